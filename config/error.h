@@ -1,0 +1,35 @@
+/* The one error convention: a function that can fail returns false (or NULL) and fills an error. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,  /* went wrong while working */
+    STATUS_REFUSED = 2, /* wrong call or bad input; no work was done */
+    STATUS_INVALID = 3, /* finished, with a negative verdict */
+    STATUS_SIGNAL = 128,
+};
+
+struct error {
+    enum exit_status status;
+    char message[2048];
+};
+
+/* A message is one line that names the object, the cause and, where there is one, the remedy. */
+PRINTF_LIKE(3)
+void error_set(struct error *error, enum exit_status status, const char *format, ...);
+PRINTF_LIKE(2) void error_prefix(struct error *error, const char *format, ...);
+
+static inline bool error_raised(void)
+{
+    return false;
+}
+
+/* These yield false, so that `return fail(...)` reads as one step. */
+#define fail(error, ...) (error_set(error, STATUS_FAILED, __VA_ARGS__), error_raised())
+#define refuse(error, ...) (error_set(error, STATUS_REFUSED, __VA_ARGS__), error_raised())
+#define fail_at(error, ...) (error_prefix(error, __VA_ARGS__), error_raised())
+#define fail_interrupted(error) (error_set(error, STATUS_SIGNAL, "interrupted"), error_raised())

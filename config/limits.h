@@ -1,0 +1,11 @@
+/* Bounds far above real use. Input beyond them is refused before any work. */
+#pragma once
+
+#include "config/units.h"
+
+#define MAX_JOBS 100000
+#define MAX_POINTS 1000
+#define MAX_STREAMS 4000000
+#define MAX_PHASE_SECONDS 604800 /* a week */
+#define MAX_INPUT_BYTES MIB
+#define MAX_RESULT_BYTES (256 * MIB)

@@ -1,0 +1,17 @@
+/* Mount entries: "/path", or "host:/path" for a folder on one client. */
+#pragma once
+
+#include "config/text.h"
+
+/* Resolves a folder that exists here, so that a stored entry means the same from any folder. */
+char *mount_entry_normalise(const char *entry);
+const char *mount_entry_path(const char *entry);
+/* The host that an entry names, as a copy; NULL if it names none. */
+char *mount_entry_host(const char *entry);
+/* Whether `name` is localhost, or `machine` with or without its domain. */
+bool host_names_match(const char *name, const char *machine);
+
+/* Appends the entries of a CLIENT_MOUNTPOINTS value: a list, or the name of a file of
+ * "host /path" lines, which is also looked for in `rc_folder`. */
+bool mount_entries_parse(const char *value, const char *rc_folder, struct strings *entries,
+                         struct error *error);

@@ -1,0 +1,137 @@
+#include "config/options.h"
+
+#include <getopt.h>
+
+#include "config/mounts.h"
+#include "config/rc.h"
+
+enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
+
+struct grammar {
+    struct option longs[SETTING_COUNT + 1];
+    char letters[2 * SETTING_COUNT + 3];
+};
+
+static void build_grammar(struct grammar *grammar, enum command command)
+{
+    *grammar = (struct grammar){.letters = "-:"}; /* operands in order; no messages from getopt */
+    size_t count = 0;
+    char *letter = grammar->letters + 2;
+    for (int id = 0; id < SETTING_COUNT; id++) {
+        const struct setting *setting = &setting_table[id];
+        if (!setting->option || !(setting->commands & command))
+            continue;
+        const bool takes_value = setting->type != VALUE_FLAG;
+        grammar->longs[count++] =
+            (struct option){setting->option, takes_value ? required_argument : no_argument, NULL,
+                            LONG_OPTION_BASE + id};
+        if (setting->letter)
+            *letter++ = setting->letter;
+        if (setting->letter && takes_value)
+            *letter++ = ':';
+    }
+}
+
+static bool refuse_option(const struct grammar *grammar, const char *command, const char *typed,
+                          struct error *error)
+{
+    AUTO_FREE char *name = xstrndup(typed, strcspn(typed, "="));
+    AUTO_STRINGS struct strings known = {0};
+    for (const struct option *option = grammar->longs; option->name; option++)
+        strings_addf(&known, "--%s", option->name);
+    if (strings_contain(&known, name))
+        return refuse(error, "%s takes no value", name);
+    if (strlen(name) <= 2)
+        return refuse(error, "unknown option %s; see aiload %s --help", name, command);
+    return refuse(error, "unknown option %.80s; the nearest is %s (see aiload %s --help)", name,
+                  text_nearest(name, &known), command);
+}
+
+/* Abbreviations are refused: an option added later would break the scripts that used them. */
+static enum setting_id identify(int code, const char *typed)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        const struct setting *setting = &setting_table[id];
+        if (code == setting->letter)
+            return id;
+        if (code == LONG_OPTION_BASE + (int)id &&
+            strcspn(typed + 2, "=") == strlen(setting->option))
+            return id;
+    }
+    return SETTING_COUNT;
+}
+
+static bool read_arguments(struct settings *settings, int argc, char **argv, struct error *error)
+{
+    struct grammar grammar;
+    build_grammar(&grammar, settings->command);
+    optind = 0;
+    for (int at = 1, code;
+         (code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) != -1;
+         at = optind) {
+        const enum setting_id id = identify(code, argv[at]);
+        if (code == OPERAND)
+            strings_add(&settings->operands, optarg);
+        else if (code == ':')
+            return refuse(error, "%s needs a value", argv[at]);
+        else if (id == SETTING_COUNT)
+            return refuse_option(&grammar, argv[0], argv[at], error);
+        else if (!settings_assign(settings, id, optarg ? optarg : "yes", FROM_OPTION, error))
+            return fail_at(error, "--%s", setting_table[id].option);
+    }
+    for (; optind < argc; optind++)
+        strings_add(&settings->operands, argv[optind]);
+    return true;
+}
+
+static bool operands_to_mounts(struct settings *settings, struct error *error)
+{
+    for (size_t i = 0; i < settings->operands.count; i++) {
+        AUTO_FREE char *entry = mount_entry_normalise(settings->operands.items[i]);
+        if (!*entry)
+            return refuse(error, "the name of a DIR is empty");
+        settings_assign(settings, SETTING_MOUNTS, entry, FROM_OPTION, error);
+    }
+    return true;
+}
+
+bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
+{
+    if (!read_arguments(settings, argc, argv, error))
+        return false;
+    if (settings->help)
+        return true;
+    if ((setting_table[SETTING_MOUNTS].commands & settings->command) &&
+        !operands_to_mounts(settings, error))
+        return false;
+    if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
+        return false;
+    if (settings->json && settings_given(settings, SETTING_FORMAT) &&
+        settings->format != FORMAT_JSON)
+        return refuse(error, "--json and --format ask for different things; give one");
+    if (settings->json)
+        settings->format = FORMAT_JSON;
+    return settings_finish(settings, error);
+}
+
+char *option_synopsis(const struct setting *setting)
+{
+    AUTO_STRINGS struct strings words = {0};
+    AUTO_STRINGS struct strings choices = {0};
+    if (setting->letter)
+        strings_addf(&words, "-%c,", setting->letter);
+    if (setting->option)
+        strings_addf(&words, "--%s", setting->option);
+    for (const char *const *choice = setting->choices; choice && *choice; choice++)
+        strings_add(&choices, *choice);
+    AUTO_FREE char *choice_list = strings_join(&choices, "|");
+    if (setting->argument || choices.count)
+        strings_add(&words, setting->argument ? setting->argument : choice_list);
+    return strings_join(&words, " ");
+}
+
+char *option_explanation(const struct setting *setting)
+{
+    return setting->initial ? xasprintf("%s (default: %s)", setting->help, setting->initial)
+                            : xstrdup(setting->help);
+}

@@ -1,0 +1,12 @@
+/* The command line. */
+#pragma once
+
+#include "config/settings.h"
+
+/* Reads one command's arguments (argv[0] is its name), then the rc file and --quick beneath them.
+ */
+bool options_parse(struct settings *settings, int argc, char **argv, struct error *error);
+
+/* "-d, --results-dir DIR" and its explanation with the default, for help and manuals. */
+char *option_synopsis(const struct setting *setting);
+char *option_explanation(const struct setting *setting);

@@ -1,0 +1,179 @@
+#include "config/rc.h"
+
+#include <ctype.h>
+#include <libgen.h>
+
+#include "config/limits.h"
+#include "config/mounts.h"
+
+/* Keys of the licensed benchmark's manager. Their values may be secrets and are never kept. */
+static const char *const idle_keys[] = {
+    "USER",
+    "PASSWORD",
+    "EXEC_PATH",
+    "IPV6_ENABLE",
+    "MAX_FD",
+    "LOCAL_ONLY",
+    "FILE_ACCESS_LIST",
+    "INIT_RATE",
+    "WORKLOAD_FILE",
+    "OPRATE_MULTIPLIER",
+    "CLIENT_MEM",
+    "AGGR_CAP",
+    "FILE_SIZE",
+    "DIR_COUNT",
+    "FILES_PER_DIR",
+    "UNLINK_FILES",
+    "LATENCY_GRAPH",
+    "HEARTBEAT_NOTIFICATIONS",
+    "DISABLE_FSYNCS",
+    "USE_RSHRCP",
+    "BYTE_OFFSET",
+    "PIT_SERVER",
+    "PIT_PORT",
+    "SHARING_MODE",
+    "SOCK_DEBUG",
+    "TRACEDEBUG",
+    "NO_OP_VALIDATE",
+    "NO_SHARED_BUCKETS",
+    "UNLINK2_NO_RECREATE",
+};
+static const char *const idle_prefixes[] = {"NETMIST_", "PDSM_", "UNIX_", "WINDOWS_"};
+
+/* The last value of each key, since that alone counts. */
+struct rc_values {
+    char *values[SETTING_COUNT];
+    size_t lines[SETTING_COUNT];
+    struct strings idle;
+};
+
+static bool is_idle_key(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
+        if (text_equal(key, idle_keys[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(idle_prefixes); i++)
+        if (text_starts_with(key, idle_prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool refuse_key(const char *key, struct error *error)
+{
+    AUTO_STRINGS struct strings known = {0};
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_table[id].rc_key)
+            strings_add(&known, setting_table[id].rc_key);
+    for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
+        strings_add(&known, idle_keys[i]);
+    return refuse(error, "unknown key %.80s; the nearest known key is %s", key,
+                  text_nearest(key, &known));
+}
+
+/* A # starts a comment after a blank and outside quotes, so paths may hold one. */
+static char *without_comment(char *value)
+{
+    char quote = 0;
+    for (char *at = value; *at; at++) {
+        const bool starts_word = at == value || isblank((unsigned char)at[-1]);
+        if (*at == quote) {
+            quote = 0;
+        } else if (!quote && starts_word && (*at == '"' || *at == '\'')) {
+            quote = *at;
+        } else if (!quote && starts_word && *at == '#') {
+            *at = 0;
+            break;
+        }
+    }
+    return text_trim(value);
+}
+
+static char *without_quotes(char *value)
+{
+    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (!closing || closing[1])
+        return value;
+    *closing = 0;
+    return text_trim(value + 1);
+}
+
+static bool read_line(struct rc_values *rc, char *line, size_t number, struct error *error)
+{
+    if (text_starts_with(line, "export "))
+        line = text_trim(line + strlen("export "));
+    char *end = line;
+    for (; isalnum((unsigned char)*end) || *end == '_'; end++)
+        *end = (char)toupper((unsigned char)*end);
+    char *equals = end + strspn(end, " \t");
+    /* The line is not quoted back: it might be a mistyped password. */
+    if (end == line || *equals != '=')
+        return refuse(error, "expected KEY=value, or # before a comment");
+    *end = 0;
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        if (text_equal(line, setting_table[id].rc_key)) {
+            rc->values[id] = without_quotes(without_comment(equals + 1));
+            rc->lines[id] = number;
+            return true;
+        }
+    }
+    if (!is_idle_key(line))
+        return refuse_key(line, error);
+    if (rc->idle.count < 100)
+        strings_add_once(&rc->idle, line);
+    return true;
+}
+
+static bool assign_mounts(struct settings *settings, const char *value, const char *rc_path,
+                          struct error *error)
+{
+    if (settings_given(settings, SETTING_MOUNTS))
+        return true;
+    AUTO_FREE char *path = xstrdup(rc_path);
+    AUTO_STRINGS struct strings entries = {0};
+    if (!mount_entries_parse(value, dirname(path), &entries, error))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
+        AUTO_FREE char *entry = mount_entry_normalise(entries.items[i]);
+        settings_assign(settings, SETTING_MOUNTS, entry, FROM_RC_FILE, error);
+    }
+    return true;
+}
+
+static bool assign_values(struct settings *settings, const struct rc_values *rc, const char *path,
+                          struct error *error)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        const char *value = rc->values[id];
+        if (!value || !*value)
+            continue;
+        if (!(id == SETTING_MOUNTS ? assign_mounts(settings, value, path, error)
+                                   : settings_assign(settings, id, value, FROM_RC_FILE, error)))
+            return fail_at(error, "%s:%zu: %s", path, rc->lines[id], setting_table[id].rc_key);
+    }
+    return true;
+}
+
+bool rc_parse(struct settings *settings, char *text, const char *path, struct error *error)
+{
+    struct rc_values rc = {0};
+    bool good = true;
+    size_t number = 0;
+    for (char *line; good && (line = text_next_line(&text));) {
+        number++;
+        line = text_trim(line);
+        if (*line && *line != '#' && !read_line(&rc, line, number, error))
+            good = fail_at(error, "%s:%zu", path, number);
+    }
+    if (rc.idle.count) {
+        AUTO_FREE char *keys = strings_join(&rc.idle, ", ");
+        strings_addf(&settings->notices, "%s: these keys have no effect in aiload: %s", path, keys);
+    }
+    strings_free(&rc.idle);
+    return good && assign_values(settings, &rc, path, error);
+}
+
+bool rc_load(struct settings *settings, const char *path, struct error *error)
+{
+    AUTO_FREE char *text = file_read_text(path, MAX_INPUT_BYTES, error);
+    return text && rc_parse(settings, text, path, error);
+}

@@ -1,0 +1,210 @@
+#include "config/settings.h"
+
+#include <inttypes.h>
+
+#include "config/limits.h"
+
+void loads_add(struct loads *loads, uint32_t load)
+{
+    loads->items = xreallocarray(loads->items, loads->count + 1, sizeof *loads->items);
+    loads->items[loads->count++] = load;
+}
+
+bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
+                       struct error *error)
+{
+    const uint64_t last = first + step * (count - 1);
+    if (step == 0 && count > 1)
+        return refuse(error, "--incr-load (INCR_LOAD) is 0, but the %" PRIu64 " loads must rise",
+                      count);
+    if (last > MAX_JOBS)
+        return refuse(error,
+                      "the ladder ends at %" PRIu64
+                      " jobs, above the limit of %d; lower --load, --incr-load or --num-runs",
+                      last, MAX_JOBS);
+    loads->count = 0;
+    for (uint64_t i = 0; i < count; i++)
+        loads_add(loads, (uint32_t)(first + step * i));
+    return true;
+}
+
+static bool could_group_digits(const char *text, const struct strings *words)
+{
+    const char *comma = strchr(text, ',');
+    return words->count == 2 && comma && comma - text <= 3 && strlen(comma + 1) == 3 &&
+           comma[1] != ' ';
+}
+
+static bool parse_loads(const char *text, struct loads *loads, struct error *error)
+{
+    AUTO_STRINGS struct strings words = {0};
+    strings_split(&words, text, " \t\n,;");
+    if (could_group_digits(text, &words))
+        return refuse(error,
+                      "'%s' could be one load or two; leave the comma out, or put a space after it",
+                      text);
+    if (words.count == 0 || words.count > MAX_POINTS)
+        return refuse(error, "it lists %zu loads; give 1 to %d", words.count, MAX_POINTS);
+    loads->count = 0;
+    for (size_t i = 0; i < words.count; i++) {
+        uint64_t load = 0;
+        if (!parse_count(words.items[i], &load, error))
+            return false;
+        if (load < 1 || load > MAX_JOBS)
+            return refuse(error, "%" PRIu64 " is outside 1 to %d jobs", load, MAX_JOBS);
+        if (i > 0 && load <= loads->items[i - 1])
+            return refuse(error, "loads must rise, but %" PRIu64 " follows %u", load,
+                          loads->items[i - 1]);
+        loads_add(loads, (uint32_t)load);
+    }
+    return true;
+}
+
+static bool parse_flag(const char *text, bool *flag, struct error *error)
+{
+    static const char *const words[] = {"no", "yes", "0", "1", "off", "on", "false", "true", NULL};
+    unsigned index = 0;
+    const bool known = parse_choice(text, words, &index, error);
+    *flag = index % 2 == 1;
+    return known;
+}
+
+static struct label describe_bound(const struct setting *setting, uint64_t bound)
+{
+    if (setting->type == VALUE_TIME)
+        return format_duration(seconds_of(bound));
+    return setting->type == VALUE_SIZE ? format_size((double)bound) : label_of("%" PRIu64, bound);
+}
+
+static bool check_bounds(const struct setting *setting, const char *text, const uint64_t *value,
+                         struct error *error)
+{
+    if (*value < setting->least)
+        return refuse(error, "%.80s is below the least allowed, %s", text,
+                      describe_bound(setting, setting->least).text);
+    if (setting->most && *value > setting->most)
+        return refuse(error, "%.80s is above the limit of %s", text,
+                      describe_bound(setting, setting->most).text);
+    return true;
+}
+
+static bool parse_text(const char *text, char **field, struct error *error)
+{
+    free(*field);
+    *field = xstrdup(text);
+    return *text || refuse(error, "the value is empty");
+}
+
+static bool parse_value(const struct setting *setting, const char *text, void *field,
+                        struct error *error)
+{
+    switch (setting->type) {
+    case VALUE_FLAG:
+        return parse_flag(text, field, error);
+    case VALUE_COUNT:
+        return parse_count(text, field, error) && check_bounds(setting, text, field, error);
+    case VALUE_SIZE:
+        return parse_size(text, field, error) && check_bounds(setting, text, field, error);
+    case VALUE_TIME:
+        return parse_time(text, field, error) && check_bounds(setting, text, field, error);
+    case VALUE_DECIMAL:
+        return parse_decimal(text, field, error) &&
+               (*(double *)field > 0 || setting->least == 0 || refuse(error, "it must be above 0"));
+    case VALUE_CHOICE:
+        return parse_choice(text, setting->choices, field, error);
+    case VALUE_TEXT:
+        return parse_text(text, field, error);
+    case VALUE_LIST:
+        strings_add(field, text);
+        return true;
+    case VALUE_LOADS:
+        return parse_loads(text, field, error);
+    }
+    return false;
+}
+
+static void free_value(enum value_type type, void *field)
+{
+    if (type == VALUE_TEXT)
+        free(*(char **)field);
+    else if (type == VALUE_LIST)
+        strings_free(field);
+    else if (type == VALUE_LOADS)
+        free(((struct loads *)field)->items);
+}
+
+bool settings_assign(struct settings *settings, enum setting_id id, const char *text,
+                     enum origin origin, struct error *error)
+{
+    const struct setting *setting = &setting_table[id];
+    if (origin < settings->origins[id]) {
+        /* Overridden, but a mistake in it is still a mistake. */
+        struct settings scratch = {0};
+        const bool good = parse_value(setting, text, settings_field(&scratch, id), error);
+        free_value(setting->type, settings_field(&scratch, id));
+        return good;
+    }
+    if (setting->type == VALUE_LIST && origin > settings->origins[id])
+        strings_free(settings_field(settings, id));
+    settings->origins[id] = origin;
+    return parse_value(setting, text, settings_field(settings, id), error);
+}
+
+static void assign_known(struct settings *settings, enum setting_id id, const char *text,
+                         enum origin origin)
+{
+    struct error error;
+    if (!settings_assign(settings, id, text, origin, &error))
+        abort();
+}
+
+void settings_init(struct settings *settings, enum command command)
+{
+    *settings = (struct settings){.command = command};
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_table[id].initial)
+            assign_known(settings, id, setting_table[id].initial, FROM_DEFAULT);
+}
+
+void settings_free(struct settings *settings)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        free_value(setting_table[id].type, settings_field(settings, id));
+    strings_free(&settings->operands);
+    strings_free(&settings->notices);
+}
+
+static void apply_quick(struct settings *settings)
+{
+    assign_known(settings, SETTING_LOAD, "1", FROM_QUICK);
+    assign_known(settings, SETTING_INCR_LOAD, "1", FROM_QUICK);
+    assign_known(settings, SETTING_NUM_RUNS, "3", FROM_QUICK);
+    assign_known(settings, SETTING_WARMUP, "2", FROM_QUICK);
+    assign_known(settings, SETTING_RUNTIME, "8", FROM_QUICK);
+    assign_known(settings, SETTING_DATASET_PER_JOB, "256M", FROM_QUICK);
+    assign_known(settings, SETTING_IO, "direct", FROM_QUICK);
+}
+
+/* A load brings its own ladder: a step or count from a weaker origin does not extend it. */
+static bool extends_load(const struct settings *settings, enum setting_id id)
+{
+    return settings_given(settings, id) && settings->origins[id] >= settings->origins[SETTING_LOAD];
+}
+
+bool settings_finish(struct settings *settings, struct error *error)
+{
+    if (settings->quick)
+        apply_quick(settings);
+    if (settings->loads.count > 1) {
+        if (settings->origins[SETTING_NUM_RUNS] == FROM_OPTION ||
+            settings->origins[SETTING_INCR_LOAD] == FROM_OPTION)
+            strings_add(&settings->notices,
+                        "the list of loads overrides --incr-load and --num-runs");
+        return true;
+    }
+    const uint64_t first = settings->loads.items[0];
+    return loads_make_ladder(
+        &settings->loads, first,
+        extends_load(settings, SETTING_INCR_LOAD) ? settings->incr_load : first,
+        extends_load(settings, SETTING_NUM_RUNS) ? settings->num_runs : 1, error);
+}

@@ -1,0 +1,135 @@
+/* Every option and rc key, described once in settings_table.c, and the values in force. */
+#pragma once
+
+#include "config/json.h"
+#include "config/units.h"
+
+enum command {
+    COMMAND_RUN = 1 << 0,
+    COMMAND_PLAN = 1 << 1,
+    COMMAND_REPORT = 1 << 2,
+    COMMAND_CLEAN = 1 << 3,
+};
+
+enum io_mode { IO_BUFFERED, IO_DIRECT };
+enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
+enum report_format { FORMAT_TEXT, FORMAT_HTML, FORMAT_CSV, FORMAT_XML, FORMAT_JSON };
+
+extern const char *const io_mode_names[];
+
+enum setting_id {
+    SETTING_RC_FILE,
+    SETTING_MOUNTS,
+    SETTING_LOAD,
+    SETTING_INCR_LOAD,
+    SETTING_NUM_RUNS,
+    SETTING_WARMUP,
+    SETTING_RUNTIME,
+    SETTING_WORKLOAD,
+    SETTING_DATASET_PER_JOB,
+    SETTING_IO,
+    SETTING_ENGINE,
+    SETTING_SEED,
+    SETTING_VERIFY,
+    SETTING_STOP_ON_INVALID,
+    SETTING_QUICK,
+    SETTING_RESULTS_DIR,
+    SETTING_SUFFIX,
+    SETTING_RESUME,
+    SETTING_SET,
+    SETTING_FORMAT,
+    SETTING_JSON,
+    SETTING_HELP,
+    SETTING_COUNT,
+};
+
+/* Where a value came from. A later one overrides an earlier one. */
+enum origin { FROM_DEFAULT, FROM_RC_FILE, FROM_QUICK, FROM_OPTION };
+
+struct loads {
+    uint32_t *items; /* rising */
+    size_t count;
+};
+
+struct settings {
+    enum command command;
+    enum origin origins[SETTING_COUNT];
+    struct strings operands;
+    struct strings notices; /* remarks on the input, for the caller to show */
+
+    char *rc_file;
+    struct strings mounts; /* "/path" or "host:/path" */
+    struct loads loads;    /* the whole ladder, once settings_finish has run */
+    uint64_t incr_load;
+    uint64_t num_runs;
+    uint64_t warmup_ns;
+    uint64_t runtime_ns;
+    char *workload;
+    uint64_t dataset_per_job_bytes; /* 0 for the full size */
+    enum io_mode io;
+    enum engine_choice engine;
+    uint64_t seed;
+    bool verify;
+    bool stop_on_invalid;
+    bool quick;
+    char *results_dir;
+    char *suffix;
+    char *resume;
+    char *set;
+    enum report_format format;
+    bool json;
+    bool help;
+};
+
+enum value_type {
+    VALUE_FLAG,    /* bool */
+    VALUE_COUNT,   /* uint64_t */
+    VALUE_SIZE,    /* uint64_t, bytes */
+    VALUE_TIME,    /* uint64_t, nanoseconds */
+    VALUE_DECIMAL, /* double, above 0 */
+    VALUE_CHOICE,  /* an enum, numbered as `choices` */
+    VALUE_TEXT,    /* char * */
+    VALUE_LIST,    /* struct strings; each use adds one */
+    VALUE_LOADS,   /* struct loads */
+};
+
+struct setting {
+    const char *option;   /* without the dashes; NULL if only an rc file can give it */
+    const char *argument; /* its name in the help */
+    const char *rc_key;
+    const char *stored_as; /* its key in a result, if it shapes the measurement */
+    const char *initial;   /* the default, as a user would type it */
+    const char *help;
+    const char *const *choices;
+    size_t offset;
+    uint64_t least, most; /* bounds of a count, size or time; `most` 0 for none */
+    uint32_t commands;    /* a set of enum command */
+    enum value_type type;
+    char letter;
+};
+
+extern const struct setting setting_table[SETTING_COUNT];
+
+void settings_init(struct settings *settings, enum command command);
+void settings_free(struct settings *settings);
+
+/* Checks `text` and stores it, unless the value in force has a stronger origin. */
+bool settings_assign(struct settings *settings, enum setting_id id, const char *text,
+                     enum origin origin, struct error *error);
+/* Applies --quick and works out the ladder. */
+bool settings_finish(struct settings *settings, struct error *error);
+
+static inline bool settings_given(const struct settings *settings, enum setting_id id)
+{
+    return settings->origins[id] != FROM_DEFAULT;
+}
+
+static inline void *settings_field(struct settings *settings, enum setting_id id)
+{
+    return (char *)settings + setting_table[id].offset;
+}
+
+void loads_add(struct loads *loads, uint32_t load);
+/* Replaces `loads` with `count` evenly spaced ones. */
+bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
+                       struct error *error);

@@ -1,0 +1,156 @@
+#include "config/stored_settings.h"
+
+#include "config/limits.h"
+
+static json_object *loads_to_json(const struct loads *loads)
+{
+    json_object *array = js_new_array();
+    for (size_t i = 0; i < loads->count; i++)
+        js_append(array, json_object_new_uint64(loads->items[i]));
+    return array;
+}
+
+static json_object *value_to_json(struct settings *settings, enum setting_id id)
+{
+    const struct setting *setting = &setting_table[id];
+    const void *field = settings_field(settings, id);
+    switch (setting->type) {
+    case VALUE_FLAG:
+        return json_object_new_boolean(*(const bool *)field);
+    case VALUE_COUNT:
+    case VALUE_SIZE:
+        return *(const uint64_t *)field < setting->least
+                   ? NULL
+                   : json_object_new_uint64(*(const uint64_t *)field);
+    case VALUE_TIME:
+        return *(const uint64_t *)field < setting->least
+                   ? NULL
+                   : js_new_number(seconds_of(*(const uint64_t *)field));
+    case VALUE_DECIMAL:
+        return *(const double *)field > 0 ? js_new_number(*(const double *)field) : NULL;
+    case VALUE_CHOICE:
+        return js_new_text(setting->choices[*(const unsigned *)field]);
+    case VALUE_TEXT:
+        return js_new_text(*(char *const *)field);
+    case VALUE_LIST:
+        return js_new_strings(field);
+    case VALUE_LOADS:
+        return loads_to_json(field);
+    }
+    return NULL;
+}
+
+static bool is_stored(const struct settings *settings, enum setting_id id)
+{
+    return setting_table[id].stored_as && (setting_table[id].commands & settings->command);
+}
+
+json_object *settings_to_json(struct settings *settings)
+{
+    json_object *object = js_new_object();
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (is_stored(settings, id))
+            js_set(object, setting_table[id].stored_as, value_to_json(settings, id));
+    return object;
+}
+
+static bool assign_stored(struct settings *settings, enum setting_id id, json_object *value,
+                          struct error *error)
+{
+    AUTO_STRINGS struct strings texts = {0};
+    if (setting_table[id].type == VALUE_LIST) {
+        js_strings(value, &texts);
+    } else if (value) {
+        AUTO_FREE char *list = js_join(value, " ");
+        strings_add(&texts, js_length(value) ? list : json_object_get_string(value));
+    }
+    for (size_t i = 0; i < texts.count; i++)
+        if (!settings_assign(settings, id, texts.items[i], FROM_OPTION, error))
+            return fail_at(error, "the stored setting '%s'", setting_table[id].stored_as);
+    return true;
+}
+
+static bool check_unchanged(struct settings *settings, enum setting_id id, json_object *stored,
+                            struct error *error)
+{
+    const struct setting *setting = &setting_table[id];
+    AUTO_JSON json_object *given = value_to_json(settings, id);
+    if (json_object_equal(given, stored))
+        return true;
+    const int plain = JSON_C_TO_STRING_NOSLASHESCAPE;
+    return refuse(error,
+                  "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
+                  "out, or start a new run",
+                  setting->option ? "--" : "", setting->option ? setting->option : setting->rc_key,
+                  stored ? json_object_to_json_string_ext(stored, plain) : "not given",
+                  json_object_to_json_string_ext(given, plain));
+}
+
+static bool append_higher(struct loads *ladder, const struct loads *wanted, struct error *error)
+{
+    size_t at = 0;
+    for (size_t i = 0; i < wanted->count; i++) {
+        while (at < ladder->count && ladder->items[at] < wanted->items[i])
+            at++;
+        if (at == ladder->count)
+            loads_add(ladder, wanted->items[i]);
+        else if (ladder->items[at] != wanted->items[i])
+            return refuse(
+                error,
+                "--resume can only add loads above %u, the top of the stored ladder; %u is not one",
+                ladder->items[ladder->count - 1], wanted->items[i]);
+    }
+    return ladder->count <= MAX_POINTS ||
+           refuse(error, "the ladder would have %zu points, above the limit of %d", ladder->count,
+                  MAX_POINTS);
+}
+
+/* --num-runs without --load is the new length of the stored ladder, which goes on by its last step.
+ */
+static bool lengthen(struct loads *ladder, const struct settings *settings, struct error *error)
+{
+    const uint32_t top = ladder->items[ladder->count - 1];
+    const uint32_t last_step = top - (ladder->count > 1 ? ladder->items[ladder->count - 2] : 0);
+    const uint64_t step =
+        settings_given(settings, SETTING_INCR_LOAD) ? settings->incr_load : last_step;
+    if (settings->num_runs < ladder->count)
+        return refuse(
+            error, "--num-runs is the new length of the whole ladder, which has %zu points already",
+            ladder->count);
+    struct loads more = {0};
+    const bool good =
+        loads_make_ladder(&more, top, step, settings->num_runs - ladder->count + 1, error) &&
+        append_higher(ladder, &more, error);
+    free(more.items);
+    return good;
+}
+
+static bool resume_ladder(struct settings *settings, json_object *stored, struct error *error)
+{
+    const bool load_given = settings_given(settings, SETTING_LOAD);
+    const struct loads wanted = settings->loads;
+    settings->loads = (struct loads){0};
+    bool good = assign_stored(settings, SETTING_LOAD, stored, error) &&
+                (settings->loads.count || refuse(error, "the result holds no ladder to resume"));
+    if (good && load_given)
+        good = append_higher(&settings->loads, &wanted, error);
+    else if (good && settings_given(settings, SETTING_NUM_RUNS))
+        good = lengthen(&settings->loads, settings, error);
+    else if (good && settings_given(settings, SETTING_INCR_LOAD))
+        good = refuse(error, "--incr-load extends a stored ladder only together with --num-runs");
+    free(wanted.items);
+    return good;
+}
+
+bool settings_resume(struct settings *settings, json_object *stored, struct error *error)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        if (!is_stored(settings, id) || id == SETTING_LOAD)
+            continue;
+        json_object *value = js_get(stored, setting_table[id].stored_as);
+        if (!(settings_given(settings, id) ? check_unchanged(settings, id, value, error)
+                                           : assign_stored(settings, id, value, error)))
+            return false;
+    }
+    return resume_ladder(settings, js_get(stored, setting_table[SETTING_LOAD].stored_as), error);
+}

@@ -1,0 +1,10 @@
+/* Settings as a result keeps them, and taking them up again for --resume. */
+#pragma once
+
+#include "config/settings.h"
+
+json_object *settings_to_json(struct settings *settings);
+
+/* Takes over the stored settings. Refuses a given one that differs, except for added higher loads.
+ */
+bool settings_resume(struct settings *settings, json_object *stored, struct error *error);
