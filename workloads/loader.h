@@ -1,0 +1,11 @@
+/* Workload files. On success the caller owns the workload and frees it with workload_free. */
+#pragma once
+
+#include "workloads/workload.h"
+
+/* Takes the name of a built-in workload, in any case, or the path of a file. */
+bool workload_load(struct workload *workload, const char *name_or_path, struct error *error);
+bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,
+                    struct error *error);
+bool workload_parse_text(struct workload *workload, const char *xml, const char *name,
+                         struct error *error);

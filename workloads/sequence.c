@@ -1,0 +1,99 @@
+#include "workloads/sequence.h"
+
+#include "workloads/random.h"
+
+static uint32_t smallest_transfer(const struct component *component, enum op_kind kind)
+{
+    uint32_t smallest = UINT32_MAX;
+    for (uint32_t i = 0; i < component->op_count; i++)
+        if (component->ops[i].kind == kind)
+            smallest = MIN(smallest, component->ops[i].size_bytes);
+    return smallest;
+}
+
+static void enter_next_file(struct op_sequence *sequence, struct cursor *cursor)
+{
+    const uint32_t count = sequence->component->files.count;
+    if (cursor->visited % count == 0) {
+        cursor->order_key = random_next(&sequence->random);
+        cursor->visited = 0;
+    }
+    cursor->file = random_shuffled(cursor->order_key, count, cursor->visited++);
+    cursor->done_bytes = 0;
+    cursor->owes_sync = false;
+}
+
+void sequence_start(struct op_sequence *sequence, const struct workload *workload,
+                    struct stream_id stream, uint64_t seed)
+{
+    const struct component *component = &workload->components[stream.component];
+    *sequence = (struct op_sequence){
+        .component = component,
+        .random = random_mix(random_mix(seed) ^ layout_file_identity(stream, 0))};
+    for (enum op_kind kind = 0; op_transfers(kind); kind++) {
+        if (!component_uses(component, kind))
+            continue;
+        struct cursor *cursor = &sequence->cursors[kind];
+        enter_next_file(sequence, cursor);
+        const uint32_t transfer = smallest_transfer(component, kind);
+        cursor->done_bytes =
+            transfer * random_below(&sequence->random,
+                                    file_set_size(&component->files, cursor->file) / transfer);
+    }
+}
+
+/* Drawing without replacement is dealing from a shuffled deck, without storing one. */
+static uint8_t deal(struct op_sequence *sequence)
+{
+    const struct component *component = sequence->component;
+    if (sequence->deck_left == 0) {
+        for (uint32_t i = 0; i < component->op_count; i++)
+            sequence->cards_left[i] = component->ops[i].cards;
+        sequence->deck_left = (uint16_t)component->deck_size;
+    }
+    uint64_t card = random_below(&sequence->random, sequence->deck_left--);
+    uint8_t spec = 0;
+    for (; card >= sequence->cards_left[spec]; spec++)
+        card -= sequence->cards_left[spec];
+    sequence->cards_left[spec]--;
+    return spec;
+}
+
+static uint64_t choose_offset(struct op_sequence *sequence, const struct op *op,
+                              uint64_t file_bytes)
+{
+    if (op->kind == OP_RANDOM_READ || op->kind == OP_RANDOM_WRITE)
+        return op->size_bytes * random_below(&sequence->random, file_bytes / op->size_bytes);
+    const uint64_t offset = sequence->cursors[op->kind].done_bytes;
+    if (offset + op->size_bytes <= file_bytes)
+        return offset;
+    /* Only in a mix of sizes: the transfer keeps its size by starting earlier. */
+    return (file_bytes - op->size_bytes) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+/* Random transfers, too, stay on a file for as many bytes as it holds. */
+static void place_transfer(struct op_sequence *sequence, const struct op_spec *spec, struct op *op)
+{
+    struct cursor *cursor = &sequence->cursors[op->kind];
+    const uint64_t file_bytes = file_set_size(&sequence->component->files, cursor->file);
+    op->file = cursor->file;
+    op->offset_bytes = choose_offset(sequence, op, file_bytes);
+    cursor->done_bytes += op->size_bytes;
+    cursor->owes_sync = cursor->owes_sync || spec->sync == SYNC_CLOSE;
+    op->closes = cursor->done_bytes + smallest_transfer(sequence->component, op->kind) > file_bytes;
+    op->syncs = spec->sync == SYNC_EACH || (op->closes && cursor->owes_sync);
+    if (op->closes)
+        enter_next_file(sequence, cursor);
+}
+
+struct op sequence_next(struct op_sequence *sequence)
+{
+    const uint8_t index = deal(sequence);
+    const struct op_spec *spec = &sequence->component->ops[index];
+    struct op op = {.kind = spec->kind, .size_bytes = spec->size_bytes, .spec = index};
+    if (op_transfers(op.kind))
+        place_transfer(sequence, spec, &op);
+    else
+        op.file = (uint32_t)random_below(&sequence->random, sequence->component->files.count);
+    return op;
+}

@@ -1,0 +1,99 @@
+/* What one job does: components of paced streams, each with a mix of ops and files of its own. */
+#pragma once
+
+#include "config/json.h"
+#include "config/units.h"
+
+#define MAX_COMPONENTS 32
+#define MAX_OPS_IN_MIX 16
+#define NAME_SIZE 33
+#define BLOCK_BYTES 4096u /* the unit of data that is unique and can be verified alone */
+#define SECTOR_BYTES 512u
+
+/* The transfers come first, so that they can index a stream's open files. */
+enum op_kind {
+    OP_READ,
+    OP_WRITE,
+    OP_RANDOM_READ,
+    OP_RANDOM_WRITE,
+    OP_STAT,
+    OP_ACCESS,
+    OP_KIND_COUNT
+};
+#define TRANSFER_KIND_COUNT OP_STAT
+
+enum sync_policy { SYNC_NEVER, SYNC_CLOSE, SYNC_EACH };
+
+extern const char *const op_kind_names[];     /* ends in NULL */
+extern const char *const sync_policy_names[]; /* ends in NULL */
+
+struct op_spec {
+    enum op_kind kind;
+    enum sync_policy sync;
+    uint32_t size_bytes;
+    uint16_t cards; /* its share of the component's deck */
+};
+
+/* The files of one stream. Their sizes run from min to max in steps. */
+struct file_set {
+    uint32_t count;
+    uint32_t per_directory;
+    uint32_t compress_percent;
+    uint64_t min_bytes, max_bytes, step_bytes;
+};
+
+struct component {
+    char name[NAME_SIZE];
+    uint32_t instances;
+    uint64_t ops_per_ks; /* of one stream, in 1000 s; 0 for as fast as it can */
+    struct file_set files;
+    struct op_spec ops[MAX_OPS_IN_MIX];
+    uint32_t op_count;
+    uint32_t deck_size;
+};
+
+/* In percent, and percentage points for the balance. */
+struct validity_limits {
+    double overall_rate, stream_rate, balance;
+};
+#define DEFAULT_VALIDITY_LIMITS ((struct validity_limits){95, 75, 5})
+
+struct workload {
+    char name[NAME_SIZE];
+    char metric[NAME_SIZE];
+    bool built_in;
+    char *source; /* the XML */
+    struct validity_limits limits;
+    uint64_t full_bytes; /* of one job, before any shrinking */
+    uint64_t least_bytes;
+    struct component components[MAX_COMPONENTS];
+    uint32_t component_count;
+};
+
+static inline bool op_transfers(enum op_kind kind)
+{
+    return kind < TRANSFER_KIND_COUNT;
+}
+
+static inline bool op_writes(enum op_kind kind)
+{
+    return kind == OP_WRITE || kind == OP_RANDOM_WRITE;
+}
+
+bool component_uses(const struct component *component, enum op_kind kind);
+bool component_writes(const struct component *component);
+uint32_t component_largest_transfer(const struct component *component);
+double component_ops_per_s(const struct component *component); /* all instances of one job */
+
+/* Each of these is for one job. */
+uint32_t workload_streams(const struct workload *workload);
+uint32_t workload_open_files(const struct workload *workload);
+double workload_ops_per_s(const struct workload *workload);
+double workload_bytes_per_s(const struct workload *workload, bool written);
+
+uint32_t workload_largest_transfer(const struct workload *workload);
+/* The largest power of two, up to a block, that divides every transfer's size and offset. */
+uint32_t workload_alignment(const struct workload *workload);
+
+json_object *workload_to_json(const struct workload *workload);
+void workload_free(struct workload *workload);
