@@ -1,0 +1,8 @@
+/* A record in each format. The same record always gives the same bytes. */
+#pragma once
+
+#include "config/settings.h"
+
+char *render_record(json_object *record, enum report_format format);
+/* The opening of the text report, for the end of a run. */
+char *render_summary(json_object *record);
