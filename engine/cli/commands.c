@@ -1,0 +1,10 @@
+#include "engine/cli/commands.h"
+
+const struct command_spec *const commands[] = {&run_command, &plan_command, &report_command,
+                                               &clean_command, NULL};
+
+bool command_verdict(bool passed, struct error *error)
+{
+    *error = (struct error){.status = STATUS_INVALID};
+    return passed;
+}

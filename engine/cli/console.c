@@ -1,0 +1,95 @@
+#include "engine/cli/console.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "engine/io/clock.h"
+
+#define PLAIN_INTERVAL_NS (30 * NS_PER_S)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool live_line_shown;
+
+static void erase_live_line(void)
+{
+    if (live_line_shown)
+        fputs("\r\033[K", stderr);
+    live_line_shown = false;
+}
+
+void console_say(const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    AUTO_FREE char *line = text_one_line(text);
+    pthread_mutex_lock(&lock);
+    erase_live_line();
+    fprintf(stderr, "aiload: %s\n", line);
+    pthread_mutex_unlock(&lock);
+}
+
+void console_flush_notices(struct settings *settings)
+{
+    for (size_t i = 0; i < settings->notices.count; i++)
+        console_say("%s", settings->notices.items[i]);
+    strings_free(&settings->notices);
+}
+
+static char *describe(const struct progress *progress)
+{
+    AUTO_STRINGS struct strings parts = {0};
+    if (isnan(progress->fraction_done))
+        strings_addf(&parts, "%s: %s", progress->point, progress->phase);
+    else
+        strings_addf(&parts, "%s: %s %.0f%%", progress->point, progress->phase,
+                     100 * progress->fraction_done);
+    if (!isnan(progress->ops_per_s))
+        strings_addf(&parts, "%.0f ops/s", progress->ops_per_s);
+    else if (!isnan(progress->bytes_per_s))
+        strings_addf(&parts, "%.0f MB/s", progress->bytes_per_s / 1e6);
+    if (!isnan(progress->latency_ms))
+        strings_addf(&parts, "%.3f ms", progress->latency_ms);
+    if (!isnan(progress->seconds_left))
+        strings_addf(&parts, "%s left", format_duration(ceil(progress->seconds_left)).text);
+    return strings_join(&parts, ", ");
+}
+
+static bool is_time_for_plain_line(const struct progress *progress)
+{
+    static struct label last_phase;
+    static uint64_t last_ns;
+    const struct label phase = label_of("%s %s", progress->phase, progress->point);
+    if (text_equal(phase.text, last_phase.text) && clock_now_ns() < last_ns + PLAIN_INTERVAL_NS)
+        return false;
+    last_phase = phase;
+    last_ns = clock_now_ns();
+    return true;
+}
+
+void console_progress(const struct progress *progress)
+{
+    AUTO_FREE char *line = describe(progress);
+    if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb")) {
+        if (is_time_for_plain_line(progress))
+            console_say("%s", line);
+        return;
+    }
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    pthread_mutex_lock(&lock);
+    fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line);
+    live_line_shown = true;
+    pthread_mutex_unlock(&lock);
+}
+
+bool console_emit(char *text, struct error *error)
+{
+    pthread_mutex_lock(&lock);
+    erase_live_line();
+    pthread_mutex_unlock(&lock);
+    const int cause = file_write_all(STDOUT_FILENO, text, strlen(text));
+    free(text);
+    return !cause || fail(error, "cannot write to standard output: %s", strerror(cause));
+}

@@ -1,0 +1,15 @@
+/* The user's side: results on standard output; progress, notices and errors on standard error. */
+#pragma once
+
+#include "config/settings.h"
+#include "engine/observer.h"
+
+PRINTF_LIKE(1) void console_say(const char *format, ...);
+/* Shows the settings' notices, and forgets them. */
+void console_flush_notices(struct settings *settings);
+
+/* A live line on a terminal; elsewhere a plain line for each phase, and now and then. */
+void console_progress(const struct progress *progress);
+
+/* Writes `text`, and frees it. */
+bool console_emit(char *text, struct error *error);

@@ -1,0 +1,89 @@
+#include <signal.h>
+#include <unistd.h>
+
+#include "config/options.h"
+#include "config/version.h"
+#include "engine/cli/console.h"
+#include "engine/cli/help.h"
+#include "engine/cli/supervisor.h"
+
+static const struct command_spec *find_command(const char *name, struct error *error)
+{
+    AUTO_STRINGS struct strings names = {0};
+    for (const struct command_spec *const *command = commands; *command; command++) {
+        if (text_equal((*command)->name, name))
+            return *command;
+        strings_add(&names, (*command)->name);
+    }
+    if (*name == '-')
+        refuse(error, "a command must come before the option %.80s; see aiload --help", name);
+    else
+        refuse(error, "unknown command '%.80s'; the nearest is %s (see aiload --help)", name,
+               text_nearest(name, &names));
+    return NULL;
+}
+
+static bool check_operands(const struct command_spec *command, const struct strings *operands,
+                           struct error *error)
+{
+    if (operands->count < command->least_operands)
+        return refuse(error, "too few arguments; usage: aiload %s [options] %s", command->name,
+                      command->operands);
+    if (operands->count > command->most_operands)
+        return refuse(error, "unexpected argument '%.200s'; usage: aiload %s [options] %s",
+                      operands->items[command->most_operands], command->name, command->operands);
+    return true;
+}
+
+static bool run_command_line(const struct command_spec *command, int argc, char **argv,
+                             struct error *error)
+{
+    struct settings settings;
+    settings_init(&settings, command->id);
+    bool good = options_parse(&settings, argc, argv, error);
+    if (good && settings.help)
+        good = console_emit(help_for(command), error);
+    else if (good)
+        good = check_operands(command, &settings.operands, error) && command->run(&settings, error);
+    settings_free(&settings);
+    return good;
+}
+
+static bool dispatch(int argc, char **argv, struct error *error)
+{
+    if (argc < 2)
+        return refuse(error, "name a command, as in: aiload run --quick DIR (see aiload --help)");
+    if (text_equal(argv[1], "--version") || text_equal(argv[1], "-V"))
+        return console_emit(xstrdup("aiload " AILOAD_VERSION "\n"), error);
+    const bool wants_help =
+        text_equal(argv[1], "--help") || text_equal(argv[1], "-h") || text_equal(argv[1], "help");
+    if (wants_help && argc == 2)
+        return console_emit(help_overview(), error);
+    const struct command_spec *command = find_command(argv[1 + wants_help], error);
+    if (!command)
+        return false;
+    return wants_help ? console_emit(help_for(command), error)
+                      : run_command_line(command, argc - 1, argv + 1, error);
+}
+
+/* Otherwise a data file could be opened as a closed standard stream, and be printed to. */
+static void occupy_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            _exit(STATUS_FAILED);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_streams();
+    /* Both then surface as errors of the write, which can be reported. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct error error = {0};
+    if (dispatch(argc, argv, &error))
+        return STATUS_OK;
+    if (*error.message)
+        console_say("%s", error.message);
+    return (int)error.status + (error.status == STATUS_SIGNAL ? supervisor_signal() : 0);
+}

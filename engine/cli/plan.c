@@ -1,0 +1,38 @@
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "engine/run/forecast.h"
+#include "engine/run/ladder.h"
+#include "engine/run/preflight.h"
+#include "reports/plan_report.h"
+
+static bool show(const struct session *session, struct error *error)
+{
+    struct settings *settings = session->plan.settings;
+    AUTO_JSON json_object *forecast =
+        forecast_make(&session->plan, ladder_top(session), ladder_seconds_left(session), error);
+    if (!forecast)
+        return false;
+    console_flush_notices(settings);
+    return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
+           preflight_verdict(js_get(forecast, "needs"), error);
+}
+
+static bool plan(struct settings *settings, struct error *error)
+{
+    struct session session;
+    const bool good = session_plan(&session, settings, error) && show(&session, error);
+    session_free(&session);
+    return good;
+}
+
+const struct command_spec plan_command = {
+    "plan",
+    COMMAND_PLAN,
+    "DIR...",
+    0,
+    SIZE_MAX,
+    "Say what a run needs and whether it fits, and list the data sets; write nothing",
+    "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
+    "  aiload plan -r sfs_rc --json",
+    plan,
+};

@@ -1,0 +1,22 @@
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "reports/record.h"
+#include "reports/render.h"
+
+static bool report(struct settings *settings, struct error *error)
+{
+    AUTO_JSON json_object *record = record_load(settings->operands.items[0], error);
+    return record && console_emit(render_record(record, settings->format), error);
+}
+
+const struct command_spec report_command = {
+    "report",
+    COMMAND_REPORT,
+    "RESULT",
+    1,
+    1,
+    "Render a stored result to standard output",
+    "  aiload report results/rehearsal\n"
+    "  aiload report results/rehearsal/result.json --format csv",
+    report,
+};

@@ -1,0 +1,47 @@
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "engine/cli/outcome.h"
+#include "engine/cli/supervisor.h"
+#include "engine/run/ladder.h"
+
+static bool climb(struct session *session, struct error *error)
+{
+    struct settings *settings = session->plan.settings;
+    if (ladder_points_left(session) == 0 && js_text_is(session->record, "status", "complete")) {
+        console_say("that run is complete; --num-runs or --load would add higher loads");
+        return outcome_show(session, true, error);
+    }
+    if (!session_begin(session, "run", ladder_top(session), &supervised_observer, error))
+        return false;
+    console_flush_notices(settings);
+    const size_t left = ladder_points_left(session);
+    console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
+                session->plan.backend->name, format_duration(ladder_seconds_left(session)).text);
+    return outcome_show(session, session_finish(session, ladder_climb(session, error), error),
+                        error);
+}
+
+static bool run(struct settings *settings, struct error *error)
+{
+    supervisor_start(STOP_PROMPTLY);
+    struct session session;
+    const bool good = session_plan(&session, settings, error) && climb(&session, error) &&
+                      command_verdict(ladder_all_valid(session.record), error);
+    session_free(&session);
+    return good;
+}
+
+const struct command_spec run_command = {
+    "run",
+    COMMAND_RUN,
+    "DIR...",
+    0,
+    SIZE_MAX,
+    "Step through the load points on the given mounts and write the result",
+    "  aiload run --quick /mnt/test\n"
+    "  aiload run --load 5 --num-runs 15 -s rehearsal /mnt/test\n"
+    "  aiload run --load \"1 2 4\" --dataset-per-job 2G --io direct /mnt/a /mnt/b\n"
+    "  aiload run -r sfs_rc\n"
+    "  aiload run --resume results/rehearsal --num-runs 18",
+    run,
+};

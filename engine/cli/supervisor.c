@@ -1,0 +1,111 @@
+#include "engine/cli/supervisor.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "engine/cli/console.h"
+#include "engine/io/clock.h"
+#include "engine/run/session.h"
+#include "engine/watchdog.h"
+
+#define GRACE_NS (2 * NS_PER_S)
+/* A wrapper such as timeout(1) or sudo passes on a signal that its whole group also got. */
+#define ECHO_NS (20 * NS_PER_MS)
+
+static sigset_t stop_signals;
+static enum stop_policy stop_policy;
+static atomic_int first_signal;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct label last_activity = {"looking at the mount"};
+static uint64_t last_heard_ns;
+
+int supervisor_signal(void)
+{
+    return atomic_load(&first_signal);
+}
+
+static void on_progress(const struct progress *progress)
+{
+    pthread_mutex_lock(&lock);
+    last_activity = label_of("%s: the step after %s", progress->point, progress->phase);
+    last_heard_ns = clock_now_ns();
+    pthread_mutex_unlock(&lock);
+    console_progress(progress);
+}
+
+static void on_notice(const char *line)
+{
+    console_say("%s", line);
+}
+
+static bool should_stop(void)
+{
+    return supervisor_signal() != 0;
+}
+
+const struct observer supervised_observer = {on_progress, on_notice, should_stop};
+
+static void check_for_silence(struct watchdog *watchdog)
+{
+    pthread_mutex_lock(&lock);
+    const struct label activity = last_activity;
+    const uint64_t since_ns = last_heard_ns;
+    pthread_mutex_unlock(&lock);
+    watchdog_check(watchdog, &supervised_observer, activity.text, since_ns);
+}
+
+static void *abandon(void *unused)
+{
+    (void)unused;
+    console_say("interrupted while a call was stuck; the finished points are kept");
+    session_abandon();
+    _exit(STATUS_SIGNAL + supervisor_signal());
+}
+
+static void *supervise(void *unused)
+{
+    struct watchdog watchdog = {0};
+    uint64_t signalled_ns = 0;
+    for (bool abandoning = false;;) {
+        const int number =
+            sigtimedwait(&stop_signals, NULL, &(struct timespec){0, 250 * NS_PER_MS});
+        const uint64_t now_ns = clock_now_ns();
+        if (number > 0 && signalled_ns &&
+            (number != supervisor_signal() || now_ns > signalled_ns + ECHO_NS))
+            _exit(STATUS_SIGNAL + number);
+        if (number > 0 && !signalled_ns) {
+            signalled_ns = now_ns;
+            atomic_store(&first_signal, number);
+        }
+        if (stop_policy != STOP_PROMPTLY || abandoning)
+            continue;
+        /* Saving could hang too, so it gets a thread, and this one stays free for a second signal.
+         */
+        pthread_t saver;
+        abandoning = signalled_ns && now_ns > signalled_ns + GRACE_NS;
+        if (abandoning && pthread_create(&saver, NULL, abandon, NULL) != 0)
+            abandon(unused);
+        check_for_silence(&watchdog);
+    }
+}
+
+void supervisor_start(enum stop_policy policy)
+{
+    stop_policy = policy;
+    last_heard_ns = clock_now_ns();
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGINT);
+    sigaddset(&stop_signals, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&stop_signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, supervise, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &stop_signals, NULL);
+}

@@ -1,0 +1,16 @@
+/* A thread that answers signals and notices silence, even while the work itself is stuck. */
+#pragma once
+
+#include "engine/observer.h"
+
+enum stop_policy {
+    STOP_PROMPTLY,  /* give up on work that has not ended a few seconds after a signal */
+    STOP_WHEN_TIDY, /* wait for it, since it has things to undo */
+};
+
+/* Call before any other thread starts. A second signal always exits at once. */
+void supervisor_start(enum stop_policy policy);
+/* The first signal received, or 0. */
+int supervisor_signal(void);
+
+extern const struct observer supervised_observer;

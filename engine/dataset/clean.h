@@ -1,0 +1,8 @@
+/* Removing data sets: the files that their manifests name, and nothing else. */
+#pragma once
+
+#include "config/json.h"
+
+/* Locks every set before it removes any. `only_set` may be NULL for all of them.
+ * Returns {removed: [{mount, name, files, bytes}], left: [path]}. */
+json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error);

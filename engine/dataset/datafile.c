@@ -1,0 +1,154 @@
+#include "engine/dataset/datafile.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "engine/dataset/home.h"
+#include "engine/io/clock.h"
+#include "engine/io/request.h"
+
+static uint64_t changed_ns(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * NS_PER_S + (uint64_t)status->st_ctim.tv_nsec;
+}
+
+static void evict(int fd)
+{
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+static void note_step(struct scribe *scribe)
+{
+    atomic_store(&scribe->last_step_ns, clock_now_ns());
+}
+
+/* Holes and unwritten extents read as zeros, and no block of ours starts with them. A block that
+ * cannot be read is left for the run to report. */
+static bool has_blank_block(struct scribe *scribe, int fd, uint64_t size_bytes,
+                            uint64_t stride_blocks)
+{
+    static const char zeros[16];
+    const uint64_t last = (size_bytes - 1) / BLOCK_BYTES;
+    posix_fadvise(fd, 0, 0, stride_blocks > 1 ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
+    for (uint64_t block = 0;; block = MIN(block + stride_blocks, last)) {
+        char start[sizeof zeros];
+        note_step(scribe);
+        if (pread(fd, start, sizeof start, (off_t)(block * BLOCK_BYTES)) == sizeof start &&
+            memcmp(start, zeros, sizeof start) == 0)
+            return true;
+        if (block == last)
+            return false;
+    }
+}
+
+static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
+                     const struct stat *status)
+{
+    /* A file with a second name may be somebody's copy, which our writes would change. */
+    if ((uint64_t)status->st_size != file->size_bytes || status->st_nlink > 1)
+        return false;
+    const bool changed = changed_ns(status) != file->entry->changed_ns;
+    if (changed)
+        fdatasync(fd); /* dirty pages would survive the eviction */
+    evict(fd);         /* and cached pages would hide an unwritten extent */
+    const off_t hole = lseek(fd, 0, SEEK_HOLE);
+    if (hole >= 0 && hole < status->st_size)
+        return false;
+    if (!changed)
+        return true;
+    /* Not every file system reports holes. Too few blocks can also mean compression, so look. */
+    const bool few_blocks = (uint64_t)status->st_blocks * SECTOR_BYTES < file->size_bytes;
+    const bool blank = has_blank_block(scribe, fd, file->size_bytes,
+                                       few_blocks ? 1 : file->size_bytes / BLOCK_BYTES / 4 + 1);
+    evict(fd);
+    return !blank;
+}
+
+int datafile_check(struct scribe *scribe, const struct datafile *file)
+{
+    note_step(scribe);
+    const bool finished = file->entry->size_bytes == file->size_bytes;
+    AUTO_CLOSE const int fd = finished ? home_open_file(file->dir_fd, file->name, O_RDONLY) : -1;
+    struct stat status;
+    if (finished && fd < 0 && errno != ENOENT && errno != EACCES)
+        return errno;
+    if (fd >= 0 && fstat(fd, &status) == 0 && is_whole(scribe, file, fd, &status))
+        file->entry->changed_ns = changed_ns(&status);
+    else
+        *file->entry = (struct ledger_entry){0};
+    return 0;
+}
+
+/* The old file is unlinked, never truncated, in case it has another name elsewhere. */
+static int create(const struct datafile *file)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    const int fd = openat(file->dir_fd, file->name, flags, 0666);
+    struct stat status;
+    if (fd >= 0 || errno != EEXIST ||
+        fstatat(file->dir_fd, file->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return fd;
+    errno = ELOOP;
+    if (!S_ISREG(status.st_mode) || unlinkat(file->dir_fd, file->name, 0) < 0)
+        return -1;
+    return openat(file->dir_fd, file->name, flags, 0666);
+}
+
+/* Keeps the extents of parallel writers apart. On btrfs it would also switch compression off. */
+static void reserve(int fd, uint64_t size_bytes)
+{
+    struct statfs system;
+    if (size_bytes > DATAFILE_CHUNK_BYTES && fstatfs(fd, &system) == 0 &&
+        (uint32_t)system.f_type != BTRFS_SUPER_MAGIC)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size_bytes);
+}
+
+static int write_chunk(struct scribe *scribe, const struct datafile *file, int fd,
+                       uint64_t offset_bytes, bool *direct)
+{
+    const uint32_t size_bytes =
+        (uint32_t)MIN(DATAFILE_CHUNK_BYTES, file->size_bytes - offset_bytes);
+    struct payload_place place = file->place;
+    place.offset_bytes = offset_bytes;
+    payload_fill(&scribe->payload, place, scribe->buffer.data, size_bytes);
+    const struct io_request request = {.action = IO_WRITE,
+                                       .fd = &fd,
+                                       .buffer = scribe->buffer.data,
+                                       .size_bytes = size_bytes,
+                                       .offset_bytes = offset_bytes};
+    int cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
+    /* A tail that direct I/O cannot align. */
+    if (cause == EINVAL && *direct && fcntl(fd, F_SETFL, 0) == 0) {
+        *direct = false;
+        cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
+    }
+    atomic_fetch_add(&scribe->written_bytes, size_bytes);
+    note_step(scribe);
+    return cause;
+}
+
+int datafile_write(struct scribe *scribe, const struct datafile *file)
+{
+    AUTO_CLOSE const int fd = create(file);
+    if (fd < 0)
+        return errno;
+    reserve(fd, file->size_bytes);
+    bool direct = fcntl(fd, F_SETFL, O_DIRECT) == 0;
+    for (uint64_t offset = 0; offset < file->size_bytes; offset += DATAFILE_CHUNK_BYTES) {
+        const int cause = scribe->observer->should_stop()
+                              ? ECANCELED
+                              : write_chunk(scribe, file, fd, offset, &direct);
+        if (cause)
+            return cause;
+    }
+    struct stat status;
+    if ((!direct && fdatasync(fd) < 0) || fstat(fd, &status) < 0)
+        return errno;
+    evict(fd);
+    *file->entry = (struct ledger_entry){file->size_bytes, changed_ns(&status)};
+    return 0;
+}

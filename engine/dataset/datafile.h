@@ -1,0 +1,33 @@
+/* Checking, evicting and writing one file of a data set. Functions return 0 or an errno value. */
+#pragma once
+
+#include "engine/dataset/manifest.h"
+#include "engine/io/buffer.h"
+#include "engine/observer.h"
+#include "workloads/payload.h"
+
+#define DATAFILE_CHUNK_BYTES (4 * MIB)
+
+struct datafile {
+    int dir_fd;
+    const char *name;
+    uint64_t size_bytes;
+    struct payload_place place;
+    struct ledger_entry *entry;
+};
+
+/* One thread's means of writing. */
+struct scribe {
+    struct buffer buffer;
+    struct payload_source payload;
+    const struct observer *observer;
+    _Atomic uint64_t written_bytes;
+    _Atomic uint64_t last_step_ns;
+};
+
+/* Drops the file from the page cache, and clears its entry unless it is whole.
+ * ELOOP means that something which is not ours has its name. */
+int datafile_check(struct scribe *scribe, const struct datafile *file);
+/* Writes it anew, leaving none of it cached, and fills in its entry. ECANCELED when told to stop.
+ */
+int datafile_write(struct scribe *scribe, const struct datafile *file);

@@ -1,0 +1,29 @@
+/* One data set on one mount. */
+#pragma once
+
+#include "engine/dataset/manifest.h"
+#include "workloads/layout.h"
+
+#define LOCK_FILE "lock"
+
+struct dataset {
+    char *path;
+    int dir_fd;
+    int lock_fd;
+};
+
+/* Finds the workload's set without writing. Leaves dir_fd at -1 if there is none yet. */
+bool dataset_find(struct dataset *set, const char *mount, const struct workload *workload,
+                  struct error *error);
+/* Finds or creates the set, and locks it until dataset_close. */
+bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
+                  struct error *error);
+void dataset_close(struct dataset *set);
+
+/* Returns a descriptor that holds the set's lock, or -1. */
+int dataset_lock(int set_fd, const char *set_path, struct error *error);
+/* Whether a folder without a manifest holds only what comes before one. */
+bool dataset_is_unborn(int set_fd);
+
+/* Appends {mount, name, workload, bytes_per_job, jobs, files, bytes} for each set on the mount. */
+bool dataset_list(const char *mount, json_object *sets, struct error *error);

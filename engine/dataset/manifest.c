@@ -1,0 +1,62 @@
+#include "engine/dataset/manifest.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "config/limits.h"
+#include "engine/dataset/home.h"
+
+static bool check_manifest(json_object *manifest, const char *path, struct error *error)
+{
+    const uint64_t format = js_count(manifest, "format");
+    if (format > MANIFEST_FORMAT)
+        return refuse(error, "%s has format %" PRIu64 ", newer than this aiload reads", path,
+                      format);
+    return (format && js_length(js_get(manifest, "parameters.components"))) ||
+           refuse(error, "%s is not an aiload manifest", path);
+}
+
+json_object *manifest_read(int set_fd, const char *set_path, struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, set_path);
+    AUTO_CLOSE const int fd = home_open_file(set_fd, MANIFEST_FILE, O_RDONLY);
+    if (fd < 0) {
+        error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
+                  home_error_text(errno));
+        return NULL;
+    }
+    struct bytes content;
+    if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
+        return NULL;
+    AUTO_JSON json_object *manifest = js_parse(&content, path, error);
+    free(content.data);
+    return manifest && check_manifest(manifest, path, error)
+               ? js_copy(js_get(manifest, "parameters"))
+               : NULL;
+}
+
+bool manifest_write(int set_fd, const char *set_path, json_object *parameters, struct error *error)
+{
+    AUTO_JSON json_object *manifest = js_new_object();
+    js_set_count(manifest, "format", MANIFEST_FORMAT);
+    js_set(manifest, "parameters", js_copy(parameters));
+    AUTO_FREE char *text = js_format(manifest);
+    return file_replace_at(set_fd, set_path, MANIFEST_FILE, text, error);
+}
+
+void ledger_add_up(int set_fd, const char *job_folder, struct holdings *holdings)
+{
+    AUTO_CLOSE const int job_fd = home_open_folder(set_fd, job_folder, false);
+    AUTO_CLOSE const int fd = job_fd < 0 ? -1 : home_open_file(job_fd, LEDGER_FILE, O_RDONLY);
+    if (fd < 0)
+        return;
+    holdings->jobs++;
+    struct ledger_entry entries[4096];
+    for (ssize_t got; (got = read(fd, entries, sizeof entries)) > 0;) {
+        for (size_t i = 0; i < (size_t)got / sizeof *entries; i++) {
+            holdings->files += entries[i].size_bytes > 0;
+            holdings->bytes += entries[i].size_bytes;
+        }
+    }
+}

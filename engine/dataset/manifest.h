@@ -1,0 +1,26 @@
+/* What a data set records about itself: its parameters, and in each job's ledger the finished
+ * files. */
+#pragma once
+
+#include "config/json.h"
+
+#define MANIFEST_FILE "manifest.json"
+#define MANIFEST_FORMAT 1
+#define LEDGER_FILE "finished"
+
+/* A ledger holds one of these, little-endian, for each file of the job, in the layout's order. */
+struct ledger_entry {
+    uint64_t size_bytes; /* 0 until the file is finished */
+    uint64_t changed_ns; /* its ctime when it was last known to be whole */
+};
+
+struct holdings {
+    uint64_t jobs, files, bytes;
+};
+
+/* The manifest's parameters. NULL with status STATUS_OK if the set has no manifest. */
+json_object *manifest_read(int set_fd, const char *set_path, struct error *error);
+bool manifest_write(int set_fd, const char *set_path, json_object *parameters, struct error *error);
+
+/* Adds the finished files of one job's folder. */
+void ledger_add_up(int set_fd, const char *job_folder, struct holdings *holdings);

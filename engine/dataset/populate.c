@@ -1,0 +1,320 @@
+#include "engine/dataset/populate.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "engine/dataset/datafile.h"
+#include "engine/dataset/home.h"
+#include "engine/io/clock.h"
+#include "engine/watchdog.h"
+
+#define MOST_BATCH_FILES 256
+#define BATCH_BYTES (16 * MIB)
+#define TICK_NS (200 * NS_PER_MS)
+
+/* Neighbouring files of one directory. */
+struct batch {
+    const struct job_site *site;
+    struct stream_id stream;
+    uint32_t first, count;
+    uint64_t ledger_index;
+};
+
+struct team {
+    const struct populate_order *order;
+    pthread_mutex_t lock; /* guards all below, and each member's path */
+    sem_t finished;
+    struct batch next;
+    uint64_t handled_files;
+    uint64_t rebuilt_files;
+    bool failed;
+    struct error *error;
+};
+
+struct member {
+    struct team *team;
+    pthread_t thread;
+    struct scribe scribe;
+    const struct dataset *set; /* NULL while idle */
+    char path[LAYOUT_PATH_SIZE];
+};
+
+static void advance(struct batch *next, const struct workload *workload, uint32_t files)
+{
+    const struct component *component = &workload->components[next->stream.component];
+    next->first += files;
+    next->ledger_index += files;
+    if (next->first < component->files.count)
+        return;
+    next->first = 0;
+    if (++next->stream.instance < component->instances)
+        return;
+    next->stream.instance = 0;
+    if (++next->stream.component == workload->component_count)
+        *next = (struct batch){.site = next->site + 1};
+}
+
+static bool take_batch(struct team *team, struct batch *batch)
+{
+    const struct populate_order *order = team->order;
+    pthread_mutex_lock(&team->lock);
+    const bool more = !team->failed && team->next.site < order->jobs + order->job_count;
+    if (more) {
+        *batch = team->next;
+        batch->stream.job = batch->site->job;
+        const struct file_set *files = &order->workload->components[batch->stream.component].files;
+        const uint32_t left = MIN(files->count - batch->first,
+                                  files->per_directory - batch->first % files->per_directory);
+        batch->count =
+            (uint32_t)MIN(MIN(left, MOST_BATCH_FILES), divide_up(BATCH_BYTES, files->max_bytes));
+        advance(&team->next, order->workload, batch->count);
+    }
+    pthread_mutex_unlock(&team->lock);
+    return more;
+}
+
+static void show_path(struct member *member, const struct dataset *set, const char *path)
+{
+    pthread_mutex_lock(&member->team->lock);
+    member->set = set;
+    text_copy(member->path, sizeof member->path, path);
+    atomic_store(&member->scribe.last_step_ns, clock_now_ns());
+    pthread_mutex_unlock(&member->team->lock);
+}
+
+/* Opens or makes the first `depth` folders of the file's path, one at a time. */
+static int open_folders(struct member *member, const struct batch *batch, int depth)
+{
+    char path[LAYOUT_PATH_SIZE];
+    layout_file_path(member->team->order->workload, batch->stream, batch->first, path);
+    int fd = batch->site->set->dir_fd;
+    char *name = path;
+    for (int level = 0; level < depth && fd >= 0; level++) {
+        char *slash = strchrnul(name, '/');
+        *slash = 0;
+        show_path(member, batch->site->set, path);
+        AUTO_CLOSE const int parent_fd = level ? fd : -1;
+        fd = home_open_folder(fd, name, true);
+        *slash = '/';
+        name = slash + 1;
+    }
+    return fd;
+}
+
+static int ready_file(struct member *member, const struct batch *batch, int dir_fd, uint32_t index,
+                      struct ledger_entry *entry)
+{
+    struct team *team = member->team;
+    const struct file_set *files =
+        &team->order->workload->components[batch->stream.component].files;
+    char path[LAYOUT_PATH_SIZE];
+    layout_file_path(team->order->workload, batch->stream, index, path);
+    show_path(member, batch->site->set, path);
+    const struct datafile file = {
+        dir_fd,
+        strrchr(path, '/') + 1,
+        file_set_size(files, index),
+        {layout_file_identity(batch->stream, index), 0, files->compress_percent},
+        entry};
+    const bool was_finished = entry->size_bytes != 0;
+    int cause =
+        team->order->observer->should_stop() ? ECANCELED : datafile_check(&member->scribe, &file);
+    const bool damaged = was_finished && entry->size_bytes == 0;
+    if (!cause && entry->size_bytes == 0)
+        cause = datafile_write(&member->scribe, &file);
+    pthread_mutex_lock(&team->lock);
+    team->handled_files++;
+    team->rebuilt_files += damaged;
+    pthread_mutex_unlock(&team->lock);
+    return cause;
+}
+
+static int ready_files(struct member *member, const struct batch *batch,
+                       struct ledger_entry *entries)
+{
+    AUTO_CLOSE const int dir_fd = open_folders(member, batch, 3);
+    int cause = dir_fd < 0 ? errno : 0;
+    for (uint32_t i = 0; !cause && i < batch->count; i++)
+        cause = ready_file(member, batch, dir_fd, batch->first + i, &entries[i]);
+    return cause;
+}
+
+static int ready_batch(struct member *member, const struct batch *batch)
+{
+    AUTO_CLOSE const int job_fd = open_folders(member, batch, 1);
+    if (job_fd < 0)
+        return errno;
+    const struct label ledger_path =
+        label_of("%s/" LEDGER_FILE, layout_job_folder(batch->stream.job).text);
+    show_path(member, batch->site->set, ledger_path.text);
+    struct ledger_entry before[MOST_BATCH_FILES] = {{0}};
+    struct ledger_entry after[MOST_BATCH_FILES];
+    const size_t size = batch->count * sizeof *before;
+    const off_t offset = (off_t)(batch->ledger_index * sizeof *before);
+    AUTO_CLOSE const int ledger_fd = home_open_file(job_fd, LEDGER_FILE, O_RDWR | O_CREAT);
+    if (ledger_fd < 0 || pread(ledger_fd, before, size, offset) < 0)
+        return errno;
+    memcpy(after, before, size);
+    const int cause = ready_files(member, batch, after);
+    const bool unrecorded =
+        memcmp(before, after, size) != 0 && pwrite(ledger_fd, after, size, offset) < 0;
+    if (cause || !unrecorded)
+        return cause;
+    const int ledger_cause = errno;
+    show_path(member, batch->site->set, ledger_path.text);
+    return ledger_cause;
+}
+
+static void report_failure(const struct member *member, int cause)
+{
+    struct team *team = member->team;
+    pthread_mutex_lock(&team->lock);
+    if (!team->failed && cause == ECANCELED)
+        fail_interrupted(team->error);
+    else if (!team->failed)
+        fail(team->error, "cannot populate %s/%s: %s", member->set->path, member->path,
+             home_error_text(cause));
+    team->failed = true;
+    pthread_mutex_unlock(&team->lock);
+}
+
+static void *run_member(void *argument)
+{
+    struct member *member = argument;
+    buffer_create(&member->scribe.buffer, DATAFILE_CHUNK_BYTES);
+    member->scribe.payload = payload_source_new();
+    for (struct batch batch; take_batch(member->team, &batch);) {
+        const int cause = ready_batch(member, &batch);
+        if (cause)
+            report_failure(member, cause);
+    }
+    show_path(member, NULL, "");
+    buffer_destroy(&member->scribe.buffer);
+    sem_post(&member->team->finished);
+    return NULL;
+}
+
+struct overseer {
+    struct team *team;
+    struct member *members;
+    uint32_t count;
+    uint64_t started_ns;
+    uint64_t missing_bytes;
+    struct watchdog watchdog;
+};
+
+static uint64_t written_bytes(const struct overseer *overseer)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < overseer->count; i++)
+        bytes += atomic_load(&overseer->members[i].scribe.written_bytes);
+    return bytes;
+}
+
+static void watch_for_stalls(struct overseer *overseer)
+{
+    uint64_t since_ns = NEVER;
+    AUTO_FREE char *what = NULL;
+    pthread_mutex_lock(&overseer->team->lock);
+    for (struct member *member = overseer->members; member < overseer->members + overseer->count;
+         member++) {
+        if (!member->set || atomic_load(&member->scribe.last_step_ns) >= since_ns)
+            continue;
+        since_ns = atomic_load(&member->scribe.last_step_ns);
+        free(what);
+        what = xasprintf("populating %s/%s", member->set->path, member->path);
+    }
+    pthread_mutex_unlock(&overseer->team->lock);
+    if (what)
+        watchdog_check(&overseer->watchdog, overseer->team->order->observer, what, since_ns);
+}
+
+static void show_progress(const struct overseer *overseer)
+{
+    const struct populate_order *order = overseer->team->order;
+    const double elapsed_s = seconds_of(clock_now_ns() - overseer->started_ns);
+    const double written = (double)written_bytes(overseer);
+    pthread_mutex_lock(&overseer->team->lock);
+    double done = (double)overseer->team->handled_files /
+                  (double)(layout_job_files(order->workload) * order->job_count);
+    pthread_mutex_unlock(&overseer->team->lock);
+    const bool writing = written > 0 && overseer->missing_bytes > 0;
+    if (writing)
+        done = fmin(written / (double)overseer->missing_bytes, 1);
+    order->observer->progress(&(struct progress){
+        order->point, overseer->missing_bytes ? "populating" : "checking files", done, NAN,
+        writing ? written / elapsed_s : NAN, NAN, done > 0 ? elapsed_s * (1 - done) / done : NAN});
+}
+
+static uint64_t missing_bytes(const struct populate_order *order)
+{
+    struct holdings held = {0};
+    for (size_t i = 0; i < order->job_count; i++)
+        ledger_add_up(order->jobs[i].set->dir_fd, layout_job_folder(order->jobs[i].job).text,
+                      &held);
+    const uint64_t all = layout_job_bytes(order->workload) * order->job_count;
+    return all - MIN(all, held.bytes);
+}
+
+static void oversee(struct overseer *overseer)
+{
+    for (uint32_t running = overseer->count; running > 0;) {
+        if (clock_wait_for(&overseer->team->finished, clock_now_ns() + TICK_NS)) {
+            running--;
+            continue;
+        }
+        show_progress(overseer);
+        watch_for_stalls(overseer);
+    }
+    for (uint32_t i = 0; i < overseer->count; i++)
+        pthread_join(overseer->members[i].thread, NULL);
+}
+
+/* New metadata would otherwise be written back in the middle of the point. */
+static bool settle(const struct populate_order *order, struct error *error)
+{
+    order->observer->progress(&(struct progress){order->point, "syncing", NAN, NAN, NAN, NAN, NAN});
+    AUTO_STRINGS struct strings synced = {0};
+    for (size_t i = 0; i < order->job_count; i++) {
+        const struct dataset *set = order->jobs[i].set;
+        if (!strings_contain(&synced, set->path) && syncfs(set->dir_fd) < 0)
+            return fail(error, "cannot sync %s: %s", set->path, strerror(errno));
+        strings_add_once(&synced, set->path);
+    }
+    return true;
+}
+
+bool populate(const struct populate_order *order, struct populate_outcome *outcome,
+              struct error *error)
+{
+    struct team team = {.order = order,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .next.site = order->jobs,
+                        .error = error};
+    sem_init(&team.finished, 0, 0);
+    AUTO_FREE struct member *members = xcalloc(order->threads, sizeof *members);
+    struct overseer overseer = {.team = &team,
+                                .members = members,
+                                .missing_bytes = missing_bytes(order),
+                                .started_ns = clock_now_ns()};
+    order->observer->progress(
+        &(struct progress){order->point, overseer.missing_bytes ? "populating" : "checking files",
+                           0, NAN, NAN, NAN, NAN});
+    int cause = 0;
+    for (; overseer.count < order->threads && !cause; overseer.count += !cause) {
+        members[overseer.count] =
+            (struct member){.team = &team, .scribe.observer = order->observer};
+        cause = pthread_create(&members[overseer.count].thread, NULL, run_member,
+                               &members[overseer.count]);
+    }
+    if (overseer.count == 0)
+        return fail(error, "cannot start a thread to populate the data set: %s; raise ulimit -u",
+                    strerror(cause));
+    oversee(&overseer);
+    *outcome = (struct populate_outcome){written_bytes(&overseer), team.rebuilt_files, 0};
+    const bool good = !team.failed && (outcome->written_bytes == 0 || settle(order, error));
+    outcome->seconds = seconds_of(clock_now_ns() - overseer.started_ns);
+    return good;
+}

@@ -1,0 +1,28 @@
+/* Making jobs' files ready for a point: each one whole, and none of it in the page cache. */
+#pragma once
+
+#include "engine/dataset/dataset.h"
+#include "engine/observer.h"
+
+struct job_site {
+    uint32_t job;
+    const struct dataset *set;
+};
+
+struct populate_order {
+    const struct workload *workload;
+    const struct job_site *jobs;
+    size_t job_count;
+    uint32_t threads;
+    const struct observer *observer;
+    const char *point; /* for the progress line */
+};
+
+struct populate_outcome {
+    uint64_t written_bytes;
+    uint64_t rebuilt_files; /* recorded as finished, but found missing or damaged */
+    double seconds;
+};
+
+bool populate(const struct populate_order *order, struct populate_outcome *outcome,
+              struct error *error);

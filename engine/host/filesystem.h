@@ -1,0 +1,29 @@
+/* What the file system under a folder can do. Nothing here leaves a trace on it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "config/units.h"
+
+enum direct_support { DIRECT_UNKNOWN, DIRECT_NO, DIRECT_YES };
+
+struct direct_io {
+    enum direct_support support;
+    uint32_t alignment_bytes; /* 0 where the kernel does not say */
+};
+
+struct filesystem {
+    dev_t device;
+    double free_bytes;
+    double total_bytes;
+    double free_inodes; /* INFINITY where they are made on demand */
+    bool in_memory;
+    struct direct_io direct;
+};
+
+bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct error *error);
+/* Asks of an open regular file. */
+struct direct_io filesystem_direct_io(int fd);
+
+/* Reads the start of a file of ours past the cache, and says whether the kernel's count moved. */
+bool filesystem_counts_reads(int dir_fd, const char *path);

@@ -1,0 +1,14 @@
+/* Small files of /proc, /sys and /etc. Paths are formats, so that a sysroot can go in front. */
+#pragma once
+
+#include "config/json.h"
+
+/* The trimmed contents; NULL if the file is unreadable or empty. */
+PRINTF_LIKE(1) char *sysfs_text(const char *path_format, ...);
+/* The number that the file starts with, or NAN. */
+PRINTF_LIKE(1) double sysfs_number(const char *path_format, ...);
+PRINTF_LIKE(2) void sysfs_list(struct strings *names, const char *path_format, ...);
+
+/* The value on the first line "key: value" or "key=value" of `text`, which may be NULL. */
+char *sysfs_value(const char *text, const char *key);
+double sysfs_value_number(const char *text, const char *key);

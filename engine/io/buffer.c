@@ -1,0 +1,47 @@
+#include "engine/io/buffer.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "config/memory.h"
+#include "config/units.h"
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define LEAST_FOR_HUGE_PAGES (256 * KIB)
+#define GRAIN_BYTES (4 * KIB)
+
+/* Direct I/O pins a huge page in one step and hands it to the device as one segment. */
+static size_t grain_for(size_t capacity_bytes)
+{
+    return capacity_bytes >= LEAST_FOR_HUGE_PAGES ? HUGE_PAGE_BYTES : GRAIN_BYTES;
+}
+
+size_t buffer_footprint(size_t capacity_bytes)
+{
+    return divide_up(capacity_bytes, grain_for(capacity_bytes)) * grain_for(capacity_bytes);
+}
+
+void buffer_create(struct buffer *buffer, size_t capacity_bytes)
+{
+    const size_t grain = grain_for(capacity_bytes);
+    *buffer = (struct buffer){.mapping_bytes = buffer_footprint(capacity_bytes) + grain};
+    void *mapping = mmap(NULL, buffer->mapping_bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    buffer->mapping = must_have(mapping == MAP_FAILED ? NULL : mapping);
+    buffer->data = (char *)mapping + (-(uintptr_t)mapping & (grain - 1));
+    if (grain == HUGE_PAGE_BYTES)
+        madvise(mapping, buffer->mapping_bytes, MADV_HUGEPAGE);
+}
+
+void buffer_prepare(struct buffer *buffer, size_t size_bytes)
+{
+    if (size_bytes <= buffer->ready_bytes)
+        return;
+    memset(buffer->data + buffer->ready_bytes, 0, size_bytes - buffer->ready_bytes);
+    buffer->ready_bytes = size_bytes;
+}
+
+void buffer_destroy(struct buffer *buffer)
+{
+    munmap(buffer->mapping, buffer->mapping_bytes);
+}

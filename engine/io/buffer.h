@@ -1,0 +1,19 @@
+/* A thread's transfer buffer: aligned for direct I/O, and backed by memory only as far as it is
+ * used. */
+#pragma once
+
+#include <stddef.h>
+
+struct buffer {
+    char *data;
+    size_t ready_bytes;
+    void *mapping;
+    size_t mapping_bytes;
+};
+
+/* The memory that a buffer takes when all of it is used. */
+size_t buffer_footprint(size_t capacity_bytes);
+void buffer_create(struct buffer *buffer, size_t capacity_bytes);
+/* Takes the page faults now, so that they do not fall into an op's latency. */
+void buffer_prepare(struct buffer *buffer, size_t size_bytes);
+void buffer_destroy(struct buffer *buffer);

@@ -1,0 +1,53 @@
+#include "engine/io/clock.h"
+
+#include <sys/prctl.h>
+
+#include "config/units.h"
+
+static uint64_t read_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+static struct timespec timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
+uint64_t clock_now_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
+bool clock_wait_for(sem_t *bell, uint64_t deadline_ns)
+{
+    const struct timespec deadline = timespec_of(deadline_ns);
+    return (deadline_ns == NEVER ? sem_wait(bell)
+                                 : sem_clockwait(bell, CLOCK_MONOTONIC, &deadline)) == 0;
+}
+
+const struct clock real_clock = {clock_now_ns, clock_wait_for};
+
+void clock_sleep_until(uint64_t deadline_ns)
+{
+    const struct timespec deadline = timespec_of(deadline_ns);
+    while (clock_now_ns() < deadline_ns)
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+}
+
+void clock_sharpen_timers(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1UL);
+}
+
+double clock_process_cpu_s(void)
+{
+    return seconds_of(read_ns(CLOCK_PROCESS_CPUTIME_ID));
+}
+
+uint64_t clock_utc_ns(void)
+{
+    return read_ns(CLOCK_REALTIME);
+}

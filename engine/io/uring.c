@@ -1,0 +1,87 @@
+/* Transfers through a ring that belongs to the calling thread.
+ *
+ * A ring shared by many streams would be cheaper still, but the kernel copies cached data and runs
+ * completions on the submitting thread, so one stream's work would enter another's latency.
+ * Metadata calls and fsync stay plain calls: a ring hands those to a kernel worker, whose wake-up
+ * takes several times as long as a cached stat. */
+#include <liburing.h>
+
+#include "engine/io/backend.h"
+
+static int ring_start(struct io_uring *ring)
+{
+    /* Completions then run only when we wait for them. These flags need Linux 6.1. */
+    const int result =
+        io_uring_queue_init(1, ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
+    return result == -EINVAL ? io_uring_queue_init(1, ring, 0) : result;
+}
+
+static const char *explain(int cause)
+{
+    if (cause == EPERM || cause == EACCES)
+        return "it is forbidden by a seccomp filter, a security module or the sysctl "
+               "kernel.io_uring_disabled";
+    if (cause == ENOMEM)
+        return "the limit on locked memory (ulimit -l) leaves no room for a ring";
+    return cause == ENOSYS ? "the kernel lacks it, or a seccomp filter hides it"
+                           : "the kernel refused to set up a ring";
+}
+
+bool uring_probe(struct error *error)
+{
+    struct io_uring ring;
+    const int cause = -ring_start(&ring);
+    if (cause)
+        return refuse(error, "io_uring is not available (%s): %s", strerror(cause), explain(cause));
+    struct io_uring_probe *probe = io_uring_get_probe_ring(&ring);
+    const bool can_read = probe && io_uring_opcode_supported(probe, IORING_OP_READ);
+    io_uring_free_probe(probe);
+    io_uring_queue_exit(&ring);
+    return can_read ||
+           refuse(error, "io_uring is not available: it cannot read and write before Linux 5.6");
+}
+
+static void *attach(void)
+{
+    struct io_uring *ring = xcalloc(1, sizeof *ring);
+    if (ring_start(ring) == 0)
+        return ring;
+    free(ring);
+    return NULL;
+}
+
+static void detach(void *ring)
+{
+    if (ring)
+        io_uring_queue_exit(ring);
+    free(ring);
+}
+
+static ssize_t transfer(void *ring, const struct io_request *request, uint32_t done_bytes)
+{
+    struct io_uring_sqe *entry = io_uring_get_sqe(ring);
+    if (!entry)
+        return -EBUSY;
+    io_uring_prep_rw(request->action == IO_WRITE ? IORING_OP_WRITE : IORING_OP_READ, entry,
+                     *request->fd, (char *)request->buffer + done_bytes,
+                     request->size_bytes - done_bytes, request->offset_bytes + done_bytes);
+    struct io_uring_cqe *completion = NULL;
+    do {
+        const int result = io_uring_submit_and_wait(ring, 1);
+        if (result < 0 && result != -EINTR && result != -EAGAIN)
+            return result;
+    } while (io_uring_peek_cqe(ring, &completion) != 0);
+    const ssize_t moved = completion->res;
+    io_uring_cqe_seen(ring, completion);
+    /* Some kernels answer EAGAIN for as long as the transfer would block. */
+    return moved == -EAGAIN ? io_transfer_plainly(NULL, request, done_bytes) : moved;
+}
+
+static int perform(void *ring, const struct io_request *request)
+{
+    return io_request_perform(request, ring ? transfer : io_transfer_plainly, ring);
+}
+
+/* tmpfs does not declare that it never blocks, so a ring would hand each transfer to a kernel
+ * worker. O_NONBLOCK declares it instead, and means nothing else for a regular file. */
+const struct backend uring_backend = {"io_uring", attach, detach, perform, O_NONBLOCK};

@@ -1,0 +1,21 @@
+/* How long work tells its caller what it is doing, and learns that it should stop. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Figures that do not apply are NAN. */
+struct progress {
+    const char *point; /* "point 2 of 3, 2 AI_Jobs" */
+    const char *phase;
+    double fraction_done;
+    double ops_per_s;
+    double bytes_per_s;
+    double latency_ms;
+    double seconds_left;
+};
+
+struct observer {
+    void (*progress)(const struct progress *progress);
+    void (*notice)(const char *line);
+    bool (*should_stop)(void); /* may be called from any thread */
+};

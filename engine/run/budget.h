@@ -1,0 +1,15 @@
+/* The workers, threads, descriptors and memory that the generator takes for a number of jobs. */
+#pragma once
+
+#include "engine/run/plan.h"
+
+struct budget {
+    uint32_t workers;
+    double least_threads;
+    double most_threads; /* that the limits leave room for */
+    double descriptors;  /* these two with the least threads */
+    double memory_bytes;
+    uint32_t populating_threads;
+};
+
+struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs);

@@ -1,0 +1,13 @@
+/* Stepping through the loads of a run. */
+#pragma once
+
+#include "engine/run/session.h"
+
+/* The loads that the record still lacks. */
+size_t ladder_points_left(const struct session *session);
+/* Warm-up and measuring for those. */
+double ladder_seconds_left(const struct session *session);
+uint32_t ladder_top(const struct session *session);
+
+bool ladder_climb(struct session *session, struct error *error);
+bool ladder_all_valid(json_object *record);

@@ -1,0 +1,99 @@
+#include "engine/run/performer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void performer_start(struct performer *performer, const struct assignment *assignment)
+{
+    performer->assignment = assignment;
+    performer->payload = payload_source_new();
+    performer->context = assignment->backend->attach ? assignment->backend->attach() : NULL;
+    buffer_create(&performer->buffer, workload_largest_transfer(assignment->workload));
+}
+
+void performer_stop(struct performer *performer)
+{
+    if (performer->assignment->backend->detach)
+        performer->assignment->backend->detach(performer->context);
+    buffer_destroy(&performer->buffer);
+}
+
+static struct payload_place place_of(const struct stream *stream)
+{
+    return (struct payload_place){layout_file_identity(stream->id, stream->op.file),
+                                  stream->op.offset_bytes,
+                                  stream->sequence.component->files.compress_percent};
+}
+
+static void prepare_transfer(struct performer *performer, struct stream *stream,
+                             struct io_request *request)
+{
+    const struct op *op = &stream->op;
+    const bool writes = op_writes(op->kind);
+    request->action = writes ? IO_WRITE : IO_READ;
+    request->fd = &stream->fds[op->kind];
+    request->open_flags = stream->target->open_flags | (writes ? O_WRONLY : O_RDONLY);
+    request->buffer = performer->buffer.data;
+    request->size_bytes = op->size_bytes;
+    request->offset_bytes = op->offset_bytes;
+    request->syncs = op->syncs;
+    request->closes = op->closes;
+    buffer_prepare(&performer->buffer, op->size_bytes);
+    if (writes)
+        payload_fill(&performer->payload, place_of(stream), request->buffer, op->size_bytes);
+}
+
+void performer_describe(const struct performer *performer, const struct stream *stream, char *text,
+                        size_t size)
+{
+    char path[LAYOUT_PATH_SIZE];
+    layout_file_path(performer->assignment->workload, stream->id, stream->op.file, path);
+    snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&performer->call)],
+             stream->target->path, path);
+}
+
+static void note_failure(struct performer *performer, const struct stream *stream, const char *what)
+{
+    performer_describe(performer, stream, performer->failure,
+                       sizeof performer->failure - strlen(what) - 2);
+    stpcpy(stpcpy(strchr(performer->failure, 0), ": "), what);
+}
+
+static bool verify(struct performer *performer, const struct stream *stream)
+{
+    uint64_t offset_bytes = 0;
+    if (payload_verify(place_of(stream), performer->buffer.data, stream->op.size_bytes,
+                       &offset_bytes))
+        return true;
+    atomic_store(&performer->call, IO_READ);
+    note_failure(performer, stream,
+                 label_of("wrong data in the block at offset %" PRIu64, offset_bytes).text);
+    return false;
+}
+
+bool performer_perform(struct performer *performer, struct stream *stream, uint64_t end_ns,
+                       struct op_timing *timing)
+{
+    const struct assignment *assignment = performer->assignment;
+    char path[LAYOUT_PATH_SIZE];
+    struct io_request request = {.action = stream->op.kind == OP_STAT ? IO_STAT : IO_ACCESS,
+                                 .dir_fd = stream->target->dir_fd,
+                                 .path = path,
+                                 .call = &performer->call};
+    if (op_transfers(stream->op.kind))
+        prepare_transfer(performer, stream, &request);
+    if (!request.fd || *request.fd < 0)
+        layout_file_path(assignment->workload, stream->id, stream->op.file, path);
+
+    timing->issued_ns = assignment->clock->now_ns();
+    if (timing->issued_ns >= end_ns)
+        return false;
+    const int cause = assignment->backend->perform(performer->context, &request);
+    timing->completed_ns = assignment->clock->now_ns();
+
+    if (cause)
+        note_failure(performer, stream, io_error_text(cause));
+    timing->failed =
+        cause || (assignment->verify && request.action == IO_READ && !verify(performer, stream));
+    return true;
+}

@@ -1,0 +1,37 @@
+/* What a command is to do, and where: the workload, the back end, and each job's mount. */
+#pragma once
+
+#include "engine/host/filesystem.h"
+#include "engine/host/resources.h"
+#include "engine/io/backend.h"
+#include "workloads/layout.h"
+
+/* A folder under test. Entries that name the same one share a site. */
+struct site {
+    char *path;
+    struct filesystem filesystem;
+};
+
+struct plan {
+    struct settings *settings;
+    struct workload workload;
+    const struct backend *backend;
+    struct resources resources;
+    struct site *sites;
+    size_t site_count;
+    size_t *entry_sites; /* for each of settings->mounts */
+};
+
+/* Loads the workload that the settings name, or the one in `resumed` if that is not NULL. */
+bool plan_make(struct plan *plan, struct settings *settings, json_object *resumed,
+               struct error *error);
+void plan_free(struct plan *plan);
+
+static inline size_t plan_site_of(const struct plan *plan, uint32_t job)
+{
+    return plan->entry_sites[job % plan->settings->mounts.count];
+}
+
+/* The distinct local folders that the settings name. */
+bool plan_local_folders(const struct settings *settings, struct strings *folders,
+                        struct error *error);

@@ -1,0 +1,17 @@
+/* Whether a load fits this machine and its mounts. Nothing is written. */
+#pragma once
+
+#include "engine/run/plan.h"
+
+/* Returns an array of {resource, where, needed, available, unit, fits, refusal} for the load,
+ * or NULL for trouble that no smaller load would mend. */
+json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error);
+/* Refuses with the first need that does not fit. */
+bool preflight_verdict(json_object *needs, struct error *error);
+
+/* The bytes that populating would still have to write. */
+double preflight_missing_bytes(json_object *needs);
+
+/* Refuses direct I/O that the file system lacks or cannot align. */
+bool preflight_check_direct(const struct plan *plan, const char *folder, struct direct_io direct,
+                            struct error *error);

@@ -1,0 +1,33 @@
+/* The locked data sets of a plan, and the measuring of one point on them. */
+#pragma once
+
+#include "engine/dataset/dataset.h"
+#include "engine/observer.h"
+#include "engine/run/plan.h"
+#include "engine/run/stream.h"
+#include "reports/timeline.h"
+
+struct rig {
+    const struct plan *plan;
+    const struct observer *observer;
+    struct dataset *sets; /* these two for each site */
+    struct target *targets;
+    struct timeline timeline;
+    bool tried_counters;
+    char *why_no_cache_share;
+};
+
+struct point_order {
+    const struct workload *workload; /* the plan's, or other ops on the same files */
+    uint32_t load;
+    uint64_t warmup_ns, runtime_ns;
+    const char *title;
+    double seconds_after; /* expected for the points still to come */
+};
+
+bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *observer,
+              struct error *error);
+void rig_close(struct rig *rig);
+
+/* Populates as far as needed, evicts, warms up and measures. Returns the point. */
+json_object *rig_measure(struct rig *rig, const struct point_order *order, struct error *error);

@@ -1,0 +1,173 @@
+#include "engine/run/session.h"
+
+#include <pthread.h>
+
+#include "config/stored_settings.h"
+#include "engine/run/preflight.h"
+#include "reports/performance.h"
+#include "reports/record.h"
+#include "workloads/loader.h"
+
+static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
+static const struct store *unfinished; /* guarded by `saving` */
+
+static bool check_same_workload(const struct settings *settings, json_object *record,
+                                struct error *error)
+{
+    struct workload given;
+    if (!workload_load(&given, settings->workload, error))
+        return false;
+    const bool same = js_text_is(record, "workload.source", given.source);
+    workload_free(&given);
+    return same || refuse(error,
+                          "--resume keeps the stored workload, and %s differs from it; leave "
+                          "--workload out, or start a new run",
+                          settings->workload);
+}
+
+static bool take_up(struct session *session, struct settings *settings, struct error *error)
+{
+    if (settings_given(settings, SETTING_SUFFIX) || settings_given(settings, SETTING_RESULTS_DIR))
+        strings_add(&settings->notices, "--resume writes to the result that it continues, whatever "
+                                        "--suffix and --results-dir say");
+    if (!store_reopen(&session->store, settings->resume, error))
+        return false;
+    session->record = record_load(session->store.folder, error);
+    if (!session->record)
+        return false;
+    if (!js_text_is(session->record, "kind", "run"))
+        return refuse(error, "only a run can be resumed, and %s is of the kind '%s'",
+                      settings->resume, js_text(session->record, "kind"));
+    if (settings_given(settings, SETTING_WORKLOAD) &&
+        !check_same_workload(settings, session->record, error))
+        return false;
+    settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT; /* however it was spelt, it is the same */
+    return settings_resume(settings, js_get(session->record, "settings"), error);
+}
+
+bool session_plan(struct session *session, struct settings *settings, struct error *error)
+{
+    *session = (struct session){0};
+    if (settings->resume && !take_up(session, settings, error))
+        return false;
+    return plan_make(&session->plan, settings, session->record, error) &&
+           (settings->resume || store_check(settings->results_dir, settings->suffix, error));
+}
+
+static json_object *start_record(const struct session *session, const char *kind)
+{
+    const struct plan *plan = &session->plan;
+    json_object *record = record_new(kind);
+    js_set_text(record, "engine", plan->backend->name);
+    js_set_text(record, "io", io_mode_names[plan->settings->io]);
+    js_set_text(record, "suffix", session->store.suffix);
+    js_set_text(record, "started_utc", format_utc(time(NULL)).text);
+    js_set(record, "workload", workload_to_json(&plan->workload));
+    for (size_t i = 0; i < plan->site_count; i++)
+        if (plan->sites[i].filesystem.in_memory)
+            record_caution(
+                record,
+                "%s is on a memory-backed file system, so the figures measure memory, not storage.",
+                plan->sites[i].path);
+    return record;
+}
+
+static void note_resumption(json_object *record)
+{
+    json_object *list = js_length(js_get(record, "resumed"))
+                            ? js_get(record, "resumed")
+                            : js_set(record, "resumed", js_new_array());
+    json_object *entry = js_append(list, js_new_object());
+    js_set_text(entry, "utc", format_utc(time(NULL)).text);
+    js_set_count(entry, "after_points", js_length(js_get(record, "points")));
+    js_set(record, "error", NULL);
+    js_set(record, "finished_utc", NULL);
+}
+
+bool session_begin(struct session *session, const char *kind, uint32_t load,
+                   const struct observer *observer, struct error *error)
+{
+    struct settings *settings = session->plan.settings;
+    AUTO_JSON json_object *needs = preflight_needs(&session->plan, load, error);
+    if (!preflight_verdict(needs, error) ||
+        !rig_open(&session->rig, &session->plan, observer, error))
+        return false;
+    if (session->record)
+        note_resumption(session->record);
+    else if (store_create(&session->store, settings->results_dir, settings->suffix, error))
+        session->record = start_record(session, kind);
+    else
+        return false;
+    js_set(session->record, "settings", settings_to_json(settings));
+    return timeline_open(&session->rig.timeline, session->store.folder,
+                         js_count(session->record, "timeline_bytes"), error) &&
+           session_save(session, "running", error);
+}
+
+bool session_save(struct session *session, const char *status, struct error *error)
+{
+    record_update(session->record, status);
+    pthread_mutex_lock(&saving);
+    const bool saved = store_save(&session->store, session->record, error);
+    unfinished = text_equal(status, "running") ? &session->store : NULL;
+    pthread_mutex_unlock(&saving);
+    return saved;
+}
+
+static void announce(const struct session *session, const char *title, json_object *point)
+{
+    AUTO_FREE char *why = performance_why_invalid(point);
+    AUTO_FREE char *line =
+        xasprintf("%s: %.0f ops/s, %s ms, %s%s", title, js_number(point, "ops_per_s"),
+                  format_number(js_number(point, "latency_ms.mean"), 3).text,
+                  js_flag(point, "valid") ? "valid" : "INVALID. ", why);
+    session->rig.observer->notice(line);
+}
+
+json_object *session_measure(struct session *session, const char *list,
+                             const struct point_order *order, struct error *error)
+{
+    json_object *point = rig_measure(&session->rig, order, error);
+    if (!point)
+        return NULL;
+    announce(session, order->title, point);
+    js_append(js_get(session->record, list), point);
+    js_set_count(session->record, "timeline_bytes", session->rig.timeline.size_bytes);
+    return session_save(session, "running", error) ? point : NULL;
+}
+
+bool session_finish(struct session *session, bool good, struct error *error)
+{
+    js_set_text(session->record, "finished_utc", format_utc(time(NULL)).text);
+    if (good)
+        return session_save(session, "complete", error);
+    const bool interrupted = error->status == STATUS_SIGNAL;
+    js_set_text(session->record, "error", interrupted ? NULL : error->message);
+    struct error second;
+    if (!session_save(session, interrupted ? "interrupted" : "failed", &second) && interrupted)
+        *error = second;
+    return false;
+}
+
+void session_abandon(void)
+{
+    struct error ignored;
+    if (pthread_mutex_timedlock(&saving, &(struct timespec){time(NULL) + 3, 0}) != 0 || !unfinished)
+        return;
+    AUTO_JSON json_object *record = record_load(unfinished->folder, &ignored);
+    if (record) {
+        record_update(record, "interrupted");
+        store_save(unfinished, record, &ignored);
+    }
+}
+
+void session_free(struct session *session)
+{
+    pthread_mutex_lock(&saving);
+    unfinished = NULL;
+    pthread_mutex_unlock(&saving);
+    rig_close(&session->rig);
+    store_close(&session->store);
+    plan_free(&session->plan);
+    json_object_put(session->record);
+}

@@ -1,0 +1,31 @@
+/* A result in the making: the rig that measures, the record, and the folder that keeps it. */
+#pragma once
+
+#include "engine/run/rig.h"
+#include "reports/store.h"
+
+struct session {
+    struct plan plan;
+    struct rig rig;
+    struct store store;
+    json_object *record;
+};
+
+/* Plans from the settings, or from the result that they resume. Writes nothing. */
+bool session_plan(struct session *session, struct settings *settings, struct error *error);
+/* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
+bool session_begin(struct session *session, const char *kind, uint32_t load,
+                   const struct observer *observer, struct error *error);
+
+/* Measures a point, appends it to the record's array `list`, and saves. The record owns it. */
+json_object *session_measure(struct session *session, const char *list,
+                             const struct point_order *order, struct error *error);
+bool session_save(struct session *session, const char *status, struct error *error);
+
+/* Saves the result as complete or, if `good` is false, as `error` says. Returns the final `good`.
+ */
+bool session_finish(struct session *session, bool good, struct error *error);
+/* From another thread, when the session's own is stuck: marks the saved result as interrupted.
+ * No session can save afterwards. */
+void session_abandon(void);
+void session_free(struct session *session);

@@ -1,0 +1,192 @@
+#include "engine/run/timekeeper.h"
+
+#include "engine/watchdog.h"
+#include "reports/point.h"
+
+#define LEAD_NS (30 * NS_PER_MS)
+#define LEAD_NS_PER_STREAM 300
+#define POLL_NS (100 * NS_PER_MS)
+#define DRAIN_POLL_NS (2 * NS_PER_MS)
+/* Time for the threads to credit the ops that completed just before a second ended. */
+#define CREDIT_NS (20 * NS_PER_MS)
+
+struct counters {
+    uint64_t at_ns;
+    double cpu_s;
+    double storage_read_bytes;
+};
+
+struct timekeeper {
+    struct rig *rig;
+    const struct crew *crew;
+    const struct point_order *order;
+    struct window window;
+    time_t start_utc; /* of the window */
+    struct second_tally *seconds;
+    struct counters at_start, at_end;
+    struct watchdog watchdog;
+    struct error *error;
+};
+
+static struct counters read_counters(void)
+{
+    return (struct counters){clock_now_ns(), clock_process_cpu_s(), resources_storage_read_bytes()};
+}
+
+static bool wait_until(const struct timekeeper *keeper, uint64_t deadline_ns)
+{
+    do {
+        if (keeper->rig->observer->should_stop())
+            return fail_interrupted(keeper->error);
+        clock_sleep_until(MIN(deadline_ns, clock_now_ns() + POLL_NS));
+    } while (clock_now_ns() < deadline_ns);
+    return true;
+}
+
+static void watch_for_stalls(struct timekeeper *keeper)
+{
+    struct oldest_op oldest = {0};
+    for (uint32_t i = 0; i < keeper->crew->count; i++)
+        worker_find_oldest(keeper->crew->workers[i], &oldest);
+    if (oldest.in_flight)
+        watchdog_check(&keeper->watchdog, keeper->rig->observer, oldest.description,
+                       oldest.started_ns);
+}
+
+/* Ops issued inside the window are waited for, however long they take. */
+static bool drain(struct timekeeper *keeper)
+{
+    while (!crew_is_done(keeper->crew)) {
+        const bool overdue = clock_now_ns() > keeper->window.end_ns + NS_PER_S;
+        if (!wait_until(keeper, clock_now_ns() + (overdue ? POLL_NS : DRAIN_POLL_NS)))
+            return false;
+        if (overdue)
+            keeper->rig->observer->progress(&(struct progress){
+                keeper->order->title, "waiting for ops in flight", NAN, NAN, NAN, NAN, NAN});
+        watch_for_stalls(keeper);
+    }
+    return true;
+}
+
+static void show_progress(const struct timekeeper *keeper, const struct second_tally *sum,
+                          uint64_t from_ns, uint64_t to_ns)
+{
+    const struct window *window = &keeper->window;
+    const bool measuring = from_ns >= window->start_ns;
+    const uint64_t phase_start_ns = measuring ? window->start_ns : window->warmup_ns;
+    const uint64_t phase_end_ns = measuring ? window->end_ns : window->start_ns;
+    const double length_s = seconds_of(to_ns - from_ns);
+    keeper->rig->observer->progress(&(struct progress){
+        keeper->order->title, measuring ? "measuring" : "warming up",
+        seconds_of(to_ns - phase_start_ns) / seconds_of(phase_end_ns - phase_start_ns),
+        (double)sum->ops / length_s, (double)sum->bytes / length_s, second_tally_mean_ms(sum),
+        seconds_of(window->end_ns - to_ns) + keeper->order->seconds_after});
+}
+
+static bool take_second(struct timekeeper *keeper, uint64_t index, struct second_tally *sum)
+{
+    const struct workload *workload = keeper->order->workload;
+    struct second_tally components[MAX_COMPONENTS] = {{0}};
+    for (uint32_t i = 0; i < keeper->crew->count; i++)
+        worker_take_second(keeper->crew->workers[i], index, components);
+    for (uint32_t c = 0; c < workload->component_count; c++)
+        second_tally_merge(sum, &components[c]);
+    const int64_t second = (int64_t)index - (int64_t)window_warmup_seconds(&keeper->window);
+    if (second >= 0)
+        keeper->seconds[second] = *sum;
+    const struct timeline_second row = {keeper->start_utc + second,
+                                        keeper->order->load,
+                                        second < 0 ? "warmup" : "measure",
+                                        second,
+                                        workload,
+                                        components};
+    return timeline_append(&keeper->rig->timeline, &row, keeper->error);
+}
+
+static bool pass_boundary(struct timekeeper *keeper, uint64_t boundary_ns)
+{
+    if (!wait_until(keeper, boundary_ns))
+        return false;
+    if (boundary_ns == keeper->window.start_ns)
+        keeper->at_start = read_counters();
+    if (boundary_ns < keeper->window.end_ns)
+        return wait_until(keeper, boundary_ns + CREDIT_NS);
+    keeper->at_end = read_counters();
+    return drain(keeper);
+}
+
+static bool keep_time(struct timekeeper *keeper)
+{
+    const struct window *window = &keeper->window;
+    uint64_t from_ns = window->warmup_ns;
+    if (!pass_boundary(keeper, from_ns))
+        return false;
+    for (uint64_t index = 0; from_ns < window->end_ns; index++) {
+        const uint64_t to_ns = MIN(window->start_ns + (index + 1) * NS_PER_S -
+                                       window_warmup_seconds(window) * NS_PER_S,
+                                   window->end_ns);
+        struct second_tally sum = {0};
+        if (!pass_boundary(keeper, to_ns) || !take_second(keeper, index, &sum))
+            return false;
+        show_progress(keeper, &sum, from_ns, to_ns);
+        watch_for_stalls(keeper);
+        from_ns = to_ns;
+    }
+    return true;
+}
+
+static struct usage usage_of(const struct timekeeper *keeper)
+{
+    const struct resources *resources = &keeper->rig->plan->resources;
+    const double cpu_s = keeper->at_end.cpu_s - keeper->at_start.cpu_s;
+    return (struct usage){
+        .cpu_seconds = cpu_s,
+        .cpus = resources->cpus,
+        .busiest_cpu_share =
+            cpu_s / seconds_of(keeper->at_end.at_ns - keeper->at_start.at_ns) / resources->cpus,
+        .storage_read_bytes =
+            keeper->at_end.storage_read_bytes - keeper->at_start.storage_read_bytes,
+        .memory_bytes = resources->memory_bytes,
+    };
+}
+
+static json_object *sum_up(const struct timekeeper *keeper)
+{
+    const struct point_order *order = keeper->order;
+    AUTO_FREE struct tally *tally = tally_new(order->workload->component_count);
+    for (uint32_t i = 0; i < keeper->crew->count; i++)
+        worker_collect(keeper->crew->workers[i], tally);
+    return point_from_measurement(&(struct measurement){
+        .workload = order->workload,
+        .tally = tally,
+        .seconds = keeper->seconds,
+        .usage = usage_of(keeper),
+        .why_no_cache_share = keeper->rig->why_no_cache_share,
+        .load = order->load,
+        .warmup_s = seconds_of(order->warmup_ns),
+        .window_s = seconds_of(keeper->window.end_ns - keeper->window.start_ns),
+        .started = keeper->start_utc,
+    });
+}
+
+json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
+                            const struct point_order *order, struct error *error)
+{
+    AUTO_FREE struct second_tally *seconds =
+        xcalloc(divide_up(order->runtime_ns, NS_PER_S), sizeof *seconds);
+    const uint64_t lead_ns =
+        LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
+    const uint64_t begin_ns = clock_now_ns() + lead_ns;
+    struct timekeeper keeper = {
+        .rig = rig,
+        .crew = crew,
+        .order = order,
+        .window = {begin_ns, begin_ns + order->warmup_ns,
+                   begin_ns + order->warmup_ns + order->runtime_ns},
+        .start_utc = (time_t)((clock_utc_ns() + lead_ns + order->warmup_ns) / NS_PER_S),
+        .seconds = seconds,
+        .error = error,
+    };
+    crew_begin(crew, &keeper.window);
+    return keep_time(&keeper) ? sum_up(&keeper) : NULL;
+}
