@@ -165,6 +165,12 @@ void js_set_count(json_object *object, const char *key, uint64_t count)
     js_set(object, key, must_have(json_object_new_uint64(count)));
 }
 
+void js_set_whole(json_object *object, const char *key, double count)
+{
+    js_set(object, key,
+           fabs(count) < 0x1p63 ? must_have(json_object_new_int64(llround(count))) : NULL);
+}
+
 void js_set_flag(json_object *object, const char *key, bool flag)
 {
     js_set(object, key, must_have(json_object_new_boolean(flag)));

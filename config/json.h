@@ -43,6 +43,7 @@ json_object *js_append(json_object *array, json_object *value);
 
 void js_set_number(json_object *object, const char *key, double value);
 void js_set_count(json_object *object, const char *key, uint64_t count);
+void js_set_whole(json_object *object, const char *key, double count); /* null if NAN */
 void js_set_flag(json_object *object, const char *key, bool flag);
 void js_set_text(json_object *object, const char *key, const char *text);
 PRINTF_LIKE(3) void js_set_textf(json_object *object, const char *key, const char *format, ...);

@@ -9,6 +9,9 @@ enum command {
     COMMAND_PLAN = 1 << 1,
     COMMAND_REPORT = 1 << 2,
     COMMAND_CLEAN = 1 << 3,
+    COMMAND_CHECK = 1 << 4,
+    COMMAND_IMPORT = 1 << 5,
+    COMMAND_INVENTORY = 1 << 6,
 };
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
@@ -33,9 +36,14 @@ enum setting_id {
     SETTING_VERIFY,
     SETTING_STOP_ON_INVALID,
     SETTING_QUICK,
+    SETTING_MONITOR_SCRIPT,
+    SETTING_MONITOR_ARGS,
+    SETTING_SUT,
     SETTING_RESULTS_DIR,
     SETTING_SUFFIX,
     SETTING_RESUME,
+    SETTING_TEMPLATE,
+    SETTING_SYSROOT,
     SETTING_SET,
     SETTING_FORMAT,
     SETTING_JSON,
@@ -77,6 +85,11 @@ struct settings {
     char *resume;
     char *set;
     enum report_format format;
+    char *monitor_script;
+    char *monitor_args;
+    char *sut;
+    bool template;
+    char *sysroot;
     bool json;
     bool help;
 };

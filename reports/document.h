@@ -2,7 +2,7 @@
  * reports/disclosure.xsd describes the elements. */
 #pragma once
 
-#include "config/json.h"
+#include "config/settings.h"
 #include "config/xml.h"
 
 enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING };
@@ -29,3 +29,6 @@ void document_text_cell(xmlNode *row, json_object *object, const char *path); /*
 void document_number_cell(xmlNode *row, json_object *object, const char *path, int decimals);
 
 char *document_to_text(xmlNode *root);
+char *document_to_html(xmlNode *root);
+/* As text, HTML or XML. The two without pictures remove them from the document. */
+char *document_render(xmlNode *root, enum report_format format);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "reports/curves.h"
 #include "reports/record.h"
 #include "reports/validity.h"
 
@@ -125,11 +126,14 @@ void performance_summary(xmlNode *root, json_object *record)
 {
     xmlNode *section = document_section(root, "summary", NULL);
     add_headlines(section, record);
-    document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
-    if (js_length(js_get(record, "points")))
+    document_paragraph(section, TONE_NOTE, "%s", js_text_or(record, "notice", EMULATION_NOTICE));
+    if (js_length(js_get(record, "points"))) {
+        curves_draw_load(section, record);
         add_points_table(section, record);
+    }
     performance_cautions(section, record);
-    add_conformance(section, record);
+    if (!js_text_is(record, "kind", "import"))
+        add_conformance(section, record);
 }
 
 static void add_latency_row(xmlNode *table, json_object *point, const char *name,

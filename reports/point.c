@@ -129,7 +129,7 @@ static void set_cache_share(json_object *point, const struct measurement *m)
     js_set_text(point, "cache_share_reason", why_not);
     const uint64_t dataset_bytes = layout_job_bytes(m->workload) * m->load;
     js_set_count(point, "dataset_bytes", dataset_bytes);
-    js_set_number(point, "memory_bytes", m->usage.memory_bytes);
+    js_set_whole(point, "memory_bytes", m->usage.memory_bytes);
     js_set_number(point, "dataset_to_memory", (double)dataset_bytes / m->usage.memory_bytes);
 }
 

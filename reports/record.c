@@ -88,7 +88,7 @@ static bool check_points(json_object *record, struct error *error)
     return true;
 }
 
-static bool check_record(json_object *record, const char *name, struct error *error)
+static bool check_shape(json_object *record, const char *name, struct error *error)
 {
     static const char *const kinds[] = {"run", "search", "baseline", "import", NULL};
     static const char *const statuses[] = {"running", "interrupted", "failed", "complete", NULL};
@@ -111,7 +111,7 @@ static bool check_record(json_object *record, const char *name, struct error *er
 json_object *record_parse(const struct bytes *content, const char *name, struct error *error)
 {
     AUTO_JSON json_object *record = js_parse(content, name, error);
-    return record && check_record(record, name, error) ? json_object_get(record) : NULL;
+    return record && check_shape(record, name, error) ? json_object_get(record) : NULL;
 }
 
 json_object *record_load(const char *path, struct error *error)

@@ -9,6 +9,7 @@
 
 #include "reports/record.h"
 #include "reports/render.h"
+#include "reports/sfssum.h"
 
 #define LONGEST_SUFFIX 200
 #define LEAST_FREE_BYTES (256 * KIB)
@@ -112,7 +113,8 @@ bool store_reopen(struct store *store, const char *result, struct error *error)
     *store = (struct store){
         .folder = xstrdup(folder), .suffix = xstrdup(strrchr(folder, '/') + 1), .lock_fd = -1};
     store->results_dir = xstrdup(dirname(folder));
-    return check_writable(store->folder, error) && lock_folder(store, error);
+    return check_writable(store->folder, error) && check_writable(store->results_dir, error) &&
+           lock_folder(store, error);
 }
 
 static bool save_as(const struct store *store, json_object *record, const char *name,
@@ -122,11 +124,23 @@ static bool save_as(const struct store *store, json_object *record, const char *
     return file_replace(store->folder, name, text, error);
 }
 
+static bool save_sfssum(const struct store *store, json_object *record, const char *extension,
+                        char *(*render)(json_object *), struct error *error)
+{
+    AUTO_FREE char *name = xasprintf("sfssum_%s.%s", store->suffix, extension);
+    AUTO_FREE char *text = render(record);
+    return !js_get(record, "points") || file_replace(store->results_dir, name, text, error);
+}
+
 bool store_save(const struct store *store, json_object *record, struct error *error)
 {
     return save_as(store, record, RECORD_FILE, FORMAT_JSON, error) &&
            save_as(store, record, "summary.csv", FORMAT_CSV, error) &&
-           save_as(store, record, "disclosure.txt", FORMAT_TEXT, error);
+           save_as(store, record, "disclosure.txt", FORMAT_TEXT, error) &&
+           save_as(store, record, "disclosure.html", FORMAT_HTML, error) &&
+           save_as(store, record, "disclosure.xml", FORMAT_XML, error) &&
+           save_sfssum(store, record, "txt", sfssum_text, error) &&
+           save_sfssum(store, record, "xml", sfssum_xml, error);
 }
 
 void store_close(struct store *store)

@@ -1,6 +1,7 @@
 #include "reports/warnings.h"
 
 #include "config/units.h"
+#include "reports/hardware.h"
 #include "reports/record.h"
 
 #define CACHE_SHARE_LIMIT 0.5
@@ -28,6 +29,11 @@ static bool ran_out_of_rings(json_object *point)
     return js_count(point, "generator.ringless_transfers") > 0;
 }
 
+static bool monitor_failed(json_object *point)
+{
+    return js_text(point, "monitor_error") != NULL;
+}
+
 static bool started_ops_late(json_object *point)
 {
     return js_number(point, "generator.idle_lateness_ms") > LATE_GENERATOR_MS;
@@ -45,11 +51,39 @@ static void warn_where(json_object *warnings, json_object *record,
         js_append_textf(warnings, "At %s%s, %s", list, record_point_unit(record).text, sentence);
 }
 
+static void warn_of_mount(json_object *warnings, json_object *mount)
+{
+    const char *path = js_text_or(mount, "path", "A folder");
+    AUTO_JSON json_object *drives = js_new_array();
+    hardware_drives(js_get(mount, "devices"), drives);
+    bool in_memory = js_text_is(mount, "type", "tmpfs") || js_text_is(mount, "type", "ramfs") ||
+                     js_text_is(mount, "type", "rootfs") || js_text_is(mount, "type", "devtmpfs");
+    bool cached_loop = false;
+    JS_EACH(drive, drives) {
+        const char *name = js_text_or(drive, "name", "");
+        in_memory = in_memory || text_starts_with(name, "zram") || text_starts_with(name, "ram");
+        cached_loop =
+            cached_loop || (js_text_is(drive, "kind", "loop") && !js_flag(drive, "direct_io"));
+    }
+    if (in_memory)
+        js_append_textf(
+            warnings,
+            "%s is on a memory-backed file system, so the figures measure memory, not storage.",
+            path);
+    if (cached_loop)
+        js_append_textf(warnings,
+                        "%s is on a loop device without direct I/O, so its backing file is cached "
+                        "in memory and the cache share misses that.",
+                        path);
+}
+
 json_object *warnings_of(json_object *record)
 {
     json_object *warnings = js_new_array();
     JS_EACH(caution, js_get(record, "cautions"))
         js_append(warnings, js_copy(caution));
+    JS_EACH(mount, js_get(record, "host.mounts"))
+        warn_of_mount(warnings, mount);
     warn_where(
         warnings, record, mostly_cached,
         "more than half of the bytes read came from the page cache and never reached the storage, "
@@ -67,6 +101,8 @@ json_object *warnings_of(json_object *record)
     warn_where(warnings, record, ran_out_of_rings,
                "the kernel granted too few rings (see ulimit -l), so some transfers were made as "
                "plain calls.");
+    warn_where(warnings, record, monitor_failed,
+               "the monitor failed; see its log in the result folder.");
     JS_EACH(point, record_measured(record))
         if (js_text(point, "drift"))
             js_append_textf(warnings,

@@ -1,0 +1,75 @@
+# make test         installs what is missing, then runs the tests
+# make test-asan    the same under AddressSanitizer and UBSan
+# make test-tsan    the threaded ones under ThreadSanitizer
+# make lint         format, static analysis, warnings as errors and the direction of includes
+# make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/*.c))
+TEST_SOURCES := $(wildcard tests/*/*.c)
+C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard config/*.h workloads/*.h reports/*.h engine/*.h engine/*/*.h tests/*/*.h)
+SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config tests)
+TEST_FLAGS := $(call includes_of,fuse3)
+FUZZ_SECONDS ?= 120
+
+.PHONY: test test-programs test-asan test-tsan lint tidy format fuzz
+
+$(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
+
+$(UNIT_TESTS): %: %.o $(BUILD)/tests/fuzz/readers.o $(BUILD)/libaiload.a
+	$(LINK) -o $@ $^ $(LIBS) -lcmocka
+
+$(filter-out %/faultfs,$(TEST_TOOLS)): %: %.o $(BUILD)/libaiload.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+# It stands in for storage, so it is never sanitized.
+$(BUILD)/tests/support/faultfs: tests/support/faultfs.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(TEST_FLAGS) $(WARNINGS) -O2 -o $@ $< $(shell pkg-config --libs fuse3 2>/dev/null)
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+test:
+	@config/setup/packages build test
+	@$(REMAKE) -s test-programs
+	@$(TEST_WRAPPER) tests/run $(BUILD) $(FILTER)
+
+test-asan:
+	@SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 $(MAKE) --no-print-directory test \
+	  BUILD=$(BUILD)/asan EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
+	  TEST_WRAPPER='setarch -R'
+
+# Older sanitizer runtimes cannot cope with today's address randomisation.
+test-tsan:
+	@SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
+	  BUILD=$(BUILD)/tsan EXTRA_FLAGS=-fsanitize=thread FILTER=^threads: TEST_WRAPPER='setarch -R'
+
+lint:
+	@config/setup/packages build test lint
+	tests/check-includes
+	@echo clang-format && clang-format --dry-run -Werror $(C_FILES)
+	@echo shellcheck && shellcheck -x -P SCRIPTDIR $(SCRIPTS)
+	@echo gcc -Werror && $(REMAKE) -s test-programs BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
+	@echo clang -Werror && $(REMAKE) -s all BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
+	@echo clang-tidy && $(REMAKE) -s -k tidy
+
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)
+
+$(BUILD)/fuzzer: $(call objects_of,$(wildcard tests/fuzz/*.c)) $(BUILD)/libaiload.a
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzz:
+	@config/setup/packages build fuzz
+	@$(REMAKE) -s $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang \
+	  EXTRA_FLAGS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	@mkdir -p $(BUILD)/fuzz/corpus
+	setarch -R $(BUILD)/fuzz/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=65536 -artifact_prefix=$(BUILD)/fuzz/ \
+	  $(BUILD)/fuzz/corpus config/examples tests/fixtures

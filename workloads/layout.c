@@ -96,7 +96,8 @@ static struct workload scaled(const struct workload *full, const double *scales)
 }
 
 /* Raises the scales of components `first` to `end` together, as far as the job fits in `bytes`. */
-static void grow_to_fit(const struct workload *full, double *scales, uint32_t first, uint32_t end, uint64_t bytes)
+static void grow_to_fit(const struct workload *full, double *scales, uint32_t first, uint32_t end,
+                        uint64_t bytes)
 {
     double fits = scales[first];
     double too_large = 1;

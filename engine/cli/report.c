@@ -1,11 +1,12 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
-#include "reports/record.h"
 #include "reports/render.h"
+#include "reports/sut.h"
 
 static bool report(struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *record = record_load(settings->operands.items[0], error);
+    AUTO_JSON json_object *record =
+        sut_load_record(settings->operands.items[0], settings->sut, error);
     return record && console_emit(render_record(record, settings->format), error);
 }
 
@@ -17,6 +18,7 @@ const struct command_spec report_command = {
     1,
     "Render a stored result to standard output",
     "  aiload report results/rehearsal\n"
+    "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
     "  aiload report results/rehearsal/result.json --format csv",
     report,
 };

@@ -7,6 +7,7 @@
 
 #include "engine/cli/console.h"
 #include "engine/io/clock.h"
+#include "engine/run/monitor.h"
 #include "engine/run/session.h"
 #include "engine/watchdog.h"
 
@@ -57,12 +58,18 @@ static void check_for_silence(struct watchdog *watchdog)
     watchdog_check(watchdog, &supervised_observer, activity.text, since_ns);
 }
 
+_Noreturn static void leave_at_once(int number)
+{
+    monitor_kill();
+    _exit(STATUS_SIGNAL + number);
+}
+
 static void *abandon(void *unused)
 {
     (void)unused;
     console_say("interrupted while a call was stuck; the finished points are kept");
     session_abandon();
-    _exit(STATUS_SIGNAL + supervisor_signal());
+    leave_at_once(supervisor_signal());
 }
 
 static void *supervise(void *unused)
@@ -75,7 +82,7 @@ static void *supervise(void *unused)
         const uint64_t now_ns = clock_now_ns();
         if (number > 0 && signalled_ns &&
             (number != supervisor_signal() || now_ns > signalled_ns + ECHO_NS))
-            _exit(STATUS_SIGNAL + number);
+            leave_at_once(number);
         if (number > 0 && !signalled_ns) {
             signalled_ns = now_ns;
             atomic_store(&first_signal, number);
@@ -90,6 +97,7 @@ static void *supervise(void *unused)
             abandon(unused);
         check_for_silence(&watchdog);
     }
+    return unused;
 }
 
 void supervisor_start(enum stop_policy policy)

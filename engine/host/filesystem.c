@@ -10,6 +10,8 @@
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
 
+#define FUSE_MAGIC 0x65735546
+
 struct direct_io filesystem_direct_io(int fd)
 {
     const int flags = fcntl(fd, F_GETFL);
@@ -40,6 +42,7 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
         .free_bytes = system.f_blocks ? (double)system.f_bavail * block_bytes : INFINITY,
         .total_bytes = (double)system.f_blocks * block_bytes,
         .free_inodes = system.f_files ? (double)system.f_ffree : INFINITY,
+        .is_fuse = (uint32_t)system.f_type == FUSE_MAGIC,
         .in_memory =
             (uint32_t)system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC,
     };

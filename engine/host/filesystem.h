@@ -18,6 +18,7 @@ struct filesystem {
     double total_bytes;
     double free_inodes; /* INFINITY where they are made on demand */
     bool in_memory;
+    bool is_fuse;
     struct direct_io direct;
 };
 

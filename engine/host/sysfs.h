@@ -12,3 +12,10 @@ PRINTF_LIKE(2) void sysfs_list(struct strings *names, const char *path_format, .
 /* The value on the first line "key: value" or "key=value" of `text`, which may be NULL. */
 char *sysfs_value(const char *text, const char *key);
 double sysfs_value_number(const char *text, const char *key);
+
+/* These store null where the file cannot be read. */
+PRINTF_LIKE(3)
+void sysfs_set_text(json_object *object, const char *key, const char *path_format, ...);
+/* The selected one of a list such as "always [madvise] never". */
+PRINTF_LIKE(3)
+void sysfs_set_choice(json_object *object, const char *key, const char *path_format, ...);

@@ -24,6 +24,7 @@ struct io_request {
     uint64_t offset_bytes;
     bool syncs;
     bool closes;
+    bool plainly;               /* as a plain call, whatever the back end */
     _Atomic enum io_call *call; /* the call under way, and afterwards the one that failed */
 };
 

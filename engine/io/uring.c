@@ -79,7 +79,8 @@ static ssize_t transfer(void *ring, const struct io_request *request, uint32_t d
 
 static int perform(void *ring, const struct io_request *request)
 {
-    return io_request_perform(request, ring ? transfer : io_transfer_plainly, ring);
+    return io_request_perform(request, ring && !request->plainly ? transfer : io_transfer_plainly,
+                              ring);
 }
 
 /* tmpfs does not declare that it never blocks, so a ring would hand each transfer to a kernel

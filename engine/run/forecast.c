@@ -22,9 +22,9 @@ json_object *forecast_make(const struct plan *plan, uint32_t highest_load, doubl
     js_set_text(forecast, "io", io_mode_names[plan->settings->io]);
     js_set_count(forecast, "highest_load", highest_load);
     js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
-    js_set_number(forecast, "memory_bytes", plan->resources.memory_bytes);
-    js_set_number(forecast, "most_threads",
-                  budget_for(plan, &plan->workload, highest_load).most_threads);
+    js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
+    js_set_whole(forecast, "most_threads",
+                 budget_for(plan, &plan->workload, highest_load).most_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds", running_s + populating_s);

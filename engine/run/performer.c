@@ -38,6 +38,7 @@ static void prepare_transfer(struct performer *performer, struct stream *stream,
     request->offset_bytes = op->offset_bytes;
     request->syncs = op->syncs;
     request->closes = op->closes;
+    request->plainly = !writes && stream->target->reads_plainly;
     buffer_prepare(&performer->buffer, op->size_bytes);
     if (writes)
         payload_fill(&performer->payload, place_of(stream), request->buffer, op->size_bytes);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "config/mounts.h"
+#include "engine/host/inventory.h"
 #include "workloads/loader.h"
 
 static char *local_folder(const char *entry, struct error *error)
@@ -111,6 +112,14 @@ bool plan_make(struct plan *plan, struct settings *settings, json_object *resume
             "the run was made with the %s engine, but would continue with %s; start a new run",
             js_text_or(resumed, "engine", "?"), plan->backend->name);
     return plan->backend != NULL;
+}
+
+json_object *plan_take_inventory(const struct plan *plan)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    for (size_t i = 0; i < plan->site_count; i++)
+        strings_add(&folders, plan->sites[i].path);
+    return inventory_take("", &folders);
 }
 
 void plan_free(struct plan *plan)

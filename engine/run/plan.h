@@ -25,11 +25,19 @@ struct plan {
 /* Loads the workload that the settings name, or the one in `resumed` if that is not NULL. */
 bool plan_make(struct plan *plan, struct settings *settings, json_object *resumed,
                struct error *error);
+json_object *plan_take_inventory(const struct plan *plan);
 void plan_free(struct plan *plan);
 
 static inline size_t plan_site_of(const struct plan *plan, uint32_t job)
 {
     return plan->entry_sites[job % plan->settings->mounts.count];
+}
+
+/* When FUSE answers a ring's read short, some kernels fetch the rest from the wrong offset.
+ * --verify would blame that on the storage. */
+static inline bool plan_reads_plainly(const struct plan *plan, const struct site *site)
+{
+    return plan->backend == &uring_backend && plan->settings->verify && site->filesystem.is_fuse;
 }
 
 /* The distinct local folders that the settings name. */

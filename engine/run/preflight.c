@@ -40,8 +40,8 @@ static void add_need(json_object *needs, uint32_t load, struct need need, const 
     const bool fits = !(need.needed > need.available);
     js_set_text(object, "resource", need.resource);
     js_set_text(object, "where", need.where);
-    js_set_number(object, "needed", need.needed);
-    js_set_number(object, "available", need.available);
+    js_set_whole(object, "needed", need.needed);
+    js_set_whole(object, "available", need.available);
     js_set_text(object, "unit", need.unit);
     js_set_flag(object, "fits", fits);
     js_set_text(object, "refusal", NULL);

@@ -30,7 +30,8 @@ bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *o
             return false;
         const int flags = (plan->settings->io == IO_DIRECT ? O_DIRECT : 0) |
                           (site->filesystem.in_memory ? plan->backend->memory_open_flags : 0);
-        rig->targets[i] = (struct target){rig->sets[i].dir_fd, flags, rig->sets[i].path};
+        rig->targets[i] = (struct target){rig->sets[i].dir_fd, flags, rig->sets[i].path,
+                                          plan_reads_plainly(plan, site)};
     }
     return true;
 }

@@ -13,6 +13,8 @@ struct rig {
     struct dataset *sets; /* these two for each site */
     struct target *targets;
     struct timeline timeline;
+    const char *result_folder;
+    size_t points_begun;
     bool tried_counters;
     char *why_no_cache_share;
 };

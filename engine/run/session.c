@@ -3,9 +3,11 @@
 #include <pthread.h>
 
 #include "config/stored_settings.h"
+#include "engine/run/monitor.h"
 #include "engine/run/preflight.h"
 #include "reports/performance.h"
 #include "reports/record.h"
+#include "reports/sut.h"
 #include "workloads/loader.h"
 
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
@@ -50,7 +52,11 @@ bool session_plan(struct session *session, struct settings *settings, struct err
     *session = (struct session){0};
     if (settings->resume && !take_up(session, settings, error))
         return false;
-    return plan_make(&session->plan, settings, session->record, error) &&
+    if (settings->sut)
+        session->sut = sut_load(settings->sut, error);
+    return (!settings->sut || session->sut) &&
+           plan_make(&session->plan, settings, session->record, error) &&
+           monitor_check(settings, error) &&
            (settings->resume || store_check(settings->results_dir, settings->suffix, error));
 }
 
@@ -63,17 +69,23 @@ static json_object *start_record(const struct session *session, const char *kind
     js_set_text(record, "suffix", session->store.suffix);
     js_set_text(record, "started_utc", format_utc(time(NULL)).text);
     js_set(record, "workload", workload_to_json(&plan->workload));
+    js_set(record, "host", plan_take_inventory(plan));
     for (size_t i = 0; i < plan->site_count; i++)
-        if (plan->sites[i].filesystem.in_memory)
-            record_caution(
-                record,
-                "%s is on a memory-backed file system, so the figures measure memory, not storage.",
-                plan->sites[i].path);
+        if (plan_reads_plainly(plan, &plan->sites[i]))
+            record_caution(record,
+                           "Reads on %s were plain calls: through io_uring, a short read on FUSE "
+                           "can come back wrong, which --verify would blame on the storage.",
+                           plan->sites[i].path);
     return record;
 }
 
-static void note_resumption(json_object *record)
+static void note_resumption(json_object *record, const struct plan *plan)
 {
+    AUTO_JSON json_object *host = plan_take_inventory(plan);
+    if (!json_object_equal(js_get(host, "mounts"), js_get(record, "host.mounts")) ||
+        !json_object_equal(js_get(host, "kernel"), js_get(record, "host.kernel")))
+        record_caution(record, "The kernel or the mounts had changed when the run was resumed; the "
+                               "inventory is that of its start.");
     json_object *list = js_length(js_get(record, "resumed"))
                             ? js_get(record, "resumed")
                             : js_set(record, "resumed", js_new_array());
@@ -93,12 +105,16 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         !rig_open(&session->rig, &session->plan, observer, error))
         return false;
     if (session->record)
-        note_resumption(session->record);
+        note_resumption(session->record, &session->plan);
     else if (store_create(&session->store, settings->results_dir, settings->suffix, error))
         session->record = start_record(session, kind);
     else
         return false;
     js_set(session->record, "settings", settings_to_json(settings));
+    if (session->sut)
+        js_set(session->record, "sut", js_copy(session->sut));
+    session->rig.result_folder = session->store.folder;
+    session->rig.points_begun = js_length(record_measured(session->record));
     return timeline_open(&session->rig.timeline, session->store.folder,
                          js_count(session->record, "timeline_bytes"), error) &&
            session_save(session, "running", error);
@@ -170,4 +186,5 @@ void session_free(struct session *session)
     store_close(&session->store);
     plan_free(&session->plan);
     json_object_put(session->record);
+    json_object_put(session->sut);
 }

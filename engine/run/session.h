@@ -9,6 +9,7 @@ struct session {
     struct rig rig;
     struct store store;
     json_object *record;
+    json_object *sut; /* from --sut, until the record takes it */
 };
 
 /* Plans from the settings, or from the result that they resume. Writes nothing. */

@@ -10,6 +10,7 @@ struct target {
     int dir_fd;
     int open_flags;
     const char *path;
+    bool reads_plainly;
 };
 
 struct stream {

@@ -1,5 +1,6 @@
 #include "engine/run/timekeeper.h"
 
+#include "engine/run/monitor.h"
 #include "engine/watchdog.h"
 #include "reports/point.h"
 
@@ -25,6 +26,7 @@ struct timekeeper {
     struct second_tally *seconds;
     struct counters at_start, at_end;
     struct watchdog watchdog;
+    struct error monitor_error;
     struct error *error;
 };
 
@@ -103,15 +105,31 @@ static bool take_second(struct timekeeper *keeper, uint64_t index, struct second
     return timeline_append(&keeper->rig->timeline, &row, keeper->error);
 }
 
+/* A monitor that fails is a warning: hours of measuring should not end over it. */
+static void open_window(struct timekeeper *keeper)
+{
+    struct rig *rig = keeper->rig;
+    const struct monitor_point point = {rig->result_folder, ++rig->points_begun,
+                                        keeper->order->load, seconds_of(keeper->order->runtime_ns)};
+    keeper->at_start = read_counters();
+    monitor_start(rig->plan->settings, &point, &keeper->monitor_error);
+}
+
+static void close_window(struct timekeeper *keeper)
+{
+    keeper->at_end = read_counters();
+    monitor_stop(&keeper->monitor_error);
+}
+
 static bool pass_boundary(struct timekeeper *keeper, uint64_t boundary_ns)
 {
     if (!wait_until(keeper, boundary_ns))
         return false;
     if (boundary_ns == keeper->window.start_ns)
-        keeper->at_start = read_counters();
+        open_window(keeper);
     if (boundary_ns < keeper->window.end_ns)
         return wait_until(keeper, boundary_ns + CREDIT_NS);
-    keeper->at_end = read_counters();
+    close_window(keeper);
     return drain(keeper);
 }
 
@@ -188,5 +206,12 @@ json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
         .error = error,
     };
     crew_begin(crew, &keeper.window);
-    return keep_time(&keeper) ? sum_up(&keeper) : NULL;
+    json_object *point = keep_time(&keeper) ? sum_up(&keeper) : NULL;
+    if (!point) {
+        crew_cut(crew, 0);
+        monitor_stop(&keeper.monitor_error);
+    } else if (*keeper.monitor_error.message) {
+        js_set_text(point, "monitor_error", keeper.monitor_error.message);
+    }
+    return point;
 }

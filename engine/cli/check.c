@@ -1,0 +1,27 @@
+#include "reports/check.h"
+
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "reports/sut.h"
+
+static bool check(struct settings *settings, struct error *error)
+{
+    AUTO_JSON json_object *record =
+        sut_load_record(settings->operands.items[0], settings->sut, error);
+    if (!record)
+        return false;
+    AUTO_JSON json_object *verdict = check_record(record);
+    return console_emit(settings->json ? js_format(verdict) : check_text(verdict), error) &&
+           command_verdict(js_flag(verdict, "conforming"), error);
+}
+
+const struct command_spec check_command = {
+    "check",
+    COMMAND_CHECK,
+    "RESULT",
+    1,
+    1,
+    "Say whether a result conforms (status 3 if not) and what its disclosure still lacks",
+    "  aiload check results/rehearsal --sut sut.xml",
+    check,
+};

@@ -1,0 +1,46 @@
+#include "engine/host/inventory.h"
+
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "engine/run/plan.h"
+#include "reports/autofill.h"
+#include "reports/hardware.h"
+#include "reports/sut.h"
+
+static bool find_folders(const struct settings *settings, struct strings *folders,
+                         struct error *error)
+{
+    if (settings->sysroot) {
+        strings_extend(folders, &settings->operands);
+        return is_folder(settings->sysroot) ||
+               refuse(error, "--sysroot: %s is not a folder", settings->sysroot);
+    }
+    return plan_local_folders(settings, folders, error);
+}
+
+static bool inventory(struct settings *settings, struct error *error)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    if (settings->template && settings->json)
+        return refuse(error, "--template writes XML, so it cannot go with --json");
+    if (!find_folders(settings, &folders, error))
+        return false;
+    AUTO_JSON json_object *host =
+        inventory_take(settings->sysroot ? settings->sysroot : "", &folders);
+    AUTO_JSON json_object *filled = autofill_from_host(host);
+    if (settings->template)
+        return console_emit(sut_template(filled), error);
+    return console_emit(settings->json ? js_format(host) : hardware_report(host), error);
+}
+
+const struct command_spec inventory_command = {
+    "inventory",
+    COMMAND_INVENTORY,
+    "DIR...",
+    1,
+    SIZE_MAX,
+    "Describe the host and the storage under DIR",
+    "  aiload inventory /mnt/test\n"
+    "  aiload inventory --template /mnt/test >sut.xml",
+    inventory,
+};

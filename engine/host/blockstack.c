@@ -1,0 +1,128 @@
+#include "engine/host/blockstack.h"
+
+#include <libgen.h>
+#include <sys/sysmacros.h>
+
+#include "engine/host/sysfs.h"
+
+#define DEEPEST_STACK 8
+
+static char *resolved_name(const char *path, bool of_parent)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    return real ? xstrdup(strrchr(of_parent ? dirname(real) : real, '/') + 1) : NULL;
+}
+
+char *blockstack_name_of(const char *sysroot, dev_t device)
+{
+    AUTO_FREE char *path =
+        xasprintf("%s/sys/dev/block/%u:%u", sysroot, major(device), minor(device));
+    return resolved_name(path, false);
+}
+
+char *blockstack_parent_of(const char *sysroot, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/sys/class/block/%s", sysroot, name);
+    return isnan(sysfs_number("%s/partition", path)) ? NULL : resolved_name(path, true);
+}
+
+/* The link of the nearest PCI device above an NVMe controller. */
+static char *link_above(const char *path)
+{
+    AUTO_FREE char *folder = realpath(path, NULL);
+    for (; folder && strstr(folder, "/devices/"); *strrchr(folder, '/') = 0) {
+        AUTO_FREE char *speed = sysfs_text("%s/current_link_speed", folder);
+        const double width = sysfs_number("%s/current_link_width", folder);
+        if (speed)
+            return width > 0 && !text_starts_with(speed, "Unknown")
+                       ? xasprintf("%s x%.0f", speed, width)
+                       : NULL;
+    }
+    return NULL;
+}
+
+/* With native multipath, `device` is a subsystem that links to its controllers. */
+static char *pcie_link(const char *folder)
+{
+    AUTO_FREE char *device = xasprintf("%s/device", folder);
+    AUTO_STRINGS struct strings entries = {0};
+    char *link = link_above(device);
+    sysfs_list(&entries, "%s", device);
+    for (size_t i = 0; !link && i < entries.count; i++) {
+        AUTO_FREE char *controller = xasprintf("%s/%s", device, entries.items[i]);
+        link = text_starts_with(entries.items[i], "nvme") ? link_above(controller) : NULL;
+    }
+    return link;
+}
+
+static void describe_drive(json_object *node, const char *folder, const char *name)
+{
+    const bool nvme = text_starts_with(name, "nvme");
+    AUTO_FREE char *link = nvme ? pcie_link(folder) : NULL;
+    js_set_text(node, "kind", "drive");
+    sysfs_set_text(node, "model", "%s/device/model", folder);
+    sysfs_set_text(node, "firmware", "%s/device/%s", folder, nvme ? "firmware_rev" : "rev");
+    js_set_text(node, "pcie_link", link);
+    sysfs_set_text(node, "write_cache", "%s/queue/write_cache", folder);
+}
+
+static void describe_mapped(json_object *node, const char *folder)
+{
+    AUTO_FREE char *uuid = sysfs_text("%s/dm/uuid", folder);
+    js_set_text(node, "kind", uuid && text_starts_with(uuid, "LVM-") ? "lvm" : "dm");
+    /* Multipath and some crypt devices are named after a drive's serial number. */
+    if (js_text_is(node, "kind", "lvm"))
+        sysfs_set_text(node, "volume", "%s/dm/name", folder);
+    const double least = sysfs_number("%s/queue/minimum_io_size", folder);
+    const bool striped = js_length(js_get(node, "members")) > 1 &&
+                         sysfs_number("%s/queue/optimal_io_size", folder) ==
+                             least * (double)js_length(js_get(node, "members"));
+    js_set_text(node, "level", striped ? "striped" : NULL);
+    js_set_whole(node, "chunk_bytes", striped ? least : NAN);
+}
+
+static void describe_whole(json_object *node, const char *folder, const char *name)
+{
+    AUTO_FREE char *level = sysfs_text("%s/md/level", folder);
+    if (level) {
+        js_set_text(node, "kind", "md");
+        js_set_text(node, "level", level);
+        js_set_whole(node, "chunk_bytes", sysfs_number("%s/md/chunk_size", folder));
+    } else if (text_starts_with(name, "dm-")) {
+        describe_mapped(node, folder);
+    } else if (text_starts_with(name, "loop")) {
+        js_set_text(node, "kind", "loop");
+        sysfs_set_text(node, "backing_file", "%s/loop/backing_file", folder);
+        js_set_flag(node, "direct_io", sysfs_number("%s/loop/dio", folder) == 1);
+    } else {
+        describe_drive(node, folder, name);
+    }
+    sysfs_set_choice(node, "scheduler", "%s/queue/scheduler", folder);
+    js_set_whole(node, "read_ahead_bytes", 1024 * sysfs_number("%s/queue/read_ahead_kb", folder));
+    js_set_whole(node, "sector_bytes", sysfs_number("%s/queue/logical_block_size", folder));
+}
+
+static json_object *describe(const char *sysroot, const char *name, int depth)
+{
+    AUTO_FREE char *folder = xasprintf("%s/sys/class/block/%s", sysroot, name);
+    AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
+    AUTO_STRINGS struct strings below = {0};
+    sysfs_list(&below, "%s/slaves", folder);
+    if (parent)
+        strings_add(&below, parent);
+    json_object *node = js_new_object();
+    js_set_text(node, "name", name);
+    js_set_text(node, "kind", "partition");
+    js_set_whole(node, "size_bytes", 512 * sysfs_number("%s/size", folder));
+    json_object *members = js_set(node, "members", js_new_array());
+    for (size_t i = 0; depth < DEEPEST_STACK && i < below.count; i++)
+        js_append(members, describe(sysroot, below.items[i], depth + 1));
+    if (!parent)
+        describe_whole(node, folder, name);
+    return node;
+}
+
+json_object *blockstack_describe(const char *sysroot, const char *name)
+{
+    return describe(sysroot, name, 0);
+}

@@ -1,0 +1,7 @@
+/* The mount that holds a folder. */
+#pragma once
+
+#include "config/json.h"
+
+/* {path, mount_point, source, type, options, capacity_bytes, xfs, devices[]}. */
+json_object *mountinfo_describe(const char *sysroot, const char *folder);

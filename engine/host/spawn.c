@@ -1,0 +1,109 @@
+#include "engine/host/spawn.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "config/files.h"
+#include "config/units.h"
+
+static bool is_program(const char *path)
+{
+    return access(path, X_OK) == 0 && !is_folder(path);
+}
+
+char *spawn_find(const char *program)
+{
+    if (strchr(program, '/'))
+        return is_program(program) ? xstrdup(program) : NULL;
+    AUTO_STRINGS struct strings folders = {0};
+    const char *search_path = getenv("PATH");
+    strings_split(&folders, search_path ? search_path : "/usr/bin:/bin", ":");
+    strings_split(&folders, "/usr/sbin:/sbin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *path = xasprintf("%s/%s", folders.items[i], program);
+        if (is_program(path))
+            return xstrdup(path);
+    }
+    return NULL;
+}
+
+static void prepare_attributes(posix_spawnattr_t *attributes)
+{
+    sigset_t signals;
+    posix_spawnattr_init(attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                             POSIX_SPAWN_SETPGROUP);
+}
+
+static void build_environment(const struct strings *variables, struct strings *environment)
+{
+    strings_extend(environment, variables);
+    for (char **inherited = environ; *inherited; inherited++) {
+        bool replaced = false;
+        for (size_t i = 0; i < variables->count; i++)
+            replaced = replaced || strncmp(*inherited, variables->items[i],
+                                           strcspn(variables->items[i], "=") + 1) == 0;
+        if (!replaced)
+            strings_add(environment, *inherited);
+    }
+}
+
+bool spawn_start(const struct strings *words, const struct strings *variables, int output_fd,
+                 pid_t *pid, struct error *error)
+{
+    AUTO_FREE char *path = spawn_find(words->items[0]);
+    if (!path)
+        return fail(error, "cannot find the program %s", words->items[0]);
+    AUTO_STRINGS struct strings environment = {0};
+    build_environment(variables, &environment);
+    posix_spawnattr_t attributes;
+    prepare_attributes(&attributes);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+    const int cause =
+        posix_spawn(pid, path, &actions, &attributes, words->items, environment.items);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return !cause || fail(error, "cannot start %s: %s%s", path, strerror(cause),
+                          cause == ENOEXEC ? "; a script needs a #! line" : "");
+}
+
+/* Tools often follow their complaint with pages of usage. */
+static char *gist(char *printed)
+{
+    char *usage = strcasestr(printed, "\nusage:");
+    return xstrndup(printed, MIN(usage ? (size_t)(usage - printed) : SIZE_MAX, 700));
+}
+
+bool spawn_run(const struct strings *words, char **output, struct error *error)
+{
+    /* Not a pipe, which a daemon that the program leaves behind would hold open. */
+    AUTO_CLOSE const int fd = memfd_create("output", MFD_CLOEXEC);
+    pid_t pid = 0;
+    int status = 0;
+    struct bytes content;
+    if (!spawn_start(words, &(struct strings){0}, fd, &pid, error))
+        return false;
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+        !file_read_fd(fd, "its output", 16 * MIB, &content, error))
+        return fail(error, "cannot tell how %s ended", words->items[0]);
+    AUTO_FREE char *printed = content.data;
+    if (status == 0 && output)
+        *output = xstrdup(text_trim(printed));
+    AUTO_FREE char *command = strings_as_command(words);
+    AUTO_FREE char *complaint = gist(text_trim(printed));
+    return status == 0 ||
+           fail(error, "%s failed with %s %d: %s", command, WIFEXITED(status) ? "status" : "signal",
+                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), complaint);
+}

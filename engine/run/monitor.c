@@ -1,0 +1,90 @@
+#include "engine/run/monitor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/host/spawn.h"
+#include "engine/io/clock.h"
+
+#define GRACE_NS (1500 * NS_PER_MS)
+
+static _Atomic pid_t running;
+
+static bool command_of(const struct settings *settings, struct strings *words, struct error *error)
+{
+    const char *script = settings->monitor_script;
+    strings_addf(words, "%s%s", !strchr(script, '/') && access(script, F_OK) == 0 ? "./" : "",
+                 script);
+    return !settings->monitor_args || strings_split_words(words, settings->monitor_args, error) ||
+           fail_at(error, "PRIME_MON_ARGS");
+}
+
+bool monitor_check(const struct settings *settings, struct error *error)
+{
+    AUTO_STRINGS struct strings words = {0};
+    if (!settings->monitor_script)
+        return true;
+    if (!command_of(settings, &words, error))
+        return false;
+    AUTO_FREE char *path = spawn_find(words.items[0]);
+    return path || refuse(error,
+                          "PRIME_MON_SCRIPT: %s is missing or not executable; its arguments belong "
+                          "in PRIME_MON_ARGS",
+                          settings->monitor_script);
+}
+
+bool monitor_start(const struct settings *settings, const struct monitor_point *point,
+                   struct error *error)
+{
+    AUTO_STRINGS struct strings words = {0};
+    AUTO_STRINGS struct strings variables = {0};
+    if (!settings->monitor_script)
+        return true;
+    strings_addf(&variables, "AILOAD_POINT=%zu", point->number);
+    strings_addf(&variables, "AILOAD_LOAD=%u", point->load);
+    strings_addf(&variables, "AILOAD_RUNTIME=%g", point->runtime_s);
+    strings_addf(&variables, "AILOAD_RESULT=%s", point->result_folder);
+    AUTO_FREE char *log = xasprintf("%s/monitor-%zu.log", point->result_folder, point->number);
+    AUTO_CLOSE const int fd =
+        open(log, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    pid_t pid = 0;
+    if (fd < 0)
+        return fail(error, "cannot write %s: %s", log, strerror(errno));
+    if (!command_of(settings, &words, error) || !spawn_start(&words, &variables, fd, &pid, error))
+        return false;
+    running = pid;
+    return true;
+}
+
+/* Leaves it unreaped, so that its number cannot go to another process group meanwhile. */
+static bool has_ended(pid_t pid, siginfo_t *how)
+{
+    *how = (siginfo_t){0};
+    return waitid(P_PID, (id_t)pid, how, WEXITED | WNOHANG | WNOWAIT) < 0 || how->si_pid == pid;
+}
+
+bool monitor_stop(struct error *error)
+{
+    const pid_t pid = running;
+    siginfo_t how;
+    if (!pid)
+        return true;
+    const int own_status = has_ended(pid, &how) ? how.si_status : 0;
+    kill(-pid, SIGTERM);
+    for (const uint64_t deadline_ns = clock_now_ns() + GRACE_NS;
+         !has_ended(pid, &how) && clock_now_ns() < deadline_ns;)
+        clock_sleep_until(clock_now_ns() + 5 * NS_PER_MS);
+    monitor_kill();
+    waitpid(pid, NULL, 0);
+    return own_status == 0 || fail(error, "it ended early with status %d", own_status);
+}
+
+void monitor_kill(void)
+{
+    const pid_t pid = atomic_exchange(&running, 0);
+    if (pid)
+        kill(-pid, SIGKILL);
+}

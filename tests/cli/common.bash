@@ -1,0 +1,123 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # the test files use these; bats sets status and output
+# Each test works in a fresh folder with a mount "m". BUILD names the build under test.
+
+bats_require_minimum_version 1.5.0 2>/dev/null || true
+TOP=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+BUILD=${BUILD:-$TOP/build}
+AILOAD=$BUILD/aiload
+FIXTURES=$TOP/tests/fixtures
+SMALL=(--workload "$FIXTURES/all-kinds.xml" --warmup 0 --runtime 1)
+
+setup() {
+  # Not /tmp, which is often in memory.
+  WORK=$(mktemp -d "${TEST_SCRATCH:-/var/tmp}/aiload-test.XXXXXX")
+  chmod 755 "$WORK"
+  cd "$WORK" || return
+  mkdir m
+}
+
+teardown() {
+  cd / || return
+  [ -z "${PID:-}" ] || kill -9 "$PID" 2>/dev/null || true
+  findmnt -rno TARGET | grep "^$WORK/" | sort -r | while read -r mount; do
+    umount -l "$mount" 2>/dev/null || fusermount3 -uz "$mount"
+  done
+  pkill -f "faultfs.*$WORK/" || true
+  if [ "$(id -u)" = 0 ]; then
+    losetup -ln -O NAME,BACK-FILE | awk -v work="$WORK/" 'index($2, work) == 1 { print $1 }' | xargs -r losetup -d
+  fi
+  rm -rf "$WORK" "/dev/shm/${WORK##*/}"
+}
+
+aiload() { "$AILOAD" "$@"; }
+
+# Runs aiload, and accepts an invalid point: a busy machine can cause one at any time.
+measure() {
+  local code=0
+  aiload "$@" || code=$?
+  [ "$code" = 0 ] || [ "$code" = 3 ]
+}
+
+# holds FILE-OR-RESULT JQ-CONDITION
+holds() {
+  local file=$1
+  [ -f "$file" ] || file=results/$1/result.json
+  jq -e "$2" "$file" >/dev/null || {
+    echo "does not hold: $2"
+    jq -c 'del(.host, .workload, .clients) | del(.points[]?.histograms, .points[]?.rules)' "$file" | cut -c1-6000
+    return 1
+  }
+}
+
+contains() {
+  [[ $1 == *"$2"* ]] || { printf 'missing: %s\nin: %s\n' "$2" "$1"; return 1; }
+}
+
+lacks() {
+  [[ $1 != *"$2"* ]] || { printf 'unexpected: %s\nin: %s\n' "$2" "$1"; return 1; }
+}
+
+# refused PART ARGUMENT...: status 2, and one line that holds PART
+refused() {
+  local part=$1
+  shift
+  run aiload "$@"
+  contains "$output" "$part"
+  [ "$status" = 2 ]
+  [ "${#lines[@]}" = 1 ]
+}
+
+# Starts aiload with its messages in "log", and sets PID.
+start() {
+  "$AILOAD" "$@" >out 2>log 3>&- &
+  PID=$!
+}
+
+finish() {
+  status=0
+  wait "$PID" || status=$?
+  PID=
+}
+
+await() {
+  for _ in $(seq 600); do
+    "$@" >/dev/null 2>&1 && return
+    sleep 0.05
+  done
+  echo "never came true: $*"
+  return 1
+}
+
+need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
+need_plain_build() { [ -z "${SANITIZED:-}" ] || skip "a sanitizer would distort it"; }
+need_uring() { aiload plan "${SMALL[@]}" --engine io_uring m >/dev/null 2>&1 || skip "io_uring is forbidden here"; }
+need_disk() { [[ $(stat -fc %T .) =~ ^(ext|xfs|btrfs) ]] || skip "the scratch folder is not on a local disk"; }
+
+need_loop() {
+  need_root
+  losetup -f >/dev/null 2>&1 || skip "there are no loop devices"
+}
+
+# Mounts a faulty file system on the folder NAME. Its rules are in NAME.rules.
+mount_faulty() {
+  [ -w /dev/fuse ] || skip "FUSE is not available"
+  mkdir -p "$1" "/dev/shm/${WORK##*/}/$1"
+  : >"$1.rules"
+  "$BUILD/tests/support/faultfs" "/dev/shm/${WORK##*/}/$1" "$WORK/$1.rules" "$WORK/$1" 3>&-
+}
+
+inject() { # NAME RULE...
+  printf '%s\n' "${@:2}" >"$1.new"
+  mv "$1.new" "$1.rules"
+}
+
+# mount_image NAME SIZE MKFS-COMMAND...
+mount_image() {
+  need_loop
+  mkdir -p "$1"
+  truncate -s "$2" "$1.img"
+  "${@:3}" "$1.img" >/dev/null
+  mount -o loop "$1.img" "$1"
+}
+
+data_files() { find "${1:-m}" -name '*.dat' | sort; }

@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+load common
+
+ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)
+
+# Injects RULES once the files are ready and the warm-up is over.
+run_with_faults() { # SUFFIX ENGINE RULE...
+  inject f
+  rm -f log
+  start run "${ISOLATION[@]}" ${VERIFY-"--verify"} --engine "$2" -s "$1" f
+  await grep -q 'warming up' log
+  sleep 0.1
+  inject f "${@:3}"
+  finish
+}
+
+@test "threads: 5 ms in reads shows in reads and not in stat, on both engines" {
+  mount_faulty f
+  inject f 'read .dat delay 5'
+  for engine in auto posix; do
+    measure run "${ISOLATION[@]}" --engine $engine -s $engine f
+    holds $engine '.points[0].ops | .read.latency_ms | .mean >= 5 and .p50 >= 4.95 and .p50 < 8'
+    holds $engine '.points[0] | .ops.stat.latency_ms.p50 < 1.5 and .cache_share == null and (.cache_share_reason | test("trial read"))'
+  done
+}
+
+stall_delays_no_other_stream() {
+  mount_faulty f
+  for engine in auto posix; do
+    VERIFY='' run_with_faults $engine $engine "$1 VICTIM-0/dir-0/ delay 1200 1"
+    holds $engine ".points[0].components | .VICTIM.ops.$2.latency_ms.max >= 1200 and .OTHERS.from_schedule_ms.max < 600 and .OTHERS.count >= 380"
+  done
+}
+
+@test "threads: a stalled open delays no other stream" { stall_delays_no_other_stream open 'read.latency_ms.max + .VICTIM.ops.write'; }
+@test "a stalled read delays no other stream" { stall_delays_no_other_stream read read; }
+@test "a stalled write delays no other stream" { stall_delays_no_other_stream write write; }
+@test "a stalled fsync delays no other stream" { stall_delays_no_other_stream fsync write; }
+@test "a stalled close delays no other stream" { stall_delays_no_other_stream close 'read.latency_ms.max + .VICTIM.ops.write'; }
+@test "a stalled stat delays no other stream" { stall_delays_no_other_stream stat stat; }
+@test "a stalled access delays no other stream" { stall_delays_no_other_stream access access; }
+
+@test "threads: EIO and ENOSPC make the point invalid, naming op, file and error" {
+  mount_faulty f
+  run_with_faults eio auto 'read VICTIM error 5 3'
+  [ "$status" = 3 ]
+  holds eio '.points[0] | .errors == 3 and .failed_rules[-1].rule == "errors"'
+  grep -qE 'read of .*/VICTIM-0/dir-0/file-.\.dat: Input/output error' results/eio/disclosure.txt
+  run_with_faults full posix 'fsync VICTIM error 28 1'
+  [ "$status" = 3 ]
+  grep -qE 'fsync of .*\.dat: No space left on device' results/full/disclosure.txt
+}
+
+@test "an error while populating fails the run and names the file" {
+  mount_faulty f
+  inject f 'write OTHERS-2 error 28'
+  run aiload run "${ISOLATION[@]}" -s r f
+  [ "$status" = 1 ]
+  holds r '.status == "failed" and (.error | test("OTHERS-2/dir-0/file-0.dat: No space left"))'
+}
+
+@test "--verify names the file and offset of wrong data" {
+  mount_faulty f
+  run_with_faults r auto 'read OTHERS-1 corrupt 20000'
+  [ "$status" = 3 ]
+  grep -qE 'OTHERS-1/dir-0/file-.\.dat: wrong data in the block at offset 16384' results/r/disclosure.txt
+}
+
+@test "short transfers, EINTR and EAGAIN are retried and counted once" {
+  mount_faulty f
+  for engine in auto posix; do
+    run_with_faults $engine $engine 'read .dat short 1024' 'write .dat short 512' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7' \
+      'write VICTIM error 11 3' 'open .dat error 4 3' 'stat .dat error 4 3' 'fsync .dat error 4 2'
+    holds $engine '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605 and .read_bytes == 4096 * .ops.read.count'
+  done
+  VERIFY='' run_with_faults ring auto 'read .dat short 1024' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7'
+  holds ring '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605'
+}
+
+@test "slow storage is blamed, with the evidence" {
+  mount_faulty f
+  inject f 'read OTHERS delay 80'
+  run aiload run "${ISOLATION[@]}" -s r f
+  [ "$status" = 3 ]
+  contains "$output" "The storage was the limit: the generator used"
+  holds r '.points[0] | .limited_by == "storage" and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
+}

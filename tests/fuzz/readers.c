@@ -1,0 +1,106 @@
+#include "tests/fuzz/readers.h"
+
+#include <stdio.h>
+
+#include "config/limits.h"
+#include "config/rc.h"
+#include "reports/import.h"
+#include "reports/record.h"
+#include "reports/render.h"
+#include "reports/sut.h"
+#include "workloads/loader.h"
+#include "workloads/sequence.h"
+
+#define require(condition) ((condition) ? (void)0 : broken(#condition))
+
+static void broken(const char *property)
+{
+    fprintf(stderr, "broken property: %s\n", property);
+    abort();
+}
+
+static bool try_rc(const struct bytes *input, struct error *error)
+{
+    AUTO_FREE char *text = text_of_bytes(input, "input", error);
+    struct settings settings;
+    settings_init(&settings, COMMAND_RUN);
+    const bool good =
+        text && rc_parse(&settings, text, "input", error) && settings_finish(&settings, error);
+    for (size_t i = 0; good && i < settings.loads.count; i++)
+        require(settings.loads.items[i] <= MAX_JOBS &&
+                settings.loads.items[i] > (i ? settings.loads.items[i - 1] : 0));
+    require(!good || (settings.runtime_ns > 0 && settings.loads.count <= MAX_POINTS));
+    settings_free(&settings);
+    return good;
+}
+
+static void check_ops(const struct workload *workload)
+{
+    for (uint32_t c = 0; c < workload->component_count; c++) {
+        const struct file_set *files = &workload->components[c].files;
+        struct op_sequence sequence;
+        sequence_start(&sequence, workload, (struct stream_id){.component = (uint16_t)c}, 1);
+        for (int i = 0; i < 200; i++) {
+            const struct op op = sequence_next(&sequence);
+            require(op.file < files->count &&
+                    op.offset_bytes + op.size_bytes <= file_set_size(files, op.file));
+            require(op.offset_bytes % workload_alignment(workload) == 0);
+        }
+    }
+}
+
+static bool try_workload(const struct bytes *input, struct error *error)
+{
+    struct workload workload;
+    struct workload again;
+    if (!workload_parse(&workload, input, "input", error))
+        return false;
+    require(workload_parse_text(&again, workload.source, "stored", error));
+    require(text_equal(layout_set_name(&workload).text, layout_set_name(&again).text));
+    check_ops(&workload);
+    const uint64_t least_bytes = layout_least_bytes(&workload);
+    require(layout_shrink(&workload, least_bytes, error) &&
+            layout_job_bytes(&workload) <= least_bytes);
+    check_ops(&workload);
+    workload_free(&workload);
+    workload_free(&again);
+    return true;
+}
+
+static bool try_result(const struct bytes *input, struct error *error)
+{
+    AUTO_JSON json_object *record = record_parse(input, "input", error);
+    for (enum report_format format = 0; record && format <= FORMAT_JSON; format++) {
+        AUTO_FREE char *text = render_record(record, format);
+        require(*text);
+    }
+    return record != NULL;
+}
+
+static bool try_sut(const struct bytes *input, struct error *error)
+{
+    AUTO_JSON json_object *record = record_new("run");
+    const bool good = js_set(record, "sut", sut_parse(input, "input", error)) != NULL;
+    AUTO_FREE char *page = render_record(record, FORMAT_HTML);
+    require(!strstr(page, "<script"));
+    return good;
+}
+
+static bool try_table(const struct bytes *input, struct error *error)
+{
+    AUTO_JSON json_object *record = import_parse(input, "input", error);
+    AUTO_FREE char *stored = record ? js_format(record) : NULL;
+    require(!record || try_result(&(struct bytes){stored, strlen(stored)}, error));
+    return record != NULL;
+}
+
+bool reader_try(enum reader reader, const struct bytes *input)
+{
+    static bool (*const readers[READER_COUNT])(const struct bytes *, struct error *) = {
+        try_rc, try_workload, try_result, try_sut, try_table};
+    struct error error = {0};
+    if (readers[reader](input, &error))
+        return true;
+    require(error.status == STATUS_REFUSED && *error.message && !strchr(error.message, '\n'));
+    return false;
+}

@@ -1,0 +1,10 @@
+/* Feeds any bytes to a reader of users' files, and aborts if a property of that reader is broken.
+ * The seeded property tests and the fuzzer share it. */
+#pragma once
+
+#include "config/files.h"
+
+enum reader { READER_RC, READER_WORKLOAD, READER_RESULT, READER_SUT, READER_TABLE, READER_COUNT };
+
+/* Returns whether the input was accepted. */
+bool reader_try(enum reader reader, const struct bytes *input);

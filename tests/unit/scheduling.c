@@ -1,0 +1,77 @@
+#include "tests/unit/unit.h"
+
+#include "engine/run/pacer.h"
+#include "engine/run/roster.h"
+#include "workloads/random.h"
+
+TEST(the_queue_yields_in_order)
+{
+    struct queue_entry entries[500];
+    struct queue queue = {entries, 0};
+    uint64_t random = 1;
+    for (uint32_t i = 0; i < COUNT_OF(entries); i++)
+        queue_push(&queue, (struct queue_entry){random_below(&random, 300), i});
+    for (uint64_t last = 0; queue.count >= 4;) {
+        uint64_t earliest[4];
+        assert_int_equal(queue_earliest(&queue, earliest, 4), 4);
+        for (int i = 0; i < 4; i++) {
+            assert_true(earliest[i] >= last);
+            assert_int_equal(last = queue_pop(&queue).due_ns, earliest[i]);
+        }
+    }
+}
+
+static void assert_watches(const uint64_t due_us[5], const uint64_t wake_us[4])
+{
+    struct queue_entry entries[5];
+    struct queue queue = {entries, 0};
+    struct roster roster = {0};
+    struct sleeper sleepers[5];
+    for (uint32_t i = 0; i < 5; i++)
+        queue_push(&queue, (struct queue_entry){due_us[i] * NS_PER_US, i});
+    for (int i = 0; i < 5; i++) {
+        roster_enlist(&roster, &sleepers[i], &queue);
+        assert_int_equal(sleepers[i].wake_ns, i < 4 ? wake_us[i] * NS_PER_US : NEVER);
+    }
+    assert_false(roster_covers(&roster, 0));
+    assert_ptr_equal(roster_summon(&roster), &sleepers[4]);
+    assert_true(roster_covers(&roster, 0));
+}
+
+TEST(sparse_ops_each_get_a_watch_on_time)
+{
+    assert_watches((uint64_t[]){1000, 2000, 3000, 4000, 5000},
+                   (uint64_t[]){1000, 2000, 3000, 4000});
+}
+
+TEST(ops_close_together_share_a_wake_up_with_a_spare_behind)
+{
+    const uint64_t spacing = WATCH_SPACING_NS / NS_PER_US;
+    assert_watches((uint64_t[]){1000, 1001, 9000, 9500, 9900},
+                   (uint64_t[]){1000, 1000 + spacing, 9000, 9500});
+}
+
+TEST(phases_are_spread_over_the_period)
+{
+    const struct workload workload = ai_image();
+    int in_each_ms[10] = {0};
+    for (uint32_t job = 0; job < 25; job++)
+        for (uint16_t instance = 0; instance < 4; instance++)
+            in_each_ms[pacer_new(&workload, (struct stream_id){job, 0, instance}, 0).origin_ns /
+                       NS_PER_MS]++;
+    for (int ms = 0; ms < 10; ms++)
+        assert_in_range(in_each_ms[ms], 8, 12);
+}
+
+TEST(counting_due_ops_agrees_with_their_times)
+{
+    const struct pacer pacer = {12345, 7321};
+    for (uint64_t op = 0; op < UINT64_C(1) << 34; op = op * 3 + 1) {
+        assert_int_equal(pacer_ops_before(&pacer, pacer_due_ns(&pacer, op)), op);
+        assert_int_equal(pacer_ops_before(&pacer, pacer_due_ns(&pacer, op) + 1), op + 1);
+    }
+}
+
+RUN_TESTS(T(the_queue_yields_in_order), T(sparse_ops_each_get_a_watch_on_time),
+          T(ops_close_together_share_a_wake_up_with_a_spare_behind),
+          T(phases_are_spread_over_the_period), T(counting_due_ops_agrees_with_their_times))

@@ -1,0 +1,60 @@
+/* Shared by the unit tests, which run from the top of the source tree. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#undef fail /* config/error.h has its own */
+
+#include "workloads/loader.h"
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define RUN_TESTS(...)                                                                             \
+    int main(void)                                                                                 \
+    {                                                                                              \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
+        return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);                           \
+    }
+#define T cmocka_unit_test
+
+#define assert_near(value, expected, tolerance)                                                    \
+    check_near(value, expected, tolerance, __FILE__, __LINE__)
+#define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
+
+static inline void check_near(double value, double expected, double tolerance, const char *file,
+                              int line)
+{
+    if (!(fabs(value - expected) <= tolerance))
+        _assert_true(0, label_of("%.9g is not within %g of %.9g", value, tolerance, expected).text,
+                     file, line);
+}
+
+static inline void check_contains(const char *text, const char *part, const char *file, int line)
+{
+    if (!text || !strstr(text, part))
+        _assert_string_equal(text ? text : "(null)", part, file, line);
+}
+
+/* Without its source text, so that there is nothing to free. */
+static inline struct workload ai_image(void)
+{
+    struct workload workload;
+    struct error error;
+    assert_true(workload_load(&workload, "AI_IMAGE", &error));
+    workload_free(&workload);
+    return workload;
+}
+
+static inline struct workload workload_of(const char *components)
+{
+    AUTO_FREE char *xml = xasprintf("<workload name='T'>%s</workload>", components);
+    struct workload workload;
+    struct error error;
+    if (!workload_parse_text(&workload, xml, "test", &error))
+        assert_string_equal(error.message, "");
+    workload_free(&workload);
+    return workload;
+}
