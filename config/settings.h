@@ -12,10 +12,13 @@ enum command {
     COMMAND_CHECK = 1 << 4,
     COMMAND_IMPORT = 1 << 5,
     COMMAND_INVENTORY = 1 << 6,
+    COMMAND_PROVISION = 1 << 7,
+    COMMAND_TEARDOWN = 1 << 8,
 };
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
 enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
+enum volume_kind { VOLUME_MD, VOLUME_LVM };
 enum report_format { FORMAT_TEXT, FORMAT_HTML, FORMAT_CSV, FORMAT_XML, FORMAT_JSON };
 
 extern const char *const io_mode_names[];
@@ -32,6 +35,7 @@ enum setting_id {
     SETTING_DATASET_PER_JOB,
     SETTING_IO,
     SETTING_ENGINE,
+    SETTING_NUMA,
     SETTING_SEED,
     SETTING_VERIFY,
     SETTING_STOP_ON_INVALID,
@@ -44,6 +48,14 @@ enum setting_id {
     SETTING_RESUME,
     SETTING_TEMPLATE,
     SETTING_SYSROOT,
+    SETTING_MOUNT,
+    SETTING_FS,
+    SETTING_CHUNK,
+    SETTING_MKFS_OPTIONS,
+    SETTING_MOUNT_OPTIONS,
+    SETTING_VOLUME,
+    SETTING_WIPE,
+    SETTING_EXECUTE,
     SETTING_SET,
     SETTING_FORMAT,
     SETTING_JSON,
@@ -90,6 +102,15 @@ struct settings {
     char *sut;
     bool template;
     char *sysroot;
+    char *numa;
+    char *mount;
+    struct strings fs;
+    struct strings chunk;
+    struct strings mkfs_options;
+    struct strings mount_options;
+    enum volume_kind volume;
+    bool wipe;
+    bool execute;
     bool json;
     bool help;
 };

@@ -4,6 +4,7 @@
 
 const char *const io_mode_names[] = {"buffered", "direct", NULL};
 static const char *const engine_names[] = {"auto", "io_uring", "posix", NULL};
+static const char *const volume_names[] = {"md", "lvm", NULL};
 static const char *const format_names[] = {"text", "html", "csv", "xml", "json", NULL};
 
 #define FIELD(value_type, name) .type = (value_type), .offset = offsetof(struct settings, name)
@@ -11,6 +12,7 @@ static const char *const format_names[] = {"text", "html", "csv", "xml", "json",
 #define LADDERS (COMMAND_RUN | COMMAND_PLAN)
 #define WORKLOADS LADDERS
 #define MEASURING WORKLOADS
+#define BUILDING COMMAND_PROVISION
 
 const struct setting setting_table[SETTING_COUNT] = {
     [SETTING_RC_FILE] = {.option = "rc-file",
@@ -102,6 +104,15 @@ const struct setting setting_table[SETTING_COUNT] = {
          .initial = "auto",
          .commands = MEASURING,
          .help = "How transfers reach the kernel; auto takes io_uring where it is allowed"},
+    [SETTING_NUMA] = {.option = "numa",
+                      .argument = "auto|off|NODES",
+                      .rc_key = "NUMA",
+                      .stored_as = "numa",
+                      FIELD(VALUE_TEXT, numa),
+                      .initial = "auto",
+                      .commands = MEASURING,
+                      .help =
+                          "Spread jobs over the allowed NUMA nodes, or over a list such as 0,2-3"},
     [SETTING_SEED] = {.option = "seed",
                       .argument = "N",
                       .rc_key = "SEED",
@@ -172,6 +183,46 @@ const struct setting setting_table[SETTING_COUNT] = {
                          .commands = COMMAND_INVENTORY,
                          .help =
                              "Describe the machine whose /proc, /sys and /etc were captured there"},
+    [SETTING_MOUNT] = {.option = "mount",
+                       .argument = "DIR",
+                       FIELD(VALUE_TEXT, mount),
+                       .commands = BUILDING,
+                       .help = "Where to mount the new file system"},
+    [SETTING_FS] = {.option = "fs",
+                    .argument = "xfs|ext4|btrfs",
+                    FIELD(VALUE_LIST, fs),
+                    .commands = BUILDING,
+                    .help = "The file system; xfs if not given"},
+    [SETTING_CHUNK] = {.option = "chunk",
+                       .argument = "SIZE",
+                       FIELD(VALUE_LIST, chunk),
+                       .commands = BUILDING,
+                       .help = "The stripe's unit on each device; 512K if not given"},
+    [SETTING_MKFS_OPTIONS] = {.option = "mkfs-options",
+                              .argument = "WORDS",
+                              FIELD(VALUE_LIST, mkfs_options),
+                              .commands = BUILDING,
+                              .help = "More arguments for mkfs"},
+    [SETTING_MOUNT_OPTIONS] = {.option = "mount-options",
+                               .argument = "LIST",
+                               FIELD(VALUE_LIST, mount_options),
+                               .commands = BUILDING,
+                               .help = "Mount options, in place of noatime"},
+    [SETTING_VOLUME] = {.option = "volume",
+                        FIELD(VALUE_CHOICE, volume),
+                        .choices = volume_names,
+                        .initial = "md",
+                        .commands = BUILDING,
+                        .help = "Stripe with mdadm RAID0 or with LVM"},
+    [SETTING_WIPE] =
+        {.option = "wipe",
+         FIELD(VALUE_FLAG, wipe),
+         .commands = BUILDING,
+         .help = "Destroy the file systems, arrays or partition tables found on the devices"},
+    [SETTING_EXECUTE] = {.option = "execute",
+                         FIELD(VALUE_FLAG, execute),
+                         .commands = BUILDING | COMMAND_TEARDOWN,
+                         .help = "Do it, instead of printing what would be done"},
     [SETTING_SET] = {.option = "set",
                      .argument = "NAME",
                      FIELD(VALUE_TEXT, set),

@@ -63,11 +63,17 @@ void cells_split(const char *line, struct strings *cells)
     }
 }
 
+static bool is_exponent(const char *text)
+{
+    return strlen(text) == 4 && strchr("eE", text[0]) && strchr("+-", text[1]) &&
+           strspn(text + 2, DIGITS) == 2;
+}
+
 bool cell_is_number(const char *cell)
 {
-    const size_t length = strlen(cell);
-    return length && length < 32 && strspn(cell, DIGITS ".,' ") == length &&
-           isdigit((unsigned char)cell[length - 1]);
+    const size_t length = strspn(cell, DIGITS ".,' ");
+    return length && length < 32 && isdigit((unsigned char)cell[length - 1]) &&
+           (!cell[length] || is_exponent(cell + length));
 }
 
 static char other_mark(char mark)
@@ -95,7 +101,7 @@ double cell_value(const char *cell, char decimal_mark)
     size_t length = 0;
     for (const char *at = cell; *at; at++) {
         const bool in_fraction = strchr(number, '.') != NULL;
-        if (isdigit((unsigned char)*at))
+        if (isdigit((unsigned char)*at) || strchr("eE+-", *at))
             number[length++] = *at;
         else if (*at == decimal_mark && !in_fraction)
             number[length++] = '.';

@@ -7,7 +7,7 @@
  * Quotes, and empty cells at either end, are dropped. */
 void cells_split(const char *line, struct strings *cells);
 
-/* Digits with any points, commas, spaces or apostrophes between them. */
+/* Digits with any points, commas, spaces or apostrophes between them, and perhaps an exponent. */
 bool cell_is_number(const char *cell);
 /* The decimal mark that this number proves, '.' or ','; 0 if it could be either. */
 char cell_decimal_mark(const char *cell);

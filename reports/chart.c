@@ -83,7 +83,7 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
         }
     }
     const double y_ticks = chart->plot_height > 100 ? 6 : 3;
-    *x = linear_axis(highest_x, 1, chart->width / 55);
+    *x = linear_axis(highest_x * (chart->dotted ? 1.02 : 1), 1, chart->width / 55);
     *y = chart->log_y ? log_axis(lowest_y, highest_y, y_ticks)
                       : linear_axis(1.05 * highest_y, 0, y_ticks);
 }

@@ -212,6 +212,12 @@ void disclosure_describe_test(xmlNode *root, json_object *record)
     document_field(section, "Engine", "%s, %s I/O%s", hardware_value(record, "engine"),
                    hardware_value(record, "io"),
                    js_flag(record, "settings.verify") ? ", every block verified" : "");
+    AUTO_FREE char *nodes = js_join(js_get(record, "numa.nodes"), ", ");
+    if (*nodes)
+        document_field(section, "NUMA",
+                       "jobs spread over nodes %s, each with its threads and buffers", nodes);
+    else
+        document_field(section, "NUMA", "not placed: %s", hardware_value(record, "numa.why_not"));
     document_field(section, "Each point", "%s of warm-up, %s measured",
                    format_duration(js_number(record, "settings.warmup_s")).text,
                    format_duration(js_number(record, "settings.runtime_s")).text);

@@ -21,6 +21,7 @@ struct table {
     struct raw_row rows[MAX_POINTS];
     size_t count;
     enum sfssum_column order[PUBLISHED_COLUMNS];
+    bool has_remarks; /* the header names more than four columns */
     bool expects_row; /* just after the header or a row */
 };
 
@@ -62,6 +63,9 @@ static bool read_header(struct table *table, const char *line, size_t number)
                 table->error,
                 "%s:%zu: the header has the unit '%s', but a published table is in msec and MB/Sec",
                 table->name, number, other_units[i]);
+    AUTO_STRINGS struct strings names = {0};
+    cells_split(line, &names);
+    table->has_remarks = names.count > PUBLISHED_COLUMNS && strpbrk(line, "\t,;|");
     table->expects_row = true;
     for (size_t i = 0; words[3] && i < PUBLISHED_COLUMNS; i++) {
         size_t place = 0;
@@ -77,13 +81,14 @@ static bool says_invalid(const char *cell)
     return strcasestr(cell, "invalid") || strcasecmp(cell, "no") == 0;
 }
 
-static bool is_row(const struct raw_row *row)
+static bool is_row(const struct table *table, const struct raw_row *row)
 {
     const size_t words = row->cells.count - row->numbers;
     const char *last = words ? row->cells.items[row->cells.count - 1] : "";
     if (row->numbers == PUBLISHED_COLUMNS)
-        return words == 0 || (words == 1 && (says_invalid(last) || strcasecmp(last, "yes") == 0 ||
-                                             strcasecmp(last, "valid") == 0));
+        return words == 0 || (table->has_remarks && table->expects_row && !cell_is_number(last)) ||
+               (words == 1 && (says_invalid(last) || strcasecmp(last, "yes") == 0 ||
+                               strcasecmp(last, "valid") == 0));
     return row->numbers == SFSSUM_COLUMNS && (words == 1 || (words == 2 && says_invalid(last)));
 }
 
@@ -117,7 +122,7 @@ static bool read_line(struct table *table, char *line, size_t number)
             (row.numbers == SFSSUM_LATENCY && row.cells.count > SFSSUM_COLUMNS &&
              is_unmeasured(row.cells.items[row.numbers]))))
         row.numbers++;
-    if (is_row(&row) && table->count < MAX_POINTS) {
+    if (is_row(table, &row) && table->count < MAX_POINTS) {
         table->rows[table->count++] = row;
         table->expects_row = true;
         return true;
@@ -187,7 +192,8 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
             return refuse(table->error, "%s:%zu: '%s' is not a number", table->name, raw->line,
                           cell);
     }
-    row->valid = !says_invalid(raw->cells.items[raw->cells.count - 1]);
+    for (size_t i = raw->numbers; i < raw->cells.count; i++)
+        row->valid = row->valid && !says_invalid(raw->cells.items[i]);
     if (raw->numbers == PUBLISHED_COLUMNS)
         row->of[SFSSUM_TOTAL_KBPS] *= 1000;
     else

@@ -78,6 +78,7 @@ static json_object *generator_evidence(const struct measurement *m)
                                   : NAN);
     js_set_number(generator, "waiting_share", waiting_share(tally));
     js_set_count(generator, "threads", tally->threads);
+    js_set_whole(generator, "threads_in_place", m->placed ? (double)tally->threads_in_place : NAN);
     js_set_flag(generator, "out_of_threads", tally->threads_denied > 0);
     js_set_count(generator, "ringless_transfers", tally->ringless_transfers);
     return generator;

@@ -18,6 +18,7 @@ struct measurement {
     const struct second_tally *seconds; /* of the window, over all components */
     struct usage usage;
     const char *why_no_cache_share;
+    bool placed; /* on NUMA nodes */
     uint32_t load;
     double warmup_s, window_s;
     time_t started;

@@ -4,6 +4,7 @@
 #include "reports/csv.h"
 #include "reports/curves.h"
 #include "reports/disclosure.h"
+#include "reports/drive_figures.h"
 #include "reports/performance.h"
 #include "reports/record.h"
 
@@ -76,5 +77,6 @@ char *render_record(json_object *record, enum report_format format)
     disclosure_describe_test(root, record);
     curves_draw_timelines(root, record);
     performance_details(root, record);
+    drive_figures_describe(root, record);
     return document_render(root, format);
 }

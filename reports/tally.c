@@ -36,6 +36,7 @@ void tally_merge(struct tally *into, const struct tally *from)
     into->behind_in_storage_ns += from->behind_in_storage_ns;
     into->behind_waiting_ns += from->behind_waiting_ns;
     into->threads += from->threads;
+    into->threads_in_place += from->threads_in_place;
     into->threads_denied += from->threads_denied;
     into->ringless_transfers += from->ringless_transfers;
     for (uint32_t c = 0; c < into->component_count; c++) {

@@ -34,7 +34,8 @@ struct tally {
     uint128_t behind_waiting_ns;
 
     uint64_t threads;
-    uint64_t threads_denied; /* times that the cap on threads left an op waiting */
+    uint64_t threads_in_place; /* found on their NUMA node at the end, with their buffer */
+    uint64_t threads_denied;   /* times that the cap on threads left an op waiting */
     uint64_t ringless_transfers;
 
     struct component_tally components[];

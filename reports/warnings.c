@@ -1,6 +1,7 @@
 #include "reports/warnings.h"
 
 #include "config/units.h"
+#include "reports/drive_figures.h"
 #include "reports/hardware.h"
 #include "reports/record.h"
 
@@ -110,5 +111,6 @@ json_object *warnings_of(json_object *record)
                             "warm-up may settle them.",
                             record_point_name(point).text, record_point_unit(record).text,
                             js_text(point, "drift"));
+    drive_figures_warn(warnings, record);
     return warnings;
 }

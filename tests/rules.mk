@@ -1,6 +1,7 @@
 # make test         installs what is missing, then runs the tests
 # make test-asan    the same under AddressSanitizer and UBSan
 # make test-tsan    the threaded ones under ThreadSanitizer
+# make test-raid    provisioning and NUMA, on a real array in a QEMU guest
 # make lint         format, static analysis, warnings as errors and the direction of includes
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
@@ -12,7 +13,7 @@ SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config t
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
-.PHONY: test test-programs test-asan test-tsan lint tidy format fuzz
+.PHONY: test test-programs test-asan test-tsan test-raid lint tidy format fuzz
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
@@ -43,6 +44,11 @@ test-asan:
 test-tsan:
 	@SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
 	  BUILD=$(BUILD)/tsan EXTRA_FLAGS=-fsanitize=thread FILTER=^threads: TEST_WRAPPER='setarch -R'
+
+test-raid:
+	@config/setup/packages build raid
+	@$(REMAKE) -s all
+	@tests/raid/boot $(BUILD)
 
 lint:
 	@config/setup/packages build test lint

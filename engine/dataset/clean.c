@@ -22,6 +22,7 @@ struct cleaning {
     struct doomed_set *sets;
     size_t count;
     struct strings left;
+    bool only_looks;
     struct error *error;
 };
 
@@ -93,7 +94,7 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
         S_ISREG(status.st_mode)) {
         doomed->files += place->level == IN_DIRECTORY;
         doomed->bytes += place->level == IN_DIRECTORY ? (uint64_t)status.st_size : 0;
-        return unlinkat(fd, name, 0) == 0 ||
+        return cleaning->only_looks || unlinkat(fd, name, 0) == 0 ||
                fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }
     AUTO_CLOSE const int folder_fd =
@@ -104,8 +105,8 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     }
     if (!empty_folder(cleaning, doomed, folder_fd, &inside))
         return false;
-    return unlinkat(fd, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
-           fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+    return cleaning->only_looks || unlinkat(fd, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY ||
+           errno == EEXIST || fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
 }
 
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
@@ -113,8 +114,8 @@ static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, i
 {
     /* The ledger goes first, so that a clean cut short leaves no claim to files that are gone. */
     struct stat status;
-    if (place->level == IN_JOB && fstatat(fd, LEDGER_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        S_ISREG(status.st_mode))
+    if (!cleaning->only_looks && place->level == IN_JOB &&
+        fstatat(fd, LEDGER_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
         unlinkat(fd, LEDGER_FILE, 0);
     AUTO_STRINGS struct strings names = {0};
     if (!folder_list_at(fd, ".", &names))
@@ -133,7 +134,7 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
     if (!empty_folder(cleaning, doomed, doomed->set.dir_fd,
                       &(struct place){.level = IN_SET, .path = doomed->set.path}))
         return false;
-    if (cleaning->left.count > left_before)
+    if (cleaning->only_looks || cleaning->left.count > left_before)
         return true;
     unlinkat(doomed->set.dir_fd, MANIFEST_FILE FILE_UNFINISHED_SUFFIX, 0);
     unlinkat(doomed->set.dir_fd, MANIFEST_FILE, 0);
@@ -221,6 +222,17 @@ static json_object *describe(const struct cleaning *cleaning)
     return outcome;
 }
 
+static void release(struct cleaning *cleaning)
+{
+    for (size_t i = 0; i < cleaning->count; i++) {
+        dataset_close(&cleaning->sets[i].set);
+        json_object_put(cleaning->sets[i].parameters);
+        free(cleaning->sets[i].name);
+    }
+    free(cleaning->sets);
+    strings_free(&cleaning->left);
+}
+
 json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error)
 {
     struct cleaning cleaning = {.sets = xcalloc(1, sizeof *cleaning.sets), .error = error};
@@ -234,12 +246,17 @@ json_object *clean_mounts(const struct strings *mounts, const char *only_set, st
     for (size_t i = 0; good && i < mounts->count; i++)
         remove_home_if_empty(mounts->items[i]);
     json_object *outcome = good ? describe(&cleaning) : NULL;
-    for (size_t i = 0; i < cleaning.count; i++) {
-        dataset_close(&cleaning.sets[i].set);
-        json_object_put(cleaning.sets[i].parameters);
-        free(cleaning.sets[i].name);
-    }
-    free(cleaning.sets);
-    strings_free(&cleaning.left);
+    release(&cleaning);
     return outcome;
+}
+
+bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)
+{
+    struct cleaning cleaning = {.only_looks = true, .error = error};
+    bool good = doom_mount(&cleaning, mount, NULL);
+    for (size_t i = 0; good && i < cleaning.count; i++)
+        good = remove_set(&cleaning, &cleaning.sets[i]);
+    strings_extend(foreign, &cleaning.left);
+    release(&cleaning);
+    return good;
 }

@@ -6,3 +6,6 @@
 /* Locks every set before it removes any. `only_set` may be NULL for all of them.
  * Returns {removed: [{mount, name, files, bytes}], left: [path]}. */
 json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error);
+
+/* Appends what clean_mounts would leave, and removes nothing. Refuses while a set is in use. */
+bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error);

@@ -5,6 +5,7 @@
 #include "engine/host/dimms.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
+#include "engine/provision/receipt.h"
 
 static bool is_numbered(const char *name, const char *prefix)
 {
@@ -137,6 +138,17 @@ static json_object *describe_vulnerabilities(const char *sysroot)
     return vulnerabilities;
 }
 
+static json_object *describe_mount(const char *sysroot, const char *folder)
+{
+    struct error ignored;
+    json_object *mount = mountinfo_describe(sysroot, folder);
+    AUTO_FREE char *top = xasprintf("%s%s", sysroot, js_text_or(mount, "mount_point", folder));
+    json_object *receipt = receipt_read(top, &ignored);
+    if (receipt)
+        js_set(mount, "provisioned", receipt);
+    return mount;
+}
+
 json_object *inventory_take(const char *sysroot, const struct strings *folders)
 {
     AUTO_FREE char *release = sysfs_text("%s/etc/os-release", sysroot);
@@ -159,6 +171,6 @@ json_object *inventory_take(const char *sysroot, const struct strings *folders)
     js_set(host, "vulnerabilities", describe_vulnerabilities(sysroot));
     json_object *mounts = js_set(host, "mounts", js_new_array());
     for (size_t i = 0; i < folders->count; i++)
-        js_append(mounts, mountinfo_describe(sysroot, folders->items[i]));
+        js_append(mounts, describe_mount(sysroot, folders->items[i]));
     return host;
 }

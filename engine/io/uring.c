@@ -44,10 +44,15 @@ bool uring_probe(struct error *error)
 static void *attach(void)
 {
     struct io_uring *ring = xcalloc(1, sizeof *ring);
-    if (ring_start(ring) == 0)
-        return ring;
-    free(ring);
-    return NULL;
+    if (ring_start(ring) != 0) {
+        free(ring);
+        return NULL;
+    }
+    /* Kernel workers ignore the thread's own affinity unless told. */
+    cpu_set_t cpus[8];
+    if (sched_getaffinity(0, sizeof cpus, cpus) == 0)
+        io_uring_register_iowq_aff(ring, sizeof cpus, cpus);
+    return ring;
 }
 
 static void detach(void *ring)

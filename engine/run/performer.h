@@ -1,6 +1,7 @@
 /* What a thread needs to perform ops, and the timing of one op. */
 #pragma once
 
+#include "engine/host/placement.h"
 #include "engine/io/backend.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
@@ -12,6 +13,7 @@ struct assignment {
     const struct workload *workload;
     const struct backend *backend;
     const struct clock *clock;
+    const struct placement *placement;
     uint64_t seed;
     bool verify;
 };

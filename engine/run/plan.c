@@ -5,6 +5,7 @@
 
 #include "config/mounts.h"
 #include "engine/host/inventory.h"
+#include "engine/provision/receipt.h"
 #include "workloads/loader.h"
 
 static char *local_folder(const char *entry, struct error *error)
@@ -54,7 +55,8 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
     if (index < plan->site_count)
         return true;
     plan->sites[plan->site_count++].path = xstrdup(folder);
-    return filesystem_survey(folder, &plan->sites[index].filesystem, error);
+    return receipt_check_mounted(folder, error) &&
+           filesystem_survey(folder, &plan->sites[index].filesystem, error);
 }
 
 static bool find_sites(struct plan *plan, struct error *error)
@@ -103,8 +105,11 @@ bool plan_make(struct plan *plan, struct settings *settings, json_object *resume
                struct error *error)
 {
     *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
-    if (!load_workload(plan, resumed, error) || !find_sites(plan, error))
+    if (!load_workload(plan, resumed, error) || !find_sites(plan, error) ||
+        !placement_choose(&plan->placement, settings->numa, &settings->notices, error))
         return false;
+    if (plan->placement.count)
+        plan->resources.cpus = fmin(plan->resources.cpus, plan->placement.cpus);
     plan->backend = backend_choose(settings->engine, &settings->notices, error);
     if (plan->backend && resumed && !js_text_is(resumed, "engine", plan->backend->name))
         return refuse(
@@ -127,6 +132,7 @@ void plan_free(struct plan *plan)
     for (size_t i = 0; i < plan->site_count; i++)
         free(plan->sites[i].path);
     free(plan->sites);
+    free(plan->placement.nodes);
     free(plan->entry_sites);
     workload_free(&plan->workload);
 }

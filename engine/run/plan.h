@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/host/filesystem.h"
+#include "engine/host/placement.h"
 #include "engine/host/resources.h"
 #include "engine/io/backend.h"
 #include "workloads/layout.h"
@@ -17,6 +18,7 @@ struct plan {
     struct workload workload;
     const struct backend *backend;
     struct resources resources;
+    struct placement placement;
     struct site *sites;
     size_t site_count;
     size_t *entry_sites; /* for each of settings->mounts */

@@ -21,6 +21,7 @@ bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *o
 {
     *rig = (struct rig){.plan = plan,
                         .observer = observer,
+                        .host = plan_take_inventory(plan),
                         .sets = xcalloc(plan->site_count, sizeof *rig->sets),
                         .targets = xcalloc(plan->site_count, sizeof *rig->targets)};
     for (size_t i = 0; i < plan->site_count; i++) {
@@ -41,6 +42,7 @@ void rig_close(struct rig *rig)
     for (size_t i = 0; rig->sets && i < rig->plan->site_count; i++)
         dataset_close(&rig->sets[i]);
     timeline_close(&rig->timeline);
+    json_object_put(rig->host);
     free(rig->sets);
     free(rig->targets);
     free(rig->why_no_cache_share);
@@ -94,7 +96,8 @@ static json_object *run_crew(struct rig *rig, const struct point_order *order, s
     AUTO_FREE struct crew_job *jobs = xcalloc(order->load, sizeof *jobs);
     for (uint32_t job = 0; job < order->load; job++)
         jobs[job] = (struct crew_job){job, &rig->targets[plan_site_of(plan, job)]};
-    const struct assignment assignment = {order->workload, plan->backend, &real_clock,
+    const struct assignment assignment = {order->workload,      plan->backend,
+                                          &real_clock,          &plan->placement,
                                           plan->settings->seed, plan->settings->verify};
     const struct budget budget = budget_for(plan, order->workload, order->load);
     resources_reserve_descriptors(

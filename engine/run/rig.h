@@ -13,6 +13,7 @@ struct rig {
     struct dataset *sets; /* these two for each site */
     struct target *targets;
     struct timeline timeline;
+    json_object *host; /* the inventory */
     const char *result_folder;
     size_t points_begun;
     bool tried_counters;

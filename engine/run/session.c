@@ -69,7 +69,8 @@ static json_object *start_record(const struct session *session, const char *kind
     js_set_text(record, "suffix", session->store.suffix);
     js_set_text(record, "started_utc", format_utc(time(NULL)).text);
     js_set(record, "workload", workload_to_json(&plan->workload));
-    js_set(record, "host", plan_take_inventory(plan));
+    js_set(record, "host", js_copy(session->rig.host));
+    js_set(record, "numa", placement_to_json(&plan->placement));
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan_reads_plainly(plan, &plan->sites[i]))
             record_caution(record,
@@ -79,9 +80,8 @@ static json_object *start_record(const struct session *session, const char *kind
     return record;
 }
 
-static void note_resumption(json_object *record, const struct plan *plan)
+static void note_resumption(json_object *record, json_object *host)
 {
-    AUTO_JSON json_object *host = plan_take_inventory(plan);
     if (!json_object_equal(js_get(host, "mounts"), js_get(record, "host.mounts")) ||
         !json_object_equal(js_get(host, "kernel"), js_get(record, "host.kernel")))
         record_caution(record, "The kernel or the mounts had changed when the run was resumed; the "
@@ -105,7 +105,7 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         !rig_open(&session->rig, &session->plan, observer, error))
         return false;
     if (session->record)
-        note_resumption(session->record, &session->plan);
+        note_resumption(session->record, session->rig.host);
     else if (store_create(&session->store, settings->results_dir, settings->suffix, error))
         session->record = start_record(session, kind);
     else

@@ -1,7 +1,9 @@
 #include "engine/run/timekeeper.h"
 
+#include "engine/host/drives.h"
 #include "engine/run/monitor.h"
 #include "engine/watchdog.h"
+#include "reports/drive_figures.h"
 #include "reports/point.h"
 
 #define LEAD_NS (30 * NS_PER_MS)
@@ -15,6 +17,7 @@ struct counters {
     uint64_t at_ns;
     double cpu_s;
     double storage_read_bytes;
+    json_object *drives;
 };
 
 struct timekeeper {
@@ -30,9 +33,10 @@ struct timekeeper {
     struct error *error;
 };
 
-static struct counters read_counters(void)
+static struct counters read_counters(const struct rig *rig)
 {
-    return (struct counters){clock_now_ns(), clock_process_cpu_s(), resources_storage_read_bytes()};
+    return (struct counters){clock_now_ns(), clock_process_cpu_s(), resources_storage_read_bytes(),
+                             drives_sample("", rig->host)};
 }
 
 static bool wait_until(const struct timekeeper *keeper, uint64_t deadline_ns)
@@ -111,13 +115,13 @@ static void open_window(struct timekeeper *keeper)
     struct rig *rig = keeper->rig;
     const struct monitor_point point = {rig->result_folder, ++rig->points_begun,
                                         keeper->order->load, seconds_of(keeper->order->runtime_ns)};
-    keeper->at_start = read_counters();
+    keeper->at_start = read_counters(rig);
     monitor_start(rig->plan->settings, &point, &keeper->monitor_error);
 }
 
 static void close_window(struct timekeeper *keeper)
 {
-    keeper->at_end = read_counters();
+    keeper->at_end = read_counters(keeper->rig);
     monitor_stop(&keeper->monitor_error);
 }
 
@@ -180,6 +184,7 @@ static json_object *sum_up(const struct timekeeper *keeper)
         .seconds = keeper->seconds,
         .usage = usage_of(keeper),
         .why_no_cache_share = keeper->rig->why_no_cache_share,
+        .placed = keeper->rig->plan->placement.count > 0,
         .load = order->load,
         .warmup_s = seconds_of(order->warmup_ns),
         .window_s = seconds_of(keeper->window.end_ns - keeper->window.start_ns),
@@ -210,8 +215,14 @@ json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
     if (!point) {
         crew_cut(crew, 0);
         monitor_stop(&keeper.monitor_error);
-    } else if (*keeper.monitor_error.message) {
-        js_set_text(point, "monitor_error", keeper.monitor_error.message);
+    } else {
+        js_set_text(point, "monitor_error",
+                    *keeper.monitor_error.message ? keeper.monitor_error.message : NULL);
+        js_set(point, "devices",
+               drive_figures(keeper.at_start.drives, keeper.at_end.drives,
+                             seconds_of(keeper.at_end.at_ns - keeper.at_start.at_ns)));
     }
+    json_object_put(keeper.at_start.drives);
+    json_object_put(keeper.at_end.drives);
     return point;
 }

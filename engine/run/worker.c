@@ -222,13 +222,17 @@ static void *run_thread(void *argument)
 {
     struct runner *runner = argument;
     struct worker *worker = runner->worker;
-    if (worker->spec.place_thread)
-        worker->spec.place_thread(worker->spec.node);
+    const int node = worker->spec.node;
+    if (node != NO_NODE)
+        placement_enter(node);
     pthread_setname_np(pthread_self(), "aiload-worker");
     clock_sharpen_timers();
     performer_start(&runner->performer, worker->spec.assignment);
     pthread_mutex_lock(&worker->lock);
     work(runner);
+    if (node != NO_NODE)
+        worker->tally->threads_in_place += placement_holds(
+            node, runner->performer.buffer.ready_bytes ? runner->performer.buffer.data : NULL);
     pthread_mutex_unlock(&worker->lock);
     performer_stop(&runner->performer);
     return NULL;

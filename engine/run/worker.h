@@ -13,9 +13,7 @@ struct worker_spec {
     const struct assignment *assignment;
     uint32_t stream_count;
     uint32_t most_threads;
-    /* Called first on each new thread; may be NULL. */
-    void (*place_thread)(int node);
-    int node;
+    int node; /* or NO_NODE */
 };
 
 struct worker *worker_new(const struct worker_spec *spec);

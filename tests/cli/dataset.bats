@@ -96,7 +96,7 @@ damage_is_rebuilt() {
     refused "it is a link" $command "${SMALL[@]}" n
   done
   refused "was not made by aiload" clean m
-  [ "$(find m elsewhere | xargs)" = "m m/aiload-data m/aiload-data/thesis elsewhere" ]
+  [ "$(find m elsewhere -print0 | xargs -0)" = "m m/aiload-data m/aiload-data/thesis elsewhere" ]
 }
 
 @test "no link leads out of the set" {

@@ -3,11 +3,12 @@ load common
 
 ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)
 
-# Injects RULES once the files are ready and the warm-up is over.
+# Injects RULES once the files are ready and the warm-up is over. VERIFY replaces --verify, which
+# keeps reads on FUSE out of the ring.
 run_with_faults() { # SUFFIX ENGINE RULE...
   inject f
   rm -f log
-  start run "${ISOLATION[@]}" ${VERIFY-"--verify"} --engine "$2" -s "$1" f
+  start run "${ISOLATION[@]}" "${VERIFY:---verify}" --engine "$2" -s "$1" f
   await grep -q 'warming up' log
   sleep 0.1
   inject f "${@:3}"
@@ -27,7 +28,7 @@ run_with_faults() { # SUFFIX ENGINE RULE...
 stall_delays_no_other_stream() {
   mount_faulty f
   for engine in auto posix; do
-    VERIFY='' run_with_faults $engine $engine "$1 VICTIM-0/dir-0/ delay 1200 1"
+    VERIFY=--seed=1 run_with_faults $engine $engine "$1 VICTIM-0/dir-0/ delay 1200 1"
     holds $engine ".points[0].components | .VICTIM.ops.$2.latency_ms.max >= 1200 and .OTHERS.from_schedule_ms.max < 600 and .OTHERS.count >= 380"
   done
 }
@@ -73,7 +74,7 @@ stall_delays_no_other_stream() {
       'write VICTIM error 11 3' 'open .dat error 4 3' 'stat .dat error 4 3' 'fsync .dat error 4 2'
     holds $engine '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605 and .read_bytes == 4096 * .ops.read.count'
   done
-  VERIFY='' run_with_faults ring auto 'read .dat short 1024' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7'
+  VERIFY=--seed=1 run_with_faults ring auto 'read .dat short 1024' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7'
   holds ring '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605'
 }
 

@@ -112,11 +112,11 @@ trace() {
 }
 
 @test "where io_uring is forbidden, auto falls back and io_uring is refused" {
-  run "$BUILD/tests/support/no_uring" "$AILOAD" run "${SMALL[@]}" --engine io_uring m
+  run "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" --engine io_uring m
   [ "$status" = 2 ]
   contains "$output" "Operation not permitted"
   [ ! -e results ]
-  run "$BUILD/tests/support/no_uring" "$AILOAD" run "${SMALL[@]}" -s r m
+  run "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" -s r m
   contains "$output" "using the posix engine"
   holds r '.engine == "posix" and .points[0].op_count > 0'
 }

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "reports/csv.h"
+#include "reports/drive_figures.h"
 #include "reports/point.h"
 #include "reports/record.h"
 #include "reports/score.h"
@@ -177,7 +178,36 @@ TEST(csv_text_is_never_a_formula)
     assert_string_equal(csv, "a,b,c,d\n\"'=SUM(\"\"x\"\",1)\",-1.5,,caf\uFFFD \n");
 }
 
-RUN_TESTS(T(the_formula_gives_the_published_response_times),
+static json_object *counters(const uint64_t op_ms[3], uint64_t ops)
+{
+    json_object *samples = js_new_array();
+    for (int i = 0; i < 3; i++) {
+        json_object *sample = js_append(samples, js_new_object());
+        js_set_textf(sample, "name", "nvme%d", i);
+        js_set_text(sample, "array", "md0");
+        js_set_count(sample, "ops", ops);
+        js_set_count(sample, "read_bytes", ops * MIB);
+        js_set_count(sample, "op_ms", op_ms[i]);
+    }
+    return samples;
+}
+
+TEST(a_lagging_member_is_named)
+{
+    AUTO_JSON json_object *before = counters((uint64_t[]){UINT32_MAX - 99, 0, 0}, 0);
+    AUTO_JSON json_object *after = counters((uint64_t[]){900, 4000, 1100}, 1000);
+    AUTO_JSON json_object *record = record_new("run");
+    json_object *drives = js_set(add_point(js_get(record, "points"), 1, 1, 1, true), "devices",
+                                 drive_figures(before, after, 10));
+    assert_near(js_number(js_at(drives, 0), "latency_ms"), 1, 1e-9);
+    assert_near(js_number(js_at(drives, 0), "bytes_per_s"), 100 * MIB, 1e-3);
+    record_update(record, "complete");
+    assert_int_equal(js_length(js_get(record, "warnings")), 1);
+    assert_contains(js_text(js_at(js_get(record, "warnings"), 0), ""),
+                    "nvme1 lagged the other members of md0: 4.000 ms");
+}
+
+RUN_TESTS(T(a_lagging_member_is_named), T(the_formula_gives_the_published_response_times),
           T(the_score_ends_below_the_first_invalid_point),
           T(a_full_ladder_conforms_and_each_departure_is_listed),
           T(percentiles_are_within_one_percent), T(counters_hold_at_great_rates_and_latencies),

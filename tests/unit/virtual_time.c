@@ -56,8 +56,8 @@ static json_object *simulate_with(const struct workload *workload, uint64_t warm
                              ORIGIN_NS + (warmup_s + runtime_s) * NS_PER_S};
 
     struct error error;
-    struct worker *worker = worker_new(
-        &(struct worker_spec){.assignment = &assignment, .stream_count = 1, .most_threads = 1});
+    struct worker *worker = worker_new(&(struct worker_spec){
+        .assignment = &assignment, .stream_count = 1, .most_threads = 1, .node = NO_NODE});
     worker_add_stream(worker, (struct stream_id){0}, &target);
     assert_true(worker_launch(worker, &error));
     worker_begin(worker, &window);

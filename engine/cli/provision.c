@@ -1,0 +1,87 @@
+#include "engine/provision/provision.h"
+
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "engine/cli/supervisor.h"
+#include "engine/provision/teardown.h"
+
+/* Valid as a shell script, so that it can be kept or pasted. */
+static char *describe(json_object *outcome)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    strings_add(&lines, js_flag(outcome, "executed")
+                            ? "# These commands were run:"
+                            : "# Nothing was changed. With --execute, these commands would run:");
+    js_strings(js_get(outcome, "commands"), &lines);
+    if (js_text(outcome, "fstab"))
+        strings_addf(&lines, "# To keep it over a reboot, add to /etc/fstab:\n#   %s",
+                     js_text(outcome, "fstab"));
+    if (js_text(outcome, "mdadm_conf"))
+        strings_addf(&lines, "# and to mdadm.conf:\n#   %s", js_text(outcome, "mdadm_conf"));
+    strings_add(&lines, "");
+    return strings_join(&lines, "\n");
+}
+
+static bool show(const struct settings *settings, json_object *outcome, struct error *error)
+{
+    return outcome && console_emit(settings->json ? js_format(outcome) : describe(outcome), error);
+}
+
+static const char *only(const struct strings *values)
+{
+    return values->count ? values->items[0] : NULL;
+}
+
+static bool build(struct settings *settings, struct error *error)
+{
+    if (!settings->mount)
+        return refuse(error, "--mount DIR is required: where should the new file system go?");
+    if (settings->fs.count > 1 || settings->chunk.count > 1 || settings->mkfs_options.count > 1 ||
+        settings->mount_options.count > 1)
+        return refuse(
+            error, "provision takes --fs, --chunk, --mkfs-options and --mount-options once each");
+    AUTO_FREE char *mount_point = provision_resolve(settings->mount);
+    struct recipe recipe = {.mount_point = mount_point,
+                            .devices = &settings->operands,
+                            .volume = settings->volume,
+                            .wipe = settings->wipe};
+    if (!recipe_choose(&recipe, only(&settings->fs), only(&settings->chunk),
+                       only(&settings->mkfs_options), only(&settings->mount_options), error))
+        return false;
+    supervisor_start(STOP_WHEN_TIDY);
+    AUTO_JSON json_object *outcome =
+        provision(&recipe, settings->execute, &supervised_observer, error);
+    return show(settings, outcome, error);
+}
+
+static bool take_apart(struct settings *settings, struct error *error)
+{
+    AUTO_FREE char *mount_point = provision_resolve(settings->operands.items[0]);
+    supervisor_start(STOP_WHEN_TIDY);
+    AUTO_JSON json_object *outcome =
+        teardown(mount_point, settings->execute, &supervised_observer, error);
+    return show(settings, outcome, error);
+}
+
+const struct command_spec provision_command = {
+    "provision",
+    COMMAND_PROVISION,
+    "--mount DIR DEVICE...",
+    1,
+    SIZE_MAX,
+    "Print the commands that build the array and mount; --execute runs them",
+    "  sudo aiload provision --mount /mnt/test /dev/nvme[1-9]n1\n"
+    "  sudo aiload provision --mount /mnt/test --volume lvm --fs ext4 --execute /dev/sdb /dev/sdc",
+    build,
+};
+
+const struct command_spec teardown_command = {
+    "teardown",
+    COMMAND_TEARDOWN,
+    "DIR",
+    1,
+    1,
+    "Print the commands that undo what provision built; --execute runs them",
+    "  sudo aiload teardown --execute /mnt/test",
+    take_apart,
+};

@@ -1,0 +1,133 @@
+#include "engine/host/placement.h"
+
+#include <numa.h>
+#include <numaif.h>
+#include <sched.h>
+
+#include "config/units.h"
+
+/* As they were before any thread was placed. Set once, before workers start. */
+static struct bitmask *allowed_cpus;
+
+static struct bitmask *usable_cpus(int node)
+{
+    struct bitmask *cpus = numa_allocate_cpumask();
+    if (numa_node_to_cpus(node, cpus) < 0)
+        numa_bitmask_clearall(cpus);
+    for (unsigned cpu = 0; cpu < cpus->size; cpu++)
+        if (!numa_bitmask_isbitset(allowed_cpus, cpu))
+            numa_bitmask_clearbit(cpus, cpu);
+    return cpus;
+}
+
+static unsigned count_cpus(int node)
+{
+    struct bitmask *cpus = usable_cpus(node);
+    const unsigned count = numa_bitmask_weight(cpus);
+    numa_bitmask_free(cpus);
+    return count;
+}
+
+/* Before 2.0.19, numa_available misses a seccomp filter, so ask the kernel too. */
+static bool calls_work(void)
+{
+    return get_mempolicy(NULL, NULL, 0, NULL, 0) == 0 && numa_available() >= 0;
+}
+
+static bool parse_nodes(const char *request, bool wanted[NUMA_NUM_NODES], struct error *error)
+{
+    AUTO_STRINGS struct strings ranges = {0};
+    strings_split(&ranges, request, ", ");
+    for (size_t i = 0; i < ranges.count; i++) {
+        char *last = ranges.items[i];
+        const char *first = strsep(&last, "-");
+        uint64_t from = 0;
+        uint64_t to = 0;
+        if (!parse_count(first, &from, error) || !parse_count(last ? last : first, &to, error) ||
+            from > to || to >= NUMA_NUM_NODES)
+            return refuse(error, "--numa: '%.80s' is not auto, off, or nodes such as 0,2-3",
+                          request);
+        while (from <= to)
+            wanted[from++] = true;
+    }
+    return ranges.count || refuse(error, "--numa: the list of nodes is empty");
+}
+
+/* `wanted` is NULL for every node that has both CPUs and memory for us. */
+static bool gather_nodes(struct placement *placement, const bool *wanted, struct error *error)
+{
+    if (!allowed_cpus) {
+        allowed_cpus = numa_allocate_cpumask();
+        numa_sched_getaffinity(0, allowed_cpus);
+    }
+    placement->nodes = xcalloc(NUMA_NUM_NODES, sizeof *placement->nodes);
+    for (int node = 0; node < NUMA_NUM_NODES; node++) {
+        const bool has_memory =
+            node <= numa_max_node() && numa_bitmask_isbitset(numa_all_nodes_ptr, (unsigned)node);
+        const unsigned cpus = has_memory ? count_cpus(node) : 0;
+        if (wanted && wanted[node] && !cpus)
+            return refuse(
+                error, "--numa: node %d does not exist, or offers this process no CPU or no memory",
+                node);
+        if (cpus && (!wanted || wanted[node])) {
+            placement->nodes[placement->count++] = node;
+            placement->cpus += cpus;
+        }
+    }
+    return true;
+}
+
+bool placement_choose(struct placement *placement, const char *request, struct strings *notices,
+                      struct error *error)
+{
+    bool wanted[NUMA_NUM_NODES] = {false};
+    const bool automatic = strcasecmp(request, "auto") == 0;
+    *placement = (struct placement){.why_not = "switched off"};
+    if (strcasecmp(request, "off") == 0)
+        return true;
+    if (!automatic && !parse_nodes(request, wanted, error))
+        return false;
+    if (!calls_work()) {
+        placement->why_not = "the NUMA calls are forbidden or missing";
+        if (!automatic)
+            strings_addf(notices, "--numa has no effect: %s", placement->why_not);
+        return true;
+    }
+    if (!gather_nodes(placement, automatic ? NULL : wanted, error))
+        return false;
+    placement->count = automatic && placement->count == 1 ? 0 : placement->count;
+    placement->why_not = placement->count ? NULL : "only one node is available";
+    return true;
+}
+
+json_object *placement_to_json(const struct placement *placement)
+{
+    json_object *object = js_new_object();
+    json_object *nodes = js_set(object, "nodes", js_new_array());
+    for (uint32_t i = 0; i < placement->count; i++)
+        js_append(nodes, json_object_new_int(placement->nodes[i]));
+    js_set_text(object, "why_not", placement->why_not);
+    return object;
+}
+
+void placement_enter(int node)
+{
+    struct bitmask *cpus = usable_cpus(node);
+    numa_sched_setaffinity(0, cpus);
+    numa_bitmask_free(cpus);
+    /* Preferred, not bound: a full node must not fail the page cache's allocations. */
+    struct bitmask *nodes = numa_bitmask_setbit(numa_allocate_nodemask(), (unsigned)node);
+    set_mempolicy(MPOL_PREFERRED, nodes->maskp, nodes->size + 1);
+    numa_bitmask_free(nodes);
+}
+
+bool placement_holds(int node, void *address)
+{
+    unsigned cpu = 0;
+    unsigned thread_node = 0;
+    int memory_node = node;
+    return getcpu(&cpu, &thread_node) == 0 &&
+           (!address ||
+            get_mempolicy(&memory_node, NULL, 0, address, MPOL_F_NODE | MPOL_F_ADDR) == 0) &&
+           (int)thread_node == node && memory_node == node;
+}

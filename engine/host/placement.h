@@ -1,0 +1,23 @@
+/* Placing workers on NUMA nodes. */
+#pragma once
+
+#include "config/json.h"
+
+#define NO_NODE (-1)
+
+struct placement {
+    int *nodes;     /* that jobs are spread over */
+    uint32_t count; /* 0 leaves placement to the kernel */
+    double cpus;    /* allowed on those nodes */
+    const char *why_not;
+};
+
+/* `request` is "auto", "off" or a list such as "0,2-3". */
+bool placement_choose(struct placement *placement, const char *request, struct strings *notices,
+                      struct error *error);
+json_object *placement_to_json(const struct placement *placement);
+
+/* Keeps the calling thread on the node's allowed CPUs, and prefers its memory. */
+void placement_enter(int node);
+/* Asks the kernel whether the calling thread, and the memory at `address` if any, are there. */
+bool placement_holds(int node, void *address);

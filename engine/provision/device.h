@@ -1,0 +1,13 @@
+/* Whether block devices may be overwritten. Nothing here writes to one. */
+#pragma once
+
+#include "config/json.h"
+
+/* Returns [{path, size_bytes, signatures, wipe[]}], where `wipe` lists what holds the signatures.
+ * Refuses a device that is in use or named twice and, without `may_wipe`, one that is not blank. */
+json_object *devices_vet(const struct strings *paths, bool may_wipe, struct error *error);
+
+/* The UUID in a device's superblock, or NULL. */
+char *device_uuid(const char *path);
+/* Appends every place where the device is mounted. */
+void device_mount_points(dev_t device, struct strings *mount_points);

@@ -1,0 +1,172 @@
+#include "engine/provision/recipe.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static bool choose_chunk(struct recipe *recipe, const char *text, struct error *error)
+{
+    uint64_t bytes = 0;
+    if (!parse_size(text, &bytes, error))
+        return fail_at(error, "--chunk");
+    recipe->chunk_bytes = bytes;
+    /* mdadm takes a bare number as KiB, and our other sizes take it as bytes. */
+    const bool bare = !text[strspn(text, "0123456789")];
+    return (!bare && bytes >= 4 * KIB && bytes <= GIB && (bytes & (bytes - 1)) == 0) ||
+           refuse(error,
+                  "--chunk: %.80s must be a power of two from 4K to 1G, with its unit, as in 512K",
+                  text);
+}
+
+/* Such options would reach a device or file that was never checked. */
+static bool check_confined(const char *option, const char *text, struct error *error)
+{
+    static const char *const reaching[] = {
+        "logdev", "rtdev", "device", "journal_dev", "journal_path", "name", "file",
+        "bind",   "rbind", "move",   "remount",     "loop",         "--"};
+    AUTO_STRINGS struct strings words = {0};
+    AUTO_STRINGS struct strings pieces = {0};
+    if (!strings_split_words(&words, text, error))
+        return fail_at(error, "%s", option);
+    for (size_t i = 0; i < words.count; i++)
+        strings_split(&pieces, words.items[i], ",=");
+    for (size_t i = 0; i < pieces.count; i++) {
+        const char *piece = pieces.items[i];
+        bool reaches = strchr(piece, '/') || (access(piece, F_OK) == 0 && !is_folder(piece));
+        for (size_t j = 0; j < COUNT_OF(reaching); j++)
+            reaches = reaches || text_equal(*piece == '-' && strlen(piece) > 2 ? piece + 2 : piece,
+                                            reaching[j]);
+        if (reaches)
+            return refuse(error,
+                          "%s: '%s' would reach beyond the devices that were checked; build such a "
+                          "mount by hand",
+                          option, piece);
+    }
+    return true;
+}
+
+bool recipe_choose(struct recipe *recipe, const char *fs, const char *chunk,
+                   const char *mkfs_options, const char *mount_options, struct error *error)
+{
+    static const char *const systems[] = {"xfs", "ext4", "btrfs", NULL};
+    unsigned system = 0;
+    if (fs && !parse_choice(fs, systems, &system, error))
+        return fail_at(error, "--fs");
+    recipe->fs = systems[system];
+    recipe->mkfs_options = mkfs_options ? mkfs_options : "";
+    recipe->mount_options = mount_options ? mount_options : "noatime";
+    if (!*recipe->mount_options)
+        recipe->mount_options = "defaults";
+    return choose_chunk(recipe, chunk ? chunk : "512K", error) &&
+           check_confined("--mkfs-options", recipe->mkfs_options, error) &&
+           check_confined("--mount-options", recipe->mount_options, error);
+}
+
+static struct label free_md_device(void)
+{
+    unsigned number = 0;
+    while (access(label_of("/sys/block/md%u", number).text, F_OK) == 0)
+        number++;
+    return label_of("/dev/md%u", number);
+}
+
+static void plan_md(const struct recipe *recipe, const struct strings *members, struct build *build)
+{
+    build->volume = "md";
+    text_copy(build->device, sizeof build->device, free_md_device().text);
+    struct step *step =
+        SCRIPT_ADD(&build->script, "mdadm", "--create", build->device, "--run", "--metadata=1.2",
+                   "--level=0", label_of("--chunk=%" PRIu64, recipe->chunk_bytes / KIB).text,
+                   label_of("--raid-devices=%zu", members->count).text);
+    strings_extend(&step->words, members);
+    WORDS_ADD(&step->undo[0], "mdadm", "--stop", build->device);
+    WORDS_ADD(&step->undo[1], "mdadm", "--zero-superblock");
+    strings_extend(&step->undo[1], members);
+}
+
+static void plan_lvm(const struct recipe *recipe, const struct strings *members,
+                     struct build *build)
+{
+    const struct label group =
+        label_of("aiload_%08x", XXH32(recipe->mount_point, strlen(recipe->mount_point), 0));
+    build->volume = "lvm";
+    text_copy(build->device, sizeof build->device,
+              label_of("/dev/mapper/%s-data", group.text).text);
+    struct step *step = SCRIPT_ADD(&build->script, "pvcreate");
+    strings_extend(&step->words, members);
+    strings_add(&step->undo[0], "pvremove");
+    strings_extend(&step->undo[0], members);
+    step = SCRIPT_ADD(&build->script, "vgcreate", group.text);
+    strings_extend(&step->words, members);
+    WORDS_ADD(&step->undo[0], "vgremove", group.text);
+    step =
+        SCRIPT_ADD(&build->script, "lvcreate", "--yes", "--name", "data", "--extents", "100%FREE");
+    if (members->count > 1)
+        WORDS_ADD(&step->words, "--stripes", label_of("%zu", members->count).text, "--stripesize",
+                  label_of("%" PRIu64 "k", recipe->chunk_bytes / KIB).text);
+    strings_add(&step->words, group.text);
+    WORDS_ADD(&step->undo[0], "lvremove", "--yes", label_of("%s/data", group.text).text);
+}
+
+static void plan_mkfs(const struct recipe *recipe, size_t stripes, struct build *build)
+{
+    const bool is_ext4 = text_equal(recipe->fs, "ext4");
+    const uint64_t chunk_kib = recipe->chunk_bytes / KIB;
+    const bool own_geometry = strstr(recipe->mkfs_options, "sw=") ||
+                              strstr(recipe->mkfs_options, "swidth=") ||
+                              strstr(recipe->mkfs_options, "noalign");
+    struct step *step = SCRIPT_ADD(&build->script, label_of("mkfs.%s", recipe->fs).text);
+    /* A new array can show an old file system from its members' past. A bare device keeps mkfs's
+     * own guard. */
+    if (!text_equal(build->volume, "none"))
+        strings_add(&step->words, is_ext4 ? "-F" : "-f");
+    if (text_equal(recipe->fs, "xfs") && stripes > 1 && !own_geometry)
+        WORDS_ADD(&step->words, "-d", label_of("su=%" PRIu64 "k,sw=%zu", chunk_kib, stripes).text);
+    /* Lazy initialisation would go on writing during the first points. */
+    if (is_ext4)
+        WORDS_ADD(&step->words, "-E", "lazy_itable_init=0,lazy_journal_init=0");
+    struct error checked_already;
+    strings_split_words(&step->words, recipe->mkfs_options, &checked_already);
+    strings_add(&step->words, build->device);
+    WORDS_ADD(&step->undo[0], "wipefs", "--all", build->device);
+}
+
+static void plan_mount(const struct recipe *recipe, struct build *build)
+{
+    build->makes_mount_point = !is_folder(recipe->mount_point);
+    if (build->makes_mount_point)
+        WORDS_ADD(&SCRIPT_ADD(&build->script, "mkdir", "-p", recipe->mount_point)->undo[0], "rmdir",
+                  recipe->mount_point);
+    build->mount_step = build->script.count;
+    WORDS_ADD(&SCRIPT_ADD(&build->script, "mount", "-t", recipe->fs, "-o", recipe->mount_options,
+                          build->device, recipe->mount_point)
+                   ->undo[0],
+              "umount", recipe->mount_point);
+    uint64_t user = 0;
+    uint64_t group = 0;
+    struct error ignored;
+    const char *user_text = getenv("SUDO_UID");
+    const char *group_text = getenv("SUDO_GID");
+    if (user_text && group_text && parse_count(user_text, &user, &ignored) &&
+        parse_count(group_text, &group, &ignored))
+        SCRIPT_ADD(&build->script, "chown", label_of("%" PRIu64 ":%" PRIu64, user, group).text,
+                   recipe->mount_point);
+}
+
+void recipe_plan(const struct recipe *recipe, json_object *devices, struct build *build)
+{
+    AUTO_STRINGS struct strings members = {0};
+    *build = (struct build){.volume = "none"};
+    text_copy(build->device, sizeof build->device, js_text(js_at(devices, 0), "path"));
+    JS_EACH(device, devices) {
+        strings_add(&members, js_text(device, "path"));
+        JS_EACH(path, js_get(device, "wipe"))
+            SCRIPT_ADD(&build->script, "wipefs", "--all", js_text(path, ""));
+    }
+    if (recipe->volume == VOLUME_LVM)
+        plan_lvm(recipe, &members, build);
+    else if (members.count > 1)
+        plan_md(recipe, &members, build);
+    plan_mkfs(recipe, members.count, build);
+    plan_mount(recipe, build);
+}

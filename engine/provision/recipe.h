@@ -1,0 +1,31 @@
+/* What to build on the devices, and the commands that build it. */
+#pragma once
+
+#include "config/settings.h"
+#include "engine/provision/script.h"
+
+struct recipe {
+    const char *mount_point; /* absolute */
+    const struct strings *devices;
+    const char *fs;
+    const char *mkfs_options;
+    const char *mount_options;
+    uint64_t chunk_bytes;
+    enum volume_kind volume;
+    bool wipe;
+};
+
+/* Takes each text that is not NULL, and the default for the rest. The texts must outlive it. */
+bool recipe_choose(struct recipe *recipe, const char *fs, const char *chunk,
+                   const char *mkfs_options, const char *mount_options, struct error *error);
+
+struct build {
+    struct script script;
+    char device[PATH_MAX]; /* that will hold the file system */
+    const char *volume;    /* "md", "lvm" or "none" */
+    size_t mount_step;
+    bool makes_mount_point;
+};
+
+/* `devices` comes from devices_vet. */
+void recipe_plan(const struct recipe *recipe, json_object *devices, struct build *build);

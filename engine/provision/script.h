@@ -1,0 +1,34 @@
+/* A list of commands to show or to run, each with the commands that undo it. */
+#pragma once
+
+#include "config/json.h"
+#include "engine/observer.h"
+
+struct step {
+    struct strings words;
+    struct strings undo[2];
+};
+
+struct script {
+    struct step *steps;
+    size_t count;
+};
+
+/* Adds a step of the given words. More can be added to the step, until the next is added. */
+#define SCRIPT_ADD(script, ...) script_add(script, (const char *const[]){__VA_ARGS__, NULL})
+#define WORDS_ADD(words, ...) words_add(words, (const char *const[]){__VA_ARGS__, NULL})
+struct step *script_add(struct script *script, const char *const *words);
+void words_add(struct strings *list, const char *const *words);
+
+/* Refuses if any program is missing. */
+bool script_check_programs(const struct script *script, struct error *error);
+/* Runs steps `first` to `end`. If one fails, or on a signal, undoes all before it from step 0. */
+bool script_run(const struct script *script, size_t first, size_t end,
+                const struct observer *observer, struct error *error);
+void script_undo(const struct script *script, size_t end, const struct observer *observer);
+/* For commands that take things apart: retries while udev still has a device open. */
+bool script_run_patiently(const struct strings *words, const struct observer *observer,
+                          struct error *error);
+
+json_object *script_lines(const struct script *script);
+void script_free(struct script *script);

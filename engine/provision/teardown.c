@@ -1,0 +1,159 @@
+#include "engine/provision/teardown.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/units.h"
+#include "engine/dataset/clean.h"
+#include "engine/dataset/home.h"
+#include "engine/host/mountinfo.h"
+#include "engine/host/sysfs.h"
+#include "engine/provision/device.h"
+#include "engine/provision/receipt.h"
+#include "engine/provision/script.h"
+
+static bool is_ours(const char *mount_point, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", mount_point, name);
+    AUTO_STRINGS struct strings recovered = {0};
+    if (text_equal(name, "lost+found"))
+        return folder_list_at(AT_FDCWD, path, &recovered) && recovered.count == 0;
+    return text_equal(name, HOME_NAME) || text_equal(name, RECEIPT_FILE);
+}
+
+static bool check_only_our_files(const char *mount_point, struct error *error)
+{
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_STRINGS struct strings foreign = {0};
+    if (!folder_list_at(AT_FDCWD, mount_point, &names))
+        return refuse(error, "cannot read %s: %s", mount_point, strerror(errno));
+    for (size_t i = 0; i < names.count; i++)
+        if (!is_ours(mount_point, names.items[i]))
+            strings_addf(&foreign, "%s/%s", mount_point, names.items[i]);
+    if (!clean_find_foreign(mount_point, &foreign, error))
+        return false;
+    return !foreign.count ||
+           refuse(error, "%s holds files that are not aiload's (%s%s); move them away first",
+                  mount_point, foreign.items[0],
+                  foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
+}
+
+static bool check_device(const char *path, json_object *receipt, struct error *error)
+{
+    struct stat status;
+    AUTO_FREE char *uuid = device_uuid(path);
+    AUTO_STRINGS struct strings mount_points = {0};
+    if (stat(path, &status) < 0 || access(path, R_OK) < 0)
+        return refuse(error, "cannot check %s: %s; use sudo", path, strerror(errno));
+    if (!js_text_is(receipt, "uuid", uuid))
+        return refuse(error, "the file system on %s is not the one that aiload provision made",
+                      path);
+    device_mount_points(status.st_rdev, &mount_points);
+    AUTO_FREE char *places = strings_join(&mount_points, " and ");
+    return mount_points.count == 1 ||
+           refuse(error, "%s is mounted on %s; unmount all but one first", path, places);
+}
+
+static bool find_members(json_object *top, json_object *receipt, struct strings *members,
+                         struct error *error)
+{
+    AUTO_STRINGS struct strings uuids = {0};
+    js_strings(js_get(receipt, "member_uuids"), &uuids);
+    bool same = js_length(js_get(top, "members")) == uuids.count &&
+                js_text_is(top, "kind", js_text(receipt, "volume"));
+    JS_EACH(member, js_get(top, "members")) {
+        AUTO_STRINGS struct strings holders = {0};
+        strings_addf(members, "/dev/%s", js_text(member, "name"));
+        AUTO_FREE char *uuid = device_uuid(members->items[members->count - 1]);
+        sysfs_list(&holders, "/sys/class/block/%s/holders", js_text(member, "name"));
+        same = same && strings_contain(&uuids, uuid) && holders.count == 1;
+    }
+    return same ||
+           refuse(error, "%s is no longer as aiload provision built it; take it apart by hand",
+                  js_text(top, "name"));
+}
+
+static void plan_volume(json_object *top, const char *device, const struct strings *members,
+                        struct script *script)
+{
+    if (js_text_is(top, "kind", "md")) {
+        SCRIPT_ADD(script, "mdadm", "--stop", device);
+        strings_extend(&SCRIPT_ADD(script, "mdadm", "--zero-superblock")->words, members);
+        return;
+    }
+    const char *volume = js_text_or(top, "volume", "");
+    AUTO_FREE char *group = xstrndup(volume, strcspn(volume, "-"));
+    AUTO_FREE char *logical = xasprintf("%s/data", group);
+    SCRIPT_ADD(script, "lvremove", "--yes", logical);
+    SCRIPT_ADD(script, "vgremove", group);
+    strings_extend(&SCRIPT_ADD(script, "pvremove")->words, members);
+}
+
+static bool plan(const char *mount_point, json_object *receipt, struct script *script,
+                 struct error *error)
+{
+    AUTO_JSON json_object *mount = mountinfo_describe("", mount_point);
+    json_object *top = js_at(js_get(mount, "devices"), 0);
+    if (js_length(js_get(mount, "devices")) != 1)
+        return refuse(error, "%s is not on the one device that aiload provision left it on",
+                      mount_point);
+    AUTO_FREE char *device = xasprintf("/dev/%s", js_text(top, "name"));
+    AUTO_STRINGS struct strings members = {0};
+    const bool has_volume = !js_text_is(receipt, "volume", "none");
+    if (!check_device(device, receipt, error) ||
+        (has_volume && !find_members(top, receipt, &members, error)))
+        return false;
+    if (js_text_is(receipt, "volume", "lvm") &&
+        !text_equal(strrchr(js_text_or(receipt, "device", "/"), '/'),
+                    label_of("/%s", js_text_or(top, "volume", "")).text))
+        return refuse(error, "the logical volume under %s has been renamed; take it apart by hand",
+                      mount_point);
+    SCRIPT_ADD(script, "umount", mount_point);
+    SCRIPT_ADD(script, "wipefs", "--all", device);
+    if (has_volume)
+        plan_volume(top, device, &members, script);
+    return check_only_our_files(mount_point, error) && script_check_programs(script, error);
+}
+
+static bool carry_out(const struct script *script, const char *mount_point, bool remove_mount_point,
+                      const struct observer *observer, struct error *error)
+{
+    if (geteuid() != 0)
+        return refuse(error, "--execute needs root; use sudo");
+    for (size_t i = 0; i < script->count; i++)
+        if (!script_run_patiently(&script->steps[i].words, observer, error))
+            return i == 0 ? false
+                          : fail(error, "%s; %zu of the %zu steps are done", error->message, i,
+                                 script->count);
+    receipt_remove(mount_point);
+    if (remove_mount_point)
+        rmdir(mount_point);
+    return true;
+}
+
+json_object *teardown(const char *mount_point, bool execute, const struct observer *observer,
+                      struct error *error)
+{
+    if (!receipt_check_mounted(mount_point, error))
+        return NULL;
+    AUTO_JSON json_object *receipt = receipt_read(mount_point, error);
+    if (!receipt && error->status != STATUS_OK)
+        return NULL;
+    if (!js_text_is(receipt, "mount_point", mount_point) || !is_mount_point(mount_point)) {
+        refuse(error, "%s is not a mount that aiload provision built, so it is left alone",
+               mount_point);
+        return NULL;
+    }
+    struct script script = {0};
+    json_object *outcome = NULL;
+    if (plan(mount_point, receipt, &script, error) &&
+        (!execute ||
+         carry_out(&script, mount_point, js_flag(receipt, "made_mount_point"), observer, error))) {
+        outcome = js_new_object();
+        js_set(outcome, "commands", script_lines(&script));
+        js_set_flag(outcome, "executed", execute);
+    }
+    script_free(&script);
+    return outcome;
+}
