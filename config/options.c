@@ -1,9 +1,11 @@
 #include "config/options.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 
 #include "config/mounts.h"
 #include "config/rc.h"
+#include "config/stored_settings.h"
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
@@ -95,6 +97,18 @@ static bool operands_to_mounts(struct settings *settings, struct error *error)
     return true;
 }
 
+/* plan takes the options of both run and search, and each would ignore the other's. */
+static bool check_plan_kind(const struct settings *settings, struct error *error)
+{
+    const uint32_t planned = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
+    for (enum setting_id id = 0; settings->command == COMMAND_PLAN && id < SETTING_COUNT; id++)
+        if (id != SETTING_SEARCH && settings->origins[id] == FROM_OPTION &&
+            !(setting_table[id].commands & planned))
+            return refuse(error, "--%s goes %s --search", setting_table[id].option,
+                          settings->search ? "without" : "with");
+    return true;
+}
+
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
 {
     if (!read_arguments(settings, argc, argv, error))
@@ -105,6 +119,8 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         !operands_to_mounts(settings, error))
         return false;
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
+        return false;
+    if (!check_plan_kind(settings, error))
         return false;
     if (settings->json && settings_given(settings, SETTING_FORMAT) &&
         settings->format != FORMAT_JSON)
@@ -134,4 +150,19 @@ char *option_explanation(const struct setting *setting)
 {
     return setting->initial ? xasprintf("%s (default: %s)", setting->help, setting->initial)
                             : xstrdup(setting->help);
+}
+
+void option_spell(struct settings *settings, enum setting_id id, struct strings *words)
+{
+    const struct setting *setting = &setting_table[id];
+    AUTO_JSON json_object *value = setting_to_json(settings, id);
+    if (!value || (setting->type == VALUE_FLAG && !js_flag(value, "")))
+        return;
+    strings_addf(words, "--%s", setting->option);
+    if (setting->type == VALUE_SIZE && js_count(value, "") % MIB == 0)
+        strings_addf(words, "%" PRIu64 "M", js_count(value, "") / MIB);
+    else if (setting->type == VALUE_TIME)
+        strings_addf(words, "%.9g", js_number(value, ""));
+    else if (setting->type != VALUE_FLAG)
+        strings_add(words, json_object_get_string(value));
 }

@@ -10,3 +10,6 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
 /* "-d, --results-dir DIR" and its explanation with the default, for help and manuals. */
 char *option_synopsis(const struct setting *setting);
 char *option_explanation(const struct setting *setting);
+
+/* Appends the words that would give a flag or a single value its present setting. */
+void option_spell(struct settings *settings, enum setting_id id, struct strings *words);

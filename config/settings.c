@@ -109,7 +109,7 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
         return parse_time(text, field, error) && check_bounds(setting, text, field, error);
     case VALUE_DECIMAL:
         return parse_decimal(text, field, error) &&
-               (*(double *)field > 0 || setting->least == 0 || refuse(error, "it must be above 0"));
+               (*(double *)field > 0 || !setting->least || refuse(error, "it must be above 0"));
     case VALUE_CHOICE:
         return parse_choice(text, setting->choices, field, error);
     case VALUE_TEXT:
@@ -193,7 +193,11 @@ static bool extends_load(const struct settings *settings, enum setting_id id)
 
 bool settings_finish(struct settings *settings, struct error *error)
 {
-    if (settings->quick)
+    if (settings->search)
+        settings->command = COMMAND_SEARCH;
+    if (settings->quick && settings->command == COMMAND_SEARCH)
+        assign_known(settings, SETTING_TIME_LIMIT, "5m", FROM_QUICK);
+    else if (settings->quick)
         apply_quick(settings);
     if (settings->loads.count > 1) {
         if (settings->origins[SETTING_NUM_RUNS] == FROM_OPTION ||

@@ -14,6 +14,8 @@ enum command {
     COMMAND_INVENTORY = 1 << 6,
     COMMAND_PROVISION = 1 << 7,
     COMMAND_TEARDOWN = 1 << 8,
+    COMMAND_SEARCH = 1 << 9,
+    COMMAND_BASELINE = 1 << 10,
 };
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
@@ -43,6 +45,18 @@ enum setting_id {
     SETTING_MONITOR_SCRIPT,
     SETTING_MONITOR_ARGS,
     SETTING_SUT,
+    SETTING_SEARCH,
+    SETTING_MAX_LATENCY,
+    SETTING_MAX_P99,
+    SETTING_MAX_LOAD,
+    SETTING_TIME_LIMIT,
+    SETTING_MAX_SPACE,
+    SETTING_LADDER,
+    SETTING_CURVE,
+    SETTING_GRID,
+    SETTING_MEMBERS,
+    SETTING_STREAMS,
+    SETTING_SIZE,
     SETTING_RESULTS_DIR,
     SETTING_SUFFIX,
     SETTING_RESUME,
@@ -111,6 +125,18 @@ struct settings {
     enum volume_kind volume;
     bool wipe;
     bool execute;
+    bool search;
+    double max_latency_ms; /* these five are 0 when not given */
+    double max_p99_ms;
+    uint64_t max_load;
+    uint64_t time_limit_ns;
+    uint64_t max_space_bytes;
+    bool ladder;
+    bool curve;
+    bool grid;
+    bool members;
+    uint64_t streams;
+    uint64_t size_bytes;
     bool json;
     bool help;
 };
@@ -120,7 +146,7 @@ enum value_type {
     VALUE_COUNT,   /* uint64_t */
     VALUE_SIZE,    /* uint64_t, bytes */
     VALUE_TIME,    /* uint64_t, nanoseconds */
-    VALUE_DECIMAL, /* double, above 0 */
+    VALUE_DECIMAL, /* double; above 0 if `least` is set */
     VALUE_CHOICE,  /* an enum, numbered as `choices` */
     VALUE_TEXT,    /* char * */
     VALUE_LIST,    /* struct strings; each use adds one */

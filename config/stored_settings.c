@@ -10,7 +10,7 @@ static json_object *loads_to_json(const struct loads *loads)
     return array;
 }
 
-static json_object *value_to_json(struct settings *settings, enum setting_id id)
+json_object *setting_to_json(struct settings *settings, enum setting_id id)
 {
     const struct setting *setting = &setting_table[id];
     const void *field = settings_field(settings, id);
@@ -50,7 +50,7 @@ json_object *settings_to_json(struct settings *settings)
     json_object *object = js_new_object();
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         if (is_stored(settings, id))
-            js_set(object, setting_table[id].stored_as, value_to_json(settings, id));
+            js_set(object, setting_table[id].stored_as, setting_to_json(settings, id));
     return object;
 }
 
@@ -74,7 +74,7 @@ static bool check_unchanged(struct settings *settings, enum setting_id id, json_
                             struct error *error)
 {
     const struct setting *setting = &setting_table[id];
-    AUTO_JSON json_object *given = value_to_json(settings, id);
+    AUTO_JSON json_object *given = setting_to_json(settings, id);
     if (json_object_equal(given, stored))
         return true;
     const int plain = JSON_C_TO_STRING_NOSLASHESCAPE;

@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 
+json_object *setting_to_json(struct settings *settings, enum setting_id id);
 json_object *settings_to_json(struct settings *settings);
 
 /* Takes over the stored settings. Refuses a given one that differs, except for added higher loads.

@@ -75,6 +75,26 @@ static const struct csv_column point_columns[] = {
     {NULL, NULL},
 };
 
+static const struct csv_column test_columns[] = {
+    {"name", NULL},
+    {"group", NULL},
+    {"valid", NULL},
+    {"random", NULL},
+    {"block_bytes", NULL},
+    {"read_percent", NULL},
+    {"streams", NULL},
+    {"percent_of_peak", NULL},
+    {"ops_per_s", NULL},
+    {"bytes_per_s", NULL},
+    {"latency_mean_ms", "latency_ms.mean"},
+    {"latency_p99_ms", "latency_ms.p99"},
+    {"seconds", NULL},
+    {"cpu_seconds", NULL},
+    {"suffix", NULL},
+    {"notice", NULL},
+    {NULL, NULL},
+};
+
 char *csv_of_record(json_object *record)
 {
     AUTO_JSON json_object *rows = js_copy(record_measured(record));
@@ -88,5 +108,5 @@ char *csv_of_record(json_object *record)
         js_set_text(row, "suffix", js_text(record, "suffix"));
         js_set_text(row, "notice", "emulation by aiload - not a SPEC result");
     }
-    return csv_of_rows(rows, point_columns);
+    return csv_of_rows(rows, js_get(record, "tests") ? test_columns : point_columns);
 }

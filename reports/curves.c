@@ -24,9 +24,8 @@ void curves_add_series(struct chart *chart, const char *name, json_object *point
                    !js_flag(point, "valid"));
 }
 
-static void draw_mean(xmlNode *section, json_object *record)
+static void draw_mean(xmlNode *section, json_object *record, json_object *points)
 {
-    json_object *points = js_get(record, "points");
     double lowest = INFINITY;
     double highest = 0;
     JS_EACH(point, points) {
@@ -39,24 +38,24 @@ static void draw_mean(xmlNode *section, json_object *record)
     chart_draw(&chart, document_figure(section, "Latency against load"));
 }
 
-static void draw_tails(xmlNode *section, json_object *record)
+static void draw_tails(xmlNode *section, json_object *record, json_object *points)
 {
     AUTO_STRINGS struct strings kinds = {0};
-    js_keys(js_get(js_at(js_get(record, "points"), 0), "ops"), &kinds);
+    js_keys(js_get(js_at(points, 0), "ops"), &kinds);
     if (kinds.count == 0)
         return;
     struct chart chart = curves_new(record, "99th percentile (msec, log scale)");
     chart.log_y = true;
     for (size_t i = 0; i < kinds.count; i++)
-        curves_add_series(&chart, kinds.items[i], js_get(record, "points"),
+        curves_add_series(&chart, kinds.items[i], points,
                           label_of("ops.%s.latency_ms.p99", kinds.items[i]).text);
     chart_draw(&chart, document_figure(section, "Tail latency by op kind"));
 }
 
-void curves_draw_load(xmlNode *section, json_object *record)
+void curves_draw_load(xmlNode *section, json_object *record, json_object *points)
 {
-    draw_mean(section, record);
-    draw_tails(section, record);
+    draw_mean(section, record, points);
+    draw_tails(section, record, points);
 }
 
 static void add_samples(struct chart *chart, const char *name, json_object *point, const char *path)

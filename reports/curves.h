@@ -11,5 +11,5 @@ void curves_add_series(struct chart *chart, const char *name, json_object *point
                        const char *path);
 
 /* Latency against load, and the tail by op kind. */
-void curves_draw_load(xmlNode *section, json_object *record);
+void curves_draw_load(xmlNode *section, json_object *record, json_object *points);
 void curves_draw_timelines(xmlNode *root, json_object *record);

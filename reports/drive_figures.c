@@ -35,13 +35,7 @@ static json_object *figures_of(json_object *before, json_object *after, double s
 
 static double median_of_others(json_object *drives, json_object *drive, const char *key)
 {
-    AUTO_FREE double *values = xcalloc(js_length(drives), sizeof *values);
-    size_t count = 0;
-    JS_EACH(other, drives)
-        if (other != drive && js_text_is(other, "array", js_text(drive, "array")) &&
-            !isnan(js_number(other, key)))
-            values[count++] = js_number(other, key);
-    return statistics_quantile(values, count, 0.5);
+    return statistics_median_of_others(drives, drive, key, "array");
 }
 
 /* A stripe gives each member the same work, so a slow one shows in its time for each op. */

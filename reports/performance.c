@@ -4,6 +4,7 @@
 
 #include "reports/curves.h"
 #include "reports/record.h"
+#include "reports/sizing.h"
 #include "reports/validity.h"
 
 static enum tone tone_of(json_object *point)
@@ -127,13 +128,16 @@ void performance_summary(xmlNode *root, json_object *record)
     xmlNode *section = document_section(root, "summary", NULL);
     add_headlines(section, record);
     document_paragraph(section, TONE_NOTE, "%s", js_text_or(record, "notice", EMULATION_NOTICE));
-    if (js_length(js_get(record, "points"))) {
-        curves_draw_load(section, record);
+    const bool is_search = js_text_is(record, "kind", "search");
+    sizing_describe(section, record);
+    if (js_length(js_get(record, "points")) && !is_search)
+        curves_draw_load(section, record, js_get(record, "points"));
+    if (js_length(js_get(record, "points")))
         add_points_table(section, record);
-    }
     performance_cautions(section, record);
-    if (!js_text_is(record, "kind", "import"))
+    if (js_text_is(record, "kind", "run"))
         add_conformance(section, record);
+    sizing_describe_probes(root, record);
 }
 
 static void add_latency_row(xmlNode *table, json_object *point, const char *name,

@@ -23,6 +23,14 @@ static void add_overview(xmlNode *section, json_object *plan)
                        js_number(js_at(loads, 0), ""), top, record_metric(plan));
     else if (js_length(loads))
         document_field(section, "Loads", "%s %s", list, record_metric(plan));
+    if (js_get(plan, "search"))
+        document_field(section, "Search",
+                       "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
+                       "%g s; the figures below are for the cap",
+                       top, record_metric(plan), js_text(plan, "search.capped_by"),
+                       js_number(plan, "search.probe_warmup_s"),
+                       js_number(plan, "search.probe_runtime_s"),
+                       js_number(plan, "settings.warmup_s"), js_number(plan, "settings.runtime_s"));
     document_field(section, "At the top", "%.0f %s, %.0f ops/s, %.0f MB/s (10^6 bytes)", top,
                    record_metric(plan), top * js_number(plan, "workload.ops_per_s_per_job"),
                    top *
@@ -34,7 +42,7 @@ static void add_overview(xmlNode *section, json_object *plan)
                    format_size(js_number(plan, "dataset_bytes")).text,
                    format_size(js_number(plan, "memory_bytes")).text);
     document_field(section, "Expected time",
-                   "%s: %s of warm-up and measuring, and %s of populating if it writes 1 GB/s",
+                   "%s (%s of warm-up and measuring; %s of populating at 1 GB/s)",
                    format_duration(js_number(plan, "expected_seconds")).text,
                    format_duration(js_number(plan, "running_seconds")).text,
                    format_duration(js_number(plan, "populating_seconds")).text);

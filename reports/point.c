@@ -3,8 +3,6 @@
 #include "reports/steadiness.h"
 #include "reports/validity.h"
 
-#define CPU_BOUND_SHARE 0.9
-
 static void set_latencies(json_object *object, const struct op_tally *sum)
 {
     js_set(object, "latency_ms", histogram_summary(&sum->latency));
@@ -92,7 +90,8 @@ static void set_verdict(json_object *point, json_object *rules, const struct mea
         if (js_flag(rule, "met"))
             continue;
         js_append(failed, js_copy(rule));
-        fell_short = fell_short || !js_text_is(rule, "rule", "errors");
+        fell_short = fell_short || js_text_is(rule, "rule", "balance") ||
+                     text_ends_with(js_text(rule, "rule"), "-rate");
     }
     const bool generator_bound =
         m->usage.busiest_cpu_share >= CPU_BOUND_SHARE || waiting_share(m->tally) > 0.5;

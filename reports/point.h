@@ -3,6 +3,9 @@
 
 #include "reports/tally.h"
 
+/* From this share of its CPUs on, the generator counts as the limit. */
+#define CPU_BOUND_SHARE 0.9
+
 /* What the operating system counted over the window, summed over the hosts. */
 struct usage {
     double cpu_seconds;

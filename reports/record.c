@@ -4,8 +4,10 @@
 
 #include "config/limits.h"
 #include "config/version.h"
+#include "reports/baseline_report.h"
 #include "reports/conformance.h"
 #include "reports/score.h"
+#include "reports/sizing.h"
 #include "reports/warnings.h"
 
 static bool is_baseline(json_object *record)
@@ -29,6 +31,8 @@ json_object *record_new(const char *kind)
         js_set(record, leading_keys[i], NULL);
     js_set(record, "cautions", js_new_array());
     js_set(record, is_baseline(record) ? "tests" : "points", js_new_array());
+    if (text_equal(kind, "search"))
+        js_set(record, "probes", js_new_array());
     if (is_baseline(record)) {
         json_object_object_del(record, "score");
         json_object_object_del(record, "conforming");
@@ -51,9 +55,14 @@ void record_update(json_object *record, const char *status)
 {
     js_set_text(record, "status", status);
     js_set(record, "warnings", warnings_of(record));
-    if (is_baseline(record))
+    if (is_baseline(record)) {
+        baseline_derive(record);
         return;
-    js_set(record, "score", score_of_ladder(js_get(record, "points"), status));
+    }
+    if (js_text_is(record, "kind", "search"))
+        sizing_derive(record);
+    else
+        js_set(record, "score", score_of_ladder(js_get(record, "points"), status));
     update_conformance(record);
 }
 

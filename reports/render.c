@@ -1,6 +1,7 @@
 #include "reports/render.h"
 
 #include "reports/autofill.h"
+#include "reports/baseline_report.h"
 #include "reports/csv.h"
 #include "reports/curves.h"
 #include "reports/disclosure.h"
@@ -8,15 +9,30 @@
 #include "reports/performance.h"
 #include "reports/record.h"
 
+static const char *noun_for(json_object *record)
+{
+    if (js_text_is(record, "kind", "import"))
+        return "imported result";
+    return js_text_is(record, "kind", "run") ? "result" : js_text_or(record, "kind", "");
+}
+
 static xmlNode *start_document(json_object *record, json_object *sut)
 {
     const char *vendor = js_text_or(sut, "vendor", "");
     const char *product = js_text_or(sut, "product", "");
-    const char *workload = js_text_or(record, "workload.name", "");
+    const char *workload =
+        js_text_is(record, "kind", "baseline") ? "" : js_text_or(record, "workload.name", "");
     return document_new("disclosure", "aiload %s%s%s%s%s%s%s", workload, *workload ? " " : "",
-                        js_text_is(record, "kind", "import") ? "imported result" : "result",
-                        *vendor || *product ? ": " : "", vendor, *vendor && *product ? " " : "",
-                        product);
+                        noun_for(record), *vendor || *product ? ": " : "", vendor,
+                        *vendor && *product ? " " : "", product);
+}
+
+static void describe_findings(xmlNode *root, json_object *record)
+{
+    if (js_text_is(record, "kind", "baseline"))
+        baseline_describe(root, record);
+    else
+        performance_summary(root, record);
 }
 
 char *render_summary(json_object *record)
@@ -24,7 +40,7 @@ char *render_summary(json_object *record)
     AUTO_JSON json_object *sut = autofill_merged(record);
     xmlNode *root = start_document(record, sut);
     AUTO_XML xmlDoc *document = root->doc;
-    performance_summary(root, record);
+    describe_findings(root, record);
     return document_to_text(root);
 }
 
@@ -71,7 +87,7 @@ char *render_record(json_object *record, enum report_format format)
     xmlNode *root = start_document(record, sut);
     AUTO_XML xmlDoc *document = root->doc;
     add_figures_as_data(root, record);
-    performance_summary(root, record);
+    describe_findings(root, record);
     if (js_get(record, "host") || js_get(record, "sut"))
         disclosure_describe_system(root, record, sut);
     disclosure_describe_test(root, record);

@@ -18,3 +18,15 @@ double statistics_quantile(double *values, size_t count, double fraction)
     const size_t above = below + 1 < count ? below + 1 : below;
     return values[below] + (values[above] - values[below]) * (position - (double)below);
 }
+
+double statistics_median_of_others(json_object *items, json_object *item, const char *key,
+                                   const char *peer_key)
+{
+    AUTO_FREE double *values = xcalloc(js_length(items), sizeof *values);
+    size_t count = 0;
+    JS_EACH(other, items)
+        if (other != item && (!peer_key || js_text_is(other, peer_key, js_text(item, peer_key))) &&
+            !isnan(js_number(other, key)))
+            values[count++] = js_number(other, key);
+    return statistics_quantile(values, count, 0.5);
+}

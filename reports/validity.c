@@ -62,6 +62,18 @@ static void judge_balance(json_object *rules, const struct tally *tally,
                      low, workload->components[most].name, high);
 }
 
+static void judge_bounds(json_object *rules, const struct tally *tally,
+                         const struct validity_limits *limits)
+{
+    AUTO_FREE struct op_tally *all = tally_sum(tally, TALLY_ALL, TALLY_ALL);
+    if (limits->max_latency_ms > 0)
+        add_rule(rules, "max-latency", histogram_mean_ms(&all->latency), AT_MOST,
+                 limits->max_latency_ms);
+    if (limits->max_p99_ms > 0)
+        add_rule(rules, "max-p99", histogram_percentile_ms(&all->latency, 99), AT_MOST,
+                 limits->max_p99_ms);
+}
+
 json_object *validity_judge(const struct tally *tally, const struct workload *workload)
 {
     json_object *rules = js_new_array();
@@ -74,6 +86,7 @@ json_object *validity_judge(const struct tally *tally, const struct workload *wo
     json_object *errors = add_rule(rules, "errors", (double)tally->errors, AT_MOST, 0);
     if (tally->errors)
         js_set_textf(errors, "detail", "first: %s", tally->first_error);
+    judge_bounds(rules, tally, &workload->limits);
     return rules;
 }
 

@@ -3,6 +3,7 @@
 #include "config/units.h"
 #include "reports/drive_figures.h"
 #include "reports/hardware.h"
+#include "reports/point.h"
 #include "reports/record.h"
 
 #define CACHE_SHARE_LIMIT 0.5
@@ -33,6 +34,11 @@ static bool ran_out_of_rings(json_object *point)
 static bool monitor_failed(json_object *point)
 {
     return js_text(point, "monitor_error") != NULL;
+}
+
+static bool used_up_the_cpus(json_object *point)
+{
+    return js_number(point, "generator.cpu_share") >= CPU_BOUND_SHARE;
 }
 
 static bool started_ops_late(json_object *point)
@@ -96,6 +102,9 @@ json_object *warnings_of(json_object *record)
     warn_where(warnings, record, started_ops_late,
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
+    if (js_get(record, "tests"))
+        warn_where(warnings, record, used_up_the_cpus,
+                   "the generator used nearly all of its CPUs, so the storage may do more.");
     warn_where(warnings, record, ran_out_of_threads,
                "ops waited because the generator could start no more threads; aiload plan shows "
                "the limit.");

@@ -55,14 +55,16 @@ struct component {
 /* In percent, and percentage points for the balance. */
 struct validity_limits {
     double overall_rate, stream_rate, balance;
+    double max_latency_ms, max_p99_ms; /* a search's own bounds; 0 for none */
 };
-#define DEFAULT_VALIDITY_LIMITS ((struct validity_limits){95, 75, 5})
+#define DEFAULT_VALIDITY_LIMITS ((struct validity_limits){95, 75, 5, 0, 0})
 
 struct workload {
     char name[NAME_SIZE];
     char metric[NAME_SIZE];
     bool built_in;
-    char *source; /* the XML */
+    bool thread_for_each_stream; /* for streams that may never be idle */
+    char *source;                /* the XML */
     struct validity_limits limits;
     uint64_t full_bytes; /* of one job, before any shrinking */
     uint64_t least_bytes;

@@ -4,12 +4,14 @@
 #include "reports/record.h"
 #include "reports/render.h"
 
-bool outcome_show(const struct session *session, bool good, struct error *error)
+bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
+                  struct error *error)
 {
     const bool json = session->plan.settings->json;
     struct error later;
     bool shown = true;
-    if (json || good || js_length(record_measured(session->record)))
+    if (voice == OUTCOME_PRINTED && (json || good || js_length(record_measured(session->record)) ||
+                                     js_length(js_get(session->record, "probes"))))
         shown = console_emit(json ? js_format(session->record) : render_summary(session->record),
                              good ? error : &later);
     console_say("the result is in %s", session->store.folder);

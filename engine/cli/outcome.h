@@ -2,5 +2,12 @@
 
 #include "engine/run/session.h"
 
+enum outcome_voice { OUTCOME_PRINTED, OUTCOME_SILENT };
+
+/* The whole of `aiload run`. Leaves the record in `*record` if there is one. */
+bool run_ladder(struct settings *settings, enum outcome_voice voice, json_object **record,
+                struct error *error);
+
 /* Prints a finished session's result, even if `good` is false, and returns the final `good`. */
-bool outcome_show(const struct session *session, bool good, struct error *error);
+bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
+                  struct error *error);

@@ -3,15 +3,23 @@
 #include "engine/run/forecast.h"
 #include "engine/run/ladder.h"
 #include "engine/run/preflight.h"
+#include "engine/sizing/scope.h"
 #include "reports/plan_report.h"
 
-static bool show(const struct session *session, struct error *error)
+static bool show(struct session *session, struct error *error)
 {
     struct settings *settings = session->plan.settings;
+    struct scope scope = {0};
+    if (settings->search && !scope_fit(&scope, &session->plan, error))
+        return false;
     AUTO_JSON json_object *forecast =
-        forecast_make(&session->plan, ladder_top(session), ladder_seconds_left(session), error);
+        settings->search ? forecast_make(&session->plan, scope.cap, scope.most_seconds, error)
+                         : forecast_make(&session->plan, ladder_top(session),
+                                         ladder_seconds_left(session), error);
     if (!forecast)
         return false;
+    if (settings->search)
+        js_set(forecast, "search", scope_to_json(&scope));
     console_flush_notices(settings);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
            preflight_verdict(js_get(forecast, "needs"), error);
@@ -20,7 +28,7 @@ static bool show(const struct session *session, struct error *error)
 static bool plan(struct settings *settings, struct error *error)
 {
     struct session session;
-    const bool good = session_plan(&session, settings, error) && show(&session, error);
+    const bool good = session_plan(&session, settings, NULL, error) && show(&session, error);
     session_free(&session);
     return good;
 }
@@ -31,8 +39,9 @@ const struct command_spec plan_command = {
     "DIR...",
     0,
     SIZE_MAX,
-    "Say what a run needs and whether it fits, and list the data sets; write nothing",
+    "Say what a run or search needs and whether it fits, and list the data sets; write nothing",
     "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
+    "  aiload plan --search --time-limit 15m /mnt/test\n"
     "  aiload plan -r sfs_rc --json",
     plan,
 };

@@ -4,12 +4,12 @@
 #include "engine/cli/supervisor.h"
 #include "engine/run/ladder.h"
 
-static bool climb(struct session *session, struct error *error)
+static bool climb(struct session *session, enum outcome_voice voice, struct error *error)
 {
     struct settings *settings = session->plan.settings;
     if (ladder_points_left(session) == 0 && js_text_is(session->record, "status", "complete")) {
         console_say("that run is complete; --num-runs or --load would add higher loads");
-        return outcome_show(session, true, error);
+        return outcome_show(session, true, voice, error);
     }
     if (!session_begin(session, "run", ladder_top(session), &supervised_observer, error))
         return false;
@@ -18,17 +18,26 @@ static bool climb(struct session *session, struct error *error)
     console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
                 session->plan.backend->name, format_duration(ladder_seconds_left(session)).text);
     return outcome_show(session, session_finish(session, ladder_climb(session, error), error),
-                        error);
+                        voice, error);
+}
+
+bool run_ladder(struct settings *settings, enum outcome_voice voice, json_object **record,
+                struct error *error)
+{
+    struct session session;
+    const bool good = session_plan(&session, settings, NULL, error) &&
+                      climb(&session, voice, error) &&
+                      command_verdict(ladder_all_valid(session.record), error);
+    *record = json_object_get(session.record);
+    session_free(&session);
+    return good;
 }
 
 static bool run(struct settings *settings, struct error *error)
 {
+    AUTO_JSON json_object *record = NULL;
     supervisor_start(STOP_PROMPTLY);
-    struct session session;
-    const bool good = session_plan(&session, settings, error) && climb(&session, error) &&
-                      command_verdict(ladder_all_valid(session.record), error);
-    session_free(&session);
-    return good;
+    return run_ladder(settings, OUTCOME_PRINTED, &record, error);
 }
 
 const struct command_spec run_command = {

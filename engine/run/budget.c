@@ -28,10 +28,11 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const struct resources *resources = &plan->resources;
     const double streams = (double)workload_streams(workload) * jobs;
     const double ops_per_s = workload_ops_per_s(workload) * jobs;
-    /* Unpaced streams never wait for a due time, so each is a worker of its own. */
+
     const double workers =
-        fmin(streams, ops_per_s > 0 ? ceil(fmin(ops_per_s / OPS_PER_S_OF_WORKER, resources->cpus))
-                                    : streams);
+        fmin(streams, workload->thread_for_each_stream
+                          ? streams
+                          : ceil(fmin(ops_per_s / OPS_PER_S_OF_WORKER, resources->cpus)));
     const double seconds = seconds_of(plan->settings->warmup_ns + plan->settings->runtime_ns);
     const double worker_bytes = (double)tally_size(workload->component_count) +
                                 seconds * workload->component_count * sizeof(struct second_tally);

@@ -27,7 +27,10 @@ json_object *forecast_make(const struct plan *plan, uint32_t highest_load, doubl
                  budget_for(plan, &plan->workload, highest_load).most_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
-    js_set_number(forecast, "expected_seconds", running_s + populating_s);
+    js_set_number(forecast, "expected_seconds",
+                  fmin(running_s + populating_s, plan->settings->time_limit_ns
+                                                     ? seconds_of(plan->settings->time_limit_ns)
+                                                     : INFINITY));
     js_set(forecast, "needs", needs);
     json_object *sets = js_set(forecast, "sets", js_new_array());
     for (size_t i = 0; i < plan->site_count; i++)

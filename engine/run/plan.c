@@ -101,11 +101,13 @@ static bool load_workload(struct plan *plan, json_object *resumed, struct error 
            layout_shrink(workload, settings->dataset_per_job_bytes, error);
 }
 
-bool plan_make(struct plan *plan, struct settings *settings, json_object *resumed,
-               struct error *error)
+bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
+               json_object *resumed, struct error *error)
 {
     *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
-    if (!load_workload(plan, resumed, error) || !find_sites(plan, error) ||
+    if (own_workload)
+        plan->workload = *own_workload;
+    if ((!own_workload && !load_workload(plan, resumed, error)) || !find_sites(plan, error) ||
         !placement_choose(&plan->placement, settings->numa, &settings->notices, error))
         return false;
     if (plan->placement.count)
@@ -125,6 +127,14 @@ json_object *plan_take_inventory(const struct plan *plan)
     for (size_t i = 0; i < plan->site_count; i++)
         strings_add(&folders, plan->sites[i].path);
     return inventory_take("", &folders);
+}
+
+bool plan_is_first_on_device(const struct plan *plan, size_t site)
+{
+    for (size_t earlier = 0; earlier < site; earlier++)
+        if (plan->sites[earlier].filesystem.device == plan->sites[site].filesystem.device)
+            return false;
+    return true;
 }
 
 void plan_free(struct plan *plan)

@@ -24,10 +24,13 @@ struct plan {
     size_t *entry_sites; /* for each of settings->mounts */
 };
 
-/* Loads the workload that the settings name, or the one in `resumed` if that is not NULL. */
-bool plan_make(struct plan *plan, struct settings *settings, json_object *resumed,
-               struct error *error);
+/* Takes over `own_workload`, or loads the one in `resumed`, or if both are NULL the one that the
+ * settings name. */
+bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
+               json_object *resumed, struct error *error);
 json_object *plan_take_inventory(const struct plan *plan);
+/* Sites can share a file system, whose space must be counted once. */
+bool plan_is_first_on_device(const struct plan *plan, size_t site);
 void plan_free(struct plan *plan);
 
 static inline size_t plan_site_of(const struct plan *plan, uint32_t job)

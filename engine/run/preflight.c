@@ -59,8 +59,9 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
     if (plan->settings->io != IO_DIRECT)
         return true;
     if (direct.support == DIRECT_NO)
-        return refuse(error, "the file system of %s does not support direct I/O; use --io buffered",
-                      folder);
+        return refuse(error, "the file system of %s does not support direct I/O; %s", folder,
+                      plan->settings->command == COMMAND_BASELINE ? "a baseline needs it"
+                                                                  : "use --io buffered");
     if (direct.alignment_bytes > alignment)
         return refuse(error,
                       "direct I/O on %s needs multiples of %u bytes, but the workload's transfers "
@@ -122,6 +123,10 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     const double per_job = 0.95 * share_that_fits * (double)layout_job_bytes(&plan->workload);
     const uint64_t mebibytes = (uint64_t)fmax(0, per_job / (double)MIB);
     AUTO_STRINGS struct strings ways = {0};
+    if (plan->settings->command == COMMAND_BASELINE)
+        return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
+    if (plan->settings->command == COMMAND_SEARCH)
+        return xstrdup("use --max-space or --dataset-per-job for a smaller data set, or free some");
     if (mebibytes * MIB >= layout_least_bytes(&plan->workload))
         strings_addf(&ways, "use --dataset-per-job %" PRIu64 "M", mebibytes);
     if (demand->highest_fitting_load)
@@ -178,14 +183,6 @@ static void add_generator_needs(json_object *needs, const struct plan *plan, uin
             "raise ulimit -f, or lower --dataset-per-job");
 }
 
-static bool is_first_on_its_device(const struct plan *plan, size_t site)
-{
-    for (size_t earlier = 0; earlier < site; earlier++)
-        if (plan->sites[earlier].filesystem.device == plan->sites[site].filesystem.device)
-            return false;
-    return true;
-}
-
 json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error)
 {
     const uint64_t streams = (uint64_t)workload_streams(&plan->workload) * load;
@@ -198,7 +195,7 @@ json_object *preflight_needs(const struct plan *plan, uint32_t load, struct erro
         good = check_site(plan, &plan->sites[i], &sets[i], error);
     json_object *needs = good ? js_new_array() : NULL;
     for (size_t i = 0; good && i < plan->site_count; i++)
-        if (is_first_on_its_device(plan, i))
+        if (plan_is_first_on_device(plan, i))
             add_storage_needs(needs, plan, sets, &plan->sites[i], load);
     if (good)
         add_generator_needs(needs, plan, load);

@@ -24,6 +24,8 @@ struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
+    bool may_end_early; /* once it is plainly failing */
+    json_object *facts; /* more keys for the point; may be NULL */
     const char *title;
     double seconds_after; /* expected for the points still to come */
 };

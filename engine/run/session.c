@@ -47,7 +47,8 @@ static bool take_up(struct session *session, struct settings *settings, struct e
     return settings_resume(settings, js_get(session->record, "settings"), error);
 }
 
-bool session_plan(struct session *session, struct settings *settings, struct error *error)
+bool session_plan(struct session *session, struct settings *settings,
+                  const struct workload *own_workload, struct error *error)
 {
     *session = (struct session){0};
     if (settings->resume && !take_up(session, settings, error))
@@ -55,7 +56,7 @@ bool session_plan(struct session *session, struct settings *settings, struct err
     if (settings->sut)
         session->sut = sut_load(settings->sut, error);
     return (!settings->sut || session->sut) &&
-           plan_make(&session->plan, settings, session->record, error) &&
+           plan_make(&session->plan, settings, own_workload, session->record, error) &&
            monitor_check(settings, error) &&
            (settings->resume || store_check(settings->results_dir, settings->suffix, error));
 }
@@ -146,6 +147,10 @@ json_object *session_measure(struct session *session, const char *list,
     json_object *point = rig_measure(&session->rig, order, error);
     if (!point)
         return NULL;
+    AUTO_STRINGS struct strings keys = {0};
+    js_keys(order->facts, &keys);
+    for (size_t i = 0; i < keys.count; i++)
+        js_set(point, keys.items[i], js_copy(js_get(order->facts, keys.items[i])));
     announce(session, order->title, point);
     js_append(js_get(session->record, list), point);
     js_set_count(session->record, "timeline_bytes", session->rig.timeline.size_bytes);

@@ -12,8 +12,10 @@ struct session {
     json_object *sut; /* from --sut, until the record takes it */
 };
 
-/* Plans from the settings, or from the result that they resume. Writes nothing. */
-bool session_plan(struct session *session, struct settings *settings, struct error *error);
+/* Plans from the settings, or from the result that they resume. Writes nothing.
+ * `own_workload` is as for plan_make. */
+bool session_plan(struct session *session, struct settings *settings,
+                  const struct workload *own_workload, struct error *error);
 /* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
 bool session_begin(struct session *session, const char *kind, uint32_t load,
                    const struct observer *observer, struct error *error);

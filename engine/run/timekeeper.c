@@ -13,6 +13,10 @@
 /* Time for the threads to credit the ops that completed just before a second ended. */
 #define CREDIT_NS (20 * NS_PER_MS)
 
+#define PLAIN_SHORTFALL_POINTS 10
+#define PLAIN_LATENCY_RATIO 3
+#define LEAST_FAILING_SECONDS 2
+
 struct counters {
     uint64_t at_ns;
     double cpu_s;
@@ -30,6 +34,7 @@ struct timekeeper {
     struct counters at_start, at_end;
     struct watchdog watchdog;
     struct error monitor_error;
+    uint32_t failing_seconds; /* in a row */
     struct error *error;
 };
 
@@ -137,6 +142,26 @@ static bool pass_boundary(struct timekeeper *keeper, uint64_t boundary_ns)
     return drain(keeper);
 }
 
+static void end_early_if_failing(struct timekeeper *keeper, const struct second_tally *sum,
+                                 uint64_t now_ns)
+{
+    const struct workload *workload = keeper->order->workload;
+    const double requested = workload_ops_per_s(workload) * keeper->order->load;
+    const double streams = (double)workload_streams(workload) * keeper->order->load;
+    const bool failing =
+        (double)sum->ops + streams <
+            requested * (workload->limits.overall_rate - PLAIN_SHORTFALL_POINTS) / 100 ||
+        (workload->limits.max_latency_ms > 0 &&
+         second_tally_mean_ms(sum) > PLAIN_LATENCY_RATIO * workload->limits.max_latency_ms);
+    keeper->failing_seconds = failing ? keeper->failing_seconds + 1 : 0;
+    /* A brief stall late in a good window is not plain failure. */
+    if (keeper->failing_seconds < LEAST_FAILING_SECONDS ||
+        2 * keeper->failing_seconds * NS_PER_S < now_ns - keeper->window.start_ns)
+        return;
+    keeper->window.end_ns = MIN(keeper->window.end_ns, now_ns + NS_PER_S);
+    crew_cut(keeper->crew, keeper->window.end_ns);
+}
+
 static bool keep_time(struct timekeeper *keeper)
 {
     const struct window *window = &keeper->window;
@@ -152,6 +177,8 @@ static bool keep_time(struct timekeeper *keeper)
             return false;
         show_progress(keeper, &sum, from_ns, to_ns);
         watch_for_stalls(keeper);
+        if (keeper->order->may_end_early && from_ns >= window->start_ns && to_ns < window->end_ns)
+            end_early_if_failing(keeper, &sum, to_ns);
         from_ns = to_ns;
     }
     return true;

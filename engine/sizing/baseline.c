@@ -1,0 +1,199 @@
+#include "engine/sizing/baseline.h"
+
+#include <inttypes.h>
+
+#include "engine/sizing/members.h"
+#include "workloads/loader.h"
+
+#define LARGEST_BLOCK_BYTES (4 * MIB)
+#define FILE_BYTES (64 * MIB)
+#define GRID_STREAMS 40
+#define CURVE_STEPS 12
+/* The many steps of the curves and the grid are kept short. */
+#define STEP_WARMUP_NS (NS_PER_S / 2)
+#define STEP_RUNTIME_NS (2 * NS_PER_S)
+
+struct pattern {
+    const char *name;
+    uint32_t block_bytes;
+    uint16_t read_percent;
+    bool random;
+};
+
+static const struct pattern corners[] = {
+    {"4 KiB random read", 4096, 100, true},        {"4 KiB random write", 4096, 0, true},
+    {"64 KiB sequential read", 65536, 100, false}, {"64 KiB sequential write", 65536, 0, false},
+    {"4 KiB random 90/10", 4096, 90, true},        {"4 KiB random 80/20", 4096, 80, true},
+};
+
+struct test {
+    const char *group;
+    struct pattern pattern;
+    uint32_t streams;
+    uint32_t percent_of_peak; /* 0 for unthrottled */
+    double peak_ops_per_s;
+};
+
+bool baseline_prepare(struct settings *settings, struct workload *workload, struct error *error)
+{
+    if (settings->mounts.count != 1)
+        return refuse(error, "baseline takes one DIR");
+    settings->warmup_ns = settings_given(settings, SETTING_WARMUP) ? settings->warmup_ns : NS_PER_S;
+    settings->runtime_ns =
+        settings_given(settings, SETTING_RUNTIME) ? settings->runtime_ns : 8 * NS_PER_S;
+    settings->io = IO_DIRECT;
+    if (!settings->streams)
+        settings->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
+    const uint64_t files = MAX(settings->streams, GRID_STREAMS);
+    const uint64_t file_bytes = settings->size_bytes ? settings->size_bytes / files /
+                                                           LARGEST_BLOCK_BYTES * LARGEST_BLOCK_BYTES
+                                                     : FILE_BYTES;
+    if (file_bytes == 0)
+        return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
+                      format_size((double)(files * LARGEST_BLOCK_BYTES)).text, files);
+    AUTO_FREE char *xml = xasprintf(
+        "<workload name='BASELINE'><limits overall-rate='0' stream-rate='0' balance='100'/>"
+        "<component name='FILES' instances='%" PRIu64
+        "' ops-per-second='1'><files directories='1' per-directory='1' size='%" PRIu64 "'/>"
+        "<op kind='read' percent='100' size='4M'/></component></workload>",
+        files, file_bytes);
+    if (!workload_parse_text(workload, xml, "--size", error))
+        return false;
+    workload->thread_for_each_stream = true;
+    return settings_assign(settings, SETTING_NUMA, "off", FROM_OPTION, error);
+}
+
+static struct workload workload_for(const struct workload *base, const struct test *test)
+{
+    const struct pattern *pattern = &test->pattern;
+    struct workload workload = *base;
+    struct component *component = &workload.components[0];
+    component->instances = test->streams;
+    component->ops_per_ks =
+        test->percent_of_peak
+            ? (uint64_t)fmax(1, 10 * test->percent_of_peak * test->peak_ops_per_s / test->streams)
+            : 0;
+    component->op_count = 0;
+    component->deck_size = 10;
+    if (pattern->read_percent > 0)
+        component->ops[component->op_count++] =
+            (struct op_spec){pattern->random ? OP_RANDOM_READ : OP_READ, SYNC_NEVER,
+                             pattern->block_bytes, pattern->read_percent / 10};
+    if (pattern->read_percent < 100)
+        component->ops[component->op_count++] =
+            (struct op_spec){pattern->random ? OP_RANDOM_WRITE : OP_WRITE, SYNC_NEVER,
+                             pattern->block_bytes, (uint16_t)(10 - pattern->read_percent / 10)};
+    return workload;
+}
+
+static json_object *describe(const struct test *test)
+{
+    const struct pattern *pattern = &test->pattern;
+    json_object *facts = js_new_object();
+    if (test->percent_of_peak)
+        js_set_textf(facts, "name", "%s at %u%%", pattern->name, test->percent_of_peak);
+    else if (text_equal(test->group, "grid"))
+        js_set_textf(facts, "name", "%s %s, %u stream%s", format_size(pattern->block_bytes).text,
+                     pattern->name, test->streams, plural(test->streams));
+    else
+        js_set_text(facts, "name", pattern->name);
+    js_set_text(facts, "group", test->group);
+    js_set_text(facts, "pattern", pattern->name);
+    js_set_flag(facts, "random", pattern->random);
+    js_set_count(facts, "block_bytes", pattern->block_bytes);
+    js_set_count(facts, "read_percent", pattern->read_percent);
+    js_set_count(facts, "streams", test->streams);
+    js_set_whole(facts, "percent_of_peak",
+                 test->percent_of_peak ? (double)test->percent_of_peak : NAN);
+    return facts;
+}
+
+static json_object *run_test(struct session *session, const struct test *test, struct error *error)
+{
+    const struct settings *settings = session->plan.settings;
+    const struct workload workload = workload_for(&session->plan.workload, test);
+    const bool full = text_equal(test->group, "corner");
+    AUTO_JSON json_object *facts = describe(test);
+    const struct point_order order = {
+        .workload = &workload,
+        .load = 1,
+        .warmup_ns =
+            full || settings_given(settings, SETTING_WARMUP) ? settings->warmup_ns : STEP_WARMUP_NS,
+        .runtime_ns = full || settings_given(settings, SETTING_RUNTIME) ? settings->runtime_ns
+                                                                        : STEP_RUNTIME_NS,
+        .title = js_text(facts, "name"),
+        .facts = facts,
+    };
+    return session_measure(session, "tests", &order, error);
+}
+
+static bool run_curves(struct session *session, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(corners); i++) {
+        const double peak = js_number(js_at(js_get(session->record, "tests"), i), "ops_per_s");
+        for (uint32_t step = 1; step <= CURVE_STEPS; step++)
+            if (!run_test(session,
+                          &(struct test){"curve", corners[i],
+                                         (uint32_t)session->plan.settings->streams, 10 * step,
+                                         peak},
+                          error))
+                return false;
+    }
+    return true;
+}
+
+static uint32_t least_block_bytes(const struct session *session)
+{
+    const uint32_t aligned = session->plan.sites[0].filesystem.direct.alignment_bytes;
+    json_object *device =
+        js_at(js_get(js_at(js_get(session->rig.host, "mounts"), 0), "devices"), 0);
+    while (js_text_is(device, "kind", "partition"))
+        device = js_at(js_get(device, "members"), 0);
+    return MAX(SECTOR_BYTES, aligned ? aligned : (uint32_t)js_count(device, "sector_bytes"));
+}
+
+static bool run_grid(struct session *session, struct error *error)
+{
+    static const uint32_t stream_counts[] = {1, 10, GRID_STREAMS};
+    for (int writes = 0; writes <= 1; writes++) {
+        for (uint32_t block = least_block_bytes(session); block <= LARGEST_BLOCK_BYTES;
+             block *= 2) {
+            const struct pattern pattern = {writes ? "sequential write" : "sequential read", block,
+                                            writes ? 0 : 100, false};
+            for (size_t i = 0; i < COUNT_OF(stream_counts); i++)
+                if (!run_test(session,
+                              &(struct test){
+                                  .group = "grid", .pattern = pattern, .streams = stream_counts[i]},
+                              error))
+                    return false;
+        }
+    }
+    return true;
+}
+
+static bool note_what_a_job_needs(json_object *record, struct error *error)
+{
+    struct workload image;
+    if (!workload_load(&image, "AI_IMAGE", error))
+        return false;
+    json_object *job = js_set(record, "job", js_new_object());
+    js_set_number(job, "read_bytes_per_s", workload_bytes_per_s(&image, false));
+    js_set_number(job, "write_bytes_per_s", workload_bytes_per_s(&image, true));
+    workload_free(&image);
+    return true;
+}
+
+bool baseline_run(struct session *session, struct error *error)
+{
+    const struct settings *settings = session->plan.settings;
+    bool good = note_what_a_job_needs(session->record, error);
+    for (size_t i = 0; good && i < COUNT_OF(corners); i++)
+        good = run_test(session,
+                        &(struct test){.group = "corner",
+                                       .pattern = corners[i],
+                                       .streams = (uint32_t)settings->streams},
+                        error);
+    return good && (!settings->curve || run_curves(session, error)) &&
+           (!settings->grid || run_grid(session, error)) &&
+           (!settings->members || members_measure(session, error));
+}

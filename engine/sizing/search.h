@@ -1,0 +1,11 @@
+/* Finding the highest valid load. */
+#pragma once
+
+#include "engine/run/session.h"
+#include "engine/sizing/scope.h"
+
+/* For a session that has begun. */
+bool search_run(struct session *session, const struct scope *scope, struct error *error);
+
+/* The words of the `aiload run` that rehearses ten points up to `load`. */
+void search_ladder_words(struct settings *settings, uint32_t load, struct strings *words);

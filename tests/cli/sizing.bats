@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+load common
+
+READER=(--workload "$FIXTURES/reader.xml" --warmup 0)
+
+@test "threads: a search finds the load that a bandwidth cap allows, and blames the storage" {
+  mount_faulty f
+  inject f "read .dat cap $((655360 * 5 + 200000))"
+  aiload search "${READER[@]}" --runtime 4 -s r f >out
+  holds r '.kind == "search" and .score.load == 5 and .score.stopped_by == "storage" and (.score.at_least | not)
+    and [.probes[].load] == [1, 2, 4, 8, 6, 5] and [.points[].load] == [5] and .sizing.slowed_first.op == "read"'
+  holds r '.probes[3].seconds == 3 and .points[0].seconds == 4 and .score.overall_response_time_ms == .points[0].latency_ms.mean'
+  holds r '.sizing | .capacity_bytes == 5 * 1048576 and (.h100_bandwidth_equivalents["ResNet-50"] * 205e6 / 3276800 - 1 | fabs) < 0.1'
+  grep -q 'bandwidth equivalent only' out
+  grep -q 'Stopped by' results/r/disclosure.html
+  xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
+}
+
+@test "a latency bound that no load meets gives status 3" {
+  mount_faulty f
+  inject f 'read .dat delay 5'
+  for bound in max-latency max-p99; do
+    run aiload search "${READER[@]}" --runtime 1 --$bound 2 -s $bound f
+    [ "$status" = 3 ]
+    holds $bound ".score == null and .sizing.stopped_by == \"$bound\" and .points == [] and .probes[0].failed_rules[0].limit == 2"
+  done
+}
+
+@test "a capped search says at least, and --ladder runs what it suggests" {
+  measure search "${READER[@]}" --runtime 1 --max-load 3 --ladder --json -s r m >both.json
+  holds both.json '.score | .load == 3 and .at_least and .stopped_by == "max-load"'
+  holds both.json '(.sizing.ladder_command | test("^aiload run --load 1 --incr-load 1 --num-runs 3 .*--runtime 1 /")) and [.ladder.points[].load] == [1, 2, 3]'
+  holds r-ladder '.kind == "run" and .status == "complete"'
+}
+
+@test "space caps a search, and a shrunken set means direct I/O and capacity at full size" {
+  need_disk
+  measure search --max-space 130M --warmup 0 --runtime 1 -s r m
+  holds r '.io == "direct" and .search.cap == 2 and .search.capped_by == "capacity" and .workload.dataset_bytes_per_job <= 67108864'
+  holds r '.score == null or .sizing.capacity_bytes == .score.load * 104700313600 and .sizing.bytes_written_per_day == .score.load * 1572864 * 86400'
+  [ "$(du -sm m | cut -f1)" -le 130 ]
+}
+
+@test "a time limit picks the windows, and plan shows them" {
+  aiload plan --search --quick --json m >plan.json
+  holds plan.json '.io == "direct" and .settings.time_limit_s == 300 and .settings.runtime_s == 33 and .search.probe_runtime_s == 5 and .expected_seconds <= 300'
+  aiload search "${READER[@]}" --time-limit 10 -s r m
+  holds r '.score.stopped_by == "time-limit" and .score.at_least and .settings.runtime_s == 2'
+  refused "raise it, or lower --warmup" search --time-limit 1m --runtime 60 m
+  refused "one job needs 64 MiB" search --max-space 1M m
+  refused "above 0" search --max-latency 0 m
+  refused "goes with --search" plan --max-load 3 m
+}
+
+@test "an interrupted search keeps its probes" {
+  start search "${READER[@]}" --runtime 2 -s r m
+  await grep -q 'probe 2.*measuring' log
+  kill -TERM "$PID"
+  finish
+  [ "$status" = 143 ]
+  holds r '.status == "interrupted" and (.probes | length) == 1 and .score == null'
+}
+
+@test "threads: a baseline measures known bandwidth, and the ceiling follows" {
+  mount_faulty f
+  inject f 'read .dat cap 210000000'
+  aiload baseline --size 160M --streams 4 --warmup 0.2 --runtime 1 -s r f >out
+  holds r '.kind == "baseline" and (has("points") or has("score") | not) and (.tests | length) == 6 and .io == "direct"'
+  holds r '.tests[2] | .name == "64 KiB sequential read" and .bytes_per_s < 220e6 and .bytes_per_s > 50e6 and .write_bytes == 0'
+  holds r '.tests[5] | .ops["random-write"].count / .op_count | . > 0.19 and . < 0.21'
+  holds r '.ceiling | .ai_jobs == (1 / (98566144 / .read_bytes_per_s + 1572864 / .write_bytes_per_s) | floor)'
+  aiload report results/r | cmp - results/r/disclosure.txt
+}
+
+@test "a baseline's curves, grid and members" {
+  need_plain_build
+  need_loop
+  truncate -s 400M a.img
+  device=$(losetup -f --show -b 4096 "$WORK/a.img")
+  aiload provision --execute --mount m "$device"
+  aiload baseline --size 160M --streams 2 --warmup 0 --runtime 0.1 --curve --grid --members -s r m >out 2>log
+  holds r '[.tests[] | select(.group == "curve")] | length == 72 and ([.[:12][].percent_of_peak] == [range(10; 121; 10)])'
+  holds r '(.tests[6].requested_ops_per_s / .tests[0].ops_per_s - 0.1 | fabs) < 0.001'
+  holds r '[.tests[] | select(.group == "grid")] | length == 66 and .[0].block_bytes == 4096 and [.[:3][].streams] == [1, 10, 40]'
+  holds r "all(.tests[]; .errors == 0) and .members[0].name == \"${device#/dev/}\" and .members[0].bytes > 0"
+  [ "$(grep -o '<figure' results/r/disclosure.html | wc -l)" = 7 ]
+  xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
+  refused "at least 160 MiB" baseline --size 1M m
+}
