@@ -118,6 +118,8 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
     if ((setting_table[SETTING_MOUNTS].commands & settings->command) &&
         !operands_to_mounts(settings, error))
         return false;
+    for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
+        settings_assign(settings, SETTING_DEVICES, settings->operands.items[i], FROM_OPTION, error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
     if (!check_plan_kind(settings, error))

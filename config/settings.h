@@ -16,18 +16,30 @@ enum command {
     COMMAND_TEARDOWN = 1 << 8,
     COMMAND_SEARCH = 1 << 9,
     COMMAND_BASELINE = 1 << 10,
+    COMMAND_COMPARE = 1 << 11,
+    COMMAND_SWEEP = 1 << 12,
 };
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
 enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
 enum volume_kind { VOLUME_MD, VOLUME_LVM };
+enum compare_metric {
+    METRIC_RESPONSE_TIME,
+    METRIC_P99,
+    METRIC_P999,
+    METRIC_FROM_SCHEDULE,
+    METRIC_CPU,
+    METRIC_SCORE
+};
 enum report_format { FORMAT_TEXT, FORMAT_HTML, FORMAT_CSV, FORMAT_XML, FORMAT_JSON };
 
 extern const char *const io_mode_names[];
+extern const char *const compare_metric_names[];
 
 enum setting_id {
     SETTING_RC_FILE,
     SETTING_MOUNTS,
+    SETTING_DEVICES,
     SETTING_LOAD,
     SETTING_INCR_LOAD,
     SETTING_NUM_RUNS,
@@ -57,6 +69,7 @@ enum setting_id {
     SETTING_MEMBERS,
     SETTING_STREAMS,
     SETTING_SIZE,
+    SETTING_LABEL,
     SETTING_RESULTS_DIR,
     SETTING_SUFFIX,
     SETTING_RESUME,
@@ -68,8 +81,14 @@ enum setting_id {
     SETTING_MKFS_OPTIONS,
     SETTING_MOUNT_OPTIONS,
     SETTING_VOLUME,
+    SETTING_IMAGE,
+    SETTING_IMAGE_DIR,
+    SETTING_DIRS,
+    SETTING_REPEAT,
     SETTING_WIPE,
     SETTING_EXECUTE,
+    SETTING_METRIC,
+    SETTING_FAIL_IF_WORSE,
     SETTING_SET,
     SETTING_FORMAT,
     SETTING_JSON,
@@ -137,6 +156,14 @@ struct settings {
     bool members;
     uint64_t streams;
     uint64_t size_bytes;
+    char *label;
+    struct strings devices;
+    uint64_t image_bytes;
+    char *image_dir;
+    struct strings dirs;
+    uint64_t repeat;
+    enum compare_metric metric;
+    double fail_if_worse_percent;
     bool json;
     bool help;
 };

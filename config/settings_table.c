@@ -3,17 +3,20 @@
 #include "config/settings.h"
 
 const char *const io_mode_names[] = {"buffered", "direct", NULL};
+const char *const compare_metric_names[] = {"response-time", "p99",   "p999", "from-schedule",
+                                            "cpu",           "score", NULL};
 static const char *const engine_names[] = {"auto", "io_uring", "posix", NULL};
 static const char *const volume_names[] = {"md", "lvm", NULL};
 static const char *const format_names[] = {"text", "html", "csv", "xml", "json", NULL};
 
 #define FIELD(value_type, name) .type = (value_type), .offset = offsetof(struct settings, name)
 #define EVERY_COMMAND UINT32_MAX
-#define LADDERS (COMMAND_RUN | COMMAND_PLAN)
+#define LADDERS (COMMAND_RUN | COMMAND_PLAN | COMMAND_SWEEP)
 #define SEARCHES (COMMAND_SEARCH | COMMAND_PLAN)
 #define WORKLOADS (LADDERS | COMMAND_SEARCH)
 #define MEASURING (WORKLOADS | COMMAND_BASELINE)
-#define BUILDING COMMAND_PROVISION
+#define BUILDING (COMMAND_PROVISION | COMMAND_SWEEP)
+#define COMPARING (COMMAND_COMPARE | COMMAND_SWEEP)
 
 const struct setting setting_table[SETTING_COUNT] = {
     [SETTING_RC_FILE] = {.option = "rc-file",
@@ -26,8 +29,14 @@ const struct setting setting_table[SETTING_COUNT] = {
                         .rc_key = "CLIENT_MOUNTPOINTS",
                         .stored_as = "mounts",
                         FIELD(VALUE_LIST, mounts),
-                        .commands = MEASURING | COMMAND_CLEAN | COMMAND_INVENTORY,
+                        .commands = (MEASURING & ~(uint32_t)COMMAND_SWEEP) | COMMAND_CLEAN |
+                                    COMMAND_INVENTORY,
                         .help = "Folders on the storage under test; jobs go round-robin over them"},
+    [SETTING_DEVICES] = {.argument = "DEVICE...",
+                         .stored_as = "devices",
+                         FIELD(VALUE_LIST, devices),
+                         .commands = COMMAND_SWEEP,
+                         .help = "Blank devices to build each variant on"},
     [SETTING_LOAD] = {.option = "load",
                       .argument = "N|LIST",
                       .rc_key = "LOAD",
@@ -232,6 +241,13 @@ const struct setting setting_table[SETTING_COUNT] = {
                       .commands = COMMAND_BASELINE,
                       .help =
                           "Of all the files together; 64 MiB for each of 40 or more if not given"},
+    [SETTING_LABEL] = {.option = "label",
+                       .argument = "NAME",
+                       .stored_as = "label",
+                       FIELD(VALUE_TEXT, label),
+                       .commands = COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH,
+                       .help =
+                           "Results with one label are repeats of one variant, for aiload compare"},
     [SETTING_RESULTS_DIR] = {.option = "results-dir",
                              .letter = 'd',
                              .argument = "DIR",
@@ -264,34 +280,68 @@ const struct setting setting_table[SETTING_COUNT] = {
     [SETTING_MOUNT] = {.option = "mount",
                        .argument = "DIR",
                        FIELD(VALUE_TEXT, mount),
-                       .commands = BUILDING,
+                       .commands = COMMAND_PROVISION,
                        .help = "Where to mount the new file system"},
     [SETTING_FS] = {.option = "fs",
                     .argument = "xfs|ext4|btrfs",
+                    .stored_as = "fs",
                     FIELD(VALUE_LIST, fs),
                     .commands = BUILDING,
                     .help = "The file system; xfs if not given"},
     [SETTING_CHUNK] = {.option = "chunk",
                        .argument = "SIZE",
+                       .stored_as = "chunk",
                        FIELD(VALUE_LIST, chunk),
                        .commands = BUILDING,
                        .help = "The stripe's unit on each device; 512K if not given"},
     [SETTING_MKFS_OPTIONS] = {.option = "mkfs-options",
                               .argument = "WORDS",
+                              .stored_as = "mkfs_options",
                               FIELD(VALUE_LIST, mkfs_options),
                               .commands = BUILDING,
                               .help = "More arguments for mkfs"},
     [SETTING_MOUNT_OPTIONS] = {.option = "mount-options",
                                .argument = "LIST",
+                               .stored_as = "mount_options",
                                FIELD(VALUE_LIST, mount_options),
                                .commands = BUILDING,
                                .help = "Mount options, in place of noatime"},
     [SETTING_VOLUME] = {.option = "volume",
+                        .stored_as = "volume",
                         FIELD(VALUE_CHOICE, volume),
                         .choices = volume_names,
                         .initial = "md",
                         .commands = BUILDING,
                         .help = "Stripe with mdadm RAID0 or with LVM"},
+    [SETTING_IMAGE] = {.option = "image",
+                       .argument = "SIZE",
+                       .stored_as = "image_bytes",
+                       FIELD(VALUE_SIZE, image_bytes),
+                       .least = 16 * MIB,
+                       .commands = COMMAND_SWEEP,
+                       .help = "Build on a loop file of this size instead of devices"},
+    [SETTING_IMAGE_DIR] = {.option = "image-dir",
+                           .argument = "DIR",
+                           .stored_as = "image_dir",
+                           FIELD(VALUE_TEXT, image_dir),
+                           .initial = ".",
+                           .commands = COMMAND_SWEEP,
+                           .help = "Where that file goes"},
+    [SETTING_DIRS] = {.option = "dir",
+                      .argument = "LABEL=DIR",
+                      .stored_as = "dirs",
+                      FIELD(VALUE_LIST, dirs),
+                      .commands = COMMAND_SWEEP,
+                      .help = "A mount that exists already, as one variant; repeat it for each"},
+    [SETTING_REPEAT] = {.option = "repeat",
+                        .argument = "N",
+                        .stored_as = "repeat",
+                        FIELD(VALUE_COUNT, repeat),
+                        .initial = "3",
+                        .least = 1,
+                        .most = 100,
+                        .commands = COMMAND_SWEEP,
+                        .help = "Runs of each variant"},
     [SETTING_WIPE] =
         {.option = "wipe",
          FIELD(VALUE_FLAG, wipe),
@@ -301,6 +351,18 @@ const struct setting setting_table[SETTING_COUNT] = {
                          FIELD(VALUE_FLAG, execute),
                          .commands = BUILDING | COMMAND_TEARDOWN,
                          .help = "Do it, instead of printing what would be done"},
+    [SETTING_METRIC] = {.option = "metric",
+                        FIELD(VALUE_CHOICE, metric),
+                        .choices = compare_metric_names,
+                        .initial = "response-time",
+                        .commands = COMPARING,
+                        .help = "The one figure that the verdict rests on"},
+    [SETTING_FAIL_IF_WORSE] =
+        {.option = "fail-if-worse",
+         .argument = "PERCENT",
+         FIELD(VALUE_DECIMAL, fail_if_worse_percent),
+         .commands = COMPARING,
+         .help = "Exit with status 3 if a variant is worse than the first by more than this"},
     [SETTING_SET] = {.option = "set",
                      .argument = "NAME",
                      FIELD(VALUE_TEXT, set),
@@ -310,7 +372,7 @@ const struct setting setting_table[SETTING_COUNT] = {
                         FIELD(VALUE_CHOICE, format),
                         .choices = format_names,
                         .initial = "text",
-                        .commands = COMMAND_REPORT,
+                        .commands = COMMAND_REPORT | COMPARING,
                         .help = "What to write to standard output"},
     [SETTING_JSON] = {.option = "json",
                       FIELD(VALUE_FLAG, json),

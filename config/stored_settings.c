@@ -81,7 +81,8 @@ static bool check_unchanged(struct settings *settings, enum setting_id id, json_
     return refuse(error,
                   "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
                   "out, or start a new run",
-                  setting->option ? "--" : "", setting->option ? setting->option : setting->rc_key,
+                  setting->option ? "--" : "",
+                  setting->option ? setting->option : setting->stored_as,
                   stored ? json_object_to_json_string_ext(stored, plain) : "not given",
                   json_object_to_json_string_ext(given, plain));
 }

@@ -106,7 +106,7 @@ char *csv_of_record(json_object *record)
         js_set_text(row, "failed_rule_names", failed);
         js_set_text(row, "workload", js_text(record, "workload.name"));
         js_set_text(row, "suffix", js_text(record, "suffix"));
-        js_set_text(row, "notice", "emulation by aiload - not a SPEC result");
+        js_set_text(row, "notice", CSV_NOTICE);
     }
     return csv_of_rows(rows, js_get(record, "tests") ? test_columns : point_columns);
 }

@@ -3,6 +3,8 @@
 
 #include "config/json.h"
 
+#define CSV_NOTICE "emulation by aiload - not a SPEC result"
+
 struct csv_column {
     const char *name; /* NULL ends the list */
     const char *path; /* in each row's object */

@@ -7,9 +7,9 @@
 /* Beyond this spread, a linear axis would flatten the valid points. */
 #define LOG_AXIS_RATIO 30
 
-struct chart curves_new(json_object *record, const char *y_label)
+struct chart curves_new(const char *metric, const char *y_label)
 {
-    return (struct chart){.x_label = record_metric(record),
+    return (struct chart){.x_label = metric,
                           .y_label = y_label,
                           .dotted = true,
                           .width = CHART_WIDTH,
@@ -32,7 +32,7 @@ static void draw_mean(xmlNode *section, json_object *record, json_object *points
         lowest = fmin(lowest, js_number(point, "latency_ms.mean"));
         highest = fmax(highest, js_number(point, "latency_ms.mean"));
     }
-    struct chart chart = curves_new(record, "Average latency (msec)");
+    struct chart chart = curves_new(record_metric(record), "Average latency (msec)");
     chart.log_y = highest > LOG_AXIS_RATIO * lowest;
     curves_add_series(&chart, "", points, "latency_ms.mean");
     chart_draw(&chart, document_figure(section, "Latency against load"));
@@ -44,7 +44,7 @@ static void draw_tails(xmlNode *section, json_object *record, json_object *point
     js_keys(js_get(js_at(points, 0), "ops"), &kinds);
     if (kinds.count == 0)
         return;
-    struct chart chart = curves_new(record, "99th percentile (msec, log scale)");
+    struct chart chart = curves_new(record_metric(record), "99th percentile (msec, log scale)");
     chart.log_y = true;
     for (size_t i = 0; i < kinds.count; i++)
         curves_add_series(&chart, kinds.items[i], points,

@@ -5,7 +5,7 @@
 #include "reports/document.h"
 
 /* An empty chart of milliseconds against load. */
-struct chart curves_new(json_object *record, const char *y_label);
+struct chart curves_new(const char *metric, const char *y_label);
 /* Adds a series with the figure at `path` of each point. */
 void curves_add_series(struct chart *chart, const char *name, json_object *points,
                        const char *path);

@@ -88,3 +88,33 @@ char *plan_report_text(json_object *plan)
         add_sets(document_section(root, "sets", "Data sets present"), js_get(plan, "sets"));
     return document_to_text(root);
 }
+
+char *plan_report_sweep(json_object *sweep)
+{
+    xmlNode *root = document_new("plan", "aiload sweep");
+    AUTO_XML xmlDoc *document = root->doc;
+    xmlNode *section = document_section(root, "plan", NULL);
+    xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
+    JS_EACH(cell, js_get(sweep, "cells")) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_cell(row, "%zu", cell_index + 1);
+        document_text_cell(row, cell, "label");
+        document_number_cell(row, cell, "repeat", 0);
+        document_text_cell(row, cell, "status");
+    }
+    AUTO_STRINGS struct strings labels = {0};
+    js_keys(js_get(sweep, "commands"), &labels);
+    for (size_t i = 0; i < labels.count; i++) {
+        document_paragraph(section, TONE_PLAIN,
+                           "Each cell of '%s' is built with:", labels.items[i]);
+        JS_EACH(command, json_object_object_get(js_get(sweep, "commands"), labels.items[i]))
+            document_code(section, js_text(command, ""));
+    }
+    JS_EACH(warning, js_get(sweep, "warnings"))
+        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
+    document_paragraph(
+        section, TONE_PLAIN,
+        "It would take %s, plus populating. Nothing was changed; add --execute to run it.",
+        format_duration(js_number(sweep, "expected_seconds")).text);
+    return document_to_text(root);
+}

@@ -19,8 +19,9 @@ json_object *record_new(const char *kind)
 {
     /* Set early, so that the keys that people look for come first in the file. */
     static const char *const leading_keys[] = {
-        "status", "engine",      "io",           "score", "conforming", "deviations", "warnings",
-        "suffix", "started_utc", "finished_utc", "error", "settings",   "workload",   "host"};
+        "status",       "engine",   "io",       "score",    "conforming",
+        "deviations",   "warnings", "suffix",   "label",    "started_utc",
+        "finished_utc", "error",    "settings", "workload", "host"};
     json_object *record = js_new_object();
     js_set_count(record, "format", RECORD_FORMAT);
     js_set_text(record, "kind", kind);

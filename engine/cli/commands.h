@@ -18,6 +18,6 @@ extern const struct command_spec *const commands[]; /* ends in NULL */
 
 extern const struct command_spec run_command, plan_command, report_command, check_command,
     import_command, inventory_command, provision_command, teardown_command, search_command,
-    baseline_command, clean_command;
+    baseline_command, compare_command, sweep_command, clean_command;
 
 bool command_verdict(bool passed, struct error *error);

@@ -4,6 +4,14 @@
 #include "reports/record.h"
 #include "reports/render.h"
 
+void outcome_say_how_to_continue(const char *command, const char *folder)
+{
+    AUTO_STRINGS struct strings words = {0};
+    strings_add(&words, folder);
+    AUTO_FREE char *quoted = strings_as_command(&words);
+    console_say("to continue: %s %s", command, quoted);
+}
+
 bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
                   struct error *error)
 {
@@ -15,12 +23,7 @@ bool outcome_show(const struct session *session, bool good, enum outcome_voice v
         shown = console_emit(json ? js_format(session->record) : render_summary(session->record),
                              good ? error : &later);
     console_say("the result is in %s", session->store.folder);
-    if (!good && js_text_is(session->record, "kind", "run")) {
-        AUTO_STRINGS struct strings words = {0};
-        strings_split(&words, "aiload run --resume", " ");
-        strings_add(&words, session->store.folder);
-        AUTO_FREE char *command = strings_as_command(&words);
-        console_say("to continue: %s", command);
-    }
+    if (!good && js_text_is(session->record, "kind", "run"))
+        outcome_say_how_to_continue("aiload run --resume", session->store.folder);
     return good && shown;
 }

@@ -35,7 +35,7 @@ static bool check_mount_point(const char *path, struct error *error)
             refuse(error, "--mount: %s is not empty, and a mount would hide its files", path));
 }
 
-static json_object *warnings_about(json_object *devices)
+json_object *provision_warnings(json_object *devices)
 {
     json_object *warnings = js_new_array();
     json_object *smallest = js_at(devices, 0);
@@ -153,7 +153,7 @@ json_object *provision(const struct recipe *recipe, bool execute, const struct o
     struct build build;
     recipe_plan(recipe, devices, &build);
     AUTO_JSON json_object *receipt = draft_receipt(recipe, devices, &build);
-    AUTO_JSON json_object *warnings = warnings_about(devices);
+    AUTO_JSON json_object *warnings = provision_warnings(devices);
     bool good = script_check_programs(&build.script, error);
     JS_EACH(warning, good ? warnings : NULL) {
         AUTO_FREE char *line = xasprintf("warning: %s", js_text(warning, ""));

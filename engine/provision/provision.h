@@ -10,3 +10,6 @@ json_object *provision(const struct recipe *recipe, bool execute, const struct o
 
 /* An absolute path without links, even if its last parts do not exist yet. */
 char *provision_resolve(const char *path);
+
+/* Sentences on devices that devices_vet has passed: what --wipe destroys, and unequal sizes. */
+json_object *provision_warnings(json_object *devices);

@@ -124,7 +124,11 @@ static void plan_mkfs(const struct recipe *recipe, size_t stripes, struct build 
         WORDS_ADD(&step->words, "-d", label_of("su=%" PRIu64 "k,sw=%zu", chunk_kib, stripes).text);
     /* Lazy initialisation would go on writing during the first points. */
     if (is_ext4)
-        WORDS_ADD(&step->words, "-E", "lazy_itable_init=0,lazy_journal_init=0");
+        WORDS_ADD(&step->words, "-E",
+                  recipe->keeps_allocation ? "lazy_itable_init=0,lazy_journal_init=0,nodiscard"
+                                           : "lazy_itable_init=0,lazy_journal_init=0");
+    else if (recipe->keeps_allocation)
+        strings_add(&step->words, "-K");
     struct error checked_already;
     strings_split_words(&step->words, recipe->mkfs_options, &checked_already);
     strings_add(&step->words, build->device);

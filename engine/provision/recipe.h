@@ -13,6 +13,7 @@ struct recipe {
     uint64_t chunk_bytes;
     enum volume_kind volume;
     bool wipe;
+    bool keeps_allocation; /* no discard, which would punch holes in a preallocated image */
 };
 
 /* Takes each text that is not NULL, and the default for the rest. The texts must outlive it. */

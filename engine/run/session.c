@@ -68,6 +68,7 @@ static json_object *start_record(const struct session *session, const char *kind
     js_set_text(record, "engine", plan->backend->name);
     js_set_text(record, "io", io_mode_names[plan->settings->io]);
     js_set_text(record, "suffix", session->store.suffix);
+    js_set_text(record, "label", plan->settings->label);
     js_set_text(record, "started_utc", format_utc(time(NULL)).text);
     js_set(record, "workload", workload_to_json(&plan->workload));
     js_set(record, "host", js_copy(session->rig.host));

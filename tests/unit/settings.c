@@ -106,7 +106,7 @@ TEST(resuming_adds_higher_loads_and_changes_nothing_else)
     assert_resumed(stored, "", "--load '4 9'", "loads", "2|4|9");
     assert_resumed(stored, "", "--load 3", NULL, "only add loads above 4");
     assert_resumed(stored, "", "--io direct", NULL, "--io was \"buffered\" and is now \"direct\"");
-    assert_resumed(stored, "", "/no/b", NULL, "CLIENT_MOUNTPOINTS was");
+    assert_resumed(stored, "", "/no/b", NULL, "mounts was");
 }
 
 RUN_TESTS(T(an_option_beats_quick_which_beats_the_rc_file), T(a_load_replaces_the_whole_ladder),

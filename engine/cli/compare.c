@@ -1,0 +1,44 @@
+#include "reports/compare.h"
+
+#include "engine/cli/commands.h"
+#include "engine/cli/console.h"
+#include "engine/cli/outcome.h"
+#include "reports/compare_report.h"
+#include "reports/record.h"
+
+bool comparison_show(const struct settings *settings, json_object *comparison, struct error *error)
+{
+    if (settings->format == FORMAT_CSV) /* the table has no place for them */
+        JS_EACH(warning, js_get(comparison, "warnings"))
+            console_say("warning: %s", js_text(warning, ""));
+    return console_emit(compare_render(comparison, settings->format), error) &&
+           !(settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+             compare_finds_worse(comparison, settings->fail_if_worse_percent, error));
+}
+
+static bool compare(struct settings *settings, struct error *error)
+{
+    AUTO_JSON json_object *records = js_new_array();
+    for (size_t i = 0; i < settings->operands.count; i++)
+        if (!js_append(records, record_load(settings->operands.items[i], error)))
+            return false;
+    AUTO_JSON json_object *comparison = compare_records(records, settings->metric, error);
+    if (comparison && settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+        js_length(js_get(comparison, "variants")) < 2)
+        return refuse(error,
+                      "--fail-if-worse needs two variants, but all the results have one label");
+    return comparison && comparison_show(settings, comparison, error);
+}
+
+const struct command_spec compare_command = {
+    "compare",
+    COMMAND_COMPARE,
+    "RESULT RESULT...",
+    2,
+    1000,
+    "Lay results side by side, against the first; those with one --label are repeats",
+    "  aiload compare results/noatime-* results/relatime-*\n"
+    "  aiload compare target.json results/rehearsal --format html >against.html\n"
+    "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
+    compare,
+};

@@ -1,0 +1,20 @@
+/* One cell of a sweep: an ordinary run of the sweep's ladder on one folder. */
+#pragma once
+
+#include "config/settings.h"
+#include "engine/observer.h"
+
+struct cell {
+    const struct settings *sweep;
+    const char *folder;
+    const char *label;
+    const char *results_dir;
+    const char *suffix;
+};
+
+/* Checks the settings, and gives the bytes that the ladder's top needs. With `on_folder`, also
+ * that it fits there. Writes nothing. */
+bool cell_check(const struct cell *cell, bool on_folder, double *needed_bytes, struct error *error);
+/* `caution` goes into the result's warnings, and may be NULL. */
+bool cell_run(const struct cell *cell, const char *caution, const struct observer *observer,
+              struct error *error);

@@ -1,0 +1,73 @@
+#include "engine/sweep/image.h"
+
+#include <errno.h>
+#include <linux/loop.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "config/files.h"
+#include "engine/host/filesystem.h"
+
+#define ATTACH_ATTEMPTS 10
+
+bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
+{
+    struct filesystem filesystem;
+    if (!filesystem_survey(folder, &filesystem, error))
+        return fail_at(error, "--image-dir");
+    if (filesystem.in_memory || filesystem.direct.support == DIRECT_NO)
+        return refuse(
+            error,
+            "--image-dir: %s is in memory or lacks direct I/O, so the image would measure memory",
+            folder);
+    return (double)size_bytes <= filesystem.free_bytes ||
+           refuse(error,
+                  "--image needs %s in %s, and there is room for %s; choose another --image-dir",
+                  format_size((double)size_bytes).text, folder,
+                  format_size(filesystem.free_bytes).text);
+}
+
+static int create_file(const char *folder, uint64_t size_bytes)
+{
+    AUTO_FREE char *path = xasprintf("%s/aiload-image-XXXXXX", folder);
+    const int fd = mkostemp(path, O_CLOEXEC | O_DIRECT);
+    if (fd < 0 || (unlink(path) == 0 && fallocate(fd, 0, 0, (off_t)size_bytes) == 0))
+        return fd;
+    close_indirect(&fd);
+    return -1;
+}
+
+/* Another program can take the free device first. */
+static bool attach_to_free_device(struct image *image, int file_fd)
+{
+    AUTO_CLOSE const int control_fd = open("/dev/loop-control", O_RDWR | O_CLOEXEC);
+    const struct loop_config config = {.fd = (uint32_t)file_fd,
+                                       .info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO};
+    for (int attempt = 0; control_fd >= 0 && attempt < ATTACH_ATTEMPTS; attempt++) {
+        image->device = label_of("/dev/loop%d", ioctl(control_fd, LOOP_CTL_GET_FREE));
+        image->fd = open(image->device.text, O_RDWR | O_CLOEXEC);
+        if (image->fd >= 0 && ioctl(image->fd, LOOP_CONFIGURE, &config) == 0)
+            return true;
+        close_indirect(&image->fd);
+        image->fd = -1;
+    }
+    return false;
+}
+
+bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, struct error *error)
+{
+    AUTO_CLOSE const int file_fd = create_file(folder, size_bytes / MIB * MIB);
+    if (file_fd < 0)
+        return refuse(error, "cannot make an image of %s in %s: %s",
+                      format_size((double)size_bytes).text, folder, strerror(errno));
+    if (!attach_to_free_device(image, file_fd))
+        return refuse(error, "cannot attach a loop device (Linux 5.8 or later is needed): %s",
+                      strerror(errno));
+    struct loop_info64 state = {0};
+    return (ioctl(image->fd, LOOP_GET_STATUS64, &state) == 0 &&
+            (state.lo_flags & LO_FLAGS_DIRECT_IO)) ||
+           refuse(
+               error,
+               "the kernel will not use direct I/O for an image in %s; choose another --image-dir",
+               folder);
+}

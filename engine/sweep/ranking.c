@@ -1,0 +1,91 @@
+#include "engine/sweep/ranking.h"
+
+#include "engine/run/ladder.h"
+#include "reports/compare.h"
+#include "reports/compare_report.h"
+#include "reports/record.h"
+
+/* In the order of the variants, so that the first is the reference. */
+static json_object *load_results(const struct sweep *sweep, struct error *error)
+{
+    AUTO_JSON json_object *records = js_new_array();
+    for (size_t v = 0; v < sweep->matrix.count; v++) {
+        JS_EACH(cell, js_get(sweep->state, "cells")) {
+            if (matrix_variant_of(&sweep->matrix, cell_index) != &sweep->matrix.variants[v] ||
+                !js_text_is(cell, "status", "done"))
+                continue;
+            AUTO_FREE char *path =
+                xasprintf("%s/%s", sweep->store.folder, js_text_or(cell, "result", ""));
+            json_object *record = js_append(records, record_load(path, error));
+            if (!record)
+                return NULL;
+            js_set_text(cell, "options_in_effect",
+                        js_text(js_at(js_get(record, "host.mounts"), 0), "options"));
+        }
+    }
+    if (js_length(records) == 0) {
+        fail(error, "every cell failed, so there is nothing to compare");
+        return NULL;
+    }
+    return json_object_get(records);
+}
+
+static bool came_out_the_same(json_object *comparison, size_t a, size_t b)
+{
+    JS_EACH(difference, js_get(comparison, "differences"))
+        if (!json_object_equal(js_at(js_get(difference, "values"), a),
+                               js_at(js_get(difference, "values"), b)))
+            return false;
+    return true;
+}
+
+static void add_warnings(const struct sweep *sweep, json_object *comparison)
+{
+    json_object *warnings = js_get(comparison, "warnings");
+    json_object *variants = js_get(comparison, "variants");
+    JS_EACH(warning, js_get(sweep->state, "warnings"))
+        js_append(warnings, js_copy(warning));
+    for (size_t b = 1; !sweep->settings->dirs.count && b < js_length(variants); b++)
+        for (size_t a = 0; a < b; a++)
+            if (came_out_the_same(comparison, a, b))
+                js_append_textf(
+                    warnings,
+                    "%s and %s came out the same: the same geometry and options took effect.",
+                    js_text(js_at(variants, a), "label"), js_text(js_at(variants, b), "label"));
+    bool all_done = true;
+    JS_EACH(cell, js_get(sweep->state, "cells")) {
+        all_done = all_done && js_text_is(cell, "status", "done");
+        if (js_text(cell, "error"))
+            js_append_textf(warnings, "Cell %zu (%s) failed: %s", cell_index + 1,
+                            js_text_or(cell, "label", ""), js_text(cell, "error"));
+    }
+    js_set_flag(comparison, "all_done", all_done);
+}
+
+json_object *sweep_rank(const struct sweep *sweep, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum report_format format;
+    } files[] = {{"comparison.json", FORMAT_JSON},
+                 {"comparison.txt", FORMAT_TEXT},
+                 {"comparison.html", FORMAT_HTML},
+                 {"comparison.csv", FORMAT_CSV}};
+    AUTO_JSON json_object *records = load_results(sweep, error);
+    AUTO_JSON json_object *comparison =
+        records ? compare_records(records, sweep->settings->metric, error) : NULL;
+    if (!comparison)
+        return NULL;
+    bool all_valid = true;
+    JS_EACH(record, records)
+        all_valid = all_valid && ladder_all_valid(record);
+    add_warnings(sweep, comparison);
+    js_set_flag(comparison, "all_valid", all_valid);
+    js_set(comparison, "cells", js_copy(js_get(sweep->state, "cells")));
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        AUTO_FREE char *text = compare_render(comparison, files[i].format);
+        if (!file_replace(sweep->store.folder, files[i].name, text, error))
+            return NULL;
+    }
+    return json_object_get(comparison);
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "engine/sweep/sweep.h"
+
+/* Compares the cells that are done, and writes comparison.* in the sweep's folder.
+ * The comparison also gets "cells", "all_done" and "all_valid". */
+json_object *sweep_rank(const struct sweep *sweep, struct error *error);

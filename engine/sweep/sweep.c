@@ -1,0 +1,283 @@
+#include "engine/sweep/sweep.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/limits.h"
+#include "config/stored_settings.h"
+#include "engine/provision/device.h"
+#include "engine/provision/provision.h"
+#include "engine/provision/receipt.h"
+#include "engine/provision/teardown.h"
+#include "engine/sweep/cell.h"
+
+static bool take_up(struct sweep *sweep, struct error *error)
+{
+    struct settings *settings = sweep->settings;
+    AUTO_FREE char *path = xasprintf("%s/" SWEEP_FILE, settings->resume);
+    struct bytes content;
+    if (!file_read(path, MAX_RESULT_BYTES, &content, error))
+        return false;
+    sweep->state = js_parse(&content, path, error);
+    free(content.data);
+    if (!sweep->state)
+        return false;
+    if (js_count(sweep->state, "format") != SWEEP_FORMAT ||
+        !js_text_is(sweep->state, "kind", "sweep"))
+        return refuse(error, "%s is not a sweep that this aiload reads", path);
+    if (!store_reopen(&sweep->store, settings->resume, error) ||
+        !settings_resume(settings, js_get(sweep->state, "settings"), error))
+        return false;
+    return settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
+           refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike");
+}
+
+static json_object *new_state(const struct sweep *sweep)
+{
+    json_object *state = js_new_object();
+    js_set_count(state, "format", SWEEP_FORMAT);
+    js_set_text(state, "kind", "sweep");
+    js_set_text(state, "status", "planned");
+    js_set(state, "settings", settings_to_json(sweep->settings));
+    json_object *cells = js_set(state, "cells", js_new_array());
+    for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
+        json_object *cell = js_append(cells, js_new_object());
+        js_set_text(cell, "label", matrix_variant_of(&sweep->matrix, i)->label);
+        js_set_count(cell, "repeat", i / sweep->matrix.count + 1);
+        js_set_text(cell, "status", "pending");
+    }
+    return state;
+}
+
+static struct recipe recipe_for(const struct sweep *sweep, const struct variant *variant,
+                                const struct strings *devices, const char *mount_point)
+{
+    struct recipe recipe = variant->recipe;
+    recipe.devices = devices;
+    recipe.mount_point = mount_point;
+    recipe.volume = sweep->settings->volume;
+    recipe.wipe = sweep->settings->wipe;
+    recipe.keeps_allocation = sweep->settings->image_bytes > 0;
+    return recipe;
+}
+
+static bool check_folders(struct sweep *sweep, struct error *error)
+{
+    const struct variant *variants = sweep->matrix.variants;
+    dev_t devices[MOST_VARIANTS];
+    for (size_t i = 0; i < sweep->matrix.count; i++) {
+        double needed_bytes = 0;
+        struct stat status = {0};
+        if (!cell_check(&(struct cell){sweep->settings, variants[i].folder, "",
+                                       sweep->settings->results_dir, NULL},
+                        true, &needed_bytes, error))
+            return false;
+        stat(variants[i].folder, &status);
+        devices[i] = status.st_dev;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (devices[earlier] == devices[i])
+                js_append_textf(js_get(sweep->state, "warnings"),
+                                "%s and %s are on the same file system, so any difference between "
+                                "them is noise.",
+                                variants[earlier].label, variants[i].label);
+    }
+    return true;
+}
+
+static json_object *stand_in_for_image(const struct settings *settings, struct error *error)
+{
+    if (!image_check(settings->image_dir, settings->image_bytes, error))
+        return NULL;
+    json_object *devices = js_new_array();
+    js_set_text(js_append(devices, js_new_object()), "path", "LOOP");
+    js_set_count(js_at(devices, 0), "size_bytes", settings->image_bytes);
+    return devices;
+}
+
+static bool check_recipes(struct sweep *sweep, json_object *devices, struct error *error)
+{
+    json_object *commands = js_set(sweep->state, "commands", js_new_object());
+    bool good = true;
+    for (size_t i = 0; good && i < sweep->matrix.count; i++) {
+        const struct recipe recipe = recipe_for(sweep, &sweep->matrix.variants[i], NULL, "MOUNT");
+        struct build build;
+        recipe_plan(&recipe, devices, &build);
+        AUTO_FREE char *label = text_printable(sweep->matrix.variants[i].label);
+        js_set(commands, label, script_lines(&build.script));
+        good = script_check_programs(&build.script, error);
+        script_free(&build.script);
+    }
+    return good;
+}
+
+static bool check_devices(struct sweep *sweep, struct error *error)
+{
+    const struct settings *settings = sweep->settings;
+    double needed_bytes = 0;
+    if (!cell_check(&(struct cell){settings, "/", "", settings->results_dir, NULL}, false,
+                    &needed_bytes, error))
+        return false;
+    AUTO_JSON json_object *devices = settings->image_bytes
+                                         ? stand_in_for_image(settings, error)
+                                         : devices_vet(&settings->devices, settings->wipe, error);
+    if (!devices)
+        return false;
+    double total_bytes = 0;
+    JS_EACH(device, devices)
+        total_bytes += js_number(device, "size_bytes");
+    AUTO_JSON json_object *warnings = provision_warnings(devices);
+    JS_EACH(warning, warnings)
+        strings_addf(&sweep->settings->notices, "warning: %s", js_text(warning, ""));
+    if (needed_bytes > 0.95 * total_bytes)
+        return refuse(error,
+                      "the ladder needs %s of files, too much for %s of %s; use --dataset-per-job "
+                      "or a lower --load",
+                      format_size(needed_bytes).text, format_size(total_bytes).text,
+                      settings->image_bytes ? "image" : "devices");
+    return check_recipes(sweep, devices, error);
+}
+
+static char *mount_point_of(const struct sweep *sweep)
+{
+    AUTO_FREE char *inside = xasprintf("%s/mnt", sweep->store.folder);
+    return provision_resolve(inside);
+}
+
+/* After kill -9 or a second signal, the cell's file system is still there. */
+static bool clear_leftover(const struct sweep *sweep, struct error *error)
+{
+    AUTO_FREE char *mount_point = mount_point_of(sweep);
+    if (!is_mount_point(mount_point)) {
+        receipt_remove(mount_point);
+        return true;
+    }
+    AUTO_JSON json_object *outcome = teardown(mount_point, true, sweep->observer, error);
+    return outcome != NULL;
+}
+
+bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct observer *observer,
+                struct error *error)
+{
+    *sweep = (struct sweep){.settings = settings, .observer = observer, .image.fd = -1};
+    if (!(settings->resume ? take_up(sweep, error)
+                           : store_check(settings->results_dir, settings->suffix, error)) ||
+        !matrix_make(&sweep->matrix, settings, error))
+        return false;
+    if (!sweep->state)
+        sweep->state = new_state(sweep);
+    if (js_length(js_get(sweep->state, "cells")) != matrix_cells(&sweep->matrix))
+        return refuse(error, "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
+                      settings->resume);
+    if (settings->execute && !settings->dirs.count && geteuid() != 0)
+        return refuse(error,
+                      "making file systems needs root; use sudo, or --dir for mounts that exist");
+    size_t left = 0;
+    JS_EACH(cell, js_get(sweep->state, "cells"))
+        left += !js_text_is(cell, "status", "done");
+    js_set_number(sweep->state, "expected_seconds",
+                  (double)(left * settings->loads.count) *
+                      seconds_of(settings->warmup_ns + settings->runtime_ns));
+    js_set(sweep->state, "warnings", js_new_array());
+    if (settings->dirs.count)
+        return check_folders(sweep, error);
+    return (!settings->resume || !settings->execute || clear_leftover(sweep, error)) &&
+           check_devices(sweep, error);
+}
+
+static bool save(const struct sweep *sweep, const char *status, struct error *error)
+{
+    js_set_text(sweep->state, "status", status);
+    AUTO_FREE char *text = js_format(sweep->state);
+    return file_replace(sweep->store.folder, SWEEP_FILE, text, error);
+}
+
+/* A cell that was cut short keeps its folder, and the new attempt gets another. */
+static struct label free_suffix(const struct sweep *sweep, size_t index)
+{
+    struct error taken;
+    struct label suffix = label_of("cell-%zu", index + 1);
+    for (unsigned attempt = 2;
+         attempt < 1000 && !store_check(sweep->store.folder, suffix.text, &taken); attempt++)
+        suffix = label_of("cell-%zu.%u", index + 1, attempt);
+    return suffix;
+}
+
+/* Returns false only if the sweep cannot go on. The cell's own outcome is left in `outcome`. */
+static bool run_on_devices(struct sweep *sweep, const struct variant *variant, struct cell cell,
+                           struct error *outcome, struct error *error)
+{
+    AUTO_FREE char *mount_point = mount_point_of(sweep);
+    AUTO_STRINGS struct strings loop = {0};
+    strings_add(&loop, sweep->image.device.text);
+    const bool on_image = sweep->image.fd >= 0;
+    const struct recipe recipe =
+        recipe_for(sweep, variant, on_image ? &loop : &sweep->settings->devices, mount_point);
+    AUTO_JSON json_object *receipt = provision(&recipe, true, sweep->observer, outcome);
+    /* What turns up on the devices from now on is not what the user agreed to destroy. */
+    sweep->settings->wipe = on_image;
+    if (!receipt)
+        return true;
+    cell.folder = mount_point;
+    if (cell_run(&cell,
+                 on_image ? "This ran on a loop image with direct I/O, so the figures include the "
+                            "file system that holds it."
+                          : NULL,
+                 sweep->observer, outcome))
+        outcome->status = STATUS_OK;
+    return clear_leftover(sweep, error) ||
+           fail(error, "cannot tear the cell down, so the sweep stops: %s", error->message);
+}
+
+static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
+{
+    const struct variant *variant = matrix_variant_of(&sweep->matrix, index);
+    json_object *entry = js_at(js_get(sweep->state, "cells"), index);
+    const struct label suffix = free_suffix(sweep, index);
+    const struct cell cell = {sweep->settings, variant->folder, variant->label, sweep->store.folder,
+                              suffix.text};
+    AUTO_FREE char *heading =
+        xasprintf("cell %zu/%zu: %s", index + 1, matrix_cells(&sweep->matrix), variant->label);
+    sweep->observer->notice(heading);
+    struct error outcome = {0};
+    if (variant->folder && cell_run(&cell, NULL, sweep->observer, &outcome))
+        outcome.status = STATUS_OK;
+    const bool can_go_on = variant->folder || run_on_devices(sweep, variant, cell, &outcome, error);
+    if (outcome.status == STATUS_SIGNAL)
+        return can_go_on && fail_interrupted(error);
+    const bool done = outcome.status == STATUS_OK;
+    js_set_text(entry, "status", done ? "done" : "failed");
+    js_set_text(entry, "result", done ? suffix.text : NULL);
+    js_set_text(entry, "error", done ? NULL : outcome.message);
+    if (!done)
+        sweep->observer->notice(outcome.message);
+    return can_go_on && save(sweep, "running", error);
+}
+
+bool sweep_execute(struct sweep *sweep, struct error *error)
+{
+    const struct settings *settings = sweep->settings;
+    if (settings->image_bytes &&
+        !image_attach(&sweep->image, settings->image_dir, settings->image_bytes, error))
+        return false;
+    if (!settings->resume &&
+        !store_create(&sweep->store, settings->results_dir, settings->suffix, error))
+        return false;
+    bool good = save(sweep, "running", error);
+    JS_EACH(cell, js_get(sweep->state, "cells"))
+        if (good && !js_text_is(cell, "status", "done"))
+            good = sweep->observer->should_stop() ? fail_interrupted(error)
+                                                  : run_cell(sweep, cell_index, error);
+    if (good)
+        return save(sweep, "complete", error);
+    struct error later;
+    save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", &later);
+    return false;
+}
+
+void sweep_free(struct sweep *sweep)
+{
+    close_indirect(&sweep->image.fd);
+    matrix_free(&sweep->matrix);
+    store_close(&sweep->store);
+    json_object_put(sweep->state);
+}

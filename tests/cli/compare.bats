@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+load common
+
+nothing_is_left() {
+  lacks "$(findmnt -rno TARGET)" "$WORK/"
+  await sh -c "! losetup -ln -O BACK-FILE | grep -q '^$WORK/'"
+}
+
+@test "compare lists what differs, and warns when the method does" {
+  stored=$FIXTURES/format-1/result.json
+  jq '.label = "=b<i>" | .io = "buffered" | .host.vm.swappiness = 60 | .host.mounts[0].options = "rw,relatime"
+    | .points[].latency_ms.mean *= 1.5' "$stored" >b.json
+  run aiload compare "$stored" b.json --fail-if-worse 20
+  [ "$status" = 3 ]
+  for part in "NOT LIKE FOR LIKE: the I/O mode differs" vm.swappiness rw,relatime "noise is unknown" "50.0% worse" "read p99 ms"; do
+    contains "$output" "$part"
+  done
+  aiload compare "$stored" b.json --metric p99 --fail-if-worse 0 --format csv | grep -qF "\"'=b<i>\",1,,headline,"
+  aiload compare "$stored" b.json --format html >page.html
+  lacks "$(cat page.html)" "<i>"
+  refused "given twice" compare b.json b.json
+  refused "too few" compare b.json
+}
+
+@test "a rehearsal is drawn over an imported result" {
+  aiload import "$FIXTURES/published/supermicro-75.txt" >target.json
+  aiload compare target.json "$FIXTURES/format-1" --json >c.json
+  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("imported"))'
+  aiload compare target.json "$FIXTURES/format-1" --format html | grep -q 'curve s1'
+}
+
+@test "two mounts with different delays are ranked correctly" {
+  mount_faulty slow
+  mount_faulty fast
+  inject slow 'read .dat delay 12'
+  inject fast 'read .dat delay 1'
+  sweep=(sweep --workload "$FIXTURES/reader.xml" --warmup 0 --runtime 1 --dir slow=slow --dir fast=fast -s s)
+  contains "$(aiload "${sweep[@]}")" "It would take 6 s"
+  [ ! -e results ]
+  measure "${sweep[@]}" --execute --json >c.json
+  holds c.json '[.variants[] | [.label, .rank, .runs, .verdict]] == [["slow", 2, 3, "reference"], ["fast", 1, 3, "better"]]
+    and [.cells[].label] == ["slow", "fast", "fast", "slow", "slow", "fast"]'
+  aiload compare results/s/cell-? --json >again.json
+  holds again.json ".variants[1].headline == $(jq .variants[1].headline c.json)"
+  contains "$(aiload sweep "${SMALL[@]}" --dir a=m --dir b=.)" "same file system"
+}
+
+@test "XFS and ext4, each with noatime and strictatime, on a loop image" {
+  need_loop
+  need_disk
+  measure sweep "${SMALL[@]}" --runtime 0.5 --image 320M --fs xfs --fs ext4 --mount-options noatime --mount-options strictatime \
+    --repeat 2 --execute --json -s s >c.json 2>log
+  holds c.json '[.variants[] | [.label, .runs]] == [["xfs noatime", 2], ["xfs strictatime", 2], ["ext4 noatime", 2], ["ext4 strictatime", 2]]
+    and all(.cells[]; (.label | test("noatime")) == (.options_in_effect | test("noatime"))) and all(.warnings[]; test("the same") | not)'
+  holds results/s/cell-1/result.json '.host.mounts[0].devices[0].direct_io and (.warnings[0] | test("loop image"))'
+  grep -q '<svg' results/s/comparison.html
+  nothing_is_left
+}
+
+@test "a failing cell is reported, the rest go on, and twins are pointed out" {
+  need_loop
+  need_disk
+  run aiload sweep "${SMALL[@]}" --runtime 0.2 --image 320M --mount-options nonsense --mount-options defaults --mount-options relatime --repeat 1 --execute
+  [ "$status" = 1 ]
+  contains "$output" "Cell 1 (nonsense) failed: mount -t xfs"
+  contains "$output" "defaults and relatime came out the same"
+  nothing_is_left
+}
+
+@test "an interrupted or killed sweep leaves nothing behind, and resumes" {
+  need_loop
+  need_disk
+  start sweep "${SMALL[@]}" --runtime 2 --image 320M --fs xfs --fs ext4 --repeat 1 --execute -s s
+  await sh -c 'grep -A99 "cell 2/2" log | grep -q measuring'
+  kill -INT "$PID"
+  finish
+  [ "$status" = 130 ]
+  nothing_is_left
+  refused "--repeat was 1" sweep --resume results/s --repeat 2
+  rm log
+  start sweep --resume results/s --execute
+  await grep -q measuring log
+  kill -9 "$PID"
+  finish
+  measure sweep --resume results/s --execute
+  holds results/s/sweep.json '.status == "complete" and [.cells[].result] == ["cell-1", "cell-2.3"]'
+  nothing_is_left
+}
+
+@test "a sweep has provision's guards" {
+  need_loop
+  truncate -s 320M a.img
+  mkfs.ext4 -q a.img
+  device=$(losetup -f --show "$WORK/a.img")
+  refused "found ext4" sweep "${SMALL[@]}" --execute "$device"
+  refused "too much for 320 MiB" sweep --quick --wipe --execute "$device"
+  refused "give a sweep one of" sweep "${SMALL[@]}"
+  contains "$(wipefs "$device")" ext4
+  [ ! -e results ]
+  measure sweep "${SMALL[@]}" --runtime 0.2 --repeat 2 --wipe --execute "$device"
+  [ -z "$(wipefs "$device")" ]
+}
