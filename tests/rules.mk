@@ -3,6 +3,7 @@
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-raid    provisioning and NUMA, on a real array in a QEMU guest
 # make lint         format, static analysis, warnings as errors and the direction of includes
+# make bench        aiload against fio; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -13,14 +14,14 @@ SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config t
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
-.PHONY: test test-programs test-asan test-tsan test-raid lint tidy format fuzz
+.PHONY: test test-programs test-asan test-tsan test-raid lint tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/fuzz/readers.o $(BUILD)/libaiload.a
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
-$(filter-out %/faultfs,$(TEST_TOOLS)): %: %.o $(BUILD)/libaiload.a
+$(filter-out %/faultfs,$(TEST_TOOLS)) $(BUILD)/tests/bench/payload: %: %.o $(BUILD)/libaiload.a
 	$(LINK) -o $@ $^ $(LIBS)
 
 # It stands in for storage, so it is never sanitized.
@@ -79,3 +80,8 @@ fuzz:
 	@mkdir -p $(BUILD)/fuzz/corpus
 	setarch -R $(BUILD)/fuzz/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=65536 -artifact_prefix=$(BUILD)/fuzz/ \
 	  $(BUILD)/fuzz/corpus config/examples tests/fixtures
+
+bench:
+	@config/setup/packages build bench
+	@$(REMAKE) -s all $(BUILD)/tests/bench/payload
+	@tests/bench/run $(BUILD) $(SECTIONS)
