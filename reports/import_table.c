@@ -4,8 +4,8 @@
 
 #include "config/limits.h"
 #include "reports/cells.h"
+#include "reports/import_header.h"
 
-#define PUBLISHED_COLUMNS 4
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 struct raw_row {
@@ -20,9 +20,11 @@ struct table {
     struct imported_rows *result;
     struct raw_row rows[MAX_POINTS];
     size_t count;
-    enum sfssum_column order[PUBLISHED_COLUMNS];
-    bool has_remarks; /* the header names more than four columns */
-    bool expects_row; /* just after the header or a row */
+    struct strings above; /* the lines before the first row */
+    size_t header_line;
+    struct table_header header;
+    bool after_row;
+    bool ended; /* by a new section of a disclosure */
 };
 
 struct imported_row *imported_rows_add(struct imported_rows *rows, size_t line)
@@ -44,52 +46,11 @@ static void copy_name_after(const char *line, const char *lead, char name[33])
     text_copy(name, MIN(strspn(found, NAME_LETTERS) + 1, 33), found);
 }
 
-/* Takes the order of the columns from where their words stand. */
-static bool read_header(struct table *table, const char *line, size_t number)
-{
-    static const enum sfssum_column columns[] = {SFSSUM_LOAD, SFSSUM_LATENCY, SFSSUM_ACHIEVED,
-                                                 SFSSUM_TOTAL_KBPS};
-    static const char *const other_units[] = {"usec", "(us)", "\u00b5s", "(sec)",
-                                              "GB/",  "KB/",  "GiB/"};
-    const char *load =
-        strcasestr(line, "metric") ? strcasestr(line, "metric") : strcasestr(line, "load");
-    const char *words[] = {load ? load : line, strcasestr(line, "latency"), strcasestr(line, "ops"),
-                           strcasestr(line, "mb")};
-    if (!words[1] || !words[2] || strlen(line) > 200 || table->count)
-        return true;
-    for (size_t i = 0; i < COUNT_OF(other_units); i++)
-        if (strcasestr(line, other_units[i]))
-            return refuse(
-                table->error,
-                "%s:%zu: the header has the unit '%s', but a published table is in msec and MB/Sec",
-                table->name, number, other_units[i]);
-    AUTO_STRINGS struct strings names = {0};
-    cells_split(line, &names);
-    table->has_remarks = names.count > PUBLISHED_COLUMNS && strpbrk(line, "\t,;|");
-    table->expects_row = true;
-    for (size_t i = 0; words[3] && i < PUBLISHED_COLUMNS; i++) {
-        size_t place = 0;
-        for (size_t j = 0; j < PUBLISHED_COLUMNS; j++)
-            place += words[j] < words[i] || (words[j] == words[i] && j < i);
-        table->order[place] = columns[i];
-    }
-    return true;
-}
-
-static bool says_invalid(const char *cell)
-{
-    return strcasestr(cell, "invalid") || strcasecmp(cell, "no") == 0;
-}
-
-static bool is_row(const struct table *table, const struct raw_row *row)
+static bool is_row(const struct raw_row *row)
 {
     const size_t words = row->cells.count - row->numbers;
-    const char *last = words ? row->cells.items[row->cells.count - 1] : "";
-    if (row->numbers == PUBLISHED_COLUMNS)
-        return words == 0 || (table->has_remarks && table->expects_row && !cell_is_number(last)) ||
-               (words == 1 && (says_invalid(last) || strcasecmp(last, "yes") == 0 ||
-                               strcasecmp(last, "valid") == 0));
-    return row->numbers == SFSSUM_COLUMNS && (words == 1 || (words == 2 && says_invalid(last)));
+    return row->numbers == PUBLISHED_COLUMNS ||
+           (row->numbers == SFSSUM_COLUMNS && (words == 1 || words == 2));
 }
 
 /* Skipping a damaged row would give a wrong score without a word. */
@@ -98,7 +59,9 @@ static bool is_damaged_row(const struct table *table, const struct raw_row *row)
     size_t numbers = 0;
     for (size_t i = 0; i < row->cells.count; i++)
         numbers += cell_is_number(row->cells.items[i]);
-    if (table->expects_row)
+    const bool after_header = table->count == 0 && table->above.count &&
+                              strcasestr(table->above.items[table->above.count - 1], "ops");
+    if (table->after_row || after_header)
         return row->numbers > 0 || (numbers >= 2 && 2 * numbers >= row->cells.count);
     return numbers >= 3 && numbers + 1 >= row->cells.count;
 }
@@ -109,40 +72,61 @@ static bool is_unmeasured(const char *cell)
     return strcasecmp(cell, "nan") == 0;
 }
 
+static struct raw_row split_row(const char *line, size_t number)
+{
+    AUTO_FREE char *content = xstrndup(line, strcspn(line, "#"));
+    struct raw_row row = {.line = number};
+    cells_split(content, &row.cells);
+    for (; row.numbers < row.cells.count; row.numbers++) {
+        const char *cell = row.cells.items[row.numbers];
+        if (!cell_is_number(cell) && !(row.numbers == SFSSUM_LATENCY &&
+                                       row.cells.count > SFSSUM_COLUMNS && is_unmeasured(cell)))
+            break;
+    }
+    return row;
+}
+
+static void note_text(struct table *table, const char *line, size_t number)
+{
+    if (!line[strspn(line, " \t,;|-=:\"")])
+        return;
+    table->after_row = false;
+    table->ended = table->count && strcasestr(line, "Product and Test Information");
+    if (table->count)
+        return;
+    strings_add(&table->above, line);
+    table->header_line = number;
+}
+
 static bool read_line(struct table *table, char *line, size_t number)
 {
     copy_name_after(line, "workload:", table->result->workload);
     copy_name_after(line, "Solution 2020_", table->result->workload);
     copy_name_after(line, "Business Metric (", table->result->metric);
-    line[strcspn(line, "#")] = 0;
-    struct raw_row row = {.line = number};
-    cells_split(line, &row.cells);
-    while (row.numbers < row.cells.count &&
-           (cell_is_number(row.cells.items[row.numbers]) ||
-            (row.numbers == SFSSUM_LATENCY && row.cells.count > SFSSUM_COLUMNS &&
-             is_unmeasured(row.cells.items[row.numbers]))))
-        row.numbers++;
-    if (is_row(table, &row) && table->count < MAX_POINTS) {
+    struct raw_row row = split_row(line, number);
+    if (is_row(&row) && table->count < MAX_POINTS) {
         table->rows[table->count++] = row;
-        table->expects_row = true;
+        table->after_row = true;
         return true;
     }
     const bool damaged = is_damaged_row(table, &row);
-    const bool blank = !line[strspn(line, " \t,;|-=:\"")];
     strings_free(&row.cells);
+    if (damaged && table->count == MAX_POINTS)
+        return refuse(table->error, "%s:%zu: a table has at most %d rows", table->name, number,
+                      MAX_POINTS);
     if (damaged)
         return refuse(table->error,
-                      "%s:%zu: '%.60s' is not one of at most %d rows of 4 numbers (load, latency, "
-                      "ops/s, MB/s) or of an sfssum file; mend or remove the line",
-                      table->name, number, text_trim(line), MAX_POINTS);
-    table->expects_row = table->expects_row && blank;
-    return read_header(table, line, number);
+                      "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or "
+                      "of an sfssum file; mend or remove the line",
+                      table->name, number, text_trim(line));
+    note_text(table, line, number);
+    return true;
 }
 
 static enum sfssum_column column_at(const struct table *table, const struct raw_row *row,
                                     size_t index)
 {
-    return row->numbers == SFSSUM_COLUMNS ? (enum sfssum_column)index : table->order[index];
+    return row->numbers == SFSSUM_COLUMNS ? (enum sfssum_column)index : table->header.order[index];
 }
 
 /* "2,175" is two things, so the file as a whole has to show which mark it uses. */
@@ -192,8 +176,10 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
             return refuse(table->error, "%s:%zu: '%s' is not a number", table->name, raw->line,
                           cell);
     }
-    for (size_t i = raw->numbers; i < raw->cells.count; i++)
-        row->valid = row->valid && !says_invalid(raw->cells.items[i]);
+    const size_t first_remark = raw->numbers + (raw->numbers == SFSSUM_COLUMNS);
+    if (!table_header_judge(&table->header, raw->cells.items + first_remark,
+                            raw->cells.count - first_remark, &row->valid, table->error))
+        return fail_at(table->error, "%s:%zu", table->name, raw->line);
     if (raw->numbers == PUBLISHED_COLUMNS)
         row->of[SFSSUM_TOTAL_KBPS] *= 1000;
     else
@@ -205,15 +191,15 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
 bool import_table(char *text, const char *name, struct imported_rows *rows, struct error *error)
 {
     AUTO_FREE struct table *table = xcalloc(1, sizeof *table);
-    *table =
-        (struct table){.name = name,
-                       .error = error,
-                       .result = rows,
-                       .order = {SFSSUM_LOAD, SFSSUM_LATENCY, SFSSUM_ACHIEVED, SFSSUM_TOTAL_KBPS}};
+    *table = (struct table){.name = name, .error = error, .result = rows};
     bool good = true;
     size_t number = 0;
-    for (char *line; good && (line = text_next_line(&text));)
+    for (char *line; good && !table->ended && (line = text_next_line(&text));)
         good = read_line(table, line, ++number);
+    if (good && table->count && table->rows[0].numbers == PUBLISHED_COLUMNS &&
+        !table_header_read(&table->above, &table->header, error))
+        good = fail_at(error, "%s:%zu", name, table->header_line);
+    strings_free(&table->above);
     char mark = 0;
     good = good && find_decimal_mark(table, &mark);
     for (size_t i = 0; i < table->count; i++) {

@@ -68,10 +68,11 @@ static char *describe_limit(json_object *point)
         isnan(waiting) ? label_of("no stream fell behind")
                        : label_of("the streams that fell behind waited on it %s of the time",
                                   format_percent(waiting).text);
-    return xasprintf("The %s was the limit: the generator used %s of its CPUs, %s, and %s.",
-                     js_text(point, "limited_by"),
-                     format_percent(js_number(point, "generator.cpu_share")).text, lateness.text,
-                     behind.text);
+    return xasprintf(
+        "The %s was the limit: the generator used %s of its CPUs (all programs, %s), %s, and %s.",
+        js_text(point, "limited_by"), format_percent(js_number(point, "generator.cpu_share")).text,
+        format_percent(js_number(point, "generator.host_cpu_share")).text, lateness.text,
+        behind.text);
 }
 
 char *performance_why_invalid(json_object *point)

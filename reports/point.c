@@ -64,22 +64,34 @@ static double waiting_share(const struct tally *tally)
     return busy_ns > 0 ? (double)tally->behind_waiting_ns / busy_ns : NAN;
 }
 
+static double idle_lateness_ms(const struct tally *tally)
+{
+    return tally->idle_ops
+               ? (double)tally->idle_lateness_ns / (double)tally->idle_ops / (double)NS_PER_MS
+               : NAN;
+}
+
 static json_object *generator_evidence(const struct measurement *m)
 {
     const struct tally *tally = m->tally;
     json_object *generator = js_new_object();
     js_set_number(generator, "cpus", m->usage.cpus);
     js_set_number(generator, "cpu_share", m->usage.busiest_cpu_share);
-    js_set_number(generator, "idle_lateness_ms",
-                  tally->idle_ops ? (double)tally->idle_lateness_ns / (double)tally->idle_ops /
-                                        (double)NS_PER_MS
-                                  : NAN);
+    js_set_number(generator, "idle_lateness_ms", idle_lateness_ms(tally));
+    js_set_number(generator, "host_cpu_share", m->usage.host_cpu_share);
     js_set_number(generator, "waiting_share", waiting_share(tally));
     js_set_count(generator, "threads", tally->threads);
     js_set_whole(generator, "threads_in_place", m->placed ? (double)tally->threads_in_place : NAN);
     js_set_flag(generator, "out_of_threads", tally->threads_denied > 0);
     js_set_count(generator, "ringless_transfers", tally->ringless_transfers);
     return generator;
+}
+
+/* Other programs can take the CPUs too. Waiting for one then looks like time inside a call. */
+static bool starved_of_cpu(const struct measurement *m)
+{
+    return m->usage.host_cpu_share >= CPU_BOUND_SHARE &&
+           idle_lateness_ms(m->tally) > LATE_GENERATOR_MS;
 }
 
 static void set_verdict(json_object *point, json_object *rules, const struct measurement *m)
@@ -93,8 +105,8 @@ static void set_verdict(json_object *point, json_object *rules, const struct mea
         fell_short = fell_short || js_text_is(rule, "rule", "balance") ||
                      text_ends_with(js_text(rule, "rule"), "-rate");
     }
-    const bool generator_bound =
-        m->usage.busiest_cpu_share >= CPU_BOUND_SHARE || waiting_share(m->tally) > 0.5;
+    const bool generator_bound = m->usage.busiest_cpu_share >= CPU_BOUND_SHARE ||
+                                 waiting_share(m->tally) > 0.5 || starved_of_cpu(m);
     const char *limit = generator_bound ? "generator" : "storage";
     js_set_flag(point, "valid", js_length(failed) == 0);
     js_set(point, "failed_rules", failed);

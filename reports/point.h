@@ -5,12 +5,14 @@
 
 /* From this share of its CPUs on, the generator counts as the limit. */
 #define CPU_BOUND_SHARE 0.9
+#define LATE_GENERATOR_MS 1.0
 
 /* What the operating system counted over the window, summed over the hosts. */
 struct usage {
     double cpu_seconds;
     double cpus;               /* that the generator may use */
     double busiest_cpu_share;  /* on the host that used most of its CPUs */
+    double host_cpu_share;     /* likewise, but counting every program on those CPUs */
     double storage_read_bytes; /* NAN if the kernel does not count them here */
     double memory_bytes;
 };

@@ -20,6 +20,7 @@ static const struct {
     bool at_least;
 } stops[] = {
     {"storage", "the storage: it could not sustain a higher load", false},
+    {"errors", "failed ops or wrong data, not speed", false},
     {"max-latency", "your bound on mean latency", false},
     {"max-p99", "your bound on 99th-percentile latency", false},
     {"generator", "the generator: the storage can do at least this", true},
@@ -54,6 +55,8 @@ static json_object *attempts_by_load(json_object *record)
 
 static const char *why_it_failed(json_object *attempt)
 {
+    if (js_count(attempt, "errors"))
+        return "errors";
     if (js_text(attempt, "limited_by"))
         return js_text(attempt, "limited_by");
     JS_EACH(rule, js_get(attempt, "failed_rules"))
@@ -195,7 +198,8 @@ void sizing_describe(xmlNode *section, json_object *record)
         document_paragraph(
             section, TONE_PLAIN,
             load < 10 ? "A conforming ladder needs ten loads. To rehearse those that are valid:"
-                      : "To rehearse a ten-point ladder:");
+                      : "To rehearse ten even steps that end at or below that load (a higher "
+                        "--num-runs goes further):");
         document_code(section, js_text(sizing, "ladder_command"));
     }
 }

@@ -40,7 +40,8 @@ static void judge_overall_rate(json_object *rules, const struct tally *tally, do
     }
     json_object *rule =
         add_rule(rules, "overall-rate", 100 * fraction_of(credited, due), AT_LEAST, limit);
-    js_set_textf(rule, "detail", "%" PRIu64 " of %" PRIu64 " ops", credited, due);
+    js_set_textf(rule, "detail", "%" PRIu64 " of %" PRIu64 " ops, with those in flight", credited,
+                 due);
 }
 
 static void judge_balance(json_object *rules, const struct tally *tally,

@@ -7,7 +7,6 @@
 #include "reports/record.h"
 
 #define CACHE_SHARE_LIMIT 0.5
-#define LATE_GENERATOR_MS 1.0
 
 static bool mostly_cached(json_object *point)
 {
@@ -120,6 +119,13 @@ json_object *warnings_of(json_object *record)
                             "warm-up may settle them.",
                             record_point_name(point).text, record_point_unit(record).text,
                             js_text(point, "drift"));
+    JS_EACH(probe, js_get(record, "probes"))
+        JS_EACH(rule, js_get(probe, "failed_rules"))
+            if (js_text_is(rule, "rule", "errors"))
+                js_append_textf(warnings,
+                                "In the probe at %s%s, %.0f ops failed or read wrong data (%s).",
+                                record_point_name(probe).text, record_point_unit(record).text,
+                                js_number(rule, "observed"), js_text_or(rule, "detail", ""));
     drive_figures_warn(warnings, record);
     return warnings;
 }

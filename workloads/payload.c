@@ -5,7 +5,7 @@
 
 #include "workloads/random.h"
 
-enum { HEADER_BYTES = 24, LANES = 4, VECTORS = 2 };
+enum { LANES = 4, VECTORS = 2 };
 
 typedef uint64_t lanes __attribute__((vector_size(LANES * sizeof(uint64_t))));
 
@@ -58,17 +58,34 @@ static stream_function *stream_for(enum payload_path path)
     return stream_portable;
 }
 
+struct header {
+    uint64_t nonce, masked_identity, masked_offset;
+};
+
+static struct header header_for(uint64_t nonce, struct payload_place place)
+{
+    return (struct header){nonce, place.file_identity ^ random_mix(nonce + GOLDEN_RATIO_64),
+                           place.offset_bytes ^ random_mix(nonce + 2 * GOLDEN_RATIO_64)};
+}
+
 static void make_block(stream_function *stream, uint64_t nonce, struct payload_place place,
                        unsigned char *block)
 {
-    uint64_t masks = nonce;
-    uint64_t header[HEADER_BYTES / sizeof(uint64_t)] = {nonce};
-    header[1] = place.file_identity ^ random_next(&masks);
-    header[2] = place.offset_bytes ^ random_next(&masks);
-    stream(random_mix(header[1]) ^ header[2], block);
+    const struct header header = header_for(nonce, place);
+    stream(random_mix(header.masked_identity) ^ header.masked_offset, block);
     const size_t zeros = (size_t)BLOCK_BYTES * place.compress_percent / 100;
     memset(block + BLOCK_BYTES - zeros, 0, zeros);
-    memcpy(block, header, HEADER_BYTES);
+    memcpy(block, &header, sizeof header);
+}
+
+bool payload_header_matches(struct payload_place place,
+                            const unsigned char header[PAYLOAD_HEADER_BYTES])
+{
+    struct header found;
+    memcpy(&found, header, sizeof found);
+    const struct header expected = header_for(found.nonce, place);
+    return found.masked_identity == expected.masked_identity &&
+           found.masked_offset == expected.masked_offset;
 }
 
 struct payload_source payload_source_new(void)

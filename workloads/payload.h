@@ -7,6 +7,8 @@
 
 #include "workloads/workload.h"
 
+#define PAYLOAD_HEADER_BYTES 24
+
 struct payload_place {
     uint64_t file_identity;
     uint64_t offset_bytes;
@@ -29,3 +31,6 @@ void payload_fill(struct payload_source *source, struct payload_place place, voi
 /* For whole blocks. On a mismatch, gives the file offset of the first wrong block. */
 bool payload_verify(struct payload_place place, const void *buffer, size_t size_bytes,
                     uint64_t *wrong_offset_bytes);
+/* Whether a block starts as one written at that place would. */
+bool payload_header_matches(struct payload_place place,
+                            const unsigned char header[PAYLOAD_HEADER_BYTES]);

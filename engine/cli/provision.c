@@ -48,6 +48,9 @@ static bool build(struct settings *settings, struct error *error)
     if (!recipe_choose(&recipe, only(&settings->fs), only(&settings->chunk),
                        only(&settings->mkfs_options), only(&settings->mount_options), error))
         return false;
+    if (!strstr(recipe.mount_options, "atime"))
+        console_say("warning: --mount-options replaces noatime, so reads will update access times; "
+                    "add noatime to keep it");
     supervisor_start(STOP_WHEN_TIDY);
     AUTO_JSON json_object *outcome =
         provision(&recipe, settings->execute, &supervised_observer, error);

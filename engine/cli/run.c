@@ -8,7 +8,10 @@ static bool climb(struct session *session, enum outcome_voice voice, struct erro
 {
     struct settings *settings = session->plan.settings;
     if (ladder_points_left(session) == 0 && js_text_is(session->record, "status", "complete")) {
-        console_say("that run is complete; --num-runs or --load would add higher loads");
+        const bool stopped = settings->stop_on_invalid && !ladder_all_valid(session->record);
+        console_say(stopped ? "that run ended at an invalid point, as its --stop-on-invalid asked; "
+                              "start a new run for higher loads"
+                            : "that run is complete; --num-runs or --load would add higher loads");
         return outcome_show(session, true, voice, error);
     }
     if (!session_begin(session, "run", ladder_top(session), &supervised_observer, error))

@@ -5,19 +5,43 @@
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
+#include "engine/run/ladder.h"
+#include "engine/run/preflight.h"
+#include "reports/record.h"
+
+static bool ladder_settings(struct settings *searched, uint32_t load, const char *suffix,
+                            struct settings *settings, struct error *error)
+{
+    AUTO_STRINGS struct strings words = {0};
+    search_ladder_words(searched, load, &words);
+    strings_addf(&words, "--results-dir=%s", searched->results_dir);
+    if (suffix)
+        strings_addf(&words, "--suffix=%s-ladder", suffix);
+    settings_init(settings, COMMAND_RUN);
+    return options_parse(settings, (int)words.count - 1, words.items + 1, error);
+}
+
+static bool ladder_fits(struct settings *searched, uint32_t load, struct error *error)
+{
+    struct settings settings;
+    struct session session = {0};
+    const bool planned = ladder_settings(searched, load, searched->suffix, &settings, error) &&
+                         session_plan(&session, &settings, NULL, error);
+    AUTO_JSON json_object *needs =
+        planned ? preflight_needs(&session.plan, ladder_top(&session), error) : NULL;
+    session_free(&session);
+    settings_free(&settings);
+    return preflight_verdict(needs, error);
+}
 
 /* Leaves the ladder's record in the search's own, for --json. */
 static bool rehearse(struct settings *searched, json_object *record, struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
-    search_ladder_words(searched, (uint32_t)js_count(record, "score.load"), &words);
-    strings_addf(&words, "--results-dir=%s", searched->results_dir);
-    strings_addf(&words, "--suffix=%s-ladder", js_text(record, "suffix"));
     struct settings settings;
-    settings_init(&settings, COMMAND_RUN);
     json_object *ladder = NULL;
     const bool good =
-        options_parse(&settings, (int)words.count - 1, words.items + 1, error) &&
+        ladder_settings(searched, (uint32_t)js_count(record, "score.load"),
+                        js_text(record, "suffix"), &settings, error) &&
         run_ladder(&settings, searched->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder, error);
     js_set(record, "ladder", ladder);
     settings_free(&settings);
@@ -30,11 +54,14 @@ static bool find_load(struct session *session, struct error *error)
 {
     struct settings *settings = session->plan.settings;
     struct scope scope;
-    if (!scope_fit(&scope, &session->plan, error) ||
-        !session_begin(session, "search", scope.cap, &supervised_observer, error))
+    if (!scope_fit(&scope, &session->plan, error))
+        return false;
+    if (settings->ladder && !ladder_fits(settings, 1, error))
+        return fail_at(error, "--ladder: its ladder would be refused at any load");
+    if (!session_begin(session, "search", scope.cap, &supervised_observer, error))
         return false;
     console_flush_notices(settings);
-    console_say("searching up to %u %s, with %s a job and %s I/O; about %s at most%s", scope.cap,
+    console_say("searching up to %u %s, with %s a job and %s I/O; about %s%s", scope.cap,
                 session->plan.workload.metric,
                 format_size((double)layout_job_bytes(&session->plan.workload)).text,
                 io_mode_names[settings->io],
@@ -42,7 +69,13 @@ static bool find_load(struct session *session, struct error *error)
                                                         : scope.most_seconds)
                     .text,
                 settings->time_limit_ns ? "" : ", plus populating");
-    const bool good = session_finish(session, search_run(session, &scope, error), error);
+    bool good = search_run(session, &scope, error);
+    struct error misfit;
+    const uint32_t load = (uint32_t)js_count(session->record, "score.load");
+    if (good && load && !ladder_fits(settings, load, &misfit))
+        record_caution(session->record, "The suggested ladder does not fit here as it stands: %s.",
+                       misfit.message);
+    good = session_finish(session, good, error);
     const bool prints_later =
         settings->json && settings->ladder && good && js_get(session->record, "score");
     return outcome_show(session, good, prints_later ? OUTCOME_SILENT : OUTCOME_PRINTED, error) &&

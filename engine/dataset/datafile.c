@@ -26,19 +26,20 @@ static void note_step(struct scribe *scribe)
     atomic_store(&scribe->last_step_ns, clock_now_ns());
 }
 
-/* Holes and unwritten extents read as zeros, and no block of ours starts with them. A block that
- * cannot be read is left for the run to report. */
-static bool has_blank_block(struct scribe *scribe, int fd, uint64_t size_bytes,
-                            uint64_t stride_blocks)
+/* Only headers are looked at: damage inside a block, like a block that cannot be read, is a finding
+ * about the storage, which the run should report and not quietly mend. */
+static bool has_foreign_block(struct scribe *scribe, const struct datafile *file, int fd,
+                              uint64_t stride_blocks)
 {
-    static const char zeros[16];
-    const uint64_t last = (size_bytes - 1) / BLOCK_BYTES;
+    const uint64_t last = (file->size_bytes - 1) / BLOCK_BYTES;
+    struct payload_place place = file->place;
     posix_fadvise(fd, 0, 0, stride_blocks > 1 ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
     for (uint64_t block = 0;; block = MIN(block + stride_blocks, last)) {
-        char start[sizeof zeros];
+        unsigned char header[PAYLOAD_HEADER_BYTES];
+        place.offset_bytes = block * BLOCK_BYTES;
         note_step(scribe);
-        if (pread(fd, start, sizeof start, (off_t)(block * BLOCK_BYTES)) == sizeof start &&
-            memcmp(start, zeros, sizeof start) == 0)
+        if (pread(fd, header, sizeof header, (off_t)place.offset_bytes) == sizeof header &&
+            !payload_header_matches(place, header))
             return true;
         if (block == last)
             return false;
@@ -62,10 +63,10 @@ static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
         return true;
     /* Not every file system reports holes. Too few blocks can also mean compression, so look. */
     const bool few_blocks = (uint64_t)status->st_blocks * SECTOR_BYTES < file->size_bytes;
-    const bool blank = has_blank_block(scribe, fd, file->size_bytes,
-                                       few_blocks ? 1 : file->size_bytes / BLOCK_BYTES / 4 + 1);
+    const bool foreign = has_foreign_block(scribe, file, fd,
+                                           few_blocks ? 1 : file->size_bytes / BLOCK_BYTES / 4 + 1);
     evict(fd);
-    return !blank;
+    return !foreign;
 }
 
 int datafile_check(struct scribe *scribe, const struct datafile *file)

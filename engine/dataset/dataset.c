@@ -97,6 +97,37 @@ void dataset_close(struct dataset *set)
     set->path = NULL;
 }
 
+static bool file_is_there(const struct dataset *set, const struct workload *workload,
+                          struct stream_id stream, uint32_t file)
+{
+    char path[LAYOUT_PATH_SIZE];
+    struct stat status;
+    layout_file_path(workload, stream, file, path);
+    return fstatat(set->dir_fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (uint64_t)status.st_size ==
+               file_set_size(&workload->components[stream.component].files, file);
+}
+
+struct holdings dataset_holdings(const struct dataset *set, const struct workload *workload,
+                                 uint32_t job)
+{
+    struct holdings held = {0};
+    if (set->dir_fd >= 0)
+        ledger_add_up(set->dir_fd, layout_job_folder(job).text, &held);
+    /* Someone short of space may have deleted files by hand. One file speaks for its stream. */
+    struct holdings seen = {.jobs = held.jobs};
+    for (uint32_t c = 0; held.files && c < workload->component_count; c++) {
+        const struct file_set *files = &workload->components[c].files;
+        for (uint32_t instance = 0; instance < workload->components[c].instances; instance++) {
+            const bool there = file_is_there(
+                set, workload, (struct stream_id){job, (uint16_t)c, (uint16_t)instance}, 0);
+            seen.files += there ? files->count : 0;
+            seen.bytes += there ? file_set_bytes(files) : 0;
+        }
+    }
+    return (struct holdings){held.jobs, MIN(held.files, seen.files), MIN(held.bytes, seen.bytes)};
+}
+
 static void list_one(int home_fd, const char *mount, const char *name, json_object *sets)
 {
     struct error ignored;

@@ -20,6 +20,10 @@ bool dataset_open(struct dataset *set, const char *mount, const struct workload 
                   struct error *error);
 void dataset_close(struct dataset *set);
 
+/* A job's finished files. A stream whose first file is gone is not credited. */
+struct holdings dataset_holdings(const struct dataset *set, const struct workload *workload,
+                                 uint32_t job);
+
 /* Returns a descriptor that holds the set's lock, or -1. */
 int dataset_lock(int set_fd, const char *set_path, struct error *error);
 /* Whether a folder without a manifest holds only what comes before one. */

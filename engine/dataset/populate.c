@@ -250,12 +250,11 @@ static void show_progress(const struct overseer *overseer)
 
 static uint64_t missing_bytes(const struct populate_order *order)
 {
-    struct holdings held = {0};
+    uint64_t held = 0;
     for (size_t i = 0; i < order->job_count; i++)
-        ledger_add_up(order->jobs[i].set->dir_fd, layout_job_folder(order->jobs[i].job).text,
-                      &held);
+        held += dataset_holdings(order->jobs[i].set, order->workload, order->jobs[i].job).bytes;
     const uint64_t all = layout_job_bytes(order->workload) * order->job_count;
-    return all - MIN(all, held.bytes);
+    return all - MIN(all, held);
 }
 
 static void oversee(struct overseer *overseer)

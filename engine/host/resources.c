@@ -129,3 +129,22 @@ double resources_storage_read_bytes(void)
     AUTO_FREE char *counters = sysfs_text("/proc/self/io");
     return sysfs_value_number(counters, "read_bytes");
 }
+
+struct cpu_ticks resources_cpu_ticks(void)
+{
+    enum { IDLE = 3, IOWAIT = 4, COLUMNS = 8 };
+    AUTO_FREE char *text = sysfs_text("/proc/stat");
+    struct cpu_ticks ticks = {0};
+    cpu_set_t sets[8];
+    if (!text || sched_getaffinity(0, sizeof sets, sets) < 0)
+        return ticks;
+    for (char *at = text; (at = strstr(at, "\ncpu"));) {
+        const size_t cpu = strtoul(at + strlen("\ncpu"), &at, 10);
+        for (int column = 0; column < COLUMNS && CPU_ISSET_S(cpu, sizeof sets, sets); column++) {
+            const double count = strtod(at, &at);
+            ticks.all += count;
+            ticks.idle += column == IDLE || column == IOWAIT ? count : 0;
+        }
+    }
+    return ticks;
+}

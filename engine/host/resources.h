@@ -21,3 +21,10 @@ void resources_reserve_descriptors(uint64_t count);
 
 /* Bytes that this process has caused storage to read; NAN if the kernel does not say. */
 double resources_storage_read_bytes(void);
+
+struct cpu_ticks {
+    double idle, all;
+};
+
+/* Of the CPUs that this process may use, by every program. */
+struct cpu_ticks resources_cpu_ticks(void);

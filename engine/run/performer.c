@@ -8,7 +8,9 @@ void performer_start(struct performer *performer, const struct assignment *assig
     performer->assignment = assignment;
     performer->payload = payload_source_new();
     performer->context = assignment->backend->attach ? assignment->backend->attach() : NULL;
-    buffer_create(&performer->buffer, workload_largest_transfer(assignment->workload));
+    const bool unaligned = workload_alignment(assignment->workload) < BLOCK_BYTES;
+    buffer_create(&performer->buffer,
+                  workload_largest_transfer(assignment->workload) + (unaligned ? BLOCK_BYTES : 0));
 }
 
 void performer_stop(struct performer *performer)
@@ -33,15 +35,21 @@ static void prepare_transfer(struct performer *performer, struct stream *stream,
     request->action = writes ? IO_WRITE : IO_READ;
     request->fd = &stream->fds[op->kind];
     request->open_flags = stream->target->open_flags | (writes ? O_WRONLY : O_RDONLY);
-    request->buffer = performer->buffer.data;
     request->size_bytes = op->size_bytes;
     request->offset_bytes = op->offset_bytes;
     request->syncs = op->syncs;
     request->closes = op->closes;
     request->plainly = !writes && stream->target->reads_plainly;
+    /* A write that starts inside a block takes that block's later part, so headers stay in place.
+     */
+    struct payload_place place = place_of(stream);
+    const uint32_t lead_bytes = writes ? (uint32_t)(place.offset_bytes % BLOCK_BYTES) : 0;
+    place.offset_bytes -= lead_bytes;
+    request->buffer = performer->buffer.data + lead_bytes;
     buffer_prepare(&performer->buffer, op->size_bytes);
     if (writes)
-        payload_fill(&performer->payload, place_of(stream), request->buffer, op->size_bytes);
+        payload_fill(&performer->payload, place, performer->buffer.data,
+                     lead_bytes + op->size_bytes);
 }
 
 void performer_describe(const struct performer *performer, const struct stream *stream, char *text,

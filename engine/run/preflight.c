@@ -99,10 +99,9 @@ static struct demand demand_on(const struct plan *plan, const struct dataset *se
     struct demand demand = {0};
     for (uint32_t job = 0; job < load; job++) {
         const size_t site = plan_site_of(plan, job);
-        struct holdings held = {0};
+
         if (plan->sites[site].filesystem.device == filesystem->device) {
-            if (sets[site].dir_fd >= 0)
-                ledger_add_up(sets[site].dir_fd, layout_job_folder(job).text, &held);
+            const struct holdings held = dataset_holdings(&sets[site], &plan->workload, job);
             const double inodes =
                 fmax(0, job_files - (double)held.files) + (held.jobs ? 0 : job_folders);
             demand.jobs++;

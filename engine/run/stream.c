@@ -77,6 +77,7 @@ void stream_complete(struct stream *stream, const struct window *window,
     if (!timing->failed)
         count_op(stream, window, timing, tally);
     stream->free_ns = timing->completed_ns;
+    stream->last_issued_ns = timing->issued_ns;
     stream->op = sequence_next(&stream->sequence);
     move_to_slot(stream, stream->slot + 1);
 }
@@ -96,7 +97,10 @@ void stream_settle(struct stream *stream, const struct window *window, struct ta
     }
     const uint64_t due = pacer_ops_before(&stream->pacer, window->end_ns) -
                          pacer_ops_before(&stream->pacer, window->start_ns);
-    const uint64_t credited = MIN(due, stream->completed + 1);
+    /* The allowance is for rounding at the window's edges, not for an op that is stuck. */
+    const bool stuck = stream->completed == 0 && stream->free_ns > window->end_ns &&
+                       stream->free_ns - stream->last_issued_ns > window->end_ns - window->start_ns;
+    const uint64_t credited = MIN(due, stream->completed + !stuck);
     component->due += due;
     component->credited += credited;
     if (credited == due)

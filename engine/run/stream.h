@@ -18,6 +18,7 @@ struct stream {
     uint64_t due_ns;
     uint64_t slot;    /* the op's number in the schedule */
     uint64_t free_ns; /* when the previous op completed */
+    uint64_t last_issued_ns;
     struct pacer pacer;
     struct stream_id id;
     const struct target *target;

@@ -22,6 +22,7 @@ struct counters {
     double cpu_s;
     double storage_read_bytes;
     json_object *drives;
+    struct cpu_ticks ticks;
 };
 
 struct timekeeper {
@@ -41,7 +42,7 @@ struct timekeeper {
 static struct counters read_counters(const struct rig *rig)
 {
     return (struct counters){clock_now_ns(), clock_process_cpu_s(), resources_storage_read_bytes(),
-                             drives_sample("", rig->host)};
+                             drives_sample("", rig->host), resources_cpu_ticks()};
 }
 
 static bool wait_until(const struct timekeeper *keeper, uint64_t deadline_ns)
@@ -193,6 +194,8 @@ static struct usage usage_of(const struct timekeeper *keeper)
         .cpus = resources->cpus,
         .busiest_cpu_share =
             cpu_s / seconds_of(keeper->at_end.at_ns - keeper->at_start.at_ns) / resources->cpus,
+        .host_cpu_share = 1 - (keeper->at_end.ticks.idle - keeper->at_start.ticks.idle) /
+                                  (keeper->at_end.ticks.all - keeper->at_start.ticks.all),
         .storage_read_bytes =
             keeper->at_end.storage_read_bytes - keeper->at_start.storage_read_bytes,
         .memory_bytes = resources->memory_bytes,

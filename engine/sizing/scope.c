@@ -141,7 +141,7 @@ bool scope_fit(struct scope *scope, struct plan *plan, struct error *error)
                       format_size((double)settings->max_space_bytes).text,
                       format_size((double)job_bytes).text);
     find_cap(scope, plan);
-    scope->most_seconds = (2 * floor(log2(scope->cap)) + 2) *
+    scope->most_seconds = (2 * floor(log2(scope->cap)) + 3) *
                               seconds_of(scope->probe_warmup_ns + scope->probe_runtime_ns) +
                           seconds_of(settings->warmup_ns + settings->runtime_ns);
     if (settings->time_limit_ns)

@@ -14,21 +14,27 @@ void seeker_stop_probing(struct seeker *seeker)
 {
     seeker->move = seeker->passed ? SEEKER_CONFIRM : SEEKER_DONE;
     seeker->load = seeker->passed;
-    seeker->setbacks = 0;
 }
 
 static void learn_from_probe(struct seeker *seeker, bool valid)
 {
-    /* One hiccup in the very first probe should not end the search with nothing. */
-    if (!valid && seeker->load == 1 && seeker->setbacks++ == 0)
-        return;
+    if (valid && seeker->load == seeker->failed)
+        seeker->failed = seeker->failed_before;
+    if (!valid && seeker->load != seeker->failed)
+        seeker->failed_before = seeker->failed;
     *(valid ? &seeker->passed : &seeker->failed) = seeker->load;
-    if (seeker->passed == seeker->cap || seeker->passed + 1 == seeker->failed)
+    const bool closed = seeker->passed + 1 == seeker->failed;
+    /* The answer rests on one short probe, so a single hiccup must not decide it. */
+    if (closed && !seeker->retried) {
+        seeker->retried = true;
+        seeker->load = seeker->failed;
+    } else if (closed || seeker->passed == seeker->cap) {
         seeker_stop_probing(seeker);
-    else if (seeker->failed)
+    } else if (seeker->failed) {
         seeker->load = seeker->passed + (seeker->failed - seeker->passed) / 2;
-    else
+    } else {
         seeker->load = MIN(2 * seeker->passed, seeker->cap);
+    }
 }
 
 /* Confirming is slow, so each step is twice the last, and at least as large as the shortfall. */

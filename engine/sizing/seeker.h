@@ -8,9 +8,11 @@ enum seeker_move { SEEKER_PROBE, SEEKER_CONFIRM, SEEKER_DONE };
 
 struct seeker {
     enum seeker_move move;
-    uint32_t load;   /* to try; when done, the confirmed load or 0 */
-    uint32_t passed; /* the highest probe that passed */
-    uint32_t failed; /* the lowest load that failed, or 0 */
+    uint32_t load;          /* to try; when done, the confirmed load or 0 */
+    uint32_t passed;        /* the highest probe that passed */
+    uint32_t failed;        /* the lowest load that failed, or 0 */
+    uint32_t failed_before; /* the one above that, or 0 */
+    bool retried;
     uint32_t cap;
     uint32_t setbacks;
 };

@@ -20,7 +20,7 @@ damage_is_rebuilt() {
     case $file in
     "${files[2]}") truncate -s "$size" "$file" ;;
     "${files[3]}") fallocate -l "$size" "$file" && cat "$file" >/dev/null ;;
-    *) head -c "$size" /dev/zero >"$file" ;;
+    *) yes | head -c "$size" >"$file" ;;
     esac
   done
   fallocate -p -o 8192 -l 4096 "${files[5]}"
@@ -173,5 +173,27 @@ damage_is_rebuilt() {
   /usr/bin/time -qo peak -f %M "$AILOAD" plan --load 10 --num-runs 1000 --json m >plan.json || [ $? = 2 ]
   holds plan.json '.highest_load == 10000 and .running_seconds == 600000 and .fits == false'
   [ "$(cat peak)" -lt 65536 ]
+  [ "$(ls -A m)" = "" ]
+}
+
+@test "files deleted by hand are not credited" {
+  measure run "${SMALL[@]}" m
+  data_files | xargs rm
+  aiload plan "${SMALL[@]}" --json m >plan.json
+  holds plan.json '.needs[0].needed >= .dataset_bytes'
+}
+
+@test "a set with writes smaller than a block is reused too" {
+  sed 's/size="4K"/size="1536"/; s/size="16K"/size="2560"/; s/second="10"/second="300"/' "$FIXTURES/all-kinds.xml" >fine.xml
+  measure run "${SMALL[@]}" --workload fine.xml m
+  measure run "${SMALL[@]}" --workload fine.xml -s r m
+  holds r '.points[0] | .populating.bytes == 0 and .errors == 0'
+}
+
+@test "a data set of format 1 is reused, verified and cleaned" {
+  tar -xf "$FIXTURES/format-1/dataset.tar.zst" -C m --no-same-owner
+  measure run --workload "$FIXTURES/format-1/workload.xml" --warmup 0 --runtime 0.5 --verify -s r m
+  holds r '.points[0] | .populating.bytes == 0 and .errors == 0 and .read_bytes > 0'
+  aiload clean m
   [ "$(ls -A m)" = "" ]
 }

@@ -209,3 +209,23 @@ END
   refused "unit:3:" import unit
   refused "0 rows" import "$TOP/LICENSE"
 }
+
+@test "a header is understood whole, or refused" {
+  table() { printf '%b\n' "$@" >t; }
+  for header in 'Jobs,Ops/Sec,MB/Sec,Response time (ms)' '# Load,Ops/Sec,Throughput,Latency' 'Number of jobs\nOps/Sec\nMB/Sec\nLatency'; do
+    table "$header" 5,2175,489,0.5 10,4350,978,0.6
+    imports_to t 10 0.55
+  done
+  for header in 'Load,Latency (s),Ops/Sec,MB/Sec' 'Load,Latency [μs],Ops/Sec,MB/Sec' 'Load,Latency,kOps/Sec,MB/Sec' 'Load,Ops/Sec,Speed,Latency'; do
+    table "$header" 5,0.5,2175,489
+    refused "t:1: the header" import t
+  done
+  table Load,Latency,Ops/Sec,MB/Sec,Valid 5,0.5,2175,489,TRUE 10,0.6,4350,978,FALSE
+  imports_to t 5 0.5
+  table Load,Latency,Ops/Sec,MB/Sec,Invalid 5,0.5,2175,489,no 10,0.6,4350,978,yes
+  imports_to t 5 0.5
+  table 5,0.5,2175,489,no
+  refused "could mean anything" import t
+  aiload report "$STORED" >own.txt
+  imports_to own.txt 3 "$(jq .score.overall_response_time_ms "$STORED/result.json")"
+}

@@ -8,7 +8,7 @@ READER=(--workload "$FIXTURES/reader.xml" --warmup 0)
   inject f "read .dat cap $((655360 * 5 + 200000))"
   aiload search "${READER[@]}" --runtime 4 -s r f >out
   holds r '.kind == "search" and .score.load == 5 and .score.stopped_by == "storage" and (.score.at_least | not)
-    and [.probes[].load] == [1, 2, 4, 8, 6, 5] and [.points[].load] == [5] and .sizing.slowed_first.op == "read"'
+    and [.probes[].load] == [1, 2, 4, 8, 6, 5, 6] and [.points[].load] == [5] and .sizing.slowed_first.op == "read"'
   holds r '.probes[3].seconds == 3 and .points[0].seconds == 4 and .score.overall_response_time_ms == .points[0].latency_ms.mean'
   holds r '.sizing | .capacity_bytes == 5 * 1048576 and (.h100_bandwidth_equivalents["ResNet-50"] * 205e6 / 3276800 - 1 | fabs) < 0.1'
   grep -q 'bandwidth equivalent only' out
@@ -86,4 +86,18 @@ READER=(--workload "$FIXTURES/reader.xml" --warmup 0)
   [ "$(grep -o '<figure' results/r/disclosure.html | wc -l)" = 7 ]
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
   refused "at least 160 MiB" baseline --size 1M m
+}
+
+@test "wrong data stops a search, and is not called a speed limit" {
+  mount_faulty f
+  inject f 'read job-1/ corrupt 100'
+  aiload search "${READER[@]}" --runtime 1 --verify -s r f
+  holds r '.score.load == 1 and .score.stopped_by == "errors"'
+  grep -q 'Warning: .*job-1/READS-0/.*wrong data in the block at offset 0' results/r/disclosure.txt
+}
+
+@test "a ladder that could never fit is refused before the search" {
+  need_loop
+  mount_image x 320M mkfs.xfs -q
+  refused "its ladder" search --quick --ladder x
 }

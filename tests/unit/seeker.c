@@ -68,6 +68,16 @@ TEST(a_load_that_only_short_probes_sustain_is_stepped_down)
     assert_int_equal(search((struct storage){9, 0, 0, 0}, MAX_JOBS).answer, 0);
 }
 
+TEST(one_hiccup_does_not_decide_the_answer)
+{
+    for (uint32_t hiccup = 0; hiccup < 12; hiccup++) {
+        struct seeker seeker = seeker_new(MAX_JOBS);
+        for (uint32_t probe = 0; seeker.move == SEEKER_PROBE; probe++)
+            seeker_learn(&seeker, seeker.load <= 37 && probe != hiccup, 0.5);
+        assert_int_equal(seeker.load, 37);
+    }
+}
+
 TEST(the_cap_is_tried_and_never_passed)
 {
     for (uint32_t cap = 1; cap < 70; cap++)
@@ -76,4 +86,4 @@ TEST(the_cap_is_tried_and_never_passed)
 
 RUN_TESTS(T(every_limit_is_found_within_the_budget), T(noisy_storage_gets_an_answer_that_was_valid),
           T(a_load_that_only_short_probes_sustain_is_stepped_down),
-          T(the_cap_is_tried_and_never_passed))
+          T(one_hiccup_does_not_decide_the_answer), T(the_cap_is_tried_and_never_passed))

@@ -187,6 +187,19 @@ TEST(one_op_a_second_does_not_fail_by_rounding)
     assert_true(js_flag(point, "valid"));
 }
 
+static uint64_t four_seconds(uint64_t now_ns)
+{
+    (void)now_ns;
+    return 4 * NS_PER_S;
+}
+
+TEST(a_window_in_which_nothing_completes_is_not_valid)
+{
+    AUTO_JSON json_object *point = simulate("0.334", 0, 3, four_seconds);
+    assert_int_equal(js_count(point, "op_count"), 0);
+    assert_false(js_flag(point, "valid"));
+}
+
 static uint64_t stall_near_the_end(uint64_t now_ns)
 {
     return stall_once(now_ns, window.end_ns - 2 * NS_PER_S, 60 * NS_PER_S);
@@ -233,5 +246,5 @@ TEST(a_drifting_point_is_flagged)
 RUN_TESTS(T(no_drift_over_a_day), T(a_stall_is_one_slow_latency_and_a_hundred_from_schedule),
           T(slow_service_halves_the_rate_and_blames_the_storage), T(a_slow_generator_is_blamed),
           T(an_op_on_the_edge_counts_once), T(one_op_a_second_does_not_fail_by_rounding),
-          T(a_stall_in_the_last_seconds_shows), T(a_slow_warm_up_leaves_no_trace),
-          T(a_drifting_point_is_flagged))
+          T(a_stall_in_the_last_seconds_shows), T(a_window_in_which_nothing_completes_is_not_valid),
+          T(a_slow_warm_up_leaves_no_trace), T(a_drifting_point_is_flagged))
