@@ -1,11 +1,16 @@
 # make            builds build/aiload and installs nothing
 # make demo       installs what is missing, builds, and runs a quick ladder
 # make install    honours PREFIX and DESTDIR
+# make mpi        installs MPICH if there is no mpicc, and builds build/aiload-mpi
+# make dist, deb  a source archive and a Debian package, in build/
+# make docs       rewrites docs/reference.md from the settings table
 # tests/rules.mk has the targets for testing, linting and benchmarks.
 
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
+MPICC ?= mpicc
+VERSION := $(shell cut -d'"' -sf2 config/version.h)
 
 LIBRARIES := liburing libxml-2.0 libzstd numa json-c smartcols mount blkid libxxhash
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
@@ -21,12 +26,12 @@ REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell
 
 SOURCES := $(sort $(wildcard config/*.c workloads/*.c reports/*.c engine/*.c engine/*/*.c))
 CLI_SOURCES := $(filter engine/cli/%,$(SOURCES))
-CORE_SOURCES := $(filter-out $(CLI_SOURCES),$(SOURCES))
+CORE_SOURCES := $(filter-out $(CLI_SOURCES) engine/cluster/mpi.c engine/manual/%,$(SOURCES))
 SCHEMAS := $(sort $(wildcard workloads/*.xsd reports/*.xsd))
-EMBEDDED := $(sort $(wildcard workloads/*.xml reports/*.css)) $(SCHEMAS)
+EMBEDDED := $(sort $(wildcard workloads/*.xml reports/*.css config/package/*.roff config/package/*.md)) $(SCHEMAS)
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all libraries demo install uninstall clean
+.PHONY: all libraries demo mpi docs install install-mpi uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -34,6 +39,18 @@ all: $(BUILD)/aiload
 
 $(BUILD)/aiload: $(call objects_of,$(CLI_SOURCES)) $(BUILD)/libaiload.a
 	$(LINK) -o $@ $^ $(LIBS)
+
+# Its transport comes before the archive, so the linker never takes the single-host one.
+$(BUILD)/aiload-mpi: $(call objects_of,$(CLI_SOURCES) engine/cluster/mpi.c) $(BUILD)/libaiload.a
+	$(MPICC) $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/engine/cluster/mpi.o: override CC = $(MPICC)
+
+$(BUILD)/write-manual: $(call objects_of,$(filter-out %/main.c,$(CLI_SOURCES)) engine/manual/main.c) $(BUILD)/libaiload.a
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/manual.%: $(BUILD)/write-manual
+	$< $* >$@
 
 $(BUILD)/libaiload.a: $(call objects_of,$(CORE_SOURCES)) $(BUILD)/embedded_files.o
 	@$(RM) $@ && $(AR) rcs $@ $^
@@ -57,15 +74,41 @@ demo:
 	@$(REMAKE) -s all
 	@config/setup/demo $(BUILD)/aiload $(BUILD)
 
+mpi:
+	@config/setup/packages build $(if $(shell command -v $(MPICC)),,mpi)
+	@$(REMAKE) $(BUILD)/aiload-mpi
+
+docs: $(BUILD)/manual.markdown
+	cp $< docs/reference.md
+
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-install: all
+install: all $(BUILD)/manual.man $(BUILD)/manual.bash
 	install -D -m 755 $(BUILD)/aiload "$(DESTDIR)$(PREFIX)/bin/aiload"
+	install -D -m 644 $(BUILD)/manual.man "$(SHARE)/man/man1/aiload.1"
+	install -D -m 644 $(BUILD)/manual.bash "$(SHARE)/bash-completion/completions/aiload"
 	install -D -m 644 -t "$(SHARE)/aiload/schemas" $(SCHEMAS)
 	install -D -m 644 -t "$(SHARE)/aiload/examples" config/examples/* workloads/*.xml
+	install -D -m 644 -t "$(SHARE)/doc/aiload" README.md RUN_RULES.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/aiload/docs" docs/*
+
+install-mpi: $(BUILD)/aiload-mpi
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/aiload-mpi"
 
 uninstall:
-	$(RM) -r "$(DESTDIR)$(PREFIX)/bin/aiload" "$(SHARE)/aiload"
+	$(RM) -r "$(DESTDIR)$(PREFIX)"/bin/aiload "$(DESTDIR)$(PREFIX)"/bin/aiload-mpi "$(SHARE)"/aiload \
+	  "$(SHARE)"/doc/aiload "$(SHARE)"/man/man1/aiload.1 "$(SHARE)"/bash-completion/completions/aiload
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/aiload-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --transform 's,^,aiload-$(VERSION)/,' \
+	  GNUmakefile README.md RUN_RULES.md LICENSE .ci .clang-format .clang-tidy config docs engine reports tests workloads
+
+deb:
+	@config/setup/packages build deb
+	@$(RM) -r $(BUILD)/deb
+	@umask 022 && $(REMAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb
+	config/package/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 clean:
 	$(RM) -r $(BUILD)

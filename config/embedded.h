@@ -1,4 +1,4 @@
-/* Files of the source tree that are compiled in: workloads, schemas and the style sheet. */
+/* Files of the source tree that are compiled in: workloads, schemas, styles and manual text. */
 #pragma once
 
 #include <stddef.h>

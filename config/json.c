@@ -82,7 +82,8 @@ void js_keys(json_object *object, struct strings *keys)
     if (!json_object_is_type(object, json_type_object))
         return;
     json_object_iter member;
-    json_object_object_foreachC(object, member) strings_add(keys, member.key);
+    json_object_object_foreachC(object, member)
+        strings_add(keys, member.key);
 }
 
 void js_strings(json_object *array, struct strings *texts)

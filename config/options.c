@@ -111,6 +111,8 @@ static bool check_plan_kind(const struct settings *settings, struct error *error
 
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
 {
+    for (int i = 0; i < argc; i++)
+        strings_add(&settings->arguments, argv[i]);
     if (!read_arguments(settings, argc, argv, error))
         return false;
     if (settings->help)

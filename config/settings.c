@@ -170,6 +170,7 @@ void settings_free(struct settings *settings)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         free_value(setting_table[id].type, settings_field(settings, id));
+    strings_free(&settings->arguments);
     strings_free(&settings->operands);
     strings_free(&settings->notices);
 }

@@ -20,6 +20,9 @@ enum command {
     COMMAND_SWEEP = 1 << 12,
 };
 
+/* Those that aiload-mpi runs on several clients. */
+#define CLUSTER_COMMANDS (COMMAND_RUN | COMMAND_SEARCH | COMMAND_PLAN | COMMAND_CLEAN)
+
 enum io_mode { IO_BUFFERED, IO_DIRECT };
 enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
 enum volume_kind { VOLUME_MD, VOLUME_LVM };
@@ -107,6 +110,7 @@ struct loads {
 struct settings {
     enum command command;
     enum origin origins[SETTING_COUNT];
+    struct strings arguments; /* as typed, from the command's name on */
     struct strings operands;
     struct strings notices; /* remarks on the input, for the caller to show */
 

@@ -2,6 +2,7 @@
 
 #include "reports/autofill.h"
 #include "reports/baseline_report.h"
+#include "reports/clients.h"
 #include "reports/csv.h"
 #include "reports/curves.h"
 #include "reports/disclosure.h"
@@ -91,6 +92,7 @@ char *render_record(json_object *record, enum report_format format)
     if (js_get(record, "host") || js_get(record, "sut"))
         disclosure_describe_system(root, record, sut);
     disclosure_describe_test(root, record);
+    clients_describe(root, record);
     curves_draw_timelines(root, record);
     performance_details(root, record);
     drive_figures_describe(root, record);

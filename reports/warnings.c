@@ -1,6 +1,7 @@
 #include "reports/warnings.h"
 
 #include "config/units.h"
+#include "reports/clients.h"
 #include "reports/drive_figures.h"
 #include "reports/hardware.h"
 #include "reports/point.h"
@@ -57,9 +58,9 @@ static void warn_where(json_object *warnings, json_object *record,
         js_append_textf(warnings, "At %s%s, %s", list, record_point_unit(record).text, sentence);
 }
 
-static void warn_of_mount(json_object *warnings, json_object *mount)
+static void warn_of_mount(json_object *warnings, json_object *mount, const char *owner)
 {
-    const char *path = js_text_or(mount, "path", "A folder");
+    AUTO_FREE char *path = xasprintf("%s%s", js_text_or(mount, "path", "A folder"), owner);
     AUTO_JSON json_object *drives = js_new_array();
     hardware_drives(js_get(mount, "devices"), drives);
     bool in_memory = js_text_is(mount, "type", "tmpfs") || js_text_is(mount, "type", "ramfs") ||
@@ -89,7 +90,7 @@ json_object *warnings_of(json_object *record)
     JS_EACH(caution, js_get(record, "cautions"))
         js_append(warnings, js_copy(caution));
     JS_EACH(mount, js_get(record, "host.mounts"))
-        warn_of_mount(warnings, mount);
+        warn_of_mount(warnings, mount, "");
     warn_where(
         warnings, record, mostly_cached,
         "more than half of the bytes read came from the page cache and never reached the storage, "
@@ -126,6 +127,10 @@ json_object *warnings_of(json_object *record)
                                 "In the probe at %s%s, %.0f ops failed or read wrong data (%s).",
                                 record_point_name(probe).text, record_point_unit(record).text,
                                 js_number(rule, "observed"), js_text_or(rule, "detail", ""));
+    JS_EACH(client, js_get(record, "clients"))
+        JS_EACH(mount, client_index ? js_get(client, "host.mounts") : NULL)
+            warn_of_mount(warnings, mount, label_of(" of client %zu", client_index).text);
+    clients_warn(warnings, record);
     drive_figures_warn(warnings, record);
     return warnings;
 }

@@ -32,8 +32,8 @@ $(BUILD)/tests/support/faultfs: tests/support/faultfs.c
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test:
-	@config/setup/packages build test
-	@$(REMAKE) -s test-programs
+	@config/setup/packages build test mpi deb
+	@$(REMAKE) -s test-programs $(if $(SANITIZED),,$(BUILD)/aiload-mpi)
 	@$(TEST_WRAPPER) tests/run $(BUILD) $(FILTER)
 
 test-asan:
@@ -52,19 +52,19 @@ test-raid:
 	@tests/raid/boot $(BUILD)
 
 lint:
-	@config/setup/packages build test lint
+	@config/setup/packages build test mpi lint
 	tests/check-includes
 	@echo clang-format && clang-format --dry-run -Werror $(C_FILES)
 	@echo shellcheck && shellcheck -x -P SCRIPTDIR $(SCRIPTS)
-	@echo gcc -Werror && $(REMAKE) -s test-programs BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
-	@echo clang -Werror && $(REMAKE) -s all BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
+	@echo gcc -Werror && $(REMAKE) -s test-programs $(addprefix $(BUILD)/gcc/,aiload-mpi write-manual) BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
+	@echo clang -Werror && $(REMAKE) -s all $(BUILD)/clang/write-manual BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
 	@echo clang-tidy && $(REMAKE) -s -k tidy
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) $(call includes_of,mpich) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 format:

@@ -2,6 +2,7 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
+#include "engine/cluster/cluster.h"
 #include "engine/run/plan.h"
 
 static char *describe(json_object *outcome)
@@ -18,12 +19,41 @@ static char *describe(json_object *outcome)
     return strings_join(&lines, "");
 }
 
+/* In turn, since clients may share a mount. */
+static json_object *clean_everywhere(const struct strings *folders, const char *only_set,
+                                     struct error *error)
+{
+    AUTO_JSON json_object *own = NULL;
+    for (uint32_t turn = 0; turn < transport_size(); turn++) {
+        if (turn == transport_rank())
+            own = clean_mounts(folders, only_set, error);
+        if (!cluster_agree(turn != transport_rank() || own, error))
+            return NULL;
+    }
+    AUTO_JSON json_object *all = cluster_share(json_object_get(own));
+    AUTO_STRINGS struct strings left = {0};
+    json_object *outcome = js_new_object();
+    json_object *removed = js_set(outcome, "removed", js_new_array());
+    JS_EACH(client, all) {
+        JS_EACH(set, js_get(client, "removed"))
+            js_append(removed, json_object_get(set));
+        if (client_index == 0 || !json_object_equal(js_get(client, "left"),
+                                                    js_get(js_at(all, client_index - 1), "left")))
+            js_strings(js_get(client, "left"), &left);
+    }
+    js_set(outcome, "left", js_new_strings(&left));
+    return outcome;
+}
+
 static bool clean(struct settings *settings, struct error *error)
 {
     AUTO_STRINGS struct strings folders = {0};
     AUTO_JSON json_object *outcome = plan_local_folders(settings, &folders, error)
-                                         ? clean_mounts(&folders, settings->set, error)
+                                         ? clean_everywhere(&folders, settings->set, error)
                                          : NULL;
+    if (outcome && settings->set && js_length(js_get(outcome, "removed")) == 0)
+        return refuse(error, "there is no data set named %s; aiload plan DIR lists them",
+                      settings->set);
     return outcome && console_emit(settings->json ? js_format(outcome) : describe(outcome), error);
 }
 

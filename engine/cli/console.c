@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
 
 #define PLAIN_INTERVAL_NS (30 * NS_PER_S)
@@ -19,15 +20,22 @@ static void erase_live_line(void)
     live_line_shown = false;
 }
 
+void console_notice(const char *text)
+{
+    AUTO_FREE char *line = text_one_line(text);
+    pthread_mutex_lock(&lock);
+    erase_live_line();
+    fprintf(stderr, "aiload: %s%s%s\n", cluster_leads() ? "" : cluster_client_name().text,
+            cluster_leads() ? "" : ": ", line);
+    pthread_mutex_unlock(&lock);
+}
+
 void console_say(const char *format, ...)
 {
     AUTO_FREE char *text = NULL;
     FORMAT_ARGUMENTS(text, format);
-    AUTO_FREE char *line = text_one_line(text);
-    pthread_mutex_lock(&lock);
-    erase_live_line();
-    fprintf(stderr, "aiload: %s\n", line);
-    pthread_mutex_unlock(&lock);
+    if (cluster_leads())
+        console_notice(text);
 }
 
 void console_flush_notices(struct settings *settings)
@@ -70,6 +78,8 @@ static bool is_time_for_plain_line(const struct progress *progress)
 
 void console_progress(const struct progress *progress)
 {
+    if (!cluster_leads())
+        return;
     AUTO_FREE char *line = describe(progress);
     if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb")) {
         if (is_time_for_plain_line(progress))
@@ -89,7 +99,8 @@ bool console_emit(char *text, struct error *error)
     pthread_mutex_lock(&lock);
     erase_live_line();
     pthread_mutex_unlock(&lock);
-    const int cause = file_write_all(STDOUT_FILENO, text, strlen(text));
+    const int cause = cluster_leads() ? file_write_all(STDOUT_FILENO, text, strlen(text)) : 0;
     free(text);
-    return !cause || fail(error, "cannot write to standard output: %s", strerror(cause));
+    return cluster_agree(
+        !cause || fail(error, "cannot write to standard output: %s", strerror(cause)), error);
 }

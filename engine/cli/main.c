@@ -6,6 +6,7 @@
 #include "engine/cli/console.h"
 #include "engine/cli/help.h"
 #include "engine/cli/supervisor.h"
+#include "engine/cluster/cluster.h"
 
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
@@ -40,9 +41,11 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
 {
     struct settings settings;
     settings_init(&settings, command->id);
-    bool good = options_parse(&settings, argc, argv, error);
+    bool good = cluster_agree(options_parse(&settings, argc, argv, error), error);
     if (good && settings.help)
         good = console_emit(help_for(command), error);
+    else if (good && cluster_has_several() && !(command->id & CLUSTER_COMMANDS))
+        good = refuse(error, "%s works on one host; use plain aiload", command->name);
     else if (good)
         good = check_operands(command, &settings.operands, error) && command->run(&settings, error);
     settings_free(&settings);
@@ -80,10 +83,14 @@ int main(int argc, char **argv)
     /* Both then surface as errors of the write, which can be reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    transport_start();
     struct error error = {0};
     if (dispatch(argc, argv, &error))
-        return STATUS_OK;
+        error = (struct error){0};
     if (*error.message)
         console_say("%s", error.message);
-    return (int)error.status + (error.status == STATUS_SIGNAL ? supervisor_signal() : 0);
+    /* A signal may have reached only one client, and all must end alike. */
+    const int signal_number = (int)-cluster_least(-supervisor_signal());
+    transport_stop();
+    return (int)error.status + (error.status == STATUS_SIGNAL ? signal_number : 0);
 }

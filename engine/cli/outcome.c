@@ -1,6 +1,7 @@
 #include "engine/cli/outcome.h"
 
 #include "engine/cli/console.h"
+#include "engine/cluster/cluster.h"
 #include "reports/record.h"
 #include "reports/render.h"
 
@@ -22,8 +23,12 @@ bool outcome_show(const struct session *session, bool good, enum outcome_voice v
                                      js_length(js_get(session->record, "probes"))))
         shown = console_emit(json ? js_format(session->record) : render_summary(session->record),
                              good ? error : &later);
-    console_say("the result is in %s", session->store.folder);
-    if (!good && js_text_is(session->record, "kind", "run"))
-        outcome_say_how_to_continue("aiload run --resume", session->store.folder);
+    if (cluster_leads())
+        console_say("the result is in %s", session->store.folder);
+    if (cluster_leads() && !good && js_text_is(session->record, "kind", "run"))
+        outcome_say_how_to_continue(cluster_has_several()
+                                        ? "the same mpiexec, with aiload-mpi run --resume"
+                                        : "aiload run --resume",
+                                    session->store.folder);
     return good && shown;
 }

@@ -5,6 +5,7 @@
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
+#include "engine/cluster/cluster.h"
 #include "engine/run/ladder.h"
 #include "engine/run/preflight.h"
 #include "reports/record.h"
@@ -25,8 +26,9 @@ static bool ladder_fits(struct settings *searched, uint32_t load, struct error *
 {
     struct settings settings;
     struct session session = {0};
-    const bool planned = ladder_settings(searched, load, searched->suffix, &settings, error) &&
-                         session_plan(&session, &settings, NULL, error);
+    const bool planned =
+        cluster_agree(ladder_settings(searched, load, searched->suffix, &settings, error), error) &&
+        session_plan(&session, &settings, NULL, error);
     AUTO_JSON json_object *needs =
         planned ? preflight_needs(&session.plan, ladder_top(&session), error) : NULL;
     session_free(&session);

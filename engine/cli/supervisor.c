@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "engine/cli/console.h"
+#include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
 #include "engine/run/monitor.h"
 #include "engine/run/session.h"
@@ -37,9 +38,13 @@ static void on_progress(const struct progress *progress)
     console_progress(progress);
 }
 
-static void on_notice(const char *line)
+static void on_waiting(void)
 {
-    console_say("%s", line);
+    pthread_mutex_lock(&lock);
+    last_heard_ns = clock_now_ns();
+    pthread_mutex_unlock(&lock);
+    console_progress(
+        &(struct progress){"all clients", "waiting for the slowest", NAN, NAN, NAN, NAN, NAN});
 }
 
 static bool should_stop(void)
@@ -47,7 +52,7 @@ static bool should_stop(void)
     return supervisor_signal() != 0;
 }
 
-const struct observer supervised_observer = {on_progress, on_notice, should_stop};
+const struct observer supervised_observer = {on_progress, console_notice, should_stop};
 
 static void check_for_silence(struct watchdog *watchdog)
 {
@@ -103,6 +108,7 @@ static void *supervise(void *unused)
 void supervisor_start(enum stop_policy policy)
 {
     stop_policy = policy;
+    transport_on_waiting(on_waiting);
     last_heard_ns = clock_now_ns();
     sigemptyset(&stop_signals);
     sigaddset(&stop_signals, SIGINT);

@@ -172,7 +172,7 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, 
         return true;
     }
     doomed.name = xstrdup(name);
-    doomed.set.lock_fd = dataset_lock(doomed.set.dir_fd, doomed.set.path, cleaning->error);
+    doomed.set.lock_fd = dataset_lock(doomed.set.dir_fd, doomed.set.path, 0, cleaning->error);
     cleaning->sets = xreallocarray(cleaning->sets, cleaning->count + 1, sizeof doomed);
     cleaning->sets[cleaning->count++] = doomed;
     return doomed.set.lock_fd >= 0;
@@ -239,8 +239,7 @@ json_object *clean_mounts(const struct strings *mounts, const char *only_set, st
     bool good = true;
     for (size_t i = 0; good && i < mounts->count; i++)
         good = doom_mount(&cleaning, mounts->items[i], only_set);
-    if (good && only_set && cleaning.count == 0)
-        good = refuse(error, "there is no data set named %s; aiload plan DIR lists them", only_set);
+
     for (size_t i = 0; good && i < cleaning.count; i++)
         good = remove_set(&cleaning, &cleaning.sets[i]);
     for (size_t i = 0; good && i < mounts->count; i++)

@@ -56,12 +56,30 @@ bool dataset_find(struct dataset *set, const char *mount, const struct workload 
            (set->dir_fd < 0 || check_manifest(set, workload, &exists, error));
 }
 
-int dataset_lock(int set_fd, const char *set_path, struct error *error)
+static bool is_free(int fd, off_t start, off_t length)
+{
+    struct flock probe = {.l_type = F_WRLCK, .l_start = start, .l_len = length};
+    if (fcntl(fd, F_OFD_GETLK, &probe) < 0)
+        return false;
+    errno = EAGAIN;
+    return probe.l_type == F_UNLCK;
+}
+
+/* A team shares the one byte at its number, and makes sure that nobody holds any other. */
+static bool take_lock(int fd, uint32_t team)
+{
+    struct flock lock = {
+        .l_type = team ? F_RDLCK : F_WRLCK, .l_start = team, .l_len = team ? 1 : 0};
+    return fcntl(fd, F_OFD_SETLK, &lock) == 0 &&
+           (!team || (is_free(fd, 0, team) && is_free(fd, (off_t)team + 1, 0)));
+}
+
+int dataset_lock(int set_fd, const char *set_path, uint32_t team, struct error *error)
 {
     const int fd = home_open_file(set_fd, LOCK_FILE, O_RDWR | O_CREAT);
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+
     struct stat status;
-    const bool locked = fd >= 0 && fcntl(fd, F_OFD_SETLK, &whole) == 0;
+    const bool locked = fd >= 0 && take_lock(fd, team);
     /* A clean that held the lock a moment ago has removed this file. */
     if (locked && fstat(fd, &status) == 0 && status.st_nlink > 0)
         return fd;
@@ -75,13 +93,13 @@ int dataset_lock(int set_fd, const char *set_path, struct error *error)
 }
 
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
-                  struct error *error)
+                  uint32_t team, struct error *error)
 {
     bool exists = false;
     if (!locate(set, mount, workload, true, error) ||
         !check_manifest(set, workload, &exists, error))
         return false;
-    set->lock_fd = dataset_lock(set->dir_fd, set->path, error);
+    set->lock_fd = dataset_lock(set->dir_fd, set->path, team, error);
     AUTO_JSON json_object *parameters = layout_parameters(workload);
     return set->lock_fd >= 0 &&
            (exists || manifest_write(set->dir_fd, set->path, parameters, error));

@@ -15,9 +15,10 @@ struct dataset {
 /* Finds the workload's set without writing. Leaves dir_fd at -1 if there is none yet. */
 bool dataset_find(struct dataset *set, const char *mount, const struct workload *workload,
                   struct error *error);
-/* Finds or creates the set, and locks it until dataset_close. */
+/* Finds or creates the set, and locks it until dataset_close. Clients with the same `team` number
+ * share the lock; 0 shares it with nobody. */
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
-                  struct error *error);
+                  uint32_t team, struct error *error);
 void dataset_close(struct dataset *set);
 
 /* A job's finished files. A stream whose first file is gone is not credited. */
@@ -25,7 +26,7 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
                                  uint32_t job);
 
 /* Returns a descriptor that holds the set's lock, or -1. */
-int dataset_lock(int set_fd, const char *set_path, struct error *error);
+int dataset_lock(int set_fd, const char *set_path, uint32_t team, struct error *error);
 /* Whether a folder without a manifest holds only what comes before one. */
 bool dataset_is_unborn(int set_fd);
 

@@ -203,6 +203,7 @@ struct overseer {
     uint64_t started_ns;
     uint64_t missing_bytes;
     struct watchdog watchdog;
+    bool called_off;
 };
 
 static uint64_t written_bytes(const struct overseer *overseer)
@@ -266,6 +267,13 @@ static void oversee(struct overseer *overseer)
         }
         show_progress(overseer);
         watch_for_stalls(overseer);
+        if (!overseer->called_off && overseer->team->order->failed_elsewhere()) {
+            pthread_mutex_lock(&overseer->team->lock);
+            overseer->team->next.site =
+                overseer->team->order->jobs + overseer->team->order->job_count;
+            pthread_mutex_unlock(&overseer->team->lock);
+            overseer->called_off = true;
+        }
     }
     for (uint32_t i = 0; i < overseer->count; i++)
         pthread_join(overseer->members[i].thread, NULL);

@@ -15,7 +15,8 @@ struct populate_order {
     size_t job_count;
     uint32_t threads;
     const struct observer *observer;
-    const char *point; /* for the progress line */
+    bool (*failed_elsewhere)(void); /* asked at each tick; if so, no more batches are begun */
+    const char *point;              /* for the progress line */
 };
 
 struct populate_outcome {

@@ -1,51 +1,58 @@
 #include "engine/run/plan.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <xxhash.h>
 
 #include "config/mounts.h"
+#include "config/stored_settings.h"
+#include "engine/cluster/cluster.h"
 #include "engine/host/inventory.h"
+#include "engine/host/mountinfo.h"
 #include "engine/provision/receipt.h"
 #include "workloads/loader.h"
 
-static char *local_folder(const char *entry, struct error *error)
+static char *resolve(const char *entry, struct error *error)
 {
-    char machine[256] = "";
-    gethostname(machine, sizeof machine - 1);
-    AUTO_FREE char *host = mount_entry_host(entry);
-    if (host && !host_names_match(host, machine)) {
-        refuse(error, "%s is on the host %s, but this is %s; aiload runs on one machine", entry,
-               host, machine);
-        return NULL;
-    }
     char *folder = realpath(mount_entry_path(entry), NULL);
     if (!folder)
         refuse(error, "cannot use %s: %s", mount_entry_path(entry), strerror(errno));
     return folder;
 }
 
-static bool check_mounts_given(const struct settings *settings, struct error *error)
-{
-    return settings->mounts.count ||
-           refuse(error,
-                  "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
-}
-
 bool plan_local_folders(const struct settings *settings, struct strings *folders,
                         struct error *error)
 {
-    for (size_t i = 0; i < settings->mounts.count; i++) {
-        AUTO_FREE char *folder = local_folder(settings->mounts.items[i], error);
-        if (!folder)
-            return false;
-        strings_add_once(folders, folder);
+    struct roles roles;
+    bool good = roles_assign_ranks(&roles, settings, error);
+    for (size_t i = 0; good && i < settings->mounts.count; i++) {
+        if (!roles_client_has(&roles, transport_rank(), i))
+            continue;
+        AUTO_FREE char *folder = resolve(settings->mounts.items[i], error);
+        good = folder != NULL;
+        if (folder)
+            strings_add_once(folders, folder);
     }
-    return check_mounts_given(settings, error);
+    roles_free(&roles);
+    return cluster_agree(good, error);
+}
+
+/* Across hosts, a file system that is on neither a device nor memory is known by its source. */
+static uint64_t identify(const struct site *site)
+{
+    AUTO_JSON json_object *mount =
+        cluster_has_several() ? mountinfo_describe("", site->path) : NULL;
+    const bool networked =
+        mount && !site->filesystem.in_memory && js_length(js_get(mount, "devices")) == 0;
+    AUTO_FREE char *name =
+        networked
+            ? xasprintf("%s %.0f", js_text_or(mount, "source", ""), site->filesystem.total_bytes)
+            : xasprintf("%s %ju", cluster_host_name().text, (uintmax_t)site->filesystem.device);
+    return XXH64(name, strlen(name), 0);
 }
 
 static bool add_entry(struct plan *plan, size_t entry, struct error *error)
 {
-    AUTO_FREE char *folder = local_folder(plan->settings->mounts.items[entry], error);
+    AUTO_FREE char *folder = resolve(plan->settings->mounts.items[entry], error);
     if (!folder)
         return false;
     size_t index = 0;
@@ -54,9 +61,13 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
     plan->entry_sites[entry] = index;
     if (index < plan->site_count)
         return true;
-    plan->sites[plan->site_count++].path = xstrdup(folder);
-    return receipt_check_mounted(folder, error) &&
-           filesystem_survey(folder, &plan->sites[index].filesystem, error);
+    struct site *site = &plan->sites[plan->site_count++];
+    site->path = xstrdup(folder);
+    if (!receipt_check_mounted(folder, error) ||
+        !filesystem_survey(folder, &site->filesystem, error))
+        return false;
+    site->filesystem_id = identify(site);
+    return true;
 }
 
 static bool find_sites(struct plan *plan, struct error *error)
@@ -65,9 +76,58 @@ static bool find_sites(struct plan *plan, struct error *error)
     plan->sites = xcalloc(count, sizeof *plan->sites);
     plan->entry_sites = xcalloc(count, sizeof *plan->entry_sites);
     for (size_t entry = 0; entry < count; entry++)
-        if (!add_entry(plan, entry, error))
+        if (roles_client_has(&plan->roles, transport_rank(), entry) &&
+            !add_entry(plan, entry, error))
             return false;
-    return check_mounts_given(plan->settings, error);
+    return true;
+}
+
+static void share_filesystems(struct plan *plan)
+{
+    const size_t count = plan->settings->mounts.count;
+    json_object *own = js_new_array();
+    for (size_t entry = 0; entry < count; entry++)
+        js_append(own,
+                  json_object_new_uint64(roles_client_has(&plan->roles, transport_rank(), entry)
+                                             ? plan->sites[plan->entry_sites[entry]].filesystem_id
+                                             : 0));
+    AUTO_JSON json_object *all = cluster_share(own);
+    plan->filesystem_ids = xcalloc(count * transport_size(), sizeof *plan->filesystem_ids);
+    JS_EACH(ids, all)
+        JS_EACH(id, ids)
+            plan->filesystem_ids[ids_index * count + id_index] = js_count(id, "");
+}
+
+bool plan_runs_job(const struct plan *plan, uint32_t job)
+{
+    return roles_client_of(&plan->roles, job) == transport_rank();
+}
+
+uint32_t plan_own_jobs(const struct plan *plan, uint32_t load)
+{
+    uint32_t count = 0;
+    for (uint32_t job = 0; job < load; job++)
+        count += plan_runs_job(plan, job);
+    return count;
+}
+
+size_t plan_site_of(const struct plan *plan, uint32_t job)
+{
+    return plan->entry_sites[roles_entry_of(&plan->roles, job)];
+}
+
+const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
+{
+    const size_t entry = roles_entry_of(&plan->roles, job);
+    const uint64_t id =
+        plan->filesystem_ids[roles_client_of(&plan->roles, job) * plan->roles.entry_count + entry];
+    if (roles_client_has(&plan->roles, transport_rank(), entry) &&
+        plan->sites[plan->entry_sites[entry]].filesystem_id == id)
+        return &plan->sites[plan->entry_sites[entry]];
+    for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
+        if (site->filesystem_id == id)
+            return site;
+    return NULL;
 }
 
 /* The stored text counts, since the file may have changed or gone. */
@@ -101,13 +161,11 @@ static bool load_workload(struct plan *plan, json_object *resumed, struct error 
            layout_shrink(workload, settings->dataset_per_job_bytes, error);
 }
 
-bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
-               json_object *resumed, struct error *error)
+static bool plan_own_part(struct plan *plan, json_object *resumed, struct error *error)
 {
-    *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
-    if (own_workload)
-        plan->workload = *own_workload;
-    if ((!own_workload && !load_workload(plan, resumed, error)) || !find_sites(plan, error) ||
+    struct settings *settings = plan->settings;
+    if ((plan->workload.component_count == 0 && !load_workload(plan, resumed, error)) ||
+        !find_sites(plan, error) ||
         !placement_choose(&plan->placement, settings->numa, &settings->notices, error))
         return false;
     if (plan->placement.count)
@@ -121,6 +179,41 @@ bool plan_make(struct plan *plan, struct settings *settings, const struct worklo
     return plan->backend != NULL;
 }
 
+/* Each client reads its own copy of the rc and workload files. */
+static bool check_clients_alike(struct plan *plan, struct error *error)
+{
+    json_object *own = settings_to_json(plan->settings);
+    js_set_count(own, "mounts", plan->settings->mounts.count);
+    js_set_text(own, "workload", plan->workload.source);
+    js_set_text(own, "engine", plan->backend->name);
+    AUTO_JSON json_object *all = cluster_share(own);
+    AUTO_STRINGS struct strings keys = {0};
+    js_keys(js_at(all, 0), &keys);
+    JS_EACH(client, all)
+        for (size_t i = 0; i < keys.count; i++)
+            if (!json_object_equal(js_get(client, keys.items[i]),
+                                   js_get(js_at(all, 0), keys.items[i])))
+                return refuse(error,
+                              "client %zu and client 0 differ in their %s; give every host the "
+                              "same files, and name one --engine",
+                              client_index, keys.items[i]);
+    return true;
+}
+
+bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
+               json_object *resumed, struct error *error)
+{
+    *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
+    if (own_workload)
+        plan->workload = *own_workload;
+    if (!roles_assign_ranks(&plan->roles, settings, error) ||
+        !cluster_agree(plan_own_part(plan, resumed, error), error) ||
+        !check_clients_alike(plan, error))
+        return false;
+    share_filesystems(plan);
+    return true;
+}
+
 json_object *plan_take_inventory(const struct plan *plan)
 {
     AUTO_STRINGS struct strings folders = {0};
@@ -132,7 +225,7 @@ json_object *plan_take_inventory(const struct plan *plan)
 bool plan_is_first_on_device(const struct plan *plan, size_t site)
 {
     for (size_t earlier = 0; earlier < site; earlier++)
-        if (plan->sites[earlier].filesystem.device == plan->sites[site].filesystem.device)
+        if (plan->sites[earlier].filesystem_id == plan->sites[site].filesystem_id)
             return false;
     return true;
 }
@@ -144,5 +237,7 @@ void plan_free(struct plan *plan)
     free(plan->sites);
     free(plan->placement.nodes);
     free(plan->entry_sites);
+    free(plan->filesystem_ids);
+    roles_free(&plan->roles);
     workload_free(&plan->workload);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "config/limits.h"
+#include "engine/cluster/cluster.h"
 #include "engine/dataset/dataset.h"
 #include "engine/dataset/home.h"
 #include "engine/run/budget.h"
@@ -91,17 +92,19 @@ static double free_bytes_of(const struct plan *plan, const struct filesystem *fi
 }
 
 static struct demand demand_on(const struct plan *plan, const struct dataset *sets,
-                               const struct filesystem *filesystem, uint32_t load)
+                               const struct site *site, uint32_t load)
 {
+    const struct filesystem *filesystem = &site->filesystem;
     const double job_bytes = (double)layout_job_bytes(&plan->workload);
     const double job_files = (double)layout_job_files(&plan->workload);
     const double job_folders = (double)layout_job_folders(&plan->workload) + 1;
     struct demand demand = {0};
     for (uint32_t job = 0; job < load; job++) {
-        const size_t site = plan_site_of(plan, job);
+        const struct site *holder = plan_site_holding(plan, job);
 
-        if (plan->sites[site].filesystem.device == filesystem->device) {
-            const struct holdings held = dataset_holdings(&sets[site], &plan->workload, job);
+        if (holder && holder->filesystem_id == site->filesystem_id) {
+            const struct holdings held =
+                dataset_holdings(&sets[holder - plan->sites], &plan->workload, job);
             const double inodes =
                 fmax(0, job_files - (double)held.files) + (held.jobs ? 0 : job_folders);
             demand.jobs++;
@@ -140,27 +143,33 @@ static void add_storage_needs(json_object *needs, const struct plan *plan,
                               const struct dataset *sets, const struct site *site, uint32_t load)
 {
     const struct filesystem *filesystem = &site->filesystem;
-    const struct demand demand = demand_on(plan, sets, filesystem, load);
+    const struct demand demand = demand_on(plan, sets, site, load);
     const double free_bytes = free_bytes_of(plan, filesystem);
     /* A set of another size is a new set, so nothing that exists counts towards it. */
     const double inodes = demand.jobs * (double)(layout_job_files(&plan->workload) +
                                                  layout_job_folders(&plan->workload) + 1);
     const double bytes =
         demand.jobs * (double)layout_job_bytes(&plan->workload) + inodes * OVERHEAD_BYTES_PER_INODE;
+    AUTO_FREE char *where = cluster_has_several()
+                                ? xasprintf("%s of %s", site->path, cluster_client_name().text)
+                                : xstrdup(site->path);
     AUTO_FREE char *remedy = suggest_fit(
         plan, &demand, fmin(1, fmin(free_bytes / bytes, 0.5 * filesystem->free_inodes / inodes)));
-    add_need(needs, load, (struct need){"space", site->path, demand.bytes, free_bytes, "bytes"},
+    add_need(needs, load, (struct need){"space", where, demand.bytes, free_bytes, "bytes"},
              "%s (aiload clean removes old data sets)", remedy);
+    js_set_count(js_last(needs), "filesystem",
+                 site->filesystem_id >> 12); /* exact in any JSON reader */
     add_need(needs, load,
-             (struct need){"inodes", site->path, demand.inodes, filesystem->free_inodes, "count"},
-             "%s", remedy);
+             (struct need){"inodes", where, demand.inodes, filesystem->free_inodes, "count"}, "%s",
+             remedy);
 }
 
 static void add_generator_needs(json_object *needs, const struct plan *plan, uint32_t load)
 {
     const struct resources *resources = &plan->resources;
-    const struct budget budget = budget_for(plan, &plan->workload, load);
-    const char *here = "this host";
+    const struct budget budget = budget_for(plan, &plan->workload, plan_own_jobs(plan, load));
+    const struct label client = cluster_client_name();
+    const char *here = cluster_has_several() ? client.text : "this host";
     add_need(
         needs, load,
         (struct need){"descriptors", here, budget.descriptors, resources->descriptors, "count"},
@@ -182,9 +191,10 @@ static void add_generator_needs(json_object *needs, const struct plan *plan, uin
             "raise ulimit -f, or lower --dataset-per-job");
 }
 
-json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error)
+json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct error *error)
 {
-    const uint64_t streams = (uint64_t)workload_streams(&plan->workload) * load;
+    const uint64_t streams =
+        (uint64_t)workload_streams(&plan->workload) * plan_own_jobs(plan, load);
     bool good =
         streams <= MAX_STREAMS ||
         refuse(error, "a load of %u makes %" PRIu64 " streams, above the limit of %d; lower --load",
@@ -203,6 +213,19 @@ json_object *preflight_needs(const struct plan *plan, uint32_t load, struct erro
     return needs;
 }
 
+json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error)
+{
+    AUTO_JSON json_object *own = preflight_own_needs(plan, load, error);
+    if (!cluster_agree(own != NULL, error))
+        return NULL;
+    AUTO_JSON json_object *all = cluster_share(json_object_get(own));
+    json_object *needs = js_new_array();
+    JS_EACH(client, all)
+        JS_EACH(need, client)
+            js_append(needs, json_object_get(need));
+    return needs;
+}
+
 bool preflight_verdict(json_object *needs, struct error *error)
 {
     JS_EACH(need, needs)
@@ -213,9 +236,14 @@ bool preflight_verdict(json_object *needs, struct error *error)
 
 double preflight_missing_bytes(json_object *needs)
 {
+    AUTO_STRINGS struct strings counted = {0};
     double bytes = 0;
-    JS_EACH(need, needs)
-        if (js_text_is(need, "resource", "space"))
+    JS_EACH(need, needs) {
+        const char *filesystem = json_object_get_string(js_get(need, "filesystem"));
+        if (filesystem && !strings_contain(&counted, filesystem)) {
+            strings_add(&counted, filesystem);
             bytes += js_number(need, "needed");
+        }
+    }
     return bytes;
 }

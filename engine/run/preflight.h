@@ -5,6 +5,8 @@
 
 /* Returns an array of {resource, where, needed, available, unit, fits, refusal} for the load,
  * or NULL for trouble that no smaller load would mend. */
+json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct error *error);
+/* The same for every client, who all call it together. */
 json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error);
 /* Refuses with the first need that does not fit. */
 bool preflight_verdict(json_object *needs, struct error *error);

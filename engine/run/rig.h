@@ -16,7 +16,7 @@ struct rig {
     json_object *host; /* the inventory */
     const char *result_folder;
     size_t points_begun;
-    bool tried_counters;
+    struct strings tried_sites;
     char *why_no_cache_share;
 };
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "config/stored_settings.h"
+#include "engine/cluster/cluster.h"
 #include "engine/run/monitor.h"
 #include "engine/run/preflight.h"
 #include "reports/performance.h"
@@ -27,11 +28,9 @@ static bool check_same_workload(const struct settings *settings, json_object *re
                           settings->workload);
 }
 
-static bool take_up(struct session *session, struct settings *settings, struct error *error)
+static bool load_stored(struct session *session, const struct settings *settings,
+                        struct error *error)
 {
-    if (settings_given(settings, SETTING_SUFFIX) || settings_given(settings, SETTING_RESULTS_DIR))
-        strings_add(&settings->notices, "--resume writes to the result that it continues, whatever "
-                                        "--suffix and --results-dir say");
     if (!store_reopen(&session->store, settings->resume, error))
         return false;
     session->record = record_load(session->store.folder, error);
@@ -40,25 +39,52 @@ static bool take_up(struct session *session, struct settings *settings, struct e
     if (!js_text_is(session->record, "kind", "run"))
         return refuse(error, "only a run can be resumed, and %s is of the kind '%s'",
                       settings->resume, js_text(session->record, "kind"));
-    if (settings_given(settings, SETTING_WORKLOAD) &&
-        !check_same_workload(settings, session->record, error))
+    const size_t clients = MAX(js_length(js_get(session->record, "clients")), 1);
+    if (clients != transport_size())
+        return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
+                      clients, plural(clients), transport_size(),
+                      clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
+    return !settings_given(settings, SETTING_WORKLOAD) ||
+           check_same_workload(settings, session->record, error);
+}
+
+static bool take_up(struct session *session, struct settings *settings, struct error *error)
+{
+    if (settings_given(settings, SETTING_SUFFIX) || settings_given(settings, SETTING_RESULTS_DIR))
+        strings_add(&settings->notices, "--resume writes to the result that it continues, whatever "
+                                        "--suffix and --results-dir say");
+    if (!cluster_agree(!cluster_leads() || load_stored(session, settings, error), error))
         return false;
+    session->record = cluster_tell(session->record);
     settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT; /* however it was spelt, it is the same */
-    return settings_resume(settings, js_get(session->record, "settings"), error);
+    return cluster_agree(settings_resume(settings, js_get(session->record, "settings"), error),
+                         error);
+}
+
+static bool check_leaders_part(struct session *session, const struct settings *settings,
+                               struct error *error)
+{
+    if (settings->sut)
+        session->sut = sut_load(settings->sut, error);
+    return (!settings->sut || session->sut) && monitor_check(settings, error) &&
+           (settings->resume || store_check(settings->results_dir, settings->suffix, error));
 }
 
 bool session_plan(struct session *session, struct settings *settings,
                   const struct workload *own_workload, struct error *error)
 {
     *session = (struct session){0};
-    if (settings->resume && !take_up(session, settings, error))
-        return false;
-    if (settings->sut)
-        session->sut = sut_load(settings->sut, error);
-    return (!settings->sut || session->sut) &&
+    return (!settings->resume || take_up(session, settings, error)) &&
            plan_make(&session->plan, settings, own_workload, session->record, error) &&
-           monitor_check(settings, error) &&
-           (settings->resume || store_check(settings->results_dir, settings->suffix, error));
+           cluster_agree(!cluster_leads() || check_leaders_part(session, settings, error), error);
+}
+
+static json_object *describe_clients(const struct session *session)
+{
+    json_object *own = js_new_object();
+    js_set(own, "host", js_copy(session->rig.host));
+    js_set(own, "numa", placement_to_json(&session->plan.placement));
+    return cluster_share(own);
 }
 
 static json_object *start_record(const struct session *session, const char *kind)
@@ -67,12 +93,14 @@ static json_object *start_record(const struct session *session, const char *kind
     json_object *record = record_new(kind);
     js_set_text(record, "engine", plan->backend->name);
     js_set_text(record, "io", io_mode_names[plan->settings->io]);
-    js_set_text(record, "suffix", session->store.suffix);
+    js_set(record, "suffix", cluster_tell(js_new_text(session->store.suffix)));
     js_set_text(record, "label", plan->settings->label);
     js_set_text(record, "started_utc", format_utc(time(NULL)).text);
     js_set(record, "workload", workload_to_json(&plan->workload));
     js_set(record, "host", js_copy(session->rig.host));
     js_set(record, "numa", placement_to_json(&plan->placement));
+    if (cluster_has_several())
+        js_set(record, "clients", describe_clients(session));
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan_reads_plainly(plan, &plan->sites[i]))
             record_caution(record,
@@ -108,7 +136,9 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         return false;
     if (session->record)
         note_resumption(session->record, session->rig.host);
-    else if (store_create(&session->store, settings->results_dir, settings->suffix, error))
+    else if (cluster_agree(!cluster_leads() || store_create(&session->store, settings->results_dir,
+                                                            settings->suffix, error),
+                           error))
         session->record = start_record(session, kind);
     else
         return false;
@@ -117,8 +147,10 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         js_set(session->record, "sut", js_copy(session->sut));
     session->rig.result_folder = session->store.folder;
     session->rig.points_begun = js_length(record_measured(session->record));
-    return timeline_open(&session->rig.timeline, session->store.folder,
-                         js_count(session->record, "timeline_bytes"), error) &&
+    return cluster_agree(!cluster_leads() ||
+                             timeline_open(&session->rig.timeline, session->store.folder,
+                                           js_count(session->record, "timeline_bytes"), error),
+                         error) &&
            session_save(session, "running", error);
 }
 
@@ -126,10 +158,10 @@ bool session_save(struct session *session, const char *status, struct error *err
 {
     record_update(session->record, status);
     pthread_mutex_lock(&saving);
-    const bool saved = store_save(&session->store, session->record, error);
-    unfinished = text_equal(status, "running") ? &session->store : NULL;
+    const bool saved = !cluster_leads() || store_save(&session->store, session->record, error);
+    unfinished = cluster_leads() && text_equal(status, "running") ? &session->store : NULL;
     pthread_mutex_unlock(&saving);
-    return saved;
+    return cluster_agree(saved, error);
 }
 
 static void announce(const struct session *session, const char *title, json_object *point)
@@ -139,7 +171,8 @@ static void announce(const struct session *session, const char *title, json_obje
         xasprintf("%s: %.0f ops/s, %s ms, %s%s", title, js_number(point, "ops_per_s"),
                   format_number(js_number(point, "latency_ms.mean"), 3).text,
                   js_flag(point, "valid") ? "valid" : "INVALID. ", why);
-    session->rig.observer->notice(line);
+    if (cluster_leads())
+        session->rig.observer->notice(line);
 }
 
 json_object *session_measure(struct session *session, const char *list,

@@ -1,7 +1,9 @@
 #include "engine/run/timekeeper.h"
 
+#include "engine/cluster/cluster.h"
 #include "engine/host/drives.h"
 #include "engine/run/monitor.h"
+#include "engine/run/pooling.h"
 #include "engine/watchdog.h"
 #include "reports/drive_figures.h"
 #include "reports/point.h"
@@ -101,6 +103,7 @@ static bool take_second(struct timekeeper *keeper, uint64_t index, struct second
     struct second_tally components[MAX_COMPONENTS] = {{0}};
     for (uint32_t i = 0; i < keeper->crew->count; i++)
         worker_take_second(keeper->crew->workers[i], index, components);
+    pool_second(components, workload->component_count);
     for (uint32_t c = 0; c < workload->component_count; c++)
         second_tally_merge(sum, &components[c]);
     const int64_t second = (int64_t)index - (int64_t)window_warmup_seconds(&keeper->window);
@@ -112,7 +115,7 @@ static bool take_second(struct timekeeper *keeper, uint64_t index, struct second
                                         second,
                                         workload,
                                         components};
-    return timeline_append(&keeper->rig->timeline, &row, keeper->error);
+    return !cluster_leads() || timeline_append(&keeper->rig->timeline, &row, keeper->error);
 }
 
 /* A monitor that fails is a warning: hours of measuring should not end over it. */
@@ -122,7 +125,8 @@ static void open_window(struct timekeeper *keeper)
     const struct monitor_point point = {rig->result_folder, ++rig->points_begun,
                                         keeper->order->load, seconds_of(keeper->order->runtime_ns)};
     keeper->at_start = read_counters(rig);
-    monitor_start(rig->plan->settings, &point, &keeper->monitor_error);
+    if (cluster_leads())
+        monitor_start(rig->plan->settings, &point, &keeper->monitor_error);
 }
 
 static void close_window(struct timekeeper *keeper)
@@ -156,8 +160,9 @@ static void end_early_if_failing(struct timekeeper *keeper, const struct second_
          second_tally_mean_ms(sum) > PLAIN_LATENCY_RATIO * workload->limits.max_latency_ms);
     keeper->failing_seconds = failing ? keeper->failing_seconds + 1 : 0;
     /* A brief stall late in a good window is not plain failure. */
-    if (keeper->failing_seconds < LEAST_FAILING_SECONDS ||
-        2 * keeper->failing_seconds * NS_PER_S < now_ns - keeper->window.start_ns)
+    const bool plain = keeper->failing_seconds >= LEAST_FAILING_SECONDS &&
+                       2 * keeper->failing_seconds * NS_PER_S >= now_ns - keeper->window.start_ns;
+    if (!cluster_any(cluster_leads() && plain))
         return;
     keeper->window.end_ns = MIN(keeper->window.end_ns, now_ns + NS_PER_S);
     crew_cut(keeper->crew, keeper->window.end_ns);
@@ -167,14 +172,15 @@ static bool keep_time(struct timekeeper *keeper)
 {
     const struct window *window = &keeper->window;
     uint64_t from_ns = window->warmup_ns;
-    if (!pass_boundary(keeper, from_ns))
+    if (!cluster_agree(pass_boundary(keeper, from_ns), keeper->error))
         return false;
     for (uint64_t index = 0; from_ns < window->end_ns; index++) {
         const uint64_t to_ns = MIN(window->start_ns + (index + 1) * NS_PER_S -
                                        window_warmup_seconds(window) * NS_PER_S,
                                    window->end_ns);
         struct second_tally sum = {0};
-        if (!pass_boundary(keeper, to_ns) || !take_second(keeper, index, &sum))
+        if (!cluster_agree(pass_boundary(keeper, to_ns), keeper->error) ||
+            !cluster_agree(take_second(keeper, index, &sum), keeper->error))
             return false;
         show_progress(keeper, &sum, from_ns, to_ns);
         watch_for_stalls(keeper);
@@ -208,7 +214,13 @@ static json_object *sum_up(const struct timekeeper *keeper)
     AUTO_FREE struct tally *tally = tally_new(order->workload->component_count);
     for (uint32_t i = 0; i < keeper->crew->count; i++)
         worker_collect(keeper->crew->workers[i], tally);
-    return point_from_measurement(&(struct measurement){
+    json_object *notes = js_new_object();
+    js_set_text(notes, "name", cluster_host_name().text);
+    js_set_count(notes, "jobs", plan_own_jobs(keeper->rig->plan, order->load));
+    js_set(notes, "devices",
+           drive_figures(keeper->at_start.drives, keeper->at_end.drives,
+                         seconds_of(keeper->at_end.at_ns - keeper->at_start.at_ns)));
+    const struct measurement own = {
         .workload = order->workload,
         .tally = tally,
         .seconds = keeper->seconds,
@@ -219,7 +231,8 @@ static json_object *sum_up(const struct timekeeper *keeper)
         .warmup_s = seconds_of(order->warmup_ns),
         .window_s = seconds_of(keeper->window.end_ns - keeper->window.start_ns),
         .started = keeper->start_utc,
-    });
+    };
+    return pool_point(&own, notes);
 }
 
 json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
@@ -229,6 +242,8 @@ json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
         xcalloc(divide_up(order->runtime_ns, NS_PER_S), sizeof *seconds);
     const uint64_t lead_ns =
         LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
+    /* Clients start together by counting from the same message, whatever their clocks say. */
+    cluster_least(0);
     const uint64_t begin_ns = clock_now_ns() + lead_ns;
     struct timekeeper keeper = {
         .rig = rig,
@@ -248,9 +263,6 @@ json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
     } else {
         js_set_text(point, "monitor_error",
                     *keeper.monitor_error.message ? keeper.monitor_error.message : NULL);
-        js_set(point, "devices",
-               drive_figures(keeper.at_start.drives, keeper.at_end.drives,
-                             seconds_of(keeper.at_end.at_ns - keeper.at_start.at_ns)));
     }
     json_object_put(keeper.at_start.drives);
     json_object_put(keeper.at_end.drives);

@@ -1,6 +1,7 @@
 #include "engine/sizing/scope.h"
 
 #include "config/limits.h"
+#include "engine/cluster/cluster.h"
 #include "engine/run/preflight.h"
 
 /* Shares of a time limit: some 18 probes, two confirmations, and the rest for populating. */
@@ -64,7 +65,7 @@ static double set_reserve_aside(struct plan *plan)
                 fmin(filesystem->free_bytes, plan->resources.free_memory_bytes / 2);
         room_bytes += plan_is_first_on_device(plan, i) ? filesystem->free_bytes : 0;
     }
-    return room_bytes;
+    return plan->site_count ? room_bytes : INFINITY;
 }
 
 static bool fit_dataset(struct plan *plan, double room_bytes, struct error *error)
@@ -73,15 +74,17 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
     struct workload *workload = &plan->workload;
     if ((settings->time_limit_ns || settings->max_space_bytes) &&
         !settings_given(settings, SETTING_DATASET_PER_JOB)) {
-        const double jobs = settings->max_load ? (double)settings->max_load
-                                               : fmax(LEAST_JOBS_OF_ROOM,
-                                                      JOBS_OF_ROOM_PER_CPU * plan->resources.cpus);
+        const double jobs = settings->max_load
+                                ? (double)settings->max_load
+                                : fmax(LEAST_JOBS_OF_ROOM,
+                                       JOBS_OF_ROOM_PER_CPU * cluster_sum(plan->resources.cpus));
         double bytes =
             fmin(room_bytes,
                  settings->max_space_bytes ? (double)settings->max_space_bytes : INFINITY) /
             jobs;
         if (settings->time_limit_ns)
             bytes = fmin(bytes, BYTES_PER_JOB_AND_SECOND * seconds_of(settings->time_limit_ns));
+        bytes = cluster_least(bytes);
         /* A power of two, so that the next search is likely to find its set already there. */
         if (bytes < (double)workload->full_bytes)
             settings->dataset_per_job_bytes =
@@ -95,37 +98,40 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
     return true;
 }
 
-/* NULL if the load fits. */
-static const char *obstacle_at(const struct plan *plan, uint32_t load)
+enum obstacle { OBSTACLE_MAX_LOAD, OBSTACLE_GENERATOR, OBSTACLE_CAPACITY, OBSTACLE_NONE };
+static const char *const obstacle_names[] = {"max-load", "generator", "capacity"};
+
+static enum obstacle obstacle_at(const struct plan *plan, uint32_t load)
 {
     const struct settings *settings = plan->settings;
     struct error ignored;
     if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
-        return "max-load";
+        return OBSTACLE_MAX_LOAD;
     if (settings->max_space_bytes &&
         load > settings->max_space_bytes / layout_job_bytes(&plan->workload))
-        return "capacity";
-    AUTO_JSON json_object *needs = preflight_needs(plan, load, &ignored);
+        return OBSTACLE_CAPACITY;
+    AUTO_JSON json_object *needs = preflight_own_needs(plan, load, &ignored);
     JS_EACH(need, needs)
         if (!js_flag(need, "fits"))
             return js_text_is(need, "resource", "space") || js_text_is(need, "resource", "inodes")
-                       ? "capacity"
-                       : "generator";
-    return needs ? NULL : "generator";
+                       ? OBSTACLE_CAPACITY
+                       : OBSTACLE_GENERATOR;
+    return needs ? OBSTACLE_NONE : OBSTACLE_GENERATOR;
 }
 
 static void find_cap(struct scope *scope, const struct plan *plan)
 {
     uint32_t too_high = 2;
-    for (scope->cap = 1; !obstacle_at(plan, too_high); too_high *= 2)
+    for (scope->cap = 1; obstacle_at(plan, too_high) == OBSTACLE_NONE; too_high *= 2)
         scope->cap = too_high;
     while (scope->cap + 1 < too_high) {
         const uint32_t middle = (scope->cap + too_high) / 2;
-        *(obstacle_at(plan, middle) ? &too_high : &scope->cap) = middle;
+        *(obstacle_at(plan, middle) != OBSTACLE_NONE ? &too_high : &scope->cap) = middle;
     }
-    scope->capped_by = obstacle_at(plan, too_high);
-    if (!scope->capped_by) /* space came free meanwhile */
-        scope->capped_by = "capacity";
+    /* The client with the least room decides. */
+    scope->cap = (uint32_t)cluster_least(scope->cap);
+    const enum obstacle obstacle = obstacle_at(plan, scope->cap + 1);
+    scope->capped_by = obstacle_names[(int)cluster_least(MIN(obstacle, OBSTACLE_CAPACITY))];
 }
 
 bool scope_fit(struct scope *scope, struct plan *plan, struct error *error)

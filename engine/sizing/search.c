@@ -1,6 +1,7 @@
 #include "engine/sizing/search.h"
 
 #include "config/options.h"
+#include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
 #include "engine/sizing/seeker.h"
 #include "reports/record.h"
@@ -84,7 +85,8 @@ static void learn(struct search *search, json_object *point)
         js_count(point, "populating.bytes") ? js_number(point, "populating.seconds") : 0;
     seeker_learn(&search->seeker, js_flag(point, "valid"),
                  js_number(point, "ops_per_s") / js_number(point, "requested_ops_per_s"));
-    if (search->seeker.move == SEEKER_PROBE && search->seeker.passed && time_is_short(search)) {
+    if (search->seeker.move == SEEKER_PROBE && search->seeker.passed &&
+        cluster_any(time_is_short(search))) {
         js_set_flag(js_get(search->session->record, "search"), "out_of_time", true);
         seeker_stop_probing(&search->seeker);
     }
@@ -104,7 +106,11 @@ static void conclude(const struct search *search)
     AUTO_STRINGS struct strings words = {0};
     search_ladder_words(settings, search->seeker.load, &words);
     AUTO_FREE char *command = strings_as_command(&words);
-    js_set_text(js_get(record, "search"), "ladder_command", search->seeker.load ? command : NULL);
+    AUTO_FREE char *launched =
+        xasprintf("mpiexec -n %u aiload-mpi%s", transport_size(), strchr(command, ' '));
+    if (search->seeker.load)
+        js_set_text(js_get(record, "search"), "ladder_command",
+                    cluster_has_several() ? launched : command);
 }
 
 bool search_run(struct session *session, const struct scope *scope, struct error *error)

@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# Three ranks on this machine.
+load common
+
+need_mpi() {
+  need_plain_build
+  [ -x "$BUILD/aiload-mpi" ] || skip "aiload-mpi is not built"
+  MPIEXEC=$(command -v mpiexec.mpich || command -v mpiexec)
+  export UCX_TLS=self,sm
+}
+
+ranks() { timeout 120 "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@"; }
+measure_on_ranks() { ranks "$@" || [ $? = 3 ]; }
+
+start_ranks() {
+  "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@" >out 2>log 3>&- &
+  PID=$!
+  await grep -q 'point 2/3.*measuring' log
+}
+
+rank_pids() {
+  for pid in $(pgrep -x aiload-mpi); do
+    [ "$(readlink "/proc/$pid/cwd")" != "$WORK" ] || echo "$pid"
+  done
+}
+
+no_ranks() { [ -z "$(rank_pids)" ]; }
+
+@test "plain aiload gives the mpiexec command for a remote host" {
+  refused "mpiexec -n 2 -hosts $(hostname),far.invalid aiload-mpi run --quick" run --quick "localhost:$WORK/m" far.invalid:/mnt
+}
+
+@test "three ranks on one mount issue the same ops as one host" {
+  need_mpi
+  options=(run "${SMALL[@]}" --runtime 2 --load 4 --verify m)
+  traced=(strace -f -qq -e 'trace=openat2,newfstatat,faccessat' -o)
+  measure_on_ranks "${options[@]}" --runtime 0.1 >/dev/null
+  "${traced[@]}" one "$AILOAD" "${options[@]}" -s one >/dev/null || [ $? = 3 ]
+  "${traced[@]}" three "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "${options[@]}" -s three --json >printed.json || [ $? = 3 ]
+  calls() { grep -oE '(openat2|newfstatat|faccessat)\([0-9]+, "job-[^"]*dat"' "$1" | sed -E 's/\([0-9]+//' | sort; }
+  [ "$(calls one | wc -l)" -gt 700 ]
+  # Each stream's last op may miss the window, and each rank makes its own trial read and spot checks.
+  [ "$(comm -3 <(calls one | grep -v file-0) <(calls three | grep -v file-0) | wc -l)" -le 24 ]
+  cmp printed.json results/three/result.json
+  holds three '(.clients | length) == 3 and all(.clients[]; .host.kernel.release != null) and (.points[0] | [.clients[].jobs] == [2, 1, 1]
+    and ([.clients[].op_count] | add) == .op_count and ([.clients[].latency_ms.max] | max) == .latency_ms.max and .errors == 0)'
+  holds three ".points[0].op_count == $(zstd -dc results/three/timeline.csv.zst | awk -F, '{ n += $6 } END { print n }')"
+  [ "$(awk 'NR == 3 { print $9 }' results/sfssum_three.txt)" = 3 ]
+}
+
+@test "a slow client shows, an idle one is harmless, and no rank spins" {
+  need_mpi
+  mount_faulty f
+  mkdir n
+  inject f 'read .dat delay 5'
+  measure_on_ranks run "${SMALL[@]}" --runtime 2 --load "1 3" -s r "localhost:$WORK/m" "localhost:$WORK/n" "$(hostname):$WORK/f"
+  grep -q 'Warning: At 3 Jobs, client 2 .* was slow' results/r/disclosure.txt
+  holds r '[.points[0].clients[].jobs] == [1, 0, 0] and all(.points[].clients[]; .cpu_seconds < 1)'
+  xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
+}
+
+@test "a killed rank loses no finished point, and the run resumes" {
+  need_mpi
+  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" -s r m
+  refused "in use" run "${SMALL[@]}" m
+  run ranks run "${SMALL[@]}" m
+  contains "$output" "in use"
+  kill -9 "$(rank_pids | tail -1)"
+  finish
+  [ "$status" != 0 ]
+  grep -qi 'killed\|termination' out log
+  await no_ranks
+  holds r '[.points[].load] == [3]'
+  refused "had 3 clients" run --resume results/r
+  measure_on_ranks run --resume results/r
+  holds r '.status == "complete" and [.points[].load] == [3, 4, 5]'
+}
+
+@test "a signal to one rank stops them all" {
+  need_mpi
+  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" -s r m
+  kill -TERM "$(rank_pids | tail -1)"
+  finish
+  [ "$status" = 143 ]
+  holds r '.status == "interrupted" and [.points[].load] == [3]'
+}
+
+@test "one rank's trouble ends the run, with its name" {
+  need_mpi
+  run ranks run "${SMALL[@]}" --load 3 "localhost:$WORK/m" "localhost:$WORK/missing"
+  [ "$status" = 2 ]
+  [ "$(ls -A m)" = "" ]
+  mount_faulty f
+  inject f 'write job-2/ error 5' 'write job-1/ delay 150'
+  run ranks run "${SMALL[@]}" --load 3 -s r f
+  [ "$status" = 1 ]
+  holds r '.status == "failed" and (.error | test("^client 2 .*Input/output error"))'
+}
+
+@test "plan counts a shared mount's space once, and search and clean work on ranks" {
+  need_mpi
+  aiload plan "${SMALL[@]}" --load 7 --json m >one.json
+  ranks plan "${SMALL[@]}" --load 7 --json m >three.json
+  holds three.json "[.needs[] | select(.resource == \"space\").needed] | unique == [$(jq .needs[0].needed one.json)]"
+  ranks search "${SMALL[@]}" --max-load 4 -s r m
+  holds r '.search.cap == 4 and .score.load > 0 and (.sizing.ladder_command | test("^mpiexec -n 3 aiload-mpi run"))'
+  contains "$(ranks clean m)" "Removed ALL_KINDS"
+  [ "$(ls -A m)" = "" ]
+}
