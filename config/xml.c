@@ -188,3 +188,8 @@ void xml_release(xmlDoc **document)
 {
     xmlFreeDoc(*document);
 }
+
+void xml_release_tree(xmlNode **root)
+{
+    xmlFreeDoc((*root)->doc);
+}

@@ -6,6 +6,7 @@
 #include "config/files.h"
 
 #define AUTO_XML __attribute__((cleanup(xml_release)))
+#define AUTO_TREE __attribute__((cleanup(xml_release_tree))) /* for a root, and its document */
 #define XML_EACH(child, parent)                                                                    \
     for (xmlNode *child = xmlFirstElementChild(parent); child;                                     \
          (child) = xmlNextElementSibling(child))
@@ -33,3 +34,4 @@ void xml_remove(xmlNode *node);
 char *xml_format(xmlDoc *document);
 
 void xml_release(xmlDoc **document);
+void xml_release_tree(xmlNode **root);

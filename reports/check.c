@@ -92,8 +92,7 @@ static void add_empty_fields(xmlNode *section, json_object *fields)
 
 char *check_text(json_object *check)
 {
-    xmlNode *root = document_new("check", "aiload check");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = document_new("check", "aiload check");
     add_rules(document_section(root, "rules", NULL), check);
     add_margins(document_section(root, "margins", "Margins"), check);
     add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),

@@ -169,8 +169,7 @@ char *compare_render(json_object *comparison, enum report_format format)
     AUTO_JSON json_object *rows = flat_rows(comparison);
     if (format == FORMAT_CSV)
         return csv_of_rows(rows, columns);
-    xmlNode *root = document_new("comparison", "aiload comparison");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = document_new("comparison", "aiload comparison");
     xmlNode *section = document_section(root, "summary", NULL);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
     add_ranking(section, comparison);

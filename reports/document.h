@@ -7,7 +7,7 @@
 
 enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING };
 
-/* Returns the root; free it with xmlFreeDoc(root->doc). */
+/* Returns the root; AUTO_TREE frees it. */
 PRINTF_LIKE(2) xmlNode *document_new(const char *root_name, const char *title_format, ...);
 /* `title` is NULL for an opening section that continues the document's title. */
 xmlNode *document_section(xmlNode *root, const char *id, const char *title);

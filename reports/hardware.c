@@ -164,8 +164,7 @@ char *hardware_report(json_object *host)
         {"SMT", "cpu.smt"},
         {"Governor", "cpu.governor"},
     };
-    xmlNode *root = document_new("inventory", "aiload inventory");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = document_new("inventory", "aiload inventory");
     xmlNode *section = document_section(root, "host", NULL);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         document_field(section, facts[i][0], "%s", hardware_value(host, facts[i][1]));

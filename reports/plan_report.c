@@ -79,8 +79,7 @@ static void add_sets(xmlNode *section, json_object *sets)
 
 char *plan_report_text(json_object *plan)
 {
-    xmlNode *root = document_new("plan", "aiload plan");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload plan");
     xmlNode *section = document_section(root, "plan", NULL);
     add_overview(section, plan);
     add_needs(section, plan);
@@ -91,8 +90,7 @@ char *plan_report_text(json_object *plan)
 
 char *plan_report_sweep(json_object *sweep)
 {
-    xmlNode *root = document_new("plan", "aiload sweep");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
     xmlNode *section = document_section(root, "plan", NULL);
     xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
     JS_EACH(cell, js_get(sweep, "cells")) {

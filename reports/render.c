@@ -39,8 +39,7 @@ static void describe_findings(xmlNode *root, json_object *record)
 char *render_summary(json_object *record)
 {
     AUTO_JSON json_object *sut = autofill_merged(record);
-    xmlNode *root = start_document(record, sut);
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = start_document(record, sut);
     describe_findings(root, record);
     return document_to_text(root);
 }
@@ -85,8 +84,7 @@ char *render_record(json_object *record, enum report_format format)
     if (format == FORMAT_CSV)
         return csv_of_record(record);
     AUTO_JSON json_object *sut = autofill_merged(record);
-    xmlNode *root = start_document(record, sut);
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record);
     describe_findings(root, record);
     if (js_get(record, "host") || js_get(record, "sut"))

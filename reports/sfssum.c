@@ -94,15 +94,14 @@ static void add_run(xmlNode *run, json_object *record, json_object *point)
 
 char *sfssum_xml(json_object *record)
 {
-    xmlNode *summary = xml_new("summary");
-    AUTO_XML xmlDoc *document = summary->doc;
+    AUTO_TREE xmlNode *summary = xml_new("summary");
     xmlAddPrevSibling(summary,
-                      must_have(xmlNewDocComment(document, BAD_CAST " " EMULATION_NOTICE " ")));
+                      must_have(xmlNewDocComment(summary->doc, BAD_CAST " " EMULATION_NOTICE " ")));
     xml_set(summary, "id", js_text_or(record, "suffix", ""));
     JS_EACH(point, js_get(record, "points")) {
         xmlNode *run = xml_add(summary, "run", NULL);
         xml_setf(run, "id", "%zu", point_index + 1);
         add_run(run, record, point);
     }
-    return xml_format(document);
+    return xml_format(summary->doc);
 }

@@ -88,8 +88,9 @@ bool store_create(struct store *store, const char *results_dir, const char *suff
     if (!store_check(results_dir, suffix, error) || !folder_make_path(results_dir, error))
         return false;
     for (;;) {
-        *store = (struct store){xstrdup(results_dir),
-                                suffix ? xstrdup(suffix) : free_suffix(results_dir), NULL, -1};
+        store->lock_fd = -1;
+        store->results_dir = xstrdup(results_dir);
+        store->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
         store->folder = xasprintf("%s/%s", results_dir, store->suffix);
         if (mkdir(store->folder, 0777) == 0)
             return lock_folder(store, error);

@@ -154,8 +154,7 @@ static void add_blank_item(xmlNode *list, const struct sut_field *field)
 
 char *sut_template(json_object *filled)
 {
-    xmlNode *root = xml_new("sut");
-    AUTO_XML xmlDoc *document = root->doc;
+    AUTO_TREE xmlNode *root = xml_new("sut");
     xml_setf(root, "format", "%d", SUT_FORMAT);
     add_comment(root, "Give this file to aiload run or aiload report with the sut option. Empty "
                       "entries are ignored.");
@@ -173,5 +172,5 @@ char *sut_template(json_object *filled)
         if (field->attributes)
             add_blank_item(node, field);
     }
-    return xml_format(document);
+    return xml_format(root->doc);
 }

@@ -51,12 +51,12 @@ void transport_on_waiting(void (*still_waiting)(void))
 }
 
 /* MPI's own waits spin on a core, which the file system under test would then lack. */
-static void wait_idly(MPI_Request *request)
+static void idle_until_done(MPI_Request request)
 {
     const uint64_t started_ns = clock_now_ns();
     uint64_t report_ns = started_ns + NS_PER_S;
     for (int done = 0;
-         MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+         MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
         const uint64_t now_ns = clock_now_ns();
         if (on_waiting && now_ns >= report_ns) {
             on_waiting();
@@ -65,6 +65,11 @@ static void wait_idly(MPI_Request *request)
         clock_sleep_until(now_ns +
                           MIN(SHORTEST_PAUSE_NS + (now_ns - started_ns) / 4, LONGEST_PAUSE_NS));
     }
+}
+
+static void wait_idly(MPI_Request *request)
+{
+    idle_until_done(*request);
     MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 

@@ -70,13 +70,13 @@ bool home_open(const char *mount, bool create, int *fd, struct error *error)
     *fd = -1;
     if (mount_fd < 0)
         return refuse(error, "cannot use %s: %s", mount, strerror(errno));
-    AUTO_CLOSE int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
+    const int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
     if (home_fd < 0)
         return (errno == ENOENT && !create) ||
                refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, home_error_text(errno));
-    if (!claim(home_fd, mount, create, error))
-        return false;
-    *fd = home_fd;
-    home_fd = -1;
-    return true;
+    if (claim(home_fd, mount, create, error))
+        *fd = home_fd;
+    else
+        close(home_fd);
+    return *fd >= 0;
 }

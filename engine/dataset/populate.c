@@ -95,8 +95,10 @@ static int open_folders(struct member *member, const struct batch *batch, int de
         char *slash = strchrnul(name, '/');
         *slash = 0;
         show_path(member, batch->site->set, path);
-        AUTO_CLOSE const int parent_fd = level ? fd : -1;
-        fd = home_open_folder(fd, name, true);
+        const int parent_fd = fd;
+        fd = home_open_folder(parent_fd, name, true);
+        if (level > 0)
+            close_indirect(&parent_fd);
         *slash = '/';
         name = slash + 1;
     }

@@ -121,7 +121,8 @@ struct resources resources_survey(const char *sysroot)
 void resources_reserve_descriptors(uint64_t count)
 {
     AUTO_CLOSE const int any = open("/", O_PATH | O_CLOEXEC);
-    AUTO_CLOSE const int highest = fcntl(any, F_DUPFD_CLOEXEC, (int)MIN(count, INT32_MAX) - 1);
+    const int highest = fcntl(any, F_DUPFD_CLOEXEC, (int)MIN(count, INT32_MAX) - 1);
+    close_indirect(&highest);
 }
 
 double resources_storage_read_bytes(void)

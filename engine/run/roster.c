@@ -49,7 +49,7 @@ static void unlist(struct roster *roster, struct sleeper *sleeper)
 {
     if (sleeper->listed && sleeper->wake_ns == NEVER) {
         struct sleeper **link = &roster->parked;
-        while (*link != sleeper)
+        while (*link && *link != sleeper)
             link = &(*link)->next_parked;
         *link = sleeper->next_parked;
     } else if (sleeper->listed) {

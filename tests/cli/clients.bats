@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Three ranks on this machine.
+# shellcheck disable=SC2034 # common.bash reads PID
 load common
 
 need_mpi() {
@@ -33,11 +34,11 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 @test "three ranks on one mount issue the same ops as one host" {
   need_mpi
   options=(run "${SMALL[@]}" --runtime 2 --load 4 --verify m)
-  traced=(strace -f -qq -e 'trace=openat2,newfstatat,faccessat' -o)
+  traced=(strace -f -qq -e 'trace=openat2,newfstatat,faccessat,faccessat2' -o)
   measure_on_ranks "${options[@]}" --runtime 0.1 >/dev/null
   "${traced[@]}" one "$AILOAD" "${options[@]}" -s one >/dev/null || [ $? = 3 ]
   "${traced[@]}" three "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "${options[@]}" -s three --json >printed.json || [ $? = 3 ]
-  calls() { grep -oE '(openat2|newfstatat|faccessat)\([0-9]+, "job-[^"]*dat"' "$1" | sed -E 's/\([0-9]+//' | sort; }
+  calls() { grep -oE '(openat2|newfstatat|faccessat2?)\([0-9]+, "job-[^"]*dat"' "$1" | sed -E 's/\([0-9]+//' | sort; }
   [ "$(calls one | wc -l)" -gt 700 ]
   # Each stream's last op may miss the window, and each rank makes its own trial read and spot checks.
   [ "$(comm -3 <(calls one | grep -v file-0) <(calls three | grep -v file-0) | wc -l)" -le 24 ]

@@ -153,7 +153,8 @@ TEST(slow_service_halves_the_rate_and_blames_the_storage)
 
 static uint64_t sluggish_now(void)
 {
-    return virtual_ns += 10 * NS_PER_MS * (virtual_ns >= ORIGIN_NS && performed % 2);
+    virtual_ns += 10 * NS_PER_MS * (virtual_ns >= ORIGIN_NS && performed % 2);
+    return virtual_now();
 }
 
 TEST(a_slow_generator_is_blamed)
