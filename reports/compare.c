@@ -22,12 +22,12 @@ static const struct {
     const char *path;
     const char *description;
 } metrics[] = {
-    [METRIC_RESPONSE_TIME] = {"latency_ms.mean", "overall response time (ms)"},
-    [METRIC_P99] = {"latency_ms.p99", "99th-percentile latency (ms)"},
-    [METRIC_P999] = {"latency_ms.p999", "99.9th-percentile latency (ms)"},
-    [METRIC_FROM_SCHEDULE] = {"from_schedule_ms.mean", "latency from schedule (ms)"},
+    [METRIC_RESPONSE_TIME] = {"latency_ms.mean", "Response time (ms)"},
+    [METRIC_P99] = {"latency_ms.p99", "p99 (ms)"},
+    [METRIC_P999] = {"latency_ms.p999", "p99.9 (ms)"},
+    [METRIC_FROM_SCHEDULE] = {"from_schedule_ms.mean", "From schedule (ms)"},
     [METRIC_CPU] = {CPU_PATH, "CPU an op (us)"},
-    [METRIC_SCORE] = {"score.load", "score"},
+    [METRIC_SCORE] = {"score.load", "Mean score"},
 };
 
 static json_object *point_at(json_object *run, uint64_t load)

@@ -157,6 +157,28 @@ static void add_details(xmlNode *section, json_object *rows)
                        "Only the verdict above allows for that.");
 }
 
+static xmlNode *start_document(json_object *comparison)
+{
+    xmlNode *root = document_new("comparison", "aiload comparison");
+    xmlNode *section = document_section(root, "summary", NULL);
+    document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
+    add_ranking(section, comparison);
+    draw_curves(section, comparison, "mean_ms", "Average latency (msec)", "Latency against load");
+    draw_curves(section, comparison, "p99_ms", "99th percentile (msec)",
+                "Tail latency against load");
+    JS_EACH(warning, js_get(comparison, "warnings"))
+        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
+    add_differences(document_section(root, "differences", "What Differs Between the Systems"),
+                    comparison);
+    return root;
+}
+
+char *compare_render_summary(json_object *comparison)
+{
+    AUTO_TREE xmlNode *root = start_document(comparison);
+    return document_render(root, FORMAT_TEXT);
+}
+
 char *compare_render(json_object *comparison, enum report_format format)
 {
     static const struct csv_column columns[] = {
@@ -169,17 +191,7 @@ char *compare_render(json_object *comparison, enum report_format format)
     AUTO_JSON json_object *rows = flat_rows(comparison);
     if (format == FORMAT_CSV)
         return csv_of_rows(rows, columns);
-    AUTO_TREE xmlNode *root = document_new("comparison", "aiload comparison");
-    xmlNode *section = document_section(root, "summary", NULL);
-    document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
-    add_ranking(section, comparison);
-    draw_curves(section, comparison, "mean_ms", "Average latency (msec)", "Latency against load");
-    draw_curves(section, comparison, "p99_ms", "99th percentile (msec)",
-                "Tail latency against load");
-    JS_EACH(warning, js_get(comparison, "warnings"))
-        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
-    add_differences(document_section(root, "differences", "What Differs Between the Systems"),
-                    comparison);
+    AUTO_TREE xmlNode *root = start_document(comparison);
     add_details(document_section(root, "details", "Detail"), rows);
     return document_render(root, format);
 }

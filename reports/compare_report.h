@@ -3,3 +3,5 @@
 #include "config/settings.h"
 
 char *compare_render(json_object *comparison, enum report_format format);
+/* The text without its long table of detail. */
+char *compare_render_summary(json_object *comparison);

@@ -34,6 +34,8 @@ static void draw_mean(xmlNode *section, json_object *record, json_object *points
     }
     struct chart chart = curves_new(record_metric(record), "Average latency (msec)");
     chart.log_y = highest > LOG_AXIS_RATIO * lowest;
+    if (chart.log_y)
+        chart.y_label = "Average latency (msec, log scale)";
     curves_add_series(&chart, "", points, "latency_ms.mean");
     chart_draw(&chart, document_figure(section, "Latency against load"));
 }

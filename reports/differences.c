@@ -159,7 +159,8 @@ static void warn_of_method(json_object *warnings, json_object *groups, json_obje
                     js_text(difference, "what"), list);
 }
 
-static void warn_of_runs(json_object *warnings, json_object *group)
+/* Notes the variant under each of its remarks, so that one which all share is said once. */
+static void gather_remarks(json_object *labels_by_remark, json_object *group)
 {
     AUTO_STRINGS struct strings remarks = {0};
     JS_EACH(run, js_get(group, "runs")) {
@@ -172,8 +173,11 @@ static void warn_of_runs(json_object *warnings, json_object *group)
         JS_EACH(warning, js_get(run, "warnings"))
             strings_add_once(&remarks, js_text_or(warning, "", ""));
     }
-    for (size_t i = 0; i < remarks.count; i++)
-        js_append_textf(warnings, "%s: %s", js_text(group, "label"), remarks.items[i]);
+    for (size_t i = 0; i < remarks.count; i++) {
+        json_object *labels = json_object_object_get(labels_by_remark, remarks.items[i]);
+        js_append(labels ? labels : js_set(labels_by_remark, remarks.items[i], js_new_array()),
+                  js_copy(js_get(group, "label")));
+    }
 }
 
 json_object *differences_warnings(json_object *groups)
@@ -182,7 +186,17 @@ json_object *differences_warnings(json_object *groups)
     json_object *warnings = js_new_array();
     JS_EACH(difference, differences)
         warn_of_method(warnings, groups, difference);
+    AUTO_JSON json_object *labels_by_remark = js_new_object();
+    AUTO_STRINGS struct strings remarks = {0};
     JS_EACH(group, groups)
-        warn_of_runs(warnings, group);
+        gather_remarks(labels_by_remark, group);
+    js_keys(labels_by_remark, &remarks);
+    for (size_t i = 0; i < remarks.count; i++) {
+        json_object *labels = json_object_object_get(labels_by_remark, remarks.items[i]);
+        AUTO_FREE char *list = js_join(labels, ", ");
+        js_append_textf(warnings, "%s: %s",
+                        js_length(labels) == js_length(groups) ? "Every variant" : list,
+                        remarks.items[i]);
+    }
     return warnings;
 }

@@ -11,7 +11,11 @@ bool comparison_show(const struct settings *settings, json_object *comparison, s
     if (settings->format == FORMAT_CSV) /* the table has no place for them */
         JS_EACH(warning, js_get(comparison, "warnings"))
             console_say("warning: %s", js_text(warning, ""));
-    return console_emit(compare_render(comparison, settings->format), error) &&
+    const bool brief = settings->command == COMMAND_SWEEP &&
+                       settings->format == FORMAT_TEXT; /* the rest is in its folder */
+    return console_emit(brief ? compare_render_summary(comparison)
+                              : compare_render(comparison, settings->format),
+                        error) &&
            !(settings_given(settings, SETTING_FAIL_IF_WORSE) &&
              compare_finds_worse(comparison, settings->fail_if_worse_percent, error));
 }
