@@ -355,6 +355,7 @@ const struct setting setting_table[SETTING_COUNT] = {
                          .commands = BUILDING | COMMAND_TEARDOWN,
                          .help = "Do it, instead of printing what would be done"},
     [SETTING_METRIC] = {.option = "metric",
+                        .stored_as = "metric",
                         FIELD(VALUE_CHOICE, metric),
                         .choices = compare_metric_names,
                         .initial = "response-time",
@@ -363,6 +364,7 @@ const struct setting setting_table[SETTING_COUNT] = {
     [SETTING_FAIL_IF_WORSE] =
         {.option = "fail-if-worse",
          .argument = "PERCENT",
+         .stored_as = "fail_if_worse_percent",
          FIELD(VALUE_DECIMAL, fail_if_worse_percent),
          .commands = COMPARING,
          .help = "Exit with status 3 if a variant is worse than the first by more than this"},

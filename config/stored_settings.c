@@ -27,7 +27,7 @@ json_object *setting_to_json(struct settings *settings, enum setting_id id)
                    ? NULL
                    : js_new_number(seconds_of(*(const uint64_t *)field));
     case VALUE_DECIMAL:
-        return *(const double *)field > 0 ? js_new_number(*(const double *)field) : NULL;
+        return settings_given(settings, id) ? js_new_number(*(const double *)field) : NULL;
     case VALUE_CHOICE:
         return js_new_text(setting->choices[*(const unsigned *)field]);
     case VALUE_TEXT:

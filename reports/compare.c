@@ -214,17 +214,48 @@ static json_object *curve_of(json_object *group)
     return curve;
 }
 
+/* Whether some run's score is only where its ladder ended, with no load failed. */
+static bool is_open_ended(json_object *group)
+{
+    JS_EACH(run, js_get(group, "runs"))
+        if (js_flag(run, "score.at_least"))
+            return true;
+    return false;
+}
+
+/* A lower score always loses. A higher one wins only over a real limit, and never hides a latency
+ * that is worse. */
 static void set_verdict(json_object *variant, json_object *reference, json_object *group)
 {
     const struct interval own = score_range(group);
     const struct interval theirs = score_range(reference);
     const char *verdict = js_text_or(variant, "headline.verdict", "not comparable");
-    const bool by_score =
-        own.high < theirs.low || own.low > theirs.high || (own.high == 0 && theirs.high > 0);
-    if (by_score)
-        verdict = own.low > theirs.high ? "better" : "worse";
+    const bool loses = own.high < theirs.low || (own.high == 0 && theirs.high > 0);
+    const bool wins =
+        own.low > theirs.high && !is_open_ended(reference) && !text_equal(verdict, "worse");
+    if (loses || wins)
+        verdict = wins ? "better" : "worse";
     js_set_text(variant, "verdict", group == reference ? "reference" : verdict);
-    js_set_flag(variant, "decided_by_score", by_score);
+    js_set_flag(variant, "decided_by_score", loses || wins);
+    js_set_flag(variant, "at_least", is_open_ended(group));
+}
+
+static void warn_of_scores(json_object *comparison, json_object *variant)
+{
+    json_object *reference = js_at(js_get(comparison, "variants"), 0);
+    const char *label = js_text(variant, "label");
+    if (js_flag(variant, "decided_by_score") && js_text_is(variant, "verdict", "worse") &&
+        js_flag(variant, "at_least"))
+        js_append_textf(
+            js_get(comparison, "warnings"),
+            "%s loses by score only because it was not run as high; the storage may do more.",
+            label);
+    else if (!js_flag(variant, "decided_by_score") &&
+             js_count(variant, "lowest_score") < js_count(reference, "lowest_score"))
+        js_append_textf(js_get(comparison, "warnings"),
+                        "%s scored below every run of the reference in some of its runs, which the "
+                        "verdict does not weigh.",
+                        label);
 }
 
 static json_object *variant_of(json_object *comparison, json_object *groups, json_object *group,
@@ -257,6 +288,8 @@ static json_object *variant_of(json_object *comparison, json_object *groups, jso
 static size_t outscored_by(json_object *variants, json_object *variant)
 {
     size_t count = 0;
+    if (js_text_is(variant, "verdict", "reference") && js_flag(variant, "at_least"))
+        return 0;
     JS_EACH(other, variants)
         count += js_count(other, "lowest_score") > js_count(variant, "highest_score");
     return count;
@@ -341,7 +374,8 @@ json_object *compare_records(json_object *records, enum compare_metric metric, s
     js_set(comparison, "differences", differences_of_systems(groups));
     json_object *variants = js_set(comparison, "variants", js_new_array());
     JS_EACH(group, groups)
-        js_append(variants, variant_of(comparison, groups, group, metric));
+        warn_of_scores(comparison,
+                       js_append(variants, variant_of(comparison, groups, group, metric)));
     set_ranks(variants, metric);
     return comparison;
 }
@@ -358,7 +392,8 @@ bool compare_finds_worse(json_object *comparison, double percent, struct error *
                       label);
         else if (js_text_is(variant, "verdict", "not comparable"))
             error_set(why, STATUS_INVALID, "--fail-if-worse: %s has no figure to compare", label);
-        else if ((worse || js_text_is(variant, "verdict", "noise unknown")) && worse_by > percent)
+        else if ((worse || js_text_is(variant, "headline.verdict", "noise unknown")) &&
+                 worse_by > percent)
             error_set(why, STATUS_INVALID,
                       "--fail-if-worse: %s is %.1f%% worse, more than the %g%% allowed", label,
                       worse_by, percent);

@@ -31,8 +31,9 @@ static void add_variant_row(xmlNode *table, json_object *variant)
     document_number_cell(row, variant, "rank", 0);
     document_text_cell(row, variant, "label");
     document_number_cell(row, variant, "runs", 0);
-    document_cell(row, "%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
-                  highest > lowest ? label_of(" to %.0f", highest).text : "");
+    document_cell(row, "%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
+                  highest > lowest ? label_of(" to %.0f", highest).text : "",
+                  js_flag(variant, "at_least") ? "+" : "");
     add_contrast(row, js_get(variant, "headline"), 4);
     document_cell(row, "%s%s", js_text(variant, "verdict"),
                   js_flag(variant, "decided_by_score") ? ", by score" : "");
@@ -58,17 +59,17 @@ static void add_ranking(xmlNode *section, json_object *comparison)
     if (*loads)
         document_paragraph(
             section, TONE_NOTE,
-            "Against %s, over the loads valid in every run: %s. The interval is Welch's, over "
-            "runs, and widened for the number of variants. "
-            "A rank is only an order; the verdict says whether a difference is real.",
-            js_text(js_at(variants, 0), "label"), loads);
+            "Against %s, at the loads valid in every run (%s %s). A score with + means at least "
+            "that. A rank is only an order: the verdict says whether a difference is real%s.",
+            js_text(js_at(variants, 0), "label"), loads, js_text(comparison, "business_metric"),
+            single ? "" : ", by Welch's interval over runs");
     else
         document_paragraph(section, TONE_WARNING,
                            "No load is valid in every run, so latencies cannot be compared.");
     if (single)
         document_paragraph(section, TONE_WARNING,
-                           "With a single run of a variant, noise is unknown. Repeat each three "
-                           "times under one --label.");
+                           "With a single run of a variant, noise is unknown. Make three of each: "
+                           "with one --label, or a sweep's --repeat 3.");
 }
 
 static void draw_curves(xmlNode *section, json_object *comparison, const char *path,
@@ -88,7 +89,8 @@ static void draw_curves(xmlNode *section, json_object *comparison, const char *p
 static void add_differences(xmlNode *section, json_object *comparison)
 {
     if (js_length(js_get(comparison, "differences")) == 0) {
-        document_paragraph(section, TONE_PLAIN, "Nothing that both sides recorded.");
+        document_paragraph(section, TONE_PLAIN,
+                           "No difference was found in what the runs recorded.");
         return;
     }
     xmlNode *table = document_table(section, "Setting|Variant|Value");

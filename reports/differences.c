@@ -38,6 +38,29 @@ static void add_storage_facts(json_object *facts, json_object *mount)
     }
 }
 
+static void add_mounts(json_object *host, struct strings *kinds)
+{
+    JS_EACH(mount, js_get(host, "mounts")) {
+        AUTO_FREE char *kind =
+            xasprintf("%s (%s)", hardware_value(mount, "type"), hardware_value(mount, "options"));
+        strings_add_once(kinds, kind);
+    }
+}
+
+/* The first mount is described in full; any that is unlike it, on any client, by its options. */
+static void add_other_mounts(json_object *facts, json_object *run)
+{
+    AUTO_STRINGS struct strings kinds = {0};
+    add_mounts(js_get(run, "host"), &kinds);
+    JS_EACH(client, js_get(run, "clients"))
+        add_mounts(js_get(client, "host"), &kinds);
+    AUTO_FREE char *others =
+        kinds.count > 1 ? strings_join(&(struct strings){kinds.items + 1, kinds.count - 1}, "; ")
+                        : xstrdup("like the first");
+    if (kinds.count)
+        js_set_text(facts, "other mounts", others);
+}
+
 static json_object *system_facts(json_object *run)
 {
     static const char *const paths[][2] = {
@@ -56,6 +79,7 @@ static json_object *system_facts(json_object *run)
     };
     json_object *facts = js_new_object();
     add_storage_facts(facts, js_at(js_get(run, "host.mounts"), 0));
+    add_other_mounts(facts, run);
     if (js_get(run, "settings.mounts"))
         js_set_textf(facts, "mounts", "%zu", js_length(js_get(run, "settings.mounts")));
     for (size_t i = 0; i < COUNT_OF(paths); i++)
@@ -76,6 +100,8 @@ static json_object *method_facts(json_object *run)
     if (source)
         js_set_textf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
     copy_fact(facts, "engine", run, "engine");
+    if (js_text(run, "engine"))
+        js_set_textf(facts, "number of clients", "%zu", MAX(js_length(js_get(run, "clients")), 1));
     copy_fact(facts, "I/O mode", run, "io");
     copy_fact(facts, "verifying", run, "settings.verify");
     if (js_get(run, "workload.dataset_bytes_per_job"))

@@ -155,7 +155,7 @@ static void describe_consequences(xmlNode *section, json_object *sizing)
                      js_number(js_get(sizing, "h100_bandwidth_equivalents"), accelerators[i].model),
                      accelerators[i].model);
     AUTO_FREE char *list = strings_join(&equivalents, ", ");
-    document_field(section, "Throughput", "%.1f MB/s (10^6 bytes)",
+    document_field(section, "Throughput", "%.1f MB/s (10^6 bytes; the table counts in KiB)",
                    js_number(sizing, "bytes_per_s") / 1e6);
     document_field(section, "Latency", "%.3f ms mean, %.3f ms at p99",
                    js_number(sizing, "latency_ms"), js_number(sizing, "p99_ms"));
@@ -197,7 +197,7 @@ void sizing_describe(xmlNode *section, json_object *record)
     if (js_text(sizing, "ladder_command")) {
         document_paragraph(
             section, TONE_PLAIN,
-            load < 10 ? "A conforming ladder needs ten loads. To rehearse those that are valid:"
+            load < 10 ? "To rehearse a ladder up to that load (a conforming one needs ten loads):"
                       : "To rehearse ten even steps that end at or below that load (a higher "
                         "--num-runs goes further):");
         document_code(section, js_text(sizing, "ladder_command"));

@@ -36,6 +36,20 @@ static bool check_operands(const struct command_spec *command, const struct stri
     return true;
 }
 
+/* mpiexec can give ranks different command lines, and they would then wait for each other forever.
+ */
+static bool check_same_call(int argc, char **argv, struct error *error)
+{
+    AUTO_JSON json_object *calls =
+        cluster_share(js_new_strings(&(struct strings){argv + 1, (size_t)argc - 1}));
+    JS_EACH(call, calls)
+        if (!json_object_equal(call, js_at(calls, 0)))
+            return refuse(error,
+                          "client %zu has another command line than client 0; give all the same",
+                          call_index);
+    return true;
+}
+
 static bool run_command_line(const struct command_spec *command, int argc, char **argv,
                              struct error *error)
 {
@@ -85,7 +99,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     transport_start();
     struct error error = {0};
-    if (dispatch(argc, argv, &error))
+    if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))
         error = (struct error){0};
     if (*error.message)
         console_say("%s", error.message);

@@ -88,7 +88,10 @@ void roles_free(struct roles *roles)
 
 size_t roles_entry_of(const struct roles *roles, uint32_t job)
 {
-    return (roles->by_entry ? job : job / roles->client_count) % roles->entry_count;
+    /* Each client starts on another path, so that even a light load reaches them all. */
+    const uint32_t turn =
+        roles->by_entry ? job : job / roles->client_count + job % roles->client_count;
+    return turn % roles->entry_count;
 }
 
 uint32_t roles_client_of(const struct roles *roles, uint32_t job)

@@ -16,6 +16,12 @@ void seeker_stop_probing(struct seeker *seeker)
     seeker->load = seeker->passed;
 }
 
+/* Steady storage never needs this many. Noisy storage could keep a search reopening its bounds. */
+static double most_probes(const struct seeker *seeker)
+{
+    return 2 * log2(seeker->passed + 1) + 3.5;
+}
+
 static void learn_from_probe(struct seeker *seeker, bool valid)
 {
     if (valid && seeker->load == seeker->failed)
@@ -24,8 +30,11 @@ static void learn_from_probe(struct seeker *seeker, bool valid)
         seeker->failed_before = seeker->failed;
     *(valid ? &seeker->passed : &seeker->failed) = seeker->load;
     const bool closed = seeker->passed + 1 == seeker->failed;
-    /* The answer rests on one short probe, so a single hiccup must not decide it. */
-    if (closed && !seeker->retried) {
+
+    if (++seeker->probes + 1 > most_probes(seeker)) {
+        seeker_stop_probing(seeker);
+    } else if (closed && !seeker->retried) {
+        /* The answer rests on one short probe, so a single hiccup must not decide it. */
         seeker->retried = true;
         seeker->load = seeker->failed;
     } else if (closed || seeker->passed == seeker->cap) {

@@ -14,6 +14,7 @@ struct seeker {
     uint32_t failed_before; /* the one above that, or 0 */
     bool retried;
     uint32_t cap;
+    uint32_t probes;
     uint32_t setbacks;
 };
 

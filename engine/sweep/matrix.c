@@ -79,6 +79,11 @@ bool matrix_make(struct matrix *matrix, const struct settings *settings, struct 
     if (settings->dirs.count && values)
         return refuse(error, "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
                              "--mount-options cannot apply");
+    if (settings->chunk.count > 1 && settings->devices.count < 2)
+        return refuse(error, "--chunk makes no difference without several devices to stripe over");
+    if (settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+        MAX(settings->dirs.count, combinations) < 2)
+        return refuse(error, "--fail-if-worse needs two variants");
     for (size_t i = 0; i < settings->dirs.count; i++)
         if (!add_folder(matrix, settings->dirs.items[i], error))
             return false;

@@ -52,6 +52,9 @@ static void add_warnings(const struct sweep *sweep, json_object *comparison)
                     warnings,
                     "%s and %s came out the same: the same geometry and options took effect.",
                     js_text(js_at(variants, a), "label"), js_text(js_at(variants, b), "label"));
+    if (!js_text_is(js_at(variants, 0), "label", sweep->matrix.variants[0].label))
+        js_append_textf(warnings, "%s has no result, so %s is the reference.",
+                        sweep->matrix.variants[0].label, js_text(js_at(variants, 0), "label"));
     bool all_done = true;
     JS_EACH(cell, js_get(sweep->state, "cells")) {
         all_done = all_done && js_text_is(cell, "status", "done");

@@ -28,6 +28,9 @@ static bool take_up(struct sweep *sweep, struct error *error)
     if (!store_reopen(&sweep->store, settings->resume, error) ||
         !settings_resume(settings, js_get(sweep->state, "settings"), error))
         return false;
+    if (!settings->sut && js_text(sweep->state, "sut_file"))
+        settings_assign(settings, SETTING_SUT, js_text(sweep->state, "sut_file"), FROM_OPTION,
+                        error);
     return settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
            refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike");
 }
@@ -39,6 +42,8 @@ static json_object *new_state(const struct sweep *sweep)
     js_set_text(state, "kind", "sweep");
     js_set_text(state, "status", "planned");
     js_set(state, "settings", settings_to_json(sweep->settings));
+    AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
+    js_set_text(state, "sut_file", sut_file);
     json_object *cells = js_set(state, "cells", js_new_array());
     for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
         json_object *cell = js_append(cells, js_new_object());

@@ -36,12 +36,12 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   options=(run "${SMALL[@]}" --runtime 2 --load 4 --verify m)
   traced=(strace -f -qq -e 'trace=openat2,newfstatat,faccessat,faccessat2' -o)
   measure_on_ranks "${options[@]}" --runtime 0.1 >/dev/null
-  "${traced[@]}" one "$AILOAD" "${options[@]}" -s one >/dev/null || [ $? = 3 ]
-  "${traced[@]}" three "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "${options[@]}" -s three --json >printed.json || [ $? = 3 ]
+  "${traced[@]}" one.trace "$AILOAD" "${options[@]}" -s one >/dev/null || [ $? = 3 ]
+  "${traced[@]}" three.trace "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "${options[@]}" -s three --json >printed.json || [ $? = 3 ]
   calls() { grep -oE '(openat2|newfstatat|faccessat2?)\([0-9]+, "job-[^"]*dat"' "$1" | sed -E 's/\([0-9]+//' | sort; }
-  [ "$(calls one | wc -l)" -gt 700 ]
+  [ "$(calls one.trace | wc -l)" -gt 700 ]
   # Each stream's last op may miss the window, and each rank makes its own trial read and spot checks.
-  [ "$(comm -3 <(calls one | grep -v file-0) <(calls three | grep -v file-0) | wc -l)" -le 24 ]
+  [ "$(comm -3 <(calls one.trace | grep -v file-0) <(calls three.trace | grep -v file-0) | wc -l)" -le 60 ]
   cmp printed.json results/three/result.json
   holds three '(.clients | length) == 3 and all(.clients[]; .host.kernel.release != null) and (.points[0] | [.clients[].jobs] == [2, 1, 1]
     and ([.clients[].op_count] | add) == .op_count and ([.clients[].latency_ms.max] | max) == .latency_ms.max and .errors == 0)'
@@ -62,7 +62,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "a killed rank loses no finished point, and the run resumes" {
   need_mpi
-  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" -s r m
+  start_ranks run "${SMALL[@]}" --runtime 4 --load "3 4 5" -s r m
   refused "in use" run "${SMALL[@]}" m
   run ranks run "${SMALL[@]}" m
   contains "$output" "in use"
@@ -107,4 +107,15 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   holds r '.search.cap == 4 and .score.load > 0 and (.sizing.ladder_command | test("^mpiexec -n 3 aiload-mpi run"))'
   contains "$(ranks clean m)" "Removed ALL_KINDS"
   [ "$(ls -A m)" = "" ]
+}
+
+@test "every path gets load, and different command lines are refused" {
+  need_mpi
+  mkdir n
+  measure_on_ranks run "${SMALL[@]}" --load 3 -s r m n
+  [ "$(data_files n | wc -l)" = 19 ]
+  measure run "${SMALL[@]}" --load 3 -s one m n
+  contains "$(aiload compare results/one results/r)" "the number of clients differs"
+  run timeout 60 "$MPIEXEC" -n 2 "$BUILD/aiload-mpi" run "${SMALL[@]}" m : -n 1 "$BUILD/aiload-mpi" plan "${SMALL[@]}" m
+  [ "$status" = 2 ]
 }

@@ -25,7 +25,7 @@ nothing_is_left() {
 @test "a rehearsal is drawn over an imported result" {
   aiload import "$FIXTURES/published/supermicro-75.txt" >target.json
   aiload compare target.json "$FIXTURES/format-1" --json >c.json
-  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("imported"))'
+  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("imported")) and (.warnings[-1] | test("not run as high"))'
   aiload compare target.json "$FIXTURES/format-1" --format html | grep -q 'curve s1'
 }
 
@@ -34,7 +34,7 @@ nothing_is_left() {
   mount_faulty fast
   inject slow 'read .dat delay 12'
   inject fast 'read .dat delay 1'
-  sweep=(sweep --workload "$FIXTURES/reader.xml" --warmup 0 --runtime 1 --dir slow=slow --dir fast=fast -s s)
+  sweep=(sweep --workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 1 --dir slow=slow --dir fast=fast -s s)
   contains "$(aiload "${sweep[@]}")" "It would take 6 s"
   [ ! -e results ]
   measure "${sweep[@]}" --execute --json >c.json
@@ -70,7 +70,8 @@ nothing_is_left() {
 @test "an interrupted or killed sweep leaves nothing behind, and resumes" {
   need_loop
   need_disk
-  start sweep "${SMALL[@]}" --runtime 2 --image 320M --fs xfs --fs ext4 --repeat 1 --execute -s s
+  start sweep "${SMALL[@]}" --runtime 2 --image 320M --fs xfs --fs ext4 --repeat 1 --execute -s s \
+    --metric p99 --fail-if-worse 1000000 --sut "$FIXTURES/sut-format-1.xml"
   await sh -c 'grep -A99 "cell 2/2" log | grep -q measuring'
   kill -INT "$PID"
   finish
@@ -84,6 +85,9 @@ nothing_is_left() {
   finish
   measure sweep --resume results/s --execute
   holds results/s/sweep.json '.status == "complete" and [.cells[].result] == ["cell-1", "cell-2.3"]'
+  holds results/s/comparison.json '.metric == "p99"'
+  holds results/s/sweep.json '.settings.fail_if_worse_percent == 1000000'
+  holds results/s/cell-2.3/result.json '.sut["tested-by"] == "Storage lab"'
   nothing_is_left
 }
 

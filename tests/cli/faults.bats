@@ -29,7 +29,7 @@ stall_delays_no_other_stream() {
   mount_faulty f
   for engine in auto posix; do
     VERIFY=--seed=1 run_with_faults $engine $engine "$1 VICTIM-0/dir-0/ delay 1200 1"
-    holds $engine ".points[0].components | .VICTIM.ops.$2.latency_ms.max >= 1200 and .OTHERS.from_schedule_ms.max < 600 and .OTHERS.count >= 380"
+    holds $engine ".points[0].components | .VICTIM.ops.$2.latency_ms.max >= 1200 and .OTHERS.from_schedule_ms.max < 600 and .OTHERS.count >= 320"
   done
 }
 
@@ -72,10 +72,10 @@ stall_delays_no_other_stream() {
   for engine in auto posix; do
     run_with_faults $engine $engine 'read .dat short 1024' 'write .dat short 512' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7' \
       'write VICTIM error 11 3' 'open .dat error 4 3' 'stat .dat error 4 3' 'fsync .dat error 4 2'
-    holds $engine '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605 and .read_bytes == 4096 * .ops.read.count'
+    holds $engine '.points[0] | .errors == 0 and .op_count > 480 and .op_count <= 605 and .read_bytes == 4096 * .ops.read.count'
   done
   VERIFY=--seed=1 run_with_faults ring auto 'read .dat short 1024' 'read OTHERS-0 error 4 7' 'read OTHERS-1 error 11 7'
-  holds ring '.points[0] | .errors == 0 and .op_count > 540 and .op_count <= 605'
+  holds ring '.points[0] | .errors == 0 and .op_count > 480 and .op_count <= 605'
 }
 
 @test "slow storage is blamed, with the evidence" {

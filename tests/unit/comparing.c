@@ -107,6 +107,21 @@ TEST(failing_early_does_not_look_fast)
     assert_true(compare_finds_worse(comparison, 1000, &why));
 }
 
+TEST(a_longer_ladder_does_not_hide_a_regression)
+{
+    AUTO_JSON json_object *records = js_new_array();
+    add_run(records, "short", 1, 3);
+    json_object_array_del_idx(js_get(js_at(records, 0), "points"), 1, 2);
+    record_update(js_at(records, 0), "interrupted");
+    add_run(records, "slow", 20, 3);
+    AUTO_JSON json_object *comparison = compare(records);
+    struct error why;
+    assert_string_equal(js_text(js_at(js_get(comparison, "variants"), 1), "verdict"),
+                        "noise unknown");
+    assert_int_equal(js_count(js_at(js_get(comparison, "variants"), 1), "rank"), 2);
+    assert_true(compare_finds_worse(comparison, 5, &why));
+}
+
 TEST(single_runs_leave_the_noise_unknown)
 {
     AUTO_JSON json_object *records = js_new_array();
@@ -132,4 +147,4 @@ TEST(each_variant_takes_each_place_in_turn)
 RUN_TESTS(T(student_t_matches_the_tables), T(welch_matches_the_worked_example),
           T(identical_variants_seldom_differ), T(a_fifth_is_found_with_three_repeats),
           T(failing_early_does_not_look_fast), T(single_runs_leave_the_noise_unknown),
-          T(each_variant_takes_each_place_in_turn))
+          T(a_longer_ladder_does_not_hide_a_regression), T(each_variant_takes_each_place_in_turn))
