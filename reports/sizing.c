@@ -6,6 +6,7 @@
 
 #define SLOWED_RATIO 2
 #define SLOWED_LEAST_MS 0.05
+#define SLOWED_LEAST_SHARE 0.05
 #define SLOWED_LEAST_OPS 20
 
 /* The read bandwidth that keeps one H100 busy, derived from MLPerf Storage's workload files. */
@@ -84,6 +85,10 @@ static json_object *first_to_slow(json_object *probes)
     AUTO_STRINGS struct strings kinds = {0};
     js_keys(js_get(js_at(probes, 0), "ops"), &kinds);
     AUTO_FREE double *best_ms = xcalloc(kinds.count, sizeof *best_ms);
+    /* A cached stat doubles by noise alone, so the rise must matter beside where the search ended
+     * up. */
+    const double least_ms =
+        fmax(SLOWED_LEAST_MS, SLOWED_LEAST_SHARE * js_number(js_last(probes), "latency_ms.mean"));
     json_object *slowed = NULL;
     JS_EACH(probe, probes) {
         for (size_t k = 0; k < kinds.count; k++) {
@@ -91,8 +96,7 @@ static json_object *first_to_slow(json_object *probes)
             const double ms = js_count(kind, "count") >= SLOWED_LEAST_OPS
                                   ? js_number(kind, "latency_ms.mean")
                                   : NAN;
-            if (best_ms[k] > 0 &&
-                ms >= fmax(SLOWED_RATIO * best_ms[k], best_ms[k] + SLOWED_LEAST_MS) &&
+            if (best_ms[k] > 0 && ms >= fmax(SLOWED_RATIO * best_ms[k], best_ms[k] + least_ms) &&
                 !(ms / best_ms[k] <= js_number(slowed, "ratio"))) {
                 slowed = slowed ? slowed : js_new_object();
                 js_set_text(slowed, "op", kinds.items[k]);
