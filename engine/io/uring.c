@@ -84,8 +84,12 @@ static ssize_t transfer(void *ring, const struct io_request *request, uint32_t d
 
 static int perform(void *ring, const struct io_request *request)
 {
-    return io_request_perform(request, ring && !request->plainly ? transfer : io_transfer_plainly,
-                              ring);
+    /* A ring hands a buffered write to a kernel worker on ext4 but not on XFS, which would add a
+     * wake-up to one side of a comparison between them. */
+    const bool buffered_write = request->action == IO_WRITE && !(request->open_flags & O_DIRECT);
+    return io_request_perform(
+        request, ring && !request->plainly && !buffered_write ? transfer : io_transfer_plainly,
+        ring);
 }
 
 /* tmpfs does not declare that it never blocks, so a ring would hand each transfer to a kernel

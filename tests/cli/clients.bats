@@ -6,7 +6,8 @@ load common
 need_mpi() {
   need_plain_build
   [ -x "$BUILD/aiload-mpi" ] || skip "aiload-mpi is not built"
-  MPIEXEC=$(command -v mpiexec.mpich || command -v mpiexec)
+  MPIEXEC=$(command -v mpiexec) || skip "there is no mpiexec"
+  [[ $("$MPIEXEC" --version) == *HYDRA* ]] || skip "these tests are written for MPICH"
   export UCX_TLS=self,sm
 }
 

@@ -104,3 +104,11 @@ nothing_is_left() {
   measure sweep "${SMALL[@]}" --runtime 0.2 --repeat 2 --wipe --execute "$device"
   [ -z "$(wipefs "$device")" ]
 }
+
+@test "a sweep of format 1 resumes" {
+  mkdir -p n results/s
+  cp "$FIXTURES/format-1/sweep.json" results/s
+  cp "$FIXTURES/format-1/workload.xml" .
+  measure sweep --resume results/s --execute
+  holds results/s/sweep.json '.status == "complete" and [.cells[].label] == ["a", "b"]'
+}

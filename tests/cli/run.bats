@@ -25,7 +25,7 @@ quick_ladder_has_the_published_rates() {
 # Prints the calls that worker threads made on data files.
 trace() {
   strace -ff -qq -y -s 0 -o "$1" -e trace=prctl,pread64,pwrite64,newfstatat,faccessat,faccessat2,openat2,fsync,io_uring_enter \
-    "$AILOAD" run "${SMALL[@]}" --runtime 2 --engine "$1" -s "$1" m >/dev/null || [ $? = 3 ]
+    "$AILOAD" run "${SMALL[@]}" --runtime 2 --engine "$1" -s "$1" "${@:2}" m >/dev/null || [ $? = 3 ]
   grep -l PR_SET_TIMERSLACK "$1".* | xargs cat
 }
 
@@ -46,8 +46,9 @@ trace() {
 @test "both engines issue the same ops, and io_uring moves the data" {
   need_plain_build
   need_uring
-  trace posix >by-posix
-  trace io_uring >by-ring
+  need_disk
+  trace posix --io direct >by-posix
+  trace io_uring --io direct >by-ring
   paths() { grep -oE '^(openat2|newfstatat|faccessat)|job-[^"<>]*\.dat"' "$1" | paste - - | sort; }
   [ "$(paths by-posix | wc -l)" -gt 150 ]
   [ "$(comm -3 <(paths by-posix) <(paths by-ring) | wc -l)" -le 30 ]
