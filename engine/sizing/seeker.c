@@ -31,13 +31,12 @@ static void learn_from_probe(struct seeker *seeker, bool valid)
     *(valid ? &seeker->passed : &seeker->failed) = seeker->load;
     const bool closed = seeker->passed + 1 == seeker->failed;
 
-    if (++seeker->probes + 1 > most_probes(seeker)) {
-        seeker_stop_probing(seeker);
-    } else if (closed && !seeker->retried) {
+    const bool spent = ++seeker->probes + 1 > most_probes(seeker);
+    if (closed && !spent && !seeker->retried) {
         /* The answer rests on one short probe, so a single hiccup must not decide it. */
         seeker->retried = true;
         seeker->load = seeker->failed;
-    } else if (closed || seeker->passed == seeker->cap) {
+    } else if (closed || spent || seeker->passed == seeker->cap) {
         seeker_stop_probing(seeker);
     } else if (seeker->failed) {
         seeker->load = seeker->passed + (seeker->failed - seeker->passed) / 2;
