@@ -49,7 +49,7 @@ test-tsan:
 test-raid:
 	@config/setup/packages build raid
 	@$(REMAKE) -s all
-	@tests/raid/boot $(BUILD)
+	@tests/guest/boot $(BUILD)
 
 lint:
 	@config/setup/packages build test mpi lint
