@@ -1,7 +1,7 @@
 # make            builds build/aiload and installs nothing
 # make demo       installs what is missing, builds, and runs a quick ladder
 # make install    honours PREFIX and DESTDIR
-# make mpi        installs MPICH if there is no mpicc, and builds build/aiload-mpi
+# make mpi        installs MPICH unless mpicc works, and builds build/aiload-mpi
 # make dist, deb  a source archive and a Debian package, in build/
 # make docs       rewrites docs/reference.md from the settings table
 # tests/rules.mk has the targets for testing, linting and benchmarks.
@@ -74,8 +74,11 @@ demo:
 	@$(REMAKE) -s all
 	@config/setup/demo $(BUILD)/aiload $(BUILD)
 
+# An mpicc can be there without its headers.
+MPI_WORKS = $(shell $(MPICC) -include mpi.h -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+
 mpi:
-	@config/setup/packages build $(if $(shell command -v $(MPICC)),,mpi)
+	@config/setup/packages build $(if $(MPI_WORKS),,mpi)
 	@$(REMAKE) $(BUILD)/aiload-mpi
 
 docs: $(BUILD)/manual.markdown

@@ -1,5 +1,6 @@
 #include "config/json.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "config/units.h"
@@ -100,6 +101,20 @@ char *js_join(json_object *array, const char *separator)
     return strings_join(&texts, separator);
 }
 
+bool js_covers(json_object *newer, json_object *older)
+{
+    AUTO_STRINGS struct strings keys = {0};
+    js_keys(older, &keys);
+    if (keys.count == 0 && js_length(older) == 0)
+        return json_object_equal(newer, older);
+    bool covers = js_length(newer) == js_length(older);
+    for (size_t i = 0; i < keys.count; i++)
+        covers = covers && js_covers(js_get(newer, keys.items[i]), js_get(older, keys.items[i]));
+    JS_EACH(item, older)
+        covers = covers && js_covers(js_at(newer, item_index), item);
+    return covers;
+}
+
 json_object *js_new_object(void)
 {
     return must_have(json_object_new_object());
@@ -144,14 +159,25 @@ json_object *js_copy(json_object *value)
     return copy;
 }
 
+/* A damaged file can have anything where a container should be. */
+static json_object *discard(json_object *value)
+{
+    json_object_put(value);
+    return NULL;
+}
+
 json_object *js_set(json_object *object, const char *key, json_object *value)
 {
+    if (!json_object_is_type(object, json_type_object))
+        return discard(value);
     json_object_object_add(object, key, value);
     return value;
 }
 
 json_object *js_append(json_object *array, json_object *value)
 {
+    if (!json_object_is_type(array, json_type_array))
+        return discard(value);
     json_object_array_add(array, value);
     return value;
 }
@@ -213,6 +239,25 @@ json_object *js_parse(const struct bytes *content, const char *name, struct erro
                json_tokener_get_parse_end(tokener));
     json_tokener_free(tokener);
     return value;
+}
+
+json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error)
+{
+    struct bytes content;
+    if (!file_read_fd(fd, name, limit_bytes, &content, error))
+        return NULL;
+    json_object *value = js_parse(&content, name, error);
+    free(content.data);
+    return value;
+}
+
+json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        return js_read_fd(fd, path, limit_bytes, error);
+    refuse(error, "cannot read %s: %s", path, strerror(errno));
+    return NULL;
 }
 
 static bool fits_one_line(json_object *value)

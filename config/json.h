@@ -29,6 +29,8 @@ json_object *js_last(json_object *array);
 void js_keys(json_object *object, struct strings *keys);
 void js_strings(json_object *array, struct strings *texts);
 char *js_join(json_object *array, const char *separator);
+/* Whether `newer` equals `older`, but for keys that a later version has added. */
+bool js_covers(json_object *newer, json_object *older);
 
 json_object *js_new_object(void);
 json_object *js_new_array(void);
@@ -37,7 +39,7 @@ json_object *js_new_text(const char *text);
 json_object *js_new_strings(const struct strings *texts);
 json_object *js_copy(json_object *value);
 
-/* These take over `value` and return it. */
+/* These take over `value` and return it; or drop it, if the container is none. */
 json_object *js_set(json_object *object, const char *key, json_object *value);
 json_object *js_append(json_object *array, json_object *value);
 
@@ -50,6 +52,8 @@ PRINTF_LIKE(3) void js_set_textf(json_object *object, const char *key, const cha
 PRINTF_LIKE(2) void js_append_textf(json_object *array, const char *format, ...);
 
 json_object *js_parse(const struct bytes *content, const char *name, struct error *error);
+json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error);
+json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error);
 /* Indented, with each array of numbers on one line, and a final newline. */
 char *js_format(json_object *value);
 

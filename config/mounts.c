@@ -1,14 +1,34 @@
 #include "config/mounts.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <sys/stat.h>
 
 #include "config/files.h"
 #include "config/limits.h"
+#include "config/units.h"
+
+/* An address of either family as inet_ntop spells it, less brackets and zone; "" for other text. */
+static struct label address_in(const char *text, size_t length)
+{
+    const bool bracketed = length > 2 && *text == '[' && text[length - 1] == ']';
+    struct label address = label_of("%.*s", (int)(length - 2 * bracketed), text + bracketed);
+    *strchrnul(address.text, '%') = 0;
+    const int family = strchr(address.text, ':') ? AF_INET6 : AF_INET;
+    struct in6_addr bytes;
+    if (inet_pton(family, address.text, &bytes) != 1 ||
+        !inet_ntop(family, &bytes, address.text, sizeof address.text))
+        *address.text = 0;
+    return address;
+}
 
 static size_t host_name_length(const char *text)
 {
-    size_t length = 0;
+    size_t length = strcspn(text, "/ \t,;");
+    length -= length && text[length] == '/'; /* the colon before a path */
+    if (*address_in(text, length).text)
+        return length;
+    length = 0;
     while (isalnum((unsigned char)text[length]) ||
            (length && text[length] && strchr("-._", text[length])))
         length++;
@@ -35,13 +55,28 @@ const char *mount_entry_path(const char *entry)
 char *mount_entry_host(const char *entry)
 {
     const size_t length = host_prefix_length(entry);
-    return length ? xstrndup(entry, length - 1) : NULL;
+    if (length == 0)
+        return NULL;
+    const struct label address = address_in(entry, length - 1);
+    return *address.text ? xstrdup(address.text) : xstrndup(entry, length - 1);
+}
+
+static bool is_address(const char *name)
+{
+    return *address_in(name, strlen(name)).text != 0;
+}
+
+bool host_is_loopback(const char *name)
+{
+    return strcasecmp(name, "localhost") == 0 || text_equal(name, "::1") ||
+           (is_address(name) && text_starts_with(name, "127."));
 }
 
 bool host_names_match(const char *name, const char *machine)
 {
-    if (strcasecmp(name, "localhost") == 0 || text_equal(name, "127.0.0.1") ||
-        strcasecmp(name, machine) == 0)
+    if (is_address(name) || is_address(machine))
+        return text_equal(name, machine);
+    if (strcasecmp(name, machine) == 0)
         return true;
     const size_t length = strcspn(name, ".");
     const bool one_is_short = !strchr(name, '.') || !strchr(machine, '.');

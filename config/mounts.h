@@ -1,4 +1,5 @@
-/* Mount entries: "/path", or "host:/path" for a folder on one client. */
+/* Mount entries: "/path", or "host:/path" for a folder on one client. The host may be an address,
+ * as in "10.0.0.7:/path" or "[fd00::7]:/path". */
 #pragma once
 
 #include "config/text.h"
@@ -6,9 +7,11 @@
 /* Resolves a folder that exists here, so that a stored entry means the same from any folder. */
 char *mount_entry_normalise(const char *entry);
 const char *mount_entry_path(const char *entry);
-/* The host that an entry names, as a copy; NULL if it names none. */
+/* The host that an entry names, as a copy, with an address spelt as inet_ntop does; NULL if none.
+ */
 char *mount_entry_host(const char *entry);
-/* Whether `name` is localhost, or `machine` with or without its domain. */
+bool host_is_loopback(const char *name);
+/* Whether two are the same address, or the same name with or without its domain. */
 bool host_names_match(const char *name, const char *machine);
 
 /* Appends the entries of a CLIENT_MOUNTPOINTS value: a list, or the name of a file of

@@ -63,6 +63,27 @@ static enum setting_id identify(int code, const char *typed)
     return SETTING_COUNT;
 }
 
+/* Elsewhere the last of a repeated option wins, as is usual. In a sweep, where some make variants,
+ * that would be a surprise. */
+static bool assign_option(struct settings *settings, enum setting_id id, const char *text,
+                          struct error *error)
+{
+    const struct setting *setting = &setting_table[id];
+    const bool repeats = settings->command == COMMAND_SWEEP &&
+                         settings->origins[id] == FROM_OPTION && setting->type != VALUE_LIST;
+    AUTO_JSON json_object *before = repeats ? setting_to_json(settings, id) : NULL;
+    if (!settings_assign(settings, id, text, FROM_OPTION, error))
+        return fail_at(error, "--%s", setting->option);
+    AUTO_JSON json_object *now = repeats ? setting_to_json(settings, id) : NULL;
+    if (!json_object_equal(before, now))
+        strings_addf(
+            &settings->notices,
+            "warning: --%s is given more than once but makes no variants, so only the last, %s, "
+            "counts; to compare its values, make runs with a --label for each",
+            setting->option, text);
+    return true;
+}
+
 static bool read_arguments(struct settings *settings, int argc, char **argv, struct error *error)
 {
     struct grammar grammar;
@@ -78,8 +99,8 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
             return refuse(error, "%s needs a value", argv[at]);
         else if (id == SETTING_COUNT)
             return refuse_option(&grammar, argv[0], argv[at], error);
-        else if (!settings_assign(settings, id, optarg ? optarg : "yes", FROM_OPTION, error))
-            return fail_at(error, "--%s", setting_table[id].option);
+        else if (!assign_option(settings, id, optarg ? optarg : "yes", error))
+            return false;
     }
     for (; optind < argc; optind++)
         strings_add(&settings->operands, argv[optind]);
@@ -167,6 +188,8 @@ void option_spell(struct settings *settings, enum setting_id id, struct strings 
         strings_addf(words, "%" PRIu64 "M", js_count(value, "") / MIB);
     else if (setting->type == VALUE_TIME)
         strings_addf(words, "%.9g", js_number(value, ""));
+    else if (setting->type == VALUE_TEXT)
+        strings_add(words, *(char **)settings_field(settings, id));
     else if (setting->type != VALUE_FLAG)
         strings_add(words, json_object_get_string(value));
 }

@@ -45,28 +45,58 @@ static bool is_stored(const struct settings *settings, enum setting_id id)
     return setting_table[id].stored_as && (setting_table[id].commands & settings->command);
 }
 
+static void add_exact_bytes(json_object *object, struct settings *settings, enum setting_id id)
+{
+    const struct setting *setting = &setting_table[id];
+    void *field = settings_field(settings, id);
+    struct strings texts = {0};
+    if (setting->type == VALUE_LIST)
+        texts = *(struct strings *)field;
+    else if (setting->type == VALUE_TEXT && *(char **)field)
+        texts = (struct strings){field, 1};
+    AUTO_JSON json_object *escaped = js_new_array();
+    bool all_text = true;
+    for (size_t i = 0; i < texts.count; i++) {
+        AUTO_FREE char *text = text_escape(texts.items[i]);
+        js_append(escaped, js_new_text(text));
+        all_text = all_text && text_stored_as(texts.items[i], texts.items[i]);
+    }
+    if (all_text)
+        return;
+    json_object *exact = js_get(object, SETTINGS_EXACT_KEY);
+    js_set(exact ? exact : js_set(object, SETTINGS_EXACT_KEY, js_new_object()), setting->stored_as,
+           json_object_get(escaped));
+}
+
 json_object *settings_to_json(struct settings *settings)
 {
     json_object *object = js_new_object();
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (is_stored(settings, id))
-            js_set(object, setting_table[id].stored_as, setting_to_json(settings, id));
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        if (!is_stored(settings, id))
+            continue;
+        js_set(object, setting_table[id].stored_as, setting_to_json(settings, id));
+        add_exact_bytes(object, settings, id);
+    }
     return object;
 }
 
-static bool assign_stored(struct settings *settings, enum setting_id id, json_object *value,
+static bool assign_stored(struct settings *settings, enum setting_id id, json_object *stored,
                           struct error *error)
 {
+    json_object *value = js_get(stored, setting_table[id].stored_as);
+    json_object *exact = js_get(js_get(stored, SETTINGS_EXACT_KEY), setting_table[id].stored_as);
     AUTO_STRINGS struct strings texts = {0};
-    if (setting_table[id].type == VALUE_LIST) {
-        js_strings(value, &texts);
+    if (exact || setting_table[id].type == VALUE_LIST) {
+        js_strings(exact ? exact : value, &texts);
     } else if (value) {
         AUTO_FREE char *list = js_join(value, " ");
         strings_add(&texts, js_length(value) ? list : json_object_get_string(value));
     }
-    for (size_t i = 0; i < texts.count; i++)
-        if (!settings_assign(settings, id, texts.items[i], FROM_OPTION, error))
+    for (size_t i = 0; i < texts.count; i++) {
+        AUTO_FREE char *text = exact ? text_unescape(texts.items[i]) : xstrdup(texts.items[i]);
+        if (!settings_assign(settings, id, text, FROM_OPTION, error))
             return fail_at(error, "the stored setting '%s'", setting_table[id].stored_as);
+    }
     return true;
 }
 
@@ -150,8 +180,8 @@ bool settings_resume(struct settings *settings, json_object *stored, struct erro
             continue;
         json_object *value = js_get(stored, setting_table[id].stored_as);
         if (!(settings_given(settings, id) ? check_unchanged(settings, id, value, error)
-                                           : assign_stored(settings, id, value, error)))
+                                           : assign_stored(settings, id, stored, error)))
             return false;
     }
-    return resume_ladder(settings, js_get(stored, setting_table[SETTING_LOAD].stored_as), error);
+    return resume_ladder(settings, stored, error);
 }

@@ -3,6 +3,9 @@
 
 #include "config/settings.h"
 
+/* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
+#define SETTINGS_EXACT_KEY "exact_bytes"
+
 json_object *setting_to_json(struct settings *settings, enum setting_id id);
 json_object *settings_to_json(struct settings *settings);
 

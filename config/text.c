@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <libxml/chvalid.h>
+#include <libxml/uri.h>
 #include <libxml/xmlstring.h>
 #include <stdio.h>
 
@@ -67,6 +68,15 @@ char *strings_join(const struct strings *list, const char *separator)
     return joined;
 }
 
+char *strings_as_lines(const struct strings *list)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    for (size_t i = 0; i < list->count; i++)
+        strings_take(&lines, text_one_line(list->items[i]));
+    strings_add(&lines, "");
+    return strings_join(&lines, "\n");
+}
+
 void strings_free(struct strings *list)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -105,12 +115,26 @@ bool strings_split_words(struct strings *list, const char *text, struct error *e
     return true;
 }
 
+/* $'...', since plain quotes would leave a line end, or bytes that are not text, in the line. */
+static char *shell_word_in_octal(const char *word)
+{
+    char *quoted = xcalloc(strlen(word) + 1, 4);
+    char *end = stpcpy(quoted, "$'");
+    for (const unsigned char *at = (const unsigned char *)word; *at; at++)
+        end += sprintf(end, *at < ' ' || *at > '~' || strchr("'\\", *at) ? "\\%03o" : "%c", *at);
+    *end = '\'';
+    return quoted;
+}
+
 static char *shell_word(const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
     if (*word && !word[strspn(word, plain)])
         return xstrdup(word);
+    AUTO_FREE char *line = text_one_line(word);
+    if (!text_equal(line, word))
+        return shell_word_in_octal(word);
     char *quoted = xcalloc(strlen(word) + 1, 4);
     char *end = stpcpy(quoted, "'");
     for (; *word; word++)
@@ -197,6 +221,29 @@ char *text_one_line(const char *text)
     for (char *at = line; (at = strpbrk(at, "\t\r\n"));)
         *at = ' ';
     return line;
+}
+
+static char *take_from_libxml(void *text)
+{
+    char *copy = xstrdup(text ? text : "");
+    xmlFree(text);
+    return copy;
+}
+
+char *text_escape(const char *bytes)
+{
+    return take_from_libxml(xmlURIEscapeStr(BAD_CAST bytes, BAD_CAST "/ =:"));
+}
+
+char *text_unescape(const char *text)
+{
+    return take_from_libxml(xmlURIUnescapeString(text, 0, NULL));
+}
+
+bool text_stored_as(const char *text, const char *stored)
+{
+    AUTO_FREE char *printable = text_printable(text);
+    return text_equal(printable, stored);
 }
 
 static size_t edit_distance(const char *a, const char *b)

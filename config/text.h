@@ -21,6 +21,8 @@ void strings_extend(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
 void strings_sort(struct strings *list); /* "disk2" before "disk10" */
 char *strings_join(const struct strings *list, const char *separator);
+/* Each on one line of its own, whatever it holds. */
+char *strings_as_lines(const struct strings *list);
 void strings_free(struct strings *list);
 
 /* Appends the non-empty pieces of `text` between any of the `separators`. */
@@ -42,6 +44,11 @@ bool text_ends_with(const char *text, const char *suffix);
 char *text_printable(const char *text);
 /* Likewise, and with spaces in place of tabs and line ends. */
 char *text_one_line(const char *text);
+/* Any bytes as printable text, with %XX as in a URL; and back. */
+char *text_escape(const char *bytes);
+char *text_unescape(const char *text);
+/* Whether `stored`, which has been through text_printable, came from `text`. */
+bool text_stored_as(const char *text, const char *stored);
 
 /* The candidate fewest edits away from `word`, ignoring case; NULL if there is none. */
 const char *text_nearest(const char *word, const struct strings *candidates);

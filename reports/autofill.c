@@ -23,7 +23,8 @@ static void add_note(json_object *sut, const char *element, const char *format, 
     AUTO_FREE char *note = NULL;
     FORMAT_ARGUMENTS(note, format);
     const char *earlier = js_text(sut, element);
-    js_set_textf(sut, element, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", note);
+    AUTO_FREE char *line = text_one_line(note); /* a line end would start a paragraph */
+    js_set_textf(sut, element, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", line);
 }
 
 static void fill_machine(json_object *sut, json_object *host)
@@ -71,6 +72,9 @@ static void fill_tuning(json_object *sut, json_object *host)
              "");
     ADD_ITEM(sut, "software-tuning", "Transparent huge pages",
              hardware_value(host, "kernel.transparent_hugepage"), "");
+    if (js_text(host, "kernel.transparent_hugepage_defrag"))
+        ADD_ITEM(sut, "software-tuning", "Transparent huge pages: defrag",
+                 js_text(host, "kernel.transparent_hugepage_defrag"), "");
     add_note(sut, "software-tuning-notes", "Kernel command line: %s",
              hardware_value(host, "kernel.command_line"));
 }

@@ -16,6 +16,30 @@ static double best_bandwidth(json_object *record, uint64_t read_percent)
     return best;
 }
 
+static double bandwidth_at(json_object *record, json_object *transfer)
+{
+    JS_EACH(test, js_get(record, "tests"))
+        if (js_text_is(test, "group", "ceiling") && js_flag(test, "valid") &&
+            js_count(test, "read_percent") == js_count(transfer, "read_percent") &&
+            js_count(test, "block_bytes") == js_count(transfer, "block_bytes"))
+            return js_number(test, "bytes_per_s");
+    return NAN;
+}
+
+/* At a job's own mix of sizes; or, for a baseline that did not measure those, the best of any. */
+static double job_bandwidth(json_object *record, uint64_t read_percent)
+{
+    double bytes = 0;
+    double seconds = 0;
+    JS_EACH(transfer, js_get(record, "job.transfers")) {
+        if (js_count(transfer, "read_percent") != read_percent)
+            continue;
+        bytes += js_number(transfer, "bytes_per_s");
+        seconds += js_number(transfer, "bytes_per_s") / bandwidth_at(record, transfer);
+    }
+    return js_get(record, "job.transfers") ? bytes / seconds : best_bandwidth(record, read_percent);
+}
+
 static void mark_slow_members(json_object *record)
 {
     json_object *members = js_get(record, "members");
@@ -32,8 +56,8 @@ static void mark_slow_members(json_object *record)
 
 void baseline_derive(json_object *record)
 {
-    const double reads = best_bandwidth(record, 100);
-    const double writes = best_bandwidth(record, 0);
+    const double reads = job_bandwidth(record, 100);
+    const double writes = job_bandwidth(record, 0);
     json_object *ceiling = js_set(record, "ceiling", js_new_object());
     /* A job's reads and writes each take their share of the storage's time. */
     js_set_whole(ceiling, "ai_jobs",
@@ -151,13 +175,18 @@ void baseline_describe(xmlNode *root, json_object *record)
     document_headline(section, "Bandwidth ceiling", "%s AI_Jobs",
                       format_number(js_number(record, "ceiling.ai_jobs"), 0).text);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
+    JS_EACH(test, js_get(record, "tests"))
+        if (js_text_is(test, "group", "ceiling"))
+            js_append(corners, json_object_get(test));
     add_test_table(section, corners);
     document_paragraph(
         section, TONE_NOTE,
-        "Direct I/O on %s of files; a MB is 10^6 bytes. The ceiling is what the best bandwidth "
-        "measured here allows (%s MB/s read, %s MB/s write). "
-        "Larger blocks (--grid) may reach more, and only aiload search confirms a load.",
+        "Direct I/O on %s of files; a MB is 10^6 bytes. The ceiling is what %s allows (%s MB/s "
+        "read, %s MB/s write). Only aiload search confirms a load.",
         format_size(js_number(record, "workload.dataset_bytes_per_job")).text,
+        js_get(record, "job.transfers")
+            ? "the bandwidth at a job's own transfer sizes"
+            : "the best bandwidth measured here, perhaps in smaller blocks than a job's,",
         format_number(js_number(record, "ceiling.read_bytes_per_s") / 1e6, 0).text,
         format_number(js_number(record, "ceiling.write_bytes_per_s") / 1e6, 0).text);
     performance_cautions(section, record);

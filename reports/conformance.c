@@ -16,7 +16,9 @@ static char *check_complete(json_object *record)
     if (!js_text_is(record, "kind", "run"))
         return xasprintf("this is a %s, not a run of a ladder", js_text_or(record, "kind", "?"));
     if (js_text_is(record, "status", "complete"))
-        return NULL;
+        return score_lacks_points(record)
+                   ? xstrdup("the result lacks the last points of its ladder")
+                   : NULL;
     return xasprintf("the run is not complete (%s)", js_text_or(record, "status", "?"));
 }
 

@@ -72,6 +72,9 @@ static const struct csv_column point_columns[] = {
     {"workload", NULL},
     {"suffix", NULL},
     {"notice", NULL},
+    {"write_cache_share", NULL},
+    {"paused_seconds", NULL},
+    {"other_io_bytes_per_s", NULL},
     {NULL, NULL},
 };
 

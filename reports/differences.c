@@ -28,7 +28,10 @@ static void add_storage_facts(json_object *facts, json_object *mount)
     if (top)
         js_set_textf(facts, "device", "%s, %zu drive%s", hardware_kind(top).text, js_length(drives),
                      plural(js_length(drives)));
-    copy_fact(facts, "read-ahead bytes", top, "read_ahead_bytes");
+    copy_fact(facts, "read-ahead bytes", hardware_read_ahead(mount), "");
+    AUTO_FREE char *limits = hardware_io_limits(mount);
+    if (top)
+        js_set_text(facts, "cgroup I/O limits", limits ? limits : "none");
     for (size_t i = 0; i < COUNT_OF(of_drive); i++)
         copy_fact(facts, of_drive[i][0], js_at(drives, 0), of_drive[i][1]);
     JS_EACH(command, js_get(mount, "provisioned.commands")) {
@@ -42,7 +45,9 @@ static void add_mounts(json_object *host, struct strings *kinds)
 {
     JS_EACH(mount, js_get(host, "mounts")) {
         AUTO_FREE char *kind =
-            xasprintf("%s (%s)", hardware_value(mount, "type"), hardware_value(mount, "options"));
+            xasprintf("%s (%s; read-ahead %s)", hardware_value(mount, "type"),
+                      hardware_value(mount, "options"),
+                      format_size(js_number(hardware_read_ahead(mount), "")).text);
         strings_add_once(kinds, kind);
     }
 }
@@ -73,6 +78,7 @@ static json_object *system_facts(json_object *run)
         {"governor", "host.cpu.governor"},
         {"memory bytes", "host.memory.total_bytes"},
         {"huge pages", "host.kernel.transparent_hugepage"},
+        {"huge page defrag", "host.kernel.transparent_hugepage_defrag"},
         {"clock source", "host.kernel.clock_source"},
         {"NUMA nodes used", "numa.nodes"},
         {"aiload", "version"},
@@ -196,6 +202,12 @@ static void gather_remarks(json_object *labels_by_remark, json_object *group)
                              "it may not come from aiload's emulation at all.");
         if (!js_text_is(run, "status", "complete"))
             strings_add_once(&remarks, "A run is not complete, so its score may be too low.");
+        if (js_text_is(run, "kind", "run") &&
+            js_number(run, "workload.dataset_bytes_per_job") <
+                js_number(run, "workload.full_dataset_bytes_per_job"))
+            strings_add_once(
+                &remarks,
+                "The data set was shrunken, so caches below the file system may have served it.");
         JS_EACH(warning, js_get(run, "warnings"))
             strings_add_once(&remarks, js_text_or(warning, "", ""));
     }

@@ -4,6 +4,7 @@
 #include "reports/hardware.h"
 #include "reports/record.h"
 #include "reports/sut.h"
+#include "reports/warnings.h"
 
 #define NOT_SUPPLIED "not supplied"
 
@@ -209,8 +210,9 @@ void disclosure_describe_test(xmlNode *root, json_object *record)
                    format_size(js_number(record, "workload.dataset_bytes_per_job")).text,
                    hardware_value(record, "settings.seed"));
     document_field(section, "Mounts", "%s", mounts);
-    document_field(section, "Engine", "%s, %s I/O%s", hardware_value(record, "engine"),
+    document_field(section, "Engine", "%s, %s I/O%s%s", hardware_value(record, "engine"),
                    hardware_value(record, "io"),
+                   warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
                    js_flag(record, "settings.verify") ? ", every block verified" : "");
     AUTO_FREE char *nodes = js_join(js_get(record, "numa.nodes"), ", ");
     if (*nodes)

@@ -9,11 +9,16 @@
 #define LEAST_OPS 500
 #define LEAST_LAG_MS 0.05
 
-/* The kernel's times are 32 bits wide, and wrap. */
+/* NAN where either sample lacks the counter, or it went back, as when a path is added anew. */
 static double growth(json_object *before, json_object *after, const char *key)
 {
+    if (js_text(before, "reason") || js_text(after, "reason"))
+        return NAN;
     const uint64_t difference = js_count(after, key) - js_count(before, key);
-    return (double)(text_ends_with(key, "_ms") ? (uint32_t)difference : difference);
+    if (text_ends_with(key, "_ms")) /* the kernel's times are 32 bits wide, and wrap */
+        return js_count(after, "ops") < js_count(before, "ops") ? NAN
+                                                                : (double)(uint32_t)difference;
+    return js_count(after, key) < js_count(before, key) ? NAN : (double)difference;
 }
 
 static json_object *figures_of(json_object *before, json_object *after, double seconds)
@@ -27,9 +32,13 @@ static json_object *figures_of(json_object *before, json_object *after, double s
     js_set_number(drive, "read_bytes_per_s", growth(before, after, "read_bytes") / seconds);
     js_set_number(drive, "write_bytes_per_s", growth(before, after, "write_bytes") / seconds);
     js_set_number(drive, "iops", growth(before, after, "ops") / seconds);
-    js_set_number(drive, "busy_share", fmin(1, growth(before, after, "busy_ms") / 1000 / seconds));
+    const double busy = growth(before, after, "busy_ms") / 1000 / seconds;
+    js_set_number(drive, "busy_share", busy > 1 ? 1 : busy);
     js_set_number(drive, "latency_ms",
                   growth(before, after, "op_ms") / growth(before, after, "ops"));
+    const char *reason =
+        js_text_or(after, "reason", js_text_or(before, "reason", "its counters started again"));
+    js_set_text(drive, "reason", js_get(drive, "iops") ? NULL : reason);
     return drive;
 }
 
@@ -60,6 +69,22 @@ json_object *drive_figures(json_object *before, json_object *after, double secon
     return drives;
 }
 
+double drive_figures_limit_share(json_object *before, json_object *after, double seconds)
+{
+    static const char *const counter_for_limit[][2] = {{"reads", "read_iops"},
+                                                       {"writes", "write_iops"},
+                                                       {"read_bytes", "read_bytes_per_s"},
+                                                       {"write_bytes", "write_bytes_per_s"}};
+    double share = NAN;
+    JS_EACH(sample, after)
+        for (size_t i = 0; i < COUNT_OF(counter_for_limit); i++)
+            share =
+                fmax(share, growth(js_at(before, sample_index), sample, counter_for_limit[i][0]) /
+                                seconds /
+                                js_number(js_get(sample, "io_limits"), counter_for_limit[i][1]));
+    return share;
+}
+
 void drive_figures_warn(json_object *warnings, json_object *record)
 {
     JS_EACH(point, record_measured(record)) {
@@ -83,6 +108,7 @@ void drive_figures_describe(xmlNode *root, json_object *record)
     if (js_length(js_get(js_at(js_get(record, "points"), 0), "devices")) == 0)
         return;
     xmlNode *section = document_section(root, "drives", "Drives");
+    AUTO_STRINGS struct strings reasons = {0};
     xmlNode *table =
         document_table(section, ">Load|Drive|>Read MB/s|>Write MB/s|>IOPS|>Busy|>Time an op (ms)");
     JS_EACH(point, js_get(record, "points")) {
@@ -90,14 +116,23 @@ void drive_figures_describe(xmlNode *root, json_object *record)
             xmlNode *row = document_row(table, js_flag(drive, "lags") ? TONE_WARNING : TONE_PLAIN);
             document_number_cell(row, point, "load", 0);
             document_text_cell(row, drive, "name");
-            document_cell(row, "%.1f", js_number(drive, "read_bytes_per_s") / 1e6);
-            document_cell(row, "%.1f", js_number(drive, "write_bytes_per_s") / 1e6);
+            document_cell(row, "%s",
+                          format_number(js_number(drive, "read_bytes_per_s") / 1e6, 1).text);
+            document_cell(row, "%s",
+                          format_number(js_number(drive, "write_bytes_per_s") / 1e6, 1).text);
             document_number_cell(row, drive, "iops", 0);
             document_cell(row, "%s", format_percent(js_number(drive, "busy_share")).text);
             document_number_cell(row, drive, "latency_ms", 3);
+            if (js_text(drive, "reason"))
+                strings_add_once(&reasons,
+                                 label_of("%s has no figures: %s.", js_text_or(drive, "name", "?"),
+                                          js_text(drive, "reason"))
+                                     .text);
         }
     }
     document_paragraph(
         section, TONE_NOTE,
         "From the kernel's counters, which include other programs' I/O. A MB is 10^6 bytes here.");
+    for (size_t i = 0; i < reasons.count; i++)
+        document_paragraph(section, TONE_NOTE, "%s", reasons.items[i]);
 }

@@ -12,6 +12,19 @@ void hardware_drives(json_object *devices, json_object *drives)
     }
 }
 
+bool hardware_is_in_memory(json_object *mount)
+{
+    AUTO_JSON json_object *drives = js_new_array();
+    hardware_drives(js_get(mount, "devices"), drives);
+    JS_EACH(drive, drives) {
+        const char *name = js_text_or(drive, "name", "");
+        if (text_starts_with(name, "zram") || text_starts_with(name, "ram"))
+            return true;
+    }
+    return js_text_is(mount, "type", "tmpfs") || js_text_is(mount, "type", "ramfs") ||
+           js_text_is(mount, "type", "rootfs") || js_text_is(mount, "type", "devtmpfs");
+}
+
 static bool agree(json_object *a, json_object *b, const struct strings *keys)
 {
     for (size_t i = 0; i < keys->count; i++)
@@ -55,6 +68,8 @@ struct label hardware_kind(json_object *device)
         return label_of("%s %s", kind, js_text(device, "level"));
     if (text_equal(kind, "loop"))
         return label_of("loop file, %s", js_flag(device, "direct_io") ? "direct I/O" : "cached");
+    if (js_length(js_get(device, "paths")) > 1)
+        return label_of("%s, %zu paths", kind, js_length(js_get(device, "paths")));
     return label_of("%s", kind);
 }
 
@@ -64,6 +79,51 @@ const char *hardware_value(json_object *object, const char *path)
     if (json_object_is_type(value, json_type_boolean))
         return json_object_get_boolean(value) ? "on" : "off";
     return value ? json_object_get_string(value) : "unknown";
+}
+
+/* A partition has no queue of its own. */
+static json_object *top_queue(json_object *mount)
+{
+    json_object *top = js_at(js_get(mount, "devices"), 0);
+    return js_text_is(top, "kind", "partition") ? js_at(js_get(top, "members"), 0) : top;
+}
+
+json_object *hardware_read_ahead(json_object *mount)
+{
+    return js_get(js_get(mount, "read_ahead_bytes") ? mount : top_queue(mount), "read_ahead_bytes");
+}
+
+uint32_t hardware_sector_bytes(json_object *mount)
+{
+    return (uint32_t)js_count(top_queue(mount), "sector_bytes");
+}
+
+static void add_io_limits(json_object *devices, struct strings *phrases)
+{
+    static const struct {
+        const char *key, *unit;
+        double scale;
+    } kinds[] = {{"read_iops", "read IOPS", 1},
+                 {"write_iops", "write IOPS", 1},
+                 {"read_bytes_per_s", "MB/s read", 1e6},
+                 {"write_bytes_per_s", "MB/s written", 1e6}};
+    JS_EACH(device, devices) {
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            const double limit = js_number(js_get(device, "io_limits"), kinds[i].key);
+            if (!isnan(limit))
+                strings_add_once(phrases, label_of("%.7g %s on %s", limit / kinds[i].scale,
+                                                   kinds[i].unit, hardware_value(device, "name"))
+                                              .text);
+        }
+        add_io_limits(js_get(device, "members"), phrases);
+    }
+}
+
+char *hardware_io_limits(json_object *mount)
+{
+    AUTO_STRINGS struct strings phrases = {0};
+    add_io_limits(js_get(mount, "devices"), &phrases);
+    return phrases.count ? strings_join(&phrases, ", ") : NULL;
 }
 
 static void add_device_rows(xmlNode *table, json_object *devices, int depth)
@@ -97,6 +157,14 @@ void hardware_add_mount(xmlNode *section, json_object *mount)
     document_field(section, "Capacity", "%s",
                    hardware_capacity(js_number(mount, "capacity_bytes")).text);
     document_field(section, "Options", "%s", hardware_value(mount, "options"));
+    if (js_get(mount, "read_ahead_bytes"))
+        document_field(section, "Read-ahead", "%s",
+                       format_size(js_number(mount, "read_ahead_bytes")).text);
+    if (js_flag(mount, "dax"))
+        document_field(section, "DAX", "yes: no page cache, and no block I/O");
+    AUTO_FREE char *limits = hardware_io_limits(mount);
+    if (limits)
+        document_field(section, "cgroup I/O limits", "%s", limits);
     if (js_count(mount, "xfs.stripe_unit_bytes"))
         document_field(section, "XFS stripe", "unit %s, width %s (%.0f units)",
                        format_size(js_number(mount, "xfs.stripe_unit_bytes")).text,
@@ -157,6 +225,7 @@ char *hardware_report(json_object *host)
         {"Command line", "kernel.command_line"},
         {"Clock source", "kernel.clock_source"},
         {"Huge pages", "kernel.transparent_hugepage"},
+        {"Their defrag", "kernel.transparent_hugepage_defrag"},
         {"CPU", "cpu.model"},
         {"Sockets", "cpu.sockets"},
         {"Cores", "cpu.cores"},

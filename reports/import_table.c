@@ -53,17 +53,52 @@ static bool is_row(const struct raw_row *row)
            (row->numbers == SFSSUM_COLUMNS && (words == 1 || words == 2));
 }
 
-/* Skipping a damaged row would give a wrong score without a word. */
-static bool is_damaged_row(const struct table *table, const struct raw_row *row)
+/* #REF!, #NAME?, #N/A, #NV in German, or the ##### of a column that is too narrow. */
+static bool is_spreadsheet_error(const char *cell)
 {
-    size_t numbers = 0;
-    for (size_t i = 0; i < row->cells.count; i++)
-        numbers += cell_is_number(row->cells.items[i]);
+    const size_t length = strcspn(cell, " \t,;|\"");
+    return *cell == '#' && length > 2 &&
+           (text_starts_with(cell, "####") || (cell[1] == 'N' && strchr("/V", cell[2])) ||
+            (isupper((unsigned char)cell[1]) && strchr("!?", cell[length - 1])));
+}
+
+struct likeness {
+    size_t cells, numbers, errors;
+};
+
+/* Of the whole line, since a comment mark can hide a row. */
+static struct likeness likeness_of(const char *line)
+{
+    AUTO_STRINGS struct strings cells = {0};
+    struct likeness likeness = {0};
+    line += strspn(line, " \t");
+    cells_split(*line == '#' && !is_spreadsheet_error(line) ? line + strspn(line, "#") : line,
+                &cells);
+    for (size_t i = 0; i < cells.count && !text_equal(cells.items[i], "#"); i++) {
+        likeness.cells++;
+        likeness.numbers += cell_is_number(cells.items[i]);
+        likeness.errors += is_spreadsheet_error(cells.items[i]);
+    }
+    return likeness;
+}
+
+static bool is_half_figures(struct likeness line)
+{
+    return line.numbers + line.errors >= 2 && 2 * (line.numbers + line.errors) >= line.cells;
+}
+
+/* Skipping a damaged row would give a wrong score without a word. */
+static bool is_damaged_row(const struct table *table, const struct raw_row *row,
+                           struct likeness line)
+{
+    const size_t figures = line.numbers + line.errors;
     const bool after_header = table->count == 0 && table->above.count &&
                               strcasestr(table->above.items[table->above.count - 1], "ops");
-    if (table->after_row || after_header)
-        return row->numbers > 0 || (numbers >= 2 && 2 * numbers >= row->cells.count);
-    return numbers >= 3 && numbers + 1 >= row->cells.count;
+    if ((table->after_row || after_header) &&
+        (row->numbers > 0 || (row->cells.count + line.errors > 0 && is_half_figures(line))))
+        return true;
+    return (figures >= 3 && figures + 1 >= line.cells) ||
+           (2 * figures > SFSSUM_COLUMNS && is_half_figures(line));
 }
 
 /* The sfssum of a point where no op completed has this for its latency. */
@@ -98,27 +133,45 @@ static void note_text(struct table *table, const char *line, size_t number)
     table->header_line = number;
 }
 
+static bool refuse_line(const struct table *table, const char *line, size_t number)
+{
+    AUTO_FREE char *copy = xstrdup(line);
+    return refuse(table->error,
+                  "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or "
+                  "of an sfssum file; mend or remove the line",
+                  table->name, number, text_trim(copy));
+}
+
+/* What stands just above the first row is held to the same test as what stands below one. */
+static bool check_above_first_row(const struct table *table)
+{
+    const char *above =
+        table->count == 0 && table->above.count ? table->above.items[table->above.count - 1] : "";
+    const struct likeness line = likeness_of(above);
+    return *above == '#' || line.cells < PUBLISHED_COLUMNS || !is_half_figures(line) ||
+           refuse_line(table, above, table->header_line);
+}
+
 static bool read_line(struct table *table, char *line, size_t number)
 {
     copy_name_after(line, "workload:", table->result->workload);
     copy_name_after(line, "Solution 2020_", table->result->workload);
     copy_name_after(line, "Business Metric (", table->result->metric);
     struct raw_row row = split_row(line, number);
-    if (is_row(&row) && table->count < MAX_POINTS) {
+    const struct likeness likeness = likeness_of(line);
+    if (is_row(&row) && !likeness.errors && table->count < MAX_POINTS) {
+        const bool good = check_above_first_row(table);
         table->rows[table->count++] = row;
         table->after_row = true;
-        return true;
+        return good;
     }
-    const bool damaged = is_damaged_row(table, &row);
+    const bool damaged = is_damaged_row(table, &row, likeness);
     strings_free(&row.cells);
     if (damaged && table->count == MAX_POINTS)
         return refuse(table->error, "%s:%zu: a table has at most %d rows", table->name, number,
                       MAX_POINTS);
     if (damaged)
-        return refuse(table->error,
-                      "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or "
-                      "of an sfssum file; mend or remove the line",
-                      table->name, number, text_trim(line));
+        return refuse_line(table, line, number);
     note_text(table, line, number);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "reports/record.h"
 #include "reports/sizing.h"
 #include "reports/validity.h"
+#include "reports/verdict.h"
 
 static enum tone tone_of(json_object *point)
 {
@@ -57,24 +58,6 @@ static void add_points_table(xmlNode *section, json_object *record)
                        "MB/Sec is KiB/s divided by 1000, as in published tables.");
 }
 
-static char *describe_limit(json_object *point)
-{
-    const double lateness_ms = js_number(point, "generator.idle_lateness_ms");
-    const struct label lateness = isnan(lateness_ms)
-                                      ? label_of("no stream was ever idle")
-                                      : label_of("idle streams started %.3f ms late", lateness_ms);
-    const double waiting = js_number(point, "generator.waiting_share");
-    const struct label behind =
-        isnan(waiting) ? label_of("no stream fell behind")
-                       : label_of("the streams that fell behind waited on it %s of the time",
-                                  format_percent(waiting).text);
-    return xasprintf(
-        "The %s was the limit: the generator used %s of its CPUs (all programs, %s), %s, and %s.",
-        js_text(point, "limited_by"), format_percent(js_number(point, "generator.cpu_share")).text,
-        format_percent(js_number(point, "generator.host_cpu_share")).text, lateness.text,
-        behind.text);
-}
-
 char *performance_why_invalid(json_object *point)
 {
     AUTO_STRINGS struct strings sentences = {0};
@@ -82,10 +65,9 @@ char *performance_why_invalid(json_object *point)
         AUTO_FREE char *reason = validity_describe(rule);
         strings_addf(&sentences, "Rule %s.", reason);
     }
-    if (js_text(point, "limited_by")) {
-        AUTO_FREE char *limit = describe_limit(point);
+    AUTO_FREE char *limit = verdict_describe(point);
+    if (limit)
         strings_add(&sentences, limit);
-    }
     return strings_join(&sentences, " ");
 }
 

@@ -2,6 +2,13 @@
 
 #include "reports/steadiness.h"
 #include "reports/validity.h"
+#include "reports/verdict.h"
+
+/* Generous, so that nobody else is blamed for our own I/O: three mirrors, a journal commit for
+ * each write, and an inode written for each op. */
+#define WRITE_AMPLIFICATION 3
+#define JOURNAL_BYTES_PER_WRITE (64.0 * KIB)
+#define METADATA_BYTES_PER_OP (4.0 * KIB)
 
 static void set_latencies(json_object *object, const struct op_tally *sum)
 {
@@ -71,6 +78,13 @@ static double idle_lateness_ms(const struct tally *tally)
                : NAN;
 }
 
+/* At most that: some of the threads' time lies between calls. */
+static double part_of_time_in_calls(const struct tally *tally, double ns)
+{
+    const double share = ns / (double)tally->in_storage_ns;
+    return share > 1 ? 1 : share;
+}
+
 static json_object *generator_evidence(const struct measurement *m)
 {
     const struct tally *tally = m->tally;
@@ -80,6 +94,10 @@ static json_object *generator_evidence(const struct measurement *m)
     js_set_number(generator, "idle_lateness_ms", idle_lateness_ms(tally));
     js_set_number(generator, "host_cpu_share", m->usage.host_cpu_share);
     js_set_number(generator, "waiting_share", waiting_share(tally));
+    js_set_number(generator, "cpu_wait_share", part_of_time_in_calls(tally, tally->cpu_wait_ns));
+    js_set_number(generator, "on_cpu_share",
+                  part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds));
+    js_set_number(generator, "throttled_share", m->usage.throttled_share);
     js_set_count(generator, "threads", tally->threads);
     js_set_whole(generator, "threads_in_place", m->placed ? (double)tally->threads_in_place : NAN);
     js_set_flag(generator, "out_of_threads", tally->threads_denied > 0);
@@ -87,30 +105,15 @@ static json_object *generator_evidence(const struct measurement *m)
     return generator;
 }
 
-/* Other programs can take the CPUs too. Waiting for one then looks like time inside a call. */
-static bool starved_of_cpu(const struct measurement *m)
-{
-    return m->usage.host_cpu_share >= CPU_BOUND_SHARE &&
-           idle_lateness_ms(m->tally) > LATE_GENERATOR_MS;
-}
-
-static void set_verdict(json_object *point, json_object *rules, const struct measurement *m)
+static void set_validity(json_object *point, json_object *rules)
 {
     json_object *failed = js_new_array();
-    bool fell_short = false;
-    JS_EACH(rule, rules) {
-        if (js_flag(rule, "met"))
-            continue;
-        js_append(failed, js_copy(rule));
-        fell_short = fell_short || js_text_is(rule, "rule", "balance") ||
-                     text_ends_with(js_text(rule, "rule"), "-rate");
-    }
-    const bool generator_bound = m->usage.busiest_cpu_share >= CPU_BOUND_SHARE ||
-                                 waiting_share(m->tally) > 0.5 || starved_of_cpu(m);
-    const char *limit = generator_bound ? "generator" : "storage";
+    JS_EACH(rule, rules)
+        if (!js_flag(rule, "met"))
+            js_append(failed, js_copy(rule));
     js_set_flag(point, "valid", js_length(failed) == 0);
     js_set(point, "failed_rules", failed);
-    js_set_text(point, "limited_by", fell_short ? limit : NULL);
+    js_set(point, "limited_by", NULL); /* its place among the keys; it is weighed last */
 }
 
 static void set_rates(json_object *point, const struct measurement *m, const struct op_tally *all)
@@ -145,6 +148,43 @@ static void set_cache_share(json_object *point, const struct measurement *m)
     js_set_number(point, "dataset_to_memory", (double)dataset_bytes / m->usage.memory_bytes);
 }
 
+/* Writes that never left the cache, or that replaced pages which were still dirty. */
+static void set_write_cache_share(json_object *point, const struct measurement *m)
+{
+    const double written = (double)bytes_moved(m->tally, true);
+    const double reached = fmin(m->usage.drive_write_bytes, m->usage.storage_write_bytes);
+    js_set_number(point, "write_cache_share",
+                  written > 0 && !isnan(m->usage.drive_write_bytes) ? fmax(0, 1 - reached / written)
+                                                                    : NAN);
+}
+
+/* What the drives moved beyond the most that this load could have caused. */
+static double other_io_bytes(const struct measurement *m, const struct op_tally *all)
+{
+    const struct usage *usage = &m->usage;
+    const double read = fmax(usage->storage_read_bytes,
+                             m->why_no_cache_share ? (double)bytes_moved(m->tally, false) : 0);
+    const double written = fmax(usage->storage_write_bytes, (double)bytes_moved(m->tally, true));
+    double write_ops = 0;
+    for (uint32_t c = 0; c < m->tally->component_count; c++)
+        for (enum op_kind kind = 0; op_transfers(kind); kind++)
+            write_ops +=
+                op_writes(kind) ? (double)m->tally->components[c].kinds[kind].completed : 0;
+    const double caused = WRITE_AMPLIFICATION * written + JOURNAL_BYTES_PER_WRITE * write_ops;
+    const double beyond = fmax(0, usage->drive_read_bytes - read) +
+                          fmax(0, usage->drive_write_bytes - caused) -
+                          METADATA_BYTES_PER_OP * (double)all->completed;
+    return isnan(usage->drive_read_bytes) ? NAN : fmax(0, beyond);
+}
+
+static void set_circumstances(json_object *point, const struct measurement *m,
+                              const struct op_tally *all)
+{
+    js_set_number(point, "paused_seconds", m->usage.paused_seconds);
+    js_set_number(point, "other_io_bytes_per_s", other_io_bytes(m, all) / m->window_s);
+    js_set_number(point, "io_limit_share", m->usage.io_limit_share);
+}
+
 json_object *point_from_measurement(const struct measurement *m)
 {
     AUTO_FREE struct op_tally *all = tally_sum(m->tally, TALLY_ALL, TALLY_ALL);
@@ -153,18 +193,21 @@ json_object *point_from_measurement(const struct measurement *m)
     json_object *rules = validity_judge(m->tally, m->workload);
     json_object *point = js_new_object();
     js_set_count(point, "load", m->load);
-    set_verdict(point, rules, m);
+    set_validity(point, rules);
     js_set_text(point, "started_utc", format_utc(m->started).text);
     js_set_number(point, "warmup_seconds", m->warmup_s);
     js_set_number(point, "seconds", m->window_s);
     set_rates(point, m, all);
     set_cache_share(point, m);
+    set_write_cache_share(point, m);
+    set_circumstances(point, m, all);
     js_set_number(point, "cpu_seconds", m->usage.cpu_seconds);
     set_latencies(point, all);
     js_set(point, "ops", by_kind(m, TALLY_ALL));
     js_set(point, "components", by_component(m));
     js_set(point, "rules", rules);
     js_set(point, "generator", generator_evidence(m));
+    js_set_text(point, "limited_by", verdict_weigh(point));
     js_set_text(point, "drift", drift);
     js_set(point, "timeline", steadiness_series(m->seconds, m->window_s));
     json_object *histograms = js_set(point, "histograms", js_new_object());

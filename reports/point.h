@@ -3,17 +3,17 @@
 
 #include "reports/tally.h"
 
-/* From this share of its CPUs on, the generator counts as the limit. */
-#define CPU_BOUND_SHARE 0.9
-#define LATE_GENERATOR_MS 1.0
-
 /* What the operating system counted over the window, summed over the hosts. */
 struct usage {
     double cpu_seconds;
-    double cpus;               /* that the generator may use */
-    double busiest_cpu_share;  /* on the host that used most of its CPUs */
-    double host_cpu_share;     /* likewise, but counting every program on those CPUs */
-    double storage_read_bytes; /* NAN if the kernel does not count them here */
+    double cpus;              /* that the generator may use */
+    double busiest_cpu_share; /* on the host that used most of its CPUs */
+    double host_cpu_share;    /* likewise, but counting every program on those CPUs */
+    double throttled_share;   /* of a CPU quota's periods; NAN without one */
+    double paused_seconds;
+    double storage_read_bytes, storage_write_bytes; /* this program's; NAN if not counted */
+    double drive_read_bytes, drive_write_bytes;     /* every program's; likewise */
+    double io_limit_share; /* of the cgroup I/O limit that was most used; NAN without one */
     double memory_bytes;
 };
 

@@ -77,6 +77,34 @@ void record_caution(json_object *record, const char *format, ...)
     js_set(record, "cautions", js_new_strings(&cautions));
 }
 
+bool record_follows_ladder(json_object *record)
+{
+    JS_EACH(point, js_get(record, "points"))
+        if (js_count(point, "load") !=
+            js_count(js_at(js_get(record, "settings.loads"), point_index), ""))
+            return false;
+    return true;
+}
+
+/* A point that was taken out may have been an invalid one, so no score can rest on those above it.
+ */
+static bool check_no_gap(json_object *record, struct error *error)
+{
+    json_object *loads = js_get(record, "settings.loads");
+    json_object *points = js_get(record, "points");
+    size_t matched = 0;
+    uint64_t missing = 0;
+    JS_EACH(load, loads) {
+        if (matched < js_length(points) &&
+            js_count(js_at(points, matched), "load") == js_count(load, ""))
+            matched++;
+        else if (matched < js_length(points) && !missing)
+            missing = js_count(load, "");
+    }
+    return !missing || matched < js_length(points) ||
+           refuse(error, "it lacks the point at load %" PRIu64 " of its ladder", missing);
+}
+
 static bool check_points(json_object *record, struct error *error)
 {
     json_object *points = record_measured(record);
@@ -113,7 +141,7 @@ static bool check_shape(json_object *record, const char *name, struct error *err
         return refuse(error, "%s is not an aiload result: it lacks a result's 'format' and 'kind'",
                       name);
     if (!parse_choice(js_text_or(record, "status", ""), statuses, &index, error) ||
-        !check_points(record, error))
+        !check_points(record, error) || !check_no_gap(record, error))
         return fail_at(error, "%s is a damaged result", name);
     return true;
 }
@@ -121,7 +149,12 @@ static bool check_shape(json_object *record, const char *name, struct error *err
 json_object *record_parse(const struct bytes *content, const char *name, struct error *error)
 {
     AUTO_JSON json_object *record = js_parse(content, name, error);
-    return record && check_shape(record, name, error) ? json_object_get(record) : NULL;
+    if (!record || !check_shape(record, name, error))
+        return NULL;
+    /* The points are the evidence. What was derived from them may be stale, or an old mistake. */
+    AUTO_FREE char *status = xstrdup(js_text(record, "status"));
+    record_update(record, status);
+    return json_object_get(record);
 }
 
 json_object *record_load(const char *path, struct error *error)

@@ -17,7 +17,10 @@ void record_update(json_object *record, const char *status);
 /* Adds a warning that the points cannot show, unless it is there already. */
 PRINTF_LIKE(2) void record_caution(json_object *record, const char *format, ...);
 
-/* `path` is a result folder or a JSON file. */
+/* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
+bool record_follows_ladder(json_object *record);
+
+/* `path` is a result folder or a JSON file. Both derive afresh, as record_update does. */
 json_object *record_load(const char *path, struct error *error);
 json_object *record_parse(const struct bytes *content, const char *name, struct error *error);
 

@@ -3,6 +3,7 @@
 #include "reports/curves.h"
 #include "reports/record.h"
 #include "reports/score.h"
+#include "reports/verdict.h"
 
 #define SLOWED_RATIO 2
 #define SLOWED_LEAST_MS 0.05
@@ -28,6 +29,9 @@ static const struct {
     {"capacity", "capacity: the storage can do at least this", true},
     {"max-load", "the cap on the load: the storage can do at least this", true},
     {"time-limit", "the time limit: the storage can do at least this", true},
+    {"io-limit", "a cgroup's I/O limit: the storage can do at least this", true},
+    {"paused", "a pause of the process: the storage can do at least this", true},
+    {"unclear", "the storage or the generator: the evidence is mixed", false},
 };
 
 static size_t stop_index(const char *key)
@@ -56,10 +60,12 @@ static json_object *attempts_by_load(json_object *record)
 
 static const char *why_it_failed(json_object *attempt)
 {
-    if (js_count(attempt, "errors"))
+    if (verdict_storage_failed(attempt))
         return "errors";
     if (js_text(attempt, "limited_by"))
         return js_text(attempt, "limited_by");
+    if (js_number(attempt, "paused_seconds") > 0) /* ops in flight took it as latency */
+        return "paused";
     JS_EACH(rule, js_get(attempt, "failed_rules"))
         if (text_starts_with(js_text_or(rule, "rule", ""), "max-"))
             return js_text(rule, "rule");
@@ -135,10 +141,14 @@ void sizing_derive(json_object *record)
     json_object *score =
         js_set(record, "score", score_of_ladder(points, js_text(record, "status")));
     js_set(record, "sizing", NULL);
+    if (score && score_any_failed(js_get(record, "probes")))
+        js_set_flag(score, "at_least", false);
     if (!js_text_is(record, "status", "complete"))
         return;
     AUTO_JSON json_object *probes = attempts_by_load(record);
-    const size_t stop = stop_index(what_stopped_it(record, probes, js_count(score, "load")));
+    size_t stop = stop_index(what_stopped_it(record, probes, js_count(score, "load")));
+    if (stops[stop].at_least && (score_any_failed(probes) || score_any_failed(points)))
+        stop = stop_index("errors");
     json_object *sizing = js_set(record, "sizing", js_new_object());
     js_set(sizing, "load", js_copy(js_get(score, "load")));
     js_set_text(sizing, "stopped_by", stops[stop].key);

@@ -10,6 +10,7 @@
 #include "reports/record.h"
 #include "reports/render.h"
 #include "reports/sfssum.h"
+#include "reports/timeline.h"
 
 #define LONGEST_SUFFIX 200
 #define LEAST_FREE_BYTES (256 * KIB)
@@ -22,9 +23,32 @@ static bool exists(const char *results_dir, const char *prefix, const char *suff
     return lstat(path, &status) == 0;
 }
 
+static bool is_leftover(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+    struct stat status;
+    return text_ends_with(name, ".json" FILE_UNFINISHED_SUFFIX) ||
+           (text_equal(name, TIMELINE_FILE) && lstat(path, &status) == 0 &&
+            status.st_size <= TIMELINE_HEADER_MOST_BYTES);
+}
+
+/* Whether it holds no more than an early kill leaves. */
+static bool is_unborn(const char *folder)
+{
+    AUTO_STRINGS struct strings names = {0};
+    struct stat status;
+    bool unborn = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+                  folder_list_at(AT_FDCWD, folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        unborn = unborn && is_leftover(folder, names.items[i]);
+    return unborn;
+}
+
 static bool is_taken(const char *results_dir, const char *suffix)
 {
-    return exists(results_dir, "", suffix, "") || exists(results_dir, "sfssum_", suffix, ".txt") ||
+    AUTO_FREE char *folder = xasprintf("%s/%s", results_dir, suffix);
+    return (exists(results_dir, "", suffix, "") && !is_unborn(folder)) ||
+           exists(results_dir, "sfssum_", suffix, ".txt") ||
            exists(results_dir, "sfssum_", suffix, ".xml");
 }
 
@@ -77,9 +101,25 @@ static char *free_suffix(const char *results_dir)
     struct tm utc;
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
     struct label name = label_of("%s", stamp);
-    for (unsigned attempt = 2; is_taken(results_dir, name.text); attempt++)
+    for (unsigned attempt = 2;
+         exists(results_dir, "", name.text, "") || is_taken(results_dir, name.text); attempt++)
         name = label_of("%s-%u", stamp, attempt);
     return xstrdup(name.text);
+}
+
+/* Asked again under the lock, since another aiload may have just begun there. */
+static bool take_over(struct store *store, struct error *error)
+{
+    return lock_folder(store, error) &&
+           (is_unborn(store->folder) ||
+            refuse(error, "another aiload has just taken %s", store->folder));
+}
+
+/* Or a power cut could lose the folder, with all that was synced inside it. */
+static void sync_folder(const char *path)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fsync(fd);
 }
 
 bool store_create(struct store *store, const char *results_dir, const char *suffix,
@@ -92,14 +132,28 @@ bool store_create(struct store *store, const char *results_dir, const char *suff
         store->results_dir = xstrdup(results_dir);
         store->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
         store->folder = xasprintf("%s/%s", results_dir, store->suffix);
-        if (mkdir(store->folder, 0777) == 0)
-            return lock_folder(store, error);
-        const bool lost_race = !suffix && errno == EEXIST;
+        if (mkdir(store->folder, 0777) == 0 || (suffix && errno == EEXIST)) {
+            sync_folder(results_dir);
+            if (take_over(store, error))
+                return true;
+            store_close(store);
+            return false;
+        }
+        const bool lost_race = errno == EEXIST;
         refuse(error, "cannot create the result folder %s: %s", store->folder, strerror(errno));
         store_close(store);
         if (!lost_race)
             return false;
     }
+}
+
+bool store_check_begun(const char *folder, struct error *error)
+{
+    return !is_unborn(folder) ||
+           refuse(error,
+                  "%s holds nothing to resume, since it ended before it had stored anything; give "
+                  "the first command again, which may use the same --suffix",
+                  folder);
 }
 
 bool store_reopen(struct store *store, const char *result, struct error *error)

@@ -25,12 +25,17 @@ void tally_merge(struct tally *into, const struct tally *from)
 {
     if (!into->errors)
         text_copy(into->first_error, sizeof into->first_error, from->first_error);
+    if (!into->damaged_files)
+        text_copy(into->first_damaged, sizeof into->first_damaged, from->first_damaged);
     if (from->slowest_fraction < into->slowest_fraction) {
         into->slowest_fraction = from->slowest_fraction;
         into->slowest_stream = from->slowest_stream;
     }
     into->never_issued += from->never_issued;
     into->errors += from->errors;
+    into->damaged_files += from->damaged_files;
+    into->in_storage_ns += from->in_storage_ns;
+    into->cpu_wait_ns += from->cpu_wait_ns;
     into->idle_ops += from->idle_ops;
     into->idle_lateness_ns += from->idle_lateness_ns;
     into->behind_in_storage_ns += from->behind_in_storage_ns;

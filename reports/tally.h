@@ -22,6 +22,8 @@ struct tally {
     uint64_t never_issued;
     uint64_t errors; /* failed ops and wrong data, in the warm-up too */
     char first_error[1024];
+    uint64_t damaged_files; /* read in the window, and found damaged after it */
+    char first_damaged[1024];
 
     struct stream_id slowest_stream;
     double slowest_fraction;
@@ -32,6 +34,9 @@ struct tally {
     /* ...and where the streams that fell behind spent the window. */
     uint128_t behind_in_storage_ns;
     uint128_t behind_waiting_ns;
+    /* The time that all streams spent inside calls, and that the threads waited for a CPU. */
+    uint128_t in_storage_ns;
+    double cpu_wait_ns; /* NAN if the kernel does not say */
 
     uint64_t threads;
     uint64_t threads_in_place; /* found on their NUMA node at the end, with their buffer */

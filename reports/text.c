@@ -11,6 +11,12 @@ static char *line_of(const xmlNode *node)
     return text_one_line(content);
 }
 
+static char *attribute_line(const xmlNode *node, const char *name)
+{
+    AUTO_FREE char *value = xml_attribute(node, name);
+    return value ? text_one_line(value) : NULL;
+}
+
 static struct libscols_table *new_table(void)
 {
     struct libscols_table *table = must_have(scols_new_table());
@@ -61,7 +67,7 @@ static xmlNode *write_fields(FILE *out, xmlNode *field)
     must_have(scols_table_new_column(table, "value", 0, 0));
     for (;; field = xmlNextElementSibling(field)) {
         struct libscols_line *line = must_have(scols_table_new_line(table, NULL));
-        AUTO_FREE char *label = xml_attribute(field, "label");
+        AUTO_FREE char *label = attribute_line(field, "label");
         AUTO_FREE char *value = line_of(field);
         scols_line_set_data(line, 0, label);
         scols_line_set_data(line, 1, value);
@@ -74,8 +80,8 @@ static xmlNode *write_fields(FILE *out, xmlNode *field)
 
 static void write_line(FILE *out, const xmlNode *node)
 {
-    AUTO_FREE char *label = xml_attribute(node, "label");
-    AUTO_FREE char *text = xml_content(node);
+    AUTO_FREE char *label = attribute_line(node, "label");
+    AUTO_FREE char *text = line_of(node);
     if (xml_is(node, "headline"))
         fprintf(out, "%s = %s\n", label, text);
     else if (xml_is(node, "paragraph"))
@@ -93,7 +99,7 @@ static bool continues(const xmlNode *node, const xmlNode *previous)
 
 static void write_heading(FILE *out, const xmlNode *node, char underline)
 {
-    AUTO_FREE char *title = xml_attribute(node, "title");
+    AUTO_FREE char *title = attribute_line(node, "title");
     if (!title)
         return;
     fprintf(out, "%s%s\n", xml_is(node, "section") ? "\n" : "", title);

@@ -60,6 +60,12 @@ bool timeline_append(struct timeline *timeline, const struct timeline_second *se
     return append_frame(timeline, text, error);
 }
 
+bool timeline_sync(struct timeline *timeline, struct error *error)
+{
+    return fdatasync(timeline->fd) == 0 ||
+           fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
+}
+
 void timeline_close(struct timeline *timeline)
 {
     if (timeline->path)

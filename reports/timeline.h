@@ -8,6 +8,8 @@
 #include "reports/tally.h"
 
 #define TIMELINE_FILE "timeline.csv.zst"
+/* The header's frame takes under 90 bytes, and any row would add over 50. */
+#define TIMELINE_HEADER_MOST_BYTES 110
 
 struct timeline {
     int fd;
@@ -30,4 +32,6 @@ bool timeline_open(struct timeline *timeline, const char *folder, uint64_t keep_
                    struct error *error);
 bool timeline_append(struct timeline *timeline, const struct timeline_second *second,
                      struct error *error);
+/* Before a record that counts on its rows is saved. */
+bool timeline_sync(struct timeline *timeline, struct error *error);
 void timeline_close(struct timeline *timeline);

@@ -87,6 +87,9 @@ json_object *validity_judge(const struct tally *tally, const struct workload *wo
     json_object *errors = add_rule(rules, "errors", (double)tally->errors, AT_MOST, 0);
     if (tally->errors)
         js_set_textf(errors, "detail", "first: %s", tally->first_error);
+    if (tally->damaged_files)
+        js_set_textf(add_rule(rules, "data-set", (double)tally->damaged_files, AT_MOST, 0),
+                     "detail", "first: %s", tally->first_damaged);
     judge_bounds(rules, tally, &workload->limits);
     return rules;
 }
@@ -102,6 +105,10 @@ static char *describe_figures(json_object *rule)
     if (js_text_is(rule, "rule", "errors"))
         return xasprintf("%.0f op%s failed or read wrong data, and none may", observed,
                          observed == 1 ? "" : "s");
+    if (js_text_is(rule, "rule", "data-set"))
+        return xasprintf("%.0f of the files to be read went missing or were damaged during the "
+                         "point, so reads may never have reached the storage",
+                         observed);
     if (js_text_is(rule, "rule", "balance"))
         return xasprintf("the components are %.*f points apart, %.*f more than the %g allowed",
                          decimals, observed, decimals, gap, limit);

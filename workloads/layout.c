@@ -1,5 +1,6 @@
 #include "workloads/layout.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -53,7 +54,8 @@ uint64_t layout_job_bytes(const struct workload *workload)
 {
     uint64_t bytes = 0;
     for (uint32_t c = 0; c < workload->component_count; c++)
-        bytes += workload->components[c].instances * file_set_bytes(&workload->components[c].files);
+        bytes += MAX(workload->components[c].instances, workload->components[c].dealt_files) *
+                 file_set_bytes(&workload->components[c].files);
     return bytes;
 }
 
@@ -157,12 +159,28 @@ json_object *layout_parameters(const struct workload *workload)
     return parameters;
 }
 
+static struct label name_ending(json_object *parameters)
+{
+    const char *text = json_object_to_json_string_ext(parameters, JSON_C_TO_STRING_PLAIN);
+    return label_of("MiB-%08x", XXH32(text, strlen(text), 0));
+}
+
 struct label layout_set_name(const struct workload *workload)
 {
     AUTO_JSON json_object *parameters = layout_parameters(workload);
-    const char *text = json_object_to_json_string_ext(parameters, JSON_C_TO_STRING_PLAIN);
-    return label_of("%s-%" PRIu64 "MiB-%08x", workload->name,
-                    divide_up(layout_job_bytes(workload), MIB), XXH32(text, strlen(text), 0));
+    return label_of("%s-%" PRIu64 "%s", workload->name, divide_up(layout_job_bytes(workload), MIB),
+                    name_ending(parameters).text);
+}
+
+bool layout_is_set_name(const char *name)
+{
+    return fnmatch("?*-*[0-9]MiB-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]",
+                   name, 0) == 0;
+}
+
+bool layout_name_fits(const char *name, json_object *parameters)
+{
+    return text_ends_with(name, name_ending(parameters).text);
 }
 
 struct label layout_job_folder(uint32_t job)

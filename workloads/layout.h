@@ -28,6 +28,9 @@ uint64_t layout_least_bytes(const struct workload *workload);
 /* All that decides what a set's files hold, and the folder name derived from it. */
 json_object *layout_parameters(const struct workload *workload);
 struct label layout_set_name(const struct workload *workload);
+bool layout_is_set_name(const char *name);
+/* Whether a set's name is the one that these parameters give. */
+bool layout_name_fits(const char *name, json_object *parameters);
 
 /* Relative to the set: "job-7", "job-7/AI_SF-2", "job-7/AI_SF-2/dir-1/file-230.dat". */
 struct label layout_job_folder(uint32_t job);

@@ -314,3 +314,25 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
     free(xml.data);
     return good;
 }
+
+bool workload_load_stored(struct workload *workload, json_object *stored, struct error *error)
+{
+    if (!workload_parse_text(workload, js_text_or(stored, "source", ""), "the stored workload",
+                             error))
+        return false;
+    workload->built_in = js_flag(stored, "built_in");
+    return true;
+}
+
+bool workload_check_stored(const char *name_or_path, json_object *stored, struct error *error)
+{
+    struct workload given;
+    if (!workload_load(&given, name_or_path, error))
+        return false;
+    const bool same = js_text_is(stored, "source", given.source);
+    workload_free(&given);
+    return same || refuse(error,
+                          "--resume keeps the stored workload, and %s differs from it; leave "
+                          "--workload out, or start a new run",
+                          name_or_path);
+}

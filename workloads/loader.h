@@ -9,3 +9,8 @@ bool workload_parse(struct workload *workload, const struct bytes *xml, const ch
                     struct error *error);
 bool workload_parse_text(struct workload *workload, const char *xml, const char *name,
                          struct error *error);
+
+/* From the "source" and "built_in" that a result or sweep keeps, since a file can change or go. */
+bool workload_load_stored(struct workload *workload, json_object *stored, struct error *error);
+/* Refuses a workload that was named again beside --resume, and is not the stored one. */
+bool workload_check_stored(const char *name_or_path, json_object *stored, struct error *error);

@@ -11,9 +11,22 @@ static uint32_t smallest_transfer(const struct component *component, enum op_kin
     return smallest;
 }
 
+static uint32_t own_file_count(const struct op_sequence *sequence)
+{
+    const struct component *component = sequence->component;
+    return component->dealt_files ? (uint32_t)divide_up(component->dealt_files - sequence->instance,
+                                                        component->instances)
+                                  : component->files.count;
+}
+
+static uint64_t own_file_bytes(const struct op_sequence *sequence, uint32_t file)
+{
+    return file_set_size(&sequence->component->files, sequence->component->dealt_files ? 0 : file);
+}
+
 static void enter_next_file(struct op_sequence *sequence, struct cursor *cursor)
 {
-    const uint32_t count = sequence->component->files.count;
+    const uint32_t count = own_file_count(sequence);
     if (cursor->visited % count == 0) {
         cursor->order_key = random_next(&sequence->random);
         cursor->visited = 0;
@@ -29,6 +42,7 @@ void sequence_start(struct op_sequence *sequence, const struct workload *workloa
     const struct component *component = &workload->components[stream.component];
     *sequence = (struct op_sequence){
         .component = component,
+        .instance = stream.instance,
         .random = random_mix(random_mix(seed) ^ layout_file_identity(stream, 0))};
     for (enum op_kind kind = 0; op_transfers(kind); kind++) {
         if (!component_uses(component, kind))
@@ -37,8 +51,8 @@ void sequence_start(struct op_sequence *sequence, const struct workload *workloa
         enter_next_file(sequence, cursor);
         const uint32_t transfer = smallest_transfer(component, kind);
         cursor->done_bytes =
-            transfer * random_below(&sequence->random,
-                                    file_set_size(&component->files, cursor->file) / transfer);
+            transfer *
+            random_below(&sequence->random, own_file_bytes(sequence, cursor->file) / transfer);
     }
 }
 
@@ -75,7 +89,7 @@ static uint64_t choose_offset(struct op_sequence *sequence, const struct op *op,
 static void place_transfer(struct op_sequence *sequence, const struct op_spec *spec, struct op *op)
 {
     struct cursor *cursor = &sequence->cursors[op->kind];
-    const uint64_t file_bytes = file_set_size(&sequence->component->files, cursor->file);
+    const uint64_t file_bytes = own_file_bytes(sequence, cursor->file);
     op->file = cursor->file;
     op->offset_bytes = choose_offset(sequence, op, file_bytes);
     cursor->done_bytes += op->size_bytes;
@@ -94,6 +108,11 @@ struct op sequence_next(struct op_sequence *sequence)
     if (op_transfers(op.kind))
         place_transfer(sequence, spec, &op);
     else
-        op.file = (uint32_t)random_below(&sequence->random, sequence->component->files.count);
+        op.file = (uint32_t)random_below(&sequence->random, own_file_count(sequence));
+    op.owner = sequence->instance;
+    if (sequence->component->dealt_files) {
+        op.owner = (uint16_t)(op.owner + op.file * sequence->component->instances);
+        op.file = 0;
+    }
     return op;
 }

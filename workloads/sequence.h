@@ -6,6 +6,7 @@
 struct op {
     enum op_kind kind;
     uint32_t file;
+    uint16_t owner; /* the instance in whose folder that file lies */
     uint64_t offset_bytes;
     uint32_t size_bytes;
     uint8_t spec; /* its index in the component's mix */
@@ -24,6 +25,7 @@ struct cursor {
 
 struct op_sequence {
     const struct component *component;
+    uint16_t instance;
     uint64_t random;
     struct cursor cursors[TRANSFER_KIND_COUNT];
     uint16_t cards_left[MAX_OPS_IN_MIX];

@@ -19,6 +19,11 @@ bool component_writes(const struct component *component)
     return component_uses(component, OP_WRITE) || component_uses(component, OP_RANDOM_WRITE);
 }
 
+bool component_reads(const struct component *component)
+{
+    return component_uses(component, OP_READ) || component_uses(component, OP_RANDOM_READ);
+}
+
 uint32_t component_largest_transfer(const struct component *component)
 {
     uint32_t largest = 0;
@@ -48,6 +53,14 @@ uint32_t workload_open_files(const struct workload *workload)
             if (component_uses(&workload->components[c], kind))
                 files += workload->components[c].instances;
     return files;
+}
+
+bool workload_writes(const struct workload *workload)
+{
+    for (uint32_t c = 0; c < workload->component_count; c++)
+        if (component_writes(&workload->components[c]))
+            return true;
+    return false;
 }
 
 double workload_ops_per_s(const struct workload *workload)

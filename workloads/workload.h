@@ -50,6 +50,9 @@ struct component {
     struct op_spec ops[MAX_OPS_IN_MIX];
     uint32_t op_count;
     uint32_t deck_size;
+    /* Where fewer streams run than the layout has, each with one file: the layout's number. The
+     * streams then deal all those files among them. Otherwise 0. */
+    uint32_t dealt_files;
 };
 
 /* In percent, and percentage points for the balance. */
@@ -84,12 +87,14 @@ static inline bool op_writes(enum op_kind kind)
 
 bool component_uses(const struct component *component, enum op_kind kind);
 bool component_writes(const struct component *component);
+bool component_reads(const struct component *component);
 uint32_t component_largest_transfer(const struct component *component);
 double component_ops_per_s(const struct component *component); /* all instances of one job */
 
 /* Each of these is for one job. */
 uint32_t workload_streams(const struct workload *workload);
 uint32_t workload_open_files(const struct workload *workload);
+bool workload_writes(const struct workload *workload);
 double workload_ops_per_s(const struct workload *workload);
 double workload_bytes_per_s(const struct workload *workload, bool written);
 

@@ -41,7 +41,7 @@ const struct command_spec baseline_command = {
     "DIR",
     1,
     1,
-    "Measure the mount's raw limits with direct I/O, in about a minute",
+    "Measure the mount's raw limits with direct I/O, in a minute and a half",
     "  aiload baseline /mnt/test\n"
     "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
     baseline,

@@ -9,14 +9,14 @@ static char *describe(json_object *outcome)
 {
     AUTO_STRINGS struct strings lines = {0};
     JS_EACH(set, js_get(outcome, "removed"))
-        strings_addf(&lines, "Removed %s from %s: %.0f files, %s\n", js_text(set, "name"),
+        strings_addf(&lines, "Removed %s from %s: %.0f files, %s", js_text(set, "name"),
                      js_text(set, "mount"), js_number(set, "files"),
                      format_size(js_number(set, "bytes")).text);
     if (lines.count == 0)
-        strings_add(&lines, "There is no data set to remove.\n");
+        strings_add(&lines, "There is no data set to remove.");
     JS_EACH(path, js_get(outcome, "left"))
-        strings_addf(&lines, "Left, as it is not aiload's: %s\n", js_text(path, ""));
-    return strings_join(&lines, "");
+        strings_addf(&lines, "Left, as it is not aiload's: %s", js_text(path, ""));
+    return strings_as_lines(&lines);
 }
 
 /* In turn, since clients may share a mount. */

@@ -1,5 +1,6 @@
 #include "engine/cli/console.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -78,7 +79,9 @@ static bool is_time_for_plain_line(const struct progress *progress)
 
 void console_progress(const struct progress *progress)
 {
-    if (!cluster_leads())
+    /* Progress is not worth waiting for, as on a full pipe or after Ctrl-S. */
+    struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (!cluster_leads() || poll(&stream, 1, 0) == 0)
         return;
     AUTO_FREE char *line = describe(progress);
     if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb")) {

@@ -7,6 +7,8 @@
 #include "engine/cli/help.h"
 #include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
+#include "engine/cluster/launch.h"
+#include "engine/host/resources.h"
 
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
@@ -50,6 +52,24 @@ static bool check_same_call(int argc, char **argv, struct error *error)
     return true;
 }
 
+/* Plain aiload may be meant to run by itself on each host; aiload-mpi never is. */
+static bool check_launch(const struct command_spec *command, struct error *error)
+{
+    const char *sign = command->id & CLUSTER_COMMANDS ? launch_sign_of_lost_ranks() : NULL;
+    if (sign && transport_library() == LIBRARY_NONE)
+        console_say("warning: a launcher started several ranks (%s), but plain aiload runs alone "
+                    "on each; for one run on all, use aiload-mpi",
+                    sign);
+    return !sign || transport_library() == LIBRARY_NONE ||
+           refuse(error,
+                  "a launcher started several ranks (%s), but each would run alone: it does not "
+                  "match the MPI "
+                  "library of this aiload-mpi; use the mpiexec of %s",
+                  sign,
+                  transport_library() == LIBRARY_OPEN_MPI ? "Open MPI"
+                                                          : "the MPICH that it was built with");
+}
+
 static bool run_command_line(const struct command_spec *command, int argc, char **argv,
                              struct error *error)
 {
@@ -61,7 +81,8 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
     else if (good && cluster_has_several() && !(command->id & CLUSTER_COMMANDS))
         good = refuse(error, "%s works on one host; use plain aiload", command->name);
     else if (good)
-        good = check_operands(command, &settings.operands, error) && command->run(&settings, error);
+        good = check_operands(command, &settings.operands, error) && check_launch(command, error) &&
+               command->run(&settings, error);
     settings_free(&settings);
     return good;
 }
@@ -97,6 +118,7 @@ int main(int argc, char **argv)
     /* Both then surface as errors of the write, which can be reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    resources_spare_addresses();
     transport_start();
     struct error error = {0};
     if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))

@@ -1,5 +1,6 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
+#include "engine/run/cautions.h"
 #include "engine/run/forecast.h"
 #include "engine/run/ladder.h"
 #include "engine/run/preflight.h"
@@ -20,6 +21,10 @@ static bool show(struct session *session, struct error *error)
         return false;
     if (settings->search)
         js_set(forecast, "search", scope_to_json(&scope));
+    AUTO_STRINGS struct strings cautions = {0};
+    cautions_gather(&session->plan, NULL, &cautions);
+    for (size_t i = 0; i < cautions.count; i++)
+        strings_addf(&settings->notices, "warning: %s", cautions.items[i]);
     console_flush_notices(settings);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
            preflight_verdict(js_get(forecast, "needs"), error);

@@ -13,13 +13,15 @@ static char *describe(json_object *outcome)
                             ? "# These commands were run:"
                             : "# Nothing was changed. With --execute, these commands would run:");
     js_strings(js_get(outcome, "commands"), &lines);
-    if (js_text(outcome, "fstab"))
-        strings_addf(&lines, "# To keep it over a reboot, add to /etc/fstab:\n#   %s",
-                     js_text(outcome, "fstab"));
-    if (js_text(outcome, "mdadm_conf"))
-        strings_addf(&lines, "# and to mdadm.conf:\n#   %s", js_text(outcome, "mdadm_conf"));
-    strings_add(&lines, "");
-    return strings_join(&lines, "\n");
+    if (js_text(outcome, "fstab")) {
+        strings_add(&lines, "# To keep it over a reboot, add to /etc/fstab:");
+        strings_addf(&lines, "#   %s", js_text(outcome, "fstab"));
+    }
+    if (js_text(outcome, "mdadm_conf")) {
+        strings_add(&lines, "# and to mdadm.conf:");
+        strings_addf(&lines, "#   %s", js_text(outcome, "mdadm_conf"));
+    }
+    return strings_as_lines(&lines);
 }
 
 static bool show(const struct settings *settings, json_object *outcome, struct error *error)

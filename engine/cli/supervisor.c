@@ -8,6 +8,7 @@
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
+#include "engine/io/thread.h"
 #include "engine/run/monitor.h"
 #include "engine/run/session.h"
 #include "engine/watchdog.h"
@@ -54,9 +55,12 @@ static bool should_stop(void)
 
 const struct observer supervised_observer = {on_progress, console_notice, should_stop};
 
-static void check_for_silence(struct watchdog *watchdog)
+/* If this thread has not run for long either, the process was paused, and nothing was stuck. */
+static void check_for_silence(struct watchdog *watchdog, uint64_t away_ns)
 {
     pthread_mutex_lock(&lock);
+    if (away_ns > NS_PER_S)
+        last_heard_ns = clock_now_ns();
     const struct label activity = last_activity;
     const uint64_t since_ns = last_heard_ns;
     pthread_mutex_unlock(&lock);
@@ -82,6 +86,7 @@ static void *supervise(void *unused)
     struct watchdog watchdog = {0};
     uint64_t signalled_ns = 0;
     for (bool abandoning = false;;) {
+        const uint64_t before_ns = clock_now_ns();
         const int number =
             sigtimedwait(&stop_signals, NULL, &(struct timespec){0, 250 * NS_PER_MS});
         const uint64_t now_ns = clock_now_ns();
@@ -98,9 +103,9 @@ static void *supervise(void *unused)
          */
         pthread_t saver;
         abandoning = signalled_ns && now_ns > signalled_ns + GRACE_NS;
-        if (abandoning && pthread_create(&saver, NULL, abandon, NULL) != 0)
+        if (abandoning && thread_start(&saver, abandon, NULL) != 0)
             abandon(unused);
-        check_for_silence(&watchdog);
+        check_for_silence(&watchdog, now_ns - before_ns);
     }
     return unused;
 }
@@ -118,7 +123,7 @@ void supervisor_start(enum stop_policy policy)
         sigaddset(&stop_signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, supervise, NULL) == 0)
+    if (thread_start(&thread, supervise, NULL) == 0)
         pthread_detach(thread);
     else
         pthread_sigmask(SIG_UNBLOCK, &stop_signals, NULL);

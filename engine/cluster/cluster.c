@@ -1,5 +1,7 @@
 #include "engine/cluster/cluster.h"
 
+#include <ifaddrs.h>
+#include <netdb.h>
 #include <unistd.h>
 
 struct label cluster_host_name(void)
@@ -90,4 +92,20 @@ json_object *cluster_share(json_object *value)
         js_append(all, json_tokener_parse(parts[rank].data));
     cluster_free_parts(parts);
     return cluster_tell(all);
+}
+
+json_object *cluster_share_host_names(void)
+{
+    json_object *names = js_new_array();
+    struct ifaddrs *interfaces = NULL;
+    js_append(names, js_new_text(cluster_host_name().text));
+    getifaddrs(&interfaces);
+    for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
+        char address[NI_MAXHOST];
+        if (at->ifa_addr && getnameinfo(at->ifa_addr, sizeof(struct sockaddr_in6), address,
+                                        sizeof address, NULL, 0, NI_NUMERICHOST) == 0)
+            js_append_textf(names, "%.*s", (int)strcspn(address, "%"), address);
+    }
+    freeifaddrs(interfaces);
+    return cluster_share(names);
 }

@@ -19,6 +19,8 @@ static inline bool cluster_has_several(void)
 }
 
 struct label cluster_host_name(void);
+/* Everything that each rank's host is known by: [[its name, its addresses...], ...]. */
+json_object *cluster_share_host_names(void);
 /* "client 2 (node7)" */
 struct label cluster_client_name(void);
 

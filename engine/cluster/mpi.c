@@ -35,6 +35,15 @@ void transport_stop(void)
     MPI_Finalize();
 }
 
+enum mpi_library transport_library(void)
+{
+#ifdef OPEN_MPI
+    return LIBRARY_OPEN_MPI;
+#else
+    return LIBRARY_MPICH;
+#endif
+}
+
 uint32_t transport_rank(void)
 {
     return (uint32_t)rank;

@@ -8,6 +8,11 @@ void transport_stop(void)
 {
 }
 
+enum mpi_library transport_library(void)
+{
+    return LIBRARY_NONE;
+}
+
 uint32_t transport_rank(void)
 {
     return 0;

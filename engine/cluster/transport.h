@@ -6,6 +6,8 @@
 
 void transport_start(void);
 void transport_stop(void);
+enum mpi_library { LIBRARY_NONE, LIBRARY_MPICH, LIBRARY_OPEN_MPI }; /* others follow MPICH */
+enum mpi_library transport_library(void);
 uint32_t transport_rank(void);
 uint32_t transport_size(void);
 

@@ -7,6 +7,7 @@
 #include "config/limits.h"
 #include "engine/dataset/dataset.h"
 #include "engine/dataset/home.h"
+#include "workloads/payload.h"
 
 enum level { IN_SET, IN_JOB, IN_STREAM, IN_DIRECTORY };
 
@@ -14,7 +15,7 @@ struct doomed_set {
     const char *mount;
     char *name;
     struct dataset set;
-    json_object *parameters;
+    json_object *parameters; /* NULL if its manifest is lost */
     uint64_t files, bytes;
 };
 
@@ -31,7 +32,7 @@ struct place {
     enum level level;
     const char *path;
     json_object *component;
-    uint64_t directory;
+    uint64_t job, instance, directory;
 };
 
 /* Whether `name` is prefix + number + suffix, exactly as the layout spells it. */
@@ -45,34 +46,68 @@ static bool is_numbered(const char *name, const char *prefix, const char *suffix
     return *number < bound && text_equal(name, spelt);
 }
 
-static bool is_our_folder(const struct doomed_set *doomed, const char *name, struct place *inside)
+static bool is_stream_folder(const struct doomed_set *doomed, const char *name,
+                             struct place *inside)
 {
-    uint64_t number = 0;
-    if (inside->level == IN_JOB)
-        return is_numbered(name, "job-", "", MAX_JOBS, &number);
-    if (inside->level == IN_DIRECTORY)
-        return is_numbered(name, "dir-", "",
-                           divide_up(js_count(inside->component, "count"),
-                                     MAX(js_count(inside->component, "per_directory"), 1)),
-                           &inside->directory);
+    const char *dash = strrchr(name, '-');
+    if (!doomed->parameters)
+        return dash && is_numbered(dash, "-", "", UINT16_MAX, &inside->instance);
     JS_EACH(component, js_get(doomed->parameters, "components")) {
         inside->component = component;
-        if (inside->level == IN_STREAM &&
-            is_numbered(name, label_of("%s-", js_text_or(component, "name", "")).text, "",
-                        js_count(component, "instances"), &number))
+        if (is_numbered(name, label_of("%s-", js_text_or(component, "name", "")).text, "",
+                        js_count(component, "instances"), &inside->instance))
             return true;
     }
     return false;
 }
 
-static bool is_our_file(const struct place *place, const char *name)
+static uint64_t files_per_directory(const struct place *place)
+{
+    return MAX(js_count(place->component, "per_directory"), 1);
+}
+
+static bool is_our_folder(const struct doomed_set *doomed, const char *name, struct place *inside)
+{
+    if (inside->level == IN_JOB)
+        return is_numbered(name, "job-", "", MAX_JOBS, &inside->job);
+    if (inside->level == IN_STREAM)
+        return is_stream_folder(doomed, name, inside);
+    const uint64_t directories = inside->component ? divide_up(js_count(inside->component, "count"),
+                                                               files_per_directory(inside))
+                                                   : UINT32_MAX;
+    return inside->level == IN_DIRECTORY &&
+           is_numbered(name, "dir-", "", directories, &inside->directory);
+}
+
+/* Without a manifest, a file has to prove itself: its first block names its own place in the set.
+ */
+static bool carries_our_header(int dir_fd, const struct place *place, const char *name,
+                               uint32_t file)
+{
+    AUTO_CLOSE const int fd = home_open_file(dir_fd, name, O_RDONLY);
+    unsigned char header[PAYLOAD_HEADER_BYTES];
+    const ssize_t got = pread(fd, header, sizeof header, 0);
+    for (uint16_t c = 0; got == sizeof header && c < MAX_COMPONENTS; c++) {
+        const struct stream_id stream = {(uint32_t)place->job, c, (uint16_t)place->instance};
+        if (payload_header_matches(
+                (struct payload_place){.file_identity = layout_file_identity(stream, file)},
+                header))
+            return true;
+    }
+    return got == 0;
+}
+
+static bool is_our_file(int dir_fd, const struct place *place, const char *name)
 {
     uint64_t number = 0;
     if (place->level == IN_JOB)
         return text_equal(name, LEDGER_FILE);
-    return place->level == IN_DIRECTORY &&
-           is_numbered(name, "file-", ".dat", js_count(place->component, "count"), &number) &&
-           number / MAX(js_count(place->component, "per_directory"), 1) == place->directory;
+    if (place->level != IN_DIRECTORY || !is_numbered(name, "file-", ".dat", UINT32_MAX, &number))
+        return false;
+    if (!place->component)
+        return carries_our_header(dir_fd, place, name, (uint32_t)number);
+    return number < js_count(place->component, "count") &&
+           number / files_per_directory(place) == place->directory;
 }
 
 static bool is_bookkeeping(const char *name)
@@ -88,9 +123,10 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
                          const struct place *place, const char *name)
 {
     AUTO_FREE char *path = xasprintf("%s/%s", place->path, name);
-    struct place inside = {place->level + 1, path, place->component, 0};
+    struct place inside = {place->level + 1, path, place->component, place->job,
+                           place->instance,  0};
     struct stat status;
-    if (is_our_file(place, name) && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (is_our_file(fd, place, name) && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(status.st_mode)) {
         doomed->files += place->level == IN_DIRECTORY;
         doomed->bytes += place->level == IN_DIRECTORY ? (uint64_t)status.st_size : 0;
@@ -146,36 +182,30 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
            fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
 }
 
-/* A crash before the manifest leaves a folder named like a set, with nothing else in it. */
-static bool is_named_like_set(const char *name)
-{
-    const char *hash = strstr(name, "MiB-");
-    return hash && strlen(hash) == strlen("MiB-01234567");
-}
-
+/* A set is known by its manifest or, if a crash or a fault has taken that, by its name. */
 static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, const char *name)
 {
-    struct doomed_set doomed = {
-        mount,
-        NULL,
-        {xasprintf("%s/" HOME_NAME "/%s", mount, name), home_open_folder(home_fd, name, false), -1},
-        NULL,
-        0,
-        0};
-    struct error ignored;
-    if (doomed.set.dir_fd >= 0)
-        doomed.parameters = manifest_read(doomed.set.dir_fd, doomed.set.path, &ignored);
-    if (!doomed.parameters && !(doomed.set.dir_fd >= 0 && is_named_like_set(name) &&
-                                dataset_is_unborn(doomed.set.dir_fd))) {
+    struct doomed_set doomed = {.mount = mount,
+                                .set = {.path = xasprintf("%s/" HOME_NAME "/%s", mount, name),
+                                        .dir_fd = home_open_folder(home_fd, name, false),
+                                        .lock_fd = -1}};
+    const enum manifest_state state =
+        manifest_read(doomed.set.dir_fd, doomed.set.path, &doomed.parameters, cleaning->error);
+    const bool named_as_set = doomed.set.dir_fd >= 0 && layout_is_set_name(name);
+    if (state != MANIFEST_GOOD && !named_as_set) {
         strings_add(&cleaning->left, doomed.set.path);
         dataset_close(&doomed.set);
         return true;
     }
+    if (state == MANIFEST_GOOD && named_as_set && !layout_name_fits(name, doomed.parameters)) {
+        json_object_put(doomed.parameters);
+        doomed.parameters = NULL;
+    }
     doomed.name = xstrdup(name);
-    doomed.set.lock_fd = dataset_lock(doomed.set.dir_fd, doomed.set.path, 0, cleaning->error);
+    const bool good = state != MANIFEST_CLOSED && dataset_lock(&doomed.set, 0, cleaning->error);
     cleaning->sets = xreallocarray(cleaning->sets, cleaning->count + 1, sizeof doomed);
     cleaning->sets[cleaning->count++] = doomed;
-    return doomed.set.lock_fd >= 0;
+    return good;
 }
 
 static bool doom_mount(struct cleaning *cleaning, const char *mount, const char *only_set)
@@ -194,32 +224,30 @@ static bool doom_mount(struct cleaning *cleaning, const char *mount, const char 
     return true;
 }
 
-static void remove_home_if_empty(const char *mount)
+static void remove_home_if_empty(const char *mount, bool held_sets)
 {
     struct error ignored;
     AUTO_CLOSE int home_fd = -1;
     AUTO_STRINGS struct strings names = {0};
     AUTO_FREE char *path = xasprintf("%s/" HOME_NAME, mount);
-    if (home_open(mount, false, &home_fd, &ignored) && home_fd >= 0 &&
-        folder_list_at(home_fd, ".", &names) && names.count == 1 &&
-        unlinkat(home_fd, HOME_MARKER, 0) == 0)
+    if (!home_open(mount, false, &home_fd, &ignored) || !folder_list_at(home_fd, ".", &names))
+        return;
+    if (names.count == 0 ? held_sets : names.count == 1 && unlinkat(home_fd, HOME_MARKER, 0) == 0)
         rmdir(path);
 }
 
-static json_object *describe(const struct cleaning *cleaning)
+static void describe(const struct cleaning *cleaning, json_object *outcome)
 {
-    json_object *outcome = js_new_object();
-    json_object *removed = js_set(outcome, "removed", js_new_array());
-    for (const struct doomed_set *doomed = cleaning->sets;
-         doomed < cleaning->sets + cleaning->count; doomed++) {
-        json_object *set = js_append(removed, js_new_object());
+    for (size_t i = 0; i < cleaning->count; i++) {
+        const struct doomed_set *doomed = &cleaning->sets[i];
+        json_object *set = js_append(js_get(outcome, "removed"), js_new_object());
         js_set_text(set, "mount", doomed->mount);
         js_set_text(set, "name", doomed->name);
         js_set_count(set, "files", doomed->files);
         js_set_count(set, "bytes", doomed->bytes);
     }
-    js_set(outcome, "left", js_new_strings(&cleaning->left));
-    return outcome;
+    for (size_t i = 0; i < cleaning->left.count; i++)
+        js_append(js_get(outcome, "left"), js_new_text(cleaning->left.items[i]));
 }
 
 static void release(struct cleaning *cleaning)
@@ -233,20 +261,41 @@ static void release(struct cleaning *cleaning)
     strings_free(&cleaning->left);
 }
 
-json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error)
+static bool check_unlocked(const char *mount, const char *only_set, struct error *error)
 {
-    struct cleaning cleaning = {.sets = xcalloc(1, sizeof *cleaning.sets), .error = error};
-    bool good = true;
-    for (size_t i = 0; good && i < mounts->count; i++)
-        good = doom_mount(&cleaning, mounts->items[i], only_set);
+    struct cleaning cleaning = {.error = error};
+    const bool good = doom_mount(&cleaning, mount, only_set);
+    release(&cleaning);
+    return good;
+}
 
+static bool clean_mount(const char *mount, const char *only_set, json_object *outcome,
+                        struct error *error)
+{
+    struct cleaning cleaning = {.error = error};
+    bool good = doom_mount(&cleaning, mount, only_set);
     for (size_t i = 0; good && i < cleaning.count; i++)
         good = remove_set(&cleaning, &cleaning.sets[i]);
-    for (size_t i = 0; good && i < mounts->count; i++)
-        remove_home_if_empty(mounts->items[i]);
-    json_object *outcome = good ? describe(&cleaning) : NULL;
+    if (good)
+        remove_home_if_empty(mount, cleaning.count > 0);
+    describe(&cleaning, outcome);
     release(&cleaning);
-    return outcome;
+    return good;
+}
+
+/* One mount at a time, since two of them may be one folder, and would then lock each other out. */
+json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error)
+{
+    AUTO_JSON json_object *outcome = js_new_object();
+    js_set(outcome, "removed", js_new_array());
+    js_set(outcome, "left", js_new_array());
+    for (size_t i = 0; i < mounts->count; i++)
+        if (!check_unlocked(mounts->items[i], only_set, error))
+            return NULL;
+    for (size_t i = 0; i < mounts->count; i++)
+        if (!clean_mount(mounts->items[i], only_set, outcome, error))
+            return NULL;
+    return json_object_get(outcome);
 }
 
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)

@@ -3,7 +3,7 @@
 
 #include "config/json.h"
 
-/* Locks every set before it removes any. `only_set` may be NULL for all of them.
+/* Removes nothing if any set is in use. `only_set` may be NULL for all of them.
  * Returns {removed: [{mount, name, files, bytes}], left: [path]}. */
 json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error);
 

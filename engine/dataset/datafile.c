@@ -49,8 +49,7 @@ static bool has_foreign_block(struct scribe *scribe, const struct datafile *file
 static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
                      const struct stat *status)
 {
-    /* A file with a second name may be somebody's copy, which our writes would change. */
-    if ((uint64_t)status->st_size != file->size_bytes || status->st_nlink > 1)
+    if ((uint64_t)status->st_size != file->size_bytes)
         return false;
     const bool changed = changed_ns(status) != file->entry->changed_ns;
     if (changed)
@@ -69,6 +68,13 @@ static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
     return !foreign;
 }
 
+/* A file with a second name may be somebody's copy, which our writes would change. */
+static bool can_take_writes(const struct datafile *file, const struct stat *status)
+{
+    return status->st_nlink <= 1 &&
+           (faccessat(file->dir_fd, file->name, W_OK, 0) == 0 || errno != EACCES);
+}
+
 int datafile_check(struct scribe *scribe, const struct datafile *file)
 {
     note_step(scribe);
@@ -77,11 +83,29 @@ int datafile_check(struct scribe *scribe, const struct datafile *file)
     struct stat status;
     if (finished && fd < 0 && errno != ENOENT && errno != EACCES)
         return errno;
-    if (fd >= 0 && fstat(fd, &status) == 0 && is_whole(scribe, file, fd, &status))
+    if (fd >= 0 && fstat(fd, &status) == 0 &&
+        (!file->gets_written || can_take_writes(file, &status)) &&
+        is_whole(scribe, file, fd, &status))
         file->entry->changed_ns = changed_ns(&status);
     else
         *file->entry = (struct ledger_entry){0};
     return 0;
+}
+
+bool datafile_was_damaged(struct scribe *scribe, const struct datafile *file)
+{
+    struct statx known;
+    note_step(scribe);
+    /* Forced, since a network client would answer from its cache of attributes. */
+    if (statx(file->dir_fd, file->name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_CTIME,
+              &known) < 0)
+        return errno == ENOENT;
+    if ((uint64_t)known.stx_ctime.tv_sec * NS_PER_S + known.stx_ctime.tv_nsec ==
+        file->entry->changed_ns)
+        return false;
+    AUTO_CLOSE const int fd = home_open_file(file->dir_fd, file->name, O_RDONLY);
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 && !is_whole(scribe, file, fd, &status);
 }
 
 /* The old file is unlinked, never truncated, in case it has another name elsewhere. */

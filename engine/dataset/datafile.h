@@ -14,6 +14,7 @@ struct datafile {
     uint64_t size_bytes;
     struct payload_place place;
     struct ledger_entry *entry;
+    bool gets_written; /* by the workload */
 };
 
 /* One thread's means of writing. */
@@ -28,6 +29,10 @@ struct scribe {
 /* Drops the file from the page cache, and clears its entry unless it is whole.
  * ELOOP means that something which is not ours has its name. */
 int datafile_check(struct scribe *scribe, const struct datafile *file);
+
+/* After a point: whether the file has been removed, cut, hollowed or replaced since its check.
+ * One that cannot be looked at is not called damaged, since its reads will have failed. */
+bool datafile_was_damaged(struct scribe *scribe, const struct datafile *file);
 /* Writes it anew, leaving none of it cached, and fills in its entry. ECANCELED when told to stop.
  */
 int datafile_write(struct scribe *scribe, const struct datafile *file);

@@ -18,32 +18,33 @@ static bool check_manifest(const struct dataset *set, const struct workload *wor
                            struct error *error)
 {
     AUTO_JSON json_object *wanted = layout_parameters(workload);
-    AUTO_JSON json_object *found = manifest_read(set->dir_fd, set->path, error);
-    *exists = found != NULL;
-    if (found)
-        return json_object_equal(found, wanted) ||
-               refuse(error,
-                      "%s was made with other parameters; remove it with aiload clean --set %s",
-                      set->path, layout_set_name(workload).text);
-    if (error->status != STATUS_OK)
+    AUTO_JSON json_object *found = NULL;
+    const enum manifest_state state = manifest_read(set->dir_fd, set->path, &found, error);
+    *exists = state == MANIFEST_GOOD;
+    if (json_object_equal(found, wanted) ||
+        (state == MANIFEST_MISSING && dataset_is_unborn(set->dir_fd)))
+        return true;
+    if (state == MANIFEST_CLOSED)
         return refuse(error, "%s; move the set's folder away", error->message);
-    return dataset_is_unborn(set->dir_fd) ||
-           refuse(error,
-                  "%s has no manifest, so its files are not known to be aiload's; move it away",
-                  set->path);
+    if (state == MANIFEST_GOOD)
+        refuse(error, "%s was made with other parameters", set->path);
+    return refuse(error, "%s; remove the set with aiload clean --set %s", error->message,
+                  layout_set_name(workload).text);
 }
 
 static bool locate(struct dataset *set, const char *mount, const struct workload *workload,
                    bool create, struct error *error)
 {
     const struct label name = layout_set_name(workload);
-    *set = (struct dataset){xasprintf("%s/" HOME_NAME "/%s", mount, name.text), -1, -1};
+    *set = (struct dataset){
+        .path = xasprintf("%s/" HOME_NAME "/%s", mount, name.text), .dir_fd = -1, .lock_fd = -1};
     AUTO_CLOSE int home_fd = -1;
     if (!home_open(mount, create, &home_fd, error))
         return false;
     if (home_fd < 0)
         return true;
     set->dir_fd = home_open_folder(home_fd, name.text, create);
+    set->read_only = set->dir_fd >= 0 && faccessat(set->dir_fd, ".", W_OK | X_OK, 0) < 0;
     return set->dir_fd >= 0 || (errno == ENOENT && !create) ||
            refuse(error, "cannot use %s: %s", set->path, home_error_text(errno));
 }
@@ -74,34 +75,42 @@ static bool take_lock(int fd, uint32_t team)
            (!team || (is_free(fd, 0, team) && is_free(fd, (off_t)team + 1, 0)));
 }
 
-int dataset_lock(int set_fd, const char *set_path, uint32_t team, struct error *error)
+/* Lustre mounted with noflock, and NFS without its lock daemon. */
+static bool means_no_locks(int cause)
 {
-    const int fd = home_open_file(set_fd, LOCK_FILE, O_RDWR | O_CREAT);
+    return cause == ENOSYS || cause == ENOLCK || cause == EOPNOTSUPP;
+}
 
+bool dataset_lock(struct dataset *set, uint32_t team, struct error *error)
+{
+    set->lock_fd =
+        home_open_file(set->dir_fd, LOCK_FILE, set->read_only ? O_RDONLY : O_RDWR | O_CREAT);
+    const bool locked = set->lock_fd >= 0 && take_lock(set->lock_fd, team);
+    const int cause = errno;
     struct stat status;
-    const bool locked = fd >= 0 && take_lock(fd, team);
+    set->unguarded = !locked && (means_no_locks(cause) || (set->read_only && cause == ENOENT));
     /* A clean that held the lock a moment ago has removed this file. */
-    if (locked && fstat(fd, &status) == 0 && status.st_nlink > 0)
-        return fd;
-    if (locked || (fd >= 0 && (errno == EAGAIN || errno == EACCES)))
-        refuse(error, "%s is in use: another aiload holds its lock; wait for that to finish",
-               set_path);
-    else
-        refuse(error, "cannot lock %s/" LOCK_FILE ": %s", set_path, home_error_text(errno));
-    close_indirect(&fd);
-    return -1;
+    if (set->unguarded || (locked && fstat(set->lock_fd, &status) == 0 && status.st_nlink > 0))
+        return true;
+    if (locked || (set->lock_fd >= 0 && (cause == EAGAIN || cause == EACCES)))
+        return refuse(error, "%s is in use: another aiload holds its lock; wait for that to finish",
+                      set->path);
+    return refuse(error, "cannot lock %s/" LOCK_FILE ": %s", set->path, home_error_text(cause));
 }
 
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
                   uint32_t team, struct error *error)
 {
     bool exists = false;
-    if (!locate(set, mount, workload, true, error) ||
-        !check_manifest(set, workload, &exists, error))
+    if (!locate(set, mount, workload, false, error))
         return false;
-    set->lock_fd = dataset_lock(set->dir_fd, set->path, team, error);
+    if (!set->read_only) {
+        dataset_close(set);
+        if (!locate(set, mount, workload, true, error))
+            return false;
+    }
     AUTO_JSON json_object *parameters = layout_parameters(workload);
-    return set->lock_fd >= 0 &&
+    return check_manifest(set, workload, &exists, error) && dataset_lock(set, team, error) &&
            (exists || manifest_write(set->dir_fd, set->path, parameters, error));
 }
 
@@ -150,9 +159,10 @@ static void list_one(int home_fd, const char *mount, const char *name, json_obje
 {
     struct error ignored;
     AUTO_CLOSE const int set_fd = home_open_folder(home_fd, name, false);
-    AUTO_JSON json_object *parameters = set_fd < 0 ? NULL : manifest_read(set_fd, name, &ignored);
+    AUTO_JSON json_object *parameters = NULL;
     AUTO_STRINGS struct strings folders = {0};
-    if (!parameters || !folder_list_at(set_fd, ".", &folders))
+    if (manifest_read(set_fd, name, &parameters, &ignored) != MANIFEST_GOOD ||
+        !folder_list_at(set_fd, ".", &folders))
         return;
     struct holdings holdings = {0};
     for (size_t i = 0; i < folders.count; i++)

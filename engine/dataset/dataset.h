@@ -10,13 +10,15 @@ struct dataset {
     char *path;
     int dir_fd;
     int lock_fd;
+    bool read_only; /* it exists, and this process may not write in it */
+    bool unguarded; /* its file system gives no locks */
 };
 
 /* Finds the workload's set without writing. Leaves dir_fd at -1 if there is none yet. */
 bool dataset_find(struct dataset *set, const char *mount, const struct workload *workload,
                   struct error *error);
-/* Finds or creates the set, and locks it until dataset_close. Clients with the same `team` number
- * share the lock; 0 shares it with nobody. */
+/* Finds or creates the set, and locks it until dataset_close. Those with the same `team` number
+ * share the lock, as the clients and paths of one run must; 0 shares it with nobody. */
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
                   uint32_t team, struct error *error);
 void dataset_close(struct dataset *set);
@@ -25,8 +27,8 @@ void dataset_close(struct dataset *set);
 struct holdings dataset_holdings(const struct dataset *set, const struct workload *workload,
                                  uint32_t job);
 
-/* Returns a descriptor that holds the set's lock, or -1. */
-int dataset_lock(int set_fd, const char *set_path, uint32_t team, struct error *error);
+/* Takes the lock of a set whose folder is open. */
+bool dataset_lock(struct dataset *set, uint32_t team, struct error *error);
 /* Whether a folder without a manifest holds only what comes before one. */
 bool dataset_is_unborn(int set_fd);
 

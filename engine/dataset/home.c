@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "workloads/layout.h"
+
 static int fail_with(int fd, int cause)
 {
     close(fd);
@@ -45,38 +47,52 @@ const char *home_error_text(int cause)
     return cause == EXDEV ? "another file system is mounted on it" : strerror(cause);
 }
 
-/* An empty folder is what a crash just after mkdir leaves, and taking it harms nobody. */
-static bool claim(int home_fd, const char *mount, bool create, struct error *error)
+/* A power cut can lose the marker and keep what was made after it. An empty folder is what a crash
+ * just after mkdir leaves. Taking either harms nobody, since each set is checked by itself. */
+static bool holds_only_sets(const struct strings *names)
 {
-    AUTO_STRINGS struct strings names = {0};
-    if (!folder_list_at(home_fd, ".", &names))
-        return refuse(error, "cannot read %s/" HOME_NAME ": %s", mount, strerror(errno));
-    if (strings_contain(&names, HOME_MARKER) || (names.count == 0 && !create))
+    for (size_t i = 0; i < names->count; i++)
+        if (!layout_is_set_name(names->items[i]))
+            return false;
+    return true;
+}
+
+static bool claim(int home_fd, const struct strings *names, const char *mount, bool create,
+                  struct error *error)
+{
+    if (strings_contain(names, HOME_MARKER))
         return true;
-    if (names.count)
+    if (!holds_only_sets(names))
         return refuse(
             error,
             "%s/" HOME_NAME
             " exists but was not made by aiload, so it is left alone; rename it or use another DIR",
             mount);
+    if (!create)
+        return true;
     AUTO_CLOSE const int marker = home_open_file(home_fd, HOME_MARKER, O_WRONLY | O_CREAT);
-    return marker >= 0 ||
-           refuse(error, "cannot write in %s/" HOME_NAME ": %s", mount, strerror(errno));
+    if (marker < 0)
+        return refuse(error, "cannot write in %s/" HOME_NAME ": %s", mount, strerror(errno));
+    fsync(marker);
+    fsync(home_fd);
+    return true;
 }
 
 bool home_open(const char *mount, bool create, int *fd, struct error *error)
 {
     AUTO_CLOSE const int mount_fd = open(mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
     *fd = -1;
     if (mount_fd < 0)
         return refuse(error, "cannot use %s: %s", mount, strerror(errno));
-    const int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
-    if (home_fd < 0)
-        return (errno == ENOENT && !create) ||
+    AUTO_CLOSE int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
+    /* A network mount can still open a folder that was removed through another. */
+    if (home_fd < 0 || !folder_list_at(home_fd, ".", &names))
+        return ((errno == ENOENT || errno == ESTALE) && !create) ||
                refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, home_error_text(errno));
-    if (claim(home_fd, mount, create, error))
-        *fd = home_fd;
-    else
-        close(home_fd);
-    return *fd >= 0;
+    if (!claim(home_fd, &names, mount, create, error))
+        return false;
+    *fd = home_fd;
+    home_fd = -1;
+    return true;
 }

@@ -7,33 +7,29 @@
 #include "config/limits.h"
 #include "engine/dataset/home.h"
 
-static bool check_manifest(json_object *manifest, const char *path, struct error *error)
-{
-    const uint64_t format = js_count(manifest, "format");
-    if (format > MANIFEST_FORMAT)
-        return refuse(error, "%s has format %" PRIu64 ", newer than this aiload reads", path,
-                      format);
-    return (format && js_length(js_get(manifest, "parameters.components"))) ||
-           refuse(error, "%s is not an aiload manifest", path);
-}
-
-json_object *manifest_read(int set_fd, const char *set_path, struct error *error)
+enum manifest_state manifest_read(int set_fd, const char *set_path, json_object **parameters,
+                                  struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, set_path);
     AUTO_CLOSE const int fd = home_open_file(set_fd, MANIFEST_FILE, O_RDONLY);
     if (fd < 0) {
-        error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
-                  home_error_text(errno));
-        return NULL;
+        const int cause = errno;
+        refuse(error, "cannot read %s: %s", path, home_error_text(cause));
+        return cause == ENOENT ? MANIFEST_MISSING : MANIFEST_CLOSED;
     }
-    struct bytes content;
-    if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
-        return NULL;
-    AUTO_JSON json_object *manifest = js_parse(&content, path, error);
-    free(content.data);
-    return manifest && check_manifest(manifest, path, error)
-               ? js_copy(js_get(manifest, "parameters"))
-               : NULL;
+    AUTO_JSON json_object *manifest = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
+    const uint64_t format = js_count(manifest, "format");
+    if (format > MANIFEST_FORMAT) {
+        refuse(error, "%s has format %" PRIu64 ", newer than this aiload reads", path, format);
+        return MANIFEST_CLOSED;
+    }
+    if (format == 0 || js_length(js_get(manifest, "parameters.components")) == 0) {
+        if (manifest)
+            refuse(error, "%s is not an aiload manifest", path);
+        return MANIFEST_DAMAGED;
+    }
+    *parameters = js_copy(js_get(manifest, "parameters"));
+    return MANIFEST_GOOD;
 }
 
 bool manifest_write(int set_fd, const char *set_path, json_object *parameters, struct error *error)

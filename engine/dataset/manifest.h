@@ -18,8 +18,16 @@ struct holdings {
     uint64_t jobs, files, bytes;
 };
 
-/* The manifest's parameters. NULL with status STATUS_OK if the set has no manifest. */
-json_object *manifest_read(int set_fd, const char *set_path, struct error *error);
+enum manifest_state {
+    MANIFEST_GOOD,
+    MANIFEST_MISSING,
+    MANIFEST_DAMAGED,
+    MANIFEST_CLOSED, /* perhaps good, but unreadable to this user or this version */
+};
+
+/* Sets `*parameters` if it is good, and otherwise fills `error`. */
+enum manifest_state manifest_read(int set_fd, const char *set_path, json_object **parameters,
+                                  struct error *error);
 bool manifest_write(int set_fd, const char *set_path, json_object *parameters, struct error *error);
 
 /* Adds the finished files of one job's folder. */

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "engine/dataset/datafile.h"
 #include "engine/dataset/home.h"
 #include "engine/io/clock.h"
+#include "engine/io/thread.h"
 #include "engine/watchdog.h"
 
 #define MOST_BATCH_FILES 256
@@ -28,7 +30,7 @@ struct team {
     sem_t finished;
     struct batch next;
     uint64_t handled_files;
-    uint64_t rebuilt_files;
+    struct populate_outcome *outcome;
     bool failed;
     struct error *error;
 };
@@ -96,7 +98,7 @@ static int open_folders(struct member *member, const struct batch *batch, int de
         *slash = 0;
         show_path(member, batch->site->set, path);
         const int parent_fd = fd;
-        fd = home_open_folder(parent_fd, name, true);
+        fd = home_open_folder(parent_fd, name, !member->team->order->only_audits);
         if (level > 0)
             close_indirect(&parent_fd);
         *slash = '/';
@@ -105,42 +107,68 @@ static int open_folders(struct member *member, const struct batch *batch, int de
     return fd;
 }
 
-static int ready_file(struct member *member, const struct batch *batch, int dir_fd, uint32_t index,
-                      struct ledger_entry *entry)
+static void count_file(const struct member *member, bool damaged)
 {
     struct team *team = member->team;
-    const struct file_set *files =
-        &team->order->workload->components[batch->stream.component].files;
+    pthread_mutex_lock(&team->lock);
+    team->handled_files++;
+    if (damaged && team->outcome->damaged_files++ == 0)
+        snprintf(team->outcome->first_damaged, sizeof team->outcome->first_damaged, "%s/%s",
+                 member->set->path, member->path);
+    pthread_mutex_unlock(&team->lock);
+}
+
+/* In an audit, `dir_fd` is negative if the file's folder has gone. */
+static int handle_file(struct member *member, const struct batch *batch, int dir_fd, uint32_t index,
+                       struct ledger_entry *entry)
+{
+    const struct populate_order *order = member->team->order;
+    const struct component *component = &order->workload->components[batch->stream.component];
     char path[LAYOUT_PATH_SIZE];
-    layout_file_path(team->order->workload, batch->stream, index, path);
+    layout_file_path(order->workload, batch->stream, index, path);
     show_path(member, batch->site->set, path);
     const struct datafile file = {
         dir_fd,
         strrchr(path, '/') + 1,
-        file_set_size(files, index),
-        {layout_file_identity(batch->stream, index), 0, files->compress_percent},
-        entry};
+        file_set_size(&component->files, index),
+        {layout_file_identity(batch->stream, index), 0, component->files.compress_percent},
+        entry,
+        component_writes(component)};
+    if (order->observer->should_stop())
+        return ECANCELED;
+    if (order->only_audits) {
+        count_file(member, dir_fd < 0 || datafile_was_damaged(&member->scribe, &file));
+        return 0;
+    }
     const bool was_finished = entry->size_bytes != 0;
-    int cause =
-        team->order->observer->should_stop() ? ECANCELED : datafile_check(&member->scribe, &file);
-    const bool damaged = was_finished && entry->size_bytes == 0;
-    if (!cause && entry->size_bytes == 0)
-        cause = datafile_write(&member->scribe, &file);
-    pthread_mutex_lock(&team->lock);
-    team->handled_files++;
-    team->rebuilt_files += damaged;
-    pthread_mutex_unlock(&team->lock);
+    const int cause = datafile_check(&member->scribe, &file);
+    count_file(member, was_finished && entry->size_bytes == 0);
+    return cause || entry->size_bytes ? cause : datafile_write(&member->scribe, &file);
+}
+
+static int handle_files(struct member *member, const struct batch *batch,
+                        struct ledger_entry *entries)
+{
+    AUTO_CLOSE const int dir_fd = open_folders(member, batch, 3);
+    int cause = dir_fd < 0 && !(errno == ENOENT && member->team->order->only_audits) ? errno : 0;
+    for (uint32_t i = 0; !cause && i < batch->count; i++)
+        cause = handle_file(member, batch, dir_fd, batch->first + i, &entries[i]);
     return cause;
 }
 
-static int ready_files(struct member *member, const struct batch *batch,
-                       struct ledger_entry *entries)
+/* Without its ledger every file looks changed, and so is looked into. */
+static int audit_batch(struct member *member, const struct batch *batch)
 {
-    AUTO_CLOSE const int dir_fd = open_folders(member, batch, 3);
-    int cause = dir_fd < 0 ? errno : 0;
-    for (uint32_t i = 0; !cause && i < batch->count; i++)
-        cause = ready_file(member, batch, dir_fd, batch->first + i, &entries[i]);
-    return cause;
+    if (!component_reads(&member->team->order->workload->components[batch->stream.component]))
+        return 0;
+    struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
+    AUTO_CLOSE const int job_fd = open_folders(member, batch, 1);
+    AUTO_CLOSE const int ledger_fd = home_open_file(job_fd, LEDGER_FILE, O_RDONLY);
+    if (pread(ledger_fd, entries, batch->count * sizeof *entries,
+              (off_t)(batch->ledger_index * sizeof *entries)) < 0)
+        memset(entries, 0, sizeof entries);
+    /* Storage that has failed shows in the point's own errors, which must not be lost over it. */
+    return handle_files(member, batch, entries) == ECANCELED ? ECANCELED : 0;
 }
 
 static int ready_batch(struct member *member, const struct batch *batch)
@@ -155,13 +183,15 @@ static int ready_batch(struct member *member, const struct batch *batch)
     struct ledger_entry after[MOST_BATCH_FILES];
     const size_t size = batch->count * sizeof *before;
     const off_t offset = (off_t)(batch->ledger_index * sizeof *before);
-    AUTO_CLOSE const int ledger_fd = home_open_file(job_fd, LEDGER_FILE, O_RDWR | O_CREAT);
+    const bool read_only = batch->site->set->read_only;
+    AUTO_CLOSE const int ledger_fd =
+        home_open_file(job_fd, LEDGER_FILE, read_only ? O_RDONLY : O_RDWR | O_CREAT);
     if (ledger_fd < 0 || pread(ledger_fd, before, size, offset) < 0)
         return errno;
     memcpy(after, before, size);
-    const int cause = ready_files(member, batch, after);
-    const bool unrecorded =
-        memcmp(before, after, size) != 0 && pwrite(ledger_fd, after, size, offset) < 0;
+    const int cause = handle_files(member, batch, after);
+    const bool unrecorded = !read_only && memcmp(before, after, size) != 0 &&
+                            pwrite(ledger_fd, after, size, offset) < 0;
     if (cause || !unrecorded)
         return cause;
     const int ledger_cause = errno;
@@ -185,10 +215,11 @@ static void report_failure(const struct member *member, int cause)
 static void *run_member(void *argument)
 {
     struct member *member = argument;
-    buffer_create(&member->scribe.buffer, DATAFILE_CHUNK_BYTES);
+
     member->scribe.payload = payload_source_new();
     for (struct batch batch; take_batch(member->team, &batch);) {
-        const int cause = ready_batch(member, &batch);
+        const int cause = member->team->order->only_audits ? audit_batch(member, &batch)
+                                                           : ready_batch(member, &batch);
         if (cause)
             report_failure(member, cause);
     }
@@ -227,7 +258,8 @@ static void watch_for_stalls(struct overseer *overseer)
             continue;
         since_ns = atomic_load(&member->scribe.last_step_ns);
         free(what);
-        what = xasprintf("populating %s/%s", member->set->path, member->path);
+        what = xasprintf("%s %s/%s", overseer->team->order->only_audits ? "checking" : "populating",
+                         member->set->path, member->path);
     }
     pthread_mutex_unlock(&overseer->team->lock);
     if (what)
@@ -295,34 +327,44 @@ static bool settle(const struct populate_order *order, struct error *error)
     return true;
 }
 
+static int start_member(struct member *member, struct team *team)
+{
+    *member = (struct member){.team = team, .scribe.observer = team->order->observer};
+    if (!buffer_create(&member->scribe.buffer, DATAFILE_CHUNK_BYTES))
+        return ENOMEM;
+    const int cause = thread_start(&member->thread, run_member, member);
+    if (cause)
+        buffer_destroy(&member->scribe.buffer);
+    return cause;
+}
+
 bool populate(const struct populate_order *order, struct populate_outcome *outcome,
               struct error *error)
 {
+    *outcome = (struct populate_outcome){0};
     struct team team = {.order = order,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .next.site = order->jobs,
+                        .outcome = outcome,
                         .error = error};
     sem_init(&team.finished, 0, 0);
     AUTO_FREE struct member *members = xcalloc(order->threads, sizeof *members);
     struct overseer overseer = {.team = &team,
                                 .members = members,
-                                .missing_bytes = missing_bytes(order),
+                                .missing_bytes = order->only_audits ? 0 : missing_bytes(order),
                                 .started_ns = clock_now_ns()};
-    order->observer->progress(
-        &(struct progress){order->point, overseer.missing_bytes ? "populating" : "checking files",
-                           0, NAN, NAN, NAN, NAN});
+    if (!order->only_audits)
+        order->observer->progress(&(struct progress){
+            order->point, overseer.missing_bytes ? "populating" : "checking files", 0, NAN, NAN,
+            NAN, NAN});
     int cause = 0;
-    for (; overseer.count < order->threads && !cause; overseer.count += !cause) {
-        members[overseer.count] =
-            (struct member){.team = &team, .scribe.observer = order->observer};
-        cause = pthread_create(&members[overseer.count].thread, NULL, run_member,
-                               &members[overseer.count]);
-    }
+    for (; overseer.count < order->threads && !cause; overseer.count += !cause)
+        cause = start_member(&members[overseer.count], &team);
     if (overseer.count == 0)
-        return fail(error, "cannot start a thread to populate the data set: %s; raise ulimit -u",
+        return fail(error, "cannot start a thread for the data set: %s; " THREAD_REMEDY,
                     strerror(cause));
     oversee(&overseer);
-    *outcome = (struct populate_outcome){written_bytes(&overseer), team.rebuilt_files, 0};
+    outcome->written_bytes = written_bytes(&overseer);
     const bool good = !team.failed && (outcome->written_bytes == 0 || settle(order, error));
     outcome->seconds = seconds_of(clock_now_ns() - overseer.started_ns);
     return good;

@@ -1,4 +1,5 @@
-/* Making jobs' files ready for a point: each one whole, and none of it in the page cache. */
+/* Making jobs' files ready for a point: each one whole, and none of it in the page cache.
+ * And after the point, finding out whether they stayed whole. */
 #pragma once
 
 #include "engine/dataset/dataset.h"
@@ -14,6 +15,7 @@ struct populate_order {
     const struct job_site *jobs;
     size_t job_count;
     uint32_t threads;
+    bool only_audits; /* looks at the files that were read, and writes nothing */
     const struct observer *observer;
     bool (*failed_elsewhere)(void); /* asked at each tick; if so, no more batches are begun */
     const char *point;              /* for the progress line */
@@ -21,7 +23,8 @@ struct populate_order {
 
 struct populate_outcome {
     uint64_t written_bytes;
-    uint64_t rebuilt_files; /* recorded as finished, but found missing or damaged */
+    uint64_t damaged_files; /* recorded as finished, but found missing or damaged */
+    char first_damaged[1024];
     double seconds;
 };
 

@@ -1,8 +1,10 @@
 #include "engine/host/blockstack.h"
 
+#include <fnmatch.h>
 #include <libgen.h>
 #include <sys/sysmacros.h>
 
+#include "engine/host/cgroup.h"
 #include "engine/host/sysfs.h"
 
 #define DEEPEST_STACK 8
@@ -24,6 +26,72 @@ char *blockstack_parent_of(const char *sysroot, const char *name)
 {
     AUTO_FREE char *path = xasprintf("%s/sys/class/block/%s", sysroot, name);
     return isnan(sysfs_number("%s/partition", path)) ? NULL : resolved_name(path, true);
+}
+
+void blockstack_partitions_of(const char *sysroot, const char *name, struct strings *names)
+{
+    AUTO_STRINGS struct strings entries = {0};
+    sysfs_list(&entries, "%s/sys/class/block/%s", sysroot, name);
+    for (size_t i = 0; i < entries.count; i++)
+        if (!isnan(sysfs_number("%s/sys/class/block/%s/%s/partition", sysroot, name,
+                                entries.items[i])))
+            strings_add(names, entries.items[i]);
+}
+
+void blockstack_members_of(const char *sysroot, const char *name, struct strings *names)
+{
+    AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
+    sysfs_list(names, "%s/sys/class/block/%s/slaves", sysroot, name);
+    if (parent)
+        strings_add(names, parent);
+}
+
+char *blockstack_world_name(const char *sysroot, const char *name)
+{
+    /* NVMe, SCSI, virtio, device mapper, md and persistent memory, in that order. */
+    static const char *const files[] = {"wwid",    "device/wwid", "serial",
+                                        "dm/uuid", "md/uuid",     "device/uuid"};
+    char *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(files); i++)
+        found = sysfs_text("%s/sys/class/block/%s/%s", sysroot, name, files[i]);
+    return found;
+}
+
+/* The paths of nvme0n1 are the hidden devices nvme0c0n1, nvme0c1n1 and so on. */
+static void add_native_paths(const char *sysroot, const char *name, struct strings *names)
+{
+    AUTO_STRINGS struct strings all = {0};
+    AUTO_FREE char *pattern =
+        xasprintf("%.*sc[0-9]*%s", (int)(strrchr(name, 'n') - name), name, strrchr(name, 'n'));
+    sysfs_list(&all, "%s/sys/class/block", sysroot);
+    for (size_t i = 0; i < all.count; i++)
+        if (fnmatch(pattern, all.items[i], 0) == 0)
+            strings_add(names, all.items[i]);
+}
+
+/* multipathd marks its maps. One made with dmsetup shows only by its members being one drive. */
+static bool maps_paths(const char *sysroot, const char *name, const struct strings *members)
+{
+    AUTO_FREE char *uuid = sysfs_text("%s/sys/class/block/%s/dm/uuid", sysroot, name);
+    AUTO_FREE char *first =
+        members->count > 1 ? blockstack_world_name(sysroot, members->items[0]) : NULL;
+    const char *mark = uuid ? uuid : "";
+    bool one_drive = first != NULL;
+    for (size_t i = 1; one_drive && i < members->count; i++) {
+        AUTO_FREE char *other = blockstack_world_name(sysroot, members->items[i]);
+        one_drive = text_equal(first, other);
+    }
+    return text_starts_with(mark, "mpath-") || (one_drive && !text_starts_with(mark, "LVM-"));
+}
+
+void blockstack_paths_of(const char *sysroot, const char *name, struct strings *names)
+{
+    AUTO_STRINGS struct strings members = {0};
+    blockstack_members_of(sysroot, name, &members);
+    if (text_starts_with(name, "nvme") && members.count == 0)
+        add_native_paths(sysroot, name, names);
+    else if (text_starts_with(name, "dm-") && maps_paths(sysroot, name, &members))
+        strings_extend(names, &members);
 }
 
 /* The link of the nearest PCI device above an NVMe controller. */
@@ -81,13 +149,19 @@ static void describe_mapped(json_object *node, const char *folder)
     js_set_whole(node, "chunk_bytes", striped ? least : NAN);
 }
 
-static void describe_whole(json_object *node, const char *folder, const char *name)
+/* A drive with several paths is one drive, which any of them describes. */
+static void describe_whole(json_object *node, const char *sysroot, const char *name,
+                           const struct strings *paths)
 {
+    AUTO_FREE char *folder = xasprintf("%s/sys/class/block/%s", sysroot, name);
     AUTO_FREE char *level = sysfs_text("%s/md/level", folder);
     if (level) {
         js_set_text(node, "kind", "md");
         js_set_text(node, "level", level);
         js_set_whole(node, "chunk_bytes", sysfs_number("%s/md/chunk_size", folder));
+    } else if (text_starts_with(name, "dm-") && paths->count) {
+        AUTO_FREE char *path = xasprintf("%s/sys/class/block/%s", sysroot, paths->items[0]);
+        describe_drive(node, path, paths->items[0]);
     } else if (text_starts_with(name, "dm-")) {
         describe_mapped(node, folder);
     } else if (text_starts_with(name, "loop")) {
@@ -97,28 +171,36 @@ static void describe_whole(json_object *node, const char *folder, const char *na
     } else {
         describe_drive(node, folder, name);
     }
+    if (paths->count)
+        js_set(node, "paths", js_new_strings(paths));
     sysfs_set_choice(node, "scheduler", "%s/queue/scheduler", folder);
     js_set_whole(node, "read_ahead_bytes", 1024 * sysfs_number("%s/queue/read_ahead_kb", folder));
     js_set_whole(node, "sector_bytes", sysfs_number("%s/queue/logical_block_size", folder));
+    AUTO_FREE char *number = sysfs_text("%s/dev", folder);
+    json_object *limits = number ? cgroup_io_limits(sysroot, number) : NULL;
+    if (limits)
+        js_set(node, "io_limits", limits);
 }
 
 static json_object *describe(const char *sysroot, const char *name, int depth)
 {
-    AUTO_FREE char *folder = xasprintf("%s/sys/class/block/%s", sysroot, name);
     AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
+    AUTO_STRINGS struct strings paths = {0};
     AUTO_STRINGS struct strings below = {0};
-    sysfs_list(&below, "%s/slaves", folder);
-    if (parent)
-        strings_add(&below, parent);
+    blockstack_paths_of(sysroot, name, &paths);
+    if (paths.count == 0)
+        blockstack_members_of(sysroot, name, &below);
+
     json_object *node = js_new_object();
     js_set_text(node, "name", name);
     js_set_text(node, "kind", "partition");
-    js_set_whole(node, "size_bytes", 512 * sysfs_number("%s/size", folder));
+    js_set_whole(node, "size_bytes",
+                 512 * sysfs_number("%s/sys/class/block/%s/size", sysroot, name));
     json_object *members = js_set(node, "members", js_new_array());
     for (size_t i = 0; depth < DEEPEST_STACK && i < below.count; i++)
         js_append(members, describe(sysroot, below.items[i], depth + 1));
     if (!parent)
-        describe_whole(node, folder, name);
+        describe_whole(node, sysroot, name, &paths);
     return node;
 }
 

@@ -9,8 +9,13 @@
 #include "config/json.h"
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
+#include "workloads/workload.h"
 
 #define FUSE_MAGIC 0x65735546
+#define LUSTRE_MAGIC 0x0bd00bd0
+#define MOST_ALIGNMENT_BYTES (64 * KIB) /* the largest page that Linux servers use */
+/* A page fault of our own can move the counter once or twice, but hardly this often. */
+#define TRIAL_READS 4
 
 struct direct_io filesystem_direct_io(int fd)
 {
@@ -49,17 +54,45 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
     AUTO_CLOSE const int nameless = openat(fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (nameless >= 0)
         filesystem->direct = filesystem_direct_io(nameless);
+    if ((uint32_t)system.f_type == LUSTRE_MAGIC && !filesystem->direct.alignment_bytes)
+        filesystem->direct.alignment_bytes = (uint32_t)sysconf(_SC_PAGESIZE);
     return true;
 }
 
-bool filesystem_counts_reads(int dir_fd, const char *path)
+uint32_t filesystem_try_alignment(int dir_fd, const char *name)
 {
-    AUTO_CLOSE const int fd = io_open_beneath(dir_fd, path, O_RDONLY);
-    char start[512];
+    AUTO_CLOSE const int fd = io_open_beneath(dir_fd, name, O_RDONLY | O_DIRECT);
+    AUTO_FREE char *memory =
+        must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, 2 * MOST_ALIGNMENT_BYTES));
+    for (uint32_t bytes = SECTOR_BYTES; fd >= 0 && bytes <= MOST_ALIGNMENT_BYTES; bytes *= 2)
+        if (pread(fd, memory + bytes, bytes, 0) >= 0 || errno != EINVAL)
+            return bytes;
+    return 0;
+}
+
+/* Counts the reads, out of TRIAL_READS of the same block, that moved the counter. */
+static int counted_reads(int dir_fd, const char *path, int flags)
+{
+    AUTO_CLOSE const int fd = io_open_beneath(dir_fd, path, O_RDONLY | flags);
+    AUTO_FREE char *block = must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, MOST_ALIGNMENT_BYTES));
+    int counted = 0;
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-    const double before = resources_storage_read_bytes();
-    const bool counted =
-        pread(fd, start, sizeof start, 0) > 0 && resources_storage_read_bytes() > before;
+    for (int i = 0; i < TRIAL_READS; i++) {
+        const double before = resources_storage_bytes().read;
+        counted += pread(fd, block, (size_t)sysconf(_SC_PAGESIZE), 0) > 0 &&
+                   resources_storage_bytes().read > before;
+    }
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     return counted;
+}
+
+/* Of buffered reads only the first should count, and of direct ones all. */
+enum read_counting filesystem_try_counting(int dir_fd, const char *path, bool direct)
+{
+    const int buffered = counted_reads(dir_fd, path, 0);
+    if (buffered == TRIAL_READS)
+        return CACHE_HITS_COUNTED_TOO;
+    /* One is enough: where direct reads quietly use the page cache, the cache share shows it. */
+    return (direct ? counted_reads(dir_fd, path, O_DIRECT) : buffered) > 0 ? READS_COUNTED
+                                                                           : READS_UNCOUNTED;
 }

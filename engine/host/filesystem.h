@@ -26,5 +26,10 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
 /* Asks of an open regular file. */
 struct direct_io filesystem_direct_io(int fd);
 
-/* Reads the start of a file of ours past the cache, and says whether the kernel's count moved. */
-bool filesystem_counts_reads(int dir_fd, const char *path);
+/* For a kernel that does not say: the least direct read of a file of ours that is not refused. */
+uint32_t filesystem_try_alignment(int dir_fd, const char *name);
+
+enum read_counting { READS_COUNTED, READS_UNCOUNTED, CACHE_HITS_COUNTED_TOO };
+/* Whether the kernel's count of bytes read tells storage from cache here. It reads the start of a
+ * file of ours that is not cached, as the run will, and leaves it uncached. */
+enum read_counting filesystem_try_counting(int dir_fd, const char *path, bool direct);

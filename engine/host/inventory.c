@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 
+#include "engine/host/cpu_model.h"
 #include "engine/host/dimms.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
-#include "engine/provision/receipt.h"
 
 static bool is_numbered(const char *name, const char *prefix)
 {
@@ -43,7 +43,7 @@ static json_object *describe_cpu(const char *sysroot)
         add_distinct(&governors, sysroot, entries.items[i], "cpufreq/scaling_governor");
     }
     AUTO_FREE char *info = sysfs_text("%s/proc/cpuinfo", sysroot);
-    AUTO_FREE char *model = sysfs_value(info, "model name");
+    AUTO_FREE char *model = cpu_model(info);
     AUTO_FREE char *governor = strings_join(&governors, ", ");
     json_object *cpu = js_new_object();
     js_set_text(cpu, "model", model);
@@ -107,6 +107,8 @@ static json_object *describe_kernel(const char *sysroot)
                    "%s/sys/devices/system/clocksource/clocksource0/current_clocksource", sysroot);
     sysfs_set_choice(kernel, "transparent_hugepage",
                      "%s/sys/kernel/mm/transparent_hugepage/enabled", sysroot);
+    sysfs_set_choice(kernel, "transparent_hugepage_defrag",
+                     "%s/sys/kernel/mm/transparent_hugepage/defrag", sysroot);
     return kernel;
 }
 
@@ -120,7 +122,8 @@ static json_object *describe_vm(const char *sysroot)
                                         "dirty_expire_centisecs",
                                         "dirty_writeback_centisecs",
                                         "vfs_cache_pressure",
-                                        "zone_reclaim_mode"};
+                                        "zone_reclaim_mode",
+                                        "nr_hugepages"};
     json_object *vm = js_new_object();
     for (size_t i = 0; i < COUNT_OF(names); i++)
         js_set_whole(vm, names[i], sysfs_number("%s/proc/sys/vm/%s", sysroot, names[i]));
@@ -136,17 +139,6 @@ static json_object *describe_vulnerabilities(const char *sysroot)
         sysfs_set_text(vulnerabilities, names.items[i],
                        "%s/sys/devices/system/cpu/vulnerabilities/%s", sysroot, names.items[i]);
     return vulnerabilities;
-}
-
-static json_object *describe_mount(const char *sysroot, const char *folder)
-{
-    struct error ignored;
-    json_object *mount = mountinfo_describe(sysroot, folder);
-    AUTO_FREE char *top = xasprintf("%s%s", sysroot, js_text_or(mount, "mount_point", folder));
-    json_object *receipt = receipt_read(top, &ignored);
-    if (receipt)
-        js_set(mount, "provisioned", receipt);
-    return mount;
 }
 
 json_object *inventory_take(const char *sysroot, const struct strings *folders)
@@ -171,6 +163,6 @@ json_object *inventory_take(const char *sysroot, const struct strings *folders)
     js_set(host, "vulnerabilities", describe_vulnerabilities(sysroot));
     json_object *mounts = js_set(host, "mounts", js_new_array());
     for (size_t i = 0; i < folders->count; i++)
-        js_append(mounts, describe_mount(sysroot, folders->items[i]));
+        js_append(mounts, mountinfo_describe(sysroot, folders->items[i]));
     return host;
 }

@@ -1,11 +1,16 @@
 #include "engine/host/mountinfo.h"
 
 #include <libmount/libmount.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 
 #include "engine/host/blockstack.h"
+#include "engine/host/mount_identity.h"
 #include "engine/host/sysfs.h"
+#include "engine/provision/receipt.h"
 
 static bool is_within(const char *folder, const char *mount_point)
 {
@@ -35,32 +40,59 @@ static struct libmnt_fs *find_mount(struct libmnt_table *table, const char *fold
     return best;
 }
 
-/* btrfs has a device number of its own, and lists its devices under its UUID. */
-static void btrfs_devices(const char *sysroot, const char *source, struct strings *names)
+/* btrfs has a device number of its own, and lists its devices under its UUID. Returns that folder.
+ */
+static char *btrfs_devices(const char *sysroot, const char *source, struct strings *names)
 {
     AUTO_FREE char *path = xasprintf("%s%s", sysroot, source);
     AUTO_FREE char *real = realpath(path, NULL);
     AUTO_STRINGS struct strings systems = {0};
     sysfs_list(&systems, "%s/sys/fs/btrfs", sysroot);
-    for (size_t i = 0; i < systems.count && names->count == 0; i++) {
+    for (size_t i = 0; i < systems.count; i++) {
         sysfs_list(names, "%s/sys/fs/btrfs/%s/devices", sysroot, systems.items[i]);
-        if (!strings_contain(names, basename(real ? real : source)))
-            strings_free(names);
+        if (strings_contain(names, basename(real ? real : source)))
+            return xasprintf("%s/sys/fs/btrfs/%s", sysroot, systems.items[i]);
+        strings_free(names);
     }
+    return NULL;
 }
 
-static json_object *devices_of(const char *sysroot, struct libmnt_fs *fs)
+/* Where a file system is not simply on a device, it has a read-ahead of its own. */
+static void describe_devices(json_object *mount, const char *sysroot, struct libmnt_fs *fs)
 {
+    const dev_t number = mnt_fs_get_devno(fs);
     AUTO_STRINGS struct strings names = {0};
-    AUTO_FREE char *name = blockstack_name_of(sysroot, mnt_fs_get_devno(fs));
+    AUTO_FREE char *name = blockstack_name_of(sysroot, number);
+    AUTO_FREE char *btrfs = !name && js_text_is(mount, "type", "btrfs")
+                                ? btrfs_devices(sysroot, js_text_or(mount, "source", ""), &names)
+                                : NULL;
     if (name)
         strings_add(&names, name);
-    else if (text_equal(mnt_fs_get_fstype(fs), "btrfs") && mnt_fs_get_source(fs))
-        btrfs_devices(sysroot, mnt_fs_get_source(fs), &names);
-    json_object *devices = js_new_array();
+    json_object *devices = js_set(mount, "devices", js_new_array());
     for (size_t i = 0; i < names.count; i++)
         js_append(devices, blockstack_describe(sysroot, names.items[i]));
-    return devices;
+    const double read_ahead_kib = btrfs ? sysfs_number("%s/bdi/read_ahead_kb", btrfs)
+                                        : sysfs_number("%s/sys/class/bdi/%u:%u/read_ahead_kb",
+                                                       sysroot, major(number), minor(number));
+    js_set_whole(mount, "read_ahead_bytes", name ? NAN : 1024 * read_ahead_kib);
+}
+
+/* By the mount's option or, where that leaves it to each file, by the flag that ours will inherit.
+ */
+static bool is_dax(json_object *mount, const char *sysroot, struct libmnt_fs *fs,
+                   const char *folder)
+{
+    char *value = NULL;
+    size_t length = 0;
+    if (mnt_fs_get_option(fs, "dax", &value, &length) == 0 &&
+        !(length && text_starts_with(value, "inode")))
+        return !length || text_starts_with(value, "always");
+    const char *device = js_text(js_at(js_get(mount, "devices"), 0), "name");
+    if (*sysroot || !device || sysfs_number("/sys/class/block/%s/queue/dax", device) != 1)
+        return false;
+    AUTO_CLOSE const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct fsxattr attributes = {0};
+    return ioctl(fd, FS_IOC_FSGETXATTR, &attributes) == 0 && (attributes.fsx_xflags & FS_XFLAG_DAX);
 }
 
 /* XFS shows its stripe among its options, in sectors, and leaves it out when it has none. */
@@ -72,7 +104,8 @@ static uint64_t stripe_option_bytes(struct libmnt_fs *fs, const char *option)
                : 0;
 }
 
-static void describe_mount(json_object *mount, const char *sysroot, struct libmnt_fs *fs)
+static void describe_mount(json_object *mount, const char *sysroot, struct libmnt_fs *fs,
+                           const char *folder)
 {
     js_set_text(mount, "mount_point", mnt_fs_get_target(fs));
     js_set_text(mount, "source", mnt_fs_get_source(fs));
@@ -83,7 +116,13 @@ static void describe_mount(json_object *mount, const char *sysroot, struct libmn
         js_set_count(xfs, "stripe_unit_bytes", stripe_option_bytes(fs, "sunit"));
         js_set_count(xfs, "stripe_width_bytes", stripe_option_bytes(fs, "swidth"));
     }
-    js_set(mount, "devices", devices_of(sysroot, fs));
+    describe_devices(mount, sysroot, fs);
+    js_set_flag(mount, "dax", is_dax(mount, sysroot, fs, folder));
+    AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(fs));
+    struct error ignored;
+    json_object *receipt = receipt_read(top, &ignored);
+    if (receipt)
+        js_set(mount, "provisioned", receipt);
 }
 
 json_object *mountinfo_describe(const char *sysroot, const char *folder)
@@ -104,7 +143,9 @@ json_object *mountinfo_describe(const char *sysroot, const char *folder)
                            live && stat(folder, &status) == 0 ? status.st_dev : (dev_t)-1)
               : NULL;
     if (fs)
-        describe_mount(mount, sysroot, fs);
+        describe_mount(mount, sysroot, fs, folder);
     mnt_unref_table(table);
+    AUTO_FREE char *fingerprint = live ? mount_fingerprint(mount, folder) : NULL;
+    js_set_text(mount, "fingerprint", fingerprint);
     return mount;
 }

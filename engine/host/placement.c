@@ -61,6 +61,7 @@ static bool gather_nodes(struct placement *placement, const bool *wanted, struct
         numa_sched_getaffinity(0, allowed_cpus);
     }
     placement->nodes = xcalloc(NUMA_NUM_NODES, sizeof *placement->nodes);
+    placement->node_cpus = xcalloc(NUMA_NUM_NODES, sizeof *placement->node_cpus);
     for (int node = 0; node < NUMA_NUM_NODES; node++) {
         const bool has_memory =
             node <= numa_max_node() && numa_bitmask_isbitset(numa_all_nodes_ptr, (unsigned)node);
@@ -70,6 +71,7 @@ static bool gather_nodes(struct placement *placement, const bool *wanted, struct
                 error, "--numa: node %d does not exist, or offers this process no CPU or no memory",
                 node);
         if (cpus && (!wanted || wanted[node])) {
+            placement->node_cpus[placement->count] = cpus;
             placement->nodes[placement->count++] = node;
             placement->cpus += cpus;
         }
@@ -108,6 +110,21 @@ json_object *placement_to_json(const struct placement *placement)
         js_append(nodes, json_object_new_int(placement->nodes[i]));
     js_set_text(object, "why_not", placement->why_not);
     return object;
+}
+
+/* Each job goes where the jobs for each CPU would be fewest, counting it as half. */
+void placement_deal(const struct placement *placement, uint32_t *shares, uint32_t job_count)
+{
+    AUTO_FREE uint64_t *dealt = xcalloc(placement->count, sizeof *dealt);
+    for (uint32_t job = 0; job < job_count; job++) {
+        uint32_t best = 0;
+        for (uint32_t i = 1; i < placement->count; i++)
+            if ((2 * dealt[i] + 1) * placement->node_cpus[best] <
+                (2 * dealt[best] + 1) * placement->node_cpus[i])
+                best = i;
+        shares[job] = best;
+        dealt[best]++;
+    }
 }
 
 void placement_enter(int node)

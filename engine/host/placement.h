@@ -6,9 +6,10 @@
 #define NO_NODE (-1)
 
 struct placement {
-    int *nodes;     /* that jobs are spread over */
-    uint32_t count; /* 0 leaves placement to the kernel */
-    double cpus;    /* allowed on those nodes */
+    int *nodes;          /* that jobs are spread over */
+    uint32_t *node_cpus; /* allowed on each of them */
+    uint32_t count;      /* 0 leaves placement to the kernel */
+    double cpus;         /* allowed on those nodes */
     const char *why_not;
 };
 
@@ -16,6 +17,9 @@ struct placement {
 bool placement_choose(struct placement *placement, const char *request, struct strings *notices,
                       struct error *error);
 json_object *placement_to_json(const struct placement *placement);
+/* Fills `shares` with each job's index in `nodes`. A node gets jobs in proportion to its CPUs, and
+ * a job keeps its node as the load grows. */
+void placement_deal(const struct placement *placement, uint32_t *shares, uint32_t job_count);
 
 /* Keeps the calling thread on the node's allowed CPUs, and prefers its memory. */
 void placement_enter(int node);

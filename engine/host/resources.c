@@ -1,10 +1,12 @@
 #include "engine/host/resources.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "engine/host/cgroup.h"
 #include "engine/host/sysfs.h"
 
 /* A stack and its guard, a buffer, and the two parts of a ring. */
@@ -22,58 +24,6 @@ static double raise_limit(unsigned resource)
     return limit.rlim_cur == RLIM_INFINITY ? INFINITY : (double)limit.rlim_cur;
 }
 
-/* This process's cgroup folder for a controller: version 1 if it has one there, else version 2. */
-static char *cgroup_folder(const char *sysroot, const char *controller)
-{
-    AUTO_FREE char *text = sysfs_text("%s/proc/self/cgroup", sysroot);
-    const char *unified = "/";
-    for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
-        strsep(&line, ":");
-        const char *names = strsep(&line, ":");
-        AUTO_STRINGS struct strings controllers = {0};
-        if (!line)
-            continue;
-        strings_split(&controllers, names, ",");
-        if (strings_contain(&controllers, controller))
-            return xasprintf("%s/sys/fs/cgroup/%s%s", sysroot, controller, line);
-        if (controllers.count == 0)
-            unified = line;
-    }
-    return xasprintf("%s/sys/fs/cgroup%s", sysroot, unified);
-}
-
-/* The tightest limit from the process's cgroup up to the root. */
-static double cgroup_limit(const char *sysroot, const char *controller,
-                           double (*read_limit)(const char *folder))
-{
-    AUTO_FREE char *folder = cgroup_folder(sysroot, controller);
-    double limit = INFINITY;
-    for (; strlen(folder) >= strlen(sysroot) + strlen("/sys/fs/cgroup"); *strrchr(folder, '/') = 0)
-        limit = fmin(limit, read_limit(folder));
-    return limit;
-}
-
-static double memory_limit(const char *folder)
-{
-    return fmin(fmin(sysfs_number("%s/memory.max", folder), sysfs_number("%s/memory.high", folder)),
-                sysfs_number("%s/memory.limit_in_bytes", folder));
-}
-
-static double cpu_limit(const char *folder)
-{
-    AUTO_FREE char *quota_and_period = sysfs_text("%s/cpu.max", folder);
-    const char *period = quota_and_period ? strchr(quota_and_period, ' ') : NULL;
-    const double cpus = period ? sysfs_number("%s/cpu.max", folder) / strtod(period, NULL)
-                               : sysfs_number("%s/cpu.cfs_quota_us", folder) /
-                                     sysfs_number("%s/cpu.cfs_period_us", folder);
-    return cpus > 0 ? cpus : NAN;
-}
-
-static double task_limit(const char *folder)
-{
-    return sysfs_number("%s/pids.max", folder) - sysfs_number("%s/pids.current", folder);
-}
-
 static double allowed_cpus(void)
 {
     cpu_set_t sets[8];
@@ -89,24 +39,44 @@ static void bound_threads(struct resources *resources, double threads, const cha
     }
 }
 
+/* These limits count what is mapped, whether or not it is ever used. */
+static void bound_addresses(struct resources *resources)
+{
+    AUTO_FREE char *status = sysfs_text("/proc/self/status");
+    const double all =
+        raise_limit(RLIMIT_AS) - 1024 * fmax(0, sysfs_value_number(status, "VmSize"));
+    const double data =
+        raise_limit(RLIMIT_DATA) - 1024 * fmax(0, sysfs_value_number(status, "VmData"));
+    resources->free_address_bytes = fmax(0, fmin(all, data));
+    resources->address_limit = data < all ? "ulimit -d" : "ulimit -v";
+}
+
+void resources_spare_addresses(void)
+{
+    if (isfinite(raise_limit(RLIMIT_AS)))
+        mallopt(M_ARENA_MAX, 1);
+}
+
 struct resources resources_survey(const char *sysroot)
 {
     AUTO_FREE char *memory = sysfs_text("%s/proc/meminfo", sysroot);
     struct resources resources = {
-        .memory_bytes = fmin(1024 * sysfs_value_number(memory, "MemTotal"),
-                             cgroup_limit(sysroot, "memory", memory_limit)),
-        .cpus = fmin(allowed_cpus(), cgroup_limit(sysroot, "cpu", cpu_limit)),
+        .memory_bytes =
+            fmin(1024 * sysfs_value_number(memory, "MemTotal"), cgroup_memory_bytes(sysroot)),
+        .cpus = fmin(allowed_cpus(), cgroup_cpus(sysroot)),
+        .machine_cpus = (double)sysconf(_SC_NPROCESSORS_ONLN),
         .descriptors = raise_limit(RLIMIT_NOFILE),
         .largest_file_bytes = raise_limit(RLIMIT_FSIZE),
         .threads = INFINITY,
         .thread_limit = "the limit on threads",
     };
-    resources.free_memory_bytes = fmin(fmin(resources.memory_bytes, raise_limit(RLIMIT_AS)),
-                                       1024 * sysfs_value_number(memory, "MemAvailable"));
+    resources.free_memory_bytes =
+        fmin(resources.memory_bytes, 1024 * sysfs_value_number(memory, "MemAvailable"));
+    bound_addresses(&resources);
     raise_limit(RLIMIT_MEMLOCK);
     const double processes = raise_limit(RLIMIT_NPROC);
     bound_threads(&resources, geteuid() == 0 ? INFINITY : processes, "ulimit -u");
-    bound_threads(&resources, cgroup_limit(sysroot, "pids", task_limit), "the cgroup's pids.max");
+    bound_threads(&resources, cgroup_spare_tasks(sysroot), "the cgroup's pids.max");
     bound_threads(&resources, sysfs_number("%s/proc/sys/kernel/threads-max", sysroot),
                   "the sysctl kernel.threads-max");
     bound_threads(&resources, sysfs_number("%s/proc/sys/kernel/pid_max", sysroot),
@@ -125,10 +95,19 @@ void resources_reserve_descriptors(uint64_t count)
     close_indirect(&highest);
 }
 
-double resources_storage_read_bytes(void)
+struct storage_bytes resources_storage_bytes(void)
 {
     AUTO_FREE char *counters = sysfs_text("/proc/self/io");
-    return sysfs_value_number(counters, "read_bytes");
+    return (struct storage_bytes){sysfs_value_number(counters, "read_bytes"),
+                                  sysfs_value_number(counters, "write_bytes")};
+}
+
+double resources_thread_cpu_wait_ns(void)
+{
+    /* Running, waiting to run, and the number of turns. Without the accounts, all three are 0. */
+    AUTO_FREE char *text = sysfs_text("/proc/thread-self/schedstat");
+    const char *waiting = text ? strchr(text, ' ') : NULL;
+    return waiting && !text_equal(text, "0 0 0") ? strtod(waiting, NULL) : NAN;
 }
 
 struct cpu_ticks resources_cpu_ticks(void)

@@ -13,6 +13,8 @@ struct backend {
     int (*perform)(void *context, const struct io_request *request);
     /* Added to the open flags on a memory-backed file system. */
     int memory_open_flags;
+    /* Whether the thread has had to fall back on plain calls; may be NULL. */
+    bool (*fell_back)(const void *context);
 };
 
 extern const struct backend posix_backend;

@@ -21,16 +21,25 @@ size_t buffer_footprint(size_t capacity_bytes)
     return divide_up(capacity_bytes, grain_for(capacity_bytes)) * grain_for(capacity_bytes);
 }
 
-void buffer_create(struct buffer *buffer, size_t capacity_bytes)
+size_t buffer_address_bytes(size_t capacity_bytes)
+{
+    return buffer_footprint(capacity_bytes) + grain_for(capacity_bytes); /* room to align it */
+}
+
+bool buffer_create(struct buffer *buffer, size_t capacity_bytes)
 {
     const size_t grain = grain_for(capacity_bytes);
-    *buffer = (struct buffer){.mapping_bytes = buffer_footprint(capacity_bytes) + grain};
-    void *mapping = mmap(NULL, buffer->mapping_bytes, PROT_READ | PROT_WRITE,
+    const size_t bytes = buffer_address_bytes(capacity_bytes);
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    buffer->mapping = must_have(mapping == MAP_FAILED ? NULL : mapping);
-    buffer->data = (char *)mapping + (-(uintptr_t)mapping & (grain - 1));
+    if (mapping == MAP_FAILED)
+        return false;
+    *buffer = (struct buffer){.data = (char *)mapping + (-(uintptr_t)mapping & (grain - 1)),
+                              .mapping = mapping,
+                              .mapping_bytes = bytes};
     if (grain == HUGE_PAGE_BYTES)
-        madvise(mapping, buffer->mapping_bytes, MADV_HUGEPAGE);
+        madvise(mapping, bytes, MADV_HUGEPAGE);
+    return true;
 }
 
 void buffer_prepare(struct buffer *buffer, size_t size_bytes)

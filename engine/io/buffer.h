@@ -2,6 +2,7 @@
  * used. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct buffer {
@@ -13,7 +14,10 @@ struct buffer {
 
 /* The memory that a buffer takes when all of it is used. */
 size_t buffer_footprint(size_t capacity_bytes);
-void buffer_create(struct buffer *buffer, size_t capacity_bytes);
+/* The addresses that it takes, used or not. */
+size_t buffer_address_bytes(size_t capacity_bytes);
+/* Touches no page, so any thread may call it. Returns false if there are no addresses left. */
+bool buffer_create(struct buffer *buffer, size_t capacity_bytes);
 /* Takes the page faults now, so that they do not fall into an op's latency. */
 void buffer_prepare(struct buffer *buffer, size_t size_bytes);
 void buffer_destroy(struct buffer *buffer);

@@ -1,5 +1,6 @@
 #include "engine/io/clock.h"
 
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 #include "config/units.h"
@@ -50,4 +51,15 @@ double clock_process_cpu_s(void)
 uint64_t clock_utc_ns(void)
 {
     return read_ns(CLOCK_REALTIME);
+}
+
+uint64_t clock_suspended_ns(void)
+{
+    /* Were the thread held up between two readings, that would pass for sleep; hence three. */
+    for (;;) {
+        const uint64_t before_ns = clock_now_ns();
+        const uint64_t boot_ns = read_ns(CLOCK_BOOTTIME);
+        if (clock_now_ns() - before_ns < NS_PER_MS)
+            return boot_ns - MIN(boot_ns, before_ns);
+    }
 }

@@ -22,3 +22,6 @@ void clock_sleep_until(uint64_t deadline_ns);
 void clock_sharpen_timers(void);
 double clock_process_cpu_s(void);
 uint64_t clock_utc_ns(void);
+
+/* How long the machine has been suspended since it booted, to a millisecond. */
+uint64_t clock_suspended_ns(void);

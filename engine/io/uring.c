@@ -8,6 +8,11 @@
 
 #include "engine/io/backend.h"
 
+struct ring {
+    struct io_uring queue;
+    bool lacks_workers;
+};
+
 static int ring_start(struct io_uring *ring)
 {
     /* Completions then run only when we wait for them. These flags need Linux 6.1. */
@@ -43,28 +48,36 @@ bool uring_probe(struct error *error)
 
 static void *attach(void)
 {
-    struct io_uring *ring = xcalloc(1, sizeof *ring);
-    if (ring_start(ring) != 0) {
+    struct ring *ring = xcalloc(1, sizeof *ring);
+    if (ring_start(&ring->queue) != 0) {
         free(ring);
         return NULL;
     }
     /* Kernel workers ignore the thread's own affinity unless told. */
     cpu_set_t cpus[8];
     if (sched_getaffinity(0, sizeof cpus, cpus) == 0)
-        io_uring_register_iowq_aff(ring, sizeof cpus, cpus);
+        io_uring_register_iowq_aff(&ring->queue, sizeof cpus, cpus);
     return ring;
 }
 
-static void detach(void *ring)
+static void detach(void *context)
 {
+    struct ring *ring = context;
     if (ring)
-        io_uring_queue_exit(ring);
+        io_uring_queue_exit(&ring->queue);
     free(ring);
 }
 
-static ssize_t transfer(void *ring, const struct io_request *request, uint32_t done_bytes)
+static bool fell_back(const void *context)
 {
-    struct io_uring_sqe *entry = io_uring_get_sqe(ring);
+    const struct ring *ring = context;
+    return !ring || ring->lacks_workers;
+}
+
+static ssize_t transfer(void *context, const struct io_request *request, uint32_t done_bytes)
+{
+    struct ring *ring = context;
+    struct io_uring_sqe *entry = io_uring_get_sqe(&ring->queue);
     if (!entry)
         return -EBUSY;
     io_uring_prep_rw(request->action == IO_WRITE ? IORING_OP_WRITE : IORING_OP_READ, entry,
@@ -72,14 +85,18 @@ static ssize_t transfer(void *ring, const struct io_request *request, uint32_t d
                      request->size_bytes - done_bytes, request->offset_bytes + done_bytes);
     struct io_uring_cqe *completion = NULL;
     do {
-        const int result = io_uring_submit_and_wait(ring, 1);
+        const int result = io_uring_submit_and_wait(&ring->queue, 1);
         if (result < 0 && result != -EINTR && result != -EAGAIN)
             return result;
-    } while (io_uring_peek_cqe(ring, &completion) != 0);
+    } while (io_uring_peek_cqe(&ring->queue, &completion) != 0);
     const ssize_t moved = completion->res;
-    io_uring_cqe_seen(ring, completion);
+    io_uring_cqe_seen(&ring->queue, completion);
+    /* Nobody cancels our requests, so the kernel could not start a worker for this one. It tries
+     * for some time first, which later ops must not pay for again. */
+    ring->lacks_workers = ring->lacks_workers || moved == -ECANCELED;
     /* Some kernels answer EAGAIN for as long as the transfer would block. */
-    return moved == -EAGAIN ? io_transfer_plainly(NULL, request, done_bytes) : moved;
+    return moved == -EAGAIN || moved == -ECANCELED ? io_transfer_plainly(NULL, request, done_bytes)
+                                                   : moved;
 }
 
 static int perform(void *ring, const struct io_request *request)
@@ -88,10 +105,11 @@ static int perform(void *ring, const struct io_request *request)
      * wake-up to one side of a comparison between them. */
     const bool buffered_write = request->action == IO_WRITE && !(request->open_flags & O_DIRECT);
     return io_request_perform(
-        request, ring && !request->plainly && !buffered_write ? transfer : io_transfer_plainly,
+        request,
+        !fell_back(ring) && !request->plainly && !buffered_write ? transfer : io_transfer_plainly,
         ring);
 }
 
 /* tmpfs does not declare that it never blocks, so a ring would hand each transfer to a kernel
  * worker. O_NONBLOCK declares it instead, and means nothing else for a regular file. */
-const struct backend uring_backend = {"io_uring", attach, detach, perform, O_NONBLOCK};
+const struct backend uring_backend = {"io_uring", attach, detach, perform, O_NONBLOCK, fell_back};

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "engine/host/blockstack.h"
+#include "engine/host/device_identity.h"
 #include "engine/host/sysfs.h"
 
 static dev_t device_at(const char *path)
@@ -42,23 +43,6 @@ static bool is_swap(dev_t device)
     return found.count > 0;
 }
 
-/* A loop device does not claim what it sits on, so the kernel would not object. */
-static bool check_loops(const char *name, dev_t device, struct error *error)
-{
-    AUTO_FREE char *own_file = sysfs_text("/sys/class/block/%s/loop/backing_file", name);
-    AUTO_STRINGS struct strings others = {0};
-    sysfs_list(&others, "/sys/block");
-    for (size_t i = 0; i < others.count; i++) {
-        AUTO_FREE char *file = sysfs_text("/sys/block/%s/loop/backing_file", others.items[i]);
-        if (device_at(file) == device)
-            return refuse(error, "lies under the loop device %s", others.items[i]);
-        if (text_equal(file, own_file) && !text_equal(others.items[i], name))
-            return refuse(error, "is the same device as %s: both are attached to %s",
-                          others.items[i], file);
-    }
-    return true;
-}
-
 static bool check_unused(const char *path, const char *name, struct error *error)
 {
     const dev_t device = device_at(path);
@@ -72,7 +56,76 @@ static bool check_unused(const char *path, const char *name, struct error *error
         return refuse(error, "is mounted on %s", mount_points.items[0]);
     if (holders.count)
         return refuse(error, "is held by %s", holders.items[0]);
-    return !is_swap(device) ? check_loops(name, device, error) : refuse(error, "is in use as swap");
+    return !is_swap(device) || refuse(error, "is in use as swap");
+}
+
+static void add_stack(const char *name, struct strings *stack)
+{
+    AUTO_STRINGS struct strings members = {0};
+    strings_add_once(stack, name);
+    blockstack_members_of("", name, &members);
+    for (size_t i = 0; i < members.count; i++)
+        add_stack(members.items[i], stack);
+}
+
+/* A loop device does not claim what it sits on, so nothing would show that it is in use. */
+static bool check_other_name(const char *name, const char *other, struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("/dev/%s", other);
+    AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", other);
+    if (device_at(file))
+        return refuse(error, "%s lies under the loop device %s", name, other);
+    if (file)
+        return refuse(error, "%s is the same device as %s: both are attached to %s", name, other,
+                      file);
+    if (!check_unused(path, other, error))
+        return refuse(error, "%s is the same drive as %s, which %s", name, path, error->message);
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
+    return fd >= 0 || errno != EBUSY ||
+           refuse(error, "%s is the same drive as %s, which is in use, or has a partition that is",
+                  name, path);
+}
+
+/* Checks each device outside `stack` and its partitions that shares bytes with `name` or with what
+ * that is built on.
+ */
+static bool check_outside(const char *name, const struct strings *stack, struct error *error)
+{
+    const struct device_identity identity = device_identify(name);
+    AUTO_STRINGS struct strings all = {0};
+    sysfs_list(&all, "/sys/class/block");
+    /* Backwards, so that a partition, with the more telling refusal, comes before its disk. */
+    for (size_t i = all.count; i-- > 0;) {
+        AUTO_FREE char *disk = blockstack_parent_of("", all.items[i]);
+        if (strings_contain(stack, all.items[i]) || strings_contain(stack, disk) ||
+            sysfs_number("/sys/class/block/%s/hidden", all.items[i]) == 1)
+            continue;
+        const struct device_identity other = device_identify(all.items[i]);
+        if (device_identities_overlap(&identity, &other) &&
+            !check_other_name(name, all.items[i], error))
+            return false;
+    }
+    AUTO_FREE char *parent = blockstack_parent_of("", name);
+    AUTO_STRINGS struct strings members = {0};
+    blockstack_members_of("", parent ? parent : name, &members);
+    for (size_t i = 0; i < members.count; i++)
+        if (!check_outside(members.items[i], stack, error))
+            return false;
+    return true;
+}
+
+bool device_check_other_names(const char *name, struct error *error)
+{
+    AUTO_STRINGS struct strings stack = {0};
+
+    add_stack(name, &stack);
+    return check_outside(name, &stack, error);
+}
+
+char *device_name_at(const char *path)
+{
+    const dev_t device = device_at(path);
+    return device ? blockstack_name_of("", device) : NULL;
 }
 
 /* The kernel's own word, which also covers other mount namespaces and btrfs or ZFS members. */
@@ -125,11 +178,9 @@ static bool vet_partitions(const char *path, const char *name, struct strings *f
                            struct strings *holding, struct error *error)
 {
     AUTO_STRINGS struct strings entries = {0};
-    sysfs_list(&entries, "/sys/class/block/%s", name);
+    blockstack_partitions_of("", name, &entries);
     for (size_t i = 0; i < entries.count; i++) {
         AUTO_FREE char *partition = xasprintf("/dev/%s", entries.items[i]);
-        if (isnan(sysfs_number("/sys/class/block/%s/%s/partition", name, entries.items[i])))
-            continue;
         if (!check_unused(partition, entries.items[i], error))
             return refuse(error, "%s is in use: its partition %s %s", path, partition,
                           error->message);
@@ -147,11 +198,13 @@ static bool vet(json_object *device, const char *path, const char *name, bool ma
     if (!check_unused(path, name, error))
         return refuse(error, "%s %s", path, error->message);
     if (!vet_partitions(path, name, &found, &holding, error) ||
-        !check_exclusive(path, name, error) || !find_signatures(path, &found, &holding, error))
+        !check_exclusive(path, name, error) || !device_check_other_names(name, error) ||
+        !find_signatures(path, &found, &holding, error))
         return false;
     AUTO_FREE char *signatures = strings_join(&found, ", ");
     js_set_text(device, "path", path);
     js_set_whole(device, "size_bytes", 512 * sysfs_number("/sys/class/block/%s/size", name));
+    js_set_text(device, "fingerprint", device_identify(name).fingerprint.text);
     js_set_text(device, "signatures", found.count ? signatures : NULL);
     js_set(device, "wipe", js_new_strings(&holding));
     return !found.count || may_wipe ||
@@ -160,21 +213,16 @@ static bool vet(json_object *device, const char *path, const char *name, bool ma
 
 static bool are_one_device(const char *a, const char *b)
 {
-    AUTO_FREE char *a_parent = blockstack_parent_of("", a);
-    AUTO_FREE char *b_parent = blockstack_parent_of("", b);
-    AUTO_FREE char *a_id =
-        sysfs_text("/sys/class/block/%s/device/wwid", a); /* two paths to a disk */
-    AUTO_FREE char *b_id = sysfs_text("/sys/class/block/%s/device/wwid", b);
-    return text_equal(a, b) || text_equal(a_parent, b) || text_equal(a, b_parent) ||
-           text_equal(a_id, b_id);
+    const struct device_identity one = device_identify(a);
+    const struct device_identity other = device_identify(b);
+    return text_equal(a, b) || device_identities_overlap(&one, &other);
 }
 
 static bool name_all(const struct strings *paths, struct strings *names, struct error *error)
 {
     for (size_t i = 0; i < paths->count; i++) {
         errno = 0;
-        const dev_t device = device_at(paths->items[i]);
-        AUTO_FREE char *name = device ? blockstack_name_of("", device) : NULL;
+        AUTO_FREE char *name = device_name_at(paths->items[i]);
         if (!name)
             return refuse(error, "%s is not a block device%s%s", paths->items[i], errno ? ": " : "",
                           errno ? strerror(errno) : "");

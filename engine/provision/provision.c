@@ -77,9 +77,9 @@ static json_object *draft_receipt(const struct recipe *recipe, json_object *devi
 }
 
 /* Device names change from boot to boot, so teardown goes by these. */
-static void note_identities(json_object *receipt)
+static void note_identities(json_object *receipt, const struct build *build)
 {
-    AUTO_FREE char *uuid = device_uuid(js_text(receipt, "device"));
+    AUTO_FREE char *uuid = device_uuid(build->device);
     js_set_text(receipt, "uuid", uuid);
     json_object *uuids = js_set(receipt, "member_uuids", js_new_array());
     JS_EACH(member, js_get(receipt, "members")) {
@@ -88,29 +88,25 @@ static void note_identities(json_object *receipt)
     }
 }
 
-static bool carry_out(const struct build *build, json_object *receipt,
+static bool carry_out(const struct build *build, const char *mount_point, json_object *receipt,
                       const struct observer *observer, struct error *error)
 {
     const struct script *script = &build->script;
-    const char *mount_point = js_text(receipt, "mount_point");
-    if (!script_run(script, 0, build->mount_step, observer, error))
+    size_t done = 0;
+    if (!script_run(script, &done, build->mount_step, observer, error)) {
+        script_undo(script, 0, done, observer);
         return false;
-    note_identities(receipt);
-    size_t done = build->mount_step;
-    bool good = receipt_write(mount_point, receipt, error);
-    for (; good && done < script->count; done += good) {
-        AUTO_FREE char *line = strings_as_command(&script->steps[done].words);
-        observer->notice(line);
-        good = spawn_run(&script->steps[done].words, NULL, error);
     }
-    if (good && receipt_write(mount_point, receipt, error))
+    note_identities(receipt, build);
+    /* Once beneath the mount, and once on it. */
+    if (receipt_write(mount_point, receipt, error) &&
+        script_run(script, &done, script->count, observer, error) &&
+        receipt_write(mount_point, receipt, error))
         return true;
-    struct error later;
-    if (done > build->mount_step &&
-        !script_run_patiently(&script->steps[build->mount_step].undo[0], observer, &later))
-        return fail(error, "%s; then %s", error->message, later.message);
-    receipt_remove(mount_point);
-    script_undo(script, build->mount_step, observer);
+    if (script_undo(script, build->mount_step, done, observer)) {
+        receipt_remove(mount_point);
+        script_undo(script, 0, build->mount_step, observer);
+    }
     return false;
 }
 
@@ -144,11 +140,21 @@ static bool check_again(const struct recipe *recipe, json_object *vetted, struct
             refuse(error, "the devices changed while they were being checked; nothing was done"));
 }
 
+static bool check_chosen(const struct recipe *recipe, json_object *devices, struct error *error)
+{
+    JS_EACH(device, devices)
+        if (recipe->chosen && !strings_contain(recipe->chosen, js_text(device, "fingerprint")))
+            return refuse(error, "%s is no longer the device that was chosen; nothing was done",
+                          js_text(device, "path"));
+    return true;
+}
+
 json_object *provision(const struct recipe *recipe, bool execute, const struct observer *observer,
                        struct error *error)
 {
     AUTO_JSON json_object *devices = devices_vet(recipe->devices, recipe->wipe, error);
-    if (!devices || !check_mount_point(recipe->mount_point, error))
+    if (!devices || !check_chosen(recipe, devices, error) ||
+        !check_mount_point(recipe->mount_point, error))
         return NULL;
     struct build build;
     recipe_plan(recipe, devices, &build);
@@ -160,7 +166,7 @@ json_object *provision(const struct recipe *recipe, bool execute, const struct o
         observer->notice(line);
     }
     good = good && (!execute || (check_again(recipe, devices, error) &&
-                                 carry_out(&build, receipt, observer, error)));
+                                 carry_out(&build, recipe->mount_point, receipt, observer, error)));
     script_free(&build.script);
     if (!good)
         return NULL;

@@ -27,7 +27,7 @@ json_object *receipt_read(const char *mount_point, struct error *error)
     AUTO_FREE char *path = xasprintf("%s/" RECEIPT_FILE, mount_point);
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
-    struct bytes content;
+
     if (fd < 0 || fstat(fd, &status) < 0) {
         error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
                   strerror(errno));
@@ -38,10 +38,7 @@ json_object *receipt_read(const char *mount_point, struct error *error)
         refuse(error, "%s is not root's, so aiload provision did not write it", path);
         return NULL;
     }
-    if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
-        return NULL;
-    AUTO_JSON json_object *receipt = js_parse(&content, path, error);
-    free(content.data);
+    AUTO_JSON json_object *receipt = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
     if (js_count(receipt, "format") == RECEIPT_FORMAT)
         return json_object_get(receipt);
     if (receipt)
@@ -64,7 +61,7 @@ bool receipt_check_mounted(const char *folder, struct error *error)
     for (char *at = copy; strlen(at) > 1 && !is_mount_point(at); at = dirname(at)) {
         struct error ignored;
         AUTO_JSON json_object *receipt = receipt_read(at, &ignored);
-        if (js_text_is(receipt, "mount_point", at))
+        if (text_stored_as(at, js_text(receipt, "mount_point")))
             return refuse(error,
                           "%s was provisioned but is not mounted, so it leads to another disk; "
                           "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,

@@ -87,8 +87,10 @@ static void plan_md(const struct recipe *recipe, const struct strings *members, 
 static void plan_lvm(const struct recipe *recipe, const struct strings *members,
                      struct build *build)
 {
+    /* Named after its devices, so that undoing it can never remove somebody else's group. */
+    AUTO_FREE char *fingerprints = strings_join(&build->script.devices, " ");
     const struct label group =
-        label_of("aiload_%08x", XXH32(recipe->mount_point, strlen(recipe->mount_point), 0));
+        label_of("aiload_%08x", XXH32(fingerprints, strlen(fingerprints), 0));
     build->volume = "lvm";
     text_copy(build->device, sizeof build->device,
               label_of("/dev/mapper/%s-data", group.text).text);
@@ -108,6 +110,33 @@ static void plan_lvm(const struct recipe *recipe, const struct strings *members,
     WORDS_ADD(&step->undo[0], "lvremove", "--yes", label_of("%s/data", group.text).text);
 }
 
+/* mke2fs heeds only its last -E, so the user's are joined to ours, after them, to override them. */
+static void add_ext4_options(const struct recipe *recipe, const struct strings *given,
+                             struct strings *words)
+{
+    AUTO_STRINGS struct strings extended = {0};
+    AUTO_STRINGS struct strings others = {0};
+    /* Lazy initialisation would go on writing during the first points. */
+    WORDS_ADD(&extended, "lazy_itable_init=0", "lazy_journal_init=0");
+    if (recipe->keeps_allocation)
+        strings_add(&extended, "nodiscard");
+    for (size_t i = 0; i < given->count; i++) {
+        const char *word = given->items[i];
+        const size_t flags = *word == '-' ? strspn(word + 1, "cjnqvDFKSV") : 0; /* as in -qE */
+        const char *value = *word == '-' && word[1 + flags] == 'E' ? word + 2 + flags : NULL;
+        if (!value || (!*value && i + 1 == given->count)) {
+            strings_add(&others, word);
+            continue;
+        }
+        if (flags)
+            strings_addf(&others, "%.*s", (int)flags + 1, word);
+        strings_add(&extended, *value ? value : given->items[++i]);
+    }
+    AUTO_FREE char *list = strings_join(&extended, ",");
+    WORDS_ADD(words, "-E", list);
+    strings_extend(words, &others);
+}
+
 static void plan_mkfs(const struct recipe *recipe, size_t stripes, struct build *build)
 {
     const bool is_ext4 = text_equal(recipe->fs, "ext4");
@@ -122,15 +151,15 @@ static void plan_mkfs(const struct recipe *recipe, size_t stripes, struct build 
         strings_add(&step->words, is_ext4 ? "-F" : "-f");
     if (text_equal(recipe->fs, "xfs") && stripes > 1 && !own_geometry)
         WORDS_ADD(&step->words, "-d", label_of("su=%" PRIu64 "k,sw=%zu", chunk_kib, stripes).text);
-    /* Lazy initialisation would go on writing during the first points. */
-    if (is_ext4)
-        WORDS_ADD(&step->words, "-E",
-                  recipe->keeps_allocation ? "lazy_itable_init=0,lazy_journal_init=0,nodiscard"
-                                           : "lazy_itable_init=0,lazy_journal_init=0");
-    else if (recipe->keeps_allocation)
-        strings_add(&step->words, "-K");
+    AUTO_STRINGS struct strings given = {0};
     struct error checked_already;
-    strings_split_words(&step->words, recipe->mkfs_options, &checked_already);
+    strings_split_words(&given, recipe->mkfs_options, &checked_already);
+    if (!is_ext4 && recipe->keeps_allocation)
+        strings_add(&step->words, "-K");
+    if (is_ext4)
+        add_ext4_options(recipe, &given, &step->words);
+    else
+        strings_extend(&step->words, &given);
     strings_add(&step->words, build->device);
     WORDS_ADD(&step->undo[0], "wipefs", "--all", build->device);
 }
@@ -164,6 +193,7 @@ void recipe_plan(const struct recipe *recipe, json_object *devices, struct build
     text_copy(build->device, sizeof build->device, js_text(js_at(devices, 0), "path"));
     JS_EACH(device, devices) {
         strings_add(&members, js_text(device, "path"));
+        strings_add(&build->script.devices, js_text_or(device, "fingerprint", ""));
         JS_EACH(path, js_get(device, "wipe"))
             SCRIPT_ADD(&build->script, "wipefs", "--all", js_text(path, ""));
     }

@@ -1,8 +1,10 @@
 #include "engine/provision/script.h"
 
 #include "config/units.h"
+#include "engine/host/device_identity.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
+#include "engine/provision/device.h"
 
 #define ATTEMPTS 4
 #define PAUSE_NS (400 * NS_PER_MS)
@@ -44,46 +46,82 @@ static void announce(const struct strings *words, const struct observer *observe
     observer->notice(line);
 }
 
-bool script_run_patiently(const struct strings *words, const struct observer *observer,
+/* A name can pass to another device between any two commands. */
+static bool check_devices(const struct script *script, const struct strings *words,
                           struct error *error)
 {
-    announce(words, observer);
-    for (int attempt = 1; !spawn_run(words, NULL, error); attempt++) {
-        if (attempt == ATTEMPTS)
-            return false;
-        clock_sleep_until(clock_now_ns() + PAUSE_NS);
+    for (size_t i = 1; i < words->count; i++) {
+        AUTO_FREE char *name = *words->items[i] == '/' ? device_name_at(words->items[i]) : NULL;
+        if (name && !device_is_among(name, &script->devices))
+            return fail(error,
+                        "%s is no longer the device that was checked, so %s was not run on it",
+                        words->items[i], words->items[0]);
     }
     return true;
 }
 
-void script_undo(const struct script *script, size_t end, const struct observer *observer)
+static bool run_command(const struct script *script, const struct strings *words, int attempts,
+                        const struct observer *observer, struct error *error)
+{
+    for (int attempt = 1; check_devices(script, words, error); attempt++) {
+        if (attempt == 1)
+            announce(words, observer);
+        if (spawn_run(words, NULL, error))
+            return true;
+        if (attempt == attempts)
+            break;
+        clock_sleep_until(clock_now_ns() + PAUSE_NS);
+    }
+    return false;
+}
+
+bool script_run_patiently(const struct script *script, const struct strings *words,
+                          const struct observer *observer, struct error *error)
+{
+    return run_command(script, words, ATTEMPTS, observer, error);
+}
+
+bool script_undo(const struct script *script, size_t first, size_t end,
+                 const struct observer *observer)
 {
     struct error error;
-    observer->notice("undoing the steps so far");
-    while (end-- > 0) {
-        for (const struct strings *undo = script->steps[end].undo;
-             undo < script->steps[end].undo + 2; undo++) {
+    while (end-- > first) {
+        const struct step *step = &script->steps[end];
+        for (const struct strings *undo = step->undo; undo < step->undo + COUNT_OF(step->undo);
+             undo++) {
             /* What lies beneath a step that cannot be undone is still in use. */
-            if (undo->count && !script_run_patiently(undo, observer, &error)) {
+            if (undo->count && !script_run_patiently(script, undo, observer, &error)) {
                 observer->notice(error.message);
                 observer->notice("the earlier steps are left in place");
-                return;
+                return false;
             }
         }
     }
+    return true;
 }
 
-bool script_run(const struct script *script, size_t first, size_t end,
+/* There may be nothing to undo, so these commands may well fail. */
+static void undo_failed_step(const struct script *script, const struct step *step,
+                             const struct observer *observer)
+{
+    struct error ignored;
+    for (const struct strings *undo = step->undo; undo < step->undo + COUNT_OF(step->undo); undo++)
+        if (undo->count)
+            run_command(script, undo, ATTEMPTS, observer, &ignored);
+}
+
+bool script_run(const struct script *script, size_t *done, size_t end,
                 const struct observer *observer, struct error *error)
 {
-    for (size_t i = first; i < end; i++) {
-        const bool stop = observer->should_stop();
-        if (!stop)
-            announce(&script->steps[i].words, observer);
-        if (stop ? fail_interrupted(error) : spawn_run(&script->steps[i].words, NULL, error))
-            continue;
-        script_undo(script, i, observer);
-        return false;
+    for (; *done < end; ++*done) {
+        const struct step *step = &script->steps[*done];
+        if (observer->should_stop())
+            return fail_interrupted(error);
+        if (!run_command(script, &step->words, 1, observer, error)) {
+            observer->notice("undoing the steps so far");
+            undo_failed_step(script, step, observer);
+            return false;
+        }
     }
     return true;
 }
@@ -106,5 +144,6 @@ void script_free(struct script *script)
         strings_free(&step->undo[1]);
     }
     free(script->steps);
+    strings_free(&script->devices);
     *script = (struct script){0};
 }

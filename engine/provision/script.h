@@ -12,6 +12,8 @@ struct step {
 struct script {
     struct step *steps;
     size_t count;
+    /* The fingerprints of the devices that it is for. No command runs that names any other. */
+    struct strings devices;
 };
 
 /* Adds a step of the given words. More can be added to the step, until the next is added. */
@@ -22,13 +24,16 @@ void words_add(struct strings *list, const char *const *words);
 
 /* Refuses if any program is missing. */
 bool script_check_programs(const struct script *script, struct error *error);
-/* Runs steps `first` to `end`. If one fails, or on a signal, undoes all before it from step 0. */
-bool script_run(const struct script *script, size_t first, size_t end,
+/* Runs the steps from `*done` up to `end`, and counts them in `*done`. A step that fails may have
+ * done part of its work, so it is undone at once; those before it are left for script_undo. */
+bool script_run(const struct script *script, size_t *done, size_t end,
                 const struct observer *observer, struct error *error);
-void script_undo(const struct script *script, size_t end, const struct observer *observer);
+/* Undoes steps `first` up to `end`, last first. Returns false if one had to be left in place. */
+bool script_undo(const struct script *script, size_t first, size_t end,
+                 const struct observer *observer);
 /* For commands that take things apart: retries while udev still has a device open. */
-bool script_run_patiently(const struct strings *words, const struct observer *observer,
-                          struct error *error);
+bool script_run_patiently(const struct script *script, const struct strings *words,
+                          const struct observer *observer, struct error *error);
 
 json_object *script_lines(const struct script *script);
 void script_free(struct script *script);

@@ -7,6 +7,7 @@
 #include "config/units.h"
 #include "engine/dataset/clean.h"
 #include "engine/dataset/home.h"
+#include "engine/host/device_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
 #include "engine/provision/device.h"
@@ -102,6 +103,7 @@ static bool plan(const char *mount_point, json_object *receipt, struct script *s
     AUTO_STRINGS struct strings members = {0};
     const bool has_volume = !js_text_is(receipt, "volume", "none");
     if (!check_device(device, receipt, error) ||
+        !device_check_other_names(js_text(top, "name"), error) ||
         (has_volume && !find_members(top, receipt, &members, error)))
         return false;
     if (js_text_is(receipt, "volume", "lvm") &&
@@ -109,6 +111,8 @@ static bool plan(const char *mount_point, json_object *receipt, struct script *s
                     label_of("/%s", js_text_or(top, "volume", "")).text))
         return refuse(error, "the logical volume under %s has been renamed; take it apart by hand",
                       mount_point);
+    JS_EACH(part, js_get(has_volume ? top : mount, has_volume ? "members" : "devices"))
+        strings_add(&script->devices, device_identify(js_text(part, "name")).fingerprint.text);
     SCRIPT_ADD(script, "umount", mount_point);
     SCRIPT_ADD(script, "wipefs", "--all", device);
     if (has_volume)
@@ -122,7 +126,7 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     if (geteuid() != 0)
         return refuse(error, "--execute needs root; use sudo");
     for (size_t i = 0; i < script->count; i++)
-        if (!script_run_patiently(&script->steps[i].words, observer, error))
+        if (!script_run_patiently(script, &script->steps[i].words, observer, error))
             return i == 0 ? false
                           : fail(error, "%s; %zu of the %zu steps are done", error->message, i,
                                  script->count);
@@ -140,7 +144,8 @@ json_object *teardown(const char *mount_point, bool execute, const struct observ
     AUTO_JSON json_object *receipt = receipt_read(mount_point, error);
     if (!receipt && error->status != STATUS_OK)
         return NULL;
-    if (!js_text_is(receipt, "mount_point", mount_point) || !is_mount_point(mount_point)) {
+    if (!text_stored_as(mount_point, js_text(receipt, "mount_point")) ||
+        !is_mount_point(mount_point)) {
         refuse(error, "%s is not a mount that aiload provision built, so it is left alone",
                mount_point);
         return NULL;

@@ -1,6 +1,8 @@
 #include "engine/run/budget.h"
 
 #include "engine/dataset/datafile.h"
+#include "engine/io/thread.h"
+#include "engine/run/performer.h"
 #include "engine/run/stream.h"
 
 /* One worker's quick ops run in a row; this keeps that row at most half busy. */
@@ -10,16 +12,23 @@
 #define THREADS_PER_WORKER 4
 #define THREAD_BYTES (96 * KIB)
 #define BASE_BYTES (24 * MIB)
+/* The main thread, the supervisor, the sampler and a monitor. */
 #define SPARE_THREADS 4
 #define SPARE_DESCRIPTORS 32
 #define DESCRIPTORS_PER_POPULATOR 5
 
+static double thread_address_bytes(size_t buffer_bytes)
+{
+    return (double)(THREAD_STACK_BYTES + THREAD_BYTES + buffer_address_bytes(buffer_bytes));
+}
+
 static uint32_t populating_threads(const struct resources *resources)
 {
     const double wanted = fmin(fmax(16, 2 * resources->cpus), 128);
-    const double room =
-        fmin(resources->free_memory_bytes / 8 / DATAFILE_CHUNK_BYTES,
-             (resources->descriptors - SPARE_DESCRIPTORS) / 2 / DESCRIPTORS_PER_POPULATOR);
+    double room = resources->free_memory_bytes / 8 / DATAFILE_CHUNK_BYTES;
+    room = fmin(room, (resources->descriptors - SPARE_DESCRIPTORS) / 2 / DESCRIPTORS_PER_POPULATOR);
+    room = fmin(room, (resources->free_address_bytes - BASE_BYTES) / 2 /
+                          thread_address_bytes(DATAFILE_CHUNK_BYTES));
     return (uint32_t)fmax(1, fmin(wanted, room));
 }
 
@@ -50,9 +59,14 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
         fmin(streams, fmax(THREADS_PER_WORKER * workers, ceil(streams / STREAMS_PER_THREAD)));
     budget.descriptors = fixed_descriptors + rings * budget.least_threads;
     budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
-    const double room = fmin((resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes,
-                             (resources->descriptors - fixed_descriptors) / rings);
-    budget.most_threads = floor(
-        fmin(streams, fmax(budget.least_threads, fmin(room, resources->threads - SPARE_THREADS))));
+    const double address_bytes = thread_address_bytes(performer_buffer_bytes(workload));
+    budget.address_bytes = fixed_bytes + fmax(address_bytes * budget.least_threads,
+                                              thread_address_bytes(DATAFILE_CHUNK_BYTES));
+    double room = (resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes;
+    room = fmin(room, (resources->free_address_bytes - fixed_bytes) / 2 / address_bytes);
+    room = fmin(room, (resources->descriptors - fixed_descriptors) / rings);
+    /* A ring can need a kernel worker, which counts as a task of ours. */
+    room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings));
+    budget.most_threads = floor(fmin(streams, fmax(budget.least_threads, room)));
     return budget;
 }

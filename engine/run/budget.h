@@ -7,8 +7,9 @@ struct budget {
     uint32_t workers;
     double least_threads;
     double most_threads; /* that the limits leave room for */
-    double descriptors;  /* these two with the least threads */
+    double descriptors;  /* these three with the least threads */
     double memory_bytes;
+    double address_bytes;
     uint32_t populating_threads;
 };
 

@@ -1,9 +1,10 @@
 #include "engine/run/crew.h"
 
-/* The jobs of one node: every `stride`-th from `first`. */
+/* The jobs of one node. */
 struct share {
-    const struct crew_job *jobs;
-    uint32_t first, stride, end;
+    struct crew_job *jobs;
+    uint32_t count;
+    uint32_t of_all; /* the jobs on every node */
     int node;
 };
 
@@ -11,12 +12,12 @@ static void add_workers(struct crew *crew, const struct assignment *assignment,
                         const struct share *share, const struct budget *budget)
 {
     const struct workload *workload = assignment->workload;
-    const uint64_t jobs = divide_up(share->end - share->first, share->stride);
-    const uint32_t count = (uint32_t)divide_up(budget->workers * jobs, share->end);
+    const uint64_t jobs = share->count;
+    const uint32_t count = (uint32_t)divide_up(budget->workers * jobs, share->of_all);
     const struct worker_spec spec = {
         .assignment = assignment,
         .stream_count = (uint32_t)divide_up(workload_streams(workload) * jobs, count),
-        .most_threads = (uint32_t)ceil(budget->most_threads * (double)jobs / share->end / count),
+        .most_threads = (uint32_t)ceil(budget->most_threads * (double)jobs / share->of_all / count),
         .node = share->node,
     };
     struct worker **workers = crew->workers + crew->count;
@@ -26,7 +27,7 @@ static void add_workers(struct crew *crew, const struct assignment *assignment,
     /* Dealing component by component gives each worker the same share of each. */
     uint32_t next = 0;
     for (uint32_t c = 0; c < workload->component_count; c++) {
-        for (uint32_t j = share->first; j < share->end; j += share->stride) {
+        for (uint32_t j = 0; j < share->count; j++) {
             for (uint32_t instance = 0; instance < workload->components[c].instances; instance++) {
                 worker_add_stream(
                     workers[next],
@@ -45,11 +46,18 @@ bool crew_launch(struct crew *crew, const struct assignment *assignment,
     const struct placement *placement = assignment->placement;
     const uint32_t shares = MAX(placement->count, 1);
     *crew = (struct crew){xcalloc(budget->workers + shares, sizeof(struct worker *)), 0};
-    for (uint32_t i = 0; i < MIN(shares, job_count); i++)
-        add_workers(crew, assignment,
-                    &(struct share){jobs, i, shares, job_count,
-                                    placement->count ? placement->nodes[i] : NO_NODE},
-                    budget);
+    AUTO_FREE uint32_t *share_of_job = xcalloc(job_count, sizeof *share_of_job);
+    AUTO_FREE struct crew_job *dealt = xcalloc(job_count, sizeof *dealt);
+    placement_deal(placement, share_of_job, job_count);
+    for (uint32_t i = 0; i < shares; i++) {
+        struct share share = {dealt, 0, job_count,
+                              placement->count ? placement->nodes[i] : NO_NODE};
+        for (uint32_t j = 0; j < job_count; j++)
+            if (share_of_job[j] == i)
+                dealt[share.count++] = jobs[j];
+        if (share.count)
+            add_workers(crew, assignment, &share, budget);
+    }
     for (uint32_t i = 0; i < crew->count; i++)
         if (!worker_launch(crew->workers[i], error))
             return false;
@@ -74,6 +82,12 @@ bool crew_is_done(const struct crew *crew)
         if (!worker_is_done(crew->workers[i]))
             return false;
     return true;
+}
+
+void crew_collect(const struct crew *crew, struct tally *total)
+{
+    for (uint32_t i = 0; i < crew->count; i++)
+        worker_collect(crew->workers[i], total);
 }
 
 void crew_free(struct crew *crew)

@@ -21,5 +21,7 @@ bool crew_launch(struct crew *crew, const struct assignment *assignment,
 void crew_begin(const struct crew *crew, const struct window *window);
 void crew_cut(const struct crew *crew, uint64_t end_ns);
 bool crew_is_done(const struct crew *crew);
+/* Adds what the workers counted, once they are done. */
+void crew_collect(const struct crew *crew, struct tally *total);
 /* Ends the window, and waits for the ops in flight. */
 void crew_free(struct crew *crew);

@@ -12,6 +12,7 @@
 #define GRACE_NS (1500 * NS_PER_MS)
 
 static _Atomic pid_t running;
+static int tether[2] = {-1, -1};
 
 static bool command_of(const struct settings *settings, struct strings *words, struct error *error)
 {
@@ -36,6 +37,27 @@ bool monitor_check(const struct settings *settings, struct error *error)
                           settings->monitor_script);
 }
 
+/* Has the kernel kill the group if this process dies, by whatever means. When either end of a pipe
+ * closes, the owner of the other gets a signal; here that is the group, and the signal SIGKILL. */
+static void tie_to_our_life(pid_t group)
+{
+    if (pipe2(tether, O_CLOEXEC) < 0)
+        return;
+    for (size_t end = 0; end < COUNT_OF(tether); end++) {
+        fcntl(tether[end], F_SETOWN, -group);
+        fcntl(tether[end], F_SETSIG, SIGKILL);
+        fcntl(tether[end], F_SETFL, O_ASYNC);
+    }
+}
+
+static void untie(void)
+{
+    for (size_t end = 0; end < COUNT_OF(tether); end++) {
+        close_indirect(&tether[end]);
+        tether[end] = -1;
+    }
+}
+
 bool monitor_start(const struct settings *settings, const struct monitor_point *point,
                    struct error *error)
 {
@@ -56,6 +78,7 @@ bool monitor_start(const struct settings *settings, const struct monitor_point *
     if (!command_of(settings, &words, error) || !spawn_start(&words, &variables, fd, &pid, error))
         return false;
     running = pid;
+    tie_to_our_life(pid);
     return true;
 }
 
@@ -79,6 +102,7 @@ bool monitor_stop(struct error *error)
         clock_sleep_until(clock_now_ns() + 5 * NS_PER_MS);
     monitor_kill();
     waitpid(pid, NULL, 0);
+    untie();
     return own_status == 0 || fail(error, "it ended early with status %d", own_status);
 }
 

@@ -3,14 +3,29 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void performer_start(struct performer *performer, const struct assignment *assignment)
+size_t performer_buffer_bytes(const struct workload *workload)
+{
+    const bool unaligned = workload_alignment(workload) < BLOCK_BYTES;
+    return workload_largest_transfer(workload) + (unaligned ? BLOCK_BYTES : 0);
+}
+
+bool performer_reserve(struct performer *performer, const struct assignment *assignment)
 {
     performer->assignment = assignment;
+    return buffer_create(&performer->buffer, performer_buffer_bytes(assignment->workload));
+}
+
+void performer_start(struct performer *performer)
+{
+    const struct backend *backend = performer->assignment->backend;
     performer->payload = payload_source_new();
-    performer->context = assignment->backend->attach ? assignment->backend->attach() : NULL;
-    const bool unaligned = workload_alignment(assignment->workload) < BLOCK_BYTES;
-    buffer_create(&performer->buffer,
-                  workload_largest_transfer(assignment->workload) + (unaligned ? BLOCK_BYTES : 0));
+    performer->context = backend->attach ? backend->attach() : NULL;
+}
+
+/* The stream in whose folder the op's file lies. */
+static struct stream_id owner_of(const struct stream *stream)
+{
+    return (struct stream_id){stream->id.job, stream->id.component, stream->op.owner};
 }
 
 void performer_stop(struct performer *performer)
@@ -22,7 +37,7 @@ void performer_stop(struct performer *performer)
 
 static struct payload_place place_of(const struct stream *stream)
 {
-    return (struct payload_place){layout_file_identity(stream->id, stream->op.file),
+    return (struct payload_place){layout_file_identity(owner_of(stream), stream->op.file),
                                   stream->op.offset_bytes,
                                   stream->sequence.component->files.compress_percent};
 }
@@ -56,7 +71,7 @@ void performer_describe(const struct performer *performer, const struct stream *
                         size_t size)
 {
     char path[LAYOUT_PATH_SIZE];
-    layout_file_path(performer->assignment->workload, stream->id, stream->op.file, path);
+    layout_file_path(performer->assignment->workload, owner_of(stream), stream->op.file, path);
     snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&performer->call)],
              stream->target->path, path);
 }
@@ -92,7 +107,7 @@ bool performer_perform(struct performer *performer, struct stream *stream, uint6
     if (op_transfers(stream->op.kind))
         prepare_transfer(performer, stream, &request);
     if (!request.fd || *request.fd < 0)
-        layout_file_path(assignment->workload, stream->id, stream->op.file, path);
+        layout_file_path(assignment->workload, owner_of(stream), stream->op.file, path);
 
     timing->issued_ns = assignment->clock->now_ns();
     if (timing->issued_ns >= end_ns)

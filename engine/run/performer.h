@@ -27,7 +27,11 @@ struct performer {
     char failure[sizeof((struct tally *)0)->first_error]; /* of the last op that failed */
 };
 
-void performer_start(struct performer *performer, const struct assignment *assignment);
+/* What a thread's buffer must hold. */
+size_t performer_buffer_bytes(const struct workload *workload);
+/* The part that can fail, for the thread that starts the performer's own. */
+bool performer_reserve(struct performer *performer, const struct assignment *assignment);
+void performer_start(struct performer *performer);
 void performer_stop(struct performer *performer);
 
 /* Performs the stream's op, unless it could not be issued before `end_ns`.

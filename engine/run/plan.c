@@ -1,12 +1,12 @@
 #include "engine/run/plan.h"
 
 #include <errno.h>
-#include <xxhash.h>
 
 #include "config/mounts.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/inventory.h"
+#include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/provision/receipt.h"
 #include "workloads/loader.h"
@@ -15,7 +15,10 @@ static char *resolve(const char *entry, struct error *error)
 {
     char *folder = realpath(mount_entry_path(entry), NULL);
     if (!folder)
-        refuse(error, "cannot use %s: %s", mount_entry_path(entry), strerror(errno));
+        refuse(error, "cannot use %s: %s%s", mount_entry_path(entry), strerror(errno),
+               strstr(entry, "\uFFFD")
+                   ? "; if its name is not UTF-8, give the DIR again beside --resume"
+                   : "");
     return folder;
 }
 
@@ -36,18 +39,12 @@ bool plan_local_folders(const struct settings *settings, struct strings *folders
     return cluster_agree(good, error);
 }
 
-/* Across hosts, a file system that is on neither a device nor memory is known by its source. */
-static uint64_t identify(const struct site *site)
+static uint64_t identify_space(const struct plan *plan, const struct site *site)
 {
-    AUTO_JSON json_object *mount =
-        cluster_has_several() ? mountinfo_describe("", site->path) : NULL;
-    const bool networked =
-        mount && !site->filesystem.in_memory && js_length(js_get(mount, "devices")) == 0;
-    AUTO_FREE char *name =
-        networked
-            ? xasprintf("%s %.0f", js_text_or(mount, "source", ""), site->filesystem.total_bytes)
-            : xasprintf("%s %ju", cluster_host_name().text, (uintmax_t)site->filesystem.device);
-    return XXH64(name, strlen(name), 0);
+    for (const struct site *earlier = plan->sites; earlier < site; earlier++)
+        if (site->folder_id && earlier->folder_id == site->folder_id)
+            return earlier->filesystem_id;
+    return mount_space_id(site->mount, site->path, cluster_host_name().text);
 }
 
 static bool add_entry(struct plan *plan, size_t entry, struct error *error)
@@ -66,7 +63,9 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
     if (!receipt_check_mounted(folder, error) ||
         !filesystem_survey(folder, &site->filesystem, error))
         return false;
-    site->filesystem_id = identify(site);
+    site->mount = mountinfo_describe("", folder);
+    site->folder_id = mount_folder_id(site->mount, folder);
+    site->filesystem_id = identify_space(plan, site);
     return true;
 }
 
@@ -130,22 +129,12 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
-/* The stored text counts, since the file may have changed or gone. */
-static bool load_stored_workload(struct workload *workload, json_object *resumed,
-                                 struct error *error)
-{
-    if (!workload_parse_text(workload, js_text_or(resumed, "workload.source", ""),
-                             "the stored workload", error))
-        return false;
-    workload->built_in = js_flag(resumed, "workload.built_in");
-    return true;
-}
-
 static bool load_workload(struct plan *plan, json_object *resumed, struct error *error)
 {
     struct settings *settings = plan->settings;
     struct workload *workload = &plan->workload;
-    if (!(resumed ? load_stored_workload(workload, resumed, error)
+    if (workload->component_count == 0 &&
+        !(resumed ? workload_load_stored(workload, js_get(resumed, "workload"), error)
                   : workload_load(workload, settings->workload, error)))
         return false;
     if (settings->dataset_per_job_bytes > workload->full_bytes &&
@@ -161,13 +150,24 @@ static bool load_workload(struct plan *plan, json_object *resumed, struct error 
            layout_shrink(workload, settings->dataset_per_job_bytes, error);
 }
 
+static bool check_same_mounts(const struct plan *plan, json_object *resumed, struct error *error)
+{
+    json_object *client = js_at(js_get(resumed, "clients"), transport_rank());
+    json_object *stored = js_get(client ? client : resumed, "host.mounts");
+    for (size_t i = 0; i < plan->site_count; i++)
+        if (!mount_check_same(js_at(stored, i), plan->sites[i].mount, error))
+            return false;
+    return true;
+}
+
 static bool plan_own_part(struct plan *plan, json_object *resumed, struct error *error)
 {
     struct settings *settings = plan->settings;
-    if ((plan->workload.component_count == 0 && !load_workload(plan, resumed, error)) ||
-        !find_sites(plan, error) ||
+    if (!load_workload(plan, resumed, error) || !find_sites(plan, error) ||
+        !check_same_mounts(plan, resumed, error) ||
         !placement_choose(&plan->placement, settings->numa, &settings->notices, error))
         return false;
+    plan->allowed_cpus = plan->resources.cpus;
     if (plan->placement.count)
         plan->resources.cpus = fmin(plan->resources.cpus, plan->placement.cpus);
     plan->backend = backend_choose(settings->engine, &settings->notices, error);
@@ -183,6 +183,7 @@ static bool plan_own_part(struct plan *plan, json_object *resumed, struct error 
 static bool check_clients_alike(struct plan *plan, struct error *error)
 {
     json_object *own = settings_to_json(plan->settings);
+    json_object_object_del(own, SETTINGS_EXACT_KEY);
     js_set_count(own, "mounts", plan->settings->mounts.count);
     js_set_text(own, "workload", plan->workload.source);
     js_set_text(own, "engine", plan->backend->name);
@@ -232,10 +233,13 @@ bool plan_is_first_on_device(const struct plan *plan, size_t site)
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->site_count; i++)
+    for (size_t i = 0; i < plan->site_count; i++) {
         free(plan->sites[i].path);
+        json_object_put(plan->sites[i].mount);
+    }
     free(plan->sites);
     free(plan->placement.nodes);
+    free(plan->placement.node_cpus);
     free(plan->entry_sites);
     free(plan->filesystem_ids);
     roles_free(&plan->roles);

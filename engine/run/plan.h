@@ -8,11 +8,14 @@
 #include "engine/run/roles.h"
 #include "workloads/layout.h"
 
-/* A folder under test. Entries that name the same one share a site. */
+/* A folder under test. Entries with the same path share a site. Two mounts of one folder are two
+ * sites, since the load is to go through both. */
 struct site {
     char *path;
     struct filesystem filesystem;
-    uint64_t filesystem_id; /* equal wherever the same file system is mounted */
+    json_object *mount; /* as an inventory has it */
+    uint64_t folder_id;
+    uint64_t filesystem_id; /* equal wherever the same free space is drawn on */
 };
 
 struct plan {
@@ -20,6 +23,7 @@ struct plan {
     struct workload workload;
     const struct backend *backend;
     struct resources resources;
+    double allowed_cpus; /* before --numa narrowed them */
     struct placement placement;
     struct site *sites;
     size_t site_count;

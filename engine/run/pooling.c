@@ -16,10 +16,19 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
 {
     sum->cpu_seconds += usage->cpu_seconds;
     sum->storage_read_bytes += usage->storage_read_bytes;
+    sum->storage_write_bytes += usage->storage_write_bytes;
     sum->busiest_cpu_share = fmax(sum->busiest_cpu_share, usage->busiest_cpu_share);
     sum->host_cpu_share = fmax(sum->host_cpu_share, usage->host_cpu_share);
-    sum->cpus += first_on_its_host ? usage->cpus : 0;
-    sum->memory_bytes += first_on_its_host ? usage->memory_bytes : 0;
+    sum->throttled_share = fmax(sum->throttled_share, usage->throttled_share);
+    sum->io_limit_share = fmax(sum->io_limit_share, usage->io_limit_share);
+    sum->paused_seconds = fmax(sum->paused_seconds, usage->paused_seconds);
+    if (!first_on_its_host)
+        return;
+    /* The clients of one host have the same mounts, and so count the same drives. */
+    sum->drive_read_bytes += usage->drive_read_bytes;
+    sum->drive_write_bytes += usage->drive_write_bytes;
+    sum->cpus += usage->cpus;
+    sum->memory_bytes += usage->memory_bytes;
 }
 
 static json_object *merge(const struct measurement *own, const struct bytes *tallies,
@@ -29,7 +38,7 @@ static json_object *merge(const struct measurement *own, const struct bytes *tal
     AUTO_STRINGS struct strings hosts = {0};
     struct measurement all = *own;
     all.tally = tally;
-    all.usage = (struct usage){0};
+    all.usage = (struct usage){.throttled_share = NAN, .io_limit_share = NAN};
     JS_EACH(client, clients) {
         const struct tally *part = (const struct tally *)tallies[client_index].data;
         const struct usage *usage = (const struct usage *)usages[client_index].data;

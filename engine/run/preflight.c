@@ -9,6 +9,7 @@
 #include "engine/dataset/dataset.h"
 #include "engine/dataset/home.h"
 #include "engine/run/budget.h"
+#include "reports/hardware.h"
 
 /* An allowance for each inode, its name and its last, part-filled block. */
 #define OVERHEAD_BYTES_PER_INODE 4096
@@ -17,6 +18,7 @@
 struct demand {
     double jobs, bytes, inodes;
     uint32_t highest_fitting_load;
+    bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
 
 static struct label amount(double value, const char *unit)
@@ -53,6 +55,22 @@ static void add_need(json_object *needs, uint32_t load, struct need need, const 
                      amount(need.available, need.unit).text, remedy);
 }
 
+struct direct_io preflight_direct_io(const struct plan *plan, const struct site *site,
+                                     const struct dataset *set)
+{
+    struct direct_io direct = site->filesystem.direct;
+    if (plan->settings->io != IO_DIRECT || direct.alignment_bytes)
+        return direct;
+    AUTO_CLOSE const int fd = home_open_file(set->dir_fd, MANIFEST_FILE, O_RDONLY);
+    if (fd >= 0 && direct.support == DIRECT_UNKNOWN)
+        direct = filesystem_direct_io(fd);
+    if (!direct.alignment_bytes)
+        direct.alignment_bytes =
+            MAX(hardware_sector_bytes(site->mount),
+                fd >= 0 ? filesystem_try_alignment(set->dir_fd, MANIFEST_FILE) : 0);
+    return direct;
+}
+
 bool preflight_check_direct(const struct plan *plan, const char *folder, struct direct_io direct,
                             struct error *error)
 {
@@ -79,9 +97,10 @@ static bool check_site(const struct plan *plan, const struct site *site, struct 
     AUTO_FREE char *home = xasprintf("%s/" HOME_NAME, site->path);
     const char *parent = is_folder(home) ? home : site->path;
     const char *folder = set->dir_fd >= 0 ? set->path : parent;
-    if (access(folder, W_OK | X_OK) < 0)
+    const bool only_reads = set->read_only && !workload_writes(&plan->workload);
+    if (!only_reads && access(folder, W_OK | X_OK) < 0)
         return refuse(error, "cannot write in %s: %s", folder, strerror(errno));
-    return preflight_check_direct(plan, site->path, site->filesystem.direct, error);
+    return preflight_check_direct(plan, site->path, preflight_direct_io(plan, site, set), error);
 }
 
 /* Memory, not the mount's nominal size, bounds a file system that lives there. */
@@ -108,11 +127,13 @@ static struct demand demand_on(const struct plan *plan, const struct dataset *se
             const double inodes =
                 fmax(0, job_files - (double)held.files) + (held.jobs ? 0 : job_folders);
             demand.jobs++;
+            demand.is_shut_out =
+                demand.is_shut_out || (inodes > 0 && sets[holder - plan->sites].read_only);
             demand.inodes += inodes;
             demand.bytes +=
                 fmax(0, job_bytes - (double)held.bytes) + inodes * OVERHEAD_BYTES_PER_INODE;
         }
-        if (demand.bytes <= free_bytes_of(plan, filesystem) &&
+        if (!demand.is_shut_out && demand.bytes <= free_bytes_of(plan, filesystem) &&
             demand.inodes <= filesystem->free_inodes)
             demand.highest_fitting_load = job + 1;
     }
@@ -144,7 +165,7 @@ static void add_storage_needs(json_object *needs, const struct plan *plan,
 {
     const struct filesystem *filesystem = &site->filesystem;
     const struct demand demand = demand_on(plan, sets, site, load);
-    const double free_bytes = free_bytes_of(plan, filesystem);
+    const double free_bytes = demand.is_shut_out ? 0 : free_bytes_of(plan, filesystem);
     /* A set of another size is a new set, so nothing that exists counts towards it. */
     const double inodes = demand.jobs * (double)(layout_job_files(&plan->workload) +
                                                  layout_job_folders(&plan->workload) + 1);
@@ -155,8 +176,13 @@ static void add_storage_needs(json_object *needs, const struct plan *plan,
                                 : xstrdup(site->path);
     AUTO_FREE char *remedy = suggest_fit(
         plan, &demand, fmin(1, fmin(free_bytes / bytes, 0.5 * filesystem->free_inodes / inodes)));
-    add_need(needs, load, (struct need){"space", where, demand.bytes, free_bytes, "bytes"},
-             "%s (aiload clean removes old data sets)", remedy);
+    const struct need space = {"space", where, demand.bytes, free_bytes, "bytes"};
+    if (demand.is_shut_out)
+        add_need(needs, load, space,
+                 "the data set there cannot be written, and is complete only up to a load of %u",
+                 demand.highest_fitting_load);
+    else
+        add_need(needs, load, space, "%s (aiload clean removes old data sets)", remedy);
     js_set_count(js_last(needs), "filesystem",
                  site->filesystem_id >> 12); /* exact in any JSON reader */
     add_need(needs, load,
@@ -181,6 +207,11 @@ static void add_generator_needs(json_object *needs, const struct plan *plan, uin
         needs, load,
         (struct need){"memory", here, budget.memory_bytes, resources->free_memory_bytes, "bytes"},
         "lower --load");
+    if (isfinite(resources->free_address_bytes))
+        add_need(needs, load,
+                 (struct need){"address space", here, budget.address_bytes,
+                               resources->free_address_bytes, "bytes"},
+                 "raise %s, or lower --load", resources->address_limit);
     double largest_bytes = 0;
     for (uint32_t c = 0; c < plan->workload.component_count; c++)
         largest_bytes = fmax(largest_bytes, (double)plan->workload.components[c].files.max_bytes);

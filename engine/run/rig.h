@@ -16,6 +16,7 @@ struct rig {
     json_object *host; /* the inventory */
     const char *result_folder;
     size_t points_begun;
+    uint32_t direct_alignment_bytes; /* that every site accepts; 0 if none says */
     struct strings tried_sites;
     char *why_no_cache_share;
 };

@@ -2,6 +2,7 @@
 
 #include "config/mounts.h"
 #include "engine/cluster/cluster.h"
+#include "engine/cluster/launch.h"
 
 /* An entry's host may have several clients, which then take that host's jobs in turn. */
 struct role {
@@ -18,14 +19,24 @@ static bool names_any_host(const struct strings *entries)
     return false;
 }
 
-/* localhost, like no name at all, is the leader's machine. */
-static char *host_of(const char *entry, const char *leader)
+static bool is_called(json_object *names, const char *host)
 {
-    AUTO_FREE char *host = mount_entry_host(entry);
-    return xstrdup(!host || host_names_match(host, leader) ? leader : host);
+    JS_EACH(name, names)
+        if (host_names_match(host, js_text(name, "")))
+            return true;
+    return false;
 }
 
-static bool refuse_remote(const struct settings *settings, const char *host, const char *leader,
+/* localhost, like no name at all, is the leader's machine. */
+static char *host_of(const char *entry, json_object *leader)
+{
+    AUTO_FREE char *host = mount_entry_host(entry);
+    return xstrdup(!host || host_is_loopback(host) || is_called(leader, host)
+                       ? js_text(js_at(leader, 0), "")
+                       : host);
+}
+
+static bool refuse_remote(const struct settings *settings, const char *host, json_object *leader,
                           struct error *error)
 {
     AUTO_STRINGS struct strings hosts = {0};
@@ -33,37 +44,37 @@ static bool refuse_remote(const struct settings *settings, const char *host, con
         AUTO_FREE char *name = host_of(settings->mounts.items[i], leader);
         strings_add_once(&hosts, name);
     }
-    AUTO_FREE char *list = strings_join(&hosts, ",");
+    AUTO_FREE char *launch = launch_command(&hosts);
+    AUTO_FREE char *alternative = launch_alternative(&hosts);
     AUTO_FREE char *arguments = strings_as_command(&settings->arguments);
     if (!(settings->command & CLUSTER_COMMANDS))
         return refuse(error, "%s is another host; run this command there", host);
     return refuse(error,
-                  "no client is running on the host %s; start one on each host with: mpiexec -n "
-                  "%zu -hosts %s aiload-mpi %s",
-                  host, hosts.count, list, arguments);
+                  "no client is running on the host %s; start one on each host%s with: %s %s", host,
+                  alternative, launch, arguments);
 }
 
-bool roles_assign(struct roles *roles, const struct settings *settings, const struct strings *hosts,
+bool roles_assign(struct roles *roles, const struct settings *settings, json_object *hosts,
                   struct error *error)
 {
     const struct strings *entries = &settings->mounts;
-    *roles = (struct roles){entries->count, (uint32_t)hosts->count, NULL};
+    *roles = (struct roles){entries->count, (uint32_t)js_length(hosts), NULL};
     if (entries->count == 0)
         return refuse(
             error, "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
     if (!names_any_host(entries))
         return true;
     roles->by_entry = xcalloc(entries->count, sizeof *roles->by_entry);
-    AUTO_FREE size_t *entries_by_first_client = xcalloc(hosts->count, sizeof(size_t));
+    AUTO_FREE size_t *entries_by_first_client = xcalloc(js_length(hosts), sizeof(size_t));
     for (size_t e = 0; e < entries->count; e++) {
-        AUTO_FREE char *host = host_of(entries->items[e], hosts->items[0]);
+        AUTO_FREE char *host = host_of(entries->items[e], js_at(hosts, 0));
         struct role *role = &roles->by_entry[e];
-        role->clients = xcalloc(hosts->count, sizeof *role->clients);
-        for (uint32_t client = 0; client < hosts->count; client++)
-            if (host_names_match(host, hosts->items[client]))
+        role->clients = xcalloc(js_length(hosts), sizeof *role->clients);
+        for (uint32_t client = 0; client < js_length(hosts); client++)
+            if (is_called(js_at(hosts, client), host))
                 role->clients[role->client_count++] = client;
         if (role->client_count == 0)
-            return refuse_remote(settings, host, hosts->items[0], error);
+            return refuse_remote(settings, host, js_at(hosts, 0), error);
         role->place = entries_by_first_client[role->clients[0]]++;
     }
     for (struct role *role = roles->by_entry; role < roles->by_entry + entries->count; role++)
@@ -73,10 +84,8 @@ bool roles_assign(struct roles *roles, const struct settings *settings, const st
 
 bool roles_assign_ranks(struct roles *roles, const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *names = cluster_share(js_new_text(cluster_host_name().text));
-    AUTO_STRINGS struct strings hosts = {0};
-    js_strings(names, &hosts);
-    return cluster_agree(roles_assign(roles, settings, &hosts, error), error);
+    AUTO_JSON json_object *hosts = cluster_share_host_names();
+    return cluster_agree(roles_assign(roles, settings, hosts, error), error);
 }
 
 void roles_free(struct roles *roles)

@@ -1,6 +1,7 @@
 /* Which client runs each job, and on which of the mount entries. */
 #pragma once
 
+#include "config/json.h"
 #include "config/settings.h"
 
 struct roles {
@@ -9,8 +10,8 @@ struct roles {
     struct role *by_entry; /* NULL where no entry names a host, and every client has them all */
 };
 
-/* `hosts` has each client's host name. Refuses an entry whose host has no client. */
-bool roles_assign(struct roles *roles, const struct settings *settings, const struct strings *hosts,
+/* `hosts` is as from cluster_share_host_names. Refuses an entry whose host has no client. */
+bool roles_assign(struct roles *roles, const struct settings *settings, json_object *hosts,
                   struct error *error);
 void roles_free(struct roles *roles);
 

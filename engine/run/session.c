@@ -4,34 +4,23 @@
 
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
+#include "engine/run/cautions.h"
 #include "engine/run/monitor.h"
 #include "engine/run/preflight.h"
 #include "reports/performance.h"
 #include "reports/record.h"
 #include "reports/sut.h"
+#include "reports/warnings.h"
 #include "workloads/loader.h"
 
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
 static const struct store *unfinished; /* guarded by `saving` */
 
-static bool check_same_workload(const struct settings *settings, json_object *record,
-                                struct error *error)
-{
-    struct workload given;
-    if (!workload_load(&given, settings->workload, error))
-        return false;
-    const bool same = js_text_is(record, "workload.source", given.source);
-    workload_free(&given);
-    return same || refuse(error,
-                          "--resume keeps the stored workload, and %s differs from it; leave "
-                          "--workload out, or start a new run",
-                          settings->workload);
-}
-
 static bool load_stored(struct session *session, const struct settings *settings,
                         struct error *error)
 {
-    if (!store_reopen(&session->store, settings->resume, error))
+    if (!store_check_begun(settings->resume, error) ||
+        !store_reopen(&session->store, settings->resume, error))
         return false;
     session->record = record_load(session->store.folder, error);
     if (!session->record)
@@ -39,13 +28,17 @@ static bool load_stored(struct session *session, const struct settings *settings
     if (!js_text_is(session->record, "kind", "run"))
         return refuse(error, "only a run can be resumed, and %s is of the kind '%s'",
                       settings->resume, js_text(session->record, "kind"));
+    if (!record_follows_ladder(session->record))
+        return refuse(error,
+                      "%s is a damaged result: its points are not the first loads of its ladder",
+                      settings->resume);
     const size_t clients = MAX(js_length(js_get(session->record, "clients")), 1);
     if (clients != transport_size())
         return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
                       clients, plural(clients), transport_size(),
                       clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
     return !settings_given(settings, SETTING_WORKLOAD) ||
-           check_same_workload(settings, session->record, error);
+           workload_check_stored(settings->workload, js_get(session->record, "workload"), error);
 }
 
 static bool take_up(struct session *session, struct settings *settings, struct error *error)
@@ -101,19 +94,13 @@ static json_object *start_record(const struct session *session, const char *kind
     js_set(record, "numa", placement_to_json(&plan->placement));
     if (cluster_has_several())
         js_set(record, "clients", describe_clients(session));
-    for (size_t i = 0; i < plan->site_count; i++)
-        if (plan_reads_plainly(plan, &plan->sites[i]))
-            record_caution(record,
-                           "Reads on %s were plain calls: through io_uring, a short read on FUSE "
-                           "can come back wrong, which --verify would blame on the storage.",
-                           plan->sites[i].path);
     return record;
 }
 
 static void note_resumption(json_object *record, json_object *host)
 {
-    if (!json_object_equal(js_get(host, "mounts"), js_get(record, "host.mounts")) ||
-        !json_object_equal(js_get(host, "kernel"), js_get(record, "host.kernel")))
+    if (!js_covers(js_get(host, "mounts"), js_get(record, "host.mounts")) ||
+        !js_covers(js_get(host, "kernel"), js_get(record, "host.kernel")))
         record_caution(record, "The kernel or the mounts had changed when the run was resumed; the "
                                "inventory is that of its start.");
     json_object *list = js_length(js_get(record, "resumed"))
@@ -124,6 +111,16 @@ static void note_resumption(json_object *record, json_object *host)
     js_set_count(entry, "after_points", js_length(js_get(record, "points")));
     js_set(record, "error", NULL);
     js_set(record, "finished_utc", NULL);
+}
+
+static void note_cautions(struct session *session)
+{
+    AUTO_STRINGS struct strings sentences = {0};
+    cautions_gather(&session->plan, &session->rig, &sentences);
+    for (size_t i = 0; i < sentences.count; i++) {
+        record_caution(session->record, "%s", sentences.items[i]);
+        strings_addf(&session->plan.settings->notices, "warning: %s", sentences.items[i]);
+    }
 }
 
 bool session_begin(struct session *session, const char *kind, uint32_t load,
@@ -147,11 +144,13 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         js_set(session->record, "sut", js_copy(session->sut));
     session->rig.result_folder = session->store.folder;
     session->rig.points_begun = js_length(record_measured(session->record));
-    return cluster_agree(!cluster_leads() ||
+    note_cautions(session);
+    /* The record comes first, so that a kill leaves either nothing or something to resume. */
+    return session_save(session, "running", error) &&
+           cluster_agree(!cluster_leads() ||
                              timeline_open(&session->rig.timeline, session->store.folder,
                                            js_count(session->record, "timeline_bytes"), error),
-                         error) &&
-           session_save(session, "running", error);
+                         error);
 }
 
 bool session_save(struct session *session, const char *status, struct error *error)
@@ -168,8 +167,9 @@ static void announce(const struct session *session, const char *title, json_obje
 {
     AUTO_FREE char *why = performance_why_invalid(point);
     AUTO_FREE char *line =
-        xasprintf("%s: %.0f ops/s, %s ms, %s%s", title, js_number(point, "ops_per_s"),
+        xasprintf("%s: %.0f ops/s, %s ms, %s%s%s", title, js_number(point, "ops_per_s"),
                   format_number(js_number(point, "latency_ms.mean"), 3).text,
+                  warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
                   js_flag(point, "valid") ? "valid" : "INVALID. ", why);
     if (cluster_leads())
         session->rig.observer->notice(line);
@@ -185,10 +185,14 @@ json_object *session_measure(struct session *session, const char *list,
     js_keys(order->facts, &keys);
     for (size_t i = 0; i < keys.count; i++)
         js_set(point, keys.items[i], js_copy(js_get(order->facts, keys.items[i])));
-    announce(session, order->title, point);
+
     js_append(js_get(session->record, list), point);
     js_set_count(session->record, "timeline_bytes", session->rig.timeline.size_bytes);
-    return session_save(session, "running", error) ? point : NULL;
+    if (!cluster_agree(!cluster_leads() || timeline_sync(&session->rig.timeline, error), error) ||
+        !session_save(session, "running", error))
+        return NULL;
+    announce(session, order->title, point);
+    return point;
 }
 
 bool session_finish(struct session *session, bool good, struct error *error)

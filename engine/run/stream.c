@@ -84,6 +84,7 @@ void stream_complete(struct stream *stream, const struct window *window,
 
 void stream_settle(struct stream *stream, const struct window *window, struct tally *tally)
 {
+    tally->in_storage_ns += stream->in_storage_ns;
     if (!is_paced(stream))
         return;
     struct component_tally *component = &tally->components[stream->id.component];

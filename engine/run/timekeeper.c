@@ -1,12 +1,9 @@
 #include "engine/run/timekeeper.h"
 
 #include "engine/cluster/cluster.h"
-#include "engine/host/drives.h"
 #include "engine/run/monitor.h"
 #include "engine/run/pooling.h"
 #include "engine/watchdog.h"
-#include "reports/drive_figures.h"
-#include "reports/point.h"
 
 #define LEAD_NS (30 * NS_PER_MS)
 #define LEAD_NS_PER_STREAM 300
@@ -18,14 +15,7 @@
 #define PLAIN_SHORTFALL_POINTS 10
 #define PLAIN_LATENCY_RATIO 3
 #define LEAST_FAILING_SECONDS 2
-
-struct counters {
-    uint64_t at_ns;
-    double cpu_s;
-    double storage_read_bytes;
-    json_object *drives;
-    struct cpu_ticks ticks;
-};
+#define CUT_NOTICE_NS (250 * NS_PER_MS)
 
 struct timekeeper {
     struct rig *rig;
@@ -34,18 +24,12 @@ struct timekeeper {
     struct window window;
     time_t start_utc; /* of the window */
     struct second_tally *seconds;
-    struct counters at_start, at_end;
+    struct sampler *sampler;
     struct watchdog watchdog;
     struct error monitor_error;
     uint32_t failing_seconds; /* in a row */
     struct error *error;
 };
-
-static struct counters read_counters(const struct rig *rig)
-{
-    return (struct counters){clock_now_ns(), clock_process_cpu_s(), resources_storage_read_bytes(),
-                             drives_sample("", rig->host), resources_cpu_ticks()};
-}
 
 static bool wait_until(const struct timekeeper *keeper, uint64_t deadline_ns)
 {
@@ -124,15 +108,9 @@ static void open_window(struct timekeeper *keeper)
     struct rig *rig = keeper->rig;
     const struct monitor_point point = {rig->result_folder, ++rig->points_begun,
                                         keeper->order->load, seconds_of(keeper->order->runtime_ns)};
-    keeper->at_start = read_counters(rig);
+
     if (cluster_leads())
         monitor_start(rig->plan->settings, &point, &keeper->monitor_error);
-}
-
-static void close_window(struct timekeeper *keeper)
-{
-    keeper->at_end = read_counters(keeper->rig);
-    monitor_stop(&keeper->monitor_error);
 }
 
 static bool pass_boundary(struct timekeeper *keeper, uint64_t boundary_ns)
@@ -143,7 +121,7 @@ static bool pass_boundary(struct timekeeper *keeper, uint64_t boundary_ns)
         open_window(keeper);
     if (boundary_ns < keeper->window.end_ns)
         return wait_until(keeper, boundary_ns + CREDIT_NS);
-    close_window(keeper);
+    monitor_stop(&keeper->monitor_error);
     return drain(keeper);
 }
 
@@ -164,8 +142,13 @@ static void end_early_if_failing(struct timekeeper *keeper, const struct second_
                        2 * keeper->failing_seconds * NS_PER_S >= now_ns - keeper->window.start_ns;
     if (!cluster_any(cluster_leads() && plain))
         return;
-    keeper->window.end_ns = MIN(keeper->window.end_ns, now_ns + NS_PER_S);
+    /* At a whole second that is still ahead on every client, however long this thread was held up.
+     */
+    const double ahead_s =
+        -cluster_least(-ceil(seconds_of(clock_now_ns() + CUT_NOTICE_NS - now_ns)));
+    keeper->window.end_ns = MIN(keeper->window.end_ns, now_ns + (uint64_t)ahead_s * NS_PER_S);
     crew_cut(keeper->crew, keeper->window.end_ns);
+    sampler_cut(keeper->sampler, keeper->window.end_ns);
 }
 
 static bool keep_time(struct timekeeper *keeper)
@@ -191,55 +174,10 @@ static bool keep_time(struct timekeeper *keeper)
     return true;
 }
 
-static struct usage usage_of(const struct timekeeper *keeper)
+bool timekeeper_run(struct rig *rig, const struct crew *crew, struct sampler *sampler,
+                    const struct point_order *order, struct kept_time *kept, struct error *error)
 {
-    const struct resources *resources = &keeper->rig->plan->resources;
-    const double cpu_s = keeper->at_end.cpu_s - keeper->at_start.cpu_s;
-    return (struct usage){
-        .cpu_seconds = cpu_s,
-        .cpus = resources->cpus,
-        .busiest_cpu_share =
-            cpu_s / seconds_of(keeper->at_end.at_ns - keeper->at_start.at_ns) / resources->cpus,
-        .host_cpu_share = 1 - (keeper->at_end.ticks.idle - keeper->at_start.ticks.idle) /
-                                  (keeper->at_end.ticks.all - keeper->at_start.ticks.all),
-        .storage_read_bytes =
-            keeper->at_end.storage_read_bytes - keeper->at_start.storage_read_bytes,
-        .memory_bytes = resources->memory_bytes,
-    };
-}
-
-static json_object *sum_up(const struct timekeeper *keeper)
-{
-    const struct point_order *order = keeper->order;
-    AUTO_FREE struct tally *tally = tally_new(order->workload->component_count);
-    for (uint32_t i = 0; i < keeper->crew->count; i++)
-        worker_collect(keeper->crew->workers[i], tally);
-    json_object *notes = js_new_object();
-    js_set_text(notes, "name", cluster_host_name().text);
-    js_set_count(notes, "jobs", plan_own_jobs(keeper->rig->plan, order->load));
-    js_set(notes, "devices",
-           drive_figures(keeper->at_start.drives, keeper->at_end.drives,
-                         seconds_of(keeper->at_end.at_ns - keeper->at_start.at_ns)));
-    const struct measurement own = {
-        .workload = order->workload,
-        .tally = tally,
-        .seconds = keeper->seconds,
-        .usage = usage_of(keeper),
-        .why_no_cache_share = keeper->rig->why_no_cache_share,
-        .placed = keeper->rig->plan->placement.count > 0,
-        .load = order->load,
-        .warmup_s = seconds_of(order->warmup_ns),
-        .window_s = seconds_of(keeper->window.end_ns - keeper->window.start_ns),
-        .started = keeper->start_utc,
-    };
-    return pool_point(&own, notes);
-}
-
-json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
-                            const struct point_order *order, struct error *error)
-{
-    AUTO_FREE struct second_tally *seconds =
-        xcalloc(divide_up(order->runtime_ns, NS_PER_S), sizeof *seconds);
+    kept->seconds = xcalloc(divide_up(order->runtime_ns, NS_PER_S), sizeof *kept->seconds);
     const uint64_t lead_ns =
         LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
     /* Clients start together by counting from the same message, whatever their clocks say. */
@@ -248,23 +186,23 @@ json_object *timekeeper_run(struct rig *rig, const struct crew *crew,
     struct timekeeper keeper = {
         .rig = rig,
         .crew = crew,
+        .sampler = sampler,
         .order = order,
         .window = {begin_ns, begin_ns + order->warmup_ns,
                    begin_ns + order->warmup_ns + order->runtime_ns},
         .start_utc = (time_t)((clock_utc_ns() + lead_ns + order->warmup_ns) / NS_PER_S),
-        .seconds = seconds,
+        .seconds = kept->seconds,
         .error = error,
     };
+    sampler_begin(sampler, &keeper.window);
     crew_begin(crew, &keeper.window);
-    json_object *point = keep_time(&keeper) ? sum_up(&keeper) : NULL;
-    if (!point) {
+    if (!keep_time(&keeper)) {
         crew_cut(crew, 0);
         monitor_stop(&keeper.monitor_error);
-    } else {
-        js_set_text(point, "monitor_error",
-                    *keeper.monitor_error.message ? keeper.monitor_error.message : NULL);
+        return false;
     }
-    json_object_put(keeper.at_start.drives);
-    json_object_put(keeper.at_end.drives);
-    return point;
+    kept->window_s = seconds_of(keeper.window.end_ns - keeper.window.start_ns);
+    kept->started = keeper.start_utc;
+    kept->monitor_error = keeper.monitor_error;
+    return true;
 }

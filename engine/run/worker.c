@@ -1,12 +1,15 @@
 #include "engine/run/worker.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
+#include "engine/host/resources.h"
+#include "engine/io/thread.h"
 #include "engine/run/roster.h"
 
 #define FIRST_THREADS 3
-#define STACK_BYTES (256 * KIB)
+
 /* Ops expected to take less than this are served in a row by one thread. */
 #define QUICK_OP_NS (15 * NS_PER_US)
 #define LONGEST_COST_NS (100 * NS_PER_US)
@@ -18,6 +21,8 @@ struct runner {
     pthread_t thread;
     struct stream *serving;
     uint64_t serving_since_ns;
+    bool has_entered_window;
+    double cpu_wait_before_ns; /* by then */
     struct performer performer;
 };
 
@@ -52,12 +57,11 @@ static int add_runner(struct worker *worker)
     struct runner *runner = xcalloc(1, sizeof *runner);
     runner->worker = worker;
     sem_init(&runner->sleeper.bell, 0, 0);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    const int cause = pthread_create(&runner->thread, &attributes, run_thread, runner);
-    pthread_attr_destroy(&attributes);
+    const bool reserved = performer_reserve(&runner->performer, worker->spec.assignment);
+    const int cause = reserved ? thread_start(&runner->thread, run_thread, runner) : ENOMEM;
     if (cause) {
+        if (reserved)
+            buffer_destroy(&runner->performer.buffer);
         free(runner);
         worker->spec.most_threads = worker->running;
         return cause;
@@ -115,7 +119,8 @@ static void credit(struct runner *runner, struct stream *stream, const struct op
                           16);
     if (timing->failed && tally->errors++ == 0)
         text_copy(tally->first_error, sizeof tally->first_error, runner->performer.failure);
-    if (worker->spec.assignment->backend->attach && !runner->performer.context)
+    const struct backend *backend = worker->spec.assignment->backend;
+    if (backend->fell_back && backend->fell_back(runner->performer.context))
         tally->ringless_transfers +=
             op_transfers(stream->op.kind) && stream->due_ns >= worker->window.start_ns;
     count_second(worker, stream, timing);
@@ -128,11 +133,21 @@ static void enqueue(struct worker *worker, const struct stream *stream)
                (struct queue_entry){stream->due_ns, (uint32_t)(stream - worker->streams)});
 }
 
+/* Each thread reads its own account: by the time that another could, it may have ended. */
+static void note_entering_window(struct runner *runner, uint64_t now_ns, uint64_t start_ns)
+{
+    if (runner->has_entered_window || now_ns < start_ns)
+        return;
+    runner->has_entered_window = true;
+    runner->cpu_wait_before_ns = resources_thread_cpu_wait_ns();
+}
+
 static void serve(struct runner *runner, struct stream *stream, uint64_t now_ns, bool quick)
 {
     struct worker *worker = runner->worker;
     struct sleeper *cover = arrange_cover(worker, now_ns, quick);
     const uint64_t end_ns = worker->window.end_ns;
+    const uint64_t start_ns = worker->window.start_ns;
     runner->serving = stream;
     runner->serving_since_ns = now_ns;
     if (quick)
@@ -141,6 +156,7 @@ static void serve(struct runner *runner, struct stream *stream, uint64_t now_ns,
     pthread_mutex_unlock(&worker->lock);
     if (cover)
         sem_post(&cover->bell);
+    note_entering_window(runner, now_ns, start_ns);
     struct op_timing timing;
     const bool issued = performer_perform(&runner->performer, stream, end_ns, &timing);
     pthread_mutex_lock(&worker->lock);
@@ -227,9 +243,11 @@ static void *run_thread(void *argument)
         placement_enter(node);
     pthread_setname_np(pthread_self(), "aiload-worker");
     clock_sharpen_timers();
-    performer_start(&runner->performer, worker->spec.assignment);
+    performer_start(&runner->performer);
     pthread_mutex_lock(&worker->lock);
     work(runner);
+    if (runner->has_entered_window)
+        worker->tally->cpu_wait_ns += resources_thread_cpu_wait_ns() - runner->cpu_wait_before_ns;
     if (node != NO_NODE)
         worker->tally->threads_in_place += placement_holds(
             node, runner->performer.buffer.ready_bytes ? runner->performer.buffer.data : NULL);
@@ -268,7 +286,7 @@ bool worker_launch(struct worker *worker, struct error *error)
         cause = add_runner(worker);
     pthread_mutex_unlock(&worker->lock);
     return !cause ||
-           fail(error, "cannot start a worker thread: %s; raise ulimit -u", strerror(cause));
+           fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
 }
 
 void worker_begin(struct worker *worker, const struct window *window)

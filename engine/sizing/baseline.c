@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "engine/sizing/members.h"
+#include "reports/hardware.h"
 #include "workloads/loader.h"
 
 #define LARGEST_BLOCK_BYTES (4 * MIB)
 #define FILE_BYTES (64 * MIB)
+#define FILE_GRAIN_BYTES (64 * KIB) /* the corners' largest block */
 #define GRID_STREAMS 40
 #define CURVE_STEPS 12
 /* The many steps of the curves and the grid are kept short. */
@@ -34,6 +36,25 @@ struct test {
     double peak_ops_per_s;
 };
 
+/* Each stream of the corners has one file, and so keeps all of the size in use at every moment.
+ * The grid needs more, which its tests and the corners then deal among their streams. */
+static bool size_files(struct settings *settings, uint64_t *files, uint64_t *file_bytes,
+                       struct error *error)
+{
+    const uint64_t most_streams = MAX(settings->streams, GRID_STREAMS);
+    const uint64_t bytes = settings->size_bytes ? settings->size_bytes : most_streams * FILE_BYTES;
+    if (bytes < most_streams * LARGEST_BLOCK_BYTES)
+        return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
+                      format_size((double)(most_streams * LARGEST_BLOCK_BYTES)).text, most_streams);
+    *files = settings->grid ? most_streams : settings->streams;
+    *file_bytes = bytes / *files / FILE_GRAIN_BYTES * FILE_GRAIN_BYTES;
+    if (settings->size_bytes && *files * *file_bytes != bytes)
+        strings_addf(&settings->notices,
+                     "--size is rounded down to %s, for %" PRIu64 " equal files",
+                     format_size((double)(*files * *file_bytes)).text, *files);
+    return true;
+}
+
 bool baseline_prepare(struct settings *settings, struct workload *workload, struct error *error)
 {
     if (settings->mounts.count != 1)
@@ -44,18 +65,18 @@ bool baseline_prepare(struct settings *settings, struct workload *workload, stru
     settings->io = IO_DIRECT;
     if (!settings->streams)
         settings->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
-    const uint64_t files = MAX(settings->streams, GRID_STREAMS);
-    const uint64_t file_bytes = settings->size_bytes ? settings->size_bytes / files /
-                                                           LARGEST_BLOCK_BYTES * LARGEST_BLOCK_BYTES
-                                                     : FILE_BYTES;
-    if (file_bytes == 0)
-        return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
-                      format_size((double)(files * LARGEST_BLOCK_BYTES)).text, files);
+    uint64_t files = 0;
+    uint64_t file_bytes = 0;
+    if (!size_files(settings, &files, &file_bytes, error))
+        return false;
+    /* Each test puts in its own ops. These tell the data set that its files are read and written.
+     */
     AUTO_FREE char *xml = xasprintf(
         "<workload name='BASELINE'><limits overall-rate='0' stream-rate='0' balance='100'/>"
         "<component name='FILES' instances='%" PRIu64
         "' ops-per-second='1'><files directories='1' per-directory='1' size='%" PRIu64 "'/>"
-        "<op kind='read' percent='100' size='4M'/></component></workload>",
+        "<op kind='read' percent='50' size='4M'/><op kind='write' percent='50' "
+        "size='4M'/></component></workload>",
         files, file_bytes);
     if (!workload_parse_text(workload, xml, "--size", error))
         return false;
@@ -68,6 +89,7 @@ static struct workload workload_for(const struct workload *base, const struct te
     const struct pattern *pattern = &test->pattern;
     struct workload workload = *base;
     struct component *component = &workload.components[0];
+    component->dealt_files = component->instances;
     component->instances = test->streams;
     component->ops_per_ks =
         test->percent_of_peak
@@ -95,6 +117,8 @@ static json_object *describe(const struct test *test)
     else if (text_equal(test->group, "grid"))
         js_set_textf(facts, "name", "%s %s, %u stream%s", format_size(pattern->block_bytes).text,
                      pattern->name, test->streams, plural(test->streams));
+    else if (text_equal(test->group, "ceiling"))
+        js_set_textf(facts, "name", "%s %s", format_size(pattern->block_bytes).text, pattern->name);
     else
         js_set_text(facts, "name", pattern->name);
     js_set_text(facts, "group", test->group);
@@ -112,7 +136,7 @@ static json_object *run_test(struct session *session, const struct test *test, s
 {
     const struct settings *settings = session->plan.settings;
     const struct workload workload = workload_for(&session->plan.workload, test);
-    const bool full = text_equal(test->group, "corner");
+    const bool full = text_equal(test->group, "corner") || text_equal(test->group, "ceiling");
     AUTO_JSON json_object *facts = describe(test);
     const struct point_order order = {
         .workload = &workload,
@@ -142,14 +166,14 @@ static bool run_curves(struct session *session, struct error *error)
     return true;
 }
 
+/* A mount that names no alignment and has no device may still want whole pages, if only for speed.
+ */
 static uint32_t least_block_bytes(const struct session *session)
 {
-    const uint32_t aligned = session->plan.sites[0].filesystem.direct.alignment_bytes;
-    json_object *device =
-        js_at(js_get(js_at(js_get(session->rig.host, "mounts"), 0), "devices"), 0);
-    while (js_text_is(device, "kind", "partition"))
-        device = js_at(js_get(device, "members"), 0);
-    return MAX(SECTOR_BYTES, aligned ? aligned : (uint32_t)js_count(device, "sector_bytes"));
+    const struct site *site = &session->plan.sites[0];
+    const bool stated =
+        site->filesystem.direct.alignment_bytes || hardware_sector_bytes(site->mount);
+    return MAX(stated ? SECTOR_BYTES : BLOCK_BYTES, session->rig.direct_alignment_bytes);
 }
 
 static bool run_grid(struct session *session, struct error *error)
@@ -179,7 +203,39 @@ static bool note_what_a_job_needs(json_object *record, struct error *error)
     json_object *job = js_set(record, "job", js_new_object());
     js_set_number(job, "read_bytes_per_s", workload_bytes_per_s(&image, false));
     js_set_number(job, "write_bytes_per_s", workload_bytes_per_s(&image, true));
+    json_object *transfers = js_set(job, "transfers", js_new_array());
+    for (uint32_t c = 0; c < image.component_count; c++) {
+        const struct component *component = &image.components[c];
+        for (const struct op_spec *op = component->ops; op < component->ops + component->op_count;
+             op++) {
+            if (!op_transfers(op->kind))
+                continue;
+            json_object *transfer = js_append(transfers, js_new_object());
+            js_set_count(transfer, "read_percent", op_writes(op->kind) ? 0 : 100);
+            js_set_count(transfer, "block_bytes", op->size_bytes);
+            js_set_number(transfer, "bytes_per_s",
+                          component_ops_per_s(component) * op->size_bytes * op->cards /
+                              component->deck_size);
+        }
+    }
     workload_free(&image);
+    return true;
+}
+
+/* Storage that is limited by its ops gives far less in the corners' small blocks than a job gets.
+ */
+static bool run_job_sizes(struct session *session, struct error *error)
+{
+    JS_EACH(transfer, js_get(session->record, "job.transfers")) {
+        const uint16_t read_percent = (uint16_t)js_count(transfer, "read_percent");
+        const struct test test = {.group = "ceiling",
+                                  .pattern = {read_percent ? "sequential read" : "sequential write",
+                                              (uint32_t)js_count(transfer, "block_bytes"),
+                                              read_percent, false},
+                                  .streams = (uint32_t)session->plan.settings->streams};
+        if (!run_test(session, &test, error))
+            return false;
+    }
     return true;
 }
 
@@ -194,6 +250,6 @@ bool baseline_run(struct session *session, struct error *error)
                                        .streams = (uint32_t)settings->streams},
                         error);
     return good && (!settings->curve || run_curves(session, error)) &&
-           (!settings->grid || run_grid(session, error)) &&
+           (!settings->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
            (!settings->members || members_measure(session, error));
 }

@@ -83,9 +83,10 @@ bool members_measure(struct session *session, struct error *error)
 {
     const struct backend *backend = session->plan.backend;
     AUTO_JSON json_object *drives = drives_of(session->rig.host);
-    void *context = backend->attach ? backend->attach() : NULL;
     struct buffer buffer;
-    buffer_create(&buffer, TRANSFER_BYTES);
+    if (!buffer_create(&buffer, TRANSFER_BYTES))
+        return fail(error, "cannot read the drives: %s", strerror(errno));
+    void *context = backend->attach ? backend->attach() : NULL;
     buffer_prepare(&buffer, TRANSFER_BYTES);
     js_set(session->record, "members", js_new_array());
     bool good = true;

@@ -2,6 +2,7 @@
 
 #include "config/options.h"
 #include "engine/cluster/cluster.h"
+#include "engine/cluster/launch.h"
 #include "engine/io/clock.h"
 #include "engine/sizing/seeker.h"
 #include "reports/record.h"
@@ -106,8 +107,11 @@ static void conclude(const struct search *search)
     AUTO_STRINGS struct strings words = {0};
     search_ladder_words(settings, search->seeker.load, &words);
     AUTO_FREE char *command = strings_as_command(&words);
-    AUTO_FREE char *launched =
-        xasprintf("mpiexec -n %u aiload-mpi%s", transport_size(), strchr(command, ' '));
+    AUTO_STRINGS struct strings hosts = {0};
+    JS_EACH(client, js_get(record, "clients"))
+        strings_add(&hosts, js_text_or(client, "host.name", "localhost"));
+    AUTO_FREE char *launch = launch_command(&hosts);
+    AUTO_FREE char *launched = xasprintf("%s%s", launch, strchr(command, ' '));
     if (search->seeker.load)
         js_set_text(js_get(record, "search"), "ladder_command",
                     cluster_has_several() ? launched : command);

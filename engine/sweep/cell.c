@@ -3,6 +3,7 @@
 #include "engine/run/ladder.h"
 #include "engine/run/preflight.h"
 #include "reports/record.h"
+#include "workloads/loader.h"
 
 /* Borrows the sweep's values, except for those that release() frees. */
 static struct settings settings_for(const struct cell *cell)
@@ -28,11 +29,20 @@ static void release(struct session *session, struct settings *settings)
     free(settings->suffix);
 }
 
+static bool plan_cell(const struct cell *cell, struct session *session, struct settings *settings,
+                      struct error *error)
+{
+    struct workload workload;
+    *session = (struct session){0};
+    return workload_load_stored(&workload, cell->workload, error) &&
+           session_plan(session, settings, &workload, error);
+}
+
 bool cell_check(const struct cell *cell, bool on_folder, double *needed_bytes, struct error *error)
 {
     struct settings settings = settings_for(cell);
     struct session session;
-    bool good = session_plan(&session, &settings, NULL, error);
+    bool good = plan_cell(cell, &session, &settings, error);
     if (good)
         *needed_bytes = (double)layout_job_bytes(&session.plan.workload) * ladder_top(&session);
     if (good && on_folder) {
@@ -48,7 +58,7 @@ bool cell_run(const struct cell *cell, const char *caution, const struct observe
 {
     struct settings settings = settings_for(cell);
     struct session session;
-    bool good = session_plan(&session, &settings, NULL, error) &&
+    bool good = plan_cell(cell, &session, &settings, error) &&
                 session_begin(&session, "run", ladder_top(&session), observer, error);
     for (size_t i = 0; good && i < settings.notices.count; i++)
         observer->notice(settings.notices.items[i]);

@@ -6,6 +6,7 @@
 
 struct cell {
     const struct settings *sweep;
+    json_object *workload; /* as the sweep stored it */
     const char *folder;
     const char *label;
     const char *results_dir;

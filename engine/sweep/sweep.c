@@ -10,27 +10,28 @@
 #include "engine/provision/receipt.h"
 #include "engine/provision/teardown.h"
 #include "engine/sweep/cell.h"
+#include "engine/sweep/origin.h"
 
 static bool take_up(struct sweep *sweep, struct error *error)
 {
     struct settings *settings = sweep->settings;
     AUTO_FREE char *path = xasprintf("%s/" SWEEP_FILE, settings->resume);
-    struct bytes content;
-    if (!file_read(path, MAX_RESULT_BYTES, &content, error))
+    if (!store_check_begun(settings->resume, error))
         return false;
-    sweep->state = js_parse(&content, path, error);
-    free(content.data);
+    sweep->state = js_read(path, MAX_RESULT_BYTES, error);
     if (!sweep->state)
         return false;
     if (js_count(sweep->state, "format") != SWEEP_FORMAT ||
         !js_text_is(sweep->state, "kind", "sweep"))
         return refuse(error, "%s is not a sweep that this aiload reads", path);
-    if (!store_reopen(&sweep->store, settings->resume, error) ||
+    if (!store_reopen(&sweep->store, settings->resume, error) || !origin_take_up(sweep, error) ||
         !settings_resume(settings, js_get(sweep->state, "settings"), error))
         return false;
-    if (!settings->sut && js_text(sweep->state, "sut_file"))
-        settings_assign(settings, SETTING_SUT, js_text(sweep->state, "sut_file"), FROM_OPTION,
-                        error);
+    const char *escaped = js_text(sweep->state, "sut_file_exact_bytes");
+    AUTO_FREE char *sut_file =
+        escaped ? text_unescape(escaped) : xstrdup(js_text_or(sweep->state, "sut_file", ""));
+    if (!settings->sut && *sut_file)
+        settings_assign(settings, SETTING_SUT, sut_file, FROM_OPTION, error);
     return settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
            refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike");
 }
@@ -44,6 +45,10 @@ static json_object *new_state(const struct sweep *sweep)
     js_set(state, "settings", settings_to_json(sweep->settings));
     AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
     js_set_text(state, "sut_file", sut_file);
+    AUTO_FREE char *escaped =
+        sut_file && !text_stored_as(sut_file, sut_file) ? text_escape(sut_file) : NULL;
+    if (escaped)
+        js_set_text(state, "sut_file_exact_bytes", escaped);
     json_object *cells = js_set(state, "cells", js_new_array());
     for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
         json_object *cell = js_append(cells, js_new_object());
@@ -59,6 +64,7 @@ static struct recipe recipe_for(const struct sweep *sweep, const struct variant 
 {
     struct recipe recipe = variant->recipe;
     recipe.devices = devices;
+    recipe.chosen = sweep->chosen.count ? &sweep->chosen : NULL;
     recipe.mount_point = mount_point;
     recipe.volume = sweep->settings->volume;
     recipe.wipe = sweep->settings->wipe;
@@ -66,21 +72,32 @@ static struct recipe recipe_for(const struct sweep *sweep, const struct variant 
     return recipe;
 }
 
+static struct cell cell_on(const struct sweep *sweep, const char *folder)
+{
+    return (struct cell){.sweep = sweep->settings,
+                         .workload = js_get(sweep->state, "workload"),
+                         .folder = folder,
+                         .label = "",
+                         .results_dir = sweep->settings->results_dir};
+}
+
 static bool check_folders(struct sweep *sweep, struct error *error)
 {
     const struct variant *variants = sweep->matrix.variants;
+    json_object *mounts = js_get(sweep->state, "mounts");
     dev_t devices[MOST_VARIANTS];
     for (size_t i = 0; i < sweep->matrix.count; i++) {
+        const struct cell cell = cell_on(sweep, variants[i].folder);
         double needed_bytes = 0;
         struct stat status = {0};
-        if (!cell_check(&(struct cell){sweep->settings, variants[i].folder, "",
-                                       sweep->settings->results_dir, NULL},
-                        true, &needed_bytes, error))
+        if (!cell_check(&cell, true, &needed_bytes, error))
             return false;
         stat(variants[i].folder, &status);
         devices[i] = status.st_dev;
+        /* Bind mounts of one file system can differ in their options. */
         for (size_t earlier = 0; earlier < i; earlier++)
-            if (devices[earlier] == devices[i])
+            if (devices[earlier] == devices[i] &&
+                js_text_is(js_at(mounts, earlier), "options", js_text(js_at(mounts, i), "options")))
                 js_append_textf(js_get(sweep->state, "warnings"),
                                 "%s and %s are on the same file system, so any difference between "
                                 "them is noise.",
@@ -119,8 +136,8 @@ static bool check_devices(struct sweep *sweep, struct error *error)
 {
     const struct settings *settings = sweep->settings;
     double needed_bytes = 0;
-    if (!cell_check(&(struct cell){settings, "/", "", settings->results_dir, NULL}, false,
-                    &needed_bytes, error))
+    const struct cell cell = cell_on(sweep, "/");
+    if (!cell_check(&cell, false, &needed_bytes, error))
         return false;
     AUTO_JSON json_object *devices = settings->image_bytes
                                          ? stand_in_for_image(settings, error)
@@ -183,6 +200,8 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
                   (double)(left * settings->loads.count) *
                       seconds_of(settings->warmup_ns + settings->runtime_ns));
     js_set(sweep->state, "warnings", js_new_array());
+    if (!origin_establish(sweep, error))
+        return false;
     if (settings->dirs.count)
         return check_folders(sweep, error);
     return (!settings->resume || !settings->execute || clear_leftover(sweep, error)) &&
@@ -238,13 +257,16 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     const struct variant *variant = matrix_variant_of(&sweep->matrix, index);
     json_object *entry = js_at(js_get(sweep->state, "cells"), index);
     const struct label suffix = free_suffix(sweep, index);
-    const struct cell cell = {sweep->settings, variant->folder, variant->label, sweep->store.folder,
-                              suffix.text};
+    struct cell cell = cell_on(sweep, variant->folder);
+    cell.label = variant->label;
+    cell.results_dir = sweep->store.folder;
+    cell.suffix = suffix.text;
     AUTO_FREE char *heading =
         xasprintf("cell %zu/%zu: %s", index + 1, matrix_cells(&sweep->matrix), variant->label);
     sweep->observer->notice(heading);
     struct error outcome = {0};
-    if (variant->folder && cell_run(&cell, NULL, sweep->observer, &outcome))
+    if (variant->folder && origin_check_folder(sweep, variant, &outcome) &&
+        cell_run(&cell, NULL, sweep->observer, &outcome))
         outcome.status = STATUS_OK;
     const bool can_go_on = variant->folder || run_on_devices(sweep, variant, cell, &outcome, error);
     if (outcome.status == STATUS_SIGNAL)
@@ -283,6 +305,7 @@ void sweep_free(struct sweep *sweep)
 {
     close_indirect(&sweep->image.fd);
     matrix_free(&sweep->matrix);
+    strings_free(&sweep->chosen);
     store_close(&sweep->store);
     json_object_put(sweep->state);
 }

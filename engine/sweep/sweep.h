@@ -14,8 +14,8 @@ struct sweep {
     struct matrix matrix;
     struct store store;
     struct image image;
-    json_object
-        *state; /* {format, kind, status, settings, expected_seconds, warnings[], cells[]} */
+    struct strings chosen; /* the fingerprints of its devices */
+    json_object *state;    /* sweep.json; docs/formats.md has its keys */
 };
 
 /* Takes up a stored sweep if the settings say so, and applies every guard. Changes nothing. */

@@ -1,0 +1,141 @@
+#include "engine/host/cgroup.h"
+
+#include <ctype.h>
+
+#include "engine/host/sysfs.h"
+
+/* This process's cgroup folder for a controller: version 1 if it has one there, else version 2. */
+static char *cgroup_folder(const char *sysroot, const char *controller)
+{
+    AUTO_FREE char *text = sysfs_text("%s/proc/self/cgroup", sysroot);
+    const char *unified = "/";
+    for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
+        strsep(&line, ":");
+        const char *names = strsep(&line, ":");
+        AUTO_STRINGS struct strings controllers = {0};
+        if (!line)
+            continue;
+        strings_split(&controllers, names, ",");
+        if (strings_contain(&controllers, controller))
+            return xasprintf("%s/sys/fs/cgroup/%s%s", sysroot, controller, line);
+        if (controllers.count == 0)
+            unified = line;
+    }
+    return xasprintf("%s/sys/fs/cgroup%s", sysroot, unified);
+}
+
+/* Appends that folder and each one above it. */
+static void list_folders(const char *sysroot, const char *controller, struct strings *folders)
+{
+    AUTO_FREE char *folder = cgroup_folder(sysroot, controller);
+    if (text_ends_with(folder, "/"))
+        *strrchr(folder, '/') = 0;
+    for (; strlen(folder) >= strlen(sysroot) + strlen("/sys/fs/cgroup"); *strrchr(folder, '/') = 0)
+        strings_add(folders, folder);
+}
+
+static double tightest(const char *sysroot, const char *controller,
+                       double (*read_limit)(const char *folder))
+{
+    AUTO_STRINGS struct strings folders = {0};
+    double limit = INFINITY;
+    list_folders(sysroot, controller, &folders);
+    for (size_t i = 0; i < folders.count; i++)
+        limit = fmin(limit, read_limit(folders.items[i]));
+    return limit;
+}
+
+static double memory_limit(const char *folder)
+{
+    return fmin(fmin(sysfs_number("%s/memory.max", folder), sysfs_number("%s/memory.high", folder)),
+                sysfs_number("%s/memory.limit_in_bytes", folder));
+}
+
+static double cpu_limit(const char *folder)
+{
+    AUTO_FREE char *quota_and_period = sysfs_text("%s/cpu.max", folder);
+    const char *period = quota_and_period ? strchr(quota_and_period, ' ') : NULL;
+    const double cpus = period ? sysfs_number("%s/cpu.max", folder) / strtod(period, NULL)
+                               : sysfs_number("%s/cpu.cfs_quota_us", folder) /
+                                     sysfs_number("%s/cpu.cfs_period_us", folder);
+    return cpus > 0 ? cpus : NAN;
+}
+
+static double task_limit(const char *folder)
+{
+    return sysfs_number("%s/pids.max", folder) - sysfs_number("%s/pids.current", folder);
+}
+
+double cgroup_memory_bytes(const char *sysroot)
+{
+    return tightest(sysroot, "memory", memory_limit);
+}
+
+double cgroup_cpus(const char *sysroot)
+{
+    return tightest(sysroot, "cpu", cpu_limit);
+}
+
+double cgroup_spare_tasks(const char *sysroot)
+{
+    return tightest(sysroot, "pids", task_limit);
+}
+
+/* The number after `lead` on the line of a file that starts with the word `first`; or NAN. */
+static double number_in_line(const char *folder, const char *file, const char *first,
+                             const char *lead)
+{
+    AUTO_FREE char *text = sysfs_text("%s/%s", folder, file);
+    for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
+        const char *at = strstr(line, lead);
+        if (at && text_starts_with(line, first) && line[strlen(first)] == ' ' &&
+            isdigit((unsigned char)at[strlen(lead)]))
+            return strtod(at + strlen(lead), NULL);
+    }
+    return NAN;
+}
+
+json_object *cgroup_io_limits(const char *sysroot, const char *device_number)
+{
+    static const struct {
+        const char *key, *in_version_2, *file_of_version_1;
+    } kinds[] = {{"read_iops", "riops=", "blkio.throttle.read_iops_device"},
+                 {"write_iops", "wiops=", "blkio.throttle.write_iops_device"},
+                 {"read_bytes_per_s", "rbps=", "blkio.throttle.read_bps_device"},
+                 {"write_bytes_per_s", "wbps=", "blkio.throttle.write_bps_device"}};
+    AUTO_STRINGS struct strings folders = {0};
+    json_object *limits = NULL;
+    list_folders(sysroot, "blkio", &folders);
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+        double limit = NAN;
+        for (size_t i = 0; i < folders.count; i++) {
+            limit = fmin(limit, number_in_line(folders.items[i], "io.max", device_number,
+                                               kinds[k].in_version_2));
+            limit = fmin(limit, number_in_line(folders.items[i], kinds[k].file_of_version_1,
+                                               device_number, " "));
+        }
+        if (isnan(limit))
+            continue;
+        limits = limits ? limits : js_new_object();
+        js_set_whole(limits, kinds[k].key, limit);
+    }
+    return limits;
+}
+
+struct cgroup_periods cgroup_cpu_periods(void)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    struct cgroup_periods periods = {0};
+    double least_cpus = INFINITY;
+    list_folders("", "cpu", &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        const double cpus = cpu_limit(folders.items[i]);
+        if (!(cpus < least_cpus))
+            continue;
+        least_cpus = cpus;
+        periods = (struct cgroup_periods){
+            number_in_line(folders.items[i], "cpu.stat", "nr_periods", " "),
+            number_in_line(folders.items[i], "cpu.stat", "nr_throttled", " ")};
+    }
+    return periods;
+}

@@ -1,0 +1,20 @@
+/* The limits that this process's cgroups set, in version 1 or 2. Each is the tightest from its own
+ * cgroup up to the root, and INFINITY where there is none. `sysroot` is "" for this machine. */
+#pragma once
+
+#include "config/json.h"
+
+double cgroup_memory_bytes(const char *sysroot);
+double cgroup_cpus(const char *sysroot);
+/* How many more may start. */
+double cgroup_spare_tasks(const char *sysroot);
+
+/* Those of {read_iops, write_iops, read_bytes_per_s, write_bytes_per_s} that are set for the device
+ * "MAJOR:MINOR"; NULL if none is. */
+json_object *cgroup_io_limits(const char *sysroot, const char *device_number);
+
+/* The periods of the CPU quota so far, and those in which it ran out; both 0 without a quota. */
+struct cgroup_periods {
+    double all, throttled;
+};
+struct cgroup_periods cgroup_cpu_periods(void);

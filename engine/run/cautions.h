@@ -1,0 +1,8 @@
+/* What the circumstances of a run mean for its figures, where the points could not show it. */
+#pragma once
+
+#include "engine/run/rig.h"
+
+/* Appends sentences on every client's plan and, unless `rig` is NULL, on its open data sets. All
+ * clients call it together. */
+void cautions_gather(const struct plan *plan, const struct rig *rig, struct strings *sentences);

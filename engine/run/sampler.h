@@ -1,0 +1,22 @@
+/* A thread that reads the system's counters as a window opens and closes, and notices pauses.
+ *
+ * The main thread cannot: it may be held up for seconds by a full pipe, a slow results disk or
+ * another client, and counters read late give figures that are wrong. */
+#pragma once
+
+#include "engine/host/resources.h"
+#include "engine/run/pacer.h"
+#include "reports/point.h"
+
+struct sampler;
+
+/* `host` is the inventory, which nobody may touch until the sampler is freed. */
+struct sampler *sampler_start(json_object *host, struct error *error);
+void sampler_begin(struct sampler *sampler, const struct window *window);
+/* Ends the window early, at a time that is still to come. */
+void sampler_cut(struct sampler *sampler, uint64_t end_ns);
+
+/* Call once the window has ended and its ops are done. Returns the drives' figures. */
+json_object *sampler_finish(struct sampler *sampler, const struct resources *resources,
+                            struct usage *usage);
+void sampler_free(struct sampler *sampler);
