@@ -1,32 +1,13 @@
-#!/usr/bin/bash
-# The guest's first process: runs the tests below in order, and powers off.
-/bin/busybox --install -s /bin || exit
-export PATH=/usr/bin:/bin
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs dev /dev
-ln -s /proc/self/fd /dev/fd
-while read -r module; do insmod "$module"; done </modules/order
-until [ "$(find /dev -name 'nvme?n1' | wc -l)" = 4 ]; do sleep 0.2; done
-chmod 1777 /tmp
-cd /tmp || exit
+# shellcheck shell=bash
+# md, LVM and NUMA: four NVMe drives, and two nodes of two CPUs and one. Each test builds on the last.
+# shellcheck source=common.bash
+. /run/tests/common.bash
+await_disks 4 'nvme?n1'
 
 DRIVES=()
 for drive in /sys/block/nvme?n1; do
   if [ "$(cat "$drive/size")" = 2097152 ]; then DRIVES+=("/dev/${drive##*/}"); else SPARE=/dev/${drive##*/}; fi
 done
-RUN=(run --workload /workload.xml --io direct --warmup 1 --runtime 2)
-
-measure() { aiload "${RUN[@]}" "$@" || [ $? = 3 ]; }
-holds() { jq -e "$2" "results/$1/result.json"; }
-blank() { [ -z "$(wipefs "$@")" ]; }
-
-refused() {
-  local status=0
-  aiload "${@:2}" >said 2>&1 || status=$?
-  cat said
-  [ $status = 2 ] && grep -q -- "$1" said
-}
 
 printing_the_commands_changes_nothing() {
   aiload provision --mount /mnt/test "${DRIVES[@]}" >printed
@@ -51,6 +32,7 @@ a_failed_step_is_shown_and_undone() {
 }
 
 a_missing_program_is_found_first() {
+  rm -f /usr/sbin/mkfs.btrfs /usr/bin/mkfs.btrfs
   refused 'mkfs.btrfs is not installed' provision --execute --fs btrfs --mount /mnt/test "${DRIVES[@]}"
   blank "${DRIVES[@]}"
 }
@@ -99,21 +81,44 @@ both_engines_disclose_the_array_and_use_every_member() {
 # shellcheck disable=SC2016 # the dollar is for awk
 cpus_of() { # THREAD-NAME OPTION...
   measure --load 2 --runtime 3 "${@:2}" /mnt/test >/dev/null 2>log &
-  until grep -q measuring log; do sleep 0.2; done
+  await_phase measuring
   grep -l "^Name:.$1" /proc/"$(pidof aiload)"/task/*/status | xargs awk '/Cpus_allowed_list/ { print $2 }' | sort -u | xargs
   wait
-  rm log
 }
 
 workers_sit_on_their_nodes() {
-  [ "$(cpus_of aiload-worker)" = '0 1' ]
-  [ "$(cpus_of aiload-worker --numa off)" = 0-1 ]
+  [ "$(cpus_of aiload-worker)" = '0,2 1' ]
+  [ "$(cpus_of aiload-worker --numa off)" = 0-2 ]
   [ "$(cpus_of iou-wrk --numa 1 -s one)" = 1 ]
   holds one '.numa.nodes == [1] and (.points[0].generator | .threads_in_place == .threads)'
 }
 
+# With a worker for each node, the threads show where the streams are: at most one for each.
+jobs_follow_the_cpus_of_each_node() {
+  sed 's/instances="2"/instances="1"/; /name="WRITES"/,/component>/d' /run/tests/workload.xml >single.xml
+  aiload run --workload single.xml --load 6 --warmup 0 --runtime 4 /mnt/test >/dev/null 2>log &
+  await_phase measuring
+  # shellcheck disable=SC2016 # the dollar is for awk
+  on_second=$(grep -l '^Name:.aiload-worker' /proc/"$(pidof aiload)"/task/*/status | xargs grep -c '^Cpus_allowed_list:.1$' | awk -F: '{ n += $2 } END { print n }')
+  wait
+  [ "$on_second" = 2 ]
+}
+
+a_failed_array_leaves_a_stranger_of_its_name_alone() {
+  mkdir -p bin
+  # Somebody else makes an array under the chosen name, just before ours.
+  # shellcheck disable=SC2016 # the script expands them
+  printf '#!/bin/sh\n[ "$1" != --create ] || /usr/sbin/mdadm --create "$2" --run --force -l0 -n1 %s\nexec /usr/sbin/mdadm "$@"\n' "$SPARE" >bin/mdadm
+  chmod +x bin/mdadm
+  status=0
+  PATH=$PWD/bin:$PATH aiload provision --execute --mount /mnt/test "${DRIVES[@]}" || status=$?
+  [ $status = 1 ]
+  array=$(ls "/sys/block/${SPARE#/dev/}/holders")
+  mdadm --stop "/dev/$array"
+  mdadm --zero-superblock "$SPARE"
+}
+
 a_cpuset_is_respected() {
-  mount -t cgroup2 none /sys/fs/cgroup
   echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
   mkdir /sys/fs/cgroup/half
   echo 1 | tee /sys/fs/cgroup/half/cpuset.{cpus,mems}
@@ -150,17 +155,7 @@ the_lvm_variant_is_striped() {
   blank "${DRIVES[@]}"
 }
 
-echo
-for test in printing_the_commands_changes_nothing a_failed_step_is_shown_and_undone a_missing_program_is_found_first \
+run_tests printing_the_commands_changes_nothing a_failed_step_is_shown_and_undone a_missing_program_is_found_first \
   provision_builds_the_array devices_in_use_are_refused_even_with_wipe both_engines_disclose_the_array_and_use_every_member \
-  workers_sit_on_their_nodes a_cpuset_is_respected an_unmounted_array_is_refused teardown_spares_other_files_and_then_undoes_all \
-  the_lvm_variant_is_striped; do
-  (
-    set -ex
-    $test
-  ) >output 2>&1
-  status=$?
-  if [ $status = 0 ]; then echo "ok ${test//_/ }"; else echo "not ok ${test//_/ }" && tail -n 25 output | sed 's/^/# /'; fi
-done
-echo '# finished'
-poweroff -f
+  workers_sit_on_their_nodes jobs_follow_the_cpus_of_each_node a_cpuset_is_respected an_unmounted_array_is_refused teardown_spares_other_files_and_then_undoes_all \
+  the_lvm_variant_is_striped a_failed_array_leaves_a_stranger_of_its_name_alone

@@ -1,0 +1,164 @@
+# shellcheck shell=bash disable=SC2016 # the dollars are for jq and awk
+# Native NVMe multipath, NFS over the guest's loopback, DAX, and the limits of cgroup v2.
+# shellcheck source=common.bash
+. /run/tests/common.bash
+modprobe -a nd_e820 nd_pmem nfsd
+await_disks 2 'nvme?n1'
+await_disks 1 pmem0
+mapfile -t DRIVES < <(find /dev -name 'nvme?n1' | sort)
+mkdir -p /mnt/{disk,v3,v4,dax} /var/lib/nfs/{v4recovery,sm,sm.bak}
+mkfs.xfs -q "${DRIVES[0]}"
+mount "${DRIVES[0]}" /mnt/disk
+NAME=${DRIVES[0]#/dev/}
+echo '+cpu +io +pids' >/sys/fs/cgroup/cgroup.subtree_control
+
+touch /etc/exports /var/lib/nfs/{etab,rmtab}
+grep -q ^_rpc: /etc/passwd || echo '_rpc:x:990:65534::/run/rpcbind:/bin/false' >>/etc/passwd
+mount -t nfsd none /proc/fs/nfsd
+rpcbind
+rpc.statd
+exportfs -o ro,fsid=0,no_root_squash 127.0.0.1:/mnt
+exportfs -o rw,fsid=1,no_root_squash 127.0.0.1:/mnt/disk
+rpc.mountd
+rpc.nfsd --grace-time 10 --lease-time 10 4
+
+read_by_paths() { (cd /sys/block && bytes_read_by "${NAME%n1}"c*n1); }
+
+native_multipath_shows_each_drive_at_work() {
+  main_job_agrees_with read_by_paths native --io direct /mnt/disk
+  holds native '.host.mounts[0].devices[0].paths | length == 2'
+  holds native '.points[0] | .read_bytes_per_s as $own | .devices | length == 1 and .[0].iops > 0 and (.[0].read_bytes_per_s | near($own; 0.15))'
+  aiload provision --execute --mount /mnt/test "${DRIVES[1]}"
+  aiload teardown --execute /mnt/test
+}
+
+a_drive_that_counts_nothing_has_null_figures() {
+  echo 0 | tee /sys/block/"${NAME%n1}"c*n1/queue/iostats
+  measure -s uncounted /mnt/disk
+  echo 1 | tee /sys/block/"${NAME%n1}"c*n1/queue/iostats
+  holds uncounted '.points[0].devices[0] | .iops == null and .busy_share == null and (.reason | test("iostats"))'
+}
+
+# The bytes that READ calls brought from the server to the mount at $NFS.
+read_from_server() { awk -v at="$NFS" '$1 == "device" { here = $5 == at } here && $1 == "bytes:" { print $6 }' /proc/self/mountstats; }
+
+agrees_with_the_server() { # MOUNT
+  NFS=$1
+  main_job_agrees_with read_from_server "direct-${1##*/}" --io direct "$1"
+  holds "direct-${1##*/}" '.points[0] | .cache_share < 0.1 and .devices == []'
+  before=$(read_from_server)
+  main_job -s "buffered-${1##*/}" "$1"
+  holds "buffered-${1##*/}" ".points[0] | .errors == 0 and (.cache_share - (1 - ($(read_from_server) - $before) / .read_bytes) | fabs) < 0.1"
+}
+
+nfs_v3_agrees_with_the_server() {
+  mount -o vers=3 127.0.0.1:/mnt/disk /mnt/v3
+  agrees_with_the_server /mnt/v3
+}
+
+nfs_v4_agrees_with_the_server() {
+  mount -o vers=4.2 127.0.0.1:/disk /mnt/v4
+  agrees_with_the_server /mnt/v4
+}
+
+nfs_read_ahead_is_compared() {
+  for kib in 128 8192; do
+    echo $kib >"/sys/class/bdi/$(findmnt -rno MAJ:MIN /mnt/v4)/read_ahead_kb"
+    measure --runtime 0.2 -s "ahead-$kib" /mnt/v4
+  done
+  aiload compare results/ahead-* --json | jq -e '.differences == [{what: "read-ahead bytes", values: ["131072", "8388608"]}]'
+}
+
+one_export_mounted_twice_is_one_folder() {
+  aiload clean /mnt/v3 /mnt/v4
+  aiload plan --dataset-per-job 64M --load 2 --json /mnt/v3 /mnt/v4 | jq -e '[.needs[] | select(.resource == "space")] | length == 1'
+  measure --load 2 --verify -s twice /mnt/v3 /mnt/v4
+  holds twice '.points[0].errors == 0 and all(.warnings[]; test("locked") | not)'
+  aiload clean /mnt/v3 /mnt/v4
+  [ "$(ls -A /mnt/disk)" = "" ]
+}
+
+a_run_on_nfs_resumes_only_there() {
+  measure --runtime 0.2 -s nfs /mnt/v3
+  umount /mnt/v3
+  refused 'another file system' run --resume results/nfs --num-runs 2
+  mount -o vers=3 127.0.0.1:/mnt/disk /mnt/v3
+  aiload run --resume results/nfs --num-runs 2 || [ $? = 3 ]
+  holds nfs '.points | length == 2'
+}
+
+dax_has_no_cache_and_no_drive_figures() {
+  mkfs.xfs -q -m reflink=0 /dev/pmem0
+  mount -o dax /dev/pmem0 /mnt/dax
+  main_job --runtime 0.1 /mnt/dax
+  # No block layer counts these reads, but the shell's account of its children's calls does.
+  read_by_calls() { awk '/^rchar/ { print $2 }' "/proc/$shell/io"; }
+  shell=$BASHPID
+  main_job_agrees_with read_by_calls dax --engine posix /mnt/dax
+  holds dax '.host.mounts[0].dax and all(.warnings[]; test("memory") | not)'
+  holds dax '.points[0] | .cache_share == null and (.cache_share_reason | test("DAX")) and .devices[0].iops == null'
+  says dax 'pmem0 has no figures: a DAX mount'
+}
+
+# Moves the calling test into a new cgroup, with one FILE set to VALUE.
+confine() {
+  GROUP=/sys/fs/cgroup/limit-on-${1%.*}
+  mkdir "$GROUP"
+  echo "$2" >"$GROUP/$1"
+  echo $BASHPID >"$GROUP/cgroup.procs"
+}
+
+group_count() { grep -oE "\\b$2[= ][0-9]+" "$GROUP/$1" | awk -F'[= ]' '{ sum += $2 } END { printf "%d\n", sum }'; }
+
+a_cpu_quota_is_not_called_slow_storage() {
+  main_job --runtime 0.1 /mnt/disk
+  confine cpu.max 'max 100000'
+  aiload "${MAIN[@]}" --warmup 2 --runtime 6 -s quota /mnt/disk 2>log &
+  # Set after aiload has planned, so that the cgroup's accounts are its only evidence.
+  await_phase 'warming up'
+  echo '5000 100000' >"$GROUP/cpu.max"
+  wait $! || [ $? = 3 ]
+  echo 'max 100000' >"$GROUP/cpu.max"
+  holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds == 0
+    and .cpu_seconds / .seconds < 0.1'
+  holds quota ".points[0].cpu_seconds * 1e6 < $(group_count cpu.stat usage_usec)"
+  echo '50000 100000' >"$GROUP/cpu.max"
+  aiload plan --quick /mnt/disk 2>&1 | grep "only 0.5 of this machine's 2 CPUs"
+}
+
+an_io_limit_is_disclosed_and_named() {
+  main_job --runtime 0.1 /mnt/disk
+  confine io.max "$(cat "/sys/block/$NAME/dev") riops=50"
+  main_job --io direct --warmup 1 --runtime 4 -s limited /mnt/disk
+  holds limited '.points[0] | .limited_by == "io-limit" and .ops.read.ops_per_s < 55'
+  holds limited ".points[0].read_bytes / $(grep "^$(cat "/sys/block/$NAME/dev") " "$GROUP/io.stat" | grep -oP 'rbytes=\K\d+') | . > 0.5 and . < 1"
+  says limited "to 50 read IOPS on $NAME"
+}
+
+a_task_limit_fails_no_op() {
+  mkdir -p /mnt/disk/{lower,upper,work} /mnt/overlay
+  mount -t overlay -o lowerdir=/mnt/disk/lower,upperdir=/mnt/disk/upper,workdir=/mnt/disk/work none /mnt/overlay
+  sed 's/instances="2" ops-per-second="20"/instances="32" ops-per-second="1000"/; s/3M/512K/' /run/tests/workload.xml >busy.xml
+  confine pids.max 12
+  measure --workload busy.xml --io buffered --engine io_uring -s tasks /mnt/overlay
+  holds tasks '.points[0] | .errors == 0 and .limited_by == "generator" and .generator.out_of_threads'
+  main_job_agrees_with read_by_paths few-tasks --io direct --engine io_uring /mnt/overlay
+  [ "$(cat "$GROUP/pids.peak")" -le 12 ]
+}
+
+a_frozen_cgroup_is_a_pause() {
+  mkdir /sys/fs/cgroup/frozen
+  (echo $BASHPID >/sys/fs/cgroup/frozen/cgroup.procs && main_job --runtime 5 -s frozen /mnt/disk 2>log) &
+  await_phase measuring
+  echo 1 >/sys/fs/cgroup/frozen/cgroup.freeze
+  sleep 2
+  echo 0 >/sys/fs/cgroup/frozen/cgroup.freeze
+  wait $!
+  holds frozen '.points[0] | .paused_seconds > 1.8 and .paused_seconds < 3.5 and .limited_by != "storage"'
+  says frozen 'was paused'
+}
+
+run_tests native_multipath_shows_each_drive_at_work a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
+  nfs_v3_agrees_with_the_server nfs_v4_agrees_with_the_server nfs_read_ahead_is_compared one_export_mounted_twice_is_one_folder \
+  a_run_on_nfs_resumes_only_there a_cpu_quota_is_not_called_slow_storage an_io_limit_is_disclosed_and_named a_task_limit_fails_no_op \
+  a_frozen_cgroup_is_a_pause
