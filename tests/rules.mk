@@ -1,20 +1,21 @@
 # make test         installs what is missing, then runs the tests
 # make test-asan    the same under AddressSanitizer and UBSan
 # make test-tsan    the threaded ones under ThreadSanitizer
-# make test-raid    provisioning and NUMA, on a real array in a QEMU guest
+# make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
+# make test-raid    the first two of those alone
 # make lint         format, static analysis, warnings as errors and the direction of includes
 # make bench        aiload against fio; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/support/*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(filter-out %/quirks.c,$(wildcard tests/support/*.c)))
 TEST_SOURCES := $(wildcard tests/*/*.c)
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard config/*.h workloads/*.h reports/*.h engine/*.h engine/*/*.h tests/*/*.h)
 SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config tests)
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
-.PHONY: test test-programs test-asan test-tsan test-raid lint tidy format fuzz bench
+.PHONY: test test-programs test-asan test-tsan test-guest test-raid lint tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
@@ -29,7 +30,11 @@ $(BUILD)/tests/support/faultfs: tests/support/faultfs.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(TEST_FLAGS) $(WARNINGS) -O2 -o $@ $< $(shell pkg-config --libs fuse3 2>/dev/null)
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+$(BUILD)/tests/support/quirks.so: tests/support/quirks.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) -U_FORTIFY_SOURCE -shared -fPIC -o $@ $< -ldl
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/tests/support/quirks.so
 
 test:
 	@config/setup/packages build test mpi deb
@@ -46,10 +51,13 @@ test-tsan:
 	@SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
 	  BUILD=$(BUILD)/tsan EXTRA_FLAGS=-fsanitize=thread FILTER=^threads: TEST_WRAPPER='setarch -R'
 
-test-raid:
-	@config/setup/packages build raid
+test-guest:
+	@config/setup/packages build guest
 	@$(REMAKE) -s all
-	@tests/guest/boot $(BUILD)
+	@tests/guest/boot $(BUILD) $(SUITES)
+
+test-raid: SUITES = raid
+test-raid: test-guest
 
 lint:
 	@config/setup/packages build test mpi lint

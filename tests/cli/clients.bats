@@ -30,6 +30,18 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "plain aiload gives the mpiexec command for a remote host" {
   refused "mpiexec -n 2 -hosts $(hostname),far.invalid aiload-mpi run --quick" run --quick "localhost:$WORK/m" far.invalid:/mnt
+  contains "$output" "under Open MPI, --host $(hostname),far.invalid --bind-to none"
+}
+
+@test "ranks that a foreign launcher started do not run alone in silence" {
+  need_mpi
+  for sign in OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=1; do
+    run env $sign "$BUILD/aiload-mpi" run "${SMALL[@]}" m
+    [ "$status" = 2 ]
+    contains "$output" "does not match the MPI library"
+  done
+  [ "$(ls -A m)" = "" ]
+  contains "$("$MPIEXEC" -n 2 "$AILOAD" plan "${SMALL[@]}" m 2>&1)" "plain aiload runs alone on each"
 }
 
 @test "three ranks on one mount issue the same ops as one host" {
@@ -105,7 +117,10 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   ranks plan "${SMALL[@]}" --load 7 --json m >three.json
   holds three.json "[.needs[] | select(.resource == \"space\").needed] | unique == [$(jq .needs[0].needed one.json)]"
   ranks search "${SMALL[@]}" --max-load 4 -s r m
-  holds r '.search.cap == 4 and .score.load > 0 and (.sizing.ladder_command | test("^mpiexec -n 3 aiload-mpi run"))'
+  holds r '.search.cap == 4 and .score.load > 0'
+  suggested=$(jq -r .sizing.ladder_command results/r/result.json)
+  contains "$suggested" "mpiexec -n 3 -hosts $(hostname):3 aiload-mpi run"
+  PATH=$BUILD:$PATH sh -c "${suggested/ run / plan }"
   contains "$(ranks clean m)" "Removed ALL_KINDS"
   [ "$(ls -A m)" = "" ]
 }

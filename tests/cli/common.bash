@@ -18,7 +18,8 @@ setup() {
 
 teardown() {
   cd / || return
-  [ -z "${PID:-}" ] || kill -9 "$PID" 2>/dev/null || true
+  for pid in ${PID:-} ${BUSY:-}; do kill -9 "$pid" 2>/dev/null || true; done
+  [ -z "${CGROUP:-}" ] || rmdir "$CGROUP"
   findmnt -rno TARGET | grep "^$WORK/" | sort -r | while read -r mount; do
     umount -l "$mount" 2>/dev/null || fusermount3 -uz "$mount"
   done
@@ -99,16 +100,27 @@ need_loop() {
 }
 
 # Mounts a faulty file system on the folder NAME. Its rules are in NAME.rules.
-mount_faulty() {
+mount_faulty() { # NAME [MOUNT-WHOSE-FILES-IT-SHOWS]
   [ -w /dev/fuse ] || skip "FUSE is not available"
-  mkdir -p "$1" "/dev/shm/${WORK##*/}/$1"
+  mkdir -p "$1" "/dev/shm/${WORK##*/}/${2:-$1}"
   : >"$1.rules"
-  "$BUILD/tests/support/faultfs" "/dev/shm/${WORK##*/}/$1" "$WORK/$1.rules" "$WORK/$1" 3>&-
+  "$BUILD/tests/support/faultfs" "/dev/shm/${WORK##*/}/${2:-$1}" "$WORK/$1.rules" "$WORK/$1" 3>&-
 }
 
 inject() { # NAME RULE...
   printf '%s\n' "${@:2}" >"$1.new"
   mv "$1.new" "$1.rules"
+}
+
+new_device() {
+  truncate -s "${2:-320M}" "$1.img"
+  losetup -f --show -P "$WORK/$1.img"
+}
+
+# A workload of one component, C, whose streams each have one file of 8 MiB.
+write_workload() { # FILE STREAMS RATE OPS [LIMITS]
+  echo "<workload name='ONE'><limits ${5:-}/><component name='C' instances='$2' ops-per-second='$3'>
+    <files directories='1' per-directory='1' size='8M'/>$4</component></workload>" >"$1"
 }
 
 # mount_image NAME SIZE MKFS-COMMAND...

@@ -84,5 +84,6 @@ stall_delays_no_other_stream() {
   run aiload run "${ISOLATION[@]}" -s r f
   [ "$status" = 3 ]
   contains "$output" "The storage was the limit: the generator used"
+  [[ $output =~ spent\ (9[0-9]|100)\.[0-9]%\ of\ their\ time\ inside\ calls\ and\ [0-9.]+%\ waiting\ for\ the\ generator ]]
   holds r '.points[0] | .limited_by == "storage" and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
 }

@@ -1,11 +1,6 @@
 #!/usr/bin/env bats
-# Only loop devices made here are ever named. tests/raid covers md and LVM.
+# Only loop devices made here are ever named. tests/guest covers md and LVM.
 load common
-
-new_device() {
-  truncate -s "${2:-320M}" "$1.img"
-  losetup -f --show -P "$WORK/$1.img"
-}
 
 @test "one device needs no array, on each file system, and its receipt survives clean" {
   need_loop

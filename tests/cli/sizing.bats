@@ -65,7 +65,7 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   mount_faulty f
   inject f 'read .dat cap 210000000'
   aiload baseline --size 160M --streams 4 --warmup 0.2 --runtime 1 -s r f >out
-  holds r '.kind == "baseline" and (has("points") or has("score") | not) and (.tests | length) == 6 and .io == "direct"'
+  holds r '.kind == "baseline" and (has("points") or has("score") | not) and ([.tests[] | select(.group == "corner")] | length) == 6 and .io == "direct"'
   holds r '.tests[2] | .name == "64 KiB sequential read" and .bytes_per_s < 220e6 and .bytes_per_s > 20e6 and .write_bytes == 0'
   holds r '.tests[5] | .ops["random-write"].count / .op_count | . > 0.19 and . < 0.21'
   holds r '.ceiling | .ai_jobs == (1 / (98566144 / .read_bytes_per_s + 1572864 / .write_bytes_per_s) | floor)'

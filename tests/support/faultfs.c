@@ -4,6 +4,7 @@
  *
  * RULES is read again whenever it changes. Each line is "CALL PATH-PART ACTION VALUE [TIMES]":
  *   delay MS, hang 0 (until interrupted), error ERRNO, short BYTES, corrupt OFFSET,
+ *   align BYTES (of direct I/O),
  *   or cap BYTES-PER-SECOND, which all calls that match it share. */
 #define FUSE_USE_VERSION 31
 #include <dirent.h>
@@ -29,6 +30,7 @@ struct fault {
     int error;
     long short_bytes;
     long corrupt_offset;
+    long alignment;
 };
 
 static int backing_fd;
@@ -82,6 +84,8 @@ static void apply(struct rule *rule, size_t size, struct fault *fault, double *u
         fault->short_bytes = rule->value;
     if (!strcmp(rule->action, "corrupt"))
         fault->corrupt_offset = rule->value;
+    if (!strcmp(rule->action, "align"))
+        fault->alignment = rule->value;
     if (!strcmp(rule->action, "cap")) {
         /* A little credit makes up for waking late, so the cap can really be reached. */
         const double earliest_s = *until_s - 0.02;
@@ -160,10 +164,19 @@ static size_t allowed(struct fault fault, size_t size)
     return fault.short_bytes && (size_t)fault.short_bytes < size ? (size_t)fault.short_bytes : size;
 }
 
+static struct fault inject_transfer(const char *call, const char *path, size_t size, off_t offset,
+                                    int flags)
+{
+    struct fault fault = inject(call, path, size);
+    if (fault.alignment && (flags & O_DIRECT) && ((long)size | offset) % fault.alignment)
+        fault.error = -EINVAL;
+    return fault;
+}
+
 static int on_read(const char *path, char *data, size_t size, off_t offset,
                    struct fuse_file_info *file)
 {
-    const struct fault fault = inject("read", path, size);
+    const struct fault fault = inject_transfer("read", path, size, offset, file->flags);
     const int got = fault.error
                         ? fault.error
                         : result_of(pread((int)file->fh, data, allowed(fault, size), offset));
@@ -175,7 +188,7 @@ static int on_read(const char *path, char *data, size_t size, off_t offset,
 static int on_write(const char *path, const char *data, size_t size, off_t offset,
                     struct fuse_file_info *file)
 {
-    const struct fault fault = inject("write", path, size);
+    const struct fault fault = inject_transfer("write", path, size, offset, file->flags);
     return fault.error ? fault.error
                        : result_of(pwrite((int)file->fh, data, allowed(fault, size), offset));
 }

@@ -1,0 +1,94 @@
+#include "tests/unit/unit.h"
+
+#include "engine/host/placement.h"
+#include "reports/record.h"
+#include "reports/score.h"
+#include "reports/verdict.h"
+
+/* A point at half its rate. Keys are quoted with apostrophes, which json-c accepts. */
+static json_object *point_with(const char *generator, const char *more)
+{
+    AUTO_FREE char *text = xasprintf(
+        "{'load': 2, 'valid': false, 'failed_rules': [{'rule': 'overall-rate'}], 'seconds': 10, "
+        "'ops_per_s': 50, 'requested_ops_per_s': 100, 'bytes_per_s': 1e6, 'generator': {%s}%s}",
+        generator, more);
+    json_object *point = json_tokener_parse(text);
+    assert_non_null(point);
+    js_set_text(point, "limited_by", verdict_weigh(point));
+    return point;
+}
+
+#define QUIET "'cpu_share': 0.1, 'host_cpu_share': 0.2, 'waiting_share': 0.01, 'on_cpu_share': 0.02"
+
+static const struct {
+    const char *generator, *more, *verdict, *said;
+    bool at_least;
+} cases[] = {
+    {QUIET, "", "storage", "99.0% of their time inside calls", false},
+    {QUIET, ", 'other_io_bytes_per_s': 9e7", "storage", "serving other I/O too", false},
+    {QUIET, ", 'errors': 1", "errors", "nothing of speed", false},
+    {QUIET, ", 'paused_seconds': 3", "paused", "paused for 3.0 s", true},
+    {QUIET, ", 'paused_seconds': 0.5", "storage", "The storage", false},
+    {QUIET, ", 'io_limit_share': 0.95", "io-limit", "95.0% of it", true},
+    {QUIET, ", 'io_limit_share': 0.3", "storage", "The storage", false},
+    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", "", "generator",
+     "90.0% waiting for the generator", true},
+    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", ", 'errors': 9", "errors", "failures", false},
+    {"'waiting_share': 0.4, 'on_cpu_share': 0.1", "", "unclear", "evidence is mixed", false},
+    /* A shared CPU; and the same calls with CPUs to spare, where their cost is the file system's.
+     */
+    {"'cpu_share': 0.5, 'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 1", "",
+     "generator", "for a CPU", true},
+    {"'cpu_share': 0.1, 'host_cpu_share': 0.1, 'waiting_share': 0, 'on_cpu_share': 1", "",
+     "storage", "The storage", false},
+    {"'throttled_share': 0.9, 'waiting_share': 0.1, 'on_cpu_share': 0.9", "", "generator",
+     "quota ran out", true},
+    /* Busy CPUs, while the streams slept in their calls. */
+    {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "storage", "The storage",
+     false},
+    {"'cpu_share': 0.95, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "unclear",
+     "95.0% of its CPUs", false},
+    {"'cpu_share': 0.95, 'waiting_share': 0", "", "generator", "95.0% of its CPUs", true},
+};
+
+TEST(each_verdict_follows_from_its_evidence)
+{
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_JSON json_object *points = json_tokener_parse("[{'load': 1, 'valid': true}]");
+        json_object *point = js_append(points, point_with(cases[i].generator, cases[i].more));
+        AUTO_FREE char *sentence = verdict_describe(point);
+        AUTO_JSON json_object *score = score_of_ladder(points, "complete");
+        assert_string_equal(js_text(point, "limited_by"), cases[i].verdict);
+        assert_contains(sentence, cases[i].said);
+        assert_int_equal(js_flag(score, "at_least"), cases[i].at_least);
+    }
+}
+
+TEST(a_search_that_met_errors_never_says_at_least)
+{
+    AUTO_JSON json_object *record = record_new("search");
+    js_set(record, "search", json_tokener_parse("{'out_of_time': true}"));
+    js_append(js_get(record, "points"), json_tokener_parse("{'load': 1, 'valid': true}"));
+    record_update(record, "complete");
+    assert_true(js_flag(record, "score.at_least"));
+    js_append(js_get(record, "probes"), point_with(QUIET, ", 'errors': 1"));
+    record_update(record, "complete");
+    assert_false(js_flag(record, "score.at_least"));
+    assert_string_equal(js_text(record, "score.stopped_by"), "errors");
+}
+
+TEST(jobs_are_dealt_to_nodes_by_their_cpus)
+{
+    uint32_t shares[40];
+    uint32_t jobs[3] = {0};
+    placement_deal(&(struct placement){.node_cpus = (uint32_t[]){4, 24, 12}, .count = 3}, shares,
+                   COUNT_OF(shares));
+    for (size_t job = 0; job < COUNT_OF(shares); job++)
+        jobs[shares[job]]++;
+    assert_memory_equal(jobs, ((uint32_t[]){4, 24, 12}), sizeof jobs);
+    placement_deal(&(struct placement){.node_cpus = (uint32_t[]){8, 8}, .count = 2}, shares, 4);
+    assert_memory_equal(shares, ((uint32_t[]){0, 1, 0, 1}), 4 * sizeof *shares);
+}
+
+RUN_TESTS(T(each_verdict_follows_from_its_evidence),
+          T(a_search_that_met_errors_never_says_at_least), T(jobs_are_dealt_to_nodes_by_their_cpus))
