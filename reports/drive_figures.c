@@ -69,22 +69,6 @@ json_object *drive_figures(json_object *before, json_object *after, double secon
     return drives;
 }
 
-double drive_figures_limit_share(json_object *before, json_object *after, double seconds)
-{
-    static const char *const counter_for_limit[][2] = {{"reads", "read_iops"},
-                                                       {"writes", "write_iops"},
-                                                       {"read_bytes", "read_bytes_per_s"},
-                                                       {"write_bytes", "write_bytes_per_s"}};
-    double share = NAN;
-    JS_EACH(sample, after)
-        for (size_t i = 0; i < COUNT_OF(counter_for_limit); i++)
-            share =
-                fmax(share, growth(js_at(before, sample_index), sample, counter_for_limit[i][0]) /
-                                seconds /
-                                js_number(js_get(sample, "io_limits"), counter_for_limit[i][1]));
-    return share;
-}
-
 void drive_figures_warn(json_object *warnings, json_object *record)
 {
     JS_EACH(point, record_measured(record)) {

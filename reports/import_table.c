@@ -64,6 +64,7 @@ static bool is_spreadsheet_error(const char *cell)
 
 struct likeness {
     size_t cells, numbers, errors;
+    bool is_comment;
 };
 
 /* Of the whole line, since a comment mark can hide a row. */
@@ -72,8 +73,8 @@ static struct likeness likeness_of(const char *line)
     AUTO_STRINGS struct strings cells = {0};
     struct likeness likeness = {0};
     line += strspn(line, " \t");
-    cells_split(*line == '#' && !is_spreadsheet_error(line) ? line + strspn(line, "#") : line,
-                &cells);
+    likeness.is_comment = *line == '#' && !is_spreadsheet_error(line);
+    cells_split(likeness.is_comment ? line + strspn(line, "#") : line, &cells);
     for (size_t i = 0; i < cells.count && !text_equal(cells.items[i], "#"); i++) {
         likeness.cells++;
         likeness.numbers += cell_is_number(cells.items[i]);
@@ -92,6 +93,8 @@ static bool is_damaged_row(const struct table *table, const struct raw_row *row,
                            struct likeness line)
 {
     const size_t figures = line.numbers + line.errors;
+    if (line.is_comment && figures < PUBLISHED_COLUMNS)
+        return false;
     const bool after_header = table->count == 0 && table->above.count &&
                               strcasestr(table->above.items[table->above.count - 1], "ops");
     if ((table->after_row || after_header) &&

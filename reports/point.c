@@ -94,6 +94,8 @@ static json_object *generator_evidence(const struct measurement *m)
     js_set_number(generator, "idle_lateness_ms", idle_lateness_ms(tally));
     js_set_number(generator, "host_cpu_share", m->usage.host_cpu_share);
     js_set_number(generator, "waiting_share", waiting_share(tally));
+    js_set_number(generator, "behind_share",
+                  part_of_time_in_calls(tally, (double)tally->behind_in_storage_ns));
     js_set_number(generator, "cpu_wait_share", part_of_time_in_calls(tally, tally->cpu_wait_ns));
     js_set_number(generator, "on_cpu_share",
                   part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds));
@@ -181,6 +183,7 @@ static void set_circumstances(json_object *point, const struct measurement *m,
                               const struct op_tally *all)
 {
     js_set_number(point, "paused_seconds", m->usage.paused_seconds);
+    js_set_number(point, "paused_after_seconds", m->usage.paused_after_seconds);
     js_set_number(point, "other_io_bytes_per_s", other_io_bytes(m, all) / m->window_s);
     js_set_number(point, "io_limit_share", m->usage.io_limit_share);
 }

@@ -10,7 +10,7 @@ struct usage {
     double busiest_cpu_share; /* on the host that used most of its CPUs */
     double host_cpu_share;    /* likewise, but counting every program on those CPUs */
     double throttled_share;   /* of a CPU quota's periods; NAN without one */
-    double paused_seconds;
+    double paused_seconds, paused_after_seconds;    /* in the window; while its last ops finished */
     double storage_read_bytes, storage_write_bytes; /* this program's; NAN if not counted */
     double drive_read_bytes, drive_write_bytes;     /* every program's; likewise */
     double io_limit_share; /* of the cgroup I/O limit that was most used; NAN without one */

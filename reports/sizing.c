@@ -31,7 +31,7 @@ static const struct {
     {"time-limit", "the time limit: the storage can do at least this", true},
     {"io-limit", "a cgroup's I/O limit: the storage can do at least this", true},
     {"paused", "a pause of the process: the storage can do at least this", true},
-    {"unclear", "the storage or the generator: the evidence is mixed", false},
+    {"unclear", "perhaps the storage: the evidence is mixed", false},
 };
 
 static size_t stop_index(const char *key)
@@ -58,30 +58,16 @@ static json_object *attempts_by_load(json_object *record)
     return attempts;
 }
 
-static const char *why_it_failed(json_object *attempt)
-{
-    if (verdict_storage_failed(attempt))
-        return "errors";
-    if (js_text(attempt, "limited_by"))
-        return js_text(attempt, "limited_by");
-    if (js_number(attempt, "paused_seconds") > 0) /* ops in flight took it as latency */
-        return "paused";
-    JS_EACH(rule, js_get(attempt, "failed_rules"))
-        if (text_starts_with(js_text_or(rule, "rule", ""), "max-"))
-            return js_text(rule, "rule");
-    return "storage";
-}
-
 static const char *what_stopped_it(json_object *record, json_object *probes, uint64_t load)
 {
     JS_EACH(point, js_get(record, "points"))
         if (!js_flag(point, "valid"))
-            return why_it_failed(point);
+            return verdict_why_invalid(point);
     if (js_flag(record, "search.out_of_time"))
         return "time-limit";
     JS_EACH(probe, probes)
         if (!js_flag(probe, "valid") && js_count(probe, "load") > load)
-            return why_it_failed(probe);
+            return verdict_why_invalid(probe);
     return js_text(record, "search.capped_by");
 }
 
@@ -236,7 +222,7 @@ void sizing_describe_probes(xmlNode *root, json_object *record)
         document_number_cell(row, probe, "latency_ms.mean", 3);
         document_number_cell(row, probe, "latency_ms.p99", 3);
         document_cell(row, "%s%s", js_flag(probe, "valid") ? "passed" : "failed: ",
-                      js_flag(probe, "valid") ? "" : why_it_failed(probe));
+                      js_flag(probe, "valid") ? "" : verdict_why_invalid(probe));
     }
     document_paragraph(
         section, TONE_NOTE,

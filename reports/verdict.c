@@ -11,7 +11,8 @@
 /* A quota that runs out in every other period is as good as full CPUs. */
 #define BOUND_THROTTLED_SHARE 0.5
 /* The kernel grants I/O in slices, so a load that is held back stays a little under the limit. */
-#define REACHED_IO_LIMIT_SHARE 0.75
+#define REACHED_IO_LIMIT_SHARE 0.9
+#define NEAR_IO_LIMIT_SHARE 0.75
 /* Below either of these, other I/O is a system's ordinary logging. */
 #define LEAST_OTHER_IO_SHARE 0.2
 #define LEAST_OTHER_BYTES_PER_S 5e6
@@ -40,13 +41,31 @@ bool verdict_drives_were_shared(json_object *point)
            other >= LEAST_OTHER_IO_SHARE * (other + js_number(point, "bytes_per_s"));
 }
 
-/* Whether a pause took half or more of the part of the window that is missing from the rate. */
-static bool pause_explains_it(json_object *point)
+/* Whether every failed rule would have been met, but for a pause of `times` the one seen. */
+static bool pause_covers(json_object *point, double times)
 {
-    const double missing =
-        1 - js_number(point, "ops_per_s") / js_number(point, "requested_ops_per_s");
-    const double paused = js_number(point, "paused_seconds") / js_number(point, "seconds");
-    return paused > 0 && paused >= missing / 2;
+    const double paused_s = times * js_number(point, "paused_seconds");
+    const double part = paused_s / js_number(point, "seconds");
+    JS_EACH(rule, js_get(point, "failed_rules")) {
+        const double observed = js_number(rule, "observed");
+        const double limit = js_number(rule, "limit");
+        if (text_ends_with(js_text_or(rule, "rule", ""), "-rate")
+                ? observed < limit * (1 - part)
+                : js_text_is(rule, "rule", "balance") && observed > limit + 100 * part)
+            return false;
+    }
+    return paused_s > 0;
+}
+
+/* A pause lengthens only the ops in flight, of which each thread has at most one. */
+static bool pause_covers_bound(json_object *point, json_object *rule)
+{
+    const double paused_ms =
+        1000 * (js_number(point, "paused_seconds") + js_number(point, "paused_after_seconds"));
+    const double part_of_ops = js_number(point, "generator.threads") / js_number(point, "op_count");
+    const double excess_ms = js_number(rule, "observed") - js_number(rule, "limit");
+    return js_text_is(rule, "rule", "max-p99") ? part_of_ops >= 0.01 && paused_ms >= excess_ms
+                                               : paused_ms * part_of_ops >= excess_ms;
 }
 
 static bool cpus_were_used_up(json_object *generator)
@@ -65,33 +84,58 @@ static bool cpus_were_contended(json_object *generator)
            js_number(generator, "throttled_share") >= CONTENDED_THROTTLED_SHARE;
 }
 
+struct range {
+    double least, most;
+};
+
 /* The generator's part of the time of the streams that fell behind. Inside a call, time on a CPU
- * is the file system's own cost for as long as there are CPUs to spare. */
-static double generator_share(json_object *generator)
+ * is the file system's own cost for as long as there are CPUs to spare. That time is known only
+ * for all streams together, so those that fell behind may have had all of it, or what is left. */
+static struct range generator_share(json_object *generator)
 {
     const double waiting = fmax(0, js_number(generator, "waiting_share"));
+    if (!cpus_were_contended(generator))
+        return (struct range){waiting, waiting};
     /* Without the scheduler's accounts, full CPUs have to be taken at their word. */
     const double on_cpu = js_get(generator, "on_cpu_share") ? js_number(generator, "on_cpu_share")
                                                             : cpus_were_used_up(generator);
-    return waiting + (1 - waiting) * (cpus_were_contended(generator) ? on_cpu : 0);
+    const double behind =
+        js_number(generator, "behind_share") > 0 ? js_number(generator, "behind_share") : 1;
+    return (struct range){waiting + (1 - waiting) * fmax(0, 1 - (1 - on_cpu) / behind),
+                          waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
 }
 
 const char *verdict_weigh(json_object *point)
 {
     json_object *generator = js_get(point, "generator");
-    const double share = generator_share(generator);
+    const struct range share = generator_share(generator);
     if (!fell_short(point))
         return NULL;
     if (verdict_storage_failed(point))
         return "errors";
-    if (pause_explains_it(point))
+    if (pause_covers(point, 1))
         return "paused";
     if (js_number(point, "io_limit_share") >= REACHED_IO_LIMIT_SHARE)
         return "io-limit";
-    if (js_number(generator, "waiting_share") > 0.5 || share >= CLEAR_MAJORITY ||
-        (share > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
+    if (pause_covers(point, 2) || js_number(point, "io_limit_share") >= NEAR_IO_LIMIT_SHARE)
+        return "unclear";
+    if (js_number(generator, "waiting_share") > 0.5 || share.least >= CLEAR_MAJORITY ||
+        (share.least > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
         return "generator";
-    return share > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? "unclear" : "storage";
+    return share.most > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? "unclear" : "storage";
+}
+
+const char *verdict_why_invalid(json_object *point)
+{
+    if (verdict_storage_failed(point))
+        return "errors";
+    if (js_text(point, "limited_by"))
+        return js_text(point, "limited_by");
+    JS_EACH(rule, js_get(point, "failed_rules"))
+        if (text_starts_with(js_text_or(rule, "rule", ""), "max-") &&
+            !pause_covers_bound(point, rule))
+            return js_text(rule, "rule");
+    return js_length(js_get(point, "failed_rules")) ? "paused" : "storage";
 }
 
 bool verdict_clears_storage(json_object *point)
@@ -101,9 +145,16 @@ bool verdict_clears_storage(json_object *point)
                                               js_text_is(point, "limited_by", "io-limit"));
 }
 
-static char *describe_evidence(json_object *generator)
+static char *describe_evidence(json_object *point)
 {
+    json_object *generator = js_get(point, "generator");
     AUTO_STRINGS struct strings parts = {0};
+    if (js_number(point, "paused_seconds") > 0)
+        strings_addf(&parts, "the process was paused for %.1f s",
+                     js_number(point, "paused_seconds"));
+    if (js_number(point, "io_limit_share") >= NEAR_IO_LIMIT_SHARE)
+        strings_addf(&parts, "its cgroup used %s of an I/O limit",
+                     format_percent(js_number(point, "io_limit_share")).text);
     strings_addf(&parts, "the generator used %s of its CPUs (all programs, %s)",
                  format_percent(js_number(generator, "cpu_share")).text,
                  format_percent(js_number(generator, "host_cpu_share")).text);
@@ -141,13 +192,12 @@ char *verdict_describe(json_object *point)
                          "says nothing of the storage.",
                          js_number(point, "paused_seconds"));
     if (text_equal(verdict, "io-limit"))
-        return xasprintf("A cgroup's I/O limit held the load back: the device ran at %s of it.",
+        return xasprintf("A cgroup's I/O limit held the load back: the cgroup used %s of it.",
                          format_percent(js_number(point, "io_limit_share")).text);
-    AUTO_FREE char *evidence = describe_evidence(js_get(point, "generator"));
+    AUTO_FREE char *evidence = describe_evidence(point);
     if (text_equal(verdict, "unclear"))
-        return xasprintf(
-            "The evidence is mixed, so either the storage or the generator may be at fault: %s.",
-            evidence);
+        return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",
+                         evidence);
     const bool shared = text_equal(verdict, "storage") && verdict_drives_were_shared(point);
     return xasprintf("The %s was the limit: %s.%s", verdict, evidence,
                      shared ? " But its drives were serving other I/O too, so alone it may do more."

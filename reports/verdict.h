@@ -11,6 +11,8 @@
 /* "storage", "generator", "errors", "paused", "io-limit" or "unclear"; NULL if no rate fell short.
  */
 const char *verdict_weigh(json_object *point);
+/* For any invalid point: that verdict, or else the latency bound that it broke. */
+const char *verdict_why_invalid(json_object *point);
 
 /* The point's "limited_by" with its evidence, as sentences; NULL if it has none. */
 char *verdict_describe(json_object *point);

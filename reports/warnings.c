@@ -42,9 +42,15 @@ static bool used_up_the_cpus(json_object *point)
     return js_number(point, "generator.cpu_share") >= CPU_BOUND_SHARE;
 }
 
+static double paused_seconds(json_object *point)
+{
+    return fmax(0, js_number(point, "paused_seconds")) +
+           fmax(0, js_number(point, "paused_after_seconds"));
+}
+
 static bool was_paused(json_object *point)
 {
-    return js_number(point, "paused_seconds") > 0;
+    return paused_seconds(point) > 0;
 }
 
 static bool started_ops_late(json_object *point)
@@ -223,7 +229,7 @@ static void warn_of_disturbance(json_object *warnings, json_object *point, const
                         "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup "
                         "or a suspended "
                         "machine). Ops in flight took that as latency, so measure again.",
-                        where, js_number(point, "paused_seconds"));
+                        where, paused_seconds(point));
     if (verdict_drives_were_shared(point))
         js_append_textf(warnings,
                         "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its "

@@ -35,6 +35,8 @@ static json_object *clean_everywhere(const struct strings *folders, const char *
     json_object *outcome = js_new_object();
     json_object *removed = js_set(outcome, "removed", js_new_array());
     JS_EACH(client, all) {
+        JS_EACH(warning, js_get(client, "warnings"))
+            console_say("warning: %s", js_text(warning, ""));
         JS_EACH(set, js_get(client, "removed"))
             js_append(removed, json_object_get(set));
         if (client_index == 0 || !json_object_equal(js_get(client, "left"),

@@ -22,7 +22,7 @@ struct doomed_set {
 struct cleaning {
     struct doomed_set *sets;
     size_t count;
-    struct strings left;
+    struct strings left, warnings;
     bool only_looks;
     struct error *error;
 };
@@ -192,7 +192,9 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, 
     const enum manifest_state state =
         manifest_read(doomed.set.dir_fd, doomed.set.path, &doomed.parameters, cleaning->error);
     const bool named_as_set = doomed.set.dir_fd >= 0 && layout_is_set_name(name);
-    if (state != MANIFEST_GOOD && !named_as_set) {
+    if (state == MANIFEST_CLOSED && named_as_set)
+        strings_addf(&cleaning->warnings, "%s; that set is left", cleaning->error->message);
+    if (state == MANIFEST_CLOSED || (state != MANIFEST_GOOD && !named_as_set)) {
         strings_add(&cleaning->left, doomed.set.path);
         dataset_close(&doomed.set);
         return true;
@@ -202,7 +204,11 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, 
         doomed.parameters = NULL;
     }
     doomed.name = xstrdup(name);
-    const bool good = state != MANIFEST_CLOSED && dataset_lock(&doomed.set, 0, cleaning->error);
+    const bool good = dataset_lock(&doomed.set, 0, cleaning->error);
+    if (doomed.set.unguarded)
+        strings_addf(&cleaning->warnings,
+                     "%s could not be locked, so nothing showed whether a run was using it",
+                     doomed.set.path);
     cleaning->sets = xreallocarray(cleaning->sets, cleaning->count + 1, sizeof doomed);
     cleaning->sets[cleaning->count++] = doomed;
     return good;
@@ -248,6 +254,8 @@ static void describe(const struct cleaning *cleaning, json_object *outcome)
     }
     for (size_t i = 0; i < cleaning->left.count; i++)
         js_append(js_get(outcome, "left"), js_new_text(cleaning->left.items[i]));
+    for (size_t i = 0; i < cleaning->warnings.count; i++)
+        js_append(js_get(outcome, "warnings"), js_new_text(cleaning->warnings.items[i]));
 }
 
 static void release(struct cleaning *cleaning)
@@ -259,6 +267,7 @@ static void release(struct cleaning *cleaning)
     }
     free(cleaning->sets);
     strings_free(&cleaning->left);
+    strings_free(&cleaning->warnings);
 }
 
 static bool check_unlocked(const char *mount, const char *only_set, struct error *error)
@@ -289,6 +298,7 @@ json_object *clean_mounts(const struct strings *mounts, const char *only_set, st
     AUTO_JSON json_object *outcome = js_new_object();
     js_set(outcome, "removed", js_new_array());
     js_set(outcome, "left", js_new_array());
+    js_set(outcome, "warnings", js_new_array());
     for (size_t i = 0; i < mounts->count; i++)
         if (!check_unlocked(mounts->items[i], only_set, error))
             return NULL;

@@ -4,7 +4,7 @@
 #include "config/json.h"
 
 /* Removes nothing if any set is in use. `only_set` may be NULL for all of them.
- * Returns {removed: [{mount, name, files, bytes}], left: [path]}. */
+ * Returns {removed: [{mount, name, files, bytes}], left: [path], warnings: []}. */
 json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error);
 
 /* Appends what clean_mounts would leave, and removes nothing. Refuses while a set is in use. */

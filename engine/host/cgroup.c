@@ -95,31 +95,69 @@ static double number_in_line(const char *folder, const char *file, const char *f
     return NAN;
 }
 
+struct io_kind {
+    const char *key;
+    const char *limit_v2, *count_v2; /* in io.max and io.stat */
+    const char *limit_file_v1, *count_file_v1, *count_v1;
+};
+
+static const struct io_kind io_kinds[] = {
+    {"read_iops", "riops=", "rios=", "blkio.throttle.read_iops_device",
+     "blkio.throttle.io_serviced", " Read "},
+    {"write_iops", "wiops=", "wios=", "blkio.throttle.write_iops_device",
+     "blkio.throttle.io_serviced", " Write "},
+    {"read_bytes_per_s", "rbps=", "rbytes=", "blkio.throttle.read_bps_device",
+     "blkio.throttle.io_service_bytes", " Read "},
+    {"write_bytes_per_s", "wbps=", "wbytes=", "blkio.throttle.write_bps_device",
+     "blkio.throttle.io_service_bytes", " Write "},
+};
+
+struct io_limit {
+    double per_s; /* NAN if there is none */
+    double used;  /* so far, by the cgroup that has the limit */
+};
+
+/* Version 1 throttles only a cgroup's own tasks, and not those of the cgroups below it. */
+static struct io_limit tightest_io(const char *sysroot, const char *device_number,
+                                   const struct io_kind *kind)
+{
+    AUTO_STRINGS struct strings folders = {0};
+    struct io_limit limit = {NAN, NAN};
+    list_folders(sysroot, "blkio", &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
+        const double per_s =
+            fmin(number_in_line(folder, "io.max", device_number, kind->limit_v2),
+                 i == 0 ? number_in_line(folder, kind->limit_file_v1, device_number, " ") : NAN);
+        if (isnan(per_s) || per_s >= limit.per_s)
+            continue;
+        limit.per_s = per_s;
+        limit.used = fmax(
+            0, fmax(number_in_line(folder, "io.stat", device_number, kind->count_v2),
+                    number_in_line(folder, kind->count_file_v1, device_number, kind->count_v1)));
+    }
+    return limit;
+}
+
 json_object *cgroup_io_limits(const char *sysroot, const char *device_number)
 {
-    static const struct {
-        const char *key, *in_version_2, *file_of_version_1;
-    } kinds[] = {{"read_iops", "riops=", "blkio.throttle.read_iops_device"},
-                 {"write_iops", "wiops=", "blkio.throttle.write_iops_device"},
-                 {"read_bytes_per_s", "rbps=", "blkio.throttle.read_bps_device"},
-                 {"write_bytes_per_s", "wbps=", "blkio.throttle.write_bps_device"}};
-    AUTO_STRINGS struct strings folders = {0};
     json_object *limits = NULL;
-    list_folders(sysroot, "blkio", &folders);
-    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-        double limit = NAN;
-        for (size_t i = 0; i < folders.count; i++) {
-            limit = fmin(limit, number_in_line(folders.items[i], "io.max", device_number,
-                                               kinds[k].in_version_2));
-            limit = fmin(limit, number_in_line(folders.items[i], kinds[k].file_of_version_1,
-                                               device_number, " "));
-        }
-        if (isnan(limit))
+    for (size_t k = 0; k < COUNT_OF(io_kinds); k++) {
+        const double per_s = tightest_io(sysroot, device_number, &io_kinds[k]).per_s;
+        if (isnan(per_s))
             continue;
         limits = limits ? limits : js_new_object();
-        js_set_whole(limits, kinds[k].key, limit);
+        js_set_whole(limits, io_kinds[k].key, per_s);
     }
     return limits;
+}
+
+void cgroup_add_io_use(const char *device_number, json_object *seconds)
+{
+    for (size_t k = 0; k < COUNT_OF(io_kinds); k++) {
+        const struct io_limit limit = tightest_io("", device_number, &io_kinds[k]);
+        js_append(seconds, js_new_number(limit.used / limit.per_s));
+    }
 }
 
 struct cgroup_periods cgroup_cpu_periods(void)

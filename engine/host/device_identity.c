@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "engine/host/blockstack.h"
+#include "engine/host/spawn.h"
 #include "engine/host/sysfs.h"
 
 /* sysfs counts in these, whatever the device's own sectors are. */
@@ -98,10 +99,70 @@ struct device_identity device_identify(const char *name)
     return identity;
 }
 
-bool device_identities_overlap(const struct device_identity *a, const struct device_identity *b)
+static bool extents_overlap(struct device_identity a, struct device_identity b)
 {
-    return a->medium == b->medium && a->first_byte < b->first_byte + b->size_bytes &&
-           b->first_byte < a->first_byte + a->size_bytes;
+    return a.medium == b.medium && a.first_byte < b.first_byte + b.size_bytes &&
+           b.first_byte < a.first_byte + a.size_bytes;
+}
+
+/* Appends the lines of a device-mapper table. Nothing stops two of them naming the same sectors. */
+static void list_table(const char *name, struct strings *lines)
+{
+    AUTO_FREE char *title = sysfs_text("/sys/class/block/%s/dm/name", name);
+
+    AUTO_STRINGS struct strings words = {0};
+    AUTO_FREE char *table = NULL;
+    struct error ignored;
+    if (!title)
+        return;
+    strings_split(&words, "dmsetup table --", " ");
+    strings_add(&words, title);
+    if (spawn_run(&words, &table, &ignored))
+        strings_split(lines, table, "\n");
+}
+
+/* The sectors beneath a line "START LENGTH linear DEVICE OFFSET"; none for other targets. */
+static struct device_identity extent_of(const char *line)
+{
+    AUTO_STRINGS struct strings words = {0};
+    strings_split(&words, line, " ");
+    if (words.count != 5 || !text_equal(words.items[2], "linear"))
+        return (struct device_identity){0};
+    return (struct device_identity){
+        .medium = hash_of(words.items[3]),
+        .first_byte = SYSFS_SECTOR_BYTES * strtoull(words.items[4], NULL, 10),
+        .size_bytes = SYSFS_SECTOR_BYTES * strtoull(words.items[1], NULL, 10)};
+}
+
+static bool tables_overlap(const char *a, const char *b)
+{
+    AUTO_STRINGS struct strings a_lines = {0};
+    AUTO_STRINGS struct strings b_lines = {0};
+    list_table(a, &a_lines);
+    list_table(b, &b_lines);
+    for (size_t i = 0; i < a_lines.count; i++)
+        for (size_t j = 0; j < b_lines.count; j++)
+            if (extents_overlap(extent_of(a_lines.items[i]), extent_of(b_lines.items[j])))
+                return true;
+    return false;
+}
+
+static bool share_a_member(const char *a, const char *b)
+{
+    AUTO_STRINGS struct strings a_members = {0};
+    AUTO_STRINGS struct strings b_members = {0};
+    blockstack_members_of("", a, &a_members);
+    blockstack_members_of("", b, &b_members);
+    for (size_t i = 0; i < a_members.count; i++)
+        if (strings_contain(&b_members, a_members.items[i]))
+            return true;
+    return false;
+}
+
+bool devices_overlap(const char *a, const char *b)
+{
+    return text_equal(a, b) || extents_overlap(device_identify(a), device_identify(b)) ||
+           (share_a_member(a, b) && tables_overlap(a, b));
 }
 
 bool device_is_among(const char *name, const struct strings *fingerprints)

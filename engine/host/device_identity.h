@@ -17,7 +17,7 @@ struct device_identity {
 struct device_identity device_identify(const char *name);
 
 /* Whether a write to one could change the other. */
-bool device_identities_overlap(const struct device_identity *a, const struct device_identity *b);
+bool devices_overlap(const char *a, const char *b);
 
 /* Whether the device has one of the fingerprints, or is part of or built only of some that have. */
 bool device_is_among(const char *name, const struct strings *fingerprints);

@@ -1,5 +1,6 @@
 #include "engine/host/drives.h"
 
+#include "engine/host/cgroup.h"
 #include "engine/host/sysfs.h"
 #include "reports/hardware.h"
 
@@ -53,8 +54,7 @@ static json_object *sample_of(const char *sysroot, json_object *mount, json_obje
     if (reason)
         return sample;
     js_set_count(sample, "ops", columns[READS] + columns[WRITES]);
-    js_set_count(sample, "reads", columns[READS] + columns[READ_MERGES]);
-    js_set_count(sample, "writes", columns[WRITES] + columns[WRITE_MERGES]);
+
     js_set_count(sample, "read_bytes", 512 * columns[READ_SECTORS]);
     js_set_count(sample, "write_bytes", 512 * columns[WRITE_SECTORS]);
     js_set_count(sample, "op_ms", columns[READ_MS] + columns[WRITE_MS]);
@@ -75,21 +75,22 @@ json_object *drives_sample(const char *sysroot, json_object *host)
     return samples;
 }
 
-static void add_limited(json_object *samples, const char *sysroot, json_object *mount,
-                        json_object *devices)
+static void add_limits(json_object *samples, json_object *devices)
 {
     JS_EACH(device, devices) {
-        if (js_get(device, "io_limits"))
-            js_set(js_append(samples, sample_of(sysroot, mount, device)), "io_limits",
-                   js_copy(js_get(device, "io_limits")));
-        add_limited(samples, sysroot, mount, js_get(device, "members"));
+        AUTO_FREE char *number = js_get(device, "io_limits") ? sysfs_text("/sys/class/block/%s/dev",
+                                                                          js_text(device, "name"))
+                                                             : NULL;
+        if (number)
+            cgroup_add_io_use(number, samples);
+        add_limits(samples, js_get(device, "members"));
     }
 }
 
-json_object *drives_sample_limited(const char *sysroot, json_object *host)
+json_object *drives_sample_limits(json_object *host)
 {
     json_object *samples = js_new_array();
     JS_EACH(mount, js_get(host, "mounts"))
-        add_limited(samples, sysroot, mount, js_get(mount, "devices"));
+        add_limits(samples, js_get(mount, "devices"));
     return samples;
 }

@@ -100,19 +100,26 @@ static bool agree_on(json_object *stored, json_object *now, const char *path)
     return !js_get(stored, path) || json_object_equal(js_get(stored, path), js_get(now, path));
 }
 
+/* Other file systems are known by their source, and their size can follow their neighbours' use. */
+static bool has_telling_size(json_object *mount)
+{
+    const char *type = js_text_or(mount, "type", "");
+    return !is_exported(mount) && !text_equal(type, "zfs") &&
+           (is_on_drives(mount) || hardware_is_in_memory(mount) || text_starts_with(type, "fuse") ||
+            text_equal(type, "overlay"));
+}
+
 static bool is_described_alike(json_object *stored, json_object *now)
 {
-    if (!agree_on(stored, now, "type") || !agree_on(stored, now, "mount_point") ||
-        !agree_on(stored, now, "provisioned.uuid") ||
-        !(is_on_drives(stored)
-              ? mount_drives_are_alike(js_get(stored, "devices"), js_get(now, "devices"))
-              : agree_on(stored, now, "source")))
-        return false;
-    /* An export or a ZFS data set is known by its name, and its size follows its neighbours' use.
-     */
-    return is_exported(stored) || js_text_is(stored, "type", "zfs") ||
-           !(fabs(js_number(now, "capacity_bytes") / js_number(stored, "capacity_bytes") - 1) >
-             CAPACITY_TOLERANCE);
+    if (js_text(stored, "provisioned.uuid"))
+        return agree_on(stored, now, "provisioned.uuid");
+    const double growth =
+        js_number(now, "capacity_bytes") / js_number(stored, "capacity_bytes") - 1;
+    return agree_on(stored, now, "type") && agree_on(stored, now, "mount_point") &&
+           (is_on_drives(stored)
+                ? mount_drives_are_alike(js_get(stored, "devices"), js_get(now, "devices"))
+                : agree_on(stored, now, "source")) &&
+           !(has_telling_size(stored) && fabs(growth) > CAPACITY_TOLERANCE);
 }
 
 static char *describe(json_object *mount)
@@ -162,4 +169,10 @@ uint64_t mount_folder_id(json_object *mount, const char *folder)
     return hash_of("%.0f %jd.%ld %jd.%ld", js_number(mount, "capacity_bytes"),
                    (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
                    (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool mount_source_is_telling(json_object *mount)
+{
+    return is_on_drives(mount) || is_exported(mount) ||
+           !text_starts_with(js_text_or(mount, "type", ""), "fuse");
 }

@@ -20,3 +20,7 @@ uint64_t mount_space_id(json_object *mount, const char *folder, const char *host
 /* Equal where two network or FUSE mounts show one folder, though nothing else about them is alike.
  * Folders made in the same clock tick can share it, so it may only make an estimate cautious. */
 uint64_t mount_folder_id(json_object *mount, const char *folder);
+
+/* False where the source may be only a FUSE daemon's name, so that mounts on one machine can have
+ * the same space id and nothing in common. */
+bool mount_source_is_telling(json_object *mount);

@@ -91,7 +91,6 @@ static bool check_other_name(const char *name, const char *other, struct error *
  */
 static bool check_outside(const char *name, const struct strings *stack, struct error *error)
 {
-    const struct device_identity identity = device_identify(name);
     AUTO_STRINGS struct strings all = {0};
     sysfs_list(&all, "/sys/class/block");
     /* Backwards, so that a partition, with the more telling refusal, comes before its disk. */
@@ -100,9 +99,7 @@ static bool check_outside(const char *name, const struct strings *stack, struct 
         if (strings_contain(stack, all.items[i]) || strings_contain(stack, disk) ||
             sysfs_number("/sys/class/block/%s/hidden", all.items[i]) == 1)
             continue;
-        const struct device_identity other = device_identify(all.items[i]);
-        if (device_identities_overlap(&identity, &other) &&
-            !check_other_name(name, all.items[i], error))
+        if (devices_overlap(name, all.items[i]) && !check_other_name(name, all.items[i], error))
             return false;
     }
     AUTO_FREE char *parent = blockstack_parent_of("", name);
@@ -174,6 +171,15 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
     return result > 0 || refuse(error, "cannot read %s to look for signatures", path);
 }
 
+bool device_check_still_blank(const char *path, struct error *error)
+{
+    AUTO_STRINGS struct strings found = {0};
+    AUTO_STRINGS struct strings holding = {0};
+    return find_signatures(path, &found, &holding, error) &&
+           (!found.count ||
+            fail(error, "%s has appeared since the check, so it is left alone", found.items[0]));
+}
+
 static bool vet_partitions(const char *path, const char *name, struct strings *found,
                            struct strings *holding, struct error *error)
 {
@@ -211,13 +217,6 @@ static bool vet(json_object *device, const char *path, const char *name, bool ma
            refuse(error, "%s is not blank: found %s; --wipe would destroy that", path, signatures);
 }
 
-static bool are_one_device(const char *a, const char *b)
-{
-    const struct device_identity one = device_identify(a);
-    const struct device_identity other = device_identify(b);
-    return text_equal(a, b) || device_identities_overlap(&one, &other);
-}
-
 static bool name_all(const struct strings *paths, struct strings *names, struct error *error)
 {
     for (size_t i = 0; i < paths->count; i++) {
@@ -227,7 +226,7 @@ static bool name_all(const struct strings *paths, struct strings *names, struct 
             return refuse(error, "%s is not a block device%s%s", paths->items[i], errno ? ": " : "",
                           errno ? strerror(errno) : "");
         for (size_t earlier = 0; earlier < i; earlier++)
-            if (are_one_device(names->items[earlier], name))
+            if (devices_overlap(names->items[earlier], name))
                 return refuse(error, "%s and %s are the same device, or one is part of the other",
                               paths->items[earlier], paths->items[i]);
         strings_add(names, name);

@@ -19,3 +19,6 @@ bool device_check_other_names(const char *name, struct error *error);
 
 /* The kernel's name for the block device at `path`; NULL for anything else. */
 char *device_name_at(const char *path);
+
+/* Fails if the device now has any signature. */
+bool device_check_still_blank(const char *path, struct error *error);

@@ -197,10 +197,12 @@ void recipe_plan(const struct recipe *recipe, json_object *devices, struct build
         JS_EACH(path, js_get(device, "wipe"))
             SCRIPT_ADD(&build->script, "wipefs", "--all", js_text(path, ""));
     }
+    const size_t first_to_build = build->script.count;
     if (recipe->volume == VOLUME_LVM)
         plan_lvm(recipe, &members, build);
     else if (members.count > 1)
         plan_md(recipe, &members, build);
     plan_mkfs(recipe, members.count, build);
+    strings_extend(&build->script.steps[first_to_build].blank, &members);
     plan_mount(recipe, build);
 }

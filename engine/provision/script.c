@@ -117,6 +117,11 @@ bool script_run(const struct script *script, size_t *done, size_t end,
         const struct step *step = &script->steps[*done];
         if (observer->should_stop())
             return fail_interrupted(error);
+        if (!check_devices(script, &step->words, error))
+            return false;
+        for (size_t i = 0; i < step->blank.count; i++)
+            if (!device_check_still_blank(step->blank.items[i], error))
+                return false;
         if (!run_command(script, &step->words, 1, observer, error)) {
             observer->notice("undoing the steps so far");
             undo_failed_step(script, step, observer);
@@ -140,6 +145,7 @@ void script_free(struct script *script)
 {
     for (struct step *step = script->steps; step < script->steps + script->count; step++) {
         strings_free(&step->words);
+        strings_free(&step->blank);
         strings_free(&step->undo[0]);
         strings_free(&step->undo[1]);
     }

@@ -7,6 +7,7 @@
 struct step {
     struct strings words;
     struct strings undo[2];
+    struct strings blank; /* devices that must be blank before it, since its undoing wipes them */
 };
 
 struct script {

@@ -41,10 +41,16 @@ bool plan_local_folders(const struct settings *settings, struct strings *folders
 
 static uint64_t identify_space(const struct plan *plan, const struct site *site)
 {
-    for (const struct site *earlier = plan->sites; earlier < site; earlier++)
-        if (site->folder_id && earlier->folder_id == site->folder_id)
+    uint64_t id = mount_space_id(site->mount, site->path, cluster_host_name().text);
+    for (const struct site *earlier = plan->sites; earlier < site; earlier++) {
+        if ((site->folder_id && earlier->folder_id == site->folder_id) ||
+            (!mount_source_is_telling(site->mount) &&
+             js_text_is(earlier->mount, "mount_point", js_text(site->mount, "mount_point"))))
             return earlier->filesystem_id;
-    return mount_space_id(site->mount, site->path, cluster_host_name().text);
+        /* Look-alikes are numbered in order, which other clients will do alike. */
+        id += earlier->filesystem_id == id && !mount_source_is_telling(site->mount);
+    }
+    return id;
 }
 
 static bool add_entry(struct plan *plan, size_t entry, struct error *error)

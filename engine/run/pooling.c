@@ -22,6 +22,7 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
     sum->throttled_share = fmax(sum->throttled_share, usage->throttled_share);
     sum->io_limit_share = fmax(sum->io_limit_share, usage->io_limit_share);
     sum->paused_seconds = fmax(sum->paused_seconds, usage->paused_seconds);
+    sum->paused_after_seconds = fmax(sum->paused_after_seconds, usage->paused_after_seconds);
     if (!first_on_its_host)
         return;
     /* The clients of one host have the same mounts, and so count the same drives. */

@@ -31,7 +31,7 @@ struct sampler {
     atomic_bool stops;
     /* The thread's own, until it is joined: */
     struct counters at_start, at_end;
-    uint64_t paused_ns;
+    double paused_ns, paused_after_ns;
     double cpu_wait_ns;
 };
 
@@ -43,7 +43,7 @@ static struct counters read_counters(json_object *host)
                              resources_cpu_ticks(),
                              cgroup_cpu_periods(),
                              drives_sample("", host),
-                             drives_sample_limited("", host)};
+                             drives_sample_limits(host)};
 }
 
 /* Waking late is a pause, unless the time went on waiting for a CPU. The monotonic clock stands
@@ -59,9 +59,15 @@ static void sleep_watchfully(struct sampler *sampler, uint64_t until_ns)
     const double cpu_wait_ns = resources_thread_cpu_wait_ns();
     late_ns = fmax(0, late_ns - fmax(0, cpu_wait_ns - sampler->cpu_wait_ns));
     sampler->cpu_wait_ns = cpu_wait_ns;
-    if (late_ns + slept_ns >= LEAST_PAUSE_NS && now_ns > sampler->start_ns)
-        sampler->paused_ns +=
-            (uint64_t)(fmin(late_ns, (double)(now_ns - sampler->start_ns)) + fmax(0, slept_ns));
+    if (late_ns + slept_ns < LEAST_PAUSE_NS || now_ns <= sampler->start_ns)
+        return;
+    late_ns = fmin(late_ns, (double)(now_ns - sampler->start_ns));
+    const double after_ns =
+        now_ns > sampler->end_ns
+            ? fmin(late_ns, (double)(now_ns - sampler->end_ns)) + fmax(0, slept_ns)
+            : 0;
+    sampler->paused_after_ns += after_ns;
+    sampler->paused_ns += late_ns + fmax(0, slept_ns) - after_ns;
 }
 
 static void *run_sampler(void *argument)
@@ -128,6 +134,15 @@ static double drive_bytes(json_object *host, json_object *drives, const char *ke
     return bytes_per_s * seconds;
 }
 
+/* NAN without a limit. */
+static double most_used_limit(json_object *before, json_object *after)
+{
+    double seconds = NAN;
+    JS_EACH(used, after)
+        seconds = fmax(seconds, js_number(used, "") - js_number(js_at(before, used_index), ""));
+    return seconds;
+}
+
 json_object *sampler_finish(struct sampler *sampler, const struct resources *resources,
                             struct usage *usage)
 {
@@ -144,12 +159,13 @@ json_object *sampler_finish(struct sampler *sampler, const struct resources *res
             1 - (end->ticks.idle - start->ticks.idle) / (end->ticks.all - start->ticks.all),
         .throttled_share = (end->periods.throttled - start->periods.throttled) /
                            (end->periods.all - start->periods.all),
-        .paused_seconds = seconds_of(sampler->paused_ns),
+        .paused_seconds = sampler->paused_ns / 1e9,
+        .paused_after_seconds = sampler->paused_after_ns / 1e9,
         .storage_read_bytes = end->storage.read - start->storage.read,
         .storage_write_bytes = end->storage.written - start->storage.written,
         .drive_read_bytes = drive_bytes(sampler->host, drives, "read_bytes_per_s", seconds),
         .drive_write_bytes = drive_bytes(sampler->host, drives, "write_bytes_per_s", seconds),
-        .io_limit_share = drive_figures_limit_share(start->limited, end->limited, seconds),
+        .io_limit_share = most_used_limit(start->limited, end->limited) / seconds,
         .memory_bytes = resources->memory_bytes,
     };
     return drives;

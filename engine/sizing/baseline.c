@@ -8,7 +8,7 @@
 
 #define LARGEST_BLOCK_BYTES (4 * MIB)
 #define FILE_BYTES (64 * MIB)
-#define FILE_GRAIN_BYTES (64 * KIB) /* the corners' largest block */
+#define LARGEST_JOB_BLOCK_BYTES (2 * MIB)
 #define GRID_STREAMS 40
 #define CURVE_STEPS 12
 /* The many steps of the curves and the grid are kept short. */
@@ -47,10 +47,12 @@ static bool size_files(struct settings *settings, uint64_t *files, uint64_t *fil
         return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
                       format_size((double)(most_streams * LARGEST_BLOCK_BYTES)).text, most_streams);
     *files = settings->grid ? most_streams : settings->streams;
-    *file_bytes = bytes / *files / FILE_GRAIN_BYTES * FILE_GRAIN_BYTES;
+    /* A stream would skip a tail that is shorter than its block. */
+    const uint64_t grain = settings->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
+    *file_bytes = bytes / *files / grain * grain;
     if (settings->size_bytes && *files * *file_bytes != bytes)
         strings_addf(&settings->notices,
-                     "--size is rounded down to %s, for %" PRIu64 " equal files",
+                     "--size is rounded down to %s, for %" PRIu64 " equal files of whole blocks",
                      format_size((double)(*files * *file_bytes)).text, *files);
     return true;
 }

@@ -115,13 +115,16 @@ static bool fit_earlier_cell(const struct sweep *sweep, json_object *stacks)
     return !stored || mount_drives_are_alike(stored, stacks);
 }
 
+/* A dry run destroys nothing, so it only passes the request on. */
 static bool ask_for_devices(const struct sweep *sweep, struct error *error)
 {
     AUTO_FREE char *names = strings_join(&sweep->settings->devices, " ");
-    return refuse(error,
-                  "the sweep began on %s, but cannot tell whether that still means the same "
-                  "drives; make sure, and name the devices again after --resume %s",
-                  names, sweep->settings->resume);
+    refuse(error,
+           "the sweep began on %s, but cannot tell whether that still means the same "
+           "drives; make sure, and name the devices again after --resume %s",
+           names, sweep->settings->resume);
+    strings_addf(&sweep->settings->notices, "warning: %s", error->message);
+    return !sweep->settings->execute;
 }
 
 static bool refuse_device(const char *path, struct error *error)
@@ -137,30 +140,32 @@ static bool establish_devices(struct sweep *sweep, bool named, struct error *err
 {
     const struct strings *paths = &sweep->settings->devices;
     AUTO_STRINGS struct strings stored = {0};
+    AUTO_STRINGS struct strings lasting = {0};
     AUTO_JSON json_object *stacks = js_new_array();
+    const char *stranger = NULL;
     js_strings(js_get(sweep->state, "devices.fingerprints"), &stored);
-    const bool certain = stored.count && js_flag(sweep->state, "devices.lasting");
-    bool lasting = true;
-    bool recognised = true;
     for (size_t i = 0; i < paths->count; i++) {
         AUTO_FREE char *name = device_name_at(paths->items[i]);
         if (!name)
             return refuse(error, "%s is not a block device", paths->items[i]);
         const struct device_identity identity = device_identify(name);
-        if (certain && !strings_contain(&stored, identity.fingerprint.text))
-            return refuse_device(paths->items[i], error);
-        recognised = recognised && strings_contain(&stored, identity.fingerprint.text);
-        lasting = lasting && identity.lasting;
+        if (!strings_contain(&stored, identity.fingerprint.text) && (!stranger || identity.lasting))
+            stranger = paths->items[i];
+        if (identity.lasting)
+            strings_add(&lasting, identity.fingerprint.text);
         strings_add(&sweep->chosen, identity.fingerprint.text);
         js_append(stacks, blockstack_describe("", name));
     }
-    if (!recognised && !named)
+    JS_EACH(fingerprint, js_get(sweep->state, "devices.lasting"))
+        if (stranger && !strings_contain(&sweep->chosen, js_text(fingerprint, "")))
+            return refuse_device(stranger, error);
+    if (stranger && !named)
         return ask_for_devices(sweep, error);
-    if (!recognised && !fit_earlier_cell(sweep, stacks))
-        return refuse_device(paths->count > 1 ? "one of those named" : paths->items[0], error);
+    if (stranger && !fit_earlier_cell(sweep, stacks))
+        return refuse_device(paths->count > 1 ? "one of those named" : stranger, error);
     json_object *devices = js_set(sweep->state, "devices", js_new_object());
     js_set(devices, "fingerprints", js_new_strings(&sweep->chosen));
-    js_set_flag(devices, "lasting", lasting);
+    js_set(devices, "lasting", js_new_strings(&lasting));
     return true;
 }
 
@@ -171,6 +176,8 @@ bool origin_establish(struct sweep *sweep, struct error *error)
         return false;
     if (settings->dirs.count)
         return establish_folders(sweep, error);
-    return settings->image_bytes ? establish_image_folder(sweep, error)
-                                 : establish_devices(sweep, settings->operands.count > 0, error);
+    if (settings->image_bytes)
+        return establish_image_folder(sweep, error);
+    return sweep_cells_left(sweep) == 0 ||
+           establish_devices(sweep, settings->operands.count > 0, error);
 }

@@ -177,6 +177,14 @@ static bool clear_leftover(const struct sweep *sweep, struct error *error)
     return outcome != NULL;
 }
 
+size_t sweep_cells_left(const struct sweep *sweep)
+{
+    size_t left = 0;
+    JS_EACH(cell, js_get(sweep->state, "cells"))
+        left += !js_text_is(cell, "status", "done");
+    return left;
+}
+
 bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct observer *observer,
                 struct error *error)
 {
@@ -193,11 +201,9 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
     if (settings->execute && !settings->dirs.count && geteuid() != 0)
         return refuse(error,
                       "making file systems needs root; use sudo, or --dir for mounts that exist");
-    size_t left = 0;
-    JS_EACH(cell, js_get(sweep->state, "cells"))
-        left += !js_text_is(cell, "status", "done");
+
     js_set_number(sweep->state, "expected_seconds",
-                  (double)(left * settings->loads.count) *
+                  (double)(sweep_cells_left(sweep) * settings->loads.count) *
                       seconds_of(settings->warmup_ns + settings->runtime_ns));
     js_set(sweep->state, "warnings", js_new_array());
     if (!origin_establish(sweep, error))

@@ -24,3 +24,5 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
 /* Runs the cells that are not done. A cell that fails is recorded, and the rest go on. */
 bool sweep_execute(struct sweep *sweep, struct error *error);
 void sweep_free(struct sweep *sweep);
+
+size_t sweep_cells_left(const struct sweep *sweep);

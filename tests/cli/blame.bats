@@ -5,7 +5,7 @@ load common
 # Sets BUSY to a process that computes until it is killed.
 start_busy() {
   "$@" 3>&- >/dev/null 2>&1 &
-  BUSY=$!
+  export BUSY=$!
 }
 
 first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/self/status; }
@@ -57,6 +57,21 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   lacks "$(cat out)" "CPUs were busy"
 }
 
+@test "a pause after the window excuses nothing in it" {
+  mount_faulty f
+  write_workload w.xml 1 50 '<op kind="read" percent="100" size="4K"/>'
+  measure run --workload w.xml --warmup 0 --runtime 0.1 f
+  inject f 'read .dat delay 3500'
+  start run --workload w.xml --engine posix --warmup 0 --runtime 1 -s r f
+  await grep -q 'waiting for ops' log
+  kill -STOP "$PID"
+  sleep 1
+  kill -CONT "$PID"
+  finish
+  holds r '.points[0] | .limited_by == "storage" and .paused_seconds == 0 and .paused_after_seconds > 0.8'
+  contains "$(cat out)" "the process was paused for"
+}
+
 @test "another user of the drive is named, and only when there is one" {
   need_loop
   need_disk
@@ -86,6 +101,11 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   holds r '.points[0].limited_by == "io-limit" and .host.mounts[0].devices[0].io_limits == {read_iops: 50}'
   contains "$output" "to 50 read IOPS on ${device#/dev/}"
   lacks "$output" "storage was the limit"
+  # What others read from the device is no use of our limit.
+  start_busy sh -c "while dd if=$device of=/dev/null iflag=direct bs=4K count=200; do sleep 0.05; done"
+  write_workload w.xml 1 10 '<op kind="read" percent="100" size="4K"/>'
+  run sh -c "echo \$\$ >$CGROUP/cgroup.procs && exec '$AILOAD' run --workload w.xml --io direct --warmup 0 --runtime 2 -s light m"
+  holds light '.points[0].io_limit_share | . > 0.1 and . < 0.3'
 }
 
 @test "being bound to a few of the CPUs is a warning, in a plan too" {

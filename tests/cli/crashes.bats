@@ -92,7 +92,10 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   done
   measure run "${SMALL[@]}" --runtime 0.1 m
   sed -i 's/"format": 1/"format": 2/' m/aiload-data/*/manifest.json
-  refused "newer than this aiload" clean m
+  measure run --workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 m
+  aiload clean --json m >out.json 2>log
+  holds out.json '(.removed | length) == 1 and (.left | length) == 1'
+  contains "$(cat log)" "newer than this aiload"
 }
 
 @test "a file to be written that has lost its write permission is rebuilt" {
@@ -133,8 +136,8 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   await test -s pids
   kill -9 "$PID"
   finish
-  read -ra pids <pids
-  for pid in "${pids[@]}"; do await sh -c "! grep -q '^State:.*sleeping' /proc/$pid/status"; done
+  read -ra started <pids
+  for pid in "${started[@]}"; do await sh -c "! grep -q '^State:.*sleeping' /proc/$pid/status"; done
 }
 
 @test "line ends in a user's text forge no line of a report" {
@@ -143,9 +146,11 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   for n in 1 2; do
     measure run "${SMALL[@]}" --runtime 0.1 --label "$n$forged" -s $n "/dev/shm/${WORK##*/}/$forged" >out
   done
-  aiload compare results/1 results/2 >>out
-  measure search "${SMALL[@]}" --runtime 0.1 --max-load 1 "/dev/shm/${WORK##*/}/$forged" >>out
-  aiload clean "/dev/shm/${WORK##*/}/$forged" >>out
+  {
+    aiload compare results/1 results/2
+    measure search "${SMALL[@]}" --runtime 0.1 --max-load 1 "/dev/shm/${WORK##*/}/$forged"
+    aiload clean "/dev/shm/${WORK##*/}/$forged"
+  } >>out
   grep -q 'x Score = 999' results/1/disclosure.txt
   run ! grep -E '^\s*Score = 999' out results/1/disclosure.txt
 }

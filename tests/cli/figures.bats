@@ -29,12 +29,14 @@ first_reads() { # ARGUMENT...
   mkdir "/dev/shm/${WORK##*/}"
   mount_faulty f
   baseline=(baseline --streams 16 --warmup 0 --runtime 0.1 --engine posix)
-  strace -f -qq -e trace=openat2 -o trace "$AILOAD" "${baseline[@]}" --size 300M -s r f >out
-  holds r '.workload.dataset_bytes_per_job == 300 * 1048576 and all(.tests[]; .dataset_bytes == 300 * 1048576)'
+  strace -f -qq -e trace=openat2 -o trace "$AILOAD" "${baseline[@]}" --size 320M -s r f >out
+  holds r '.workload.dataset_bytes_per_job == 320 * 1048576 and all(.tests[]; .dataset_bytes == 320 * 1048576)'
   [ "$(grep -o 'job-0[^"]*", {flags=O_WRONLY' trace | sort -u | wc -l)" = "$(data_files f | wc -l)" ]
   aiload clean f
-  run aiload "${baseline[@]}" --size 170001K f
-  contains "$output" "--size is rounded down to 166 MiB"
+  run aiload "${baseline[@]}" --size 300M -s odd f
+  contains "$output" "--size is rounded down to 288 MiB"
+  # shellcheck disable=SC2016 # the dollar is for jq
+  holds odd '(.workload.dataset_bytes_per_job / 16) as $file | all(.tests[]; $file % .block_bytes == 0)'
 }
 
 @test "the ceiling is measured at a job's own transfer sizes" {
@@ -51,12 +53,12 @@ first_reads() { # ARGUMENT...
   mount_image m 320M mkfs.xfs -q
   for sync in never each; do
     write_workload w.xml 1 40 "<op kind=\"write\" percent=\"100\" size=\"1M\" sync=\"$sync\"/>"
-    measure run --workload w.xml --warmup 0 --runtime 1 -s $sync m >$sync
+    measure run --workload w.xml --warmup 0 --runtime 1 -s $sync m >$sync.txt
   done
   holds results/never/result.json '.points[0].write_cache_share > 0.7'
-  contains "$(cat never)" "bytes written stayed in the page cache"
+  contains "$(cat never.txt)" "bytes written stayed in the page cache"
   holds results/each/result.json '.points[0].write_cache_share < 0.2'
-  lacks "$(cat each)" "stayed in the page cache"
+  lacks "$(cat each.txt)" "stayed in the page cache"
   mount_faulty f
   sed -i 's/"each"/"never"/' w.xml
   contains "$(measure run --workload w.xml --warmup 0 --runtime 0.5 f)" "may have stayed in the page cache"
@@ -89,7 +91,7 @@ first_reads() { # ARGUMENT...
   mkfifo pipe
   exec 5<>pipe
   "$AILOAD" run "${SMALL[@]}" --io direct --warmup 2 --runtime 1 -s r m >out 2>pipe 3>&- &
-  PID=$!
+  export PID=$!
   while read -r line <&5 && [[ $line != *syncing* ]]; do :; done
   dd if=/dev/zero of=pipe bs=1 count=100000 oflag=nonblock 2>/dev/null || true
   sleep 5
@@ -151,7 +153,7 @@ END
     printf '%s\n' "$row" 10,0.6,4350,978 >table
     refused "table:1:" import table
   done
-  printf '%s\n' '# Run 3 of 2024' '5,0.5,2175,489 # 2 of 3 tries' '# see 12, 13' 10,0.6,4350,978 >table
+  printf '%s\n' '# Run 3 of 2024' '# 2024 10 12' '5,0.5,2175,489 # 2 of 3 tries' '# see 12, 13' '# 2024 10 12' 10,0.6,4350,978 >table
   aiload import table >r.json
   holds r.json '.score.load == 10'
 }

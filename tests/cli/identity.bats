@@ -66,6 +66,17 @@ interrupt_at() { # PATTERN
   has_photos
 }
 
+@test "a file system that appears after the check is neither formatted nor wiped" {
+  need_loop
+  device=$(new_device a)
+  mkfs.ext4 -q "$device"
+  fake wipefs "$(command -v wipefs) \"\$@\"; [ -e $WORK/made ] || { touch $WORK/made; mkfs.ext4 -q -L photos $device; }"
+  run aiload provision --execute --wipe --mount x "$device"
+  [ "$status" = 1 ]
+  contains "$output" "has appeared since the check"
+  [ "$(blkid -p -o value -s LABEL "$device")" = photos ]
+}
+
 @test "a step that fails is itself undone" {
   need_loop
   devices=("$(new_device a)" "$(new_device b)")
@@ -113,9 +124,14 @@ interrupt_at() { # PATTERN
   cp "$FIXTURES/format-1/workload.xml" .
   mkfs.ext4 -q "$device"
   refused "name the devices again" sweep --resume results/s --execute --wipe
+  contains "$(aiload sweep --resume results/s --wipe 2>&1)" "warning: the sweep began on"
   contains "$(wipefs "$device")" ext4
   measure sweep --resume results/s --execute --wipe "$device"
   holds results/s/sweep.json '.status == "complete"'
+  jq 'del(.devices)' results/s/sweep.json >older
+  mv older results/s/sweep.json
+  measure sweep --resume results/s --execute
+  holds results/s/sweep.json '.devices == null'
   # With a cell to go by, not even naming it makes another image the sweep's.
   jq 'del(.devices) | .cells[1].status = "pending"' results/s/sweep.json >older
   mv older results/s/sweep.json
@@ -219,6 +235,28 @@ one_folder_by_two_paths() {
   mount_faulty f
   mount_faulty g f
   one_folder_by_two_paths f g
+}
+
+@test "two FUSE mounts that only look alike each have their own space" {
+  mount_faulty f
+  sleep 0.05 # folders of one clock tick pass for one
+  mount_faulty g
+  aiload plan "${SMALL[@]}" --load 2 --json f g >plan.json
+  holds plan.json '[.needs[] | select(.resource == "space")] | length == 2'
+}
+
+@test "a result without a fingerprint resumes on its provisioned file system after that has grown" {
+  need_loop
+  device=$(new_device a)
+  aiload provision --execute --mount m "$device"
+  measure run "${KEPT[@]}" --runtime 0.2 -s r m
+  jq 'del(.host.mounts[].fingerprint)' results/r/result.json >older
+  mv older results/r/result.json
+  truncate -s 500M a.img
+  losetup -c "$device"
+  xfs_growfs m
+  measure run --resume results/r --load 2
+  holds r '.points | length == 2'
 }
 
 @test "a provision receipt of format 1 is disclosed, and lets its mount be torn down" {

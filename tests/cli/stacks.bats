@@ -24,7 +24,7 @@ with_quirks() { # NAME ARGUMENT...
   with_quirks lustre run "${SMALL[@]}" --engine posix --io direct -s r m
   holds r '.status == "complete" and (.points[0] | .cache_share == null and (.cache_share_reason | test("trial read")))'
   holds r 'any(.warnings[]; test("could not be locked"))'
-  with_quirks lustre clean m
+  contains "$(with_quirks lustre clean m 2>&1)" "could not be locked"
   [ "$(ls -A m)" = "" ]
 }
 

@@ -83,6 +83,20 @@ the_paths_of_dm_multipath_are_one_drive() {
   aiload teardown --execute /mnt/test
 }
 
+two_maps_of_the_same_sectors_are_one_device() {
+  dmsetup create --noudevsync first --table "0 700000 linear ${PATHS[0]} 0"
+  dmsetup create --noudevsync second --table "0 700000 linear ${PATHS[0]} 600000"
+  dmsetup create --noudevsync apart --table "0 700000 linear ${PATHS[0]} 1300000"
+  dmsetup mknodes
+  node() { echo "/dev/dm-$(dmsetup info -c --noheadings -o minor "$1")"; }
+  mkfs.xfs -qf "$(node first)"
+  mount "$(node first)" /mnt/photos
+  refused 'which is mounted on /mnt/photos' "${WIPE[@]}" "$(node second)"
+  aiload provision --wipe --mount /mnt/other "$(node apart)"
+  umount /mnt/photos
+  dmsetup remove --noudevsync first second apart
+}
+
 run_tests a_drive_mounted_through_another_path_is_spared a_partition_or_array_on_another_path_is_spared \
   a_drive_is_not_striped_with_itself the_main_job_agrees_with_the_drives_without_multipath \
-  a_sweep_follows_its_drive_and_no_other the_paths_of_dm_multipath_are_one_drive
+  a_sweep_follows_its_drive_and_no_other the_paths_of_dm_multipath_are_one_drive two_maps_of_the_same_sectors_are_one_device

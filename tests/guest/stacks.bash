@@ -92,6 +92,7 @@ dax_has_no_cache_and_no_drive_figures() {
   mount -o dax /dev/pmem0 /mnt/dax
   main_job --runtime 0.1 /mnt/dax
   # No block layer counts these reads, but the shell's account of its children's calls does.
+  # shellcheck disable=SC2317 # it is called by name
   read_by_calls() { awk '/^rchar/ { print $2 }' "/proc/$shell/io"; }
   shell=$BASHPID
   main_job_agrees_with read_by_calls dax --engine posix /mnt/dax

@@ -9,7 +9,8 @@
 static json_object *point_with(const char *generator, const char *more)
 {
     AUTO_FREE char *text = xasprintf(
-        "{'load': 2, 'valid': false, 'failed_rules': [{'rule': 'overall-rate'}], 'seconds': 10, "
+        "{'load': 2, 'valid': false, 'failed_rules': [{'rule': 'overall-rate', 'observed': 50, "
+        "'limit': 95}], 'seconds': 10, "
         "'ops_per_s': 50, 'requested_ops_per_s': 100, 'bytes_per_s': 1e6, 'generator': {%s}%s}",
         generator, more);
     json_object *point = json_tokener_parse(text);
@@ -27,7 +28,18 @@ static const struct {
     {QUIET, "", "storage", "99.0% of their time inside calls", false},
     {QUIET, ", 'other_io_bytes_per_s': 9e7", "storage", "serving other I/O too", false},
     {QUIET, ", 'errors': 1", "errors", "nothing of speed", false},
-    {QUIET, ", 'paused_seconds': 3", "paused", "paused for 3.0 s", true},
+    {QUIET, ", 'paused_seconds': 5", "paused", "paused for 5.0 s", true},
+    {QUIET, ", 'paused_seconds': 3", "unclear", "paused for 3.0 s", false},
+    {QUIET, ", 'paused_seconds': 0, 'paused_after_seconds': 9", "storage", "The storage", false},
+    /* One slow stream, which hardly shows in the overall rate. */
+    {QUIET,
+     ", 'paused_seconds': 0.3, 'ops_per_s': 99.6, 'failed_rules': [{'rule': 'stream-rate', "
+     "'observed': 31, 'limit': 75}]",
+     "storage", "The storage", false},
+    {QUIET,
+     ", 'paused_seconds': 0.3, 'failed_rules': [{'rule': 'balance', 'observed': 60, 'limit': 5}]",
+     "storage", "The storage", false},
+    {QUIET, ", 'io_limit_share': 0.8", "unclear", "80.0% of an I/O limit", false},
     {QUIET, ", 'paused_seconds': 0.5", "storage", "The storage", false},
     {QUIET, ", 'io_limit_share': 0.95", "io-limit", "95.0% of it", true},
     {QUIET, ", 'io_limit_share': 0.3", "storage", "The storage", false},
@@ -43,6 +55,9 @@ static const struct {
      "storage", "The storage", false},
     {"'throttled_share': 0.9, 'waiting_share': 0.1, 'on_cpu_share': 0.9", "", "generator",
      "quota ran out", true},
+    /* The time on a CPU may all be that of the streams which kept up. */
+    {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.7, 'behind_share': 0.3", "",
+     "unclear", "mixed", false},
     /* Busy CPUs, while the streams slept in their calls. */
     {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "storage", "The storage",
      false},
@@ -61,6 +76,27 @@ TEST(each_verdict_follows_from_its_evidence)
         assert_string_equal(js_text(point, "limited_by"), cases[i].verdict);
         assert_contains(sentence, cases[i].said);
         assert_int_equal(js_flag(score, "at_least"), cases[i].at_least);
+    }
+}
+
+TEST(a_pause_excuses_a_latency_only_if_it_could_have_caused_it)
+{
+    static const struct {
+        const char *rule;
+        double observed_ms, threads;
+        const char *why;
+    } bounds[] = {{"max-latency", 1.5, 4, "paused"},
+                  {"max-latency", 10, 4, "max-latency"},
+                  {"max-p99", 100, 20, "paused"},
+                  {"max-p99", 100, 4, "max-p99"}};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+        AUTO_FREE char *more =
+            xasprintf(", 'paused_seconds': 0.2, 'paused_after_seconds': 0, 'op_count': 1000, "
+                      "'failed_rules': [{'rule': '%s', 'observed': %g, 'limit': 1}]",
+                      bounds[i].rule, bounds[i].observed_ms);
+        AUTO_JSON json_object *point =
+            point_with(label_of("'threads': %g", bounds[i].threads).text, more);
+        assert_string_equal(verdict_why_invalid(point), bounds[i].why);
     }
 }
 
@@ -91,4 +127,5 @@ TEST(jobs_are_dealt_to_nodes_by_their_cpus)
 }
 
 RUN_TESTS(T(each_verdict_follows_from_its_evidence),
+          T(a_pause_excuses_a_latency_only_if_it_could_have_caused_it),
           T(a_search_that_met_errors_never_says_at_least), T(jobs_are_dealt_to_nodes_by_their_cpus))
