@@ -223,6 +223,16 @@ static bool is_open_ended(json_object *group)
     return false;
 }
 
+/* Whether a pause of the process, and not the variant, ended some run's valid points. */
+static bool was_cut_by_pause(json_object *group)
+{
+    JS_EACH(run, js_get(group, "runs"))
+        if (js_text_is(js_at(js_get(run, "points"), score_valid_prefix(js_get(run, "points"))),
+                       "limited_by", "paused"))
+            return true;
+    return false;
+}
+
 /* A lower score always loses. A higher one wins only over a real limit, and never hides a latency
  * that is worse. */
 static void set_verdict(json_object *variant, json_object *reference, json_object *group)
@@ -230,9 +240,10 @@ static void set_verdict(json_object *variant, json_object *reference, json_objec
     const struct interval own = score_range(group);
     const struct interval theirs = score_range(reference);
     const char *verdict = js_text_or(variant, "headline.verdict", "not comparable");
-    const bool loses = own.high < theirs.low || (own.high == 0 && theirs.high > 0);
-    const bool wins =
-        own.low > theirs.high && !is_open_ended(reference) && !text_equal(verdict, "worse");
+    const bool loses =
+        !was_cut_by_pause(group) && (own.high < theirs.low || (own.high == 0 && theirs.high > 0));
+    const bool wins = own.low > theirs.high && !is_open_ended(reference) &&
+                      !was_cut_by_pause(reference) && !text_equal(verdict, "worse");
     if (loses || wins)
         verdict = wins ? "better" : "worse";
     js_set_text(variant, "verdict", group == reference ? "reference" : verdict);

@@ -8,6 +8,9 @@
 #include "reports/point.h"
 #include "reports/record.h"
 
+/* Far beyond the 5% that valid points can differ by, and well short of a digit. */
+#define ODD_RATIO 1.5
+
 static bool read_number(xmlNode *node, const char *name, double *value, struct error *error)
 {
     AUTO_FREE char *text = xml_content(node);
@@ -150,6 +153,24 @@ static json_object *workload_of(struct imported_rows *rows)
     return workload;
 }
 
+/* Valid points all ask the same of a job, so a row that is far off has lost or gained a digit. */
+static void question_rows(const struct imported_rows *rows, json_object *record)
+{
+    static const enum sfssum_column rates[] = {SFSSUM_ACHIEVED, SFSSUM_TOTAL_KBPS};
+    for (const struct imported_row *row = rows->items + 1; row < rows->items + rows->count; row++) {
+        for (size_t i = 0; row->valid && row[-1].valid && i < COUNT_OF(rates); i++) {
+            const double ratio = row->of[rates[i]] / row->of[SFSSUM_LOAD] /
+                                 (row[-1].of[rates[i]] / row[-1].of[SFSSUM_LOAD]);
+            if (ratio > ODD_RATIO || ratio < 1 / ODD_RATIO)
+                record_caution(
+                    record,
+                    "The rows for the loads %.0f and %.0f give a job very different rates, so one "
+                    "of them may be mistyped or cut short.",
+                    row[-1].of[SFSSUM_LOAD], row->of[SFSSUM_LOAD]);
+        }
+    }
+}
+
 json_object *import_parse(const struct bytes *content, const char *name, struct error *error)
 {
     struct imported_rows rows = {0};
@@ -164,6 +185,7 @@ json_object *import_parse(const struct bytes *content, const char *name, struct 
         js_set(record, "workload", workload_of(&rows));
         for (size_t i = 0; i < rows.count; i++)
             js_append(js_get(record, "points"), point_of(&rows.items[i]));
+        question_rows(&rows, record);
         record_update(record, "complete");
     }
     free(rows.items);

@@ -33,6 +33,10 @@ static size_t locate_figures(const struct strings *words, size_t places[PUBLISHE
         places[f] = 0;
         for (size_t w = words->count; w > 0; w--)
             places[f] = is_among(words->items[w - 1], vocabulary[f].words) ? w : places[f];
+        /* A column can be headed by its unit alone. */
+        for (size_t w = words->count; w > 0 && !places[f] && vocabulary[f].column == SFSSUM_LATENCY;
+             w--)
+            places[f] = is_among(words->items[w - 1], " msec ms ") ? w : 0;
         found += places[f] > 0;
     }
     return found;

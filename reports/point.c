@@ -184,7 +184,7 @@ static void set_circumstances(json_object *point, const struct measurement *m,
 {
     js_set_number(point, "paused_seconds", m->usage.paused_seconds);
     js_set_number(point, "paused_after_seconds", m->usage.paused_after_seconds);
-    js_set_number(point, "other_io_bytes_per_s", other_io_bytes(m, all) / m->window_s);
+    js_set_number(point, "other_io_bytes_per_s", other_io_bytes(m, all) / m->usage.seconds);
     js_set_number(point, "io_limit_share", m->usage.io_limit_share);
 }
 

@@ -5,6 +5,7 @@
 
 /* What the operating system counted over the window, summed over the hosts. */
 struct usage {
+    double seconds; /* between the readings, which a pause can put further apart than the window */
     double cpu_seconds;
     double cpus;              /* that the generator may use */
     double busiest_cpu_share; /* on the host that used most of its CPUs */

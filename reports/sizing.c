@@ -185,15 +185,16 @@ void sizing_describe(xmlNode *section, json_object *record)
         document_field(section, "Slowed first", "no op kind's latency doubled");
     if (load)
         describe_consequences(section, sizing);
-    document_field(section, "Method",
-                   "%zu probes of up to %s + %s, confirmed for %s + %s; %s a job; %s I/O",
-                   js_length(js_get(record, "probes")),
-                   format_duration(js_number(record, "search.probe_warmup_s")).text,
-                   format_duration(js_number(record, "search.probe_runtime_s")).text,
-                   format_duration(js_number(record, "settings.warmup_s")).text,
-                   format_duration(js_number(record, "settings.runtime_s")).text,
-                   format_size(js_number(record, "workload.dataset_bytes_per_job")).text,
-                   js_text_or(record, "io", "unknown"));
+    document_field(
+        section, "Method",
+        "%zu probe%s of up to %s + %s (warm-up + window), confirming for %s + %s; %s a job; %s I/O",
+        js_length(js_get(record, "probes")), plural(js_length(js_get(record, "probes"))),
+        format_duration(js_number(record, "search.probe_warmup_s")).text,
+        format_duration(js_number(record, "search.probe_runtime_s")).text,
+        format_duration(js_number(record, "settings.warmup_s")).text,
+        format_duration(js_number(record, "settings.runtime_s")).text,
+        format_size(js_number(record, "workload.dataset_bytes_per_job")).text,
+        js_text_or(record, "io", "unknown"));
     if (js_text(sizing, "ladder_command")) {
         document_paragraph(
             section, TONE_PLAIN,

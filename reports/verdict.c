@@ -150,7 +150,7 @@ static char *describe_evidence(json_object *point)
     json_object *generator = js_get(point, "generator");
     AUTO_STRINGS struct strings parts = {0};
     if (js_number(point, "paused_seconds") > 0)
-        strings_addf(&parts, "the process was paused for %.1f s",
+        strings_addf(&parts, "the process was paused for %.1f s of the window",
                      js_number(point, "paused_seconds"));
     if (js_number(point, "io_limit_share") >= NEAR_IO_LIMIT_SHARE)
         strings_addf(&parts, "its cgroup used %s of an I/O limit",
@@ -188,12 +188,13 @@ char *verdict_describe(json_object *point)
         return xstrdup(
             "The rate fell short because of those failures, which say nothing of speed.");
     if (text_equal(verdict, "paused"))
-        return xasprintf("The rate fell short because the process was paused for %.1f s, which "
-                         "says nothing of the storage.",
-                         js_number(point, "paused_seconds"));
+        return xasprintf(
+            "The rate fell short because the process was paused for %.1f s of the window, which "
+            "says nothing of the storage.",
+            js_number(point, "paused_seconds"));
     if (text_equal(verdict, "io-limit"))
         return xasprintf("A cgroup's I/O limit held the load back: the cgroup used %s of it.",
-                         format_percent(js_number(point, "io_limit_share")).text);
+                         format_percent(fmin(1, js_number(point, "io_limit_share"))).text);
     AUTO_FREE char *evidence = describe_evidence(point);
     if (text_equal(verdict, "unclear"))
         return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",

@@ -252,7 +252,7 @@ static void warn_of_points(json_object *warnings, json_object *record)
                             "%s, %.0f missing or damaged files had to be rebuilt first. Something "
                             "else is changing the data set.",
                             where, js_number(point, "populating.rebuilt_files"));
-        if (js_text(point, "drift"))
+        if (js_text(point, "drift") && !was_paused(point))
             js_append_textf(warnings,
                             "%s the figures drifted instead of holding steady: %s. A longer "
                             "warm-up may settle them.",

@@ -3,6 +3,7 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
+#include "engine/provision/receipt.h"
 #include "engine/run/plan.h"
 
 static char *describe(json_object *outcome)
@@ -24,6 +25,10 @@ static json_object *clean_everywhere(const struct strings *folders, const char *
                                      struct error *error)
 {
     AUTO_JSON json_object *own = NULL;
+    struct error unmounted;
+    for (size_t i = 0; i < folders->count; i++)
+        if (!receipt_check_mounted(folders->items[i], &unmounted))
+            console_say("warning: %s", unmounted.message);
     for (uint32_t turn = 0; turn < transport_size(); turn++) {
         if (turn == transport_rank())
             own = clean_mounts(folders, only_set, error);

@@ -11,6 +11,8 @@ static bool import(struct settings *settings, struct error *error)
         return false;
     AUTO_JSON json_object *record = import_parse(&content, settings->operands.items[0], error);
     free(content.data);
+    JS_EACH(warning, js_get(record, "warnings"))
+        console_say("warning: %s", js_text(warning, ""));
     return record && console_emit(js_format(record), error);
 }
 

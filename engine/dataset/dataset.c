@@ -93,8 +93,10 @@ bool dataset_lock(struct dataset *set, uint32_t team, struct error *error)
     if (set->unguarded || (locked && fstat(set->lock_fd, &status) == 0 && status.st_nlink > 0))
         return true;
     if (locked || (set->lock_fd >= 0 && (cause == EAGAIN || cause == EACCES)))
-        return refuse(error, "%s is in use: another aiload holds its lock; wait for that to finish",
-                      set->path);
+        return refuse(
+            error,
+            "%s is in use: another aiload holds its lock; wait for that to finish, or end it",
+            set->path);
     return refuse(error, "cannot lock %s/" LOCK_FILE ": %s", set->path, home_error_text(cause));
 }
 

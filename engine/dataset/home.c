@@ -85,14 +85,13 @@ bool home_open(const char *mount, bool create, int *fd, struct error *error)
     *fd = -1;
     if (mount_fd < 0)
         return refuse(error, "cannot use %s: %s", mount, strerror(errno));
-    AUTO_CLOSE int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
+    AUTO_CLOSE const int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
     /* A network mount can still open a folder that was removed through another. */
     if (home_fd < 0 || !folder_list_at(home_fd, ".", &names))
         return ((errno == ENOENT || errno == ESTALE) && !create) ||
                refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, home_error_text(errno));
     if (!claim(home_fd, &names, mount, create, error))
         return false;
-    *fd = home_fd;
-    home_fd = -1;
-    return true;
+    *fd = fcntl(home_fd, F_DUPFD_CLOEXEC, 0);
+    return *fd >= 0 || refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, strerror(errno));
 }

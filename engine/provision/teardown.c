@@ -125,6 +125,13 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
 {
     if (geteuid() != 0)
         return refuse(error, "--execute needs root; use sudo");
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *inside = xasprintf("%s/", here ? here : "");
+    AUTO_FREE char *top = xasprintf("%s/", mount_point);
+    if (text_starts_with(inside, top))
+        return fail(error,
+                    "%s cannot be unmounted while it holds the current directory; cd out of it",
+                    mount_point);
     for (size_t i = 0; i < script->count; i++)
         if (!script_run_patiently(script, &script->steps[i].words, observer, error))
             return i == 0 ? false

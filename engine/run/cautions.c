@@ -21,9 +21,14 @@ static void add_for_plan(const struct plan *plan, json_object *own)
                             plan->sites[i].path);
 }
 
-/* The run itself tries it on a file, before it writes any data. */
+/* A run finds these out for itself, and its report says more. */
 static void add_for_forecast(const struct plan *plan, json_object *own)
 {
+    for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+        AUTO_FREE char *limits = hardware_io_limits(site->mount);
+        if (limits)
+            js_append_textf(own, "A cgroup limits aiload's I/O on %s to %s.", site->path, limits);
+    }
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
         if (plan->settings->io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
             !site->filesystem.direct.alignment_bytes && !hardware_sector_bytes(site->mount))

@@ -14,6 +14,7 @@ void pool_second(struct second_tally *components, uint32_t count)
 
 static void add_usage(struct usage *sum, const struct usage *usage, bool first_on_its_host)
 {
+    sum->seconds = fmax(sum->seconds, usage->seconds);
     sum->cpu_seconds += usage->cpu_seconds;
     sum->storage_read_bytes += usage->storage_read_bytes;
     sum->storage_write_bytes += usage->storage_write_bytes;

@@ -152,6 +152,7 @@ json_object *sampler_finish(struct sampler *sampler, const struct resources *res
     const double seconds = seconds_of(end->at_ns - start->at_ns);
     json_object *drives = drive_figures(start->drives, end->drives, seconds);
     *usage = (struct usage){
+        .seconds = seconds,
         .cpu_seconds = end->cpu_s - start->cpu_s,
         .cpus = resources->cpus,
         .busiest_cpu_share = (end->cpu_s - start->cpu_s) / seconds / resources->cpus,

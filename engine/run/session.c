@@ -97,12 +97,43 @@ static json_object *start_record(const struct session *session, const char *kind
     return record;
 }
 
-static void note_resumption(json_object *record, json_object *host)
+static void caution(struct session *session, const char *sentence)
 {
-    if (!js_covers(js_get(host, "mounts"), js_get(record, "host.mounts")) ||
-        !js_covers(js_get(host, "kernel"), js_get(record, "host.kernel")))
-        record_caution(record, "The kernel or the mounts had changed when the run was resumed; the "
-                               "inventory is that of its start.");
+    record_caution(session->record, "%s", sentence);
+    strings_addf(&session->plan.settings->notices, "warning: %s", sentence);
+}
+
+static void note_change(struct strings *changes, json_object *was, json_object *is, const char *key,
+                        const char *what)
+{
+    if (js_text(was, key) && !js_text_is(is, key, js_text(was, key)))
+        strings_addf(changes, " %s went from %s to %s.", what, js_text(was, key),
+                     js_text_or(is, key, "unknown"));
+}
+
+static void note_changes(struct session *session)
+{
+    json_object *was = js_get(session->record, "host");
+    json_object *is = session->rig.host;
+    AUTO_STRINGS struct strings changes = {0};
+    note_change(&changes, was, is, "kernel.release", "The kernel");
+    JS_EACH(mount, js_get(was, "mounts"))
+        note_change(&changes, mount, js_at(js_get(is, "mounts"), mount_index), "options",
+                    "Mount options");
+    AUTO_FREE char *list = strings_join(&changes, "");
+    AUTO_FREE char *sentence =
+        xasprintf("The kernel or the mounts had changed when the run was resumed; the "
+                  "inventory is that of its start.%s",
+                  list);
+    if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
+        !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
+        caution(session, sentence);
+}
+
+static void note_resumption(struct session *session)
+{
+    json_object *record = session->record;
+    note_changes(session);
     json_object *list = js_length(js_get(record, "resumed"))
                             ? js_get(record, "resumed")
                             : js_set(record, "resumed", js_new_array());
@@ -117,10 +148,8 @@ static void note_cautions(struct session *session)
 {
     AUTO_STRINGS struct strings sentences = {0};
     cautions_gather(&session->plan, &session->rig, &sentences);
-    for (size_t i = 0; i < sentences.count; i++) {
-        record_caution(session->record, "%s", sentences.items[i]);
-        strings_addf(&session->plan.settings->notices, "warning: %s", sentences.items[i]);
-    }
+    for (size_t i = 0; i < sentences.count; i++)
+        caution(session, sentences.items[i]);
 }
 
 bool session_begin(struct session *session, const char *kind, uint32_t load,
@@ -132,7 +161,7 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
         !rig_open(&session->rig, &session->plan, observer, error))
         return false;
     if (session->record)
-        note_resumption(session->record, session->rig.host);
+        note_resumption(session);
     else if (cluster_agree(!cluster_leads() || store_create(&session->store, settings->results_dir,
                                                             settings->suffix, error),
                            error))

@@ -210,7 +210,15 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
         return false;
     if (settings->dirs.count)
         return check_folders(sweep, error);
-    return (!settings->resume || !settings->execute || clear_leftover(sweep, error)) &&
+    AUTO_FREE char *mount_point = settings->resume ? mount_point_of(sweep) : NULL;
+    if (mount_point && !settings->execute && is_mount_point(mount_point)) {
+        strings_addf(&settings->notices,
+                     "%s is left from a cell that was killed; --execute first tears it down, and "
+                     "only then can check the devices",
+                     mount_point);
+        return true;
+    }
+    return (!mount_point || !settings->execute || clear_leftover(sweep, error)) &&
            check_devices(sweep, error);
 }
 

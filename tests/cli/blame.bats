@@ -11,7 +11,7 @@ start_busy() {
 first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/self/status; }
 
 @test "ops that fail fast are not blamed on the generator, and give no 'at least'" {
-  write_workload w.xml 4 100000 '<op kind="stat" percent="100"/>' 'overall-rate="1" stream-rate="0"'
+  write_workload w.xml 4 200 '<op kind="stat" percent="100"/>' 'overall-rate="50" stream-rate="50"'
   start run --workload w.xml --warmup 1 --runtime 1 --load "1 2" -s r m
   await grep -q 'point 1/2.*valid' log
   await sh -c 'ls m/aiload-data/*/job-1/C-3/dir-0/file-0.dat'
@@ -55,6 +55,10 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   contains "$(cat out)" "the process was paused for"
   lacks "$(cat out)" "was the limit"
   lacks "$(cat out)" "CPUs were busy"
+  lacks "$(cat out)" "longer warm-up"
+  jq '.suffix = "unpaused" | .points[0].valid = true' results/r/result.json >unpaused.json
+  aiload compare unpaused.json results/r --json >compared.json
+  holds compared.json '.variants[1] | .verdict == "not comparable" and (.decided_by_score | not)'
 }
 
 @test "a pause after the window excuses nothing in it" {
@@ -85,6 +89,14 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   measure run "${SMALL[@]}" --io direct -s shared m >out
   holds shared '.points[0] | .other_io_bytes_per_s / (.devices[0].bytes_per_s - .bytes_per_s) | . > 0.7 and . < 1.05'
   contains "$(cat out)" "MB/s that was not aiload's"
+  # A pause past the window's end puts the readings further apart.
+  start run "${SMALL[@]}" --runtime 2 --io direct -s paused m
+  await grep -q measuring log
+  kill -STOP "$PID"
+  sleep 3
+  kill -CONT "$PID"
+  finish
+  holds paused '.points[0] | .other_io_bytes_per_s < 1.05 * .devices[0].bytes_per_s'
 }
 
 @test "an I/O limit of cgroup v1 is disclosed, and is named as the limit" {
@@ -101,6 +113,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   holds r '.points[0].limited_by == "io-limit" and .host.mounts[0].devices[0].io_limits == {read_iops: 50}'
   contains "$output" "to 50 read IOPS on ${device#/dev/}"
   lacks "$output" "storage was the limit"
+  contains "$(sh -c "echo \$\$ >$CGROUP/cgroup.procs && exec '$AILOAD' plan --workload w.xml m" 2>&1)" "to 50 read IOPS"
   # What others read from the device is no use of our limit.
   start_busy sh -c "while dd if=$device of=/dev/null iflag=direct bs=4K count=200; do sleep 0.05; done"
   write_workload w.xml 1 10 '<op kind="read" percent="100" size="4K"/>'

@@ -83,6 +83,7 @@ nothing_is_left() {
   await grep -q measuring log
   kill -9 "$PID"
   finish
+  contains "$(aiload sweep --resume results/s 2>&1)" "is left from a cell that was killed"
   measure sweep --resume results/s --execute
   holds results/s/sweep.json '.status == "complete" and [.cells[].result] == ["cell-1", "cell-2.3"]'
   holds results/s/comparison.json '.metric == "p99"'

@@ -158,6 +158,15 @@ END
   holds r.json '.score.load == 10'
 }
 
+@test "import warns of a row that has lost or gained a digit" {
+  for row in '15,0.7,6525,1467' '150,0.7,6525,1467' '15,0.7,652,1467' '15,0.7,6525,14'; do
+    printf '%s\n' load,msec,ops/s,MB/s 5,0.5,2175,489 10,0.6,4350,978 "$row" >table
+    aiload import table 2>>log | jq '.warnings | length'
+  done >counts
+  [ "$(xargs <counts)" = "0 1 1 1" ]
+  contains "$(cat log)" "loads 10 and 150 give a job very different rates"
+}
+
 @test "the user's -E joins ours for mkfs.ext4" {
   need_loop
   device=$(new_device a)

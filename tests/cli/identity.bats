@@ -237,6 +237,19 @@ one_folder_by_two_paths() {
   one_folder_by_two_paths f g
 }
 
+@test "a run that resumes under other mount options says which, before it measures" {
+  need_loop
+  aiload provision --execute --mount m "$(new_device a)"
+  measure run "${KEPT[@]}" --runtime 0.2 -s r m
+  mount -o remount,strictatime m
+  measure run --resume results/r --load 2 2>log
+  contains "$(sed '/point 2/q' log)" "Mount options went from rw,noatime"
+  holds r 'any(.warnings[]; test("Mount options went from"))'
+  contains "$(cd m && aiload teardown --execute . 2>&1)" "cd out of it"
+  umount m
+  contains "$(aiload clean m 2>&1)" "is not mounted"
+}
+
 @test "two FUSE mounts that only look alike each have their own space" {
   mount_faulty f
   sleep 0.05 # folders of one clock tick pass for one
