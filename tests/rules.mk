@@ -1,5 +1,6 @@
 # make test         installs what is missing, then runs the tests
-# make test-asan    the same under AddressSanitizer and UBSan
+# make test-slow    the real-time tests that take long or need a quiet machine
+# make test-asan    both under AddressSanitizer and UBSan
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
 # make test-raid    the first two of those alone
@@ -15,7 +16,7 @@ SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config t
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
-.PHONY: test test-programs test-asan test-tsan test-guest test-raid lint tidy format fuzz bench
+.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-raid lint tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
@@ -41,14 +42,17 @@ test:
 	@$(REMAKE) -s test-programs $(if $(SANITIZED),,$(BUILD)/aiload-mpi)
 	@$(TEST_WRAPPER) tests/run $(BUILD) $(FILTER)
 
+test-slow:
+	@SLOW=only $(MAKE) --no-print-directory test
+
 test-asan:
-	@SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 $(MAKE) --no-print-directory test \
+	@SLOW=too SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 $(MAKE) --no-print-directory test \
 	  BUILD=$(BUILD)/asan EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
 	  TEST_WRAPPER='setarch -R'
 
 # Older sanitizer runtimes cannot cope with today's address randomisation.
 test-tsan:
-	@SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
+	@SLOW=too SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
 	  BUILD=$(BUILD)/tsan EXTRA_FLAGS=-fsanitize=thread FILTER=^threads: TEST_WRAPPER='setarch -R'
 
 test-guest:

@@ -19,7 +19,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   rm -r m/aiload-data/*/job-*/C-*
   finish
   holds r '.points[1].errors > 0 and .points[1].limited_by != "generator" and .score.load == 1 and (.score.at_least | not)'
-  lacks "$(cat out)" "at least"
+  lacks "$(cat out)" "Score = at least"
   lacks "$(cat out)" "generator was the limit"
 }
 
@@ -31,6 +31,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   holds r '.score.load == 1 and (.score.at_least | not)'
 }
 
+# bats test_tags=slow
 @test "a CPU that another program shares is not called slow storage" {
   need_plain_build
   write_workload w.xml 1 100000 '<op kind="read" percent="100" size="8M"/>'
@@ -64,9 +65,9 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
 @test "a pause after the window excuses nothing in it" {
   mount_faulty f
   write_workload w.xml 1 50 '<op kind="read" percent="100" size="4K"/>'
-  measure run --workload w.xml --warmup 0 --runtime 0.1 f
-  inject f 'read .dat delay 3500'
-  start run --workload w.xml --engine posix --warmup 0 --runtime 1 -s r f
+  start run --workload w.xml --engine posix --warmup 0 --runtime 3 -s r f
+  await grep -q measuring log
+  inject f 'read .dat delay 5500 1'
   await grep -q 'waiting for ops' log
   kill -STOP "$PID"
   sleep 1

@@ -25,7 +25,7 @@ teardown() {
   done
   pkill -f "faultfs.*$WORK/" || true
   if [ "$(id -u)" = 0 ]; then
-    losetup -ln -O NAME,BACK-FILE | awk -v work="$WORK/" 'index($2, work) == 1 { print $1 }' | xargs -r losetup -d
+    losetup -ln -O NAME,BACK-FILE | awk -v work="$WORK/" 'index($2, work) == 1 { print $1 }' | xargs -r losetup -d || true
   fi
   rm -rf "$WORK" "/dev/shm/${WORK##*/}"
 }
@@ -43,7 +43,7 @@ measure() {
 holds() {
   local file=$1
   [ -f "$file" ] || file=results/$1/result.json
-  jq -e "$2" "$file" >/dev/null || {
+  jq -e "$(<"$TOP/tests/guest/strict.jq") $2" "$file" >/dev/null || {
     echo "does not hold: $2"
     jq -c 'del(.host, .workload, .clients) | del(.points[]?.histograms, .points[]?.rules)' "$file" | cut -c1-6000
     return 1
@@ -112,8 +112,12 @@ inject() { # NAME RULE...
   mv "$1.new" "$1.rules"
 }
 
+# Far from the first free name, which a test beside this one could take while it is briefly detached.
 new_device() {
   truncate -s "${2:-320M}" "$1.img"
+  for _ in {1..20}; do
+    losetup --show -P "/dev/loop$((100 + RANDOM % 150))" "$WORK/$1.img" 2>/dev/null && return
+  done
   losetup -f --show -P "$WORK/$1.img"
 }
 
@@ -133,3 +137,17 @@ mount_image() {
 }
 
 data_files() { find "${1:-m}" -name '*.dat' | sort; }
+
+ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)
+
+# Injects RULES once the files are ready and the warm-up is over. VERIFY replaces --verify, which
+# keeps reads on FUSE out of the ring.
+run_with_faults() { # SUFFIX ENGINE RULE...
+  inject f
+  rm -f log
+  start run "${ISOLATION[@]}" "${VERIFY:---verify}" --engine "$2" -s "$1" f
+  await grep -q 'warming up' log
+  sleep 0.1
+  inject f "${@:3}"
+  finish
+}

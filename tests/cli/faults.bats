@@ -1,20 +1,6 @@
 #!/usr/bin/env bats
 load common
 
-ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)
-
-# Injects RULES once the files are ready and the warm-up is over. VERIFY replaces --verify, which
-# keeps reads on FUSE out of the ring.
-run_with_faults() { # SUFFIX ENGINE RULE...
-  inject f
-  rm -f log
-  start run "${ISOLATION[@]}" "${VERIFY:---verify}" --engine "$2" -s "$1" f
-  await grep -q 'warming up' log
-  sleep 0.1
-  inject f "${@:3}"
-  finish
-}
-
 @test "threads: 5 ms in reads shows in reads and not in stat, on both engines" {
   mount_faulty f
   inject f 'read .dat delay 5'
@@ -24,22 +10,6 @@ run_with_faults() { # SUFFIX ENGINE RULE...
     holds $engine '.points[0] | .ops.stat.latency_ms.p50 < 1.5 and .cache_share == null and (.cache_share_reason | test("trial read"))'
   done
 }
-
-stall_delays_no_other_stream() {
-  mount_faulty f
-  for engine in auto posix; do
-    VERIFY=--seed=1 run_with_faults $engine $engine "$1 VICTIM-0/dir-0/ delay 1200 1"
-    holds $engine ".points[0].components | .VICTIM.ops.$2.latency_ms.max >= 1200 and .OTHERS.from_schedule_ms.max < 600 and .OTHERS.count >= 320"
-  done
-}
-
-@test "threads: a stalled open delays no other stream" { stall_delays_no_other_stream open 'read.latency_ms.max + .VICTIM.ops.write'; }
-@test "a stalled read delays no other stream" { stall_delays_no_other_stream read read; }
-@test "a stalled write delays no other stream" { stall_delays_no_other_stream write write; }
-@test "a stalled fsync delays no other stream" { stall_delays_no_other_stream fsync write; }
-@test "a stalled close delays no other stream" { stall_delays_no_other_stream close 'read.latency_ms.max + .VICTIM.ops.write'; }
-@test "a stalled stat delays no other stream" { stall_delays_no_other_stream stat stat; }
-@test "a stalled access delays no other stream" { stall_delays_no_other_stream access access; }
 
 @test "threads: EIO and ENOSPC make the point invalid, naming op, file and error" {
   mount_faulty f

@@ -39,6 +39,7 @@ first_reads() { # ARGUMENT...
   holds odd '(.workload.dataset_bytes_per_job / 16) as $file | all(.tests[]; $file % .block_bytes == 0)'
 }
 
+# bats test_tags=slow
 @test "the ceiling is measured at a job's own transfer sizes" {
   mount_faulty f
   inject f 'read .dat delay 4'

@@ -9,6 +9,7 @@ runs_by_itself() { # PREFIX
   xmllint --noout --schema "$1/share/aiload/schemas/workload.xsd" "$1/share/aiload/examples/ai_image.xml"
 }
 
+# bats test_tags=slow
 @test "the source archive builds and installs, and the program needs nothing from it" {
   need_plain_build
   make -s -C "$TOP" dist BUILD="$WORK"

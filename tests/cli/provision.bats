@@ -97,9 +97,13 @@ load common
   [ "$(ls -A m)" = "" ]
 }
 
-@test "threads: NUMA placement works on one node, and where it is forbidden" {
+@test "threads: NUMA placement works on one node" {
+  [ -e /proc/self/numa_maps ] || skip "this kernel has no NUMA"
   measure run "${SMALL[@]}" --numa 0 -s placed m
-  holds placed '.numa.why_not != null or (.numa.nodes == [0] and (.points[0].generator | .threads_in_place == .threads))'
+  holds placed '.numa == {nodes: [0], why_not: null} and (.points[0].generator | .threads > 0 and .threads_in_place == .threads)'
+}
+
+@test "threads: where the NUMA calls are forbidden, a run says so" {
   "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" --numa 0 -s forbidden m || [ $? = 3 ]
   grep -q 'NUMA .*not placed: the NUMA calls are forbidden' results/forbidden/disclosure.txt
   refused "not auto, off, or nodes" run "${SMALL[@]}" --numa near m

@@ -1,22 +1,34 @@
 #!/usr/bin/env bats
 load common
 
-quick_ladder_has_the_published_rates() {
-  need_disk
-  measure run --quick --engine "$1" -s r m >out
-  holds r ".engine == \"$1\" and .io == \"direct\" and .status == \"complete\" and [.points[].load] == [1, 2, 3]"
-  jq -e 'any(.points[]; .from_schedule_ms.max < 50)' results/r/result.json || skip "this disk does not keep up"
-  holds r 'all(.points[] | select(.from_schedule_ms.max < 50);
-    .valid and (.ops_per_s / .load / 435 - 1 | fabs) < 0.01 and (.disclosure_mb_per_s / .load / 97.8 - 1 | fabs) < 0.02)'
-  contains "$(cat out)" "Business Metric (AI_Jobs)  Average Latency (msec)  AI_Jobs Ops/Sec  AI_Jobs MB/Sec"
-  contains "$(cat out)" "not a SPEC result"
+@test "a figure that is missing fails every comparison of these tests" {
+  echo '{"known": 1}' >r.json
+  holds r.json '.known < 2 and .known <= 1 and .known > 0 and .known >= 1'
+  for condition in '.missing < 2' '.missing <= 2' '.known > .missing' '.known >= .missing' '.known < 1'; do
+    run ! holds r.json "$condition"
+  done
 }
 
+# In memory, so that every point must keep up. tests/unit/pool.c has the same ladder in virtual time.
+quick_ladder_has_the_published_rates() {
+  mkdir "/dev/shm/${WORK##*/}"
+  aiload run --quick --io buffered --engine "$1" -s r "/dev/shm/${WORK##*/}" >out
+  holds r ".engine == \"$1\" and .status == \"complete\" and [.points[].load] == [1, 2, 3]"
+  holds r 'all(.points[]; .valid and (.ops_per_s / .load | near(435; 0.01)) and (.disclosure_mb_per_s / .load | near(97.8; 0.02)))'
+  contains "$(cat out)" "Business Metric (AI_Jobs)  Average Latency (msec)  AI_Jobs Ops/Sec  AI_Jobs MB/Sec"
+  contains "$(cat out)" "not a SPEC result"
+  aiload plan --quick --json m >plan.json
+  holds plan.json '.io == "direct"'
+}
+
+# bats test_tags=slow
 @test "a quick ladder has the published rates on io_uring" {
   need_uring
+  need_plain_build
   quick_ladder_has_the_published_rates io_uring
 }
 
+# bats test_tags=slow
 @test "a quick ladder has the published rates on posix" {
   need_plain_build
   quick_ladder_has_the_published_rates posix

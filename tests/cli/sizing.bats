@@ -3,6 +3,7 @@ load common
 
 READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
 
+# bats test_tags=slow
 @test "threads: a search finds the load that a bandwidth cap allows, and blames the storage" {
   mount_faulty f
   inject f "read .dat cap $((655360 * 5 + 200000))"
@@ -35,9 +36,11 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
 
 @test "space caps a search, and a shrunken set means direct I/O and capacity at full size" {
   need_disk
-  measure search --max-space 130M --warmup 0 --runtime 1 -s r m
+  # With limits that no busy machine can miss, so that there is a score.
+  sed 's/<limits[^>]*>//; s/<workload [^>]*>/&<limits overall-rate="1" stream-rate="0" balance="100"\/>/' "$TOP/workloads/ai_image.xml" >w.xml
+  aiload search --workload w.xml --max-space 130M --warmup 0 --runtime 1 -s r m
   holds r '.io == "direct" and .search.cap == 2 and .search.capped_by == "capacity" and .workload.dataset_bytes_per_job <= 67108864'
-  holds r '.score == null or .sizing.capacity_bytes == .score.load * 104700313600 and .sizing.bytes_written_per_day == .score.load * 1572864 * 86400'
+  holds r '.score.load == 2 and .sizing.capacity_bytes == 2 * 104700313600 and .sizing.bytes_written_per_day == 2 * 1572864 * 86400'
   [ "$(du -sm m | cut -f1)" -le 130 ]
 }
 
@@ -61,6 +64,7 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   holds r '.status == "interrupted" and (.probes | length) == 1 and .score == null'
 }
 
+# bats test_tags=slow
 @test "threads: a baseline measures known bandwidth, and the ceiling follows" {
   mount_faulty f
   inject f 'read .dat cap 210000000'
@@ -72,6 +76,7 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   aiload report results/r | cmp - results/r/disclosure.txt
 }
 
+# bats test_tags=slow
 @test "a baseline's curves, grid and members" {
   need_plain_build
   need_loop

@@ -38,6 +38,7 @@ with_quirks() { # NAME ARGUMENT...
   refused "needs multiples of 8192 bytes" plan --workload w.xml --io direct f
 }
 
+# bats test_tags=slow
 @test "a grid starts at whole pages where nothing states an alignment, and deals out every file" {
   need_plain_build
   mount_faulty f

@@ -15,7 +15,7 @@ measure() { aiload "${RUN[@]}" "$@" || [ $? = 3 ]; }
 main_job() { aiload "${MAIN[@]}" "$@" || [ $? = 3 ]; }
 
 holds() { # SUFFIX JQ-CONDITION
-  jq -e "def near(\$b; \$part): (. / \$b - 1 | fabs) < \$part; $2" "results/$1/result.json" || {
+  jq -e "$(</run/tests/strict.jq) $2" "results/$1/result.json" || {
     jq -c '.warnings, (.points[] | del(.histograms, .rules, .ops, .components, .timeline))' "results/$1/result.json"
     return 1
   }
