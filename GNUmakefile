@@ -24,11 +24,11 @@ LINK = $(CC) $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
 # A fresh make, which sees the packages that were just installed.
 REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-SOURCES := $(sort $(wildcard config/*.c workloads/*.c reports/*.c engine/*.c engine/*/*.c))
+SOURCES := $(sort $(shell find config workloads reports engine -name '*.c'))
 CLI_SOURCES := $(filter engine/cli/%,$(SOURCES))
 CORE_SOURCES := $(filter-out $(CLI_SOURCES) engine/cluster/mpi.c engine/manual/%,$(SOURCES))
 SCHEMAS := $(sort $(wildcard workloads/*.xsd reports/*.xsd))
-EMBEDDED := $(sort $(wildcard workloads/*.xml reports/*.css config/package/*.roff config/package/*.md)) $(SCHEMAS)
+EMBEDDED := $(sort $(wildcard workloads/builtin/*.xml reports/formats/*.css config/package/*.roff config/package/*.md)) $(SCHEMAS)
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: all libraries demo mpi docs install install-mpi uninstall dist deb clean
@@ -59,7 +59,7 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/embedded_files.o: $(EMBEDDED) config/setup/embed config/embedded.h
+$(BUILD)/embedded_files.o: $(EMBEDDED) config/setup/embed config/base/embedded.h
 	@mkdir -p $(@D)
 	config/setup/embed $(EMBEDDED) >$(@:.o=.c)
 	$(COMPILE) -c -o $@ $(@:.o=.c)
@@ -91,7 +91,7 @@ install: all $(BUILD)/manual.man $(BUILD)/manual.bash
 	install -D -m 644 $(BUILD)/manual.man "$(SHARE)/man/man1/aiload.1"
 	install -D -m 644 $(BUILD)/manual.bash "$(SHARE)/bash-completion/completions/aiload"
 	install -D -m 644 -t "$(SHARE)/aiload/schemas" $(SCHEMAS)
-	install -D -m 644 -t "$(SHARE)/aiload/examples" config/examples/* workloads/*.xml
+	install -D -m 644 -t "$(SHARE)/aiload/examples" config/examples/* workloads/builtin/*.xml
 	install -D -m 644 -t "$(SHARE)/doc/aiload" README.md RUN_RULES.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/aiload/docs" docs/*
 

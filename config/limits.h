@@ -1,7 +1,7 @@
 /* Bounds far above real use. Input beyond them is refused before any work. */
 #pragma once
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 #define MAX_JOBS 100000
 #define MAX_POINTS 1000

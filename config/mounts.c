@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#include "config/files.h"
+#include "config/base/files.h"
+#include "config/base/units.h"
 #include "config/limits.h"
-#include "config/units.h"
 
 /* An address of either family as inet_ntop spells it, less brackets and zone; "" for other text. */
 static struct label address_in(const char *text, size_t length)

@@ -1,8 +1,8 @@
 /* Every option and rc key, described once in settings_table.c, and the values in force. */
 #pragma once
 
-#include "config/json.h"
-#include "config/units.h"
+#include "config/base/json.h"
+#include "config/base/units.h"
 
 enum command {
     COMMAND_RUN = 1 << 0,

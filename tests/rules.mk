@@ -11,7 +11,7 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(filter-out %/quirks.c,$(wildcard tests/support/*.c)))
 TEST_SOURCES := $(wildcard tests/*/*.c)
-C_FILES := $(SOURCES) $(TEST_SOURCES) $(wildcard config/*.h workloads/*.h reports/*.h engine/*.h engine/*/*.h tests/*/*.h)
+C_FILES := $(SOURCES) $(TEST_SOURCES) $(shell find config workloads reports engine tests -name '*.h')
 SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config tests)
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120

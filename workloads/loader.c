@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "config/embedded.h"
+#include "config/base/embedded.h"
+#include "config/base/xml.h"
 #include "config/limits.h"
-#include "config/xml.h"
 #include "workloads/layout.h"
 
 #define MAX_INSTANCES 10000

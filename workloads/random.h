@@ -1,7 +1,7 @@
 /* Seeded random numbers that are the same on every machine. */
 #pragma once
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 #define GOLDEN_RATIO_64 UINT64_C(0x9e3779b97f4a7c15)
 

@@ -1,8 +1,8 @@
 /* What one job does: components of paced streams, each with a mix of ops and files of its own. */
 #pragma once
 
-#include "config/json.h"
-#include "config/units.h"
+#include "config/base/json.h"
+#include "config/base/units.h"
 
 #define MAX_COMPONENTS 32
 #define MAX_OPS_IN_MIX 16

@@ -1,8 +1,8 @@
-#include "reports/check.h"
+#include "reports/sections/check.h"
 
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
-#include "reports/sut.h"
+#include "reports/system/sut.h"
 
 static bool check(struct settings *settings, struct error *error)
 {

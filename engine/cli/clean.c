@@ -3,8 +3,8 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
-#include "engine/provision/receipt.h"
-#include "engine/run/plan.h"
+#include "engine/host/receipt.h"
+#include "engine/plan/plan.h"
 
 static char *describe(json_object *outcome)
 {

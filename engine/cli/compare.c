@@ -1,10 +1,10 @@
-#include "reports/compare.h"
+#include "reports/compare/compare.h"
 
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
-#include "reports/compare_report.h"
-#include "reports/record.h"
+#include "reports/compare/report.h"
+#include "reports/record/record.h"
 
 bool comparison_show(const struct settings *settings, json_object *comparison, struct error *error)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "engine/observer.h"
+#include "engine/progress/observer.h"
 
 /* Of several clients, only the leader says; but any client gives notice, under its name. */
 PRINTF_LIKE(1) void console_say(const char *format, ...);

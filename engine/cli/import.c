@@ -1,4 +1,4 @@
-#include "reports/import.h"
+#include "reports/import/import.h"
 
 #include "config/limits.h"
 #include "engine/cli/commands.h"

@@ -2,10 +2,10 @@
 
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
-#include "engine/run/plan.h"
-#include "reports/autofill.h"
-#include "reports/hardware.h"
-#include "reports/sut.h"
+#include "engine/plan/plan.h"
+#include "reports/system/autofill.h"
+#include "reports/system/hardware.h"
+#include "reports/system/sut.h"
 
 static bool find_folders(const struct settings *settings, struct strings *folders,
                          struct error *error)

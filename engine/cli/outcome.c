@@ -2,8 +2,8 @@
 
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
-#include "reports/record.h"
-#include "reports/render.h"
+#include "reports/output/render.h"
+#include "reports/record/record.h"
 
 void outcome_say_how_to_continue(const char *command, const char *folder)
 {

@@ -1,11 +1,11 @@
+#include "reports/sections/plan.h"
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
+#include "engine/plan/forecast.h"
+#include "engine/plan/preflight.h"
 #include "engine/run/cautions.h"
-#include "engine/run/forecast.h"
 #include "engine/run/ladder.h"
-#include "engine/run/preflight.h"
-#include "engine/sizing/scope.h"
-#include "reports/plan_report.h"
+#include "engine/sizing/search_limits.h"
 
 static bool show(struct session *session, struct error *error)
 {

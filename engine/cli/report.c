@@ -1,7 +1,7 @@
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
-#include "reports/render.h"
-#include "reports/sut.h"
+#include "reports/output/render.h"
+#include "reports/system/sut.h"
 
 static bool report(struct settings *settings, struct error *error)
 {

@@ -6,9 +6,9 @@
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
+#include "engine/plan/preflight.h"
 #include "engine/run/ladder.h"
-#include "engine/run/preflight.h"
-#include "reports/record.h"
+#include "reports/record/record.h"
 
 static bool ladder_settings(struct settings *searched, uint32_t load, const char *suffix,
                             struct settings *settings, struct error *error)

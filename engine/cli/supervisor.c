@@ -9,9 +9,9 @@
 #include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
+#include "engine/progress/watchdog.h"
 #include "engine/run/monitor.h"
 #include "engine/run/session.h"
-#include "engine/watchdog.h"
 
 #define GRACE_NS (2 * NS_PER_S)
 /* A wrapper such as timeout(1) or sudo passes on a signal that its whole group also got. */

@@ -1,7 +1,7 @@
 /* A thread that answers signals and notices silence, even while the work itself is stuck. */
 #pragma once
 
-#include "engine/observer.h"
+#include "engine/progress/observer.h"
 
 enum stop_policy {
     STOP_PROMPTLY,  /* give up on work that has not ended a few seconds after a signal */

@@ -3,7 +3,7 @@
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "engine/sweep/ranking.h"
-#include "reports/plan_report.h"
+#include "reports/sections/plan.h"
 
 static bool execute(struct sweep *sweep, struct error *error)
 {

@@ -4,8 +4,8 @@
  * so a step that can fail on one rank is followed by cluster_agree before anyone acts on it. */
 #pragma once
 
-#include "config/json.h"
-#include "config/units.h"
+#include "config/base/json.h"
+#include "config/base/units.h"
 #include "engine/cluster/transport.h"
 
 static inline bool cluster_leads(void)

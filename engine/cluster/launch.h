@@ -1,7 +1,7 @@
 /* The launcher that starts the ranks: how to call it, and whether it worked. */
 #pragma once
 
-#include "config/text.h"
+#include "config/base/text.h"
 
 /* "mpiexec -n 3 -hosts a:2,b aiload-mpi", with a rank for each of `hosts`, in the form for this
  * program's MPI library. Plain aiload has none, and gives MPICH's. */

@@ -2,7 +2,7 @@
 #include <mpi.h>
 #include <signal.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 #include "engine/cluster/transport.h"
 #include "engine/io/clock.h"
 

@@ -2,7 +2,7 @@
  * Every rank must make the same calls in the same order, from its main thread. */
 #pragma once
 
-#include "config/files.h"
+#include "config/base/files.h"
 
 void transport_start(void);
 void transport_stop(void);

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "config/limits.h"
+#include "engine/dataset/data_root.h"
 #include "engine/dataset/dataset.h"
-#include "engine/dataset/home.h"
 #include "workloads/payload.h"
 
 enum level { IN_SET, IN_JOB, IN_STREAM, IN_DIRECTORY };

@@ -1,7 +1,7 @@
 /* Removing data sets: the files that their manifests name, and nothing else. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 /* Removes nothing if any set is in use. `only_set` may be NULL for all of them.
  * Returns {removed: [{mount, name, files, bytes}], left: [path], warnings: []}. */

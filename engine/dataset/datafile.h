@@ -3,7 +3,7 @@
 
 #include "engine/dataset/manifest.h"
 #include "engine/io/buffer.h"
-#include "engine/observer.h"
+#include "engine/progress/observer.h"
 #include "workloads/payload.h"
 
 #define DATAFILE_CHUNK_BYTES (4 * MIB)

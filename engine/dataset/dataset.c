@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/dataset/home.h"
+#include "engine/dataset/data_root.h"
 
 bool dataset_is_unborn(int set_fd)
 {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "config/limits.h"
-#include "engine/dataset/home.h"
+#include "engine/dataset/data_root.h"
 
 enum manifest_state manifest_read(int set_fd, const char *set_path, json_object **parameters,
                                   struct error *error)

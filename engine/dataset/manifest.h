@@ -2,7 +2,7 @@
  * files. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 #define MANIFEST_FILE "manifest.json"
 #define MANIFEST_FORMAT 1

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/dataset/data_root.h"
 #include "engine/dataset/datafile.h"
-#include "engine/dataset/home.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
-#include "engine/watchdog.h"
+#include "engine/progress/watchdog.h"
 
 #define MOST_BATCH_FILES 256
 #define BATCH_BYTES (16 * MIB)

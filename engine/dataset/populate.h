@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/dataset/dataset.h"
-#include "engine/observer.h"
+#include "engine/progress/observer.h"
 
 struct job_site {
     uint32_t job;

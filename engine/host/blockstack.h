@@ -1,7 +1,7 @@
 /* The block devices beneath a mount, from sysfs. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 /* {name, kind, size_bytes, members[], and what is known of that kind}, down to the drives. */
 json_object *blockstack_describe(const char *sysroot, const char *name);

@@ -2,7 +2,7 @@
  * cgroup up to the root, and INFINITY where there is none. `sysroot` is "" for this machine. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 double cgroup_memory_bytes(const char *sysroot);
 double cgroup_cpus(const char *sysroot);

@@ -2,8 +2,8 @@
  * a name can pass to another drive at any time. */
 #pragma once
 
-#include "config/text.h"
-#include "config/units.h"
+#include "config/base/text.h"
+#include "config/base/units.h"
 
 struct device_identity {
     uint64_t medium; /* the drive or file, for comparing devices that exist at the same time */

@@ -6,7 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "config/json.h"
+#include "config/base/json.h"
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
 #include "workloads/workload.h"

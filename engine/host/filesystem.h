@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 enum direct_support { DIRECT_UNKNOWN, DIRECT_NO, DIRECT_YES };
 

@@ -6,8 +6,8 @@
 #include <sys/statvfs.h>
 #include <xxhash.h>
 
-#include "config/files.h"
-#include "reports/hardware.h"
+#include "config/base/files.h"
+#include "reports/system/hardware.h"
 
 /* btrfs and some FUSE file systems report a size that moves a little with their use. */
 #define CAPACITY_TOLERANCE 0.01

@@ -1,7 +1,7 @@
 /* What a mounted file system is, wherever it is mounted. A mount here is one of an inventory's. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 /* A fingerprint that outlives a reboot, from the file system's UUID or its export; NULL where it
  * has neither. `mount` needs its type, source and mount point. */

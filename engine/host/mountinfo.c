@@ -9,8 +9,8 @@
 
 #include "engine/host/blockstack.h"
 #include "engine/host/mount_identity.h"
+#include "engine/host/receipt.h"
 #include "engine/host/sysfs.h"
-#include "engine/provision/receipt.h"
 
 static bool is_within(const char *folder, const char *mount_point)
 {

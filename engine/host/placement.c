@@ -4,7 +4,7 @@
 #include <numaif.h>
 #include <sched.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 /* As they were before any thread was placed. Set once, before workers start. */
 static struct bitmask *allowed_cpus;

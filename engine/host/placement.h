@@ -1,7 +1,7 @@
 /* Placing workers on NUMA nodes. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 #define NO_NODE (-1)
 

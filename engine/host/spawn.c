@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "config/files.h"
-#include "config/units.h"
+#include "config/base/files.h"
+#include "config/base/units.h"
 
 static bool is_program(const char *path)
 {

@@ -1,6 +1,6 @@
 #include "engine/host/sysfs.h"
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 char *sysfs_text(const char *path_format, ...)
 {

@@ -1,7 +1,7 @@
 /* Small files of /proc, /sys and /etc. Paths are formats, so that a sysroot can go in front. */
 #pragma once
 
-#include "config/json.h"
+#include "config/base/json.h"
 
 /* The trimmed contents; NULL if the file is unreadable or empty. */
 PRINTF_LIKE(1) char *sysfs_text(const char *path_format, ...);

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "config/memory.h"
-#include "config/units.h"
+#include "config/base/memory.h"
+#include "config/base/units.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define LEAST_FOR_HUGE_PAGES (256 * KIB)

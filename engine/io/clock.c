@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 static uint64_t read_ns(clockid_t clock)
 {

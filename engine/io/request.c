@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 #include "engine/io/clock.h"
 
 /* Some seconds in all, after which the mount is not going to relent. */

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 #define THREAD_STACK_BYTES (256 * KIB)
 #define THREAD_REMEDY "raise the limit on tasks (ulimit -u, pids.max) or on memory (ulimit -v)"

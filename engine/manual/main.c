@@ -2,7 +2,7 @@
  * settings, so that none of them can drift from the program. Used by the build only. */
 #include <stdio.h>
 
-#include "config/embedded.h"
+#include "config/base/embedded.h"
 #include "config/options.h"
 #include "config/version.h"
 #include "engine/cli/commands.h"

@@ -5,9 +5,9 @@
 #include <libmount/libmount.h>
 #include <unistd.h>
 
+#include "engine/host/receipt.h"
 #include "engine/host/spawn.h"
-#include "engine/provision/device.h"
-#include "engine/provision/receipt.h"
+#include "engine/provision/vet.h"
 
 char *provision_resolve(const char *path)
 {

@@ -1,10 +1,10 @@
 #include "engine/provision/script.h"
 
-#include "config/units.h"
+#include "config/base/units.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
-#include "engine/provision/device.h"
+#include "engine/provision/vet.h"
 
 #define ATTEMPTS 4
 #define PAUSE_NS (400 * NS_PER_MS)

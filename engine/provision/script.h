@@ -1,8 +1,8 @@
 /* A list of commands to show or to run, each with the commands that undo it. */
 #pragma once
 
-#include "config/json.h"
-#include "engine/observer.h"
+#include "config/base/json.h"
+#include "engine/progress/observer.h"
 
 struct step {
     struct strings words;

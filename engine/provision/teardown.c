@@ -4,15 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "config/units.h"
+#include "config/base/units.h"
 #include "engine/dataset/clean.h"
-#include "engine/dataset/home.h"
+#include "engine/dataset/data_root.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/mountinfo.h"
+#include "engine/host/receipt.h"
 #include "engine/host/sysfs.h"
-#include "engine/provision/device.h"
-#include "engine/provision/receipt.h"
 #include "engine/provision/script.h"
+#include "engine/provision/vet.h"
 
 static bool is_ours(const char *mount_point, const char *name)
 {

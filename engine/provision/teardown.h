@@ -1,8 +1,8 @@
 /* Taking apart what provision built. */
 #pragma once
 
-#include "config/json.h"
-#include "engine/observer.h"
+#include "config/base/json.h"
+#include "engine/progress/observer.h"
 
 /* Returns {commands[], executed}. The commands follow from the live system, checked against the
  * receipt; none is ever taken from it. */

@@ -1,7 +1,7 @@
 #include "engine/run/cautions.h"
 
 #include "engine/cluster/cluster.h"
-#include "reports/hardware.h"
+#include "reports/system/hardware.h"
 
 static void add_for_plan(const struct plan *plan, json_object *own)
 {

@@ -1,7 +1,7 @@
 /* What the circumstances of a run mean for its figures, where the points could not show it. */
 #pragma once
 
-#include "engine/run/rig.h"
+#include "engine/run/testbed.h"
 
 /* Appends sentences on every client's plan and, unless `rig` is NULL, on its open data sets. All
  * clients call it together. */

@@ -1,6 +1,6 @@
 #include "engine/run/ladder.h"
 
-#include "reports/score.h"
+#include "reports/measure/score.h"
 
 bool ladder_all_valid(json_object *record)
 {

@@ -3,10 +3,10 @@
 #include <stdatomic.h>
 
 #include "engine/host/cgroup.h"
-#include "engine/host/drives.h"
+#include "engine/host/drive_counters.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
-#include "reports/drive_figures.h"
+#include "reports/measure/drives.h"
 
 /* A pause is measured to within this; more wake-ups would show in the CPU of a light load. */
 #define BEAT_NS (50 * NS_PER_MS)

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "engine/host/resources.h"
-#include "engine/run/pacer.h"
-#include "reports/point.h"
+#include "engine/load/pacer.h"
+#include "reports/measure/measurement.h"
 
 struct sampler;
 

@@ -4,13 +4,13 @@
 
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
+#include "engine/plan/preflight.h"
 #include "engine/run/cautions.h"
 #include "engine/run/monitor.h"
-#include "engine/run/preflight.h"
-#include "reports/performance.h"
-#include "reports/record.h"
-#include "reports/sut.h"
-#include "reports/warnings.h"
+#include "reports/record/record.h"
+#include "reports/record/warnings.h"
+#include "reports/sections/performance.h"
+#include "reports/system/sut.h"
 #include "workloads/loader.h"
 
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;

@@ -1,8 +1,8 @@
 /* A result in the making: the rig that measures, the record, and the folder that keeps it. */
 #pragma once
 
-#include "engine/run/rig.h"
-#include "reports/store.h"
+#include "engine/run/testbed.h"
+#include "reports/output/store.h"
 
 struct session {
     struct plan plan;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/sizing/members.h"
-#include "reports/hardware.h"
+#include "reports/system/hardware.h"
 #include "workloads/loader.h"
 
 #define LARGEST_BLOCK_BYTES (4 * MIB)

@@ -4,7 +4,7 @@
 
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
-#include "reports/hardware.h"
+#include "reports/system/hardware.h"
 
 #define TRANSFER_BYTES (4 * MIB)
 

@@ -4,8 +4,8 @@
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/launch.h"
 #include "engine/io/clock.h"
-#include "engine/sizing/seeker.h"
-#include "reports/record.h"
+#include "engine/sizing/bisect.h"
+#include "reports/record/record.h"
 
 #define LADDER_POINTS 10
 /* Time kept for confirming, in points: one, and half a chance at a second. */

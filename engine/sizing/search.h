@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/run/session.h"
-#include "engine/sizing/scope.h"
+#include "engine/sizing/search_limits.h"
 
 /* For a session that has begun. */
 bool search_run(struct session *session, const struct scope *scope, struct error *error);

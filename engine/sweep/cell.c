@@ -1,8 +1,8 @@
 #include "engine/sweep/cell.h"
 
+#include "engine/plan/preflight.h"
 #include "engine/run/ladder.h"
-#include "engine/run/preflight.h"
-#include "reports/record.h"
+#include "reports/record/record.h"
 #include "workloads/loader.h"
 
 /* Borrows the sweep's values, except for those that release() frees. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "engine/observer.h"
+#include "engine/progress/observer.h"
 
 struct cell {
     const struct settings *sweep;

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "config/files.h"
+#include "config/base/files.h"
 #include "engine/host/filesystem.h"
 
 #define ATTACH_ATTEMPTS 10

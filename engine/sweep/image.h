@@ -1,7 +1,7 @@
 /* A loop device on a file of our own, for a machine with no spare drive. */
 #pragma once
 
-#include "config/units.h"
+#include "config/base/units.h"
 
 struct image {
     struct label device;

@@ -4,8 +4,8 @@
 #include "engine/host/device_identity.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
-#include "engine/provision/device.h"
-#include "reports/record.h"
+#include "engine/provision/vet.h"
+#include "reports/record/record.h"
 #include "workloads/loader.h"
 
 /* The result of any attempt at a cell, with that label unless it is NULL. A sweep that was stored

@@ -1,9 +1,9 @@
 #include "engine/sweep/ranking.h"
 
 #include "engine/run/ladder.h"
-#include "reports/compare.h"
-#include "reports/compare_report.h"
-#include "reports/record.h"
+#include "reports/compare/compare.h"
+#include "reports/compare/report.h"
+#include "reports/record/record.h"
 
 /* In the order of the variants, so that the first is the reference. */
 static json_object *load_results(const struct sweep *sweep, struct error *error)

@@ -5,10 +5,10 @@
 
 #include "config/limits.h"
 #include "config/stored_settings.h"
-#include "engine/provision/device.h"
+#include "engine/host/receipt.h"
 #include "engine/provision/provision.h"
-#include "engine/provision/receipt.h"
 #include "engine/provision/teardown.h"
+#include "engine/provision/vet.h"
 #include "engine/sweep/cell.h"
 #include "engine/sweep/origin.h"
 

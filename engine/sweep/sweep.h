@@ -3,7 +3,7 @@
 
 #include "engine/sweep/image.h"
 #include "engine/sweep/matrix.h"
-#include "reports/store.h"
+#include "reports/output/store.h"
 
 #define SWEEP_FILE "sweep.json"
 #define SWEEP_FORMAT 1

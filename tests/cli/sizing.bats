@@ -37,7 +37,7 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
 @test "space caps a search, and a shrunken set means direct I/O and capacity at full size" {
   need_disk
   # With limits that no busy machine can miss, so that there is a score.
-  sed 's/<limits[^>]*>//; s/<workload [^>]*>/&<limits overall-rate="1" stream-rate="0" balance="100"\/>/' "$TOP/workloads/ai_image.xml" >w.xml
+  sed 's/<limits[^>]*>//; s/<workload [^>]*>/&<limits overall-rate="1" stream-rate="0" balance="100"\/>/' "$TOP/workloads/builtin/ai_image.xml" >w.xml
   aiload search --workload w.xml --max-space 130M --warmup 0 --runtime 1 -s r m
   holds r '.io == "direct" and .search.cap == 2 and .search.capped_by == "capacity" and .workload.dataset_bytes_per_job <= 67108864'
   holds r '.score.load == 2 and .sizing.capacity_bytes == 2 * 104700313600 and .sizing.bytes_written_per_day == 2 * 1572864 * 86400'

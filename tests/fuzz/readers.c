@@ -4,10 +4,10 @@
 
 #include "config/limits.h"
 #include "config/rc.h"
-#include "reports/import.h"
-#include "reports/record.h"
-#include "reports/render.h"
-#include "reports/sut.h"
+#include "reports/import/import.h"
+#include "reports/output/render.h"
+#include "reports/record/record.h"
+#include "reports/system/sut.h"
 #include "workloads/loader.h"
 #include "workloads/sequence.h"
 

@@ -2,7 +2,7 @@
  * The seeded property tests and the fuzzer share it. */
 #pragma once
 
-#include "config/files.h"
+#include "config/base/files.h"
 
 enum reader { READER_RC, READER_WORKLOAD, READER_RESULT, READER_SUT, READER_TABLE, READER_COUNT };
 

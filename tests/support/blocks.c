@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-#include "config/memory.h"
+#include "config/base/memory.h"
 
 static int compare(const void *a, const void *b)
 {

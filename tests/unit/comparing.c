@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine/sweep/matrix.h"
-#include "reports/compare.h"
-#include "reports/record.h"
-#include "reports/statistics.h"
+#include "reports/compare/compare.h"
+#include "reports/measure/statistics.h"
+#include "reports/record/record.h"
 #include "workloads/random.h"
 
 TEST(student_t_matches_the_tables)

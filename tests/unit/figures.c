@@ -1,11 +1,11 @@
 #include "tests/unit/unit.h"
 
-#include "reports/csv.h"
-#include "reports/drive_figures.h"
-#include "reports/point.h"
-#include "reports/record.h"
-#include "reports/score.h"
-#include "reports/validity.h"
+#include "reports/formats/csv.h"
+#include "reports/measure/drives.h"
+#include "reports/measure/measurement.h"
+#include "reports/measure/rules.h"
+#include "reports/measure/score.h"
+#include "reports/record/record.h"
 
 static json_object *add_point(json_object *points, uint64_t load, double ms, double ops_per_s,
                               bool valid)

@@ -44,7 +44,7 @@ TEST(damaged_rc_files)
 
 TEST(damaged_workloads)
 {
-    damage(READER_WORKLOAD, "workloads/ai_image.xml", 3000);
+    damage(READER_WORKLOAD, "workloads/builtin/ai_image.xml", 3000);
 }
 
 TEST(damaged_results)

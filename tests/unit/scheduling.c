@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "engine/run/pacer.h"
-#include "engine/run/roster.h"
+#include "engine/load/idle_list.h"
+#include "engine/load/pacer.h"
 #include "workloads/random.h"
 
 TEST(the_queue_yields_in_order)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#undef fail /* config/error.h has its own */
+#undef fail /* config/base/error.h has its own */
 
 #include "workloads/loader.h"
 

@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine/host/placement.h"
-#include "reports/record.h"
-#include "reports/score.h"
-#include "reports/verdict.h"
+#include "reports/measure/score.h"
+#include "reports/measure/verdict.h"
+#include "reports/record/record.h"
 
 /* A point at half its rate. Keys are quoted with apostrophes, which json-c accepts. */
 static json_object *point_with(const char *generator, const char *more)

@@ -1,8 +1,8 @@
 /* The real worker loop, on a clock that moves only when the worker waits or an op takes time. */
 #include "tests/unit/unit.h"
 
-#include "engine/run/worker.h"
-#include "reports/point.h"
+#include "engine/load/pool.h"
+#include "reports/measure/measurement.h"
 
 #define ORIGIN_NS (1000 * NS_PER_S)
 

@@ -1,0 +1,156 @@
+#include "config/base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/base/units.h"
+
+static bool too_large(const char *name, uint64_t limit_bytes, struct error *error)
+{
+    return refuse(error, "%s is larger than the limit of %s", name,
+                  format_size((double)limit_bytes).text);
+}
+
+bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *content,
+                  struct error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        (uint64_t)status.st_size > limit_bytes)
+        return too_large(name, limit_bytes, error);
+    AUTO_FREE char *data = NULL;
+    size_t size = 0;
+    size_t capacity = 0;
+    for (ssize_t got = 1; got != 0; size += (size_t)got) {
+        if (size > limit_bytes)
+            return too_large(name, limit_bytes, error);
+        if (size == capacity) {
+            capacity = MIN(2 * capacity + 4096, limit_bytes + 1);
+            data = xreallocarray(data, capacity + 1, 1);
+        }
+        got = TEMP_FAILURE_RETRY(read(fd, data + size, capacity - size));
+        if (got < 0)
+            return refuse(error, "cannot read %s: %s", name, strerror(errno));
+    }
+    data[size] = 0;
+    *content = (struct bytes){data, size};
+    data = NULL;
+    return true;
+}
+
+bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, struct error *error)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return refuse(error, "cannot read %s: %s", path, strerror(errno));
+    return file_read_fd(fd, path, limit_bytes, content, error);
+}
+
+char *text_of_bytes(const struct bytes *content, const char *name, struct error *error)
+{
+    if (memchr(content->data, 0, content->size)) {
+        refuse(error, "%s is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8",
+               name);
+        return NULL;
+    }
+    return xstrdup(content->data + (text_starts_with(content->data, "\uFEFF") ? 3 : 0));
+}
+
+char *file_read_text(const char *path, uint64_t limit_bytes, struct error *error)
+{
+    struct bytes content;
+    if (!file_read(path, limit_bytes, &content, error))
+        return NULL;
+    char *text = text_of_bytes(&content, path, error);
+    free(content.data);
+    return text;
+}
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (written <= 0)
+            return written < 0 ? errno : EIO;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+static int write_new(int dir_fd, const char *name, const char *text)
+{
+    /* A leftover is removed, not reopened: it could be a link to somebody's file. */
+    unlinkat(dir_fd, name, 0);
+    AUTO_CLOSE const int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno;
+    const int cause = file_write_all(fd, text, strlen(text));
+    if (cause)
+        return cause;
+    return fsync(fd) < 0 ? errno : 0;
+}
+
+bool file_replace_at(int dir_fd, const char *dir_path, const char *name, const char *text,
+                     struct error *error)
+{
+    AUTO_FREE char *temporary = xasprintf("%s" FILE_UNFINISHED_SUFFIX, name);
+    int cause = write_new(dir_fd, temporary, text);
+    if (!cause && renameat(dir_fd, temporary, dir_fd, name) < 0)
+        cause = errno;
+    if (cause) {
+        unlinkat(dir_fd, temporary, 0);
+        return fail(error, "cannot write %s/%s: %s", dir_path, name, strerror(cause));
+    }
+    fsync(dir_fd);
+    return true;
+}
+
+bool file_replace(const char *dir_path, const char *name, const char *text, struct error *error)
+{
+    AUTO_CLOSE const int dir_fd = open(dir_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir_fd < 0)
+        return fail(error, "cannot write %s/%s: %s", dir_path, name, strerror(errno));
+    return file_replace_at(dir_fd, dir_path, name, text, error);
+}
+
+bool folder_list_at(int dir_fd, const char *path, struct strings *names)
+{
+    struct dirent **entries = NULL;
+    const int count = scandirat(dir_fd, path, &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        if (!text_equal(entries[i]->d_name, ".") && !text_equal(entries[i]->d_name, ".."))
+            strings_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return count >= 0;
+}
+
+bool folder_make_path(const char *path, struct error *error)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
+        if (!is_folder(part) && mkdir(part, 0777) < 0 && errno != EEXIST)
+            return refuse(error, "cannot create the folder %s: %s", part, strerror(errno));
+    }
+    return is_folder(path) || refuse(error, "%s is not a folder", path);
+}
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void close_indirect(const int *fd)
+{
+    const int cause = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = cause;
+}

@@ -1,0 +1,37 @@
+/* Reading and replacing whole files, and listing folders. */
+#pragma once
+
+#include <fcntl.h>
+
+#include "config/base/text.h"
+
+#define AUTO_CLOSE __attribute__((cleanup(close_indirect)))
+
+/* File contents, followed by a NUL that `size` does not count. The caller frees `data`. */
+struct bytes {
+    char *data;
+    size_t size;
+};
+
+bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *content,
+                  struct error *error);
+bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, struct error *error);
+/* A user's UTF-8 file, less any byte-order mark. */
+char *file_read_text(const char *path, uint64_t limit_bytes, struct error *error);
+char *text_of_bytes(const struct bytes *content, const char *name, struct error *error);
+
+/* Returns 0 or an errno value. */
+int file_write_all(int fd, const void *data, size_t size);
+/* Durably replaces `name` in a folder: a reader, or a crash, sees the old file or the new one. */
+bool file_replace_at(int dir_fd, const char *dir_path, const char *name, const char *text,
+                     struct error *error);
+bool file_replace(const char *dir_path, const char *name, const char *text, struct error *error);
+/* What file_replace_at adds to the name while it writes. */
+#define FILE_UNFINISHED_SUFFIX ".unfinished"
+
+/* Appends a folder's entries, sorted. Returns false, with errno set, if it cannot be read. */
+bool folder_list_at(int dir_fd, const char *path, struct strings *names);
+bool folder_make_path(const char *path, struct error *error);
+bool is_folder(const char *path);
+
+void close_indirect(const int *fd);

@@ -1,0 +1,315 @@
+#include "config/base/json.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "config/base/units.h"
+
+json_object *js_get(json_object *object, const char *path)
+{
+    while (object && *path) {
+        const size_t length = strcspn(path, ".");
+        char key[128];
+        text_copy(key, MIN(length + 1, sizeof key), path);
+        if (!json_object_object_get_ex(object, key, &object))
+            return NULL;
+        path += length + (path[length] == '.');
+    }
+    return object;
+}
+
+static bool is_number(json_object *value)
+{
+    return json_object_is_type(value, json_type_int) ||
+           json_object_is_type(value, json_type_double);
+}
+
+double js_number(json_object *object, const char *path)
+{
+    json_object *value = js_get(object, path);
+    return is_number(value) && isfinite(json_object_get_double(value))
+               ? json_object_get_double(value)
+               : NAN;
+}
+
+uint64_t js_count(json_object *object, const char *path)
+{
+    const double number = js_number(object, path);
+    json_object *value = js_get(object, path);
+    if (json_object_is_type(value, json_type_int))
+        return json_object_get_uint64(value);
+    return number >= 0 && number < 0x1p63 ? (uint64_t)number : 0;
+}
+
+bool js_flag(json_object *object, const char *path)
+{
+    json_object *value = js_get(object, path);
+    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+}
+
+const char *js_text_or(json_object *object, const char *path, const char *otherwise)
+{
+    json_object *value = js_get(object, path);
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : otherwise;
+}
+
+const char *js_text(json_object *object, const char *path)
+{
+    return js_text_or(object, path, NULL);
+}
+
+bool js_text_is(json_object *object, const char *path, const char *text)
+{
+    return text_equal(js_text(object, path), text);
+}
+
+size_t js_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *js_at(json_object *array, size_t index)
+{
+    return index < js_length(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+json_object *js_last(json_object *array)
+{
+    return js_length(array) ? js_at(array, js_length(array) - 1) : NULL;
+}
+
+void js_keys(json_object *object, struct strings *keys)
+{
+    if (!json_object_is_type(object, json_type_object))
+        return;
+    json_object_iter member;
+    json_object_object_foreachC(object, member)
+        strings_add(keys, member.key);
+}
+
+void js_strings(json_object *array, struct strings *texts)
+{
+    JS_EACH(item, array)
+        if (item)
+            strings_add(texts, json_object_get_string(item));
+}
+
+char *js_join(json_object *array, const char *separator)
+{
+    AUTO_STRINGS struct strings texts = {0};
+    js_strings(array, &texts);
+    return strings_join(&texts, separator);
+}
+
+bool js_covers(json_object *newer, json_object *older)
+{
+    AUTO_STRINGS struct strings keys = {0};
+    js_keys(older, &keys);
+    if (keys.count == 0 && js_length(older) == 0)
+        return json_object_equal(newer, older);
+    bool covers = js_length(newer) == js_length(older);
+    for (size_t i = 0; i < keys.count; i++)
+        covers = covers && js_covers(js_get(newer, keys.items[i]), js_get(older, keys.items[i]));
+    JS_EACH(item, older)
+        covers = covers && js_covers(js_at(newer, item_index), item);
+    return covers;
+}
+
+json_object *js_new_object(void)
+{
+    return must_have(json_object_new_object());
+}
+
+json_object *js_new_array(void)
+{
+    return must_have(json_object_new_array());
+}
+
+json_object *js_new_number(double value)
+{
+    if (!isfinite(value))
+        return NULL;
+    struct label number = label_of("%.*g", fabs(value) < 1e9 ? 9 : 15, value);
+    if (!strpbrk(number.text, ".e"))
+        number = label_of("%s.0", number.text);
+    return must_have(json_object_new_double_s(strtod(number.text, NULL), number.text));
+}
+
+json_object *js_new_text(const char *text)
+{
+    if (!text)
+        return NULL;
+    AUTO_FREE char *printable = text_printable(text);
+    return must_have(json_object_new_string(printable));
+}
+
+json_object *js_new_strings(const struct strings *texts)
+{
+    json_object *array = js_new_array();
+    for (size_t i = 0; i < texts->count; i++)
+        js_append(array, js_new_text(texts->items[i]));
+    return array;
+}
+
+json_object *js_copy(json_object *value)
+{
+    json_object *copy = NULL;
+    if (value)
+        json_object_deep_copy(value, &copy, NULL);
+    return copy;
+}
+
+/* A damaged file can have anything where a container should be. */
+static json_object *discard(json_object *value)
+{
+    json_object_put(value);
+    return NULL;
+}
+
+json_object *js_set(json_object *object, const char *key, json_object *value)
+{
+    if (!json_object_is_type(object, json_type_object))
+        return discard(value);
+    json_object_object_add(object, key, value);
+    return value;
+}
+
+json_object *js_append(json_object *array, json_object *value)
+{
+    if (!json_object_is_type(array, json_type_array))
+        return discard(value);
+    json_object_array_add(array, value);
+    return value;
+}
+
+void js_set_number(json_object *object, const char *key, double value)
+{
+    js_set(object, key, js_new_number(value));
+}
+
+void js_set_count(json_object *object, const char *key, uint64_t count)
+{
+    js_set(object, key, must_have(json_object_new_uint64(count)));
+}
+
+void js_set_whole(json_object *object, const char *key, double count)
+{
+    js_set(object, key,
+           fabs(count) < 0x1p63 ? must_have(json_object_new_int64(llround(count))) : NULL);
+}
+
+void js_set_flag(json_object *object, const char *key, bool flag)
+{
+    js_set(object, key, must_have(json_object_new_boolean(flag)));
+}
+
+void js_set_text(json_object *object, const char *key, const char *text)
+{
+    js_set(object, key, js_new_text(text));
+}
+
+void js_set_textf(json_object *object, const char *key, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    js_set_text(object, key, text);
+}
+
+void js_append_textf(json_object *array, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    js_append(array, js_new_text(text));
+}
+
+json_object *js_parse(const struct bytes *content, const char *name, struct error *error)
+{
+    AUTO_FREE char *text = text_of_bytes(content, name, error);
+    if (!text)
+        return NULL;
+    json_tokener *tokener = must_have(json_tokener_new());
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text));
+    const enum json_tokener_error cause = json_tokener_get_error(tokener);
+    if (cause == json_tokener_continue)
+        refuse(error, "%s is truncated: its JSON ends early, after %zu bytes", name, content->size);
+    else if (!value)
+        refuse(error, "%s is not a JSON document: %s at byte %zu", name,
+               cause == json_tokener_success ? "only null" : json_tokener_error_desc(cause),
+               json_tokener_get_parse_end(tokener));
+    json_tokener_free(tokener);
+    return value;
+}
+
+json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error)
+{
+    struct bytes content;
+    if (!file_read_fd(fd, name, limit_bytes, &content, error))
+        return NULL;
+    json_object *value = js_parse(&content, name, error);
+    free(content.data);
+    return value;
+}
+
+json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        return js_read_fd(fd, path, limit_bytes, error);
+    refuse(error, "cannot read %s: %s", path, strerror(errno));
+    return NULL;
+}
+
+static bool fits_one_line(json_object *value)
+{
+    if (json_object_is_type(value, json_type_object))
+        return json_object_object_length(value) == 0;
+    JS_EACH(item, value)
+        if (item && !is_number(item))
+            return false;
+    return true;
+}
+
+static void write_plain(FILE *out, json_object *value)
+{
+    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+}
+
+static void write_indented(FILE *out, json_object *value, int depth)
+{
+    if (fits_one_line(value)) {
+        write_plain(out, value);
+        return;
+    }
+    const bool is_array = json_object_is_type(value, json_type_array);
+    AUTO_STRINGS struct strings keys = {0};
+    js_keys(value, &keys);
+    fputc(is_array ? '[' : '{', out);
+    for (size_t i = 0; i < (is_array ? js_length(value) : keys.count); i++) {
+        fprintf(out, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
+        if (!is_array) {
+            AUTO_JSON json_object *key = js_new_text(keys.items[i]);
+            write_plain(out, key);
+            fputs(": ", out);
+        }
+        write_indented(out,
+                       is_array ? js_at(value, i) : json_object_object_get(value, keys.items[i]),
+                       depth + 1);
+    }
+    fprintf(out, "\n%*s%c", 2 * depth, "", is_array ? ']' : '}');
+}
+
+char *js_format(json_object *value)
+{
+    struct bytes text = {0};
+    FILE *out = must_have(open_memstream(&text.data, &text.size));
+    write_indented(out, value, 0);
+    fputc('\n', out);
+    fclose(out);
+    return must_have(text.data);
+}
+
+void js_release(json_object **value)
+{
+    json_object_put(*value);
+}

@@ -1,0 +1,281 @@
+#include "config/base/text.h"
+
+#include <ctype.h>
+#include <libxml/chvalid.h>
+#include <libxml/uri.h>
+#include <libxml/xmlstring.h>
+#include <stdio.h>
+
+static void strings_take(struct strings *list, char *text)
+{
+    list->items = xreallocarray(list->items, list->count + 2, sizeof *list->items);
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(struct strings *list, const char *text)
+{
+    strings_take(list, xstrdup(text));
+}
+
+void strings_addf(struct strings *list, const char *format, ...)
+{
+    char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    strings_take(list, text);
+}
+
+void strings_add_once(struct strings *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text);
+}
+
+void strings_extend(struct strings *list, const struct strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(list, more->items[i]);
+}
+
+bool strings_contain(const struct strings *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (text_equal(list->items[i], text))
+            return true;
+    return false;
+}
+
+static int compare_versions(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_versions);
+}
+
+char *strings_join(const struct strings *list, const char *separator)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < list->count; i++)
+        size += strlen(list->items[i]) + strlen(separator);
+    char *joined = xcalloc(size, 1);
+    char *end = joined;
+    for (size_t i = 0; i < list->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), list->items[i]);
+    return joined;
+}
+
+char *strings_as_lines(const struct strings *list)
+{
+    AUTO_STRINGS struct strings lines = {0};
+    for (size_t i = 0; i < list->count; i++)
+        strings_take(&lines, text_one_line(list->items[i]));
+    strings_add(&lines, "");
+    return strings_join(&lines, "\n");
+}
+
+void strings_free(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){0};
+}
+
+void strings_split(struct strings *list, const char *text, const char *separators)
+{
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+        const size_t length = strcspn(text, separators);
+        strings_take(list, xstrndup(text, length));
+        text += length;
+    }
+}
+
+bool strings_split_words(struct strings *list, const char *text, struct error *error)
+{
+    AUTO_FREE char *word = xstrdup(text);
+    for (text += strspn(text, " \t"); *text; text += strspn(text, " \t")) {
+        size_t length = 0;
+        char quote = 0;
+        for (; *text && (quote || !isblank((unsigned char)*text)); text++) {
+            if (*text == quote)
+                quote = 0;
+            else if (!quote && (*text == '"' || *text == '\''))
+                quote = *text;
+            else
+                word[length++] = *text;
+        }
+        if (quote)
+            return refuse(error, "a %c quote is not closed", quote);
+        strings_take(list, xstrndup(word, length));
+    }
+    return true;
+}
+
+/* $'...', since plain quotes would leave a line end, or bytes that are not text, in the line. */
+static char *shell_word_in_octal(const char *word)
+{
+    char *quoted = xcalloc(strlen(word) + 1, 4);
+    char *end = stpcpy(quoted, "$'");
+    for (const unsigned char *at = (const unsigned char *)word; *at; at++)
+        end += sprintf(end, *at < ' ' || *at > '~' || strchr("'\\", *at) ? "\\%03o" : "%c", *at);
+    *end = '\'';
+    return quoted;
+}
+
+static char *shell_word(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    if (*word && !word[strspn(word, plain)])
+        return xstrdup(word);
+    AUTO_FREE char *line = text_one_line(word);
+    if (!text_equal(line, word))
+        return shell_word_in_octal(word);
+    char *quoted = xcalloc(strlen(word) + 1, 4);
+    char *end = stpcpy(quoted, "'");
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    *end = '\'';
+    return quoted;
+}
+
+char *strings_as_command(const struct strings *words)
+{
+    AUTO_STRINGS struct strings quoted = {0};
+    for (size_t i = 0; i < words->count; i++)
+        strings_take(&quoted, shell_word(words->items[i]));
+    return strings_join(&quoted, " ");
+}
+
+char *text_next_line(char **rest)
+{
+    char *line = *rest;
+    if (!*line)
+        return NULL;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = end + (text_starts_with(end, "\r\n") ? 2 : *end != 0);
+    *end = 0;
+    return line;
+}
+
+char *text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+        *--end = 0;
+    return text;
+}
+
+void text_copy(char *target, size_t size, const char *source)
+{
+    *(char *)mempcpy(target, source, strnlen(source, size - 1)) = 0;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+    return length >= strlen(suffix) && text_equal(text + length - strlen(suffix), suffix);
+}
+
+/* The length of the printable character at `text`, or 0. */
+static size_t printable_length(const char *text)
+{
+    static const int least_for_length[] = {0, 0, 0xa0, 0x800, 0x10000};
+    int length = (int)strnlen(text, 4);
+    const int code = xmlGetUTF8Char((const xmlChar *)text, &length);
+    const bool continuation = ((unsigned char)*text & 0xc0) == 0x80;
+    if (code < 0 || continuation || code == 0x7f || code < least_for_length[length])
+        return 0;
+    return xmlIsCharQ(code) ? (size_t)length : 0;
+}
+
+char *text_printable(const char *text)
+{
+    char *copy = xcalloc(strlen(text) + 1, 3);
+    for (char *end = copy; *text;) {
+        const size_t length = printable_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, "\uFFFD");
+        text += MAX(length, 1);
+    }
+    return copy;
+}
+
+char *text_one_line(const char *text)
+{
+    char *line = text_printable(text);
+    for (char *at = line; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    return line;
+}
+
+static char *take_from_libxml(void *text)
+{
+    char *copy = xstrdup(text ? text : "");
+    xmlFree(text);
+    return copy;
+}
+
+char *text_escape(const char *bytes)
+{
+    return take_from_libxml(xmlURIEscapeStr(BAD_CAST bytes, BAD_CAST "/ =:"));
+}
+
+char *text_unescape(const char *text)
+{
+    return take_from_libxml(xmlURIUnescapeString(text, 0, NULL));
+}
+
+bool text_stored_as(const char *text, const char *stored)
+{
+    AUTO_FREE char *printable = text_printable(text);
+    return text_equal(printable, stored);
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    enum { LONGEST = 64 };
+    size_t row[LONGEST + 1] = {0};
+    const size_t b_length = strnlen(b, LONGEST);
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i] && i < LONGEST; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            const size_t replaced = diagonal + (strncasecmp(&a[i], &b[j - 1], 1) != 0);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+const char *text_nearest(const char *word, const struct strings *candidates)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const char *candidate = candidates->items[i];
+        const bool cut_short = strlen(word) > 2 && !strncasecmp(candidate, word, strlen(word));
+        const size_t distance = cut_short ? 1 : edit_distance(word, candidate);
+        if (distance < least) {
+            least = distance;
+            nearest = candidate;
+        }
+    }
+    return nearest;
+}

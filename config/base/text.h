@@ -1,0 +1,59 @@
+/* Strings and lists of strings. Text is UTF-8 throughout. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "config/base/memory.h"
+
+#define AUTO_STRINGS __attribute__((cleanup(strings_free)))
+
+/* Owns its items. A list that is not empty ends in NULL, so it can serve as an argv. */
+struct strings {
+    char **items;
+    size_t count;
+};
+
+void strings_add(struct strings *list, const char *text);
+PRINTF_LIKE(2) void strings_addf(struct strings *list, const char *format, ...);
+void strings_add_once(struct strings *list, const char *text);
+void strings_extend(struct strings *list, const struct strings *more);
+bool strings_contain(const struct strings *list, const char *text);
+void strings_sort(struct strings *list); /* "disk2" before "disk10" */
+char *strings_join(const struct strings *list, const char *separator);
+/* Each on one line of its own, whatever it holds. */
+char *strings_as_lines(const struct strings *list);
+void strings_free(struct strings *list);
+
+/* Appends the non-empty pieces of `text` between any of the `separators`. */
+void strings_split(struct strings *list, const char *text, const char *separators);
+/* Appends the words of `text`, where quotes keep spaces in a word. Nothing is expanded. */
+bool strings_split_words(struct strings *list, const char *text, struct error *error);
+/* The words as a line that a shell would read back unchanged. */
+char *strings_as_command(const struct strings *words);
+
+/* Cuts the next line off `*rest`, at LF, CRLF or CR. Returns NULL at the end. */
+char *text_next_line(char **rest);
+char *text_trim(char *text);
+void text_copy(char *target, size_t size, const char *source);
+bool text_equal(const char *a, const char *b); /* false if either is NULL */
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Copies with U+FFFD in place of what JSON, XML or a terminal could not hold as text. */
+char *text_printable(const char *text);
+/* Likewise, and with spaces in place of tabs and line ends. */
+char *text_one_line(const char *text);
+/* Any bytes as printable text, with %XX as in a URL; and back. */
+char *text_escape(const char *bytes);
+char *text_unescape(const char *text);
+/* Whether `stored`, which has been through text_printable, came from `text`. */
+bool text_stored_as(const char *text, const char *stored);
+
+/* The candidate fewest edits away from `word`, ignoring case; NULL if there is none. */
+const char *text_nearest(const char *word, const struct strings *candidates);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

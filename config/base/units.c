@@ -1,0 +1,173 @@
+#include "config/base/units.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "config/base/text.h"
+
+#define DIGITS "0123456789"
+
+struct unit {
+    const char *names; /* separated by spaces */
+    uint64_t factor;
+};
+
+static const struct unit size_units[] = {
+    {"B", 1}, {"K KiB KB", KIB}, {"M MiB MB", MIB}, {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0},
+};
+static const struct unit time_units[] = {
+    {"s sec", NS_PER_S},
+    {"m min", 60 * NS_PER_S},
+    {"h", 3600 * NS_PER_S},
+    {NULL, 0},
+};
+
+bool parse_count(const char *text, uint64_t *count, struct error *error)
+{
+    if (!*text || text[strspn(text, DIGITS)])
+        return refuse(error, "'%.80s' is not a whole number", text);
+    errno = 0;
+    *count = strtoull(text, NULL, 10);
+    return errno == 0 || refuse(error, "'%.80s' is too large", text);
+}
+
+/* Reads the number at the start of `text` and points `*rest` past it. */
+static bool leading_decimal(const char *text, const char *expected, double *value,
+                            const char **rest, struct error *error)
+{
+    const size_t whole = strspn(text, DIGITS);
+    const bool has_mark = text[whole] == '.' || text[whole] == ',';
+    const size_t fraction = has_mark ? strspn(text + whole + 1, DIGITS) : 0;
+    if (whole + fraction == 0 || whole > 20)
+        return refuse(error, "'%.80s' is not %s", text, expected);
+    if (text[whole] == ',' && fraction == 3 && whole >= 1 && whole <= 3 && text[0] != '0')
+        return refuse(
+            error,
+            "the comma in '%.80s' could mark decimals or thousands; write a point or leave it out",
+            text);
+    AUTO_FREE char *number = xstrndup(text, whole + has_mark + fraction);
+    if (has_mark)
+        number[whole] = '.';
+    *value = strtod(number, NULL);
+    *rest = text + whole + has_mark + fraction;
+    return true;
+}
+
+bool parse_decimal(const char *text, double *value, struct error *error)
+{
+    const char *rest = "";
+    if (!leading_decimal(text, "a number", value, &rest, error))
+        return false;
+    return !*rest || refuse(error, "'%.80s' is not a number", text);
+}
+
+/* No name at all means the first unit. */
+static uint64_t unit_factor(const struct unit *units, const char *name)
+{
+    if (!*name)
+        return units->factor;
+    for (; units->names; units++) {
+        AUTO_STRINGS struct strings names = {0};
+        strings_split(&names, units->names, " ");
+        for (size_t i = 0; i < names.count; i++)
+            if (strcasecmp(names.items[i], name) == 0)
+                return units->factor;
+    }
+    return 0;
+}
+
+static bool parse_quantity(const char *text, const struct unit *units, const char *expected,
+                           uint64_t *quantity, struct error *error)
+{
+    double value = 0;
+    const char *rest = "";
+    if (!leading_decimal(text, expected, &value, &rest, error))
+        return false;
+    const uint64_t factor = unit_factor(units, rest + strspn(rest, " "));
+    if (!factor)
+        return refuse(error, "'%.80s' is not %s", text, expected);
+    value = round(value * (double)factor);
+    if (value >= 0x1p62)
+        return refuse(error, "'%.80s' is too large", text);
+    *quantity = (uint64_t)value;
+    return true;
+}
+
+bool parse_size(const char *text, uint64_t *bytes, struct error *error)
+{
+    return parse_quantity(text, size_units, "a size such as 512K, 256M or 2GiB", bytes, error);
+}
+
+bool parse_time(const char *text, uint64_t *ns, struct error *error)
+{
+    return parse_quantity(text, time_units, "a time such as 30, 30s, 5m or 1h", ns, error);
+}
+
+bool parse_choice(const char *text, const char *const *names, unsigned *index, struct error *error)
+{
+    AUTO_STRINGS struct strings known = {0};
+    for (unsigned i = 0; names[i]; i++) {
+        if (strcasecmp(names[i], text) == 0) {
+            *index = i;
+            return true;
+        }
+        strings_add(&known, names[i]);
+    }
+    AUTO_FREE char *list = strings_join(&known, ", ");
+    return refuse(error, "'%.80s' is not one of %s", text, list);
+}
+
+struct label label_of(const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    FORMAT_ARGUMENTS(text, format);
+    struct label label;
+    text_copy(label.text, sizeof label.text, text);
+    return label;
+}
+
+struct label format_number(double value, int decimals)
+{
+    return isfinite(value) ? label_of("%.*f", decimals, value) : label_of("-");
+}
+
+struct label format_percent(double fraction)
+{
+    return isfinite(fraction) ? label_of("%.1f%%", 100 * fraction) : label_of("-");
+}
+
+struct label format_size(double bytes)
+{
+    static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (!isfinite(bytes))
+        return label_of("-");
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(names); unit++)
+        bytes /= 1024;
+    return label_of("%.*f %s", bytes == floor(bytes) ? 0 : 1, bytes, names[unit]);
+}
+
+struct label format_duration(double seconds)
+{
+    if (!isfinite(seconds))
+        return label_of("-");
+    if (seconds < 120)
+        return label_of("%.4g s", round(seconds * 1000) / 1000);
+    const double minutes = round(seconds / 60);
+    if (seconds >= 3600)
+        return label_of("%.0f h %.0f min", floor(minutes / 60), fmod(minutes, 60));
+    seconds = round(seconds);
+    if (fmod(seconds, 60) == 0)
+        return label_of("%.0f min", minutes);
+    return label_of("%.0f min %.0f s", floor(seconds / 60), fmod(seconds, 60));
+}
+
+struct label format_utc(time_t time)
+{
+    struct label label = {{0}};
+    struct tm utc;
+    if (gmtime_r(&time, &utc))
+        strftime(label.text, sizeof label.text, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return label;
+}

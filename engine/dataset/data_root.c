@@ -1,0 +1,97 @@
+#include "engine/dataset/data_root.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "workloads/layout.h"
+
+static int fail_with(int fd, int cause)
+{
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+int home_open_folder(int parent_fd, const char *name, bool create)
+{
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    int fd = openat(parent_fd, name, flags);
+    if (fd < 0 && errno == ENOENT && create &&
+        (mkdirat(parent_fd, name, 0777) == 0 || errno == EEXIST))
+        fd = openat(parent_fd, name, flags);
+    struct stat parent;
+    struct stat child;
+    if (fd < 0 && errno == ENOTDIR)
+        errno = ELOOP;
+    if (fd >= 0 && fstat(parent_fd, &parent) == 0 && fstat(fd, &child) == 0 &&
+        parent.st_dev != child.st_dev)
+        return fail_with(fd, EXDEV);
+    return fd;
+}
+
+int home_open_file(int dir_fd, const char *name, int flags)
+{
+    const int fd = openat(dir_fd, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return fd;
+    const bool would_write_shared = status.st_nlink > 1 && (flags & O_ACCMODE) != O_RDONLY;
+    return !S_ISREG(status.st_mode) || would_write_shared ? fail_with(fd, ELOOP) : fd;
+}
+
+const char *home_error_text(int cause)
+{
+    if (cause == ELOOP)
+        return "it is a link, or something else that aiload did not make; move it away";
+    return cause == EXDEV ? "another file system is mounted on it" : strerror(cause);
+}
+
+/* A power cut can lose the marker and keep what was made after it. An empty folder is what a crash
+ * just after mkdir leaves. Taking either harms nobody, since each set is checked by itself. */
+static bool holds_only_sets(const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!layout_is_set_name(names->items[i]))
+            return false;
+    return true;
+}
+
+static bool claim(int home_fd, const struct strings *names, const char *mount, bool create,
+                  struct error *error)
+{
+    if (strings_contain(names, HOME_MARKER))
+        return true;
+    if (!holds_only_sets(names))
+        return refuse(
+            error,
+            "%s/" HOME_NAME
+            " exists but was not made by aiload, so it is left alone; rename it or use another DIR",
+            mount);
+    if (!create)
+        return true;
+    AUTO_CLOSE const int marker = home_open_file(home_fd, HOME_MARKER, O_WRONLY | O_CREAT);
+    if (marker < 0)
+        return refuse(error, "cannot write in %s/" HOME_NAME ": %s", mount, strerror(errno));
+    fsync(marker);
+    fsync(home_fd);
+    return true;
+}
+
+bool home_open(const char *mount, bool create, int *fd, struct error *error)
+{
+    AUTO_CLOSE const int mount_fd = open(mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct strings names = {0};
+    *fd = -1;
+    if (mount_fd < 0)
+        return refuse(error, "cannot use %s: %s", mount, strerror(errno));
+    AUTO_CLOSE const int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
+    /* A network mount can still open a folder that was removed through another. */
+    if (home_fd < 0 || !folder_list_at(home_fd, ".", &names))
+        return ((errno == ENOENT || errno == ESTALE) && !create) ||
+               refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, home_error_text(errno));
+    if (!claim(home_fd, &names, mount, create, error))
+        return false;
+    *fd = fcntl(home_fd, F_DUPFD_CLOEXEC, 0);
+    return *fd >= 0 || refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, strerror(errno));
+}

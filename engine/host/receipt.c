@@ -1,0 +1,71 @@
+#include "engine/host/receipt.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config/limits.h"
+
+bool receipt_write(const char *mount_point, json_object *receipt, struct error *error)
+{
+    AUTO_FREE char *text = js_format(receipt);
+    const mode_t mask = umask(022); /* the user who runs the benchmark reads it */
+    const bool written = file_replace(mount_point, RECEIPT_FILE, text, error);
+    umask(mask);
+    return written;
+}
+
+void receipt_remove(const char *mount_point)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RECEIPT_FILE, mount_point);
+    unlink(path);
+}
+
+json_object *receipt_read(const char *mount_point, struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RECEIPT_FILE, mount_point);
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status) < 0) {
+        error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
+                  strerror(errno));
+        return NULL;
+    }
+    /* The mount belongs to a user, and root acts on what this file says. */
+    if (status.st_uid != 0) {
+        refuse(error, "%s is not root's, so aiload provision did not write it", path);
+        return NULL;
+    }
+    AUTO_JSON json_object *receipt = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
+    if (js_count(receipt, "format") == RECEIPT_FORMAT)
+        return json_object_get(receipt);
+    if (receipt)
+        refuse(error, "%s has a format that this aiload does not read", path);
+    return NULL;
+}
+
+bool is_mount_point(const char *folder)
+{
+    AUTO_FREE char *parent = xasprintf("%s/..", folder);
+    struct stat own;
+    struct stat above;
+    return stat(folder, &own) == 0 && stat(parent, &above) == 0 &&
+           (own.st_dev != above.st_dev || own.st_ino == above.st_ino);
+}
+
+bool receipt_check_mounted(const char *folder, struct error *error)
+{
+    AUTO_FREE char *copy = xstrdup(folder);
+    for (char *at = copy; strlen(at) > 1 && !is_mount_point(at); at = dirname(at)) {
+        struct error ignored;
+        AUTO_JSON json_object *receipt = receipt_read(at, &ignored);
+        if (text_stored_as(at, js_text(receipt, "mount_point")))
+            return refuse(error,
+                          "%s was provisioned but is not mounted, so it leads to another disk; "
+                          "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,
+                          at, js_text_or(receipt, "uuid", "?"), at);
+    }
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Which of a worker's idle threads wakes when.
+ *
+ * A few threads stand watch, each asleep until one of the next due times; the rest are parked.
+ * If the thread that is serving stalls, the next watch comes anyway, so guarding against stalls
+ * costs no wake-up of its own. The caller holds the worker's lock. */
+#pragma once
+
+#include "config/base/units.h"
+#include "engine/io/clock.h"
+#include "engine/load/queue.h"
+
+/* Watches are at least this far apart, so that at high rates one wake-up serves several ops. */
+#define WATCH_SPACING_NS (80 * NS_PER_US)
+#define WATCHES_AHEAD 4
+#define MOST_WATCHES 8
+
+struct sleeper {
+    sem_t bell;
+    uint64_t wake_ns; /* NEVER if parked */
+    struct sleeper *next_parked;
+    bool listed;
+};
+
+struct roster {
+    struct sleeper *watches[MOST_WATCHES]; /* earliest first */
+    uint32_t watch_count;
+    struct sleeper *parked;
+    uint64_t last_wake_ns;
+};
+
+/* Gives the sleeper the first due time that no watch covers, or parks it. */
+void roster_enlist(struct roster *roster, struct sleeper *sleeper, const struct queue *queue);
+void roster_leave(struct roster *roster, struct sleeper *sleeper, uint64_t now_ns);
+
+bool roster_covers(const struct roster *roster, uint64_t time_ns);
+/* Lists a thread that is about to run as an immediate watch. */
+void roster_expect(struct roster *roster, struct sleeper *sleeper);
+/* Picks a sleeper to run at once, whose bell the caller rings; NULL if there is none. */
+struct sleeper *roster_summon(struct roster *roster);

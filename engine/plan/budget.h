@@ -1,0 +1,16 @@
+/* The workers, threads, descriptors and memory that the generator takes for a number of jobs. */
+#pragma once
+
+#include "engine/plan/plan.h"
+
+struct budget {
+    uint32_t workers;
+    double least_threads;
+    double most_threads; /* that the limits leave room for */
+    double descriptors;  /* these three with the least threads */
+    double memory_bytes;
+    double address_bytes;
+    uint32_t populating_threads;
+};
+
+struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs);

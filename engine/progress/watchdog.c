@@ -1,0 +1,22 @@
+#include "engine/progress/watchdog.h"
+
+#include "config/base/memory.h"
+#include "config/base/units.h"
+#include "engine/io/clock.h"
+
+#define PATIENCE_NS (5 * NS_PER_S)
+#define LONGEST_SILENCE_NS (60 * NS_PER_S)
+
+void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
+                    uint64_t since_ns)
+{
+    const uint64_t now_ns = clock_now_ns();
+    if (now_ns < since_ns + PATIENCE_NS ||
+        (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
+        return;
+    *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
+    AUTO_FREE char *line =
+        xasprintf("%s has been stuck for %.0f s; Ctrl-C stops and keeps the finished points", what,
+                  seconds_of(now_ns - since_ns));
+    observer->notice(line);
+}

@@ -1,0 +1,14 @@
+/* Speaks up about a call that does not return: after 5 s, and ever more rarely after that. */
+#pragma once
+
+#include <stdint.h>
+
+#include "engine/progress/observer.h"
+
+struct watchdog {
+    uint64_t since_ns; /* of the call last reported */
+    uint64_t next_ns;
+};
+
+void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
+                    uint64_t since_ns);

@@ -1,0 +1,259 @@
+#include "engine/provision/vet.h"
+
+#include <blkid/blkid.h>
+#include <errno.h>
+#include <libmount/libmount.h>
+#include <sys/stat.h>
+
+#include "engine/host/blockstack.h"
+#include "engine/host/device_identity.h"
+#include "engine/host/sysfs.h"
+
+static dev_t device_at(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISBLK(status.st_mode) ? status.st_rdev : 0;
+}
+
+/* Frees the table. */
+static void find_in_table(struct libmnt_table *table, dev_t device, struct strings *targets)
+{
+    struct libmnt_iter *iterator = must_have(mnt_new_iter(MNT_ITER_FORWARD));
+    for (struct libmnt_fs *fs = NULL; mnt_table_next_fs(table, iterator, &fs) == 0;) {
+        const char *source = mnt_fs_get_srcpath(fs);
+        if (mnt_fs_get_devno(fs) == device ||
+            (source && *source == '/' && device_at(source) == device))
+            strings_add(targets, mnt_fs_get_target(fs) ? mnt_fs_get_target(fs) : "");
+    }
+    mnt_free_iter(iterator);
+    mnt_unref_table(table);
+}
+
+void device_mount_points(dev_t device, struct strings *mount_points)
+{
+    find_in_table(mnt_new_table_from_file("/proc/self/mountinfo"), device, mount_points);
+}
+
+static bool is_swap(dev_t device)
+{
+    AUTO_STRINGS struct strings found = {0};
+    struct libmnt_table *table = must_have(mnt_new_table());
+    mnt_table_parse_swaps(table, NULL);
+    find_in_table(table, device, &found);
+    return found.count > 0;
+}
+
+static bool check_unused(const char *path, const char *name, struct error *error)
+{
+    const dev_t device = device_at(path);
+    AUTO_STRINGS struct strings mount_points = {0};
+    AUTO_STRINGS struct strings holders = {0};
+    if (!device)
+        return refuse(error, "has no device node at %s, so it cannot be checked", path);
+    device_mount_points(device, &mount_points);
+    sysfs_list(&holders, "/sys/class/block/%s/holders", name);
+    if (mount_points.count)
+        return refuse(error, "is mounted on %s", mount_points.items[0]);
+    if (holders.count)
+        return refuse(error, "is held by %s", holders.items[0]);
+    return !is_swap(device) || refuse(error, "is in use as swap");
+}
+
+static void add_stack(const char *name, struct strings *stack)
+{
+    AUTO_STRINGS struct strings members = {0};
+    strings_add_once(stack, name);
+    blockstack_members_of("", name, &members);
+    for (size_t i = 0; i < members.count; i++)
+        add_stack(members.items[i], stack);
+}
+
+/* A loop device does not claim what it sits on, so nothing would show that it is in use. */
+static bool check_other_name(const char *name, const char *other, struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("/dev/%s", other);
+    AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", other);
+    if (device_at(file))
+        return refuse(error, "%s lies under the loop device %s", name, other);
+    if (file)
+        return refuse(error, "%s is the same device as %s: both are attached to %s", name, other,
+                      file);
+    if (!check_unused(path, other, error))
+        return refuse(error, "%s is the same drive as %s, which %s", name, path, error->message);
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
+    return fd >= 0 || errno != EBUSY ||
+           refuse(error, "%s is the same drive as %s, which is in use, or has a partition that is",
+                  name, path);
+}
+
+/* Checks each device outside `stack` and its partitions that shares bytes with `name` or with what
+ * that is built on.
+ */
+static bool check_outside(const char *name, const struct strings *stack, struct error *error)
+{
+    AUTO_STRINGS struct strings all = {0};
+    sysfs_list(&all, "/sys/class/block");
+    /* Backwards, so that a partition, with the more telling refusal, comes before its disk. */
+    for (size_t i = all.count; i-- > 0;) {
+        AUTO_FREE char *disk = blockstack_parent_of("", all.items[i]);
+        if (strings_contain(stack, all.items[i]) || strings_contain(stack, disk) ||
+            sysfs_number("/sys/class/block/%s/hidden", all.items[i]) == 1)
+            continue;
+        if (devices_overlap(name, all.items[i]) && !check_other_name(name, all.items[i], error))
+            return false;
+    }
+    AUTO_FREE char *parent = blockstack_parent_of("", name);
+    AUTO_STRINGS struct strings members = {0};
+    blockstack_members_of("", parent ? parent : name, &members);
+    for (size_t i = 0; i < members.count; i++)
+        if (!check_outside(members.items[i], stack, error))
+            return false;
+    return true;
+}
+
+bool device_check_other_names(const char *name, struct error *error)
+{
+    AUTO_STRINGS struct strings stack = {0};
+
+    add_stack(name, &stack);
+    return check_outside(name, &stack, error);
+}
+
+char *device_name_at(const char *path)
+{
+    const dev_t device = device_at(path);
+    return device ? blockstack_name_of("", device) : NULL;
+}
+
+/* The kernel's own word, which also covers other mount namespaces and btrfs or ZFS members. */
+static bool check_exclusive(const char *path, const char *name, struct error *error)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
+    if (fd < 0 && errno == EBUSY)
+        return refuse(error, "%s is in use: something has it open exclusively", path);
+    if (fd < 0)
+        return refuse(error, "cannot check %s: %s%s", path, strerror(errno),
+                      errno == EACCES ? "; use sudo" : "");
+    if (sysfs_number("/sys/class/block/%s/ro", name) == 1)
+        return refuse(error, "%s is read-only", path);
+    return sysfs_number("/sys/class/block/%s/size", name) > 0 ||
+           refuse(error, "%s has no size", path);
+}
+
+static const char *probed(blkid_probe probe, const char *tag)
+{
+    const char *value = NULL;
+    return blkid_probe_lookup_value(probe, tag, &value, NULL) == 0 ? value : NULL;
+}
+
+static bool find_signatures(const char *path, struct strings *found, struct strings *holding,
+                            struct error *error)
+{
+    blkid_probe probe = blkid_new_probe_from_filename(path);
+    if (!probe)
+        return refuse(error, "cannot look for signatures on %s: %s", path, strerror(errno));
+    blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_LABEL |
+                                                 BLKID_SUBLKS_BADCSUM);
+    blkid_probe_enable_partitions(probe, 1);
+    blkid_probe_set_partitions_flags(probe, BLKID_PARTS_FORCE_GPT);
+    int result = 0;
+    while ((result = blkid_do_probe(probe)) == 0) {
+        const char *label = probed(probe, "LABEL");
+        if (probed(probe, "TYPE"))
+            strings_addf(found, "%s%s%s on %s", probed(probe, "TYPE"), label ? " labelled " : "",
+                         label ? label : "", path);
+        else
+            strings_addf(found, "a %s partition table on %s",
+                         probed(probe, "PTTYPE") ? probed(probe, "PTTYPE") : "damaged", path);
+        strings_add_once(holding, path);
+    }
+    blkid_free_probe(probe);
+    return result > 0 || refuse(error, "cannot read %s to look for signatures", path);
+}
+
+bool device_check_still_blank(const char *path, struct error *error)
+{
+    AUTO_STRINGS struct strings found = {0};
+    AUTO_STRINGS struct strings holding = {0};
+    return find_signatures(path, &found, &holding, error) &&
+           (!found.count ||
+            fail(error, "%s has appeared since the check, so it is left alone", found.items[0]));
+}
+
+static bool vet_partitions(const char *path, const char *name, struct strings *found,
+                           struct strings *holding, struct error *error)
+{
+    AUTO_STRINGS struct strings entries = {0};
+    blockstack_partitions_of("", name, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        AUTO_FREE char *partition = xasprintf("/dev/%s", entries.items[i]);
+        if (!check_unused(partition, entries.items[i], error))
+            return refuse(error, "%s is in use: its partition %s %s", path, partition,
+                          error->message);
+        if (!find_signatures(partition, found, holding, error))
+            return false;
+    }
+    return true;
+}
+
+static bool vet(json_object *device, const char *path, const char *name, bool may_wipe,
+                struct error *error)
+{
+    AUTO_STRINGS struct strings found = {0};
+    AUTO_STRINGS struct strings holding = {0};
+    if (!check_unused(path, name, error))
+        return refuse(error, "%s %s", path, error->message);
+    if (!vet_partitions(path, name, &found, &holding, error) ||
+        !check_exclusive(path, name, error) || !device_check_other_names(name, error) ||
+        !find_signatures(path, &found, &holding, error))
+        return false;
+    AUTO_FREE char *signatures = strings_join(&found, ", ");
+    js_set_text(device, "path", path);
+    js_set_whole(device, "size_bytes", 512 * sysfs_number("/sys/class/block/%s/size", name));
+    js_set_text(device, "fingerprint", device_identify(name).fingerprint.text);
+    js_set_text(device, "signatures", found.count ? signatures : NULL);
+    js_set(device, "wipe", js_new_strings(&holding));
+    return !found.count || may_wipe ||
+           refuse(error, "%s is not blank: found %s; --wipe would destroy that", path, signatures);
+}
+
+static bool name_all(const struct strings *paths, struct strings *names, struct error *error)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        errno = 0;
+        AUTO_FREE char *name = device_name_at(paths->items[i]);
+        if (!name)
+            return refuse(error, "%s is not a block device%s%s", paths->items[i], errno ? ": " : "",
+                          errno ? strerror(errno) : "");
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (devices_overlap(names->items[earlier], name))
+                return refuse(error, "%s and %s are the same device, or one is part of the other",
+                              paths->items[earlier], paths->items[i]);
+        strings_add(names, name);
+    }
+    return true;
+}
+
+json_object *devices_vet(const struct strings *paths, bool may_wipe, struct error *error)
+{
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_JSON json_object *devices = js_new_array();
+    if (!name_all(paths, &names, error))
+        return NULL;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = realpath(paths->items[i], NULL);
+        if (!vet(js_append(devices, js_new_object()), path ? path : paths->items[i], names.items[i],
+                 may_wipe, error))
+            return NULL;
+    }
+    return json_object_get(devices);
+}
+
+char *device_uuid(const char *path)
+{
+    blkid_probe probe = blkid_new_probe_from_filename(path);
+    const char *uuid = probe && blkid_do_safeprobe(probe) == 0 ? probed(probe, "UUID") : NULL;
+    char *copy = uuid ? xstrdup(uuid) : NULL;
+    blkid_free_probe(probe);
+    return copy;
+}

@@ -1,0 +1,24 @@
+/* Whether block devices may be overwritten. Nothing here writes to one. */
+#pragma once
+
+#include "config/base/json.h"
+
+/* Returns [{path, size_bytes, fingerprint, signatures, wipe[]}], where `wipe` lists what holds the
+ * signatures. Refuses a device that is in use or named twice, under any name, and, without
+ * `may_wipe`, one that is not blank. */
+json_object *devices_vet(const struct strings *paths, bool may_wipe, struct error *error);
+
+/* The UUID in a device's superblock, or NULL. */
+char *device_uuid(const char *path);
+/* Appends every place where the device is mounted. */
+void device_mount_points(dev_t device, struct strings *mount_points);
+
+/* Refuses if the device, or one that it is built on, is in use through another path or loop device.
+ */
+bool device_check_other_names(const char *name, struct error *error);
+
+/* The kernel's name for the block device at `path`; NULL for anything else. */
+char *device_name_at(const char *path);
+
+/* Fails if the device now has any signature. */
+bool device_check_still_blank(const char *path, struct error *error);

@@ -1,0 +1,39 @@
+/* The locked data sets of a plan, and the measuring of one point on them. */
+#pragma once
+
+#include "engine/dataset/dataset.h"
+#include "engine/load/stream.h"
+#include "engine/plan/plan.h"
+#include "engine/progress/observer.h"
+#include "reports/record/timeline.h"
+
+struct rig {
+    const struct plan *plan;
+    const struct observer *observer;
+    struct dataset *sets; /* these two for each site */
+    struct target *targets;
+    struct timeline timeline;
+    json_object *host; /* the inventory */
+    const char *result_folder;
+    size_t points_begun;
+    uint32_t direct_alignment_bytes; /* that every site accepts; 0 if none says */
+    struct strings tried_sites;
+    char *why_no_cache_share;
+};
+
+struct point_order {
+    const struct workload *workload; /* the plan's, or other ops on the same files */
+    uint32_t load;
+    uint64_t warmup_ns, runtime_ns;
+    bool may_end_early; /* once it is plainly failing */
+    json_object *facts; /* more keys for the point; may be NULL */
+    const char *title;
+    double seconds_after; /* expected for the points still to come */
+};
+
+bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *observer,
+              struct error *error);
+void rig_close(struct rig *rig);
+
+/* Populates as far as needed, evicts, warms up and measures. Returns the point. */
+json_object *rig_measure(struct rig *rig, const struct point_order *order, struct error *error);

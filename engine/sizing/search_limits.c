@@ -1,0 +1,166 @@
+#include "engine/sizing/search_limits.h"
+
+#include "config/limits.h"
+#include "engine/cluster/cluster.h"
+#include "engine/plan/preflight.h"
+
+/* Shares of a time limit: some 18 probes, two confirmations, and the rest for populating. */
+#define PROBE_SHARE 0.02
+#define CONFIRMATION_SHARE 0.15
+/* A search populates up to twice the load that it finds. Storage that reads 100 MB/s a job is
+ * taken to write a third of that, in 30% of the time. */
+#define BYTES_PER_JOB_AND_SECOND 5e6
+#define RESERVE_SHARE 0.05
+#define LEAST_JOBS_OF_ROOM 128
+#define JOBS_OF_ROOM_PER_CPU 16
+
+static uint64_t whole_seconds_ns(double seconds, double least, double most)
+{
+    return (uint64_t)fmax(least, fmin(most, floor(seconds))) * NS_PER_S;
+}
+
+/* What the user typed wins over a limit, and a limit over what an rc file says. */
+static bool may_choose(const struct settings *settings, enum setting_id id)
+{
+    return settings->origins[id] < FROM_QUICK;
+}
+
+static bool fit_windows(struct scope *scope, struct settings *settings, struct error *error)
+{
+    const double limit_s = seconds_of(settings->time_limit_ns);
+    if (limit_s > 0 && may_choose(settings, SETTING_WARMUP))
+        settings->warmup_ns = MIN(settings->warmup_ns,
+                                  whole_seconds_ns(limit_s * CONFIRMATION_SHARE / 4, 1, INFINITY));
+    if (limit_s > 0 && may_choose(settings, SETTING_RUNTIME))
+        settings->runtime_ns =
+            MIN(settings->runtime_ns,
+                whole_seconds_ns(limit_s * CONFIRMATION_SHARE * 3 / 4, 2, INFINITY));
+    const double probe_s = limit_s > 0
+                               ? limit_s * PROBE_SHARE
+                               : seconds_of(settings->warmup_ns + settings->runtime_ns) / 15;
+    scope->probe_warmup_ns =
+        MIN(settings->warmup_ns, whole_seconds_ns(probe_s / 4, limit_s > 0 ? 0 : 1, 10));
+    scope->probe_runtime_ns =
+        MIN(settings->runtime_ns, whole_seconds_ns(probe_s - seconds_of(scope->probe_warmup_ns),
+                                                   limit_s > 0 ? 1 : 4, 30));
+    const double least_s = seconds_of(scope->probe_warmup_ns + scope->probe_runtime_ns +
+                                      settings->warmup_ns + settings->runtime_ns);
+    return limit_s == 0 || least_s < limit_s ||
+           refuse(error,
+                  "--time-limit is %s, but one probe and the confirming point take %s; raise it, "
+                  "or lower --warmup and --runtime",
+                  format_duration(limit_s).text, format_duration(least_s).text);
+}
+
+/* Keeps a reserve, and returns the room that is left on all the file systems. */
+static double set_reserve_aside(struct plan *plan)
+{
+    double room_bytes = 0;
+    for (size_t i = 0; i < plan->site_count; i++) {
+        struct filesystem *filesystem = &plan->sites[i].filesystem;
+        filesystem->free_bytes -=
+            fmin(RESERVE_SHARE * filesystem->total_bytes, filesystem->free_bytes / 2);
+        if (filesystem->in_memory)
+            filesystem->free_bytes =
+                fmin(filesystem->free_bytes, plan->resources.free_memory_bytes / 2);
+        room_bytes += plan_is_first_on_device(plan, i) ? filesystem->free_bytes : 0;
+    }
+    return plan->site_count ? room_bytes : INFINITY;
+}
+
+static bool fit_dataset(struct plan *plan, double room_bytes, struct error *error)
+{
+    struct settings *settings = plan->settings;
+    struct workload *workload = &plan->workload;
+    if ((settings->time_limit_ns || settings->max_space_bytes) &&
+        !settings_given(settings, SETTING_DATASET_PER_JOB)) {
+        const double jobs = settings->max_load
+                                ? (double)settings->max_load
+                                : fmax(LEAST_JOBS_OF_ROOM,
+                                       JOBS_OF_ROOM_PER_CPU * cluster_sum(plan->resources.cpus));
+        double bytes =
+            fmin(room_bytes,
+                 settings->max_space_bytes ? (double)settings->max_space_bytes : INFINITY) /
+            jobs;
+        if (settings->time_limit_ns)
+            bytes = fmin(bytes, BYTES_PER_JOB_AND_SECOND * seconds_of(settings->time_limit_ns));
+        bytes = cluster_least(bytes);
+        /* A power of two, so that the next search is likely to find its set already there. */
+        if (bytes < (double)workload->full_bytes)
+            settings->dataset_per_job_bytes =
+                MAX((uint64_t)exp2(floor(log2(fmax(bytes, 1)))), layout_least_bytes(workload));
+        if (settings->dataset_per_job_bytes &&
+            !layout_shrink(workload, settings->dataset_per_job_bytes, error))
+            return false;
+    }
+    if (layout_job_bytes(workload) < workload->full_bytes && !settings_given(settings, SETTING_IO))
+        settings->io = IO_DIRECT;
+    return true;
+}
+
+enum obstacle { OBSTACLE_MAX_LOAD, OBSTACLE_GENERATOR, OBSTACLE_CAPACITY, OBSTACLE_NONE };
+static const char *const obstacle_names[] = {"max-load", "generator", "capacity"};
+
+static enum obstacle obstacle_at(const struct plan *plan, uint32_t load)
+{
+    const struct settings *settings = plan->settings;
+    struct error ignored;
+    if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
+        return OBSTACLE_MAX_LOAD;
+    if (settings->max_space_bytes &&
+        load > settings->max_space_bytes / layout_job_bytes(&plan->workload))
+        return OBSTACLE_CAPACITY;
+    AUTO_JSON json_object *needs = preflight_own_needs(plan, load, &ignored);
+    JS_EACH(need, needs)
+        if (!js_flag(need, "fits"))
+            return js_text_is(need, "resource", "space") || js_text_is(need, "resource", "inodes")
+                       ? OBSTACLE_CAPACITY
+                       : OBSTACLE_GENERATOR;
+    return needs ? OBSTACLE_NONE : OBSTACLE_GENERATOR;
+}
+
+static void find_cap(struct scope *scope, const struct plan *plan)
+{
+    uint32_t too_high = 2;
+    for (scope->cap = 1; obstacle_at(plan, too_high) == OBSTACLE_NONE; too_high *= 2)
+        scope->cap = too_high;
+    while (scope->cap + 1 < too_high) {
+        const uint32_t middle = (scope->cap + too_high) / 2;
+        *(obstacle_at(plan, middle) != OBSTACLE_NONE ? &too_high : &scope->cap) = middle;
+    }
+    /* The client with the least room decides. */
+    scope->cap = (uint32_t)cluster_least(scope->cap);
+    const enum obstacle obstacle = obstacle_at(plan, scope->cap + 1);
+    scope->capped_by = obstacle_names[(int)cluster_least(MIN(obstacle, OBSTACLE_CAPACITY))];
+}
+
+bool scope_fit(struct scope *scope, struct plan *plan, struct error *error)
+{
+    struct settings *settings = plan->settings;
+    plan->workload.limits.max_latency_ms = settings->max_latency_ms;
+    plan->workload.limits.max_p99_ms = settings->max_p99_ms;
+    if (!fit_windows(scope, settings, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
+        return false;
+    const uint64_t job_bytes = layout_job_bytes(&plan->workload);
+    if (settings->max_space_bytes && settings->max_space_bytes < job_bytes)
+        return refuse(error, "--max-space is %s, but one job needs %s",
+                      format_size((double)settings->max_space_bytes).text,
+                      format_size((double)job_bytes).text);
+    find_cap(scope, plan);
+    scope->most_seconds = (2 * floor(log2(scope->cap)) + 3) *
+                              seconds_of(scope->probe_warmup_ns + scope->probe_runtime_ns) +
+                          seconds_of(settings->warmup_ns + settings->runtime_ns);
+    if (settings->time_limit_ns)
+        scope->most_seconds = fmin(scope->most_seconds, seconds_of(settings->time_limit_ns));
+    return true;
+}
+
+json_object *scope_to_json(const struct scope *scope)
+{
+    json_object *object = js_new_object();
+    js_set_number(object, "probe_warmup_s", seconds_of(scope->probe_warmup_ns));
+    js_set_number(object, "probe_runtime_s", seconds_of(scope->probe_runtime_ns));
+    js_set_count(object, "cap", scope->cap);
+    js_set_text(object, "capped_by", scope->capped_by);
+    return object;
+}

@@ -1,0 +1,15 @@
+/* How far a search may go and how long it takes, fitted to the user's limits and to the machine. */
+#pragma once
+
+#include "engine/plan/plan.h"
+
+struct scope {
+    uint64_t probe_warmup_ns, probe_runtime_ns;
+    uint32_t cap;
+    const char *capped_by; /* "max-load", "capacity" or "generator" */
+    double most_seconds;   /* of warm-up and measuring, if one confirmation is enough */
+};
+
+/* May shrink the plan's data set, and set its windows and I/O mode, where the user gave none. */
+bool scope_fit(struct scope *scope, struct plan *plan, struct error *error);
+json_object *scope_to_json(const struct scope *scope);

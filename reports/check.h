@@ -1,9 +1,0 @@
-/* `aiload check`: whether a result conforms, how narrowly its points passed, and what it still
- * lacks. */
-#pragma once
-
-#include "config/json.h"
-
-/* {conforming, rules[], points[], empty_fields[]} */
-json_object *check_record(json_object *record);
-char *check_text(json_object *check);

@@ -1,0 +1,198 @@
+#include "reports/formats/chart.h"
+
+#include <math.h>
+
+#include "config/base/units.h"
+#include "reports/formats/svg.h"
+
+#define LEFT 48
+#define RIGHT 16
+#define LINE_HEIGHT 16
+#define CHARACTER_WIDTH 6.6
+#define COLOURS 8
+#define MOST_TICKS 40
+
+/* For a log axis, the bounds and the step are powers of ten. */
+struct axis {
+    double low, high, step;
+    double from_px, to_px;
+    bool log;
+};
+
+void chart_series(struct chart *chart, const char *name)
+{
+    chart->series = xreallocarray(chart->series, chart->count + 1, sizeof *chart->series);
+    chart->series[chart->count++] = (struct chart_series){xstrdup(name), NULL, 0};
+}
+
+void chart_mark(struct chart *chart, double x, double y, bool invalid)
+{
+    struct chart_series *series = &chart->series[chart->count - 1];
+    const bool drawable = x >= 0 && x < 1e18 && y < 1e18 && (chart->log_y ? y > 1e-9 : y >= 0);
+    series->marks = xreallocarray(series->marks, series->count + 1, sizeof *series->marks);
+    series->marks[series->count++] =
+        (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
+}
+
+static struct axis linear_axis(double highest, double least_step, double ticks)
+{
+    highest = highest > 1e-9 ? highest : 1;
+    const double magnitude = pow(10, floor(log10(highest / ticks)));
+    const double ratio = highest / ticks / magnitude;
+    const double step = fmax(least_step, magnitude * (ratio <= 1   ? 1
+                                                      : ratio <= 2 ? 2
+                                                      : ratio <= 5 ? 5
+                                                                   : 10));
+    return (struct axis){.high = step * ceil(highest / step - 1e-9), .step = step};
+}
+
+static struct axis log_axis(double lowest, double highest, double ticks)
+{
+    const double low = isfinite(lowest) ? floor(log10(lowest)) : 0;
+    const double decades = isfinite(lowest) ? fmax(1, ceil(log10(highest)) - low) : 1;
+    const double step = ceil(decades / ticks);
+    return (struct axis){
+        .low = low, .high = low + step * ceil(decades / step), .step = step, .log = true};
+}
+
+static double place(const struct axis *axis, double value)
+{
+    return axis->from_px + (axis->to_px - axis->from_px) *
+                               ((axis->log ? log10(value) : value) - axis->low) /
+                               (axis->high - axis->low);
+}
+
+static struct label tick_text(double value)
+{
+    if (value >= 1e6)
+        return label_of("%gM", value / 1e6);
+    return value >= 1e4 ? label_of("%gk", value / 1e3) : label_of("%g", value);
+}
+
+static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
+{
+    double highest_x = 0;
+    double lowest_y = INFINITY;
+    double highest_y = 0;
+    for (const struct chart_series *series = chart->series; series < chart->series + chart->count;
+         series++) {
+        for (size_t i = 0; i < series->count; i++) {
+            highest_x = fmax(highest_x, series->marks[i].x);
+            lowest_y = fmin(lowest_y, series->marks[i].y);
+            highest_y = fmax(highest_y, series->marks[i].y);
+        }
+    }
+    const double y_ticks = chart->plot_height > 100 ? 6 : 3;
+    *x = linear_axis(highest_x * (chart->dotted ? 1.02 : 1), 1, chart->width / 55);
+    *y = chart->log_y ? log_axis(lowest_y, highest_y, y_ticks)
+                      : linear_axis(1.05 * highest_y, 0, y_ticks);
+}
+
+static void draw_axes(xmlNode *svg, const struct axis *x, const struct axis *y)
+{
+    for (int i = 0; i < MOST_TICKS && y->low + i * y->step < y->high + y->step / 2; i++) {
+        const double value = y->log ? pow(10, y->low + i * y->step) : i * y->step;
+        svg_line(svg, i ? "grid" : "axis", x->from_px, place(y, value), x->to_px, place(y, value));
+        svg_text(svg, "tick", x->from_px - 6, place(y, value) + 4, "end", tick_text(value).text);
+    }
+    for (int i = 0; i < MOST_TICKS && i * x->step < x->high + x->step / 2; i++) {
+        svg_line(svg, "axis", place(x, i * x->step), y->from_px, place(x, i * x->step),
+                 y->from_px + 4);
+        svg_text(svg, "tick", place(x, i * x->step), y->from_px + LINE_HEIGHT, "middle",
+                 tick_text(i * x->step).text);
+    }
+}
+
+static xmlNode *draw_cross(xmlNode *svg, double x, double y)
+{
+    return svg_path(svg, "invalid", label_of("M%.1f %.1fl10 10m0 -10l-10 10", x - 5, y - 5).text);
+}
+
+static bool is_drawn(const struct chart_series *series, size_t index)
+{
+    return index < series->count && !isnan(series->marks[index].y);
+}
+
+static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, const struct axis *x,
+                        const struct axis *y)
+{
+    const struct chart_series *series = &chart->series[index];
+    AUTO_STRINGS struct strings steps = {0};
+    for (size_t i = 0; i < series->count; i++)
+        if (is_drawn(series, i))
+            strings_addf(&steps, "%c%.1f %.1f", is_drawn(series, i - 1) ? 'L' : 'M',
+                         place(x, series->marks[i].x), place(y, series->marks[i].y));
+    AUTO_FREE char *commands = strings_join(&steps, "");
+    svg_path(svg, label_of("curve s%zu", index % COLOURS).text, commands);
+    for (size_t i = 0; i < series->count; i++) {
+        const struct chart_mark *mark = &series->marks[i];
+        const bool alone = !is_drawn(series, i - 1) && !is_drawn(series, i + 1);
+        if (!is_drawn(series, i) || !(chart->dotted || alone))
+            continue;
+        xmlNode *symbol = mark->invalid ? draw_cross(svg, place(x, mark->x), place(y, mark->y))
+                                        : svg_dot(svg, label_of("dot s%zu", index % COLOURS).text,
+                                                  place(x, mark->x), place(y, mark->y), 3);
+        xml_addf(symbol, "title", "%s %g: %.4g%s", series->name, mark->x, mark->y,
+                 mark->invalid ? " (invalid)" : "");
+    }
+}
+
+static bool has_invalid(const struct chart *chart)
+{
+    for (size_t s = 0; s < chart->count; s++)
+        for (size_t i = 0; i < chart->series[s].count; i++)
+            if (chart->series[s].marks[i].invalid)
+                return true;
+    return false;
+}
+
+/* Returns the height that it took. */
+static double draw_legend(xmlNode *svg, const struct chart *chart, double top)
+{
+    double x = LEFT;
+    double y = top;
+    for (size_t i = 0; i < chart->count + has_invalid(chart); i++) {
+        AUTO_FREE char *name =
+            svg_shorten(i < chart->count ? chart->series[i].name : "invalid point", 54);
+        const double width = 28 + CHARACTER_WIDTH * xmlUTF8Strlen(BAD_CAST name);
+        if (!*name)
+            continue;
+        if (y == top || x + width > chart->width) {
+            x = LEFT;
+            y += LINE_HEIGHT;
+        }
+        if (i < chart->count)
+            svg_line(svg, label_of("curve s%zu", i % COLOURS).text, x, y - 4, x + 14, y - 4);
+        else
+            draw_cross(svg, x + 7, y - 4);
+        svg_text(svg, "legend", x + 18, y, "start", name);
+        x += width;
+    }
+    return y - top;
+}
+
+void chart_draw(struct chart *chart, xmlNode *figure)
+{
+    struct axis x;
+    struct axis y;
+    fit_axes(chart, &x, &y);
+    x.from_px = LEFT;
+    x.to_px = chart->width - RIGHT;
+    y.to_px = LINE_HEIGHT + 10;
+    y.from_px = y.to_px + chart->plot_height;
+    xmlNode *svg = svg_new(figure, chart->width, 0, chart->y_label);
+    svg_text(svg, "label", 2, 12, "start", chart->y_label);
+    draw_axes(svg, &x, &y);
+    for (size_t i = 0; i < chart->count; i++)
+        draw_series(svg, chart, i, &x, &y);
+    const double bottom = y.from_px + LINE_HEIGHT * (chart->x_label ? 2 : 1);
+    if (chart->x_label)
+        svg_text(svg, "label", (x.from_px + x.to_px) / 2, bottom, "middle", chart->x_label);
+    xml_setf(svg, "viewBox", "0 0 %.0f %.0f", chart->width,
+             bottom + draw_legend(svg, chart, bottom + 2) + 8);
+    for (size_t i = 0; i < chart->count; i++) {
+        free(chart->series[i].name);
+        free(chart->series[i].marks);
+    }
+    free(chart->series);
+}

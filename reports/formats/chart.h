@@ -1,0 +1,33 @@
+/* Line charts. */
+#pragma once
+
+#include "config/base/xml.h"
+
+#define CHART_WIDTH 440
+
+struct chart_mark {
+    double x, y; /* a mark with a NAN is a gap */
+    bool invalid;
+};
+
+struct chart_series {
+    char *name;
+    struct chart_mark *marks;
+    size_t count;
+};
+
+struct chart {
+    const char *x_label; /* may be NULL */
+    const char *y_label;
+    bool log_y;  /* otherwise the axis starts at 0 */
+    bool dotted; /* a dot on each mark */
+    double width, plot_height;
+    struct chart_series *series;
+    size_t count;
+};
+
+/* Adds a series, to which chart_mark then adds. `name` may be "" to stay out of the legend. */
+void chart_series(struct chart *chart, const char *name);
+void chart_mark(struct chart *chart, double x, double y, bool invalid);
+/* Adds an SVG to the figure, and frees the series. */
+void chart_draw(struct chart *chart, xmlNode *figure);

@@ -1,0 +1,34 @@
+/* What a report says, apart from how it looks: an XML tree of sections that each format renders.
+ * reports/disclosure.xsd describes the elements. */
+#pragma once
+
+#include "config/base/xml.h"
+#include "config/settings.h"
+
+enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING };
+
+/* Returns the root; AUTO_TREE frees it. */
+PRINTF_LIKE(2) xmlNode *document_new(const char *root_name, const char *title_format, ...);
+/* `title` is NULL for an opening section that continues the document's title. */
+xmlNode *document_section(xmlNode *root, const char *id, const char *title);
+
+PRINTF_LIKE(3) void document_headline(xmlNode *section, const char *label, const char *format, ...);
+PRINTF_LIKE(3) void document_field(xmlNode *section, const char *label, const char *format, ...);
+PRINTF_LIKE(3) void document_paragraph(xmlNode *section, enum tone tone, const char *format, ...);
+PRINTF_LIKE(2) void document_item(xmlNode *section, const char *format, ...);
+void document_code(xmlNode *section, const char *line);
+/* Returns the parent for an SVG drawing. Only HTML shows it. */
+xmlNode *document_figure(xmlNode *section, const char *caption);
+
+/* Columns are separated by "|", and one that starts with ">" is aligned right. */
+xmlNode *document_table(xmlNode *section, const char *columns);
+PRINTF_LIKE(3) void document_column(xmlNode *table, bool right, const char *format, ...);
+xmlNode *document_row(xmlNode *table, enum tone tone);
+PRINTF_LIKE(2) void document_cell(xmlNode *row, const char *format, ...);
+void document_text_cell(xmlNode *row, json_object *object, const char *path); /* or "unknown" */
+void document_number_cell(xmlNode *row, json_object *object, const char *path, int decimals);
+
+char *document_to_text(xmlNode *root);
+char *document_to_html(xmlNode *root);
+/* As text, HTML or XML. The two without pictures remove them from the document. */
+char *document_render(xmlNode *root, enum report_format format);

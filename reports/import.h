@@ -1,6 +1,0 @@
-/* A published table or an sfssum file, as a result. */
-#pragma once
-
-#include "config/json.h"
-
-json_object *import_parse(const struct bytes *content, const char *name, struct error *error);

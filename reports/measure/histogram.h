@@ -1,0 +1,43 @@
+/* Latencies: exact count, sum and maximum, and percentiles within 1%. Recording never allocates. */
+#pragma once
+
+#include "config/base/json.h"
+#include "config/base/units.h"
+
+#define HISTOGRAM_STEP_BITS 6 /* 64 buckets to each doubling */
+#define HISTOGRAM_TOP_BITS 50 /* 13 days */
+#define HISTOGRAM_BUCKETS ((HISTOGRAM_TOP_BITS - HISTOGRAM_STEP_BITS + 1) << HISTOGRAM_STEP_BITS)
+
+struct histogram {
+    uint128_t sum_ns; /* 2^32 ops of 5 s would overflow 64 bits */
+    uint64_t count;
+    uint64_t max_ns;
+    uint64_t buckets[HISTOGRAM_BUCKETS];
+};
+
+static inline uint32_t histogram_bucket(uint64_t ns)
+{
+    if (ns >> HISTOGRAM_TOP_BITS)
+        return HISTOGRAM_BUCKETS - 1;
+    const uint32_t shift =
+        (uint32_t)(63 - __builtin_clzll(ns | 1u << HISTOGRAM_STEP_BITS)) - HISTOGRAM_STEP_BITS;
+    return (shift << HISTOGRAM_STEP_BITS) + (uint32_t)(ns >> shift);
+}
+
+static inline void histogram_record(struct histogram *histogram, uint64_t ns)
+{
+    histogram->buckets[histogram_bucket(ns)]++;
+    histogram->count++;
+    histogram->sum_ns += ns;
+    histogram->max_ns = MAX(histogram->max_ns, ns);
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from);
+/* NAN when nothing was recorded. */
+double histogram_mean_ms(const struct histogram *histogram);
+double histogram_percentile_ms(const struct histogram *histogram, double percent);
+
+/* {mean, p50, p99, p999, max}, in milliseconds. */
+json_object *histogram_summary(const struct histogram *histogram);
+/* {lower_ns, counts} of the buckets in use. */
+json_object *histogram_buckets(const struct histogram *histogram);

@@ -1,0 +1,84 @@
+#include "reports/measure/steadiness.h"
+
+#include "reports/measure/statistics.h"
+
+#define MOST_SAMPLES 150
+#define LEAST_SECONDS_FOR_DRIFT 6
+#define LATENCY_DRIFT_RATIO 1.5
+#define LATENCY_DRIFT_LEAST_MS 0.1
+#define RATE_DRIFT_RATIO 1.1
+
+json_object *steadiness_series(const struct second_tally *seconds, double window_s)
+{
+    const uint64_t count = (uint64_t)ceil(window_s);
+    const uint64_t step = MAX(divide_up(count, MOST_SAMPLES), 1);
+    json_object *series = js_new_object();
+    js_set_count(series, "step_s", step);
+    json_object *rates = js_set(series, "ops_per_s", js_new_array());
+    json_object *means = js_set(series, "mean_ms", js_new_array());
+    json_object *maxima = js_set(series, "max_ms", js_new_array());
+    for (uint64_t first = 0; first < count; first += step) {
+        struct second_tally sum = {0};
+        for (uint64_t s = first; s < MIN(first + step, count); s++)
+            second_tally_merge(&sum, &seconds[s]);
+        js_append(rates,
+                  js_new_number((double)sum.ops / fmin((double)step, window_s - (double)first)));
+        js_append(means, js_new_number(second_tally_mean_ms(&sum)));
+        js_append(maxima, js_new_number(second_tally_max_ms(&sum)));
+    }
+    return series;
+}
+
+/* Quartiles, so that a single stall is not taken for a trend. */
+struct spread {
+    double low, median, high;
+};
+
+static double ops_of(const struct second_tally *second)
+{
+    return (double)second->ops;
+}
+
+static struct spread spread_of(const struct second_tally *seconds, size_t count,
+                               double (*figure)(const struct second_tally *))
+{
+    AUTO_FREE double *values = xcalloc(count, sizeof *values);
+    size_t known = 0;
+    for (size_t s = 0; s < count; s++)
+        if (!isnan(figure(&seconds[s])))
+            values[known++] = figure(&seconds[s]);
+    return (struct spread){statistics_quantile(values, known, 0.25),
+                           statistics_quantile(values, known, 0.5),
+                           statistics_quantile(values, known, 0.75)};
+}
+
+static bool clearly_above(struct spread a, struct spread b, double ratio, double least_gap)
+{
+    return a.median > b.median * ratio && a.low - b.high > least_gap;
+}
+
+static bool clearly_apart(struct spread a, struct spread b, double ratio, double least_gap)
+{
+    return clearly_above(a, b, ratio, least_gap) || clearly_above(b, a, ratio, least_gap);
+}
+
+char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams)
+{
+    const size_t count = (size_t)window_s;
+    if (count < LEAST_SECONDS_FOR_DRIFT)
+        return NULL;
+    const size_t third = count / 3;
+    struct spread first = spread_of(seconds, third, second_tally_mean_ms);
+    struct spread last = spread_of(seconds + count - third, third, second_tally_mean_ms);
+    if (clearly_apart(first, last, LATENCY_DRIFT_RATIO, LATENCY_DRIFT_LEAST_MS))
+        return xasprintf(
+            "latency went from %.3f ms in the first third of the window to %.3f ms in the last",
+            first.median, last.median);
+    first = spread_of(seconds, third, ops_of);
+    last = spread_of(seconds + count - third, third, ops_of);
+    if (clearly_apart(first, last, RATE_DRIFT_RATIO, (double)streams))
+        return xasprintf(
+            "the rate went from %.0f ops/s in the first third of the window to %.0f in the last",
+            first.median, last.median);
+    return NULL;
+}

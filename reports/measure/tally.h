@@ -1,0 +1,81 @@
+/* What workers count in a measuring window. It holds no pointers, and tallies merge exactly. */
+#pragma once
+
+#include "reports/measure/histogram.h"
+#include "workloads/layout.h"
+
+struct op_tally {
+    uint64_t completed; /* without error, inside the window */
+    uint64_t bytes;
+    struct histogram latency;
+    struct histogram from_schedule;
+};
+
+struct component_tally {
+    uint64_t due;
+    uint64_t credited; /* of those due: the completed, and each stream's one op in flight */
+    struct op_tally kinds[OP_KIND_COUNT];
+};
+
+struct tally {
+    uint32_t component_count;
+    uint64_t never_issued;
+    uint64_t errors; /* failed ops and wrong data, in the warm-up too */
+    char first_error[1024];
+    uint64_t damaged_files; /* read in the window, and found damaged after it */
+    char first_damaged[1024];
+
+    struct stream_id slowest_stream;
+    double slowest_fraction;
+
+    /* Evidence on the generator: how late it started ops whose stream was free... */
+    uint64_t idle_ops;
+    uint128_t idle_lateness_ns;
+    /* ...and where the streams that fell behind spent the window. */
+    uint128_t behind_in_storage_ns;
+    uint128_t behind_waiting_ns;
+    /* The time that all streams spent inside calls, and that the threads waited for a CPU. */
+    uint128_t in_storage_ns;
+    double cpu_wait_ns; /* NAN if the kernel does not say */
+
+    uint64_t threads;
+    uint64_t threads_in_place; /* found on their NUMA node at the end, with their buffer */
+    uint64_t threads_denied;   /* times that the cap on threads left an op waiting */
+    uint64_t ringless_transfers;
+
+    struct component_tally components[];
+};
+
+size_t tally_size(uint32_t component_count);
+struct tally *tally_new(uint32_t component_count);
+void tally_merge(struct tally *into, const struct tally *from);
+
+#define TALLY_ALL (-1)
+/* A new sum over one component or TALLY_ALL, and one op kind or TALLY_ALL. */
+struct op_tally *tally_sum(const struct tally *tally, int component, int kind);
+
+/* One second of one component, by the time that its ops completed. */
+struct second_tally {
+    uint64_t ops;
+    uint64_t bytes;
+    uint64_t max_ns;
+    double sum_ns;
+};
+
+static inline void second_tally_merge(struct second_tally *into, const struct second_tally *from)
+{
+    into->ops += from->ops;
+    into->bytes += from->bytes;
+    into->max_ns = MAX(into->max_ns, from->max_ns);
+    into->sum_ns += from->sum_ns;
+}
+
+static inline double second_tally_mean_ms(const struct second_tally *second)
+{
+    return second->ops ? second->sum_ns / (double)second->ops / (double)NS_PER_MS : NAN;
+}
+
+static inline double second_tally_max_ms(const struct second_tally *second)
+{
+    return second->ops ? (double)second->max_ns / (double)NS_PER_MS : NAN;
+}

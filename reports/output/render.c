@@ -1,0 +1,98 @@
+#include "reports/output/render.h"
+
+#include "reports/formats/csv.h"
+#include "reports/measure/drives.h"
+#include "reports/record/record.h"
+#include "reports/sections/baseline.h"
+#include "reports/sections/clients.h"
+#include "reports/sections/curves.h"
+#include "reports/sections/disclosure.h"
+#include "reports/sections/performance.h"
+#include "reports/system/autofill.h"
+
+static const char *noun_for(json_object *record)
+{
+    if (js_text_is(record, "kind", "import"))
+        return "imported result";
+    return js_text_is(record, "kind", "run") ? "result" : js_text_or(record, "kind", "");
+}
+
+static xmlNode *start_document(json_object *record, json_object *sut)
+{
+    const char *vendor = js_text_or(sut, "vendor", "");
+    const char *product = js_text_or(sut, "product", "");
+    const char *workload =
+        js_text_is(record, "kind", "baseline") ? "" : js_text_or(record, "workload.name", "");
+    return document_new("disclosure", "aiload %s%s%s%s%s%s%s", workload, *workload ? " " : "",
+                        noun_for(record), *vendor || *product ? ": " : "", vendor,
+                        *vendor && *product ? " " : "", product);
+}
+
+static void describe_findings(xmlNode *root, json_object *record)
+{
+    if (js_text_is(record, "kind", "baseline"))
+        baseline_describe(root, record);
+    else
+        performance_summary(root, record);
+}
+
+char *render_summary(json_object *record)
+{
+    AUTO_JSON json_object *sut = autofill_merged(record);
+    AUTO_TREE xmlNode *root = start_document(record, sut);
+    describe_findings(root, record);
+    return document_to_text(root);
+}
+
+static void copy_attribute(xmlNode *node, const char *name, json_object *object, const char *path)
+{
+    if (js_get(object, path))
+        xml_set(node, name, json_object_get_string(js_get(object, path)));
+}
+
+/* For programs, which should not have to parse the tables' rounded text. */
+static void add_figures_as_data(xmlNode *root, json_object *record)
+{
+    static const char *const of_record[] = {"format", "kind", "status", "conforming"};
+    static const char *const of_score[][2] = {
+        {"load", "load"},
+        {"overall-response-time-ms", "overall_response_time_ms"},
+        {"at-least", "at_least"},
+        {"stopped-by", "stopped_by"}};
+    static const char *const of_point[][2] = {{"load", "load"},
+                                              {"valid", "valid"},
+                                              {"latency-ms", "latency_ms.mean"},
+                                              {"ops-per-s", "ops_per_s"},
+                                              {"bytes-per-s", "bytes_per_s"},
+                                              {"disclosure-mb-per-s", "disclosure_mb_per_s"}};
+    for (size_t i = 0; i < COUNT_OF(of_record); i++)
+        copy_attribute(root, of_record[i], record, of_record[i]);
+    xmlNode *score = js_get(record, "score") ? xml_add(root, "score", NULL) : NULL;
+    for (size_t i = 0; score && i < COUNT_OF(of_score); i++)
+        copy_attribute(score, of_score[i][0], js_get(record, "score"), of_score[i][1]);
+    JS_EACH(point, js_get(record, "points")) {
+        xmlNode *node = xml_add(root, "point", NULL);
+        for (size_t i = 0; i < COUNT_OF(of_point); i++)
+            copy_attribute(node, of_point[i][0], point, of_point[i][1]);
+    }
+}
+
+char *render_record(json_object *record, enum report_format format)
+{
+    if (format == FORMAT_JSON)
+        return js_format(record);
+    if (format == FORMAT_CSV)
+        return csv_of_record(record);
+    AUTO_JSON json_object *sut = autofill_merged(record);
+    AUTO_TREE xmlNode *root = start_document(record, sut);
+    add_figures_as_data(root, record);
+    describe_findings(root, record);
+    if (js_get(record, "host") || js_get(record, "sut"))
+        disclosure_describe_system(root, record, sut);
+    disclosure_describe_test(root, record);
+    clients_describe(root, record);
+    curves_draw_timelines(root, record);
+    performance_details(root, record);
+    drive_figures_describe(root, record);
+    return document_render(root, format);
+}

@@ -1,0 +1,107 @@
+#include "reports/output/sfssum.h"
+
+#include <xxhash.h>
+
+#include "config/base/xml.h"
+#include "reports/record/record.h"
+
+const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS] = {
+    {"business_metric", NULL, 10, 0},
+    {"op rate", "ops/s", 12, 2},
+    {"achieved rate", "ops/s", 12, 3},
+    {"average latency", "milliseconds", 11, 3},
+    {"overall throughput", "KB/s", 12, 3},
+    {"read throughput", "KB/s", 12, 3},
+    {"write throughput", "KB/s", 12, 3},
+    {"run time", "seconds", 5, 0},
+    {"clients", NULL, 4, 0},
+    {"processes per client", NULL, 5, 0},
+    {"file size", "KB", 10, 0},
+    {"client data set size", "MiB", 12, 0},
+    {"starting data set size", "MiB", 12, 0},
+    {"initial file space", "MiB", 12, 0},
+    {"maximum file space", "MiB", 12, 0},
+};
+
+struct figures {
+    double of[SFSSUM_COLUMNS];
+};
+
+/* The set never grows during a point, so its three total sizes are the same. */
+static struct figures figures_of(json_object *record, json_object *point)
+{
+    const double load = js_number(point, "load");
+    const double clients = fmax(1, (double)js_length(js_get(record, "clients")));
+    const double set_mib = js_number(point, "dataset_bytes") / (double)MIB;
+    return (struct figures){{
+        load,
+        js_number(point, "requested_ops_per_s"),
+        js_number(point, "ops_per_s"),
+        js_number(point, "latency_ms.mean"),
+        js_number(point, "bytes_per_s") / 1024,
+        js_number(point, "read_bytes_per_s") / 1024,
+        js_number(point, "write_bytes_per_s") / 1024,
+        js_number(point, "seconds"),
+        clients,
+        ceil(load / clients) * js_number(record, "workload.streams_per_job"),
+        js_number(record, "workload.mean_file_bytes") / 1024,
+        set_mib / clients,
+        set_mib,
+        set_mib,
+        set_mib,
+    }};
+}
+
+char *sfssum_text(json_object *record)
+{
+    AUTO_STRINGS struct strings parts = {0};
+    strings_add(&parts, "  Business    Requested     Achieved     Avg Lat       Total          "
+                        "Read        Write   Run    #    Cl   Avg File      Cl Data   Start Data   "
+                        " Init File     Max File   Workload       Valid\n"
+                        "    Metric      Op Rate      Op Rate        (ms)        KBps          "
+                        "KBps         KBps   Sec   Cl  Proc    Size KB      Set MiB      Set MiB   "
+                        "   Set MiB    Space MiB       Name         Run\n");
+    JS_EACH(point, js_get(record, "points")) {
+        const struct figures figures = figures_of(record, point);
+        for (int column = 0; column < SFSSUM_COLUMNS; column++)
+            strings_addf(&parts, "%*.*f ", sfssum_metrics[column].width,
+                         sfssum_metrics[column].decimals, figures.of[column]);
+        strings_addf(&parts, "%10s%s\n", js_text_or(record, "workload.name", "unknown"),
+                     js_flag(point, "valid") ? "" : " INVALID_RUN");
+    }
+    return strings_join(&parts, "");
+}
+
+static void add_run(xmlNode *run, json_object *record, json_object *point)
+{
+    const struct figures figures = figures_of(record, point);
+    const char *source = js_text_or(record, "workload.source", "");
+    xml_set(run, "time", js_text_or(point, "started_utc", ""));
+    xml_setf(run, "version", "aiload %s", js_text_or(record, "version", ""));
+    xml_setf(run, "fingerprint", "%08x", XXH32(source, strlen(source), 0));
+    xml_addf(run, "business_metric", "%.0f", figures.of[SFSSUM_LOAD]);
+    for (int column = SFSSUM_REQUESTED; column < SFSSUM_COLUMNS; column++) {
+        xmlNode *metric =
+            xml_addf(run, "metric", "%.*f", sfssum_metrics[column].decimals, figures.of[column]);
+        xml_set(metric, "name", sfssum_metrics[column].name);
+        if (sfssum_metrics[column].units)
+            xml_set(metric, "units", sfssum_metrics[column].units);
+    }
+    xml_set(xml_add(run, "benchmark", NULL), "name",
+            js_text_or(record, "workload.name", "unknown"));
+    xml_add(run, "valid_run", js_flag(point, "valid") ? NULL : "INVALID_RUN");
+}
+
+char *sfssum_xml(json_object *record)
+{
+    AUTO_TREE xmlNode *summary = xml_new("summary");
+    xmlAddPrevSibling(summary,
+                      must_have(xmlNewDocComment(summary->doc, BAD_CAST " " EMULATION_NOTICE " ")));
+    xml_set(summary, "id", js_text_or(record, "suffix", ""));
+    JS_EACH(point, js_get(record, "points")) {
+        xmlNode *run = xml_add(summary, "run", NULL);
+        xml_setf(run, "id", "%zu", point_index + 1);
+        add_run(run, record, point);
+    }
+    return xml_format(summary->doc);
+}

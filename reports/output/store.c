@@ -1,0 +1,209 @@
+#include "reports/output/store.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "reports/output/render.h"
+#include "reports/output/sfssum.h"
+#include "reports/record/record.h"
+#include "reports/record/timeline.h"
+
+#define LONGEST_SUFFIX 200
+#define LEAST_FREE_BYTES (256 * KIB)
+
+static bool exists(const char *results_dir, const char *prefix, const char *suffix,
+                   const char *extension)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s%s%s", results_dir, prefix, suffix, extension);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool is_leftover(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+    struct stat status;
+    return text_ends_with(name, ".json" FILE_UNFINISHED_SUFFIX) ||
+           (text_equal(name, TIMELINE_FILE) && lstat(path, &status) == 0 &&
+            status.st_size <= TIMELINE_HEADER_MOST_BYTES);
+}
+
+/* Whether it holds no more than an early kill leaves. */
+static bool is_unborn(const char *folder)
+{
+    AUTO_STRINGS struct strings names = {0};
+    struct stat status;
+    bool unborn = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+                  folder_list_at(AT_FDCWD, folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        unborn = unborn && is_leftover(folder, names.items[i]);
+    return unborn;
+}
+
+static bool is_taken(const char *results_dir, const char *suffix)
+{
+    AUTO_FREE char *folder = xasprintf("%s/%s", results_dir, suffix);
+    return (exists(results_dir, "", suffix, "") && !is_unborn(folder)) ||
+           exists(results_dir, "sfssum_", suffix, ".txt") ||
+           exists(results_dir, "sfssum_", suffix, ".xml");
+}
+
+static bool check_writable(const char *results_dir, struct error *error)
+{
+    AUTO_FREE char *copy = xstrdup(results_dir);
+    char *nearest = copy;
+    while (access(nearest, F_OK) < 0 && errno == ENOENT && !text_equal(nearest, "."))
+        nearest = dirname(nearest);
+    struct statvfs space;
+    errno = ENOTDIR;
+    if (!is_folder(nearest) || access(nearest, W_OK | X_OK) < 0 || statvfs(nearest, &space) < 0)
+        return refuse(error, "cannot write results in %s: %s; choose another --results-dir",
+                      nearest, strerror(errno));
+    const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
+    if (space.f_blocks && free_bytes < LEAST_FREE_BYTES)
+        return refuse(
+            error, "results need at least %s in %s, but %s are free; choose another --results-dir",
+            format_size(LEAST_FREE_BYTES).text, nearest, format_size((double)free_bytes).text);
+    return true;
+}
+
+bool store_check(const char *results_dir, const char *suffix, struct error *error)
+{
+    if (suffix && (strchr(suffix, '/') || text_equal(suffix, ".") || text_equal(suffix, "..") ||
+                   strlen(suffix) > LONGEST_SUFFIX))
+        return refuse(
+            error,
+            "--suffix: '%.80s' must be a plain folder name, without / and of at most %d bytes",
+            suffix, LONGEST_SUFFIX);
+    if (suffix && is_taken(results_dir, suffix))
+        return refuse(error,
+                      "a result named %s exists in %s and is never overwritten; choose another "
+                      "--suffix, or continue it with --resume",
+                      suffix, results_dir);
+    return check_writable(results_dir, error);
+}
+
+static bool lock_folder(struct store *store, struct error *error)
+{
+    store->lock_fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        return refuse(error, "another aiload is still writing %s", store->folder);
+    return true;
+}
+
+static char *free_suffix(const char *results_dir)
+{
+    char stamp[32];
+    struct tm utc;
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    struct label name = label_of("%s", stamp);
+    for (unsigned attempt = 2;
+         exists(results_dir, "", name.text, "") || is_taken(results_dir, name.text); attempt++)
+        name = label_of("%s-%u", stamp, attempt);
+    return xstrdup(name.text);
+}
+
+/* Asked again under the lock, since another aiload may have just begun there. */
+static bool take_over(struct store *store, struct error *error)
+{
+    return lock_folder(store, error) &&
+           (is_unborn(store->folder) ||
+            refuse(error, "another aiload has just taken %s", store->folder));
+}
+
+/* Or a power cut could lose the folder, with all that was synced inside it. */
+static void sync_folder(const char *path)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fsync(fd);
+}
+
+bool store_create(struct store *store, const char *results_dir, const char *suffix,
+                  struct error *error)
+{
+    if (!store_check(results_dir, suffix, error) || !folder_make_path(results_dir, error))
+        return false;
+    for (;;) {
+        store->lock_fd = -1;
+        store->results_dir = xstrdup(results_dir);
+        store->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
+        store->folder = xasprintf("%s/%s", results_dir, store->suffix);
+        if (mkdir(store->folder, 0777) == 0 || (suffix && errno == EEXIST)) {
+            sync_folder(results_dir);
+            if (take_over(store, error))
+                return true;
+            store_close(store);
+            return false;
+        }
+        const bool lost_race = errno == EEXIST;
+        refuse(error, "cannot create the result folder %s: %s", store->folder, strerror(errno));
+        store_close(store);
+        if (!lost_race)
+            return false;
+    }
+}
+
+bool store_check_begun(const char *folder, struct error *error)
+{
+    return !is_unborn(folder) ||
+           refuse(error,
+                  "%s holds nothing to resume, since it ended before it had stored anything; give "
+                  "the first command again, which may use the same --suffix",
+                  folder);
+}
+
+bool store_reopen(struct store *store, const char *result, struct error *error)
+{
+    AUTO_FREE char *path = realpath(result, NULL);
+    if (!path)
+        return refuse(error, "cannot read %s: %s", result, strerror(errno));
+    if (!is_folder(path) && !text_ends_with(path, "/" RECORD_FILE))
+        return refuse(error, "--resume needs a result folder or the " RECORD_FILE " in it, not %s",
+                      result);
+    char *folder = is_folder(path) ? path : dirname(path);
+    *store = (struct store){
+        .folder = xstrdup(folder), .suffix = xstrdup(strrchr(folder, '/') + 1), .lock_fd = -1};
+    store->results_dir = xstrdup(dirname(folder));
+    return check_writable(store->folder, error) && check_writable(store->results_dir, error) &&
+           lock_folder(store, error);
+}
+
+static bool save_as(const struct store *store, json_object *record, const char *name,
+                    enum report_format format, struct error *error)
+{
+    AUTO_FREE char *text = render_record(record, format);
+    return file_replace(store->folder, name, text, error);
+}
+
+static bool save_sfssum(const struct store *store, json_object *record, const char *extension,
+                        char *(*render)(json_object *), struct error *error)
+{
+    AUTO_FREE char *name = xasprintf("sfssum_%s.%s", store->suffix, extension);
+    AUTO_FREE char *text = render(record);
+    return !js_get(record, "points") || file_replace(store->results_dir, name, text, error);
+}
+
+bool store_save(const struct store *store, json_object *record, struct error *error)
+{
+    return save_as(store, record, RECORD_FILE, FORMAT_JSON, error) &&
+           save_as(store, record, "summary.csv", FORMAT_CSV, error) &&
+           save_as(store, record, "disclosure.txt", FORMAT_TEXT, error) &&
+           save_as(store, record, "disclosure.html", FORMAT_HTML, error) &&
+           save_as(store, record, "disclosure.xml", FORMAT_XML, error) &&
+           save_sfssum(store, record, "txt", sfssum_text, error) &&
+           save_sfssum(store, record, "xml", sfssum_xml, error);
+}
+
+void store_close(struct store *store)
+{
+    if (store->folder)
+        close_indirect(&store->lock_fd);
+    free(store->results_dir);
+    free(store->suffix);
+    free(store->folder);
+    *store = (struct store){0};
+}

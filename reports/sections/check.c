@@ -1,0 +1,101 @@
+#include "reports/sections/check.h"
+
+#include "reports/formats/document.h"
+#include "reports/record/conformance.h"
+#include "reports/record/record.h"
+#include "reports/system/autofill.h"
+#include "reports/system/sut.h"
+
+static json_object *margins_of(json_object *point)
+{
+    json_object *entry = js_new_object();
+    js_set_count(entry, "load", js_count(point, "load"));
+    js_set_flag(entry, "valid", js_flag(point, "valid"));
+    json_object *margins = js_set(entry, "margins", js_new_object());
+    JS_EACH(rule, js_get(point, "rules"))
+        js_set_number(margins, js_text_or(rule, "rule", ""), js_number(rule, "margin"));
+    return entry;
+}
+
+static json_object *empty_fields(json_object *record)
+{
+    AUTO_JSON json_object *sut = autofill_merged(record);
+    json_object *empty = js_new_array();
+    for (const struct sut_field *field = sut_fields; field->element; field++) {
+        if (js_get(sut, field->element))
+            continue;
+        json_object *entry = js_append(empty, js_new_object());
+        js_set_text(entry, "element", field->element);
+        js_set_text(entry, "label", field->label);
+    }
+    return empty;
+}
+
+json_object *check_record(json_object *record)
+{
+    json_object *rules = conformance_judge(record);
+    bool conforming = true;
+    JS_EACH(rule, rules)
+        conforming = conforming && js_flag(rule, "met");
+    json_object *check = js_new_object();
+    js_set_text(check, "kind", "check");
+    js_set_flag(check, "conforming", conforming);
+    js_set(check, "rules", rules);
+    json_object *points = js_set(check, "points", js_new_array());
+    JS_EACH(point, js_get(record, "points"))
+        js_append(points, margins_of(point));
+    js_set(check, "empty_fields", empty_fields(record));
+    js_set(check, "warnings", js_copy(js_get(record, "warnings")));
+    return check;
+}
+
+static void add_rules(xmlNode *section, json_object *check)
+{
+    document_paragraph(section, TONE_PLAIN,
+                       "The result %s to the rehearsal rules. It is not a SPEC result.",
+                       js_flag(check, "conforming") ? "conforms" : "does not conform");
+    xmlNode *table = document_table(section, "Rule|Verdict|Found");
+    JS_EACH(rule, js_get(check, "rules")) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, rule, "requirement");
+        document_cell(row, js_flag(rule, "met") ? "met" : "NOT MET");
+        document_cell(row, "%s", js_text_or(rule, "deviation", ""));
+    }
+    JS_EACH(warning, js_get(check, "warnings"))
+        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text_or(warning, "", ""));
+}
+
+static void add_margins(xmlNode *section, json_object *check)
+{
+    xmlNode *table = document_table(section, ">Load|Valid|>overall-rate|>stream-rate|>balance");
+    JS_EACH(point, js_get(check, "points")) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_number_cell(row, point, "load", 0);
+        document_cell(row, js_flag(point, "valid") ? "yes" : "INVALID");
+        document_number_cell(row, point, "margins.overall-rate", 2);
+        document_number_cell(row, point, "margins.stream-rate", 2);
+        document_number_cell(row, point, "margins.balance", 2);
+    }
+    document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
+}
+
+static void add_empty_fields(xmlNode *section, json_object *fields)
+{
+    document_paragraph(
+        section, TONE_PLAIN,
+        js_length(fields)
+            ? "aiload inventory --template DIR writes a file for these; give it as --sut FILE."
+            : "None.");
+    JS_EACH(field, fields)
+        document_item(section, "%s: <%s>", js_text(field, "label"), js_text(field, "element"));
+}
+
+char *check_text(json_object *check)
+{
+    AUTO_TREE xmlNode *root = document_new("check", "aiload check");
+    add_rules(document_section(root, "rules", NULL), check);
+    add_margins(document_section(root, "margins", "Margins"), check);
+    add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),
+                     js_get(check, "empty_fields"));
+    return document_to_text(root);
+}

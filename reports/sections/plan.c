@@ -1,0 +1,118 @@
+#include "reports/sections/plan.h"
+
+#include "reports/formats/document.h"
+#include "reports/record/record.h"
+
+static struct label amount(json_object *need, const char *key)
+{
+    const double value = js_number(need, key);
+    if (isnan(value))
+        return label_of("no limit");
+    return js_text_is(need, "unit", "bytes") ? format_size(value) : format_number(value, 0);
+}
+
+static void add_overview(xmlNode *section, json_object *plan)
+{
+    json_object *loads = js_get(plan, "settings.loads");
+    AUTO_FREE char *list = js_join(loads, " ");
+    const double top = js_number(plan, "highest_load");
+    document_field(section, "Workload", "%s, %s I/O, %s engine", js_text(plan, "workload.name"),
+                   js_text(plan, "io"), js_text(plan, "engine"));
+    if (js_length(loads) > 20)
+        document_field(section, "Loads", "%zu points from %.0f to %.0f %s", js_length(loads),
+                       js_number(js_at(loads, 0), ""), top, record_metric(plan));
+    else if (js_length(loads))
+        document_field(section, "Loads", "%s %s", list, record_metric(plan));
+    if (js_get(plan, "search"))
+        document_field(section, "Search",
+                       "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
+                       "%g s; the figures below are for the cap",
+                       top, record_metric(plan), js_text(plan, "search.capped_by"),
+                       js_number(plan, "search.probe_warmup_s"),
+                       js_number(plan, "search.probe_runtime_s"),
+                       js_number(plan, "settings.warmup_s"), js_number(plan, "settings.runtime_s"));
+    document_field(section, "At the top", "%.0f %s, %.0f ops/s, %.0f MB/s (10^6 bytes)", top,
+                   record_metric(plan), top * js_number(plan, "workload.ops_per_s_per_job"),
+                   top *
+                       (js_number(plan, "workload.read_bytes_per_s_per_job") +
+                        js_number(plan, "workload.write_bytes_per_s_per_job")) /
+                       1e6);
+    document_field(section, "Data set", "%s a job, %s in all, against %s of memory",
+                   format_size(js_number(plan, "workload.dataset_bytes_per_job")).text,
+                   format_size(js_number(plan, "dataset_bytes")).text,
+                   format_size(js_number(plan, "memory_bytes")).text);
+    document_field(section, "Expected time",
+                   "%s (%s of warm-up and measuring; %s of populating at 1 GB/s)",
+                   format_duration(js_number(plan, "expected_seconds")).text,
+                   format_duration(js_number(plan, "running_seconds")).text,
+                   format_duration(js_number(plan, "populating_seconds")).text);
+    document_field(section, "Most threads", "%.0f", js_number(plan, "most_threads"));
+}
+
+static void add_needs(xmlNode *section, json_object *plan)
+{
+    xmlNode *table = document_table(section, "Resource|>Needed|>Available|Fits|Where");
+    JS_EACH(need, js_get(plan, "needs")) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, need, "resource");
+        document_cell(row, "%s", amount(need, "needed").text);
+        document_cell(row, "%s", amount(need, "available").text);
+        document_cell(row, js_flag(need, "fits") ? "yes" : "NO");
+        document_text_cell(row, need, "where");
+    }
+    document_paragraph(section, TONE_PLAIN,
+                       js_flag(plan, "fits") ? "It fits." : "It does not fit.");
+}
+
+static void add_sets(xmlNode *section, json_object *sets)
+{
+    xmlNode *table = document_table(section, "Name|>Jobs|>Files|>Size|Mount");
+    JS_EACH(set, sets) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, set, "name");
+        document_number_cell(row, set, "jobs", 0);
+        document_number_cell(row, set, "files", 0);
+        document_cell(row, "%s", format_size(js_number(set, "bytes")).text);
+        document_text_cell(row, set, "mount");
+    }
+}
+
+char *plan_report_text(json_object *plan)
+{
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload plan");
+    xmlNode *section = document_section(root, "plan", NULL);
+    add_overview(section, plan);
+    add_needs(section, plan);
+    if (js_length(js_get(plan, "sets")))
+        add_sets(document_section(root, "sets", "Data sets present"), js_get(plan, "sets"));
+    return document_to_text(root);
+}
+
+char *plan_report_sweep(json_object *sweep)
+{
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
+    xmlNode *section = document_section(root, "plan", NULL);
+    xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
+    JS_EACH(cell, js_get(sweep, "cells")) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_cell(row, "%zu", cell_index + 1);
+        document_text_cell(row, cell, "label");
+        document_number_cell(row, cell, "repeat", 0);
+        document_text_cell(row, cell, "status");
+    }
+    AUTO_STRINGS struct strings labels = {0};
+    js_keys(js_get(sweep, "commands"), &labels);
+    for (size_t i = 0; i < labels.count; i++) {
+        document_paragraph(section, TONE_PLAIN,
+                           "Each cell of '%s' is built with:", labels.items[i]);
+        JS_EACH(command, json_object_object_get(js_get(sweep, "commands"), labels.items[i]))
+            document_code(section, js_text(command, ""));
+    }
+    JS_EACH(warning, js_get(sweep, "warnings"))
+        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
+    document_paragraph(
+        section, TONE_PLAIN,
+        "It would take %s, plus populating. Nothing was changed; add --execute to run it.",
+        format_duration(js_number(sweep, "expected_seconds")).text);
+    return document_to_text(root);
+}

@@ -1,0 +1,227 @@
+#include "reports/system/autofill.h"
+
+#include "reports/system/hardware.h"
+#include "reports/system/sut.h"
+
+/* The values are those of the list's attributes, in order, and then its text. */
+static void add_item(json_object *sut, const char *list, const char *const *values)
+{
+    AUTO_STRINGS struct strings keys = {0};
+    strings_split(&keys, sut_field_named(list)->attributes, " ");
+    strings_add(&keys, "text");
+    json_object *items = js_get(sut, list) ? js_get(sut, list) : js_set(sut, list, js_new_array());
+    json_object *item = js_append(items, js_new_object());
+    for (size_t i = 0; i < keys.count; i++)
+        js_set_text(item, keys.items[i], values[i]);
+}
+
+#define ADD_ITEM(sut, list, ...) add_item(sut, list, (const char *const[5]){__VA_ARGS__})
+
+PRINTF_LIKE(3)
+static void add_note(json_object *sut, const char *element, const char *format, ...)
+{
+    AUTO_FREE char *note = NULL;
+    FORMAT_ARGUMENTS(note, format);
+    const char *earlier = js_text(sut, element);
+    AUTO_FREE char *line = text_one_line(note); /* a line end would start a paragraph */
+    js_set_textf(sut, element, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", line);
+}
+
+static void fill_machine(json_object *sut, json_object *host)
+{
+    if (js_text(host, "system.vendor"))
+        js_set_text(sut, "vendor", js_text(host, "system.vendor"));
+    if (js_text(host, "system.model"))
+        js_set_text(sut, "product", js_text(host, "system.model"));
+    const struct label memory = js_get(host, "memory.total_bytes")
+                                    ? format_size(js_number(host, "memory.total_bytes"))
+                                    : label_of("an unknown amount");
+    AUTO_FREE char *summary = xasprintf(
+        "%s x %s, %s cores, %s of usable memory", hardware_value(host, "cpu.sockets"),
+        hardware_value(host, "cpu.model"), hardware_value(host, "cpu.cores"), memory.text);
+    ADD_ITEM(sut, "bill-of-materials", "1", "Server", hardware_value(host, "system.vendor"),
+             hardware_value(host, "system.model"), summary);
+    ADD_ITEM(sut, "software", "SUT", "Operating system", hardware_value(host, "os"),
+             "Runs the load generator");
+    ADD_ITEM(sut, "software", "SUT", "Kernel",
+             label_of("Linux %s", hardware_value(host, "kernel.release")).text, "");
+    ADD_ITEM(sut, "hardware-tuning", "SMT", hardware_value(host, "cpu.smt"),
+             label_of("%s threads on %s cores", hardware_value(host, "cpu.threads"),
+                      hardware_value(host, "cpu.cores"))
+                 .text);
+    ADD_ITEM(sut, "hardware-tuning", "NUMA nodes",
+             js_get(host, "numa_nodes")
+                 ? label_of("%zu", js_length(js_get(host, "numa_nodes"))).text
+                 : "unknown",
+             "");
+    ADD_ITEM(sut, "hardware-tuning", "BIOS version", hardware_value(host, "system.bios"), "");
+    add_note(sut, "memory-notes", "The operating system could use %s of memory.", memory.text);
+    add_note(sut, "configuration-notes", "The load generator ran on %s (%s), under %s.",
+             hardware_value(host, "name"), summary, hardware_value(host, "os"));
+}
+
+static void fill_tuning(json_object *sut, json_object *host)
+{
+    AUTO_STRINGS struct strings names = {0};
+    js_keys(js_get(host, "vm"), &names);
+    for (size_t i = 0; i < names.count; i++)
+        ADD_ITEM(sut, "software-tuning", label_of("vm.%s", names.items[i]).text,
+                 hardware_value(js_get(host, "vm"), names.items[i]), "");
+    ADD_ITEM(sut, "software-tuning", "CPU governor", hardware_value(host, "cpu.governor"), "");
+    ADD_ITEM(sut, "software-tuning", "Clock source", hardware_value(host, "kernel.clock_source"),
+             "");
+    ADD_ITEM(sut, "software-tuning", "Transparent huge pages",
+             hardware_value(host, "kernel.transparent_hugepage"), "");
+    if (js_text(host, "kernel.transparent_hugepage_defrag"))
+        ADD_ITEM(sut, "software-tuning", "Transparent huge pages: defrag",
+                 js_text(host, "kernel.transparent_hugepage_defrag"), "");
+    add_note(sut, "software-tuning-notes", "Kernel command line: %s",
+             hardware_value(host, "kernel.command_line"));
+}
+
+static void fill_vulnerabilities(json_object *sut, json_object *host)
+{
+    AUTO_STRINGS struct strings names = {0};
+    AUTO_STRINGS struct strings unaffected = {0};
+    js_keys(js_get(host, "vulnerabilities"), &names);
+    add_note(sut, "other-notes", "CPU vulnerabilities, as the kernel reports them:%s",
+             names.count ? "" : " unknown");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *state = hardware_value(js_get(host, "vulnerabilities"), names.items[i]);
+        if (text_equal(state, "Not affected"))
+            strings_add(&unaffected, names.items[i]);
+        else
+            add_note(sut, "other-notes", "%s: %s", names.items[i], state);
+    }
+    AUTO_FREE char *list = strings_join(&unaffected, ", ");
+    if (unaffected.count)
+        add_note(sut, "other-notes", "Not affected: %s", list);
+}
+
+static const char *protection_in(json_object *devices)
+{
+    JS_EACH(device, devices) {
+        const char *level = js_text_or(device, "level", protection_in(js_get(device, "members")));
+        if (level)
+            return level;
+    }
+    return NULL;
+}
+
+static void fill_drives(json_object *sut, json_object *devices, json_object *listed)
+{
+    AUTO_JSON json_object *fresh = js_new_array();
+    AUTO_JSON json_object *groups = js_new_array();
+    const size_t before = js_length(listed);
+    hardware_drives(devices, listed);
+    for (size_t i = before; i < js_length(listed); i++)
+        js_append(fresh, json_object_get(js_at(listed, i)));
+    hardware_group(fresh, "kind model firmware size_bytes pcie_link", groups);
+    JS_EACH(group, groups) {
+        json_object *drive = js_get(group, "first");
+        const bool is_drive = js_text_is(drive, "kind", "drive");
+        const char *model =
+            is_drive ? js_text_or(drive, "model", "unknown model") : "Loop device on a file";
+        AUTO_FREE char *details = xasprintf(
+            "%s%s%s%s%s", hardware_capacity(js_number(drive, "size_bytes")).text,
+            js_text(drive, "firmware") ? ", firmware " : "", js_text_or(drive, "firmware", ""),
+            js_text(drive, "pcie_link") ? ", " : "", js_text_or(drive, "pcie_link", ""));
+        AUTO_FREE char *description = xasprintf("%s, %s", model, details);
+        const char *level = protection_in(devices);
+        ADD_ITEM(sut, "bill-of-materials", hardware_value(group, "count"), "Drive", "unknown",
+                 model, details);
+        ADD_ITEM(sut, "storage", level ? level : "none seen", "unknown",
+                 hardware_value(group, "count"), description);
+    }
+}
+
+/* Follows the first member down, since the members of an array are nearly always alike. */
+static void fill_dataflow(json_object *sut, json_object *mount)
+{
+    AUTO_STRINGS struct strings stages = {0};
+    json_object *layer = js_get(mount, "devices");
+    strings_addf(&stages, "The load generator reads and writes files in %s, on %s",
+                 hardware_value(mount, "path"), hardware_value(mount, "type"));
+    if (js_length(layer) == 0)
+        strings_addf(&stages, "served by %s", hardware_value(mount, "source"));
+    for (size_t count = js_length(layer); js_length(layer); count *= js_length(layer)) {
+        json_object *first = js_at(layer, 0);
+        strings_addf(&stages, "over %s (%s)%s", hardware_value(first, "name"),
+                     hardware_kind(first).text,
+                     count > 1 ? label_of(" and %zu more", count - 1).text : "");
+        layer = js_get(first, "members");
+    }
+    AUTO_FREE char *sentence = strings_join(&stages, ", ");
+    add_note(sut, "dataflow", "%s.", sentence);
+}
+
+static void fill_mount(json_object *sut, json_object *mount, json_object *listed_drives)
+{
+    fill_drives(sut, js_get(mount, "devices"), listed_drives);
+    fill_dataflow(sut, mount);
+    add_note(sut, "storage-notes", "%s was mounted with the options %s.",
+             hardware_value(mount, "mount_point"), hardware_value(mount, "options"));
+    if (js_get(mount, "provisioned"))
+        add_note(
+            sut, "filesystem-creation-notes", "aiload provision made %s at %s with these commands:",
+            hardware_value(mount, "mount_point"), hardware_value(mount, "provisioned.created_utc"));
+    JS_EACH(command, js_get(mount, "provisioned.commands"))
+        add_note(sut, "filesystem-creation-notes", "$ %s", js_text_or(command, "", ""));
+}
+
+static bool only_on_pcie(json_object *host, json_object *drives)
+{
+    bool local = js_length(drives) > 0;
+    JS_EACH(mount, js_get(host, "mounts"))
+        local = local && js_length(js_get(mount, "devices"));
+    JS_EACH(drive, drives)
+        local = local && js_text(drive, "pcie_link");
+    return local;
+}
+
+json_object *autofill_from_host(json_object *host)
+{
+    json_object *sut = js_new_object();
+    if (!host)
+        return sut;
+    AUTO_JSON json_object *drives = js_new_array();
+    fill_machine(sut, host);
+    fill_tuning(sut, host);
+    fill_vulnerabilities(sut, host);
+    JS_EACH(mount, js_get(host, "mounts"))
+        fill_mount(sut, mount, drives);
+    if (only_on_pcie(host, drives)) {
+        ADD_ITEM(sut, "transports", "N/A", "N/A", "The drives are attached by PCIe");
+        ADD_ITEM(sut, "switches", "N/A", "N/A", "N/A", "N/A", "");
+    }
+    return sut;
+}
+
+static bool replaces(const char *element)
+{
+    static const char *const elements[] = {"vendor",  "product",    "bill-of-materials", "software",
+                                           "storage", "transports", "switches"};
+    for (size_t i = 0; i < COUNT_OF(elements); i++)
+        if (text_equal(element, elements[i]))
+            return true;
+    return false;
+}
+
+json_object *autofill_merged(json_object *record)
+{
+    json_object *merged = autofill_from_host(js_get(record, "host"));
+    for (const struct sut_field *field = sut_fields; field->element; field++) {
+        json_object *own = js_get(js_get(record, "sut"), field->element);
+        json_object *found = replaces(field->element) ? NULL : js_get(merged, field->element);
+        if (field->attributes && js_length(own)) {
+            json_object *items = js_copy(own);
+            JS_EACH(item, found)
+                js_append(items, js_copy(item));
+            js_set(merged, field->element, items);
+        } else if (!field->attributes && js_text(own, "")) {
+            js_set_textf(merged, field->element, "%s%s%s", js_text(own, ""), found ? "\n" : "",
+                         js_text_or(found, "", ""));
+        }
+    }
+    return merged;
+}

@@ -1,0 +1,176 @@
+#include "reports/system/sut.h"
+
+#include "config/base/xml.h"
+#include "config/limits.h"
+#include "reports/record/record.h"
+
+const struct sut_field sut_fields[] = {
+    {"vendor", "Vendor", "Who sells the system", NULL},
+    {"product", "Product", "Its name or model", NULL},
+    {"tested-by", "Tested by", "Your organisation", NULL},
+    {"hardware-available", "Hardware Available", "Month and year", NULL},
+    {"software-available", "Software Available", "Month and year", NULL},
+    {"license-number", "License Number", "For the submission that this rehearses, or None", NULL},
+    {"licensee-locations", "Licensee Locations", "Where the test was run", NULL},
+    {"description", "Product Description", "A paragraph on the system", NULL},
+    {"bill-of-materials", "Solution Under Test Bill of Materials",
+     "An item for each part, with its description as the text", "qty type vendor model"},
+    {"software", "Component Software", "An item for each piece of software", "component type name"},
+    {"hardware-tuning", "Hardware Configuration and Tuning - Physical",
+     "An item for each BIOS or controller setting", "name value"},
+    {"hardware-tuning-notes", "Hardware Configuration and Tuning Notes",
+     "BIOS and power settings, which no program can read", NULL},
+    {"software-tuning", "Software Configuration and Tuning - Physical", "An item for each setting",
+     "name value"},
+    {"software-tuning-notes", "Software Configuration and Tuning Notes",
+     "What you changed, and why", NULL},
+    {"service-sla-notes", "Service SLA Notes", "For cloud services; otherwise None", NULL},
+    {"storage", "Storage and Filesystems",
+     "An item for each kind of drive; stable is Yes if it keeps synced data without power",
+     "protection stable qty"},
+    {"filesystem-creation-notes", "Filesystem Creation Notes",
+     "How the array and file system were made, unless by aiload provision", NULL},
+    {"storage-notes", "Storage and Filesystem Notes", "Mount options and the like", NULL},
+    {"transports", "Transport Configuration - Physical",
+     "An item for each network between clients and storage", "type ports"},
+    {"switches", "Switches - Physical", "An item for each switch on those networks",
+     "name type total-ports used-ports"},
+    {"memory-notes", "Memory Notes", "Anything more about memory and caches", NULL},
+    {"stable-storage", "Stable Storage", "How synced data survives a loss of power", NULL},
+    {"configuration-notes", "Solution Under Test Configuration Notes",
+     "How the parts are put together", NULL},
+    {"other-solution-notes", "Other Solution Notes", "Or None", NULL},
+    {"dataflow", "Dataflow", "The way from the load generator to the media", NULL},
+    {"other-notes", "Other Notes", "Or None", NULL},
+    {"other-report-notes", "Other Report Notes", "Trademarks, or None", NULL},
+    {NULL, NULL, NULL, NULL},
+};
+
+const struct sut_field *sut_field_named(const char *element)
+{
+    for (const struct sut_field *field = sut_fields; field->element; field++)
+        if (text_equal(field->element, element))
+            return field;
+    abort();
+}
+
+/* Joins wrapped lines, and keeps a blank line as the break between paragraphs. */
+static char *tidy_text(const xmlNode *node)
+{
+    AUTO_FREE char *content = xml_content(node);
+    char *tidy = xcalloc(strlen(content) + 1, 1);
+    char *end = tidy;
+    const char *gap = "";
+    for (char *rest = content, *line; (line = text_next_line(&rest));) {
+        line = text_trim(line);
+        if (*line)
+            end = stpcpy(stpcpy(end, gap), line);
+        gap = *line ? " " : "\n";
+    }
+    return tidy;
+}
+
+static void keep_text(json_object *object, const char *key, char *text)
+{
+    if (text && *text)
+        js_set_text(object, key, text);
+    free(text);
+}
+
+static void read_list(json_object *sut, const struct sut_field *field, xmlNode *list)
+{
+    AUTO_STRINGS struct strings attributes = {0};
+    strings_split(&attributes, field->attributes, " ");
+    AUTO_JSON json_object *items = js_new_array();
+    XML_EACH(node, list) {
+        AUTO_JSON json_object *item = js_new_object();
+        for (size_t i = 0; i < attributes.count; i++)
+            keep_text(item, attributes.items[i], xml_attribute(node, attributes.items[i]));
+        keep_text(item, "text", tidy_text(node));
+        if (json_object_object_length(item))
+            js_append(items, json_object_get(item));
+    }
+    if (js_length(items))
+        js_set(sut, field->element, json_object_get(items));
+}
+
+json_object *sut_parse(const struct bytes *xml, const char *name, struct error *error)
+{
+    AUTO_XML xmlDoc *document = xml_parse(xml, name, error);
+    if (!document)
+        return NULL;
+    xmlNode *root = xmlDocGetRootElement(document);
+    AUTO_FREE char *format = xml_attribute(root, "format");
+    if (format && strtod(format, NULL) > SUT_FORMAT) {
+        refuse(error, "%s has SUT format %.20s, newer than this aiload reads (%d)", name, format,
+               SUT_FORMAT);
+        return NULL;
+    }
+    if (!xml_validate(document, "reports/sut.xsd", name, error))
+        return NULL;
+    json_object *sut = js_new_object();
+    for (const struct sut_field *field = sut_fields; field->element; field++) {
+        xmlNode *node = xml_child(root, field->element);
+        if (node && field->attributes)
+            read_list(sut, field, node);
+        else if (node)
+            keep_text(sut, field->element, tidy_text(node));
+    }
+    return sut;
+}
+
+json_object *sut_load(const char *path, struct error *error)
+{
+    struct bytes xml;
+    if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
+        return NULL;
+    json_object *sut = sut_parse(&xml, path, error);
+    free(xml.data);
+    return sut;
+}
+
+json_object *sut_load_record(const char *result, const char *sut_path, struct error *error)
+{
+    AUTO_JSON json_object *record = record_load(result, error);
+    if (record && sut_path && !js_set(record, "sut", sut_load(sut_path, error)))
+        return NULL;
+    return json_object_get(record);
+}
+
+static void add_comment(xmlNode *parent, const char *text)
+{
+    AUTO_FREE char *padded = xasprintf(" %s ", text);
+    xmlAddChild(parent, must_have(xmlNewDocComment(parent->doc, BAD_CAST padded)));
+}
+
+static void add_blank_item(xmlNode *list, const struct sut_field *field)
+{
+    AUTO_STRINGS struct strings attributes = {0};
+    strings_split(&attributes, field->attributes, " ");
+    xmlNode *item = xml_add(list, "item", "");
+    for (size_t i = 0; i < attributes.count; i++)
+        xml_set(item, attributes.items[i], "");
+}
+
+char *sut_template(json_object *filled)
+{
+    AUTO_TREE xmlNode *root = xml_new("sut");
+    xml_setf(root, "format", "%d", SUT_FORMAT);
+    add_comment(root, "Give this file to aiload run or aiload report with the sut option. Empty "
+                      "entries are ignored.");
+    for (const struct sut_field *field = sut_fields; field->element; field++) {
+        const bool known = js_get(filled, field->element) != NULL;
+        const bool is_name =
+            text_equal(field->element, "vendor") || text_equal(field->element, "product");
+        AUTO_FREE char *hint =
+            xasprintf("%s.%s", field->hint,
+                      known && !is_name ? " Optional: aiload fills this in from the machine." : "");
+        add_comment(root, hint);
+        xmlNode *node = xml_add(
+            root, field->element,
+            field->attributes ? NULL : js_text_or(is_name ? filled : NULL, field->element, ""));
+        if (field->attributes)
+            add_blank_item(node, field);
+    }
+    return xml_format(root->doc);
+}

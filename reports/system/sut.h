@@ -1,0 +1,25 @@
+/* The SUT file: what only a person can say about the system under test.
+ * A record keeps it under "sut", with the elements' names as keys. */
+#pragma once
+
+#include "config/base/json.h"
+
+#define SUT_FORMAT 1
+
+struct sut_field {
+    const char *element; /* NULL ends the list */
+    const char *label;
+    const char *hint;
+    const char *attributes; /* of its items, if it is a list; separated by spaces */
+};
+
+extern const struct sut_field sut_fields[];
+
+const struct sut_field *sut_field_named(const char *element);
+
+json_object *sut_load(const char *path, struct error *error);
+json_object *sut_parse(const struct bytes *xml, const char *name, struct error *error);
+/* A stored result, with the SUT file in place of its own if `sut_path` is not NULL. */
+json_object *sut_load_record(const char *result, const char *sut_path, struct error *error);
+/* A file to fill in, holding what `filled` has already. */
+char *sut_template(json_object *filled);

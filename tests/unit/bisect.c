@@ -1,0 +1,89 @@
+#include "tests/unit/unit.h"
+
+#include "config/limits.h"
+#include "engine/sizing/bisect.h"
+#include "workloads/random.h"
+
+struct storage {
+    double probe_limit, sustained_limit;
+    double noise;
+    uint64_t random;
+};
+
+struct trace {
+    uint32_t answer, probes, confirmations, last_confirmed;
+};
+
+static struct trace search(struct storage storage, uint32_t cap)
+{
+    struct trace trace = {0};
+    struct seeker seeker = seeker_new(cap);
+    while (seeker.move != SEEKER_DONE) {
+        assert_in_range(seeker.load, 1, cap);
+        const bool probing = seeker.move == SEEKER_PROBE;
+        const double luck =
+            1 + storage.noise * ((double)random_below(&storage.random, 2001) / 1000 - 1);
+        const double limit = luck * (probing ? storage.probe_limit : storage.sustained_limit);
+        trace.probes += probing;
+        trace.confirmations += !probing;
+        if (!probing && seeker.load <= limit)
+            trace.last_confirmed = seeker.load;
+        seeker_learn(&seeker, seeker.load <= limit, fmin(1, limit / seeker.load));
+    }
+    trace.answer = seeker.load;
+    assert_int_equal(trace.answer, trace.last_confirmed);
+    return trace;
+}
+
+static double budget(double limit)
+{
+    return 2 * log2(limit + 1) + 4;
+}
+
+TEST(every_limit_is_found_within_the_budget)
+{
+    for (uint32_t limit = 0; limit <= 5000; limit++) {
+        const struct trace trace = search((struct storage){limit, limit, 0, 0}, MAX_JOBS);
+        assert_int_equal(trace.answer, limit);
+        assert_true(trace.probes + trace.confirmations <= budget(limit));
+    }
+}
+
+TEST(noisy_storage_gets_an_answer_that_was_valid)
+{
+    static const double limits[] = {37, 64, 5000};
+    for (uint64_t seed = 0; seed < 3000; seed++) {
+        const double limit = limits[seed % 3];
+        const struct trace trace = search((struct storage){limit, limit, 0.1, seed}, MAX_JOBS);
+        assert_true(trace.probes <= budget(limit) && trace.confirmations <= 5);
+        assert_near(trace.answer, limit, 0.35 * limit);
+    }
+}
+
+TEST(a_load_that_only_short_probes_sustain_is_stepped_down)
+{
+    const struct trace trace = search((struct storage){100, 60, 0, 0}, MAX_JOBS);
+    assert_in_range(trace.answer, 55, 60);
+    assert_in_range(trace.confirmations, 2, 3);
+    assert_int_equal(search((struct storage){9, 0, 0, 0}, MAX_JOBS).answer, 0);
+}
+
+TEST(one_hiccup_does_not_decide_the_answer)
+{
+    for (uint32_t hiccup = 0; hiccup < 12; hiccup++) {
+        struct seeker seeker = seeker_new(MAX_JOBS);
+        for (uint32_t probe = 0; seeker.move == SEEKER_PROBE; probe++)
+            seeker_learn(&seeker, seeker.load <= 37 && probe != hiccup, 0.5);
+        assert_in_range(seeker.load, 32, 37);
+    }
+}
+
+TEST(the_cap_is_tried_and_never_passed)
+{
+    for (uint32_t cap = 1; cap < 70; cap++)
+        assert_int_equal(search((struct storage){5000, 5000, 0, 0}, cap).answer, cap);
+}
+
+RUN_TESTS(T(every_limit_is_found_within_the_budget), T(noisy_storage_gets_an_answer_that_was_valid),
+          T(a_load_that_only_short_probes_sustain_is_stepped_down),
+          T(one_hiccup_does_not_decide_the_answer), T(the_cap_is_tried_and_never_passed))
