@@ -32,10 +32,10 @@ static json_object *clean_everywhere(const struct strings *folders, const char *
     for (uint32_t turn = 0; turn < transport_size(); turn++) {
         if (turn == transport_rank())
             own = clean_mounts(folders, only_set, error);
-        if (!cluster_agree(turn != transport_rank() || own, error))
+        if (!all_ranks_agree(turn != transport_rank() || own, error))
             return NULL;
     }
-    AUTO_JSON json_object *all = cluster_share(json_object_get(own));
+    AUTO_JSON json_object *all = all_ranks_share(json_object_get(own));
     AUTO_STRINGS struct strings left = {0};
     json_object *outcome = js_new_object();
     json_object *removed = js_set(outcome, "removed", js_new_array());

@@ -104,6 +104,6 @@ bool console_emit(char *text, struct error *error)
     pthread_mutex_unlock(&lock);
     const int cause = cluster_leads() ? file_write_all(STDOUT_FILENO, text, strlen(text)) : 0;
     free(text);
-    return cluster_agree(
+    return all_ranks_agree(
         !cause || fail(error, "cannot write to standard output: %s", strerror(cause)), error);
 }

@@ -43,7 +43,7 @@ static bool check_operands(const struct command_spec *command, const struct stri
 static bool check_same_call(int argc, char **argv, struct error *error)
 {
     AUTO_JSON json_object *calls =
-        cluster_share(js_new_strings(&(struct strings){argv + 1, (size_t)argc - 1}));
+        all_ranks_share(js_new_strings(&(struct strings){argv + 1, (size_t)argc - 1}));
     JS_EACH(call, calls)
         if (!json_object_equal(call, js_at(calls, 0)))
             return refuse(error,
@@ -75,7 +75,7 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
 {
     struct settings settings;
     settings_init(&settings, command->id);
-    bool good = cluster_agree(options_parse(&settings, argc, argv, error), error);
+    bool good = all_ranks_agree(options_parse(&settings, argc, argv, error), error);
     if (good && settings.help)
         good = console_emit(help_for(command), error);
     else if (good && cluster_has_several() && !(command->id & CLUSTER_COMMANDS))
@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     if (*error.message)
         console_say("%s", error.message);
     /* A signal may have reached only one client, and all must end alike. */
-    const int signal_number = (int)-cluster_least(-supervisor_signal());
+    const int signal_number = (int)-all_ranks_least(-supervisor_signal());
     transport_stop();
     return (int)error.status + (error.status == STATUS_SIGNAL ? signal_number : 0);
 }

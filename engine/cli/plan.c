@@ -10,17 +10,17 @@
 static bool show(struct session *session, struct error *error)
 {
     struct settings *settings = session->plan.settings;
-    struct scope scope = {0};
-    if (settings->search && !scope_fit(&scope, &session->plan, error))
+    struct search_limits limits = {0};
+    if (settings->search && !search_limits_fit(&limits, &session->plan, error))
         return false;
     AUTO_JSON json_object *forecast =
-        settings->search ? forecast_make(&session->plan, scope.cap, scope.most_seconds, error)
+        settings->search ? forecast_make(&session->plan, limits.cap, limits.most_seconds, error)
                          : forecast_make(&session->plan, ladder_top(session),
                                          ladder_seconds_left(session), error);
     if (!forecast)
         return false;
     if (settings->search)
-        js_set(forecast, "search", scope_to_json(&scope));
+        js_set(forecast, "search", search_limits_to_json(&limits));
     AUTO_STRINGS struct strings cautions = {0};
     cautions_gather(&session->plan, NULL, &cautions);
     for (size_t i = 0; i < cautions.count; i++)

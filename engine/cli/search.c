@@ -27,7 +27,8 @@ static bool ladder_fits(struct settings *searched, uint32_t load, struct error *
     struct settings settings;
     struct session session = {0};
     const bool planned =
-        cluster_agree(ladder_settings(searched, load, searched->suffix, &settings, error), error) &&
+        all_ranks_agree(ladder_settings(searched, load, searched->suffix, &settings, error),
+                        error) &&
         session_plan(&session, &settings, NULL, error);
     AUTO_JSON json_object *needs =
         planned ? preflight_needs(&session.plan, ladder_top(&session), error) : NULL;
@@ -55,23 +56,23 @@ static bool rehearse(struct settings *searched, json_object *record, struct erro
 static bool find_load(struct session *session, struct error *error)
 {
     struct settings *settings = session->plan.settings;
-    struct scope scope;
-    if (!scope_fit(&scope, &session->plan, error))
+    struct search_limits limits;
+    if (!search_limits_fit(&limits, &session->plan, error))
         return false;
     if (settings->ladder && !ladder_fits(settings, 1, error))
         return fail_at(error, "--ladder: its ladder would be refused at any load");
-    if (!session_begin(session, "search", scope.cap, &supervised_observer, error))
+    if (!session_begin(session, "search", limits.cap, &supervised_observer, error))
         return false;
     console_flush_notices(settings);
-    console_say("searching up to %u %s, with %s a job and %s I/O; about %s%s", scope.cap,
+    console_say("searching up to %u %s, with %s a job and %s I/O; about %s%s", limits.cap,
                 session->plan.workload.metric,
                 format_size((double)layout_job_bytes(&session->plan.workload)).text,
                 io_mode_names[settings->io],
                 format_duration(settings->time_limit_ns ? seconds_of(settings->time_limit_ns)
-                                                        : scope.most_seconds)
+                                                        : limits.most_seconds)
                     .text,
                 settings->time_limit_ns ? "" : ", plus populating");
-    bool good = search_run(session, &scope, error);
+    bool good = search_run(session, &limits, error);
     struct error misfit;
     const uint32_t load = (uint32_t)js_count(session->record, "score.load");
     if (good && load && !ladder_fits(settings, load, &misfit))

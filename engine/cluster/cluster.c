@@ -23,7 +23,7 @@ void cluster_free_parts(struct bytes *parts)
     free(parts);
 }
 
-bool cluster_agree(bool good, struct error *error)
+bool all_ranks_agree(bool good, struct error *error)
 {
     if (!cluster_has_several())
         return good;
@@ -57,12 +57,12 @@ static double add(double a, double b)
     return a + b;
 }
 
-double cluster_least(double value)
+double all_ranks_least(double value)
 {
     return reduce(value, fmin);
 }
 
-double cluster_sum(double value)
+double all_ranks_sum(double value)
 {
     return reduce(value, add);
 }
@@ -72,7 +72,7 @@ static const char *text_of(json_object *value)
     return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN);
 }
 
-json_object *cluster_tell(json_object *value)
+json_object *all_ranks_tell(json_object *value)
 {
     if (!cluster_has_several())
         return value;
@@ -82,7 +82,7 @@ json_object *cluster_tell(json_object *value)
     return json_tokener_parse(told);
 }
 
-json_object *cluster_share(json_object *value)
+json_object *all_ranks_share(json_object *value)
 {
     const char *text = text_of(value);
     struct bytes *parts = transport_gather(text, strlen(text));
@@ -91,10 +91,10 @@ json_object *cluster_share(json_object *value)
     for (uint32_t rank = 0; parts && rank < transport_size(); rank++)
         js_append(all, json_tokener_parse(parts[rank].data));
     cluster_free_parts(parts);
-    return cluster_tell(all);
+    return all_ranks_tell(all);
 }
 
-json_object *cluster_share_host_names(void)
+json_object *all_ranks_share_host_names(void)
 {
     json_object *names = js_new_array();
     struct ifaddrs *interfaces = NULL;
@@ -107,5 +107,5 @@ json_object *cluster_share_host_names(void)
             js_append_textf(names, "%.*s", (int)strcspn(address, "%"), address);
     }
     freeifaddrs(interfaces);
-    return cluster_share(names);
+    return all_ranks_share(names);
 }

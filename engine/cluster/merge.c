@@ -3,7 +3,7 @@
 #include "engine/cluster/cluster.h"
 #include "reports/sections/clients.h"
 
-void pool_second(struct second_tally *components, uint32_t count)
+void merge_second(struct second_tally *components, uint32_t count)
 {
     struct bytes *parts = transport_gather(components, count * sizeof *components);
     for (uint32_t rank = 1; parts && rank < transport_size(); rank++)
@@ -57,14 +57,14 @@ static json_object *merge(const struct measurement *own, const struct bytes *tal
     return point;
 }
 
-json_object *pool_point(const struct measurement *own, json_object *notes)
+json_object *merge_point(const struct measurement *own, json_object *notes)
 {
     js_set_text(notes, "cache_share_reason", own->why_no_cache_share);
-    AUTO_JSON json_object *clients = cluster_share(notes);
+    AUTO_JSON json_object *clients = all_ranks_share(notes);
     struct bytes *tallies = transport_gather(own->tally, tally_size(own->tally->component_count));
     struct bytes *usages = transport_gather(&own->usage, sizeof own->usage);
     json_object *point = tallies && usages ? merge(own, tallies, usages, clients) : NULL;
     cluster_free_parts(tallies);
     cluster_free_parts(usages);
-    return cluster_tell(point);
+    return all_ranks_tell(point);
 }

@@ -84,7 +84,7 @@ static bool is_our_folder(const struct doomed_set *doomed, const char *name, str
 static bool carries_our_header(int dir_fd, const struct place *place, const char *name,
                                uint32_t file)
 {
-    AUTO_CLOSE const int fd = home_open_file(dir_fd, name, O_RDONLY);
+    AUTO_CLOSE const int fd = data_root_open_file(dir_fd, name, O_RDONLY);
     unsigned char header[PAYLOAD_HEADER_BYTES];
     const ssize_t got = pread(fd, header, sizeof header, 0);
     for (uint16_t c = 0; got == sizeof header && c < MAX_COMPONENTS; c++) {
@@ -134,7 +134,7 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
                fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }
     AUTO_CLOSE const int folder_fd =
-        is_our_folder(doomed, name, &inside) ? home_open_folder(fd, name, false) : -1;
+        is_our_folder(doomed, name, &inside) ? data_root_open_folder(fd, name, false) : -1;
     if (folder_fd < 0) {
         strings_add(&cleaning->left, path);
         return true;
@@ -183,11 +183,11 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
 }
 
 /* A set is known by its manifest or, if a crash or a fault has taken that, by its name. */
-static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, const char *name)
+static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, const char *name)
 {
     struct doomed_set doomed = {.mount = mount,
-                                .set = {.path = xasprintf("%s/" HOME_NAME "/%s", mount, name),
-                                        .dir_fd = home_open_folder(home_fd, name, false),
+                                .set = {.path = xasprintf("%s/" DATA_ROOT_NAME "/%s", mount, name),
+                                        .dir_fd = data_root_open_folder(root_fd, name, false),
                                         .lock_fd = -1}};
     const enum manifest_state state =
         manifest_read(doomed.set.dir_fd, doomed.set.path, &doomed.parameters, cleaning->error);
@@ -216,29 +216,30 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int home_fd, 
 
 static bool doom_mount(struct cleaning *cleaning, const char *mount, const char *only_set)
 {
-    AUTO_CLOSE int home_fd = -1;
+    AUTO_CLOSE int root_fd = -1;
     AUTO_STRINGS struct strings names = {0};
-    if (!home_open(mount, false, &home_fd, cleaning->error))
+    if (!data_root_open(mount, false, &root_fd, cleaning->error))
         return false;
-    if (home_fd >= 0)
-        folder_list_at(home_fd, ".", &names);
+    if (root_fd >= 0)
+        folder_list_at(root_fd, ".", &names);
     for (size_t i = 0; i < names.count; i++)
-        if (!text_equal(names.items[i], HOME_MARKER) &&
+        if (!text_equal(names.items[i], DATA_ROOT_MARKER) &&
             (!only_set || text_equal(names.items[i], only_set)) &&
-            !doom_set(cleaning, mount, home_fd, names.items[i]))
+            !doom_set(cleaning, mount, root_fd, names.items[i]))
             return false;
     return true;
 }
 
-static void remove_home_if_empty(const char *mount, bool held_sets)
+static void remove_root_if_empty(const char *mount, bool held_sets)
 {
     struct error ignored;
-    AUTO_CLOSE int home_fd = -1;
+    AUTO_CLOSE int root_fd = -1;
     AUTO_STRINGS struct strings names = {0};
-    AUTO_FREE char *path = xasprintf("%s/" HOME_NAME, mount);
-    if (!home_open(mount, false, &home_fd, &ignored) || !folder_list_at(home_fd, ".", &names))
+    AUTO_FREE char *path = xasprintf("%s/" DATA_ROOT_NAME, mount);
+    if (!data_root_open(mount, false, &root_fd, &ignored) || !folder_list_at(root_fd, ".", &names))
         return;
-    if (names.count == 0 ? held_sets : names.count == 1 && unlinkat(home_fd, HOME_MARKER, 0) == 0)
+    if (names.count == 0 ? held_sets
+                         : names.count == 1 && unlinkat(root_fd, DATA_ROOT_MARKER, 0) == 0)
         rmdir(path);
 }
 
@@ -286,7 +287,7 @@ static bool clean_mount(const char *mount, const char *only_set, json_object *ou
     for (size_t i = 0; good && i < cleaning.count; i++)
         good = remove_set(&cleaning, &cleaning.sets[i]);
     if (good)
-        remove_home_if_empty(mount, cleaning.count > 0);
+        remove_root_if_empty(mount, cleaning.count > 0);
     describe(&cleaning, outcome);
     release(&cleaning);
     return good;

@@ -13,7 +13,7 @@ static int fail_with(int fd, int cause)
     return -1;
 }
 
-int home_open_folder(int parent_fd, const char *name, bool create)
+int data_root_open_folder(int parent_fd, const char *name, bool create)
 {
     const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
     int fd = openat(parent_fd, name, flags);
@@ -30,7 +30,7 @@ int home_open_folder(int parent_fd, const char *name, bool create)
     return fd;
 }
 
-int home_open_file(int dir_fd, const char *name, int flags)
+int data_root_open_file(int dir_fd, const char *name, int flags)
 {
     const int fd = openat(dir_fd, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
     struct stat status;
@@ -40,7 +40,7 @@ int home_open_file(int dir_fd, const char *name, int flags)
     return !S_ISREG(status.st_mode) || would_write_shared ? fail_with(fd, ELOOP) : fd;
 }
 
-const char *home_error_text(int cause)
+const char *data_root_error_text(int cause)
 {
     if (cause == ELOOP)
         return "it is a link, or something else that aiload did not make; move it away";
@@ -57,41 +57,44 @@ static bool holds_only_sets(const struct strings *names)
     return true;
 }
 
-static bool claim(int home_fd, const struct strings *names, const char *mount, bool create,
+static bool claim(int root_fd, const struct strings *names, const char *mount, bool create,
                   struct error *error)
 {
-    if (strings_contain(names, HOME_MARKER))
+    if (strings_contain(names, DATA_ROOT_MARKER))
         return true;
     if (!holds_only_sets(names))
         return refuse(
             error,
-            "%s/" HOME_NAME
+            "%s/" DATA_ROOT_NAME
             " exists but was not made by aiload, so it is left alone; rename it or use another DIR",
             mount);
     if (!create)
         return true;
-    AUTO_CLOSE const int marker = home_open_file(home_fd, HOME_MARKER, O_WRONLY | O_CREAT);
+    AUTO_CLOSE const int marker =
+        data_root_open_file(root_fd, DATA_ROOT_MARKER, O_WRONLY | O_CREAT);
     if (marker < 0)
-        return refuse(error, "cannot write in %s/" HOME_NAME ": %s", mount, strerror(errno));
+        return refuse(error, "cannot write in %s/" DATA_ROOT_NAME ": %s", mount, strerror(errno));
     fsync(marker);
-    fsync(home_fd);
+    fsync(root_fd);
     return true;
 }
 
-bool home_open(const char *mount, bool create, int *fd, struct error *error)
+bool data_root_open(const char *mount, bool create, int *fd, struct error *error)
 {
     AUTO_CLOSE const int mount_fd = open(mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO_STRINGS struct strings names = {0};
     *fd = -1;
     if (mount_fd < 0)
         return refuse(error, "cannot use %s: %s", mount, strerror(errno));
-    AUTO_CLOSE const int home_fd = home_open_folder(mount_fd, HOME_NAME, create);
+    AUTO_CLOSE const int root_fd = data_root_open_folder(mount_fd, DATA_ROOT_NAME, create);
     /* A network mount can still open a folder that was removed through another. */
-    if (home_fd < 0 || !folder_list_at(home_fd, ".", &names))
+    if (root_fd < 0 || !folder_list_at(root_fd, ".", &names))
         return ((errno == ENOENT || errno == ESTALE) && !create) ||
-               refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, home_error_text(errno));
-    if (!claim(home_fd, &names, mount, create, error))
+               refuse(error, "cannot use %s/" DATA_ROOT_NAME ": %s", mount,
+                      data_root_error_text(errno));
+    if (!claim(root_fd, &names, mount, create, error))
         return false;
-    *fd = fcntl(home_fd, F_DUPFD_CLOEXEC, 0);
-    return *fd >= 0 || refuse(error, "cannot use %s/" HOME_NAME ": %s", mount, strerror(errno));
+    *fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
+    return *fd >= 0 ||
+           refuse(error, "cannot use %s/" DATA_ROOT_NAME ": %s", mount, strerror(errno));
 }

@@ -3,15 +3,15 @@
 
 #include "config/base/json.h"
 
-#define HOME_NAME "aiload-data"
-#define HOME_MARKER ".aiload"
+#define DATA_ROOT_NAME "aiload-data"
+#define DATA_ROOT_MARKER ".aiload"
 
 /* Sets *fd to -1 if there is none and `create` is false. Refuses a folder that is not ours. */
-bool home_open(const char *mount, bool create, int *fd, struct error *error);
+bool data_root_open(const char *mount, bool create, int *fd, struct error *error);
 
 /* Opens one folder inside another. Fails with ELOOP on a link and EXDEV on a mount point. */
-int home_open_folder(int parent_fd, const char *name, bool create);
+int data_root_open_folder(int parent_fd, const char *name, bool create);
 /* Opens a regular file that has no other name. Fails with ELOOP on anything else. */
-int home_open_file(int dir_fd, const char *name, int flags);
+int data_root_open_file(int dir_fd, const char *name, int flags);
 /* Explains the errno value of those two. */
-const char *home_error_text(int cause);
+const char *data_root_error_text(int cause);

@@ -21,14 +21,14 @@ static void evict(int fd)
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
-static void note_step(struct scribe *scribe)
+static void note_step(struct writer *writer)
 {
-    atomic_store(&scribe->last_step_ns, clock_now_ns());
+    atomic_store(&writer->last_step_ns, clock_now_ns());
 }
 
 /* Only headers are looked at: damage inside a block, like a block that cannot be read, is a finding
  * about the storage, which the run should report and not quietly mend. */
-static bool has_foreign_block(struct scribe *scribe, const struct datafile *file, int fd,
+static bool has_foreign_block(struct writer *writer, const struct datafile *file, int fd,
                               uint64_t stride_blocks)
 {
     const uint64_t last = (file->size_bytes - 1) / BLOCK_BYTES;
@@ -37,7 +37,7 @@ static bool has_foreign_block(struct scribe *scribe, const struct datafile *file
     for (uint64_t block = 0;; block = MIN(block + stride_blocks, last)) {
         unsigned char header[PAYLOAD_HEADER_BYTES];
         place.offset_bytes = block * BLOCK_BYTES;
-        note_step(scribe);
+        note_step(writer);
         if (pread(fd, header, sizeof header, (off_t)place.offset_bytes) == sizeof header &&
             !payload_header_matches(place, header))
             return true;
@@ -46,7 +46,7 @@ static bool has_foreign_block(struct scribe *scribe, const struct datafile *file
     }
 }
 
-static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
+static bool is_whole(struct writer *writer, const struct datafile *file, int fd,
                      const struct stat *status)
 {
     if ((uint64_t)status->st_size != file->size_bytes)
@@ -62,7 +62,7 @@ static bool is_whole(struct scribe *scribe, const struct datafile *file, int fd,
         return true;
     /* Not every file system reports holes. Too few blocks can also mean compression, so look. */
     const bool few_blocks = (uint64_t)status->st_blocks * SECTOR_BYTES < file->size_bytes;
-    const bool foreign = has_foreign_block(scribe, file, fd,
+    const bool foreign = has_foreign_block(writer, file, fd,
                                            few_blocks ? 1 : file->size_bytes / BLOCK_BYTES / 4 + 1);
     evict(fd);
     return !foreign;
@@ -75,27 +75,28 @@ static bool can_take_writes(const struct datafile *file, const struct stat *stat
            (faccessat(file->dir_fd, file->name, W_OK, 0) == 0 || errno != EACCES);
 }
 
-int datafile_check(struct scribe *scribe, const struct datafile *file)
+int datafile_check(struct writer *writer, const struct datafile *file)
 {
-    note_step(scribe);
+    note_step(writer);
     const bool finished = file->entry->size_bytes == file->size_bytes;
-    AUTO_CLOSE const int fd = finished ? home_open_file(file->dir_fd, file->name, O_RDONLY) : -1;
+    AUTO_CLOSE const int fd =
+        finished ? data_root_open_file(file->dir_fd, file->name, O_RDONLY) : -1;
     struct stat status;
     if (finished && fd < 0 && errno != ENOENT && errno != EACCES)
         return errno;
     if (fd >= 0 && fstat(fd, &status) == 0 &&
         (!file->gets_written || can_take_writes(file, &status)) &&
-        is_whole(scribe, file, fd, &status))
+        is_whole(writer, file, fd, &status))
         file->entry->changed_ns = changed_ns(&status);
     else
         *file->entry = (struct ledger_entry){0};
     return 0;
 }
 
-bool datafile_was_damaged(struct scribe *scribe, const struct datafile *file)
+bool datafile_was_damaged(struct writer *writer, const struct datafile *file)
 {
     struct statx known;
-    note_step(scribe);
+    note_step(writer);
     /* Forced, since a network client would answer from its cache of attributes. */
     if (statx(file->dir_fd, file->name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_CTIME,
               &known) < 0)
@@ -103,9 +104,9 @@ bool datafile_was_damaged(struct scribe *scribe, const struct datafile *file)
     if ((uint64_t)known.stx_ctime.tv_sec * NS_PER_S + known.stx_ctime.tv_nsec ==
         file->entry->changed_ns)
         return false;
-    AUTO_CLOSE const int fd = home_open_file(file->dir_fd, file->name, O_RDONLY);
+    AUTO_CLOSE const int fd = data_root_open_file(file->dir_fd, file->name, O_RDONLY);
     struct stat status;
-    return fd >= 0 && fstat(fd, &status) == 0 && !is_whole(scribe, file, fd, &status);
+    return fd >= 0 && fstat(fd, &status) == 0 && !is_whole(writer, file, fd, &status);
 }
 
 /* The old file is unlinked, never truncated, in case it has another name elsewhere. */
@@ -132,17 +133,17 @@ static void reserve(int fd, uint64_t size_bytes)
         fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size_bytes);
 }
 
-static int write_chunk(struct scribe *scribe, const struct datafile *file, int fd,
+static int write_chunk(struct writer *writer, const struct datafile *file, int fd,
                        uint64_t offset_bytes, bool *direct)
 {
     const uint32_t size_bytes =
         (uint32_t)MIN(DATAFILE_CHUNK_BYTES, file->size_bytes - offset_bytes);
     struct payload_place place = file->place;
     place.offset_bytes = offset_bytes;
-    payload_fill(&scribe->payload, place, scribe->buffer.data, size_bytes);
+    payload_fill(&writer->payload, place, writer->buffer.data, size_bytes);
     const struct io_request request = {.action = IO_WRITE,
                                        .fd = &fd,
-                                       .buffer = scribe->buffer.data,
+                                       .buffer = writer->buffer.data,
                                        .size_bytes = size_bytes,
                                        .offset_bytes = offset_bytes};
     int cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
@@ -151,12 +152,12 @@ static int write_chunk(struct scribe *scribe, const struct datafile *file, int f
         *direct = false;
         cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
     }
-    atomic_fetch_add(&scribe->written_bytes, size_bytes);
-    note_step(scribe);
+    atomic_fetch_add(&writer->written_bytes, size_bytes);
+    note_step(writer);
     return cause;
 }
 
-int datafile_write(struct scribe *scribe, const struct datafile *file)
+int datafile_write(struct writer *writer, const struct datafile *file)
 {
     AUTO_CLOSE const int fd = create(file);
     if (fd < 0)
@@ -164,9 +165,9 @@ int datafile_write(struct scribe *scribe, const struct datafile *file)
     reserve(fd, file->size_bytes);
     bool direct = fcntl(fd, F_SETFL, O_DIRECT) == 0;
     for (uint64_t offset = 0; offset < file->size_bytes; offset += DATAFILE_CHUNK_BYTES) {
-        const int cause = scribe->observer->should_stop()
+        const int cause = writer->observer->should_stop()
                               ? ECANCELED
-                              : write_chunk(scribe, file, fd, offset, &direct);
+                              : write_chunk(writer, file, fd, offset, &direct);
         if (cause)
             return cause;
     }

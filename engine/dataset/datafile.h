@@ -18,7 +18,7 @@ struct datafile {
 };
 
 /* One thread's means of writing. */
-struct scribe {
+struct writer {
     struct buffer buffer;
     struct payload_source payload;
     const struct observer *observer;
@@ -28,11 +28,11 @@ struct scribe {
 
 /* Drops the file from the page cache, and clears its entry unless it is whole.
  * ELOOP means that something which is not ours has its name. */
-int datafile_check(struct scribe *scribe, const struct datafile *file);
+int datafile_check(struct writer *writer, const struct datafile *file);
 
 /* After a point: whether the file has been removed, cut, hollowed or replaced since its check.
  * One that cannot be looked at is not called damaged, since its reads will have failed. */
-bool datafile_was_damaged(struct scribe *scribe, const struct datafile *file);
+bool datafile_was_damaged(struct writer *writer, const struct datafile *file);
 /* Writes it anew, leaving none of it cached, and fills in its entry. ECANCELED when told to stop.
  */
-int datafile_write(struct scribe *scribe, const struct datafile *file);
+int datafile_write(struct writer *writer, const struct datafile *file);

@@ -36,17 +36,18 @@ static bool locate(struct dataset *set, const char *mount, const struct workload
                    bool create, struct error *error)
 {
     const struct label name = layout_set_name(workload);
-    *set = (struct dataset){
-        .path = xasprintf("%s/" HOME_NAME "/%s", mount, name.text), .dir_fd = -1, .lock_fd = -1};
-    AUTO_CLOSE int home_fd = -1;
-    if (!home_open(mount, create, &home_fd, error))
+    *set = (struct dataset){.path = xasprintf("%s/" DATA_ROOT_NAME "/%s", mount, name.text),
+                            .dir_fd = -1,
+                            .lock_fd = -1};
+    AUTO_CLOSE int root_fd = -1;
+    if (!data_root_open(mount, create, &root_fd, error))
         return false;
-    if (home_fd < 0)
+    if (root_fd < 0)
         return true;
-    set->dir_fd = home_open_folder(home_fd, name.text, create);
+    set->dir_fd = data_root_open_folder(root_fd, name.text, create);
     set->read_only = set->dir_fd >= 0 && faccessat(set->dir_fd, ".", W_OK | X_OK, 0) < 0;
     return set->dir_fd >= 0 || (errno == ENOENT && !create) ||
-           refuse(error, "cannot use %s: %s", set->path, home_error_text(errno));
+           refuse(error, "cannot use %s: %s", set->path, data_root_error_text(errno));
 }
 
 bool dataset_find(struct dataset *set, const char *mount, const struct workload *workload,
@@ -84,7 +85,7 @@ static bool means_no_locks(int cause)
 bool dataset_lock(struct dataset *set, uint32_t team, struct error *error)
 {
     set->lock_fd =
-        home_open_file(set->dir_fd, LOCK_FILE, set->read_only ? O_RDONLY : O_RDWR | O_CREAT);
+        data_root_open_file(set->dir_fd, LOCK_FILE, set->read_only ? O_RDONLY : O_RDWR | O_CREAT);
     const bool locked = set->lock_fd >= 0 && take_lock(set->lock_fd, team);
     const int cause = errno;
     struct stat status;
@@ -97,7 +98,8 @@ bool dataset_lock(struct dataset *set, uint32_t team, struct error *error)
             error,
             "%s is in use: another aiload holds its lock; wait for that to finish, or end it",
             set->path);
-    return refuse(error, "cannot lock %s/" LOCK_FILE ": %s", set->path, home_error_text(cause));
+    return refuse(error, "cannot lock %s/" LOCK_FILE ": %s", set->path,
+                  data_root_error_text(cause));
 }
 
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
@@ -157,10 +159,10 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
     return (struct holdings){held.jobs, MIN(held.files, seen.files), MIN(held.bytes, seen.bytes)};
 }
 
-static void list_one(int home_fd, const char *mount, const char *name, json_object *sets)
+static void list_one(int root_fd, const char *mount, const char *name, json_object *sets)
 {
     struct error ignored;
-    AUTO_CLOSE const int set_fd = home_open_folder(home_fd, name, false);
+    AUTO_CLOSE const int set_fd = data_root_open_folder(root_fd, name, false);
     AUTO_JSON json_object *parameters = NULL;
     AUTO_STRINGS struct strings folders = {0};
     if (manifest_read(set_fd, name, &parameters, &ignored) != MANIFEST_GOOD ||
@@ -181,13 +183,13 @@ static void list_one(int home_fd, const char *mount, const char *name, json_obje
 
 bool dataset_list(const char *mount, json_object *sets, struct error *error)
 {
-    AUTO_CLOSE int home_fd = -1;
+    AUTO_CLOSE int root_fd = -1;
     AUTO_STRINGS struct strings names = {0};
-    if (!home_open(mount, false, &home_fd, error))
+    if (!data_root_open(mount, false, &root_fd, error))
         return false;
-    if (home_fd >= 0)
-        folder_list_at(home_fd, ".", &names);
+    if (root_fd >= 0)
+        folder_list_at(root_fd, ".", &names);
     for (size_t i = 0; i < names.count; i++)
-        list_one(home_fd, mount, names.items[i], sets);
+        list_one(root_fd, mount, names.items[i], sets);
     return true;
 }

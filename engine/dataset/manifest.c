@@ -11,10 +11,10 @@ enum manifest_state manifest_read(int set_fd, const char *set_path, json_object 
                                   struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, set_path);
-    AUTO_CLOSE const int fd = home_open_file(set_fd, MANIFEST_FILE, O_RDONLY);
+    AUTO_CLOSE const int fd = data_root_open_file(set_fd, MANIFEST_FILE, O_RDONLY);
     if (fd < 0) {
         const int cause = errno;
-        refuse(error, "cannot read %s: %s", path, home_error_text(cause));
+        refuse(error, "cannot read %s: %s", path, data_root_error_text(cause));
         return cause == ENOENT ? MANIFEST_MISSING : MANIFEST_CLOSED;
     }
     AUTO_JSON json_object *manifest = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
@@ -43,8 +43,8 @@ bool manifest_write(int set_fd, const char *set_path, json_object *parameters, s
 
 void ledger_add_up(int set_fd, const char *job_folder, struct holdings *holdings)
 {
-    AUTO_CLOSE const int job_fd = home_open_folder(set_fd, job_folder, false);
-    AUTO_CLOSE const int fd = job_fd < 0 ? -1 : home_open_file(job_fd, LEDGER_FILE, O_RDONLY);
+    AUTO_CLOSE const int job_fd = data_root_open_folder(set_fd, job_folder, false);
+    AUTO_CLOSE const int fd = job_fd < 0 ? -1 : data_root_open_file(job_fd, LEDGER_FILE, O_RDONLY);
     if (fd < 0)
         return;
     holdings->jobs++;

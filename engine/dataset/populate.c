@@ -26,7 +26,7 @@ struct batch {
 
 struct team {
     const struct populate_order *order;
-    pthread_mutex_t lock; /* guards all below, and each member's path */
+    pthread_mutex_t lock; /* guards all below, and each populator's path */
     sem_t finished;
     struct batch next;
     uint64_t handled_files;
@@ -35,10 +35,10 @@ struct team {
     struct error *error;
 };
 
-struct member {
+struct populator {
     struct team *team;
     pthread_t thread;
-    struct scribe scribe;
+    struct writer writer;
     const struct dataset *set; /* NULL while idle */
     char path[LAYOUT_PATH_SIZE];
 };
@@ -77,28 +77,28 @@ static bool take_batch(struct team *team, struct batch *batch)
     return more;
 }
 
-static void show_path(struct member *member, const struct dataset *set, const char *path)
+static void show_path(struct populator *populator, const struct dataset *set, const char *path)
 {
-    pthread_mutex_lock(&member->team->lock);
-    member->set = set;
-    text_copy(member->path, sizeof member->path, path);
-    atomic_store(&member->scribe.last_step_ns, clock_now_ns());
-    pthread_mutex_unlock(&member->team->lock);
+    pthread_mutex_lock(&populator->team->lock);
+    populator->set = set;
+    text_copy(populator->path, sizeof populator->path, path);
+    atomic_store(&populator->writer.last_step_ns, clock_now_ns());
+    pthread_mutex_unlock(&populator->team->lock);
 }
 
 /* Opens or makes the first `depth` folders of the file's path, one at a time. */
-static int open_folders(struct member *member, const struct batch *batch, int depth)
+static int open_folders(struct populator *populator, const struct batch *batch, int depth)
 {
     char path[LAYOUT_PATH_SIZE];
-    layout_file_path(member->team->order->workload, batch->stream, batch->first, path);
+    layout_file_path(populator->team->order->workload, batch->stream, batch->first, path);
     int fd = batch->site->set->dir_fd;
     char *name = path;
     for (int level = 0; level < depth && fd >= 0; level++) {
         char *slash = strchrnul(name, '/');
         *slash = 0;
-        show_path(member, batch->site->set, path);
+        show_path(populator, batch->site->set, path);
         const int parent_fd = fd;
-        fd = home_open_folder(parent_fd, name, !member->team->order->only_audits);
+        fd = data_root_open_folder(parent_fd, name, !populator->team->order->only_audits);
         if (level > 0)
             close_indirect(&parent_fd);
         *slash = '/';
@@ -107,26 +107,26 @@ static int open_folders(struct member *member, const struct batch *batch, int de
     return fd;
 }
 
-static void count_file(const struct member *member, bool damaged)
+static void count_file(const struct populator *populator, bool damaged)
 {
-    struct team *team = member->team;
+    struct team *team = populator->team;
     pthread_mutex_lock(&team->lock);
     team->handled_files++;
     if (damaged && team->outcome->damaged_files++ == 0)
         snprintf(team->outcome->first_damaged, sizeof team->outcome->first_damaged, "%s/%s",
-                 member->set->path, member->path);
+                 populator->set->path, populator->path);
     pthread_mutex_unlock(&team->lock);
 }
 
 /* In an audit, `dir_fd` is negative if the file's folder has gone. */
-static int handle_file(struct member *member, const struct batch *batch, int dir_fd, uint32_t index,
-                       struct ledger_entry *entry)
+static int handle_file(struct populator *populator, const struct batch *batch, int dir_fd,
+                       uint32_t index, struct ledger_entry *entry)
 {
-    const struct populate_order *order = member->team->order;
+    const struct populate_order *order = populator->team->order;
     const struct component *component = &order->workload->components[batch->stream.component];
     char path[LAYOUT_PATH_SIZE];
     layout_file_path(order->workload, batch->stream, index, path);
-    show_path(member, batch->site->set, path);
+    show_path(populator, batch->site->set, path);
     const struct datafile file = {
         dir_fd,
         strrchr(path, '/') + 1,
@@ -137,101 +137,101 @@ static int handle_file(struct member *member, const struct batch *batch, int dir
     if (order->observer->should_stop())
         return ECANCELED;
     if (order->only_audits) {
-        count_file(member, dir_fd < 0 || datafile_was_damaged(&member->scribe, &file));
+        count_file(populator, dir_fd < 0 || datafile_was_damaged(&populator->writer, &file));
         return 0;
     }
     const bool was_finished = entry->size_bytes != 0;
-    const int cause = datafile_check(&member->scribe, &file);
-    count_file(member, was_finished && entry->size_bytes == 0);
-    return cause || entry->size_bytes ? cause : datafile_write(&member->scribe, &file);
+    const int cause = datafile_check(&populator->writer, &file);
+    count_file(populator, was_finished && entry->size_bytes == 0);
+    return cause || entry->size_bytes ? cause : datafile_write(&populator->writer, &file);
 }
 
-static int handle_files(struct member *member, const struct batch *batch,
+static int handle_files(struct populator *populator, const struct batch *batch,
                         struct ledger_entry *entries)
 {
-    AUTO_CLOSE const int dir_fd = open_folders(member, batch, 3);
-    int cause = dir_fd < 0 && !(errno == ENOENT && member->team->order->only_audits) ? errno : 0;
+    AUTO_CLOSE const int dir_fd = open_folders(populator, batch, 3);
+    int cause = dir_fd < 0 && !(errno == ENOENT && populator->team->order->only_audits) ? errno : 0;
     for (uint32_t i = 0; !cause && i < batch->count; i++)
-        cause = handle_file(member, batch, dir_fd, batch->first + i, &entries[i]);
+        cause = handle_file(populator, batch, dir_fd, batch->first + i, &entries[i]);
     return cause;
 }
 
 /* Without its ledger every file looks changed, and so is looked into. */
-static int audit_batch(struct member *member, const struct batch *batch)
+static int audit_batch(struct populator *populator, const struct batch *batch)
 {
-    if (!component_reads(&member->team->order->workload->components[batch->stream.component]))
+    if (!component_reads(&populator->team->order->workload->components[batch->stream.component]))
         return 0;
     struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
-    AUTO_CLOSE const int job_fd = open_folders(member, batch, 1);
-    AUTO_CLOSE const int ledger_fd = home_open_file(job_fd, LEDGER_FILE, O_RDONLY);
+    AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);
+    AUTO_CLOSE const int ledger_fd = data_root_open_file(job_fd, LEDGER_FILE, O_RDONLY);
     if (pread(ledger_fd, entries, batch->count * sizeof *entries,
               (off_t)(batch->ledger_index * sizeof *entries)) < 0)
         memset(entries, 0, sizeof entries);
     /* Storage that has failed shows in the point's own errors, which must not be lost over it. */
-    return handle_files(member, batch, entries) == ECANCELED ? ECANCELED : 0;
+    return handle_files(populator, batch, entries) == ECANCELED ? ECANCELED : 0;
 }
 
-static int ready_batch(struct member *member, const struct batch *batch)
+static int ready_batch(struct populator *populator, const struct batch *batch)
 {
-    AUTO_CLOSE const int job_fd = open_folders(member, batch, 1);
+    AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);
     if (job_fd < 0)
         return errno;
     const struct label ledger_path =
         label_of("%s/" LEDGER_FILE, layout_job_folder(batch->stream.job).text);
-    show_path(member, batch->site->set, ledger_path.text);
+    show_path(populator, batch->site->set, ledger_path.text);
     struct ledger_entry before[MOST_BATCH_FILES] = {{0}};
     struct ledger_entry after[MOST_BATCH_FILES];
     const size_t size = batch->count * sizeof *before;
     const off_t offset = (off_t)(batch->ledger_index * sizeof *before);
     const bool read_only = batch->site->set->read_only;
     AUTO_CLOSE const int ledger_fd =
-        home_open_file(job_fd, LEDGER_FILE, read_only ? O_RDONLY : O_RDWR | O_CREAT);
+        data_root_open_file(job_fd, LEDGER_FILE, read_only ? O_RDONLY : O_RDWR | O_CREAT);
     if (ledger_fd < 0 || pread(ledger_fd, before, size, offset) < 0)
         return errno;
     memcpy(after, before, size);
-    const int cause = handle_files(member, batch, after);
+    const int cause = handle_files(populator, batch, after);
     const bool unrecorded = !read_only && memcmp(before, after, size) != 0 &&
                             pwrite(ledger_fd, after, size, offset) < 0;
     if (cause || !unrecorded)
         return cause;
     const int ledger_cause = errno;
-    show_path(member, batch->site->set, ledger_path.text);
+    show_path(populator, batch->site->set, ledger_path.text);
     return ledger_cause;
 }
 
-static void report_failure(const struct member *member, int cause)
+static void report_failure(const struct populator *populator, int cause)
 {
-    struct team *team = member->team;
+    struct team *team = populator->team;
     pthread_mutex_lock(&team->lock);
     if (!team->failed && cause == ECANCELED)
         fail_interrupted(team->error);
     else if (!team->failed)
-        fail(team->error, "cannot populate %s/%s: %s", member->set->path, member->path,
-             home_error_text(cause));
+        fail(team->error, "cannot populate %s/%s: %s", populator->set->path, populator->path,
+             data_root_error_text(cause));
     team->failed = true;
     pthread_mutex_unlock(&team->lock);
 }
 
-static void *run_member(void *argument)
+static void *run_populator(void *argument)
 {
-    struct member *member = argument;
+    struct populator *populator = argument;
 
-    member->scribe.payload = payload_source_new();
-    for (struct batch batch; take_batch(member->team, &batch);) {
-        const int cause = member->team->order->only_audits ? audit_batch(member, &batch)
-                                                           : ready_batch(member, &batch);
+    populator->writer.payload = payload_source_new();
+    for (struct batch batch; take_batch(populator->team, &batch);) {
+        const int cause = populator->team->order->only_audits ? audit_batch(populator, &batch)
+                                                              : ready_batch(populator, &batch);
         if (cause)
-            report_failure(member, cause);
+            report_failure(populator, cause);
     }
-    show_path(member, NULL, "");
-    buffer_destroy(&member->scribe.buffer);
-    sem_post(&member->team->finished);
+    show_path(populator, NULL, "");
+    buffer_destroy(&populator->writer.buffer);
+    sem_post(&populator->team->finished);
     return NULL;
 }
 
-struct overseer {
+struct watcher {
     struct team *team;
-    struct member *members;
+    struct populator *populators;
     uint32_t count;
     uint64_t started_ns;
     uint64_t missing_bytes;
@@ -239,47 +239,47 @@ struct overseer {
     bool called_off;
 };
 
-static uint64_t written_bytes(const struct overseer *overseer)
+static uint64_t written_bytes(const struct watcher *watcher)
 {
     uint64_t bytes = 0;
-    for (uint32_t i = 0; i < overseer->count; i++)
-        bytes += atomic_load(&overseer->members[i].scribe.written_bytes);
+    for (uint32_t i = 0; i < watcher->count; i++)
+        bytes += atomic_load(&watcher->populators[i].writer.written_bytes);
     return bytes;
 }
 
-static void watch_for_stalls(struct overseer *overseer)
+static void watch_for_stalls(struct watcher *watcher)
 {
     uint64_t since_ns = NEVER;
     AUTO_FREE char *what = NULL;
-    pthread_mutex_lock(&overseer->team->lock);
-    for (struct member *member = overseer->members; member < overseer->members + overseer->count;
-         member++) {
-        if (!member->set || atomic_load(&member->scribe.last_step_ns) >= since_ns)
+    pthread_mutex_lock(&watcher->team->lock);
+    for (struct populator *populator = watcher->populators;
+         populator < watcher->populators + watcher->count; populator++) {
+        if (!populator->set || atomic_load(&populator->writer.last_step_ns) >= since_ns)
             continue;
-        since_ns = atomic_load(&member->scribe.last_step_ns);
+        since_ns = atomic_load(&populator->writer.last_step_ns);
         free(what);
-        what = xasprintf("%s %s/%s", overseer->team->order->only_audits ? "checking" : "populating",
-                         member->set->path, member->path);
+        what = xasprintf("%s %s/%s", watcher->team->order->only_audits ? "checking" : "populating",
+                         populator->set->path, populator->path);
     }
-    pthread_mutex_unlock(&overseer->team->lock);
+    pthread_mutex_unlock(&watcher->team->lock);
     if (what)
-        watchdog_check(&overseer->watchdog, overseer->team->order->observer, what, since_ns);
+        watchdog_check(&watcher->watchdog, watcher->team->order->observer, what, since_ns);
 }
 
-static void show_progress(const struct overseer *overseer)
+static void show_progress(const struct watcher *watcher)
 {
-    const struct populate_order *order = overseer->team->order;
-    const double elapsed_s = seconds_of(clock_now_ns() - overseer->started_ns);
-    const double written = (double)written_bytes(overseer);
-    pthread_mutex_lock(&overseer->team->lock);
-    double done = (double)overseer->team->handled_files /
+    const struct populate_order *order = watcher->team->order;
+    const double elapsed_s = seconds_of(clock_now_ns() - watcher->started_ns);
+    const double written = (double)written_bytes(watcher);
+    pthread_mutex_lock(&watcher->team->lock);
+    double done = (double)watcher->team->handled_files /
                   (double)(layout_job_files(order->workload) * order->job_count);
-    pthread_mutex_unlock(&overseer->team->lock);
-    const bool writing = written > 0 && overseer->missing_bytes > 0;
+    pthread_mutex_unlock(&watcher->team->lock);
+    const bool writing = written > 0 && watcher->missing_bytes > 0;
     if (writing)
-        done = fmin(written / (double)overseer->missing_bytes, 1);
+        done = fmin(written / (double)watcher->missing_bytes, 1);
     order->observer->progress(&(struct progress){
-        order->point, overseer->missing_bytes ? "populating" : "checking files", done, NAN,
+        order->point, watcher->missing_bytes ? "populating" : "checking files", done, NAN,
         writing ? written / elapsed_s : NAN, NAN, done > 0 ? elapsed_s * (1 - done) / done : NAN});
 }
 
@@ -292,25 +292,24 @@ static uint64_t missing_bytes(const struct populate_order *order)
     return all - MIN(all, held);
 }
 
-static void oversee(struct overseer *overseer)
+static void watch(struct watcher *watcher)
 {
-    for (uint32_t running = overseer->count; running > 0;) {
-        if (clock_wait_for(&overseer->team->finished, clock_now_ns() + TICK_NS)) {
+    for (uint32_t running = watcher->count; running > 0;) {
+        if (clock_wait_for(&watcher->team->finished, clock_now_ns() + TICK_NS)) {
             running--;
             continue;
         }
-        show_progress(overseer);
-        watch_for_stalls(overseer);
-        if (!overseer->called_off && overseer->team->order->failed_elsewhere()) {
-            pthread_mutex_lock(&overseer->team->lock);
-            overseer->team->next.site =
-                overseer->team->order->jobs + overseer->team->order->job_count;
-            pthread_mutex_unlock(&overseer->team->lock);
-            overseer->called_off = true;
+        show_progress(watcher);
+        watch_for_stalls(watcher);
+        if (!watcher->called_off && watcher->team->order->failed_elsewhere()) {
+            pthread_mutex_lock(&watcher->team->lock);
+            watcher->team->next.site = watcher->team->order->jobs + watcher->team->order->job_count;
+            pthread_mutex_unlock(&watcher->team->lock);
+            watcher->called_off = true;
         }
     }
-    for (uint32_t i = 0; i < overseer->count; i++)
-        pthread_join(overseer->members[i].thread, NULL);
+    for (uint32_t i = 0; i < watcher->count; i++)
+        pthread_join(watcher->populators[i].thread, NULL);
 }
 
 /* New metadata would otherwise be written back in the middle of the point. */
@@ -327,14 +326,14 @@ static bool settle(const struct populate_order *order, struct error *error)
     return true;
 }
 
-static int start_member(struct member *member, struct team *team)
+static int start_populator(struct populator *populator, struct team *team)
 {
-    *member = (struct member){.team = team, .scribe.observer = team->order->observer};
-    if (!buffer_create(&member->scribe.buffer, DATAFILE_CHUNK_BYTES))
+    *populator = (struct populator){.team = team, .writer.observer = team->order->observer};
+    if (!buffer_create(&populator->writer.buffer, DATAFILE_CHUNK_BYTES))
         return ENOMEM;
-    const int cause = thread_start(&member->thread, run_member, member);
+    const int cause = thread_start(&populator->thread, run_populator, populator);
     if (cause)
-        buffer_destroy(&member->scribe.buffer);
+        buffer_destroy(&populator->writer.buffer);
     return cause;
 }
 
@@ -348,24 +347,24 @@ bool populate(const struct populate_order *order, struct populate_outcome *outco
                         .outcome = outcome,
                         .error = error};
     sem_init(&team.finished, 0, 0);
-    AUTO_FREE struct member *members = xcalloc(order->threads, sizeof *members);
-    struct overseer overseer = {.team = &team,
-                                .members = members,
-                                .missing_bytes = order->only_audits ? 0 : missing_bytes(order),
-                                .started_ns = clock_now_ns()};
+    AUTO_FREE struct populator *populators = xcalloc(order->threads, sizeof *populators);
+    struct watcher watcher = {.team = &team,
+                              .populators = populators,
+                              .missing_bytes = order->only_audits ? 0 : missing_bytes(order),
+                              .started_ns = clock_now_ns()};
     if (!order->only_audits)
         order->observer->progress(&(struct progress){
-            order->point, overseer.missing_bytes ? "populating" : "checking files", 0, NAN, NAN,
-            NAN, NAN});
+            order->point, watcher.missing_bytes ? "populating" : "checking files", 0, NAN, NAN, NAN,
+            NAN});
     int cause = 0;
-    for (; overseer.count < order->threads && !cause; overseer.count += !cause)
-        cause = start_member(&members[overseer.count], &team);
-    if (overseer.count == 0)
+    for (; watcher.count < order->threads && !cause; watcher.count += !cause)
+        cause = start_populator(&populators[watcher.count], &team);
+    if (watcher.count == 0)
         return fail(error, "cannot start a thread for the data set: %s; " THREAD_REMEDY,
                     strerror(cause));
-    oversee(&overseer);
-    outcome->written_bytes = written_bytes(&overseer);
+    watch(&watcher);
+    outcome->written_bytes = written_bytes(&watcher);
     const bool good = !team.failed && (outcome->written_bytes == 0 || settle(order, error));
-    outcome->seconds = seconds_of(clock_now_ns() - overseer.started_ns);
+    outcome->seconds = seconds_of(clock_now_ns() - watcher.started_ns);
     return good;
 }

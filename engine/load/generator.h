@@ -1,27 +1,27 @@
-/* All the workers of one point on this host. */
+/* All the pools of one point on this host. */
 #pragma once
 
 #include "engine/load/pool.h"
 #include "engine/plan/budget.h"
 
-struct crew_job {
+struct generator_job {
     uint32_t job;
     const struct target *target;
 };
 
-struct crew {
-    struct worker **workers;
+struct generator {
+    struct pool **pools;
     uint32_t count;
 };
 
-/* Deals the jobs' streams to workers and starts their first threads. */
-bool crew_launch(struct crew *crew, const struct assignment *assignment,
-                 const struct crew_job *jobs, uint32_t job_count, const struct budget *budget,
-                 struct error *error);
-void crew_begin(const struct crew *crew, const struct window *window);
-void crew_cut(const struct crew *crew, uint64_t end_ns);
-bool crew_is_done(const struct crew *crew);
-/* Adds what the workers counted, once they are done. */
-void crew_collect(const struct crew *crew, struct tally *total);
+/* Deals the jobs' streams to pools and starts their first threads. */
+bool generator_launch(struct generator *generator, const struct point_setup *setup,
+                      const struct generator_job *jobs, uint32_t job_count,
+                      const struct budget *budget, struct error *error);
+void generator_begin(const struct generator *generator, const struct window *window);
+void generator_cut(const struct generator *generator, uint64_t end_ns);
+bool generator_is_done(const struct generator *generator);
+/* Adds what the pools counted, once they are done. */
+void generator_collect(const struct generator *generator, struct tally *total);
 /* Ends the window, and waits for the ops in flight. */
-void crew_free(struct crew *crew);
+void generator_free(struct generator *generator);

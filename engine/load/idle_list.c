@@ -2,93 +2,94 @@
 
 #include <sys/param.h>
 
-static void insert_watch(struct roster *roster, struct sleeper *sleeper, uint64_t wake_ns)
+static void insert_watch(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t wake_ns)
 {
     /* A watch that drops off the list still wakes at its time; it just no longer counts as cover.
      */
-    if (roster->watch_count == MOST_WATCHES)
-        roster->watches[--roster->watch_count]->listed = false;
-    uint32_t at = roster->watch_count++;
-    for (; at > 0 && roster->watches[at - 1]->wake_ns > wake_ns; at--)
-        roster->watches[at] = roster->watches[at - 1];
-    roster->watches[at] = sleeper;
+    if (idle_list->watch_count == MOST_WATCHES)
+        idle_list->watches[--idle_list->watch_count]->listed = false;
+    uint32_t at = idle_list->watch_count++;
+    for (; at > 0 && idle_list->watches[at - 1]->wake_ns > wake_ns; at--)
+        idle_list->watches[at] = idle_list->watches[at - 1];
+    idle_list->watches[at] = sleeper;
     sleeper->wake_ns = wake_ns;
     sleeper->listed = true;
 }
 
 /* The n-th watch is there for the n-th op, in case all the ops before it stall. */
-static uint64_t first_uncovered_ns(const struct roster *roster, const struct queue *queue)
+static uint64_t first_uncovered_ns(const struct idle_list *idle_list, const struct queue *queue)
 {
     uint64_t due_ns[WATCHES_AHEAD];
     const uint32_t count = queue_earliest(queue, due_ns, WATCHES_AHEAD);
-    uint64_t previous_ns = roster->last_wake_ns;
+    uint64_t previous_ns = idle_list->last_wake_ns;
     for (uint32_t i = 0; i < count; i++) {
         const uint64_t wanted_ns = MAX(due_ns[i], previous_ns + WATCH_SPACING_NS);
-        if (i == roster->watch_count ||
-            roster->watches[i]->wake_ns > wanted_ns + WATCH_SPACING_NS / 2)
+        if (i == idle_list->watch_count ||
+            idle_list->watches[i]->wake_ns > wanted_ns + WATCH_SPACING_NS / 2)
             return wanted_ns;
-        previous_ns = MAX(previous_ns, roster->watches[i]->wake_ns);
+        previous_ns = MAX(previous_ns, idle_list->watches[i]->wake_ns);
     }
     return NEVER;
 }
 
-void roster_enlist(struct roster *roster, struct sleeper *sleeper, const struct queue *queue)
+void idle_list_enlist(struct idle_list *idle_list, struct sleeper *sleeper,
+                      const struct queue *queue)
 {
-    const uint64_t wake_ns = first_uncovered_ns(roster, queue);
+    const uint64_t wake_ns = first_uncovered_ns(idle_list, queue);
     if (wake_ns == NEVER) {
         sleeper->wake_ns = NEVER;
-        sleeper->next_parked = roster->parked;
+        sleeper->next_parked = idle_list->parked;
         sleeper->listed = true;
-        roster->parked = sleeper;
+        idle_list->parked = sleeper;
     } else {
-        insert_watch(roster, sleeper, wake_ns);
+        insert_watch(idle_list, sleeper, wake_ns);
     }
 }
 
-static void unlist(struct roster *roster, struct sleeper *sleeper)
+static void unlist(struct idle_list *idle_list, struct sleeper *sleeper)
 {
     if (sleeper->listed && sleeper->wake_ns == NEVER) {
-        struct sleeper **link = &roster->parked;
+        struct sleeper **link = &idle_list->parked;
         while (*link && *link != sleeper)
             link = &(*link)->next_parked;
         *link = sleeper->next_parked;
     } else if (sleeper->listed) {
         uint32_t kept = 0;
-        for (uint32_t i = 0; i < roster->watch_count; i++)
-            if (roster->watches[i] != sleeper)
-                roster->watches[kept++] = roster->watches[i];
-        roster->watch_count = kept;
+        for (uint32_t i = 0; i < idle_list->watch_count; i++)
+            if (idle_list->watches[i] != sleeper)
+                idle_list->watches[kept++] = idle_list->watches[i];
+        idle_list->watch_count = kept;
     }
     sleeper->listed = false;
 }
 
-void roster_leave(struct roster *roster, struct sleeper *sleeper, uint64_t now_ns)
+void idle_list_leave(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t now_ns)
 {
     /* The planned time, so that the kernel's delay in waking us does not widen the spacing. */
     const bool on_time =
         sleeper->wake_ns <= now_ns && now_ns - sleeper->wake_ns < WATCH_SPACING_NS / 2;
-    roster->last_wake_ns = MAX(roster->last_wake_ns, on_time ? sleeper->wake_ns : now_ns);
-    unlist(roster, sleeper);
+    idle_list->last_wake_ns = MAX(idle_list->last_wake_ns, on_time ? sleeper->wake_ns : now_ns);
+    unlist(idle_list, sleeper);
 }
 
-bool roster_covers(const struct roster *roster, uint64_t time_ns)
+bool idle_list_covers(const struct idle_list *idle_list, uint64_t time_ns)
 {
-    return roster->watch_count > 0 && roster->watches[0]->wake_ns <= time_ns;
+    return idle_list->watch_count > 0 && idle_list->watches[0]->wake_ns <= time_ns;
 }
 
-void roster_expect(struct roster *roster, struct sleeper *sleeper)
+void idle_list_expect(struct idle_list *idle_list, struct sleeper *sleeper)
 {
-    insert_watch(roster, sleeper, 0);
+    insert_watch(idle_list, sleeper, 0);
 }
 
-struct sleeper *roster_summon(struct roster *roster)
+struct sleeper *idle_list_summon(struct idle_list *idle_list)
 {
-    struct sleeper *sleeper = roster->parked;
-    if (!sleeper && roster->watch_count > 0)
-        sleeper = roster->watches[roster->watch_count - 1];
+    struct sleeper *sleeper = idle_list->parked;
+    if (!sleeper && idle_list->watch_count > 0)
+        sleeper = idle_list->watches[idle_list->watch_count - 1];
     if (sleeper) {
-        unlist(roster, sleeper);
-        roster_expect(roster, sleeper);
+        unlist(idle_list, sleeper);
+        idle_list_expect(idle_list, sleeper);
     }
     return sleeper;
 }

@@ -1,8 +1,8 @@
-/* Which of a worker's idle threads wakes when.
+/* Which of a pool's idle threads wakes when.
  *
  * A few threads stand watch, each asleep until one of the next due times; the rest are parked.
  * If the thread that is serving stalls, the next watch comes anyway, so guarding against stalls
- * costs no wake-up of its own. The caller holds the worker's lock. */
+ * costs no wake-up of its own. The caller holds the pool's lock. */
 #pragma once
 
 #include "config/base/units.h"
@@ -21,7 +21,7 @@ struct sleeper {
     bool listed;
 };
 
-struct roster {
+struct idle_list {
     struct sleeper *watches[MOST_WATCHES]; /* earliest first */
     uint32_t watch_count;
     struct sleeper *parked;
@@ -29,11 +29,12 @@ struct roster {
 };
 
 /* Gives the sleeper the first due time that no watch covers, or parks it. */
-void roster_enlist(struct roster *roster, struct sleeper *sleeper, const struct queue *queue);
-void roster_leave(struct roster *roster, struct sleeper *sleeper, uint64_t now_ns);
+void idle_list_enlist(struct idle_list *idle_list, struct sleeper *sleeper,
+                      const struct queue *queue);
+void idle_list_leave(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t now_ns);
 
-bool roster_covers(const struct roster *roster, uint64_t time_ns);
+bool idle_list_covers(const struct idle_list *idle_list, uint64_t time_ns);
 /* Lists a thread that is about to run as an immediate watch. */
-void roster_expect(struct roster *roster, struct sleeper *sleeper);
+void idle_list_expect(struct idle_list *idle_list, struct sleeper *sleeper);
 /* Picks a sleeper to run at once, whose bell the caller rings; NULL if there is none. */
-struct sleeper *roster_summon(struct roster *roster);
+struct sleeper *idle_list_summon(struct idle_list *idle_list);

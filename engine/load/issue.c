@@ -3,23 +3,23 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-size_t performer_buffer_bytes(const struct workload *workload)
+size_t issuer_buffer_bytes(const struct workload *workload)
 {
     const bool unaligned = workload_alignment(workload) < BLOCK_BYTES;
     return workload_largest_transfer(workload) + (unaligned ? BLOCK_BYTES : 0);
 }
 
-bool performer_reserve(struct performer *performer, const struct assignment *assignment)
+bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup)
 {
-    performer->assignment = assignment;
-    return buffer_create(&performer->buffer, performer_buffer_bytes(assignment->workload));
+    issuer->setup = setup;
+    return buffer_create(&issuer->buffer, issuer_buffer_bytes(setup->workload));
 }
 
-void performer_start(struct performer *performer)
+void issuer_start(struct issuer *issuer)
 {
-    const struct backend *backend = performer->assignment->backend;
-    performer->payload = payload_source_new();
-    performer->context = backend->attach ? backend->attach() : NULL;
+    const struct backend *backend = issuer->setup->backend;
+    issuer->payload = payload_source_new();
+    issuer->context = backend->attach ? backend->attach() : NULL;
 }
 
 /* The stream in whose folder the op's file lies. */
@@ -28,11 +28,11 @@ static struct stream_id owner_of(const struct stream *stream)
     return (struct stream_id){stream->id.job, stream->id.component, stream->op.owner};
 }
 
-void performer_stop(struct performer *performer)
+void issuer_stop(struct issuer *issuer)
 {
-    if (performer->assignment->backend->detach)
-        performer->assignment->backend->detach(performer->context);
-    buffer_destroy(&performer->buffer);
+    if (issuer->setup->backend->detach)
+        issuer->setup->backend->detach(issuer->context);
+    buffer_destroy(&issuer->buffer);
 }
 
 static struct payload_place place_of(const struct stream *stream)
@@ -42,7 +42,7 @@ static struct payload_place place_of(const struct stream *stream)
                                   stream->sequence.component->files.compress_percent};
 }
 
-static void prepare_transfer(struct performer *performer, struct stream *stream,
+static void prepare_transfer(struct issuer *issuer, struct stream *stream,
                              struct io_request *request)
 {
     const struct op *op = &stream->op;
@@ -60,64 +60,61 @@ static void prepare_transfer(struct performer *performer, struct stream *stream,
     struct payload_place place = place_of(stream);
     const uint32_t lead_bytes = writes ? (uint32_t)(place.offset_bytes % BLOCK_BYTES) : 0;
     place.offset_bytes -= lead_bytes;
-    request->buffer = performer->buffer.data + lead_bytes;
-    buffer_prepare(&performer->buffer, op->size_bytes);
+    request->buffer = issuer->buffer.data + lead_bytes;
+    buffer_prepare(&issuer->buffer, op->size_bytes);
     if (writes)
-        payload_fill(&performer->payload, place, performer->buffer.data,
-                     lead_bytes + op->size_bytes);
+        payload_fill(&issuer->payload, place, issuer->buffer.data, lead_bytes + op->size_bytes);
 }
 
-void performer_describe(const struct performer *performer, const struct stream *stream, char *text,
-                        size_t size)
+void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
+                     size_t size)
 {
     char path[LAYOUT_PATH_SIZE];
-    layout_file_path(performer->assignment->workload, owner_of(stream), stream->op.file, path);
-    snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&performer->call)],
+    layout_file_path(issuer->setup->workload, owner_of(stream), stream->op.file, path);
+    snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&issuer->call)],
              stream->target->path, path);
 }
 
-static void note_failure(struct performer *performer, const struct stream *stream, const char *what)
+static void note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
 {
-    performer_describe(performer, stream, performer->failure,
-                       sizeof performer->failure - strlen(what) - 2);
-    stpcpy(stpcpy(strchr(performer->failure, 0), ": "), what);
+    issuer_describe(issuer, stream, issuer->failure, sizeof issuer->failure - strlen(what) - 2);
+    stpcpy(stpcpy(strchr(issuer->failure, 0), ": "), what);
 }
 
-static bool verify(struct performer *performer, const struct stream *stream)
+static bool verify(struct issuer *issuer, const struct stream *stream)
 {
     uint64_t offset_bytes = 0;
-    if (payload_verify(place_of(stream), performer->buffer.data, stream->op.size_bytes,
-                       &offset_bytes))
+    if (payload_verify(place_of(stream), issuer->buffer.data, stream->op.size_bytes, &offset_bytes))
         return true;
-    atomic_store(&performer->call, IO_READ);
-    note_failure(performer, stream,
+    atomic_store(&issuer->call, IO_READ);
+    note_failure(issuer, stream,
                  label_of("wrong data in the block at offset %" PRIu64, offset_bytes).text);
     return false;
 }
 
-bool performer_perform(struct performer *performer, struct stream *stream, uint64_t end_ns,
-                       struct op_timing *timing)
+bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
+                  struct op_timing *timing)
 {
-    const struct assignment *assignment = performer->assignment;
+    const struct point_setup *setup = issuer->setup;
     char path[LAYOUT_PATH_SIZE];
     struct io_request request = {.action = stream->op.kind == OP_STAT ? IO_STAT : IO_ACCESS,
                                  .dir_fd = stream->target->dir_fd,
                                  .path = path,
-                                 .call = &performer->call};
+                                 .call = &issuer->call};
     if (op_transfers(stream->op.kind))
-        prepare_transfer(performer, stream, &request);
+        prepare_transfer(issuer, stream, &request);
     if (!request.fd || *request.fd < 0)
-        layout_file_path(assignment->workload, owner_of(stream), stream->op.file, path);
+        layout_file_path(setup->workload, owner_of(stream), stream->op.file, path);
 
-    timing->issued_ns = assignment->clock->now_ns();
+    timing->issued_ns = setup->clock->now_ns();
     if (timing->issued_ns >= end_ns)
         return false;
-    const int cause = assignment->backend->perform(performer->context, &request);
-    timing->completed_ns = assignment->clock->now_ns();
+    const int cause = setup->backend->perform(issuer->context, &request);
+    timing->completed_ns = setup->clock->now_ns();
 
     if (cause)
-        note_failure(performer, stream, io_error_text(cause));
+        note_failure(issuer, stream, io_error_text(cause));
     timing->failed =
-        cause || (assignment->verify && request.action == IO_READ && !verify(performer, stream));
+        cause || (setup->verify && request.action == IO_READ && !verify(issuer, stream));
     return true;
 }

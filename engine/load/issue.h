@@ -9,7 +9,7 @@
 #include "workloads/payload.h"
 
 /* What all the threads of a point share and never change. */
-struct assignment {
+struct point_setup {
     const struct workload *workload;
     const struct backend *backend;
     const struct clock *clock;
@@ -18,8 +18,8 @@ struct assignment {
     bool verify;
 };
 
-struct performer {
-    const struct assignment *assignment;
+struct issuer {
+    const struct point_setup *setup;
     void *context;
     struct buffer buffer;
     struct payload_source payload;
@@ -28,17 +28,17 @@ struct performer {
 };
 
 /* What a thread's buffer must hold. */
-size_t performer_buffer_bytes(const struct workload *workload);
-/* The part that can fail, for the thread that starts the performer's own. */
-bool performer_reserve(struct performer *performer, const struct assignment *assignment);
-void performer_start(struct performer *performer);
-void performer_stop(struct performer *performer);
+size_t issuer_buffer_bytes(const struct workload *workload);
+/* The part that can fail, for the thread that starts the issuer's own. */
+bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup);
+void issuer_start(struct issuer *issuer);
+void issuer_stop(struct issuer *issuer);
 
 /* Performs the stream's op, unless it could not be issued before `end_ns`.
  * Making and verifying data lie outside the timing. */
-bool performer_perform(struct performer *performer, struct stream *stream, uint64_t end_ns,
-                       struct op_timing *timing);
+bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
+                  struct op_timing *timing);
 
-/* "read of /mnt/.../file-3.dat", for the call that the performer is in or failed in. */
-void performer_describe(const struct performer *performer, const struct stream *stream, char *text,
-                        size_t size);
+/* "read of /mnt/.../file-3.dat", for the call that the issuer is in or failed in. */
+void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
+                     size_t size);

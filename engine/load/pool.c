@@ -14,364 +14,363 @@
 #define QUICK_OP_NS (15 * NS_PER_US)
 #define LONGEST_COST_NS (100 * NS_PER_US)
 
-struct runner {
+struct worker {
     struct sleeper sleeper;
-    struct worker *worker;
-    struct runner *next;
+    struct pool *pool;
+    struct worker *next;
     pthread_t thread;
     struct stream *serving;
     uint64_t serving_since_ns;
     bool has_entered_window;
     double cpu_wait_before_ns; /* by then */
-    struct performer performer;
+    struct issuer issuer;
 };
 
-struct worker {
-    struct worker_spec spec;
+struct pool {
+    struct pool_spec spec;
     pthread_mutex_t lock; /* guards all below; never held during an op */
     struct window window;
     bool begun;
     struct stream *streams;
     uint32_t stream_count;
     struct queue queue;
-    struct roster roster;
-    struct runner *runners;
+    struct idle_list idle_list;
+    struct worker *workers;
     uint32_t running;
-    const struct runner *quick_runner;
+    const struct worker *quick_worker;
     uint32_t cost_ns[MAX_COMPONENTS][MAX_OPS_IN_MIX]; /* a moving average of each op's duration */
     struct tally *tally;
     struct second_tally *seconds;
     uint64_t seconds_taken;
 };
 
-static uint64_t now_of(const struct worker *worker)
+static uint64_t now_of(const struct pool *pool)
 {
-    return worker->spec.assignment->clock->now_ns();
+    return pool->spec.setup->clock->now_ns();
 }
 
 static void *run_thread(void *argument);
 
 /* Called with the lock held: rare, and a warm-up usually grows all the threads that are needed. */
-static int add_runner(struct worker *worker)
+static int add_worker(struct pool *pool)
 {
-    struct runner *runner = xcalloc(1, sizeof *runner);
-    runner->worker = worker;
-    sem_init(&runner->sleeper.bell, 0, 0);
-    const bool reserved = performer_reserve(&runner->performer, worker->spec.assignment);
-    const int cause = reserved ? thread_start(&runner->thread, run_thread, runner) : ENOMEM;
+    struct worker *worker = xcalloc(1, sizeof *worker);
+    worker->pool = pool;
+    sem_init(&worker->sleeper.bell, 0, 0);
+    const bool reserved = issuer_reserve(&worker->issuer, pool->spec.setup);
+    const int cause = reserved ? thread_start(&worker->thread, run_thread, worker) : ENOMEM;
     if (cause) {
         if (reserved)
-            buffer_destroy(&runner->performer.buffer);
-        free(runner);
-        worker->spec.most_threads = worker->running;
+            buffer_destroy(&worker->issuer.buffer);
+        free(worker);
+        pool->spec.most_threads = pool->running;
         return cause;
     }
-    runner->next = worker->runners;
-    worker->runners = runner;
-    worker->running++;
-    worker->tally->threads++;
-    roster_expect(&worker->roster, &runner->sleeper);
+    worker->next = pool->workers;
+    pool->workers = worker;
+    pool->running++;
+    pool->tally->threads++;
+    idle_list_expect(&pool->idle_list, &worker->sleeper);
     return 0;
 }
 
 /* Before an op that might block, sees to it that another thread will be there for the next one. */
-static struct sleeper *arrange_cover(struct worker *worker, uint64_t now_ns, bool quick)
+static struct sleeper *arrange_cover(struct pool *pool, uint64_t now_ns, bool quick)
 {
-    if (worker->queue.count == 0)
+    if (pool->queue.count == 0)
         return NULL;
-    const uint64_t next_ns = worker->queue.entries[0].due_ns;
+    const uint64_t next_ns = pool->queue.entries[0].due_ns;
     const uint64_t needed_ns =
         !quick && next_ns <= now_ns ? now_ns : MAX(next_ns, now_ns) + 2 * WATCH_SPACING_NS;
-    if (next_ns >= worker->window.end_ns || roster_covers(&worker->roster, needed_ns))
+    if (next_ns >= pool->window.end_ns || idle_list_covers(&pool->idle_list, needed_ns))
         return NULL;
-    struct sleeper *summoned = roster_summon(&worker->roster);
-    if (!summoned && (worker->running >= worker->spec.most_threads || add_runner(worker) != 0))
-        worker->tally->threads_denied += next_ns <= now_ns && next_ns >= worker->window.start_ns;
+    struct sleeper *summoned = idle_list_summon(&pool->idle_list);
+    if (!summoned && (pool->running >= pool->spec.most_threads || add_worker(pool) != 0))
+        pool->tally->threads_denied += next_ns <= now_ns && next_ns >= pool->window.start_ns;
     return summoned;
 }
 
-static uint32_t *cost_of(struct worker *worker, const struct stream *stream)
+static uint32_t *cost_of(struct pool *pool, const struct stream *stream)
 {
-    return &worker->cost_ns[stream->id.component][stream->op.spec];
+    return &pool->cost_ns[stream->id.component][stream->op.spec];
 }
 
-static void count_second(struct worker *worker, const struct stream *stream,
+static void count_second(struct pool *pool, const struct stream *stream,
                          const struct op_timing *timing)
 {
-    if (timing->failed || timing->completed_ns >= worker->window.end_ns)
+    if (timing->failed || timing->completed_ns >= pool->window.end_ns)
         return;
     /* An op credited after its second was taken goes into the next, so that none is lost. */
     const uint64_t second =
-        MAX(window_second_of(&worker->window, timing->completed_ns), worker->seconds_taken);
+        MAX(window_second_of(&pool->window, timing->completed_ns), pool->seconds_taken);
     const uint64_t latency_ns = timing->completed_ns - timing->issued_ns;
     second_tally_merge(
-        &worker->seconds[second * worker->tally->component_count + stream->id.component],
+        &pool->seconds[second * pool->tally->component_count + stream->id.component],
         &(struct second_tally){1, stream->op.size_bytes, latency_ns, (double)latency_ns});
 }
 
-static void credit(struct runner *runner, struct stream *stream, const struct op_timing *timing)
+static void credit(struct worker *worker, struct stream *stream, const struct op_timing *timing)
 {
-    struct worker *worker = runner->worker;
-    struct tally *tally = worker->tally;
-    uint32_t *cost_ns = cost_of(worker, stream);
+    struct pool *pool = worker->pool;
+    struct tally *tally = pool->tally;
+    uint32_t *cost_ns = cost_of(pool, stream);
     *cost_ns = (uint32_t)((15 * (uint64_t)*cost_ns +
-                           MIN(timing->completed_ns - runner->serving_since_ns, LONGEST_COST_NS)) /
+                           MIN(timing->completed_ns - worker->serving_since_ns, LONGEST_COST_NS)) /
                           16);
     if (timing->failed && tally->errors++ == 0)
-        text_copy(tally->first_error, sizeof tally->first_error, runner->performer.failure);
-    const struct backend *backend = worker->spec.assignment->backend;
-    if (backend->fell_back && backend->fell_back(runner->performer.context))
+        text_copy(tally->first_error, sizeof tally->first_error, worker->issuer.failure);
+    const struct backend *backend = pool->spec.setup->backend;
+    if (backend->fell_back && backend->fell_back(worker->issuer.context))
         tally->ringless_transfers +=
-            op_transfers(stream->op.kind) && stream->due_ns >= worker->window.start_ns;
-    count_second(worker, stream, timing);
-    stream_complete(stream, &worker->window, timing, tally);
+            op_transfers(stream->op.kind) && stream->due_ns >= pool->window.start_ns;
+    count_second(pool, stream, timing);
+    stream_complete(stream, &pool->window, timing, tally);
 }
 
-static void enqueue(struct worker *worker, const struct stream *stream)
+static void enqueue(struct pool *pool, const struct stream *stream)
 {
-    queue_push(&worker->queue,
-               (struct queue_entry){stream->due_ns, (uint32_t)(stream - worker->streams)});
+    queue_push(&pool->queue,
+               (struct queue_entry){stream->due_ns, (uint32_t)(stream - pool->streams)});
 }
 
 /* Each thread reads its own account: by the time that another could, it may have ended. */
-static void note_entering_window(struct runner *runner, uint64_t now_ns, uint64_t start_ns)
+static void note_entering_window(struct worker *worker, uint64_t now_ns, uint64_t start_ns)
 {
-    if (runner->has_entered_window || now_ns < start_ns)
+    if (worker->has_entered_window || now_ns < start_ns)
         return;
-    runner->has_entered_window = true;
-    runner->cpu_wait_before_ns = resources_thread_cpu_wait_ns();
+    worker->has_entered_window = true;
+    worker->cpu_wait_before_ns = resources_thread_cpu_wait_ns();
 }
 
-static void serve(struct runner *runner, struct stream *stream, uint64_t now_ns, bool quick)
+static void serve(struct worker *worker, struct stream *stream, uint64_t now_ns, bool quick)
 {
-    struct worker *worker = runner->worker;
-    struct sleeper *cover = arrange_cover(worker, now_ns, quick);
-    const uint64_t end_ns = worker->window.end_ns;
-    const uint64_t start_ns = worker->window.start_ns;
-    runner->serving = stream;
-    runner->serving_since_ns = now_ns;
+    struct pool *pool = worker->pool;
+    struct sleeper *cover = arrange_cover(pool, now_ns, quick);
+    const uint64_t end_ns = pool->window.end_ns;
+    const uint64_t start_ns = pool->window.start_ns;
+    worker->serving = stream;
+    worker->serving_since_ns = now_ns;
     if (quick)
-        worker->quick_runner = runner;
+        pool->quick_worker = worker;
 
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_unlock(&pool->lock);
     if (cover)
         sem_post(&cover->bell);
-    note_entering_window(runner, now_ns, start_ns);
+    note_entering_window(worker, now_ns, start_ns);
     struct op_timing timing;
-    const bool issued = performer_perform(&runner->performer, stream, end_ns, &timing);
-    pthread_mutex_lock(&worker->lock);
+    const bool issued = issuer_issue(&worker->issuer, stream, end_ns, &timing);
+    pthread_mutex_lock(&pool->lock);
 
-    if (issued && timing.issued_ns < worker->window.end_ns)
-        credit(runner, stream, &timing);
-    runner->serving = NULL;
-    if (worker->quick_runner == runner)
-        worker->quick_runner = NULL;
-    enqueue(worker, stream);
+    if (issued && timing.issued_ns < pool->window.end_ns)
+        credit(worker, stream, &timing);
+    worker->serving = NULL;
+    if (pool->quick_worker == worker)
+        pool->quick_worker = NULL;
+    enqueue(pool, stream);
 }
 
-static void rest(struct runner *runner)
+static void rest(struct worker *worker)
 {
-    struct worker *worker = runner->worker;
-    roster_enlist(&worker->roster, &runner->sleeper, &worker->queue);
+    struct pool *pool = worker->pool;
+    idle_list_enlist(&pool->idle_list, &worker->sleeper, &pool->queue);
     const uint64_t wake_ns =
-        MIN(runner->sleeper.wake_ns, worker->begun ? worker->window.end_ns : NEVER);
-    const bool parked = runner->sleeper.wake_ns == NEVER && worker->roster.watch_count > 0;
-    pthread_mutex_unlock(&worker->lock);
-    worker->spec.assignment->clock->wait_until(&runner->sleeper.bell, parked ? NEVER : wake_ns);
-    pthread_mutex_lock(&worker->lock);
+        MIN(worker->sleeper.wake_ns, pool->begun ? pool->window.end_ns : NEVER);
+    const bool parked = worker->sleeper.wake_ns == NEVER && pool->idle_list.watch_count > 0;
+    pthread_mutex_unlock(&pool->lock);
+    pool->spec.setup->clock->wait_until(&worker->sleeper.bell, parked ? NEVER : wake_ns);
+    pthread_mutex_lock(&pool->lock);
 }
 
 /* A second thread on quick ops would only fight the first for CPU, unless the first has stalled. */
-static bool quick_ops_are_in_hand(struct worker *worker, uint64_t now_ns)
+static bool quick_ops_are_in_hand(struct pool *pool, uint64_t now_ns)
 {
-    const struct runner *other = worker->quick_runner;
+    const struct worker *other = pool->quick_worker;
     if (!other || now_ns >= other->serving_since_ns + WATCH_SPACING_NS)
         return false;
-    worker->roster.last_wake_ns = MAX(worker->roster.last_wake_ns, other->serving_since_ns);
+    pool->idle_list.last_wake_ns = MAX(pool->idle_list.last_wake_ns, other->serving_since_ns);
     return true;
 }
 
 /* Serves the first op if it is due. Returns false if there is nothing for this thread to do. */
-static bool take_turn(struct runner *runner, uint64_t now_ns)
+static bool take_turn(struct worker *worker, uint64_t now_ns)
 {
-    struct worker *worker = runner->worker;
-    if (worker->queue.count == 0 || worker->queue.entries[0].due_ns > now_ns)
+    struct pool *pool = worker->pool;
+    if (pool->queue.count == 0 || pool->queue.entries[0].due_ns > now_ns)
         return false;
-    struct stream *stream = &worker->streams[worker->queue.entries[0].stream];
-    const bool quick = *cost_of(worker, stream) < QUICK_OP_NS;
-    if (quick && quick_ops_are_in_hand(worker, now_ns))
+    struct stream *stream = &pool->streams[pool->queue.entries[0].stream];
+    const bool quick = *cost_of(pool, stream) < QUICK_OP_NS;
+    if (quick && quick_ops_are_in_hand(pool, now_ns))
         return false;
-    queue_pop(&worker->queue);
-    if (stream_drop_backlog(stream, &worker->window, now_ns))
-        enqueue(worker, stream);
+    queue_pop(&pool->queue);
+    if (stream_drop_backlog(stream, &pool->window, now_ns))
+        enqueue(pool, stream);
     else
-        serve(runner, stream, now_ns, quick);
+        serve(worker, stream, now_ns, quick);
     return true;
 }
 
-static void ring_all(const struct worker *worker)
+static void ring_all(const struct pool *pool)
 {
-    for (struct runner *runner = worker->runners; runner; runner = runner->next)
-        sem_post(&runner->sleeper.bell);
+    for (struct worker *worker = pool->workers; worker; worker = worker->next)
+        sem_post(&worker->sleeper.bell);
 }
 
-static void work(struct runner *runner)
+static void work(struct worker *worker)
 {
-    struct worker *worker = runner->worker;
+    struct pool *pool = worker->pool;
     for (bool woke = true;;) {
-        const uint64_t now_ns = now_of(worker);
+        const uint64_t now_ns = now_of(pool);
         if (woke)
-            roster_leave(&worker->roster, &runner->sleeper, worker->begun ? now_ns : 0);
-        if (worker->begun && now_ns >= worker->window.end_ns)
+            idle_list_leave(&pool->idle_list, &worker->sleeper, pool->begun ? now_ns : 0);
+        if (pool->begun && now_ns >= pool->window.end_ns)
             break;
-        woke = !take_turn(runner, now_ns);
+        woke = !take_turn(worker, now_ns);
         if (woke)
-            rest(runner);
+            rest(worker);
     }
     /* Parked threads have no timer, so each thread that leaves wakes the next. */
-    if (worker->roster.parked)
-        sem_post(&roster_summon(&worker->roster)->bell);
-    worker->running--;
+    if (pool->idle_list.parked)
+        sem_post(&idle_list_summon(&pool->idle_list)->bell);
+    pool->running--;
 }
 
 static void *run_thread(void *argument)
 {
-    struct runner *runner = argument;
-    struct worker *worker = runner->worker;
-    const int node = worker->spec.node;
+    struct worker *worker = argument;
+    struct pool *pool = worker->pool;
+    const int node = pool->spec.node;
     if (node != NO_NODE)
         placement_enter(node);
     pthread_setname_np(pthread_self(), "aiload-worker");
     clock_sharpen_timers();
-    performer_start(&runner->performer);
-    pthread_mutex_lock(&worker->lock);
-    work(runner);
-    if (runner->has_entered_window)
-        worker->tally->cpu_wait_ns += resources_thread_cpu_wait_ns() - runner->cpu_wait_before_ns;
+    issuer_start(&worker->issuer);
+    pthread_mutex_lock(&pool->lock);
+    work(worker);
+    if (worker->has_entered_window)
+        pool->tally->cpu_wait_ns += resources_thread_cpu_wait_ns() - worker->cpu_wait_before_ns;
     if (node != NO_NODE)
-        worker->tally->threads_in_place += placement_holds(
-            node, runner->performer.buffer.ready_bytes ? runner->performer.buffer.data : NULL);
-    pthread_mutex_unlock(&worker->lock);
-    performer_stop(&runner->performer);
+        pool->tally->threads_in_place += placement_holds(
+            node, worker->issuer.buffer.ready_bytes ? worker->issuer.buffer.data : NULL);
+    pthread_mutex_unlock(&pool->lock);
+    issuer_stop(&worker->issuer);
     return NULL;
 }
 
-struct worker *worker_new(const struct worker_spec *spec)
+struct pool *pool_new(const struct pool_spec *spec)
 {
-    struct worker *worker = xcalloc(1, sizeof *worker);
-    worker->spec = *spec;
-    worker->spec.most_threads = MIN(spec->most_threads, spec->stream_count);
-    worker->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-    worker->streams = xcalloc(spec->stream_count, sizeof *worker->streams);
-    worker->queue.entries = xcalloc(spec->stream_count, sizeof *worker->queue.entries);
-    worker->tally = tally_new(spec->assignment->workload->component_count);
+    struct pool *pool = xcalloc(1, sizeof *pool);
+    pool->spec = *spec;
+    pool->spec.most_threads = MIN(spec->most_threads, spec->stream_count);
+    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pool->streams = xcalloc(spec->stream_count, sizeof *pool->streams);
+    pool->queue.entries = xcalloc(spec->stream_count, sizeof *pool->queue.entries);
+    pool->tally = tally_new(spec->setup->workload->component_count);
     for (size_t c = 0; c < MAX_COMPONENTS; c++)
         for (size_t op = 0; op < MAX_OPS_IN_MIX; op++)
-            worker->cost_ns[c][op] = QUICK_OP_NS;
-    return worker;
+            pool->cost_ns[c][op] = QUICK_OP_NS;
+    return pool;
 }
 
-void worker_add_stream(struct worker *worker, struct stream_id id, const struct target *target)
+void pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target)
 {
-    struct stream *stream = &worker->streams[worker->stream_count++];
-    stream_start(stream, worker->spec.assignment->workload, id, worker->spec.assignment->seed,
-                 target);
+    struct stream *stream = &pool->streams[pool->stream_count++];
+    stream_start(stream, pool->spec.setup->workload, id, pool->spec.setup->seed, target);
 }
 
-bool worker_launch(struct worker *worker, struct error *error)
+bool pool_launch(struct pool *pool, struct error *error)
 {
-    pthread_mutex_lock(&worker->lock);
+    pthread_mutex_lock(&pool->lock);
     int cause = 0;
-    while (!cause && worker->running < MIN(worker->spec.most_threads, FIRST_THREADS))
-        cause = add_runner(worker);
-    pthread_mutex_unlock(&worker->lock);
+    while (!cause && pool->running < MIN(pool->spec.most_threads, FIRST_THREADS))
+        cause = add_worker(pool);
+    pthread_mutex_unlock(&pool->lock);
     return !cause ||
            fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
 }
 
-void worker_begin(struct worker *worker, const struct window *window)
+void pool_begin(struct pool *pool, const struct window *window)
 {
-    pthread_mutex_lock(&worker->lock);
-    worker->window = *window;
-    worker->seconds = xcalloc(window_all_seconds(window) * worker->tally->component_count,
-                              sizeof *worker->seconds);
-    for (uint32_t i = 0; i < worker->stream_count; i++) {
-        stream_schedule(&worker->streams[i], worker->spec.assignment->workload, window->warmup_ns);
-        enqueue(worker, &worker->streams[i]);
+    pthread_mutex_lock(&pool->lock);
+    pool->window = *window;
+    pool->seconds =
+        xcalloc(window_all_seconds(window) * pool->tally->component_count, sizeof *pool->seconds);
+    for (uint32_t i = 0; i < pool->stream_count; i++) {
+        stream_schedule(&pool->streams[i], pool->spec.setup->workload, window->warmup_ns);
+        enqueue(pool, &pool->streams[i]);
     }
-    worker->begun = true;
-    ring_all(worker);
-    pthread_mutex_unlock(&worker->lock);
+    pool->begun = true;
+    ring_all(pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void worker_cut(struct worker *worker, uint64_t end_ns)
+void pool_cut(struct pool *pool, uint64_t end_ns)
 {
-    pthread_mutex_lock(&worker->lock);
-    worker->window.end_ns = MIN(worker->window.end_ns, MAX(end_ns, now_of(worker)));
-    worker->begun = true;
-    ring_all(worker);
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_lock(&pool->lock);
+    pool->window.end_ns = MIN(pool->window.end_ns, MAX(end_ns, now_of(pool)));
+    pool->begun = true;
+    ring_all(pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void worker_take_second(struct worker *worker, uint64_t second, struct second_tally *components)
+void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components)
 {
-    pthread_mutex_lock(&worker->lock);
-    const uint32_t count = worker->tally->component_count;
+    pthread_mutex_lock(&pool->lock);
+    const uint32_t count = pool->tally->component_count;
     for (uint32_t c = 0; c < count; c++)
-        second_tally_merge(&components[c], &worker->seconds[second * count + c]);
-    worker->seconds_taken = second + 1;
-    pthread_mutex_unlock(&worker->lock);
+        second_tally_merge(&components[c], &pool->seconds[second * count + c]);
+    pool->seconds_taken = second + 1;
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void worker_find_oldest(struct worker *worker, struct oldest_op *oldest)
+void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
 {
-    pthread_mutex_lock(&worker->lock);
-    for (const struct runner *runner = worker->runners; runner; runner = runner->next) {
-        if (!runner->serving ||
-            (oldest->in_flight++ > 0 && runner->serving_since_ns >= oldest->started_ns))
+    pthread_mutex_lock(&pool->lock);
+    for (const struct worker *worker = pool->workers; worker; worker = worker->next) {
+        if (!worker->serving ||
+            (oldest->in_flight++ > 0 && worker->serving_since_ns >= oldest->started_ns))
             continue;
-        oldest->started_ns = runner->serving_since_ns;
-        performer_describe(&runner->performer, runner->serving, oldest->description,
-                           sizeof oldest->description);
+        oldest->started_ns = worker->serving_since_ns;
+        issuer_describe(&worker->issuer, worker->serving, oldest->description,
+                        sizeof oldest->description);
     }
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-bool worker_is_done(struct worker *worker)
+bool pool_is_done(struct pool *pool)
 {
-    pthread_mutex_lock(&worker->lock);
-    const bool done = worker->running == 0;
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_lock(&pool->lock);
+    const bool done = pool->running == 0;
+    pthread_mutex_unlock(&pool->lock);
     return done;
 }
 
-static void join_runners(struct worker *worker)
+static void join_workers(struct pool *pool)
 {
-    while (!worker_is_done(worker))
+    while (!pool_is_done(pool))
         clock_sleep_until(clock_now_ns() + NS_PER_MS);
-    for (struct runner *runner = worker->runners; runner; runner = runner->next)
-        pthread_join(runner->thread, NULL);
-    for (struct runner *runner; (runner = worker->runners); free(runner))
-        worker->runners = runner->next;
+    for (struct worker *worker = pool->workers; worker; worker = worker->next)
+        pthread_join(worker->thread, NULL);
+    for (struct worker *worker; (worker = pool->workers); free(worker))
+        pool->workers = worker->next;
 }
 
-void worker_collect(struct worker *worker, struct tally *total)
+void pool_collect(struct pool *pool, struct tally *total)
 {
-    join_runners(worker);
-    for (uint32_t i = 0; i < worker->stream_count; i++)
-        stream_settle(&worker->streams[i], &worker->window, worker->tally);
-    tally_merge(total, worker->tally);
+    join_workers(pool);
+    for (uint32_t i = 0; i < pool->stream_count; i++)
+        stream_settle(&pool->streams[i], &pool->window, pool->tally);
+    tally_merge(total, pool->tally);
 }
 
-void worker_free(struct worker *worker)
+void pool_free(struct pool *pool)
 {
-    join_runners(worker);
-    for (uint32_t i = 0; i < worker->stream_count; i++)
+    join_workers(pool);
+    for (uint32_t i = 0; i < pool->stream_count; i++)
         for (int kind = 0; kind < TRANSFER_KIND_COUNT; kind++)
-            close_indirect(&worker->streams[i].fds[kind]);
-    free(worker->streams);
-    free(worker->queue.entries);
-    free(worker->tally);
-    free(worker->seconds);
-    free(worker);
+            close_indirect(&pool->streams[i].fds[kind]);
+    free(pool->streams);
+    free(pool->queue.entries);
+    free(pool->tally);
+    free(pool->seconds);
+    free(pool);
 }

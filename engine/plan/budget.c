@@ -5,11 +5,11 @@
 #include "engine/load/issue.h"
 #include "engine/load/stream.h"
 
-/* One worker's quick ops run in a row; this keeps that row at most half busy. */
-#define OPS_PER_S_OF_WORKER 33000
+/* One pool's quick ops run in a row; this keeps that row at most half busy. */
+#define OPS_PER_S_OF_POOL 33000
 /* With AI_IMAGE, enough threads for a mean latency of over 2 ms. More start if there is room. */
 #define STREAMS_PER_THREAD 16
-#define THREADS_PER_WORKER 4
+#define THREADS_PER_POOL 4
 #define THREAD_BYTES (96 * KIB)
 #define BASE_BYTES (24 * MIB)
 /* The main thread, the supervisor, the sampler and a monitor. */
@@ -38,28 +38,28 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const double streams = (double)workload_streams(workload) * jobs;
     const double ops_per_s = workload_ops_per_s(workload) * jobs;
 
-    const double workers =
+    const double pools =
         fmin(streams, workload->thread_for_each_stream
                           ? streams
-                          : ceil(fmin(ops_per_s / OPS_PER_S_OF_WORKER, resources->cpus)));
+                          : ceil(fmin(ops_per_s / OPS_PER_S_OF_POOL, resources->cpus)));
     const double seconds = seconds_of(plan->settings->warmup_ns + plan->settings->runtime_ns);
-    const double worker_bytes = (double)tally_size(workload->component_count) +
-                                seconds * workload->component_count * sizeof(struct second_tally);
+    const double pool_bytes = (double)tally_size(workload->component_count) +
+                              seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =
-        BASE_BYTES + streams * (sizeof(struct stream) + 16) + workers * worker_bytes;
+        BASE_BYTES + streams * (sizeof(struct stream) + 16) + pools * pool_bytes;
     const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
                                      (double)workload_open_files(workload) * jobs;
     const double thread_bytes =
         (double)THREAD_BYTES + (double)buffer_footprint(workload_largest_transfer(workload));
     const double rings = plan->backend->attach ? 1 : 0;
 
-    struct budget budget = {.workers = (uint32_t)workers,
+    struct budget budget = {.pools = (uint32_t)pools,
                             .populating_threads = populating_threads(resources)};
     budget.least_threads =
-        fmin(streams, fmax(THREADS_PER_WORKER * workers, ceil(streams / STREAMS_PER_THREAD)));
+        fmin(streams, fmax(THREADS_PER_POOL * pools, ceil(streams / STREAMS_PER_THREAD)));
     budget.descriptors = fixed_descriptors + rings * budget.least_threads;
     budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
-    const double address_bytes = thread_address_bytes(performer_buffer_bytes(workload));
+    const double address_bytes = thread_address_bytes(issuer_buffer_bytes(workload));
     budget.address_bytes = fixed_bytes + fmax(address_bytes * budget.least_threads,
                                               thread_address_bytes(DATAFILE_CHUNK_BYTES));
     double room = (resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes;

@@ -1,10 +1,10 @@
-/* The workers, threads, descriptors and memory that the generator takes for a number of jobs. */
+/* The pools, threads, descriptors and memory that the generator takes for a number of jobs. */
 #pragma once
 
 #include "engine/plan/plan.h"
 
 struct budget {
-    uint32_t workers;
+    uint32_t pools;
     double least_threads;
     double most_threads; /* that the limits leave room for */
     double descriptors;  /* these three with the least threads */

@@ -15,7 +15,7 @@ static json_object *list_sets(const struct plan *plan)
     json_object *own = js_new_array();
     for (size_t i = 0; i < plan->site_count; i++)
         dataset_list(plan->sites[i].path, own, &ignored);
-    AUTO_JSON json_object *all = cluster_share(own);
+    AUTO_JSON json_object *all = all_ranks_share(own);
     json_object *sets = js_new_array();
     JS_EACH(client, all)
         if (client_index == 0 || !json_object_equal(client, js_at(all, client_index - 1)))

@@ -5,7 +5,7 @@
 #include "engine/cluster/launch.h"
 
 /* An entry's host may have several clients, which then take that host's jobs in turn. */
-struct role {
+struct entry_clients {
     uint32_t *clients;
     uint32_t client_count;
     size_t place, entries_of_host;
@@ -54,68 +54,71 @@ static bool refuse_remote(const struct settings *settings, const char *host, jso
                   alternative, launch, arguments);
 }
 
-bool roles_assign(struct roles *roles, const struct settings *settings, json_object *hosts,
-                  struct error *error)
+bool job_map_assign(struct job_map *job_map, const struct settings *settings, json_object *hosts,
+                    struct error *error)
 {
     const struct strings *entries = &settings->mounts;
-    *roles = (struct roles){entries->count, (uint32_t)js_length(hosts), NULL};
+    *job_map = (struct job_map){entries->count, (uint32_t)js_length(hosts), NULL};
     if (entries->count == 0)
         return refuse(
             error, "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
     if (!names_any_host(entries))
         return true;
-    roles->by_entry = xcalloc(entries->count, sizeof *roles->by_entry);
+    job_map->by_entry = xcalloc(entries->count, sizeof *job_map->by_entry);
     AUTO_FREE size_t *entries_by_first_client = xcalloc(js_length(hosts), sizeof(size_t));
     for (size_t e = 0; e < entries->count; e++) {
         AUTO_FREE char *host = host_of(entries->items[e], js_at(hosts, 0));
-        struct role *role = &roles->by_entry[e];
-        role->clients = xcalloc(js_length(hosts), sizeof *role->clients);
+        struct entry_clients *entry_clients = &job_map->by_entry[e];
+        entry_clients->clients = xcalloc(js_length(hosts), sizeof *entry_clients->clients);
         for (uint32_t client = 0; client < js_length(hosts); client++)
             if (is_called(js_at(hosts, client), host))
-                role->clients[role->client_count++] = client;
-        if (role->client_count == 0)
+                entry_clients->clients[entry_clients->client_count++] = client;
+        if (entry_clients->client_count == 0)
             return refuse_remote(settings, host, js_at(hosts, 0), error);
-        role->place = entries_by_first_client[role->clients[0]]++;
+        entry_clients->place = entries_by_first_client[entry_clients->clients[0]]++;
     }
-    for (struct role *role = roles->by_entry; role < roles->by_entry + entries->count; role++)
-        role->entries_of_host = entries_by_first_client[role->clients[0]];
+    for (struct entry_clients *entry_clients = job_map->by_entry;
+         entry_clients < job_map->by_entry + entries->count; entry_clients++)
+        entry_clients->entries_of_host = entries_by_first_client[entry_clients->clients[0]];
     return true;
 }
 
-bool roles_assign_ranks(struct roles *roles, const struct settings *settings, struct error *error)
+bool job_map_assign_ranks(struct job_map *job_map, const struct settings *settings,
+                          struct error *error)
 {
-    AUTO_JSON json_object *hosts = cluster_share_host_names();
-    return cluster_agree(roles_assign(roles, settings, hosts, error), error);
+    AUTO_JSON json_object *hosts = all_ranks_share_host_names();
+    return all_ranks_agree(job_map_assign(job_map, settings, hosts, error), error);
 }
 
-void roles_free(struct roles *roles)
+void job_map_free(struct job_map *job_map)
 {
-    for (size_t e = 0; roles->by_entry && e < roles->entry_count; e++)
-        free(roles->by_entry[e].clients);
-    free(roles->by_entry);
+    for (size_t e = 0; job_map->by_entry && e < job_map->entry_count; e++)
+        free(job_map->by_entry[e].clients);
+    free(job_map->by_entry);
 }
 
-size_t roles_entry_of(const struct roles *roles, uint32_t job)
+size_t job_map_entry_of(const struct job_map *job_map, uint32_t job)
 {
     /* Each client starts on another path, so that even a light load reaches them all. */
     const uint32_t turn =
-        roles->by_entry ? job : job / roles->client_count + job % roles->client_count;
-    return turn % roles->entry_count;
+        job_map->by_entry ? job : job / job_map->client_count + job % job_map->client_count;
+    return turn % job_map->entry_count;
 }
 
-uint32_t roles_client_of(const struct roles *roles, uint32_t job)
+uint32_t job_map_client_of(const struct job_map *job_map, uint32_t job)
 {
-    if (!roles->by_entry)
-        return job % roles->client_count;
-    const struct role *role = &roles->by_entry[job % roles->entry_count];
-    return role->clients[(job / roles->entry_count * role->entries_of_host + role->place) %
-                         role->client_count];
+    if (!job_map->by_entry)
+        return job % job_map->client_count;
+    const struct entry_clients *entry_clients = &job_map->by_entry[job % job_map->entry_count];
+    return entry_clients->clients[(job / job_map->entry_count * entry_clients->entries_of_host +
+                                   entry_clients->place) %
+                                  entry_clients->client_count];
 }
 
-bool roles_client_has(const struct roles *roles, uint32_t client, size_t entry)
+bool job_map_client_has(const struct job_map *job_map, uint32_t client, size_t entry)
 {
-    for (uint32_t i = 0; roles->by_entry && i < roles->by_entry[entry].client_count; i++)
-        if (roles->by_entry[entry].clients[i] == client)
+    for (uint32_t i = 0; job_map->by_entry && i < job_map->by_entry[entry].client_count; i++)
+        if (job_map->by_entry[entry].clients[i] == client)
             return true;
-    return !roles->by_entry;
+    return !job_map->by_entry;
 }

@@ -25,18 +25,18 @@ static char *resolve(const char *entry, struct error *error)
 bool plan_local_folders(const struct settings *settings, struct strings *folders,
                         struct error *error)
 {
-    struct roles roles;
-    bool good = roles_assign_ranks(&roles, settings, error);
+    struct job_map job_map;
+    bool good = job_map_assign_ranks(&job_map, settings, error);
     for (size_t i = 0; good && i < settings->mounts.count; i++) {
-        if (!roles_client_has(&roles, transport_rank(), i))
+        if (!job_map_client_has(&job_map, transport_rank(), i))
             continue;
         AUTO_FREE char *folder = resolve(settings->mounts.items[i], error);
         good = folder != NULL;
         if (folder)
             strings_add_once(folders, folder);
     }
-    roles_free(&roles);
-    return cluster_agree(good, error);
+    job_map_free(&job_map);
+    return all_ranks_agree(good, error);
 }
 
 static uint64_t identify_space(const struct plan *plan, const struct site *site)
@@ -81,7 +81,7 @@ static bool find_sites(struct plan *plan, struct error *error)
     plan->sites = xcalloc(count, sizeof *plan->sites);
     plan->entry_sites = xcalloc(count, sizeof *plan->entry_sites);
     for (size_t entry = 0; entry < count; entry++)
-        if (roles_client_has(&plan->roles, transport_rank(), entry) &&
+        if (job_map_client_has(&plan->job_map, transport_rank(), entry) &&
             !add_entry(plan, entry, error))
             return false;
     return true;
@@ -93,10 +93,10 @@ static void share_filesystems(struct plan *plan)
     json_object *own = js_new_array();
     for (size_t entry = 0; entry < count; entry++)
         js_append(own,
-                  json_object_new_uint64(roles_client_has(&plan->roles, transport_rank(), entry)
+                  json_object_new_uint64(job_map_client_has(&plan->job_map, transport_rank(), entry)
                                              ? plan->sites[plan->entry_sites[entry]].filesystem_id
                                              : 0));
-    AUTO_JSON json_object *all = cluster_share(own);
+    AUTO_JSON json_object *all = all_ranks_share(own);
     plan->filesystem_ids = xcalloc(count * transport_size(), sizeof *plan->filesystem_ids);
     JS_EACH(ids, all)
         JS_EACH(id, ids)
@@ -105,7 +105,7 @@ static void share_filesystems(struct plan *plan)
 
 bool plan_runs_job(const struct plan *plan, uint32_t job)
 {
-    return roles_client_of(&plan->roles, job) == transport_rank();
+    return job_map_client_of(&plan->job_map, job) == transport_rank();
 }
 
 uint32_t plan_own_jobs(const struct plan *plan, uint32_t load)
@@ -118,15 +118,16 @@ uint32_t plan_own_jobs(const struct plan *plan, uint32_t load)
 
 size_t plan_site_of(const struct plan *plan, uint32_t job)
 {
-    return plan->entry_sites[roles_entry_of(&plan->roles, job)];
+    return plan->entry_sites[job_map_entry_of(&plan->job_map, job)];
 }
 
 const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
 {
-    const size_t entry = roles_entry_of(&plan->roles, job);
+    const size_t entry = job_map_entry_of(&plan->job_map, job);
     const uint64_t id =
-        plan->filesystem_ids[roles_client_of(&plan->roles, job) * plan->roles.entry_count + entry];
-    if (roles_client_has(&plan->roles, transport_rank(), entry) &&
+        plan->filesystem_ids[job_map_client_of(&plan->job_map, job) * plan->job_map.entry_count +
+                             entry];
+    if (job_map_client_has(&plan->job_map, transport_rank(), entry) &&
         plan->sites[plan->entry_sites[entry]].filesystem_id == id)
         return &plan->sites[plan->entry_sites[entry]];
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
@@ -193,7 +194,7 @@ static bool check_clients_alike(struct plan *plan, struct error *error)
     js_set_count(own, "mounts", plan->settings->mounts.count);
     js_set_text(own, "workload", plan->workload.source);
     js_set_text(own, "engine", plan->backend->name);
-    AUTO_JSON json_object *all = cluster_share(own);
+    AUTO_JSON json_object *all = all_ranks_share(own);
     AUTO_STRINGS struct strings keys = {0};
     js_keys(js_at(all, 0), &keys);
     JS_EACH(client, all)
@@ -213,8 +214,8 @@ bool plan_make(struct plan *plan, struct settings *settings, const struct worklo
     *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
     if (own_workload)
         plan->workload = *own_workload;
-    if (!roles_assign_ranks(&plan->roles, settings, error) ||
-        !cluster_agree(plan_own_part(plan, resumed, error), error) ||
+    if (!job_map_assign_ranks(&plan->job_map, settings, error) ||
+        !all_ranks_agree(plan_own_part(plan, resumed, error), error) ||
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
@@ -248,6 +249,6 @@ void plan_free(struct plan *plan)
     free(plan->placement.node_cpus);
     free(plan->entry_sites);
     free(plan->filesystem_ids);
-    roles_free(&plan->roles);
+    job_map_free(&plan->job_map);
     workload_free(&plan->workload);
 }

@@ -27,7 +27,7 @@ struct plan {
     struct placement placement;
     struct site *sites;
     size_t site_count;
-    struct roles roles;
+    struct job_map job_map;
     size_t *entry_sites;      /* for each of settings->mounts that this client has */
     uint64_t *filesystem_ids; /* for each client and entry */
 };

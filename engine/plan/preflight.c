@@ -61,7 +61,7 @@ struct direct_io preflight_direct_io(const struct plan *plan, const struct site 
     struct direct_io direct = site->filesystem.direct;
     if (plan->settings->io != IO_DIRECT || direct.alignment_bytes)
         return direct;
-    AUTO_CLOSE const int fd = home_open_file(set->dir_fd, MANIFEST_FILE, O_RDONLY);
+    AUTO_CLOSE const int fd = data_root_open_file(set->dir_fd, MANIFEST_FILE, O_RDONLY);
     if (fd >= 0 && direct.support == DIRECT_UNKNOWN)
         direct = filesystem_direct_io(fd);
     if (!direct.alignment_bytes)
@@ -94,8 +94,8 @@ static bool check_site(const struct plan *plan, const struct site *site, struct 
 {
     if (!dataset_find(set, site->path, &plan->workload, error))
         return false;
-    AUTO_FREE char *home = xasprintf("%s/" HOME_NAME, site->path);
-    const char *parent = is_folder(home) ? home : site->path;
+    AUTO_FREE char *root = xasprintf("%s/" DATA_ROOT_NAME, site->path);
+    const char *parent = is_folder(root) ? root : site->path;
     const char *folder = set->dir_fd >= 0 ? set->path : parent;
     const bool only_reads = set->read_only && !workload_writes(&plan->workload);
     if (!only_reads && access(folder, W_OK | X_OK) < 0)
@@ -247,9 +247,9 @@ json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct 
 json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error)
 {
     AUTO_JSON json_object *own = preflight_own_needs(plan, load, error);
-    if (!cluster_agree(own != NULL, error))
+    if (!all_ranks_agree(own != NULL, error))
         return NULL;
-    AUTO_JSON json_object *all = cluster_share(json_object_get(own));
+    AUTO_JSON json_object *all = all_ranks_share(json_object_get(own));
     json_object *needs = js_new_array();
     JS_EACH(client, all)
         JS_EACH(need, client)

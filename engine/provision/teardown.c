@@ -20,7 +20,7 @@ static bool is_ours(const char *mount_point, const char *name)
     AUTO_STRINGS struct strings recovered = {0};
     if (text_equal(name, "lost+found"))
         return folder_list_at(AT_FDCWD, path, &recovered) && recovered.count == 0;
-    return text_equal(name, HOME_NAME) || text_equal(name, RECEIPT_FILE);
+    return text_equal(name, DATA_ROOT_NAME) || text_equal(name, RECEIPT_FILE);
 }
 
 static bool check_only_our_files(const char *mount_point, struct error *error)

@@ -38,25 +38,26 @@ static void add_for_forecast(const struct plan *plan, json_object *own)
                             site->path, workload_alignment(&plan->workload));
 }
 
-static void add_for_sets(const struct rig *rig, json_object *own)
+static void add_for_sets(const struct testbed *testbed, json_object *own)
 {
-    for (size_t i = 0; i < rig->plan->site_count; i++)
-        if (rig->sets[i].unguarded)
+    for (size_t i = 0; i < testbed->plan->site_count; i++)
+        if (testbed->sets[i].unguarded)
             js_append_textf(
                 own,
                 "The data set on %s could not be locked, so nothing keeps another aiload off it.",
-                rig->plan->sites[i].path);
+                testbed->plan->sites[i].path);
 }
 
-void cautions_gather(const struct plan *plan, const struct rig *rig, struct strings *sentences)
+void cautions_gather(const struct plan *plan, const struct testbed *testbed,
+                     struct strings *sentences)
 {
     json_object *own = js_new_array();
     add_for_plan(plan, own);
-    if (rig)
-        add_for_sets(rig, own);
+    if (testbed)
+        add_for_sets(testbed, own);
     else
         add_for_forecast(plan, own);
-    AUTO_JSON json_object *all = cluster_share(own);
+    AUTO_JSON json_object *all = all_ranks_share(own);
     JS_EACH(client, all) {
         /* What holds for the first client too is said once. */
         AUTO_STRINGS struct strings leaders = {0};

@@ -3,6 +3,7 @@
 
 #include "engine/run/testbed.h"
 
-/* Appends sentences on every client's plan and, unless `rig` is NULL, on its open data sets. All
- * clients call it together. */
-void cautions_gather(const struct plan *plan, const struct rig *rig, struct strings *sentences);
+/* Appends sentences on every client's plan and, unless `testbed` is NULL, on its open data sets.
+ * All clients call it together. */
+void cautions_gather(const struct plan *plan, const struct testbed *testbed,
+                     struct strings *sentences);

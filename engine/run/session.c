@@ -46,12 +46,12 @@ static bool take_up(struct session *session, struct settings *settings, struct e
     if (settings_given(settings, SETTING_SUFFIX) || settings_given(settings, SETTING_RESULTS_DIR))
         strings_add(&settings->notices, "--resume writes to the result that it continues, whatever "
                                         "--suffix and --results-dir say");
-    if (!cluster_agree(!cluster_leads() || load_stored(session, settings, error), error))
+    if (!all_ranks_agree(!cluster_leads() || load_stored(session, settings, error), error))
         return false;
-    session->record = cluster_tell(session->record);
+    session->record = all_ranks_tell(session->record);
     settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT; /* however it was spelt, it is the same */
-    return cluster_agree(settings_resume(settings, js_get(session->record, "settings"), error),
-                         error);
+    return all_ranks_agree(settings_resume(settings, js_get(session->record, "settings"), error),
+                           error);
 }
 
 static bool check_leaders_part(struct session *session, const struct settings *settings,
@@ -69,15 +69,15 @@ bool session_plan(struct session *session, struct settings *settings,
     *session = (struct session){0};
     return (!settings->resume || take_up(session, settings, error)) &&
            plan_make(&session->plan, settings, own_workload, session->record, error) &&
-           cluster_agree(!cluster_leads() || check_leaders_part(session, settings, error), error);
+           all_ranks_agree(!cluster_leads() || check_leaders_part(session, settings, error), error);
 }
 
 static json_object *describe_clients(const struct session *session)
 {
     json_object *own = js_new_object();
-    js_set(own, "host", js_copy(session->rig.host));
+    js_set(own, "host", js_copy(session->testbed.host));
     js_set(own, "numa", placement_to_json(&session->plan.placement));
-    return cluster_share(own);
+    return all_ranks_share(own);
 }
 
 static json_object *start_record(const struct session *session, const char *kind)
@@ -86,11 +86,11 @@ static json_object *start_record(const struct session *session, const char *kind
     json_object *record = record_new(kind);
     js_set_text(record, "engine", plan->backend->name);
     js_set_text(record, "io", io_mode_names[plan->settings->io]);
-    js_set(record, "suffix", cluster_tell(js_new_text(session->store.suffix)));
+    js_set(record, "suffix", all_ranks_tell(js_new_text(session->store.suffix)));
     js_set_text(record, "label", plan->settings->label);
     js_set_text(record, "started_utc", format_utc(time(NULL)).text);
     js_set(record, "workload", workload_to_json(&plan->workload));
-    js_set(record, "host", js_copy(session->rig.host));
+    js_set(record, "host", js_copy(session->testbed.host));
     js_set(record, "numa", placement_to_json(&plan->placement));
     if (cluster_has_several())
         js_set(record, "clients", describe_clients(session));
@@ -114,7 +114,7 @@ static void note_change(struct strings *changes, json_object *was, json_object *
 static void note_changes(struct session *session)
 {
     json_object *was = js_get(session->record, "host");
-    json_object *is = session->rig.host;
+    json_object *is = session->testbed.host;
     AUTO_STRINGS struct strings changes = {0};
     note_change(&changes, was, is, "kernel.release", "The kernel");
     JS_EACH(mount, js_get(was, "mounts"))
@@ -147,7 +147,7 @@ static void note_resumption(struct session *session)
 static void note_cautions(struct session *session)
 {
     AUTO_STRINGS struct strings sentences = {0};
-    cautions_gather(&session->plan, &session->rig, &sentences);
+    cautions_gather(&session->plan, &session->testbed, &sentences);
     for (size_t i = 0; i < sentences.count; i++)
         caution(session, sentences.items[i]);
 }
@@ -158,28 +158,29 @@ bool session_begin(struct session *session, const char *kind, uint32_t load,
     struct settings *settings = session->plan.settings;
     AUTO_JSON json_object *needs = preflight_needs(&session->plan, load, error);
     if (!preflight_verdict(needs, error) ||
-        !rig_open(&session->rig, &session->plan, observer, error))
+        !testbed_open(&session->testbed, &session->plan, observer, error))
         return false;
     if (session->record)
         note_resumption(session);
-    else if (cluster_agree(!cluster_leads() || store_create(&session->store, settings->results_dir,
-                                                            settings->suffix, error),
-                           error))
+    else if (all_ranks_agree(
+                 !cluster_leads() ||
+                     store_create(&session->store, settings->results_dir, settings->suffix, error),
+                 error))
         session->record = start_record(session, kind);
     else
         return false;
     js_set(session->record, "settings", settings_to_json(settings));
     if (session->sut)
         js_set(session->record, "sut", js_copy(session->sut));
-    session->rig.result_folder = session->store.folder;
-    session->rig.points_begun = js_length(record_measured(session->record));
+    session->testbed.result_folder = session->store.folder;
+    session->testbed.points_begun = js_length(record_measured(session->record));
     note_cautions(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
     return session_save(session, "running", error) &&
-           cluster_agree(!cluster_leads() ||
-                             timeline_open(&session->rig.timeline, session->store.folder,
-                                           js_count(session->record, "timeline_bytes"), error),
-                         error);
+           all_ranks_agree(!cluster_leads() ||
+                               timeline_open(&session->testbed.timeline, session->store.folder,
+                                             js_count(session->record, "timeline_bytes"), error),
+                           error);
 }
 
 bool session_save(struct session *session, const char *status, struct error *error)
@@ -189,7 +190,7 @@ bool session_save(struct session *session, const char *status, struct error *err
     const bool saved = !cluster_leads() || store_save(&session->store, session->record, error);
     unfinished = cluster_leads() && text_equal(status, "running") ? &session->store : NULL;
     pthread_mutex_unlock(&saving);
-    return cluster_agree(saved, error);
+    return all_ranks_agree(saved, error);
 }
 
 static void announce(const struct session *session, const char *title, json_object *point)
@@ -201,13 +202,13 @@ static void announce(const struct session *session, const char *title, json_obje
                   warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
                   js_flag(point, "valid") ? "valid" : "INVALID. ", why);
     if (cluster_leads())
-        session->rig.observer->notice(line);
+        session->testbed.observer->notice(line);
 }
 
 json_object *session_measure(struct session *session, const char *list,
                              const struct point_order *order, struct error *error)
 {
-    json_object *point = rig_measure(&session->rig, order, error);
+    json_object *point = testbed_measure(&session->testbed, order, error);
     if (!point)
         return NULL;
     AUTO_STRINGS struct strings keys = {0};
@@ -216,8 +217,9 @@ json_object *session_measure(struct session *session, const char *list,
         js_set(point, keys.items[i], js_copy(js_get(order->facts, keys.items[i])));
 
     js_append(js_get(session->record, list), point);
-    js_set_count(session->record, "timeline_bytes", session->rig.timeline.size_bytes);
-    if (!cluster_agree(!cluster_leads() || timeline_sync(&session->rig.timeline, error), error) ||
+    js_set_count(session->record, "timeline_bytes", session->testbed.timeline.size_bytes);
+    if (!all_ranks_agree(!cluster_leads() || timeline_sync(&session->testbed.timeline, error),
+                         error) ||
         !session_save(session, "running", error))
         return NULL;
     announce(session, order->title, point);
@@ -254,7 +256,7 @@ void session_free(struct session *session)
     pthread_mutex_lock(&saving);
     unfinished = NULL;
     pthread_mutex_unlock(&saving);
-    rig_close(&session->rig);
+    testbed_close(&session->testbed);
     store_close(&session->store);
     plan_free(&session->plan);
     json_object_put(session->record);

@@ -1,4 +1,4 @@
-/* A result in the making: the rig that measures, the record, and the folder that keeps it. */
+/* A result in the making: the testbed that measures, the record, and the folder that keeps it. */
 #pragma once
 
 #include "engine/run/testbed.h"
@@ -6,7 +6,7 @@
 
 struct session {
     struct plan plan;
-    struct rig rig;
+    struct testbed testbed;
     struct store store;
     json_object *record;
     json_object *sut; /* from --sut, until the record takes it */

@@ -11,57 +11,57 @@
 #include "workloads/random.h"
 
 /* Only now is there sure to be a file to ask. */
-static bool confirm_direct_io(struct rig *rig, size_t index, struct error *error)
+static bool confirm_direct_io(struct testbed *testbed, size_t index, struct error *error)
 {
-    const struct site *site = &rig->plan->sites[index];
-    const struct direct_io direct = preflight_direct_io(rig->plan, site, &rig->sets[index]);
-    rig->direct_alignment_bytes = MAX(rig->direct_alignment_bytes, direct.alignment_bytes);
-    return preflight_check_direct(rig->plan, site->path, direct, error);
+    const struct site *site = &testbed->plan->sites[index];
+    const struct direct_io direct = preflight_direct_io(testbed->plan, site, &testbed->sets[index]);
+    testbed->direct_alignment_bytes = MAX(testbed->direct_alignment_bytes, direct.alignment_bytes);
+    return preflight_check_direct(testbed->plan, site->path, direct, error);
 }
 
-static bool open_sets(struct rig *rig, uint32_t team, struct error *error)
+static bool open_sets(struct testbed *testbed, uint32_t team, struct error *error)
 {
-    const struct plan *plan = rig->plan;
+    const struct plan *plan = testbed->plan;
     for (size_t i = 0; i < plan->site_count; i++) {
         const struct site *site = &plan->sites[i];
-        if (!dataset_open(&rig->sets[i], site->path, &plan->workload, team, error) ||
-            !confirm_direct_io(rig, i, error))
+        if (!dataset_open(&testbed->sets[i], site->path, &plan->workload, team, error) ||
+            !confirm_direct_io(testbed, i, error))
             return false;
         const int flags = (plan->settings->io == IO_DIRECT ? O_DIRECT : 0) |
                           (site->filesystem.in_memory ? plan->backend->memory_open_flags : 0);
-        rig->targets[i] = (struct target){rig->sets[i].dir_fd, flags, rig->sets[i].path,
-                                          plan_reads_plainly(plan, site)};
+        testbed->targets[i] = (struct target){testbed->sets[i].dir_fd, flags, testbed->sets[i].path,
+                                              plan_reads_plainly(plan, site)};
     }
     return true;
 }
 
-bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *observer,
-              struct error *error)
+bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct observer *observer,
+                  struct error *error)
 {
-    *rig = (struct rig){.plan = plan,
-                        .observer = observer,
-                        .host = plan_take_inventory(plan),
-                        .sets = xcalloc(plan->site_count, sizeof *rig->sets),
-                        .targets = xcalloc(plan->site_count, sizeof *rig->targets)};
-    const uint32_t team = (uint32_t)cluster_least((double)(1 + clock_utc_ns() % INT32_MAX));
+    *testbed = (struct testbed){.plan = plan,
+                                .observer = observer,
+                                .host = plan_take_inventory(plan),
+                                .sets = xcalloc(plan->site_count, sizeof *testbed->sets),
+                                .targets = xcalloc(plan->site_count, sizeof *testbed->targets)};
+    const uint32_t team = (uint32_t)all_ranks_least((double)(1 + clock_utc_ns() % INT32_MAX));
     /* In turn, since clients that share a mount would race to create its set. */
     for (uint32_t turn = 0; turn < transport_size(); turn++)
-        if (!cluster_agree(turn != transport_rank() || open_sets(rig, team, error), error))
+        if (!all_ranks_agree(turn != transport_rank() || open_sets(testbed, team, error), error))
             return false;
     return true;
 }
 
-void rig_close(struct rig *rig)
+void testbed_close(struct testbed *testbed)
 {
-    for (size_t i = 0; rig->sets && i < rig->plan->site_count; i++)
-        dataset_close(&rig->sets[i]);
-    timeline_close(&rig->timeline);
-    json_object_put(rig->host);
-    free(rig->sets);
-    free(rig->targets);
-    strings_free(&rig->tried_sites);
-    free(rig->why_no_cache_share);
-    *rig = (struct rig){0};
+    for (size_t i = 0; testbed->sets && i < testbed->plan->site_count; i++)
+        dataset_close(&testbed->sets[i]);
+    timeline_close(&testbed->timeline);
+    json_object_put(testbed->host);
+    free(testbed->sets);
+    free(testbed->targets);
+    strings_free(&testbed->tried_sites);
+    free(testbed->why_no_cache_share);
+    *testbed = (struct testbed){0};
 }
 
 static char *why_no_cache_share(const struct plan *plan, const struct site *site,
@@ -87,14 +87,14 @@ static char *why_no_cache_share(const struct plan *plan, const struct site *site
                            site->path);
 }
 
-static void try_counters(struct rig *rig, const struct job_site *jobs, size_t job_count)
+static void try_counters(struct testbed *testbed, const struct job_site *jobs, size_t job_count)
 {
-    for (size_t i = 0; i < job_count && !rig->why_no_cache_share; i++) {
-        const struct site *site = &rig->plan->sites[plan_site_of(rig->plan, jobs[i].job)];
-        if (strings_contain(&rig->tried_sites, site->path))
+    for (size_t i = 0; i < job_count && !testbed->why_no_cache_share; i++) {
+        const struct site *site = &testbed->plan->sites[plan_site_of(testbed->plan, jobs[i].job)];
+        if (strings_contain(&testbed->tried_sites, site->path))
             continue;
-        strings_add(&rig->tried_sites, site->path);
-        rig->why_no_cache_share = why_no_cache_share(rig->plan, site, &jobs[i]);
+        strings_add(&testbed->tried_sites, site->path);
+        testbed->why_no_cache_share = why_no_cache_share(testbed->plan, site, &jobs[i]);
     }
 }
 
@@ -106,64 +106,64 @@ static bool called_off;
 
 static bool failed_elsewhere(void)
 {
-    called_off = cluster_least(STANDING_BUSY) == STANDING_FAILED;
+    called_off = all_ranks_least(STANDING_BUSY) == STANDING_FAILED;
     return called_off;
 }
 
 static void wait_for_other_clients(bool good)
 {
-    while (!called_off && cluster_least(good ? STANDING_DONE : STANDING_FAILED) == STANDING_BUSY)
+    while (!called_off && all_ranks_least(good ? STANDING_DONE : STANDING_FAILED) == STANDING_BUSY)
         ;
     called_off = false;
 }
 
 struct own_jobs {
     struct job_site *sites;
-    struct crew_job *targets;
+    struct generator_job *targets;
     uint32_t count;
 };
 
-static bool go_through_files(struct rig *rig, const struct point_order *order,
+static bool go_through_files(struct testbed *testbed, const struct point_order *order,
                              const struct own_jobs *jobs, bool only_audits,
                              struct populate_outcome *outcome, struct error *error)
 {
-    const struct plan *plan = rig->plan;
+    const struct plan *plan = testbed->plan;
     const struct populate_order files = {
         .workload = &plan->workload,
         .jobs = jobs->sites,
         .job_count = jobs->count,
         .threads = budget_for(plan, &plan->workload, jobs->count).populating_threads,
         .only_audits = only_audits,
-        .observer = rig->observer,
+        .observer = testbed->observer,
         .failed_elsewhere = failed_elsewhere,
         .point = order->title,
     };
     const bool good = populate(&files, outcome, error);
     wait_for_other_clients(good);
-    return cluster_agree(good, error);
+    return all_ranks_agree(good, error);
 }
 
-static bool ready_files(struct rig *rig, const struct point_order *order,
+static bool ready_files(struct testbed *testbed, const struct point_order *order,
                         const struct own_jobs *jobs, struct populate_outcome *outcome,
                         struct error *error)
 {
-    if (!go_through_files(rig, order, jobs, false, outcome, error))
+    if (!go_through_files(testbed, order, jobs, false, outcome, error))
         return false;
     if (outcome->damaged_files)
-        rig->observer->notice(label_of("rebuilt %" PRIu64
-                                       " missing or damaged file%s of the data set",
-                                       outcome->damaged_files, plural(outcome->damaged_files))
-                                  .text);
-    try_counters(rig, jobs->sites, jobs->count);
+        testbed->observer->notice(label_of("rebuilt %" PRIu64
+                                           " missing or damaged file%s of the data set",
+                                           outcome->damaged_files, plural(outcome->damaged_files))
+                                      .text);
+    try_counters(testbed, jobs->sites, jobs->count);
     return true;
 }
 
 /* A hole reads fast and without error, so only a look afterwards can vouch for the point. */
-static bool audit_files(struct rig *rig, const struct point_order *order,
+static bool audit_files(struct testbed *testbed, const struct point_order *order,
                         const struct own_jobs *jobs, struct tally *tally, struct error *error)
 {
     struct populate_outcome outcome;
-    if (!go_through_files(rig, order, jobs, true, &outcome, error))
+    if (!go_through_files(testbed, order, jobs, true, &outcome, error))
         return false;
     tally->damaged_files = outcome.damaged_files;
     text_copy(tally->first_damaged, sizeof tally->first_damaged, outcome.first_damaged);
@@ -173,39 +173,40 @@ static bool audit_files(struct rig *rig, const struct point_order *order,
 /* What this client saw of a point. */
 struct observation {
     struct tally *tally;
-    struct kept_time time;
+    struct window_outcome time;
     struct usage usage;
     json_object *drives;
 };
 
-static bool run_crew(struct rig *rig, const struct point_order *order, const struct own_jobs *jobs,
-                     struct observation *seen, struct error *error)
+static bool run_generator(struct testbed *testbed, const struct point_order *order,
+                          const struct own_jobs *jobs, struct observation *seen,
+                          struct error *error)
 {
-    const struct plan *plan = rig->plan;
+    const struct plan *plan = testbed->plan;
     /* Each point walks the files its own way, or caches below would hold what it is about to read.
      */
-    const uint64_t seed = plan->settings->seed ^ random_mix(rig->points_begun);
-    const struct assignment assignment = {order->workload,  plan->backend, &real_clock,
-                                          &plan->placement, seed,          plan->settings->verify};
+    const uint64_t seed = plan->settings->seed ^ random_mix(testbed->points_begun);
+    const struct point_setup setup = {order->workload,  plan->backend, &real_clock,
+                                      &plan->placement, seed,          plan->settings->verify};
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
     resources_reserve_descriptors(
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
-    struct crew crew = {0};
-    struct sampler *sampler = sampler_start(rig->host, error);
-    const bool good = cluster_agree(sampler && crew_launch(&crew, &assignment, jobs->targets,
-                                                           jobs->count, &budget, error),
-                                    error) &&
-                      timekeeper_run(rig, &crew, sampler, order, &seen->time, error);
+    struct generator generator = {0};
+    struct sampler *sampler = sampler_start(testbed->host, error);
+    const bool good = all_ranks_agree(sampler && generator_launch(&generator, &setup, jobs->targets,
+                                                                  jobs->count, &budget, error),
+                                      error) &&
+                      window_loop_run(testbed, &generator, sampler, order, &seen->time, error);
     if (good) {
         seen->drives = sampler_finish(sampler, &plan->resources, &seen->usage);
-        crew_collect(&crew, seen->tally);
+        generator_collect(&generator, seen->tally);
     }
     sampler_free(sampler);
-    crew_free(&crew);
+    generator_free(&generator);
     return good;
 }
 
-static json_object *sum_up(const struct rig *rig, const struct point_order *order,
+static json_object *sum_up(const struct testbed *testbed, const struct point_order *order,
                            const struct own_jobs *jobs, const struct observation *seen)
 {
     json_object *notes = js_new_object();
@@ -217,14 +218,14 @@ static json_object *sum_up(const struct rig *rig, const struct point_order *orde
         .tally = seen->tally,
         .seconds = seen->time.seconds,
         .usage = seen->usage,
-        .why_no_cache_share = rig->why_no_cache_share,
-        .placed = rig->plan->placement.count > 0,
+        .why_no_cache_share = testbed->why_no_cache_share,
+        .placed = testbed->plan->placement.count > 0,
         .load = order->load,
         .warmup_s = seconds_of(order->warmup_ns),
         .window_s = seen->time.window_s,
         .started = seen->time.started,
     };
-    json_object *point = pool_point(&own, notes);
+    json_object *point = merge_point(&own, notes);
     const char *monitor_error = seen->time.monitor_error.message;
     js_set_text(point, "monitor_error", *monitor_error ? monitor_error : NULL);
     return point;
@@ -233,29 +234,30 @@ static json_object *sum_up(const struct rig *rig, const struct point_order *orde
 static json_object *populating_to_json(const struct populate_outcome *outcome)
 {
     json_object *populating = js_new_object();
-    js_set_whole(populating, "bytes", cluster_sum((double)outcome->written_bytes));
-    js_set_whole(populating, "rebuilt_files", cluster_sum((double)outcome->damaged_files));
-    js_set_number(populating, "seconds", -cluster_least(-outcome->seconds));
+    js_set_whole(populating, "bytes", all_ranks_sum((double)outcome->written_bytes));
+    js_set_whole(populating, "rebuilt_files", all_ranks_sum((double)outcome->damaged_files));
+    js_set_number(populating, "seconds", -all_ranks_least(-outcome->seconds));
     return populating;
 }
 
-json_object *rig_measure(struct rig *rig, const struct point_order *order, struct error *error)
+json_object *testbed_measure(struct testbed *testbed, const struct point_order *order,
+                             struct error *error)
 {
     struct own_jobs jobs = {xcalloc(order->load, sizeof *jobs.sites),
                             xcalloc(order->load, sizeof *jobs.targets), 0};
     for (uint32_t job = 0; job < order->load; job++) {
-        if (!plan_runs_job(rig->plan, job))
+        if (!plan_runs_job(testbed->plan, job))
             continue;
-        const size_t site = plan_site_of(rig->plan, job);
-        jobs.sites[jobs.count] = (struct job_site){job, &rig->sets[site]};
-        jobs.targets[jobs.count++] = (struct crew_job){job, &rig->targets[site]};
+        const size_t site = plan_site_of(testbed->plan, job);
+        jobs.sites[jobs.count] = (struct job_site){job, &testbed->sets[site]};
+        jobs.targets[jobs.count++] = (struct generator_job){job, &testbed->targets[site]};
     }
     struct populate_outcome populated = {0};
     struct observation seen = {.tally = tally_new(order->workload->component_count)};
-    const bool good = ready_files(rig, order, &jobs, &populated, error) &&
-                      run_crew(rig, order, &jobs, &seen, error) &&
-                      audit_files(rig, order, &jobs, seen.tally, error);
-    json_object *point = good ? sum_up(rig, order, &jobs, &seen) : NULL;
+    const bool good = ready_files(testbed, order, &jobs, &populated, error) &&
+                      run_generator(testbed, order, &jobs, &seen, error) &&
+                      audit_files(testbed, order, &jobs, seen.tally, error);
+    json_object *point = good ? sum_up(testbed, order, &jobs, &seen) : NULL;
     if (point)
         js_set(point, "populating", populating_to_json(&populated));
     free(seen.tally);

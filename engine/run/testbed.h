@@ -7,7 +7,7 @@
 #include "engine/progress/observer.h"
 #include "reports/record/timeline.h"
 
-struct rig {
+struct testbed {
     const struct plan *plan;
     const struct observer *observer;
     struct dataset *sets; /* these two for each site */
@@ -31,9 +31,10 @@ struct point_order {
     double seconds_after; /* expected for the points still to come */
 };
 
-bool rig_open(struct rig *rig, const struct plan *plan, const struct observer *observer,
-              struct error *error);
-void rig_close(struct rig *rig);
+bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct observer *observer,
+                  struct error *error);
+void testbed_close(struct testbed *testbed);
 
 /* Populates as far as needed, evicts, warms up and measures. Returns the point. */
-json_object *rig_measure(struct rig *rig, const struct point_order *order, struct error *error);
+json_object *testbed_measure(struct testbed *testbed, const struct point_order *order,
+                             struct error *error);

@@ -175,7 +175,7 @@ static uint32_t least_block_bytes(const struct session *session)
     const struct site *site = &session->plan.sites[0];
     const bool stated =
         site->filesystem.direct.alignment_bytes || hardware_sector_bytes(site->mount);
-    return MAX(stated ? SECTOR_BYTES : BLOCK_BYTES, session->rig.direct_alignment_bytes);
+    return MAX(stated ? SECTOR_BYTES : BLOCK_BYTES, session->testbed.direct_alignment_bytes);
 }
 
 static bool run_grid(struct session *session, struct error *error)

@@ -5,64 +5,64 @@
 
 #define FIRST_STEP_DOWN 0.03
 
-struct seeker seeker_new(uint32_t cap)
+struct bisect bisect_new(uint32_t cap)
 {
-    return (struct seeker){.move = SEEKER_PROBE, .load = 1, .cap = cap};
+    return (struct bisect){.move = BISECT_PROBE, .load = 1, .cap = cap};
 }
 
-void seeker_stop_probing(struct seeker *seeker)
+void bisect_stop_probing(struct bisect *bisect)
 {
-    seeker->move = seeker->passed ? SEEKER_CONFIRM : SEEKER_DONE;
-    seeker->load = seeker->passed;
+    bisect->move = bisect->passed ? BISECT_CONFIRM : BISECT_DONE;
+    bisect->load = bisect->passed;
 }
 
 /* Steady storage never needs this many. Noisy storage could keep a search reopening its bounds. */
-static double most_probes(const struct seeker *seeker)
+static double most_probes(const struct bisect *bisect)
 {
-    return 2 * log2(seeker->passed + 1) + 3.5;
+    return 2 * log2(bisect->passed + 1) + 3.5;
 }
 
-static void learn_from_probe(struct seeker *seeker, bool valid)
+static void learn_from_probe(struct bisect *bisect, bool valid)
 {
-    if (valid && seeker->load == seeker->failed)
-        seeker->failed = seeker->failed_before;
-    if (!valid && seeker->load != seeker->failed)
-        seeker->failed_before = seeker->failed;
-    *(valid ? &seeker->passed : &seeker->failed) = seeker->load;
-    const bool closed = seeker->passed + 1 == seeker->failed;
+    if (valid && bisect->load == bisect->failed)
+        bisect->failed = bisect->failed_before;
+    if (!valid && bisect->load != bisect->failed)
+        bisect->failed_before = bisect->failed;
+    *(valid ? &bisect->passed : &bisect->failed) = bisect->load;
+    const bool closed = bisect->passed + 1 == bisect->failed;
 
-    const bool spent = ++seeker->probes + 1 > most_probes(seeker);
-    if (closed && !spent && !seeker->retried) {
+    const bool spent = ++bisect->probes + 1 > most_probes(bisect);
+    if (closed && !spent && !bisect->retried) {
         /* The answer rests on one short probe, so a single hiccup must not decide it. */
-        seeker->retried = true;
-        seeker->load = seeker->failed;
-    } else if (closed || spent || seeker->passed == seeker->cap) {
-        seeker_stop_probing(seeker);
-    } else if (seeker->failed) {
-        seeker->load = seeker->passed + (seeker->failed - seeker->passed) / 2;
+        bisect->retried = true;
+        bisect->load = bisect->failed;
+    } else if (closed || spent || bisect->passed == bisect->cap) {
+        bisect_stop_probing(bisect);
+    } else if (bisect->failed) {
+        bisect->load = bisect->passed + (bisect->failed - bisect->passed) / 2;
     } else {
-        seeker->load = MIN(2 * seeker->passed, seeker->cap);
+        bisect->load = MIN(2 * bisect->passed, bisect->cap);
     }
 }
 
 /* Confirming is slow, so each step is twice the last, and at least as large as the shortfall. */
-static void step_down(struct seeker *seeker, double achieved)
+static void step_down(struct bisect *bisect, double achieved)
 {
-    const double growth = exp2(seeker->setbacks++);
+    const double growth = exp2(bisect->setbacks++);
     const double step =
-        fmax(ceil(growth / 2), seeker->load * fmax(FIRST_STEP_DOWN * growth, 1 - achieved));
-    seeker->failed = seeker->load;
-    seeker->load -= (uint32_t)fmin(step, ceil(seeker->load / 2.0));
-    if (seeker->load == 0)
-        seeker->move = SEEKER_DONE;
+        fmax(ceil(growth / 2), bisect->load * fmax(FIRST_STEP_DOWN * growth, 1 - achieved));
+    bisect->failed = bisect->load;
+    bisect->load -= (uint32_t)fmin(step, ceil(bisect->load / 2.0));
+    if (bisect->load == 0)
+        bisect->move = BISECT_DONE;
 }
 
-void seeker_learn(struct seeker *seeker, bool valid, double achieved)
+void bisect_learn(struct bisect *bisect, bool valid, double achieved)
 {
-    if (seeker->move == SEEKER_PROBE)
-        learn_from_probe(seeker, valid);
+    if (bisect->move == BISECT_PROBE)
+        learn_from_probe(bisect, valid);
     else if (valid)
-        seeker->move = SEEKER_DONE;
+        bisect->move = BISECT_DONE;
     else
-        step_down(seeker, achieved);
+        step_down(bisect, achieved);
 }

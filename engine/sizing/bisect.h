@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum seeker_move { SEEKER_PROBE, SEEKER_CONFIRM, SEEKER_DONE };
+enum bisect_move { BISECT_PROBE, BISECT_CONFIRM, BISECT_DONE };
 
-struct seeker {
-    enum seeker_move move;
+struct bisect {
+    enum bisect_move move;
     uint32_t load;          /* to try; when done, the confirmed load or 0 */
     uint32_t passed;        /* the highest probe that passed */
     uint32_t failed;        /* the lowest load that failed, or 0 */
@@ -18,8 +18,8 @@ struct seeker {
     uint32_t setbacks;
 };
 
-struct seeker seeker_new(uint32_t cap);
+struct bisect bisect_new(uint32_t cap);
 /* `achieved` is the part of the requested ops that the attempt completed. */
-void seeker_learn(struct seeker *seeker, bool valid, double achieved);
+void bisect_learn(struct bisect *bisect, bool valid, double achieved);
 /* Goes on to confirm the best probe so far. */
-void seeker_stop_probing(struct seeker *seeker);
+void bisect_stop_probing(struct bisect *bisect);

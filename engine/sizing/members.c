@@ -41,7 +41,7 @@ bool members_check(const struct plan *plan, struct error *error)
 static bool read_drive(struct session *session, json_object *drive, void *context, void *buffer,
                        struct error *error)
 {
-    const struct observer *observer = session->rig.observer;
+    const struct observer *observer = session->testbed.observer;
     const uint64_t length_ns = session->plan.settings->runtime_ns;
     const char *name = js_text(drive, "name");
     AUTO_CLOSE int fd = open_drive(drive, error);
@@ -82,7 +82,7 @@ static bool read_drive(struct session *session, json_object *drive, void *contex
 bool members_measure(struct session *session, struct error *error)
 {
     const struct backend *backend = session->plan.backend;
-    AUTO_JSON json_object *drives = drives_of(session->rig.host);
+    AUTO_JSON json_object *drives = drives_of(session->testbed.host);
     struct buffer buffer;
     if (!buffer_create(&buffer, TRANSFER_BYTES))
         return fail(error, "cannot read the drives: %s", strerror(errno));

@@ -13,8 +13,8 @@
 
 struct search {
     struct session *session;
-    const struct scope *scope;
-    struct seeker seeker;
+    const struct search_limits *limits;
+    struct bisect bisect;
     uint64_t started_ns;
     uint32_t populated_load;
     double written_bytes, writing_s;
@@ -45,13 +45,13 @@ void search_ladder_words(struct settings *settings, uint32_t load, struct string
 static bool time_is_short(const struct search *search)
 {
     const struct settings *settings = search->session->plan.settings;
-    const double new_bytes = fmax(0, (double)search->seeker.load - search->populated_load) *
+    const double new_bytes = fmax(0, (double)search->bisect.load - search->populated_load) *
                              (double)layout_job_bytes(&search->session->plan.workload);
     const double populating_s =
         search->written_bytes > 0 ? new_bytes * search->writing_s / search->written_bytes : 0;
     const double needed_s =
         populating_s +
-        seconds_of(search->scope->probe_warmup_ns + search->scope->probe_runtime_ns) +
+        seconds_of(search->limits->probe_warmup_ns + search->limits->probe_runtime_ns) +
         CONFIRMATIONS_KEPT * seconds_of(settings->warmup_ns + settings->runtime_ns);
     return settings->time_limit_ns && seconds_of(clock_now_ns() - search->started_ns) + needed_s >
                                           seconds_of(settings->time_limit_ns);
@@ -61,17 +61,17 @@ static json_object *attempt(struct search *search, struct error *error)
 {
     struct session *session = search->session;
     const struct settings *settings = session->plan.settings;
-    const bool probing = search->seeker.move == SEEKER_PROBE;
+    const bool probing = search->bisect.move == BISECT_PROBE;
     const struct label name =
         probing ? label_of("probe %zu", js_length(js_get(session->record, "probes")) + 1)
                 : label_of("confirming");
     const struct label title =
-        label_of("%s, %u %s", name.text, search->seeker.load, session->plan.workload.metric);
+        label_of("%s, %u %s", name.text, search->bisect.load, session->plan.workload.metric);
     const struct point_order order = {
         .workload = &session->plan.workload,
-        .load = search->seeker.load,
-        .warmup_ns = probing ? search->scope->probe_warmup_ns : settings->warmup_ns,
-        .runtime_ns = probing ? search->scope->probe_runtime_ns : settings->runtime_ns,
+        .load = search->bisect.load,
+        .warmup_ns = probing ? search->limits->probe_warmup_ns : settings->warmup_ns,
+        .runtime_ns = probing ? search->limits->probe_runtime_ns : settings->runtime_ns,
         .may_end_early = probing,
         .title = title.text,
     };
@@ -80,16 +80,16 @@ static json_object *attempt(struct search *search, struct error *error)
 
 static void learn(struct search *search, json_object *point)
 {
-    search->populated_load = MAX(search->populated_load, search->seeker.load);
+    search->populated_load = MAX(search->populated_load, search->bisect.load);
     search->written_bytes += js_number(point, "populating.bytes");
     search->writing_s +=
         js_count(point, "populating.bytes") ? js_number(point, "populating.seconds") : 0;
-    seeker_learn(&search->seeker, js_flag(point, "valid"),
+    bisect_learn(&search->bisect, js_flag(point, "valid"),
                  js_number(point, "ops_per_s") / js_number(point, "requested_ops_per_s"));
-    if (search->seeker.move == SEEKER_PROBE && search->seeker.passed &&
-        cluster_any(time_is_short(search))) {
+    if (search->bisect.move == BISECT_PROBE && search->bisect.passed &&
+        all_ranks_any(time_is_short(search))) {
         js_set_flag(js_get(search->session->record, "search"), "out_of_time", true);
-        seeker_stop_probing(&search->seeker);
+        bisect_stop_probing(&search->bisect);
     }
 }
 
@@ -105,26 +105,26 @@ static void conclude(const struct search *search)
                        format_duration(seconds_of(elapsed_ns)).text,
                        format_duration(seconds_of(settings->time_limit_ns)).text);
     AUTO_STRINGS struct strings words = {0};
-    search_ladder_words(settings, search->seeker.load, &words);
+    search_ladder_words(settings, search->bisect.load, &words);
     AUTO_FREE char *command = strings_as_command(&words);
     AUTO_STRINGS struct strings hosts = {0};
     JS_EACH(client, js_get(record, "clients"))
         strings_add(&hosts, js_text_or(client, "host.name", "localhost"));
     AUTO_FREE char *launch = launch_command(&hosts);
     AUTO_FREE char *launched = xasprintf("%s%s", launch, strchr(command, ' '));
-    if (search->seeker.load)
+    if (search->bisect.load)
         js_set_text(js_get(record, "search"), "ladder_command",
                     cluster_has_several() ? launched : command);
 }
 
-bool search_run(struct session *session, const struct scope *scope, struct error *error)
+bool search_run(struct session *session, const struct search_limits *limits, struct error *error)
 {
     struct search search = {.session = session,
-                            .scope = scope,
-                            .seeker = seeker_new(scope->cap),
+                            .limits = limits,
+                            .bisect = bisect_new(limits->cap),
                             .started_ns = clock_now_ns()};
-    js_set(session->record, "search", scope_to_json(scope));
-    while (search.seeker.move != SEEKER_DONE) {
+    js_set(session->record, "search", search_limits_to_json(limits));
+    while (search.bisect.move != BISECT_DONE) {
         json_object *point = attempt(&search, error);
         if (!point)
             return false;

@@ -5,7 +5,7 @@
 #include "engine/sizing/search_limits.h"
 
 /* For a session that has begun. */
-bool search_run(struct session *session, const struct scope *scope, struct error *error);
+bool search_run(struct session *session, const struct search_limits *limits, struct error *error);
 
 /* The words of the `aiload run` that rehearses ten points up to `load`. */
 void search_ladder_words(struct settings *settings, uint32_t load, struct strings *words);

@@ -25,7 +25,8 @@ static bool may_choose(const struct settings *settings, enum setting_id id)
     return settings->origins[id] < FROM_QUICK;
 }
 
-static bool fit_windows(struct scope *scope, struct settings *settings, struct error *error)
+static bool fit_windows(struct search_limits *limits, struct settings *settings,
+                        struct error *error)
 {
     const double limit_s = seconds_of(settings->time_limit_ns);
     if (limit_s > 0 && may_choose(settings, SETTING_WARMUP))
@@ -38,12 +39,12 @@ static bool fit_windows(struct scope *scope, struct settings *settings, struct e
     const double probe_s = limit_s > 0
                                ? limit_s * PROBE_SHARE
                                : seconds_of(settings->warmup_ns + settings->runtime_ns) / 15;
-    scope->probe_warmup_ns =
+    limits->probe_warmup_ns =
         MIN(settings->warmup_ns, whole_seconds_ns(probe_s / 4, limit_s > 0 ? 0 : 1, 10));
-    scope->probe_runtime_ns =
-        MIN(settings->runtime_ns, whole_seconds_ns(probe_s - seconds_of(scope->probe_warmup_ns),
+    limits->probe_runtime_ns =
+        MIN(settings->runtime_ns, whole_seconds_ns(probe_s - seconds_of(limits->probe_warmup_ns),
                                                    limit_s > 0 ? 1 : 4, 30));
-    const double least_s = seconds_of(scope->probe_warmup_ns + scope->probe_runtime_ns +
+    const double least_s = seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
                                       settings->warmup_ns + settings->runtime_ns);
     return limit_s == 0 || least_s < limit_s ||
            refuse(error,
@@ -77,14 +78,14 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
         const double jobs = settings->max_load
                                 ? (double)settings->max_load
                                 : fmax(LEAST_JOBS_OF_ROOM,
-                                       JOBS_OF_ROOM_PER_CPU * cluster_sum(plan->resources.cpus));
+                                       JOBS_OF_ROOM_PER_CPU * all_ranks_sum(plan->resources.cpus));
         double bytes =
             fmin(room_bytes,
                  settings->max_space_bytes ? (double)settings->max_space_bytes : INFINITY) /
             jobs;
         if (settings->time_limit_ns)
             bytes = fmin(bytes, BYTES_PER_JOB_AND_SECOND * seconds_of(settings->time_limit_ns));
-        bytes = cluster_least(bytes);
+        bytes = all_ranks_least(bytes);
         /* A power of two, so that the next search is likely to find its set already there. */
         if (bytes < (double)workload->full_bytes)
             settings->dataset_per_job_bytes =
@@ -119,48 +120,48 @@ static enum obstacle obstacle_at(const struct plan *plan, uint32_t load)
     return needs ? OBSTACLE_NONE : OBSTACLE_GENERATOR;
 }
 
-static void find_cap(struct scope *scope, const struct plan *plan)
+static void find_cap(struct search_limits *limits, const struct plan *plan)
 {
     uint32_t too_high = 2;
-    for (scope->cap = 1; obstacle_at(plan, too_high) == OBSTACLE_NONE; too_high *= 2)
-        scope->cap = too_high;
-    while (scope->cap + 1 < too_high) {
-        const uint32_t middle = (scope->cap + too_high) / 2;
-        *(obstacle_at(plan, middle) != OBSTACLE_NONE ? &too_high : &scope->cap) = middle;
+    for (limits->cap = 1; obstacle_at(plan, too_high) == OBSTACLE_NONE; too_high *= 2)
+        limits->cap = too_high;
+    while (limits->cap + 1 < too_high) {
+        const uint32_t middle = (limits->cap + too_high) / 2;
+        *(obstacle_at(plan, middle) != OBSTACLE_NONE ? &too_high : &limits->cap) = middle;
     }
     /* The client with the least room decides. */
-    scope->cap = (uint32_t)cluster_least(scope->cap);
-    const enum obstacle obstacle = obstacle_at(plan, scope->cap + 1);
-    scope->capped_by = obstacle_names[(int)cluster_least(MIN(obstacle, OBSTACLE_CAPACITY))];
+    limits->cap = (uint32_t)all_ranks_least(limits->cap);
+    const enum obstacle obstacle = obstacle_at(plan, limits->cap + 1);
+    limits->capped_by = obstacle_names[(int)all_ranks_least(MIN(obstacle, OBSTACLE_CAPACITY))];
 }
 
-bool scope_fit(struct scope *scope, struct plan *plan, struct error *error)
+bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct error *error)
 {
     struct settings *settings = plan->settings;
     plan->workload.limits.max_latency_ms = settings->max_latency_ms;
     plan->workload.limits.max_p99_ms = settings->max_p99_ms;
-    if (!fit_windows(scope, settings, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
+    if (!fit_windows(limits, settings, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
         return false;
     const uint64_t job_bytes = layout_job_bytes(&plan->workload);
     if (settings->max_space_bytes && settings->max_space_bytes < job_bytes)
         return refuse(error, "--max-space is %s, but one job needs %s",
                       format_size((double)settings->max_space_bytes).text,
                       format_size((double)job_bytes).text);
-    find_cap(scope, plan);
-    scope->most_seconds = (2 * floor(log2(scope->cap)) + 3) *
-                              seconds_of(scope->probe_warmup_ns + scope->probe_runtime_ns) +
-                          seconds_of(settings->warmup_ns + settings->runtime_ns);
+    find_cap(limits, plan);
+    limits->most_seconds = (2 * floor(log2(limits->cap)) + 3) *
+                               seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
+                           seconds_of(settings->warmup_ns + settings->runtime_ns);
     if (settings->time_limit_ns)
-        scope->most_seconds = fmin(scope->most_seconds, seconds_of(settings->time_limit_ns));
+        limits->most_seconds = fmin(limits->most_seconds, seconds_of(settings->time_limit_ns));
     return true;
 }
 
-json_object *scope_to_json(const struct scope *scope)
+json_object *search_limits_to_json(const struct search_limits *limits)
 {
     json_object *object = js_new_object();
-    js_set_number(object, "probe_warmup_s", seconds_of(scope->probe_warmup_ns));
-    js_set_number(object, "probe_runtime_s", seconds_of(scope->probe_runtime_ns));
-    js_set_count(object, "cap", scope->cap);
-    js_set_text(object, "capped_by", scope->capped_by);
+    js_set_number(object, "probe_warmup_s", seconds_of(limits->probe_warmup_ns));
+    js_set_number(object, "probe_runtime_s", seconds_of(limits->probe_runtime_ns));
+    js_set_count(object, "cap", limits->cap);
+    js_set_text(object, "capped_by", limits->capped_by);
     return object;
 }

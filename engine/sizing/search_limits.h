@@ -3,7 +3,7 @@
 
 #include "engine/plan/plan.h"
 
-struct scope {
+struct search_limits {
     uint64_t probe_warmup_ns, probe_runtime_ns;
     uint32_t cap;
     const char *capped_by; /* "max-load", "capacity" or "generator" */
@@ -11,5 +11,5 @@ struct scope {
 };
 
 /* May shrink the plan's data set, and set its windows and I/O mode, where the user gave none. */
-bool scope_fit(struct scope *scope, struct plan *plan, struct error *error);
-json_object *scope_to_json(const struct scope *scope);
+bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct error *error);
+json_object *search_limits_to_json(const struct search_limits *limits);

@@ -74,10 +74,10 @@ static struct likeness likeness_of(const char *line)
     struct likeness likeness = {0};
     line += strspn(line, " \t");
     likeness.is_comment = *line == '#' && !is_spreadsheet_error(line);
-    cells_split(likeness.is_comment ? line + strspn(line, "#") : line, &cells);
+    tokens_split(likeness.is_comment ? line + strspn(line, "#") : line, &cells);
     for (size_t i = 0; i < cells.count && !text_equal(cells.items[i], "#"); i++) {
         likeness.cells++;
-        likeness.numbers += cell_is_number(cells.items[i]);
+        likeness.numbers += token_is_number(cells.items[i]);
         likeness.errors += is_spreadsheet_error(cells.items[i]);
     }
     return likeness;
@@ -114,11 +114,11 @@ static struct raw_row split_row(const char *line, size_t number)
 {
     AUTO_FREE char *content = xstrndup(line, strcspn(line, "#"));
     struct raw_row row = {.line = number};
-    cells_split(content, &row.cells);
+    tokens_split(content, &row.cells);
     for (; row.numbers < row.cells.count; row.numbers++) {
         const char *cell = row.cells.items[row.numbers];
-        if (!cell_is_number(cell) && !(row.numbers == SFSSUM_LATENCY &&
-                                       row.cells.count > SFSSUM_COLUMNS && is_unmeasured(cell)))
+        if (!token_is_number(cell) && !(row.numbers == SFSSUM_LATENCY &&
+                                        row.cells.count > SFSSUM_COLUMNS && is_unmeasured(cell)))
             break;
     }
     return row;
@@ -194,7 +194,7 @@ static bool find_decimal_mark(const struct table *table, char *mark)
     for (const struct raw_row *row = table->rows; row < table->rows + table->count; row++) {
         for (size_t i = 0; i < row->numbers; i++) {
             const char *cell = row->cells.items[i];
-            const char proven = cell_decimal_mark(cell);
+            const char proven = token_decimal_mark(cell);
             if (proven && *mark && proven != *mark)
                 return refuse(table->error,
                               "%s:%zu: '%s' has another decimal mark than the numbers before it; "
@@ -227,8 +227,8 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
                       table->name, raw->line, table->rows[0].line);
     for (size_t i = 0; i < raw->numbers; i++) {
         const char *cell = raw->cells.items[i];
-        row->of[column_at(table, raw, i)] = is_unmeasured(cell) ? NAN : cell_value(cell, mark);
-        if (!is_unmeasured(cell) && isnan(cell_value(cell, mark)))
+        row->of[column_at(table, raw, i)] = is_unmeasured(cell) ? NAN : token_value(cell, mark);
+        if (!is_unmeasured(cell) && isnan(token_value(cell, mark)))
             return refuse(table->error, "%s:%zu: '%s' is not a number", table->name, raw->line,
                           cell);
     }

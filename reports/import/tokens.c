@@ -26,7 +26,7 @@ static char separator_of(char *line)
     AUTO_STRINGS struct strings words = {0};
     strings_split(&words, line, " ");
     const bool spaced_numbers =
-        words.count >= 4 && cell_is_number(words.items[0]) && cell_is_number(words.items[1]);
+        words.count >= 4 && token_is_number(words.items[0]) && token_is_number(words.items[1]);
     return strchr(line, ',') && !spaced_numbers ? ',' : ' ';
 }
 
@@ -46,7 +46,7 @@ static char *next_cell(char **rest, char separator)
     return text_trim(cell);
 }
 
-void cells_split(const char *line, struct strings *cells)
+void tokens_split(const char *line, struct strings *cells)
 {
     AUTO_FREE char *plain = with_plain_spaces(line);
     char *rest = text_trim(plain);
@@ -69,7 +69,7 @@ static bool is_exponent(const char *text)
            strspn(text + 2, DIGITS) == 2;
 }
 
-bool cell_is_number(const char *cell)
+bool token_is_number(const char *cell)
 {
     const size_t length = strspn(cell, DIGITS ".,' ");
     return length && length < 32 && isdigit((unsigned char)cell[length - 1]) &&
@@ -81,7 +81,7 @@ static char other_mark(char mark)
     return mark == '.' ? ',' : '.';
 }
 
-char cell_decimal_mark(const char *cell)
+char token_decimal_mark(const char *cell)
 {
     const char *last = NULL;
     for (const char *at = cell; (at = strpbrk(at, ".,")); at++)
@@ -95,7 +95,7 @@ char cell_decimal_mark(const char *cell)
     return could_group ? 0 : *last;
 }
 
-double cell_value(const char *cell, char decimal_mark)
+double token_value(const char *cell, char decimal_mark)
 {
     AUTO_FREE char *number = xcalloc(strlen(cell) + 1, 1);
     size_t length = 0;

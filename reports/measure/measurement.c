@@ -49,7 +49,7 @@ static json_object *by_component(const struct measurement *m)
         json_object *figures = js_set(components, component->name, figures_of(m, c, TALLY_ALL));
         js_set_number(figures, "requested_ops_per_s",
                       component->ops_per_ks ? component_ops_per_s(component) * m->load : NAN);
-        js_set_number(figures, "achieved_fraction", validity_fraction(&m->tally->components[c]));
+        js_set_number(figures, "achieved_fraction", rules_fraction(&m->tally->components[c]));
         js_set(figures, "ops", by_kind(m, c));
     }
     return components;
@@ -193,7 +193,7 @@ json_object *point_from_measurement(const struct measurement *m)
     AUTO_FREE struct op_tally *all = tally_sum(m->tally, TALLY_ALL, TALLY_ALL);
     AUTO_FREE char *drift = steadiness_drift(m->seconds, m->window_s,
                                              (uint64_t)workload_streams(m->workload) * m->load);
-    json_object *rules = validity_judge(m->tally, m->workload);
+    json_object *rules = rules_judge(m->tally, m->workload);
     json_object *point = js_new_object();
     js_set_count(point, "load", m->load);
     set_validity(point, rules);

@@ -25,7 +25,7 @@ static double fraction_of(uint64_t credited, uint64_t due)
     return due ? (double)credited / (double)due : 1;
 }
 
-double validity_fraction(const struct component_tally *component)
+double rules_fraction(const struct component_tally *component)
 {
     return fraction_of(component->credited, component->due);
 }
@@ -50,13 +50,13 @@ static void judge_balance(json_object *rules, const struct tally *tally,
     uint32_t least = 0;
     uint32_t most = 0;
     for (uint32_t c = 1; c < tally->component_count; c++) {
-        if (validity_fraction(&tally->components[c]) < validity_fraction(&tally->components[least]))
+        if (rules_fraction(&tally->components[c]) < rules_fraction(&tally->components[least]))
             least = c;
-        if (validity_fraction(&tally->components[c]) > validity_fraction(&tally->components[most]))
+        if (rules_fraction(&tally->components[c]) > rules_fraction(&tally->components[most]))
             most = c;
     }
-    const double low = 100 * validity_fraction(&tally->components[least]);
-    const double high = 100 * validity_fraction(&tally->components[most]);
+    const double low = 100 * rules_fraction(&tally->components[least]);
+    const double high = 100 * rules_fraction(&tally->components[most]);
     json_object *rule = add_rule(rules, "balance", high - low, AT_MOST, workload->limits.balance);
     if (least != most)
         js_set_textf(rule, "detail", "%s at %.1f%%, %s at %.1f%%", workload->components[least].name,
@@ -75,7 +75,7 @@ static void judge_bounds(json_object *rules, const struct tally *tally,
                  limits->max_p99_ms);
 }
 
-json_object *validity_judge(const struct tally *tally, const struct workload *workload)
+json_object *rules_judge(const struct tally *tally, const struct workload *workload)
 {
     json_object *rules = js_new_array();
     judge_overall_rate(rules, tally, workload->limits.overall_rate);
@@ -120,7 +120,7 @@ static char *describe_figures(json_object *rule)
     return xasprintf("%.3f ms, %.3f ms above the bound of %g ms", observed, gap, limit);
 }
 
-char *validity_describe(json_object *rule)
+char *rules_describe(json_object *rule)
 {
     AUTO_FREE char *figures = describe_figures(rule);
     const char *name = js_text_or(rule, "rule", "unknown rule");

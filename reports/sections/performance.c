@@ -62,7 +62,7 @@ char *performance_why_invalid(json_object *point)
 {
     AUTO_STRINGS struct strings sentences = {0};
     JS_EACH(rule, js_get(point, "failed_rules")) {
-        AUTO_FREE char *reason = validity_describe(rule);
+        AUTO_FREE char *reason = rules_describe(rule);
         strings_addf(&sentences, "Rule %s.", reason);
     }
     AUTO_FREE char *limit = verdict_describe(point);

@@ -17,20 +17,20 @@ struct trace {
 static struct trace search(struct storage storage, uint32_t cap)
 {
     struct trace trace = {0};
-    struct seeker seeker = seeker_new(cap);
-    while (seeker.move != SEEKER_DONE) {
-        assert_in_range(seeker.load, 1, cap);
-        const bool probing = seeker.move == SEEKER_PROBE;
+    struct bisect bisect = bisect_new(cap);
+    while (bisect.move != BISECT_DONE) {
+        assert_in_range(bisect.load, 1, cap);
+        const bool probing = bisect.move == BISECT_PROBE;
         const double luck =
             1 + storage.noise * ((double)random_below(&storage.random, 2001) / 1000 - 1);
         const double limit = luck * (probing ? storage.probe_limit : storage.sustained_limit);
         trace.probes += probing;
         trace.confirmations += !probing;
-        if (!probing && seeker.load <= limit)
-            trace.last_confirmed = seeker.load;
-        seeker_learn(&seeker, seeker.load <= limit, fmin(1, limit / seeker.load));
+        if (!probing && bisect.load <= limit)
+            trace.last_confirmed = bisect.load;
+        bisect_learn(&bisect, bisect.load <= limit, fmin(1, limit / bisect.load));
     }
-    trace.answer = seeker.load;
+    trace.answer = bisect.load;
     assert_int_equal(trace.answer, trace.last_confirmed);
     return trace;
 }
@@ -71,10 +71,10 @@ TEST(a_load_that_only_short_probes_sustain_is_stepped_down)
 TEST(one_hiccup_does_not_decide_the_answer)
 {
     for (uint32_t hiccup = 0; hiccup < 12; hiccup++) {
-        struct seeker seeker = seeker_new(MAX_JOBS);
-        for (uint32_t probe = 0; seeker.move == SEEKER_PROBE; probe++)
-            seeker_learn(&seeker, seeker.load <= 37 && probe != hiccup, 0.5);
-        assert_in_range(seeker.load, 32, 37);
+        struct bisect bisect = bisect_new(MAX_JOBS);
+        for (uint32_t probe = 0; bisect.move == BISECT_PROBE; probe++)
+            bisect_learn(&bisect, bisect.load <= 37 && probe != hiccup, 0.5);
+        assert_in_range(bisect.load, 32, 37);
     }
 }
 

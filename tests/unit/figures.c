@@ -137,7 +137,7 @@ static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, ui
             (struct component_tally){.due = 1000, .credited = credited_of_1000[c]};
     tally->slowest_fraction = slowest;
     tally->errors = errors;
-    AUTO_JSON json_object *rules = validity_judge(tally, &workload);
+    AUTO_JSON json_object *rules = rules_judge(tally, &workload);
     AUTO_STRINGS struct strings names = {0};
     JS_EACH(rule, rules)
         if (!js_flag(rule, "met"))

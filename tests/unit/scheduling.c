@@ -25,17 +25,17 @@ static void assert_watches(const uint64_t due_us[5], const uint64_t wake_us[4])
 {
     struct queue_entry entries[5];
     struct queue queue = {entries, 0};
-    struct roster roster = {0};
+    struct idle_list idle_list = {0};
     struct sleeper sleepers[5];
     for (uint32_t i = 0; i < 5; i++)
         queue_push(&queue, (struct queue_entry){due_us[i] * NS_PER_US, i});
     for (int i = 0; i < 5; i++) {
-        roster_enlist(&roster, &sleepers[i], &queue);
+        idle_list_enlist(&idle_list, &sleepers[i], &queue);
         assert_int_equal(sleepers[i].wake_ns, i < 4 ? wake_us[i] * NS_PER_US : NEVER);
     }
-    assert_false(roster_covers(&roster, 0));
-    assert_ptr_equal(roster_summon(&roster), &sleepers[4]);
-    assert_true(roster_covers(&roster, 0));
+    assert_false(idle_list_covers(&idle_list, 0));
+    assert_ptr_equal(idle_list_summon(&idle_list), &sleepers[4]);
+    assert_true(idle_list_covers(&idle_list, 0));
 }
 
 TEST(sparse_ops_each_get_a_watch_on_time)

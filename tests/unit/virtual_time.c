@@ -1,4 +1,4 @@
-/* The real worker loop, on a clock that moves only when the worker waits or an op takes time. */
+/* The real pool loop, on a clock that moves only when the pool waits or an op takes time. */
 #include "tests/unit/unit.h"
 
 #include "engine/load/pool.h"
@@ -46,8 +46,7 @@ static json_object *simulate_with(const struct workload *workload, uint64_t warm
                                   const struct clock *clock)
 {
     static const struct backend backend = {.name = "virtual", .perform = virtual_perform};
-    const struct assignment assignment = {
-        .workload = workload, .backend = &backend, .clock = clock};
+    const struct point_setup setup = {.workload = workload, .backend = &backend, .clock = clock};
     const struct target target = {.dir_fd = -1, .path = ""};
     virtual_ns = 0;
     performed = 0;
@@ -56,17 +55,17 @@ static json_object *simulate_with(const struct workload *workload, uint64_t warm
                              ORIGIN_NS + (warmup_s + runtime_s) * NS_PER_S};
 
     struct error error;
-    struct worker *worker = worker_new(&(struct worker_spec){
-        .assignment = &assignment, .stream_count = 1, .most_threads = 1, .node = NO_NODE});
-    worker_add_stream(worker, (struct stream_id){0}, &target);
-    assert_true(worker_launch(worker, &error));
-    worker_begin(worker, &window);
+    struct pool *pool = pool_new(&(struct pool_spec){
+        .setup = &setup, .stream_count = 1, .most_threads = 1, .node = NO_NODE});
+    pool_add_stream(pool, (struct stream_id){0}, &target);
+    assert_true(pool_launch(pool, &error));
+    pool_begin(pool, &window);
     AUTO_FREE struct tally *tally = tally_new(1);
-    worker_collect(worker, tally);
+    pool_collect(pool, tally);
     AUTO_FREE struct second_tally *seconds = xcalloc(warmup_s + runtime_s, sizeof *seconds);
     for (uint64_t second = 0; second < warmup_s + runtime_s; second++)
-        worker_take_second(worker, second, &seconds[second]);
-    worker_free(worker);
+        pool_take_second(pool, second, &seconds[second]);
+    pool_free(pool);
     return point_from_measurement(&(struct measurement){.workload = workload,
                                                         .tally = tally,
                                                         .seconds = seconds + warmup_s,
