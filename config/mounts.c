@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "config/base/files.h"
-#include "config/base/units.h"
 #include "config/limits.h"
 
 /* An address of either family as inet_ntop spells it, less brackets and zone; "" for other text. */

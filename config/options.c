@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 
+#include "config/base/json.h"
 #include "config/mounts.h"
 #include "config/rc.h"
 #include "config/stored_settings.h"
@@ -177,7 +178,7 @@ char *option_explanation(const struct setting *setting)
                             : xstrdup(setting->help);
 }
 
-void option_spell(struct settings *settings, enum setting_id id, struct strings *words)
+void option_spell(const struct settings *settings, enum setting_id id, struct strings *words)
 {
     const struct setting *setting = &setting_table[id];
     AUTO_JSON json_object *value = setting_to_json(settings, id);
@@ -189,7 +190,7 @@ void option_spell(struct settings *settings, enum setting_id id, struct strings 
     else if (setting->type == VALUE_TIME)
         strings_addf(words, "%.9g", js_number(value, ""));
     else if (setting->type == VALUE_TEXT)
-        strings_add(words, *(char **)settings_field(settings, id));
+        strings_add(words, *(char *const *)settings_value(settings, id));
     else if (setting->type != VALUE_FLAG)
         strings_add(words, json_object_get_string(value));
 }

@@ -12,4 +12,4 @@ char *option_synopsis(const struct setting *setting);
 char *option_explanation(const struct setting *setting);
 
 /* Appends the words that would give a flag or a single value its present setting. */
-void option_spell(struct settings *settings, enum setting_id id, struct strings *words);
+void option_spell(const struct settings *settings, enum setting_id id, struct strings *words);

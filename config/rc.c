@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <libgen.h>
 
+#include "config/base/files.h"
 #include "config/limits.h"
 #include "config/mounts.h"
 

@@ -4,10 +4,9 @@
 
 #include "config/limits.h"
 
-void loads_add(struct loads *loads, uint32_t load)
+static void *settings_field(struct settings *settings, enum setting_id id)
 {
-    loads->items = xreallocarray(loads->items, loads->count + 1, sizeof *loads->items);
-    loads->items[loads->count++] = load;
+    return (char *)settings + setting_table[id].offset;
 }
 
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
@@ -24,7 +23,7 @@ bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint6
                       last, MAX_JOBS);
     loads->count = 0;
     for (uint64_t i = 0; i < count; i++)
-        loads_add(loads, (uint32_t)(first + step * i));
+        *APPEND(*loads) = (uint32_t)(first + step * i);
     return true;
 }
 
@@ -55,7 +54,7 @@ static bool parse_loads(const char *text, struct loads *loads, struct error *err
         if (i > 0 && load <= loads->items[i - 1])
             return refuse(error, "loads must rise, but %" PRIu64 " follows %u", load,
                           loads->items[i - 1]);
-        loads_add(loads, (uint32_t)load);
+        *APPEND(*loads) = (uint32_t)load;
     }
     return true;
 }
@@ -64,7 +63,7 @@ static bool parse_flag(const char *text, bool *flag, struct error *error)
 {
     static const char *const words[] = {"no", "yes", "0", "1", "off", "on", "false", "true", NULL};
     unsigned index = 0;
-    const bool known = parse_choice(text, words, &index, error);
+    const bool known = parse_choice(text, CHOICES(words), &index, error);
     *flag = index % 2 == 1;
     return known;
 }
@@ -111,7 +110,7 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
         return parse_decimal(text, field, error) &&
                (*(double *)field > 0 || !setting->least || refuse(error, "it must be above 0"));
     case VALUE_CHOICE:
-        return parse_choice(text, setting->choices, field, error);
+        return parse_choice(text, CHOICES(setting->choices), field, error);
     case VALUE_TEXT:
         return parse_text(text, field, error);
     case VALUE_LIST:
@@ -164,6 +163,29 @@ void settings_init(struct settings *settings, enum command command)
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         if (setting_table[id].initial)
             assign_known(settings, id, setting_table[id].initial, FROM_DEFAULT);
+}
+
+static void copy_strings(struct strings *list)
+{
+    const struct strings original = *list;
+    *list = (struct strings){0};
+    strings_extend(list, &original);
+}
+
+void settings_copy(struct settings *copy, const struct settings *settings)
+{
+    *copy = *settings;
+    copy->loads = (struct loads){0};
+    EACH(load, settings->loads)
+        *APPEND(copy->loads) = *load;
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_table[id].type == VALUE_TEXT)
+            *(char **)settings_field(copy, id) = text_clone(*(char **)settings_field(copy, id));
+        else if (setting_table[id].type == VALUE_LIST)
+            copy_strings(settings_field(copy, id));
+    copy_strings(&copy->arguments);
+    copy_strings(&copy->operands);
+    copy_strings(&copy->notices);
 }
 
 void settings_free(struct settings *settings)

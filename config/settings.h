@@ -1,8 +1,7 @@
 /* Every option and rc key, described once in settings_table.c, and the values in force. */
 #pragma once
 
-#include "config/base/json.h"
-#include "config/base/units.h"
+#include "config/base/text.h"
 
 enum command {
     COMMAND_RUN = 1 << 0,
@@ -102,11 +101,9 @@ enum setting_id {
 /* Where a value came from. A later one overrides an earlier one. */
 enum origin { FROM_DEFAULT, FROM_RC_FILE, FROM_QUICK, FROM_OPTION };
 
-struct loads {
-    uint32_t *items; /* rising */
-    size_t count;
-};
+DECLARE_LIST(loads, uint32_t); /* rising */
 
+/* Only parsing writes to these. What a command chooses for itself goes into a struct run_spec. */
 struct settings {
     enum command command;
     enum origin origins[SETTING_COUNT];
@@ -202,6 +199,8 @@ struct setting {
 extern const struct setting setting_table[SETTING_COUNT];
 
 void settings_init(struct settings *settings, enum command command);
+/* `copy` gets values of its own. */
+void settings_copy(struct settings *copy, const struct settings *settings);
 void settings_free(struct settings *settings);
 
 /* Checks `text` and stores it, unless the value in force has a stronger origin. */
@@ -215,12 +214,11 @@ static inline bool settings_given(const struct settings *settings, enum setting_
     return settings->origins[id] != FROM_DEFAULT;
 }
 
-static inline void *settings_field(struct settings *settings, enum setting_id id)
+static inline const void *settings_value(const struct settings *settings, enum setting_id id)
 {
-    return (char *)settings + setting_table[id].offset;
+    return (const char *)settings + setting_table[id].offset;
 }
 
-void loads_add(struct loads *loads, uint32_t load);
 /* Replaces `loads` with `count` evenly spaced ones. */
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error);

@@ -1,6 +1,10 @@
 #include "config/stored_settings.h"
 
+#include "config/base/json.h"
 #include "config/limits.h"
+
+/* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
+#define SETTINGS_EXACT_KEY "exact_bytes"
 
 static json_object *loads_to_json(const struct loads *loads)
 {
@@ -10,10 +14,10 @@ static json_object *loads_to_json(const struct loads *loads)
     return array;
 }
 
-json_object *setting_to_json(struct settings *settings, enum setting_id id)
+json_object *setting_to_json(const struct settings *settings, enum setting_id id)
 {
     const struct setting *setting = &setting_table[id];
-    const void *field = settings_field(settings, id);
+    const void *field = settings_value(settings, id);
     switch (setting->type) {
     case VALUE_FLAG:
         return json_object_new_boolean(*(const bool *)field);
@@ -45,15 +49,14 @@ static bool is_stored(const struct settings *settings, enum setting_id id)
     return setting_table[id].stored_as && (setting_table[id].commands & settings->command);
 }
 
-static void add_exact_bytes(json_object *object, struct settings *settings, enum setting_id id)
+static void add_exact_bytes(json_object *object, const struct settings *settings,
+                            enum setting_id id)
 {
     const struct setting *setting = &setting_table[id];
-    void *field = settings_field(settings, id);
-    struct strings texts = {0};
-    if (setting->type == VALUE_LIST)
-        texts = *(struct strings *)field;
-    else if (setting->type == VALUE_TEXT && *(char **)field)
-        texts = (struct strings){field, 1};
+    const void *field = settings_value(settings, id);
+    char *one = setting->type == VALUE_TEXT ? *(char *const *)field : NULL;
+    const struct strings texts = setting->type == VALUE_LIST ? *(const struct strings *)field
+                                                             : (struct strings){&one, one != NULL};
     AUTO_JSON json_object *escaped = js_new_array();
     bool all_text = true;
     for (size_t i = 0; i < texts.count; i++) {
@@ -68,7 +71,7 @@ static void add_exact_bytes(json_object *object, struct settings *settings, enum
            json_object_get(escaped));
 }
 
-json_object *settings_to_json(struct settings *settings)
+json_object *settings_to_json(const struct settings *settings)
 {
     json_object *object = js_new_object();
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -78,6 +81,15 @@ json_object *settings_to_json(struct settings *settings)
         add_exact_bytes(object, settings, id);
     }
     return object;
+}
+
+void settings_list(const struct settings *settings, struct strings *lines)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        AUTO_JSON json_object *value = setting_to_json(settings, id);
+        if (is_stored(settings, id))
+            strings_addf(lines, "%s=%s", setting_table[id].stored_as, js_pack(value));
+    }
 }
 
 static bool assign_stored(struct settings *settings, enum setting_id id, json_object *stored,
@@ -100,21 +112,20 @@ static bool assign_stored(struct settings *settings, enum setting_id id, json_ob
     return true;
 }
 
-static bool check_unchanged(struct settings *settings, enum setting_id id, json_object *stored,
-                            struct error *error)
+static bool check_unchanged(const struct settings *settings, enum setting_id id,
+                            json_object *stored, struct error *error)
 {
     const struct setting *setting = &setting_table[id];
     AUTO_JSON json_object *given = setting_to_json(settings, id);
     if (json_object_equal(given, stored))
         return true;
-    const int plain = JSON_C_TO_STRING_NOSLASHESCAPE;
+
     return refuse(error,
                   "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
                   "out, or start a new run",
                   setting->option ? "--" : "",
                   setting->option ? setting->option : setting->stored_as,
-                  stored ? json_object_to_json_string_ext(stored, plain) : "not given",
-                  json_object_to_json_string_ext(given, plain));
+                  stored ? js_pack(stored) : "not given", js_pack(given));
 }
 
 static bool append_higher(struct loads *ladder, const struct loads *wanted, struct error *error)
@@ -124,7 +135,7 @@ static bool append_higher(struct loads *ladder, const struct loads *wanted, stru
         while (at < ladder->count && ladder->items[at] < wanted->items[i])
             at++;
         if (at == ladder->count)
-            loads_add(ladder, wanted->items[i]);
+            *APPEND(*ladder) = wanted->items[i];
         else if (ladder->items[at] != wanted->items[i])
             return refuse(
                 error,
@@ -173,8 +184,12 @@ static bool resume_ladder(struct settings *settings, json_object *stored, struct
     return good;
 }
 
-bool settings_resume(struct settings *settings, json_object *stored, struct error *error)
+bool settings_resume(struct settings *settings, const struct settings *given, json_object *stored,
+                     bool has_workload, struct error *error)
 {
+    settings_copy(settings, given);
+    if (has_workload)
+        settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT;
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
         if (!is_stored(settings, id) || id == SETTING_LOAD)
             continue;

@@ -1,14 +1,18 @@
 /* Settings as a result keeps them, and taking them up again for --resume. */
 #pragma once
 
+#include "config/base/fields.h"
 #include "config/settings.h"
 
-/* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
-#define SETTINGS_EXACT_KEY "exact_bytes"
+/* NULL for a setting that has no value. */
+json_object *setting_to_json(const struct settings *settings, enum setting_id id);
+/* Those that shape the command's measurement. */
+json_object *settings_to_json(const struct settings *settings);
+/* Appends the same as lines of key=value, for comparing. */
+void settings_list(const struct settings *settings, struct strings *lines);
 
-json_object *setting_to_json(struct settings *settings, enum setting_id id);
-json_object *settings_to_json(struct settings *settings);
-
-/* Takes over the stored settings. Refuses a given one that differs, except for added higher loads.
- */
-bool settings_resume(struct settings *settings, json_object *stored, struct error *error);
+/* Makes `settings`, for the caller to free either way, from the stored ones and those `given` now.
+ * Refuses a given one that differs, except for added higher loads. With `has_workload`, the caller
+ * has compared the workloads themselves, so their names may differ. */
+bool settings_resume(struct settings *settings, const struct settings *given, json_object *stored,
+                     bool has_workload, struct error *error);

@@ -4,7 +4,7 @@
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
 # make test-raid    the first two of those alone
-# make lint         format, static analysis, warnings as errors and the direction of includes
+# make lint         format, static analysis, warnings as errors and the layout of the source
 # make bench        aiload against fio; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
@@ -65,10 +65,10 @@ test-raid: test-guest
 
 lint:
 	@config/setup/packages build test mpi lint
-	tests/check-includes
 	@echo clang-format && clang-format --dry-run -Werror $(C_FILES)
 	@echo shellcheck && shellcheck -x -P SCRIPTDIR $(SCRIPTS)
 	@echo gcc -Werror && $(REMAKE) -s test-programs $(addprefix $(BUILD)/gcc/,aiload-mpi write-manual) BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
+	tests/check-layout $(BUILD)/gcc
 	@echo clang -Werror && $(REMAKE) -s all $(BUILD)/clang/write-manual BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
 	@echo clang-tidy && $(REMAKE) -s -k tidy
 

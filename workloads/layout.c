@@ -1,6 +1,5 @@
 #include "workloads/layout.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -36,18 +35,6 @@ uint64_t file_set_bytes(const struct file_set *files)
 uint32_t file_set_directories(const struct file_set *files)
 {
     return (uint32_t)divide_up(files->count, files->per_directory);
-}
-
-json_object *file_set_to_json(const struct file_set *files)
-{
-    json_object *object = js_new_object();
-    js_set_count(object, "count", files->count);
-    js_set_count(object, "per_directory", files->per_directory);
-    js_set_count(object, "min_bytes", files->min_bytes);
-    js_set_count(object, "max_bytes", files->max_bytes);
-    js_set_count(object, "step_bytes", size_count(files) > 1 ? files->step_bytes : 0);
-    js_set_count(object, "compress_percent", files->compress_percent);
-    return object;
 }
 
 uint64_t layout_job_bytes(const struct workload *workload)
@@ -135,52 +122,6 @@ bool layout_shrink(struct workload *workload, uint64_t bytes, struct error *erro
         grow_to_fit(workload, scales, c, c + 1, bytes);
     *workload = scaled(workload, scales);
     return true;
-}
-
-static bool writes_part_blocks(const struct workload *workload, const struct component *component)
-{
-    return component_writes(component) && workload_alignment(workload) < BLOCK_BYTES;
-}
-
-json_object *layout_parameters(const struct workload *workload)
-{
-    json_object *parameters = js_new_object();
-    js_set_text(parameters, "workload", workload->name);
-    js_set_count(parameters, "bytes_per_job", layout_job_bytes(workload));
-    json_object *components = js_set(parameters, "components", js_new_array());
-    for (const struct component *component = workload->components;
-         component < workload->components + workload->component_count; component++) {
-        json_object *object = js_append(components, file_set_to_json(&component->files));
-        js_set_text(object, "name", component->name);
-        js_set_count(object, "instances", component->instances);
-        /* Such writes leave blocks that cannot be verified, so their set is a different one. */
-        js_set_flag(object, "writes_part_blocks", writes_part_blocks(workload, component));
-    }
-    return parameters;
-}
-
-static struct label name_ending(json_object *parameters)
-{
-    const char *text = json_object_to_json_string_ext(parameters, JSON_C_TO_STRING_PLAIN);
-    return label_of("MiB-%08x", XXH32(text, strlen(text), 0));
-}
-
-struct label layout_set_name(const struct workload *workload)
-{
-    AUTO_JSON json_object *parameters = layout_parameters(workload);
-    return label_of("%s-%" PRIu64 "%s", workload->name, divide_up(layout_job_bytes(workload), MIB),
-                    name_ending(parameters).text);
-}
-
-bool layout_is_set_name(const char *name)
-{
-    return fnmatch("?*-*[0-9]MiB-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]",
-                   name, 0) == 0;
-}
-
-bool layout_name_fits(const char *name, json_object *parameters)
-{
-    return text_ends_with(name, name_ending(parameters).text);
 }
 
 struct label layout_job_folder(uint32_t job)

@@ -1,6 +1,7 @@
 /* The files of a job: their number, sizes and names. Seed, load and engine change none of it. */
 #pragma once
 
+#include "config/base/units.h"
 #include "workloads/workload.h"
 
 #define LAYOUT_PATH_SIZE 96
@@ -14,7 +15,6 @@ struct stream_id {
 uint64_t file_set_size(const struct file_set *files, uint32_t index);
 uint64_t file_set_bytes(const struct file_set *files);
 uint32_t file_set_directories(const struct file_set *files);
-json_object *file_set_to_json(const struct file_set *files);
 
 uint64_t layout_job_bytes(const struct workload *workload);
 uint64_t layout_job_files(const struct workload *workload);
@@ -24,13 +24,6 @@ uint64_t layout_job_folders(const struct workload *workload);
 bool layout_shrink(struct workload *workload, uint64_t bytes, struct error *error);
 /* The least size that layout_shrink accepts. */
 uint64_t layout_least_bytes(const struct workload *workload);
-
-/* All that decides what a set's files hold, and the folder name derived from it. */
-json_object *layout_parameters(const struct workload *workload);
-struct label layout_set_name(const struct workload *workload);
-bool layout_is_set_name(const char *name);
-/* Whether a set's name is the one that these parameters give. */
-bool layout_name_fits(const char *name, json_object *parameters);
 
 /* Relative to the set: "job-7", "job-7/AI_SF-2", "job-7/AI_SF-2/dir-1/file-230.dat". */
 struct label layout_job_folder(uint32_t job);

@@ -97,7 +97,7 @@ static bool read_size(const struct element *at, const char *attribute, uint64_t 
                   SECTOR_BYTES, format_size((double)most).text);
 }
 
-static bool read_choice(const struct element *at, const char *attribute, const char *const *names,
+static bool read_choice(const struct element *at, const char *attribute, struct choices names,
                         unsigned *choice)
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
@@ -108,20 +108,20 @@ static bool read_op(const struct element *at, struct op_spec *op)
 {
     double percent = 0;
     uint64_t size = 0;
-    if (!read_choice(at, "kind", op_kind_names, &op->kind) ||
+    if (!read_choice(at, "kind", CHOICES(op_kinds), &op->kind) ||
         !read_decimal(at, "percent", 0, 100, &percent) ||
         !read_size(at, "size", MAX_TRANSFER_BYTES, &size) ||
-        !read_choice(at, "sync", sync_policy_names, &op->sync))
+        !read_choice(at, "sync", CHOICES(sync_policy_names), &op->sync))
         return false;
     op->size_bytes = (uint32_t)size;
     op->cards = (uint16_t)lround(percent * 100);
     if (op_transfers(op->kind) != (size != 0))
         return reject(at, "",
                       size ? "a %s moves no data, so it takes no size" : "a %s needs a size",
-                      op_kind_names[op->kind]);
+                      op_kinds[op->kind].name);
     if (op->sync != SYNC_NEVER && !op_writes(op->kind))
         return reject(at, "sync", "only writes are synced, and this is a %s",
-                      op_kind_names[op->kind]);
+                      op_kinds[op->kind].name);
     return true;
 }
 
@@ -315,21 +315,21 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
     return good;
 }
 
-bool workload_load_stored(struct workload *workload, json_object *stored, struct error *error)
+bool workload_load_stored(struct workload *workload, const char *source, bool built_in,
+                          struct error *error)
 {
-    if (!workload_parse_text(workload, js_text_or(stored, "source", ""), "the stored workload",
-                             error))
+    if (!workload_parse_text(workload, text_or(source, ""), "the stored workload", error))
         return false;
-    workload->built_in = js_flag(stored, "built_in");
+    workload->built_in = built_in;
     return true;
 }
 
-bool workload_check_stored(const char *name_or_path, json_object *stored, struct error *error)
+bool workload_check_stored(const char *name_or_path, const char *source, struct error *error)
 {
     struct workload given;
     if (!workload_load(&given, name_or_path, error))
         return false;
-    const bool same = js_text_is(stored, "source", given.source);
+    const bool same = text_stored_as(given.source, source);
     workload_free(&given);
     return same || refuse(error,
                           "--resume keeps the stored workload, and %s differs from it; leave "

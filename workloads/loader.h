@@ -1,6 +1,7 @@
 /* Workload files. On success the caller owns the workload and frees it with workload_free. */
 #pragma once
 
+#include "config/base/files.h"
 #include "workloads/workload.h"
 
 /* Takes the name of a built-in workload, in any case, or the path of a file. */
@@ -11,6 +12,7 @@ bool workload_parse_text(struct workload *workload, const char *xml, const char 
                          struct error *error);
 
 /* From the "source" and "built_in" that a result or sweep keeps, since a file can change or go. */
-bool workload_load_stored(struct workload *workload, json_object *stored, struct error *error);
+bool workload_load_stored(struct workload *workload, const char *source, bool built_in,
+                          struct error *error);
 /* Refuses a workload that was named again beside --resume, and is not the stored one. */
-bool workload_check_stored(const char *name_or_path, json_object *stored, struct error *error);
+bool workload_check_stored(const char *name_or_path, const char *source, struct error *error);

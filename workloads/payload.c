@@ -4,6 +4,7 @@
 #include <sys/random.h>
 
 #include "workloads/random.h"
+#include "workloads/workload.h"
 
 enum { LANES = 4, VECTORS = 2 };
 

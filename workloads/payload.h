@@ -5,7 +5,7 @@
  * three, ending in as many zeros as compress-percent asks for. */
 #pragma once
 
-#include "workloads/workload.h"
+#include "config/base/text.h"
 
 #define PAYLOAD_HEADER_BYTES 24
 

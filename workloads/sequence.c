@@ -76,7 +76,7 @@ static uint8_t deal(struct op_sequence *sequence)
 static uint64_t choose_offset(struct op_sequence *sequence, const struct op *op,
                               uint64_t file_bytes)
 {
-    if (op->kind == OP_RANDOM_READ || op->kind == OP_RANDOM_WRITE)
+    if (op_kinds[op->kind].is_random)
         return op->size_bytes * random_below(&sequence->random, file_bytes / op->size_bytes);
     const uint64_t offset = sequence->cursors[op->kind].done_bytes;
     if (offset + op->size_bytes <= file_bytes)

@@ -1,8 +1,7 @@
 /* What one job does: components of paced streams, each with a mix of ops and files of its own. */
 #pragma once
 
-#include "config/base/json.h"
-#include "config/base/units.h"
+#include "workloads/op_kind.h"
 
 #define MAX_COMPONENTS 32
 #define MAX_OPS_IN_MIX 16
@@ -10,21 +9,8 @@
 #define BLOCK_BYTES 4096u /* the unit of data that is unique and can be verified alone */
 #define SECTOR_BYTES 512u
 
-/* The transfers come first, so that they can index a stream's open files. */
-enum op_kind {
-    OP_READ,
-    OP_WRITE,
-    OP_RANDOM_READ,
-    OP_RANDOM_WRITE,
-    OP_STAT,
-    OP_ACCESS,
-    OP_KIND_COUNT
-};
-#define TRANSFER_KIND_COUNT OP_STAT
-
 enum sync_policy { SYNC_NEVER, SYNC_CLOSE, SYNC_EACH };
 
-extern const char *const op_kind_names[];     /* ends in NULL */
 extern const char *const sync_policy_names[]; /* ends in NULL */
 
 struct op_spec {
@@ -75,19 +61,8 @@ struct workload {
     uint32_t component_count;
 };
 
-static inline bool op_transfers(enum op_kind kind)
-{
-    return kind < TRANSFER_KIND_COUNT;
-}
-
-static inline bool op_writes(enum op_kind kind)
-{
-    return kind == OP_WRITE || kind == OP_RANDOM_WRITE;
-}
-
 bool component_uses(const struct component *component, enum op_kind kind);
-bool component_writes(const struct component *component);
-bool component_reads(const struct component *component);
+bool component_calls(const struct component *component, enum io_call call);
 uint32_t component_largest_transfer(const struct component *component);
 double component_ops_per_s(const struct component *component); /* all instances of one job */
 
@@ -102,5 +77,4 @@ uint32_t workload_largest_transfer(const struct workload *workload);
 /* The largest power of two, up to a block, that divides every transfer's size and offset. */
 uint32_t workload_alignment(const struct workload *workload);
 
-json_object *workload_to_json(const struct workload *workload);
 void workload_free(struct workload *workload);

@@ -135,6 +135,11 @@ json_object *js_new_number(double value)
     return must_have(json_object_new_double_s(strtod(number.text, NULL), number.text));
 }
 
+json_object *js_new_whole(double count)
+{
+    return fabs(count) < 0x1p63 ? must_have(json_object_new_int64(llround(count))) : NULL;
+}
+
 json_object *js_new_text(const char *text)
 {
     if (!text)
@@ -182,6 +187,12 @@ json_object *js_append(json_object *array, json_object *value)
     return value;
 }
 
+json_object *js_list(json_object *object, const char *key)
+{
+    json_object *list = json_object_object_get(object, key);
+    return json_object_is_type(list, json_type_array) ? list : js_set(object, key, js_new_array());
+}
+
 void js_set_number(json_object *object, const char *key, double value)
 {
     js_set(object, key, js_new_number(value));
@@ -194,8 +205,7 @@ void js_set_count(json_object *object, const char *key, uint64_t count)
 
 void js_set_whole(json_object *object, const char *key, double count)
 {
-    js_set(object, key,
-           fabs(count) < 0x1p63 ? must_have(json_object_new_int64(llround(count))) : NULL);
+    js_set(object, key, js_new_whole(count));
 }
 
 void js_set_flag(json_object *object, const char *key, bool flag)
@@ -270,15 +280,15 @@ static bool fits_one_line(json_object *value)
     return true;
 }
 
-static void write_plain(FILE *out, json_object *value)
+const char *js_pack(json_object *value)
 {
-    fputs(json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE), out);
+    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
 static void write_indented(FILE *out, json_object *value, int depth)
 {
     if (fits_one_line(value)) {
-        write_plain(out, value);
+        fputs(js_pack(value), out);
         return;
     }
     const bool is_array = json_object_is_type(value, json_type_array);
@@ -289,7 +299,7 @@ static void write_indented(FILE *out, json_object *value, int depth)
         fprintf(out, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
         if (!is_array) {
             AUTO_JSON json_object *key = js_new_text(keys.items[i]);
-            write_plain(out, key);
+            fputs(js_pack(key), out);
             fputs(": ", out);
         }
         write_indented(out,

@@ -5,9 +5,10 @@
 #pragma once
 
 #include <json-c/json.h>
-#include <math.h>
 
 #include "config/base/files.h"
+
+#include "config/base/fields.h"
 
 #define AUTO_JSON __attribute__((cleanup(js_release)))
 #define JS_EACH(item, array)                                                                       \
@@ -36,12 +37,16 @@ json_object *js_new_object(void);
 json_object *js_new_array(void);
 json_object *js_new_number(double value); /* rounded so that it reads back the same */
 json_object *js_new_text(const char *text);
+json_object *js_new_whole(double count); /* NULL if NAN */
 json_object *js_new_strings(const struct strings *texts);
 json_object *js_copy(json_object *value);
 
 /* These take over `value` and return it; or drop it, if the container is none. */
 json_object *js_set(json_object *object, const char *key, json_object *value);
 json_object *js_append(json_object *array, json_object *value);
+
+/* The array at `key`, which is made if there is none. The key may hold dots. */
+json_object *js_list(json_object *object, const char *key);
 
 void js_set_number(json_object *object, const char *key, double value);
 void js_set_count(json_object *object, const char *key, uint64_t count);
@@ -54,6 +59,8 @@ PRINTF_LIKE(2) void js_append_textf(json_object *array, const char *format, ...)
 json_object *js_parse(const struct bytes *content, const char *name, struct error *error);
 json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error);
 json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error);
+/* On one line. The text lasts as long as the value, or until the next call for it. */
+const char *js_pack(json_object *value);
 /* Indented, with each array of numbers on one line, and a final newline. */
 char *js_format(json_object *value);
 

@@ -52,3 +52,10 @@ void free_indirect(void *pointer_to_pointer)
     memcpy(&pointer, pointer_to_pointer, sizeof pointer);
     free(pointer);
 }
+
+void *xgrow(void *items, size_t count, size_t size)
+{
+    char *grown = xreallocarray(items, count + 1, size);
+    memset(grown + count * size, 0, size);
+    return grown;
+}

@@ -11,6 +11,18 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define AUTO_FREE __attribute__((cleanup(free_indirect)))
 
+/* Lists. APPEND yields a new, zeroed last item, and may move the others. */
+#define DECLARE_LIST(name, type)                                                                   \
+    struct name {                                                                                  \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+#define EACH(item, list)                                                                           \
+    for (__auto_type item = (list).items; item && item < (list).items + (list).count; item++)
+#define APPEND(list)                                                                               \
+    ((list).items = xgrow((list).items, (list).count, sizeof *(list).items),                       \
+     &(list).items[(list).count++])
+
 /* Inside a variadic function: sets `text` to a new string made from `format` and what follows. */
 #define FORMAT_ARGUMENTS(text, format)                                                             \
     do {                                                                                           \
@@ -30,3 +42,6 @@ __attribute__((format(printf, 1, 0), returns_nonnull)) char *xvasprintf(const ch
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
 void free_indirect(void *pointer_to_pointer);
+
+/* Returns the array with one more item, which is zeroed. */
+__attribute__((returns_nonnull)) void *xgrow(void *items, size_t count, size_t size);

@@ -57,3 +57,18 @@ static inline const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+static inline const char *text_or(const char *text, const char *otherwise)
+{
+    return text ? text : otherwise;
+}
+
+static inline char *text_clone(const char *text)
+{
+    return text ? xstrdup(text) : NULL;
+}
+
+static inline const char *or_unknown(const char *text)
+{
+    return text_or(text, "unknown");
+}

@@ -104,15 +104,15 @@ bool parse_time(const char *text, uint64_t *ns, struct error *error)
     return parse_quantity(text, time_units, "a time such as 30, 30s, 5m or 1h", ns, error);
 }
 
-bool parse_choice(const char *text, const char *const *names, unsigned *index, struct error *error)
+bool parse_choice(const char *text, struct choices choices, unsigned *index, struct error *error)
 {
     AUTO_STRINGS struct strings known = {0};
-    for (unsigned i = 0; names[i]; i++) {
-        if (strcasecmp(names[i], text) == 0) {
+    for (unsigned i = 0; choice_name(choices, i); i++) {
+        if (strcasecmp(choice_name(choices, i), text) == 0) {
             *index = i;
             return true;
         }
-        strings_add(&known, names[i]);
+        strings_add(&known, choice_name(choices, i));
     }
     AUTO_FREE char *list = strings_join(&known, ", ");
     return refuse(error, "'%.80s' is not one of %s", text, list);

@@ -1,6 +1,7 @@
 /* Numbers, sizes and times, as people type and read them. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -21,8 +22,20 @@ bool parse_count(const char *text, uint64_t *count, struct error *error);
 bool parse_decimal(const char *text, double *value, struct error *error);
 bool parse_size(const char *text, uint64_t *bytes, struct error *error);
 bool parse_time(const char *text, uint64_t *ns, struct error *error);
-/* Finds `text`, in any case, among `names`, which end in NULL. */
-bool parse_choice(const char *text, const char *const *names, unsigned *index, struct error *error);
+/* The names in a table whose rows are, or start with, a name. A NULL name ends it. */
+struct choices {
+    const void *rows;
+    size_t row_size;
+};
+#define CHOICES(table) ((struct choices){table, sizeof *(table)})
+
+static inline const char *choice_name(struct choices choices, unsigned index)
+{
+    return *(const char *const *)((const char *)choices.rows + index * choices.row_size);
+}
+
+/* Finds `text` among them, in any case. */
+bool parse_choice(const char *text, struct choices choices, unsigned *index, struct error *error);
 
 /* A short text returned by value, for use as `format_size(n).text` within one expression. */
 struct label {

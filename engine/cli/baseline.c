@@ -1,6 +1,5 @@
 #include "engine/sizing/baseline.h"
-
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
@@ -8,31 +7,25 @@
 
 static bool measure(struct session *session, struct error *error)
 {
-    struct settings *settings = session->plan.settings;
+    const struct settings *settings = session->plan.spec.settings;
     if ((settings->members && !members_check(&session->plan, error)) ||
-        !session_begin(session, "baseline", 1, &supervised_observer, error))
+        !session_begin(session, KIND_BASELINE, 1, &supervised_observer, error))
         return false;
-    console_flush_notices(settings);
+    console_flush_notices(&session->plan.spec.notices);
     if (!outcome_show(session, session_finish(session, baseline_run(session, error), error),
                       OUTCOME_PRINTED, error))
         return false;
-    bool all_valid = true;
-    JS_EACH(test, js_get(session->record, "tests"))
-        all_valid = all_valid && js_flag(test, "valid");
-    return command_verdict(all_valid, error);
+    return command_verdict(record_all_valid(session->record), error);
 }
 
-static bool baseline(struct settings *settings, struct error *error)
+static bool baseline(const struct settings *settings, struct error *error)
 {
     struct workload workload;
-    if (!baseline_prepare(settings, &workload, error))
+    AUTO(session) session = {.plan.spec = run_spec_of(settings)};
+    if (!baseline_prepare(&session.plan.spec, &workload, error))
         return false;
     supervisor_start(STOP_PROMPTLY);
-    struct session session;
-    const bool good =
-        session_plan(&session, settings, &workload, error) && measure(&session, error);
-    session_free(&session);
-    return good;
+    return session_plan(&session, session.plan.spec, &workload, error) && measure(&session, error);
 }
 
 const struct command_spec baseline_command = {

@@ -1,13 +1,13 @@
 #include "reports/sections/check.h"
-
-#include "engine/cli/commands.h"
+#include "config/base/json.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "reports/system/sut.h"
+#include "reports/record/load.h"
 
-static bool check(struct settings *settings, struct error *error)
+static bool check(const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *record =
-        sut_load_record(settings->operands.items[0], settings->sut, error);
+    AUTO_RECORD struct record *record =
+        record_load(settings->operands.items[0], settings->sut, error);
     if (!record)
         return false;
     AUTO_JSON json_object *verdict = check_record(record);

@@ -7,9 +7,3 @@ const struct command_spec *const commands[] = {&run_command,       &plan_command
                                                &sweep_command,     &inventory_command,
                                                &provision_command, &teardown_command,
                                                &clean_command,     NULL};
-
-bool command_verdict(bool passed, struct error *error)
-{
-    *error = (struct error){.status = STATUS_INVALID};
-    return passed;
-}

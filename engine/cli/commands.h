@@ -1,23 +1,6 @@
-/* The commands. Each is a file of its own, and is listed in commands.c. */
+/* The commands, in the order of the help. */
 #pragma once
 
-#include "config/settings.h"
-
-struct command_spec {
-    const char *name;
-    enum command id;
-    const char *operands;
-    size_t least_operands, most_operands;
-    const char *summary;
-    const char *examples;
-    /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
-    bool (*run)(struct settings *settings, struct error *error);
-};
+#include "engine/cli/command.h"
 
 extern const struct command_spec *const commands[]; /* ends in NULL */
-
-extern const struct command_spec run_command, plan_command, report_command, check_command,
-    import_command, inventory_command, provision_command, teardown_command, search_command,
-    baseline_command, compare_command, sweep_command, clean_command;
-
-bool command_verdict(bool passed, struct error *error);

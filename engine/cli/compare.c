@@ -1,10 +1,11 @@
-#include "reports/compare/compare.h"
+#include "engine/cli/compare.h"
 
-#include "engine/cli/commands.h"
+#include "config/base/json.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "engine/cli/outcome.h"
+#include "reports/compare/compare.h"
 #include "reports/compare/report.h"
-#include "reports/record/record.h"
+#include "reports/record/load.h"
 
 bool comparison_show(const struct settings *settings, json_object *comparison, struct error *error)
 {
@@ -20,12 +21,15 @@ bool comparison_show(const struct settings *settings, json_object *comparison, s
              compare_finds_worse(comparison, settings->fail_if_worse_percent, error));
 }
 
-static bool compare(struct settings *settings, struct error *error)
+static bool compare(const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *records = js_new_array();
-    for (size_t i = 0; i < settings->operands.count; i++)
-        if (!js_append(records, record_load(settings->operands.items[i], error)))
+    AUTO(records) records = {0};
+    EACH(path, settings->operands) {
+        struct record *record = record_load(*path, NULL, error);
+        if (!record)
             return false;
+        *APPEND(records) = record;
+    }
     AUTO_JSON json_object *comparison = compare_records(records, settings->metric, error);
     if (comparison && settings_given(settings, SETTING_FAIL_IF_WORSE) &&
         js_length(js_get(comparison, "variants")) < 2)

@@ -39,11 +39,11 @@ void console_say(const char *format, ...)
         console_notice(text);
 }
 
-void console_flush_notices(struct settings *settings)
+void console_flush_notices(struct strings *notices)
 {
-    for (size_t i = 0; i < settings->notices.count; i++)
-        console_say("%s", settings->notices.items[i]);
-    strings_free(&settings->notices);
+    EACH(notice, *notices)
+        console_say("%s", *notice);
+    strings_free(notices);
 }
 
 static char *describe(const struct progress *progress)

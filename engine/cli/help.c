@@ -1,6 +1,7 @@
 #include "engine/cli/help.h"
 
 #include "config/options.h"
+#include "engine/cli/commands.h"
 
 static char *as_text(struct strings *lines)
 {

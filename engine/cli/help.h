@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 
 char *help_overview(void);
 char *help_for(const struct command_spec *command);

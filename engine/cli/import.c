@@ -1,19 +1,21 @@
 #include "reports/import/import.h"
-
+#include "config/base/json.h"
 #include "config/limits.h"
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
 
-static bool import(struct settings *settings, struct error *error)
+static bool import(const struct settings *settings, struct error *error)
 {
     struct bytes content;
     if (!file_read(settings->operands.items[0], 4 * MAX_INPUT_BYTES, &content, error))
         return false;
-    AUTO_JSON json_object *record = import_parse(&content, settings->operands.items[0], error);
+    AUTO_RECORD struct record *record = import_parse(&content, settings->operands.items[0], error);
     free(content.data);
-    JS_EACH(warning, js_get(record, "warnings"))
-        console_say("warning: %s", js_text(warning, ""));
-    return record && console_emit(js_format(record), error);
+    if (!record)
+        return false;
+    EACH(warning, record->warnings)
+        console_say("warning: %s", *warning);
+    return console_emit(js_format(record->tree), error);
 }
 
 const struct command_spec import_command = {

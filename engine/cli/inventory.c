@@ -1,6 +1,6 @@
 #include "engine/host/inventory.h"
-
-#include "engine/cli/commands.h"
+#include "config/base/json.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/plan/plan.h"
 #include "reports/system/autofill.h"
@@ -18,7 +18,7 @@ static bool find_folders(const struct settings *settings, struct strings *folder
     return plan_local_folders(settings, folders, error);
 }
 
-static bool inventory(struct settings *settings, struct error *error)
+static bool inventory(const struct settings *settings, struct error *error)
 {
     AUTO_STRINGS struct strings folders = {0};
     if (settings->template && settings->json)

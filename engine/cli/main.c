@@ -3,6 +3,7 @@
 
 #include "config/options.h"
 #include "config/version.h"
+#include "engine/cli/commands.h"
 #include "engine/cli/console.h"
 #include "engine/cli/help.h"
 #include "engine/cli/supervisor.h"
@@ -42,13 +43,14 @@ static bool check_operands(const struct command_spec *command, const struct stri
  */
 static bool check_same_call(int argc, char **argv, struct error *error)
 {
-    AUTO_JSON json_object *calls =
-        all_ranks_share(js_new_strings(&(struct strings){argv + 1, (size_t)argc - 1}));
-    JS_EACH(call, calls)
-        if (!json_object_equal(call, js_at(calls, 0)))
+    AUTO_FREE char *own = strings_as_command(&(struct strings){argv + 1, (size_t)argc - 1});
+    AUTO_STRINGS struct strings calls = {0};
+    all_ranks_share(own, &calls);
+    for (size_t client = 1; client < calls.count; client++)
+        if (!text_equal(calls.items[client], calls.items[0]))
             return refuse(error,
                           "client %zu has another command line than client 0; give all the same",
-                          call_index);
+                          client);
     return true;
 }
 

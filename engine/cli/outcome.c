@@ -1,9 +1,9 @@
 #include "engine/cli/outcome.h"
 
+#include "config/base/json.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
 #include "reports/output/render.h"
-#include "reports/record/record.h"
 
 void outcome_say_how_to_continue(const char *command, const char *folder)
 {
@@ -16,16 +16,17 @@ void outcome_say_how_to_continue(const char *command, const char *folder)
 bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
                   struct error *error)
 {
-    const bool json = session->plan.settings->json;
+    const bool json = session->plan.spec.settings->json;
     struct error later;
     bool shown = true;
-    if (voice == OUTCOME_PRINTED && (json || good || js_length(record_measured(session->record)) ||
-                                     js_length(js_get(session->record, "probes"))))
-        shown = console_emit(json ? js_format(session->record) : render_summary(session->record),
-                             good ? error : &later);
+    if (voice == OUTCOME_PRINTED &&
+        (json || good || session->record->measured.count || session->record->probes.count))
+        shown =
+            console_emit(json ? js_format(session->record->tree) : render_summary(session->record),
+                         good ? error : &later);
     if (cluster_leads())
         console_say("the result is in %s", session->store.folder);
-    if (cluster_leads() && !good && js_text_is(session->record, "kind", "run"))
+    if (cluster_leads() && !good && session->record->kind == KIND_RUN)
         outcome_say_how_to_continue(cluster_has_several()
                                         ? "the same mpiexec, with aiload-mpi run --resume"
                                         : "aiload run --resume",

@@ -1,41 +1,93 @@
 #include "reports/sections/plan.h"
-#include "engine/cli/commands.h"
+#include "config/base/json.h"
+#include "config/stored_settings.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "engine/plan/forecast.h"
+#include "engine/cluster/cluster.h"
+#include "engine/plan/budget.h"
 #include "engine/plan/preflight.h"
 #include "engine/run/cautions.h"
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
+#include "workloads/stored.h"
+
+/* A modest array manages this; the report says that it was assumed. */
+#define ASSUMED_WRITE_BYTES_PER_S 1e9
+
+/* Clients that share a mount see the same sets. */
+static json_object *list_sets(const struct plan *plan)
+{
+    struct error ignored;
+    AUTO(set_listings) sets = {0};
+    AUTO_STRINGS struct strings all = {0};
+    for (size_t i = 0; i < plan->site_count; i++)
+        dataset_list(plan->sites[i].path, &sets, &ignored);
+    AUTO_FREE char *own = fields_pack(&set_listings_fields, &sets);
+    all_ranks_share(own, &all);
+    set_listings_free(&sets);
+    EACH(text, all)
+        if (text == all.items || !text_equal(*text, text[-1]))
+            fields_unpack(&set_listings_fields, *text, &sets);
+    return fields_store(&set_listings_fields, &sets);
+}
+
+static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, double running_s,
+                                struct needs needs)
+{
+    const struct settings settings = run_spec_as_settings(&plan->spec);
+    const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_WRITE_BYTES_PER_S);
+    struct error ignored;
+    json_object *forecast = js_new_object();
+    js_set_text(forecast, "kind", "plan");
+    js_set_flag(forecast, "fits", preflight_verdict(needs, &ignored));
+    js_set_text(forecast, "engine", plan->backend->name);
+    js_set_text(forecast, "io", io_mode_names[plan->spec.io]);
+    js_set_count(forecast, "highest_load", highest_load);
+    js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
+    js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
+    js_set_whole(forecast, "most_threads",
+                 budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load)).most_threads);
+    js_set_number(forecast, "running_seconds", running_s);
+    js_set_number(forecast, "populating_seconds", populating_s);
+    js_set_number(forecast, "expected_seconds",
+                  fmin(running_s + populating_s,
+                       settings.time_limit_ns ? seconds_of(settings.time_limit_ns) : INFINITY));
+    js_set(forecast, "needs", fields_store(&needs_fields, &needs));
+    js_set(forecast, "sets", list_sets(plan));
+    js_set(forecast, "settings", settings_to_json(&settings));
+    js_set(forecast, "workload", workload_to_json(&plan->workload));
+    return forecast;
+}
 
 static bool show(struct session *session, struct error *error)
 {
-    struct settings *settings = session->plan.settings;
+    const struct settings *settings = session->plan.spec.settings;
     struct search_limits limits = {0};
     if (settings->search && !search_limits_fit(&limits, &session->plan, error))
         return false;
-    AUTO_JSON json_object *forecast =
-        settings->search ? forecast_make(&session->plan, limits.cap, limits.most_seconds, error)
-                         : forecast_make(&session->plan, ladder_top(session),
-                                         ladder_seconds_left(session), error);
-    if (!forecast)
+    const uint32_t top = settings->search ? limits.cap : ladder_top(session);
+    const struct search_facts facts = search_limits_facts(&limits);
+    AUTO(needs) needs = {0};
+    if (!all_ranks_find_needs(&session->plan, top, &needs, error))
         return false;
+    AUTO_JSON json_object *forecast =
+        forecast_of(&session->plan, top,
+                    settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
     if (settings->search)
-        js_set(forecast, "search", search_limits_to_json(&limits));
+        js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
     AUTO_STRINGS struct strings cautions = {0};
-    cautions_gather(&session->plan, NULL, &cautions);
+    all_ranks_gather_cautions(&session->plan, NULL, &cautions);
     for (size_t i = 0; i < cautions.count; i++)
-        strings_addf(&settings->notices, "warning: %s", cautions.items[i]);
-    console_flush_notices(settings);
+        strings_addf(&session->plan.spec.notices, "warning: %s", cautions.items[i]);
+    console_flush_notices(&session->plan.spec.notices);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
-           preflight_verdict(js_get(forecast, "needs"), error);
+           preflight_verdict(needs, error);
 }
 
-static bool plan(struct settings *settings, struct error *error)
+static bool plan(const struct settings *settings, struct error *error)
 {
-    struct session session;
-    const bool good = session_plan(&session, settings, NULL, error) && show(&session, error);
-    session_free(&session);
-    return good;
+    AUTO(session) session;
+    return session_plan(&session, run_spec_of(settings), NULL, error) && show(&session, error);
 }
 
 const struct command_spec plan_command = {

@@ -1,32 +1,27 @@
 #include "engine/provision/provision.h"
-
-#include "engine/cli/commands.h"
+#include "config/base/json.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/supervisor.h"
 #include "engine/provision/teardown.h"
 
 /* Valid as a shell script, so that it can be kept or pasted. */
-static char *describe(json_object *outcome)
+static char *describe(const struct provision_outcome *outcome)
 {
     AUTO_STRINGS struct strings lines = {0};
-    strings_add(&lines, js_flag(outcome, "executed")
+    strings_add(&lines, outcome->executed
                             ? "# These commands were run:"
                             : "# Nothing was changed. With --execute, these commands would run:");
-    js_strings(js_get(outcome, "commands"), &lines);
-    if (js_text(outcome, "fstab")) {
+    strings_extend(&lines, &outcome->receipt.commands);
+    if (outcome->fstab) {
         strings_add(&lines, "# To keep it over a reboot, add to /etc/fstab:");
-        strings_addf(&lines, "#   %s", js_text(outcome, "fstab"));
+        strings_addf(&lines, "#   %s", outcome->fstab);
     }
-    if (js_text(outcome, "mdadm_conf")) {
+    if (outcome->mdadm_conf) {
         strings_add(&lines, "# and to mdadm.conf:");
-        strings_addf(&lines, "#   %s", js_text(outcome, "mdadm_conf"));
+        strings_addf(&lines, "#   %s", outcome->mdadm_conf);
     }
     return strings_as_lines(&lines);
-}
-
-static bool show(const struct settings *settings, json_object *outcome, struct error *error)
-{
-    return outcome && console_emit(settings->json ? js_format(outcome) : describe(outcome), error);
 }
 
 static const char *only(const struct strings *values)
@@ -34,7 +29,7 @@ static const char *only(const struct strings *values)
     return values->count ? values->items[0] : NULL;
 }
 
-static bool build(struct settings *settings, struct error *error)
+static bool build(const struct settings *settings, struct error *error)
 {
     if (!settings->mount)
         return refuse(error, "--mount DIR is required: where should the new file system go?");
@@ -54,18 +49,25 @@ static bool build(struct settings *settings, struct error *error)
         console_say("warning: --mount-options replaces noatime, so reads will update access times; "
                     "add noatime to keep it");
     supervisor_start(STOP_WHEN_TIDY);
-    AUTO_JSON json_object *outcome =
-        provision(&recipe, settings->execute, &supervised_observer, error);
-    return show(settings, outcome, error);
+    AUTO(provision_outcome) outcome = {0};
+    return provision(&recipe, settings->execute, &supervised_observer, &outcome, error) &&
+           console_emit(settings->json ? fields_format(&provision_outcome_fields, &outcome)
+                                       : describe(&outcome),
+                        error);
 }
 
-static bool take_apart(struct settings *settings, struct error *error)
+static bool take_apart(const struct settings *settings, struct error *error)
 {
     AUTO_FREE char *mount_point = provision_resolve(settings->operands.items[0]);
     supervisor_start(STOP_WHEN_TIDY);
-    AUTO_JSON json_object *outcome =
-        teardown(mount_point, settings->execute, &supervised_observer, error);
-    return show(settings, outcome, error);
+    AUTO(provision_outcome) outcome = {.executed = settings->execute};
+    if (!teardown(mount_point, settings->execute, &supervised_observer, &outcome.receipt.commands,
+                  error))
+        return false;
+    AUTO_JSON json_object *object = js_new_object();
+    js_set(object, "commands", js_new_strings(&outcome.receipt.commands));
+    js_set_flag(object, "executed", outcome.executed);
+    return console_emit(settings->json ? js_format(object) : describe(&outcome), error);
 }
 
 const struct command_spec provision_command = {

@@ -1,12 +1,12 @@
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "reports/output/render.h"
-#include "reports/system/sut.h"
+#include "reports/record/load.h"
 
-static bool report(struct settings *settings, struct error *error)
+static bool report(const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *record =
-        sut_load_record(settings->operands.items[0], settings->sut, error);
+    AUTO_RECORD struct record *record =
+        record_load(settings->operands.items[0], settings->sut, error);
     return record && console_emit(render_record(record, settings->format), error);
 }
 

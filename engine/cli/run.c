@@ -1,22 +1,24 @@
-#include "engine/cli/commands.h"
+#include "engine/cli/run.h"
+
+#include "config/base/json.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "engine/run/ladder.h"
 
 static bool climb(struct session *session, enum outcome_voice voice, struct error *error)
 {
-    struct settings *settings = session->plan.settings;
-    if (ladder_points_left(session) == 0 && js_text_is(session->record, "status", "complete")) {
-        const bool stopped = settings->stop_on_invalid && !ladder_all_valid(session->record);
+    const struct settings *settings = session->plan.spec.settings;
+    if (ladder_points_left(session) == 0 && session->record->status == RECORD_COMPLETE) {
+        const bool stopped = settings->stop_on_invalid && !record_all_valid(session->record);
         console_say(stopped ? "that run ended at an invalid point, as its --stop-on-invalid asked; "
                               "start a new run for higher loads"
                             : "that run is complete; --num-runs or --load would add higher loads");
         return outcome_show(session, true, voice, error);
     }
-    if (!session_begin(session, "run", ladder_top(session), &supervised_observer, error))
+    if (!session_begin(session, KIND_RUN, ladder_top(session), &supervised_observer, error))
         return false;
-    console_flush_notices(settings);
+    console_flush_notices(&session->plan.spec.notices);
     const size_t left = ladder_points_left(session);
     console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
                 session->plan.backend->name, format_duration(ladder_seconds_left(session)).text);
@@ -24,23 +26,22 @@ static bool climb(struct session *session, enum outcome_voice voice, struct erro
                         voice, error);
 }
 
-bool run_ladder(struct settings *settings, enum outcome_voice voice, json_object **record,
+bool run_ladder(const struct settings *settings, enum outcome_voice voice, json_object **tree,
                 struct error *error)
 {
-    struct session session;
-    const bool good = session_plan(&session, settings, NULL, error) &&
+    AUTO(session) session;
+    const bool good = session_plan(&session, run_spec_of(settings), NULL, error) &&
                       climb(&session, voice, error) &&
-                      command_verdict(ladder_all_valid(session.record), error);
-    *record = json_object_get(session.record);
-    session_free(&session);
+                      command_verdict(record_all_valid(session.record), error);
+    *tree = session.record ? json_object_get(session.record->tree) : NULL;
     return good;
 }
 
-static bool run(struct settings *settings, struct error *error)
+static bool run(const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *record = NULL;
+    AUTO_JSON json_object *tree = NULL;
     supervisor_start(STOP_PROMPTLY);
-    return run_ladder(settings, OUTCOME_PRINTED, &record, error);
+    return run_ladder(settings, OUTCOME_PRINTED, &tree, error);
 }
 
 const struct command_spec run_command = {

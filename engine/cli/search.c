@@ -1,16 +1,15 @@
 #include "engine/sizing/search.h"
-
+#include "config/base/json.h"
 #include "config/options.h"
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "engine/cli/outcome.h"
+#include "engine/cli/run.h"
 #include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
 #include "engine/run/ladder.h"
-#include "reports/record/record.h"
 
-static bool ladder_settings(struct settings *searched, uint32_t load, const char *suffix,
+static bool ladder_settings(const struct run_spec *searched, uint32_t load, const char *suffix,
                             struct settings *settings, struct error *error)
 {
     AUTO_STRINGS struct strings words = {0};
@@ -22,31 +21,27 @@ static bool ladder_settings(struct settings *searched, uint32_t load, const char
     return options_parse(settings, (int)words.count - 1, words.items + 1, error);
 }
 
-static bool ladder_fits(struct settings *searched, uint32_t load, struct error *error)
+static bool ladder_fits(const struct run_spec *searched, uint32_t load, struct error *error)
 {
-    struct settings settings;
-    struct session session = {0};
-    const bool planned =
-        all_ranks_agree(ladder_settings(searched, load, searched->suffix, &settings, error),
-                        error) &&
-        session_plan(&session, &settings, NULL, error);
-    AUTO_JSON json_object *needs =
-        planned ? preflight_needs(&session.plan, ladder_top(&session), error) : NULL;
-    session_free(&session);
-    settings_free(&settings);
-    return preflight_verdict(needs, error);
+    AUTO(settings) settings;
+    AUTO(session) session = {0};
+    return all_ranks_agree(ladder_settings(searched, load, searched->suffix, &settings, error),
+                           error) &&
+           session_plan(&session, run_spec_of(&settings), NULL, error) &&
+           all_ranks_preflight(&session.plan, ladder_top(&session), error);
 }
 
 /* Leaves the ladder's record in the search's own, for --json. */
-static bool rehearse(struct settings *searched, json_object *record, struct error *error)
+static bool rehearse(const struct run_spec *searched, const struct record *record,
+                     struct error *error)
 {
     struct settings settings;
     json_object *ladder = NULL;
     const bool good =
-        ladder_settings(searched, (uint32_t)js_count(record, "score.load"),
-                        js_text(record, "suffix"), &settings, error) &&
-        run_ladder(&settings, searched->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder, error);
-    js_set(record, "ladder", ladder);
+        ladder_settings(searched, (uint32_t)record->score.load, record->suffix, &settings, error) &&
+        run_ladder(&settings, searched->settings->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder,
+                   error);
+    js_set(record->tree, "ladder", ladder);
     settings_free(&settings);
     if (!good && error->status == STATUS_REFUSED)
         return fail(error, "the search is done, but its ladder was refused: %s", error->message);
@@ -55,48 +50,53 @@ static bool rehearse(struct settings *searched, json_object *record, struct erro
 
 static bool find_load(struct session *session, struct error *error)
 {
-    struct settings *settings = session->plan.settings;
+    const struct settings *settings = session->plan.spec.settings;
     struct search_limits limits;
     if (!search_limits_fit(&limits, &session->plan, error))
         return false;
-    if (settings->ladder && !ladder_fits(settings, 1, error))
+    if (settings->ladder && !ladder_fits(&session->plan.spec, 1, error))
         return fail_at(error, "--ladder: its ladder would be refused at any load");
-    if (!session_begin(session, "search", limits.cap, &supervised_observer, error))
+    if (!session_begin(session, KIND_SEARCH, limits.cap, &supervised_observer, error))
         return false;
-    console_flush_notices(settings);
+    console_flush_notices(&session->plan.spec.notices);
     console_say("searching up to %u %s, with %s a job and %s I/O; about %s%s", limits.cap,
                 session->plan.workload.metric,
                 format_size((double)layout_job_bytes(&session->plan.workload)).text,
-                io_mode_names[settings->io],
+                io_mode_names[session->plan.spec.io],
                 format_duration(settings->time_limit_ns ? seconds_of(settings->time_limit_ns)
                                                         : limits.most_seconds)
                     .text,
                 settings->time_limit_ns ? "" : ", plus populating");
     bool good = search_run(session, &limits, error);
     struct error misfit;
-    const uint32_t load = (uint32_t)js_count(session->record, "score.load");
-    if (good && load && !ladder_fits(settings, load, &misfit))
+    const uint32_t load = (uint32_t)session->record->score.load;
+    if (good && load && !ladder_fits(&session->plan.spec, load, &misfit))
         record_caution(session->record, "The suggested ladder does not fit here as it stands: %s.",
                        misfit.message);
     good = session_finish(session, good, error);
     const bool prints_later =
-        settings->json && settings->ladder && good && js_get(session->record, "score");
+        settings->json && settings->ladder && good && session->record->score.load;
     return outcome_show(session, good, prints_later ? OUTCOME_SILENT : OUTCOME_PRINTED, error) &&
-           command_verdict(js_get(session->record, "score") != NULL, error);
+           command_verdict(session->record->score.load > 0, error);
 }
 
-static bool search(struct settings *settings, struct error *error)
+static bool search(const struct settings *settings, struct error *error)
 {
     supervisor_start(STOP_PROMPTLY);
     struct session session;
-    bool good = session_plan(&session, settings, NULL, error) && find_load(&session, error);
-    AUTO_JSON json_object *record = json_object_get(session.record);
+    bool good =
+        session_plan(&session, run_spec_of(settings), NULL, error) && find_load(&session, error);
+    /* The ladder needs the data sets' locks, so the session ends first. */
+    const struct run_spec searched = session.plan.spec;
+    AUTO_RECORD struct record *record = session.record;
+    session.record = NULL;
     session_free(&session);
     if (!good || !settings->ladder)
         return good;
-    good = rehearse(settings, record, error);
+    good = rehearse(&searched, record, error);
     struct error later;
-    return (!settings->json || console_emit(js_format(record), good ? error : &later)) && good;
+    return (!settings->json || console_emit(js_format(record->tree), good ? error : &later)) &&
+           good;
 }
 
 const struct command_spec search_command = {

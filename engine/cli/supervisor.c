@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "engine/cli/console.h"
-#include "engine/cluster/cluster.h"
+#include "engine/cluster/transport.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include "engine/progress/watchdog.h"

@@ -1,4 +1,7 @@
-#include "engine/cli/commands.h"
+#include "engine/sweep/sweep.h"
+#include "config/base/json.h"
+#include "engine/cli/command.h"
+#include "engine/cli/compare.h"
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
@@ -23,13 +26,13 @@ static bool execute(struct sweep *sweep, struct error *error)
     return command_verdict(js_flag(comparison, "all_valid"), error);
 }
 
-static bool sweep(struct settings *settings, struct error *error)
+static bool sweep(const struct settings *settings, struct error *error)
 {
     struct sweep whole;
     supervisor_start(STOP_WHEN_TIDY);
     bool good = sweep_plan(&whole, settings, &supervised_observer, error);
     if (good)
-        console_flush_notices(settings);
+        console_flush_notices(&whole.notices);
     if (good && settings->execute)
         good = execute(&whole, error);
     else if (good)

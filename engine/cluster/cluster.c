@@ -2,6 +2,7 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <unistd.h>
 
 struct label cluster_host_name(void)
@@ -67,45 +68,55 @@ double all_ranks_sum(double value)
     return reduce(value, add);
 }
 
-static const char *text_of(json_object *value)
+char *all_ranks_tell(const char *text)
 {
-    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN);
+    return transport_broadcast(text, cluster_leads() ? strlen(text) : 0).data;
 }
 
-json_object *all_ranks_tell(json_object *value)
+void all_ranks_share(const char *own, struct strings *all)
 {
-    if (!cluster_has_several())
-        return value;
-    const char *text = cluster_leads() ? text_of(value) : "";
-    AUTO_FREE char *told = transport_broadcast(text, strlen(text)).data;
-    json_object_put(value);
-    return json_tokener_parse(told);
-}
-
-json_object *all_ranks_share(json_object *value)
-{
-    const char *text = text_of(value);
-    struct bytes *parts = transport_gather(text, strlen(text));
-    json_object_put(value);
-    json_object *all = js_new_array();
+    struct bytes *parts = transport_gather(own, strlen(own) + 1);
+    struct bytes joined = {0};
+    FILE *out = must_have(open_memstream(&joined.data, &joined.size));
     for (uint32_t rank = 0; parts && rank < transport_size(); rank++)
-        js_append(all, json_tokener_parse(parts[rank].data));
+        fwrite(parts[rank].data, 1, parts[rank].size, out);
+    fclose(out);
     cluster_free_parts(parts);
-    return all_ranks_tell(all);
+    const struct bytes told = transport_broadcast(joined.data, joined.size);
+    for (const char *text = told.data; text < told.data + told.size; text += strlen(text) + 1)
+        strings_add(all, text);
+    free(joined.data);
+    free(told.data);
 }
 
-json_object *all_ranks_share_host_names(void)
+void all_ranks_join(const struct field_table *table, void *value)
 {
-    json_object *names = js_new_array();
+    AUTO_FREE char *own = fields_pack(table, value);
+    AUTO_STRINGS struct strings all = {0};
+    all_ranks_share(own, &all);
+    fields_free(table, value);
+    EACH(text, all)
+        fields_unpack(table, *text, value);
+}
+
+void all_ranks_share_list(const struct strings *own, struct string_lists *all)
+{
+    strings_extend(APPEND(*all), own);
+    all_ranks_join(&string_lists_fields, all);
+}
+
+void all_ranks_share_host_names(struct string_lists *hosts)
+{
+    AUTO_STRINGS struct strings names = {0};
     struct ifaddrs *interfaces = NULL;
-    js_append(names, js_new_text(cluster_host_name().text));
+    strings_add(&names, cluster_host_name().text);
     getifaddrs(&interfaces);
     for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
         char address[NI_MAXHOST];
         if (at->ifa_addr && getnameinfo(at->ifa_addr, sizeof(struct sockaddr_in6), address,
                                         sizeof address, NULL, 0, NI_NUMERICHOST) == 0)
-            js_append_textf(names, "%.*s", (int)strcspn(address, "%"), address);
+            strings_addf(&names, "%.*s", (int)strcspn(address, "%"), address);
     }
     freeifaddrs(interfaces);
-    return all_ranks_share(names);
+    all_ranks_share_list(&names, hosts);
 }

@@ -4,8 +4,7 @@
  * so a step that can fail on one rank is followed by all_ranks_agree before anyone acts on it. */
 #pragma once
 
-#include "config/base/json.h"
-#include "config/base/units.h"
+#include "config/base/fields.h"
 #include "engine/cluster/transport.h"
 
 static inline bool cluster_leads(void)
@@ -19,8 +18,9 @@ static inline bool cluster_has_several(void)
 }
 
 struct label cluster_host_name(void);
-/* Everything that each rank's host is known by: [[its name, its addresses...], ...]. */
-json_object *all_ranks_share_host_names(void);
+/* Fills an empty list with, for each rank, all that its host is known by: its name, and then its
+ * addresses. */
+void all_ranks_share_host_names(struct string_lists *hosts);
 /* "client 2 (node7)" */
 struct label cluster_client_name(void);
 
@@ -35,9 +35,13 @@ static inline bool all_ranks_any(bool flag)
     return all_ranks_least(!flag) == 0;
 }
 
-/* These take over `value`. The first gives the leader's to all; the second, an array of everyone's.
- */
-json_object *all_ranks_tell(json_object *value);
-json_object *all_ranks_share(json_object *value);
+/* Appends every rank's text, in the order of the ranks. */
+void all_ranks_share(const char *own, struct strings *all);
+/* Likewise for a list of texts. `all` starts empty. */
+void all_ranks_share_list(const struct strings *own, struct string_lists *all);
+/* Each list in `value` becomes that of all the ranks, one after another. */
+void all_ranks_join(const struct field_table *table, void *value);
+/* Every rank gets a copy of the leader's text. */
+char *all_ranks_tell(const char *text);
 
 void cluster_free_parts(struct bytes *parts);

@@ -1,9 +1,8 @@
 #include "engine/cluster/merge.h"
 
 #include "engine/cluster/cluster.h"
-#include "reports/sections/clients.h"
 
-void merge_second(struct second_tally *components, uint32_t count)
+void all_ranks_merge_second(struct second_tally *components, uint32_t count)
 {
     struct bytes *parts = transport_gather(components, count * sizeof *components);
     for (uint32_t rank = 1; parts && rank < transport_size(); rank++)
@@ -33,38 +32,47 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
     sum->memory_bytes += usage->memory_bytes;
 }
 
-static json_object *merge(const struct measurement *own, const struct bytes *tallies,
-                          const struct bytes *usages, json_object *clients)
+static struct point merge(const struct measurement *own, const struct bytes *tallies,
+                          const struct bytes *usages, struct point_clients clients)
 {
     AUTO_FREE struct tally *tally = tally_new(own->workload->component_count);
     AUTO_STRINGS struct strings hosts = {0};
     struct measurement all = *own;
     all.tally = tally;
     all.usage = (struct usage){.throttled_share = NAN, .io_limit_share = NAN};
-    JS_EACH(client, clients) {
-        const struct tally *part = (const struct tally *)tallies[client_index].data;
-        const struct usage *usage = (const struct usage *)usages[client_index].data;
-        tally_merge(tally, part);
-        add_usage(&all.usage, usage, !strings_contain(&hosts, js_text(client, "name")));
-        strings_add_once(&hosts, js_text(client, "name"));
-        all.why_no_cache_share = js_text_or(client, "cache_share_reason", all.why_no_cache_share);
-        clients_add_figures(client, own->workload, part, usage, own->window_s);
+    for (size_t rank = 0; rank < clients.count; rank++) {
+        const struct client_figures *client = &clients.items[rank];
+        tally_merge(tally, (const struct tally *)tallies[rank].data);
+        add_usage(&all.usage, (const struct usage *)usages[rank].data,
+                  !strings_contain(&hosts, client->name));
+        strings_add_once(&hosts, client->name);
+        all.why_no_cache_share = text_or(client->cache_share_reason, all.why_no_cache_share);
     }
-    json_object *point = point_from_measurement(&all);
-    js_set(point, "devices", js_copy(js_get(js_at(clients, 0), "devices")));
+    struct point point = point_from_measurement(&all);
+    fields_copy(&drives_fields, &point.devices, &clients.items[0].devices);
     if (cluster_has_several())
-        js_set(point, "clients", js_copy(clients));
+        fields_copy(&point_clients_fields, &point.clients, &clients);
     return point;
 }
 
-json_object *merge_point(const struct measurement *own, json_object *notes)
+void all_ranks_merge_point(const struct measurement *own, uint32_t jobs, struct drives drives,
+                           struct point *point)
 {
-    js_set_text(notes, "cache_share_reason", own->why_no_cache_share);
-    AUTO_JSON json_object *clients = all_ranks_share(notes);
+    AUTO(point_clients) clients = {0};
+    struct client_figures *client = APPEND(clients);
+    *client = (struct client_figures){.name = xstrdup(cluster_host_name().text),
+                                      .cache_share_reason = text_clone(own->why_no_cache_share),
+                                      .jobs = jobs};
+    fields_copy(&drives_fields, &client->devices, &drives);
+    client_add_figures(client, own);
+    all_ranks_join(&point_clients_fields, &clients);
     struct bytes *tallies = transport_gather(own->tally, tally_size(own->tally->component_count));
     struct bytes *usages = transport_gather(&own->usage, sizeof own->usage);
-    json_object *point = tallies && usages ? merge(own, tallies, usages, clients) : NULL;
+    AUTO(point) merged =
+        tallies && usages ? merge(own, tallies, usages, clients) : (struct point){0};
     cluster_free_parts(tallies);
     cluster_free_parts(usages);
-    return all_ranks_tell(point);
+    AUTO_FREE char *leaders = fields_pack(&point_fields, &merged);
+    AUTO_FREE char *told = all_ranks_tell(leaders);
+    fields_unpack(&point_fields, told, point);
 }

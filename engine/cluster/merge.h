@@ -4,8 +4,8 @@
 #include "reports/measure/measurement.h"
 
 /* Adds up one second of each component over the clients. The sums are valid on the leader only. */
-void merge_second(struct second_tally *components, uint32_t count);
+void all_ranks_merge_second(struct second_tally *components, uint32_t count);
 
-/* `own` is this client's measurement, and `notes` its {name, jobs, devices}, which is taken over.
- * Every client gets the same point. */
-json_object *merge_point(const struct measurement *own, json_object *notes);
+/* From what this client measured with its jobs, fills a zeroed point, the same on every client. */
+void all_ranks_merge_point(const struct measurement *own, uint32_t jobs, struct drives drives,
+                           struct point *point);

@@ -4,10 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "config/limits.h"
 #include "engine/dataset/data_root.h"
 #include "engine/dataset/dataset.h"
+#include "workloads/layout.h"
 #include "workloads/payload.h"
+#include "workloads/stored.h"
 
 enum level { IN_SET, IN_JOB, IN_STREAM, IN_DIRECTORY };
 
@@ -15,7 +18,7 @@ struct doomed_set {
     const char *mount;
     char *name;
     struct dataset set;
-    json_object *parameters; /* NULL if its manifest is lost */
+    struct manifest manifest; /* empty if that is lost */
     uint64_t files, bytes;
 };
 
@@ -31,9 +34,15 @@ struct cleaning {
 struct place {
     enum level level;
     const char *path;
-    json_object *component;
+    const struct set_component *component;
     uint64_t job, instance, directory;
 };
+
+static DEFINE_FIELDS(removed_set, FIELD(removed_set, mount), FIELD(removed_set, name),
+                     FIELD(removed_set, files), FIELD(removed_set, bytes));
+
+DEFINE_FIELDS(clean_outcome, LIST(clean_outcome, removed, removed_set), FIELD(clean_outcome, left),
+              FIELD(clean_outcome, warnings, .optional = true));
 
 /* Whether `name` is prefix + number + suffix, exactly as the layout spells it. */
 static bool is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,
@@ -50,12 +59,12 @@ static bool is_stream_folder(const struct doomed_set *doomed, const char *name,
                              struct place *inside)
 {
     const char *dash = strrchr(name, '-');
-    if (!doomed->parameters)
+    if (!doomed->manifest.parameters)
         return dash && is_numbered(dash, "-", "", UINT16_MAX, &inside->instance);
-    JS_EACH(component, js_get(doomed->parameters, "components")) {
+    EACH(component, doomed->manifest.components) {
         inside->component = component;
-        if (is_numbered(name, label_of("%s-", js_text_or(component, "name", "")).text, "",
-                        js_count(component, "instances"), &inside->instance))
+        if (is_numbered(name, label_of("%s-", text_or(component->name, "")).text, "",
+                        component->instances, &inside->instance))
             return true;
     }
     return false;
@@ -63,7 +72,7 @@ static bool is_stream_folder(const struct doomed_set *doomed, const char *name,
 
 static uint64_t files_per_directory(const struct place *place)
 {
-    return MAX(js_count(place->component, "per_directory"), 1);
+    return MAX(place->component->per_directory, 1);
 }
 
 static bool is_our_folder(const struct doomed_set *doomed, const char *name, struct place *inside)
@@ -72,9 +81,9 @@ static bool is_our_folder(const struct doomed_set *doomed, const char *name, str
         return is_numbered(name, "job-", "", MAX_JOBS, &inside->job);
     if (inside->level == IN_STREAM)
         return is_stream_folder(doomed, name, inside);
-    const uint64_t directories = inside->component ? divide_up(js_count(inside->component, "count"),
-                                                               files_per_directory(inside))
-                                                   : UINT32_MAX;
+    const uint64_t directories =
+        inside->component ? divide_up(inside->component->count, files_per_directory(inside))
+                          : UINT32_MAX;
     return inside->level == IN_DIRECTORY &&
            is_numbered(name, "dir-", "", directories, &inside->directory);
 }
@@ -106,7 +115,7 @@ static bool is_our_file(int dir_fd, const struct place *place, const char *name)
         return false;
     if (!place->component)
         return carries_our_header(dir_fd, place, name, (uint32_t)number);
-    return number < js_count(place->component, "count") &&
+    return number < place->component->count &&
            number / files_per_directory(place) == place->directory;
 }
 
@@ -190,7 +199,7 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
                                         .dir_fd = data_root_open_folder(root_fd, name, false),
                                         .lock_fd = -1}};
     const enum manifest_state state =
-        manifest_read(doomed.set.dir_fd, doomed.set.path, &doomed.parameters, cleaning->error);
+        manifest_read(doomed.set.dir_fd, doomed.set.path, &doomed.manifest, cleaning->error);
     const bool named_as_set = doomed.set.dir_fd >= 0 && layout_is_set_name(name);
     if (state == MANIFEST_CLOSED && named_as_set)
         strings_addf(&cleaning->warnings, "%s; that set is left", cleaning->error->message);
@@ -199,10 +208,9 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
         dataset_close(&doomed.set);
         return true;
     }
-    if (state == MANIFEST_GOOD && named_as_set && !layout_name_fits(name, doomed.parameters)) {
-        json_object_put(doomed.parameters);
-        doomed.parameters = NULL;
-    }
+    if (state == MANIFEST_GOOD && named_as_set &&
+        !layout_name_fits(name, doomed.manifest.parameters))
+        manifest_free(&doomed.manifest);
     doomed.name = xstrdup(name);
     const bool good = dataset_lock(&doomed.set, 0, cleaning->error);
     if (doomed.set.unguarded)
@@ -243,27 +251,21 @@ static void remove_root_if_empty(const char *mount, bool held_sets)
         rmdir(path);
 }
 
-static void describe(const struct cleaning *cleaning, json_object *outcome)
+static void describe(const struct cleaning *cleaning, struct clean_outcome *outcome)
 {
-    for (size_t i = 0; i < cleaning->count; i++) {
-        const struct doomed_set *doomed = &cleaning->sets[i];
-        json_object *set = js_append(js_get(outcome, "removed"), js_new_object());
-        js_set_text(set, "mount", doomed->mount);
-        js_set_text(set, "name", doomed->name);
-        js_set_count(set, "files", doomed->files);
-        js_set_count(set, "bytes", doomed->bytes);
-    }
-    for (size_t i = 0; i < cleaning->left.count; i++)
-        js_append(js_get(outcome, "left"), js_new_text(cleaning->left.items[i]));
-    for (size_t i = 0; i < cleaning->warnings.count; i++)
-        js_append(js_get(outcome, "warnings"), js_new_text(cleaning->warnings.items[i]));
+    for (const struct doomed_set *set = cleaning->sets; set < cleaning->sets + cleaning->count;
+         set++)
+        *APPEND(outcome->removed) =
+            (struct removed_set){xstrdup(set->mount), xstrdup(set->name), set->files, set->bytes};
+    strings_extend(&outcome->left, &cleaning->left);
+    strings_extend(&outcome->warnings, &cleaning->warnings);
 }
 
 static void release(struct cleaning *cleaning)
 {
     for (size_t i = 0; i < cleaning->count; i++) {
         dataset_close(&cleaning->sets[i].set);
-        json_object_put(cleaning->sets[i].parameters);
+        manifest_free(&cleaning->sets[i].manifest);
         free(cleaning->sets[i].name);
     }
     free(cleaning->sets);
@@ -279,7 +281,7 @@ static bool check_unlocked(const char *mount, const char *only_set, struct error
     return good;
 }
 
-static bool clean_mount(const char *mount, const char *only_set, json_object *outcome,
+static bool clean_mount(const char *mount, const char *only_set, struct clean_outcome *outcome,
                         struct error *error)
 {
     struct cleaning cleaning = {.error = error};
@@ -294,19 +296,16 @@ static bool clean_mount(const char *mount, const char *only_set, json_object *ou
 }
 
 /* One mount at a time, since two of them may be one folder, and would then lock each other out. */
-json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error)
+bool clean_mounts(const struct strings *mounts, const char *only_set, struct clean_outcome *outcome,
+                  struct error *error)
 {
-    AUTO_JSON json_object *outcome = js_new_object();
-    js_set(outcome, "removed", js_new_array());
-    js_set(outcome, "left", js_new_array());
-    js_set(outcome, "warnings", js_new_array());
-    for (size_t i = 0; i < mounts->count; i++)
-        if (!check_unlocked(mounts->items[i], only_set, error))
-            return NULL;
-    for (size_t i = 0; i < mounts->count; i++)
-        if (!clean_mount(mounts->items[i], only_set, outcome, error))
-            return NULL;
-    return json_object_get(outcome);
+    EACH(mount, *mounts)
+        if (!check_unlocked(*mount, only_set, error))
+            return false;
+    EACH(mount, *mounts)
+        if (!clean_mount(*mount, only_set, outcome, error))
+            return false;
+    return true;
 }
 
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)

@@ -1,11 +1,22 @@
 /* Removing data sets: the files that their manifests name, and nothing else. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
-/* Removes nothing if any set is in use. `only_set` may be NULL for all of them.
- * Returns {removed: [{mount, name, files, bytes}], left: [path], warnings: []}. */
-json_object *clean_mounts(const struct strings *mounts, const char *only_set, struct error *error);
+struct removed_set {
+    char *mount, *name;
+    uint64_t files, bytes;
+};
+struct clean_outcome {
+    DECLARE_LIST(removed_sets, struct removed_set) removed;
+    struct strings left; /* paths that are not ours */
+    struct strings warnings;
+};
+DECLARE_FIELDS(clean_outcome);
+
+/* Removes nothing if any set is in use. `only_set` may be NULL for all of them. */
+bool clean_mounts(const struct strings *mounts, const char *only_set, struct clean_outcome *outcome,
+                  struct error *error);
 
 /* Appends what clean_mounts would leave, and removes nothing. Refuses while a set is in use. */
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error);

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "workloads/layout.h"
+#include "config/base/files.h"
+#include "workloads/stored.h"
 
 static int fail_with(int fd, int cause)
 {

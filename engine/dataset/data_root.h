@@ -1,7 +1,7 @@
 /* DIR/aiload-data: the only place that aiload writes on a mount. No link is followed within it. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/error.h"
 
 #define DATA_ROOT_NAME "aiload-data"
 #define DATA_ROOT_MARKER ".aiload"

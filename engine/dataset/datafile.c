@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/dataset/data_root.h"
 #include "engine/io/clock.h"
 #include "engine/io/request.h"

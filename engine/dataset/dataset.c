@@ -4,7 +4,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/dataset/data_root.h"
+#include "workloads/layout.h"
+#include "workloads/stored.h"
+
+static DEFINE_FIELDS(holdings, FIELD(holdings, jobs), FIELD(holdings, files),
+                     FIELD(holdings, bytes));
+
+static DEFINE_FIELDS(set_listing, FIELD(set_listing, mount), FIELD(set_listing, name),
+                     FIELD(set_listing, workload), FIELD(set_listing, bytes_per_job),
+                     INLINE(set_listing, holdings, holdings));
+
+DEFINE_LIST_FIELDS(set_listings, set_listing);
 
 bool dataset_is_unborn(int set_fd)
 {
@@ -17,11 +29,10 @@ bool dataset_is_unborn(int set_fd)
 static bool check_manifest(const struct dataset *set, const struct workload *workload, bool *exists,
                            struct error *error)
 {
-    AUTO_JSON json_object *wanted = layout_parameters(workload);
-    AUTO_JSON json_object *found = NULL;
+    AUTO(manifest) found = {0};
     const enum manifest_state state = manifest_read(set->dir_fd, set->path, &found, error);
     *exists = state == MANIFEST_GOOD;
-    if (json_object_equal(found, wanted) ||
+    if (manifest_describes(&found, workload) ||
         (state == MANIFEST_MISSING && dataset_is_unborn(set->dir_fd)))
         return true;
     if (state == MANIFEST_CLOSED)
@@ -113,9 +124,9 @@ bool dataset_open(struct dataset *set, const char *mount, const struct workload 
         if (!locate(set, mount, workload, true, error))
             return false;
     }
-    AUTO_JSON json_object *parameters = layout_parameters(workload);
+
     return check_manifest(set, workload, &exists, error) && dataset_lock(set, team, error) &&
-           (exists || manifest_write(set->dir_fd, set->path, parameters, error));
+           (exists || manifest_write(set->dir_fd, set->path, workload, error));
 }
 
 void dataset_close(struct dataset *set)
@@ -159,29 +170,24 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
     return (struct holdings){held.jobs, MIN(held.files, seen.files), MIN(held.bytes, seen.bytes)};
 }
 
-static void list_one(int root_fd, const char *mount, const char *name, json_object *sets)
+static void list_one(int root_fd, const char *mount, const char *name, struct set_listings *sets)
 {
     struct error ignored;
     AUTO_CLOSE const int set_fd = data_root_open_folder(root_fd, name, false);
-    AUTO_JSON json_object *parameters = NULL;
+    AUTO(manifest) manifest = {0};
     AUTO_STRINGS struct strings folders = {0};
-    if (manifest_read(set_fd, name, &parameters, &ignored) != MANIFEST_GOOD ||
+    if (manifest_read(set_fd, name, &manifest, &ignored) != MANIFEST_GOOD ||
         !folder_list_at(set_fd, ".", &folders))
         return;
     struct holdings holdings = {0};
     for (size_t i = 0; i < folders.count; i++)
         ledger_add_up(set_fd, folders.items[i], &holdings);
-    json_object *set = js_append(sets, js_new_object());
-    js_set_text(set, "mount", mount);
-    js_set_text(set, "name", name);
-    js_set_text(set, "workload", js_text(parameters, "workload"));
-    js_set_count(set, "bytes_per_job", js_count(parameters, "bytes_per_job"));
-    js_set_count(set, "jobs", holdings.jobs);
-    js_set_count(set, "files", holdings.files);
-    js_set_count(set, "bytes", holdings.bytes);
+    *APPEND(*sets) =
+        (struct set_listing){xstrdup(mount), xstrdup(name), text_clone(manifest.workload),
+                             manifest.bytes_per_job, holdings};
 }
 
-bool dataset_list(const char *mount, json_object *sets, struct error *error)
+bool dataset_list(const char *mount, struct set_listings *sets, struct error *error)
 {
     AUTO_CLOSE int root_fd = -1;
     AUTO_STRINGS struct strings names = {0};

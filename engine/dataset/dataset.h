@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/dataset/manifest.h"
-#include "workloads/layout.h"
 
 #define LOCK_FILE "lock"
 
@@ -32,5 +31,13 @@ bool dataset_lock(struct dataset *set, uint32_t team, struct error *error);
 /* Whether a folder without a manifest holds only what comes before one. */
 bool dataset_is_unborn(int set_fd);
 
-/* Appends {mount, name, workload, bytes_per_job, jobs, files, bytes} for each set on the mount. */
-bool dataset_list(const char *mount, json_object *sets, struct error *error);
+struct set_listing {
+    char *mount, *name, *workload;
+    uint64_t bytes_per_job;
+    struct holdings holdings;
+};
+DECLARE_LIST(set_listings, struct set_listing);
+DECLARE_FIELDS(set_listings);
+
+/* Appends each set on the mount. */
+bool dataset_list(const char *mount, struct set_listings *sets, struct error *error);

@@ -4,10 +4,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "config/base/json.h"
 #include "config/limits.h"
 #include "engine/dataset/data_root.h"
+#include "workloads/stored.h"
 
-enum manifest_state manifest_read(int set_fd, const char *set_path, json_object **parameters,
+static DEFINE_FIELDS(set_component, FIELD(set_component, name), FIELD(set_component, instances),
+                     FIELD(set_component, count), FIELD(set_component, per_directory));
+
+static DEFINE_FIELDS(manifest, FIELD(manifest, workload), FIELD(manifest, bytes_per_job),
+                     LIST(manifest, components, set_component));
+
+enum manifest_state manifest_read(int set_fd, const char *set_path, struct manifest *manifest,
                                   struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" MANIFEST_FILE, set_path);
@@ -17,26 +25,41 @@ enum manifest_state manifest_read(int set_fd, const char *set_path, json_object 
         refuse(error, "cannot read %s: %s", path, data_root_error_text(cause));
         return cause == ENOENT ? MANIFEST_MISSING : MANIFEST_CLOSED;
     }
-    AUTO_JSON json_object *manifest = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
-    const uint64_t format = js_count(manifest, "format");
+    AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
+    const uint64_t format = js_count(stored, "format");
     if (format > MANIFEST_FORMAT) {
         refuse(error, "%s has format %" PRIu64 ", newer than this aiload reads", path, format);
         return MANIFEST_CLOSED;
     }
-    if (format == 0 || js_length(js_get(manifest, "parameters.components")) == 0) {
-        if (manifest)
+    if (format == 0 || js_length(js_get(stored, "parameters.components")) == 0) {
+        if (stored)
             refuse(error, "%s is not an aiload manifest", path);
         return MANIFEST_DAMAGED;
     }
-    *parameters = js_copy(js_get(manifest, "parameters"));
+    manifest->parameters = js_copy(js_get(stored, "parameters"));
+    fields_load(&manifest_fields, manifest->parameters, manifest);
     return MANIFEST_GOOD;
 }
 
-bool manifest_write(int set_fd, const char *set_path, json_object *parameters, struct error *error)
+bool manifest_describes(const struct manifest *manifest, const struct workload *workload)
+{
+    AUTO_JSON json_object *wanted = layout_parameters(workload);
+    return json_object_equal(manifest->parameters, wanted);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    fields_free(&manifest_fields, manifest);
+    json_object_put(manifest->parameters);
+    manifest->parameters = NULL;
+}
+
+bool manifest_write(int set_fd, const char *set_path, const struct workload *workload,
+                    struct error *error)
 {
     AUTO_JSON json_object *manifest = js_new_object();
     js_set_count(manifest, "format", MANIFEST_FORMAT);
-    js_set(manifest, "parameters", js_copy(parameters));
+    js_set(manifest, "parameters", layout_parameters(workload));
     AUTO_FREE char *text = js_format(manifest);
     return file_replace_at(set_fd, set_path, MANIFEST_FILE, text, error);
 }

@@ -6,11 +6,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/dataset/data_root.h"
 #include "engine/dataset/datafile.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include "engine/progress/watchdog.h"
+#include "workloads/layout.h"
 
 #define MOST_BATCH_FILES 256
 #define BATCH_BYTES (16 * MIB)
@@ -133,7 +135,7 @@ static int handle_file(struct populator *populator, const struct batch *batch, i
         file_set_size(&component->files, index),
         {layout_file_identity(batch->stream, index), 0, component->files.compress_percent},
         entry,
-        component_writes(component)};
+        component_calls(component, IO_WRITE)};
     if (order->observer->should_stop())
         return ECANCELED;
     if (order->only_audits) {
@@ -159,7 +161,8 @@ static int handle_files(struct populator *populator, const struct batch *batch,
 /* Without its ledger every file looks changed, and so is looked into. */
 static int audit_batch(struct populator *populator, const struct batch *batch)
 {
-    if (!component_reads(&populator->team->order->workload->components[batch->stream.component]))
+    if (!component_calls(&populator->team->order->workload->components[batch->stream.component],
+                         IO_READ))
         return 0;
     struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
     AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);

@@ -123,88 +123,81 @@ static char *pcie_link(const char *folder)
     return link;
 }
 
-static void describe_drive(json_object *node, const char *folder, const char *name)
+static void describe_drive(struct device *node, const char *folder, const char *name)
 {
     const bool nvme = text_starts_with(name, "nvme");
-    AUTO_FREE char *link = nvme ? pcie_link(folder) : NULL;
-    js_set_text(node, "kind", "drive");
-    sysfs_set_text(node, "model", "%s/device/model", folder);
-    sysfs_set_text(node, "firmware", "%s/device/%s", folder, nvme ? "firmware_rev" : "rev");
-    js_set_text(node, "pcie_link", link);
-    sysfs_set_text(node, "write_cache", "%s/queue/write_cache", folder);
+    node->kind = DEVICE_DRIVE;
+    node->model = sysfs_text("%s/device/model", folder);
+    node->firmware = sysfs_text("%s/device/%s", folder, nvme ? "firmware_rev" : "rev");
+    node->pcie_link = nvme ? pcie_link(folder) : NULL;
+    node->write_cache = sysfs_text("%s/queue/write_cache", folder);
 }
 
-static void describe_mapped(json_object *node, const char *folder)
+static void describe_mapped(struct device *node, const char *folder)
 {
     AUTO_FREE char *uuid = sysfs_text("%s/dm/uuid", folder);
-    js_set_text(node, "kind", uuid && text_starts_with(uuid, "LVM-") ? "lvm" : "dm");
+    node->kind = uuid && text_starts_with(uuid, "LVM-") ? DEVICE_LVM : DEVICE_DM;
     /* Multipath and some crypt devices are named after a drive's serial number. */
-    if (js_text_is(node, "kind", "lvm"))
-        sysfs_set_text(node, "volume", "%s/dm/name", folder);
+    if (node->kind == DEVICE_LVM)
+        node->volume = sysfs_text("%s/dm/name", folder);
     const double least = sysfs_number("%s/queue/minimum_io_size", folder);
-    const bool striped = js_length(js_get(node, "members")) > 1 &&
-                         sysfs_number("%s/queue/optimal_io_size", folder) ==
-                             least * (double)js_length(js_get(node, "members"));
-    js_set_text(node, "level", striped ? "striped" : NULL);
-    js_set_whole(node, "chunk_bytes", striped ? least : NAN);
+    const bool striped =
+        node->members.count > 1 &&
+        sysfs_number("%s/queue/optimal_io_size", folder) == least * (double)node->members.count;
+    node->level = striped ? xstrdup("striped") : NULL;
+    node->chunk_bytes = striped ? least : NAN;
 }
 
 /* A drive with several paths is one drive, which any of them describes. */
-static void describe_whole(json_object *node, const char *sysroot, const char *name,
-                           const struct strings *paths)
+static void describe_whole(struct device *node, const char *sysroot, const char *name)
 {
+    const struct strings *paths = &node->paths;
     AUTO_FREE char *folder = xasprintf("%s/sys/class/block/%s", sysroot, name);
-    AUTO_FREE char *level = sysfs_text("%s/md/level", folder);
-    if (level) {
-        js_set_text(node, "kind", "md");
-        js_set_text(node, "level", level);
-        js_set_whole(node, "chunk_bytes", sysfs_number("%s/md/chunk_size", folder));
+    node->level = sysfs_text("%s/md/level", folder);
+    if (node->level) {
+        node->kind = DEVICE_MD;
+        node->chunk_bytes = sysfs_number("%s/md/chunk_size", folder);
     } else if (text_starts_with(name, "dm-") && paths->count) {
         AUTO_FREE char *path = xasprintf("%s/sys/class/block/%s", sysroot, paths->items[0]);
         describe_drive(node, path, paths->items[0]);
     } else if (text_starts_with(name, "dm-")) {
         describe_mapped(node, folder);
     } else if (text_starts_with(name, "loop")) {
-        js_set_text(node, "kind", "loop");
-        sysfs_set_text(node, "backing_file", "%s/loop/backing_file", folder);
-        js_set_flag(node, "direct_io", sysfs_number("%s/loop/dio", folder) == 1);
+        node->kind = DEVICE_LOOP;
+        node->backing_file = sysfs_text("%s/loop/backing_file", folder);
+        node->direct_io = sysfs_number("%s/loop/dio", folder) == 1;
     } else {
         describe_drive(node, folder, name);
     }
-    if (paths->count)
-        js_set(node, "paths", js_new_strings(paths));
-    sysfs_set_choice(node, "scheduler", "%s/queue/scheduler", folder);
-    js_set_whole(node, "read_ahead_bytes", 1024 * sysfs_number("%s/queue/read_ahead_kb", folder));
-    js_set_whole(node, "sector_bytes", sysfs_number("%s/queue/logical_block_size", folder));
+
+    node->scheduler = sysfs_choice("%s/queue/scheduler", folder);
+    node->read_ahead_bytes = 1024 * sysfs_number("%s/queue/read_ahead_kb", folder);
+    node->sector_bytes = sysfs_number("%s/queue/logical_block_size", folder);
     AUTO_FREE char *number = sysfs_text("%s/dev", folder);
-    json_object *limits = number ? cgroup_io_limits(sysroot, number) : NULL;
-    if (limits)
-        js_set(node, "io_limits", limits);
+    if (number)
+        node->io_limits = cgroup_io_limits(sysroot, number);
 }
 
-static json_object *describe(const char *sysroot, const char *name, int depth)
+static struct device describe(const char *sysroot, const char *name, int depth)
 {
     AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
-    AUTO_STRINGS struct strings paths = {0};
     AUTO_STRINGS struct strings below = {0};
-    blockstack_paths_of(sysroot, name, &paths);
-    if (paths.count == 0)
-        blockstack_members_of(sysroot, name, &below);
-
-    json_object *node = js_new_object();
-    js_set_text(node, "name", name);
-    js_set_text(node, "kind", "partition");
-    js_set_whole(node, "size_bytes",
-                 512 * sysfs_number("%s/sys/class/block/%s/size", sysroot, name));
-    json_object *members = js_set(node, "members", js_new_array());
-    for (size_t i = 0; depth < DEEPEST_STACK && i < below.count; i++)
-        js_append(members, describe(sysroot, below.items[i], depth + 1));
+    struct device node = {.name = xstrdup(name),
+                          .kind = DEVICE_PARTITION,
+                          .size_bytes =
+                              512 * sysfs_number("%s/sys/class/block/%s/size", sysroot, name)};
     if (!parent)
-        describe_whole(node, sysroot, name, &paths);
+        blockstack_paths_of(sysroot, name, &node.paths);
+    if (node.paths.count == 0 && depth < DEEPEST_STACK)
+        blockstack_members_of(sysroot, name, &below);
+    EACH(member, below)
+        *APPEND(node.members) = describe(sysroot, *member, depth + 1);
+    if (!parent)
+        describe_whole(&node, sysroot, name);
     return node;
 }
 
-json_object *blockstack_describe(const char *sysroot, const char *name)
+struct device blockstack_describe(const char *sysroot, const char *name)
 {
     return describe(sysroot, name, 0);
 }

@@ -96,20 +96,20 @@ static double number_in_line(const char *folder, const char *file, const char *f
 }
 
 struct io_kind {
-    const char *key;
+
     const char *limit_v2, *count_v2; /* in io.max and io.stat */
     const char *limit_file_v1, *count_file_v1, *count_v1;
 };
 
+/* In the order of struct io_limits. */
 static const struct io_kind io_kinds[] = {
-    {"read_iops", "riops=", "rios=", "blkio.throttle.read_iops_device",
-     "blkio.throttle.io_serviced", " Read "},
-    {"write_iops", "wiops=", "wios=", "blkio.throttle.write_iops_device",
-     "blkio.throttle.io_serviced", " Write "},
-    {"read_bytes_per_s", "rbps=", "rbytes=", "blkio.throttle.read_bps_device",
-     "blkio.throttle.io_service_bytes", " Read "},
-    {"write_bytes_per_s", "wbps=", "wbytes=", "blkio.throttle.write_bps_device",
-     "blkio.throttle.io_service_bytes", " Write "},
+    {"riops=", "rios=", "blkio.throttle.read_iops_device", "blkio.throttle.io_serviced", " Read "},
+    {"wiops=", "wios=", "blkio.throttle.write_iops_device", "blkio.throttle.io_serviced",
+     " Write "},
+    {"rbps=", "rbytes=", "blkio.throttle.read_bps_device", "blkio.throttle.io_service_bytes",
+     " Read "},
+    {"wbps=", "wbytes=", "blkio.throttle.write_bps_device", "blkio.throttle.io_service_bytes",
+     " Write "},
 };
 
 struct io_limit {
@@ -139,24 +139,19 @@ static struct io_limit tightest_io(const char *sysroot, const char *device_numbe
     return limit;
 }
 
-json_object *cgroup_io_limits(const char *sysroot, const char *device_number)
+struct io_limits cgroup_io_limits(const char *sysroot, const char *device_number)
 {
-    json_object *limits = NULL;
-    for (size_t k = 0; k < COUNT_OF(io_kinds); k++) {
-        const double per_s = tightest_io(sysroot, device_number, &io_kinds[k]).per_s;
-        if (isnan(per_s))
-            continue;
-        limits = limits ? limits : js_new_object();
-        js_set_whole(limits, io_kinds[k].key, per_s);
-    }
-    return limits;
+    double per_s[COUNT_OF(io_kinds)];
+    for (size_t k = 0; k < COUNT_OF(io_kinds); k++)
+        per_s[k] = tightest_io(sysroot, device_number, &io_kinds[k]).per_s;
+    return (struct io_limits){per_s[0], per_s[1], per_s[2], per_s[3]};
 }
 
-void cgroup_add_io_use(const char *device_number, json_object *seconds)
+void cgroup_add_io_use(const char *device_number, struct numbers *seconds)
 {
     for (size_t k = 0; k < COUNT_OF(io_kinds); k++) {
         const struct io_limit limit = tightest_io("", device_number, &io_kinds[k]);
-        js_append(seconds, js_new_number(limit.used / limit.per_s));
+        *APPEND(*seconds) = limit.per_s > 0 ? limit.used / limit.per_s : NAN;
     }
 }
 

@@ -2,18 +2,17 @@
  * cgroup up to the root, and INFINITY where there is none. `sysroot` is "" for this machine. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/system/mount.h"
 
 double cgroup_memory_bytes(const char *sysroot);
 double cgroup_cpus(const char *sysroot);
 /* How many more may start. */
 double cgroup_spare_tasks(const char *sysroot);
 
-/* Those of {read_iops, write_iops, read_bytes_per_s, write_bytes_per_s} that are set for the device
- * "MAJOR:MINOR"; NULL if none is. */
-json_object *cgroup_io_limits(const char *sysroot, const char *device_number);
-/* Appends, for each of those four, how many seconds' worth of it the cgroup has used, or null. */
-void cgroup_add_io_use(const char *device_number, json_object *seconds);
+/* For the device "MAJOR:MINOR". Here a limit that is not set is NAN. */
+struct io_limits cgroup_io_limits(const char *sysroot, const char *device_number);
+/* Appends, for each of those four, how many seconds' worth of it the cgroup has used, or NAN. */
+void cgroup_add_io_use(const char *device_number, struct numbers *seconds);
 
 /* The periods of the CPU quota so far, and those in which it ran out; both 0 without a quota. */
 struct cgroup_periods {

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <xxhash.h>
 
+#include "config/base/files.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/spawn.h"
 #include "engine/host/sysfs.h"

@@ -1,6 +1,6 @@
 #include "engine/host/dimms.h"
 
-#include "config/base/units.h"
+#include "config/base/json.h"
 #include "engine/host/sysfs.h"
 
 /* Offsets in an SMBIOS memory device structure (DMTF DSP0134, type 17). */

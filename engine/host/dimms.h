@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
 /* An array of {size_bytes, type, speed_mt_per_s} for the fitted memory modules; NULL if unknown. */
 json_object *dimms_describe(const char *sysroot);

@@ -6,7 +6,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "config/base/json.h"
+#include "config/base/files.h"
+#include "config/base/units.h"
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
 #include "workloads/workload.h"

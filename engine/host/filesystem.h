@@ -1,9 +1,10 @@
 /* What the file system under a folder can do. Nothing here leaves a trace on it. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
-#include "config/base/units.h"
+#include "config/base/error.h"
 
 enum direct_support { DIRECT_UNKNOWN, DIRECT_NO, DIRECT_YES };
 

@@ -2,10 +2,18 @@
 
 #include <ctype.h>
 
+#include "config/base/json.h"
 #include "engine/host/cpu_model.h"
 #include "engine/host/dimms.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
+
+/* Frees the text. */
+static void keep(json_object *object, const char *key, char *text)
+{
+    js_set_text(object, key, text);
+    free(text);
+}
 
 static bool is_numbered(const char *name, const char *prefix)
 {
@@ -69,7 +77,8 @@ static json_object *describe_nodes(const char *sysroot)
         AUTO_FREE char *key = xasprintf("Node %s MemTotal", number);
         json_object *node = js_append(nodes, js_new_object());
         js_set_count(node, "node", strtoull(number, NULL, 10));
-        sysfs_set_text(node, "cpus", "%s/sys/devices/system/node/node%s/cpulist", sysroot, number);
+        keep(node, "cpus",
+             sysfs_text("%s/sys/devices/system/node/node%s/cpulist", sysroot, number));
         js_set_whole(node, "memory_bytes", 1024 * sysfs_value_number(memory, key));
     }
     return nodes;
@@ -101,14 +110,14 @@ static json_object *describe_kernel(const char *sysroot)
     }
     AUTO_FREE char *command_line = strings_join(&shown, " ");
     json_object *kernel = js_new_object();
-    sysfs_set_text(kernel, "release", "%s/proc/sys/kernel/osrelease", sysroot);
+    keep(kernel, "release", sysfs_text("%s/proc/sys/kernel/osrelease", sysroot));
     js_set_text(kernel, "command_line", line ? command_line : NULL);
-    sysfs_set_text(kernel, "clock_source",
-                   "%s/sys/devices/system/clocksource/clocksource0/current_clocksource", sysroot);
-    sysfs_set_choice(kernel, "transparent_hugepage",
-                     "%s/sys/kernel/mm/transparent_hugepage/enabled", sysroot);
-    sysfs_set_choice(kernel, "transparent_hugepage_defrag",
-                     "%s/sys/kernel/mm/transparent_hugepage/defrag", sysroot);
+    keep(kernel, "clock_source",
+         sysfs_text("%s/sys/devices/system/clocksource/clocksource0/current_clocksource", sysroot));
+    keep(kernel, "transparent_hugepage",
+         sysfs_choice("%s/sys/kernel/mm/transparent_hugepage/enabled", sysroot));
+    keep(kernel, "transparent_hugepage_defrag",
+         sysfs_choice("%s/sys/kernel/mm/transparent_hugepage/defrag", sysroot));
     return kernel;
 }
 
@@ -136,8 +145,8 @@ static json_object *describe_vulnerabilities(const char *sysroot)
     sysfs_list(&names, "%s/sys/devices/system/cpu/vulnerabilities", sysroot);
     json_object *vulnerabilities = names.count ? js_new_object() : NULL;
     for (size_t i = 0; i < names.count; i++)
-        sysfs_set_text(vulnerabilities, names.items[i],
-                       "%s/sys/devices/system/cpu/vulnerabilities/%s", sysroot, names.items[i]);
+        keep(vulnerabilities, names.items[i],
+             sysfs_text("%s/sys/devices/system/cpu/vulnerabilities/%s", sysroot, names.items[i]));
     return vulnerabilities;
 }
 
@@ -147,11 +156,11 @@ json_object *inventory_take(const char *sysroot, const struct strings *folders)
     AUTO_FREE char *os = sysfs_value(release, "PRETTY_NAME");
     AUTO_FREE char *memory_info = sysfs_text("%s/proc/meminfo", sysroot);
     json_object *host = js_new_object();
-    sysfs_set_text(host, "name", "%s/proc/sys/kernel/hostname", sysroot);
+    keep(host, "name", sysfs_text("%s/proc/sys/kernel/hostname", sysroot));
     json_object *system = js_set(host, "system", js_new_object());
-    sysfs_set_text(system, "vendor", "%s/sys/class/dmi/id/sys_vendor", sysroot);
-    sysfs_set_text(system, "model", "%s/sys/class/dmi/id/product_name", sysroot);
-    sysfs_set_text(system, "bios", "%s/sys/class/dmi/id/bios_version", sysroot);
+    keep(system, "vendor", sysfs_text("%s/sys/class/dmi/id/sys_vendor", sysroot));
+    keep(system, "model", sysfs_text("%s/sys/class/dmi/id/product_name", sysroot));
+    keep(system, "bios", sysfs_text("%s/sys/class/dmi/id/bios_version", sysroot));
     js_set(host, "cpu", describe_cpu(sysroot));
     js_set(host, "numa_nodes", describe_nodes(sysroot));
     json_object *memory = js_set(host, "memory", js_new_object());
@@ -162,7 +171,9 @@ json_object *inventory_take(const char *sysroot, const struct strings *folders)
     js_set(host, "vm", describe_vm(sysroot));
     js_set(host, "vulnerabilities", describe_vulnerabilities(sysroot));
     json_object *mounts = js_set(host, "mounts", js_new_array());
-    for (size_t i = 0; i < folders->count; i++)
-        js_append(mounts, mountinfo_describe(sysroot, folders->items[i]));
+    EACH(folder, *folders) {
+        AUTO(mount) mount = mountinfo_describe(sysroot, *folder);
+        js_append(mounts, fields_store(&mount_fields, &mount));
+    }
     return host;
 }

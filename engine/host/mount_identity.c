@@ -6,7 +6,6 @@
 #include <sys/statvfs.h>
 #include <xxhash.h>
 
-#include "config/base/files.h"
 #include "reports/system/hardware.h"
 
 /* btrfs and some FUSE file systems report a size that moves a little with their use. */
@@ -28,151 +27,150 @@ PRINTF_LIKE(1) static uint64_t hash_of(const char *format, ...)
     return XXH64(text, strlen(text), 0);
 }
 
-static bool is_on_drives(json_object *mount)
+static bool is_on_drives(const struct mount *mount)
 {
-    return js_length(js_get(mount, "devices")) > 0;
+    return mount->devices.count > 0;
 }
 
 /* "server:/export", "//server/share" */
-static bool is_exported(json_object *mount)
+static bool is_exported(const struct mount *mount)
 {
-    const char *source = js_text_or(mount, "source", "");
+    const char *source = text_or(mount->source, "");
     return !is_on_drives(mount) && (strstr(source, ":/") || text_starts_with(source, "//"));
 }
 
 /* 0 where the file system has none that lasts. */
-static uint64_t uuid_of(json_object *mount, const char *folder)
+static uint64_t uuid_of(const struct mount *mount, const char *folder)
 {
     static const char *const fsid_from_uuid[] = {"ext2", "ext3", "ext4", "btrfs", "tmpfs", "zfs"};
     AUTO_CLOSE const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct xfs_geometry geometry = {0};
     struct statvfs status;
-    if (js_text_is(mount, "type", "xfs") && ioctl(fd, XFS_GET_GEOMETRY, &geometry) == 0)
+    if (text_equal(mount->type, "xfs") && ioctl(fd, XFS_GET_GEOMETRY, &geometry) == 0)
         return geometry.uuid[0] ^ geometry.uuid[1];
     for (size_t i = 0; i < COUNT_OF(fsid_from_uuid); i++)
-        if (js_text_is(mount, "type", fsid_from_uuid[i]) && fstatvfs(fd, &status) == 0)
+        if (text_equal(mount->type, fsid_from_uuid[i]) && fstatvfs(fd, &status) == 0)
             return status.f_fsid;
     return 0;
 }
 
-char *mount_fingerprint(json_object *mount, const char *folder)
+char *mount_fingerprint(const struct mount *mount, const char *folder)
 {
     const uint64_t uuid = uuid_of(mount, folder);
     struct stat top;
     if (uuid)
         return xasprintf("%016" PRIx64, hash_of("%" PRIx64, uuid));
     /* The inode changes when the server exports the bare folder beneath its own mount. */
-    if (text_starts_with(js_text_or(mount, "type", ""), "nfs") &&
-        stat(js_text_or(mount, "mount_point", ""), &top) == 0)
+    if (text_starts_with(text_or(mount->type, ""), "nfs") &&
+        stat(text_or(mount->mount_point, ""), &top) == 0)
         return xasprintf("%016" PRIx64,
-                         hash_of("%s %ju", js_text_or(mount, "source", ""), (uintmax_t)top.st_ino));
+                         hash_of("%s %ju", text_or(mount->source, ""), (uintmax_t)top.st_ino));
     return NULL;
 }
 
-static bool each_has_a_twin(json_object *drives, json_object *others)
+static bool same_or_both_unknown(const char *a, const char *b)
 {
-    static const char *const keys[] = {"kind", "model", "size_bytes", "backing_file"};
-    JS_EACH(drive, drives) {
+    return a == b || text_equal(a, b);
+}
+
+static bool each_has_a_twin(struct devices drives, struct devices others)
+{
+    EACH(drive, drives) {
         bool found = false;
-        JS_EACH(other, others) {
-            bool alike = true;
-            for (size_t i = 0; i < COUNT_OF(keys); i++)
-                alike = alike && json_object_equal(js_get(drive, keys[i]), js_get(other, keys[i]));
-            found = found || alike;
-        }
+        EACH(other, others)
+            found = found || (drive->kind == other->kind &&
+                              !islessgreater(drive->size_bytes, other->size_bytes) &&
+                              same_or_both_unknown(drive->model, other->model) &&
+                              same_or_both_unknown(drive->backing_file, other->backing_file));
         if (!found)
             return false;
     }
     return true;
 }
 
-bool mount_drives_are_alike(json_object *devices, json_object *other_devices)
+bool mount_drives_are_alike(struct devices stack, struct devices other_stack)
 {
-    AUTO_JSON json_object *drives = js_new_array();
-    AUTO_JSON json_object *others = js_new_array();
-    hardware_drives(devices, drives);
-    hardware_drives(other_devices, others);
+    AUTO_FREE struct devices drives = {0};
+    AUTO_FREE struct devices others = {0};
+    devices_list_drives(stack, &drives);
+    devices_list_drives(other_stack, &others);
     return each_has_a_twin(drives, others) && each_has_a_twin(others, drives);
 }
 
-static bool agree_on(json_object *stored, json_object *now, const char *path)
+static bool agree(const char *stored, const char *now)
 {
-    return !js_get(stored, path) || json_object_equal(js_get(stored, path), js_get(now, path));
+    return !stored || text_equal(stored, now);
 }
 
 /* Other file systems are known by their source, and their size can follow their neighbours' use. */
-static bool has_telling_size(json_object *mount)
+static bool has_telling_size(const struct mount *mount)
 {
-    const char *type = js_text_or(mount, "type", "");
+    const char *type = text_or(mount->type, "");
     return !is_exported(mount) && !text_equal(type, "zfs") &&
-           (is_on_drives(mount) || hardware_is_in_memory(mount) || text_starts_with(type, "fuse") ||
+           (is_on_drives(mount) || mount_is_in_memory(mount) || text_starts_with(type, "fuse") ||
             text_equal(type, "overlay"));
 }
 
-static bool is_described_alike(json_object *stored, json_object *now)
+static bool is_described_alike(const struct mount *stored, const struct mount *now)
 {
-    if (js_text(stored, "provisioned.uuid"))
-        return agree_on(stored, now, "provisioned.uuid");
-    const double growth =
-        js_number(now, "capacity_bytes") / js_number(stored, "capacity_bytes") - 1;
-    return agree_on(stored, now, "type") && agree_on(stored, now, "mount_point") &&
-           (is_on_drives(stored)
-                ? mount_drives_are_alike(js_get(stored, "devices"), js_get(now, "devices"))
-                : agree_on(stored, now, "source")) &&
+    if (stored->provisioned.uuid)
+        return agree(stored->provisioned.uuid, now->provisioned.uuid);
+    const double growth = now->capacity_bytes / stored->capacity_bytes - 1;
+    return agree(stored->type, now->type) && agree(stored->mount_point, now->mount_point) &&
+           (is_on_drives(stored) ? mount_drives_are_alike(stored->devices, now->devices)
+                                 : agree(stored->source, now->source)) &&
            !(has_telling_size(stored) && fabs(growth) > CAPACITY_TOLERANCE);
 }
 
-static char *describe(json_object *mount)
+static char *describe(const struct mount *mount)
 {
-    return xasprintf("%s of %s from %s on %s", hardware_value(mount, "type"),
-                     hardware_capacity(js_number(mount, "capacity_bytes")).text,
-                     hardware_value(mount, "source"), hardware_value(mount, "mount_point"));
+    return xasprintf("%s of %s from %s on %s", or_unknown(mount->type),
+                     hardware_capacity(mount->capacity_bytes).text, or_unknown(mount->source),
+                     or_unknown(mount->mount_point));
 }
 
-bool mount_check_same(json_object *stored, json_object *now, struct error *error)
+bool mount_check_same(const struct mount *stored, const struct mount *now, struct error *error)
 {
-    if (js_text(stored, "fingerprint") ? agree_on(stored, now, "fingerprint")
-                                       : is_described_alike(stored, now))
+    if (!stored || (stored->fingerprint ? agree(stored->fingerprint, now->fingerprint)
+                                        : is_described_alike(stored, now)))
         return true;
     AUTO_FREE char *was = describe(stored);
     AUTO_FREE char *is = describe(now);
     return refuse(error,
                   "%s is on another file system than when the work began: it was on %s, and is now "
                   "on %s%s; mount the first there again, or start anew",
-                  hardware_value(now, "path"), was, text_equal(was, is) ? "a different " : "", is);
+                  or_unknown(now->path), was, text_equal(was, is) ? "a different " : "", is);
 }
 
-uint64_t mount_space_id(json_object *mount, const char *folder, const char *host_name)
+uint64_t mount_space_id(const struct mount *mount, const char *folder, const char *host_name)
 {
-    const char *type = js_text_or(mount, "type", "");
-    const char *source = js_text_or(mount, "source", "");
+    const char *type = text_or(mount->type, "");
+    const char *source = text_or(mount->source, "");
     struct stat status = {0};
     /* Subvolumes and data sets have device numbers of their own, but no space. */
     if (is_on_drives(mount))
-        return hash_of("%s %s", host_name,
-                       hardware_value(js_at(js_get(mount, "devices"), 0), "name"));
+        return hash_of("%s %s", host_name, mount_device_name(mount));
     if (text_equal(type, "zfs"))
         return hash_of("%s zfs %.*s", host_name, (int)strcspn(source, "/"), source);
-    if (!*type || hardware_is_in_memory(mount) || text_equal(type, "overlay")) {
+    if (!*type || mount_is_in_memory(mount) || text_equal(type, "overlay")) {
         stat(folder, &status);
         return hash_of("%s %ju", host_name, (uintmax_t)status.st_dev);
     }
-    return hash_of("%s %.0f", source, js_number(mount, "capacity_bytes"));
+    return hash_of("%s %.0f", source, mount->capacity_bytes);
 }
 
-uint64_t mount_folder_id(json_object *mount, const char *folder)
+uint64_t mount_folder_id(const struct mount *mount, const char *folder)
 {
     struct stat status;
-    if (is_on_drives(mount) || hardware_is_in_memory(mount) || stat(folder, &status) < 0)
+    if (is_on_drives(mount) || mount_is_in_memory(mount) || stat(folder, &status) < 0)
         return 0;
     /* Inode numbers would not do: FUSE makes up its own. */
-    return hash_of("%.0f %jd.%ld %jd.%ld", js_number(mount, "capacity_bytes"),
-                   (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
-                   (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    return hash_of("%.0f %jd.%ld %jd.%ld", mount->capacity_bytes, (intmax_t)status.st_ctim.tv_sec,
+                   status.st_ctim.tv_nsec, (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-bool mount_source_is_telling(json_object *mount)
+bool mount_source_is_telling(const struct mount *mount)
 {
     return is_on_drives(mount) || is_exported(mount) ||
-           !text_starts_with(js_text_or(mount, "type", ""), "fuse");
+           !text_starts_with(text_or(mount->type, ""), "fuse");
 }

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
+#include "config/base/files.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/receipt.h"
@@ -58,28 +59,27 @@ static char *btrfs_devices(const char *sysroot, const char *source, struct strin
 }
 
 /* Where a file system is not simply on a device, it has a read-ahead of its own. */
-static void describe_devices(json_object *mount, const char *sysroot, struct libmnt_fs *fs)
+static void describe_devices(struct mount *mount, const char *sysroot, struct libmnt_fs *fs)
 {
     const dev_t number = mnt_fs_get_devno(fs);
     AUTO_STRINGS struct strings names = {0};
     AUTO_FREE char *name = blockstack_name_of(sysroot, number);
-    AUTO_FREE char *btrfs = !name && js_text_is(mount, "type", "btrfs")
-                                ? btrfs_devices(sysroot, js_text_or(mount, "source", ""), &names)
+    AUTO_FREE char *btrfs = !name && text_equal(mount->type, "btrfs")
+                                ? btrfs_devices(sysroot, text_or(mount->source, ""), &names)
                                 : NULL;
     if (name)
         strings_add(&names, name);
-    json_object *devices = js_set(mount, "devices", js_new_array());
-    for (size_t i = 0; i < names.count; i++)
-        js_append(devices, blockstack_describe(sysroot, names.items[i]));
+    EACH(device, names)
+        *APPEND(mount->devices) = blockstack_describe(sysroot, *device);
     const double read_ahead_kib = btrfs ? sysfs_number("%s/bdi/read_ahead_kb", btrfs)
                                         : sysfs_number("%s/sys/class/bdi/%u:%u/read_ahead_kb",
                                                        sysroot, major(number), minor(number));
-    js_set_whole(mount, "read_ahead_bytes", name ? NAN : 1024 * read_ahead_kib);
+    mount->read_ahead_bytes = name ? NAN : 1024 * read_ahead_kib;
 }
 
 /* By the mount's option or, where that leaves it to each file, by the flag that ours will inherit.
  */
-static bool is_dax(json_object *mount, const char *sysroot, struct libmnt_fs *fs,
+static bool is_dax(const struct mount *mount, const char *sysroot, struct libmnt_fs *fs,
                    const char *folder)
 {
     char *value = NULL;
@@ -87,7 +87,7 @@ static bool is_dax(json_object *mount, const char *sysroot, struct libmnt_fs *fs
     if (mnt_fs_get_option(fs, "dax", &value, &length) == 0 &&
         !(length && text_starts_with(value, "inode")))
         return !length || text_starts_with(value, "always");
-    const char *device = js_text(js_at(js_get(mount, "devices"), 0), "name");
+    const char *device = mount_device_name(mount);
     if (*sysroot || !device || sysfs_number("/sys/class/block/%s/queue/dax", device) != 1)
         return false;
     AUTO_CLOSE const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -104,38 +104,32 @@ static uint64_t stripe_option_bytes(struct libmnt_fs *fs, const char *option)
                : 0;
 }
 
-static void describe_mount(json_object *mount, const char *sysroot, struct libmnt_fs *fs,
+static void describe_mount(struct mount *mount, const char *sysroot, struct libmnt_fs *fs,
                            const char *folder)
 {
-    js_set_text(mount, "mount_point", mnt_fs_get_target(fs));
-    js_set_text(mount, "source", mnt_fs_get_source(fs));
-    js_set_text(mount, "type", mnt_fs_get_fstype(fs));
-    js_set_text(mount, "options", mnt_fs_get_options(fs));
-    if (js_text_is(mount, "type", "xfs")) {
-        json_object *xfs = js_set(mount, "xfs", js_new_object());
-        js_set_count(xfs, "stripe_unit_bytes", stripe_option_bytes(fs, "sunit"));
-        js_set_count(xfs, "stripe_width_bytes", stripe_option_bytes(fs, "swidth"));
-    }
+    mount->mount_point = text_clone(mnt_fs_get_target(fs));
+    mount->source = text_clone(mnt_fs_get_source(fs));
+    mount->type = text_clone(mnt_fs_get_fstype(fs));
+    mount->options = text_clone(mnt_fs_get_options(fs));
+    if (text_equal(mount->type, "xfs"))
+        mount->xfs = (struct xfs_stripe){stripe_option_bytes(fs, "sunit"),
+                                         stripe_option_bytes(fs, "swidth")};
     describe_devices(mount, sysroot, fs);
-    js_set_flag(mount, "dax", is_dax(mount, sysroot, fs, folder));
+    mount->dax = is_dax(mount, sysroot, fs, folder);
     AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(fs));
     struct error ignored;
-    json_object *receipt = receipt_read(top, &ignored);
-    if (receipt)
-        js_set(mount, "provisioned", receipt);
+    receipt_read(top, &mount->provisioned, &ignored);
 }
 
-json_object *mountinfo_describe(const char *sysroot, const char *folder)
+struct mount mountinfo_describe(const char *sysroot, const char *folder)
 {
     const bool live = !*sysroot;
     struct stat status;
     struct statvfs space;
-    json_object *mount = js_new_object();
-    js_set_text(mount, "path", folder);
-    js_set_whole(mount, "capacity_bytes",
-                 live && statvfs(folder, &space) == 0 && space.f_blocks
-                     ? (double)space.f_blocks * (double)space.f_frsize
-                     : NAN);
+    AUTO(mount) found = {.path = xstrdup(folder)};
+    found.capacity_bytes = live && statvfs(folder, &space) == 0 && space.f_blocks
+                               ? (double)space.f_blocks * (double)space.f_frsize
+                               : NAN;
     AUTO_FREE char *path = xasprintf("%s/proc/self/mountinfo", sysroot);
     struct libmnt_table *table = mnt_new_table_from_file(path);
     struct libmnt_fs *fs =
@@ -143,9 +137,10 @@ json_object *mountinfo_describe(const char *sysroot, const char *folder)
                            live && stat(folder, &status) == 0 ? status.st_dev : (dev_t)-1)
               : NULL;
     if (fs)
-        describe_mount(mount, sysroot, fs, folder);
+        describe_mount(&found, sysroot, fs, folder);
     mnt_unref_table(table);
-    AUTO_FREE char *fingerprint = live ? mount_fingerprint(mount, folder) : NULL;
-    js_set_text(mount, "fingerprint", fingerprint);
+    found.fingerprint = live ? mount_fingerprint(&found, folder) : NULL;
+    struct mount mount = {0};
+    fields_copy(&mount_fields, &mount, &found);
     return mount;
 }

@@ -1,8 +1,8 @@
 /* The mount that holds a folder. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/system/mount.h"
 
-/* {path, mount_point, source, type, options, capacity_bytes, xfs, devices[], read_ahead_bytes, dax,
- * fingerprint}, and "provisioned" if it has a receipt. */
-json_object *mountinfo_describe(const char *sysroot, const char *folder);
+/* As a result would store it, so that it can be compared with one that was stored. `sysroot` is ""
+ * for this machine. */
+struct mount mountinfo_describe(const char *sysroot, const char *folder);

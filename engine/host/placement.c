@@ -102,16 +102,6 @@ bool placement_choose(struct placement *placement, const char *request, struct s
     return true;
 }
 
-json_object *placement_to_json(const struct placement *placement)
-{
-    json_object *object = js_new_object();
-    json_object *nodes = js_set(object, "nodes", js_new_array());
-    for (uint32_t i = 0; i < placement->count; i++)
-        js_append(nodes, json_object_new_int(placement->nodes[i]));
-    js_set_text(object, "why_not", placement->why_not);
-    return object;
-}
-
 /* Each job goes where the jobs for each CPU would be fewest, counting it as half. */
 void placement_deal(const struct placement *placement, uint32_t *shares, uint32_t job_count)
 {

@@ -1,7 +1,7 @@
 /* Placing workers on NUMA nodes. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/text.h"
 
 #define NO_NODE (-1)
 
@@ -16,7 +16,7 @@ struct placement {
 /* `request` is "auto", "off" or a list such as "0,2-3". */
 bool placement_choose(struct placement *placement, const char *request, struct strings *notices,
                       struct error *error);
-json_object *placement_to_json(const struct placement *placement);
+
 /* Fills `shares` with each job's index in `nodes`. A node gets jobs in proportion to its CPUs, and
  * a job keeps its node as the load grows. */
 void placement_deal(const struct placement *placement, uint32_t *shares, uint32_t job_count);

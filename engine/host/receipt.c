@@ -5,11 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config/base/json.h"
 #include "config/limits.h"
 
-bool receipt_write(const char *mount_point, json_object *receipt, struct error *error)
+bool receipt_write(const char *mount_point, const struct receipt *receipt, struct error *error)
 {
-    AUTO_FREE char *text = js_format(receipt);
+    AUTO_FREE char *text = fields_format(&receipt_fields, receipt);
     const mode_t mask = umask(022); /* the user who runs the benchmark reads it */
     const bool written = file_replace(mount_point, RECEIPT_FILE, text, error);
     umask(mask);
@@ -22,7 +23,7 @@ void receipt_remove(const char *mount_point)
     unlink(path);
 }
 
-json_object *receipt_read(const char *mount_point, struct error *error)
+bool receipt_read(const char *mount_point, struct receipt *receipt, struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" RECEIPT_FILE, mount_point);
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -31,19 +32,16 @@ json_object *receipt_read(const char *mount_point, struct error *error)
     if (fd < 0 || fstat(fd, &status) < 0) {
         error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
                   strerror(errno));
-        return NULL;
+        return false;
     }
     /* The mount belongs to a user, and root acts on what this file says. */
-    if (status.st_uid != 0) {
-        refuse(error, "%s is not root's, so aiload provision did not write it", path);
-        return NULL;
-    }
-    AUTO_JSON json_object *receipt = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
-    if (js_count(receipt, "format") == RECEIPT_FORMAT)
-        return json_object_get(receipt);
-    if (receipt)
-        refuse(error, "%s has a format that this aiload does not read", path);
-    return NULL;
+    if (status.st_uid != 0)
+        return refuse(error, "%s is not root's, so aiload provision did not write it", path);
+    AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
+    if (js_count(stored, "format") != RECEIPT_FORMAT)
+        return stored && refuse(error, "%s has a format that this aiload does not read", path);
+    fields_load(&receipt_fields, stored, receipt);
+    return true;
 }
 
 bool is_mount_point(const char *folder)
@@ -60,12 +58,12 @@ bool receipt_check_mounted(const char *folder, struct error *error)
     AUTO_FREE char *copy = xstrdup(folder);
     for (char *at = copy; strlen(at) > 1 && !is_mount_point(at); at = dirname(at)) {
         struct error ignored;
-        AUTO_JSON json_object *receipt = receipt_read(at, &ignored);
-        if (text_stored_as(at, js_text(receipt, "mount_point")))
+        AUTO(receipt) receipt = {0};
+        if (receipt_read(at, &receipt, &ignored) && text_stored_as(at, receipt.mount_point))
             return refuse(error,
                           "%s was provisioned but is not mounted, so it leads to another disk; "
                           "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,
-                          at, js_text_or(receipt, "uuid", "?"), at);
+                          at, text_or(receipt.uuid, "?"), at);
     }
     return true;
 }

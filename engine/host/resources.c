@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/host/cgroup.h"
 #include "engine/host/sysfs.h"
 

@@ -1,5 +1,6 @@
 #include "engine/host/sysfs.h"
 
+#include "config/base/files.h"
 #include "config/base/units.h"
 
 char *sysfs_text(const char *path_format, ...)
@@ -54,20 +55,11 @@ double sysfs_value_number(const char *text, const char *key)
     return leading_number(value);
 }
 
-void sysfs_set_text(json_object *object, const char *key, const char *path_format, ...)
-{
-    AUTO_FREE char *path = NULL;
-    FORMAT_ARGUMENTS(path, path_format);
-    AUTO_FREE char *text = sysfs_text("%s", path);
-    js_set_text(object, key, text);
-}
-
-void sysfs_set_choice(json_object *object, const char *key, const char *path_format, ...)
+char *sysfs_choice(const char *path_format, ...)
 {
     AUTO_FREE char *path = NULL;
     FORMAT_ARGUMENTS(path, path_format);
     AUTO_FREE char *text = sysfs_text("%s", path);
     const char *bracket = text ? strchr(text, '[') : NULL;
-    AUTO_FREE char *chosen = bracket ? xstrndup(bracket + 1, strcspn(bracket + 1, "]")) : NULL;
-    js_set_text(object, key, chosen ? chosen : text);
+    return bracket ? xstrndup(bracket + 1, strcspn(bracket + 1, "]")) : text_clone(text);
 }

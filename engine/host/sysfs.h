@@ -1,7 +1,7 @@
 /* Small files of /proc, /sys and /etc. Paths are formats, so that a sysroot can go in front. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/text.h"
 
 /* The trimmed contents; NULL if the file is unreadable or empty. */
 PRINTF_LIKE(1) char *sysfs_text(const char *path_format, ...);
@@ -13,9 +13,5 @@ PRINTF_LIKE(2) void sysfs_list(struct strings *names, const char *path_format, .
 char *sysfs_value(const char *text, const char *key);
 double sysfs_value_number(const char *text, const char *key);
 
-/* These store null where the file cannot be read. */
-PRINTF_LIKE(3)
-void sysfs_set_text(json_object *object, const char *key, const char *path_format, ...);
-/* The selected one of a list such as "always [madvise] never". */
-PRINTF_LIKE(3)
-void sysfs_set_choice(json_object *object, const char *key, const char *path_format, ...);
+/* The selected one of a list such as "always [madvise] never"; otherwise as sysfs_text. */
+PRINTF_LIKE(1) char *sysfs_choice(const char *path_format, ...);

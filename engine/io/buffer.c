@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "config/base/memory.h"
 #include "config/base/units.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)

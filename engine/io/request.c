@@ -14,8 +14,6 @@
 /* Some seconds in all, after which the mount is not going to relent. */
 enum { MOST_RETRIES = 5000, PROMPT_RETRIES = 4 };
 
-const char *const io_call_names[] = {"open", "read", "write", "fsync", "close", "stat", "access"};
-
 const char *io_error_text(int cause)
 {
     return cause == IO_FILE_TOO_SHORT ? "the file is shorter than it should be" : strerror(cause);

@@ -6,9 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum io_call { IO_OPEN, IO_READ, IO_WRITE, IO_FSYNC, IO_CLOSE, IO_STAT, IO_ACCESS };
-
-extern const char *const io_call_names[];
+#include "workloads/op_kind.h"
 
 /* Reported like an errno value when a read meets the end of the file. */
 #define IO_FILE_TOO_SHORT 10000

@@ -9,15 +9,15 @@ struct share {
 };
 
 static void add_pools(struct generator *generator, const struct point_setup *setup,
-                      const struct share *share, const struct budget *budget)
+                      const struct share *share)
 {
     const struct workload *workload = setup->workload;
     const uint64_t jobs = share->count;
-    const uint32_t count = (uint32_t)divide_up(budget->pools * jobs, share->of_all);
+    const uint32_t count = (uint32_t)divide_up(setup->pools * jobs, share->of_all);
     const struct pool_spec spec = {
         .setup = setup,
         .stream_count = (uint32_t)divide_up(workload_streams(workload) * jobs, count),
-        .most_threads = (uint32_t)ceil(budget->most_threads * (double)jobs / share->of_all / count),
+        .most_threads = (uint32_t)ceil(setup->most_threads * (double)jobs / share->of_all / count),
         .node = share->node,
     };
     struct pool **pools = generator->pools + generator->count;
@@ -40,12 +40,11 @@ static void add_pools(struct generator *generator, const struct point_setup *set
 }
 
 bool generator_launch(struct generator *generator, const struct point_setup *setup,
-                      const struct generator_job *jobs, uint32_t job_count,
-                      const struct budget *budget, struct error *error)
+                      const struct generator_job *jobs, uint32_t job_count, struct error *error)
 {
     const struct placement *placement = setup->placement;
     const uint32_t shares = MAX(placement->count, 1);
-    *generator = (struct generator){xcalloc(budget->pools + shares, sizeof(struct pool *)), 0};
+    *generator = (struct generator){xcalloc(setup->pools + shares, sizeof(struct pool *)), 0};
     AUTO_FREE uint32_t *share_of_job = xcalloc(job_count, sizeof *share_of_job);
     AUTO_FREE struct generator_job *dealt = xcalloc(job_count, sizeof *dealt);
     placement_deal(placement, share_of_job, job_count);
@@ -56,7 +55,7 @@ bool generator_launch(struct generator *generator, const struct point_setup *set
             if (share_of_job[j] == i)
                 dealt[share.count++] = jobs[j];
         if (share.count)
-            add_pools(generator, setup, &share, budget);
+            add_pools(generator, setup, &share);
     }
     for (uint32_t i = 0; i < generator->count; i++)
         if (!pool_launch(generator->pools[i], error))

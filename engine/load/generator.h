@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/load/pool.h"
-#include "engine/plan/budget.h"
 
 struct generator_job {
     uint32_t job;
@@ -16,8 +15,7 @@ struct generator {
 
 /* Deals the jobs' streams to pools and starts their first threads. */
 bool generator_launch(struct generator *generator, const struct point_setup *setup,
-                      const struct generator_job *jobs, uint32_t job_count,
-                      const struct budget *budget, struct error *error);
+                      const struct generator_job *jobs, uint32_t job_count, struct error *error);
 void generator_begin(const struct generator *generator, const struct window *window);
 void generator_cut(const struct generator *generator, uint64_t end_ns);
 bool generator_is_done(const struct generator *generator);

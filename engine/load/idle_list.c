@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "engine/io/clock.h"
+
 static void insert_watch(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t wake_ns)
 {
     /* A watch that drops off the list still wakes at its time; it just no longer counts as cover.

@@ -1,5 +1,6 @@
 #include "engine/load/issue.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -47,7 +48,7 @@ static void prepare_transfer(struct issuer *issuer, struct stream *stream,
 {
     const struct op *op = &stream->op;
     const bool writes = op_writes(op->kind);
-    request->action = writes ? IO_WRITE : IO_READ;
+
     request->fd = &stream->fds[op->kind];
     request->open_flags = stream->target->open_flags | (writes ? O_WRONLY : O_RDONLY);
     request->size_bytes = op->size_bytes;
@@ -97,7 +98,7 @@ bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
 {
     const struct point_setup *setup = issuer->setup;
     char path[LAYOUT_PATH_SIZE];
-    struct io_request request = {.action = stream->op.kind == OP_STAT ? IO_STAT : IO_ACCESS,
+    struct io_request request = {.action = op_kinds[stream->op.kind].call,
                                  .dir_fd = stream->target->dir_fd,
                                  .path = path,
                                  .call = &issuer->call};

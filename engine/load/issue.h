@@ -14,6 +14,8 @@ struct point_setup {
     const struct backend *backend;
     const struct clock *clock;
     const struct placement *placement;
+    uint32_t pools;
+    double most_threads; /* over all pools */
     uint64_t seed;
     bool verify;
 };

@@ -11,7 +11,7 @@ struct pacer pacer_new(const struct workload *workload, struct stream_id stream,
     const struct component *component = &workload->components[stream.component];
     const uint64_t number = (uint64_t)stream.job * component->instances + stream.instance;
     const uint64_t fraction = number * GOLDEN_RATIO_64 + random_mix(stream.component);
-    const uint64_t period_ns = component->ops_per_ks ? NS_PER_KS / component->ops_per_ks : 0;
+    const uint64_t period_ns = NS_PER_KS / component->ops_per_ks;
     return (struct pacer){start_ns + random_scale(fraction, period_ns), component->ops_per_ks};
 }
 

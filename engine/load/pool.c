@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/host/resources.h"
 #include "engine/io/thread.h"
 #include "engine/load/idle_list.h"
+#include "engine/load/source.h"
 
 #define FIRST_THREADS 3
 
@@ -274,7 +276,9 @@ struct pool *pool_new(const struct pool_spec *spec)
 void pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target)
 {
     struct stream *stream = &pool->streams[pool->stream_count++];
-    stream_start(stream, pool->spec.setup->workload, id, pool->spec.setup->seed, target);
+    const struct workload *workload = pool->spec.setup->workload;
+    stream_start(stream, source_for(&workload->components[id.component]), workload, id,
+                 pool->spec.setup->seed, target);
 }
 
 bool pool_launch(struct pool *pool, struct error *error)

@@ -1,4 +1,4 @@
-/* One paced stream, and the rules by which its ops are counted. Nothing here reads a clock. */
+/* One stream, and the rules by which its ops are counted. Nothing here reads a clock. */
 #pragma once
 
 #include "engine/load/pacer.h"
@@ -13,7 +13,22 @@ struct target {
     bool reads_plainly;
 };
 
+struct stream;
+
+/* Where a stream's ops come from, and when each falls due. A pool asks nothing else, and calls
+ * these under its lock. */
+struct source {
+    /* Each of these three sets `due_ns`, and the first two set `op`. */
+    void (*begin)(struct stream *stream, const struct workload *workload);
+    void (*advance)(struct stream *stream);
+    /* Gives up what fell due before the window, which has opened. */
+    void (*skip_warmup)(struct stream *stream, const struct window *window);
+    /* After the window, counts what was asked of the stream and what it achieved. May be NULL. */
+    void (*settle)(struct stream *stream, const struct window *window, struct tally *tally);
+};
+
 struct stream {
+    const struct source *source;
     struct op op; /* the next one, or the one in flight */
     uint64_t due_ns;
     uint64_t slot;    /* the op's number in the schedule */
@@ -37,16 +52,15 @@ struct op_timing {
     bool failed;
 };
 
-void stream_start(struct stream *stream, const struct workload *workload, struct stream_id id,
-                  uint64_t seed, const struct target *target);
+void stream_start(struct stream *stream, const struct source *source,
+                  const struct workload *workload, struct stream_id id, uint64_t seed,
+                  const struct target *target);
 void stream_schedule(struct stream *stream, const struct workload *workload, uint64_t start_ns);
 
-/* Skips the slots left from the warm-up once the window is open. Returns whether there were any. */
+/* Skips what is left from the warm-up once the window is open. Returns whether there was any. */
 bool stream_drop_backlog(struct stream *stream, const struct window *window, uint64_t now_ns);
-
 /* Counts the op in flight and moves on to the next. */
 void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally);
-
 /* After the window: counts the ops never issued, and what the stream achieved. */
 void stream_settle(struct stream *stream, const struct window *window, struct tally *tally);

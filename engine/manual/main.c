@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "config/base/embedded.h"
+#include "config/base/units.h"
 #include "config/options.h"
 #include "config/version.h"
 #include "engine/cli/commands.h"

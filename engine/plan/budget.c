@@ -3,7 +3,6 @@
 #include "engine/dataset/datafile.h"
 #include "engine/io/thread.h"
 #include "engine/load/issue.h"
-#include "engine/load/stream.h"
 
 /* One pool's quick ops run in a row; this keeps that row at most half busy. */
 #define OPS_PER_S_OF_POOL 33000
@@ -42,7 +41,7 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
         fmin(streams, workload->thread_for_each_stream
                           ? streams
                           : ceil(fmin(ops_per_s / OPS_PER_S_OF_POOL, resources->cpus)));
-    const double seconds = seconds_of(plan->settings->warmup_ns + plan->settings->runtime_ns);
+    const double seconds = seconds_of(plan->spec.warmup_ns + plan->spec.runtime_ns);
     const double pool_bytes = (double)tally_size(workload->component_count) +
                               seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =

@@ -19,62 +19,61 @@ static bool names_any_host(const struct strings *entries)
     return false;
 }
 
-static bool is_called(json_object *names, const char *host)
+static bool is_called(const struct strings *names, const char *host)
 {
-    JS_EACH(name, names)
-        if (host_names_match(host, js_text(name, "")))
+    EACH(name, *names)
+        if (host_names_match(host, *name))
             return true;
     return false;
 }
 
 /* localhost, like no name at all, is the leader's machine. */
-static char *host_of(const char *entry, json_object *leader)
+static char *host_of(const char *entry, const struct strings *leader)
 {
     AUTO_FREE char *host = mount_entry_host(entry);
-    return xstrdup(!host || host_is_loopback(host) || is_called(leader, host)
-                       ? js_text(js_at(leader, 0), "")
-                       : host);
+    return xstrdup(!host || host_is_loopback(host) || is_called(leader, host) ? leader->items[0]
+                                                                              : host);
 }
 
-static bool refuse_remote(const struct settings *settings, const char *host, json_object *leader,
-                          struct error *error)
+static bool refuse_remote(const struct run_spec *spec, const char *host,
+                          const struct strings *leader, struct error *error)
 {
     AUTO_STRINGS struct strings hosts = {0};
-    for (size_t i = 0; i < settings->mounts.count; i++) {
-        AUTO_FREE char *name = host_of(settings->mounts.items[i], leader);
+    for (size_t i = 0; i < spec->mounts.count; i++) {
+        AUTO_FREE char *name = host_of(spec->mounts.items[i], leader);
         strings_add_once(&hosts, name);
     }
     AUTO_FREE char *launch = launch_command(&hosts);
     AUTO_FREE char *alternative = launch_alternative(&hosts);
-    AUTO_FREE char *arguments = strings_as_command(&settings->arguments);
-    if (!(settings->command & CLUSTER_COMMANDS))
+    AUTO_FREE char *arguments = strings_as_command(&spec->settings->arguments);
+    if (!(spec->command & CLUSTER_COMMANDS))
         return refuse(error, "%s is another host; run this command there", host);
     return refuse(error,
                   "no client is running on the host %s; start one on each host%s with: %s %s", host,
                   alternative, launch, arguments);
 }
 
-bool job_map_assign(struct job_map *job_map, const struct settings *settings, json_object *hosts,
-                    struct error *error)
+static bool assign(struct job_map *job_map, const struct run_spec *spec, struct string_lists hosts,
+                   struct error *error)
 {
-    const struct strings *entries = &settings->mounts;
-    *job_map = (struct job_map){entries->count, (uint32_t)js_length(hosts), NULL};
+    const struct strings *entries = &spec->mounts;
+    *job_map = (struct job_map){entries->count, (uint32_t)hosts.count, NULL};
     if (entries->count == 0)
         return refuse(
             error, "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
     if (!names_any_host(entries))
         return true;
     job_map->by_entry = xcalloc(entries->count, sizeof *job_map->by_entry);
-    AUTO_FREE size_t *entries_by_first_client = xcalloc(js_length(hosts), sizeof(size_t));
+    AUTO_FREE size_t *entries_by_first_client = xcalloc(hosts.count, sizeof(size_t));
     for (size_t e = 0; e < entries->count; e++) {
-        AUTO_FREE char *host = host_of(entries->items[e], js_at(hosts, 0));
+        AUTO_FREE char *host = host_of(entries->items[e], &hosts.items[0]);
         struct entry_clients *entry_clients = &job_map->by_entry[e];
-        entry_clients->clients = xcalloc(js_length(hosts), sizeof *entry_clients->clients);
-        for (uint32_t client = 0; client < js_length(hosts); client++)
-            if (is_called(js_at(hosts, client), host))
+        entry_clients->clients = xcalloc(hosts.count, sizeof *entry_clients->clients);
+        for (uint32_t client = 0; client < hosts.count; client++)
+            if (is_called(&hosts.items[client], host))
                 entry_clients->clients[entry_clients->client_count++] = client;
         if (entry_clients->client_count == 0)
-            return refuse_remote(settings, host, js_at(hosts, 0), error);
+            return refuse_remote(spec, host, &hosts.items[0], error);
         entry_clients->place = entries_by_first_client[entry_clients->clients[0]]++;
     }
     for (struct entry_clients *entry_clients = job_map->by_entry;
@@ -83,11 +82,11 @@ bool job_map_assign(struct job_map *job_map, const struct settings *settings, js
     return true;
 }
 
-bool job_map_assign_ranks(struct job_map *job_map, const struct settings *settings,
-                          struct error *error)
+bool all_ranks_map_jobs(struct job_map *job_map, const struct run_spec *spec, struct error *error)
 {
-    AUTO_JSON json_object *hosts = all_ranks_share_host_names();
-    return all_ranks_agree(job_map_assign(job_map, settings, hosts, error), error);
+    AUTO(string_lists) hosts = {0};
+    all_ranks_share_host_names(&hosts);
+    return all_ranks_agree(assign(job_map, spec, hosts, error), error);
 }
 
 void job_map_free(struct job_map *job_map)

@@ -5,7 +5,6 @@
 #include "config/mounts.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
-#include "engine/host/inventory.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
@@ -26,7 +25,9 @@ bool plan_local_folders(const struct settings *settings, struct strings *folders
                         struct error *error)
 {
     struct job_map job_map;
-    bool good = job_map_assign_ranks(&job_map, settings, error);
+    bool good = all_ranks_map_jobs(
+        &job_map, &(struct run_spec){settings, .command = settings->command, settings->mounts},
+        error);
     for (size_t i = 0; good && i < settings->mounts.count; i++) {
         if (!job_map_client_has(&job_map, transport_rank(), i))
             continue;
@@ -45,7 +46,7 @@ static uint64_t identify_space(const struct plan *plan, const struct site *site)
     for (const struct site *earlier = plan->sites; earlier < site; earlier++) {
         if ((site->folder_id && earlier->folder_id == site->folder_id) ||
             (!mount_source_is_telling(site->mount) &&
-             js_text_is(earlier->mount, "mount_point", js_text(site->mount, "mount_point"))))
+             text_equal(earlier->mount->mount_point, site->mount->mount_point)))
             return earlier->filesystem_id;
         /* Look-alikes are numbered in order, which other clients will do alike. */
         id += earlier->filesystem_id == id && !mount_source_is_telling(site->mount);
@@ -55,7 +56,7 @@ static uint64_t identify_space(const struct plan *plan, const struct site *site)
 
 static bool add_entry(struct plan *plan, size_t entry, struct error *error)
 {
-    AUTO_FREE char *folder = resolve(plan->settings->mounts.items[entry], error);
+    AUTO_FREE char *folder = resolve(plan->spec.mounts.items[entry], error);
     if (!folder)
         return false;
     size_t index = 0;
@@ -69,7 +70,8 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
     if (!receipt_check_mounted(folder, error) ||
         !filesystem_survey(folder, &site->filesystem, error))
         return false;
-    site->mount = mountinfo_describe("", folder);
+    plan->mounts.items[plan->mounts.count] = mountinfo_describe("", folder);
+    site->mount = &plan->mounts.items[plan->mounts.count++];
     site->folder_id = mount_folder_id(site->mount, folder);
     site->filesystem_id = identify_space(plan, site);
     return true;
@@ -77,8 +79,9 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
 
 static bool find_sites(struct plan *plan, struct error *error)
 {
-    const size_t count = plan->settings->mounts.count;
+    const size_t count = plan->spec.mounts.count;
     plan->sites = xcalloc(count, sizeof *plan->sites);
+    plan->mounts.items = xcalloc(count, sizeof *plan->mounts.items); /* so that none moves */
     plan->entry_sites = xcalloc(count, sizeof *plan->entry_sites);
     for (size_t entry = 0; entry < count; entry++)
         if (job_map_client_has(&plan->job_map, transport_rank(), entry) &&
@@ -89,18 +92,11 @@ static bool find_sites(struct plan *plan, struct error *error)
 
 static void share_filesystems(struct plan *plan)
 {
-    const size_t count = plan->settings->mounts.count;
-    json_object *own = js_new_array();
-    for (size_t entry = 0; entry < count; entry++)
-        js_append(own,
-                  json_object_new_uint64(job_map_client_has(&plan->job_map, transport_rank(), entry)
-                                             ? plan->sites[plan->entry_sites[entry]].filesystem_id
-                                             : 0));
-    AUTO_JSON json_object *all = all_ranks_share(own);
-    plan->filesystem_ids = xcalloc(count * transport_size(), sizeof *plan->filesystem_ids);
-    JS_EACH(ids, all)
-        JS_EACH(id, ids)
-            plan->filesystem_ids[ids_index * count + id_index] = js_count(id, "");
+    for (size_t entry = 0; entry < plan->spec.mounts.count; entry++)
+        *APPEND(plan->filesystem_ids) = job_map_client_has(&plan->job_map, transport_rank(), entry)
+                                            ? plan->sites[plan->entry_sites[entry]].filesystem_id
+                                            : 0;
+    all_ranks_join(&counts_fields, &plan->filesystem_ids);
 }
 
 bool plan_runs_job(const struct plan *plan, uint32_t job)
@@ -125,8 +121,8 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
 {
     const size_t entry = job_map_entry_of(&plan->job_map, job);
     const uint64_t id =
-        plan->filesystem_ids[job_map_client_of(&plan->job_map, job) * plan->job_map.entry_count +
-                             entry];
+        plan->filesystem_ids
+            .items[job_map_client_of(&plan->job_map, job) * plan->job_map.entry_count + entry];
     if (job_map_client_has(&plan->job_map, transport_rank(), entry) &&
         plan->sites[plan->entry_sites[entry]].filesystem_id == id)
         return &plan->sites[plan->entry_sites[entry]];
@@ -136,98 +132,94 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
-static bool load_workload(struct plan *plan, json_object *resumed, struct error *error)
+static bool load_workload(struct plan *plan, const struct record *resumed, struct error *error)
 {
-    struct settings *settings = plan->settings;
+    struct run_spec *spec = &plan->spec;
     struct workload *workload = &plan->workload;
     if (workload->component_count == 0 &&
-        !(resumed ? workload_load_stored(workload, js_get(resumed, "workload"), error)
-                  : workload_load(workload, settings->workload, error)))
+        !(resumed ? workload_load_stored(workload, resumed->workload.source,
+                                         resumed->workload.built_in, error)
+                  : workload_load(workload, spec->settings->workload, error)))
         return false;
-    if (settings->dataset_per_job_bytes > workload->full_bytes &&
-        settings->origins[SETTING_DATASET_PER_JOB] != FROM_QUICK)
-        strings_addf(&settings->notices, "--dataset-per-job only shrinks; using the full %s a job",
+    if (spec->dataset_per_job_bytes > workload->full_bytes &&
+        spec->settings->origins[SETTING_DATASET_PER_JOB] != FROM_QUICK)
+        strings_addf(&spec->notices, "--dataset-per-job only shrinks; using the full %s a job",
                      format_size((double)workload->full_bytes).text);
-    if (settings->verify && workload_alignment(workload) < BLOCK_BYTES)
+    if (spec->settings->verify && workload_alignment(workload) < BLOCK_BYTES)
         return refuse(
             error,
             "--verify checks blocks of 4 KiB, but %s has a transfer that is not a multiple of that",
             workload->name);
-    return !settings->dataset_per_job_bytes ||
-           layout_shrink(workload, settings->dataset_per_job_bytes, error);
+    return !spec->dataset_per_job_bytes ||
+           layout_shrink(workload, spec->dataset_per_job_bytes, error);
 }
 
-static bool check_same_mounts(const struct plan *plan, json_object *resumed, struct error *error)
+static bool check_same_mounts(const struct plan *plan, const struct record *resumed,
+                              struct error *error)
 {
-    json_object *client = js_at(js_get(resumed, "clients"), transport_rank());
-    json_object *stored = js_get(client ? client : resumed, "host.mounts");
-    for (size_t i = 0; i < plan->site_count; i++)
-        if (!mount_check_same(js_at(stored, i), plan->sites[i].mount, error))
+    const struct mounts stored = transport_rank() < resumed->clients.count
+                                     ? resumed->clients.items[transport_rank()].host.mounts
+                                     : resumed->host.mounts;
+    for (size_t i = 0; i < MIN(plan->site_count, stored.count); i++)
+        if (!mount_check_same(&stored.items[i], plan->sites[i].mount, error))
             return false;
     return true;
 }
 
-static bool plan_own_part(struct plan *plan, json_object *resumed, struct error *error)
+static bool plan_own_part(struct plan *plan, const struct record *resumed, struct error *error)
 {
-    struct settings *settings = plan->settings;
+    struct run_spec *spec = &plan->spec;
     if (!load_workload(plan, resumed, error) || !find_sites(plan, error) ||
-        !check_same_mounts(plan, resumed, error) ||
-        !placement_choose(&plan->placement, settings->numa, &settings->notices, error))
+        (resumed && !check_same_mounts(plan, resumed, error)) ||
+        !placement_choose(&plan->placement, spec->numa, &spec->notices, error))
         return false;
     plan->allowed_cpus = plan->resources.cpus;
     if (plan->placement.count)
         plan->resources.cpus = fmin(plan->resources.cpus, plan->placement.cpus);
-    plan->backend = backend_choose(settings->engine, &settings->notices, error);
-    if (plan->backend && resumed && !js_text_is(resumed, "engine", plan->backend->name))
+    plan->backend = backend_choose(spec->settings->engine, &spec->notices, error);
+    if (plan->backend && resumed && !text_equal(resumed->engine, plan->backend->name))
         return refuse(
             error,
             "the run was made with the %s engine, but would continue with %s; start a new run",
-            js_text_or(resumed, "engine", "?"), plan->backend->name);
+            text_or(resumed->engine, "?"), plan->backend->name);
     return plan->backend != NULL;
 }
 
 /* Each client reads its own copy of the rc and workload files. */
-static bool check_clients_alike(struct plan *plan, struct error *error)
+static bool check_clients_alike(const struct plan *plan, struct error *error)
 {
-    json_object *own = settings_to_json(plan->settings);
-    json_object_object_del(own, SETTINGS_EXACT_KEY);
-    js_set_count(own, "mounts", plan->settings->mounts.count);
-    js_set_text(own, "workload", plan->workload.source);
-    js_set_text(own, "engine", plan->backend->name);
-    AUTO_JSON json_object *all = all_ranks_share(own);
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(js_at(all, 0), &keys);
-    JS_EACH(client, all)
-        for (size_t i = 0; i < keys.count; i++)
-            if (!json_object_equal(js_get(client, keys.items[i]),
-                                   js_get(js_at(all, 0), keys.items[i])))
+    AUTO_STRINGS struct strings own = {0};
+    AUTO(string_lists) all = {0};
+    struct settings in_effect = run_spec_as_settings(&plan->spec);
+    in_effect.mounts.count = 0; /* each host resolves its own */
+    in_effect.workload = plan->workload.source;
+    in_effect.engine = plan->backend == &uring_backend ? ENGINE_IO_URING : ENGINE_POSIX;
+    strings_addf(&own, "mounts=%zu", plan->spec.mounts.count);
+    settings_list(&in_effect, &own);
+    all_ranks_share_list(&own, &all);
+    for (size_t client = 1; client < all.count; client++)
+        for (size_t i = 0; i < MIN(own.count, MIN(all.items[0].count, all.items[client].count));
+             i++)
+            if (!text_equal(all.items[client].items[i], all.items[0].items[i]))
                 return refuse(error,
-                              "client %zu and client 0 differ in their %s; give every host the "
+                              "client %zu and client 0 differ in their %.*s; give every host the "
                               "same files, and name one --engine",
-                              client_index, keys.items[i]);
+                              client, (int)strcspn(own.items[i], "="), own.items[i]);
     return true;
 }
 
-bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
-               json_object *resumed, struct error *error)
+bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *own_workload,
+               const struct record *resumed, struct error *error)
 {
-    *plan = (struct plan){.settings = settings, .resources = resources_survey("")};
+    *plan = (struct plan){.spec = spec, .resources = resources_survey("")};
     if (own_workload)
         plan->workload = *own_workload;
-    if (!job_map_assign_ranks(&plan->job_map, settings, error) ||
+    if (!all_ranks_map_jobs(&plan->job_map, &plan->spec, error) ||
         !all_ranks_agree(plan_own_part(plan, resumed, error), error) ||
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
     return true;
-}
-
-json_object *plan_take_inventory(const struct plan *plan)
-{
-    AUTO_STRINGS struct strings folders = {0};
-    for (size_t i = 0; i < plan->site_count; i++)
-        strings_add(&folders, plan->sites[i].path);
-    return inventory_take("", &folders);
 }
 
 bool plan_is_first_on_device(const struct plan *plan, size_t site)
@@ -240,15 +232,15 @@ bool plan_is_first_on_device(const struct plan *plan, size_t site)
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->site_count; i++) {
+    for (size_t i = 0; i < plan->site_count; i++)
         free(plan->sites[i].path);
-        json_object_put(plan->sites[i].mount);
-    }
+    mounts_free(&plan->mounts);
+    strings_free(&plan->spec.notices);
     free(plan->sites);
     free(plan->placement.nodes);
     free(plan->placement.node_cpus);
     free(plan->entry_sites);
-    free(plan->filesystem_ids);
+    counts_free(&plan->filesystem_ids);
     job_map_free(&plan->job_map);
     workload_free(&plan->workload);
 }

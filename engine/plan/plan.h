@@ -6,20 +6,20 @@
 #include "engine/host/resources.h"
 #include "engine/io/backend.h"
 #include "engine/plan/job_map.h"
-#include "workloads/layout.h"
+#include "reports/record/record.h"
 
 /* A folder under test. Entries with the same path share a site. Two mounts of one folder are two
  * sites, since the load is to go through both. */
 struct site {
     char *path;
     struct filesystem filesystem;
-    json_object *mount; /* as an inventory has it */
+    const struct mount *mount;
     uint64_t folder_id;
     uint64_t filesystem_id; /* equal wherever the same free space is drawn on */
 };
 
 struct plan {
-    struct settings *settings;
+    struct run_spec spec;
     struct workload workload;
     const struct backend *backend;
     struct resources resources;
@@ -27,16 +27,17 @@ struct plan {
     struct placement placement;
     struct site *sites;
     size_t site_count;
+    struct mounts mounts; /* the sites' */
     struct job_map job_map;
-    size_t *entry_sites;      /* for each of settings->mounts that this client has */
-    uint64_t *filesystem_ids; /* for each client and entry */
+    size_t *entry_sites;          /* for each of settings->mounts that this client has */
+    struct counts filesystem_ids; /* for each client and entry */
 };
 
-/* Takes over `own_workload`, or loads the one in `resumed`, or if both are NULL the one that the
- * settings name. All clients call it together. */
-bool plan_make(struct plan *plan, struct settings *settings, const struct workload *own_workload,
-               json_object *resumed, struct error *error);
-json_object *plan_take_inventory(const struct plan *plan);
+/* Takes over `spec`. Takes over `own_workload` too, or loads the one in `resumed`, or if both are
+ * NULL the one that the settings name. All clients call it together. */
+bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *own_workload,
+               const struct record *resumed, struct error *error);
+
 /* Sites can share a file system, whose space must be counted once. */
 bool plan_is_first_on_device(const struct plan *plan, size_t site);
 void plan_free(struct plan *plan);
@@ -52,7 +53,8 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job);
  * --verify would blame that on the storage. */
 static inline bool plan_reads_plainly(const struct plan *plan, const struct site *site)
 {
-    return plan->backend == &uring_backend && plan->settings->verify && site->filesystem.is_fuse;
+    return plan->backend == &uring_backend && plan->spec.settings->verify &&
+           site->filesystem.is_fuse;
 }
 
 /* The distinct folders that the settings give this client. All clients call it together. */

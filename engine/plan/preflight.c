@@ -7,9 +7,7 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/dataset/data_root.h"
-#include "engine/dataset/dataset.h"
 #include "engine/plan/budget.h"
-#include "reports/system/hardware.h"
 
 /* An allowance for each inode, its name and its last, part-filled block. */
 #define OVERHEAD_BYTES_PER_INODE 4096
@@ -21,52 +19,66 @@ struct demand {
     bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
 
-static struct label amount(double value, const char *unit)
-{
-    return text_equal(unit, "bytes") ? format_size(value) : format_number(value, 0);
-}
+static const struct {
+    const char *name;
+    bool in_bytes;
+} resource_specs[] = {[NEED_SPACE] = {"space", true},
+                      [NEED_INODES] = {"inodes", false},
+                      [NEED_DESCRIPTORS] = {"descriptors", false},
+                      [NEED_THREADS] = {"threads", false},
+                      [NEED_MEMORY] = {"memory", true},
+                      [NEED_ADDRESSES] = {"address space", true},
+                      [NEED_FILE_SIZE] = {"file size", true},
+                      {0}};
 
-struct need {
-    const char *resource;
+static DEFINE_FIELDS(need, CHOICE(need, resource, resource_specs), FIELD(need, where),
+                     WHOLE(need, needed), WHOLE(need, available), FIELD(need, unit),
+                     FIELD(need, fits), FIELD(need, refusal),
+                     FIELD(need, filesystem, .optional = true));
+
+DEFINE_LIST_FIELDS(needs, need);
+
+/* Where the needs of one place go. */
+struct place {
+    struct needs *needs;
+    uint32_t load;
     const char *where;
-    double needed, available;
-    const char *unit;
 };
 
-PRINTF_LIKE(4)
-static void add_need(json_object *needs, uint32_t load, struct need need, const char *remedy_format,
-                     ...)
+PRINTF_LIKE(5)
+static void add_need(const struct place *place, enum resource resource, double needed,
+                     double available, const char *remedy_format, ...)
 {
     AUTO_FREE char *remedy = NULL;
     FORMAT_ARGUMENTS(remedy, remedy_format);
-    json_object *object = js_append(needs, js_new_object());
-    const bool fits = !(need.needed > need.available);
-    js_set_text(object, "resource", need.resource);
-    js_set_text(object, "where", need.where);
-    js_set_whole(object, "needed", need.needed);
-    js_set_whole(object, "available", need.available);
-    js_set_text(object, "unit", need.unit);
-    js_set_flag(object, "fits", fits);
-    js_set_text(object, "refusal", NULL);
-    if (!fits)
-        js_set_textf(object, "refusal",
-                     "not enough %s on %s: a load of %u needs %s, and there is room for %s; %s",
-                     need.resource, need.where, load, amount(need.needed, need.unit).text,
-                     amount(need.available, need.unit).text, remedy);
+    const bool in_bytes = resource_specs[resource].in_bytes;
+    struct need *need = APPEND(*place->needs);
+    *need = (struct need){resource,
+                          needed,
+                          available,
+                          xstrdup(place->where),
+                          xstrdup(in_bytes ? "bytes" : "count"),
+                          .fits = !(needed > available)};
+    if (!need->fits)
+        need->refusal = xasprintf(
+            "not enough %s on %s: a load of %u needs %s, and there is room for %s; %s",
+            resource_specs[resource].name, place->where, place->load,
+            (in_bytes ? format_size(needed) : format_number(needed, 0)).text,
+            (in_bytes ? format_size(available) : format_number(available, 0)).text, remedy);
 }
 
 struct direct_io preflight_direct_io(const struct plan *plan, const struct site *site,
                                      const struct dataset *set)
 {
     struct direct_io direct = site->filesystem.direct;
-    if (plan->settings->io != IO_DIRECT || direct.alignment_bytes)
+    if (plan->spec.io != IO_DIRECT || direct.alignment_bytes)
         return direct;
     AUTO_CLOSE const int fd = data_root_open_file(set->dir_fd, MANIFEST_FILE, O_RDONLY);
     if (fd >= 0 && direct.support == DIRECT_UNKNOWN)
         direct = filesystem_direct_io(fd);
     if (!direct.alignment_bytes)
         direct.alignment_bytes =
-            MAX(hardware_sector_bytes(site->mount),
+            MAX(mount_sector_bytes(site->mount),
                 fd >= 0 ? filesystem_try_alignment(set->dir_fd, MANIFEST_FILE) : 0);
     return direct;
 }
@@ -75,12 +87,12 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
                             struct error *error)
 {
     const uint32_t alignment = workload_alignment(&plan->workload);
-    if (plan->settings->io != IO_DIRECT)
+    if (plan->spec.io != IO_DIRECT)
         return true;
     if (direct.support == DIRECT_NO)
         return refuse(error, "the file system of %s does not support direct I/O; %s", folder,
-                      plan->settings->command == COMMAND_BASELINE ? "a baseline needs it"
-                                                                  : "use --io buffered");
+                      plan->spec.command == COMMAND_BASELINE ? "a baseline needs it"
+                                                             : "use --io buffered");
     if (direct.alignment_bytes > alignment)
         return refuse(error,
                       "direct I/O on %s needs multiples of %u bytes, but the workload's transfers "
@@ -146,9 +158,9 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     const double per_job = 0.95 * share_that_fits * (double)layout_job_bytes(&plan->workload);
     const uint64_t mebibytes = (uint64_t)fmax(0, per_job / (double)MIB);
     AUTO_STRINGS struct strings ways = {0};
-    if (plan->settings->command == COMMAND_BASELINE)
+    if (plan->spec.command == COMMAND_BASELINE)
         return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
-    if (plan->settings->command == COMMAND_SEARCH)
+    if (plan->spec.command == COMMAND_SEARCH)
         return xstrdup("use --max-space or --dataset-per-job for a smaller data set, or free some");
     if (mebibytes * MIB >= layout_least_bytes(&plan->workload))
         strings_addf(&ways, "use --dataset-per-job %" PRIu64 "M", mebibytes);
@@ -160,7 +172,7 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     return strings_join(&ways, ", or ");
 }
 
-static void add_storage_needs(json_object *needs, const struct plan *plan,
+static void add_storage_needs(struct needs *needs, const struct plan *plan,
                               const struct dataset *sets, const struct site *site, uint32_t load)
 {
     const struct filesystem *filesystem = &site->filesystem;
@@ -176,53 +188,44 @@ static void add_storage_needs(json_object *needs, const struct plan *plan,
                                 : xstrdup(site->path);
     AUTO_FREE char *remedy = suggest_fit(
         plan, &demand, fmin(1, fmin(free_bytes / bytes, 0.5 * filesystem->free_inodes / inodes)));
-    const struct need space = {"space", where, demand.bytes, free_bytes, "bytes"};
+    const struct place place = {needs, load, where};
     if (demand.is_shut_out)
-        add_need(needs, load, space,
+        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "the data set there cannot be written, and is complete only up to a load of %u",
                  demand.highest_fitting_load);
     else
-        add_need(needs, load, space, "%s (aiload clean removes old data sets)", remedy);
-    js_set_count(js_last(needs), "filesystem",
-                 site->filesystem_id >> 12); /* exact in any JSON reader */
-    add_need(needs, load,
-             (struct need){"inodes", where, demand.inodes, filesystem->free_inodes, "count"}, "%s",
-             remedy);
+        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
+                 "%s (aiload clean removes old data sets)", remedy);
+    needs->items[needs->count - 1].filesystem =
+        site->filesystem_id >> 12; /* exact in any JSON reader */
+    add_need(&place, NEED_INODES, demand.inodes, filesystem->free_inodes, "%s", remedy);
 }
 
-static void add_generator_needs(json_object *needs, const struct plan *plan, uint32_t load)
+static void add_generator_needs(struct needs *needs, const struct plan *plan, uint32_t load)
 {
     const struct resources *resources = &plan->resources;
     const struct budget budget = budget_for(plan, &plan->workload, plan_own_jobs(plan, load));
     const struct label client = cluster_client_name();
-    const char *here = cluster_has_several() ? client.text : "this host";
-    add_need(
-        needs, load,
-        (struct need){"descriptors", here, budget.descriptors, resources->descriptors, "count"},
-        "raise the hard limit of ulimit -n, or lower --load");
-    add_need(needs, load,
-             (struct need){"threads", here, budget.least_threads + 2, resources->threads, "count"},
+    const struct place place = {needs, load, cluster_has_several() ? client.text : "this host"};
+    add_need(&place, NEED_DESCRIPTORS, budget.descriptors, resources->descriptors,
+             "raise the hard limit of ulimit -n, or lower --load");
+    add_need(&place, NEED_THREADS, budget.least_threads + 2, resources->threads,
              "raise %s, or lower --load", resources->thread_limit);
-    add_need(
-        needs, load,
-        (struct need){"memory", here, budget.memory_bytes, resources->free_memory_bytes, "bytes"},
-        "lower --load");
+    add_need(&place, NEED_MEMORY, budget.memory_bytes, resources->free_memory_bytes,
+             "lower --load");
     if (isfinite(resources->free_address_bytes))
-        add_need(needs, load,
-                 (struct need){"address space", here, budget.address_bytes,
-                               resources->free_address_bytes, "bytes"},
+        add_need(&place, NEED_ADDRESSES, budget.address_bytes, resources->free_address_bytes,
                  "raise %s, or lower --load", resources->address_limit);
     double largest_bytes = 0;
     for (uint32_t c = 0; c < plan->workload.component_count; c++)
         largest_bytes = fmax(largest_bytes, (double)plan->workload.components[c].files.max_bytes);
     if (isfinite(resources->largest_file_bytes))
-        add_need(
-            needs, load,
-            (struct need){"file size", here, largest_bytes, resources->largest_file_bytes, "bytes"},
-            "raise ulimit -f, or lower --dataset-per-job");
+        add_need(&place, NEED_FILE_SIZE, largest_bytes, resources->largest_file_bytes,
+                 "raise ulimit -f, or lower --dataset-per-job");
 }
 
-json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct error *error)
+bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *needs,
+                         struct error *error)
 {
     const uint64_t streams =
         (uint64_t)workload_streams(&plan->workload) * plan_own_jobs(plan, load);
@@ -233,7 +236,7 @@ json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct 
     AUTO_FREE struct dataset *sets = xcalloc(plan->site_count, sizeof *sets);
     for (size_t i = 0; good && i < plan->site_count; i++)
         good = check_site(plan, &plan->sites[i], &sets[i], error);
-    json_object *needs = good ? js_new_array() : NULL;
+
     for (size_t i = 0; good && i < plan->site_count; i++)
         if (plan_is_first_on_device(plan, i))
             add_storage_needs(needs, plan, sets, &plan->sites[i], load);
@@ -241,40 +244,40 @@ json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct 
         add_generator_needs(needs, plan, load);
     for (size_t i = 0; i < plan->site_count; i++)
         dataset_close(&sets[i]);
-    return needs;
+    return good;
 }
 
-json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error)
+bool all_ranks_find_needs(const struct plan *plan, uint32_t load, struct needs *needs,
+                          struct error *error)
 {
-    AUTO_JSON json_object *own = preflight_own_needs(plan, load, error);
-    if (!all_ranks_agree(own != NULL, error))
-        return NULL;
-    AUTO_JSON json_object *all = all_ranks_share(json_object_get(own));
-    json_object *needs = js_new_array();
-    JS_EACH(client, all)
-        JS_EACH(need, client)
-            js_append(needs, json_object_get(need));
-    return needs;
+    if (!all_ranks_agree(preflight_own_needs(plan, load, needs, error), error))
+        return false;
+    all_ranks_join(&needs_fields, needs);
+    return true;
 }
 
-bool preflight_verdict(json_object *needs, struct error *error)
+bool preflight_verdict(struct needs needs, struct error *error)
 {
-    JS_EACH(need, needs)
-        if (!js_flag(need, "fits"))
-            return refuse(error, "%s", js_text(need, "refusal"));
-    return needs != NULL;
+    EACH(need, needs)
+        if (!need->fits)
+            return refuse(error, "%s", need->refusal);
+    return true;
 }
 
-double preflight_missing_bytes(json_object *needs)
+bool all_ranks_preflight(const struct plan *plan, uint32_t load, struct error *error)
 {
-    AUTO_STRINGS struct strings counted = {0};
+    AUTO(needs) needs = {0};
+    return all_ranks_find_needs(plan, load, &needs, error) && preflight_verdict(needs, error);
+}
+
+double preflight_missing_bytes(struct needs needs)
+{
     double bytes = 0;
-    JS_EACH(need, needs) {
-        const char *filesystem = json_object_get_string(js_get(need, "filesystem"));
-        if (filesystem && !strings_contain(&counted, filesystem)) {
-            strings_add(&counted, filesystem);
-            bytes += js_number(need, "needed");
-        }
+    EACH(need, needs) {
+        bool counts = need->resource == NEED_SPACE;
+        for (const struct need *earlier = needs.items; earlier < need; earlier++)
+            counts = counts && earlier->filesystem != need->filesystem;
+        bytes += counts ? need->needed : 0;
     }
     return bytes;
 }

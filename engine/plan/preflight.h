@@ -4,16 +4,40 @@
 #include "engine/dataset/dataset.h"
 #include "engine/plan/plan.h"
 
-/* Returns an array of {resource, where, needed, available, unit, fits, refusal} for the load,
- * or NULL for trouble that no smaller load would mend. */
-json_object *preflight_own_needs(const struct plan *plan, uint32_t load, struct error *error);
-/* The same for every client, who all call it together. */
-json_object *preflight_needs(const struct plan *plan, uint32_t load, struct error *error);
-/* Refuses with the first need that does not fit. */
-bool preflight_verdict(json_object *needs, struct error *error);
+enum resource {
+    NEED_SPACE,
+    NEED_INODES,
+    NEED_DESCRIPTORS,
+    NEED_THREADS,
+    NEED_MEMORY,
+    NEED_ADDRESSES,
+    NEED_FILE_SIZE
+};
 
+struct need {
+    enum resource resource;
+    double needed, available; /* what has no limit is not finite */
+    char *where, *unit;
+    bool fits;
+    char *refusal;       /* if it does not */
+    uint64_t filesystem; /* of space: equal where clients draw on the same */
+};
+
+DECLARE_LIST(needs, struct need);
+DECLARE_FIELDS(needs);
+
+/* Appends this client's needs. False for trouble that no smaller load would mend. */
+bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *needs,
+                         struct error *error);
+/* Fills an empty list with every client's. */
+bool all_ranks_find_needs(const struct plan *plan, uint32_t load, struct needs *needs,
+                          struct error *error);
+/* Refuses with the first need that does not fit. */
+bool preflight_verdict(struct needs needs, struct error *error);
+/* Those two in one. */
+bool all_ranks_preflight(const struct plan *plan, uint32_t load, struct error *error);
 /* The bytes that populating would still have to write. */
-double preflight_missing_bytes(json_object *needs);
+double preflight_missing_bytes(struct needs needs);
 
 /* What the site says of direct I/O or, where it is silent, what a trial on the set shows. */
 struct direct_io preflight_direct_io(const struct plan *plan, const struct site *site,

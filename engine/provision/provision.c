@@ -5,9 +5,13 @@
 #include <libmount/libmount.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "engine/host/receipt.h"
 #include "engine/host/spawn.h"
-#include "engine/provision/vet.h"
+
+DEFINE_FIELDS(provision_outcome, INLINE(provision_outcome, receipt, receipt),
+              FIELD(provision_outcome, executed), FIELD(provision_outcome, warnings),
+              FIELD(provision_outcome, fstab), FIELD(provision_outcome, mdadm_conf));
 
 char *provision_resolve(const char *path)
 {
@@ -35,60 +39,52 @@ static bool check_mount_point(const char *path, struct error *error)
             refuse(error, "--mount: %s is not empty, and a mount would hide its files", path));
 }
 
-json_object *provision_warnings(json_object *devices)
+void provision_warnings(struct vetted devices, struct strings *warnings)
 {
-    json_object *warnings = js_new_array();
-    json_object *smallest = js_at(devices, 0);
-    json_object *largest = smallest;
-    JS_EACH(device, devices) {
-        smallest =
-            js_count(device, "size_bytes") < js_count(smallest, "size_bytes") ? device : smallest;
-        largest =
-            js_count(device, "size_bytes") > js_count(largest, "size_bytes") ? device : largest;
-        if (js_text(device, "signatures"))
-            js_append_textf(warnings, "--wipe destroys %s", js_text(device, "signatures"));
+    const struct vetted_device *smallest = devices.items;
+    const struct vetted_device *largest = smallest;
+    EACH(device, devices) {
+        smallest = device->size_bytes < smallest->size_bytes ? device : smallest;
+        largest = device->size_bytes > largest->size_bytes ? device : largest;
+        if (device->signatures)
+            strings_addf(warnings, "--wipe destroys %s", device->signatures);
     }
     if (smallest != largest)
-        js_append_textf(
-            warnings,
-            "the devices are unequal in size (%s has %s, %s has %s), so speed will vary with the "
-            "offset, or space go unused",
-            js_text(smallest, "path"), format_size(js_number(smallest, "size_bytes")).text,
-            js_text(largest, "path"), format_size(js_number(largest, "size_bytes")).text);
-    return warnings;
+        strings_addf(warnings,
+                     "the devices are unequal in size (%s has %s, %s has %s), so speed will vary "
+                     "with the offset, or space go unused",
+                     smallest->path, format_size((double)smallest->size_bytes).text, largest->path,
+                     format_size((double)largest->size_bytes).text);
 }
 
-static json_object *draft_receipt(const struct recipe *recipe, json_object *devices,
-                                  const struct build *build)
+static struct receipt draft_receipt(const struct recipe *recipe, struct vetted devices,
+                                    const struct build *build)
 {
-    json_object *receipt = js_new_object();
-    js_set_count(receipt, "format", RECEIPT_FORMAT);
-    js_set_text(receipt, "created_utc", format_utc(time(NULL)).text);
-    js_set_text(receipt, "mount_point", recipe->mount_point);
-    js_set_flag(receipt, "made_mount_point", build->makes_mount_point);
-    js_set_text(receipt, "fs", recipe->fs);
-    js_set_text(receipt, "volume", build->volume);
-    js_set_text(receipt, "device", build->device);
-    json_object *members = js_set(receipt, "members", js_new_array());
-    JS_EACH(device, devices)
-        js_append(members, js_copy(js_get(device, "path")));
-    js_set(receipt, "commands", script_lines(&build->script));
+    struct receipt receipt = {.format = RECEIPT_FORMAT,
+                              .created_utc = xstrdup(format_utc(time(NULL)).text),
+                              .mount_point = xstrdup(recipe->mount_point),
+                              .made_mount_point = build->makes_mount_point,
+                              .fs = xstrdup(recipe->fs),
+                              .volume = xstrdup(build->volume),
+                              .device = xstrdup(build->device)};
+    EACH(device, devices)
+        strings_add(&receipt.members, device->path);
+    script_lines(&build->script, &receipt.commands);
     return receipt;
 }
 
 /* Device names change from boot to boot, so teardown goes by these. */
-static void note_identities(json_object *receipt, const struct build *build)
+static void note_identities(struct receipt *receipt)
 {
-    AUTO_FREE char *uuid = device_uuid(build->device);
-    js_set_text(receipt, "uuid", uuid);
-    json_object *uuids = js_set(receipt, "member_uuids", js_new_array());
-    JS_EACH(member, js_get(receipt, "members")) {
-        AUTO_FREE char *member_uuid = device_uuid(js_text(member, ""));
-        js_append(uuids, js_new_text(member_uuid));
+    receipt->uuid = device_uuid(receipt->device);
+    EACH(member, receipt->members) {
+        AUTO_FREE char *uuid = device_uuid(*member);
+        if (uuid)
+            strings_add(&receipt->member_uuids, uuid);
     }
 }
 
-static bool carry_out(const struct build *build, const char *mount_point, json_object *receipt,
+static bool carry_out(const struct build *build, const char *mount_point, struct receipt *receipt,
                       const struct observer *observer, struct error *error)
 {
     const struct script *script = &build->script;
@@ -97,7 +93,7 @@ static bool carry_out(const struct build *build, const char *mount_point, json_o
         script_undo(script, 0, done, observer);
         return false;
     }
-    note_identities(receipt, build);
+    note_identities(receipt);
     /* Once beneath the mount, and once on it. */
     if (receipt_write(mount_point, receipt, error) &&
         script_run(script, &done, script->count, observer, error) &&
@@ -110,68 +106,63 @@ static bool carry_out(const struct build *build, const char *mount_point, json_o
     return false;
 }
 
-static void add_boot_lines(json_object *receipt, const struct recipe *recipe, bool executed)
+static void add_boot_lines(struct provision_outcome *outcome, const struct recipe *recipe)
 {
+    const struct receipt *receipt = &outcome->receipt;
     AUTO_FREE char *place = mnt_mangle(recipe->mount_point);
-    js_set_textf(receipt, "fstab", "UUID=%s %s %s %s,nofail 0 0",
-                 js_text_or(receipt, "uuid", "<from mkfs>"), place, recipe->fs,
-                 recipe->mount_options);
-    js_set_text(receipt, "mdadm_conf", NULL);
-    if (!js_text_is(receipt, "volume", "md"))
+    outcome->fstab = xasprintf("UUID=%s %s %s %s,nofail 0 0", text_or(receipt->uuid, "<from mkfs>"),
+                               place, recipe->fs, recipe->mount_options);
+    if (!text_equal(receipt->volume, "md"))
         return;
     AUTO_STRINGS struct strings words = {0};
-    AUTO_FREE char *line = NULL;
     struct error ignored;
-    WORDS_ADD(&words, "mdadm", "--detail", "--brief", js_text(receipt, "device"));
-    if (executed && spawn_run(&words, &line, &ignored))
-        js_set_text(receipt, "mdadm_conf", line);
-    else
-        js_set_textf(receipt, "mdadm_conf", "ARRAY %s metadata=1.2 UUID=<from mdadm>",
-                     js_text(receipt, "device"));
+    WORDS_ADD(&words, "mdadm", "--detail", "--brief", receipt->device);
+    if (!outcome->executed || !spawn_run(&words, &outcome->mdadm_conf, &ignored))
+        outcome->mdadm_conf = xasprintf("ARRAY %s metadata=1.2 UUID=<from mdadm>", receipt->device);
 }
 
-static bool check_again(const struct recipe *recipe, json_object *vetted, struct error *error)
+static bool check_again(const struct recipe *recipe, struct vetted before, struct error *error)
 {
     if (geteuid() != 0)
         return refuse(error, "--execute needs root; use sudo");
-    AUTO_JSON json_object *now = devices_vet(recipe->devices, recipe->wipe, error);
-    return now &&
-           (json_object_equal(now, vetted) ||
+    AUTO(vetted) now = {0};
+    return devices_vet(recipe->devices, recipe->wipe, &now, error) &&
+           (fields_equal(&vetted_fields, &now, &before) ||
             refuse(error, "the devices changed while they were being checked; nothing was done"));
 }
 
-static bool check_chosen(const struct recipe *recipe, json_object *devices, struct error *error)
+static bool check_chosen(const struct recipe *recipe, struct vetted devices, struct error *error)
 {
-    JS_EACH(device, devices)
-        if (recipe->chosen && !strings_contain(recipe->chosen, js_text(device, "fingerprint")))
+    EACH(device, devices)
+        if (recipe->chosen && !strings_contain(recipe->chosen, device->fingerprint))
             return refuse(error, "%s is no longer the device that was chosen; nothing was done",
-                          js_text(device, "path"));
+                          device->path);
     return true;
 }
 
-json_object *provision(const struct recipe *recipe, bool execute, const struct observer *observer,
-                       struct error *error)
+bool provision(const struct recipe *recipe, bool execute, const struct observer *observer,
+               struct provision_outcome *outcome, struct error *error)
 {
-    AUTO_JSON json_object *devices = devices_vet(recipe->devices, recipe->wipe, error);
-    if (!devices || !check_chosen(recipe, devices, error) ||
-        !check_mount_point(recipe->mount_point, error))
-        return NULL;
+    AUTO(vetted) devices = {0};
+    if (!devices_vet(recipe->devices, recipe->wipe, &devices, error) ||
+        !check_chosen(recipe, devices, error) || !check_mount_point(recipe->mount_point, error))
+        return false;
     struct build build;
     recipe_plan(recipe, devices, &build);
-    AUTO_JSON json_object *receipt = draft_receipt(recipe, devices, &build);
-    AUTO_JSON json_object *warnings = provision_warnings(devices);
+    *outcome =
+        (struct provision_outcome){draft_receipt(recipe, devices, &build), .executed = execute};
     bool good = script_check_programs(&build.script, error);
-    JS_EACH(warning, good ? warnings : NULL) {
-        AUTO_FREE char *line = xasprintf("warning: %s", js_text(warning, ""));
+    if (good)
+        provision_warnings(devices, &outcome->warnings);
+    EACH(warning, outcome->warnings) {
+        AUTO_FREE char *line = xasprintf("warning: %s", *warning);
         observer->notice(line);
     }
-    good = good && (!execute || (check_again(recipe, devices, error) &&
-                                 carry_out(&build, recipe->mount_point, receipt, observer, error)));
+    good = good && (!execute ||
+                    (check_again(recipe, devices, error) &&
+                     carry_out(&build, recipe->mount_point, &outcome->receipt, observer, error)));
     script_free(&build.script);
-    if (!good)
-        return NULL;
-    js_set_flag(receipt, "executed", execute);
-    js_set(receipt, "warnings", json_object_get(warnings));
-    add_boot_lines(receipt, recipe, execute);
-    return json_object_get(receipt);
+    if (good)
+        add_boot_lines(outcome, recipe);
+    return good;
 }

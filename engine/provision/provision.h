@@ -2,14 +2,22 @@
 #pragma once
 
 #include "engine/provision/recipe.h"
+#include "reports/system/mount.h"
 
-/* Checks everything, then builds if `execute`. Returns the receipt, with "executed", "warnings",
- * "fstab" and "mdadm_conf" added. After a failure, all but the wiping has been undone. */
-json_object *provision(const struct recipe *recipe, bool execute, const struct observer *observer,
-                       struct error *error);
+struct provision_outcome {
+    struct receipt receipt;
+    bool executed;
+    struct strings warnings;
+    char *fstab, *mdadm_conf; /* lines that would keep it over a reboot */
+};
 
+DECLARE_FIELDS(provision_outcome);
+
+/* Checks everything, then builds if `execute`. Fills a zeroed outcome, which the caller frees
+ * either way. After a failure, all but the wiping has been undone. */
+bool provision(const struct recipe *recipe, bool execute, const struct observer *observer,
+               struct provision_outcome *outcome, struct error *error);
 /* An absolute path without links, even if its last parts do not exist yet. */
 char *provision_resolve(const char *path);
-
-/* Sentences on devices that devices_vet has passed: what --wipe destroys, and unequal sizes. */
-json_object *provision_warnings(json_object *devices);
+/* Appends sentences on what --wipe destroys, and on unequal sizes. */
+void provision_warnings(struct vetted devices, struct strings *warnings);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "config/base/files.h"
+
 static bool choose_chunk(struct recipe *recipe, const char *text, struct error *error)
 {
     uint64_t bytes = 0;
@@ -50,7 +52,7 @@ bool recipe_choose(struct recipe *recipe, const char *fs, const char *chunk,
 {
     static const char *const systems[] = {"xfs", "ext4", "btrfs", NULL};
     unsigned system = 0;
-    if (fs && !parse_choice(fs, systems, &system, error))
+    if (fs && !parse_choice(fs, CHOICES(systems), &system, error))
         return fail_at(error, "--fs");
     recipe->fs = systems[system];
     recipe->mkfs_options = mkfs_options ? mkfs_options : "";
@@ -186,16 +188,16 @@ static void plan_mount(const struct recipe *recipe, struct build *build)
                    recipe->mount_point);
 }
 
-void recipe_plan(const struct recipe *recipe, json_object *devices, struct build *build)
+void recipe_plan(const struct recipe *recipe, struct vetted devices, struct build *build)
 {
     AUTO_STRINGS struct strings members = {0};
     *build = (struct build){.volume = "none"};
-    text_copy(build->device, sizeof build->device, js_text(js_at(devices, 0), "path"));
-    JS_EACH(device, devices) {
-        strings_add(&members, js_text(device, "path"));
-        strings_add(&build->script.devices, js_text_or(device, "fingerprint", ""));
-        JS_EACH(path, js_get(device, "wipe"))
-            SCRIPT_ADD(&build->script, "wipefs", "--all", js_text(path, ""));
+    text_copy(build->device, sizeof build->device, devices.items[0].path);
+    EACH(device, devices) {
+        strings_add(&members, device->path);
+        strings_add(&build->script.devices, text_or(device->fingerprint, ""));
+        EACH(path, device->wipe)
+            SCRIPT_ADD(&build->script, "wipefs", "--all", *path);
     }
     const size_t first_to_build = build->script.count;
     if (recipe->volume == VOLUME_LVM)

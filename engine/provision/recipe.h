@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 #include "engine/provision/script.h"
+#include "engine/provision/vet.h"
 
 struct recipe {
     const char *mount_point; /* absolute */
@@ -29,5 +30,5 @@ struct build {
     bool makes_mount_point;
 };
 
-/* `devices` comes from devices_vet. */
-void recipe_plan(const struct recipe *recipe, json_object *devices, struct build *build);
+/* There is at least one device. */
+void recipe_plan(const struct recipe *recipe, struct vetted devices, struct build *build);

@@ -1,6 +1,5 @@
 #include "engine/provision/script.h"
 
-#include "config/base/units.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
@@ -131,14 +130,12 @@ bool script_run(const struct script *script, size_t *done, size_t end,
     return true;
 }
 
-json_object *script_lines(const struct script *script)
+void script_lines(const struct script *script, struct strings *lines)
 {
-    json_object *lines = js_new_array();
     for (size_t i = 0; i < script->count; i++) {
         AUTO_FREE char *line = strings_as_command(&script->steps[i].words);
-        js_append(lines, js_new_text(line));
+        strings_add(lines, line);
     }
-    return lines;
 }
 
 void script_free(struct script *script)

@@ -1,7 +1,7 @@
 /* A list of commands to show or to run, each with the commands that undo it. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/text.h"
 #include "engine/progress/observer.h"
 
 struct step {
@@ -36,5 +36,6 @@ bool script_undo(const struct script *script, size_t first, size_t end,
 bool script_run_patiently(const struct script *script, const struct strings *words,
                           const struct observer *observer, struct error *error);
 
-json_object *script_lines(const struct script *script);
+/* Appends each step as a shell would read it. */
+void script_lines(const struct script *script, struct strings *lines);
 void script_free(struct script *script);

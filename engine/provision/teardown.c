@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "config/base/units.h"
+#include "config/base/files.h"
 #include "engine/dataset/clean.h"
 #include "engine/dataset/data_root.h"
 #include "engine/host/device_identity.h"
@@ -40,14 +40,14 @@ static bool check_only_our_files(const char *mount_point, struct error *error)
                   foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
 }
 
-static bool check_device(const char *path, json_object *receipt, struct error *error)
+static bool check_device(const char *path, const struct receipt *receipt, struct error *error)
 {
     struct stat status;
     AUTO_FREE char *uuid = device_uuid(path);
     AUTO_STRINGS struct strings mount_points = {0};
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
         return refuse(error, "cannot check %s: %s; use sudo", path, strerror(errno));
-    if (!js_text_is(receipt, "uuid", uuid))
+    if (!text_equal(receipt->uuid, uuid))
         return refuse(error, "the file system on %s is not the one that aiload provision made",
                       path);
     device_mount_points(status.st_rdev, &mount_points);
@@ -56,34 +56,33 @@ static bool check_device(const char *path, json_object *receipt, struct error *e
            refuse(error, "%s is mounted on %s; unmount all but one first", path, places);
 }
 
-static bool find_members(json_object *top, json_object *receipt, struct strings *members,
-                         struct error *error)
+static bool find_members(const struct device *top, const struct receipt *receipt,
+                         struct strings *members, struct error *error)
 {
-    AUTO_STRINGS struct strings uuids = {0};
-    js_strings(js_get(receipt, "member_uuids"), &uuids);
-    bool same = js_length(js_get(top, "members")) == uuids.count &&
-                js_text_is(top, "kind", js_text(receipt, "volume"));
-    JS_EACH(member, js_get(top, "members")) {
+    const struct strings uuids = receipt->member_uuids;
+    bool same = top->members.count == uuids.count &&
+                text_equal(device_kind_names[top->kind], receipt->volume);
+    EACH(member, top->members) {
         AUTO_STRINGS struct strings holders = {0};
-        strings_addf(members, "/dev/%s", js_text(member, "name"));
+        strings_addf(members, "/dev/%s", member->name);
         AUTO_FREE char *uuid = device_uuid(members->items[members->count - 1]);
-        sysfs_list(&holders, "/sys/class/block/%s/holders", js_text(member, "name"));
+        sysfs_list(&holders, "/sys/class/block/%s/holders", member->name);
         same = same && strings_contain(&uuids, uuid) && holders.count == 1;
     }
     return same ||
            refuse(error, "%s is no longer as aiload provision built it; take it apart by hand",
-                  js_text(top, "name"));
+                  top->name);
 }
 
-static void plan_volume(json_object *top, const char *device, const struct strings *members,
+static void plan_volume(const struct device *top, const char *device, const struct strings *members,
                         struct script *script)
 {
-    if (js_text_is(top, "kind", "md")) {
+    if (top->kind == DEVICE_MD) {
         SCRIPT_ADD(script, "mdadm", "--stop", device);
         strings_extend(&SCRIPT_ADD(script, "mdadm", "--zero-superblock")->words, members);
         return;
     }
-    const char *volume = js_text_or(top, "volume", "");
+    const char *volume = text_or(top->volume, "");
     AUTO_FREE char *group = xstrndup(volume, strcspn(volume, "-"));
     AUTO_FREE char *logical = xasprintf("%s/data", group);
     SCRIPT_ADD(script, "lvremove", "--yes", logical);
@@ -91,28 +90,27 @@ static void plan_volume(json_object *top, const char *device, const struct strin
     strings_extend(&SCRIPT_ADD(script, "pvremove")->words, members);
 }
 
-static bool plan(const char *mount_point, json_object *receipt, struct script *script,
+static bool plan(const char *mount_point, const struct receipt *receipt, struct script *script,
                  struct error *error)
 {
-    AUTO_JSON json_object *mount = mountinfo_describe("", mount_point);
-    json_object *top = js_at(js_get(mount, "devices"), 0);
-    if (js_length(js_get(mount, "devices")) != 1)
+    AUTO(mount) mount = mountinfo_describe("", mount_point);
+    const struct device *top = mount.devices.items;
+    if (mount.devices.count != 1)
         return refuse(error, "%s is not on the one device that aiload provision left it on",
                       mount_point);
-    AUTO_FREE char *device = xasprintf("/dev/%s", js_text(top, "name"));
+    AUTO_FREE char *device = xasprintf("/dev/%s", top->name);
     AUTO_STRINGS struct strings members = {0};
-    const bool has_volume = !js_text_is(receipt, "volume", "none");
-    if (!check_device(device, receipt, error) ||
-        !device_check_other_names(js_text(top, "name"), error) ||
+    const bool has_volume = !text_equal(receipt->volume, "none");
+    if (!check_device(device, receipt, error) || !device_check_other_names(top->name, error) ||
         (has_volume && !find_members(top, receipt, &members, error)))
         return false;
-    if (js_text_is(receipt, "volume", "lvm") &&
-        !text_equal(strrchr(js_text_or(receipt, "device", "/"), '/'),
-                    label_of("/%s", js_text_or(top, "volume", "")).text))
+    if (text_equal(receipt->volume, "lvm") &&
+        !text_equal(strrchr(text_or(receipt->device, "/"), '/'),
+                    label_of("/%s", text_or(top->volume, "")).text))
         return refuse(error, "the logical volume under %s has been renamed; take it apart by hand",
                       mount_point);
-    JS_EACH(part, js_get(has_volume ? top : mount, has_volume ? "members" : "devices"))
-        strings_add(&script->devices, device_identify(js_text(part, "name")).fingerprint.text);
+    EACH(part, has_volume ? top->members : mount.devices)
+        strings_add(&script->devices, device_identify(part->name).fingerprint.text);
     SCRIPT_ADD(script, "umount", mount_point);
     SCRIPT_ADD(script, "wipefs", "--all", device);
     if (has_volume)
@@ -143,29 +141,19 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     return true;
 }
 
-json_object *teardown(const char *mount_point, bool execute, const struct observer *observer,
-                      struct error *error)
+bool teardown(const char *mount_point, bool execute, const struct observer *observer,
+              struct strings *commands, struct error *error)
 {
-    if (!receipt_check_mounted(mount_point, error))
-        return NULL;
-    AUTO_JSON json_object *receipt = receipt_read(mount_point, error);
-    if (!receipt && error->status != STATUS_OK)
-        return NULL;
-    if (!text_stored_as(mount_point, js_text(receipt, "mount_point")) ||
-        !is_mount_point(mount_point)) {
-        refuse(error, "%s is not a mount that aiload provision built, so it is left alone",
-               mount_point);
-        return NULL;
-    }
-    struct script script = {0};
-    json_object *outcome = NULL;
-    if (plan(mount_point, receipt, &script, error) &&
-        (!execute ||
-         carry_out(&script, mount_point, js_flag(receipt, "made_mount_point"), observer, error))) {
-        outcome = js_new_object();
-        js_set(outcome, "commands", script_lines(&script));
-        js_set_flag(outcome, "executed", execute);
-    }
-    script_free(&script);
-    return outcome;
+    AUTO(receipt) receipt = {0};
+    if (!receipt_check_mounted(mount_point, error) ||
+        (!receipt_read(mount_point, &receipt, error) && error->status != STATUS_OK))
+        return false;
+    if (!text_stored_as(mount_point, receipt.mount_point) || !is_mount_point(mount_point))
+        return refuse(error, "%s is not a mount that aiload provision built, so it is left alone",
+                      mount_point);
+    AUTO(script) script = {0};
+    if (!plan(mount_point, &receipt, &script, error))
+        return false;
+    script_lines(&script, commands);
+    return !execute || carry_out(&script, mount_point, receipt.made_mount_point, observer, error);
 }

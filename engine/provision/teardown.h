@@ -1,10 +1,10 @@
 /* Taking apart what provision built. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/text.h"
 #include "engine/progress/observer.h"
 
-/* Returns {commands[], executed}. The commands follow from the live system, checked against the
- * receipt; none is ever taken from it. */
-json_object *teardown(const char *mount_point, bool execute, const struct observer *observer,
-                      struct error *error);
+/* Appends the commands, and runs them if `execute`. They follow from the live system, checked
+ * against the receipt; none is ever taken from it. */
+bool teardown(const char *mount_point, bool execute, const struct observer *observer,
+              struct strings *commands, struct error *error);

@@ -5,9 +5,16 @@
 #include <libmount/libmount.h>
 #include <sys/stat.h>
 
+#include "config/base/files.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/sysfs.h"
+
+static DEFINE_FIELDS(vetted_device, FIELD(vetted_device, path), FIELD(vetted_device, fingerprint),
+                     FIELD(vetted_device, size_bytes), FIELD(vetted_device, signatures),
+                     FIELD(vetted_device, wipe));
+
+DEFINE_LIST_FIELDS(vetted, vetted_device);
 
 static dev_t device_at(const char *path)
 {
@@ -196,25 +203,23 @@ static bool vet_partitions(const char *path, const char *name, struct strings *f
     return true;
 }
 
-static bool vet(json_object *device, const char *path, const char *name, bool may_wipe,
-                struct error *error)
+static bool vet(struct vetted_device *device, const char *name, bool may_wipe, struct error *error)
 {
     AUTO_STRINGS struct strings found = {0};
-    AUTO_STRINGS struct strings holding = {0};
+    const char *path = device->path;
     if (!check_unused(path, name, error))
         return refuse(error, "%s %s", path, error->message);
-    if (!vet_partitions(path, name, &found, &holding, error) ||
+    if (!vet_partitions(path, name, &found, &device->wipe, error) ||
         !check_exclusive(path, name, error) || !device_check_other_names(name, error) ||
-        !find_signatures(path, &found, &holding, error))
+        !find_signatures(path, &found, &device->wipe, error))
         return false;
-    AUTO_FREE char *signatures = strings_join(&found, ", ");
-    js_set_text(device, "path", path);
-    js_set_whole(device, "size_bytes", 512 * sysfs_number("/sys/class/block/%s/size", name));
-    js_set_text(device, "fingerprint", device_identify(name).fingerprint.text);
-    js_set_text(device, "signatures", found.count ? signatures : NULL);
-    js_set(device, "wipe", js_new_strings(&holding));
+    const struct device_identity identity = device_identify(name);
+    device->size_bytes = identity.size_bytes;
+    device->fingerprint = xstrdup(identity.fingerprint.text);
+    device->signatures = found.count ? strings_join(&found, ", ") : NULL;
     return !found.count || may_wipe ||
-           refuse(error, "%s is not blank: found %s; --wipe would destroy that", path, signatures);
+           refuse(error, "%s is not blank: found %s; --wipe would destroy that", path,
+                  device->signatures);
 }
 
 static bool name_all(const struct strings *paths, struct strings *names, struct error *error)
@@ -234,19 +239,20 @@ static bool name_all(const struct strings *paths, struct strings *names, struct 
     return true;
 }
 
-json_object *devices_vet(const struct strings *paths, bool may_wipe, struct error *error)
+bool devices_vet(const struct strings *paths, bool may_wipe, struct vetted *devices,
+                 struct error *error)
 {
     AUTO_STRINGS struct strings names = {0};
-    AUTO_JSON json_object *devices = js_new_array();
     if (!name_all(paths, &names, error))
-        return NULL;
+        return false;
     for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = realpath(paths->items[i], NULL);
-        if (!vet(js_append(devices, js_new_object()), path ? path : paths->items[i], names.items[i],
-                 may_wipe, error))
-            return NULL;
+        struct vetted_device *device = APPEND(*devices);
+        char *path = realpath(paths->items[i], NULL);
+        device->path = path ? path : xstrdup(paths->items[i]);
+        if (!vet(device, names.items[i], may_wipe, error))
+            return false;
     }
-    return json_object_get(devices);
+    return true;
 }
 
 char *device_uuid(const char *path)

@@ -1,12 +1,21 @@
 /* Whether block devices may be overwritten. Nothing here writes to one. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
-/* Returns [{path, size_bytes, fingerprint, signatures, wipe[]}], where `wipe` lists what holds the
- * signatures. Refuses a device that is in use or named twice, under any name, and, without
+struct vetted_device {
+    char *path, *fingerprint;
+    uint64_t size_bytes;
+    char *signatures;    /* in words; NULL if it is blank */
+    struct strings wipe; /* what holds them: the device, or its partitions */
+};
+DECLARE_LIST(vetted, struct vetted_device);
+DECLARE_FIELDS(vetted);
+
+/* Appends each device. Refuses one that is in use or named twice, under any name, and, without
  * `may_wipe`, one that is not blank. */
-json_object *devices_vet(const struct strings *paths, bool may_wipe, struct error *error);
+bool devices_vet(const struct strings *paths, bool may_wipe, struct vetted *devices,
+                 struct error *error);
 
 /* The UUID in a device's superblock, or NULL. */
 char *device_uuid(const char *path);

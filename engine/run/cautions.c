@@ -1,13 +1,12 @@
 #include "engine/run/cautions.h"
 
 #include "engine/cluster/cluster.h"
-#include "reports/system/hardware.h"
 
-static void add_for_plan(const struct plan *plan, json_object *own)
+static void add_for_plan(const struct plan *plan, struct strings *own)
 {
     const struct resources *resources = &plan->resources;
     if (plan->allowed_cpus < resources->machine_cpus)
-        js_append_textf(
+        strings_addf(
             own,
             "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit "
             "early. Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to "
@@ -15,57 +14,54 @@ static void add_for_plan(const struct plan *plan, json_object *own)
             plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan_reads_plainly(plan, &plan->sites[i]))
-            js_append_textf(own,
-                            "Reads on %s are plain calls: through io_uring, a short read on FUSE "
-                            "can come back wrong, which --verify would blame on the storage.",
-                            plan->sites[i].path);
+            strings_addf(own,
+                         "Reads on %s are plain calls: through io_uring, a short read on FUSE "
+                         "can come back wrong, which --verify would blame on the storage.",
+                         plan->sites[i].path);
 }
 
 /* A run finds these out for itself, and its report says more. */
-static void add_for_forecast(const struct plan *plan, json_object *own)
+static void add_for_forecast(const struct plan *plan, struct strings *own)
 {
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
-        AUTO_FREE char *limits = hardware_io_limits(site->mount);
+        AUTO_FREE char *limits = mount_io_limits(site->mount);
         if (limits)
-            js_append_textf(own, "A cgroup limits aiload's I/O on %s to %s.", site->path, limits);
+            strings_addf(own, "A cgroup limits aiload's I/O on %s to %s.", site->path, limits);
     }
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-        if (plan->settings->io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
-            !site->filesystem.direct.alignment_bytes && !hardware_sector_bytes(site->mount))
-            js_append_textf(own,
-                            "%s does not say what alignment direct I/O needs, and may refuse "
-                            "transfers in multiples of %u bytes.",
-                            site->path, workload_alignment(&plan->workload));
+        if (plan->spec.io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
+            !site->filesystem.direct.alignment_bytes && !mount_sector_bytes(site->mount))
+            strings_addf(own,
+                         "%s does not say what alignment direct I/O needs, and may refuse "
+                         "transfers in multiples of %u bytes.",
+                         site->path, workload_alignment(&plan->workload));
 }
 
-static void add_for_sets(const struct testbed *testbed, json_object *own)
+static void add_for_sets(const struct testbed *testbed, struct strings *own)
 {
     for (size_t i = 0; i < testbed->plan->site_count; i++)
         if (testbed->sets[i].unguarded)
-            js_append_textf(
+            strings_addf(
                 own,
                 "The data set on %s could not be locked, so nothing keeps another aiload off it.",
                 testbed->plan->sites[i].path);
 }
 
-void cautions_gather(const struct plan *plan, const struct testbed *testbed,
-                     struct strings *sentences)
+void all_ranks_gather_cautions(const struct plan *plan, const struct testbed *testbed,
+                               struct strings *sentences)
 {
-    json_object *own = js_new_array();
-    add_for_plan(plan, own);
+    AUTO_STRINGS struct strings own = {0};
+    AUTO(string_lists) all = {0};
+    add_for_plan(plan, &own);
     if (testbed)
-        add_for_sets(testbed, own);
+        add_for_sets(testbed, &own);
     else
-        add_for_forecast(plan, own);
-    AUTO_JSON json_object *all = all_ranks_share(own);
-    JS_EACH(client, all) {
-        /* What holds for the first client too is said once. */
-        AUTO_STRINGS struct strings leaders = {0};
-        js_strings(js_at(all, 0), &leaders);
-        JS_EACH(sentence, client)
-            if (client_index == 0)
-                strings_add(sentences, js_text(sentence, ""));
-            else if (!strings_contain(&leaders, js_text(sentence, "")))
-                strings_addf(sentences, "On client %zu: %s", client_index, js_text(sentence, ""));
-    }
+        add_for_forecast(plan, &own);
+    all_ranks_share_list(&own, &all);
+    strings_extend(sentences, &all.items[0]);
+    /* What holds for the first client too is said once. */
+    for (size_t client = 1; client < all.count; client++)
+        EACH(sentence, all.items[client])
+            if (!strings_contain(&all.items[0], *sentence))
+                strings_addf(sentences, "On client %zu: %s", client, *sentence);
 }

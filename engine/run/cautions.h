@@ -4,6 +4,6 @@
 #include "engine/run/testbed.h"
 
 /* Appends sentences on every client's plan and, unless `testbed` is NULL, on its open data sets.
- * All clients call it together. */
-void cautions_gather(const struct plan *plan, const struct testbed *testbed,
-                     struct strings *sentences);
+ *  */
+void all_ranks_gather_cautions(const struct plan *plan, const struct testbed *testbed,
+                               struct strings *sentences);

@@ -10,4 +10,3 @@ double ladder_seconds_left(const struct session *session);
 uint32_t ladder_top(const struct session *session);
 
 bool ladder_climb(struct session *session, struct error *error);
-bool ladder_all_valid(json_object *record);

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
+#include "config/base/units.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
 

@@ -6,7 +6,6 @@
 #include "engine/host/drive_counters.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
-#include "reports/measure/drives.h"
 
 /* A pause is measured to within this; more wake-ups would show in the CPU of a light load. */
 #define BEAT_NS (50 * NS_PER_MS)
@@ -19,11 +18,12 @@ struct counters {
     struct storage_bytes storage;
     struct cpu_ticks ticks;
     struct cgroup_periods periods;
-    json_object *drives, *limited;
+    struct drive_samples drives;
+    struct numbers limits_used;
 };
 
 struct sampler {
-    json_object *host;
+    struct mounts mounts;
     pthread_t thread;
     bool joined;
     sem_t bell;
@@ -35,15 +35,17 @@ struct sampler {
     double cpu_wait_ns;
 };
 
-static struct counters read_counters(json_object *host)
+static struct counters read_counters(struct mounts mounts)
 {
-    return (struct counters){clock_now_ns(),
-                             clock_process_cpu_s(),
-                             resources_storage_bytes(),
-                             resources_cpu_ticks(),
-                             cgroup_cpu_periods(),
-                             drives_sample("", host),
-                             drives_sample_limits(host)};
+    struct counters counters = {.at_ns = clock_now_ns(),
+                                clock_process_cpu_s(),
+                                resources_storage_bytes(),
+                                resources_cpu_ticks(),
+                                cgroup_cpu_periods(),
+                                drives_sample(mounts)};
+    EACH(mount, mounts)
+        drives_sample_limits(mount->devices, &counters.limits_used);
+    return counters;
 }
 
 /* Waking late is a pause, unless the time went on waiting for a CPU. The monotonic clock stands
@@ -78,9 +80,9 @@ static void *run_sampler(void *argument)
         const bool stops = sampler->stops;
         const uint64_t now_ns = clock_now_ns();
         if (!sampler->at_start.at_ns && now_ns >= sampler->start_ns)
-            sampler->at_start = read_counters(sampler->host);
+            sampler->at_start = read_counters(sampler->mounts);
         if (!sampler->at_end.at_ns && sampler->at_start.at_ns && now_ns >= sampler->end_ns)
-            sampler->at_end = read_counters(sampler->host);
+            sampler->at_end = read_counters(sampler->mounts);
         if (stops)
             return NULL;
         const uint64_t edge_ns = sampler->at_start.at_ns ? sampler->end_ns : sampler->start_ns;
@@ -88,10 +90,10 @@ static void *run_sampler(void *argument)
     }
 }
 
-struct sampler *sampler_start(json_object *host, struct error *error)
+struct sampler *sampler_start(struct mounts mounts, struct error *error)
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
-    *sampler = (struct sampler){.host = host, .start_ns = NEVER, .end_ns = NEVER};
+    *sampler = (struct sampler){.mounts = mounts, .start_ns = NEVER, .end_ns = NEVER};
     sem_init(&sampler->bell, 0, 0);
     const int cause = thread_start(&sampler->thread, run_sampler, sampler);
     if (!cause)
@@ -124,33 +126,33 @@ static void join(struct sampler *sampler)
 }
 
 /* NAN unless every byte of every mount goes to a drive that is counted. */
-static double drive_bytes(json_object *host, json_object *drives, const char *key, double seconds)
+static double drive_bytes_per_s(struct mounts mounts, struct drives drives, bool written)
 {
-    double bytes_per_s = js_length(drives) ? 0 : NAN;
-    JS_EACH(mount, js_get(host, "mounts"))
-        bytes_per_s += js_length(js_get(mount, "devices")) ? 0 : NAN;
-    JS_EACH(drive, drives)
-        bytes_per_s += js_number(drive, key);
-    return bytes_per_s * seconds;
+    double sum = drives.count ? 0 : NAN;
+    EACH(mount, mounts)
+        sum += mount->devices.count ? 0 : NAN;
+    EACH(drive, drives)
+        sum += written ? drive->write_bytes_per_s : drive->read_bytes_per_s;
+    return sum;
 }
 
 /* NAN without a limit. */
-static double most_used_limit(json_object *before, json_object *after)
+static double most_used_limit(struct numbers before, struct numbers after)
 {
     double seconds = NAN;
-    JS_EACH(used, after)
-        seconds = fmax(seconds, js_number(used, "") - js_number(js_at(before, used_index), ""));
+    for (size_t i = 0; i < MIN(before.count, after.count); i++)
+        seconds = fmax(seconds, after.items[i] - before.items[i]);
     return seconds;
 }
 
-json_object *sampler_finish(struct sampler *sampler, const struct resources *resources,
-                            struct usage *usage)
+struct drives sampler_finish(struct sampler *sampler, const struct resources *resources,
+                             struct usage *usage)
 {
     join(sampler);
     const struct counters *start = &sampler->at_start;
     const struct counters *end = &sampler->at_end;
     const double seconds = seconds_of(end->at_ns - start->at_ns);
-    json_object *drives = drive_figures(start->drives, end->drives, seconds);
+    const struct drives drives = drives_between(start->drives, end->drives, seconds);
     *usage = (struct usage){
         .seconds = seconds,
         .cpu_seconds = end->cpu_s - start->cpu_s,
@@ -164,9 +166,9 @@ json_object *sampler_finish(struct sampler *sampler, const struct resources *res
         .paused_after_seconds = sampler->paused_after_ns / 1e9,
         .storage_read_bytes = end->storage.read - start->storage.read,
         .storage_write_bytes = end->storage.written - start->storage.written,
-        .drive_read_bytes = drive_bytes(sampler->host, drives, "read_bytes_per_s", seconds),
-        .drive_write_bytes = drive_bytes(sampler->host, drives, "write_bytes_per_s", seconds),
-        .io_limit_share = most_used_limit(start->limited, end->limited) / seconds,
+        .drive_read_bytes = drive_bytes_per_s(sampler->mounts, drives, false) * seconds,
+        .drive_write_bytes = drive_bytes_per_s(sampler->mounts, drives, true) * seconds,
+        .io_limit_share = most_used_limit(start->limits_used, end->limits_used) / seconds,
         .memory_bytes = resources->memory_bytes,
     };
     return drives;
@@ -177,9 +179,9 @@ void sampler_free(struct sampler *sampler)
     if (!sampler)
         return;
     join(sampler);
-    json_object_put(sampler->at_start.drives);
-    json_object_put(sampler->at_start.limited);
-    json_object_put(sampler->at_end.drives);
-    json_object_put(sampler->at_end.limited);
+    free(sampler->at_start.drives.items);
+    free(sampler->at_start.limits_used.items);
+    free(sampler->at_end.drives.items);
+    free(sampler->at_end.limits_used.items);
     free(sampler);
 }

@@ -7,16 +7,17 @@
 #include "engine/host/resources.h"
 #include "engine/load/pacer.h"
 #include "reports/measure/measurement.h"
+#include "reports/system/mount.h"
 
 struct sampler;
 
-/* `host` is the inventory, which nobody may touch until the sampler is freed. */
-struct sampler *sampler_start(json_object *host, struct error *error);
+/* The mounts must outlive it. */
+struct sampler *sampler_start(struct mounts mounts, struct error *error);
 void sampler_begin(struct sampler *sampler, const struct window *window);
 /* Ends the window early, at a time that is still to come. */
 void sampler_cut(struct sampler *sampler, uint64_t end_ns);
 
 /* Call once the window has ended and its ops are done. Returns the drives' figures. */
-json_object *sampler_finish(struct sampler *sampler, const struct resources *resources,
-                            struct usage *usage);
+struct drives sampler_finish(struct sampler *sampler, const struct resources *resources,
+                             struct usage *usage);
 void sampler_free(struct sampler *sampler);

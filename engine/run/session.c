@@ -2,16 +2,21 @@
 
 #include <pthread.h>
 
+#include "config/base/json.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
+#include "engine/host/inventory.h"
 #include "engine/plan/preflight.h"
 #include "engine/run/cautions.h"
+#include "engine/run/measure.h"
 #include "engine/run/monitor.h"
-#include "reports/record/record.h"
+#include "reports/record/derive.h"
+#include "reports/record/load.h"
 #include "reports/record/warnings.h"
-#include "reports/sections/performance.h"
+#include "reports/sections/reasons.h"
 #include "reports/system/sut.h"
 #include "workloads/loader.h"
+#include "workloads/stored.h"
 
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
 static const struct store *unfinished; /* guarded by `saving` */
@@ -22,85 +27,113 @@ static bool load_stored(struct session *session, const struct settings *settings
     if (!store_check_begun(settings->resume, error) ||
         !store_reopen(&session->store, settings->resume, error))
         return false;
-    session->record = record_load(session->store.folder, error);
+    session->record = record_load(session->store.folder, NULL, error);
     if (!session->record)
         return false;
-    if (!js_text_is(session->record, "kind", "run"))
+    if (session->record->kind != KIND_RUN)
         return refuse(error, "only a run can be resumed, and %s is of the kind '%s'",
-                      settings->resume, js_text(session->record, "kind"));
+                      settings->resume, record_kinds[session->record->kind].name);
     if (!record_follows_ladder(session->record))
         return refuse(error,
                       "%s is a damaged result: its points are not the first loads of its ladder",
                       settings->resume);
-    const size_t clients = MAX(js_length(js_get(session->record, "clients")), 1);
+    const size_t clients = MAX(session->record->clients.count, 1);
     if (clients != transport_size())
         return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
                       clients, plural(clients), transport_size(),
                       clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
     return !settings_given(settings, SETTING_WORKLOAD) ||
-           workload_check_stored(settings->workload, js_get(session->record, "workload"), error);
+           workload_check_stored(settings->workload, session->record->workload.source, error);
 }
 
-static bool take_up(struct session *session, struct settings *settings, struct error *error)
+/* Only the leader can read the result, so it tells the others. */
+static bool take_up(struct session *session, struct run_spec *spec, struct error *error)
 {
-    if (settings_given(settings, SETTING_SUFFIX) || settings_given(settings, SETTING_RESULTS_DIR))
-        strings_add(&settings->notices, "--resume writes to the result that it continues, whatever "
-                                        "--suffix and --results-dir say");
-    if (!all_ranks_agree(!cluster_leads() || load_stored(session, settings, error), error))
+    const struct settings *given = spec->settings;
+    if (!all_ranks_agree(!cluster_leads() || load_stored(session, given, error), error))
         return false;
-    session->record = all_ranks_tell(session->record);
-    settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT; /* however it was spelt, it is the same */
-    return all_ranks_agree(settings_resume(settings, js_get(session->record, "settings"), error),
-                           error);
+    AUTO_FREE char *told = all_ranks_tell(cluster_leads() ? js_pack(session->record->tree) : "");
+    if (!cluster_leads())
+        session->record = record_adopt(json_tokener_parse(told));
+    if (!all_ranks_agree(settings_resume(&session->resumed, given,
+                                         js_get(session->record->tree, "settings"), true, error),
+                         error))
+        return false;
+    strings_free(&spec->notices);
+    *spec = run_spec_of(&session->resumed);
+    if (settings_given(given, SETTING_SUFFIX) || settings_given(given, SETTING_RESULTS_DIR))
+        strings_add(&spec->notices, "--resume writes to the result that it continues, whatever "
+                                    "--suffix and --results-dir say");
+    return true;
 }
 
-static bool check_leaders_part(struct session *session, const struct settings *settings,
-                               struct error *error)
+static bool check_leaders_part(struct session *session, struct error *error)
 {
-    if (settings->sut)
-        session->sut = sut_load(settings->sut, error);
-    return (!settings->sut || session->sut) && monitor_check(settings, error) &&
-           (settings->resume || store_check(settings->results_dir, settings->suffix, error));
+    const struct run_spec *spec = &session->plan.spec;
+    const char *sut = spec->settings->sut;
+    session->sut = sut ? sut_load(sut, error) : NULL;
+    return (!sut || session->sut) && monitor_check(spec->settings, error) &&
+           (spec->resume || store_check(spec->results_dir, spec->suffix, error));
 }
 
-bool session_plan(struct session *session, struct settings *settings,
+bool session_plan(struct session *session, struct run_spec spec,
                   const struct workload *own_workload, struct error *error)
 {
-    *session = (struct session){0};
-    return (!settings->resume || take_up(session, settings, error)) &&
-           plan_make(&session->plan, settings, own_workload, session->record, error) &&
-           all_ranks_agree(!cluster_leads() || check_leaders_part(session, settings, error), error);
+    *session = (struct session){.plan.spec = spec};
+    return (!spec.resume || take_up(session, &session->plan.spec, error)) &&
+           plan_make(&session->plan, session->plan.spec, own_workload, session->record, error) &&
+           all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
 
-static json_object *describe_clients(const struct session *session)
+static json_object *take_inventory(const struct plan *plan)
 {
-    json_object *own = js_new_object();
-    js_set(own, "host", js_copy(session->testbed.host));
-    js_set(own, "numa", placement_to_json(&session->plan.placement));
-    return all_ranks_share(own);
+    AUTO_STRINGS struct strings folders = {0};
+    for (size_t i = 0; i < plan->site_count; i++)
+        strings_add(&folders, plan->sites[i].path);
+    return inventory_take("", &folders);
 }
 
-static json_object *start_record(const struct session *session, const char *kind)
+static void describe_client(json_object *client, const struct plan *plan)
+{
+    js_set(client, "host", take_inventory(plan));
+    json_object *numa = js_set(client, "numa", js_new_object());
+    json_object *nodes = js_list(numa, "nodes");
+    for (uint32_t i = 0; i < plan->placement.count; i++)
+        js_append(nodes, js_new_whole(plan->placement.nodes[i]));
+    js_set_text(numa, "why_not", plan->placement.why_not);
+}
+
+static void describe_all_clients(json_object *clients, const struct plan *plan)
+{
+    AUTO_JSON json_object *own = js_new_object();
+    AUTO_STRINGS struct strings all = {0};
+    describe_client(own, plan);
+    all_ranks_share(js_pack(own), &all);
+    EACH(text, all)
+        js_append(clients, json_tokener_parse(*text));
+}
+
+static struct record *start_record(const struct session *session, enum record_kind kind)
 {
     const struct plan *plan = &session->plan;
-    json_object *record = record_new(kind);
-    js_set_text(record, "engine", plan->backend->name);
-    js_set_text(record, "io", io_mode_names[plan->settings->io]);
-    js_set(record, "suffix", all_ranks_tell(js_new_text(session->store.suffix)));
-    js_set_text(record, "label", plan->settings->label);
-    js_set_text(record, "started_utc", format_utc(time(NULL)).text);
-    js_set(record, "workload", workload_to_json(&plan->workload));
-    js_set(record, "host", js_copy(session->testbed.host));
-    js_set(record, "numa", placement_to_json(&plan->placement));
+    struct record *record = record_new(kind);
+    AUTO_FREE char *suffix = all_ranks_tell(text_or(session->store.suffix, ""));
+    js_set_text(record->tree, "engine", plan->backend->name);
+    js_set_text(record->tree, "io", io_mode_names[plan->spec.io]);
+    js_set_text(record->tree, "suffix", suffix);
+    js_set_text(record->tree, "label", plan->spec.label);
+    js_set_text(record->tree, "started_utc", format_utc(time(NULL)).text);
+    js_set(record->tree, "workload", workload_to_json(&plan->workload));
+    describe_client(record->tree, plan);
     if (cluster_has_several())
-        js_set(record, "clients", describe_clients(session));
+        describe_all_clients(js_list(record->tree, "clients"), plan);
     return record;
 }
 
 static void caution(struct session *session, const char *sentence)
 {
     record_caution(session->record, "%s", sentence);
-    strings_addf(&session->plan.settings->notices, "warning: %s", sentence);
+    strings_addf(&session->plan.spec.notices, "warning: %s", sentence);
 }
 
 static void note_change(struct strings *changes, json_object *was, json_object *is, const char *key,
@@ -113,8 +146,8 @@ static void note_change(struct strings *changes, json_object *was, json_object *
 
 static void note_changes(struct session *session)
 {
-    json_object *was = js_get(session->record, "host");
-    json_object *is = session->testbed.host;
+    json_object *was = js_get(session->record->tree, "host");
+    AUTO_JSON json_object *is = take_inventory(&session->plan);
     AUTO_STRINGS struct strings changes = {0};
     note_change(&changes, was, is, "kernel.release", "The kernel");
     JS_EACH(mount, js_get(was, "mounts"))
@@ -132,109 +165,102 @@ static void note_changes(struct session *session)
 
 static void note_resumption(struct session *session)
 {
-    json_object *record = session->record;
+    json_object *tree = session->record->tree;
     note_changes(session);
-    json_object *list = js_length(js_get(record, "resumed"))
-                            ? js_get(record, "resumed")
-                            : js_set(record, "resumed", js_new_array());
-    json_object *entry = js_append(list, js_new_object());
+    json_object *entry = js_append(js_list(tree, "resumed"), js_new_object());
     js_set_text(entry, "utc", format_utc(time(NULL)).text);
-    js_set_count(entry, "after_points", js_length(js_get(record, "points")));
-    js_set(record, "error", NULL);
-    js_set(record, "finished_utc", NULL);
+    js_set_count(entry, "after_points", session->record->points.count);
+    js_set(tree, "error", NULL);
+    js_set(tree, "finished_utc", NULL);
 }
 
 static void note_cautions(struct session *session)
 {
     AUTO_STRINGS struct strings sentences = {0};
-    cautions_gather(&session->plan, &session->testbed, &sentences);
+    all_ranks_gather_cautions(&session->plan, &session->testbed, &sentences);
     for (size_t i = 0; i < sentences.count; i++)
         caution(session, sentences.items[i]);
 }
 
-bool session_begin(struct session *session, const char *kind, uint32_t load,
+bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error)
 {
-    struct settings *settings = session->plan.settings;
-    AUTO_JSON json_object *needs = preflight_needs(&session->plan, load, error);
-    if (!preflight_verdict(needs, error) ||
+    const struct settings settings = run_spec_as_settings(&session->plan.spec);
+    if (!all_ranks_preflight(&session->plan, load, error) ||
         !testbed_open(&session->testbed, &session->plan, observer, error))
         return false;
     if (session->record)
         note_resumption(session);
-    else if (all_ranks_agree(
-                 !cluster_leads() ||
-                     store_create(&session->store, settings->results_dir, settings->suffix, error),
-                 error))
+    else if (all_ranks_agree(!cluster_leads() || store_create(&session->store, settings.results_dir,
+                                                              settings.suffix, error),
+                             error))
         session->record = start_record(session, kind);
     else
         return false;
-    js_set(session->record, "settings", settings_to_json(settings));
+    js_set(session->record->tree, "settings", settings_to_json(&settings));
     if (session->sut)
-        js_set(session->record, "sut", js_copy(session->sut));
+        js_set(session->record->tree, "sut", js_copy(session->sut));
     session->testbed.result_folder = session->store.folder;
-    session->testbed.points_begun = js_length(record_measured(session->record));
+    session->testbed.points_begun = session->record->measured.count;
     note_cautions(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
-    return session_save(session, "running", error) &&
+    return session_save(session, RECORD_RUNNING, error) &&
            all_ranks_agree(!cluster_leads() ||
                                timeline_open(&session->testbed.timeline, session->store.folder,
-                                             js_count(session->record, "timeline_bytes"), error),
+                                             js_count(session->record->tree, "timeline_bytes"),
+                                             error),
                            error);
 }
 
-bool session_save(struct session *session, const char *status, struct error *error)
+bool session_save(struct session *session, enum record_status status, struct error *error)
 {
     record_update(session->record, status);
     pthread_mutex_lock(&saving);
     const bool saved = !cluster_leads() || store_save(&session->store, session->record, error);
-    unfinished = cluster_leads() && text_equal(status, "running") ? &session->store : NULL;
+    unfinished = cluster_leads() && status == RECORD_RUNNING ? &session->store : NULL;
     pthread_mutex_unlock(&saving);
     return all_ranks_agree(saved, error);
 }
 
-static void announce(const struct session *session, const char *title, json_object *point)
+static void announce(const struct session *session, const char *title, const struct point *point)
 {
-    AUTO_FREE char *why = performance_why_invalid(point);
+    AUTO_FREE char *why = reasons_of(point);
     AUTO_FREE char *line =
-        xasprintf("%s: %.0f ops/s, %s ms, %s%s%s", title, js_number(point, "ops_per_s"),
-                  format_number(js_number(point, "latency_ms.mean"), 3).text,
+        xasprintf("%s: %.0f ops/s, %s ms, %s%s%s", title, point->ops_per_s,
+                  format_number(point->latency_ms.mean, 3).text,
                   warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
-                  js_flag(point, "valid") ? "valid" : "INVALID. ", why);
+                  point->valid ? "valid" : "INVALID. ", why);
     if (cluster_leads())
         session->testbed.observer->notice(line);
 }
 
-json_object *session_measure(struct session *session, const char *list,
-                             const struct point_order *order, struct error *error)
+bool session_measure(struct session *session, const struct point_order *order, struct point *point,
+                     struct error *error)
 {
-    json_object *point = testbed_measure(&session->testbed, order, error);
-    if (!point)
-        return NULL;
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(order->facts, &keys);
-    for (size_t i = 0; i < keys.count; i++)
-        js_set(point, keys.items[i], js_copy(js_get(order->facts, keys.items[i])));
-
-    js_append(js_get(session->record, list), point);
-    js_set_count(session->record, "timeline_bytes", session->testbed.timeline.size_bytes);
+    struct record *record = session->record;
+    if (!measure_point(&session->testbed, order, point, error))
+        return false;
+    record_append(record, order->is_probe ? "probes" : record_kinds[record->kind].list,
+                  &point_fields, point);
+    js_set_count(record->tree, "timeline_bytes", session->testbed.timeline.size_bytes);
     if (!all_ranks_agree(!cluster_leads() || timeline_sync(&session->testbed.timeline, error),
                          error) ||
-        !session_save(session, "running", error))
-        return NULL;
+        !session_save(session, RECORD_RUNNING, error))
+        return false;
     announce(session, order->title, point);
-    return point;
+    return true;
 }
 
 bool session_finish(struct session *session, bool good, struct error *error)
 {
-    js_set_text(session->record, "finished_utc", format_utc(time(NULL)).text);
+    js_set_text(session->record->tree, "finished_utc", format_utc(time(NULL)).text);
     if (good)
-        return session_save(session, "complete", error);
+        return session_save(session, RECORD_COMPLETE, error);
     const bool interrupted = error->status == STATUS_SIGNAL;
-    js_set_text(session->record, "error", interrupted ? NULL : error->message);
+    js_set_text(session->record->tree, "error", interrupted ? NULL : error->message);
     struct error second;
-    if (!session_save(session, interrupted ? "interrupted" : "failed", &second) && interrupted)
+    if (!session_save(session, interrupted ? RECORD_INTERRUPTED : RECORD_FAILED, &second) &&
+        interrupted)
         *error = second;
     return false;
 }
@@ -244,9 +270,9 @@ void session_abandon(void)
     struct error ignored;
     if (pthread_mutex_timedlock(&saving, &(struct timespec){time(NULL) + 3, 0}) != 0 || !unfinished)
         return;
-    AUTO_JSON json_object *record = record_load(unfinished->folder, &ignored);
+    AUTO_RECORD struct record *record = record_load(unfinished->folder, NULL, &ignored);
     if (record) {
-        record_update(record, "interrupted");
+        record_update(record, RECORD_INTERRUPTED);
         store_save(unfinished, record, &ignored);
     }
 }
@@ -259,6 +285,7 @@ void session_free(struct session *session)
     testbed_close(&session->testbed);
     store_close(&session->store);
     plan_free(&session->plan);
-    json_object_put(session->record);
+    record_release(&session->record);
+    settings_free(&session->resumed);
     json_object_put(session->sut);
 }

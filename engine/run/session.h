@@ -8,22 +8,23 @@ struct session {
     struct plan plan;
     struct testbed testbed;
     struct store store;
-    json_object *record;
-    json_object *sut; /* from --sut, until the record takes it */
+    struct record *record;   /* NULL until a new result begins */
+    struct settings resumed; /* what the plan goes by after --resume */
+    json_object *sut;        /* from --sut, until the record takes it */
 };
 
-/* Plans from the settings, or from the result that they resume. Writes nothing.
+/* Plans from the spec, which it takes over, or from the result that it resumes. Writes nothing.
  * `own_workload` is as for plan_make. */
-bool session_plan(struct session *session, struct settings *settings,
+bool session_plan(struct session *session, struct run_spec spec,
                   const struct workload *own_workload, struct error *error);
 /* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
-bool session_begin(struct session *session, const char *kind, uint32_t load,
+bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error);
 
-/* Measures a point, appends it to the record's array `list`, and saves. The record owns it. */
-json_object *session_measure(struct session *session, const char *list,
-                             const struct point_order *order, struct error *error);
-bool session_save(struct session *session, const char *status, struct error *error);
+/* Measures into a zeroed point, adds a copy to the record, and saves that. */
+bool session_measure(struct session *session, const struct point_order *order, struct point *point,
+                     struct error *error);
+bool session_save(struct session *session, enum record_status status, struct error *error);
 
 /* Saves the result as complete or, if `good` is false, as `error` says. Returns the final `good`.
  */

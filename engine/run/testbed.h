@@ -1,4 +1,4 @@
-/* The locked data sets of a plan, and the measuring of one point on them. */
+/* The locked data sets of a plan, and what a point is to do on them. */
 #pragma once
 
 #include "engine/dataset/dataset.h"
@@ -13,7 +13,7 @@ struct testbed {
     struct dataset *sets; /* these two for each site */
     struct target *targets;
     struct timeline timeline;
-    json_object *host; /* the inventory */
+
     const char *result_folder;
     size_t points_begun;
     uint32_t direct_alignment_bytes; /* that every site accepts; 0 if none says */
@@ -25,8 +25,8 @@ struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
-    bool may_end_early; /* once it is plainly failing */
-    json_object *facts; /* more keys for the point; may be NULL */
+    bool is_probe;                    /* it ends early once it is plainly failing */
+    const struct baseline_test *test; /* may be NULL */
     const char *title;
     double seconds_after; /* expected for the points still to come */
 };
@@ -34,7 +34,3 @@ struct point_order {
 bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct observer *observer,
                   struct error *error);
 void testbed_close(struct testbed *testbed);
-
-/* Populates as far as needed, evicts, warms up and measures. Returns the point. */
-json_object *testbed_measure(struct testbed *testbed, const struct point_order *order,
-                             struct error *error);

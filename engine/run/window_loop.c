@@ -87,7 +87,7 @@ static bool take_second(struct window_loop *loop, uint64_t index, struct second_
     struct second_tally components[MAX_COMPONENTS] = {{0}};
     for (uint32_t i = 0; i < loop->generator->count; i++)
         pool_take_second(loop->generator->pools[i], index, components);
-    merge_second(components, workload->component_count);
+    all_ranks_merge_second(components, workload->component_count);
     for (uint32_t c = 0; c < workload->component_count; c++)
         second_tally_merge(sum, &components[c]);
     const int64_t second = (int64_t)index - (int64_t)window_warmup_seconds(&loop->window);
@@ -110,7 +110,7 @@ static void open_window(struct window_loop *loop)
                                         loop->order->load, seconds_of(loop->order->runtime_ns)};
 
     if (cluster_leads())
-        monitor_start(testbed->plan->settings, &point, &loop->monitor_error);
+        monitor_start(testbed->plan->spec.settings, &point, &loop->monitor_error);
 }
 
 static bool pass_boundary(struct window_loop *loop, uint64_t boundary_ns)
@@ -167,7 +167,7 @@ static bool follow_window(struct window_loop *loop)
             return false;
         show_progress(loop, &sum, from_ns, to_ns);
         watch_for_stalls(loop);
-        if (loop->order->may_end_early && from_ns >= window->start_ns && to_ns < window->end_ns)
+        if (loop->order->is_probe && from_ns >= window->start_ns && to_ns < window->end_ns)
             end_early_if_failing(loop, &sum, to_ns);
         from_ns = to_ns;
     }

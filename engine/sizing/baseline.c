@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "engine/sizing/members.h"
-#include "reports/system/hardware.h"
 #include "workloads/loader.h"
 
 #define LARGEST_BLOCK_BYTES (4 * MIB)
@@ -29,7 +28,7 @@ static const struct pattern corners[] = {
 };
 
 struct test {
-    const char *group;
+    enum test_group group;
     struct pattern pattern;
     uint32_t streams;
     uint32_t percent_of_peak; /* 0 for unthrottled */
@@ -38,38 +37,40 @@ struct test {
 
 /* Each stream of the corners has one file, and so keeps all of the size in use at every moment.
  * The grid needs more, which its tests and the corners then deal among their streams. */
-static bool size_files(struct settings *settings, uint64_t *files, uint64_t *file_bytes,
+static bool size_files(struct run_spec *spec, uint64_t *files, uint64_t *file_bytes,
                        struct error *error)
 {
-    const uint64_t most_streams = MAX(settings->streams, GRID_STREAMS);
-    const uint64_t bytes = settings->size_bytes ? settings->size_bytes : most_streams * FILE_BYTES;
+    const uint64_t most_streams = MAX(spec->streams, GRID_STREAMS);
+    const uint64_t bytes =
+        spec->settings->size_bytes ? spec->settings->size_bytes : most_streams * FILE_BYTES;
     if (bytes < most_streams * LARGEST_BLOCK_BYTES)
         return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
                       format_size((double)(most_streams * LARGEST_BLOCK_BYTES)).text, most_streams);
-    *files = settings->grid ? most_streams : settings->streams;
+    *files = spec->settings->grid ? most_streams : spec->streams;
     /* A stream would skip a tail that is shorter than its block. */
-    const uint64_t grain = settings->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
+    const uint64_t grain = spec->settings->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
     *file_bytes = bytes / *files / grain * grain;
-    if (settings->size_bytes && *files * *file_bytes != bytes)
-        strings_addf(&settings->notices,
+    if (spec->settings->size_bytes && *files * *file_bytes != bytes)
+        strings_addf(&spec->notices,
                      "--size is rounded down to %s, for %" PRIu64 " equal files of whole blocks",
                      format_size((double)(*files * *file_bytes)).text, *files);
     return true;
 }
 
-bool baseline_prepare(struct settings *settings, struct workload *workload, struct error *error)
+bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct error *error)
 {
-    if (settings->mounts.count != 1)
+    if (spec->mounts.count != 1)
         return refuse(error, "baseline takes one DIR");
-    settings->warmup_ns = settings_given(settings, SETTING_WARMUP) ? settings->warmup_ns : NS_PER_S;
-    settings->runtime_ns =
-        settings_given(settings, SETTING_RUNTIME) ? settings->runtime_ns : 8 * NS_PER_S;
-    settings->io = IO_DIRECT;
-    if (!settings->streams)
-        settings->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
+    spec->warmup_ns = settings_given(spec->settings, SETTING_WARMUP) ? spec->warmup_ns : NS_PER_S;
+    spec->runtime_ns =
+        settings_given(spec->settings, SETTING_RUNTIME) ? spec->runtime_ns : 8 * NS_PER_S;
+    spec->io = IO_DIRECT;
+    spec->numa = "off";
+    if (!spec->streams)
+        spec->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
     uint64_t files = 0;
     uint64_t file_bytes = 0;
-    if (!size_files(settings, &files, &file_bytes, error))
+    if (!size_files(spec, &files, &file_bytes, error))
         return false;
     /* Each test puts in its own ops. These tell the data set that its files are read and written.
      */
@@ -83,7 +84,7 @@ bool baseline_prepare(struct settings *settings, struct workload *workload, stru
     if (!workload_parse_text(workload, xml, "--size", error))
         return false;
     workload->thread_for_each_stream = true;
-    return settings_assign(settings, SETTING_NUMA, "off", FROM_OPTION, error);
+    return true;
 }
 
 static struct workload workload_for(const struct workload *base, const struct test *test)
@@ -110,58 +111,59 @@ static struct workload workload_for(const struct workload *base, const struct te
     return workload;
 }
 
-static json_object *describe(const struct test *test)
+static char *name_of(const struct test *test)
 {
     const struct pattern *pattern = &test->pattern;
-    json_object *facts = js_new_object();
     if (test->percent_of_peak)
-        js_set_textf(facts, "name", "%s at %u%%", pattern->name, test->percent_of_peak);
-    else if (text_equal(test->group, "grid"))
-        js_set_textf(facts, "name", "%s %s, %u stream%s", format_size(pattern->block_bytes).text,
-                     pattern->name, test->streams, plural(test->streams));
-    else if (text_equal(test->group, "ceiling"))
-        js_set_textf(facts, "name", "%s %s", format_size(pattern->block_bytes).text, pattern->name);
-    else
-        js_set_text(facts, "name", pattern->name);
-    js_set_text(facts, "group", test->group);
-    js_set_text(facts, "pattern", pattern->name);
-    js_set_flag(facts, "random", pattern->random);
-    js_set_count(facts, "block_bytes", pattern->block_bytes);
-    js_set_count(facts, "read_percent", pattern->read_percent);
-    js_set_count(facts, "streams", test->streams);
-    js_set_whole(facts, "percent_of_peak",
-                 test->percent_of_peak ? (double)test->percent_of_peak : NAN);
-    return facts;
+        return xasprintf("%s at %u%%", pattern->name, test->percent_of_peak);
+    if (test->group == GROUP_GRID)
+        return xasprintf("%s %s, %u stream%s", format_size(pattern->block_bytes).text,
+                         pattern->name, test->streams, plural(test->streams));
+    if (test->group == GROUP_CEILING)
+        return xasprintf("%s %s", format_size(pattern->block_bytes).text, pattern->name);
+    return xstrdup(pattern->name);
 }
 
-static json_object *run_test(struct session *session, const struct test *test, struct error *error)
+static struct baseline_test describe(const struct test *test)
 {
-    const struct settings *settings = session->plan.settings;
+    return (struct baseline_test){name_of(test),
+                                  xstrdup(test->pattern.name),
+                                  test->group,
+                                  test->pattern.random,
+                                  test->pattern.block_bytes,
+                                  test->pattern.read_percent,
+                                  test->streams,
+                                  test->percent_of_peak ? (double)test->percent_of_peak : NAN};
+}
+
+static bool run_test(struct session *session, const struct test *test, struct error *error)
+{
+    const struct run_spec *spec = &session->plan.spec;
     const struct workload workload = workload_for(&session->plan.workload, test);
-    const bool full = text_equal(test->group, "corner") || text_equal(test->group, "ceiling");
-    AUTO_JSON json_object *facts = describe(test);
+    const bool full = test->group == GROUP_CORNER || test->group == GROUP_CEILING;
+    AUTO(baseline_test) facts = describe(test);
     const struct point_order order = {
         .workload = &workload,
         .load = 1,
-        .warmup_ns =
-            full || settings_given(settings, SETTING_WARMUP) ? settings->warmup_ns : STEP_WARMUP_NS,
-        .runtime_ns = full || settings_given(settings, SETTING_RUNTIME) ? settings->runtime_ns
-                                                                        : STEP_RUNTIME_NS,
-        .title = js_text(facts, "name"),
-        .facts = facts,
+        .warmup_ns = full || settings_given(spec->settings, SETTING_WARMUP) ? spec->warmup_ns
+                                                                            : STEP_WARMUP_NS,
+        .runtime_ns = full || settings_given(spec->settings, SETTING_RUNTIME) ? spec->runtime_ns
+                                                                              : STEP_RUNTIME_NS,
+        .title = facts.name,
+        .test = &facts,
     };
-    return session_measure(session, "tests", &order, error);
+    AUTO(point) point = {0};
+    return session_measure(session, &order, &point, error);
 }
 
 static bool run_curves(struct session *session, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(corners); i++) {
-        const double peak = js_number(js_at(js_get(session->record, "tests"), i), "ops_per_s");
+        const double peak = session->record->tests.items[i].ops_per_s;
         for (uint32_t step = 1; step <= CURVE_STEPS; step++)
             if (!run_test(session,
-                          &(struct test){"curve", corners[i],
-                                         (uint32_t)session->plan.settings->streams, 10 * step,
-                                         peak},
+                          &(struct test){GROUP_CURVE, corners[i],
+                                         (uint32_t)session->plan.spec.streams, 10 * step, peak},
                           error))
                 return false;
     }
@@ -173,8 +175,7 @@ static bool run_curves(struct session *session, struct error *error)
 static uint32_t least_block_bytes(const struct session *session)
 {
     const struct site *site = &session->plan.sites[0];
-    const bool stated =
-        site->filesystem.direct.alignment_bytes || hardware_sector_bytes(site->mount);
+    const bool stated = site->filesystem.direct.alignment_bytes || mount_sector_bytes(site->mount);
     return MAX(stated ? SECTOR_BYTES : BLOCK_BYTES, session->testbed.direct_alignment_bytes);
 }
 
@@ -188,8 +189,9 @@ static bool run_grid(struct session *session, struct error *error)
                                             writes ? 0 : 100, false};
             for (size_t i = 0; i < COUNT_OF(stream_counts); i++)
                 if (!run_test(session,
-                              &(struct test){
-                                  .group = "grid", .pattern = pattern, .streams = stream_counts[i]},
+                              &(struct test){.group = GROUP_GRID,
+                                             .pattern = pattern,
+                                             .streams = stream_counts[i]},
                               error))
                     return false;
         }
@@ -197,30 +199,26 @@ static bool run_grid(struct session *session, struct error *error)
     return true;
 }
 
-static bool note_what_a_job_needs(json_object *record, struct error *error)
+static bool note_what_a_job_needs(struct record *record, struct error *error)
 {
     struct workload image;
     if (!workload_load(&image, "AI_IMAGE", error))
         return false;
-    json_object *job = js_set(record, "job", js_new_object());
-    js_set_number(job, "read_bytes_per_s", workload_bytes_per_s(&image, false));
-    js_set_number(job, "write_bytes_per_s", workload_bytes_per_s(&image, true));
-    json_object *transfers = js_set(job, "transfers", js_new_array());
+    AUTO(job_demand) job = {
+        workload_bytes_per_s(&image, false), workload_bytes_per_s(&image, true), {0}};
     for (uint32_t c = 0; c < image.component_count; c++) {
         const struct component *component = &image.components[c];
         for (const struct op_spec *op = component->ops; op < component->ops + component->op_count;
              op++) {
-            if (!op_transfers(op->kind))
-                continue;
-            json_object *transfer = js_append(transfers, js_new_object());
-            js_set_count(transfer, "read_percent", op_writes(op->kind) ? 0 : 100);
-            js_set_count(transfer, "block_bytes", op->size_bytes);
-            js_set_number(transfer, "bytes_per_s",
-                          component_ops_per_s(component) * op->size_bytes * op->cards /
-                              component->deck_size);
+            if (op_transfers(op->kind))
+                *APPEND(job.transfers) =
+                    (struct job_transfer){op_writes(op->kind) ? 0 : 100, op->size_bytes,
+                                          component_ops_per_s(component) * op->size_bytes *
+                                              op->cards / component->deck_size};
         }
     }
     workload_free(&image);
+    record_put(record, "job", &job_demand_fields, &job);
     return true;
 }
 
@@ -228,13 +226,13 @@ static bool note_what_a_job_needs(json_object *record, struct error *error)
  */
 static bool run_job_sizes(struct session *session, struct error *error)
 {
-    JS_EACH(transfer, js_get(session->record, "job.transfers")) {
-        const uint16_t read_percent = (uint16_t)js_count(transfer, "read_percent");
-        const struct test test = {.group = "ceiling",
+    for (size_t i = 0; i < session->record->job.transfers.count; i++) {
+        const struct job_transfer transfer = session->record->job.transfers.items[i];
+        const uint16_t read_percent = (uint16_t)transfer.read_percent;
+        const struct test test = {.group = GROUP_CEILING,
                                   .pattern = {read_percent ? "sequential read" : "sequential write",
-                                              (uint32_t)js_count(transfer, "block_bytes"),
-                                              read_percent, false},
-                                  .streams = (uint32_t)session->plan.settings->streams};
+                                              (uint32_t)transfer.block_bytes, read_percent, false},
+                                  .streams = (uint32_t)session->plan.spec.streams};
         if (!run_test(session, &test, error))
             return false;
     }
@@ -243,15 +241,15 @@ static bool run_job_sizes(struct session *session, struct error *error)
 
 bool baseline_run(struct session *session, struct error *error)
 {
-    const struct settings *settings = session->plan.settings;
+    const struct run_spec *spec = &session->plan.spec;
     bool good = note_what_a_job_needs(session->record, error);
     for (size_t i = 0; good && i < COUNT_OF(corners); i++)
         good = run_test(session,
-                        &(struct test){.group = "corner",
+                        &(struct test){.group = GROUP_CORNER,
                                        .pattern = corners[i],
-                                       .streams = (uint32_t)settings->streams},
+                                       .streams = (uint32_t)spec->streams},
                         error);
-    return good && (!settings->curve || run_curves(session, error)) &&
-           (!settings->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
-           (!settings->members || members_measure(session, error));
+    return good && (!spec->settings->curve || run_curves(session, error)) &&
+           (!spec->settings->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
+           (!spec->settings->members || members_measure(session, error));
 }

@@ -5,7 +5,6 @@
 #include "engine/cluster/launch.h"
 #include "engine/io/clock.h"
 #include "engine/sizing/bisect.h"
-#include "reports/record/record.h"
 
 #define LADDER_POINTS 10
 /* Time kept for confirming, in points: one, and half a chance at a second. */
@@ -15,16 +14,19 @@ struct search {
     struct session *session;
     const struct search_limits *limits;
     struct bisect bisect;
+    struct search_facts facts;
     uint64_t started_ns;
     uint32_t populated_load;
     double written_bytes, writing_s;
 };
 
-void search_ladder_words(struct settings *settings, uint32_t load, struct strings *words)
+void search_ladder_words(const struct run_spec *spec, uint32_t load, struct strings *words)
 {
     static const enum setting_id carried[] = {
         SETTING_WORKLOAD, SETTING_WARMUP, SETTING_RUNTIME, SETTING_DATASET_PER_JOB, SETTING_IO,
         SETTING_ENGINE,   SETTING_NUMA,   SETTING_SEED,    SETTING_VERIFY,          SETTING_SUT};
+    const struct settings in_effect = run_spec_as_settings(spec);
+    const struct settings *settings = &in_effect;
     const uint32_t step = MAX(load / LADDER_POINTS, 1);
     AUTO_FREE char *ladder = xasprintf("aiload run --load %u --incr-load %u --num-runs %u", step,
                                        step, MIN(load, LADDER_POINTS));
@@ -44,7 +46,8 @@ void search_ladder_words(struct settings *settings, uint32_t load, struct string
 
 static bool time_is_short(const struct search *search)
 {
-    const struct settings *settings = search->session->plan.settings;
+    const struct run_spec *spec = &search->session->plan.spec;
+    const uint64_t limit_ns = spec->settings->time_limit_ns;
     const double new_bytes = fmax(0, (double)search->bisect.load - search->populated_load) *
                              (double)layout_job_bytes(&search->session->plan.workload);
     const double populating_s =
@@ -52,69 +55,67 @@ static bool time_is_short(const struct search *search)
     const double needed_s =
         populating_s +
         seconds_of(search->limits->probe_warmup_ns + search->limits->probe_runtime_ns) +
-        CONFIRMATIONS_KEPT * seconds_of(settings->warmup_ns + settings->runtime_ns);
-    return settings->time_limit_ns && seconds_of(clock_now_ns() - search->started_ns) + needed_s >
-                                          seconds_of(settings->time_limit_ns);
+        CONFIRMATIONS_KEPT * seconds_of(spec->warmup_ns + spec->runtime_ns);
+    return limit_ns &&
+           seconds_of(clock_now_ns() - search->started_ns) + needed_s > seconds_of(limit_ns);
 }
 
-static json_object *attempt(struct search *search, struct error *error)
+static bool attempt(struct search *search, struct point *point, struct error *error)
 {
     struct session *session = search->session;
-    const struct settings *settings = session->plan.settings;
+    const struct run_spec *spec = &session->plan.spec;
     const bool probing = search->bisect.move == BISECT_PROBE;
     const struct label name =
-        probing ? label_of("probe %zu", js_length(js_get(session->record, "probes")) + 1)
-                : label_of("confirming");
+        probing ? label_of("probe %zu", session->record->probes.count + 1) : label_of("confirming");
     const struct label title =
         label_of("%s, %u %s", name.text, search->bisect.load, session->plan.workload.metric);
     const struct point_order order = {
         .workload = &session->plan.workload,
         .load = search->bisect.load,
-        .warmup_ns = probing ? search->limits->probe_warmup_ns : settings->warmup_ns,
-        .runtime_ns = probing ? search->limits->probe_runtime_ns : settings->runtime_ns,
-        .may_end_early = probing,
+        .warmup_ns = probing ? search->limits->probe_warmup_ns : spec->warmup_ns,
+        .runtime_ns = probing ? search->limits->probe_runtime_ns : spec->runtime_ns,
+        .is_probe = probing,
         .title = title.text,
     };
-    return session_measure(session, probing ? "probes" : "points", &order, error);
+    return session_measure(session, &order, point, error);
 }
 
-static void learn(struct search *search, json_object *point)
+static void learn(struct search *search, const struct point *point)
 {
     search->populated_load = MAX(search->populated_load, search->bisect.load);
-    search->written_bytes += js_number(point, "populating.bytes");
-    search->writing_s +=
-        js_count(point, "populating.bytes") ? js_number(point, "populating.seconds") : 0;
-    bisect_learn(&search->bisect, js_flag(point, "valid"),
-                 js_number(point, "ops_per_s") / js_number(point, "requested_ops_per_s"));
+    search->written_bytes += (double)point->populating.bytes;
+    search->writing_s += point->populating.bytes ? point->populating.seconds : 0;
+    bisect_learn(&search->bisect, point->valid, point->ops_per_s / point->requested_ops_per_s);
     if (search->bisect.move == BISECT_PROBE && search->bisect.passed &&
         all_ranks_any(time_is_short(search))) {
-        js_set_flag(js_get(search->session->record, "search"), "out_of_time", true);
+        search->facts.out_of_time = true;
+        record_put(search->session->record, "search", &search_facts_fields, &search->facts);
         bisect_stop_probing(&search->bisect);
     }
 }
 
-static void conclude(const struct search *search)
+static void conclude(struct search *search)
 {
-    json_object *record = search->session->record;
-    struct settings *settings = search->session->plan.settings;
+    struct record *record = search->session->record;
+    const struct settings *settings = search->session->plan.spec.settings;
     const uint64_t elapsed_ns = clock_now_ns() - search->started_ns;
-    js_set_number(js_get(record, "search"), "seconds", seconds_of(elapsed_ns));
+    search->facts.seconds = seconds_of(elapsed_ns);
     if (settings->time_limit_ns && elapsed_ns > settings->time_limit_ns)
         record_caution(record,
                        "The search took %s, more than its limit of %s, in order to confirm a load.",
                        format_duration(seconds_of(elapsed_ns)).text,
                        format_duration(seconds_of(settings->time_limit_ns)).text);
     AUTO_STRINGS struct strings words = {0};
-    search_ladder_words(settings, search->bisect.load, &words);
+    search_ladder_words(&search->session->plan.spec, search->bisect.load, &words);
     AUTO_FREE char *command = strings_as_command(&words);
     AUTO_STRINGS struct strings hosts = {0};
-    JS_EACH(client, js_get(record, "clients"))
-        strings_add(&hosts, js_text_or(client, "host.name", "localhost"));
+    EACH(client, record->clients)
+        strings_add(&hosts, text_or(client->host.name, "localhost"));
     AUTO_FREE char *launch = launch_command(&hosts);
     AUTO_FREE char *launched = xasprintf("%s%s", launch, strchr(command, ' '));
     if (search->bisect.load)
-        js_set_text(js_get(record, "search"), "ladder_command",
-                    cluster_has_several() ? launched : command);
+        search->facts.ladder_command = cluster_has_several() ? launched : command;
+    record_put(record, "search", &search_facts_fields, &search->facts);
 }
 
 bool search_run(struct session *session, const struct search_limits *limits, struct error *error)
@@ -122,13 +123,14 @@ bool search_run(struct session *session, const struct search_limits *limits, str
     struct search search = {.session = session,
                             .limits = limits,
                             .bisect = bisect_new(limits->cap),
+                            .facts = search_limits_facts(limits),
                             .started_ns = clock_now_ns()};
-    js_set(session->record, "search", search_limits_to_json(limits));
+    record_put(session->record, "search", &search_facts_fields, &search.facts);
     while (search.bisect.move != BISECT_DONE) {
-        json_object *point = attempt(&search, error);
-        if (!point)
+        AUTO(point) point = {0};
+        if (!attempt(&search, &point, error))
             return false;
-        learn(&search, point);
+        learn(&search, &point);
     }
     conclude(&search);
     return true;

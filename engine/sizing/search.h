@@ -8,4 +8,4 @@
 bool search_run(struct session *session, const struct search_limits *limits, struct error *error);
 
 /* The words of the `aiload run` that rehearses ten points up to `load`. */
-void search_ladder_words(struct settings *settings, uint32_t load, struct strings *words);
+void search_ladder_words(const struct run_spec *spec, uint32_t load, struct strings *words);

@@ -25,27 +25,25 @@ static bool may_choose(const struct settings *settings, enum setting_id id)
     return settings->origins[id] < FROM_QUICK;
 }
 
-static bool fit_windows(struct search_limits *limits, struct settings *settings,
-                        struct error *error)
+static bool fit_windows(struct search_limits *limits, struct run_spec *spec, struct error *error)
 {
+    const struct settings *settings = spec->settings;
     const double limit_s = seconds_of(settings->time_limit_ns);
     if (limit_s > 0 && may_choose(settings, SETTING_WARMUP))
-        settings->warmup_ns = MIN(settings->warmup_ns,
-                                  whole_seconds_ns(limit_s * CONFIRMATION_SHARE / 4, 1, INFINITY));
+        spec->warmup_ns =
+            MIN(spec->warmup_ns, whole_seconds_ns(limit_s * CONFIRMATION_SHARE / 4, 1, INFINITY));
     if (limit_s > 0 && may_choose(settings, SETTING_RUNTIME))
-        settings->runtime_ns =
-            MIN(settings->runtime_ns,
-                whole_seconds_ns(limit_s * CONFIRMATION_SHARE * 3 / 4, 2, INFINITY));
-    const double probe_s = limit_s > 0
-                               ? limit_s * PROBE_SHARE
-                               : seconds_of(settings->warmup_ns + settings->runtime_ns) / 15;
+        spec->runtime_ns = MIN(spec->runtime_ns,
+                               whole_seconds_ns(limit_s * CONFIRMATION_SHARE * 3 / 4, 2, INFINITY));
+    const double probe_s =
+        limit_s > 0 ? limit_s * PROBE_SHARE : seconds_of(spec->warmup_ns + spec->runtime_ns) / 15;
     limits->probe_warmup_ns =
-        MIN(settings->warmup_ns, whole_seconds_ns(probe_s / 4, limit_s > 0 ? 0 : 1, 10));
+        MIN(spec->warmup_ns, whole_seconds_ns(probe_s / 4, limit_s > 0 ? 0 : 1, 10));
     limits->probe_runtime_ns =
-        MIN(settings->runtime_ns, whole_seconds_ns(probe_s - seconds_of(limits->probe_warmup_ns),
-                                                   limit_s > 0 ? 1 : 4, 30));
+        MIN(spec->runtime_ns, whole_seconds_ns(probe_s - seconds_of(limits->probe_warmup_ns),
+                                               limit_s > 0 ? 1 : 4, 30));
     const double least_s = seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
-                                      settings->warmup_ns + settings->runtime_ns);
+                                      spec->warmup_ns + spec->runtime_ns);
     return limit_s == 0 || least_s < limit_s ||
            refuse(error,
                   "--time-limit is %s, but one probe and the confirming point take %s; raise it, "
@@ -71,7 +69,7 @@ static double set_reserve_aside(struct plan *plan)
 
 static bool fit_dataset(struct plan *plan, double room_bytes, struct error *error)
 {
-    struct settings *settings = plan->settings;
+    const struct settings *settings = plan->spec.settings;
     struct workload *workload = &plan->workload;
     if ((settings->time_limit_ns || settings->max_space_bytes) &&
         !settings_given(settings, SETTING_DATASET_PER_JOB)) {
@@ -88,59 +86,58 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
         bytes = all_ranks_least(bytes);
         /* A power of two, so that the next search is likely to find its set already there. */
         if (bytes < (double)workload->full_bytes)
-            settings->dataset_per_job_bytes =
+            plan->spec.dataset_per_job_bytes =
                 MAX((uint64_t)exp2(floor(log2(fmax(bytes, 1)))), layout_least_bytes(workload));
-        if (settings->dataset_per_job_bytes &&
-            !layout_shrink(workload, settings->dataset_per_job_bytes, error))
+        if (plan->spec.dataset_per_job_bytes &&
+            !layout_shrink(workload, plan->spec.dataset_per_job_bytes, error))
             return false;
     }
     if (layout_job_bytes(workload) < workload->full_bytes && !settings_given(settings, SETTING_IO))
-        settings->io = IO_DIRECT;
+        plan->spec.io = IO_DIRECT;
     return true;
 }
 
-enum obstacle { OBSTACLE_MAX_LOAD, OBSTACLE_GENERATOR, OBSTACLE_CAPACITY, OBSTACLE_NONE };
-static const char *const obstacle_names[] = {"max-load", "generator", "capacity"};
-
-static enum obstacle obstacle_at(const struct plan *plan, uint32_t load)
+static enum limit obstacle_at(const struct plan *plan, uint32_t load)
 {
-    const struct settings *settings = plan->settings;
+    const struct settings *settings = plan->spec.settings;
     struct error ignored;
     if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
-        return OBSTACLE_MAX_LOAD;
+        return LIMIT_MAX_LOAD;
     if (settings->max_space_bytes &&
         load > settings->max_space_bytes / layout_job_bytes(&plan->workload))
-        return OBSTACLE_CAPACITY;
-    AUTO_JSON json_object *needs = preflight_own_needs(plan, load, &ignored);
-    JS_EACH(need, needs)
-        if (!js_flag(need, "fits"))
-            return js_text_is(need, "resource", "space") || js_text_is(need, "resource", "inodes")
-                       ? OBSTACLE_CAPACITY
-                       : OBSTACLE_GENERATOR;
-    return needs ? OBSTACLE_NONE : OBSTACLE_GENERATOR;
+        return LIMIT_CAPACITY;
+    AUTO(needs) needs = {0};
+    if (!preflight_own_needs(plan, load, &needs, &ignored))
+        return LIMIT_GENERATOR;
+    EACH(need, needs)
+        if (!need->fits)
+            return need->resource == NEED_SPACE || need->resource == NEED_INODES ? LIMIT_CAPACITY
+                                                                                 : LIMIT_GENERATOR;
+    return LIMIT_NONE;
 }
 
 static void find_cap(struct search_limits *limits, const struct plan *plan)
 {
     uint32_t too_high = 2;
-    for (limits->cap = 1; obstacle_at(plan, too_high) == OBSTACLE_NONE; too_high *= 2)
+    for (limits->cap = 1; obstacle_at(plan, too_high) == LIMIT_NONE; too_high *= 2)
         limits->cap = too_high;
     while (limits->cap + 1 < too_high) {
         const uint32_t middle = (limits->cap + too_high) / 2;
-        *(obstacle_at(plan, middle) != OBSTACLE_NONE ? &too_high : &limits->cap) = middle;
+        *(obstacle_at(plan, middle) != LIMIT_NONE ? &too_high : &limits->cap) = middle;
     }
     /* The client with the least room decides. */
     limits->cap = (uint32_t)all_ranks_least(limits->cap);
-    const enum obstacle obstacle = obstacle_at(plan, limits->cap + 1);
-    limits->capped_by = obstacle_names[(int)all_ranks_least(MIN(obstacle, OBSTACLE_CAPACITY))];
+    const enum limit obstacle = obstacle_at(plan, limits->cap + 1);
+    limits->capped_by = (enum limit)all_ranks_least(obstacle ? obstacle : LIMIT_CAPACITY);
 }
 
 bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct error *error)
 {
-    struct settings *settings = plan->settings;
+    const struct settings *settings = plan->spec.settings;
     plan->workload.limits.max_latency_ms = settings->max_latency_ms;
     plan->workload.limits.max_p99_ms = settings->max_p99_ms;
-    if (!fit_windows(limits, settings, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
+    if (!fit_windows(limits, &plan->spec, error) ||
+        !fit_dataset(plan, set_reserve_aside(plan), error))
         return false;
     const uint64_t job_bytes = layout_job_bytes(&plan->workload);
     if (settings->max_space_bytes && settings->max_space_bytes < job_bytes)
@@ -150,18 +147,15 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct e
     find_cap(limits, plan);
     limits->most_seconds = (2 * floor(log2(limits->cap)) + 3) *
                                seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
-                           seconds_of(settings->warmup_ns + settings->runtime_ns);
+                           seconds_of(plan->spec.warmup_ns + plan->spec.runtime_ns);
     if (settings->time_limit_ns)
         limits->most_seconds = fmin(limits->most_seconds, seconds_of(settings->time_limit_ns));
     return true;
 }
 
-json_object *search_limits_to_json(const struct search_limits *limits)
+struct search_facts search_limits_facts(const struct search_limits *limits)
 {
-    json_object *object = js_new_object();
-    js_set_number(object, "probe_warmup_s", seconds_of(limits->probe_warmup_ns));
-    js_set_number(object, "probe_runtime_s", seconds_of(limits->probe_runtime_ns));
-    js_set_count(object, "cap", limits->cap);
-    js_set_text(object, "capped_by", limits->capped_by);
-    return object;
+    return (struct search_facts){seconds_of(limits->probe_warmup_ns),
+                                 seconds_of(limits->probe_runtime_ns), limits->cap,
+                                 limits->capped_by, .seconds = NAN};
 }

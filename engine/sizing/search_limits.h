@@ -6,10 +6,11 @@
 struct search_limits {
     uint64_t probe_warmup_ns, probe_runtime_ns;
     uint32_t cap;
-    const char *capped_by; /* "max-load", "capacity" or "generator" */
-    double most_seconds;   /* of warm-up and measuring, if one confirmation is enough */
+    enum limit capped_by; /* --max-load, capacity or the generator */
+    double most_seconds;  /* of warm-up and measuring, if one confirmation is enough */
 };
 
 /* May shrink the plan's data set, and set its windows and I/O mode, where the user gave none. */
 bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct error *error);
-json_object *search_limits_to_json(const struct search_limits *limits);
+/* As they stand before the first probe. */
+struct search_facts search_limits_facts(const struct search_limits *limits);

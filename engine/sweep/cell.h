@@ -6,16 +6,14 @@
 
 struct cell {
     const struct settings *sweep;
-    json_object *workload; /* as the sweep stored it */
-    const char *folder;
-    const char *label;
-    const char *results_dir;
-    const char *suffix;
+    const char *workload_source; /* these two as the sweep stored them */
+    bool built_in;
+    char *folder, *label, *results_dir, *suffix;
 };
 
 /* Checks the settings, and gives the bytes that the ladder's top needs. With `on_folder`, also
  * that it fits there. Writes nothing. */
-bool cell_check(const struct cell *cell, bool on_folder, double *needed_bytes, struct error *error);
+bool cell_check(struct cell *cell, bool on_folder, double *needed_bytes, struct error *error);
 /* `caution` goes into the result's warnings, and may be NULL. */
-bool cell_run(const struct cell *cell, const char *caution, const struct observer *observer,
+bool cell_run(struct cell *cell, const char *caution, const struct observer *observer,
               struct error *error);

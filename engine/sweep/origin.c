@@ -1,28 +1,29 @@
 #include "engine/sweep/origin.h"
 
+#include "config/base/json.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
-#include "engine/provision/vet.h"
-#include "reports/record/record.h"
+#include "reports/record/load.h"
 #include "workloads/loader.h"
 
 /* The result of any attempt at a cell, with that label unless it is NULL. A sweep that was stored
  * without its origin has only these to go by. */
-static json_object *earlier_result(const struct sweep *sweep, const char *label)
+static struct record *earlier_result(const struct sweep *sweep, const char *label)
 {
     AUTO_STRINGS struct strings names = {0};
-    AUTO_JSON json_object *wanted = js_new_text(label);
+
     if (sweep->store.folder)
         folder_list_at(AT_FDCWD, sweep->store.folder, &names);
     for (size_t i = 0; i < names.count; i++) {
         struct error ignored;
         AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, names.items[i]);
-        AUTO_JSON json_object *record =
-            text_starts_with(names.items[i], "cell-") ? record_load(path, &ignored) : NULL;
-        if (record && (!label || json_object_equal(js_get(record, "label"), wanted)))
-            return json_object_get(record);
+        struct record *record =
+            text_starts_with(names.items[i], "cell-") ? record_load(path, NULL, &ignored) : NULL;
+        if (record && (!label || text_stored_as(label, record->label)))
+            return record;
+        record_release(&record);
     }
     return NULL;
 }
@@ -36,19 +37,15 @@ static void keep_workload(json_object *state, const char *source, bool built_in)
 
 bool origin_take_up(struct sweep *sweep, struct error *error)
 {
-    struct settings *settings = sweep->settings;
+    const struct settings *settings = sweep->settings;
     json_object *stored = js_get(sweep->state, "settings");
-    AUTO_JSON json_object *earlier =
+    AUTO_RECORD struct record *earlier =
         js_get(sweep->state, "workload") ? NULL : earlier_result(sweep, NULL);
     if (earlier)
-        keep_workload(sweep->state, js_text(earlier, "workload.source"),
-                      js_flag(earlier, "workload.built_in"));
-    if (settings_given(settings, SETTING_WORKLOAD) && js_get(sweep->state, "workload")) {
-        if (!workload_check_stored(settings->workload, js_get(sweep->state, "workload"), error))
-            return false;
-        settings->origins[SETTING_WORKLOAD] =
-            FROM_DEFAULT; /* however it was spelt, it is the same */
-    }
+        keep_workload(sweep->state, earlier->workload.source, earlier->workload.built_in);
+    if (settings_given(settings, SETTING_WORKLOAD) && js_get(sweep->state, "workload") &&
+        !workload_check_stored(settings->workload, js_text(sweep->state, "workload.source"), error))
+        return false;
     if (settings->devices.count && settings->devices.count == js_length(js_get(stored, "devices")))
         js_set(stored, "devices", js_new_strings(&settings->devices));
     return true;
@@ -66,32 +63,39 @@ static bool establish_workload(const struct sweep *sweep, struct error *error)
     return true;
 }
 
+/* Appends the folder's mount to `seen`. `label` names the variant whose earlier result may stand in
+ * for a mount that was not stored. */
 static bool check_folder(const struct sweep *sweep, size_t index, const char *folder,
-                         struct error *error)
+                         const char *label, struct mounts *seen, struct error *error)
 {
-    AUTO_JSON json_object *now = mountinfo_describe("", folder);
-    return mount_check_same(js_at(js_get(sweep->state, "mounts"), index), now, error);
+    AUTO(mounts) stored = {0};
+    fields_load(&mounts_fields, js_get(sweep->state, "mounts"), &stored);
+    AUTO_RECORD struct record *earlier =
+        label && index >= stored.count ? earlier_result(sweep, label) : NULL;
+    const struct mount *was = index < stored.count ? &stored.items[index]
+                              : earlier            ? earlier->host.mounts.items
+                                                   : NULL;
+    struct mount *now = APPEND(*seen);
+    *now = mountinfo_describe("", folder);
+    return mount_check_same(was, now, error);
 }
 
 bool origin_check_folder(const struct sweep *sweep, const struct variant *variant,
                          struct error *error)
 {
-    return check_folder(sweep, (size_t)(variant - sweep->matrix.variants), variant->folder, error);
+    AUTO(mounts) seen = {0};
+    return check_folder(sweep, (size_t)(variant - sweep->matrix.variants), variant->folder, NULL,
+                        &seen, error);
 }
 
 static bool establish_folders(const struct sweep *sweep, struct error *error)
 {
-    AUTO_JSON json_object *mounts = js_new_array();
-    for (size_t i = 0; i < sweep->matrix.count; i++) {
-        const struct variant *variant = &sweep->matrix.variants[i];
-        json_object *stored = js_at(js_get(sweep->state, "mounts"), i);
-        AUTO_JSON json_object *earlier = stored ? NULL : earlier_result(sweep, variant->label);
-        json_object *now = js_append(mounts, mountinfo_describe("", variant->folder));
-        if (!mount_check_same(stored ? stored : js_at(js_get(earlier, "host.mounts"), 0), now,
-                              error))
+    AUTO(mounts) seen = {0};
+    for (size_t i = 0; i < sweep->matrix.count; i++)
+        if (!check_folder(sweep, i, sweep->matrix.variants[i].folder,
+                          sweep->matrix.variants[i].label, &seen, error))
             return false;
-    }
-    js_set(sweep->state, "mounts", json_object_get(mounts));
+    js_set(sweep->state, "mounts", fields_store(&mounts_fields, &seen));
     return true;
 }
 
@@ -101,29 +105,30 @@ static bool establish_image_folder(const struct sweep *sweep, struct error *erro
     AUTO_FREE char *folder = realpath(sweep->settings->image_dir, NULL);
     if (!folder) /* image_check says so */
         return true;
-    if (!check_folder(sweep, 0, folder, error))
+    AUTO(mounts) seen = {0};
+    if (!check_folder(sweep, 0, folder, NULL, &seen, error))
         return fail_at(error, "--image-dir");
-    js_append(js_set(sweep->state, "mounts", js_new_array()), mountinfo_describe("", folder));
+    js_set(sweep->state, "mounts", fields_store(&mounts_fields, &seen));
     return true;
 }
 
 /* Whether the drives beneath the devices could be those that an earlier cell ran on. */
-static bool fit_earlier_cell(const struct sweep *sweep, json_object *stacks)
+static bool fit_earlier_cell(const struct sweep *sweep, struct devices stacks)
 {
-    AUTO_JSON json_object *earlier = earlier_result(sweep, NULL);
-    json_object *stored = js_get(js_at(js_get(earlier, "host.mounts"), 0), "devices");
-    return !stored || mount_drives_are_alike(stored, stacks);
+    AUTO_RECORD struct record *earlier = earlier_result(sweep, NULL);
+    return !earlier || !earlier->host.mounts.count ||
+           mount_drives_are_alike(earlier->host.mounts.items[0].devices, stacks);
 }
 
 /* A dry run destroys nothing, so it only passes the request on. */
-static bool ask_for_devices(const struct sweep *sweep, struct error *error)
+static bool ask_for_devices(struct sweep *sweep, struct error *error)
 {
     AUTO_FREE char *names = strings_join(&sweep->settings->devices, " ");
     refuse(error,
            "the sweep began on %s, but cannot tell whether that still means the same "
            "drives; make sure, and name the devices again after --resume %s",
            names, sweep->settings->resume);
-    strings_addf(&sweep->settings->notices, "warning: %s", error->message);
+    strings_addf(&sweep->notices, "warning: %s", error->message);
     return !sweep->settings->execute;
 }
 
@@ -141,7 +146,7 @@ static bool establish_devices(struct sweep *sweep, bool named, struct error *err
     const struct strings *paths = &sweep->settings->devices;
     AUTO_STRINGS struct strings stored = {0};
     AUTO_STRINGS struct strings lasting = {0};
-    AUTO_JSON json_object *stacks = js_new_array();
+    AUTO(devices) stacks = {0};
     const char *stranger = NULL;
     js_strings(js_get(sweep->state, "devices.fingerprints"), &stored);
     for (size_t i = 0; i < paths->count; i++) {
@@ -154,7 +159,8 @@ static bool establish_devices(struct sweep *sweep, bool named, struct error *err
         if (identity.lasting)
             strings_add(&lasting, identity.fingerprint.text);
         strings_add(&sweep->chosen, identity.fingerprint.text);
-        js_append(stacks, blockstack_describe("", name));
+        AUTO(device) stack = blockstack_describe("", name);
+        fields_copy(&device_fields, APPEND(stacks), &stack); /* as a result would have it */
     }
     JS_EACH(fingerprint, js_get(sweep->state, "devices.lasting"))
         if (stranger && !strings_contain(&sweep->chosen, js_text(fingerprint, "")))

@@ -2,7 +2,7 @@
  * in the first sitting and after --resume. They are kept in the sweep's state. */
 #pragma once
 
-#include "engine/sweep/sweep.h"
+#include "engine/sweep/state.h"
 
 /* Before the stored settings are taken up: lets the user name the devices again, even by other
  * names, and checks a workload that is named again. */

@@ -1,14 +1,13 @@
 #include "engine/sweep/ranking.h"
 
-#include "engine/run/ladder.h"
+#include "config/base/json.h"
 #include "reports/compare/compare.h"
 #include "reports/compare/report.h"
-#include "reports/record/record.h"
+#include "reports/record/load.h"
 
 /* In the order of the variants, so that the first is the reference. */
-static json_object *load_results(const struct sweep *sweep, struct error *error)
+static bool load_results(const struct sweep *sweep, struct records *records, struct error *error)
 {
-    AUTO_JSON json_object *records = js_new_array();
     for (size_t v = 0; v < sweep->matrix.count; v++) {
         JS_EACH(cell, js_get(sweep->state, "cells")) {
             if (matrix_variant_of(&sweep->matrix, cell_index) != &sweep->matrix.variants[v] ||
@@ -16,18 +15,15 @@ static json_object *load_results(const struct sweep *sweep, struct error *error)
                 continue;
             AUTO_FREE char *path =
                 xasprintf("%s/%s", sweep->store.folder, js_text_or(cell, "result", ""));
-            json_object *record = js_append(records, record_load(path, error));
+            struct record *record = record_load(path, NULL, error);
             if (!record)
-                return NULL;
+                return false;
+            *APPEND(*records) = record;
             js_set_text(cell, "options_in_effect",
-                        js_text(js_at(js_get(record, "host.mounts"), 0), "options"));
+                        record->host.mounts.count ? record->host.mounts.items[0].options : NULL);
         }
     }
-    if (js_length(records) == 0) {
-        fail(error, "every cell failed, so there is nothing to compare");
-        return NULL;
-    }
-    return json_object_get(records);
+    return records->count || fail(error, "every cell failed, so there is nothing to compare");
 }
 
 static bool came_out_the_same(json_object *comparison, size_t a, size_t b)
@@ -74,14 +70,16 @@ json_object *sweep_rank(const struct sweep *sweep, struct error *error)
                  {"comparison.txt", FORMAT_TEXT},
                  {"comparison.html", FORMAT_HTML},
                  {"comparison.csv", FORMAT_CSV}};
-    AUTO_JSON json_object *records = load_results(sweep, error);
+    AUTO(records) records = {0};
     AUTO_JSON json_object *comparison =
-        records ? compare_records(records, sweep->settings->metric, error) : NULL;
+        load_results(sweep, &records, error)
+            ? compare_records(records, sweep->settings->metric, error)
+            : NULL;
     if (!comparison)
         return NULL;
     bool all_valid = true;
-    JS_EACH(record, records)
-        all_valid = all_valid && ladder_all_valid(record);
+    EACH(record, records)
+        all_valid = all_valid && record_all_valid(*record);
     add_warnings(sweep, comparison);
     js_set_flag(comparison, "all_valid", all_valid);
     js_set(comparison, "cells", js_copy(js_get(sweep->state, "cells")));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/sweep/sweep.h"
+#include "engine/sweep/state.h"
 
 /* Compares the cells that are done, and writes comparison.* in the sweep's folder.
  * The comparison also gets "cells", "all_done" and "all_valid". */

@@ -3,30 +3,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "config/limits.h"
+#include "config/base/json.h"
 #include "config/stored_settings.h"
 #include "engine/host/receipt.h"
 #include "engine/provision/provision.h"
 #include "engine/provision/teardown.h"
-#include "engine/provision/vet.h"
 #include "engine/sweep/cell.h"
 #include "engine/sweep/origin.h"
 
 static bool take_up(struct sweep *sweep, struct error *error)
 {
-    struct settings *settings = sweep->settings;
-    AUTO_FREE char *path = xasprintf("%s/" SWEEP_FILE, settings->resume);
-    if (!store_check_begun(settings->resume, error))
+    struct settings *settings = &sweep->resumed;
+    if (!sweep_state_load(sweep, error) || !origin_take_up(sweep, error) ||
+        !settings_resume(settings, sweep->settings, js_get(sweep->state, "settings"),
+                         js_get(sweep->state, "workload") != NULL, error))
         return false;
-    sweep->state = js_read(path, MAX_RESULT_BYTES, error);
-    if (!sweep->state)
-        return false;
-    if (js_count(sweep->state, "format") != SWEEP_FORMAT ||
-        !js_text_is(sweep->state, "kind", "sweep"))
-        return refuse(error, "%s is not a sweep that this aiload reads", path);
-    if (!store_reopen(&sweep->store, settings->resume, error) || !origin_take_up(sweep, error) ||
-        !settings_resume(settings, js_get(sweep->state, "settings"), error))
-        return false;
+    sweep->settings = settings;
     const char *escaped = js_text(sweep->state, "sut_file_exact_bytes");
     AUTO_FREE char *sut_file =
         escaped ? text_unescape(escaped) : xstrdup(js_text_or(sweep->state, "sut_file", ""));
@@ -34,29 +26,6 @@ static bool take_up(struct sweep *sweep, struct error *error)
         settings_assign(settings, SETTING_SUT, sut_file, FROM_OPTION, error);
     return settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
            refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike");
-}
-
-static json_object *new_state(const struct sweep *sweep)
-{
-    json_object *state = js_new_object();
-    js_set_count(state, "format", SWEEP_FORMAT);
-    js_set_text(state, "kind", "sweep");
-    js_set_text(state, "status", "planned");
-    js_set(state, "settings", settings_to_json(sweep->settings));
-    AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
-    js_set_text(state, "sut_file", sut_file);
-    AUTO_FREE char *escaped =
-        sut_file && !text_stored_as(sut_file, sut_file) ? text_escape(sut_file) : NULL;
-    if (escaped)
-        js_set_text(state, "sut_file_exact_bytes", escaped);
-    json_object *cells = js_set(state, "cells", js_new_array());
-    for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
-        json_object *cell = js_append(cells, js_new_object());
-        js_set_text(cell, "label", matrix_variant_of(&sweep->matrix, i)->label);
-        js_set_count(cell, "repeat", i / sweep->matrix.count + 1);
-        js_set_text(cell, "status", "pending");
-    }
-    return state;
 }
 
 static struct recipe recipe_for(const struct sweep *sweep, const struct variant *variant,
@@ -67,15 +36,16 @@ static struct recipe recipe_for(const struct sweep *sweep, const struct variant 
     recipe.chosen = sweep->chosen.count ? &sweep->chosen : NULL;
     recipe.mount_point = mount_point;
     recipe.volume = sweep->settings->volume;
-    recipe.wipe = sweep->settings->wipe;
+    recipe.wipe = sweep->may_wipe;
     recipe.keeps_allocation = sweep->settings->image_bytes > 0;
     return recipe;
 }
 
-static struct cell cell_on(const struct sweep *sweep, const char *folder)
+static struct cell cell_on(const struct sweep *sweep, char *folder)
 {
     return (struct cell){.sweep = sweep->settings,
-                         .workload = js_get(sweep->state, "workload"),
+                         .workload_source = js_text(sweep->state, "workload.source"),
+                         .built_in = js_flag(sweep->state, "workload.built_in"),
                          .folder = folder,
                          .label = "",
                          .results_dir = sweep->settings->results_dir};
@@ -87,7 +57,7 @@ static bool check_folders(struct sweep *sweep, struct error *error)
     json_object *mounts = js_get(sweep->state, "mounts");
     dev_t devices[MOST_VARIANTS];
     for (size_t i = 0; i < sweep->matrix.count; i++) {
-        const struct cell cell = cell_on(sweep, variants[i].folder);
+        struct cell cell = cell_on(sweep, variants[i].folder);
         double needed_bytes = 0;
         struct stat status = {0};
         if (!cell_check(&cell, true, &needed_bytes, error))
@@ -106,17 +76,7 @@ static bool check_folders(struct sweep *sweep, struct error *error)
     return true;
 }
 
-static json_object *stand_in_for_image(const struct settings *settings, struct error *error)
-{
-    if (!image_check(settings->image_dir, settings->image_bytes, error))
-        return NULL;
-    json_object *devices = js_new_array();
-    js_set_text(js_append(devices, js_new_object()), "path", "LOOP");
-    js_set_count(js_at(devices, 0), "size_bytes", settings->image_bytes);
-    return devices;
-}
-
-static bool check_recipes(struct sweep *sweep, json_object *devices, struct error *error)
+static bool check_recipes(struct sweep *sweep, struct vetted devices, struct error *error)
 {
     json_object *commands = js_set(sweep->state, "commands", js_new_object());
     bool good = true;
@@ -125,7 +85,9 @@ static bool check_recipes(struct sweep *sweep, json_object *devices, struct erro
         struct build build;
         recipe_plan(&recipe, devices, &build);
         AUTO_FREE char *label = text_printable(sweep->matrix.variants[i].label);
-        js_set(commands, label, script_lines(&build.script));
+        AUTO_STRINGS struct strings lines = {0};
+        script_lines(&build.script, &lines);
+        js_set(commands, label, js_new_strings(&lines));
         good = script_check_programs(&build.script, error);
         script_free(&build.script);
     }
@@ -136,20 +98,23 @@ static bool check_devices(struct sweep *sweep, struct error *error)
 {
     const struct settings *settings = sweep->settings;
     double needed_bytes = 0;
-    const struct cell cell = cell_on(sweep, "/");
+    struct cell cell = cell_on(sweep, "/");
     if (!cell_check(&cell, false, &needed_bytes, error))
         return false;
-    AUTO_JSON json_object *devices = settings->image_bytes
-                                         ? stand_in_for_image(settings, error)
-                                         : devices_vet(&settings->devices, settings->wipe, error);
-    if (!devices)
+    AUTO(vetted) devices = {0};
+    if (settings->image_bytes) /* it stands in for the loop device, which is made later */
+        *APPEND(devices) =
+            (struct vetted_device){xstrdup("LOOP"), .size_bytes = settings->image_bytes};
+    if (!(settings->image_bytes ? image_check(settings->image_dir, settings->image_bytes, error)
+                                : devices_vet(&settings->devices, settings->wipe, &devices, error)))
         return false;
     double total_bytes = 0;
-    JS_EACH(device, devices)
-        total_bytes += js_number(device, "size_bytes");
-    AUTO_JSON json_object *warnings = provision_warnings(devices);
-    JS_EACH(warning, warnings)
-        strings_addf(&sweep->settings->notices, "warning: %s", js_text(warning, ""));
+    EACH(device, devices)
+        total_bytes += (double)device->size_bytes;
+    AUTO_STRINGS struct strings warnings = {0};
+    provision_warnings(devices, &warnings);
+    EACH(warning, warnings)
+        strings_addf(&sweep->notices, "warning: %s", *warning);
     if (needed_bytes > 0.95 * total_bytes)
         return refuse(error,
                       "the ladder needs %s of files, too much for %s of %s; use --dataset-per-job "
@@ -173,28 +138,23 @@ static bool clear_leftover(const struct sweep *sweep, struct error *error)
         receipt_remove(mount_point);
         return true;
     }
-    AUTO_JSON json_object *outcome = teardown(mount_point, true, sweep->observer, error);
-    return outcome != NULL;
+    AUTO_STRINGS struct strings commands = {0};
+    return teardown(mount_point, true, sweep->observer, &commands, error);
 }
 
-size_t sweep_cells_left(const struct sweep *sweep)
+bool sweep_plan(struct sweep *sweep, const struct settings *settings,
+                const struct observer *observer, struct error *error)
 {
-    size_t left = 0;
-    JS_EACH(cell, js_get(sweep->state, "cells"))
-        left += !js_text_is(cell, "status", "done");
-    return left;
-}
-
-bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct observer *observer,
-                struct error *error)
-{
-    *sweep = (struct sweep){.settings = settings, .observer = observer, .image.fd = -1};
+    *sweep = (struct sweep){
+        .settings = settings, .observer = observer, .may_wipe = settings->wipe, .image.fd = -1};
+    strings_extend(&sweep->notices, &settings->notices);
     if (!(settings->resume ? take_up(sweep, error)
                            : store_check(settings->results_dir, settings->suffix, error)) ||
-        !matrix_make(&sweep->matrix, settings, error))
+        !matrix_make(&sweep->matrix, sweep->settings, error))
         return false;
+    settings = sweep->settings;
     if (!sweep->state)
-        sweep->state = new_state(sweep);
+        sweep_state_start(sweep);
     if (js_length(js_get(sweep->state, "cells")) != matrix_cells(&sweep->matrix))
         return refuse(error, "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
                       settings->resume);
@@ -212,7 +172,7 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
         return check_folders(sweep, error);
     AUTO_FREE char *mount_point = settings->resume ? mount_point_of(sweep) : NULL;
     if (mount_point && !settings->execute && is_mount_point(mount_point)) {
-        strings_addf(&settings->notices,
+        strings_addf(&sweep->notices,
                      "%s is left from a cell that was killed; --execute first tears it down, and "
                      "only then can check the devices",
                      mount_point);
@@ -220,13 +180,6 @@ bool sweep_plan(struct sweep *sweep, struct settings *settings, const struct obs
     }
     return (!mount_point || !settings->execute || clear_leftover(sweep, error)) &&
            check_devices(sweep, error);
-}
-
-static bool save(const struct sweep *sweep, const char *status, struct error *error)
-{
-    js_set_text(sweep->state, "status", status);
-    AUTO_FREE char *text = js_format(sweep->state);
-    return file_replace(sweep->store.folder, SWEEP_FILE, text, error);
 }
 
 /* A cell that was cut short keeps its folder, and the new attempt gets another. */
@@ -250,10 +203,11 @@ static bool run_on_devices(struct sweep *sweep, const struct variant *variant, s
     const bool on_image = sweep->image.fd >= 0;
     const struct recipe recipe =
         recipe_for(sweep, variant, on_image ? &loop : &sweep->settings->devices, mount_point);
-    AUTO_JSON json_object *receipt = provision(&recipe, true, sweep->observer, outcome);
+    AUTO(provision_outcome) built = {0};
+    const bool is_built = provision(&recipe, true, sweep->observer, &built, outcome);
     /* What turns up on the devices from now on is not what the user agreed to destroy. */
-    sweep->settings->wipe = on_image;
-    if (!receipt)
+    sweep->may_wipe = on_image;
+    if (!is_built)
         return true;
     cell.folder = mount_point;
     if (cell_run(&cell,
@@ -270,7 +224,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
 {
     const struct variant *variant = matrix_variant_of(&sweep->matrix, index);
     json_object *entry = js_at(js_get(sweep->state, "cells"), index);
-    const struct label suffix = free_suffix(sweep, index);
+    struct label suffix = free_suffix(sweep, index);
     struct cell cell = cell_on(sweep, variant->folder);
     cell.label = variant->label;
     cell.results_dir = sweep->store.folder;
@@ -291,7 +245,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     js_set_text(entry, "error", done ? NULL : outcome.message);
     if (!done)
         sweep->observer->notice(outcome.message);
-    return can_go_on && save(sweep, "running", error);
+    return can_go_on && sweep_state_save(sweep, "running", error);
 }
 
 bool sweep_execute(struct sweep *sweep, struct error *error)
@@ -303,15 +257,15 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
     if (!settings->resume &&
         !store_create(&sweep->store, settings->results_dir, settings->suffix, error))
         return false;
-    bool good = save(sweep, "running", error);
+    bool good = sweep_state_save(sweep, "running", error);
     JS_EACH(cell, js_get(sweep->state, "cells"))
         if (good && !js_text_is(cell, "status", "done"))
             good = sweep->observer->should_stop() ? fail_interrupted(error)
                                                   : run_cell(sweep, cell_index, error);
     if (good)
-        return save(sweep, "complete", error);
+        return sweep_state_save(sweep, "complete", error);
     struct error later;
-    save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", &later);
+    sweep_state_save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", &later);
     return false;
 }
 
@@ -320,6 +274,8 @@ void sweep_free(struct sweep *sweep)
     close_indirect(&sweep->image.fd);
     matrix_free(&sweep->matrix);
     strings_free(&sweep->chosen);
+    strings_free(&sweep->notices);
+    settings_free(&sweep->resumed);
     store_close(&sweep->store);
     json_object_put(sweep->state);
 }

@@ -1,82 +1,84 @@
 #include "reports/compare/compare.h"
 
+#include "config/base/json.h"
 #include "reports/compare/differences.h"
-#include "reports/measure/score.h"
-#include "reports/measure/statistics.h"
-#include "reports/record/record.h"
 
 #define CONFIDENCE 0.95
-#define CPU_PATH "cpu"
 
 enum direction { LOWER_IS_BETTER, HIGHER_IS_BETTER, NEITHER_IS_BETTER };
 
-/* One number from a run: at `path` of the record, of its point at `load`, or over `loads`. */
+/* Figures beside those of enum compare_metric. */
+enum { CACHE_SHARE = METRIC_SCORE + 1, OVERALL_RESPONSE };
+
+/* One number from a run: of its score, of its point at `load`, or over `loads`. */
 struct figure {
-    const char *path;
+    unsigned what;
     enum direction direction;
     uint64_t load;
-    json_object *loads;
+    const char *op; /* a kind; NULL for all */
+    const struct counts *loads;
 };
 
-static const struct {
-    const char *path;
-    const char *description;
-} metrics[] = {
-    [METRIC_RESPONSE_TIME] = {"latency_ms.mean", "Response time (ms)"},
-    [METRIC_P99] = {"latency_ms.p99", "p99 (ms)"},
-    [METRIC_P999] = {"latency_ms.p999", "p99.9 (ms)"},
-    [METRIC_FROM_SCHEDULE] = {"from_schedule_ms.mean", "From schedule (ms)"},
-    [METRIC_CPU] = {CPU_PATH, "CPU an op (us)"},
-    [METRIC_SCORE] = {"score.load", "Mean score"},
-};
+static const char *const descriptions[] = {[METRIC_RESPONSE_TIME] = "Response time (ms)",
+                                           [METRIC_P99] = "p99 (ms)",
+                                           [METRIC_P999] = "p99.9 (ms)",
+                                           [METRIC_FROM_SCHEDULE] = "From schedule (ms)",
+                                           [METRIC_CPU] = "CPU an op (us)",
+                                           [METRIC_SCORE] = "Mean score"};
 
-static json_object *point_at(json_object *run, uint64_t load)
+static double of_point(const struct point *point, const struct figure *figure)
 {
-    JS_EACH(point, js_get(run, "points"))
-        if (js_count(point, "load") == load)
-            return point;
-    return NULL;
+    const struct op_figures *op = point && figure->op ? point_op(point, figure->op) : NULL;
+    if (!point || (figure->op && !op))
+        return NAN;
+    const struct latencies *latency = op ? &op->latency_ms : &point->latency_ms;
+    const double values[] = {[METRIC_RESPONSE_TIME] = latency->mean,
+                             [METRIC_P99] = latency->p99,
+                             [METRIC_P999] = latency->p999,
+                             [METRIC_FROM_SCHEDULE] = point->from_schedule_ms.mean,
+                             [METRIC_CPU] =
+                                 1e6 * point->cpu_seconds / point->ops_per_s / point->seconds,
+                             [CACHE_SHARE] = point->cache_share};
+    return values[figure->what];
 }
 
-static double of_point(json_object *point, const char *path)
+/* To the digits that a result stores. */
+static double rounded(double value)
 {
-    if (text_equal(path, CPU_PATH))
-        return 1e6 * js_number(point, "cpu_seconds") / js_number(point, "ops_per_s") /
-               js_number(point, "seconds");
-    return js_number(point, path);
+    AUTO_JSON json_object *number = js_new_number(value);
+    return js_number(number, "");
 }
 
 /* Every metric is averaged over the loads as the overall response time is. */
-static double over_loads(json_object *run, const struct figure *figure)
+static double over_loads(const struct record *run, const struct figure *figure)
 {
-    AUTO_JSON json_object *curve = js_new_array();
-    JS_EACH(load, figure->loads) {
-        json_object *point = point_at(run, js_count(load, ""));
-        json_object *stand_in = js_append(curve, js_new_object());
-        js_set_number(stand_in, "ops_per_s", js_number(point, "ops_per_s"));
-        js_set_number(js_set(stand_in, "latency_ms", js_new_object()), "mean",
-                      js_flag(point, "valid") ? of_point(point, figure->path) : NAN);
+    AUTO_FREE struct points curve = {0};
+    EACH(load, *figure->loads) {
+        const struct point *point = points_at_load(run->points, *load);
+        if (!point || !point->valid)
+            return NAN;
+        *APPEND(curve) = (struct point){.ops_per_s = point->ops_per_s,
+                                        .latency_ms.mean = rounded(of_point(point, figure))};
     }
-    return score_overall_response_ms(curve, js_length(curve));
+    return score_overall_response_ms(curve);
 }
 
-static double of_run(json_object *run, const struct figure *figure)
+static double of_run(const struct record *run, const struct figure *figure)
 {
-    if (text_equal(figure->path, "score.load"))
-        return (double)js_count(run, figure->path);
-    if (figure->loads)
-        return over_loads(run, figure);
-    return figure->load ? of_point(point_at(run, figure->load), figure->path)
-                        : js_number(run, figure->path);
+    if (figure->what == METRIC_SCORE)
+        return (double)run->score.load;
+    if (figure->what == OVERALL_RESPONSE)
+        return run->score.overall_response_time_ms;
+    return figure->loads ? over_loads(run, figure)
+                         : of_point(points_at_load(run->points, figure->load), figure);
 }
 
-static struct sample sample_of(json_object *group, const struct figure *figure)
+static struct sample sample_of(const struct group *group, const struct figure *figure)
 {
-    json_object *runs = js_get(group, "runs");
-    AUTO_FREE double *values = xcalloc(js_length(runs), sizeof *values);
-    JS_EACH(run, runs)
-        values[run_index] = of_run(run, figure);
-    return statistics_sample(values, js_length(runs));
+    AUTO_FREE struct numbers values = {0};
+    EACH(run, group->runs)
+        *APPEND(values) = of_run(*run, figure);
+    return statistics_sample(values.items, values.count);
 }
 
 static const char *verdict_of(double difference, struct interval interval, enum direction direction)
@@ -92,7 +94,7 @@ static const char *verdict_of(double difference, struct interval interval, enum 
     return (difference > 0) == (direction == HIGHER_IS_BETTER) ? "better" : "worse";
 }
 
-static json_object *contrast(json_object *reference, json_object *group,
+static json_object *contrast(const struct group *reference, const struct group *group,
                              const struct figure *figure, double confidence)
 {
     const struct sample theirs = sample_of(reference, figure);
@@ -113,44 +115,45 @@ static json_object *contrast(json_object *reference, json_object *group,
     return object;
 }
 
-static struct interval score_range(json_object *group)
+static struct interval score_range(const struct group *group)
 {
     struct interval range = {INFINITY, 0};
-    JS_EACH(run, js_get(group, "runs")) {
-        range.low = fmin(range.low, (double)js_count(run, "score.load"));
-        range.high = fmax(range.high, (double)js_count(run, "score.load"));
+    EACH(run, group->runs) {
+        range.low = fmin(range.low, (double)(*run)->score.load);
+        range.high = fmax(range.high, (double)(*run)->score.load);
     }
     return range;
 }
 
-static bool every_run_has(json_object *groups, uint64_t load, bool valid)
+static bool every_run_has(struct groups groups, uint64_t load, bool valid)
 {
-    JS_EACH(group, groups) {
+    EACH(group, groups) {
         /* A variant that never scored is last already, and need not silence the others. */
         if (valid && score_range(group).high == 0)
             continue;
-        JS_EACH(run, js_get(group, "runs"))
-            if (!point_at(run, load) || (valid && load > js_count(run, "score.load")))
+        EACH(run, group->runs)
+            if (!points_at_load((*run)->points, load) || (valid && load > (*run)->score.load))
                 return false;
     }
     return true;
 }
 
-static json_object *common_loads(json_object *groups, bool valid)
+static struct counts common_loads(struct groups groups, bool valid)
 {
-    json_object *loads = js_new_array();
-    json_object *candidates = NULL;
-    JS_EACH(group, groups)
-        if (!candidates && (!valid || score_range(group).high > 0))
-            candidates = js_get(js_at(js_get(group, "runs"), 0), "points");
-    JS_EACH(point, candidates)
-        if (every_run_has(groups, js_count(point, "load"), valid))
-            js_append(loads, js_copy(js_get(point, "load")));
+    struct counts loads = {0};
+    EACH(group, groups) {
+        if (valid && score_range(group).high == 0)
+            continue;
+        EACH(point, group->runs.items[0]->points)
+            if (every_run_has(groups, point->load, valid))
+                *APPEND(loads) = point->load;
+        break;
+    }
     return loads;
 }
 
-static void add_detail(json_object *details, json_object *reference, json_object *group,
-                       const char *name, struct figure figure)
+static void add_detail(json_object *details, const struct group *reference,
+                       const struct group *group, const char *name, struct figure figure)
 {
     if (isnan(sample_of(group, &figure).mean))
         return;
@@ -159,83 +162,71 @@ static void add_detail(json_object *details, json_object *reference, json_object
     js_set_text(detail, "figure", name);
 }
 
-static json_object *details_of(json_object *reference, json_object *group, json_object *loads)
+static json_object *details_of(const struct group *reference, const struct group *group,
+                               struct counts loads)
 {
     json_object *details = js_new_array();
-    JS_EACH(item, loads) {
-        const uint64_t load = js_count(item, "");
-        AUTO_STRINGS struct strings kinds = {0};
-        js_keys(js_get(point_at(js_at(js_get(group, "runs"), 0), load), "ops"), &kinds);
-        add_detail(details, reference, group, "mean ms",
-                   (struct figure){.path = "latency_ms.mean", .load = load});
-        add_detail(details, reference, group, "p99 ms",
-                   (struct figure){.path = "latency_ms.p99", .load = load});
-        for (size_t k = 0; k < kinds.count; k++) {
-            add_detail(
-                details, reference, group, label_of("%s mean ms", kinds.items[k]).text,
-                (struct figure){.path = label_of("ops.%s.latency_ms.mean", kinds.items[k]).text,
-                                .load = load});
-            add_detail(
-                details, reference, group, label_of("%s p99 ms", kinds.items[k]).text,
-                (struct figure){.path = label_of("ops.%s.latency_ms.p99", kinds.items[k]).text,
-                                .load = load});
+    EACH(load, loads) {
+        struct figure mean = {METRIC_RESPONSE_TIME, .load = *load};
+        struct figure p99 = {METRIC_P99, .load = *load};
+        add_detail(details, reference, group, "mean ms", mean);
+        add_detail(details, reference, group, "p99 ms", p99);
+        EACH(op, points_at_load(group->runs.items[0]->points, *load)->ops) {
+            mean.op = p99.op = op->name;
+            add_detail(details, reference, group, label_of("%s mean ms", op->name).text, mean);
+            add_detail(details, reference, group, label_of("%s p99 ms", op->name).text, p99);
         }
-        add_detail(
-            details, reference, group, "cache share",
-            (struct figure){.path = "cache_share", .direction = NEITHER_IS_BETTER, .load = load});
+        add_detail(details, reference, group, "cache share",
+                   (struct figure){CACHE_SHARE, NEITHER_IS_BETTER, .load = *load});
         add_detail(details, reference, group, "CPU us an op",
-                   (struct figure){.path = CPU_PATH, .load = load});
+                   (struct figure){METRIC_CPU, .load = *load});
     }
     return details;
 }
 
 /* The mean over the repeats, at each load that they all have. */
-static json_object *curve_of(json_object *group)
+static json_object *curve_of(struct group *group)
 {
-    AUTO_JSON json_object *alone = js_new_array();
-    js_append(alone, json_object_get(group));
-    AUTO_JSON json_object *loads = common_loads(alone, false);
+    AUTO(counts) loads = common_loads((struct groups){group, 1}, false);
     json_object *curve = js_new_array();
-    JS_EACH(item, loads) {
-        const uint64_t load = js_count(item, "");
+    EACH(load, loads) {
         json_object *point = js_append(curve, js_new_object());
         bool valid = true;
-        JS_EACH(run, js_get(group, "runs"))
-            valid = valid && js_flag(point_at(run, load), "valid");
-        js_set_count(point, "load", load);
+        EACH(run, group->runs)
+            valid = valid && points_at_load((*run)->points, *load)->valid;
+        js_set_count(point, "load", *load);
         js_set_flag(point, "valid", valid);
-        js_set_number(
-            point, "mean_ms",
-            sample_of(group, &(struct figure){.path = "latency_ms.mean", .load = load}).mean);
-        js_set_number(
-            point, "p99_ms",
-            sample_of(group, &(struct figure){.path = "latency_ms.p99", .load = load}).mean);
+        js_set_number(point, "mean_ms",
+                      sample_of(group, &(struct figure){METRIC_RESPONSE_TIME, .load = *load}).mean);
+        js_set_number(point, "p99_ms",
+                      sample_of(group, &(struct figure){METRIC_P99, .load = *load}).mean);
     }
     return curve;
 }
 
 /* Whether some run's score is only where its ladder ended, with no load failed. */
-static bool is_open_ended(json_object *group)
+static bool is_open_ended(const struct group *group)
 {
-    JS_EACH(run, js_get(group, "runs"))
-        if (js_flag(run, "score.at_least"))
+    EACH(run, group->runs)
+        if ((*run)->score.at_least)
             return true;
     return false;
 }
 
 /* Whether a pause of the process, and not the variant, ended some run's valid points. */
-static bool was_cut_by_pause(json_object *group)
+static bool was_cut_by_pause(const struct group *group)
 {
-    JS_EACH(run, js_get(group, "runs"))
-        if (js_text_is(js_at(js_get(run, "points"), score_valid_prefix(js_get(run, "points"))),
-                       "limited_by", "paused"))
+    EACH(run, group->runs)
+        if (!record_all_valid(*run) &&
+            (*run)->points.items[score_valid_prefix((*run)->points)].limited_by == LIMIT_PAUSED)
             return true;
     return false;
 }
 
 /* A lower score always loses. A higher one wins only over a real limit, and never hides a latency
  * that is worse. */
-static void set_verdict(json_object *variant, json_object *reference, json_object *group)
+static void set_verdict(json_object *variant, const struct group *reference,
+                        const struct group *group)
 {
     const struct interval own = score_range(group);
     const struct interval theirs = score_range(reference);
@@ -269,30 +260,29 @@ static void warn_of_scores(json_object *comparison, json_object *variant)
                         label);
 }
 
-static json_object *variant_of(json_object *comparison, json_object *groups, json_object *group,
+static json_object *variant_of(json_object *comparison, struct groups groups, struct group *group,
                                enum compare_metric metric)
 {
-    json_object *reference = js_at(groups, 0);
-    const struct figure headline = {metrics[metric].path,
-                                    metric == METRIC_SCORE ? HIGHER_IS_BETTER : LOWER_IS_BETTER, 0,
-                                    js_get(comparison, "valid_loads")};
+    const struct group *reference = &groups.items[0];
+    AUTO(counts) valid_loads = common_loads(groups, true);
+    AUTO(counts) shared_loads = common_loads(groups, false);
+    const struct figure headline = {
+        metric, metric == METRIC_SCORE ? HIGHER_IS_BETTER : LOWER_IS_BETTER, .loads = &valid_loads};
     json_object *variant = js_new_object();
-    js_set_text(variant, "label", js_text(group, "label"));
-    js_set_count(variant, "runs", js_length(js_get(group, "runs")));
+    js_set_text(variant, "label", group->label);
+    js_set_count(variant, "runs", group->runs.count);
     js_set(variant, "headline",
            contrast(reference, group, &headline, js_number(comparison, "headline_confidence")));
     set_verdict(variant, reference, group);
     js_set(variant, "score",
-           contrast(reference, group,
-                    &(struct figure){.path = "score.load", .direction = HIGHER_IS_BETTER},
+           contrast(reference, group, &(struct figure){METRIC_SCORE, .direction = HIGHER_IS_BETTER},
                     CONFIDENCE));
     js_set_whole(variant, "lowest_score", score_range(group).low);
     js_set_whole(variant, "highest_score", score_range(group).high);
     js_set(variant, "overall_response_time_ms",
-           contrast(reference, group, &(struct figure){.path = "score.overall_response_time_ms"},
-                    CONFIDENCE));
+           contrast(reference, group, &(struct figure){.what = OVERALL_RESPONSE}, CONFIDENCE));
     js_set(variant, "curve", curve_of(group));
-    js_set(variant, "details", details_of(reference, group, js_get(comparison, "shared_loads")));
+    js_set(variant, "details", details_of(reference, group, shared_loads));
     return variant;
 }
 
@@ -322,69 +312,29 @@ static void set_ranks(json_object *variants, enum compare_metric metric)
     }
 }
 
-static json_object *group_named(json_object *groups, const char *label)
+json_object *compare_records(struct records records, enum compare_metric metric,
+                             struct error *error)
 {
-    JS_EACH(group, groups)
-        if (js_text_is(group, "label", label))
-            return group;
-    return NULL;
-}
-
-static bool add_to_group(json_object *groups, json_object *record, size_t number,
-                         struct error *error)
-{
-    const char *label = js_text(record, "label");
-    const char *name = js_text_or(record, "suffix", js_text_or(record, "imported_from", "result"));
-    if (!js_get(record, "points"))
-        return refuse(error, "result %zu (%s) is a baseline, which has no ladder to compare",
-                      number, name);
-    json_object *group = label && js_flag(group_named(groups, label), "labelled")
-                             ? group_named(groups, label)
-                             : NULL;
-    JS_EACH(run, js_get(group, "runs"))
-        if (js_text(run, "suffix") && json_object_equal(run, record))
-            return refuse(
-                error,
-                "result %zu (%s) is given twice, which would pass for a repeat without noise",
-                number, name);
-    if (!group) {
-        const char *wanted = label ? label : name;
-        AUTO_FREE char *unique = group_named(groups, wanted) && !label
-                                     ? xasprintf("%s (%zu)", wanted, number)
-                                     : xstrdup(wanted);
-        json_object *namesake = label ? group_named(groups, label) : NULL;
-        if (namesake)
-            js_set_textf(namesake, "label", "%s (unlabelled)", label);
-        group = js_append(groups, js_new_object());
-        js_set_text(group, "label", unique);
-        js_set_flag(group, "labelled", label != NULL);
-        js_set(group, "runs", js_new_array());
-    }
-    js_append(js_get(group, "runs"), json_object_get(record));
-    return true;
-}
-
-json_object *compare_records(json_object *records, enum compare_metric metric, struct error *error)
-{
-    AUTO_JSON json_object *groups = js_new_array();
-    JS_EACH(record, records)
-        if (!add_to_group(groups, record, record_index + 1, error))
-            return NULL;
+    AUTO(groups) groups = {0};
+    if (!groups_make(&groups, records, error))
+        return NULL;
+    AUTO(counts) valid_loads = common_loads(groups, true);
+    AUTO(counts) shared_loads = common_loads(groups, false);
     json_object *comparison = js_new_object();
     js_set_text(comparison, "kind", "comparison");
     js_set_text(comparison, "notice", EMULATION_NOTICE);
     js_set_text(comparison, "metric", compare_metric_names[metric]);
-    js_set_text(comparison, "metric_description", metrics[metric].description);
-    js_set_text(comparison, "business_metric", record_metric(js_at(records, 0)));
+    js_set_text(comparison, "metric_description", descriptions[metric]);
+    js_set_text(comparison, "business_metric", record_metric(records.items[0]));
     /* Bonferroni: all the verdicts together are wrong no more than one time in twenty. */
     js_set_number(comparison, "headline_confidence",
-                  1 - (1 - CONFIDENCE) / fmax(1, (double)js_length(groups) - 1));
-    js_set(comparison, "valid_loads", common_loads(groups, true));
-    js_set(comparison, "shared_loads", common_loads(groups, false));
+                  1 - (1 - CONFIDENCE) / fmax(1, (double)groups.count - 1));
+    js_set(comparison, "valid_loads", fields_store(&counts_fields, &valid_loads));
+    js_set(comparison, "shared_loads", fields_store(&counts_fields, &shared_loads));
     js_set(comparison, "warnings", differences_warnings(groups));
     js_set(comparison, "differences", differences_of_systems(groups));
     json_object *variants = js_set(comparison, "variants", js_new_array());
-    JS_EACH(group, groups)
+    EACH(group, groups)
         warn_of_scores(comparison,
                        js_append(variants, variant_of(comparison, groups, group, metric)));
     set_ranks(variants, metric);

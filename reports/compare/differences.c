@@ -2,7 +2,14 @@
 
 #include <xxhash.h>
 
+#include "config/base/json.h"
 #include "reports/system/hardware.h"
+
+static void add_fact(json_object *facts, const char *name, const char *text)
+{
+    if (text)
+        js_set_text(facts, name, text);
+}
 
 static void copy_fact(json_object *facts, const char *name, json_object *object, const char *path)
 {
@@ -10,55 +17,52 @@ static void copy_fact(json_object *facts, const char *name, json_object *object,
         js_set_text(facts, name, hardware_value(object, path));
 }
 
-static void add_storage_facts(json_object *facts, json_object *mount)
+static void add_storage_facts(json_object *facts, const struct mount *mount)
 {
-    static const char *const of_drive[][2] = {{"drive model", "model"},
-                                              {"drive firmware", "firmware"},
-                                              {"scheduler", "scheduler"},
-                                              {"write cache", "write_cache"}};
-    json_object *top = js_at(js_get(mount, "devices"), 0);
-    AUTO_JSON json_object *drives = js_new_array();
-    hardware_drives(js_get(mount, "devices"), drives);
-    copy_fact(facts, "file system", mount, "type");
-    copy_fact(facts, "mount options", mount, "options");
-    if (js_get(mount, "xfs"))
+    AUTO_FREE struct devices drives = {0};
+    devices_list_drives(mount->devices, &drives);
+    add_fact(facts, "file system", mount->type);
+    add_fact(facts, "mount options", mount->options);
+    if (text_equal(mount->type, "xfs"))
         js_set_textf(facts, "XFS stripe unit/width", "%s/%s",
-                     format_size(js_number(mount, "xfs.stripe_unit_bytes")).text,
-                     format_size(js_number(mount, "xfs.stripe_width_bytes")).text);
-    if (top)
-        js_set_textf(facts, "device", "%s, %zu drive%s", hardware_kind(top).text, js_length(drives),
-                     plural(js_length(drives)));
-    copy_fact(facts, "read-ahead bytes", hardware_read_ahead(mount), "");
-    AUTO_FREE char *limits = hardware_io_limits(mount);
-    if (top)
-        js_set_text(facts, "cgroup I/O limits", limits ? limits : "none");
-    for (size_t i = 0; i < COUNT_OF(of_drive); i++)
-        copy_fact(facts, of_drive[i][0], js_at(drives, 0), of_drive[i][1]);
-    JS_EACH(command, js_get(mount, "provisioned.commands")) {
-        const char *line = js_text_or(command, "", "");
-        if (text_starts_with(line, "mkfs.") && strrchr(line, ' ')) /* less the device's name */
-            js_set_textf(facts, "mkfs", "%.*s", (int)(strrchr(line, ' ') - line), line);
+                     format_size((double)mount->xfs.stripe_unit_bytes).text,
+                     format_size((double)mount->xfs.stripe_width_bytes).text);
+    if (drives.count)
+        js_set_textf(facts, "device", "%s, %zu drive%s",
+                     hardware_kind(&mount->devices.items[0]).text, drives.count,
+                     plural(drives.count));
+    if (!isnan(mount_read_ahead_bytes(mount)))
+        js_set_textf(facts, "read-ahead bytes", "%.0f", mount_read_ahead_bytes(mount));
+    if (drives.count) {
+        AUTO_FREE char *limits = mount_io_limits(mount);
+        add_fact(facts, "cgroup I/O limits", text_or(limits, "none"));
+        add_fact(facts, "drive model", drives.items[0].model);
+        add_fact(facts, "drive firmware", drives.items[0].firmware);
+        add_fact(facts, "scheduler", drives.items[0].scheduler);
+        add_fact(facts, "write cache", drives.items[0].write_cache);
     }
+    EACH(line, mount->provisioned.commands)
+        if (text_starts_with(*line, "mkfs.") && strrchr(*line, ' ')) /* less the device's name */
+            js_set_textf(facts, "mkfs", "%.*s", (int)(strrchr(*line, ' ') - *line), *line);
 }
 
-static void add_mounts(json_object *host, struct strings *kinds)
+static void add_mounts(struct mounts mounts, struct strings *kinds)
 {
-    JS_EACH(mount, js_get(host, "mounts")) {
+    EACH(mount, mounts) {
         AUTO_FREE char *kind =
-            xasprintf("%s (%s; read-ahead %s)", hardware_value(mount, "type"),
-                      hardware_value(mount, "options"),
-                      format_size(js_number(hardware_read_ahead(mount), "")).text);
+            xasprintf("%s (%s; read-ahead %s)", or_unknown(mount->type), or_unknown(mount->options),
+                      format_size(mount_read_ahead_bytes(mount)).text);
         strings_add_once(kinds, kind);
     }
 }
 
 /* The first mount is described in full; any that is unlike it, on any client, by its options. */
-static void add_other_mounts(json_object *facts, json_object *run)
+static void add_other_mounts(json_object *facts, const struct record *run)
 {
     AUTO_STRINGS struct strings kinds = {0};
-    add_mounts(js_get(run, "host"), &kinds);
-    JS_EACH(client, js_get(run, "clients"))
-        add_mounts(js_get(client, "host"), &kinds);
+    add_mounts(run->host.mounts, &kinds);
+    EACH(client, run->clients)
+        add_mounts(client->host.mounts, &kinds);
     AUTO_FREE char *others =
         kinds.count > 1 ? strings_join(&(struct strings){kinds.items + 1, kinds.count - 1}, "; ")
                         : xstrdup("like the first");
@@ -66,7 +70,7 @@ static void add_other_mounts(json_object *facts, json_object *run)
         js_set_text(facts, "other mounts", others);
 }
 
-static json_object *system_facts(json_object *run)
+static json_object *system_facts(const struct record *run)
 {
     static const char *const paths[][2] = {
         {"kernel", "host.kernel.release"},
@@ -84,59 +88,59 @@ static json_object *system_facts(json_object *run)
         {"aiload", "version"},
     };
     json_object *facts = js_new_object();
-    add_storage_facts(facts, js_at(js_get(run, "host.mounts"), 0));
+    if (run->host.mounts.count)
+        add_storage_facts(facts, &run->host.mounts.items[0]);
     add_other_mounts(facts, run);
-    if (js_get(run, "settings.mounts"))
-        js_set_textf(facts, "mounts", "%zu", js_length(js_get(run, "settings.mounts")));
+    if (js_get(run->tree, "settings.mounts"))
+        js_set_textf(facts, "mounts", "%zu", js_length(js_get(run->tree, "settings.mounts")));
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        copy_fact(facts, paths[i][0], run, paths[i][1]);
+        copy_fact(facts, paths[i][0], run->tree, paths[i][1]);
     AUTO_STRINGS struct strings names = {0};
-    js_keys(js_get(run, "host.vm"), &names);
+    js_keys(js_get(run->tree, "host.vm"), &names);
     for (size_t i = 0; i < names.count; i++)
-        copy_fact(facts, label_of("vm.%s", names.items[i]).text, js_get(run, "host.vm"),
+        copy_fact(facts, label_of("vm.%s", names.items[i]).text, js_get(run->tree, "host.vm"),
                   names.items[i]);
     return facts;
 }
 
-static json_object *method_facts(json_object *run)
+static json_object *method_facts(const struct record *run)
 {
-    const char *source = js_text(run, "workload.source");
+    const char *source = run->workload.source;
     json_object *facts = js_new_object();
-    copy_fact(facts, "workload", run, "workload.name");
+    copy_fact(facts, "workload", run->tree, "workload.name");
     if (source)
         js_set_textf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
-    copy_fact(facts, "engine", run, "engine");
-    if (js_text(run, "engine"))
-        js_set_textf(facts, "number of clients", "%zu", MAX(js_length(js_get(run, "clients")), 1));
-    copy_fact(facts, "I/O mode", run, "io");
-    copy_fact(facts, "verifying", run, "settings.verify");
-    if (js_get(run, "workload.dataset_bytes_per_job"))
-        js_set_text(facts, "data set size",
-                    format_size(js_number(run, "workload.dataset_bytes_per_job")).text);
-    if (js_get(run, "settings.runtime_s"))
-        js_set_textf(facts, "timing", "%g s of warm-up and %g s measured",
-                     js_number(run, "settings.warmup_s"), js_number(run, "settings.runtime_s"));
-    AUTO_FREE char *loads = js_join(js_get(run, "settings.loads"), " ");
+    copy_fact(facts, "engine", run->tree, "engine");
+    if (run->engine)
+        js_set_textf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
+    copy_fact(facts, "I/O mode", run->tree, "io");
+    copy_fact(facts, "verifying", run->tree, "settings.verify");
+    if (!isnan(run->workload.dataset_bytes_per_job))
+        js_set_text(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
+    if (!isnan(run->settings.runtime_s))
+        js_set_textf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
+                     run->settings.runtime_s);
+    AUTO_FREE char *loads = js_join(js_get(run->tree, "settings.loads"), " ");
     if (*loads)
         js_set_text(facts, "ladder", loads);
     return facts;
 }
 
 /* {fact: [[its values in variant 0], [in variant 1], ...]} */
-static json_object *gather(json_object *groups, json_object *(*facts_of)(json_object *run))
+static json_object *gather(struct groups groups, json_object *(*facts_of)(const struct record *run))
 {
     json_object *table = js_new_object();
-    JS_EACH(group, groups) {
-        JS_EACH(run, js_get(group, "runs")) {
+    EACH(group, groups) {
+        EACH(entry, group->runs) {
+            const struct record *run = *entry;
             AUTO_JSON json_object *facts = facts_of(run);
             AUTO_STRINGS struct strings names = {0};
             js_keys(facts, &names);
             for (size_t i = 0; i < names.count; i++) {
-                json_object *row = json_object_object_get(table, names.items[i]);
-                row = row ? row : js_set(table, names.items[i], js_new_array());
-                while (js_length(row) < js_length(groups))
+                json_object *row = js_list(table, names.items[i]);
+                while (js_length(row) < groups.count)
                     js_append(row, js_new_array());
-                js_append(js_at(row, group_index),
+                js_append(js_at(row, (size_t)(group - groups.items)),
                           js_copy(json_object_object_get(facts, names.items[i])));
             }
         }
@@ -150,7 +154,8 @@ static void add_distinct(json_object *values, struct strings *distinct)
         strings_add_once(distinct, js_text(value, ""));
 }
 
-static json_object *differing(json_object *groups, json_object *(*facts_of)(json_object *run))
+static json_object *differing(struct groups groups,
+                              json_object *(*facts_of)(const struct record *run))
 {
     AUTO_JSON json_object *table = gather(groups, facts_of);
     AUTO_STRINGS struct strings names = {0};
@@ -174,51 +179,47 @@ static json_object *differing(json_object *groups, json_object *(*facts_of)(json
     return differences;
 }
 
-json_object *differences_of_systems(json_object *groups)
+json_object *differences_of_systems(struct groups groups)
 {
     return differing(groups, system_facts);
 }
 
-static void warn_of_method(json_object *warnings, json_object *groups, json_object *difference)
+static void warn_of_method(json_object *warnings, struct groups groups, json_object *difference)
 {
     AUTO_STRINGS struct strings parts = {0};
     JS_EACH(value, js_get(difference, "values"))
         if (value)
-            strings_addf(&parts, "%s: %s", js_text(js_at(groups, value_index), "label"),
-                         js_text(value, ""));
+            strings_addf(&parts, "%s: %s", groups.items[value_index].label, js_text(value, ""));
     AUTO_FREE char *list = strings_join(&parts, "; ");
     js_append_textf(warnings, "NOT LIKE FOR LIKE: the %s differs (%s).",
                     js_text(difference, "what"), list);
 }
 
 /* Notes the variant under each of its remarks, so that one which all share is said once. */
-static void gather_remarks(json_object *labels_by_remark, json_object *group)
+static void gather_remarks(json_object *labels_by_remark, const struct group *group)
 {
     AUTO_STRINGS struct strings remarks = {0};
-    JS_EACH(run, js_get(group, "runs")) {
-        if (js_text_is(run, "kind", "import"))
+    EACH(entry, group->runs) {
+        const struct record *run = *entry;
+        if (run->kind == KIND_IMPORT)
             strings_add_once(&remarks,
                              "It was imported, so its engine, data set and system are unknown, and "
                              "it may not come from aiload's emulation at all.");
-        if (!js_text_is(run, "status", "complete"))
+        if (run->status != RECORD_COMPLETE)
             strings_add_once(&remarks, "A run is not complete, so its score may be too low.");
-        if (js_text_is(run, "kind", "run") &&
-            js_number(run, "workload.dataset_bytes_per_job") <
-                js_number(run, "workload.full_dataset_bytes_per_job"))
+        if (run->kind == KIND_RUN &&
+            run->workload.dataset_bytes_per_job < run->workload.full_dataset_bytes_per_job)
             strings_add_once(
                 &remarks,
                 "The data set was shrunken, so caches below the file system may have served it.");
-        JS_EACH(warning, js_get(run, "warnings"))
-            strings_add_once(&remarks, js_text_or(warning, "", ""));
+        EACH(warning, run->warnings)
+            strings_add_once(&remarks, *warning);
     }
-    for (size_t i = 0; i < remarks.count; i++) {
-        json_object *labels = json_object_object_get(labels_by_remark, remarks.items[i]);
-        js_append(labels ? labels : js_set(labels_by_remark, remarks.items[i], js_new_array()),
-                  js_copy(js_get(group, "label")));
-    }
+    EACH(remark, remarks)
+        js_append(js_list(labels_by_remark, *remark), js_new_text(group->label));
 }
 
-json_object *differences_warnings(json_object *groups)
+json_object *differences_warnings(struct groups groups)
 {
     AUTO_JSON json_object *differences = differing(groups, method_facts);
     json_object *warnings = js_new_array();
@@ -226,14 +227,14 @@ json_object *differences_warnings(json_object *groups)
         warn_of_method(warnings, groups, difference);
     AUTO_JSON json_object *labels_by_remark = js_new_object();
     AUTO_STRINGS struct strings remarks = {0};
-    JS_EACH(group, groups)
+    EACH(group, groups)
         gather_remarks(labels_by_remark, group);
     js_keys(labels_by_remark, &remarks);
     for (size_t i = 0; i < remarks.count; i++) {
         json_object *labels = json_object_object_get(labels_by_remark, remarks.items[i]);
         AUTO_FREE char *list = js_join(labels, ", ");
         js_append_textf(warnings, "%s: %s",
-                        js_length(labels) == js_length(groups) ? "Every variant" : list,
+                        js_length(labels) == groups.count ? "Every variant" : list,
                         remarks.items[i]);
     }
     return warnings;

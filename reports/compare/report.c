@@ -1,12 +1,14 @@
 #include "reports/compare/report.h"
 
+#include "config/base/json.h"
+#include "reports/formats/convert.h"
 #include "reports/formats/csv.h"
-#include "reports/record/record.h"
+#include "reports/formats/document.h"
 #include "reports/sections/curves.h"
 
 static void add_contrast(xmlNode *row, json_object *figure, int decimals)
 {
-    document_number_cell(row, figure, "mean", decimals);
+    document_number_cell(row, js_number(figure, "mean"), decimals);
     if (js_get(figure, "percent"))
         document_cell(row, "%+.1f%%", js_number(figure, "percent"));
     else if (js_get(figure, "difference"))
@@ -28,9 +30,9 @@ static void add_variant_row(xmlNode *table, json_object *variant)
         document_row(table, js_text_is(variant, "verdict", "worse") ? TONE_WARNING : TONE_PLAIN);
     const double lowest = js_number(variant, "lowest_score");
     const double highest = js_number(variant, "highest_score");
-    document_number_cell(row, variant, "rank", 0);
-    document_text_cell(row, variant, "label");
-    document_number_cell(row, variant, "runs", 0);
+    document_number_cell(row, js_number(variant, "rank"), 0);
+    document_text_cell(row, js_text(variant, "label"));
+    document_number_cell(row, js_number(variant, "runs"), 0);
     document_cell(row, "%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
                   highest > lowest ? label_of(" to %.0f", highest).text : "",
                   js_flag(variant, "at_least") ? "+" : "");
@@ -81,8 +83,12 @@ static void draw_curves(xmlNode *section, json_object *comparison, const char *p
         measured = measured || js_get(js_at(js_get(variant, "curve"), 0), path);
     if (!measured)
         return;
-    JS_EACH(variant, js_get(comparison, "variants"))
-        curves_add_series(&chart, js_text(variant, "label"), js_get(variant, "curve"), path);
+    JS_EACH(variant, js_get(comparison, "variants")) {
+        chart_series(&chart, js_text(variant, "label"));
+        JS_EACH(point, js_get(variant, "curve"))
+            chart_mark(&chart, js_number(point, "load"), js_number(point, path),
+                       !js_flag(point, "valid"));
+    }
     chart_draw(&chart, document_figure(section, caption));
 }
 
@@ -98,8 +104,9 @@ static void add_differences(xmlNode *section, json_object *comparison)
         JS_EACH(value, js_get(difference, "values")) {
             xmlNode *row = document_row(table, TONE_PLAIN);
             document_cell(row, "%s", value_index ? "" : js_text(difference, "what"));
-            document_text_cell(row, js_at(js_get(comparison, "variants"), value_index), "label");
-            document_text_cell(row, value, "");
+            document_text_cell(
+                row, js_text(js_at(js_get(comparison, "variants"), value_index), "label"));
+            document_text_cell(row, js_text(value, ""));
         }
     }
 }
@@ -126,9 +133,7 @@ static json_object *flat_rows(json_object *comparison)
             js_set_text(figure, "variant", js_text(variant, "label"));
             js_set_count(figure, "runs", js_count(variant, "runs"));
             js_set_text(figure, "notice", CSV_NOTICE);
-            js_append(js_get(by_figure, key.text) ? js_get(by_figure, key.text)
-                                                  : js_set(by_figure, key.text, js_new_array()),
-                      json_object_get(figure));
+            js_append(js_list(by_figure, key.text), json_object_get(figure));
         }
     }
     AUTO_STRINGS struct strings keys = {0};
@@ -148,9 +153,9 @@ static void add_details(xmlNode *section, json_object *rows)
         if (js_text_is(figure, "figure", "headline"))
             continue;
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_number_cell(row, figure, "load", 0);
-        document_text_cell(row, figure, "figure");
-        document_text_cell(row, figure, "variant");
+        document_number_cell(row, js_number(figure, "load"), 0);
+        document_text_cell(row, js_text(figure, "figure"));
+        document_text_cell(row, js_text(figure, "variant"));
         add_contrast(row, figure, js_text_is(figure, "figure", "score") ? 1 : 4);
         document_cell(row, "%s", js_text_or(figure, "verdict", ""));
     }

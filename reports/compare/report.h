@@ -1,5 +1,6 @@
 #pragma once
 
+#include "config/base/fields.h"
 #include "config/settings.h"
 
 char *compare_render(json_object *comparison, enum report_format format);

@@ -1,7 +1,7 @@
 /* Tables as CSV. Unknown figures are empty, and no text can be taken for a spreadsheet formula. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
 #define CSV_NOTICE "emulation by aiload - not a SPEC result"
 
@@ -11,5 +11,3 @@ struct csv_column {
 };
 
 char *csv_of_rows(json_object *rows, const struct csv_column *columns);
-/* summary.csv: a row a point. */
-char *csv_of_record(json_object *record);

@@ -1,7 +1,5 @@
 #include "reports/formats/document.h"
 
-#include "config/base/units.h"
-
 static void set_tone(xmlNode *node, enum tone tone)
 {
     if (tone != TONE_PLAIN)
@@ -108,31 +106,7 @@ void document_cell(xmlNode *row, const char *format, ...)
     (void)cell;
 }
 
-void document_text_cell(xmlNode *row, json_object *object, const char *path)
+void document_text_cell(xmlNode *row, const char *text)
 {
-    xml_add(row, "cell", js_text_or(object, path, "unknown"));
-}
-
-void document_number_cell(xmlNode *row, json_object *object, const char *path, int decimals)
-{
-    xml_add(row, "cell", format_number(js_number(object, path), decimals).text);
-}
-
-static void remove_figures(xmlNode *root)
-{
-    for (xmlNode *section = xmlFirstElementChild(root), *next; section; section = next) {
-        next = xmlNextElementSibling(section);
-        for (xmlNode *figure; (figure = xml_child(section, "figure"));)
-            xml_remove(figure);
-        if (xml_is(section, "section") && !xmlFirstElementChild(section))
-            xml_remove(section);
-    }
-}
-
-char *document_render(xmlNode *root, enum report_format format)
-{
-    if (format == FORMAT_HTML)
-        return document_to_html(root);
-    remove_figures(root);
-    return format == FORMAT_XML ? xml_format(root->doc) : document_to_text(root);
+    xml_add(row, "cell", or_unknown(text));
 }

@@ -2,8 +2,8 @@
  * reports/disclosure.xsd describes the elements. */
 #pragma once
 
+#include "config/base/units.h"
 #include "config/base/xml.h"
-#include "config/settings.h"
 
 enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING };
 
@@ -25,10 +25,7 @@ xmlNode *document_table(xmlNode *section, const char *columns);
 PRINTF_LIKE(3) void document_column(xmlNode *table, bool right, const char *format, ...);
 xmlNode *document_row(xmlNode *table, enum tone tone);
 PRINTF_LIKE(2) void document_cell(xmlNode *row, const char *format, ...);
-void document_text_cell(xmlNode *row, json_object *object, const char *path); /* or "unknown" */
-void document_number_cell(xmlNode *row, json_object *object, const char *path, int decimals);
-
-char *document_to_text(xmlNode *root);
-char *document_to_html(xmlNode *root);
-/* As text, HTML or XML. The two without pictures remove them from the document. */
-char *document_render(xmlNode *root, enum report_format format);
+void document_text_cell(xmlNode *row, const char *text); /* NULL is "unknown" */
+/* Takes a count too. NAN is "-". */
+#define document_number_cell(row, value, decimals)                                                 \
+    xml_add(row, "cell", format_number((double)(value), decimals).text)

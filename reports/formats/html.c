@@ -1,8 +1,9 @@
 /* A document as one HTML page, with no script and no outside resource. */
+#include "reports/formats/html.h"
+
 #include <libxml/HTMLtree.h>
 
 #include "config/base/embedded.h"
-#include "reports/formats/document.h"
 
 static xmlNode *add_copy(xmlNode *parent, const char *name, const xmlNode *source)
 {

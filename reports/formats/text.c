@@ -1,9 +1,9 @@
 /* A document as plain text. */
+#include "reports/formats/text.h"
+
 #include <libsmartcols/libsmartcols.h>
 #include <locale.h>
 #include <stdio.h>
-
-#include "reports/formats/document.h"
 
 static char *line_of(const xmlNode *node)
 {

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
+#include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
 #include "reports/import/table.h"
-#include "reports/measure/measurement.h"
-#include "reports/record/record.h"
+#include "reports/record/derive.h"
 
 /* Far beyond the 5% that valid points can differ by, and well short of a digit. */
 #define ODD_RATIO 1.5
@@ -109,12 +109,10 @@ static bool check_rows(const struct imported_rows *rows, const char *name, struc
 
 static json_object *latencies(double mean_ms)
 {
-    AUTO_FREE struct histogram *nothing = xcalloc(1, sizeof *nothing);
-    json_object *summary = histogram_summary(nothing);
-    js_set_number(summary, "mean", mean_ms);
-    return summary;
+    return fields_store(&latencies_fields, &(struct latencies){mean_ms, NAN, NAN, NAN, NAN});
 }
 
+/* Not through the table of a point, which would store a 0 for each count that is not known. */
 static json_object *point_of(const struct imported_row *row)
 {
     static const char *const unknown[] = {"limited_by",  "read_bytes",  "write_bytes",
@@ -154,7 +152,7 @@ static json_object *workload_of(struct imported_rows *rows)
 }
 
 /* Valid points all ask the same of a job, so a row that is far off has lost or gained a digit. */
-static void question_rows(const struct imported_rows *rows, json_object *record)
+static void question_rows(const struct imported_rows *rows, struct record *record)
 {
     static const enum sfssum_column rates[] = {SFSSUM_ACHIEVED, SFSSUM_TOTAL_KBPS};
     for (const struct imported_row *row = rows->items + 1; row < rows->items + rows->count; row++) {
@@ -171,22 +169,22 @@ static void question_rows(const struct imported_rows *rows, json_object *record)
     }
 }
 
-json_object *import_parse(const struct bytes *content, const char *name, struct error *error)
+struct record *import_parse(const struct bytes *content, const char *name, struct error *error)
 {
     struct imported_rows rows = {0};
-    json_object *record = read_rows(content, name, &rows, error) && check_rows(&rows, name, error)
-                              ? record_new("import")
-                              : NULL;
+    struct record *record = read_rows(content, name, &rows, error) && check_rows(&rows, name, error)
+                                ? record_new(KIND_IMPORT)
+                                : NULL;
     if (record) {
-        js_set_text(record, "notice",
+        js_set_text(record->tree, "notice",
                     "These figures were imported from a file, not measured. This rendering by "
                     "aiload is not a SPEC result.");
-        js_set_text(record, "imported_from", basename(name));
-        js_set(record, "workload", workload_of(&rows));
+        js_set_text(record->tree, "imported_from", basename(name));
+        js_set(record->tree, "workload", workload_of(&rows));
         for (size_t i = 0; i < rows.count; i++)
-            js_append(js_get(record, "points"), point_of(&rows.items[i]));
+            js_append(js_get(record->tree, "points"), point_of(&rows.items[i]));
         question_rows(&rows, record);
-        record_update(record, "complete");
+        record_update(record, RECORD_COMPLETE);
     }
     free(rows.items);
     return record;

@@ -1,6 +1,7 @@
 /* A published table or an sfssum file, as a result. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/files.h"
+#include "reports/record/record.h"
 
-json_object *import_parse(const struct bytes *content, const char *name, struct error *error);
+struct record *import_parse(const struct bytes *content, const char *name, struct error *error);

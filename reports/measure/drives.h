@@ -1,10 +1,32 @@
 /* What each drive did during a window. */
 #pragma once
 
-#include "reports/formats/document.h"
+#include "reports/measure/statistics.h"
 
-/* From two samples of the counters: [{name, array, bytes_per_s, iops, busy_share, lags, ...}]. */
-json_object *drive_figures(json_object *before, json_object *after, double seconds);
+/* One reading of a drive's counters. It borrows its texts. */
+struct drive_sample {
+    const char *name, *array;
+    const char *reason; /* why the kernel counts nothing; or NULL */
+    uint64_t ops, read_bytes, write_bytes, op_ms, busy_ms;
+};
+DECLARE_LIST(drive_samples, struct drive_sample);
 
-void drive_figures_warn(json_object *warnings, json_object *record);
-void drive_figures_describe(xmlNode *root, json_object *record);
+/* The figures are NAN where `reason` is set. */
+struct drive {
+    char *name, *array, *reason;
+    double bytes_per_s, read_bytes_per_s, write_bytes_per_s, iops, busy_share, latency_ms;
+    bool lags; /* the other members of its array */
+};
+
+DECLARE_LIST(drives, struct drive);
+DECLARE_FIELDS(drive);
+DECLARE_FIELDS(drives);
+
+/* Both samples are of the same drives, in the same order. */
+struct drives drives_between(struct drive_samples before, struct drive_samples after,
+                             double seconds);
+
+/* The median of one figure over the other members of a drive's array. */
+#define DRIVE_USUAL(drives, drive, figure)                                                         \
+    MEDIAN_OF(peer, drives, peer != (drive) && text_equal(peer->array, (drive)->array),            \
+              peer->figure)

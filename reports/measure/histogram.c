@@ -1,5 +1,10 @@
 #include "reports/measure/histogram.h"
 
+DEFINE_FIELDS(latencies, FIELD(latencies, mean), FIELD(latencies, p50), FIELD(latencies, p99),
+              FIELD(latencies, p999), FIELD(latencies, max));
+
+DEFINE_FIELDS(buckets, LIST(buckets, lower_ns, count), LIST(buckets, counts, count));
+
 static uint64_t bucket_lower_ns(uint32_t bucket)
 {
     const uint32_t shift = MAX(bucket >> HISTOGRAM_STEP_BITS, 1) - 1;
@@ -43,27 +48,22 @@ double histogram_percentile_ms(const struct histogram *histogram, double percent
     return milliseconds((double)MIN(middle_ns, histogram->max_ns));
 }
 
-json_object *histogram_summary(const struct histogram *histogram)
+struct latencies histogram_summary(const struct histogram *histogram)
 {
-    json_object *summary = js_new_object();
-    js_set_number(summary, "mean", histogram_mean_ms(histogram));
-    js_set_number(summary, "p50", histogram_percentile_ms(histogram, 50));
-    js_set_number(summary, "p99", histogram_percentile_ms(histogram, 99));
-    js_set_number(summary, "p999", histogram_percentile_ms(histogram, 99.9));
-    js_set_number(summary, "max", histogram_percentile_ms(histogram, 100));
-    return summary;
+    return (struct latencies){histogram_mean_ms(histogram), histogram_percentile_ms(histogram, 50),
+                              histogram_percentile_ms(histogram, 99),
+                              histogram_percentile_ms(histogram, 99.9),
+                              histogram_percentile_ms(histogram, 100)};
 }
 
-json_object *histogram_buckets(const struct histogram *histogram)
+struct buckets histogram_buckets(const struct histogram *histogram)
 {
-    json_object *object = js_new_object();
-    json_object *lower = js_set(object, "lower_ns", js_new_array());
-    json_object *counts = js_set(object, "counts", js_new_array());
+    struct buckets used = {0};
     for (uint32_t bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
         if (!histogram->buckets[bucket])
             continue;
-        js_append(lower, json_object_new_uint64(bucket_lower_ns(bucket)));
-        js_append(counts, json_object_new_uint64(histogram->buckets[bucket]));
+        *APPEND(used.lower_ns) = bucket_lower_ns(bucket);
+        *APPEND(used.counts) = histogram->buckets[bucket];
     }
-    return object;
+    return used;
 }

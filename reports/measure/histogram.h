@@ -1,8 +1,7 @@
 /* Latencies: exact count, sum and maximum, and percentiles within 1%. Recording never allocates. */
 #pragma once
 
-#include "config/base/json.h"
-#include "config/base/units.h"
+#include "config/base/fields.h"
 
 #define HISTOGRAM_STEP_BITS 6 /* 64 buckets to each doubling */
 #define HISTOGRAM_TOP_BITS 50 /* 13 days */
@@ -37,7 +36,18 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 double histogram_mean_ms(const struct histogram *histogram);
 double histogram_percentile_ms(const struct histogram *histogram, double percent);
 
-/* {mean, p50, p99, p999, max}, in milliseconds. */
-json_object *histogram_summary(const struct histogram *histogram);
-/* {lower_ns, counts} of the buckets in use. */
-json_object *histogram_buckets(const struct histogram *histogram);
+/* In milliseconds; NAN when nothing was recorded. */
+struct latencies {
+    double mean, p50, p99, p999, max;
+};
+
+DECLARE_FIELDS(latencies);
+struct latencies histogram_summary(const struct histogram *histogram);
+
+/* The buckets in use. */
+struct buckets {
+    struct counts lower_ns, counts;
+};
+
+DECLARE_FIELDS(buckets);
+struct buckets histogram_buckets(const struct histogram *histogram);

@@ -1,7 +1,5 @@
 #include "reports/measure/measurement.h"
 
-#include "reports/measure/rules.h"
-#include "reports/measure/steadiness.h"
 #include "reports/measure/verdict.h"
 
 /* Generous, so that nobody else is blamed for our own I/O: three mirrors, a journal commit for
@@ -10,49 +8,41 @@
 #define JOURNAL_BYTES_PER_WRITE (64.0 * KIB)
 #define METADATA_BYTES_PER_OP (4.0 * KIB)
 
-static void set_latencies(json_object *object, const struct op_tally *sum)
-{
-    js_set(object, "latency_ms", histogram_summary(&sum->latency));
-    js_set(object, "from_schedule_ms", histogram_summary(&sum->from_schedule));
-}
-
-static json_object *figures_of(const struct measurement *m, int component, int kind)
+static struct op_figures figures_of(const struct measurement *m, const char *name, int component,
+                                    int kind)
 {
     AUTO_FREE struct op_tally *sum = tally_sum(m->tally, component, kind);
-    json_object *figures = js_new_object();
-    js_set_count(figures, "count", sum->completed);
-    js_set_count(figures, "bytes", sum->bytes);
-    js_set_number(figures, "ops_per_s", (double)sum->completed / m->window_s);
-    set_latencies(figures, sum);
-    return figures;
+    return (struct op_figures){text_clone(name),
+                               sum->completed,
+                               sum->bytes,
+                               (double)sum->completed / m->window_s,
+                               histogram_summary(&sum->latency),
+                               histogram_summary(&sum->from_schedule)};
 }
 
-static json_object *by_kind(const struct measurement *m, int component)
+static struct ops_by_kind by_kind(const struct measurement *m, int component)
 {
-    json_object *kinds = js_new_object();
+    struct ops_by_kind kinds = {0};
     for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
         bool used = false;
         for (int c = 0; c < (int)m->workload->component_count; c++)
             used = used || ((component == TALLY_ALL || component == c) &&
                             component_uses(&m->workload->components[c], kind));
         if (used)
-            js_set(kinds, op_kind_names[kind], figures_of(m, component, (int)kind));
+            *APPEND(kinds) = figures_of(m, op_kinds[kind].name, component, (int)kind);
     }
     return kinds;
 }
 
-static json_object *by_component(const struct measurement *m)
+static void set_components(struct point *point, const struct measurement *m)
 {
-    json_object *components = js_new_object();
     for (int c = 0; c < (int)m->workload->component_count; c++) {
         const struct component *component = &m->workload->components[c];
-        json_object *figures = js_set(components, component->name, figures_of(m, c, TALLY_ALL));
-        js_set_number(figures, "requested_ops_per_s",
-                      component->ops_per_ks ? component_ops_per_s(component) * m->load : NAN);
-        js_set_number(figures, "achieved_fraction", rules_fraction(&m->tally->components[c]));
-        js_set(figures, "ops", by_kind(m, c));
+        *APPEND(point->components) = (struct component_figures){
+            figures_of(m, component->name, c, TALLY_ALL),
+            component->ops_per_ks ? component_ops_per_s(component) * m->load : NAN,
+            rules_fraction(&m->tally->components[c]), by_kind(m, c)};
     }
-    return components;
 }
 
 static uint64_t bytes_moved(const struct tally *tally, bool written)
@@ -85,79 +75,66 @@ static double part_of_time_in_calls(const struct tally *tally, double ns)
     return share > 1 ? 1 : share;
 }
 
-static json_object *generator_evidence(const struct measurement *m)
+static struct generator_figures generator_evidence(const struct measurement *m)
 {
     const struct tally *tally = m->tally;
-    json_object *generator = js_new_object();
-    js_set_number(generator, "cpus", m->usage.cpus);
-    js_set_number(generator, "cpu_share", m->usage.busiest_cpu_share);
-    js_set_number(generator, "idle_lateness_ms", idle_lateness_ms(tally));
-    js_set_number(generator, "host_cpu_share", m->usage.host_cpu_share);
-    js_set_number(generator, "waiting_share", waiting_share(tally));
-    js_set_number(generator, "behind_share",
-                  part_of_time_in_calls(tally, (double)tally->behind_in_storage_ns));
-    js_set_number(generator, "cpu_wait_share", part_of_time_in_calls(tally, tally->cpu_wait_ns));
-    js_set_number(generator, "on_cpu_share",
-                  part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds));
-    js_set_number(generator, "throttled_share", m->usage.throttled_share);
-    js_set_count(generator, "threads", tally->threads);
-    js_set_whole(generator, "threads_in_place", m->placed ? (double)tally->threads_in_place : NAN);
-    js_set_flag(generator, "out_of_threads", tally->threads_denied > 0);
-    js_set_count(generator, "ringless_transfers", tally->ringless_transfers);
-    return generator;
+    return (struct generator_figures){
+        .cpus = m->usage.cpus,
+        .cpu_share = m->usage.busiest_cpu_share,
+        .idle_lateness_ms = idle_lateness_ms(tally),
+        .host_cpu_share = m->usage.host_cpu_share,
+        .waiting_share = waiting_share(tally),
+        .behind_share = part_of_time_in_calls(tally, (double)tally->behind_in_storage_ns),
+        .cpu_wait_share = part_of_time_in_calls(tally, tally->cpu_wait_ns),
+        .on_cpu_share =
+            part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds),
+        .throttled_share = m->usage.throttled_share,
+        .threads = tally->threads,
+        .threads_in_place = m->placed ? (double)tally->threads_in_place : NAN,
+        .out_of_threads = tally->threads_denied > 0,
+        .ringless_transfers = tally->ringless_transfers};
 }
 
-static void set_validity(json_object *point, json_object *rules)
+static void set_validity(struct point *point, const struct measurement *m)
 {
-    json_object *failed = js_new_array();
-    JS_EACH(rule, rules)
-        if (!js_flag(rule, "met"))
-            js_append(failed, js_copy(rule));
-    js_set_flag(point, "valid", js_length(failed) == 0);
-    js_set(point, "failed_rules", failed);
-    js_set(point, "limited_by", NULL); /* its place among the keys; it is weighed last */
+    rules_judge(m->tally, m->workload, &point->rules);
+    EACH(rule, point->rules)
+        if (!rule->met)
+            fields_copy(&rule_outcome_fields, APPEND(point->failed_rules), rule);
+    point->valid = point->failed_rules.count == 0;
+    point->limited_by = verdict_weigh(point);
 }
 
-static void set_rates(json_object *point, const struct measurement *m, const struct op_tally *all)
+static void set_rates(struct point *point, const struct measurement *m, const struct op_tally *all)
 {
     const double requested = workload_ops_per_s(m->workload) * m->load;
-    js_set_number(point, "requested_ops_per_s", requested > 0 ? requested : NAN);
-    js_set_number(point, "ops_per_s", (double)all->completed / m->window_s);
-    js_set_number(point, "bytes_per_s", (double)all->bytes / m->window_s);
-    js_set_number(point, "disclosure_mb_per_s",
-                  disclosure_mb_per_s((double)all->bytes / m->window_s));
-    js_set_number(point, "read_bytes_per_s", (double)bytes_moved(m->tally, false) / m->window_s);
-    js_set_number(point, "write_bytes_per_s", (double)bytes_moved(m->tally, true) / m->window_s);
-    js_set_count(point, "op_count", all->completed);
-    js_set_count(point, "never_issued", m->tally->never_issued);
-    js_set_count(point, "errors", m->tally->errors);
-    js_set_count(point, "read_bytes", bytes_moved(m->tally, false));
-    js_set_count(point, "write_bytes", bytes_moved(m->tally, true));
+    point->requested_ops_per_s = requested > 0 ? requested : NAN;
+    point->op_count = all->completed;
+    point->read_bytes = bytes_moved(m->tally, false);
+    point->write_bytes = bytes_moved(m->tally, true);
+    point->ops_per_s = (double)all->completed / m->window_s;
+    point->bytes_per_s = (double)all->bytes / m->window_s;
+    point->disclosure_mb_per_s = disclosure_mb_per_s(point->bytes_per_s);
+    point->read_bytes_per_s = (double)point->read_bytes / m->window_s;
+    point->write_bytes_per_s = (double)point->write_bytes / m->window_s;
 }
 
-static void set_cache_share(json_object *point, const struct measurement *m)
+static void set_cache_shares(struct point *point, const struct measurement *m)
 {
-    const double read_bytes = (double)bytes_moved(m->tally, false);
-    const char *why_not = read_bytes > 0 ? m->why_no_cache_share : "nothing was read";
+    const struct usage *usage = &m->usage;
+    const char *why_not = point->read_bytes > 0 ? m->why_no_cache_share : "nothing was read";
     /* Read-ahead can fetch more than was asked for. */
-    const double share = fmax(0, 1 - m->usage.storage_read_bytes / read_bytes);
-    js_set_number(point, "cache_share",
-                  why_not || isnan(m->usage.storage_read_bytes) ? NAN : share);
-    js_set_text(point, "cache_share_reason", why_not);
-    const uint64_t dataset_bytes = layout_job_bytes(m->workload) * m->load;
-    js_set_count(point, "dataset_bytes", dataset_bytes);
-    js_set_whole(point, "memory_bytes", m->usage.memory_bytes);
-    js_set_number(point, "dataset_to_memory", (double)dataset_bytes / m->usage.memory_bytes);
-}
-
-/* Writes that never left the cache, or that replaced pages which were still dirty. */
-static void set_write_cache_share(json_object *point, const struct measurement *m)
-{
-    const double written = (double)bytes_moved(m->tally, true);
-    const double reached = fmin(m->usage.drive_write_bytes, m->usage.storage_write_bytes);
-    js_set_number(point, "write_cache_share",
-                  written > 0 && !isnan(m->usage.drive_write_bytes) ? fmax(0, 1 - reached / written)
-                                                                    : NAN);
+    const double share = fmax(0, 1 - usage->storage_read_bytes / (double)point->read_bytes);
+    point->cache_share = why_not || isnan(usage->storage_read_bytes) ? NAN : share;
+    point->cache_share_reason = text_clone(why_not);
+    point->dataset_bytes = layout_job_bytes(m->workload) * m->load;
+    point->memory_bytes = usage->memory_bytes;
+    point->dataset_to_memory = (double)point->dataset_bytes / usage->memory_bytes;
+    /* Writes that never left the cache, or that replaced pages which were still dirty. */
+    const double reached = fmin(usage->drive_write_bytes, usage->storage_write_bytes);
+    point->write_cache_share = point->write_bytes > 0 && !isnan(usage->drive_write_bytes)
+                                   ? fmax(0, 1 - reached / (double)point->write_bytes)
+                                   : NAN;
 }
 
 /* What the drives moved beyond the most that this load could have caused. */
@@ -179,42 +156,45 @@ static double other_io_bytes(const struct measurement *m, const struct op_tally 
     return isnan(usage->drive_read_bytes) ? NAN : fmax(0, beyond);
 }
 
-static void set_circumstances(json_object *point, const struct measurement *m,
-                              const struct op_tally *all)
-{
-    js_set_number(point, "paused_seconds", m->usage.paused_seconds);
-    js_set_number(point, "paused_after_seconds", m->usage.paused_after_seconds);
-    js_set_number(point, "other_io_bytes_per_s", other_io_bytes(m, all) / m->usage.seconds);
-    js_set_number(point, "io_limit_share", m->usage.io_limit_share);
-}
-
-json_object *point_from_measurement(const struct measurement *m)
+struct point point_from_measurement(const struct measurement *m)
 {
     AUTO_FREE struct op_tally *all = tally_sum(m->tally, TALLY_ALL, TALLY_ALL);
-    AUTO_FREE char *drift = steadiness_drift(m->seconds, m->window_s,
-                                             (uint64_t)workload_streams(m->workload) * m->load);
-    json_object *rules = rules_judge(m->tally, m->workload);
-    json_object *point = js_new_object();
-    js_set_count(point, "load", m->load);
-    set_validity(point, rules);
-    js_set_text(point, "started_utc", format_utc(m->started).text);
-    js_set_number(point, "warmup_seconds", m->warmup_s);
-    js_set_number(point, "seconds", m->window_s);
-    set_rates(point, m, all);
-    set_cache_share(point, m);
-    set_write_cache_share(point, m);
-    set_circumstances(point, m, all);
-    js_set_number(point, "cpu_seconds", m->usage.cpu_seconds);
-    set_latencies(point, all);
-    js_set(point, "ops", by_kind(m, TALLY_ALL));
-    js_set(point, "components", by_component(m));
-    js_set(point, "rules", rules);
-    js_set(point, "generator", generator_evidence(m));
-    js_set_text(point, "limited_by", verdict_weigh(point));
-    js_set_text(point, "drift", drift);
-    js_set(point, "timeline", steadiness_series(m->seconds, m->window_s));
-    json_object *histograms = js_set(point, "histograms", js_new_object());
-    js_set(histograms, "latency", histogram_buckets(&all->latency));
-    js_set(histograms, "from_schedule", histogram_buckets(&all->from_schedule));
+    struct point point = {
+        .load = m->load,
+        .started_utc = xstrdup(format_utc(m->started).text),
+        .warmup_seconds = m->warmup_s,
+        .seconds = m->window_s,
+        .never_issued = m->tally->never_issued,
+        .errors = m->tally->errors,
+        .paused_seconds = m->usage.paused_seconds,
+        .paused_after_seconds = m->usage.paused_after_seconds,
+        .other_io_bytes_per_s = other_io_bytes(m, all) / m->usage.seconds,
+        .io_limit_share = m->usage.io_limit_share,
+        .cpu_seconds = m->usage.cpu_seconds,
+        .latency_ms = histogram_summary(&all->latency),
+        .from_schedule_ms = histogram_summary(&all->from_schedule),
+        .ops = by_kind(m, TALLY_ALL),
+        .generator = generator_evidence(m),
+        .drift = steadiness_drift(m->seconds, m->window_s,
+                                  (uint64_t)workload_streams(m->workload) * m->load),
+        .timeline = steadiness_series(m->seconds, m->window_s),
+        .histograms = {histogram_buckets(&all->latency), histogram_buckets(&all->from_schedule)}};
+    set_rates(&point, m, all);
+    set_cache_shares(&point, m);
+    set_components(&point, m);
+    set_validity(&point, m); /* last, since the verdict weighs the rest */
     return point;
+}
+void client_add_figures(struct client_figures *client, const struct measurement *m)
+{
+    const struct op_figures all = figures_of(m, NULL, TALLY_ALL, TALLY_ALL);
+    client->requested_ops_per_s = workload_ops_per_s(m->workload) * (double)client->jobs;
+    client->op_count = all.count;
+    client->ops_per_s = all.ops_per_s;
+    client->bytes_per_s = (double)all.bytes / m->window_s;
+    client->errors = m->tally->errors;
+    client->cpu_seconds = m->usage.cpu_seconds;
+    client->cpu_share = m->usage.busiest_cpu_share;
+    client->latency_ms = all.latency_ms;
+    client->from_schedule_ms = all.from_schedule_ms;
 }

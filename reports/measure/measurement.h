@@ -1,7 +1,7 @@
-/* One load point of a result: its figures and its verdict, derived from what was counted. */
+/* Deriving a point's figures and verdict from what was counted. */
 #pragma once
 
-#include "reports/measure/tally.h"
+#include "reports/measure/point.h"
 
 /* What the operating system counted over the window, summed over the hosts. */
 struct usage {
@@ -30,10 +30,7 @@ struct measurement {
     time_t started;
 };
 
-json_object *point_from_measurement(const struct measurement *measurement);
-
-/* Bytes a second as a disclosure prints them: KiB/s divided by 1000. */
-static inline double disclosure_mb_per_s(double bytes_per_s)
-{
-    return bytes_per_s / 1024 / 1000;
-}
+/* Leaves the devices, the clients and what follows them for the caller to fill. */
+struct point point_from_measurement(const struct measurement *measurement);
+/* From that client's own measurement. It has its `jobs` already. */
+void client_add_figures(struct client_figures *client, const struct measurement *measurement);

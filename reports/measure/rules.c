@@ -2,24 +2,6 @@
 
 #include <inttypes.h>
 
-enum bound { AT_LEAST, AT_MOST };
-
-static json_object *add_rule(json_object *rules, const char *name, double observed,
-                             enum bound bound, double limit)
-{
-    /* Rounded, so that exactly 95% is not failed by the last bit of a division. */
-    const double margin =
-        round(1e9 * (bound == AT_LEAST ? observed - limit : limit - observed)) / 1e9 + 0.0;
-    json_object *rule = js_append(rules, js_new_object());
-    js_set_text(rule, "rule", name);
-    js_set_number(rule, "observed", observed);
-    js_set_number(rule, "limit", limit);
-    js_set_number(rule, "margin", margin);
-    js_set_flag(rule, "met", margin >= 0);
-    js_set_text(rule, "detail", NULL);
-    return rule;
-}
-
 static double fraction_of(uint64_t credited, uint64_t due)
 {
     return due ? (double)credited / (double)due : 1;
@@ -30,7 +12,8 @@ double rules_fraction(const struct component_tally *component)
     return fraction_of(component->credited, component->due);
 }
 
-static void judge_overall_rate(json_object *rules, const struct tally *tally, double limit)
+static bool overall_rate(struct rule_outcome *outcome, const struct tally *tally,
+                         const struct workload *workload)
 {
     uint64_t due = 0;
     uint64_t credited = 0;
@@ -38,14 +21,25 @@ static void judge_overall_rate(json_object *rules, const struct tally *tally, do
         due += tally->components[c].due;
         credited += tally->components[c].credited;
     }
-    json_object *rule =
-        add_rule(rules, "overall-rate", 100 * fraction_of(credited, due), AT_LEAST, limit);
-    js_set_textf(rule, "detail", "%" PRIu64 " of %" PRIu64 " ops, with those in flight", credited,
-                 due);
+    outcome->observed = 100 * fraction_of(credited, due);
+    outcome->limit = workload->limits.overall_rate;
+    outcome->detail =
+        xasprintf("%" PRIu64 " of %" PRIu64 " ops, with those in flight", credited, due);
+    return true;
 }
 
-static void judge_balance(json_object *rules, const struct tally *tally,
-                          const struct workload *workload)
+static bool stream_rate(struct rule_outcome *outcome, const struct tally *tally,
+                        const struct workload *workload)
+{
+    outcome->observed = 100 * tally->slowest_fraction;
+    outcome->limit = workload->limits.stream_rate;
+    if (tally->slowest_fraction < 1)
+        outcome->detail = xstrdup(layout_stream_folder(workload, tally->slowest_stream).text);
+    return true;
+}
+
+static bool balance(struct rule_outcome *outcome, const struct tally *tally,
+                    const struct workload *workload)
 {
     uint32_t least = 0;
     uint32_t most = 0;
@@ -57,74 +51,82 @@ static void judge_balance(json_object *rules, const struct tally *tally,
     }
     const double low = 100 * rules_fraction(&tally->components[least]);
     const double high = 100 * rules_fraction(&tally->components[most]);
-    json_object *rule = add_rule(rules, "balance", high - low, AT_MOST, workload->limits.balance);
+    outcome->observed = high - low;
+    outcome->limit = workload->limits.balance;
     if (least != most)
-        js_set_textf(rule, "detail", "%s at %.1f%%, %s at %.1f%%", workload->components[least].name,
-                     low, workload->components[most].name, high);
+        outcome->detail = xasprintf("%s at %.1f%%, %s at %.1f%%", workload->components[least].name,
+                                    low, workload->components[most].name, high);
+    return true;
 }
 
-static void judge_bounds(json_object *rules, const struct tally *tally,
-                         const struct validity_limits *limits)
+static bool errors(struct rule_outcome *outcome, const struct tally *tally,
+                   const struct workload *workload)
 {
-    AUTO_FREE struct op_tally *all = tally_sum(tally, TALLY_ALL, TALLY_ALL);
-    if (limits->max_latency_ms > 0)
-        add_rule(rules, "max-latency", histogram_mean_ms(&all->latency), AT_MOST,
-                 limits->max_latency_ms);
-    if (limits->max_p99_ms > 0)
-        add_rule(rules, "max-p99", histogram_percentile_ms(&all->latency, 99), AT_MOST,
-                 limits->max_p99_ms);
+    (void)workload;
+    outcome->observed = (double)tally->errors;
+    outcome->detail = tally->errors ? xasprintf("first: %s", tally->first_error) : NULL;
+    return true;
 }
 
-json_object *rules_judge(const struct tally *tally, const struct workload *workload)
+static bool data_set(struct rule_outcome *outcome, const struct tally *tally,
+                     const struct workload *workload)
 {
-    json_object *rules = js_new_array();
-    judge_overall_rate(rules, tally, workload->limits.overall_rate);
-    json_object *stream = add_rule(rules, "stream-rate", 100 * tally->slowest_fraction, AT_LEAST,
-                                   workload->limits.stream_rate);
-    if (tally->slowest_fraction < 1)
-        js_set_text(stream, "detail", layout_stream_folder(workload, tally->slowest_stream).text);
-    judge_balance(rules, tally, workload);
-    json_object *errors = add_rule(rules, "errors", (double)tally->errors, AT_MOST, 0);
-    if (tally->errors)
-        js_set_textf(errors, "detail", "first: %s", tally->first_error);
-    if (tally->damaged_files)
-        js_set_textf(add_rule(rules, "data-set", (double)tally->damaged_files, AT_MOST, 0),
-                     "detail", "first: %s", tally->first_damaged);
-    judge_bounds(rules, tally, &workload->limits);
-    return rules;
+    (void)workload;
+    outcome->observed = (double)tally->damaged_files;
+    outcome->detail = tally->damaged_files ? xasprintf("first: %s", tally->first_damaged) : NULL;
+    return tally->damaged_files > 0;
 }
 
-static char *describe_figures(json_object *rule)
+static bool max_latency(struct rule_outcome *outcome, const struct tally *tally,
+                        const struct workload *workload)
 {
-    const double observed = js_number(rule, "observed");
-    const double limit = js_number(rule, "limit");
-    const double gap = fabs(observed - limit);
-    const int decimals = gap < 0.1 ? 3 : 1;
-    if (isnan(observed))
-        return xstrdup("not met");
-    if (js_text_is(rule, "rule", "errors"))
-        return xasprintf("%.0f op%s failed or read wrong data, and none may", observed,
-                         observed == 1 ? "" : "s");
-    if (js_text_is(rule, "rule", "data-set"))
-        return xasprintf("%.0f of the files to be read went missing or were damaged during the "
-                         "point, so reads may never have reached the storage",
-                         observed);
-    if (js_text_is(rule, "rule", "balance"))
-        return xasprintf("the components are %.*f points apart, %.*f more than the %g allowed",
-                         decimals, observed, decimals, gap, limit);
-    if (text_ends_with(js_text_or(rule, "rule", ""), "-rate"))
-        return xasprintf("%s %.*f%% of the requested ops, %.*f points short of %g%%",
-                         js_text_is(rule, "rule", "stream-rate") ? "the slowest stream achieved"
-                                                                 : "achieved",
-                         decimals, observed, decimals, gap, limit);
-    return xasprintf("%.3f ms, %.3f ms above the bound of %g ms", observed, gap, limit);
+    outcome->observed = tally_latencies(tally).mean;
+    outcome->limit = workload->limits.max_latency_ms;
+    return outcome->limit > 0;
 }
 
-char *rules_describe(json_object *rule)
+static bool max_p99(struct rule_outcome *outcome, const struct tally *tally,
+                    const struct workload *workload)
 {
-    AUTO_FREE char *figures = describe_figures(rule);
-    const char *name = js_text_or(rule, "rule", "unknown rule");
-    const char *detail = js_text(rule, "detail");
-    return detail ? xasprintf("%s: %s (%s)", name, figures, detail)
-                  : xasprintf("%s: %s", name, figures);
+    outcome->observed = tally_latencies(tally).p99;
+    outcome->limit = workload->limits.max_p99_ms;
+    return outcome->limit > 0;
+}
+
+const struct rule_spec rule_specs[] = {
+    [RULE_UNKNOWN] = {.name = ""},
+    [RULE_OVERALL_RATE] = {"overall-rate", OF_RATE, .observe = overall_rate, "achieved"},
+    [RULE_STREAM_RATE] = {"stream-rate", OF_RATE, .observe = stream_rate,
+                          "the slowest stream achieved"},
+    [RULE_BALANCE] = {"balance", OF_SPREAD, .observe = balance},
+    [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, errors,
+                     "%.0f op%s failed or read wrong data, and none may",
+                     "ops failed or read wrong data"},
+    [RULE_DATA_SET] = {"data-set", OF_FAILURES, LIMIT_ERRORS, data_set,
+                       "%.0f of the files to be read went missing or were damaged during the "
+                       "point, so reads may never have reached the storage",
+                       "files went missing or were damaged"},
+    [RULE_MAX_LATENCY] = {"max-latency", OF_LATENCY, LIMIT_MAX_LATENCY, .observe = max_latency},
+    [RULE_MAX_P99] = {"max-p99", OF_LATENCY, LIMIT_MAX_P99, .observe = max_p99},
+    {0},
+};
+
+DEFINE_FIELDS(rule_outcome, CHOICE(rule_outcome, rule, rule_specs), FIELD(rule_outcome, observed),
+              FIELD(rule_outcome, limit), FIELD(rule_outcome, margin), FIELD(rule_outcome, met),
+              FIELD(rule_outcome, detail));
+
+void rules_judge(const struct tally *tally, const struct workload *workload,
+                 struct rule_outcomes *outcomes)
+{
+    for (enum rule rule = RULE_UNKNOWN + 1; rule_specs[rule].name; rule++) {
+        struct rule_outcome outcome = {.rule = rule};
+        if (!rule_specs[rule].observe(&outcome, tally, workload))
+            continue;
+        const double excess = outcome.observed - outcome.limit;
+        /* Rounded, so that exactly 95% is not failed by the last bit of a division. */
+        outcome.margin =
+            round(1e9 * (rule_specs[rule].subject == OF_RATE ? excess : -excess)) / 1e9 + 0.0;
+        outcome.met = outcome.margin >= 0;
+        *APPEND(*outcomes) = outcome;
+    }
 }

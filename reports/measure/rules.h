@@ -1,13 +1,53 @@
-/* The rules that make a point valid. */
+/* The rules that make a point valid, in one table. */
 #pragma once
 
+#include "reports/measure/limit.h"
 #include "reports/measure/tally.h"
 
-/* An array of {rule, observed, limit, margin, met, detail}, one for each rule. */
-json_object *rules_judge(const struct tally *tally, const struct workload *workload);
+enum rule {
+    RULE_UNKNOWN, /* from a later version */
+    RULE_OVERALL_RATE,
+    RULE_STREAM_RATE,
+    RULE_BALANCE,
+    RULE_ERRORS,
+    RULE_DATA_SET,
+    RULE_MAX_LATENCY,
+    RULE_MAX_P99
+};
+/* What a rule observes. A rate must reach its limit, and the others must not pass theirs. */
+enum rule_subject {
+    OF_NOTHING,
+    OF_RATE,     /* percent of the requested ops */
+    OF_SPREAD,   /* percentage points between rates */
+    OF_FAILURES, /* a count */
+    OF_LATENCY,  /* milliseconds */
+};
 
+struct rule_outcome {
+    enum rule rule;
+    double observed, limit;
+    double margin; /* to spare; negative if the rule failed */
+    bool met;
+    char *detail;
+};
+DECLARE_LIST(rule_outcomes, struct rule_outcome);
+DECLARE_FIELDS(rule_outcome);
+
+struct rule_spec {
+    const char *name;
+    enum rule_subject subject;
+    enum limit blames; /* where failing it settles that; otherwise the evidence is weighed */
+    /* Sets `observed`, `limit` and perhaps `detail`. False if the rule does not apply. */
+    bool (*observe)(struct rule_outcome *outcome, const struct tally *tally,
+                    const struct workload *workload);
+    const char *wording; /* what stands before a rate; a format for a count and its plural */
+    const char *brief;   /* what stands after a count */
+};
+
+extern const struct rule_spec rule_specs[];
+
+/* Appends an outcome for each rule that applies. */
+void rules_judge(const struct tally *tally, const struct workload *workload,
+                 struct rule_outcomes *outcomes);
 /* The part of a component's due ops that it achieved. */
 double rules_fraction(const struct component_tally *component);
-
-/* A sentence on one judged rule: what was observed, and how far that is from the limit. */
-char *rules_describe(json_object *rule);

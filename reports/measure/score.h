@@ -1,19 +1,21 @@
 /* The figures derived from a ladder of points. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/measure/point.h"
 
+struct score {
+    uint64_t load; /* 0 without a valid first point: there is then no score */
+    double overall_response_time_ms;
+    enum limit stopped_by;
+    bool at_least;
+};
+DECLARE_FIELDS(score);
+
+/* `ending` is what ended the ladder, if no invalid point did. */
+struct score score_of_ladder(struct points points, enum limit ending);
 /* The number of points before the first invalid one. */
-size_t score_valid_prefix(json_object *points);
+size_t score_valid_prefix(struct points points);
 /* Whether the storage failed at any of them. No score is then called "at least". */
-bool score_any_failed(json_object *points);
-
-/* The area under mean latency against achieved ops/s, over the first `count` points, divided by
- * the span of ops/s. */
-double score_overall_response_ms(json_object *points, size_t count);
-
-/* {load, overall_response_time_ms, stopped_by, at_least}, or NULL without a valid first point. */
-json_object *score_of_ladder(json_object *points, const char *status);
-
-/* Whether a run that ended by itself has fewer points than it must have measured. */
-bool score_lacks_points(json_object *record);
+bool score_any_failed(struct points points);
+/* The area under mean latency against achieved ops/s, divided by the span of ops/s. */
+double score_overall_response_ms(struct points points);

@@ -1,13 +1,20 @@
 /* Statistics of small samples. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
-/* Sorts `values`, and interpolates between them. NAN if there are none. */
-double statistics_quantile(double *values, size_t count, double fraction);
-/* The median of `key` over the items other than `item` that share its `peer_key`, unless NULL. */
-double statistics_median_of_others(json_object *items, json_object *item, const char *key,
-                                   const char *peer_key);
+/* Interpolates between the values that are not NAN. NAN if there are none. */
+double statistics_quantile(struct numbers values, double fraction);
+
+/* The median of `figure` over the items `other` of a list for which `is_peer` holds. */
+#define MEDIAN_OF(other, list, is_peer, figure)                                                    \
+    __extension__({                                                                                \
+        struct numbers peers = {0};                                                                \
+        EACH(other, list)                                                                          \
+            *APPEND(peers) = (is_peer) ? (figure) : NAN;                                           \
+        AUTO_FREE double *owned = peers.items;                                                     \
+        statistics_quantile((struct numbers){owned, peers.count}, 0.5);                            \
+    })
 
 struct sample {
     size_t count;

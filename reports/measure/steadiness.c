@@ -8,23 +8,21 @@
 #define LATENCY_DRIFT_LEAST_MS 0.1
 #define RATE_DRIFT_RATIO 1.1
 
-json_object *steadiness_series(const struct second_tally *seconds, double window_s)
+DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
+              LIST(series, mean_ms, number), LIST(series, max_ms, number));
+
+struct series steadiness_series(const struct second_tally *seconds, double window_s)
 {
     const uint64_t count = (uint64_t)ceil(window_s);
     const uint64_t step = MAX(divide_up(count, MOST_SAMPLES), 1);
-    json_object *series = js_new_object();
-    js_set_count(series, "step_s", step);
-    json_object *rates = js_set(series, "ops_per_s", js_new_array());
-    json_object *means = js_set(series, "mean_ms", js_new_array());
-    json_object *maxima = js_set(series, "max_ms", js_new_array());
+    struct series series = {.step_s = step};
     for (uint64_t first = 0; first < count; first += step) {
         struct second_tally sum = {0};
         for (uint64_t s = first; s < MIN(first + step, count); s++)
             second_tally_merge(&sum, &seconds[s]);
-        js_append(rates,
-                  js_new_number((double)sum.ops / fmin((double)step, window_s - (double)first)));
-        js_append(means, js_new_number(second_tally_mean_ms(&sum)));
-        js_append(maxima, js_new_number(second_tally_max_ms(&sum)));
+        *APPEND(series.ops_per_s) = (double)sum.ops / fmin((double)step, window_s - (double)first);
+        *APPEND(series.mean_ms) = second_tally_mean_ms(&sum);
+        *APPEND(series.max_ms) = second_tally_max_ms(&sum);
     }
     return series;
 }
@@ -42,14 +40,12 @@ static double ops_of(const struct second_tally *second)
 static struct spread spread_of(const struct second_tally *seconds, size_t count,
                                double (*figure)(const struct second_tally *))
 {
-    AUTO_FREE double *values = xcalloc(count, sizeof *values);
-    size_t known = 0;
+    AUTO_FREE double *figures = xcalloc(count, sizeof *figures);
     for (size_t s = 0; s < count; s++)
-        if (!isnan(figure(&seconds[s])))
-            values[known++] = figure(&seconds[s]);
-    return (struct spread){statistics_quantile(values, known, 0.25),
-                           statistics_quantile(values, known, 0.5),
-                           statistics_quantile(values, known, 0.75)};
+        figures[s] = figure(&seconds[s]);
+    const struct numbers values = {figures, count};
+    return (struct spread){statistics_quantile(values, 0.25), statistics_quantile(values, 0.5),
+                           statistics_quantile(values, 0.75)};
 }
 
 static bool clearly_above(struct spread a, struct spread b, double ratio, double least_gap)

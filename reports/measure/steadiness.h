@@ -3,8 +3,14 @@
 
 #include "reports/measure/tally.h"
 
-/* {step_s, ops_per_s[], mean_ms[], max_ms[]}, coarse enough to draw. */
-json_object *steadiness_series(const struct second_tally *seconds, double window_s);
+/* Coarse enough to draw: a value for each `step_s` seconds. */
+struct series {
+    uint64_t step_s;
+    struct numbers ops_per_s, mean_ms, max_ms;
+};
+DECLARE_FIELDS(series);
+
+struct series steadiness_series(const struct second_tally *seconds, double window_s);
 
 /* A sentence if the window's last third differs clearly from its first; else NULL. */
 char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams);

@@ -61,3 +61,9 @@ struct op_tally *tally_sum(const struct tally *tally, int component, int kind)
                 op_tally_merge(sum, &tally->components[c].kinds[k]);
     return sum;
 }
+
+struct latencies tally_latencies(const struct tally *tally)
+{
+    AUTO_FREE struct op_tally *all = tally_sum(tally, TALLY_ALL, TALLY_ALL);
+    return histogram_summary(&all->latency);
+}

@@ -53,6 +53,8 @@ void tally_merge(struct tally *into, const struct tally *from);
 #define TALLY_ALL (-1)
 /* A new sum over one component or TALLY_ALL, and one op kind or TALLY_ALL. */
 struct op_tally *tally_sum(const struct tally *tally, int component, int kind);
+/* Over all ops. */
+struct latencies tally_latencies(const struct tally *tally);
 
 /* One second of one component, by the time that its ops completed. */
 struct second_tally {

@@ -1,25 +1,21 @@
 /* Who is to blame for a point that fell short. This is the one place that weighs the evidence, and
- * it reads only keys of the point, so a verdict rests on nothing that the report does not have. */
+ * it reads only the point, so a verdict rests on nothing that the report does not have. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/measure/point.h"
 
-/* From this share on, CPUs count as used up; and from this lateness, the generator as late. */
+/* From this share on, CPUs count as used up: bursts already queue behind each other there. */
 #define CPU_BOUND_SHARE 0.9
+/* A generator with CPUs to spare starts an op within a tenth of this. */
 #define LATE_GENERATOR_MS 1.0
+/* From this share of an I/O limit on, bursts of the load can have met it. */
+#define NEAR_IO_LIMIT_SHARE 0.75
 
-/* "storage", "generator", "errors", "paused", "io-limit" or "unclear"; NULL if no rate fell short.
- */
-const char *verdict_weigh(json_object *point);
+/* LIMIT_NONE if no rate fell short. */
+enum limit verdict_weigh(const struct point *point);
 /* For any invalid point: that verdict, or else the latency bound that it broke. */
-const char *verdict_why_invalid(json_object *point);
-
-/* The point's "limited_by" with its evidence, as sentences; NULL if it has none. */
-char *verdict_describe(json_object *point);
-
+enum limit verdict_why_invalid(const struct point *point);
 /* Whether an op failed, or the data was wrong or damaged. */
-bool verdict_storage_failed(json_object *point);
-/* Whether an invalid point leaves it open that the storage could carry its load. */
-bool verdict_clears_storage(json_object *point);
+bool verdict_storage_failed(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */
-bool verdict_drives_were_shared(json_object *point);
+bool verdict_drives_were_shared(const struct point *point);

@@ -1,44 +1,39 @@
 #include "reports/output/render.h"
 
-#include "reports/formats/csv.h"
-#include "reports/measure/drives.h"
-#include "reports/record/record.h"
+#include "config/base/json.h"
+#include "reports/formats/convert.h"
+#include "reports/formats/document.h"
+#include "reports/formats/text.h"
+#include "reports/output/summary.h"
 #include "reports/sections/baseline.h"
 #include "reports/sections/clients.h"
 #include "reports/sections/curves.h"
 #include "reports/sections/disclosure.h"
+#include "reports/sections/drives.h"
 #include "reports/sections/performance.h"
 #include "reports/system/autofill.h"
 
-static const char *noun_for(json_object *record)
-{
-    if (js_text_is(record, "kind", "import"))
-        return "imported result";
-    return js_text_is(record, "kind", "run") ? "result" : js_text_or(record, "kind", "");
-}
-
-static xmlNode *start_document(json_object *record, json_object *sut)
+static xmlNode *start_document(const struct record *record, json_object *sut)
 {
     const char *vendor = js_text_or(sut, "vendor", "");
     const char *product = js_text_or(sut, "product", "");
-    const char *workload =
-        js_text_is(record, "kind", "baseline") ? "" : js_text_or(record, "workload.name", "");
+    const char *workload = record->kind == KIND_BASELINE ? "" : text_or(record->workload.name, "");
     return document_new("disclosure", "aiload %s%s%s%s%s%s%s", workload, *workload ? " " : "",
-                        noun_for(record), *vendor || *product ? ": " : "", vendor,
+                        record_kinds[record->kind].noun, *vendor || *product ? ": " : "", vendor,
                         *vendor && *product ? " " : "", product);
 }
 
-static void describe_findings(xmlNode *root, json_object *record)
+static void describe_findings(xmlNode *root, const struct record *record)
 {
-    if (js_text_is(record, "kind", "baseline"))
+    if (record->kind == KIND_BASELINE)
         baseline_describe(root, record);
     else
         performance_summary(root, record);
 }
 
-char *render_summary(json_object *record)
+char *render_summary(const struct record *record)
 {
-    AUTO_JSON json_object *sut = autofill_merged(record);
+    AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
     describe_findings(root, record);
     return document_to_text(root);
@@ -77,22 +72,22 @@ static void add_figures_as_data(xmlNode *root, json_object *record)
     }
 }
 
-char *render_record(json_object *record, enum report_format format)
+char *render_record(const struct record *record, enum report_format format)
 {
     if (format == FORMAT_JSON)
-        return js_format(record);
+        return js_format(record->tree);
     if (format == FORMAT_CSV)
-        return csv_of_record(record);
-    AUTO_JSON json_object *sut = autofill_merged(record);
+        return summary_csv(record);
+    AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
-    add_figures_as_data(root, record);
+    add_figures_as_data(root, record->tree);
     describe_findings(root, record);
-    if (js_get(record, "host") || js_get(record, "sut"))
+    if (js_get(record->tree, "host") || js_get(record->tree, "sut"))
         disclosure_describe_system(root, record, sut);
     disclosure_describe_test(root, record);
     clients_describe(root, record);
     curves_draw_timelines(root, record);
     performance_details(root, record);
-    drive_figures_describe(root, record);
+    drives_describe(root, record);
     return document_render(root, format);
 }

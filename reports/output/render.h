@@ -2,7 +2,8 @@
 #pragma once
 
 #include "config/settings.h"
+#include "reports/record/record.h"
 
-char *render_record(json_object *record, enum report_format format);
+char *render_record(const struct record *record, enum report_format format);
 /* The opening of the text report, for the end of a run. */
-char *render_summary(json_object *record);
+char *render_summary(const struct record *record);

@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
+#include "config/base/json.h"
 #include "config/base/xml.h"
-#include "reports/record/record.h"
 
 const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS] = {
     {"business_metric", NULL, 10, 0},
@@ -28,23 +28,23 @@ struct figures {
 };
 
 /* The set never grows during a point, so its three total sizes are the same. */
-static struct figures figures_of(json_object *record, json_object *point)
+static struct figures figures_of(const struct record *record, const struct point *point)
 {
-    const double load = js_number(point, "load");
-    const double clients = fmax(1, (double)js_length(js_get(record, "clients")));
-    const double set_mib = js_number(point, "dataset_bytes") / (double)MIB;
+    const double load = (double)point->load;
+    const double clients = fmax(1, (double)record->clients.count);
+    const double set_mib = (double)point->dataset_bytes / (double)MIB;
     return (struct figures){{
         load,
-        js_number(point, "requested_ops_per_s"),
-        js_number(point, "ops_per_s"),
-        js_number(point, "latency_ms.mean"),
-        js_number(point, "bytes_per_s") / 1024,
-        js_number(point, "read_bytes_per_s") / 1024,
-        js_number(point, "write_bytes_per_s") / 1024,
-        js_number(point, "seconds"),
+        point->requested_ops_per_s,
+        point->ops_per_s,
+        point->latency_ms.mean,
+        point->bytes_per_s / 1024,
+        point->read_bytes_per_s / 1024,
+        point->write_bytes_per_s / 1024,
+        point->seconds,
         clients,
-        ceil(load / clients) * js_number(record, "workload.streams_per_job"),
-        js_number(record, "workload.mean_file_bytes") / 1024,
+        ceil(load / clients) * js_number(record->tree, "workload.streams_per_job"),
+        js_number(record->tree, "workload.mean_file_bytes") / 1024,
         set_mib / clients,
         set_mib,
         set_mib,
@@ -52,7 +52,7 @@ static struct figures figures_of(json_object *record, json_object *point)
     }};
 }
 
-char *sfssum_text(json_object *record)
+char *sfssum_text(const struct record *record)
 {
     AUTO_STRINGS struct strings parts = {0};
     strings_add(&parts, "  Business    Requested     Achieved     Avg Lat       Total          "
@@ -61,23 +61,23 @@ char *sfssum_text(json_object *record)
                         "    Metric      Op Rate      Op Rate        (ms)        KBps          "
                         "KBps         KBps   Sec   Cl  Proc    Size KB      Set MiB      Set MiB   "
                         "   Set MiB    Space MiB       Name         Run\n");
-    JS_EACH(point, js_get(record, "points")) {
+    EACH(point, record->points) {
         const struct figures figures = figures_of(record, point);
         for (int column = 0; column < SFSSUM_COLUMNS; column++)
             strings_addf(&parts, "%*.*f ", sfssum_metrics[column].width,
                          sfssum_metrics[column].decimals, figures.of[column]);
-        strings_addf(&parts, "%10s%s\n", js_text_or(record, "workload.name", "unknown"),
-                     js_flag(point, "valid") ? "" : " INVALID_RUN");
+        strings_addf(&parts, "%10s%s\n", text_or(record->workload.name, "unknown"),
+                     point->valid ? "" : " INVALID_RUN");
     }
     return strings_join(&parts, "");
 }
 
-static void add_run(xmlNode *run, json_object *record, json_object *point)
+static void add_run(xmlNode *run, const struct record *record, const struct point *point)
 {
     const struct figures figures = figures_of(record, point);
-    const char *source = js_text_or(record, "workload.source", "");
-    xml_set(run, "time", js_text_or(point, "started_utc", ""));
-    xml_setf(run, "version", "aiload %s", js_text_or(record, "version", ""));
+    const char *source = text_or(record->workload.source, "");
+    xml_set(run, "time", text_or(point->started_utc, ""));
+    xml_setf(run, "version", "aiload %s", js_text_or(record->tree, "version", ""));
     xml_setf(run, "fingerprint", "%08x", XXH32(source, strlen(source), 0));
     xml_addf(run, "business_metric", "%.0f", figures.of[SFSSUM_LOAD]);
     for (int column = SFSSUM_REQUESTED; column < SFSSUM_COLUMNS; column++) {
@@ -87,20 +87,19 @@ static void add_run(xmlNode *run, json_object *record, json_object *point)
         if (sfssum_metrics[column].units)
             xml_set(metric, "units", sfssum_metrics[column].units);
     }
-    xml_set(xml_add(run, "benchmark", NULL), "name",
-            js_text_or(record, "workload.name", "unknown"));
-    xml_add(run, "valid_run", js_flag(point, "valid") ? NULL : "INVALID_RUN");
+    xml_set(xml_add(run, "benchmark", NULL), "name", text_or(record->workload.name, "unknown"));
+    xml_add(run, "valid_run", point->valid ? NULL : "INVALID_RUN");
 }
 
-char *sfssum_xml(json_object *record)
+char *sfssum_xml(const struct record *record)
 {
     AUTO_TREE xmlNode *summary = xml_new("summary");
     xmlAddPrevSibling(summary,
                       must_have(xmlNewDocComment(summary->doc, BAD_CAST " " EMULATION_NOTICE " ")));
-    xml_set(summary, "id", js_text_or(record, "suffix", ""));
-    JS_EACH(point, js_get(record, "points")) {
+    xml_set(summary, "id", text_or(record->suffix, ""));
+    EACH(point, record->points) {
         xmlNode *run = xml_add(summary, "run", NULL);
-        xml_setf(run, "id", "%zu", point_index + 1);
+        xml_setf(run, "id", "%td", point - record->points.items + 1);
         add_run(run, record, point);
     }
     return xml_format(summary->doc);

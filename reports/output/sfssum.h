@@ -1,7 +1,7 @@
 /* sfssum_SUFFIX.txt and .xml, in the layout that existing scripts read. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/record/record.h"
 
 enum sfssum_column {
     SFSSUM_LOAD,
@@ -30,5 +30,5 @@ struct sfssum_metric {
 
 extern const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS];
 
-char *sfssum_text(json_object *record);
-char *sfssum_xml(json_object *record);
+char *sfssum_text(const struct record *record);
+char *sfssum_xml(const struct record *record);

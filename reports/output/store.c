@@ -7,9 +7,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
 #include "reports/output/render.h"
 #include "reports/output/sfssum.h"
-#include "reports/record/record.h"
 #include "reports/record/timeline.h"
 
 #define LONGEST_SUFFIX 200
@@ -172,22 +172,24 @@ bool store_reopen(struct store *store, const char *result, struct error *error)
            lock_folder(store, error);
 }
 
-static bool save_as(const struct store *store, json_object *record, const char *name,
+static bool save_as(const struct store *store, const struct record *record, const char *name,
                     enum report_format format, struct error *error)
 {
     AUTO_FREE char *text = render_record(record, format);
     return file_replace(store->folder, name, text, error);
 }
 
-static bool save_sfssum(const struct store *store, json_object *record, const char *extension,
-                        char *(*render)(json_object *), struct error *error)
+static bool save_sfssum(const struct store *store, const struct record *record,
+                        const char *extension, char *(*render)(const struct record *),
+                        struct error *error)
 {
     AUTO_FREE char *name = xasprintf("sfssum_%s.%s", store->suffix, extension);
     AUTO_FREE char *text = render(record);
-    return !js_get(record, "points") || file_replace(store->results_dir, name, text, error);
+    return !record_kinds[record->kind].has_score ||
+           file_replace(store->results_dir, name, text, error);
 }
 
-bool store_save(const struct store *store, json_object *record, struct error *error)
+bool store_save(const struct store *store, const struct record *record, struct error *error)
 {
     return save_as(store, record, RECORD_FILE, FORMAT_JSON, error) &&
            save_as(store, record, "summary.csv", FORMAT_CSV, error) &&

@@ -1,7 +1,7 @@
 /* A result folder on disk. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/record/record.h"
 
 struct store {
     char *results_dir;
@@ -23,5 +23,5 @@ bool store_check_begun(const char *folder, struct error *error);
 bool store_reopen(struct store *store, const char *result, struct error *error);
 
 /* Replaces result.json and then each report, atomically. */
-bool store_save(const struct store *store, json_object *record, struct error *error);
+bool store_save(const struct store *store, const struct record *record, struct error *error);
 void store_close(struct store *store);

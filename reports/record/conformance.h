@@ -1,7 +1,7 @@
 /* The rehearsal rules of RUN_RULES.md. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/record/record.h"
 
 /* An array of {rule, requirement, met, deviation}, one for each rule. */
-json_object *conformance_judge(json_object *record);
+json_object *conformance_judge(const struct record *record);

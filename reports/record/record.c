@@ -2,189 +2,175 @@
 
 #include <inttypes.h>
 
-#include "config/limits.h"
+#include "config/base/json.h"
 #include "config/version.h"
-#include "reports/measure/score.h"
-#include "reports/record/conformance.h"
-#include "reports/record/warnings.h"
-#include "reports/sections/baseline.h"
-#include "reports/sections/sizing.h"
 
-static bool is_baseline(json_object *record)
+const struct record_kind_spec record_kinds[] = {
+    [KIND_RUN] = {"run", "result", "points", .has_score = true},
+    [KIND_SEARCH] = {"search", "search", "points", .has_score = true, .has_probes = true},
+    [KIND_BASELINE] = {"baseline", "baseline", .list = "tests"},
+    [KIND_IMPORT] = {"import", "imported result", "points", .has_score = true},
+    {0},
+};
+
+const struct record_status_spec record_statuses[] = {
+    [RECORD_RUNNING] = {"running", LIMIT_RUNNING},
+    [RECORD_INTERRUPTED] = {"interrupted", LIMIT_INTERRUPTED},
+    [RECORD_FAILED] = {"failed", LIMIT_FAILED},
+    [RECORD_COMPLETE] = {"complete", LIMIT_LADDER_END},
+    {0},
+};
+
+DEFINE_FIELDS(search_facts, FIELD(search_facts, probe_warmup_s),
+              FIELD(search_facts, probe_runtime_s), FIELD(search_facts, cap),
+              CHOICE(search_facts, capped_by, limit_specs),
+              FIELD(search_facts, out_of_time, .optional = true),
+              FIELD(search_facts, seconds, .optional = true),
+              FIELD(search_facts, ladder_command, .optional = true));
+
+static DEFINE_FIELDS(job_transfer, FIELD(job_transfer, read_percent),
+                     FIELD(job_transfer, block_bytes), FIELD(job_transfer, bytes_per_s));
+
+DEFINE_FIELDS(job_demand, FIELD(job_demand, read_bytes_per_s), FIELD(job_demand, write_bytes_per_s),
+              LIST(job_demand, transfers, job_transfer));
+
+DEFINE_FIELDS(member, FIELD(member, name), FIELD(member, model), FIELD(member, bytes),
+              FIELD(member, seconds), FIELD(member, bytes_per_s), FIELD(member, slow));
+
+/* These are only ever loaded. */
+static DEFINE_FIELDS(stored_workload, FIELD(stored_workload, name), FIELD(stored_workload, metric),
+                     FIELD(stored_workload, source), FIELD(stored_workload, built_in),
+                     FIELD(stored_workload, dataset_bytes_per_job),
+                     FIELD(stored_workload, full_dataset_bytes_per_job),
+                     FIELD(stored_workload, write_bytes_per_s_per_job));
+
+static DEFINE_FIELDS(stored_ladder, LIST(stored_ladder, loads, count),
+                     FIELD(stored_ladder, warmup_s), FIELD(stored_ladder, runtime_s),
+                     FIELD(stored_ladder, stop_on_invalid));
+
+static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount));
+
+static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
+
+static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
+                     CHOICE(record, status, record_statuses), FIELD(record, engine),
+                     FIELD(record, io), FIELD(record, suffix), FIELD(record, label),
+                     FIELD(record, error), FIELD(record, cautions), FIELD(record, warnings),
+                     NESTED(record, score, score), NESTED(record, settings, stored_ladder),
+                     NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
+                     LIST(record, clients, stored_client), LIST(record, points, point),
+                     LIST(record, probes, point), LIST(record, tests, point),
+                     NESTED(record, search, search_facts), NESTED(record, job, job_demand),
+                     LIST(record, members, member));
+
+void record_reload(struct record *record)
 {
-    return js_text_is(record, "kind", "baseline");
+    fields_free(&record_fields, record);
+    fields_load(&record_fields, record->tree, record);
+    record->measured = record_kinds[record->kind].has_score ? record->points : record->tests;
 }
 
-json_object *record_new(const char *kind)
+struct record *record_adopt(json_object *tree)
+{
+    struct record *record = xcalloc(1, sizeof *record);
+    record->tree = tree;
+    record_reload(record);
+    return record;
+}
+
+struct record *record_new(enum record_kind kind)
 {
     /* Set early, so that the keys that people look for come first in the file. */
     static const char *const leading_keys[] = {
         "status",       "engine",   "io",       "score",    "conforming",
         "deviations",   "warnings", "suffix",   "label",    "started_utc",
         "finished_utc", "error",    "settings", "workload", "host"};
-    json_object *record = js_new_object();
-    js_set_count(record, "format", RECORD_FORMAT);
-    js_set_text(record, "kind", kind);
-    js_set_text(record, "program", "aiload");
-    js_set_text(record, "version", AILOAD_VERSION);
-    js_set_text(record, "notice", EMULATION_NOTICE);
+    enum { FIRST_OF_SCORE = 3, LAST_OF_SCORE = 5 };
+    const struct record_kind_spec *spec = &record_kinds[kind];
+    json_object *tree = js_new_object();
+    js_set_count(tree, "format", RECORD_FORMAT);
+    js_set_text(tree, "kind", spec->name);
+    js_set_text(tree, "program", "aiload");
+    js_set_text(tree, "version", AILOAD_VERSION);
+    js_set_text(tree, "notice", EMULATION_NOTICE);
     for (size_t i = 0; i < COUNT_OF(leading_keys); i++)
-        js_set(record, leading_keys[i], NULL);
-    js_set(record, "cautions", js_new_array());
-    js_set(record, is_baseline(record) ? "tests" : "points", js_new_array());
-    if (text_equal(kind, "search"))
-        js_set(record, "probes", js_new_array());
-    if (is_baseline(record)) {
-        json_object_object_del(record, "score");
-        json_object_object_del(record, "conforming");
-        json_object_object_del(record, "deviations");
-    }
-    return record;
+        if (spec->has_score || i < FIRST_OF_SCORE || i > LAST_OF_SCORE)
+            js_set(tree, leading_keys[i], NULL);
+    js_set(tree, "cautions", js_new_array());
+    js_set(tree, spec->list, js_new_array());
+    if (spec->has_probes)
+        js_set(tree, "probes", js_new_array());
+    return record_adopt(tree);
 }
-
-static void update_conformance(json_object *record)
+void record_release(struct record *const *record)
 {
-    AUTO_JSON json_object *rules = conformance_judge(record);
-    json_object *deviations = js_set(record, "deviations", js_new_array());
-    JS_EACH(rule, rules)
-        if (!js_flag(rule, "met"))
-            js_append(deviations, js_copy(js_get(rule, "deviation")));
-    js_set_flag(record, "conforming", js_length(deviations) == 0);
-}
-
-void record_update(json_object *record, const char *status)
-{
-    js_set_text(record, "status", status);
-    js_set(record, "warnings", warnings_of(record));
-    if (is_baseline(record)) {
-        baseline_derive(record);
+    if (!*record)
         return;
-    }
-    if (js_text_is(record, "kind", "search"))
-        sizing_derive(record);
-    else
-        js_set(record, "score", score_of_ladder(js_get(record, "points"), status));
-    update_conformance(record);
+    fields_free(&record_fields, *record);
+    json_object_put((*record)->tree);
+    free(*record);
 }
 
-void record_caution(json_object *record, const char *format, ...)
+void records_free(struct records *records)
+{
+    EACH(record, *records)
+        record_release(record);
+    free(records->items);
+}
+
+void record_put(struct record *record, const char *key, const struct field_table *table,
+                const void *value)
+{
+    js_set(record->tree, key, fields_store(table, value));
+    record_reload(record);
+}
+
+void record_append(struct record *record, const char *key, const struct field_table *table,
+                   const void *item)
+{
+    js_append(js_list(record->tree, key), fields_store(table, item));
+    record_reload(record);
+}
+
+void record_caution(struct record *record, const char *format, ...)
 {
     AUTO_FREE char *sentence = NULL;
     FORMAT_ARGUMENTS(sentence, format);
-    AUTO_STRINGS struct strings cautions = {0};
-    js_strings(js_get(record, "cautions"), &cautions);
-    strings_add_once(&cautions, sentence);
-    js_set(record, "cautions", js_new_strings(&cautions));
+    strings_add_once(&record->cautions, sentence);
+    js_set(record->tree, "cautions", js_new_strings(&record->cautions));
 }
 
-bool record_follows_ladder(json_object *record)
+bool record_all_valid(const struct record *record)
 {
-    JS_EACH(point, js_get(record, "points"))
-        if (js_count(point, "load") !=
-            js_count(js_at(js_get(record, "settings.loads"), point_index), ""))
-            return false;
-    return true;
+    return score_valid_prefix(record->measured) == record->measured.count;
 }
 
-/* A point that was taken out may have been an invalid one, so no score can rest on those above it.
- */
-static bool check_no_gap(json_object *record, struct error *error)
+bool record_follows_ladder(const struct record *record)
 {
-    json_object *loads = js_get(record, "settings.loads");
-    json_object *points = js_get(record, "points");
-    size_t matched = 0;
-    uint64_t missing = 0;
-    JS_EACH(load, loads) {
-        if (matched < js_length(points) &&
-            js_count(js_at(points, matched), "load") == js_count(load, ""))
-            matched++;
-        else if (matched < js_length(points) && !missing)
-            missing = js_count(load, "");
-    }
-    return !missing || matched < js_length(points) ||
-           refuse(error, "it lacks the point at load %" PRIu64 " of its ladder", missing);
+    bool follows = record->points.count <= record->settings.loads.count;
+    for (size_t i = 0; follows && i < record->points.count; i++)
+        follows = record->points.items[i].load == record->settings.loads.items[i];
+    return follows;
 }
 
-static bool check_points(json_object *record, struct error *error)
+bool record_lacks_points(const struct record *record)
 {
-    json_object *points = record_measured(record);
-    if (!json_object_is_type(points, json_type_array))
-        return refuse(error, "it has no list of %s", is_baseline(record) ? "tests" : "points");
-    if (js_length(points) > MAX_POINTS)
-        return refuse(error, "it has %zu points, above the limit of %d", js_length(points),
-                      MAX_POINTS);
-    uint64_t previous = 0;
-    JS_EACH(point, points) {
-        if (!json_object_is_type(js_get(point, "valid"), json_type_boolean) ||
-            !(js_number(point, "ops_per_s") >= 0))
-            return refuse(error, "point %zu lacks 'valid' or 'ops_per_s'", point_index + 1);
-        if (!is_baseline(record) && js_count(point, "load") <= previous)
-            return refuse(error, "the load of point %zu is missing or does not rise",
-                          point_index + 1);
-        previous = js_count(point, "load");
-    }
-    return true;
+    const bool stopped = record->settings.stop_on_invalid && !record_all_valid(record);
+    return record->status == RECORD_COMPLETE && !stopped &&
+           record->points.count < record->settings.loads.count;
 }
 
-static bool check_shape(json_object *record, const char *name, struct error *error)
+const char *record_metric(const struct record *record)
 {
-    static const char *const kinds[] = {"run", "search", "baseline", "import", NULL};
-    static const char *const statuses[] = {"running", "interrupted", "failed", "complete", NULL};
-    const uint64_t format = js_count(record, "format");
-    unsigned index = 0;
-    if (format > RECORD_FORMAT)
-        return refuse(error,
-                      "%s has result format %" PRIu64
-                      ", newer than this aiload reads (%d); use a newer aiload",
-                      name, format, RECORD_FORMAT);
-    if (format == 0 || !parse_choice(js_text_or(record, "kind", ""), kinds, &index, error))
-        return refuse(error, "%s is not an aiload result: it lacks a result's 'format' and 'kind'",
-                      name);
-    if (!parse_choice(js_text_or(record, "status", ""), statuses, &index, error) ||
-        !check_points(record, error) || !check_no_gap(record, error))
-        return fail_at(error, "%s is a damaged result", name);
-    return true;
+    return text_or(record->workload.metric, "Jobs");
 }
 
-json_object *record_parse(const struct bytes *content, const char *name, struct error *error)
+struct label record_point_unit(const struct record *record)
 {
-    AUTO_JSON json_object *record = js_parse(content, name, error);
-    if (!record || !check_shape(record, name, error))
-        return NULL;
-    /* The points are the evidence. What was derived from them may be stale, or an old mistake. */
-    AUTO_FREE char *status = xstrdup(js_text(record, "status"));
-    record_update(record, status);
-    return json_object_get(record);
+    return label_of(record_kinds[record->kind].has_score ? " %s" : "", record_metric(record));
 }
 
-json_object *record_load(const char *path, struct error *error)
+struct label record_place(const struct record *record, const struct point *point)
 {
-    AUTO_FREE char *file = is_folder(path) ? xasprintf("%s/" RECORD_FILE, path) : xstrdup(path);
-    struct bytes content;
-    if (!file_read(file, MAX_RESULT_BYTES, &content, error))
-        return NULL;
-    json_object *record = record_parse(&content, file, error);
-    free(content.data);
-    return record;
-}
-
-json_object *record_measured(json_object *record)
-{
-    return js_get(record, is_baseline(record) ? "tests" : "points");
-}
-
-struct label record_point_name(json_object *point)
-{
-    return js_text(point, "name") ? label_of("%s", js_text(point, "name"))
-                                  : label_of("%" PRIu64, js_count(point, "load"));
-}
-
-struct label record_point_unit(json_object *record)
-{
-    return is_baseline(record) ? label_of("%s", "") : label_of(" %s", record_metric(record));
-}
-
-const char *record_metric(json_object *record)
-{
-    return js_text_or(record, "workload.metric", "Jobs");
+    return label_of("%s%s", point_name(point).text, record_point_unit(record).text);
 }

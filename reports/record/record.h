@@ -1,31 +1,135 @@
-/* The result record: one JSON tree from which every report is rendered. docs/formats.md has its
- * keys. */
+/* A result. `tree` is what is stored, with any keys that a later version added; docs/formats.md
+ * lists them. The other members are loaded from it, and are what the program computes with. Any
+ * call that changes the record loads them anew, and so ends the life of pointers into them. */
 #pragma once
 
-#include "config/base/json.h"
-#include "config/base/units.h"
+#include "reports/measure/score.h"
+#include "reports/system/mount.h"
 
 #define RECORD_FORMAT 1
 #define RECORD_FILE "result.json"
 #define EMULATION_NOTICE                                                                           \
     "This is an emulation by aiload, an independent tool. It is not a SPEC result."
+#define AUTO_RECORD __attribute__((cleanup(record_release)))
 
-json_object *record_new(const char *kind);
+enum record_kind { KIND_RUN, KIND_SEARCH, KIND_BASELINE, KIND_IMPORT };
 
-/* Sets the status, and derives score, conformance and warnings afresh. */
-void record_update(json_object *record, const char *status);
+struct record_kind_spec {
+    const char *name;
+    const char *noun; /* in a report's title */
+    const char *list; /* the key of its points */
+    bool has_score;   /* its points are a ladder of rising loads */
+    bool has_probes;
+};
+extern const struct record_kind_spec record_kinds[];
+
+enum record_status { RECORD_RUNNING, RECORD_INTERRUPTED, RECORD_FAILED, RECORD_COMPLETE };
+
+struct record_status_spec {
+    const char *name;
+    enum limit ending;
+};
+
+extern const struct record_status_spec record_statuses[];
+
+struct stored_workload {
+    char *name, *metric, *source;
+    bool built_in;
+    double dataset_bytes_per_job, full_dataset_bytes_per_job, write_bytes_per_s_per_job;
+};
+
+struct stored_ladder {
+    struct counts loads;
+    double warmup_s, runtime_s;
+    bool stop_on_invalid;
+};
+
+struct stored_host {
+    char *name;
+    struct mounts mounts;
+};
+
+struct stored_client {
+    struct stored_host host;
+};
+
+/* How a search went. The last three are stored only once they are known. */
+struct search_facts {
+    double probe_warmup_s, probe_runtime_s;
+    uint64_t cap;
+    enum limit capped_by;
+    bool out_of_time;
+    double seconds;
+    char *ladder_command;
+};
+
+DECLARE_FIELDS(search_facts);
+
+/* What one AI_IMAGE job moves, against which a baseline is held. */
+struct job_transfer {
+    uint64_t read_percent, block_bytes;
+    double bytes_per_s;
+};
+
+struct job_demand {
+    double read_bytes_per_s, write_bytes_per_s;
+    DECLARE_LIST(job_transfers, struct job_transfer) transfers;
+};
+
+DECLARE_FIELDS(job_demand);
+
+/* A baseline's pass over one drive. */
+struct member {
+    char *name, *model;
+    uint64_t bytes;
+    double seconds, bytes_per_s;
+    bool slow;
+};
+
+DECLARE_FIELDS(member);
+
+struct record {
+    json_object *tree;
+    enum record_kind kind;
+    enum record_status status;
+    char *engine, *io, *suffix, *label, *error;
+    struct strings cautions, warnings;
+    struct score score;
+    struct stored_ladder settings;
+    struct stored_workload workload;
+    struct stored_host host;
+    DECLARE_LIST(stored_clients, struct stored_client) clients; /* none in a run on one */
+    struct points points, probes, tests;
+    struct points measured; /* the list that its kind names: the points or the tests */
+    struct search_facts search;
+    struct job_demand job;
+    DECLARE_LIST(members, struct member) members;
+};
+
+DECLARE_LIST(records, struct record *);
+
+struct record *record_new(enum record_kind kind);
+/* Takes over a tree that is known to be a sound record. */
+struct record *record_adopt(json_object *tree);
+void record_release(struct record *const *record);
+void records_free(struct records *records);
+/* After a change to the tree itself. */
+void record_reload(struct record *record);
+void record_put(struct record *record, const char *key, const struct field_table *table,
+                const void *value);
+/* Adds an item to the list at `key`, and starts that list if need be. */
+void record_append(struct record *record, const char *key, const struct field_table *table,
+                   const void *item);
 /* Adds a warning that the points cannot show, unless it is there already. */
-PRINTF_LIKE(2) void record_caution(json_object *record, const char *format, ...);
+PRINTF_LIKE(2) void record_caution(struct record *record, const char *format, ...);
 
+bool record_all_valid(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
-bool record_follows_ladder(json_object *record);
-
-/* `path` is a result folder or a JSON file. Both derive afresh, as record_update does. */
-json_object *record_load(const char *path, struct error *error);
-json_object *record_parse(const struct bytes *content, const char *name, struct error *error);
-
-/* The points, or a baseline's tests; and how to name one: "3" and " AI_Jobs". */
-json_object *record_measured(json_object *record);
-struct label record_point_name(json_object *point);
-struct label record_point_unit(json_object *record);
-const char *record_metric(json_object *record);
+bool record_follows_ladder(const struct record *record);
+/* Whether a run that ended by itself has fewer points than it must have measured. */
+bool record_lacks_points(const struct record *record);
+/* "AI_Jobs" */
+const char *record_metric(const struct record *record);
+/* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */
+struct label record_place(const struct record *record, const struct point *point);
+struct label record_point_unit(const struct record *record);

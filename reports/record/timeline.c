@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "config/base/files.h"
+
 static bool append_frame(struct timeline *timeline, const char *text, struct error *error)
 {
     const size_t capacity = ZSTD_compressBound(strlen(text));

@@ -1,11 +1,11 @@
 /* What a reader must know before trusting a result's figures. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/record/record.h"
 
-/* An array of sentences: the record's own "cautions", then what its points show. */
-json_object *warnings_of(json_object *record);
+/* Appends sentences: the record's own cautions, then what its points show. */
+void warnings_of(const struct record *record, struct strings *warnings);
 
-bool warnings_mostly_cached(json_object *point);
+bool warnings_mostly_cached(const struct point *point);
 /* Whether direct I/O was asked for, and nothing shows that it reached the storage. */
-bool warnings_direct_is_unconfirmed(json_object *record);
+bool warnings_direct_is_unconfirmed(const struct record *record);

@@ -1,8 +1,7 @@
-/* What a baseline's tests add up to. */
+/* The sections on a baseline's tests. */
 #pragma once
 
-#include "reports/formats/document.h"
+#include "config/base/xml.h"
+#include "reports/record/record.h"
 
-/* Derives the record's "ceiling", and marks slow members. Call after the warnings are derived. */
-void baseline_derive(json_object *record);
-void baseline_describe(xmlNode *root, json_object *record);
+void baseline_describe(xmlNode *root, const struct record *record);

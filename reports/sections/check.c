@@ -1,25 +1,26 @@
 #include "reports/sections/check.h"
 
+#include "config/base/json.h"
 #include "reports/formats/document.h"
+#include "reports/formats/text.h"
 #include "reports/record/conformance.h"
-#include "reports/record/record.h"
 #include "reports/system/autofill.h"
 #include "reports/system/sut.h"
 
-static json_object *margins_of(json_object *point)
+static json_object *margins_of(const struct point *point)
 {
     json_object *entry = js_new_object();
-    js_set_count(entry, "load", js_count(point, "load"));
-    js_set_flag(entry, "valid", js_flag(point, "valid"));
+    js_set_count(entry, "load", point->load);
+    js_set_flag(entry, "valid", point->valid);
     json_object *margins = js_set(entry, "margins", js_new_object());
-    JS_EACH(rule, js_get(point, "rules"))
-        js_set_number(margins, js_text_or(rule, "rule", ""), js_number(rule, "margin"));
+    EACH(rule, point->rules)
+        js_set_number(margins, rule_specs[rule->rule].name, rule->margin);
     return entry;
 }
 
-static json_object *empty_fields(json_object *record)
+static json_object *empty_fields(const struct record *record)
 {
-    AUTO_JSON json_object *sut = autofill_merged(record);
+    AUTO_JSON json_object *sut = autofill_merged(record->tree);
     json_object *empty = js_new_array();
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         if (js_get(sut, field->element))
@@ -31,7 +32,7 @@ static json_object *empty_fields(json_object *record)
     return empty;
 }
 
-json_object *check_record(json_object *record)
+json_object *check_record(const struct record *record)
 {
     json_object *rules = conformance_judge(record);
     bool conforming = true;
@@ -42,10 +43,10 @@ json_object *check_record(json_object *record)
     js_set_flag(check, "conforming", conforming);
     js_set(check, "rules", rules);
     json_object *points = js_set(check, "points", js_new_array());
-    JS_EACH(point, js_get(record, "points"))
+    EACH(point, record->points)
         js_append(points, margins_of(point));
     js_set(check, "empty_fields", empty_fields(record));
-    js_set(check, "warnings", js_copy(js_get(record, "warnings")));
+    js_set(check, "warnings", js_new_strings(&record->warnings));
     return check;
 }
 
@@ -57,7 +58,7 @@ static void add_rules(xmlNode *section, json_object *check)
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
     JS_EACH(rule, js_get(check, "rules")) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, rule, "requirement");
+        document_text_cell(row, js_text(rule, "requirement"));
         document_cell(row, js_flag(rule, "met") ? "met" : "NOT MET");
         document_cell(row, "%s", js_text_or(rule, "deviation", ""));
     }
@@ -70,11 +71,11 @@ static void add_margins(xmlNode *section, json_object *check)
     xmlNode *table = document_table(section, ">Load|Valid|>overall-rate|>stream-rate|>balance");
     JS_EACH(point, js_get(check, "points")) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_number_cell(row, point, "load", 0);
+        document_number_cell(row, js_number(point, "load"), 0);
         document_cell(row, js_flag(point, "valid") ? "yes" : "INVALID");
-        document_number_cell(row, point, "margins.overall-rate", 2);
-        document_number_cell(row, point, "margins.stream-rate", 2);
-        document_number_cell(row, point, "margins.balance", 2);
+        document_number_cell(row, js_number(point, "margins.overall-rate"), 2);
+        document_number_cell(row, js_number(point, "margins.stream-rate"), 2);
+        document_number_cell(row, js_number(point, "margins.balance"), 2);
     }
     document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
 }

@@ -2,8 +2,8 @@
  * lacks. */
 #pragma once
 
-#include "config/base/json.h"
+#include "reports/record/record.h"
 
 /* {conforming, rules[], points[], empty_fields[]} */
-json_object *check_record(json_object *record);
+json_object *check_record(const struct record *record);
 char *check_text(json_object *check);

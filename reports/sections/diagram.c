@@ -28,20 +28,20 @@ static double draw_wide(xmlNode *svg, const char *style, double y, const char *t
     return y + BOX_HEIGHT + LAYER_GAP;
 }
 
-static double draw_layer(xmlNode *svg, double y, json_object *devices)
+static double draw_layer(xmlNode *svg, double y, struct devices devices)
 {
-    const size_t rows = divide_up(js_length(devices), MOST_IN_ROW);
-    const size_t in_row = divide_up(js_length(devices), rows);
+    const size_t rows = divide_up(devices.count, MOST_IN_ROW);
+    const size_t in_row = divide_up(devices.count, rows);
     const double width = (CHART_WIDTH - 2.0 + GAP) / (double)in_row - GAP;
-    JS_EACH(device, devices) {
-        const size_t row = device_index / in_row;
-        const struct label size = hardware_capacity(js_number(device, "size_bytes"));
+    for (size_t i = 0; i < devices.count; i++) {
+        const struct device *device = &devices.items[i];
+        const size_t row = i / in_row;
+        const struct label size = hardware_capacity(device->size_bytes);
         const struct label wide =
-            label_of("%s, %s", js_text_or(device, "model", hardware_kind(device).text), size.text);
-        draw_box(svg, js_length(js_get(device, "members")) ? "layer" : "drive",
-                 1 + (double)(device_index % in_row) * (width + GAP),
-                 y + (double)row * (BOX_HEIGHT + GAP), width, hardware_value(device, "name"),
-                 in_row <= 2 ? wide.text : size.text);
+            label_of("%s, %s", text_or(device->model, hardware_kind(device).text), size.text);
+        draw_box(svg, device->members.count ? "layer" : "drive",
+                 1 + (double)(i % in_row) * (width + GAP), y + (double)row * (BOX_HEIGHT + GAP),
+                 width, or_unknown(device->name), in_row <= 2 ? wide.text : size.text);
     }
     return y + (double)rows * (BOX_HEIGHT + GAP) - GAP + LAYER_GAP;
 }
@@ -52,33 +52,27 @@ static void draw_arrow(xmlNode *svg, double next_top)
              label_of("M%d %.0fl6 7l6 -7z", CHART_WIDTH / 2 - 6, next_top - LAYER_GAP + 5).text);
 }
 
-static json_object *layer_below(json_object *devices)
+static double draw_devices(xmlNode *svg, double y, struct devices devices)
 {
-    json_object *below = js_new_array();
-    JS_EACH(device, devices)
-        JS_EACH(member, js_get(device, "members"))
-            js_append(below, json_object_get(member));
-    return below;
-}
-
-static double draw_devices(xmlNode *svg, double y, json_object *devices)
-{
-    if (js_length(devices) == 0)
+    if (devices.count == 0)
         return y;
-    AUTO_JSON json_object *below = layer_below(devices);
+    AUTO_FREE struct devices below = {0};
+    EACH(device, devices)
+        EACH(member, device->members)
+            *APPEND(below) = *member;
     draw_arrow(svg, y);
     return draw_devices(svg, draw_layer(svg, y, devices), below);
 }
 
-void diagram_draw_stack(xmlNode *figure, json_object *mount)
+void diagram_draw_stack(xmlNode *figure, const struct mount *mount)
 {
     xmlNode *svg =
         svg_new(figure, CHART_WIDTH, 0, "The layers between the load generator and the drives");
     AUTO_FREE char *title =
-        xasprintf("%s on %s", hardware_value(mount, "type"), hardware_value(mount, "mount_point"));
-    double y = draw_wide(svg, "generator", 1, "aiload", hardware_value(mount, "path"));
+        xasprintf("%s on %s", or_unknown(mount->type), or_unknown(mount->mount_point));
+    double y = draw_wide(svg, "generator", 1, "aiload", or_unknown(mount->path));
     draw_arrow(svg, y);
-    y = draw_wide(svg, "layer", y, title, hardware_value(mount, "options"));
-    y = draw_devices(svg, y, js_get(mount, "devices"));
+    y = draw_wide(svg, "layer", y, title, or_unknown(mount->options));
+    y = draw_devices(svg, y, mount->devices);
     xml_setf(svg, "viewBox", "0 0 %d %.0f", CHART_WIDTH, y - LAYER_GAP + 2);
 }

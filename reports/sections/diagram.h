@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/base/json.h"
 #include "config/base/xml.h"
+#include "reports/system/mount.h"
 
 /* Draws one mount of an inventory, from the load generator down to the drives. */
-void diagram_draw_stack(xmlNode *figure, json_object *mount);
+void diagram_draw_stack(xmlNode *figure, const struct mount *mount);

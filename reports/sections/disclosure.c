@@ -1,6 +1,7 @@
 #include "reports/sections/disclosure.h"
 
-#include "reports/record/record.h"
+#include "config/base/json.h"
+#include "reports/formats/document.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/diagram.h"
 #include "reports/system/hardware.h"
@@ -12,6 +13,7 @@ struct page {
     xmlNode *root;
     json_object *record;
     json_object *sut;
+    struct mounts mounts;
 };
 
 static xmlNode *section_for(const struct page *page, const char *element)
@@ -82,11 +84,11 @@ static void add_product(const struct page *page)
 static void add_diagrams(const struct page *page)
 {
     xmlNode *section = document_section(page->root, "diagrams", "Configuration Diagrams");
-    JS_EACH(mount, js_get(page->record, "host.mounts")) {
+    EACH(mount, page->mounts) {
         diagram_draw_stack(document_figure(section, "The storage stack"), mount);
         hardware_add_mount(section, mount);
     }
-    if (!js_length(js_get(page->record, "host.mounts")))
+    if (page->mounts.count == 0)
         document_paragraph(section, TONE_NOTE, "unknown");
 }
 
@@ -164,12 +166,12 @@ static void add_memory(const struct page *page)
                    format_number(total_gib, total_gib != floor(total_gib)).text);
 }
 
-void disclosure_describe_system(xmlNode *root, json_object *record, json_object *sut)
+void disclosure_describe_system(xmlNode *root, const struct record *record, json_object *sut)
 {
     static const char *const closing_notes[] = {
         "memory-notes", "stable-storage", "configuration-notes", "other-solution-notes",
         "dataflow",     "other-notes",    "other-report-notes"};
-    const struct page page = {root, record, sut};
+    const struct page page = {root, record->tree, sut, record->host.mounts};
     add_product(&page);
     add_list(&page, "bill-of-materials", ">Item No|>Qty|Type|Vendor|Model/Name|Description",
              "qty type vendor model text");
@@ -195,32 +197,32 @@ void disclosure_describe_system(xmlNode *root, json_object *record, json_object 
         add_notes(&page, closing_notes[i]);
 }
 
-void disclosure_describe_test(xmlNode *root, json_object *record)
+void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
-    if (!js_get(record, "settings.mounts"))
+    if (!js_get(record->tree, "settings.mounts"))
         return;
     xmlNode *section = document_section(root, "test", "Test Settings");
-    AUTO_FREE char *mounts = js_join(js_get(record, "settings.mounts"), ", ");
-    document_field(section, "Result", "%s, by aiload %s", hardware_value(record, "suffix"),
-                   hardware_value(record, "version"));
-    document_field(section, "Time", "%s to %s", hardware_value(record, "started_utc"),
-                   hardware_value(record, "finished_utc"));
-    document_field(section, "Workload", "%s, %s a job, seed %s",
-                   hardware_value(record, "workload.name"),
-                   format_size(js_number(record, "workload.dataset_bytes_per_job")).text,
-                   hardware_value(record, "settings.seed"));
+    AUTO_FREE char *mounts = js_join(js_get(record->tree, "settings.mounts"), ", ");
+    document_field(section, "Result", "%s, by aiload %s", or_unknown(record->suffix),
+                   hardware_value(record->tree, "version"));
+    document_field(section, "Time", "%s to %s", hardware_value(record->tree, "started_utc"),
+                   hardware_value(record->tree, "finished_utc"));
+    document_field(section, "Workload", "%s, %s a job, seed %s", or_unknown(record->workload.name),
+                   format_size(record->workload.dataset_bytes_per_job).text,
+                   hardware_value(record->tree, "settings.seed"));
     document_field(section, "Mounts", "%s", mounts);
-    document_field(section, "Engine", "%s, %s I/O%s%s", hardware_value(record, "engine"),
-                   hardware_value(record, "io"),
+    document_field(section, "Engine", "%s, %s I/O%s%s", or_unknown(record->engine),
+                   or_unknown(record->io),
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
-                   js_flag(record, "settings.verify") ? ", every block verified" : "");
-    AUTO_FREE char *nodes = js_join(js_get(record, "numa.nodes"), ", ");
+                   js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
+    AUTO_FREE char *nodes = js_join(js_get(record->tree, "numa.nodes"), ", ");
     if (*nodes)
         document_field(section, "NUMA",
                        "jobs spread over nodes %s, each with its threads and buffers", nodes);
     else
-        document_field(section, "NUMA", "not placed: %s", hardware_value(record, "numa.why_not"));
+        document_field(section, "NUMA", "not placed: %s",
+                       hardware_value(record->tree, "numa.why_not"));
     document_field(section, "Each point", "%s of warm-up, %s measured",
-                   format_duration(js_number(record, "settings.warmup_s")).text,
-                   format_duration(js_number(record, "settings.runtime_s")).text);
+                   format_duration(record->settings.warmup_s).text,
+                   format_duration(record->settings.runtime_s).text);
 }

@@ -1,7 +1,8 @@
 #include "reports/sections/plan.h"
 
+#include "config/base/json.h"
 #include "reports/formats/document.h"
-#include "reports/record/record.h"
+#include "reports/formats/text.h"
 
 static struct label amount(json_object *need, const char *key)
 {
@@ -15,24 +16,25 @@ static void add_overview(xmlNode *section, json_object *plan)
 {
     json_object *loads = js_get(plan, "settings.loads");
     AUTO_FREE char *list = js_join(loads, " ");
+    const char *metric = js_text(plan, "workload.metric");
     const double top = js_number(plan, "highest_load");
     document_field(section, "Workload", "%s, %s I/O, %s engine", js_text(plan, "workload.name"),
                    js_text(plan, "io"), js_text(plan, "engine"));
     if (js_length(loads) > 20)
         document_field(section, "Loads", "%zu points from %.0f to %.0f %s", js_length(loads),
-                       js_number(js_at(loads, 0), ""), top, record_metric(plan));
+                       js_number(js_at(loads, 0), ""), top, metric);
     else if (js_length(loads))
-        document_field(section, "Loads", "%s %s", list, record_metric(plan));
+        document_field(section, "Loads", "%s %s", list, metric);
     if (js_get(plan, "search"))
         document_field(section, "Search",
                        "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
                        "%g s; the figures below are for the cap",
-                       top, record_metric(plan), js_text(plan, "search.capped_by"),
+                       top, metric, js_text(plan, "search.capped_by"),
                        js_number(plan, "search.probe_warmup_s"),
                        js_number(plan, "search.probe_runtime_s"),
                        js_number(plan, "settings.warmup_s"), js_number(plan, "settings.runtime_s"));
     document_field(section, "At the top", "%.0f %s, %.0f ops/s, %.0f MB/s (10^6 bytes)", top,
-                   record_metric(plan), top * js_number(plan, "workload.ops_per_s_per_job"),
+                   metric, top * js_number(plan, "workload.ops_per_s_per_job"),
                    top *
                        (js_number(plan, "workload.read_bytes_per_s_per_job") +
                         js_number(plan, "workload.write_bytes_per_s_per_job")) /
@@ -54,11 +56,11 @@ static void add_needs(xmlNode *section, json_object *plan)
     xmlNode *table = document_table(section, "Resource|>Needed|>Available|Fits|Where");
     JS_EACH(need, js_get(plan, "needs")) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, need, "resource");
+        document_text_cell(row, js_text(need, "resource"));
         document_cell(row, "%s", amount(need, "needed").text);
         document_cell(row, "%s", amount(need, "available").text);
         document_cell(row, js_flag(need, "fits") ? "yes" : "NO");
-        document_text_cell(row, need, "where");
+        document_text_cell(row, js_text(need, "where"));
     }
     document_paragraph(section, TONE_PLAIN,
                        js_flag(plan, "fits") ? "It fits." : "It does not fit.");
@@ -69,11 +71,11 @@ static void add_sets(xmlNode *section, json_object *sets)
     xmlNode *table = document_table(section, "Name|>Jobs|>Files|>Size|Mount");
     JS_EACH(set, sets) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, set, "name");
-        document_number_cell(row, set, "jobs", 0);
-        document_number_cell(row, set, "files", 0);
+        document_text_cell(row, js_text(set, "name"));
+        document_number_cell(row, js_number(set, "jobs"), 0);
+        document_number_cell(row, js_number(set, "files"), 0);
         document_cell(row, "%s", format_size(js_number(set, "bytes")).text);
-        document_text_cell(row, set, "mount");
+        document_text_cell(row, js_text(set, "mount"));
     }
 }
 
@@ -96,9 +98,9 @@ char *plan_report_sweep(json_object *sweep)
     JS_EACH(cell, js_get(sweep, "cells")) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_cell(row, "%zu", cell_index + 1);
-        document_text_cell(row, cell, "label");
-        document_number_cell(row, cell, "repeat", 0);
-        document_text_cell(row, cell, "status");
+        document_text_cell(row, js_text(cell, "label"));
+        document_number_cell(row, js_number(cell, "repeat"), 0);
+        document_text_cell(row, js_text(cell, "status"));
     }
     AUTO_STRINGS struct strings labels = {0};
     js_keys(js_get(sweep, "commands"), &labels);

@@ -1,10 +1,8 @@
-/* What a search means for someone sizing a server. */
+/* The sections on a search. Each adds nothing to another kind of result. */
 #pragma once
 
-#include "reports/formats/document.h"
+#include "config/base/xml.h"
+#include "reports/record/record.h"
 
-/* Says in the score what stopped the search, and derives the record's "sizing". */
-void sizing_derive(json_object *record);
-
-void sizing_describe(xmlNode *section, json_object *record);
-void sizing_describe_probes(xmlNode *root, json_object *record);
+void sizing_describe(xmlNode *section, const struct record *record);
+void sizing_describe_probes(xmlNode *root, const struct record *record);

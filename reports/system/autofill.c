@@ -1,5 +1,6 @@
 #include "reports/system/autofill.h"
 
+#include "config/base/json.h"
 #include "reports/system/hardware.h"
 #include "reports/system/sut.h"
 
@@ -98,84 +99,82 @@ static void fill_vulnerabilities(json_object *sut, json_object *host)
         add_note(sut, "other-notes", "Not affected: %s", list);
 }
 
-static const char *protection_in(json_object *devices)
+static const char *protection_in(struct devices devices)
 {
-    JS_EACH(device, devices) {
-        const char *level = js_text_or(device, "level", protection_in(js_get(device, "members")));
+    EACH(device, devices) {
+        const char *level = text_or(device->level, protection_in(device->members));
         if (level)
             return level;
     }
     return NULL;
 }
 
-static void fill_drives(json_object *sut, json_object *devices, json_object *listed)
+static void fill_drives(json_object *sut, struct devices stack, struct devices *listed)
 {
     AUTO_JSON json_object *fresh = js_new_array();
     AUTO_JSON json_object *groups = js_new_array();
-    const size_t before = js_length(listed);
-    hardware_drives(devices, listed);
-    for (size_t i = before; i < js_length(listed); i++)
-        js_append(fresh, json_object_get(js_at(listed, i)));
+    const size_t before = listed->count;
+    devices_list_drives(stack, listed);
+    for (size_t i = before; i < listed->count; i++)
+        js_append(fresh, fields_store(&device_fields, &listed->items[i]));
     hardware_group(fresh, "kind model firmware size_bytes pcie_link", groups);
     JS_EACH(group, groups) {
-        json_object *drive = js_get(group, "first");
-        const bool is_drive = js_text_is(drive, "kind", "drive");
-        const char *model =
-            is_drive ? js_text_or(drive, "model", "unknown model") : "Loop device on a file";
-        AUTO_FREE char *details = xasprintf(
-            "%s%s%s%s%s", hardware_capacity(js_number(drive, "size_bytes")).text,
-            js_text(drive, "firmware") ? ", firmware " : "", js_text_or(drive, "firmware", ""),
-            js_text(drive, "pcie_link") ? ", " : "", js_text_or(drive, "pcie_link", ""));
+        AUTO(device) drive = {0};
+        fields_load(&device_fields, js_get(group, "first"), &drive);
+        const char *model = drive.kind == DEVICE_DRIVE ? text_or(drive.model, "unknown model")
+                                                       : "Loop device on a file";
+        AUTO_FREE char *details =
+            xasprintf("%s%s%s%s%s", hardware_capacity(drive.size_bytes).text,
+                      drive.firmware ? ", firmware " : "", text_or(drive.firmware, ""),
+                      drive.pcie_link ? ", " : "", text_or(drive.pcie_link, ""));
         AUTO_FREE char *description = xasprintf("%s, %s", model, details);
-        const char *level = protection_in(devices);
         ADD_ITEM(sut, "bill-of-materials", hardware_value(group, "count"), "Drive", "unknown",
                  model, details);
-        ADD_ITEM(sut, "storage", level ? level : "none seen", "unknown",
+        ADD_ITEM(sut, "storage", text_or(protection_in(stack), "none seen"), "unknown",
                  hardware_value(group, "count"), description);
     }
 }
 
 /* Follows the first member down, since the members of an array are nearly always alike. */
-static void fill_dataflow(json_object *sut, json_object *mount)
+static void fill_dataflow(json_object *sut, const struct mount *mount)
 {
     AUTO_STRINGS struct strings stages = {0};
-    json_object *layer = js_get(mount, "devices");
+    struct devices layer = mount->devices;
     strings_addf(&stages, "The load generator reads and writes files in %s, on %s",
-                 hardware_value(mount, "path"), hardware_value(mount, "type"));
-    if (js_length(layer) == 0)
-        strings_addf(&stages, "served by %s", hardware_value(mount, "source"));
-    for (size_t count = js_length(layer); js_length(layer); count *= js_length(layer)) {
-        json_object *first = js_at(layer, 0);
-        strings_addf(&stages, "over %s (%s)%s", hardware_value(first, "name"),
-                     hardware_kind(first).text,
+                 or_unknown(mount->path), or_unknown(mount->type));
+    if (layer.count == 0)
+        strings_addf(&stages, "served by %s", or_unknown(mount->source));
+    for (size_t count = layer.count; layer.count; count *= layer.count) {
+        const struct device *first = layer.items;
+        strings_addf(&stages, "over %s (%s)%s", or_unknown(first->name), hardware_kind(first).text,
                      count > 1 ? label_of(" and %zu more", count - 1).text : "");
-        layer = js_get(first, "members");
+        layer = first->members;
     }
     AUTO_FREE char *sentence = strings_join(&stages, ", ");
     add_note(sut, "dataflow", "%s.", sentence);
 }
 
-static void fill_mount(json_object *sut, json_object *mount, json_object *listed_drives)
+static void fill_mount(json_object *sut, const struct mount *mount, struct devices *listed_drives)
 {
-    fill_drives(sut, js_get(mount, "devices"), listed_drives);
+    fill_drives(sut, mount->devices, listed_drives);
     fill_dataflow(sut, mount);
     add_note(sut, "storage-notes", "%s was mounted with the options %s.",
-             hardware_value(mount, "mount_point"), hardware_value(mount, "options"));
-    if (js_get(mount, "provisioned"))
-        add_note(
-            sut, "filesystem-creation-notes", "aiload provision made %s at %s with these commands:",
-            hardware_value(mount, "mount_point"), hardware_value(mount, "provisioned.created_utc"));
-    JS_EACH(command, js_get(mount, "provisioned.commands"))
-        add_note(sut, "filesystem-creation-notes", "$ %s", js_text_or(command, "", ""));
+             or_unknown(mount->mount_point), or_unknown(mount->options));
+    if (mount->provisioned.format)
+        add_note(sut, "filesystem-creation-notes",
+                 "aiload provision made %s at %s with these commands:",
+                 or_unknown(mount->mount_point), or_unknown(mount->provisioned.created_utc));
+    EACH(command, mount->provisioned.commands)
+        add_note(sut, "filesystem-creation-notes", "$ %s", *command);
 }
 
-static bool only_on_pcie(json_object *host, json_object *drives)
+static bool only_on_pcie(struct mounts mounts, struct devices drives)
 {
-    bool local = js_length(drives) > 0;
-    JS_EACH(mount, js_get(host, "mounts"))
-        local = local && js_length(js_get(mount, "devices"));
-    JS_EACH(drive, drives)
-        local = local && js_text(drive, "pcie_link");
+    bool local = drives.count > 0;
+    EACH(mount, mounts)
+        local = local && mount->devices.count;
+    EACH(drive, drives)
+        local = local && drive->pcie_link;
     return local;
 }
 
@@ -184,13 +183,15 @@ json_object *autofill_from_host(json_object *host)
     json_object *sut = js_new_object();
     if (!host)
         return sut;
-    AUTO_JSON json_object *drives = js_new_array();
+    AUTO(mounts) mounts = {0};
+    AUTO_FREE struct devices drives = {0};
+    fields_load(&mounts_fields, js_get(host, "mounts"), &mounts);
     fill_machine(sut, host);
     fill_tuning(sut, host);
     fill_vulnerabilities(sut, host);
-    JS_EACH(mount, js_get(host, "mounts"))
-        fill_mount(sut, mount, drives);
-    if (only_on_pcie(host, drives)) {
+    EACH(mount, mounts)
+        fill_mount(sut, mount, &drives);
+    if (only_on_pcie(mounts, drives)) {
         ADD_ITEM(sut, "transports", "N/A", "N/A", "The drives are attached by PCIe");
         ADD_ITEM(sut, "switches", "N/A", "N/A", "N/A", "N/A", "");
     }

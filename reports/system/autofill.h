@@ -1,7 +1,7 @@
 /* The entries of a SUT file that follow from an inventory. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
 
 /* Shaped like a record's "sut", with only what the host could tell. */
 json_object *autofill_from_host(json_object *host);

@@ -1,29 +1,8 @@
 #include "reports/system/hardware.h"
 
-void hardware_drives(json_object *devices, json_object *drives)
-{
-    JS_EACH(device, devices) {
-        bool listed = js_length(js_get(device, "members")) > 0;
-        JS_EACH(drive, drives)
-            listed = listed || js_text_is(drive, "name", js_text(device, "name"));
-        if (!listed)
-            js_append(drives, json_object_get(device));
-        hardware_drives(js_get(device, "members"), drives);
-    }
-}
-
-bool hardware_is_in_memory(json_object *mount)
-{
-    AUTO_JSON json_object *drives = js_new_array();
-    hardware_drives(js_get(mount, "devices"), drives);
-    JS_EACH(drive, drives) {
-        const char *name = js_text_or(drive, "name", "");
-        if (text_starts_with(name, "zram") || text_starts_with(name, "ram"))
-            return true;
-    }
-    return js_text_is(mount, "type", "tmpfs") || js_text_is(mount, "type", "ramfs") ||
-           js_text_is(mount, "type", "rootfs") || js_text_is(mount, "type", "devtmpfs");
-}
+#include "config/base/json.h"
+#include "reports/formats/document.h"
+#include "reports/formats/text.h"
 
 static bool agree(json_object *a, json_object *b, const struct strings *keys)
 {
@@ -58,19 +37,17 @@ struct label hardware_capacity(double bytes)
                          : label_of("%.*f GB", bytes < 1e10 ? 2 : 0, bytes / 1e9);
 }
 
-struct label hardware_kind(json_object *device)
+struct label hardware_kind(const struct device *device)
 {
-    const char *kind = js_text_or(device, "kind", "unknown");
-    if (js_text(device, "level") && js_count(device, "chunk_bytes"))
-        return label_of("%s %s, %s chunk", kind, js_text(device, "level"),
-                        format_size(js_number(device, "chunk_bytes")).text);
-    if (js_text(device, "level"))
-        return label_of("%s %s", kind, js_text(device, "level"));
-    if (text_equal(kind, "loop"))
-        return label_of("loop file, %s", js_flag(device, "direct_io") ? "direct I/O" : "cached");
-    if (js_length(js_get(device, "paths")) > 1)
-        return label_of("%s, %zu paths", kind, js_length(js_get(device, "paths")));
-    return label_of("%s", kind);
+    const char *kind = device_kind_names[device->kind];
+    if (device->level && device->chunk_bytes > 0)
+        return label_of("%s %s, %s chunk", kind, device->level,
+                        format_size(device->chunk_bytes).text);
+    if (device->level)
+        return label_of("%s %s", kind, device->level);
+    if (device->kind == DEVICE_LOOP)
+        return label_of("loop file, %s", device->direct_io ? "direct I/O" : "cached");
+    return label_of(device->paths.count > 1 ? "%s, %zu paths" : "%s", kind, device->paths.count);
 }
 
 const char *hardware_value(json_object *object, const char *path)
@@ -81,104 +58,55 @@ const char *hardware_value(json_object *object, const char *path)
     return value ? json_object_get_string(value) : "unknown";
 }
 
-/* A partition has no queue of its own. */
-static json_object *top_queue(json_object *mount)
+static void add_device_rows(xmlNode *table, struct devices devices, int depth)
 {
-    json_object *top = js_at(js_get(mount, "devices"), 0);
-    return js_text_is(top, "kind", "partition") ? js_at(js_get(top, "members"), 0) : top;
-}
-
-json_object *hardware_read_ahead(json_object *mount)
-{
-    return js_get(js_get(mount, "read_ahead_bytes") ? mount : top_queue(mount), "read_ahead_bytes");
-}
-
-uint32_t hardware_sector_bytes(json_object *mount)
-{
-    return (uint32_t)js_count(top_queue(mount), "sector_bytes");
-}
-
-static void add_io_limits(json_object *devices, struct strings *phrases)
-{
-    static const struct {
-        const char *key, *unit;
-        double scale;
-    } kinds[] = {{"read_iops", "read IOPS", 1},
-                 {"write_iops", "write IOPS", 1},
-                 {"read_bytes_per_s", "MB/s read", 1e6},
-                 {"write_bytes_per_s", "MB/s written", 1e6}};
-    JS_EACH(device, devices) {
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            const double limit = js_number(js_get(device, "io_limits"), kinds[i].key);
-            if (!isnan(limit))
-                strings_add_once(phrases, label_of("%.7g %s on %s", limit / kinds[i].scale,
-                                                   kinds[i].unit, hardware_value(device, "name"))
-                                              .text);
-        }
-        add_io_limits(js_get(device, "members"), phrases);
-    }
-}
-
-char *hardware_io_limits(json_object *mount)
-{
-    AUTO_STRINGS struct strings phrases = {0};
-    add_io_limits(js_get(mount, "devices"), &phrases);
-    return phrases.count ? strings_join(&phrases, ", ") : NULL;
-}
-
-static void add_device_rows(xmlNode *table, json_object *devices, int depth)
-{
-    static const char *const details[] = {"model", "firmware", "pcie_link", "write_cache",
-                                          "scheduler"};
-    JS_EACH(device, devices) {
-        const bool is_drive = js_text_is(device, "kind", "drive");
+    EACH(device, devices) {
+        const char *details[] = {device->model, device->firmware, device->pcie_link,
+                                 device->write_cache, device->scheduler};
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_cell(row, "%.*s%s%s", 2 * depth, "----------------", depth ? " " : "",
-                      hardware_value(device, "name"));
-        document_cell(row, "%s", hardware_kind(device).text);
-        document_cell(row, "%s", hardware_capacity(js_number(device, "size_bytes")).text);
+                      or_unknown(device->name));
+        document_text_cell(row, hardware_kind(device).text);
+        document_text_cell(row, hardware_capacity(device->size_bytes).text);
         for (size_t i = 0; i < COUNT_OF(details); i++)
-            document_cell(row, "%s",
-                          is_drive ? hardware_value(device, details[i])
-                                   : js_text_or(device, details[i], ""));
-        if (js_get(device, "read_ahead_bytes"))
-            document_cell(row, "%s", format_size(js_number(device, "read_ahead_bytes")).text);
+            document_text_cell(row,
+                               device->kind == DEVICE_DRIVE ? details[i] : text_or(details[i], ""));
+        if (!isnan(device->read_ahead_bytes))
+            document_text_cell(row, format_size(device->read_ahead_bytes).text);
         else
-            document_cell(row, "%s", js_text_is(device, "kind", "partition") ? "" : "unknown");
-        add_device_rows(table, js_get(device, "members"), depth + 1);
+            document_text_cell(row, device->kind == DEVICE_PARTITION ? "" : NULL);
+        add_device_rows(table, device->members, depth + 1);
     }
 }
 
-void hardware_add_mount(xmlNode *section, json_object *mount)
+void hardware_add_mount(xmlNode *section, const struct mount *mount)
 {
-    document_field(section, "Folder", "%s", hardware_value(mount, "path"));
-    document_field(section, "File system", "%s from %s on %s", hardware_value(mount, "type"),
-                   hardware_value(mount, "source"), hardware_value(mount, "mount_point"));
-    document_field(section, "Capacity", "%s",
-                   hardware_capacity(js_number(mount, "capacity_bytes")).text);
-    document_field(section, "Options", "%s", hardware_value(mount, "options"));
-    if (js_get(mount, "read_ahead_bytes"))
-        document_field(section, "Read-ahead", "%s",
-                       format_size(js_number(mount, "read_ahead_bytes")).text);
-    if (js_flag(mount, "dax"))
+    document_field(section, "Folder", "%s", or_unknown(mount->path));
+    document_field(section, "File system", "%s from %s on %s", or_unknown(mount->type),
+                   or_unknown(mount->source), or_unknown(mount->mount_point));
+    document_field(section, "Capacity", "%s", hardware_capacity(mount->capacity_bytes).text);
+    document_field(section, "Options", "%s", or_unknown(mount->options));
+    if (!isnan(mount->read_ahead_bytes))
+        document_field(section, "Read-ahead", "%s", format_size(mount->read_ahead_bytes).text);
+    if (mount->dax)
         document_field(section, "DAX", "yes: no page cache, and no block I/O");
-    AUTO_FREE char *limits = hardware_io_limits(mount);
+    AUTO_FREE char *limits = mount_io_limits(mount);
+    const double unit_bytes = (double)mount->xfs.stripe_unit_bytes;
+    const double width_bytes = (double)mount->xfs.stripe_width_bytes;
     if (limits)
         document_field(section, "cgroup I/O limits", "%s", limits);
-    if (js_count(mount, "xfs.stripe_unit_bytes"))
+    if (unit_bytes > 0)
         document_field(section, "XFS stripe", "unit %s, width %s (%.0f units)",
-                       format_size(js_number(mount, "xfs.stripe_unit_bytes")).text,
-                       format_size(js_number(mount, "xfs.stripe_width_bytes")).text,
-                       js_number(mount, "xfs.stripe_width_bytes") /
-                           js_number(mount, "xfs.stripe_unit_bytes"));
-    else if (js_get(mount, "xfs"))
+                       format_size(unit_bytes).text, format_size(width_bytes).text,
+                       width_bytes / unit_bytes);
+    else if (text_equal(mount->type, "xfs"))
         document_field(section, "XFS stripe", "none");
-    if (js_length(js_get(mount, "devices")))
+    if (mount->devices.count)
         add_device_rows(
             document_table(
                 section,
                 "Device|Kind|>Size|Model|Firmware|PCIe link|Write cache|Scheduler|>Read-ahead"),
-            js_get(mount, "devices"), 0);
+            mount->devices, 0);
 }
 
 static void add_each(xmlNode *section, json_object *object, const char *prefix)
@@ -238,7 +166,9 @@ char *hardware_report(json_object *host)
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         document_field(section, facts[i][0], "%s", hardware_value(host, facts[i][1]));
     add_memory(section, host);
-    JS_EACH(mount, js_get(host, "mounts"))
+    AUTO(mounts) mounts = {0};
+    fields_load(&mounts_fields, js_get(host, "mounts"), &mounts);
+    EACH(mount, mounts)
         hardware_add_mount(document_section(root, "storage", "Storage"), mount);
     add_each(document_section(root, "vm", "Virtual memory"), js_get(host, "vm"), "vm.");
     add_each(document_section(root, "vulnerabilities", "CPU vulnerabilities"),

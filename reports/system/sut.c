@@ -1,8 +1,8 @@
 #include "reports/system/sut.h"
 
+#include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
-#include "reports/record/record.h"
 
 const struct sut_field sut_fields[] = {
     {"vendor", "Vendor", "Who sells the system", NULL},
@@ -127,14 +127,6 @@ json_object *sut_load(const char *path, struct error *error)
     json_object *sut = sut_parse(&xml, path, error);
     free(xml.data);
     return sut;
-}
-
-json_object *sut_load_record(const char *result, const char *sut_path, struct error *error)
-{
-    AUTO_JSON json_object *record = record_load(result, error);
-    if (record && sut_path && !js_set(record, "sut", sut_load(sut_path, error)))
-        return NULL;
-    return json_object_get(record);
 }
 
 static void add_comment(xmlNode *parent, const char *text)

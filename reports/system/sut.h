@@ -2,7 +2,8 @@
  * A record keeps it under "sut", with the elements' names as keys. */
 #pragma once
 
-#include "config/base/json.h"
+#include "config/base/fields.h"
+#include "config/base/files.h"
 
 #define SUT_FORMAT 1
 
@@ -19,7 +20,5 @@ const struct sut_field *sut_field_named(const char *element);
 
 json_object *sut_load(const char *path, struct error *error);
 json_object *sut_parse(const struct bytes *xml, const char *name, struct error *error);
-/* A stored result, with the SUT file in place of its own if `sut_path` is not NULL. */
-json_object *sut_load_record(const char *result, const char *sut_path, struct error *error);
 /* A file to fill in, holding what `filled` has already. */
 char *sut_template(json_object *filled);

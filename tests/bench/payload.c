@@ -1,6 +1,7 @@
 /* Prints how many bytes of fresh data one thread makes a second, 1 MiB at a time. */
 #include <stdio.h>
 
+#include "config/base/units.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 #include "workloads/payload.h"

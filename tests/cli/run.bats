@@ -61,7 +61,7 @@ trace() {
   need_disk
   trace posix --io direct >by-posix
   trace io_uring --io direct >by-ring
-  paths() { grep -oE '^(openat2|newfstatat|faccessat)|job-[^"<>]*\.dat"' "$1" | paste - - | sort; }
+  paths() { sed -nE 's/^(openat2|newfstatat|faccessat).*"(job-[^"]*\.dat)".*/\1 \2/p' "$1" | sort; }
   [ "$(paths by-posix | wc -l)" -gt 150 ]
   # A run that was held up at its end has fewer ops, but no others.
   [ "$(comm -12 <(paths by-posix) <(paths by-ring) | wc -l)" -ge $(($(for run in by-posix by-ring; do paths $run | wc -l; done | sort -n | head -1) - 15)) ]

@@ -2,14 +2,16 @@
 
 #include <stdio.h>
 
+#include "config/base/json.h"
 #include "config/limits.h"
 #include "config/rc.h"
 #include "reports/import/import.h"
 #include "reports/output/render.h"
-#include "reports/record/record.h"
+#include "reports/record/load.h"
 #include "reports/system/sut.h"
 #include "workloads/loader.h"
 #include "workloads/sequence.h"
+#include "workloads/stored.h"
 
 #define require(condition) ((condition) ? (void)0 : broken(#condition))
 
@@ -69,7 +71,7 @@ static bool try_workload(const struct bytes *input, struct error *error)
 
 static bool try_result(const struct bytes *input, struct error *error)
 {
-    AUTO_JSON json_object *record = record_parse(input, "input", error);
+    AUTO_RECORD struct record *record = record_parse(input, "input", error);
     for (enum report_format format = 0; record && format <= FORMAT_JSON; format++) {
         AUTO_FREE char *text = render_record(record, format);
         require(*text);
@@ -79,8 +81,8 @@ static bool try_result(const struct bytes *input, struct error *error)
 
 static bool try_sut(const struct bytes *input, struct error *error)
 {
-    AUTO_JSON json_object *record = record_new("run");
-    const bool good = js_set(record, "sut", sut_parse(input, "input", error)) != NULL;
+    AUTO_RECORD struct record *record = record_new(KIND_RUN);
+    const bool good = js_set(record->tree, "sut", sut_parse(input, "input", error)) != NULL;
     AUTO_FREE char *page = render_record(record, FORMAT_HTML);
     require(!strstr(page, "<script"));
     return good;
@@ -88,8 +90,8 @@ static bool try_sut(const struct bytes *input, struct error *error)
 
 static bool try_table(const struct bytes *input, struct error *error)
 {
-    AUTO_JSON json_object *record = import_parse(input, "input", error);
-    AUTO_FREE char *stored = record ? js_format(record) : NULL;
+    AUTO_RECORD struct record *record = import_parse(input, "input", error);
+    AUTO_FREE char *stored = record ? js_format(record->tree) : NULL;
     require(!record || try_result(&(struct bytes){stored, strlen(stored)}, error));
     return record != NULL;
 }

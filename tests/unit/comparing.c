@@ -2,8 +2,6 @@
 
 #include "engine/sweep/matrix.h"
 #include "reports/compare/compare.h"
-#include "reports/measure/statistics.h"
-#include "reports/record/record.h"
 #include "workloads/random.h"
 
 TEST(student_t_matches_the_tables)
@@ -35,21 +33,17 @@ static double normal(uint64_t *random)
 }
 
 /* Three loads, at `ms` times the load, of which the first `valid` are valid. */
-static void add_run(json_object *records, const char *label, double ms, uint64_t valid)
+static void add_run(struct records *records, const char *label, double ms, uint64_t valid)
 {
-    json_object *record = js_append(records, record_new("run"));
-    js_set_text(record, "label", label);
-    for (uint64_t load = 1; load <= 3; load++) {
-        json_object *point = js_append(js_get(record, "points"), js_new_object());
-        js_set_count(point, "load", load);
-        js_set_flag(point, "valid", load <= valid);
-        js_set_number(point, "ops_per_s", 435.0 * (double)load);
-        js_set_number(js_set(point, "latency_ms", js_new_object()), "mean", ms * (double)load);
-    }
-    record_update(record, "complete");
+    struct record *record = *APPEND(*records) = record_new(KIND_RUN);
+    AUTO_FREE struct points points = {0};
+    js_set_text(record->tree, "label", label);
+    for (uint64_t load = 1; load <= 3; load++)
+        add_point(&points, load, ms * (double)load, 435.0 * (double)load, load <= valid);
+    put_points(record, points, RECORD_COMPLETE);
 }
 
-static json_object *compare(json_object *records)
+static json_object *compare(struct records records)
 {
     struct error error;
     json_object *comparison = compare_records(records, METRIC_RESPONSE_TIME, &error);
@@ -62,9 +56,9 @@ static int trials_with_a_claim(int variants, double last_ms, const char *claim)
     int trials = 0;
     uint64_t random = 7;
     for (int trial = 0; trial < 1000; trial++) {
-        AUTO_JSON json_object *records = js_new_array();
+        AUTO(records) records = {0};
         for (int run = 0; run < 3 * variants; run++)
-            add_run(records, label_of("v%d", run / 3).text,
+            add_run(&records, label_of("v%d", run / 3).text,
                     (run / 3 == variants - 1 ? last_ms : 1) * (1 + 0.03 * normal(&random)), 1);
         AUTO_JSON json_object *comparison = compare(records);
         bool claimed = false;
@@ -89,12 +83,12 @@ TEST(a_fifth_is_found_with_three_repeats)
 
 TEST(failing_early_does_not_look_fast)
 {
-    AUTO_JSON json_object *records = js_new_array();
-    add_run(records, "steady", 1.0, 3);
-    add_run(records, "steady", 1.1, 3);
-    add_run(records, "early", 0.5, 2);
-    add_run(records, "early", 0.5, 2);
-    add_run(records, "never", 0.1, 0);
+    AUTO(records) records = {0};
+    add_run(&records, "steady", 1.0, 3);
+    add_run(&records, "steady", 1.1, 3);
+    add_run(&records, "early", 0.5, 2);
+    add_run(&records, "early", 0.5, 2);
+    add_run(&records, "never", 0.1, 0);
     AUTO_JSON json_object *comparison = compare(records);
     json_object *variants = js_get(comparison, "variants");
     assert_int_equal(js_length(js_get(comparison, "valid_loads")), 2);
@@ -109,11 +103,11 @@ TEST(failing_early_does_not_look_fast)
 
 TEST(a_longer_ladder_does_not_hide_a_regression)
 {
-    AUTO_JSON json_object *records = js_new_array();
-    add_run(records, "short", 1, 3);
-    json_object_array_del_idx(js_get(js_at(records, 0), "points"), 1, 2);
-    record_update(js_at(records, 0), "interrupted");
-    add_run(records, "slow", 20, 3);
+    AUTO(records) records = {0};
+    add_run(&records, "short", 1, 3);
+    json_object_array_del_idx(js_get(records.items[0]->tree, "points"), 1, 2);
+    record_update(records.items[0], RECORD_INTERRUPTED);
+    add_run(&records, "slow", 20, 3);
     AUTO_JSON json_object *comparison = compare(records);
     struct error why;
     assert_string_equal(js_text(js_at(js_get(comparison, "variants"), 1), "verdict"),
@@ -124,9 +118,9 @@ TEST(a_longer_ladder_does_not_hide_a_regression)
 
 TEST(single_runs_leave_the_noise_unknown)
 {
-    AUTO_JSON json_object *records = js_new_array();
-    add_run(records, NULL, 1, 3);
-    add_run(records, NULL, 1.08, 3);
+    AUTO(records) records = {0};
+    add_run(&records, NULL, 1, 3);
+    add_run(&records, NULL, 1.08, 3);
     AUTO_JSON json_object *comparison = compare(records);
     struct error why;
     assert_string_equal(js_text(js_at(js_get(comparison, "variants"), 1), "verdict"),

@@ -1,29 +1,15 @@
 #include "tests/unit/unit.h"
 
 #include "reports/formats/csv.h"
-#include "reports/measure/drives.h"
 #include "reports/measure/measurement.h"
-#include "reports/measure/rules.h"
-#include "reports/measure/score.h"
-#include "reports/record/record.h"
-
-static json_object *add_point(json_object *points, uint64_t load, double ms, double ops_per_s,
-                              bool valid)
-{
-    json_object *point = js_append(points, js_new_object());
-    js_set_count(point, "load", load);
-    js_set_flag(point, "valid", valid);
-    js_set_number(point, "ops_per_s", ops_per_s);
-    js_set_number(js_set(point, "latency_ms", js_new_object()), "mean", ms);
-    return point;
-}
+#include "workloads/stored.h"
 
 static double response_of(const double (*rows)[2], size_t count)
 {
-    AUTO_JSON json_object *points = js_new_array();
+    AUTO_FREE struct points points = {0};
     for (size_t i = 0; i < count; i++)
-        add_point(points, i + 1, rows[i][0], rows[i][1], true);
-    return score_overall_response_ms(points, count);
+        add_point(&points, i + 1, rows[i][0], rows[i][1], true);
+    return score_overall_response_ms(points);
 }
 
 /* Results that Supermicro, Qumulo and IBM published at spec.org. */
@@ -48,40 +34,41 @@ TEST(the_formula_gives_the_published_response_times)
 
 TEST(the_score_ends_below_the_first_invalid_point)
 {
-    AUTO_JSON json_object *points = js_new_array();
-    add_point(points, 1, 1, 100, true);
-    add_point(points, 2, 3, 200, true);
-    AUTO_JSON json_object *open_ended = score_of_ladder(points, "complete");
-    assert_true(js_flag(open_ended, "at_least"));
-    assert_string_equal(js_text(open_ended, "stopped_by"), "ladder-end");
-    add_point(points, 3, 50, 210, false);
-    add_point(points, 4, 9, 400, true);
-    AUTO_JSON json_object *score = score_of_ladder(points, "complete");
-    assert_int_equal(js_count(score, "load"), 2);
-    assert_near(js_number(score, "overall_response_time_ms"), 2, 1e-9);
-    assert_false(js_flag(score, "at_least"));
-    js_set_flag(js_at(points, 0), "valid", false);
-    assert_null(score_of_ladder(points, "complete"));
+    AUTO_FREE struct points points = {0};
+    add_point(&points, 1, 1, 100, true);
+    add_point(&points, 2, 3, 200, true);
+    const struct score open_ended = score_of_ladder(points, LIMIT_LADDER_END);
+    assert_true(open_ended.at_least);
+    assert_int_equal(open_ended.stopped_by, LIMIT_LADDER_END);
+    add_point(&points, 3, 50, 210, false);
+    add_point(&points, 4, 9, 400, true);
+    const struct score score = score_of_ladder(points, LIMIT_LADDER_END);
+    assert_int_equal(score.load, 2);
+    assert_near(score.overall_response_time_ms, 2, 1e-9);
+    assert_false(score.at_least);
+    points.items[0].valid = false;
+    assert_int_equal(score_of_ladder(points, LIMIT_LADDER_END).load, 0);
 }
 
 TEST(a_full_ladder_conforms_and_each_departure_is_listed)
 {
     const struct workload workload = ai_image();
-    AUTO_JSON json_object *record = record_new("run");
-    js_set(record, "workload", workload_to_json(&workload));
-    js_set_text(record, "io", "buffered");
-    json_object *settings = js_set(record, "settings", js_new_object());
+    AUTO_RECORD struct record *record = record_new(KIND_RUN);
+    AUTO_FREE struct points points = {0};
+    js_set(record->tree, "workload", workload_to_json(&workload));
+    js_set_text(record->tree, "io", "buffered");
+    json_object *settings = js_set(record->tree, "settings", js_new_object());
     js_set_number(settings, "warmup_s", 300);
     js_set_number(settings, "runtime_s", 300);
     for (uint64_t load = 5; load <= 50; load += 5)
-        add_point(js_get(record, "points"), load, 1, 435.0 * (double)load, true);
-    record_update(record, "complete");
-    assert_true(js_flag(record, "conforming"));
-    add_point(js_get(record, "points"), 56, 1, 435 * 56, true);
+        add_point(&points, load, 1, 435.0 * (double)load, true);
+    put_points(record, points, RECORD_COMPLETE);
+    assert_true(js_flag(record->tree, "conforming"));
+    add_point(&points, 56, 1, 435 * 56, true);
     js_set_number(settings, "warmup_s", 299);
-    record_update(record, "interrupted");
-    assert_false(js_flag(record, "conforming"));
-    assert_int_equal(js_length(js_get(record, "deviations")), 3);
+    put_points(record, points, RECORD_INTERRUPTED);
+    assert_false(js_flag(record->tree, "conforming"));
+    assert_int_equal(js_length(js_get(record->tree, "deviations")), 3);
 }
 
 TEST(percentiles_are_within_one_percent)
@@ -114,18 +101,17 @@ TEST(counters_hold_at_great_rates_and_latencies)
     }
     const double window_s = 0x1p55 / 100e9;
     AUTO_FREE struct second_tally *seconds = xcalloc((size_t)window_s + 1, sizeof *seconds);
-    AUTO_JSON json_object *point =
-        point_from_measurement(&(struct measurement){.workload = &workload,
-                                                     .tally = tally,
-                                                     .seconds = seconds,
-                                                     .load = 1000,
-                                                     .window_s = window_s});
-    assert_int_equal(js_count(point, "op_count"), UINT64_C(1) << 34);
-    assert_int_equal(js_count(point, "read_bytes"), UINT64_C(1) << 55);
-    assert_near(js_number(point, "bytes_per_s"), 100e9, 1);
-    assert_near(js_number(point, "latency_ms.mean"), 60000, 1e-6);
-    assert_near(js_number(point, "latency_ms.p999"), 60000, 600);
-    assert_true(isnan(js_number(point, "ops.stat.latency_ms.mean")));
+    AUTO(point) point = point_from_measurement(&(struct measurement){.workload = &workload,
+                                                                     .tally = tally,
+                                                                     .seconds = seconds,
+                                                                     .load = 1000,
+                                                                     .window_s = window_s});
+    assert_int_equal(point.op_count, UINT64_C(1) << 34);
+    assert_int_equal(point.read_bytes, UINT64_C(1) << 55);
+    assert_near(point.bytes_per_s, 100e9, 1);
+    assert_near(point.latency_ms.mean, 60000, 1e-6);
+    assert_near(point.latency_ms.p999, 60000, 600);
+    assert_true(isnan(point_op(&point, "stat")->latency_ms.mean));
 }
 
 static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, uint64_t errors)
@@ -137,11 +123,12 @@ static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, ui
             (struct component_tally){.due = 1000, .credited = credited_of_1000[c]};
     tally->slowest_fraction = slowest;
     tally->errors = errors;
-    AUTO_JSON json_object *rules = rules_judge(tally, &workload);
+    AUTO(point) point = {0};
+    rules_judge(tally, &workload, &point.rules);
     AUTO_STRINGS struct strings names = {0};
-    JS_EACH(rule, rules)
-        if (!js_flag(rule, "met"))
-            strings_add(&names, js_text(rule, "rule"));
+    EACH(rule, point.rules)
+        if (!rule->met)
+            strings_add(&names, rule_specs[rule->rule].name);
     return strings_join(&names, " ");
 }
 
@@ -178,33 +165,29 @@ TEST(csv_text_is_never_a_formula)
     assert_string_equal(csv, "a,b,c,d\n\"'=SUM(\"\"x\"\",1)\",-1.5,,caf\uFFFD \n");
 }
 
-static json_object *counters(const uint64_t op_ms[3], uint64_t ops)
+static struct drive_samples counters(const uint64_t op_ms[3], uint64_t ops)
 {
-    json_object *samples = js_new_array();
-    for (int i = 0; i < 3; i++) {
-        json_object *sample = js_append(samples, js_new_object());
-        js_set_textf(sample, "name", "nvme%d", i);
-        js_set_text(sample, "array", "md0");
-        js_set_count(sample, "ops", ops);
-        js_set_count(sample, "read_bytes", ops * MIB);
-        js_set_count(sample, "op_ms", op_ms[i]);
-    }
+    static const char *const names[] = {"nvme0", "nvme1", "nvme2"};
+    struct drive_samples samples = {0};
+    for (int i = 0; i < 3; i++)
+        *APPEND(samples) = (struct drive_sample){names[i], "md0", .ops = ops,
+                                                 .read_bytes = ops * MIB, .op_ms = op_ms[i]};
     return samples;
 }
 
 TEST(a_lagging_member_is_named)
 {
-    AUTO_JSON json_object *before = counters((uint64_t[]){UINT32_MAX - 99, 0, 0}, 0);
-    AUTO_JSON json_object *after = counters((uint64_t[]){900, 4000, 1100}, 1000);
-    AUTO_JSON json_object *record = record_new("run");
-    json_object *drives = js_set(add_point(js_get(record, "points"), 1, 1, 1, true), "devices",
-                                 drive_figures(before, after, 10));
-    assert_near(js_number(js_at(drives, 0), "latency_ms"), 1, 1e-9);
-    assert_near(js_number(js_at(drives, 0), "bytes_per_s"), 100 * MIB, 1e-3);
-    record_update(record, "complete");
-    assert_int_equal(js_length(js_get(record, "warnings")), 1);
-    assert_contains(js_text(js_at(js_get(record, "warnings"), 0), ""),
-                    "nvme1 lagged the other members of md0: 4.000 ms");
+    AUTO_FREE struct drive_samples before = counters((uint64_t[]){UINT32_MAX - 99, 0, 0}, 0);
+    AUTO_FREE struct drive_samples after = counters((uint64_t[]){900, 4000, 1100}, 1000);
+    AUTO_RECORD struct record *record = record_new(KIND_RUN);
+    AUTO_FREE struct points points = {0};
+    AUTO(drives) drives = add_point(&points, 1, 1, 1, true)->devices =
+        drives_between(before, after, 10);
+    assert_near(drives.items[0].latency_ms, 1, 1e-9);
+    assert_near(drives.items[0].bytes_per_s, 100 * MIB, 1e-3);
+    put_points(record, points, RECORD_COMPLETE);
+    assert_int_equal(record->warnings.count, 1);
+    assert_contains(record->warnings.items[0], "nvme1 lagged the other members of md0: 4.000 ms");
 }
 
 RUN_TESTS(T(a_lagging_member_is_named), T(the_formula_gives_the_published_response_times),

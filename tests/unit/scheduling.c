@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "engine/io/clock.h"
 #include "engine/load/idle_list.h"
 #include "engine/load/pacer.h"
 #include "workloads/random.h"

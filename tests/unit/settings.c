@@ -13,11 +13,13 @@ static json_object *resolve(const char *rc, const char *arguments, json_object *
     strings_add(&words, "run");
     assert_true(strings_split_words(&words, arguments, error));
     struct settings settings;
+    struct settings taken_up = {0};
     settings_init(&settings, COMMAND_RUN);
     const bool good = rc_parse(&settings, text, "x.rc", error) &&
                       options_parse(&settings, (int)words.count, words.items, error) &&
-                      (!resumed || settings_resume(&settings, resumed, error));
-    json_object *stored = good ? settings_to_json(&settings) : NULL;
+                      (!resumed || settings_resume(&taken_up, &settings, resumed, false, error));
+    json_object *stored = good ? settings_to_json(resumed ? &taken_up : &settings) : NULL;
+    settings_free(&taken_up);
     settings_free(&settings);
     return stored;
 }

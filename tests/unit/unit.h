@@ -9,6 +9,8 @@
 #include <cmocka.h>
 #undef fail /* config/base/error.h has its own */
 
+#include "config/base/json.h"
+#include "reports/record/derive.h"
 #include "workloads/loader.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -57,4 +59,23 @@ static inline struct workload workload_of(const char *components)
         assert_string_equal(error.message, "");
     workload_free(&workload);
     return workload;
+}
+
+/* Adds a point with only what a score rests on. */
+static inline struct point *add_point(struct points *points, uint64_t load, double ms,
+                                      double ops_per_s, bool valid)
+{
+    struct point *point = APPEND(*points);
+    *point =
+        (struct point){.load = load, .valid = valid, .ops_per_s = ops_per_s, .latency_ms.mean = ms};
+    return point;
+}
+
+static inline void put_points(struct record *record, struct points points,
+                              enum record_status status)
+{
+    js_set(record->tree, "points", js_new_array());
+    EACH(point, points)
+        js_append(js_get(record->tree, "points"), fields_store(&point_fields, point));
+    record_update(record, status);
 }

@@ -1,21 +1,21 @@
 #include "tests/unit/unit.h"
 
 #include "engine/host/placement.h"
-#include "reports/measure/score.h"
 #include "reports/measure/verdict.h"
-#include "reports/record/record.h"
+#include "reports/sections/reasons.h"
 
 /* A point at half its rate. Keys are quoted with apostrophes, which json-c accepts. */
-static json_object *point_with(const char *generator, const char *more)
+static struct point point_with(const char *generator, const char *more)
 {
     AUTO_FREE char *text = xasprintf(
         "{'load': 2, 'valid': false, 'failed_rules': [{'rule': 'overall-rate', 'observed': 50, "
         "'limit': 95}], 'seconds': 10, "
         "'ops_per_s': 50, 'requested_ops_per_s': 100, 'bytes_per_s': 1e6, 'generator': {%s}%s}",
         generator, more);
-    json_object *point = json_tokener_parse(text);
-    assert_non_null(point);
-    js_set_text(point, "limited_by", verdict_weigh(point));
+    struct point point = {0};
+    fields_unpack(&point_fields, text, &point);
+    assert_int_equal(point.load, 2);
+    point.limited_by = verdict_weigh(&point);
     return point;
 }
 
@@ -69,13 +69,13 @@ static const struct {
 TEST(each_verdict_follows_from_its_evidence)
 {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_JSON json_object *points = json_tokener_parse("[{'load': 1, 'valid': true}]");
-        json_object *point = js_append(points, point_with(cases[i].generator, cases[i].more));
-        AUTO_FREE char *sentence = verdict_describe(point);
-        AUTO_JSON json_object *score = score_of_ladder(points, "complete");
-        assert_string_equal(js_text(point, "limited_by"), cases[i].verdict);
+        AUTO(point) point = point_with(cases[i].generator, cases[i].more);
+        struct point ladder[] = {{.load = 1, .valid = true}, point};
+        AUTO_FREE char *sentence = reasons_of(&point);
+        const struct score score = score_of_ladder((struct points){ladder, 2}, LIMIT_LADDER_END);
+        assert_string_equal(limit_specs[point.limited_by].name, cases[i].verdict);
         assert_contains(sentence, cases[i].said);
-        assert_int_equal(js_flag(score, "at_least"), cases[i].at_least);
+        assert_int_equal(score.at_least, cases[i].at_least);
     }
 }
 
@@ -94,23 +94,23 @@ TEST(a_pause_excuses_a_latency_only_if_it_could_have_caused_it)
             xasprintf(", 'paused_seconds': 0.2, 'paused_after_seconds': 0, 'op_count': 1000, "
                       "'failed_rules': [{'rule': '%s', 'observed': %g, 'limit': 1}]",
                       bounds[i].rule, bounds[i].observed_ms);
-        AUTO_JSON json_object *point =
-            point_with(label_of("'threads': %g", bounds[i].threads).text, more);
-        assert_string_equal(verdict_why_invalid(point), bounds[i].why);
+        AUTO(point) point = point_with(label_of("'threads': %g", bounds[i].threads).text, more);
+        assert_string_equal(limit_specs[verdict_why_invalid(&point)].name, bounds[i].why);
     }
 }
 
 TEST(a_search_that_met_errors_never_says_at_least)
 {
-    AUTO_JSON json_object *record = record_new("search");
-    js_set(record, "search", json_tokener_parse("{'out_of_time': true}"));
-    js_append(js_get(record, "points"), json_tokener_parse("{'load': 1, 'valid': true}"));
-    record_update(record, "complete");
-    assert_true(js_flag(record, "score.at_least"));
-    js_append(js_get(record, "probes"), point_with(QUIET, ", 'errors': 1"));
-    record_update(record, "complete");
-    assert_false(js_flag(record, "score.at_least"));
-    assert_string_equal(js_text(record, "score.stopped_by"), "errors");
+    AUTO_RECORD struct record *record = record_new(KIND_SEARCH);
+    js_set(record->tree, "search", json_tokener_parse("{'out_of_time': true}"));
+    js_append(js_get(record->tree, "points"), json_tokener_parse("{'load': 1, 'valid': true}"));
+    record_update(record, RECORD_COMPLETE);
+    assert_true(js_flag(record->tree, "score.at_least"));
+    AUTO(point) probe = point_with(QUIET, ", 'errors': 1");
+    record_append(record, "probes", &point_fields, &probe);
+    record_update(record, RECORD_COMPLETE);
+    assert_false(js_flag(record->tree, "score.at_least"));
+    assert_string_equal(js_text(record->tree, "score.stopped_by"), "errors");
 }
 
 TEST(jobs_are_dealt_to_nodes_by_their_cpus)

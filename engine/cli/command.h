@@ -1,0 +1,25 @@
+/* What a command is. Each is a file of its own, and is listed in commands.c. */
+#pragma once
+
+#include "config/settings.h"
+
+struct command_spec {
+    const char *name;
+    enum command id;
+    const char *operands;
+    size_t least_operands, most_operands;
+    const char *summary;
+    const char *examples;
+    /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
+    bool (*run)(const struct settings *settings, struct error *error);
+};
+
+extern const struct command_spec run_command, plan_command, report_command, check_command,
+    import_command, inventory_command, provision_command, teardown_command, search_command,
+    baseline_command, compare_command, sweep_command, clean_command;
+
+static inline bool command_verdict(bool passed, struct error *error)
+{
+    *error = (struct error){.status = STATUS_INVALID};
+    return passed;
+}

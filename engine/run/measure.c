@@ -1,0 +1,207 @@
+#include "engine/run/measure.h"
+
+#include <inttypes.h>
+
+#include "engine/cluster/cluster.h"
+#include "engine/cluster/merge.h"
+#include "engine/dataset/populate.h"
+#include "engine/plan/budget.h"
+#include "engine/run/window_loop.h"
+#include "workloads/random.h"
+
+static char *why_no_cache_share(const struct plan *plan, const struct site *site,
+                                const struct job_site *job)
+{
+    char path[LAYOUT_PATH_SIZE];
+    layout_file_path(&plan->workload, (struct stream_id){.job = job->job}, 0, path);
+    if (site->filesystem.in_memory)
+        return xasprintf("the file system of %s is memory-backed", site->path);
+    if (site->mount->dax)
+        return xasprintf("%s is on a DAX mount, which has no page cache", site->path);
+    const enum read_counting counting =
+        text_equal(site->mount->type, "zfs")
+            ? CACHE_HITS_COUNTED_TOO
+            : filesystem_try_counting(job->set->dir_fd, path, plan->spec.io == IO_DIRECT);
+    if (counting == CACHE_HITS_COUNTED_TOO)
+        return xasprintf(
+            "the file system of %s counts reads from a cache of its own as reads from storage",
+            site->path);
+    return counting == READS_COUNTED
+               ? NULL
+               : xasprintf("an uncached trial read on %s did not move the kernel's I/O counters",
+                           site->path);
+}
+
+static void try_counters(struct testbed *testbed, const struct job_site *jobs, size_t job_count)
+{
+    for (size_t i = 0; i < job_count && !testbed->why_no_cache_share; i++) {
+        const struct site *site = &testbed->plan->sites[plan_site_of(testbed->plan, jobs[i].job)];
+        if (strings_contain(&testbed->tried_sites, site->path))
+            continue;
+        strings_add(&testbed->tried_sites, site->path);
+        testbed->why_no_cache_share = why_no_cache_share(testbed->plan, site, &jobs[i]);
+    }
+}
+
+/* Populating can take hours, so the clients compare notes throughout and one failure ends it for
+ * all. */
+enum standing { STANDING_FAILED, STANDING_BUSY, STANDING_DONE };
+
+static bool called_off;
+
+static bool failed_elsewhere(void)
+{
+    called_off = all_ranks_least(STANDING_BUSY) == STANDING_FAILED;
+    return called_off;
+}
+
+static void wait_for_other_clients(bool good)
+{
+    while (!called_off && all_ranks_least(good ? STANDING_DONE : STANDING_FAILED) == STANDING_BUSY)
+        ;
+    called_off = false;
+}
+
+struct own_jobs {
+    struct job_site *sites;
+    struct generator_job *targets;
+    uint32_t count;
+};
+
+static bool go_through_files(struct testbed *testbed, const struct point_order *order,
+                             const struct own_jobs *jobs, bool only_audits,
+                             struct populate_outcome *outcome, struct error *error)
+{
+    const struct plan *plan = testbed->plan;
+    const struct populate_order files = {
+        .workload = &plan->workload,
+        .jobs = jobs->sites,
+        .job_count = jobs->count,
+        .threads = budget_for(plan, &plan->workload, jobs->count).populating_threads,
+        .only_audits = only_audits,
+        .observer = testbed->observer,
+        .failed_elsewhere = failed_elsewhere,
+        .point = order->title,
+    };
+    const bool good = populate(&files, outcome, error);
+    wait_for_other_clients(good);
+    return all_ranks_agree(good, error);
+}
+
+static bool ready_files(struct testbed *testbed, const struct point_order *order,
+                        const struct own_jobs *jobs, struct populate_outcome *outcome,
+                        struct error *error)
+{
+    if (!go_through_files(testbed, order, jobs, false, outcome, error))
+        return false;
+    if (outcome->damaged_files)
+        testbed->observer->notice(label_of("rebuilt %" PRIu64
+                                           " missing or damaged file%s of the data set",
+                                           outcome->damaged_files, plural(outcome->damaged_files))
+                                      .text);
+    try_counters(testbed, jobs->sites, jobs->count);
+    return true;
+}
+
+/* A hole reads fast and without error, so only a look afterwards can vouch for the point. */
+static bool audit_files(struct testbed *testbed, const struct point_order *order,
+                        const struct own_jobs *jobs, struct tally *tally, struct error *error)
+{
+    struct populate_outcome outcome;
+    if (!go_through_files(testbed, order, jobs, true, &outcome, error))
+        return false;
+    tally->damaged_files = outcome.damaged_files;
+    text_copy(tally->first_damaged, sizeof tally->first_damaged, outcome.first_damaged);
+    return true;
+}
+
+/* What this client saw of a point. */
+struct observation {
+    struct populate_outcome populated;
+    struct tally *tally;
+    struct window_outcome time;
+    struct usage usage;
+    struct drives drives;
+};
+
+static bool run_generator(struct testbed *testbed, const struct point_order *order,
+                          const struct own_jobs *jobs, struct observation *seen,
+                          struct error *error)
+{
+    const struct plan *plan = testbed->plan;
+    /* Each point walks the files its own way, or caches below would hold what it is about to read.
+     */
+    const uint64_t seed = plan->spec.settings->seed ^ random_mix(testbed->points_begun);
+    const struct budget budget = budget_for(plan, order->workload, jobs->count);
+    const struct point_setup setup = {
+        order->workload, plan->backend,       &real_clock, &plan->placement,
+        budget.pools,    budget.most_threads, seed,        plan->spec.settings->verify};
+    resources_reserve_descriptors(
+        (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
+    struct generator generator = {0};
+    struct sampler *sampler = sampler_start(plan->mounts, error);
+    const bool good = all_ranks_agree(sampler && generator_launch(&generator, &setup, jobs->targets,
+                                                                  jobs->count, error),
+                                      error) &&
+                      window_loop_run(testbed, &generator, sampler, order, &seen->time, error);
+    if (good) {
+        seen->drives = sampler_finish(sampler, &plan->resources, &seen->usage);
+        generator_collect(&generator, seen->tally);
+    }
+    sampler_free(sampler);
+    generator_free(&generator);
+    return good;
+}
+
+static void sum_up(const struct testbed *testbed, const struct point_order *order,
+                   const struct own_jobs *jobs, const struct observation *seen, struct point *point)
+{
+    const struct measurement own = {
+        .workload = order->workload,
+        .tally = seen->tally,
+        .seconds = seen->time.seconds,
+        .usage = seen->usage,
+        .why_no_cache_share = testbed->why_no_cache_share,
+        .placed = testbed->plan->placement.count > 0,
+        .load = order->load,
+        .warmup_s = seconds_of(order->warmup_ns),
+        .window_s = seen->time.window_s,
+        .started = seen->time.started,
+    };
+    all_ranks_merge_point(&own, jobs->count, seen->drives, point);
+    const char *monitor_error = seen->time.monitor_error.message;
+    point->monitor_error = *monitor_error ? xstrdup(monitor_error) : NULL;
+    point->populating.bytes = (uint64_t)all_ranks_sum((double)seen->populated.written_bytes);
+    point->populating.rebuilt_files =
+        (uint64_t)all_ranks_sum((double)seen->populated.damaged_files);
+    point->populating.seconds = -all_ranks_least(-seen->populated.seconds);
+    if (order->test)
+        fields_copy(&baseline_test_fields, &point->test, order->test);
+}
+
+bool measure_point(struct testbed *testbed, const struct point_order *order, struct point *point,
+                   struct error *error)
+{
+    struct own_jobs jobs = {xcalloc(order->load, sizeof *jobs.sites),
+                            xcalloc(order->load, sizeof *jobs.targets), 0};
+    for (uint32_t job = 0; job < order->load; job++) {
+        if (!plan_runs_job(testbed->plan, job))
+            continue;
+        const size_t site = plan_site_of(testbed->plan, job);
+        jobs.sites[jobs.count] = (struct job_site){job, &testbed->sets[site]};
+        jobs.targets[jobs.count++] = (struct generator_job){job, &testbed->targets[site]};
+    }
+
+    struct observation seen = {.tally = tally_new(order->workload->component_count)};
+    const bool good = ready_files(testbed, order, &jobs, &seen.populated, error) &&
+                      run_generator(testbed, order, &jobs, &seen, error) &&
+                      audit_files(testbed, order, &jobs, seen.tally, error);
+    if (good)
+        sum_up(testbed, order, &jobs, &seen, point);
+    free(seen.tally);
+    free(seen.time.seconds);
+    drives_free(&seen.drives);
+    free(jobs.sites);
+    free(jobs.targets);
+    return good;
+}

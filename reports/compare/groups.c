@@ -1,0 +1,57 @@
+#include "reports/compare/groups.h"
+
+#include "config/base/json.h"
+
+static struct group *group_named(struct groups groups, const char *label)
+{
+    EACH(group, groups)
+        if (text_equal(group->label, label))
+            return group;
+    return NULL;
+}
+
+static struct group *add_group(struct groups *groups, const char *label, const char *name,
+                               size_t number)
+{
+    struct group *namesake = group_named(*groups, text_or(label, name));
+    char *unique =
+        namesake && !label ? xasprintf("%s (%zu)", name, number) : xstrdup(text_or(label, name));
+    if (namesake && label) {
+        free(namesake->label);
+        namesake->label = xasprintf("%s (unlabelled)", label);
+    }
+    struct group *group = APPEND(*groups);
+    *group = (struct group){unique, .labelled = label != NULL};
+    return group;
+}
+
+bool groups_make(struct groups *groups, struct records records, struct error *error)
+{
+    for (size_t number = 1; number <= records.count; number++) {
+        struct record *record = records.items[number - 1];
+        const char *name =
+            text_or(record->suffix, js_text_or(record->tree, "imported_from", "result"));
+        if (!record_kinds[record->kind].has_score)
+            return refuse(error, "result %zu (%s) is a baseline, which has no ladder to compare",
+                          number, name);
+        struct group *group = group_named(*groups, record->label);
+        group = group && group->labelled ? group : add_group(groups, record->label, name, number);
+        EACH(run, group->runs)
+            if (record->suffix && json_object_equal((*run)->tree, record->tree))
+                return refuse(
+                    error,
+                    "result %zu (%s) is given twice, which would pass for a repeat without noise",
+                    number, name);
+        *APPEND(group->runs) = record;
+    }
+    return true;
+}
+
+void groups_free(struct groups *groups)
+{
+    EACH(group, *groups) {
+        free(group->label);
+        free(group->runs.items);
+    }
+    free(groups->items);
+}

@@ -1,0 +1,108 @@
+/* One load point of a result. docs/formats.md says what each figure means; one that was not
+ * measured, or that an older version did not store, is NAN, NULL, 0 or empty. */
+#pragma once
+
+#include "reports/measure/drives.h"
+#include "reports/measure/rules.h"
+#include "reports/measure/steadiness.h"
+
+/* Of one op kind, or of one component. */
+struct op_figures {
+    char *name;
+    uint64_t count, bytes;
+    double ops_per_s;
+    struct latencies latency_ms, from_schedule_ms;
+};
+
+DECLARE_LIST(ops_by_kind, struct op_figures);
+
+struct component_figures {
+    struct op_figures all;
+    double requested_ops_per_s, achieved_fraction;
+    struct ops_by_kind ops;
+};
+
+/* The evidence on whether the load generator held the load back. */
+struct generator_figures {
+    double cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share, behind_share;
+    double cpu_wait_share, on_cpu_share, throttled_share, threads_in_place;
+    uint64_t threads, ringless_transfers;
+    bool out_of_threads;
+};
+
+/* One client's part, in a run on several. */
+struct client_figures {
+    char *name, *cache_share_reason;
+    uint64_t jobs, op_count, errors;
+    struct drives devices;
+    double requested_ops_per_s, ops_per_s, bytes_per_s, cpu_seconds, cpu_share;
+    struct latencies latency_ms, from_schedule_ms;
+};
+
+DECLARE_LIST(point_clients, struct client_figures);
+DECLARE_FIELDS(point_clients);
+
+struct histograms {
+    struct buckets latency, from_schedule;
+};
+
+/* What had to be written before the point. */
+struct populating {
+    uint64_t bytes, rebuilt_files;
+    double seconds;
+};
+
+enum test_group { GROUP_NONE, GROUP_CORNER, GROUP_CURVE, GROUP_GRID, GROUP_CEILING };
+
+/* What a baseline's point ran. */
+struct baseline_test {
+    char *name, *pattern;
+    enum test_group group;
+    bool random;
+    uint64_t block_bytes, read_percent, streams;
+    double percent_of_peak; /* NAN for unthrottled */
+};
+
+DECLARE_FIELDS(baseline_test);
+
+struct point {
+    uint64_t load;
+    bool valid;
+    struct rule_outcomes rules, failed_rules;
+    enum limit limited_by; /* LIMIT_NONE unless a rate fell short */
+    char *started_utc;
+    double warmup_seconds, seconds, cpu_seconds;
+    double requested_ops_per_s, ops_per_s, bytes_per_s, disclosure_mb_per_s;
+    double read_bytes_per_s, write_bytes_per_s;
+    uint64_t op_count, never_issued, errors, read_bytes, write_bytes, dataset_bytes;
+    double cache_share, write_cache_share, memory_bytes, dataset_to_memory;
+    char *cache_share_reason, *drift, *monitor_error;
+    double paused_seconds, paused_after_seconds, other_io_bytes_per_s, io_limit_share;
+    struct latencies latency_ms, from_schedule_ms;
+    struct ops_by_kind ops;
+    DECLARE_LIST(point_components, struct component_figures) components;
+    struct generator_figures generator;
+    struct series timeline;
+    struct histograms histograms;
+    struct drives devices;
+    struct point_clients clients;
+    struct populating populating;
+    struct baseline_test test;
+};
+DECLARE_LIST(points, struct point);
+DECLARE_FIELDS(point);
+
+/* "3", or a baseline test's name. */
+struct label point_name(const struct point *point);
+/* These give NULL if there is none. */
+const struct op_figures *point_op(const struct point *point, const char *kind);
+const struct point *points_at_load(struct points points, uint64_t load);
+/* The other clients' usual mean latency, and whether this one is far above that. */
+double client_usual_ms(const struct point *point, const struct client_figures *client);
+bool client_is_slow(const struct point *point, const struct client_figures *client);
+
+/* Bytes a second as a disclosure prints them: KiB/s divided by 1000. */
+static inline double disclosure_mb_per_s(double bytes_per_s)
+{
+    return bytes_per_s / 1024 / 1000;
+}

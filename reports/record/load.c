@@ -1,0 +1,95 @@
+#include "reports/record/load.h"
+
+#include "config/base/json.h"
+#include "config/limits.h"
+#include "reports/record/derive.h"
+#include "reports/system/sut.h"
+
+/* A point that was taken out may have been an invalid one, so no score can rest on those above it.
+ */
+static bool check_no_gap(const struct record *record, struct error *error)
+{
+    size_t matched = 0;
+    uint64_t missing = 0;
+    EACH(load, record->settings.loads) {
+        if (matched < record->points.count && record->points.items[matched].load == *load)
+            matched++;
+        else if (matched < record->points.count && !missing)
+            missing = *load;
+    }
+    return !missing || matched < record->points.count ||
+           refuse(error, "it lacks the point at load %" PRIu64 " of its ladder", missing);
+}
+
+/* On the tree, since loading would take a missing figure for one that was not measured. */
+static bool check_points(json_object *tree, const struct record_kind_spec *kind,
+                         struct error *error)
+{
+    json_object *points = js_get(tree, kind->list);
+    if (!json_object_is_type(points, json_type_array))
+        return refuse(error, "it has no list of %s", kind->list);
+    if (js_length(points) > MAX_POINTS)
+        return refuse(error, "it has %zu points, above the limit of %d", js_length(points),
+                      MAX_POINTS);
+    uint64_t previous = 0;
+    JS_EACH(point, points) {
+        if (!json_object_is_type(js_get(point, "valid"), json_type_boolean) ||
+            !(js_number(point, "ops_per_s") >= 0))
+            return refuse(error, "point %zu lacks 'valid' or 'ops_per_s'", point_index + 1);
+        if (kind->has_score && js_count(point, "load") <= previous)
+            return refuse(error, "the load of point %zu is missing or does not rise",
+                          point_index + 1);
+        previous = js_count(point, "load");
+    }
+    return true;
+}
+
+static bool check_shape(json_object *tree, const char *name, struct error *error)
+{
+    const uint64_t format = js_count(tree, "format");
+    unsigned kind = 0;
+    unsigned status = 0;
+    if (format > RECORD_FORMAT)
+        return refuse(error,
+                      "%s has result format %" PRIu64
+                      ", newer than this aiload reads (%d); use a newer aiload",
+                      name, format, RECORD_FORMAT);
+    if (format == 0 ||
+        !parse_choice(js_text_or(tree, "kind", ""), CHOICES(record_kinds), &kind, error))
+        return refuse(error, "%s is not an aiload result: it lacks a result's 'format' and 'kind'",
+                      name);
+    return (parse_choice(js_text_or(tree, "status", ""), CHOICES(record_statuses), &status,
+                         error) &&
+            check_points(tree, &record_kinds[kind], error)) ||
+           fail_at(error, "%s is a damaged result", name);
+}
+
+struct record *record_parse(const struct bytes *content, const char *name, struct error *error)
+{
+    AUTO_JSON json_object *tree = js_parse(content, name, error);
+    if (!tree || !check_shape(tree, name, error))
+        return NULL;
+    struct record *record = record_adopt(json_object_get(tree));
+    if (!check_no_gap(record, error)) {
+        error_prefix(error, "%s is a damaged result", name);
+        record_release(&record);
+        return NULL;
+    }
+
+    /* The points are the evidence. What was derived from them may be stale, or an old mistake. */
+    record_update(record, record->status);
+    return record;
+}
+struct record *record_load(const char *path, const char *sut_path, struct error *error)
+{
+    AUTO_FREE char *file = is_folder(path) ? xasprintf("%s/" RECORD_FILE, path) : xstrdup(path);
+    struct bytes content;
+    if (!file_read(file, MAX_RESULT_BYTES, &content, error))
+        return NULL;
+    struct record *record = record_parse(&content, file, error);
+    free(content.data);
+    if (!record || !sut_path || js_set(record->tree, "sut", sut_load(sut_path, error)))
+        return record;
+    record_release(&record);
+    return NULL;
+}

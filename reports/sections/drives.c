@@ -1,0 +1,34 @@
+#include "reports/sections/drives.h"
+
+#include "reports/formats/document.h"
+
+void drives_describe(xmlNode *root, const struct record *record)
+{
+    if (!record->points.count || !record->points.items[0].devices.count)
+        return;
+    xmlNode *section = document_section(root, "drives", "Drives");
+    AUTO_STRINGS struct strings reasons = {0};
+    xmlNode *table =
+        document_table(section, ">Load|Drive|>Read MB/s|>Write MB/s|>IOPS|>Busy|>Time an op (ms)");
+    EACH(point, record->points) {
+        EACH(drive, point->devices) {
+            xmlNode *row = document_row(table, drive->lags ? TONE_WARNING : TONE_PLAIN);
+            document_number_cell(row, point->load, 0);
+            document_text_cell(row, drive->name);
+            document_number_cell(row, drive->read_bytes_per_s / 1e6, 1);
+            document_number_cell(row, drive->write_bytes_per_s / 1e6, 1);
+            document_number_cell(row, drive->iops, 0);
+            document_text_cell(row, format_percent(drive->busy_share).text);
+            document_number_cell(row, drive->latency_ms, 3);
+            if (drive->reason)
+                strings_add_once(&reasons, label_of("%s has no figures: %s.",
+                                                    text_or(drive->name, "?"), drive->reason)
+                                               .text);
+        }
+    }
+    document_paragraph(
+        section, TONE_NOTE,
+        "From the kernel's counters, which include other programs' I/O. A MB is 10^6 bytes here.");
+    EACH(reason, reasons)
+        document_paragraph(section, TONE_NOTE, "%s", *reason);
+}

@@ -1,0 +1,98 @@
+#include "reports/sections/reasons.h"
+
+#include "reports/measure/verdict.h"
+
+static char *describe_figures(const struct rule_outcome *rule)
+{
+    const struct rule_spec *spec = &rule_specs[rule->rule];
+    const double gap = fabs(rule->observed - rule->limit);
+    const int decimals = gap < 0.1 ? 3 : 1;
+    switch (isnan(rule->observed) ? OF_NOTHING : spec->subject) {
+    case OF_RATE:
+        return xasprintf("%s %.*f%% of the requested ops, %.*f points short of %g%%", spec->wording,
+                         decimals, rule->observed, decimals, gap, rule->limit);
+    case OF_SPREAD:
+        return xasprintf("the components are %.*f points apart, %.*f more than the %g allowed",
+                         decimals, rule->observed, decimals, gap, rule->limit);
+    case OF_FAILURES:
+        return xasprintf(spec->wording, rule->observed, rule->observed == 1 ? "" : "s");
+    case OF_LATENCY:
+        return xasprintf("%.3f ms, %.3f ms above the bound of %g ms", rule->observed, gap,
+                         rule->limit);
+    default:
+        return xstrdup("not met");
+    }
+}
+
+static char *describe_evidence(const struct point *point)
+{
+    const struct generator_figures *generator = &point->generator;
+    AUTO_STRINGS struct strings parts = {0};
+    if (point->paused_seconds > 0)
+        strings_addf(&parts, "the process was paused for %.1f s of the window",
+                     point->paused_seconds);
+    if (point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
+        strings_addf(&parts, "its cgroup used %s of an I/O limit",
+                     format_percent(point->io_limit_share).text);
+    strings_addf(&parts, "the generator used %s of its CPUs (all programs, %s)",
+                 format_percent(generator->cpu_share).text,
+                 format_percent(generator->host_cpu_share).text);
+    if (!isnan(generator->throttled_share))
+        strings_addf(&parts, "its cgroup's CPU quota ran out in %s of the periods",
+                     format_percent(generator->throttled_share).text);
+    if (!isnan(generator->idle_lateness_ms))
+        strings_addf(&parts, "idle streams started %.3f ms late", generator->idle_lateness_ms);
+    if (!isnan(generator->waiting_share))
+        strings_addf(&parts,
+                     "the streams that fell behind spent %s of their time inside calls and %s "
+                     "waiting for the generator",
+                     format_percent(1 - generator->waiting_share).text,
+                     format_percent(generator->waiting_share).text);
+    if (!isnan(generator->on_cpu_share))
+        strings_addf(
+            &parts,
+            "of the time inside calls, up to %s went on using or waiting for a CPU (waiting, %s)",
+            format_percent(generator->on_cpu_share).text,
+            format_percent(generator->cpu_wait_share).text);
+    return strings_join(&parts, "; ");
+}
+
+static char *describe_verdict(const struct point *point)
+{
+    const enum limit verdict = point->limited_by;
+    if (!verdict)
+        return NULL;
+    if (verdict_storage_failed(point))
+        return xstrdup(
+            "The rate fell short because of those failures, which say nothing of speed.");
+    if (verdict == LIMIT_PAUSED)
+        return xasprintf(
+            "The rate fell short because the process was paused for %.1f s of the window, which "
+            "says nothing of the storage.",
+            point->paused_seconds);
+    if (verdict == LIMIT_IO)
+        return xasprintf("A cgroup's I/O limit held the load back: the cgroup used %s of it.",
+                         format_percent(fmin(1, point->io_limit_share)).text);
+    AUTO_FREE char *evidence = describe_evidence(point);
+    if (verdict == LIMIT_UNCLEAR)
+        return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",
+                         evidence);
+    const bool shared = verdict == LIMIT_STORAGE && verdict_drives_were_shared(point);
+    return xasprintf("The %s was the limit: %s.%s", limit_specs[verdict].name, evidence,
+                     shared ? " But its drives were serving other I/O too, so alone it may do more."
+                            : "");
+}
+
+char *reasons_of(const struct point *point)
+{
+    AUTO_STRINGS struct strings sentences = {0};
+    EACH(rule, point->failed_rules) {
+        AUTO_FREE char *figures = describe_figures(rule);
+        strings_addf(&sentences, rule->detail ? "Rule %s: %s (%s)." : "Rule %s: %s.",
+                     rule->rule ? rule_specs[rule->rule].name : "unknown", figures, rule->detail);
+    }
+    AUTO_FREE char *verdict = describe_verdict(point);
+    if (verdict)
+        strings_add(&sentences, verdict);
+    return strings_join(&sentences, " ");
+}

@@ -1,0 +1,84 @@
+/* A mounted file system and the block devices beneath it, as an inventory has them. What the host
+ * does not say is NULL or NAN. */
+#pragma once
+
+#include "config/base/fields.h"
+
+enum device_kind {
+    DEVICE_UNKNOWN,
+    DEVICE_PARTITION,
+    DEVICE_DRIVE,
+    DEVICE_LOOP,
+    DEVICE_MD,
+    DEVICE_LVM,
+    DEVICE_DM
+};
+
+extern const char *const device_kind_names[];
+
+/* What a cgroup allows on one device. Only a figure above 0 is a limit. */
+struct io_limits {
+    double read_iops, write_iops, read_bytes_per_s, write_bytes_per_s;
+};
+
+DECLARE_LIST(devices, struct device);
+
+struct device {
+    char *name; /* the kernel's */
+    enum device_kind kind;
+    double size_bytes;
+    struct devices members; /* what it is built on */
+    char *volume, *level;   /* these three of an array or a mapping */
+    double chunk_bytes;
+    char *model, *firmware, *pcie_link, *write_cache; /* of a drive */
+    char *backing_file;                               /* these two of a loop device */
+    bool direct_io;
+    struct strings paths; /* of a multipath drive */
+    char *scheduler;      /* from here on, of all but a partition */
+    double read_ahead_bytes, sector_bytes;
+    struct io_limits io_limits;
+};
+DECLARE_FIELDS(device);
+DECLARE_FIELDS(devices);
+
+/* What aiload provision built. */
+struct receipt {
+    uint64_t format; /* 0 where there is none */
+    char *created_utc, *mount_point, *fs, *volume, *device, *uuid;
+    bool made_mount_point;
+    struct strings members, member_uuids, commands;
+};
+DECLARE_FIELDS(receipt);
+
+struct xfs_stripe {
+    uint64_t stripe_unit_bytes, stripe_width_bytes;
+};
+
+struct mount {
+    char *path; /* the folder that was asked about */
+    char *mount_point, *source, *type, *options, *fingerprint;
+    double capacity_bytes;
+    double read_ahead_bytes; /* where it has one apart from its device's */
+    bool dax;
+    struct xfs_stripe xfs;
+    struct devices devices;
+    struct receipt provisioned;
+};
+DECLARE_LIST(mounts, struct mount);
+DECLARE_FIELDS(mount);
+DECLARE_FIELDS(mounts);
+
+/* Appends the devices at the bottom of a stack, unless one of that name is listed. They are
+ * borrowed, so the caller frees only the list's array, as AUTO_FREE does. */
+void devices_list_drives(struct devices stack, struct devices *drives);
+
+/* The name of the device that a mount is on; NULL if there is none. */
+const char *mount_device_name(const struct mount *mount);
+/* Whether it keeps its files in memory, by its type or by its devices. */
+bool mount_is_in_memory(const struct mount *mount);
+/* The read-ahead in effect: the mount's own, or else its device's. NAN if unknown. */
+double mount_read_ahead_bytes(const struct mount *mount);
+/* Of the device that it is on; 0 if there is none. */
+uint32_t mount_sector_bytes(const struct mount *mount);
+/* "50 read IOPS on md0, 10 MB/s written on md0"; NULL if no cgroup limits the mount's devices. */
+char *mount_io_limits(const struct mount *mount);

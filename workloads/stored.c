@@ -1,0 +1,123 @@
+#include "workloads/stored.h"
+
+#include <fnmatch.h>
+#include <xxhash.h>
+
+#include "config/base/json.h"
+#include "workloads/layout.h"
+
+static json_object *file_set_to_json(const struct file_set *files)
+{
+    json_object *object = js_new_object();
+    js_set_count(object, "count", files->count);
+    js_set_count(object, "per_directory", files->per_directory);
+    js_set_count(object, "min_bytes", files->min_bytes);
+    js_set_count(object, "max_bytes", files->max_bytes);
+    js_set_count(object, "step_bytes",
+                 files->max_bytes - files->min_bytes >= files->step_bytes ? files->step_bytes : 0);
+    js_set_count(object, "compress_percent", files->compress_percent);
+    return object;
+}
+
+static json_object *component_to_json(const struct component *component)
+{
+    json_object *object = js_new_object();
+    js_set_text(object, "name", component->name);
+    js_set_count(object, "instances", component->instances);
+    js_set_number(object, "ops_per_s", (double)component->ops_per_ks / 1000);
+    js_set(object, "files", file_set_to_json(&component->files));
+    json_object *ops = js_set(object, "ops", js_new_array());
+    for (const struct op_spec *spec = component->ops; spec < component->ops + component->op_count;
+         spec++) {
+        json_object *op = js_append(ops, js_new_object());
+        js_set_text(op, "kind", op_kinds[spec->kind].name);
+        js_set_number(op, "percent", 100.0 * spec->cards / component->deck_size);
+        if (op_transfers(spec->kind))
+            js_set_count(op, "size_bytes", spec->size_bytes);
+        if (op_writes(spec->kind))
+            js_set_text(op, "sync", sync_policy_names[spec->sync]);
+    }
+    return object;
+}
+
+/* As the sfssum files define it: weighted by op rate. */
+static double mean_file_bytes(const struct workload *workload)
+{
+    double weighted = 0;
+    for (uint32_t c = 0; c < workload->component_count; c++) {
+        const struct component *component = &workload->components[c];
+        weighted += component_ops_per_s(component) * (double)file_set_bytes(&component->files) /
+                    component->files.count;
+    }
+    return weighted / workload_ops_per_s(workload);
+}
+
+json_object *workload_to_json(const struct workload *workload)
+{
+    json_object *object = js_new_object();
+    js_set_text(object, "name", workload->name);
+    js_set_text(object, "metric", workload->metric);
+    js_set_flag(object, "built_in", workload->built_in);
+    js_set_number(object, "ops_per_s_per_job", workload_ops_per_s(workload));
+    js_set_number(object, "read_bytes_per_s_per_job", workload_bytes_per_s(workload, false));
+    js_set_number(object, "write_bytes_per_s_per_job", workload_bytes_per_s(workload, true));
+    js_set_count(object, "streams_per_job", workload_streams(workload));
+    js_set_count(object, "dataset_bytes_per_job", layout_job_bytes(workload));
+    js_set_count(object, "full_dataset_bytes_per_job", workload->full_bytes);
+    js_set_number(object, "mean_file_bytes", mean_file_bytes(workload));
+    json_object *limits = js_set(object, "limits", js_new_object());
+    js_set_number(limits, "overall-rate", workload->limits.overall_rate);
+    js_set_number(limits, "stream-rate", workload->limits.stream_rate);
+    js_set_number(limits, "balance", workload->limits.balance);
+    json_object *components = js_set(object, "components", js_new_array());
+    for (uint32_t c = 0; c < workload->component_count; c++)
+        js_append(components, component_to_json(&workload->components[c]));
+    js_set_text(object, "source", workload->source);
+    return object;
+}
+
+static bool writes_part_blocks(const struct workload *workload, const struct component *component)
+{
+    return component_calls(component, IO_WRITE) && workload_alignment(workload) < BLOCK_BYTES;
+}
+
+json_object *layout_parameters(const struct workload *workload)
+{
+    json_object *parameters = js_new_object();
+    js_set_text(parameters, "workload", workload->name);
+    js_set_count(parameters, "bytes_per_job", layout_job_bytes(workload));
+    json_object *components = js_set(parameters, "components", js_new_array());
+    for (const struct component *component = workload->components;
+         component < workload->components + workload->component_count; component++) {
+        json_object *object = js_append(components, file_set_to_json(&component->files));
+        js_set_text(object, "name", component->name);
+        js_set_count(object, "instances", component->instances);
+        /* Such writes leave blocks that cannot be verified, so their set is a different one. */
+        js_set_flag(object, "writes_part_blocks", writes_part_blocks(workload, component));
+    }
+    return parameters;
+}
+
+static struct label name_ending(json_object *parameters)
+{
+    const char *text = json_object_to_json_string_ext(parameters, JSON_C_TO_STRING_PLAIN);
+    return label_of("MiB-%08x", XXH32(text, strlen(text), 0));
+}
+
+struct label layout_set_name(const struct workload *workload)
+{
+    AUTO_JSON json_object *parameters = layout_parameters(workload);
+    return label_of("%s-%" PRIu64 "%s", workload->name, divide_up(layout_job_bytes(workload), MIB),
+                    name_ending(parameters).text);
+}
+
+bool layout_is_set_name(const char *name)
+{
+    return fnmatch("?*-*[0-9]MiB-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]",
+                   name, 0) == 0;
+}
+
+bool layout_name_fits(const char *name, json_object *parameters)
+{
+    return text_ends_with(name, name_ending(parameters).text);
+}

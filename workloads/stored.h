@@ -1,0 +1,14 @@
+/* A workload as a result keeps it, and its layout as a data set does. */
+#pragma once
+
+#include "config/base/fields.h"
+#include "workloads/workload.h"
+
+json_object *workload_to_json(const struct workload *workload);
+
+/* All that decides what a set's files hold, and the folder name derived from it. */
+json_object *layout_parameters(const struct workload *workload);
+struct label layout_set_name(const struct workload *workload);
+bool layout_is_set_name(const char *name);
+/* Whether a set's name is the one that these parameters give. */
+bool layout_name_fits(const char *name, json_object *parameters);
