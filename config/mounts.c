@@ -133,10 +133,10 @@ static bool parse_client_line(const char *line, struct strings *entries, struct 
     const char *rest = line + host_length + strspn(line + host_length, SEPARATORS);
     if (!host_length || rest == line + host_length || !starts_entry(rest))
         return refuse(error, "expected 'host /path'");
-    AUTO_STRINGS struct strings paths = {0};
+    AUTO(strings) paths = {0};
     const bool good = split_entries(rest, &paths, error);
-    for (size_t i = 0; i < paths.count; i++)
-        strings_addf(entries, "%.*s:%s", (int)host_length, line, paths.items[i]);
+    EACH(path, paths)
+        strings_addf(entries, "%.*s:%s", (int)host_length, line, *path);
     return good;
 }
 
@@ -167,7 +167,7 @@ static bool is_regular_file(const char *path)
 bool mount_entries_parse(const char *value, const char *rc_folder, struct strings *entries,
                          struct error *error)
 {
-    AUTO_STRINGS struct strings listed = {0};
+    AUTO(strings) listed = {0};
     if (!split_entries(value, &listed, error))
         return false;
     if (listed.count == 1) {

@@ -2,7 +2,7 @@
  * as in "10.0.0.7:/path" or "[fd00::7]:/path". */
 #pragma once
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 
 /* Resolves a folder that exists here, so that a stored entry means the same from any folder. */
 char *mount_entry_normalise(const char *entry);

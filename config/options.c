@@ -6,13 +6,14 @@
 #include "config/base/json.h"
 #include "config/mounts.h"
 #include "config/rc.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
 struct grammar {
-    struct option longs[SETTING_COUNT + 1];
-    char letters[2 * SETTING_COUNT + 3];
+    struct option longs[MOST_SETTINGS + 1];
+    char letters[2 * MOST_SETTINGS + 3];
 };
 
 static void build_grammar(struct grammar *grammar, enum command command)
@@ -20,14 +21,13 @@ static void build_grammar(struct grammar *grammar, enum command command)
     *grammar = (struct grammar){.letters = "-:"}; /* operands in order; no messages from getopt */
     size_t count = 0;
     char *letter = grammar->letters + 2;
-    for (int id = 0; id < SETTING_COUNT; id++) {
-        const struct setting *setting = &setting_table[id];
+    EACH_SETTING(setting) {
         if (!setting->option || !(setting->commands & command))
             continue;
         const bool takes_value = setting->type != VALUE_FLAG;
         grammar->longs[count++] =
             (struct option){setting->option, takes_value ? required_argument : no_argument, NULL,
-                            LONG_OPTION_BASE + id};
+                            LONG_OPTION_BASE + (int)(setting - setting_table)};
         if (setting->letter)
             *letter++ = setting->letter;
         if (setting->letter && takes_value)
@@ -39,7 +39,7 @@ static bool refuse_option(const struct grammar *grammar, const char *command, co
                           struct error *error)
 {
     AUTO_FREE char *name = xstrndup(typed, strcspn(typed, "="));
-    AUTO_STRINGS struct strings known = {0};
+    AUTO(strings) known = {0};
     for (const struct option *option = grammar->longs; option->name; option++)
         strings_addf(&known, "--%s", option->name);
     if (strings_contain(&known, name))
@@ -51,37 +51,35 @@ static bool refuse_option(const struct grammar *grammar, const char *command, co
 }
 
 /* Abbreviations are refused: an option added later would break the scripts that used them. */
-static enum setting_id identify(int code, const char *typed)
+static const struct setting *identify(int code, const char *typed)
 {
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        const struct setting *setting = &setting_table[id];
+    EACH_SETTING(setting) {
         if (code == setting->letter)
-            return id;
-        if (code == LONG_OPTION_BASE + (int)id &&
+            return setting;
+        if (code == LONG_OPTION_BASE + (int)(setting - setting_table) &&
             strcspn(typed + 2, "=") == strlen(setting->option))
-            return id;
+            return setting;
     }
-    return SETTING_COUNT;
+    return NULL;
 }
 
 /* Elsewhere the last of a repeated option wins, as is usual. In a sweep, where some make variants,
  * that would be a surprise. */
-static bool assign_option(struct settings *settings, enum setting_id id, const char *text,
-                          struct error *error)
+static bool assign_option(struct settings *settings, const struct setting *setting,
+                          const char *text, struct error *error)
 {
-    const struct setting *setting = &setting_table[id];
     const bool repeats = settings->command == COMMAND_SWEEP &&
-                         settings->origins[id] == FROM_OPTION && setting->type != VALUE_LIST;
-    AUTO_JSON json_object *before = repeats ? setting_to_json(settings, id) : NULL;
-    if (!settings_assign(settings, id, text, FROM_OPTION, error))
+                         settings_origin(settings, setting) == FROM_OPTION &&
+                         setting->type != VALUE_LIST;
+    AUTO_JSON json_object *before = repeats ? setting_to_json(settings, setting) : NULL;
+    if (!settings_assign(settings, setting, text, FROM_OPTION, error))
         return fail_at(error, "--%s", setting->option);
-    AUTO_JSON json_object *now = repeats ? setting_to_json(settings, id) : NULL;
+    AUTO_JSON json_object *now = repeats ? setting_to_json(settings, setting) : NULL;
     if (!json_object_equal(before, now))
-        strings_addf(
-            &settings->notices,
-            "warning: --%s is given more than once but makes no variants, so only the last, %s, "
-            "counts; to compare its values, make runs with a --label for each",
-            setting->option, text);
+        strings_addf(&settings->notices,
+                     "warning: --%s is given more than once but makes no variants, so only the "
+                     "last, %s, counts; to compare its values, make runs with a --label for each",
+                     setting->option, text);
     return true;
 }
 
@@ -93,14 +91,14 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
     for (int at = 1, code;
          (code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) != -1;
          at = optind) {
-        const enum setting_id id = identify(code, argv[at]);
+        const struct setting *setting = identify(code, argv[at]);
         if (code == OPERAND)
             strings_add(&settings->operands, optarg);
         else if (code == ':')
             return refuse(error, "%s needs a value", argv[at]);
-        else if (id == SETTING_COUNT)
+        else if (!setting)
             return refuse_option(&grammar, argv[0], argv[at], error);
-        else if (!assign_option(settings, id, optarg ? optarg : "yes", error))
+        else if (!assign_option(settings, setting, text_or(optarg, "yes"), error))
             return false;
     }
     for (; optind < argc; optind++)
@@ -110,11 +108,11 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
 
 static bool operands_to_mounts(struct settings *settings, struct error *error)
 {
-    for (size_t i = 0; i < settings->operands.count; i++) {
-        AUTO_FREE char *entry = mount_entry_normalise(settings->operands.items[i]);
+    EACH(operand, settings->operands) {
+        AUTO_FREE char *entry = mount_entry_normalise(*operand);
         if (!*entry)
             return refuse(error, "the name of a DIR is empty");
-        settings_assign(settings, SETTING_MOUNTS, entry, FROM_OPTION, error);
+        settings_assign(settings, SETTING(mounts), entry, FROM_OPTION, error);
     }
     return true;
 }
@@ -123,10 +121,10 @@ static bool operands_to_mounts(struct settings *settings, struct error *error)
 static bool check_plan_kind(const struct settings *settings, struct error *error)
 {
     const uint32_t planned = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
-    for (enum setting_id id = 0; settings->command == COMMAND_PLAN && id < SETTING_COUNT; id++)
-        if (id != SETTING_SEARCH && settings->origins[id] == FROM_OPTION &&
-            !(setting_table[id].commands & planned))
-            return refuse(error, "--%s goes %s --search", setting_table[id].option,
+    EACH_SETTING(setting)
+        if (settings->command == COMMAND_PLAN && setting != SETTING(search) &&
+            settings_origin(settings, setting) == FROM_OPTION && !(setting->commands & planned))
+            return refuse(error, "--%s goes %s --search", setting->option,
                           settings->search ? "without" : "with");
     return true;
 }
@@ -139,16 +137,16 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         return false;
     if (settings->help)
         return true;
-    if ((setting_table[SETTING_MOUNTS].commands & settings->command) &&
-        !operands_to_mounts(settings, error))
+    if ((SETTING(mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
         return false;
     for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
-        settings_assign(settings, SETTING_DEVICES, settings->operands.items[i], FROM_OPTION, error);
+        settings_assign(settings, SETTING(devices), settings->operands.items[i], FROM_OPTION,
+                        error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
     if (!check_plan_kind(settings, error))
         return false;
-    if (settings->json && settings_given(settings, SETTING_FORMAT) &&
+    if (settings->json && settings_given(settings, SETTING(format)) &&
         settings->format != FORMAT_JSON)
         return refuse(error, "--json and --format ask for different things; give one");
     if (settings->json)
@@ -158,8 +156,8 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
 
 char *option_synopsis(const struct setting *setting)
 {
-    AUTO_STRINGS struct strings words = {0};
-    AUTO_STRINGS struct strings choices = {0};
+    AUTO(strings) words = {0};
+    AUTO(strings) choices = {0};
     if (setting->letter)
         strings_addf(&words, "-%c,", setting->letter);
     if (setting->option)
@@ -178,10 +176,10 @@ char *option_explanation(const struct setting *setting)
                             : xstrdup(setting->help);
 }
 
-void option_spell(const struct settings *settings, enum setting_id id, struct strings *words)
+void option_spell(const struct settings *settings, const struct setting *setting,
+                  struct strings *words)
 {
-    const struct setting *setting = &setting_table[id];
-    AUTO_JSON json_object *value = setting_to_json(settings, id);
+    AUTO_JSON json_object *value = setting_to_json(settings, setting);
     if (!value || (setting->type == VALUE_FLAG && !js_flag(value, "")))
         return;
     strings_addf(words, "--%s", setting->option);
@@ -190,7 +188,7 @@ void option_spell(const struct settings *settings, enum setting_id id, struct st
     else if (setting->type == VALUE_TIME)
         strings_addf(words, "%.9g", js_number(value, ""));
     else if (setting->type == VALUE_TEXT)
-        strings_add(words, *(char *const *)settings_value(settings, id));
+        strings_add(words, *(char *const *)settings_value(settings, setting));
     else if (setting->type != VALUE_FLAG)
         strings_add(words, json_object_get_string(value));
 }

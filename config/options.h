@@ -1,7 +1,8 @@
 /* The command line. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/base/error.h"
+#include "config/settings_table.h"
 
 /* Reads one command's arguments (argv[0] is its name), then the rc file and --quick beneath them.
  */
@@ -12,4 +13,5 @@ char *option_synopsis(const struct setting *setting);
 char *option_explanation(const struct setting *setting);
 
 /* Appends the words that would give a flag or a single value its present setting. */
-void option_spell(const struct settings *settings, enum setting_id id, struct strings *words);
+void option_spell(const struct settings *settings, const struct setting *setting,
+                  struct strings *words);

@@ -6,67 +6,40 @@
 #include "config/base/files.h"
 #include "config/limits.h"
 #include "config/mounts.h"
+#include "config/settings.h"
 
 /* Keys of the licensed benchmark's manager. Their values may be secrets and are never kept. */
-static const char *const idle_keys[] = {
-    "USER",
-    "PASSWORD",
-    "EXEC_PATH",
-    "IPV6_ENABLE",
-    "MAX_FD",
-    "LOCAL_ONLY",
-    "FILE_ACCESS_LIST",
-    "INIT_RATE",
-    "WORKLOAD_FILE",
-    "OPRATE_MULTIPLIER",
-    "CLIENT_MEM",
-    "AGGR_CAP",
-    "FILE_SIZE",
-    "DIR_COUNT",
-    "FILES_PER_DIR",
-    "UNLINK_FILES",
-    "LATENCY_GRAPH",
-    "HEARTBEAT_NOTIFICATIONS",
-    "DISABLE_FSYNCS",
-    "USE_RSHRCP",
-    "BYTE_OFFSET",
-    "PIT_SERVER",
-    "PIT_PORT",
-    "SHARING_MODE",
-    "SOCK_DEBUG",
-    "TRACEDEBUG",
-    "NO_OP_VALIDATE",
-    "NO_SHARED_BUCKETS",
-    "UNLINK2_NO_RECREATE",
-};
+static const char idle_keys[] =
+    "USER PASSWORD EXEC_PATH IPV6_ENABLE MAX_FD LOCAL_ONLY FILE_ACCESS_LIST INIT_RATE "
+    "WORKLOAD_FILE OPRATE_MULTIPLIER CLIENT_MEM AGGR_CAP FILE_SIZE DIR_COUNT FILES_PER_DIR "
+    "UNLINK_FILES LATENCY_GRAPH HEARTBEAT_NOTIFICATIONS DISABLE_FSYNCS USE_RSHRCP BYTE_OFFSET "
+    "PIT_SERVER PIT_PORT SHARING_MODE SOCK_DEBUG TRACEDEBUG NO_OP_VALIDATE NO_SHARED_BUCKETS "
+    "UNLINK2_NO_RECREATE";
 static const char *const idle_prefixes[] = {"NETMIST_", "PDSM_", "UNIX_", "WINDOWS_"};
 
 /* The last value of each key, since that alone counts. */
 struct rc_values {
-    char *values[SETTING_COUNT];
-    size_t lines[SETTING_COUNT];
+    char *values[MOST_SETTINGS];
+    size_t lines[MOST_SETTINGS];
     struct strings idle;
 };
 
 static bool is_idle_key(const char *key)
 {
-    for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
-        if (text_equal(key, idle_keys[i]))
+
+    EACH_IN_ARRAY(idle_prefixe, idle_prefixes)
+        if (text_starts_with(key, *idle_prefixe))
             return true;
-    for (size_t i = 0; i < COUNT_OF(idle_prefixes); i++)
-        if (text_starts_with(key, idle_prefixes[i]))
-            return true;
-    return false;
+    return text_is_one_of(key, idle_keys);
 }
 
 static bool refuse_key(const char *key, struct error *error)
 {
-    AUTO_STRINGS struct strings known = {0};
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (setting_table[id].rc_key)
-            strings_add(&known, setting_table[id].rc_key);
-    for (size_t i = 0; i < COUNT_OF(idle_keys); i++)
-        strings_add(&known, idle_keys[i]);
+    AUTO(strings) known = {0};
+    EACH_SETTING(setting)
+        if (setting->rc_key)
+            strings_add(&known, setting->rc_key);
+    strings_split(&known, idle_keys, " ");
     return refuse(error, "unknown key %.80s; the nearest known key is %s", key,
                   text_nearest(key, &known));
 }
@@ -110,10 +83,10 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
     if (end == line || *equals != '=')
         return refuse(error, "expected KEY=value, or # before a comment");
     *end = 0;
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        if (text_equal(line, setting_table[id].rc_key)) {
-            rc->values[id] = without_quotes(without_comment(equals + 1));
-            rc->lines[id] = number;
+    EACH_SETTING(setting) {
+        if (text_equal(line, setting->rc_key)) {
+            rc->values[setting - setting_table] = without_quotes(without_comment(equals + 1));
+            rc->lines[setting - setting_table] = number;
             return true;
         }
     }
@@ -127,15 +100,15 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
 static bool assign_mounts(struct settings *settings, const char *value, const char *rc_path,
                           struct error *error)
 {
-    if (settings_given(settings, SETTING_MOUNTS))
+    if (settings_given(settings, SETTING(mounts)))
         return true;
     AUTO_FREE char *path = xstrdup(rc_path);
-    AUTO_STRINGS struct strings entries = {0};
+    AUTO(strings) entries = {0};
     if (!mount_entries_parse(value, dirname(path), &entries, error))
         return false;
-    for (size_t i = 0; i < entries.count; i++) {
-        AUTO_FREE char *entry = mount_entry_normalise(entries.items[i]);
-        settings_assign(settings, SETTING_MOUNTS, entry, FROM_RC_FILE, error);
+    EACH(each_entry, entries) {
+        AUTO_FREE char *entry = mount_entry_normalise(*each_entry);
+        settings_assign(settings, SETTING(mounts), entry, FROM_RC_FILE, error);
     }
     return true;
 }
@@ -143,13 +116,15 @@ static bool assign_mounts(struct settings *settings, const char *value, const ch
 static bool assign_values(struct settings *settings, const struct rc_values *rc, const char *path,
                           struct error *error)
 {
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        const char *value = rc->values[id];
+    EACH_SETTING(setting) {
+        const char *value = rc->values[setting - setting_table];
         if (!value || !*value)
             continue;
-        if (!(id == SETTING_MOUNTS ? assign_mounts(settings, value, path, error)
-                                   : settings_assign(settings, id, value, FROM_RC_FILE, error)))
-            return fail_at(error, "%s:%zu: %s", path, rc->lines[id], setting_table[id].rc_key);
+        if (!(setting == SETTING(mounts)
+                  ? assign_mounts(settings, value, path, error)
+                  : settings_assign(settings, setting, value, FROM_RC_FILE, error)))
+            return fail_at(error, "%s:%zu: %s", path, rc->lines[setting - setting_table],
+                           setting->rc_key);
     }
     return true;
 }

@@ -4,9 +4,9 @@
 
 #include "config/limits.h"
 
-static void *settings_field(struct settings *settings, enum setting_id id)
+static void *settings_field(struct settings *settings, const struct setting *setting)
 {
-    return (char *)settings + setting_table[id].offset;
+    return (char *)settings + setting->offset;
 }
 
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
@@ -36,7 +36,7 @@ static bool could_group_digits(const char *text, const struct strings *words)
 
 static bool parse_loads(const char *text, struct loads *loads, struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     strings_split(&words, text, " \t\n,;");
     if (could_group_digits(text, &words))
         return refuse(error,
@@ -132,37 +132,36 @@ static void free_value(enum value_type type, void *field)
         free(((struct loads *)field)->items);
 }
 
-bool settings_assign(struct settings *settings, enum setting_id id, const char *text,
+bool settings_assign(struct settings *settings, const struct setting *setting, const char *text,
                      enum origin origin, struct error *error)
 {
-    const struct setting *setting = &setting_table[id];
-    if (origin < settings->origins[id]) {
+    if (origin < settings_origin(settings, setting)) {
         /* Overridden, but a mistake in it is still a mistake. */
         struct settings scratch = {0};
-        const bool good = parse_value(setting, text, settings_field(&scratch, id), error);
-        free_value(setting->type, settings_field(&scratch, id));
+        const bool good = parse_value(setting, text, settings_field(&scratch, setting), error);
+        free_value(setting->type, settings_field(&scratch, setting));
         return good;
     }
-    if (setting->type == VALUE_LIST && origin > settings->origins[id])
-        strings_free(settings_field(settings, id));
-    settings->origins[id] = origin;
-    return parse_value(setting, text, settings_field(settings, id), error);
+    if (setting->type == VALUE_LIST && origin > settings_origin(settings, setting))
+        strings_free(settings_field(settings, setting));
+    settings->origins[setting - setting_table] = origin;
+    return parse_value(setting, text, settings_field(settings, setting), error);
 }
 
-static void assign_known(struct settings *settings, enum setting_id id, const char *text,
+static void assign_known(struct settings *settings, const struct setting *setting, const char *text,
                          enum origin origin)
 {
     struct error error;
-    if (!settings_assign(settings, id, text, origin, &error))
+    if (!settings_assign(settings, setting, text, origin, &error))
         abort();
 }
 
 void settings_init(struct settings *settings, enum command command)
 {
     *settings = (struct settings){.command = command};
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (setting_table[id].initial)
-            assign_known(settings, id, setting_table[id].initial, FROM_DEFAULT);
+    EACH_SETTING(setting)
+        if (setting->initial)
+            assign_known(settings, setting, setting->initial, FROM_DEFAULT);
 }
 
 static void copy_strings(struct strings *list)
@@ -178,11 +177,12 @@ void settings_copy(struct settings *copy, const struct settings *settings)
     copy->loads = (struct loads){0};
     EACH(load, settings->loads)
         *APPEND(copy->loads) = *load;
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (setting_table[id].type == VALUE_TEXT)
-            *(char **)settings_field(copy, id) = text_clone(*(char **)settings_field(copy, id));
-        else if (setting_table[id].type == VALUE_LIST)
-            copy_strings(settings_field(copy, id));
+    EACH_SETTING(setting)
+        if (setting->type == VALUE_TEXT)
+            *(char **)settings_field(copy, setting) =
+                text_clone(*(char **)settings_field(copy, setting));
+        else if (setting->type == VALUE_LIST)
+            copy_strings(settings_field(copy, setting));
     copy_strings(&copy->arguments);
     copy_strings(&copy->operands);
     copy_strings(&copy->notices);
@@ -190,8 +190,8 @@ void settings_copy(struct settings *copy, const struct settings *settings)
 
 void settings_free(struct settings *settings)
 {
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        free_value(setting_table[id].type, settings_field(settings, id));
+    EACH_SETTING(setting)
+        free_value(setting->type, settings_field(settings, setting));
     strings_free(&settings->arguments);
     strings_free(&settings->operands);
     strings_free(&settings->notices);
@@ -199,19 +199,20 @@ void settings_free(struct settings *settings)
 
 static void apply_quick(struct settings *settings)
 {
-    assign_known(settings, SETTING_LOAD, "1", FROM_QUICK);
-    assign_known(settings, SETTING_INCR_LOAD, "1", FROM_QUICK);
-    assign_known(settings, SETTING_NUM_RUNS, "3", FROM_QUICK);
-    assign_known(settings, SETTING_WARMUP, "2", FROM_QUICK);
-    assign_known(settings, SETTING_RUNTIME, "8", FROM_QUICK);
-    assign_known(settings, SETTING_DATASET_PER_JOB, "256M", FROM_QUICK);
-    assign_known(settings, SETTING_IO, "direct", FROM_QUICK);
+    assign_known(settings, SETTING(loads), "1", FROM_QUICK);
+    assign_known(settings, SETTING(incr_load), "1", FROM_QUICK);
+    assign_known(settings, SETTING(num_runs), "3", FROM_QUICK);
+    assign_known(settings, SETTING(warmup_ns), "2", FROM_QUICK);
+    assign_known(settings, SETTING(runtime_ns), "8", FROM_QUICK);
+    assign_known(settings, SETTING(dataset_per_job_bytes), "256M", FROM_QUICK);
+    assign_known(settings, SETTING(io), "direct", FROM_QUICK);
 }
 
 /* A load brings its own ladder: a step or count from a weaker origin does not extend it. */
-static bool extends_load(const struct settings *settings, enum setting_id id)
+static bool extends_load(const struct settings *settings, const struct setting *setting)
 {
-    return settings_given(settings, id) && settings->origins[id] >= settings->origins[SETTING_LOAD];
+    return settings_given(settings, setting) &&
+           settings_origin(settings, setting) >= settings_origin(settings, SETTING(loads));
 }
 
 bool settings_finish(struct settings *settings, struct error *error)
@@ -219,12 +220,12 @@ bool settings_finish(struct settings *settings, struct error *error)
     if (settings->search)
         settings->command = COMMAND_SEARCH;
     if (settings->quick && settings->command == COMMAND_SEARCH)
-        assign_known(settings, SETTING_TIME_LIMIT, "5m", FROM_QUICK);
+        assign_known(settings, SETTING(time_limit_ns), "5m", FROM_QUICK);
     else if (settings->quick)
         apply_quick(settings);
     if (settings->loads.count > 1) {
-        if (settings->origins[SETTING_NUM_RUNS] == FROM_OPTION ||
-            settings->origins[SETTING_INCR_LOAD] == FROM_OPTION)
+        if (settings_origin(settings, SETTING(num_runs)) == FROM_OPTION ||
+            settings_origin(settings, SETTING(incr_load)) == FROM_OPTION)
             strings_add(&settings->notices,
                         "the list of loads overrides --incr-load and --num-runs");
         return true;
@@ -232,6 +233,6 @@ bool settings_finish(struct settings *settings, struct error *error)
     const uint64_t first = settings->loads.items[0];
     return loads_make_ladder(
         &settings->loads, first,
-        extends_load(settings, SETTING_INCR_LOAD) ? settings->incr_load : first,
-        extends_load(settings, SETTING_NUM_RUNS) ? settings->num_runs : 1, error);
+        extends_load(settings, SETTING(incr_load)) ? settings->incr_load : first,
+        extends_load(settings, SETTING(num_runs)) ? settings->num_runs : 1, error);
 }

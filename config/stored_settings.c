@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 #include "config/limits.h"
+#include "config/settings.h"
 
 /* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
 #define SETTINGS_EXACT_KEY "exact_bytes"
@@ -9,15 +10,14 @@
 static json_object *loads_to_json(const struct loads *loads)
 {
     json_object *array = js_new_array();
-    for (size_t i = 0; i < loads->count; i++)
-        js_append(array, json_object_new_uint64(loads->items[i]));
+    EACH(load, *loads)
+        js_append(array, json_object_new_uint64(*load));
     return array;
 }
 
-json_object *setting_to_json(const struct settings *settings, enum setting_id id)
+json_object *setting_to_json(const struct settings *settings, const struct setting *setting)
 {
-    const struct setting *setting = &setting_table[id];
-    const void *field = settings_value(settings, id);
+    const void *field = settings_value(settings, setting);
     switch (setting->type) {
     case VALUE_FLAG:
         return json_object_new_boolean(*(const bool *)field);
@@ -31,7 +31,7 @@ json_object *setting_to_json(const struct settings *settings, enum setting_id id
                    ? NULL
                    : js_new_number(seconds_of(*(const uint64_t *)field));
     case VALUE_DECIMAL:
-        return settings_given(settings, id) ? js_new_number(*(const double *)field) : NULL;
+        return settings_given(settings, setting) ? js_new_number(*(const double *)field) : NULL;
     case VALUE_CHOICE:
         return js_new_text(setting->choices[*(const unsigned *)field]);
     case VALUE_TEXT:
@@ -44,25 +44,24 @@ json_object *setting_to_json(const struct settings *settings, enum setting_id id
     return NULL;
 }
 
-static bool is_stored(const struct settings *settings, enum setting_id id)
+static bool is_stored(const struct settings *settings, const struct setting *setting)
 {
-    return setting_table[id].stored_as && (setting_table[id].commands & settings->command);
+    return setting->stored_as && (setting->commands & settings->command);
 }
 
 static void add_exact_bytes(json_object *object, const struct settings *settings,
-                            enum setting_id id)
+                            const struct setting *setting)
 {
-    const struct setting *setting = &setting_table[id];
-    const void *field = settings_value(settings, id);
+    const void *field = settings_value(settings, setting);
     char *one = setting->type == VALUE_TEXT ? *(char *const *)field : NULL;
     const struct strings texts = setting->type == VALUE_LIST ? *(const struct strings *)field
                                                              : (struct strings){&one, one != NULL};
     AUTO_JSON json_object *escaped = js_new_array();
     bool all_text = true;
-    for (size_t i = 0; i < texts.count; i++) {
-        AUTO_FREE char *text = text_escape(texts.items[i]);
+    EACH(each_text, texts) {
+        AUTO_FREE char *text = text_escape(*each_text);
         js_append(escaped, js_new_text(text));
-        all_text = all_text && text_stored_as(texts.items[i], texts.items[i]);
+        all_text = all_text && text_stored_as(*each_text, *each_text);
     }
     if (all_text)
         return;
@@ -74,49 +73,48 @@ static void add_exact_bytes(json_object *object, const struct settings *settings
 json_object *settings_to_json(const struct settings *settings)
 {
     json_object *object = js_new_object();
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        if (!is_stored(settings, id))
+    EACH_SETTING(setting) {
+        if (!is_stored(settings, setting))
             continue;
-        js_set(object, setting_table[id].stored_as, setting_to_json(settings, id));
-        add_exact_bytes(object, settings, id);
+        js_set(object, setting->stored_as, setting_to_json(settings, setting));
+        add_exact_bytes(object, settings, setting);
     }
     return object;
 }
 
 void settings_list(const struct settings *settings, struct strings *lines)
 {
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        AUTO_JSON json_object *value = setting_to_json(settings, id);
-        if (is_stored(settings, id))
-            strings_addf(lines, "%s=%s", setting_table[id].stored_as, js_pack(value));
+    EACH_SETTING(setting) {
+        AUTO_JSON json_object *value = setting_to_json(settings, setting);
+        if (is_stored(settings, setting))
+            strings_addf(lines, "%s=%s", setting->stored_as, js_pack(value));
     }
 }
 
-static bool assign_stored(struct settings *settings, enum setting_id id, json_object *stored,
-                          struct error *error)
+static bool assign_stored(struct settings *settings, const struct setting *setting,
+                          json_object *stored, struct error *error)
 {
-    json_object *value = js_get(stored, setting_table[id].stored_as);
-    json_object *exact = js_get(js_get(stored, SETTINGS_EXACT_KEY), setting_table[id].stored_as);
-    AUTO_STRINGS struct strings texts = {0};
-    if (exact || setting_table[id].type == VALUE_LIST) {
+    json_object *value = js_get(stored, setting->stored_as);
+    json_object *exact = js_get(js_get(stored, SETTINGS_EXACT_KEY), setting->stored_as);
+    AUTO(strings) texts = {0};
+    if (exact || setting->type == VALUE_LIST) {
         js_strings(exact ? exact : value, &texts);
     } else if (value) {
         AUTO_FREE char *list = js_join(value, " ");
         strings_add(&texts, js_length(value) ? list : json_object_get_string(value));
     }
-    for (size_t i = 0; i < texts.count; i++) {
-        AUTO_FREE char *text = exact ? text_unescape(texts.items[i]) : xstrdup(texts.items[i]);
-        if (!settings_assign(settings, id, text, FROM_OPTION, error))
-            return fail_at(error, "the stored setting '%s'", setting_table[id].stored_as);
+    EACH(each_text, texts) {
+        AUTO_FREE char *text = exact ? text_unescape(*each_text) : xstrdup(*each_text);
+        if (!settings_assign(settings, setting, text, FROM_OPTION, error))
+            return fail_at(error, "the stored setting '%s'", setting->stored_as);
     }
     return true;
 }
 
-static bool check_unchanged(const struct settings *settings, enum setting_id id,
+static bool check_unchanged(const struct settings *settings, const struct setting *setting,
                             json_object *stored, struct error *error)
 {
-    const struct setting *setting = &setting_table[id];
-    AUTO_JSON json_object *given = setting_to_json(settings, id);
+    AUTO_JSON json_object *given = setting_to_json(settings, setting);
     if (json_object_equal(given, stored))
         return true;
 
@@ -131,16 +129,16 @@ static bool check_unchanged(const struct settings *settings, enum setting_id id,
 static bool append_higher(struct loads *ladder, const struct loads *wanted, struct error *error)
 {
     size_t at = 0;
-    for (size_t i = 0; i < wanted->count; i++) {
-        while (at < ladder->count && ladder->items[at] < wanted->items[i])
+    EACH(item, *wanted) {
+        while (at < ladder->count && ladder->items[at] < *item)
             at++;
         if (at == ladder->count)
-            *APPEND(*ladder) = wanted->items[i];
-        else if (ladder->items[at] != wanted->items[i])
+            *APPEND(*ladder) = *item;
+        else if (ladder->items[at] != *item)
             return refuse(
                 error,
                 "--resume can only add loads above %u, the top of the stored ladder; %u is not one",
-                ladder->items[ladder->count - 1], wanted->items[i]);
+                ladder->items[ladder->count - 1], *item);
     }
     return ladder->count <= MAX_POINTS ||
            refuse(error, "the ladder would have %zu points, above the limit of %d", ladder->count,
@@ -154,7 +152,7 @@ static bool lengthen(struct loads *ladder, const struct settings *settings, stru
     const uint32_t top = ladder->items[ladder->count - 1];
     const uint32_t last_step = top - (ladder->count > 1 ? ladder->items[ladder->count - 2] : 0);
     const uint64_t step =
-        settings_given(settings, SETTING_INCR_LOAD) ? settings->incr_load : last_step;
+        settings_given(settings, SETTING(incr_load)) ? settings->incr_load : last_step;
     if (settings->num_runs < ladder->count)
         return refuse(
             error, "--num-runs is the new length of the whole ladder, which has %zu points already",
@@ -169,16 +167,16 @@ static bool lengthen(struct loads *ladder, const struct settings *settings, stru
 
 static bool resume_ladder(struct settings *settings, json_object *stored, struct error *error)
 {
-    const bool load_given = settings_given(settings, SETTING_LOAD);
+    const bool load_given = settings_given(settings, SETTING(loads));
     const struct loads wanted = settings->loads;
     settings->loads = (struct loads){0};
-    bool good = assign_stored(settings, SETTING_LOAD, stored, error) &&
+    bool good = assign_stored(settings, SETTING(loads), stored, error) &&
                 (settings->loads.count || refuse(error, "the result holds no ladder to resume"));
     if (good && load_given)
         good = append_higher(&settings->loads, &wanted, error);
-    else if (good && settings_given(settings, SETTING_NUM_RUNS))
+    else if (good && settings_given(settings, SETTING(num_runs)))
         good = lengthen(&settings->loads, settings, error);
-    else if (good && settings_given(settings, SETTING_INCR_LOAD))
+    else if (good && settings_given(settings, SETTING(incr_load)))
         good = refuse(error, "--incr-load extends a stored ladder only together with --num-runs");
     free(wanted.items);
     return good;
@@ -189,13 +187,13 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
 {
     settings_copy(settings, given);
     if (has_workload)
-        settings->origins[SETTING_WORKLOAD] = FROM_DEFAULT;
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        if (!is_stored(settings, id) || id == SETTING_LOAD)
+        settings->origins[SETTING(workload) - setting_table] = FROM_DEFAULT;
+    EACH_SETTING(setting) {
+        if (!is_stored(settings, setting) || setting == SETTING(loads))
             continue;
-        json_object *value = js_get(stored, setting_table[id].stored_as);
-        if (!(settings_given(settings, id) ? check_unchanged(settings, id, value, error)
-                                           : assign_stored(settings, id, stored, error)))
+        json_object *value = js_get(stored, setting->stored_as);
+        if (!(settings_given(settings, setting) ? check_unchanged(settings, setting, value, error)
+                                                : assign_stored(settings, setting, stored, error)))
             return false;
     }
     return resume_ladder(settings, stored, error);

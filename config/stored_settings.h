@@ -2,10 +2,10 @@
 #pragma once
 
 #include "config/base/fields.h"
-#include "config/settings.h"
+#include "config/settings_table.h"
 
 /* NULL for a setting that has no value. */
-json_object *setting_to_json(const struct settings *settings, enum setting_id id);
+json_object *setting_to_json(const struct settings *settings, const struct setting *setting);
 /* Those that shape the command's measurement. */
 json_object *settings_to_json(const struct settings *settings);
 /* Appends the same as lines of key=value, for comparing. */

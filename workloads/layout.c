@@ -32,7 +32,7 @@ uint64_t file_set_bytes(const struct file_set *files)
     return files->count / 2 * (files->min_bytes + files->max_bytes) + unpaired;
 }
 
-uint32_t file_set_directories(const struct file_set *files)
+static uint32_t file_set_directories(const struct file_set *files)
 {
     return (uint32_t)divide_up(files->count, files->per_directory);
 }
@@ -40,26 +40,25 @@ uint32_t file_set_directories(const struct file_set *files)
 uint64_t layout_job_bytes(const struct workload *workload)
 {
     uint64_t bytes = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        bytes += MAX(workload->components[c].instances, workload->components[c].dealt_files) *
-                 file_set_bytes(&workload->components[c].files);
+    EACH_COMPONENT(component, workload)
+        bytes +=
+            MAX(component->instances, component->dealt_files) * file_set_bytes(&component->files);
     return bytes;
 }
 
 uint64_t layout_job_files(const struct workload *workload)
 {
     uint64_t files = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        files += (uint64_t)workload->components[c].instances * workload->components[c].files.count;
+    EACH_COMPONENT(component, workload)
+        files += (uint64_t)component->instances * component->files.count;
     return files;
 }
 
 uint64_t layout_job_folders(const struct workload *workload)
 {
     uint64_t folders = 1;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        folders += (uint64_t)workload->components[c].instances *
-                   (1 + file_set_directories(&workload->components[c].files));
+    EACH_COMPONENT(component, workload)
+        folders += (uint64_t)component->instances * (1 + file_set_directories(&component->files));
     return folders;
 }
 

@@ -14,7 +14,6 @@ struct stream_id {
 
 uint64_t file_set_size(const struct file_set *files, uint32_t index);
 uint64_t file_set_bytes(const struct file_set *files);
-uint32_t file_set_directories(const struct file_set *files);
 
 uint64_t layout_job_bytes(const struct workload *workload);
 uint64_t layout_job_files(const struct workload *workload);

@@ -135,15 +135,15 @@ static bool build_deck(const struct element *at, struct component *component)
 {
     uint32_t sum = 0;
     uint32_t divisor = HUNDREDTHS_IN_WHOLE;
-    for (uint32_t i = 0; i < component->op_count; i++) {
-        sum += component->ops[i].cards;
-        divisor = common_divisor(divisor, component->ops[i].cards);
+    EACH_OP(op, component) {
+        sum += op->cards;
+        divisor = common_divisor(divisor, op->cards);
     }
     if (sum != HUNDREDTHS_IN_WHOLE)
         return reject(at, "", "the percents of %s add up to %g, not 100", component->name,
                       sum / 100.0);
-    for (uint32_t i = 0; i < component->op_count; i++)
-        component->ops[i].cards = (uint16_t)(component->ops[i].cards / divisor);
+    EACH_OP(each_op, component)
+        each_op->cards = (uint16_t)(each_op->cards / divisor);
     component->deck_size = sum / divisor;
     return true;
 }
@@ -297,7 +297,7 @@ static bool find_built_in(struct workload *workload, const char *name, struct st
 
 bool workload_load(struct workload *workload, const char *name_or_path, struct error *error)
 {
-    AUTO_STRINGS struct strings built_in = {0};
+    AUTO(strings) built_in = {0};
     if (find_built_in(workload, name_or_path, &built_in))
         return true;
     if (!strchr(name_or_path, '/') && access(name_or_path, F_OK) < 0) {
@@ -307,12 +307,10 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
             "the workload '%.200s' is neither a file nor built in; the built-in workloads are: %s",
             name_or_path, names);
     }
-    struct bytes xml;
+    AUTO(bytes) xml = {0};
     if (!file_read(name_or_path, MAX_INPUT_BYTES, &xml, error))
         return false;
-    const bool good = workload_parse(workload, &xml, name_or_path, error);
-    free(xml.data);
-    return good;
+    return workload_parse(workload, &xml, name_or_path, error);
 }
 
 bool workload_load_stored(struct workload *workload, const char *source, bool built_in,

@@ -17,8 +17,8 @@ _Static_assert(__BYTE_ORDER == __LITTLE_ENDIAN, "the block format is little-endi
 static inline __attribute__((always_inline)) void stream_block(uint64_t seed, unsigned char *block)
 {
     uint64_t words[2 * VECTORS * LANES];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = random_next(&seed);
+    EACH_IN_ARRAY(word, words)
+        *word = random_next(&seed);
     lanes older[VECTORS];
     lanes newer[VECTORS];
     memcpy(older, words, sizeof older);

@@ -5,9 +5,9 @@
 static uint32_t smallest_transfer(const struct component *component, enum op_kind kind)
 {
     uint32_t smallest = UINT32_MAX;
-    for (uint32_t i = 0; i < component->op_count; i++)
-        if (component->ops[i].kind == kind)
-            smallest = MIN(smallest, component->ops[i].size_bytes);
+    EACH_OP(op, component)
+        if (op->kind == kind)
+            smallest = MIN(smallest, op->size_bytes);
     return smallest;
 }
 

@@ -27,8 +27,7 @@ static json_object *component_to_json(const struct component *component)
     js_set_number(object, "ops_per_s", (double)component->ops_per_ks / 1000);
     js_set(object, "files", file_set_to_json(&component->files));
     json_object *ops = js_set(object, "ops", js_new_array());
-    for (const struct op_spec *spec = component->ops; spec < component->ops + component->op_count;
-         spec++) {
+    EACH_OP(spec, component) {
         json_object *op = js_append(ops, js_new_object());
         js_set_text(op, "kind", op_kinds[spec->kind].name);
         js_set_number(op, "percent", 100.0 * spec->cards / component->deck_size);
@@ -44,8 +43,8 @@ static json_object *component_to_json(const struct component *component)
 static double mean_file_bytes(const struct workload *workload)
 {
     double weighted = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++) {
-        const struct component *component = &workload->components[c];
+    EACH_COMPONENT(component, workload) {
+
         weighted += component_ops_per_s(component) * (double)file_set_bytes(&component->files) /
                     component->files.count;
     }
@@ -70,8 +69,8 @@ json_object *workload_to_json(const struct workload *workload)
     js_set_number(limits, "stream-rate", workload->limits.stream_rate);
     js_set_number(limits, "balance", workload->limits.balance);
     json_object *components = js_set(object, "components", js_new_array());
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        js_append(components, component_to_json(&workload->components[c]));
+    EACH_COMPONENT(component, workload)
+        js_append(components, component_to_json(component));
     js_set_text(object, "source", workload->source);
     return object;
 }
@@ -87,8 +86,7 @@ json_object *layout_parameters(const struct workload *workload)
     js_set_text(parameters, "workload", workload->name);
     js_set_count(parameters, "bytes_per_job", layout_job_bytes(workload));
     json_object *components = js_set(parameters, "components", js_new_array());
-    for (const struct component *component = workload->components;
-         component < workload->components + workload->component_count; component++) {
+    EACH_COMPONENT(component, workload) {
         json_object *object = js_append(components, file_set_to_json(&component->files));
         js_set_text(object, "name", component->name);
         js_set_count(object, "instances", component->instances);

@@ -4,16 +4,16 @@ const char *const sync_policy_names[] = {"never", "close", "each", NULL};
 
 bool component_uses(const struct component *component, enum op_kind kind)
 {
-    for (uint32_t i = 0; i < component->op_count; i++)
-        if (component->ops[i].kind == kind)
+    EACH_OP(op, component)
+        if (op->kind == kind)
             return true;
     return false;
 }
 
 bool component_calls(const struct component *component, enum io_call call)
 {
-    for (uint32_t i = 0; i < component->op_count; i++)
-        if (op_kinds[component->ops[i].kind].call == call)
+    EACH_OP(op, component)
+        if (op_kinds[op->kind].call == call)
             return true;
     return false;
 }
@@ -21,8 +21,8 @@ bool component_calls(const struct component *component, enum io_call call)
 uint32_t component_largest_transfer(const struct component *component)
 {
     uint32_t largest = 0;
-    for (uint32_t i = 0; i < component->op_count; i++)
-        largest = MAX(largest, component->ops[i].size_bytes);
+    EACH_OP(op, component)
+        largest = MAX(largest, op->size_bytes);
     return largest;
 }
 
@@ -34,25 +34,25 @@ double component_ops_per_s(const struct component *component)
 uint32_t workload_streams(const struct workload *workload)
 {
     uint32_t streams = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        streams += workload->components[c].instances;
+    EACH_COMPONENT(component, workload)
+        streams += component->instances;
     return streams;
 }
 
 uint32_t workload_open_files(const struct workload *workload)
 {
     uint32_t files = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
+    EACH_COMPONENT(component, workload)
         for (enum op_kind kind = 0; op_transfers(kind); kind++)
-            if (component_uses(&workload->components[c], kind))
-                files += workload->components[c].instances;
+            if (component_uses(component, kind))
+                files += component->instances;
     return files;
 }
 
 bool workload_writes(const struct workload *workload)
 {
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        if (component_calls(&workload->components[c], IO_WRITE))
+    EACH_COMPONENT(component, workload)
+        if (component_calls(component, IO_WRITE))
             return true;
     return false;
 }
@@ -60,18 +60,17 @@ bool workload_writes(const struct workload *workload)
 double workload_ops_per_s(const struct workload *workload)
 {
     double rate = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        rate += component_ops_per_s(&workload->components[c]);
+    EACH_COMPONENT(component, workload)
+        rate += component_ops_per_s(component);
     return rate;
 }
 
 double workload_bytes_per_s(const struct workload *workload, bool written)
 {
     double rate = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++) {
-        const struct component *component = &workload->components[c];
-        for (const struct op_spec *op = component->ops; op < component->ops + component->op_count;
-             op++)
+    EACH_COMPONENT(component, workload) {
+
+        EACH_OP(op, component)
             if (op_writes(op->kind) == written)
                 rate += component_ops_per_s(component) * op->size_bytes * op->cards /
                         component->deck_size;
@@ -82,17 +81,17 @@ double workload_bytes_per_s(const struct workload *workload, bool written)
 uint32_t workload_largest_transfer(const struct workload *workload)
 {
     uint32_t largest = 0;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        largest = MAX(largest, component_largest_transfer(&workload->components[c]));
+    EACH_COMPONENT(component, workload)
+        largest = MAX(largest, component_largest_transfer(component));
     return largest;
 }
 
 uint32_t workload_alignment(const struct workload *workload)
 {
     uint32_t bits = BLOCK_BYTES;
-    for (uint32_t c = 0; c < workload->component_count; c++)
-        for (uint32_t i = 0; i < workload->components[c].op_count; i++)
-            bits |= workload->components[c].ops[i].size_bytes;
+    EACH_COMPONENT(component, workload)
+        EACH_OP(op, component)
+            bits |= op->size_bytes;
     return bits & -bits;
 }
 

@@ -61,6 +61,12 @@ struct workload {
     uint32_t component_count;
 };
 
+#define EACH_COMPONENT(item, of)                                                                   \
+    for (__auto_type item = &(of)->components[0]; item < (of)->components + (of)->component_count; \
+         item++)
+#define EACH_OP(item, of)                                                                          \
+    for (__auto_type item = &(of)->ops[0]; item < (of)->ops + (of)->op_count; item++)
+
 bool component_uses(const struct component *component, enum op_kind kind);
 bool component_calls(const struct component *component, enum io_call call);
 uint32_t component_largest_transfer(const struct component *component);

@@ -1,9 +1,7 @@
 /* The one error convention: a function that can fail returns false (or NULL) and fills an error. */
 #pragma once
 
-#include <stdbool.h>
-
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#include "config/base/text.h"
 
 enum exit_status {
     STATUS_OK = 0,
@@ -33,3 +31,6 @@ static inline bool error_raised(void)
 #define refuse(error, ...) (error_set(error, STATUS_REFUSED, __VA_ARGS__), error_raised())
 #define fail_at(error, ...) (error_prefix(error, __VA_ARGS__), error_raised())
 #define fail_interrupted(error) (error_set(error, STATUS_SIGNAL, "interrupted"), error_raised())
+
+/* For a call whose failure needs no explaining. */
+#define IGNORED (&(struct error){0})

@@ -13,7 +13,6 @@ struct __attribute__((may_alias)) any_list {
         sizeof(c_type), (const struct field[]){{"", .type = field_type}, {0}}, NULL                \
     }
 const struct field_table number_fields = PLAIN(double, FIELD_NUMBER);
-const struct field_table whole_fields = PLAIN(double, FIELD_WHOLE);
 const struct field_table count_fields = PLAIN(uint64_t, FIELD_COUNT);
 const struct field_table strings_fields = PLAIN(struct strings, FIELD_TEXTS);
 DEFINE_LIST_FIELDS(counts, count);
@@ -74,35 +73,34 @@ json_object *fields_store(const struct field_table *table, const void *value)
         if (field->only && !(field->only & table->traits(value)))
             continue;
         AUTO_JSON json_object *member = store_member(field, (const char *)value + field->offset);
-        json_object_iter inner;
         if (!*field->key)
-            json_object_object_foreachC(member, inner)
-                js_set(object, inner.key, json_object_get(inner.val));
+            JS_EACH_KEY(key, inner, member)
+                js_set(object, key, json_object_get(inner));
         else if (!field->optional || !is_empty(member))
             js_set(object, field->key, json_object_get(member));
     }
     return object;
 }
 
+static void *add_item(const struct field *field, struct any_list *list)
+{
+    list->items = xgrow(list->items, list->count, field->of->size);
+    return list->items + list->count++ * field->of->size;
+}
+
 static void load_items(const struct field *field, json_object *stored, struct any_list *list)
 {
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(stored, &keys);
-    for (size_t i = 0; i < (field->type == FIELD_MAP ? keys.count : js_length(stored)); i++) {
-        list->items = xgrow(list->items, list->count, field->of->size);
-        void *item = list->items + list->count++ * field->of->size;
-        if (field->type == FIELD_MAP)
-            *(char **)item = xstrdup(keys.items[i]);
-        fields_load(field->of,
-                    field->type == FIELD_MAP ? json_object_object_get(stored, keys.items[i])
-                                             : js_at(stored, i),
-                    item);
+    JS_EACH(item, field->type == FIELD_LIST ? stored : NULL)
+        fields_load(field->of, item, add_item(field, list));
+    JS_EACH_KEY(key, item, field->type == FIELD_MAP ? stored : NULL) {
+        char **name = add_item(field, list);
+        *name = xstrdup(key);
+        fields_load(field->of, item, name);
     }
 }
 
 static void load_member(const struct field *field, json_object *stored, void *at)
 {
-    struct error unknown;
     if (field->type == FIELD_FLAG) {
         *(bool *)at = js_flag(stored, "");
     } else if (field->type == FIELD_COUNT) {
@@ -116,7 +114,7 @@ static void load_member(const struct field *field, json_object *stored, void *at
         js_strings(stored, at);
     } else if (field->type == FIELD_CHOICE) {
         *(unsigned *)at = 0; /* for a name that only a later version knows */
-        parse_choice(js_text_or(stored, "", ""), field->choices, at, &unknown);
+        parse_choice(js_text_or(stored, "", ""), field->choices, at, IGNORED);
     } else if (field->type == FIELD_STRUCT) {
         fields_load(field->of, stored, at);
     } else {

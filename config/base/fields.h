@@ -6,7 +6,6 @@
  * another type becomes that, or 0, false or empty. A struct owns its texts and lists. */
 #pragma once
 
-#include "config/base/text.h"
 #include "config/base/units.h"
 
 /* Opaque here, so that only modules which include json.h can look inside one. */
@@ -48,6 +47,15 @@ struct field_table {
     }
 #define FIELD(owner, member, ...)                                                                  \
     ROW(owner, member, _Generic(((struct owner *)0)->member, bool: FIELD_FLAG, uint64_t: FIELD_COUNT, double: FIELD_NUMBER, char *: FIELD_TEXT, struct strings: FIELD_TEXTS), __VA_ARGS__)
+/* A FIELD for each of two to six members. */
+#define FIELDS(owner, ...)                                                                         \
+    SEVENTH(__VA_ARGS__, FIELDS_6, FIELDS_5, FIELDS_4, FIELDS_3, FIELDS_2, )(owner, __VA_ARGS__)
+#define SEVENTH(a, b, c, d, e, f, seventh, ...) seventh
+#define FIELDS_2(owner, a, b) FIELD(owner, a), FIELD(owner, b)
+#define FIELDS_3(owner, a, ...) FIELD(owner, a), FIELDS_2(owner, __VA_ARGS__)
+#define FIELDS_4(owner, a, ...) FIELD(owner, a), FIELDS_3(owner, __VA_ARGS__)
+#define FIELDS_5(owner, a, ...) FIELD(owner, a), FIELDS_4(owner, __VA_ARGS__)
+#define FIELDS_6(owner, a, ...) FIELD(owner, a), FIELDS_5(owner, __VA_ARGS__)
 /* A double that is stored without decimals: a count that can be unknown. */
 #define WHOLE(owner, member, ...) ROW(owner, member, FIELD_WHOLE, __VA_ARGS__)
 /* An enum, stored as the name of its row in `table`, or as null if that is "". */
@@ -63,7 +71,7 @@ struct field_table {
         "", offsetof(struct owner, member), .type = FIELD_STRUCT, &tag##_fields, __VA_ARGS__       \
     }
 
-/* Declares TAG_fields and TAG_free, which AUTO(TAG) calls at the end of a scope. */
+/* Declares TAG_fields and TAG_free. */
 #define DECLARE_FIELDS(tag)                                                                        \
     extern const struct field_table tag##_fields;                                                  \
     static inline void tag##_free(struct tag *value)                                               \
@@ -71,15 +79,14 @@ struct field_table {
         fields_free(&tag##_fields, value);                                                         \
     }                                                                                              \
     struct tag
-#define AUTO(tag) __attribute__((cleanup(tag##_free))) struct tag
 #define DEFINE_FIELDS_BY_TRAITS(tag, traits, ...)                                                  \
     const struct field_table tag##_fields = {sizeof(struct tag),                                   \
                                              (const struct field[]){__VA_ARGS__, {0}}, traits}
 #define DEFINE_FIELDS(tag, ...) DEFINE_FIELDS_BY_TRAITS(tag, NULL, __VA_ARGS__)
 #define DEFINE_LIST_FIELDS(tag, item) DEFINE_FIELDS(tag, {"", .type = FIELD_LIST, &item##_fields})
 
-/* For lists of doubles, of doubles without decimals, and of uint64_t; and for struct strings. */
-extern const struct field_table number_fields, whole_fields, count_fields, strings_fields;
+/* For lists of doubles,  and of uint64_t; and for struct strings. */
+extern const struct field_table number_fields, count_fields, strings_fields;
 DECLARE_LIST(numbers, double);
 DECLARE_LIST(counts, uint64_t);
 DECLARE_LIST(string_lists, struct strings);

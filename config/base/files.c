@@ -61,12 +61,10 @@ char *text_of_bytes(const struct bytes *content, const char *name, struct error 
 
 char *file_read_text(const char *path, uint64_t limit_bytes, struct error *error)
 {
-    struct bytes content;
+    AUTO(bytes) content = {0};
     if (!file_read(path, limit_bytes, &content, error))
         return NULL;
-    char *text = text_of_bytes(&content, path, error);
-    free(content.data);
-    return text;
+    return text_of_bytes(&content, path, error);
 }
 
 int file_write_all(int fd, const void *data, size_t size)

@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 
 #define AUTO_CLOSE __attribute__((cleanup(close_indirect)))
 
@@ -35,3 +35,8 @@ bool folder_make_path(const char *path, struct error *error);
 bool is_folder(const char *path);
 
 void close_indirect(const int *fd);
+
+static inline void bytes_free(struct bytes *content)
+{
+    free(content->data);
+}

@@ -73,18 +73,10 @@ json_object *js_at(json_object *array, size_t index)
     return index < js_length(array) ? json_object_array_get_idx(array, index) : NULL;
 }
 
-json_object *js_last(json_object *array)
+struct lh_entry *js_first_member(json_object *object)
 {
-    return js_length(array) ? js_at(array, js_length(array) - 1) : NULL;
-}
-
-void js_keys(json_object *object, struct strings *keys)
-{
-    if (!json_object_is_type(object, json_type_object))
-        return;
-    json_object_iter member;
-    json_object_object_foreachC(object, member)
-        strings_add(keys, member.key);
+    return json_object_is_type(object, json_type_object) ? json_object_get_object(object)->head
+                                                         : NULL;
 }
 
 void js_strings(json_object *array, struct strings *texts)
@@ -96,20 +88,18 @@ void js_strings(json_object *array, struct strings *texts)
 
 char *js_join(json_object *array, const char *separator)
 {
-    AUTO_STRINGS struct strings texts = {0};
+    AUTO(strings) texts = {0};
     js_strings(array, &texts);
     return strings_join(&texts, separator);
 }
 
 bool js_covers(json_object *newer, json_object *older)
 {
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(older, &keys);
-    if (keys.count == 0 && js_length(older) == 0)
+    if (!js_first_member(older) && js_length(older) == 0)
         return json_object_equal(newer, older);
     bool covers = js_length(newer) == js_length(older);
-    for (size_t i = 0; i < keys.count; i++)
-        covers = covers && js_covers(js_get(newer, keys.items[i]), js_get(older, keys.items[i]));
+    JS_EACH_KEY(key, value, older)
+        covers = covers && js_covers(js_get(newer, key), value);
     JS_EACH(item, older)
         covers = covers && js_covers(js_at(newer, item_index), item);
     return covers;
@@ -151,8 +141,8 @@ json_object *js_new_text(const char *text)
 json_object *js_new_strings(const struct strings *texts)
 {
     json_object *array = js_new_array();
-    for (size_t i = 0; i < texts->count; i++)
-        js_append(array, js_new_text(texts->items[i]));
+    EACH(text, *texts)
+        js_append(array, js_new_text(*text));
     return array;
 }
 
@@ -220,15 +210,13 @@ void js_set_text(json_object *object, const char *key, const char *text)
 
 void js_set_textf(json_object *object, const char *key, const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     js_set_text(object, key, text);
 }
 
 void js_append_textf(json_object *array, const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     js_append(array, js_new_text(text));
 }
 
@@ -253,12 +241,10 @@ json_object *js_parse(const struct bytes *content, const char *name, struct erro
 
 json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error)
 {
-    struct bytes content;
+    AUTO(bytes) content = {0};
     if (!file_read_fd(fd, name, limit_bytes, &content, error))
         return NULL;
-    json_object *value = js_parse(&content, name, error);
-    free(content.data);
-    return value;
+    return js_parse(&content, name, error);
 }
 
 json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error)
@@ -291,22 +277,17 @@ static void write_indented(FILE *out, json_object *value, int depth)
         fputs(js_pack(value), out);
         return;
     }
-    const bool is_array = json_object_is_type(value, json_type_array);
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(value, &keys);
-    fputc(is_array ? '[' : '{', out);
-    for (size_t i = 0; i < (is_array ? js_length(value) : keys.count); i++) {
-        fprintf(out, "%s\n%*s", i ? "," : "", 2 * depth + 2, "");
-        if (!is_array) {
-            AUTO_JSON json_object *key = js_new_text(keys.items[i]);
-            fputs(js_pack(key), out);
-            fputs(": ", out);
-        }
-        write_indented(out,
-                       is_array ? js_at(value, i) : json_object_object_get(value, keys.items[i]),
-                       depth + 1);
+    JS_EACH(item, value) {
+        fprintf(out, "%c\n%*s", item_index ? ',' : '[', 2 * depth + 2, "");
+        write_indented(out, item, depth + 1);
     }
-    fprintf(out, "\n%*s%c", 2 * depth, "", is_array ? ']' : '}');
+    JS_EACH_KEY(key, member, value) {
+        AUTO_JSON json_object *name = js_new_text(key);
+        fprintf(out, "%c\n%*s%s: ", key_at != js_first_member(value) ? ',' : '{', 2 * depth + 2, "",
+                js_pack(name));
+        write_indented(out, member, depth + 1);
+    }
+    fprintf(out, "\n%*s%c", 2 * depth, "", js_length(value) ? ']' : '}');
 }
 
 char *js_format(json_object *value)

@@ -8,7 +8,7 @@
 
 #include "config/base/files.h"
 
-#include "config/base/fields.h"
+#include "config/base/units.h"
 
 #define AUTO_JSON __attribute__((cleanup(js_release)))
 #define JS_EACH(item, array)                                                                       \
@@ -17,6 +17,13 @@
                                       ((item) = js_at(item##_array, item##_index), true);          \
              item##_index++)
 
+/* Over the members of an object, which the loop must not add to; `key` is each one's name. */
+#define JS_EACH_KEY(key, value, object)                                                            \
+    for (struct lh_entry *key##_at = js_first_member(object); key##_at; key##_at = key##_at->next) \
+        for (const char *key = lh_entry_k(key##_at); key; key = NULL)                              \
+            for (__attribute__((unused)) json_object *value = lh_entry_v(key##_at); key; key = NULL)
+
+struct lh_entry *js_first_member(json_object *object);
 json_object *js_get(json_object *object, const char *path);
 double js_number(json_object *object, const char *path);
 uint64_t js_count(json_object *object, const char *path);
@@ -26,8 +33,7 @@ const char *js_text_or(json_object *object, const char *path, const char *otherw
 bool js_text_is(json_object *object, const char *path, const char *text);
 size_t js_length(json_object *array);
 json_object *js_at(json_object *array, size_t index);
-json_object *js_last(json_object *array);
-void js_keys(json_object *object, struct strings *keys);
+
 void js_strings(json_object *array, struct strings *texts);
 char *js_join(json_object *array, const char *separator);
 /* Whether `newer` equals `older`, but for keys that a later version has added. */

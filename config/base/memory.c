@@ -8,7 +8,7 @@ void *must_have(void *allocation)
 {
     if (!allocation) {
         fputs("aiload: out of memory\n", stderr);
-        _exit(STATUS_FAILED);
+        _exit(EXIT_FAILURE);
     }
     return allocation;
 }
@@ -41,9 +41,8 @@ char *xvasprintf(const char *format, va_list arguments)
 
 char *xasprintf(const char *format, ...)
 {
-    char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
-    return text;
+    FORMATTED(text, format);
+    return xstrdup(text);
 }
 
 void free_indirect(void *pointer_to_pointer)

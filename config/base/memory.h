@@ -2,14 +2,21 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "config/base/error.h"
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define AUTO_FREE __attribute__((cleanup(free_indirect)))
+
+/* Declares a struct TAG, and calls TAG_free at the end of its scope. */
+#define AUTO(tag) __attribute__((cleanup(tag##_free))) struct tag
+
+#define EACH_IN_ARRAY(item, array)                                                                 \
+    for (__auto_type item = &(array)[0]; item < (array) + COUNT_OF(array); item++)
 
 /* Lists. APPEND yields a new, zeroed last item, and may move the others. */
 #define DECLARE_LIST(name, type)                                                                   \
@@ -23,14 +30,12 @@
     ((list).items = xgrow((list).items, (list).count, sizeof *(list).items),                       \
      &(list).items[(list).count++])
 
-/* Inside a variadic function: sets `text` to a new string made from `format` and what follows. */
-#define FORMAT_ARGUMENTS(text, format)                                                             \
-    do {                                                                                           \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        (text) = xvasprintf(format, arguments);                                                    \
-        va_end(arguments);                                                                         \
-    } while (0)
+/* Inside a variadic function: declares `text`, made from `format` and what follows it. */
+#define FORMATTED(text, format)                                                                    \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    AUTO_FREE char *text = xvasprintf(format, arguments);                                          \
+    va_end(arguments)
 
 __attribute__((returns_nonnull)) void *must_have(void *allocation);
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);

@@ -6,7 +6,7 @@
 #include <libxml/xmlstring.h>
 #include <stdio.h>
 
-static void strings_take(struct strings *list, char *text)
+void strings_take(struct strings *list, char *text)
 {
     list->items = xreallocarray(list->items, list->count + 2, sizeof *list->items);
     list->items[list->count++] = text;
@@ -20,9 +20,8 @@ void strings_add(struct strings *list, const char *text)
 
 void strings_addf(struct strings *list, const char *format, ...)
 {
-    char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
-    strings_take(list, text);
+    FORMATTED(text, format);
+    strings_add(list, text);
 }
 
 void strings_add_once(struct strings *list, const char *text)
@@ -33,34 +32,23 @@ void strings_add_once(struct strings *list, const char *text)
 
 void strings_extend(struct strings *list, const struct strings *more)
 {
-    for (size_t i = 0; i < more->count; i++)
-        strings_add(list, more->items[i]);
+    EACH(text, *more)
+        strings_add(list, *text);
 }
 
 bool strings_contain(const struct strings *list, const char *text)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (text_equal(list->items[i], text))
+    EACH(each_text, *list)
+        if (text_equal(*each_text, text))
             return true;
     return false;
-}
-
-static int compare_versions(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-void strings_sort(struct strings *list)
-{
-    if (list->count)
-        qsort(list->items, list->count, sizeof *list->items, compare_versions);
 }
 
 char *strings_join(const struct strings *list, const char *separator)
 {
     size_t size = 1;
-    for (size_t i = 0; i < list->count; i++)
-        size += strlen(list->items[i]) + strlen(separator);
+    EACH(text, *list)
+        size += strlen(*text) + strlen(separator);
     char *joined = xcalloc(size, 1);
     char *end = joined;
     for (size_t i = 0; i < list->count; i++)
@@ -70,17 +58,17 @@ char *strings_join(const struct strings *list, const char *separator)
 
 char *strings_as_lines(const struct strings *list)
 {
-    AUTO_STRINGS struct strings lines = {0};
-    for (size_t i = 0; i < list->count; i++)
-        strings_take(&lines, text_one_line(list->items[i]));
+    AUTO(strings) lines = {0};
+    EACH(text, *list)
+        strings_take(&lines, text_one_line(*text));
     strings_add(&lines, "");
     return strings_join(&lines, "\n");
 }
 
 void strings_free(struct strings *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
+    EACH(text, *list)
+        free(*text);
     free(list->items);
     *list = (struct strings){0};
 }
@@ -94,61 +82,17 @@ void strings_split(struct strings *list, const char *text, const char *separator
     }
 }
 
-bool strings_split_words(struct strings *list, const char *text, struct error *error)
+struct strings strings_of(const char *text, const char *separators)
 {
-    AUTO_FREE char *word = xstrdup(text);
-    for (text += strspn(text, " \t"); *text; text += strspn(text, " \t")) {
-        size_t length = 0;
-        char quote = 0;
-        for (; *text && (quote || !isblank((unsigned char)*text)); text++) {
-            if (*text == quote)
-                quote = 0;
-            else if (!quote && (*text == '"' || *text == '\''))
-                quote = *text;
-            else
-                word[length++] = *text;
-        }
-        if (quote)
-            return refuse(error, "a %c quote is not closed", quote);
-        strings_take(list, xstrndup(word, length));
-    }
-    return true;
+    struct strings list = {0};
+    strings_split(&list, text, separators);
+    return list;
 }
 
-/* $'...', since plain quotes would leave a line end, or bytes that are not text, in the line. */
-static char *shell_word_in_octal(const char *word)
+bool text_is_one_of(const char *text, const char *words)
 {
-    char *quoted = xcalloc(strlen(word) + 1, 4);
-    char *end = stpcpy(quoted, "$'");
-    for (const unsigned char *at = (const unsigned char *)word; *at; at++)
-        end += sprintf(end, *at < ' ' || *at > '~' || strchr("'\\", *at) ? "\\%03o" : "%c", *at);
-    *end = '\'';
-    return quoted;
-}
-
-static char *shell_word(const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    if (*word && !word[strspn(word, plain)])
-        return xstrdup(word);
-    AUTO_FREE char *line = text_one_line(word);
-    if (!text_equal(line, word))
-        return shell_word_in_octal(word);
-    char *quoted = xcalloc(strlen(word) + 1, 4);
-    char *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
-    *end = '\'';
-    return quoted;
-}
-
-char *strings_as_command(const struct strings *words)
-{
-    AUTO_STRINGS struct strings quoted = {0};
-    for (size_t i = 0; i < words->count; i++)
-        strings_take(&quoted, shell_word(words->items[i]));
-    return strings_join(&quoted, " ");
+    AUTO(strings) list = strings_of(words, " ");
+    return strings_contain(&list, text);
 }
 
 char *text_next_line(char **rest)
@@ -225,7 +169,7 @@ char *text_one_line(const char *text)
 
 static char *take_from_libxml(void *text)
 {
-    char *copy = xstrdup(text ? text : "");
+    char *copy = xstrdup(text_or(text, ""));
     xmlFree(text);
     return copy;
 }
@@ -268,8 +212,8 @@ const char *text_nearest(const char *word, const struct strings *candidates)
 {
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
-    for (size_t i = 0; i < candidates->count; i++) {
-        const char *candidate = candidates->items[i];
+    EACH(each_candidate, *candidates) {
+        const char *candidate = *each_candidate;
         const bool cut_short = strlen(word) > 2 && !strncasecmp(candidate, word, strlen(word));
         const size_t distance = cut_short ? 1 : edit_distance(word, candidate);
         if (distance < least) {

@@ -6,8 +6,6 @@
 
 #include "config/base/memory.h"
 
-#define AUTO_STRINGS __attribute__((cleanup(strings_free)))
-
 /* Owns its items. A list that is not empty ends in NULL, so it can serve as an argv. */
 struct strings {
     char **items;
@@ -16,10 +14,10 @@ struct strings {
 
 void strings_add(struct strings *list, const char *text);
 PRINTF_LIKE(2) void strings_addf(struct strings *list, const char *format, ...);
+void strings_take(struct strings *list, char *text); /* which the list then owns */
 void strings_add_once(struct strings *list, const char *text);
 void strings_extend(struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
-void strings_sort(struct strings *list); /* "disk2" before "disk10" */
 char *strings_join(const struct strings *list, const char *separator);
 /* Each on one line of its own, whatever it holds. */
 char *strings_as_lines(const struct strings *list);
@@ -27,10 +25,10 @@ void strings_free(struct strings *list);
 
 /* Appends the non-empty pieces of `text` between any of the `separators`. */
 void strings_split(struct strings *list, const char *text, const char *separators);
-/* Appends the words of `text`, where quotes keep spaces in a word. Nothing is expanded. */
-bool strings_split_words(struct strings *list, const char *text, struct error *error);
-/* The words as a line that a shell would read back unchanged. */
-char *strings_as_command(const struct strings *words);
+/* Those pieces as a new list. */
+struct strings strings_of(const char *text, const char *separators);
+/* Whether `text` is one of the words, which spaces separate. */
+bool text_is_one_of(const char *text, const char *words);
 
 /* Cuts the next line off `*rest`, at LF, CRLF or CR. Returns NULL at the end. */
 char *text_next_line(char **rest);

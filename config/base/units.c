@@ -68,10 +68,9 @@ static uint64_t unit_factor(const struct unit *units, const char *name)
     if (!*name)
         return units->factor;
     for (; units->names; units++) {
-        AUTO_STRINGS struct strings names = {0};
-        strings_split(&names, units->names, " ");
-        for (size_t i = 0; i < names.count; i++)
-            if (strcasecmp(names.items[i], name) == 0)
+        AUTO(strings) names = strings_of(units->names, " ");
+        EACH(each_name, names)
+            if (strcasecmp(*each_name, name) == 0)
                 return units->factor;
     }
     return 0;
@@ -106,7 +105,7 @@ bool parse_time(const char *text, uint64_t *ns, struct error *error)
 
 bool parse_choice(const char *text, struct choices choices, unsigned *index, struct error *error)
 {
-    AUTO_STRINGS struct strings known = {0};
+    AUTO(strings) known = {0};
     for (unsigned i = 0; choice_name(choices, i); i++) {
         if (strcasecmp(choice_name(choices, i), text) == 0) {
             *index = i;
@@ -120,8 +119,7 @@ bool parse_choice(const char *text, struct choices choices, unsigned *index, str
 
 struct label label_of(const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     struct label label;
     text_copy(label.text, sizeof label.text, text);
     return label;

@@ -24,7 +24,7 @@ static void keep_first(void *context, xml_problem *problem)
     struct complaint *complaint = context;
     if (complaint->made || problem->level < XML_ERR_ERROR)
         return;
-    AUTO_FREE char *message = xstrdup(problem->message ? problem->message : "not XML");
+    AUTO_FREE char *message = xstrdup(text_or(problem->message, "not XML"));
     complaint->made = true;
     refuse(complaint->error, "%s:%d: %s", complaint->name, MAX(problem->line, 1),
            text_trim(message));
@@ -134,7 +134,7 @@ xmlNode *xml_new(const char *root_name)
     return root;
 }
 
-void xml_add_text(xmlNode *parent, const char *text)
+static void xml_add_text(xmlNode *parent, const char *text)
 {
     AUTO_FREE char *printable = text_printable(text);
     xmlAddChild(parent, must_have(xmlNewDocText(parent->doc, BAD_CAST printable)));
@@ -150,8 +150,7 @@ xmlNode *xml_add(xmlNode *parent, const char *name, const char *text)
 
 xmlNode *xml_addf(xmlNode *parent, const char *name, const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     return xml_add(parent, name, text);
 }
 
@@ -163,8 +162,7 @@ void xml_set(xmlNode *node, const char *name, const char *value)
 
 void xml_setf(xmlNode *node, const char *name, const char *format, ...)
 {
-    AUTO_FREE char *value = NULL;
-    FORMAT_ARGUMENTS(value, format);
+    FORMATTED(value, format);
     xml_set(node, name, value);
 }
 

@@ -27,7 +27,6 @@ bool xml_attribute_is(const xmlNode *node, const char *name, const char *value);
 xmlNode *xml_new(const char *root_name);
 xmlNode *xml_add(xmlNode *parent, const char *name, const char *text); /* text may be NULL */
 PRINTF_LIKE(3) xmlNode *xml_addf(xmlNode *parent, const char *name, const char *format, ...);
-void xml_add_text(xmlNode *parent, const char *text);
 void xml_set(xmlNode *node, const char *name, const char *value);
 PRINTF_LIKE(3) void xml_setf(xmlNode *node, const char *name, const char *format, ...);
 void xml_remove(xmlNode *node);

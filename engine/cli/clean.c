@@ -10,7 +10,7 @@
 
 static char *describe(const struct clean_outcome *outcome)
 {
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO(strings) lines = {0};
     EACH(set, outcome->removed)
         strings_addf(&lines, "Removed %s from %s: %" PRIu64 " files, %s", set->name, set->mount,
                      set->files, format_size((double)set->bytes).text);
@@ -48,7 +48,7 @@ static bool clean_everywhere(const struct strings *folders, const char *only_set
 
 static bool clean(const struct settings *settings, struct error *error)
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     AUTO(clean_outcome) outcome = {0};
     if (!plan_local_folders(settings, &folders, error) ||
         !clean_everywhere(&folders, settings->set, &outcome, error))

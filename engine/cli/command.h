@@ -1,7 +1,8 @@
 /* What a command is. Each is a file of its own, and is listed in commands.c. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/base/error.h"
+#include "config/settings_table.h"
 
 struct command_spec {
     const char *name;

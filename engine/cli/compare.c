@@ -1,6 +1,7 @@
 #include "engine/cli/compare.h"
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "reports/compare/compare.h"
@@ -17,7 +18,7 @@ bool comparison_show(const struct settings *settings, json_object *comparison, s
     return console_emit(brief ? compare_render_summary(comparison)
                               : compare_render(comparison, settings->format),
                         error) &&
-           !(settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+           !(settings_given(settings, SETTING(fail_if_worse_percent)) &&
              compare_finds_worse(comparison, settings->fail_if_worse_percent, error));
 }
 
@@ -31,7 +32,7 @@ static bool compare(const struct settings *settings, struct error *error)
         *APPEND(records) = record;
     }
     AUTO_JSON json_object *comparison = compare_records(records, settings->metric, error);
-    if (comparison && settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+    if (comparison && settings_given(settings, SETTING(fail_if_worse_percent)) &&
         js_length(js_get(comparison, "variants")) < 2)
         return refuse(error,
                       "--fail-if-worse needs two variants, but all the results have one label");

@@ -33,8 +33,7 @@ void console_notice(const char *text)
 
 void console_say(const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     if (cluster_leads())
         console_notice(text);
 }
@@ -48,7 +47,7 @@ void console_flush_notices(struct strings *notices)
 
 static char *describe(const struct progress *progress)
 {
-    AUTO_STRINGS struct strings parts = {0};
+    AUTO(strings) parts = {0};
     if (isnan(progress->fraction_done))
         strings_addf(&parts, "%s: %s", progress->point, progress->phase);
     else

@@ -1,7 +1,7 @@
 /* The user's side: results on standard output; progress, notices and errors on standard error. */
 #pragma once
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 #include "engine/progress/observer.h"
 
 /* Of several clients, only the leader says; but any client gives notice, under its name. */

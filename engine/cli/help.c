@@ -11,7 +11,7 @@ static char *as_text(struct strings *lines)
 
 char *help_overview(void)
 {
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO(strings) lines = {0};
     strings_add(&lines, "aiload emulates the storage load of AI image pipelines. Its results are "
                         "not SPEC results.\n\n"
                         "Usage: aiload COMMAND [options] ...\n\nCommands:");
@@ -30,17 +30,15 @@ char *help_overview(void)
 
 char *help_for(const struct command_spec *command)
 {
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO(strings) lines = {0};
     strings_addf(&lines, "Usage: aiload %s [options] %s\n\n%s.\n\nOptions, with their rc keys:",
                  command->name, command->operands, command->summary);
-    for (const struct setting *setting = setting_table; setting < setting_table + SETTING_COUNT;
-         setting++) {
+    EACH_SETTING(setting) {
         if (!(setting->commands & command->id))
             continue;
         AUTO_FREE char *synopsis = option_synopsis(setting);
         AUTO_FREE char *explanation = option_explanation(setting);
-        const bool has_key =
-            setting->rc_key && (setting_table[SETTING_RC_FILE].commands & command->id);
+        const bool has_key = setting->rc_key && (SETTING(rc_file)->commands & command->id);
         if (!*synopsis)
             strings_addf(&lines, "  %s= (rc file only)\n      %s", setting->rc_key, explanation);
         else if (has_key)

@@ -6,11 +6,10 @@
 
 static bool import(const struct settings *settings, struct error *error)
 {
-    struct bytes content;
+    AUTO(bytes) content = {0};
     if (!file_read(settings->operands.items[0], 4 * MAX_INPUT_BYTES, &content, error))
         return false;
     AUTO_RECORD struct record *record = import_parse(&content, settings->operands.items[0], error);
-    free(content.data);
     if (!record)
         return false;
     EACH(warning, record->warnings)

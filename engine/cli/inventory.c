@@ -20,7 +20,7 @@ static bool find_folders(const struct settings *settings, struct strings *folder
 
 static bool inventory(const struct settings *settings, struct error *error)
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     if (settings->template && settings->json)
         return refuse(error, "--template writes XML, so it cannot go with --json");
     if (!find_folders(settings, &folders, error))

@@ -1,7 +1,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "config/base/words.h"
 #include "config/options.h"
+#include "config/settings.h"
 #include "config/version.h"
 #include "engine/cli/commands.h"
 #include "engine/cli/console.h"
@@ -13,7 +15,7 @@
 
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     for (const struct command_spec *const *command = commands; *command; command++) {
         if (text_equal((*command)->name, name))
             return *command;
@@ -44,7 +46,7 @@ static bool check_operands(const struct command_spec *command, const struct stri
 static bool check_same_call(int argc, char **argv, struct error *error)
 {
     AUTO_FREE char *own = strings_as_command(&(struct strings){argv + 1, (size_t)argc - 1});
-    AUTO_STRINGS struct strings calls = {0};
+    AUTO(strings) calls = {0};
     all_ranks_share(own, &calls);
     for (size_t client = 1; client < calls.count; client++)
         if (!text_equal(calls.items[client], calls.items[0]))
@@ -65,8 +67,7 @@ static bool check_launch(const struct command_spec *command, struct error *error
     return !sign || transport_library() == LIBRARY_NONE ||
            refuse(error,
                   "a launcher started several ranks (%s), but each would run alone: it does not "
-                  "match the MPI "
-                  "library of this aiload-mpi; use the mpiexec of %s",
+                  "match the MPI library of this aiload-mpi; use the mpiexec of %s",
                   sign,
                   transport_library() == LIBRARY_OPEN_MPI ? "Open MPI"
                                                           : "the MPICH that it was built with");

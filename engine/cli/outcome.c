@@ -1,13 +1,14 @@
 #include "engine/cli/outcome.h"
 
 #include "config/base/json.h"
+#include "config/base/words.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
 #include "reports/output/render.h"
 
 void outcome_say_how_to_continue(const char *command, const char *folder)
 {
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     strings_add(&words, folder);
     AUTO_FREE char *quoted = strings_as_command(&words);
     console_say("to continue: %s %s", command, quoted);

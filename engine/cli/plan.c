@@ -17,11 +17,10 @@
 /* Clients that share a mount see the same sets. */
 static json_object *list_sets(const struct plan *plan)
 {
-    struct error ignored;
     AUTO(set_listings) sets = {0};
-    AUTO_STRINGS struct strings all = {0};
+    AUTO(strings) all = {0};
     for (size_t i = 0; i < plan->site_count; i++)
-        dataset_list(plan->sites[i].path, &sets, &ignored);
+        dataset_list(plan->sites[i].path, &sets, IGNORED);
     AUTO_FREE char *own = fields_pack(&set_listings_fields, &sets);
     all_ranks_share(own, &all);
     set_listings_free(&sets);
@@ -36,10 +35,9 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
 {
     const struct settings settings = run_spec_as_settings(&plan->spec);
     const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_WRITE_BYTES_PER_S);
-    struct error ignored;
     json_object *forecast = js_new_object();
     js_set_text(forecast, "kind", "plan");
-    js_set_flag(forecast, "fits", preflight_verdict(needs, &ignored));
+    js_set_flag(forecast, "fits", preflight_verdict(needs, IGNORED));
     js_set_text(forecast, "engine", plan->backend->name);
     js_set_text(forecast, "io", io_mode_names[plan->spec.io]);
     js_set_count(forecast, "highest_load", highest_load);
@@ -75,10 +73,10 @@ static bool show(struct session *session, struct error *error)
                     settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
     if (settings->search)
         js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
-    AUTO_STRINGS struct strings cautions = {0};
+    AUTO(strings) cautions = {0};
     all_ranks_gather_cautions(&session->plan, NULL, &cautions);
-    for (size_t i = 0; i < cautions.count; i++)
-        strings_addf(&session->plan.spec.notices, "warning: %s", cautions.items[i]);
+    EACH(caution, cautions)
+        strings_addf(&session->plan.spec.notices, "warning: %s", *caution);
     console_flush_notices(&session->plan.spec.notices);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
            preflight_verdict(needs, error);

@@ -8,7 +8,7 @@
 /* Valid as a shell script, so that it can be kept or pasted. */
 static char *describe(const struct provision_outcome *outcome)
 {
-    AUTO_STRINGS struct strings lines = {0};
+    AUTO(strings) lines = {0};
     strings_add(&lines, outcome->executed
                             ? "# These commands were run:"
                             : "# Nothing was changed. With --execute, these commands would run:");

@@ -1,6 +1,7 @@
 #include "engine/sizing/search.h"
 #include "config/base/json.h"
 #include "config/options.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/run.h"
@@ -12,7 +13,7 @@
 static bool ladder_settings(const struct run_spec *searched, uint32_t load, const char *suffix,
                             struct settings *settings, struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     search_ladder_words(searched, load, &words);
     strings_addf(&words, "--results-dir=%s", searched->results_dir);
     if (suffix)

@@ -92,7 +92,7 @@ void all_ranks_share(const char *own, struct strings *all)
 void all_ranks_join(const struct field_table *table, void *value)
 {
     AUTO_FREE char *own = fields_pack(table, value);
-    AUTO_STRINGS struct strings all = {0};
+    AUTO(strings) all = {0};
     all_ranks_share(own, &all);
     fields_free(table, value);
     EACH(text, all)
@@ -107,7 +107,7 @@ void all_ranks_share_list(const struct strings *own, struct string_lists *all)
 
 void all_ranks_share_host_names(struct string_lists *hosts)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     struct ifaddrs *interfaces = NULL;
     strings_add(&names, cluster_host_name().text);
     getifaddrs(&interfaces);

@@ -1,17 +1,18 @@
 #include "engine/cluster/launch.h"
 
+#include "config/base/words.h"
 #include "engine/cluster/transport.h"
 
 /* Both launchers fill the slots of "host:slots" in order. */
 static char *list_hosts(const struct strings *hosts)
 {
-    AUTO_STRINGS struct strings entries = {0};
+    AUTO(strings) entries = {0};
     for (size_t first = 0, end = 0; first < hosts->count; first = end) {
         while (end < hosts->count && text_equal(hosts->items[end], hosts->items[first]))
             end++;
         strings_addf(&entries, end - first > 1 ? "%s:%zu" : "%s", hosts->items[first], end - first);
     }
-    AUTO_STRINGS struct strings word = {0};
+    AUTO(strings) word = {0};
     AUTO_FREE char *list = strings_join(&entries, ",");
     strings_add(&word, list);
     return strings_as_command(&word);

@@ -36,7 +36,7 @@ static struct point merge(const struct measurement *own, const struct bytes *tal
                           const struct bytes *usages, struct point_clients clients)
 {
     AUTO_FREE struct tally *tally = tally_new(own->workload->component_count);
-    AUTO_STRINGS struct strings hosts = {0};
+    AUTO(strings) hosts = {0};
     struct measurement all = *own;
     all.tally = tally;
     all.usage = (struct usage){.throttled_share = NAN, .io_limit_share = NAN};

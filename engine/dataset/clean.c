@@ -38,8 +38,7 @@ struct place {
     uint64_t job, instance, directory;
 };
 
-static DEFINE_FIELDS(removed_set, FIELD(removed_set, mount), FIELD(removed_set, name),
-                     FIELD(removed_set, files), FIELD(removed_set, bytes));
+static DEFINE_FIELDS(removed_set, FIELDS(removed_set, mount, name, files, bytes));
 
 DEFINE_FIELDS(clean_outcome, LIST(clean_outcome, removed, removed_set), FIELD(clean_outcome, left),
               FIELD(clean_outcome, warnings, .optional = true));
@@ -162,12 +161,12 @@ static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, i
     if (!cleaning->only_looks && place->level == IN_JOB &&
         fstatat(fd, LEDGER_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode))
         unlinkat(fd, LEDGER_FILE, 0);
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     if (!folder_list_at(fd, ".", &names))
         return fail(cleaning->error, "cannot read %s: %s", place->path, strerror(errno));
-    for (size_t i = 0; i < names.count; i++)
-        if (!(place->level == IN_SET && is_bookkeeping(names.items[i])) &&
-            !remove_entry(cleaning, doomed, fd, place, names.items[i]))
+    EACH(name, names)
+        if (!(place->level == IN_SET && is_bookkeeping(*name)) &&
+            !remove_entry(cleaning, doomed, fd, place, *name))
             return false;
     return true;
 }
@@ -225,26 +224,24 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
 static bool doom_mount(struct cleaning *cleaning, const char *mount, const char *only_set)
 {
     AUTO_CLOSE int root_fd = -1;
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     if (!data_root_open(mount, false, &root_fd, cleaning->error))
         return false;
     if (root_fd >= 0)
         folder_list_at(root_fd, ".", &names);
-    for (size_t i = 0; i < names.count; i++)
-        if (!text_equal(names.items[i], DATA_ROOT_MARKER) &&
-            (!only_set || text_equal(names.items[i], only_set)) &&
-            !doom_set(cleaning, mount, root_fd, names.items[i]))
+    EACH(name, names)
+        if (!text_equal(*name, DATA_ROOT_MARKER) && (!only_set || text_equal(*name, only_set)) &&
+            !doom_set(cleaning, mount, root_fd, *name))
             return false;
     return true;
 }
 
 static void remove_root_if_empty(const char *mount, bool held_sets)
 {
-    struct error ignored;
     AUTO_CLOSE int root_fd = -1;
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     AUTO_FREE char *path = xasprintf("%s/" DATA_ROOT_NAME, mount);
-    if (!data_root_open(mount, false, &root_fd, &ignored) || !folder_list_at(root_fd, ".", &names))
+    if (!data_root_open(mount, false, &root_fd, IGNORED) || !folder_list_at(root_fd, ".", &names))
         return;
     if (names.count == 0 ? held_sets
                          : names.count == 1 && unlinkat(root_fd, DATA_ROOT_MARKER, 0) == 0)

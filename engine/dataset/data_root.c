@@ -52,8 +52,8 @@ const char *data_root_error_text(int cause)
  * just after mkdir leaves. Taking either harms nobody, since each set is checked by itself. */
 static bool holds_only_sets(const struct strings *names)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (!layout_is_set_name(names->items[i]))
+    EACH(name, *names)
+        if (!layout_is_set_name(*name))
             return false;
     return true;
 }
@@ -83,7 +83,7 @@ static bool claim(int root_fd, const struct strings *names, const char *mount, b
 bool data_root_open(const char *mount, bool create, int *fd, struct error *error)
 {
     AUTO_CLOSE const int mount_fd = open(mount, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     *fd = -1;
     if (mount_fd < 0)
         return refuse(error, "cannot use %s: %s", mount, strerror(errno));

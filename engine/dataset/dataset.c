@@ -9,18 +9,17 @@
 #include "workloads/layout.h"
 #include "workloads/stored.h"
 
-static DEFINE_FIELDS(holdings, FIELD(holdings, jobs), FIELD(holdings, files),
-                     FIELD(holdings, bytes));
+static DEFINE_FIELDS(holdings, FIELDS(holdings, jobs, files, bytes));
 
-static DEFINE_FIELDS(set_listing, FIELD(set_listing, mount), FIELD(set_listing, name),
-                     FIELD(set_listing, workload), FIELD(set_listing, bytes_per_job),
+static DEFINE_FIELDS(set_listing, FIELDS(set_listing, mount, name, workload, bytes_per_job),
                      INLINE(set_listing, holdings, holdings));
 
 DEFINE_LIST_FIELDS(set_listings, set_listing);
 
-bool dataset_is_unborn(int set_fd)
+/* Whether a folder without a manifest holds only what comes before one. */
+static bool dataset_is_unborn(int set_fd)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     return folder_list_at(set_fd, ".", &names) &&
            names.count == (size_t)strings_contain(&names, LOCK_FILE) +
                               strings_contain(&names, MANIFEST_FILE FILE_UNFINISHED_SUFFIX);
@@ -172,16 +171,15 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
 
 static void list_one(int root_fd, const char *mount, const char *name, struct set_listings *sets)
 {
-    struct error ignored;
     AUTO_CLOSE const int set_fd = data_root_open_folder(root_fd, name, false);
     AUTO(manifest) manifest = {0};
-    AUTO_STRINGS struct strings folders = {0};
-    if (manifest_read(set_fd, name, &manifest, &ignored) != MANIFEST_GOOD ||
+    AUTO(strings) folders = {0};
+    if (manifest_read(set_fd, name, &manifest, IGNORED) != MANIFEST_GOOD ||
         !folder_list_at(set_fd, ".", &folders))
         return;
     struct holdings holdings = {0};
-    for (size_t i = 0; i < folders.count; i++)
-        ledger_add_up(set_fd, folders.items[i], &holdings);
+    EACH(folder, folders)
+        ledger_add_up(set_fd, *folder, &holdings);
     *APPEND(*sets) =
         (struct set_listing){xstrdup(mount), xstrdup(name), text_clone(manifest.workload),
                              manifest.bytes_per_job, holdings};
@@ -190,12 +188,12 @@ static void list_one(int root_fd, const char *mount, const char *name, struct se
 bool dataset_list(const char *mount, struct set_listings *sets, struct error *error)
 {
     AUTO_CLOSE int root_fd = -1;
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     if (!data_root_open(mount, false, &root_fd, error))
         return false;
     if (root_fd >= 0)
         folder_list_at(root_fd, ".", &names);
-    for (size_t i = 0; i < names.count; i++)
-        list_one(root_fd, mount, names.items[i], sets);
+    EACH(name, names)
+        list_one(root_fd, mount, *name, sets);
     return true;
 }

@@ -28,8 +28,6 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
 
 /* Takes the lock of a set whose folder is open. */
 bool dataset_lock(struct dataset *set, uint32_t team, struct error *error);
-/* Whether a folder without a manifest holds only what comes before one. */
-bool dataset_is_unborn(int set_fd);
 
 struct set_listing {
     char *mount, *name, *workload;

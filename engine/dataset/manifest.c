@@ -9,10 +9,9 @@
 #include "engine/dataset/data_root.h"
 #include "workloads/stored.h"
 
-static DEFINE_FIELDS(set_component, FIELD(set_component, name), FIELD(set_component, instances),
-                     FIELD(set_component, count), FIELD(set_component, per_directory));
+static DEFINE_FIELDS(set_component, FIELDS(set_component, name, instances, count, per_directory));
 
-static DEFINE_FIELDS(manifest, FIELD(manifest, workload), FIELD(manifest, bytes_per_job),
+static DEFINE_FIELDS(manifest, FIELDS(manifest, workload, bytes_per_job),
                      LIST(manifest, components, set_component));
 
 enum manifest_state manifest_read(int set_fd, const char *set_path, struct manifest *manifest,

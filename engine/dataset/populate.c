@@ -318,8 +318,8 @@ static void watch(struct watcher *watcher)
 /* New metadata would otherwise be written back in the middle of the point. */
 static bool settle(const struct populate_order *order, struct error *error)
 {
-    order->observer->progress(&(struct progress){order->point, "syncing", NAN, NAN, NAN, NAN, NAN});
-    AUTO_STRINGS struct strings synced = {0};
+    observer_phase(order->observer, order->point, "syncing");
+    AUTO(strings) synced = {0};
     for (size_t i = 0; i < order->job_count; i++) {
         const struct dataset *set = order->jobs[i].set;
         if (!strings_contain(&synced, set->path) && syncfs(set->dir_fd) < 0)

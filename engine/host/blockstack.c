@@ -30,20 +30,19 @@ char *blockstack_parent_of(const char *sysroot, const char *name)
 
 void blockstack_partitions_of(const char *sysroot, const char *name, struct strings *names)
 {
-    AUTO_STRINGS struct strings entries = {0};
-    sysfs_list(&entries, "%s/sys/class/block/%s", sysroot, name);
-    for (size_t i = 0; i < entries.count; i++)
-        if (!isnan(sysfs_number("%s/sys/class/block/%s/%s/partition", sysroot, name,
-                                entries.items[i])))
-            strings_add(names, entries.items[i]);
+    AUTO(strings) entries = sysfs_entries("%s/sys/class/block/%s", sysroot, name);
+    EACH(entry, entries)
+        if (!isnan(sysfs_number("%s/sys/class/block/%s/%s/partition", sysroot, name, *entry)))
+            strings_add(names, *entry);
 }
 
-void blockstack_members_of(const char *sysroot, const char *name, struct strings *names)
+struct strings blockstack_members_of(const char *sysroot, const char *name)
 {
     AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
-    sysfs_list(names, "%s/sys/class/block/%s/slaves", sysroot, name);
+    struct strings names = sysfs_entries("%s/sys/class/block/%s/slaves", sysroot, name);
     if (parent)
-        strings_add(names, parent);
+        strings_add(&names, parent);
+    return names;
 }
 
 char *blockstack_world_name(const char *sysroot, const char *name)
@@ -60,13 +59,12 @@ char *blockstack_world_name(const char *sysroot, const char *name)
 /* The paths of nvme0n1 are the hidden devices nvme0c0n1, nvme0c1n1 and so on. */
 static void add_native_paths(const char *sysroot, const char *name, struct strings *names)
 {
-    AUTO_STRINGS struct strings all = {0};
     AUTO_FREE char *pattern =
         xasprintf("%.*sc[0-9]*%s", (int)(strrchr(name, 'n') - name), name, strrchr(name, 'n'));
-    sysfs_list(&all, "%s/sys/class/block", sysroot);
-    for (size_t i = 0; i < all.count; i++)
-        if (fnmatch(pattern, all.items[i], 0) == 0)
-            strings_add(names, all.items[i]);
+    AUTO(strings) all = sysfs_entries("%s/sys/class/block", sysroot);
+    EACH(entry, all)
+        if (fnmatch(pattern, *entry, 0) == 0)
+            strings_add(names, *entry);
 }
 
 /* multipathd marks its maps. One made with dmsetup shows only by its members being one drive. */
@@ -75,7 +73,7 @@ static bool maps_paths(const char *sysroot, const char *name, const struct strin
     AUTO_FREE char *uuid = sysfs_text("%s/sys/class/block/%s/dm/uuid", sysroot, name);
     AUTO_FREE char *first =
         members->count > 1 ? blockstack_world_name(sysroot, members->items[0]) : NULL;
-    const char *mark = uuid ? uuid : "";
+    const char *mark = text_or(uuid, "");
     bool one_drive = first != NULL;
     for (size_t i = 1; one_drive && i < members->count; i++) {
         AUTO_FREE char *other = blockstack_world_name(sysroot, members->items[i]);
@@ -86,8 +84,7 @@ static bool maps_paths(const char *sysroot, const char *name, const struct strin
 
 void blockstack_paths_of(const char *sysroot, const char *name, struct strings *names)
 {
-    AUTO_STRINGS struct strings members = {0};
-    blockstack_members_of(sysroot, name, &members);
+    AUTO(strings) members = blockstack_members_of(sysroot, name);
     if (text_starts_with(name, "nvme") && members.count == 0)
         add_native_paths(sysroot, name, names);
     else if (text_starts_with(name, "dm-") && maps_paths(sysroot, name, &members))
@@ -113,9 +110,8 @@ static char *link_above(const char *path)
 static char *pcie_link(const char *folder)
 {
     AUTO_FREE char *device = xasprintf("%s/device", folder);
-    AUTO_STRINGS struct strings entries = {0};
     char *link = link_above(device);
-    sysfs_list(&entries, "%s", device);
+    AUTO(strings) entries = sysfs_entries("%s", device);
     for (size_t i = 0; !link && i < entries.count; i++) {
         AUTO_FREE char *controller = xasprintf("%s/%s", device, entries.items[i]);
         link = text_starts_with(entries.items[i], "nvme") ? link_above(controller) : NULL;
@@ -181,17 +177,17 @@ static void describe_whole(struct device *node, const char *sysroot, const char 
 static struct device describe(const char *sysroot, const char *name, int depth)
 {
     AUTO_FREE char *parent = blockstack_parent_of(sysroot, name);
-    AUTO_STRINGS struct strings below = {0};
+
     struct device node = {.name = xstrdup(name),
                           .kind = DEVICE_PARTITION,
                           .size_bytes =
                               512 * sysfs_number("%s/sys/class/block/%s/size", sysroot, name)};
     if (!parent)
         blockstack_paths_of(sysroot, name, &node.paths);
-    if (node.paths.count == 0 && depth < DEEPEST_STACK)
-        blockstack_members_of(sysroot, name, &below);
+    AUTO(strings) below = blockstack_members_of(sysroot, name);
     EACH(member, below)
-        *APPEND(node.members) = describe(sysroot, *member, depth + 1);
+        if (node.paths.count == 0 && depth < DEEPEST_STACK)
+            *APPEND(node.members) = describe(sysroot, *member, depth + 1);
     if (!parent)
         describe_whole(&node, sysroot, name);
     return node;

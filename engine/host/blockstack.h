@@ -12,8 +12,8 @@ char *blockstack_parent_of(const char *sysroot, const char *name);
 
 /* Appends the names of a disk's partitions. */
 void blockstack_partitions_of(const char *sysroot, const char *name, struct strings *names);
-/* Appends what a device is built on: an array's or a mapping's members, or a partition's disk. */
-void blockstack_members_of(const char *sysroot, const char *name, struct strings *names);
+/* What a device is built on: an array's or a mapping's members, or a partition's disk. */
+struct strings blockstack_members_of(const char *sysroot, const char *name);
 /* Appends the paths of a multipath device, which all lead to one drive. Nothing for any other. */
 void blockstack_paths_of(const char *sysroot, const char *name, struct strings *names);
 /* What a whole device calls itself through every path and in every boot; NULL if it does not say.

@@ -12,10 +12,9 @@ static char *cgroup_folder(const char *sysroot, const char *controller)
     for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
         strsep(&line, ":");
         const char *names = strsep(&line, ":");
-        AUTO_STRINGS struct strings controllers = {0};
         if (!line)
             continue;
-        strings_split(&controllers, names, ",");
+        AUTO(strings) controllers = strings_of(names, ",");
         if (strings_contain(&controllers, controller))
             return xasprintf("%s/sys/fs/cgroup/%s%s", sysroot, controller, line);
         if (controllers.count == 0)
@@ -37,11 +36,11 @@ static void list_folders(const char *sysroot, const char *controller, struct str
 static double tightest(const char *sysroot, const char *controller,
                        double (*read_limit)(const char *folder))
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     double limit = INFINITY;
     list_folders(sysroot, controller, &folders);
-    for (size_t i = 0; i < folders.count; i++)
-        limit = fmin(limit, read_limit(folders.items[i]));
+    EACH(each_folder, folders)
+        limit = fmin(limit, read_limit(*each_folder));
     return limit;
 }
 
@@ -121,7 +120,7 @@ struct io_limit {
 static struct io_limit tightest_io(const char *sysroot, const char *device_number,
                                    const struct io_kind *kind)
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     struct io_limit limit = {NAN, NAN};
     list_folders(sysroot, "blkio", &folders);
     for (size_t i = 0; i < folders.count; i++) {
@@ -149,26 +148,25 @@ struct io_limits cgroup_io_limits(const char *sysroot, const char *device_number
 
 void cgroup_add_io_use(const char *device_number, struct numbers *seconds)
 {
-    for (size_t k = 0; k < COUNT_OF(io_kinds); k++) {
-        const struct io_limit limit = tightest_io("", device_number, &io_kinds[k]);
+    EACH_IN_ARRAY(io_kind, io_kinds) {
+        const struct io_limit limit = tightest_io("", device_number, io_kind);
         *APPEND(*seconds) = limit.per_s > 0 ? limit.used / limit.per_s : NAN;
     }
 }
 
 struct cgroup_periods cgroup_cpu_periods(void)
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     struct cgroup_periods periods = {0};
     double least_cpus = INFINITY;
     list_folders("", "cpu", &folders);
-    for (size_t i = 0; i < folders.count; i++) {
-        const double cpus = cpu_limit(folders.items[i]);
+    EACH(folder, folders) {
+        const double cpus = cpu_limit(*folder);
         if (!(cpus < least_cpus))
             continue;
         least_cpus = cpus;
-        periods = (struct cgroup_periods){
-            number_in_line(folders.items[i], "cpu.stat", "nr_periods", " "),
-            number_in_line(folders.items[i], "cpu.stat", "nr_throttled", " ")};
+        periods = (struct cgroup_periods){number_in_line(*folder, "cpu.stat", "nr_periods", " "),
+                                          number_in_line(*folder, "cpu.stat", "nr_throttled", " ")};
     }
     return periods;
 }

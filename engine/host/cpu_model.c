@@ -22,9 +22,9 @@ char *cpu_model(const char *cpuinfo)
     AUTO_FREE char *part = sysfs_value(cpuinfo, "CPU part");
     if (!implementer || !part)
         return sysfs_value(cpuinfo, "model name");
-    for (size_t i = 0; i < COUNT_OF(arm_cores); i++)
-        if (arm_cores[i].implementer == strtoul(implementer, NULL, 0) &&
-            arm_cores[i].part == strtoul(part, NULL, 0))
-            return xstrdup(arm_cores[i].name);
+    EACH_IN_ARRAY(arm_core, arm_cores)
+        if (arm_core->implementer == strtoul(implementer, NULL, 0) &&
+            arm_core->part == strtoul(part, NULL, 0))
+            return xstrdup(arm_core->name);
     return xasprintf("Arm architecture, implementer %s, part %s", implementer, part);
 }

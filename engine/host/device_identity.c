@@ -37,7 +37,7 @@ static struct device_identity for_this_boot(const char *name)
 {
     AUTO_FREE char *boot = sysfs_text("/proc/sys/kernel/random/boot_id");
     return whole_medium(
-        label_of("%s %" PRIu64 " %s", boot ? boot : "", attribute(name, "diskseq"), name).text,
+        label_of("%s %" PRIu64 " %s", text_or(boot, ""), attribute(name, "diskseq"), name).text,
         false);
 }
 
@@ -79,7 +79,7 @@ static struct device_identity medium_of(const char *name)
 {
     AUTO_FREE char *parent = blockstack_parent_of("", name);
     AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", name);
-    AUTO_STRINGS struct strings paths = {0};
+    AUTO(strings) paths = {0};
     blockstack_paths_of("", name, &paths);
     if (parent)
         return device_identify(parent);
@@ -111,22 +111,19 @@ static void list_table(const char *name, struct strings *lines)
 {
     AUTO_FREE char *title = sysfs_text("/sys/class/block/%s/dm/name", name);
 
-    AUTO_STRINGS struct strings words = {0};
     AUTO_FREE char *table = NULL;
-    struct error ignored;
     if (!title)
         return;
-    strings_split(&words, "dmsetup table --", " ");
+    AUTO(strings) words = strings_of("dmsetup table --", " ");
     strings_add(&words, title);
-    if (spawn_run(&words, &table, &ignored))
+    if (spawn_run(&words, &table, IGNORED))
         strings_split(lines, table, "\n");
 }
 
 /* The sectors beneath a line "START LENGTH linear DEVICE OFFSET"; none for other targets. */
 static struct device_identity extent_of(const char *line)
 {
-    AUTO_STRINGS struct strings words = {0};
-    strings_split(&words, line, " ");
+    AUTO(strings) words = strings_of(line, " ");
     if (words.count != 5 || !text_equal(words.items[2], "linear"))
         return (struct device_identity){0};
     return (struct device_identity){
@@ -137,25 +134,23 @@ static struct device_identity extent_of(const char *line)
 
 static bool tables_overlap(const char *a, const char *b)
 {
-    AUTO_STRINGS struct strings a_lines = {0};
-    AUTO_STRINGS struct strings b_lines = {0};
+    AUTO(strings) a_lines = {0};
+    AUTO(strings) b_lines = {0};
     list_table(a, &a_lines);
     list_table(b, &b_lines);
-    for (size_t i = 0; i < a_lines.count; i++)
-        for (size_t j = 0; j < b_lines.count; j++)
-            if (extents_overlap(extent_of(a_lines.items[i]), extent_of(b_lines.items[j])))
+    EACH(a_line, a_lines)
+        EACH(b_line, b_lines)
+            if (extents_overlap(extent_of(*a_line), extent_of(*b_line)))
                 return true;
     return false;
 }
 
 static bool share_a_member(const char *a, const char *b)
 {
-    AUTO_STRINGS struct strings a_members = {0};
-    AUTO_STRINGS struct strings b_members = {0};
-    blockstack_members_of("", a, &a_members);
-    blockstack_members_of("", b, &b_members);
-    for (size_t i = 0; i < a_members.count; i++)
-        if (strings_contain(&b_members, a_members.items[i]))
+    AUTO(strings) a_members = blockstack_members_of("", a);
+    AUTO(strings) b_members = blockstack_members_of("", b);
+    EACH(a_member, a_members)
+        if (strings_contain(&b_members, *a_member))
             return true;
     return false;
 }
@@ -169,12 +164,11 @@ bool devices_overlap(const char *a, const char *b)
 bool device_is_among(const char *name, const struct strings *fingerprints)
 {
     const struct device_identity identity = device_identify(name);
-    AUTO_STRINGS struct strings members = {0};
     if (strings_contain(fingerprints, identity.fingerprint.text))
         return true;
-    blockstack_members_of("", name, &members);
-    for (size_t i = 0; i < members.count; i++)
-        if (!device_is_among(members.items[i], fingerprints))
+    AUTO(strings) members = blockstack_members_of("", name);
+    EACH(member, members)
+        if (!device_is_among(*member, fingerprints))
             return false;
     /* An array that is not yet made has a name, and nothing to harm. */
     return members.count > 0 || identity.size_bytes == 0;

@@ -2,7 +2,6 @@
  * a name can pass to another drive at any time. */
 #pragma once
 
-#include "config/base/text.h"
 #include "config/base/units.h"
 
 struct device_identity {

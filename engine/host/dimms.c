@@ -29,9 +29,8 @@ static void add_from_firmware(json_object *dimms, const char *path)
 {
     static const char *const types[256] = {
         [0x18] = "DDR3", [0x1a] = "DDR4", [0x1e] = "LPDDR4", [0x22] = "DDR5", [0x23] = "LPDDR5"};
-    struct bytes entry;
-    struct error ignored;
-    if (!file_read(path, MIB, &entry, &ignored))
+    AUTO(bytes) entry = {0};
+    if (!file_read(path, MIB, &entry, IGNORED))
         return;
     const uint32_t size = field(&entry, AT_SIZE, 2);
     const uint32_t speed = field(&entry, AT_SPEED, 2);
@@ -40,7 +39,6 @@ static void add_from_firmware(json_object *dimms, const char *path)
         size_bytes = field(&entry, AT_LARGE_SIZE, 4) * MIB;
     add_dimm(dimms, size == FIELD_UNKNOWN ? 0 : (double)size_bytes,
              types[field(&entry, AT_TYPE, 1)], speed == FIELD_UNKNOWN ? 0 : speed);
-    free(entry.data);
 }
 
 /* udev keeps a copy of the table that any user may read. */
@@ -59,12 +57,10 @@ static void add_from_udev(json_object *dimms, const char *sysroot)
 json_object *dimms_describe(const char *sysroot)
 {
     AUTO_JSON json_object *dimms = js_new_array();
-    AUTO_STRINGS struct strings entries = {0};
-    sysfs_list(&entries, "%s/sys/firmware/dmi/entries", sysroot);
-    for (size_t i = 0; i < entries.count; i++) {
-        AUTO_FREE char *path =
-            xasprintf("%s/sys/firmware/dmi/entries/%s/raw", sysroot, entries.items[i]);
-        if (text_starts_with(entries.items[i], "17-"))
+    AUTO(strings) entries = sysfs_entries("%s/sys/firmware/dmi/entries", sysroot);
+    EACH(entry, entries) {
+        AUTO_FREE char *path = xasprintf("%s/sys/firmware/dmi/entries/%s/raw", sysroot, *entry);
+        if (text_starts_with(*entry, "17-"))
             add_from_firmware(dimms, path);
     }
     if (js_length(dimms) == 0)

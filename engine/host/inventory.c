@@ -35,20 +35,19 @@ static void add_distinct(struct strings *values, const char *sysroot, const char
 
 static json_object *describe_cpu(const char *sysroot)
 {
-    AUTO_STRINGS struct strings entries = {0};
-    AUTO_STRINGS struct strings sockets = {0};
-    AUTO_STRINGS struct strings cores = {0};
-    AUTO_STRINGS struct strings governors = {0};
+    AUTO(strings) sockets = {0};
+    AUTO(strings) cores = {0};
+    AUTO(strings) governors = {0};
     size_t threads = 0;
-    sysfs_list(&entries, "%s/sys/devices/system/cpu", sysroot);
-    for (size_t i = 0; i < entries.count; i++) {
-        if (!is_numbered(entries.items[i], "cpu") ||
-            sysfs_number("%s/sys/devices/system/cpu/%s/online", sysroot, entries.items[i]) == 0)
+    AUTO(strings) entries = sysfs_entries("%s/sys/devices/system/cpu", sysroot);
+    EACH(entry, entries) {
+        if (!is_numbered(*entry, "cpu") ||
+            sysfs_number("%s/sys/devices/system/cpu/%s/online", sysroot, *entry) == 0)
             continue;
         threads++;
-        add_distinct(&sockets, sysroot, entries.items[i], "topology/physical_package_id");
-        add_distinct(&cores, sysroot, entries.items[i], "topology/thread_siblings_list");
-        add_distinct(&governors, sysroot, entries.items[i], "cpufreq/scaling_governor");
+        add_distinct(&sockets, sysroot, *entry, "topology/physical_package_id");
+        add_distinct(&cores, sysroot, *entry, "topology/thread_siblings_list");
+        add_distinct(&governors, sysroot, *entry, "cpufreq/scaling_governor");
     }
     AUTO_FREE char *info = sysfs_text("%s/proc/cpuinfo", sysroot);
     AUTO_FREE char *model = cpu_model(info);
@@ -65,13 +64,12 @@ static json_object *describe_cpu(const char *sysroot)
 
 static json_object *describe_nodes(const char *sysroot)
 {
-    AUTO_STRINGS struct strings entries = {0};
-    sysfs_list(&entries, "%s/sys/devices/system/node", sysroot);
+    AUTO(strings) entries = sysfs_entries("%s/sys/devices/system/node", sysroot);
     json_object *nodes = entries.count ? js_new_array() : NULL;
-    for (size_t i = 0; i < entries.count; i++) {
-        if (!is_numbered(entries.items[i], "node"))
+    EACH(entry, entries) {
+        if (!is_numbered(*entry, "node"))
             continue;
-        const char *number = entries.items[i] + strlen("node");
+        const char *number = *entry + strlen("node");
         AUTO_FREE char *memory =
             sysfs_text("%s/sys/devices/system/node/node%s/meminfo", sysroot, number);
         AUTO_FREE char *key = xasprintf("Node %s MemTotal", number);
@@ -88,8 +86,8 @@ static json_object *describe_nodes(const char *sysroot)
 static bool is_private(const char *argument)
 {
     static const char *const signs[] = {"passw", "secret", "token", "serial=", "/by-id/", "iscsi"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (strcasestr(argument, signs[i]))
+    EACH_IN_ARRAY(sign, signs)
+        if (strcasestr(argument, *sign))
             return true;
     return false;
 }
@@ -97,9 +95,8 @@ static bool is_private(const char *argument)
 static json_object *describe_kernel(const char *sysroot)
 {
     AUTO_FREE char *line = sysfs_text("%s/proc/cmdline", sysroot);
-    AUTO_STRINGS struct strings arguments = {0};
-    AUTO_STRINGS struct strings shown = {0};
-    strings_split(&arguments, line ? line : "", " ");
+    AUTO(strings) shown = {0};
+    AUTO(strings) arguments = strings_of(text_or(line, ""), " ");
     /* What follows "--" is for init, not the kernel. */
     for (size_t i = 0; i < arguments.count && !text_equal(arguments.items[i], "--"); i++) {
         const char *argument = arguments.items[i];
@@ -134,19 +131,18 @@ static json_object *describe_vm(const char *sysroot)
                                         "zone_reclaim_mode",
                                         "nr_hugepages"};
     json_object *vm = js_new_object();
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        js_set_whole(vm, names[i], sysfs_number("%s/proc/sys/vm/%s", sysroot, names[i]));
+    EACH_IN_ARRAY(name, names)
+        js_set_whole(vm, *name, sysfs_number("%s/proc/sys/vm/%s", sysroot, *name));
     return vm;
 }
 
 static json_object *describe_vulnerabilities(const char *sysroot)
 {
-    AUTO_STRINGS struct strings names = {0};
-    sysfs_list(&names, "%s/sys/devices/system/cpu/vulnerabilities", sysroot);
+    AUTO(strings) names = sysfs_entries("%s/sys/devices/system/cpu/vulnerabilities", sysroot);
     json_object *vulnerabilities = names.count ? js_new_object() : NULL;
-    for (size_t i = 0; i < names.count; i++)
-        keep(vulnerabilities, names.items[i],
-             sysfs_text("%s/sys/devices/system/cpu/vulnerabilities/%s", sysroot, names.items[i]));
+    EACH(name, names)
+        keep(vulnerabilities, *name,
+             sysfs_text("%s/sys/devices/system/cpu/vulnerabilities/%s", sysroot, *name));
     return vulnerabilities;
 }
 

@@ -22,8 +22,7 @@ struct xfs_geometry {
 
 PRINTF_LIKE(1) static uint64_t hash_of(const char *format, ...)
 {
-    AUTO_FREE char *text = NULL;
-    FORMAT_ARGUMENTS(text, format);
+    FORMATTED(text, format);
     return XXH64(text, strlen(text), 0);
 }
 
@@ -42,15 +41,14 @@ static bool is_exported(const struct mount *mount)
 /* 0 where the file system has none that lasts. */
 static uint64_t uuid_of(const struct mount *mount, const char *folder)
 {
-    static const char *const fsid_from_uuid[] = {"ext2", "ext3", "ext4", "btrfs", "tmpfs", "zfs"};
     AUTO_CLOSE const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct xfs_geometry geometry = {0};
     struct statvfs status;
     if (text_equal(mount->type, "xfs") && ioctl(fd, XFS_GET_GEOMETRY, &geometry) == 0)
         return geometry.uuid[0] ^ geometry.uuid[1];
-    for (size_t i = 0; i < COUNT_OF(fsid_from_uuid); i++)
-        if (text_equal(mount->type, fsid_from_uuid[i]) && fstatvfs(fd, &status) == 0)
-            return status.f_fsid;
+    /* These derive their f_fsid from it. */
+    if (text_is_one_of(mount->type, "ext2 ext3 ext4 btrfs tmpfs zfs") && fstatvfs(fd, &status) == 0)
+        return status.f_fsid;
     return 0;
 }
 

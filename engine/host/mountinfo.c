@@ -47,12 +47,11 @@ static char *btrfs_devices(const char *sysroot, const char *source, struct strin
 {
     AUTO_FREE char *path = xasprintf("%s%s", sysroot, source);
     AUTO_FREE char *real = realpath(path, NULL);
-    AUTO_STRINGS struct strings systems = {0};
-    sysfs_list(&systems, "%s/sys/fs/btrfs", sysroot);
-    for (size_t i = 0; i < systems.count; i++) {
-        sysfs_list(names, "%s/sys/fs/btrfs/%s/devices", sysroot, systems.items[i]);
+    AUTO(strings) systems = sysfs_entries("%s/sys/fs/btrfs", sysroot);
+    EACH(system, systems) {
+        *names = sysfs_entries("%s/sys/fs/btrfs/%s/devices", sysroot, *system);
         if (strings_contain(names, basename(real ? real : source)))
-            return xasprintf("%s/sys/fs/btrfs/%s", sysroot, systems.items[i]);
+            return xasprintf("%s/sys/fs/btrfs/%s", sysroot, *system);
         strings_free(names);
     }
     return NULL;
@@ -62,7 +61,7 @@ static char *btrfs_devices(const char *sysroot, const char *source, struct strin
 static void describe_devices(struct mount *mount, const char *sysroot, struct libmnt_fs *fs)
 {
     const dev_t number = mnt_fs_get_devno(fs);
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     AUTO_FREE char *name = blockstack_name_of(sysroot, number);
     AUTO_FREE char *btrfs = !name && text_equal(mount->type, "btrfs")
                                 ? btrfs_devices(sysroot, text_or(mount->source, ""), &names)
@@ -117,8 +116,7 @@ static void describe_mount(struct mount *mount, const char *sysroot, struct libm
     describe_devices(mount, sysroot, fs);
     mount->dax = is_dax(mount, sysroot, fs, folder);
     AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(fs));
-    struct error ignored;
-    receipt_read(top, &mount->provisioned, &ignored);
+    receipt_read(top, &mount->provisioned, IGNORED);
 }
 
 struct mount mountinfo_describe(const char *sysroot, const char *folder)

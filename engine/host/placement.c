@@ -36,10 +36,9 @@ static bool calls_work(void)
 
 static bool parse_nodes(const char *request, bool wanted[NUMA_NUM_NODES], struct error *error)
 {
-    AUTO_STRINGS struct strings ranges = {0};
-    strings_split(&ranges, request, ", ");
-    for (size_t i = 0; i < ranges.count; i++) {
-        char *last = ranges.items[i];
+    AUTO(strings) ranges = strings_of(request, ", ");
+    EACH(range, ranges) {
+        char *last = *range;
         const char *first = strsep(&last, "-");
         uint64_t from = 0;
         uint64_t to = 0;

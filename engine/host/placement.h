@@ -1,7 +1,7 @@
 /* Placing workers on NUMA nodes. */
 #pragma once
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 
 #define NO_NODE (-1)
 

@@ -57,9 +57,8 @@ bool receipt_check_mounted(const char *folder, struct error *error)
 {
     AUTO_FREE char *copy = xstrdup(folder);
     for (char *at = copy; strlen(at) > 1 && !is_mount_point(at); at = dirname(at)) {
-        struct error ignored;
         AUTO(receipt) receipt = {0};
-        if (receipt_read(at, &receipt, &ignored) && text_stored_as(at, receipt.mount_point))
+        if (receipt_read(at, &receipt, IGNORED) && text_stored_as(at, receipt.mount_point))
             return refuse(error,
                           "%s was provisioned but is not mounted, so it leads to another disk; "
                           "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,

@@ -9,6 +9,7 @@
 
 #include "config/base/files.h"
 #include "config/base/units.h"
+#include "config/base/words.h"
 
 static bool is_program(const char *path)
 {
@@ -19,12 +20,11 @@ char *spawn_find(const char *program)
 {
     if (strchr(program, '/'))
         return is_program(program) ? xstrdup(program) : NULL;
-    AUTO_STRINGS struct strings folders = {0};
     const char *search_path = getenv("PATH");
-    strings_split(&folders, search_path ? search_path : "/usr/bin:/bin", ":");
+    AUTO(strings) folders = strings_of(text_or(search_path, "/usr/bin:/bin"), ":");
     strings_split(&folders, "/usr/sbin:/sbin", ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", folders.items[i], program);
+    EACH(folder, folders) {
+        AUTO_FREE char *path = xasprintf("%s/%s", *folder, program);
         if (is_program(path))
             return xstrdup(path);
     }
@@ -48,9 +48,8 @@ static void build_environment(const struct strings *variables, struct strings *e
     strings_extend(environment, variables);
     for (char **inherited = environ; *inherited; inherited++) {
         bool replaced = false;
-        for (size_t i = 0; i < variables->count; i++)
-            replaced = replaced || strncmp(*inherited, variables->items[i],
-                                           strcspn(variables->items[i], "=") + 1) == 0;
+        EACH(variable, *variables)
+            replaced = replaced || strncmp(*inherited, *variable, strcspn(*variable, "=") + 1) == 0;
         if (!replaced)
             strings_add(environment, *inherited);
     }
@@ -62,7 +61,7 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
     AUTO_FREE char *path = spawn_find(words->items[0]);
     if (!path)
         return fail(error, "cannot find the program %s", words->items[0]);
-    AUTO_STRINGS struct strings environment = {0};
+    AUTO(strings) environment = {0};
     build_environment(variables, &environment);
     posix_spawnattr_t attributes;
     prepare_attributes(&attributes);

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 
 /* The program's path, from PATH or the sbin folders; NULL if it cannot be run. */
 char *spawn_find(const char *program);

@@ -5,10 +5,8 @@
 
 char *sysfs_text(const char *path_format, ...)
 {
-    AUTO_FREE char *path = NULL;
-    FORMAT_ARGUMENTS(path, path_format);
-    struct error ignored;
-    AUTO_FREE char *text = file_read_text(path, 16 * MIB, &ignored);
+    FORMATTED(path, path_format);
+    AUTO_FREE char *text = file_read_text(path, 16 * MIB, IGNORED);
     return text && *text_trim(text) ? xstrdup(text_trim(text)) : NULL;
 }
 
@@ -21,17 +19,17 @@ static double leading_number(const char *text)
 
 double sysfs_number(const char *path_format, ...)
 {
-    AUTO_FREE char *path = NULL;
-    FORMAT_ARGUMENTS(path, path_format);
+    FORMATTED(path, path_format);
     AUTO_FREE char *text = sysfs_text("%s", path);
     return leading_number(text);
 }
 
-void sysfs_list(struct strings *names, const char *path_format, ...)
+struct strings sysfs_entries(const char *path_format, ...)
 {
-    AUTO_FREE char *path = NULL;
-    FORMAT_ARGUMENTS(path, path_format);
-    folder_list_at(AT_FDCWD, path, names);
+    FORMATTED(path, path_format);
+    struct strings names = {0};
+    folder_list_at(AT_FDCWD, path, &names);
+    return names;
 }
 
 char *sysfs_value(const char *text, const char *key)
@@ -57,8 +55,7 @@ double sysfs_value_number(const char *text, const char *key)
 
 char *sysfs_choice(const char *path_format, ...)
 {
-    AUTO_FREE char *path = NULL;
-    FORMAT_ARGUMENTS(path, path_format);
+    FORMATTED(path, path_format);
     AUTO_FREE char *text = sysfs_text("%s", path);
     const char *bracket = text ? strchr(text, '[') : NULL;
     return bracket ? xstrndup(bracket + 1, strcspn(bracket + 1, "]")) : text_clone(text);

@@ -7,7 +7,8 @@
 PRINTF_LIKE(1) char *sysfs_text(const char *path_format, ...);
 /* The number that the file starts with, or NAN. */
 PRINTF_LIKE(1) double sysfs_number(const char *path_format, ...);
-PRINTF_LIKE(2) void sysfs_list(struct strings *names, const char *path_format, ...);
+/* A folder's names, sorted; none if it cannot be read. */
+PRINTF_LIKE(1) struct strings sysfs_entries(const char *path_format, ...);
 
 /* The value on the first line "key: value" or "key=value" of `text`, which may be NULL. */
 char *sysfs_value(const char *text, const char *key);

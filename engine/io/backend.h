@@ -1,7 +1,6 @@
 /* How requests reach the kernel. Each thread performs one request at a time and waits for it. */
 #pragma once
 
-#include "config/settings.h"
 #include "engine/io/request.h"
 
 struct backend {
@@ -16,13 +15,3 @@ struct backend {
     /* Whether the thread has had to fall back on plain calls; may be NULL. */
     bool (*fell_back)(const void *context);
 };
-
-extern const struct backend posix_backend;
-extern const struct backend uring_backend;
-
-/* Fails, naming the cause, where this process cannot use io_uring. */
-bool uring_probe(struct error *error);
-
-/* Adds a notice if `auto` has to fall back. */
-const struct backend *backend_choose(enum engine_choice choice, struct strings *notices,
-                                     struct error *error);

@@ -4,9 +4,9 @@
  * completions on the submitting thread, so one stream's work would enter another's latency.
  * Metadata calls and fsync stay plain calls: a ring hands those to a kernel worker, whose wake-up
  * takes several times as long as a cached stat. */
-#include <liburing.h>
+#include "engine/io/uring.h"
 
-#include "engine/io/backend.h"
+#include <liburing.h>
 
 struct ring {
     struct io_uring queue;

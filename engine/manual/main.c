@@ -10,13 +10,10 @@
 
 #define EACH_COMMAND(command)                                                                      \
     for (const struct command_spec *const *each = commands, *command; ((command) = *each); each++)
-#define EACH_SETTING(setting)                                                                      \
-    for (const struct setting *setting = setting_table; (setting) < setting_table + SETTING_COUNT; \
-         (setting)++)
 
 static char *commands_taking(const struct setting *setting)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     EACH_COMMAND(command)
         if (setting->commands & command->id)
             strings_add(&names, command->name);
@@ -87,7 +84,7 @@ static void write_markdown(void)
         AUTO_FREE char *explanation = option_explanation(setting);
         AUTO_FREE char *takers = commands_taking(setting);
         print_cell(synopsis, true);
-        print_cell(setting->rc_key ? setting->rc_key : "", true);
+        print_cell(text_or(setting->rc_key, ""), true);
         print_cell(takers, false);
         print_cell(explanation, false);
         puts("|");

@@ -1,5 +1,6 @@
 #include "engine/plan/job_map.h"
 
+#include "config/base/words.h"
 #include "config/mounts.h"
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/launch.h"
@@ -13,8 +14,8 @@ struct entry_clients {
 
 static bool names_any_host(const struct strings *entries)
 {
-    for (size_t i = 0; i < entries->count; i++)
-        if (mount_entry_path(entries->items[i]) != entries->items[i])
+    EACH(entry, *entries)
+        if (mount_entry_path(*entry) != *entry)
             return true;
     return false;
 }
@@ -38,9 +39,9 @@ static char *host_of(const char *entry, const struct strings *leader)
 static bool refuse_remote(const struct run_spec *spec, const char *host,
                           const struct strings *leader, struct error *error)
 {
-    AUTO_STRINGS struct strings hosts = {0};
-    for (size_t i = 0; i < spec->mounts.count; i++) {
-        AUTO_FREE char *name = host_of(spec->mounts.items[i], leader);
+    AUTO(strings) hosts = {0};
+    EACH(mount, spec->mounts) {
+        AUTO_FREE char *name = host_of(*mount, leader);
         strings_add_once(&hosts, name);
     }
     AUTO_FREE char *launch = launch_command(&hosts);

@@ -1,6 +1,7 @@
 /* Which client runs each job, and on which of the mount entries. */
 #pragma once
 
+#include "config/base/error.h"
 #include "engine/plan/run_spec.h"
 
 struct job_map {

@@ -3,11 +3,13 @@
 #include <errno.h>
 
 #include "config/mounts.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
+#include "engine/io/backends.h"
 #include "workloads/loader.h"
 
 static char *resolve(const char *entry, struct error *error)
@@ -142,7 +144,7 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
                   : workload_load(workload, spec->settings->workload, error)))
         return false;
     if (spec->dataset_per_job_bytes > workload->full_bytes &&
-        spec->settings->origins[SETTING_DATASET_PER_JOB] != FROM_QUICK)
+        settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) != FROM_QUICK)
         strings_addf(&spec->notices, "--dataset-per-job only shrinks; using the full %s a job",
                      format_size((double)workload->full_bytes).text);
     if (spec->settings->verify && workload_alignment(workload) < BLOCK_BYTES)
@@ -188,7 +190,7 @@ static bool plan_own_part(struct plan *plan, const struct record *resumed, struc
 /* Each client reads its own copy of the rc and workload files. */
 static bool check_clients_alike(const struct plan *plan, struct error *error)
 {
-    AUTO_STRINGS struct strings own = {0};
+    AUTO(strings) own = {0};
     AUTO(string_lists) all = {0};
     struct settings in_effect = run_spec_as_settings(&plan->spec);
     in_effect.mounts.count = 0; /* each host resolves its own */

@@ -4,7 +4,7 @@
 #include "engine/host/filesystem.h"
 #include "engine/host/placement.h"
 #include "engine/host/resources.h"
-#include "engine/io/backend.h"
+#include "engine/io/uring.h"
 #include "engine/plan/job_map.h"
 #include "reports/record/record.h"
 

@@ -32,8 +32,7 @@ static const struct {
                       {0}};
 
 static DEFINE_FIELDS(need, CHOICE(need, resource, resource_specs), FIELD(need, where),
-                     WHOLE(need, needed), WHOLE(need, available), FIELD(need, unit),
-                     FIELD(need, fits), FIELD(need, refusal),
+                     WHOLE(need, needed), WHOLE(need, available), FIELDS(need, unit, fits, refusal),
                      FIELD(need, filesystem, .optional = true));
 
 DEFINE_LIST_FIELDS(needs, need);
@@ -49,8 +48,7 @@ PRINTF_LIKE(5)
 static void add_need(const struct place *place, enum resource resource, double needed,
                      double available, const char *remedy_format, ...)
 {
-    AUTO_FREE char *remedy = NULL;
-    FORMAT_ARGUMENTS(remedy, remedy_format);
+    FORMATTED(remedy, remedy_format);
     const bool in_bytes = resource_specs[resource].in_bytes;
     struct need *need = APPEND(*place->needs);
     *need = (struct need){resource,
@@ -157,7 +155,7 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
 {
     const double per_job = 0.95 * share_that_fits * (double)layout_job_bytes(&plan->workload);
     const uint64_t mebibytes = (uint64_t)fmax(0, per_job / (double)MIB);
-    AUTO_STRINGS struct strings ways = {0};
+    AUTO(strings) ways = {0};
     if (plan->spec.command == COMMAND_BASELINE)
         return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
     if (plan->spec.command == COMMAND_SEARCH)
@@ -217,8 +215,8 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
         add_need(&place, NEED_ADDRESSES, budget.address_bytes, resources->free_address_bytes,
                  "raise %s, or lower --load", resources->address_limit);
     double largest_bytes = 0;
-    for (uint32_t c = 0; c < plan->workload.component_count; c++)
-        largest_bytes = fmax(largest_bytes, (double)plan->workload.components[c].files.max_bytes);
+    EACH_COMPONENT(component, &plan->workload)
+        largest_bytes = fmax(largest_bytes, (double)component->files.max_bytes);
     if (isfinite(resources->largest_file_bytes))
         add_need(&place, NEED_FILE_SIZE, largest_bytes, resources->largest_file_bytes,
                  "raise ulimit -f, or lower --dataset-per-job");

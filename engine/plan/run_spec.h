@@ -2,7 +2,7 @@
  * or a sweep then makes its own choices here, where they leave those settings alone. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/settings_table.h"
 
 /* It borrows everything but the notices. The other members stand in for settings of their name. */
 struct run_spec {

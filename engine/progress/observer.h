@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "config/base/memory.h"
+
 /* Figures that do not apply are NAN. */
 struct progress {
     const char *point; /* "point 2 of 3, 2 AI_Jobs" */
@@ -19,3 +21,7 @@ struct observer {
     void (*notice)(const char *line);
     bool (*should_stop)(void); /* may be called from any thread */
 };
+
+PRINTF_LIKE(2) void observer_say(const struct observer *observer, const char *format, ...);
+/* Progress without figures. */
+void observer_phase(const struct observer *observer, const char *point, const char *phase);

@@ -1,6 +1,5 @@
 #include "engine/progress/watchdog.h"
 
-#include "config/base/memory.h"
 #include "config/base/units.h"
 #include "engine/io/clock.h"
 
@@ -15,8 +14,7 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
         (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
         return;
     *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
-    AUTO_FREE char *line =
-        xasprintf("%s has been stuck for %.0f s; Ctrl-C stops and keeps the finished points", what,
-                  seconds_of(now_ns - since_ns));
-    observer->notice(line);
+    observer_say(observer,
+                 "%s has been stuck for %.0f s; Ctrl-C stops and keeps the finished points", what,
+                 seconds_of(now_ns - since_ns));
 }

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "config/base/files.h"
+#include "config/base/words.h"
 #include "engine/host/receipt.h"
 #include "engine/host/spawn.h"
 
 DEFINE_FIELDS(provision_outcome, INLINE(provision_outcome, receipt, receipt),
-              FIELD(provision_outcome, executed), FIELD(provision_outcome, warnings),
-              FIELD(provision_outcome, fstab), FIELD(provision_outcome, mdadm_conf));
+              FIELDS(provision_outcome, executed, warnings, fstab, mdadm_conf));
 
 char *provision_resolve(const char *path)
 {
@@ -26,7 +26,7 @@ char *provision_resolve(const char *path)
 
 static bool check_mount_point(const char *path, struct error *error)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     if (strstr(path, "/../") || text_ends_with(path, "/.."))
         return refuse(error, "--mount: %s passes through a folder that does not exist", path);
     if (!folder_list_at(AT_FDCWD, path, &names))
@@ -114,10 +114,9 @@ static void add_boot_lines(struct provision_outcome *outcome, const struct recip
                                place, recipe->fs, recipe->mount_options);
     if (!text_equal(receipt->volume, "md"))
         return;
-    AUTO_STRINGS struct strings words = {0};
-    struct error ignored;
+    AUTO(strings) words = {0};
     WORDS_ADD(&words, "mdadm", "--detail", "--brief", receipt->device);
-    if (!outcome->executed || !spawn_run(&words, &outcome->mdadm_conf, &ignored))
+    if (!outcome->executed || !spawn_run(&words, &outcome->mdadm_conf, IGNORED))
         outcome->mdadm_conf = xasprintf("ARRAY %s metadata=1.2 UUID=<from mdadm>", receipt->device);
 }
 
@@ -155,8 +154,7 @@ bool provision(const struct recipe *recipe, bool execute, const struct observer 
     if (good)
         provision_warnings(devices, &outcome->warnings);
     EACH(warning, outcome->warnings) {
-        AUTO_FREE char *line = xasprintf("warning: %s", *warning);
-        observer->notice(line);
+        observer_say(observer, "warning: %s", *warning);
     }
     good = good && (!execute ||
                     (check_again(recipe, devices, error) &&

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "config/base/files.h"
+#include "config/base/words.h"
 
 static bool choose_chunk(struct recipe *recipe, const char *text, struct error *error)
 {
@@ -23,22 +24,18 @@ static bool choose_chunk(struct recipe *recipe, const char *text, struct error *
 /* Such options would reach a device or file that was never checked. */
 static bool check_confined(const char *option, const char *text, struct error *error)
 {
-    static const char *const reaching[] = {
-        "logdev", "rtdev", "device", "journal_dev", "journal_path", "name", "file",
-        "bind",   "rbind", "move",   "remount",     "loop",         "--"};
-    AUTO_STRINGS struct strings words = {0};
-    AUTO_STRINGS struct strings pieces = {0};
+    static const char reaching[] =
+        "logdev rtdev device journal_dev journal_path name file bind rbind move remount loop --";
+    AUTO(strings) words = {0};
+    AUTO(strings) pieces = {0};
     if (!strings_split_words(&words, text, error))
         return fail_at(error, "%s", option);
-    for (size_t i = 0; i < words.count; i++)
-        strings_split(&pieces, words.items[i], ",=");
-    for (size_t i = 0; i < pieces.count; i++) {
-        const char *piece = pieces.items[i];
-        bool reaches = strchr(piece, '/') || (access(piece, F_OK) == 0 && !is_folder(piece));
-        for (size_t j = 0; j < COUNT_OF(reaching); j++)
-            reaches = reaches || text_equal(*piece == '-' && strlen(piece) > 2 ? piece + 2 : piece,
-                                            reaching[j]);
-        if (reaches)
+    EACH(word, words)
+        strings_split(&pieces, *word, ",=");
+    EACH(each_piece, pieces) {
+        const char *piece = *each_piece;
+        if (strchr(piece, '/') || (access(piece, F_OK) == 0 && !is_folder(piece)) ||
+            text_is_one_of(*piece == '-' && strlen(piece) > 2 ? piece + 2 : piece, reaching))
             return refuse(error,
                           "%s: '%s' would reach beyond the devices that were checked; build such a "
                           "mount by hand",
@@ -55,11 +52,11 @@ bool recipe_choose(struct recipe *recipe, const char *fs, const char *chunk,
     if (fs && !parse_choice(fs, CHOICES(systems), &system, error))
         return fail_at(error, "--fs");
     recipe->fs = systems[system];
-    recipe->mkfs_options = mkfs_options ? mkfs_options : "";
-    recipe->mount_options = mount_options ? mount_options : "noatime";
+    recipe->mkfs_options = text_or(mkfs_options, "");
+    recipe->mount_options = text_or(mount_options, "noatime");
     if (!*recipe->mount_options)
         recipe->mount_options = "defaults";
-    return choose_chunk(recipe, chunk ? chunk : "512K", error) &&
+    return choose_chunk(recipe, text_or(chunk, "512K"), error) &&
            check_confined("--mkfs-options", recipe->mkfs_options, error) &&
            check_confined("--mount-options", recipe->mount_options, error);
 }
@@ -116,8 +113,8 @@ static void plan_lvm(const struct recipe *recipe, const struct strings *members,
 static void add_ext4_options(const struct recipe *recipe, const struct strings *given,
                              struct strings *words)
 {
-    AUTO_STRINGS struct strings extended = {0};
-    AUTO_STRINGS struct strings others = {0};
+    AUTO(strings) extended = {0};
+    AUTO(strings) others = {0};
     /* Lazy initialisation would go on writing during the first points. */
     WORDS_ADD(&extended, "lazy_itable_init=0", "lazy_journal_init=0");
     if (recipe->keeps_allocation)
@@ -153,9 +150,8 @@ static void plan_mkfs(const struct recipe *recipe, size_t stripes, struct build 
         strings_add(&step->words, is_ext4 ? "-F" : "-f");
     if (text_equal(recipe->fs, "xfs") && stripes > 1 && !own_geometry)
         WORDS_ADD(&step->words, "-d", label_of("su=%" PRIu64 "k,sw=%zu", chunk_kib, stripes).text);
-    AUTO_STRINGS struct strings given = {0};
-    struct error checked_already;
-    strings_split_words(&given, recipe->mkfs_options, &checked_already);
+    AUTO(strings) given = {0};
+    strings_split_words(&given, recipe->mkfs_options, IGNORED);
     if (!is_ext4 && recipe->keeps_allocation)
         strings_add(&step->words, "-K");
     if (is_ext4)
@@ -179,18 +175,17 @@ static void plan_mount(const struct recipe *recipe, struct build *build)
               "umount", recipe->mount_point);
     uint64_t user = 0;
     uint64_t group = 0;
-    struct error ignored;
     const char *user_text = getenv("SUDO_UID");
     const char *group_text = getenv("SUDO_GID");
-    if (user_text && group_text && parse_count(user_text, &user, &ignored) &&
-        parse_count(group_text, &group, &ignored))
+    if (user_text && group_text && parse_count(user_text, &user, IGNORED) &&
+        parse_count(group_text, &group, IGNORED))
         SCRIPT_ADD(&build->script, "chown", label_of("%" PRIu64 ":%" PRIu64, user, group).text,
                    recipe->mount_point);
 }
 
 void recipe_plan(const struct recipe *recipe, struct vetted devices, struct build *build)
 {
-    AUTO_STRINGS struct strings members = {0};
+    AUTO(strings) members = {0};
     *build = (struct build){.volume = "none"};
     text_copy(build->device, sizeof build->device, devices.items[0].path);
     EACH(device, devices) {

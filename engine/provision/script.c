@@ -1,5 +1,6 @@
 #include "engine/provision/script.h"
 
+#include "config/base/words.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
@@ -7,12 +8,6 @@
 
 #define ATTEMPTS 4
 #define PAUSE_NS (400 * NS_PER_MS)
-
-void words_add(struct strings *list, const char *const *words)
-{
-    for (; *words; words++)
-        strings_add(list, *words);
-}
 
 struct step *script_add(struct script *script, const char *const *words)
 {
@@ -103,10 +98,9 @@ bool script_undo(const struct script *script, size_t first, size_t end,
 static void undo_failed_step(const struct script *script, const struct step *step,
                              const struct observer *observer)
 {
-    struct error ignored;
     for (const struct strings *undo = step->undo; undo < step->undo + COUNT_OF(step->undo); undo++)
         if (undo->count)
-            run_command(script, undo, ATTEMPTS, observer, &ignored);
+            run_command(script, undo, ATTEMPTS, observer, IGNORED);
 }
 
 bool script_run(const struct script *script, size_t *done, size_t end,
@@ -118,8 +112,8 @@ bool script_run(const struct script *script, size_t *done, size_t end,
             return fail_interrupted(error);
         if (!check_devices(script, &step->words, error))
             return false;
-        for (size_t i = 0; i < step->blank.count; i++)
-            if (!device_check_still_blank(step->blank.items[i], error))
+        EACH(item, step->blank)
+            if (!device_check_still_blank(*item, error))
                 return false;
         if (!run_command(script, &step->words, 1, observer, error)) {
             observer->notice("undoing the steps so far");

@@ -1,7 +1,7 @@
 /* A list of commands to show or to run, each with the commands that undo it. */
 #pragma once
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 #include "engine/progress/observer.h"
 
 struct step {
@@ -19,9 +19,7 @@ struct script {
 
 /* Adds a step of the given words. More can be added to the step, until the next is added. */
 #define SCRIPT_ADD(script, ...) script_add(script, (const char *const[]){__VA_ARGS__, NULL})
-#define WORDS_ADD(words, ...) words_add(words, (const char *const[]){__VA_ARGS__, NULL})
 struct step *script_add(struct script *script, const char *const *words);
-void words_add(struct strings *list, const char *const *words);
 
 /* Refuses if any program is missing. */
 bool script_check_programs(const struct script *script, struct error *error);

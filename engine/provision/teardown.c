@@ -17,7 +17,7 @@
 static bool is_ours(const char *mount_point, const char *name)
 {
     AUTO_FREE char *path = xasprintf("%s/%s", mount_point, name);
-    AUTO_STRINGS struct strings recovered = {0};
+    AUTO(strings) recovered = {0};
     if (text_equal(name, "lost+found"))
         return folder_list_at(AT_FDCWD, path, &recovered) && recovered.count == 0;
     return text_equal(name, DATA_ROOT_NAME) || text_equal(name, RECEIPT_FILE);
@@ -25,13 +25,13 @@ static bool is_ours(const char *mount_point, const char *name)
 
 static bool check_only_our_files(const char *mount_point, struct error *error)
 {
-    AUTO_STRINGS struct strings names = {0};
-    AUTO_STRINGS struct strings foreign = {0};
+    AUTO(strings) names = {0};
+    AUTO(strings) foreign = {0};
     if (!folder_list_at(AT_FDCWD, mount_point, &names))
         return refuse(error, "cannot read %s: %s", mount_point, strerror(errno));
-    for (size_t i = 0; i < names.count; i++)
-        if (!is_ours(mount_point, names.items[i]))
-            strings_addf(&foreign, "%s/%s", mount_point, names.items[i]);
+    EACH(name, names)
+        if (!is_ours(mount_point, *name))
+            strings_addf(&foreign, "%s/%s", mount_point, *name);
     if (!clean_find_foreign(mount_point, &foreign, error))
         return false;
     return !foreign.count ||
@@ -44,7 +44,7 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
 {
     struct stat status;
     AUTO_FREE char *uuid = device_uuid(path);
-    AUTO_STRINGS struct strings mount_points = {0};
+    AUTO(strings) mount_points = {0};
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
         return refuse(error, "cannot check %s: %s; use sudo", path, strerror(errno));
     if (!text_equal(receipt->uuid, uuid))
@@ -63,10 +63,9 @@ static bool find_members(const struct device *top, const struct receipt *receipt
     bool same = top->members.count == uuids.count &&
                 text_equal(device_kind_names[top->kind], receipt->volume);
     EACH(member, top->members) {
-        AUTO_STRINGS struct strings holders = {0};
         strings_addf(members, "/dev/%s", member->name);
         AUTO_FREE char *uuid = device_uuid(members->items[members->count - 1]);
-        sysfs_list(&holders, "/sys/class/block/%s/holders", member->name);
+        AUTO(strings) holders = sysfs_entries("/sys/class/block/%s/holders", member->name);
         same = same && strings_contain(&uuids, uuid) && holders.count == 1;
     }
     return same ||
@@ -99,7 +98,7 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
         return refuse(error, "%s is not on the one device that aiload provision left it on",
                       mount_point);
     AUTO_FREE char *device = xasprintf("/dev/%s", top->name);
-    AUTO_STRINGS struct strings members = {0};
+    AUTO(strings) members = {0};
     const bool has_volume = !text_equal(receipt->volume, "none");
     if (!check_device(device, receipt, error) || !device_check_other_names(top->name, error) ||
         (has_volume && !find_members(top, receipt, &members, error)))
@@ -124,7 +123,7 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     if (geteuid() != 0)
         return refuse(error, "--execute needs root; use sudo");
     AUTO_FREE char *here = getcwd(NULL, 0);
-    AUTO_FREE char *inside = xasprintf("%s/", here ? here : "");
+    AUTO_FREE char *inside = xasprintf("%s/", text_or(here, ""));
     AUTO_FREE char *top = xasprintf("%s/", mount_point);
     if (text_starts_with(inside, top))
         return fail(error,

@@ -1,7 +1,7 @@
 /* Taking apart what provision built. */
 #pragma once
 
-#include "config/base/text.h"
+#include "config/base/error.h"
 #include "engine/progress/observer.h"
 
 /* Appends the commands, and runs them if `execute`. They follow from the live system, checked

@@ -10,9 +10,8 @@
 #include "engine/host/device_identity.h"
 #include "engine/host/sysfs.h"
 
-static DEFINE_FIELDS(vetted_device, FIELD(vetted_device, path), FIELD(vetted_device, fingerprint),
-                     FIELD(vetted_device, size_bytes), FIELD(vetted_device, signatures),
-                     FIELD(vetted_device, wipe));
+static DEFINE_FIELDS(vetted_device,
+                     FIELDS(vetted_device, path, fingerprint, size_bytes, signatures, wipe));
 
 DEFINE_LIST_FIELDS(vetted, vetted_device);
 
@@ -43,7 +42,7 @@ void device_mount_points(dev_t device, struct strings *mount_points)
 
 static bool is_swap(dev_t device)
 {
-    AUTO_STRINGS struct strings found = {0};
+    AUTO(strings) found = {0};
     struct libmnt_table *table = must_have(mnt_new_table());
     mnt_table_parse_swaps(table, NULL);
     find_in_table(table, device, &found);
@@ -53,12 +52,11 @@ static bool is_swap(dev_t device)
 static bool check_unused(const char *path, const char *name, struct error *error)
 {
     const dev_t device = device_at(path);
-    AUTO_STRINGS struct strings mount_points = {0};
-    AUTO_STRINGS struct strings holders = {0};
+    AUTO(strings) mount_points = {0};
     if (!device)
         return refuse(error, "has no device node at %s, so it cannot be checked", path);
     device_mount_points(device, &mount_points);
-    sysfs_list(&holders, "/sys/class/block/%s/holders", name);
+    AUTO(strings) holders = sysfs_entries("/sys/class/block/%s/holders", name);
     if (mount_points.count)
         return refuse(error, "is mounted on %s", mount_points.items[0]);
     if (holders.count)
@@ -68,11 +66,10 @@ static bool check_unused(const char *path, const char *name, struct error *error
 
 static void add_stack(const char *name, struct strings *stack)
 {
-    AUTO_STRINGS struct strings members = {0};
     strings_add_once(stack, name);
-    blockstack_members_of("", name, &members);
-    for (size_t i = 0; i < members.count; i++)
-        add_stack(members.items[i], stack);
+    AUTO(strings) members = blockstack_members_of("", name);
+    EACH(member, members)
+        add_stack(*member, stack);
 }
 
 /* A loop device does not claim what it sits on, so nothing would show that it is in use. */
@@ -98,8 +95,7 @@ static bool check_other_name(const char *name, const char *other, struct error *
  */
 static bool check_outside(const char *name, const struct strings *stack, struct error *error)
 {
-    AUTO_STRINGS struct strings all = {0};
-    sysfs_list(&all, "/sys/class/block");
+    AUTO(strings) all = sysfs_entries("/sys/class/block");
     /* Backwards, so that a partition, with the more telling refusal, comes before its disk. */
     for (size_t i = all.count; i-- > 0;) {
         AUTO_FREE char *disk = blockstack_parent_of("", all.items[i]);
@@ -110,17 +106,16 @@ static bool check_outside(const char *name, const struct strings *stack, struct 
             return false;
     }
     AUTO_FREE char *parent = blockstack_parent_of("", name);
-    AUTO_STRINGS struct strings members = {0};
-    blockstack_members_of("", parent ? parent : name, &members);
-    for (size_t i = 0; i < members.count; i++)
-        if (!check_outside(members.items[i], stack, error))
+    AUTO(strings) members = blockstack_members_of("", parent ? parent : name);
+    EACH(member, members)
+        if (!check_outside(*member, stack, error))
             return false;
     return true;
 }
 
 bool device_check_other_names(const char *name, struct error *error)
 {
-    AUTO_STRINGS struct strings stack = {0};
+    AUTO(strings) stack = {0};
 
     add_stack(name, &stack);
     return check_outside(name, &stack, error);
@@ -168,7 +163,7 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
         const char *label = probed(probe, "LABEL");
         if (probed(probe, "TYPE"))
             strings_addf(found, "%s%s%s on %s", probed(probe, "TYPE"), label ? " labelled " : "",
-                         label ? label : "", path);
+                         text_or(label, ""), path);
         else
             strings_addf(found, "a %s partition table on %s",
                          probed(probe, "PTTYPE") ? probed(probe, "PTTYPE") : "damaged", path);
@@ -180,8 +175,8 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
 
 bool device_check_still_blank(const char *path, struct error *error)
 {
-    AUTO_STRINGS struct strings found = {0};
-    AUTO_STRINGS struct strings holding = {0};
+    AUTO(strings) found = {0};
+    AUTO(strings) holding = {0};
     return find_signatures(path, &found, &holding, error) &&
            (!found.count ||
             fail(error, "%s has appeared since the check, so it is left alone", found.items[0]));
@@ -190,11 +185,11 @@ bool device_check_still_blank(const char *path, struct error *error)
 static bool vet_partitions(const char *path, const char *name, struct strings *found,
                            struct strings *holding, struct error *error)
 {
-    AUTO_STRINGS struct strings entries = {0};
+    AUTO(strings) entries = {0};
     blockstack_partitions_of("", name, &entries);
-    for (size_t i = 0; i < entries.count; i++) {
-        AUTO_FREE char *partition = xasprintf("/dev/%s", entries.items[i]);
-        if (!check_unused(partition, entries.items[i], error))
+    EACH(entry, entries) {
+        AUTO_FREE char *partition = xasprintf("/dev/%s", *entry);
+        if (!check_unused(partition, *entry, error))
             return refuse(error, "%s is in use: its partition %s %s", path, partition,
                           error->message);
         if (!find_signatures(partition, found, holding, error))
@@ -205,7 +200,7 @@ static bool vet_partitions(const char *path, const char *name, struct strings *f
 
 static bool vet(struct vetted_device *device, const char *name, bool may_wipe, struct error *error)
 {
-    AUTO_STRINGS struct strings found = {0};
+    AUTO(strings) found = {0};
     const char *path = device->path;
     if (!check_unused(path, name, error))
         return refuse(error, "%s %s", path, error->message);
@@ -242,7 +237,7 @@ static bool name_all(const struct strings *paths, struct strings *names, struct 
 bool devices_vet(const struct strings *paths, bool may_wipe, struct vetted *devices,
                  struct error *error)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     if (!name_all(paths, &names, error))
         return false;
     for (size_t i = 0; i < names.count; i++) {

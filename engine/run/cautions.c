@@ -8,15 +8,14 @@ static void add_for_plan(const struct plan *plan, struct strings *own)
     if (plan->allowed_cpus < resources->machine_cpus)
         strings_addf(
             own,
-            "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit "
-            "early. Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to "
-            "none).",
+            "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit early. "
+            "Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to none).",
             plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan_reads_plainly(plan, &plan->sites[i]))
             strings_addf(own,
-                         "Reads on %s are plain calls: through io_uring, a short read on FUSE "
-                         "can come back wrong, which --verify would blame on the storage.",
+                         "Reads on %s are plain calls: through io_uring, a short read on FUSE can "
+                         "come back wrong, which --verify would blame on the storage.",
                          plan->sites[i].path);
 }
 
@@ -50,7 +49,7 @@ static void add_for_sets(const struct testbed *testbed, struct strings *own)
 void all_ranks_gather_cautions(const struct plan *plan, const struct testbed *testbed,
                                struct strings *sentences)
 {
-    AUTO_STRINGS struct strings own = {0};
+    AUTO(strings) own = {0};
     AUTO(string_lists) all = {0};
     add_for_plan(plan, &own);
     if (testbed)

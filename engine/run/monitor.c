@@ -8,6 +8,7 @@
 
 #include "config/base/files.h"
 #include "config/base/units.h"
+#include "config/base/words.h"
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
 
@@ -27,7 +28,7 @@ static bool command_of(const struct settings *settings, struct strings *words, s
 
 bool monitor_check(const struct settings *settings, struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     if (!settings->monitor_script)
         return true;
     if (!command_of(settings, &words, error))
@@ -63,8 +64,8 @@ static void untie(void)
 bool monitor_start(const struct settings *settings, const struct monitor_point *point,
                    struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
-    AUTO_STRINGS struct strings variables = {0};
+    AUTO(strings) words = {0};
+    AUTO(strings) variables = {0};
     if (!settings->monitor_script)
         return true;
     strings_addf(&variables, "AILOAD_POINT=%zu", point->number);

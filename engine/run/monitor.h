@@ -1,7 +1,8 @@
 /* The user's monitor program (PRIME_MON_SCRIPT), which runs for the length of each window. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/base/error.h"
+#include "config/settings_table.h"
 
 struct monitor_point {
     const char *result_folder;

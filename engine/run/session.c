@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/inventory.h"
@@ -42,7 +43,7 @@ static bool load_stored(struct session *session, const struct settings *settings
         return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
                       clients, plural(clients), transport_size(),
                       clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
-    return !settings_given(settings, SETTING_WORKLOAD) ||
+    return !settings_given(settings, SETTING(workload)) ||
            workload_check_stored(settings->workload, session->record->workload.source, error);
 }
 
@@ -61,7 +62,7 @@ static bool take_up(struct session *session, struct run_spec *spec, struct error
         return false;
     strings_free(&spec->notices);
     *spec = run_spec_of(&session->resumed);
-    if (settings_given(given, SETTING_SUFFIX) || settings_given(given, SETTING_RESULTS_DIR))
+    if (settings_given(given, SETTING(suffix)) || settings_given(given, SETTING(results_dir)))
         strings_add(&spec->notices, "--resume writes to the result that it continues, whatever "
                                     "--suffix and --results-dir say");
     return true;
@@ -87,7 +88,7 @@ bool session_plan(struct session *session, struct run_spec spec,
 
 static json_object *take_inventory(const struct plan *plan)
 {
-    AUTO_STRINGS struct strings folders = {0};
+    AUTO(strings) folders = {0};
     for (size_t i = 0; i < plan->site_count; i++)
         strings_add(&folders, plan->sites[i].path);
     return inventory_take("", &folders);
@@ -106,7 +107,7 @@ static void describe_client(json_object *client, const struct plan *plan)
 static void describe_all_clients(json_object *clients, const struct plan *plan)
 {
     AUTO_JSON json_object *own = js_new_object();
-    AUTO_STRINGS struct strings all = {0};
+    AUTO(strings) all = {0};
     describe_client(own, plan);
     all_ranks_share(js_pack(own), &all);
     EACH(text, all)
@@ -148,16 +149,15 @@ static void note_changes(struct session *session)
 {
     json_object *was = js_get(session->record->tree, "host");
     AUTO_JSON json_object *is = take_inventory(&session->plan);
-    AUTO_STRINGS struct strings changes = {0};
+    AUTO(strings) changes = {0};
     note_change(&changes, was, is, "kernel.release", "The kernel");
     JS_EACH(mount, js_get(was, "mounts"))
         note_change(&changes, mount, js_at(js_get(is, "mounts"), mount_index), "options",
                     "Mount options");
     AUTO_FREE char *list = strings_join(&changes, "");
-    AUTO_FREE char *sentence =
-        xasprintf("The kernel or the mounts had changed when the run was resumed; the "
-                  "inventory is that of its start.%s",
-                  list);
+    AUTO_FREE char *sentence = xasprintf("The kernel or the mounts had changed when the run was "
+                                         "resumed; the inventory is that of its start.%s",
+                                         list);
     if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
         !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
         caution(session, sentence);
@@ -176,10 +176,10 @@ static void note_resumption(struct session *session)
 
 static void note_cautions(struct session *session)
 {
-    AUTO_STRINGS struct strings sentences = {0};
+    AUTO(strings) sentences = {0};
     all_ranks_gather_cautions(&session->plan, &session->testbed, &sentences);
-    for (size_t i = 0; i < sentences.count; i++)
-        caution(session, sentences.items[i]);
+    EACH(sentence, sentences)
+        caution(session, *sentence);
 }
 
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
@@ -267,13 +267,12 @@ bool session_finish(struct session *session, bool good, struct error *error)
 
 void session_abandon(void)
 {
-    struct error ignored;
     if (pthread_mutex_timedlock(&saving, &(struct timespec){time(NULL) + 3, 0}) != 0 || !unfinished)
         return;
-    AUTO_RECORD struct record *record = record_load(unfinished->folder, NULL, &ignored);
+    AUTO_RECORD struct record *record = record_load(unfinished->folder, NULL, IGNORED);
     if (record) {
         record_update(record, RECORD_INTERRUPTED);
-        store_save(unfinished, record, &ignored);
+        store_save(unfinished, record, IGNORED);
     }
 }
 

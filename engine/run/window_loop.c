@@ -59,8 +59,8 @@ static bool drain(struct window_loop *loop)
         if (!wait_until(loop, clock_now_ns() + (overdue ? POLL_NS : DRAIN_POLL_NS)))
             return false;
         if (overdue)
-            loop->testbed->observer->progress(&(struct progress){
-                loop->order->title, "waiting for ops in flight", NAN, NAN, NAN, NAN, NAN});
+            observer_phase(loop->testbed->observer, loop->order->title,
+                           "waiting for ops in flight");
         watch_for_stalls(loop);
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "config/settings.h"
 #include "engine/sizing/members.h"
 #include "workloads/loader.h"
 
@@ -61,9 +62,10 @@ bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct e
 {
     if (spec->mounts.count != 1)
         return refuse(error, "baseline takes one DIR");
-    spec->warmup_ns = settings_given(spec->settings, SETTING_WARMUP) ? spec->warmup_ns : NS_PER_S;
+    spec->warmup_ns =
+        settings_given(spec->settings, SETTING(warmup_ns)) ? spec->warmup_ns : NS_PER_S;
     spec->runtime_ns =
-        settings_given(spec->settings, SETTING_RUNTIME) ? spec->runtime_ns : 8 * NS_PER_S;
+        settings_given(spec->settings, SETTING(runtime_ns)) ? spec->runtime_ns : 8 * NS_PER_S;
     spec->io = IO_DIRECT;
     spec->numa = "off";
     if (!spec->streams)
@@ -74,13 +76,13 @@ bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct e
         return false;
     /* Each test puts in its own ops. These tell the data set that its files are read and written.
      */
-    AUTO_FREE char *xml = xasprintf(
-        "<workload name='BASELINE'><limits overall-rate='0' stream-rate='0' balance='100'/>"
-        "<component name='FILES' instances='%" PRIu64
-        "' ops-per-second='1'><files directories='1' per-directory='1' size='%" PRIu64 "'/>"
-        "<op kind='read' percent='50' size='4M'/><op kind='write' percent='50' "
-        "size='4M'/></component></workload>",
-        files, file_bytes);
+    AUTO_FREE char *xml =
+        xasprintf("<workload name='BASELINE'><limits overall-rate='0' stream-rate='0' "
+                  "balance='100'/><component name='FILES' instances='%" PRIu64
+                  "' ops-per-second='1'><files directories='1' per-directory='1' size='%" PRIu64
+                  "'/><op kind='read' percent='50' size='4M'/><op kind='write' percent='50' "
+                  "size='4M'/></component></workload>",
+                  files, file_bytes);
     if (!workload_parse_text(workload, xml, "--size", error))
         return false;
     workload->thread_for_each_stream = true;
@@ -145,10 +147,10 @@ static bool run_test(struct session *session, const struct test *test, struct er
     const struct point_order order = {
         .workload = &workload,
         .load = 1,
-        .warmup_ns = full || settings_given(spec->settings, SETTING_WARMUP) ? spec->warmup_ns
-                                                                            : STEP_WARMUP_NS,
-        .runtime_ns = full || settings_given(spec->settings, SETTING_RUNTIME) ? spec->runtime_ns
-                                                                              : STEP_RUNTIME_NS,
+        .warmup_ns = full || settings_given(spec->settings, SETTING(warmup_ns)) ? spec->warmup_ns
+                                                                                : STEP_WARMUP_NS,
+        .runtime_ns = full || settings_given(spec->settings, SETTING(runtime_ns)) ? spec->runtime_ns
+                                                                                  : STEP_RUNTIME_NS,
         .title = facts.name,
         .test = &facts,
     };
@@ -187,11 +189,11 @@ static bool run_grid(struct session *session, struct error *error)
              block *= 2) {
             const struct pattern pattern = {writes ? "sequential write" : "sequential read", block,
                                             writes ? 0 : 100, false};
-            for (size_t i = 0; i < COUNT_OF(stream_counts); i++)
+            EACH_IN_ARRAY(stream_count, stream_counts)
                 if (!run_test(session,
                               &(struct test){.group = GROUP_GRID,
                                              .pattern = pattern,
-                                             .streams = stream_counts[i]},
+                                             .streams = *stream_count},
                               error))
                     return false;
         }
@@ -206,10 +208,9 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
         return false;
     AUTO(job_demand) job = {
         workload_bytes_per_s(&image, false), workload_bytes_per_s(&image, true), {0}};
-    for (uint32_t c = 0; c < image.component_count; c++) {
-        const struct component *component = &image.components[c];
-        for (const struct op_spec *op = component->ops; op < component->ops + component->op_count;
-             op++) {
+    EACH_COMPONENT(component, &image) {
+
+        EACH_OP(op, component) {
             if (op_transfers(op->kind))
                 *APPEND(job.transfers) =
                     (struct job_transfer){op_writes(op->kind) ? 0 : 100, op->size_bytes,
@@ -226,8 +227,8 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
  */
 static bool run_job_sizes(struct session *session, struct error *error)
 {
-    for (size_t i = 0; i < session->record->job.transfers.count; i++) {
-        const struct job_transfer transfer = session->record->job.transfers.items[i];
+    EACH(each_transfer, session->record->job.transfers) {
+        const struct job_transfer transfer = *each_transfer;
         const uint16_t read_percent = (uint16_t)transfer.read_percent;
         const struct test test = {.group = GROUP_CEILING,
                                   .pattern = {read_percent ? "sequential read" : "sequential write",

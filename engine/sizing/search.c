@@ -1,6 +1,8 @@
 #include "engine/sizing/search.h"
 
+#include "config/base/words.h"
 #include "config/options.h"
+#include "config/settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/launch.h"
 #include "engine/io/clock.h"
@@ -22,24 +24,26 @@ struct search {
 
 void search_ladder_words(const struct run_spec *spec, uint32_t load, struct strings *words)
 {
-    static const enum setting_id carried[] = {
-        SETTING_WORKLOAD, SETTING_WARMUP, SETTING_RUNTIME, SETTING_DATASET_PER_JOB, SETTING_IO,
-        SETTING_ENGINE,   SETTING_NUMA,   SETTING_SEED,    SETTING_VERIFY,          SETTING_SUT};
+    const struct setting *const carried[] = {
+        SETTING(workload), SETTING(warmup_ns), SETTING(runtime_ns), SETTING(dataset_per_job_bytes),
+        SETTING(io),       SETTING(engine),    SETTING(numa),       SETTING(seed),
+        SETTING(verify),   SETTING(sut)};
     const struct settings in_effect = run_spec_as_settings(spec);
     const struct settings *settings = &in_effect;
     const uint32_t step = MAX(load / LADDER_POINTS, 1);
     AUTO_FREE char *ladder = xasprintf("aiload run --load %u --incr-load %u --num-runs %u", step,
                                        step, MIN(load, LADDER_POINTS));
     strings_split(words, ladder, " ");
-    for (size_t i = 0; i < COUNT_OF(carried); i++) {
-        const enum setting_id id = carried[i];
+    EACH_IN_ARRAY(item, carried) {
+        const struct setting *setting = *item;
         /* A rehearsal is at full length and size, except as the user asked or space demands. */
-        const bool bound_by_space = settings->max_space_bytes && settings->dataset_per_job_bytes &&
-                                    (id == SETTING_DATASET_PER_JOB || id == SETTING_IO);
+        const bool bound_by_space =
+            settings->max_space_bytes && settings->dataset_per_job_bytes &&
+            (setting == SETTING(dataset_per_job_bytes) || setting == SETTING(io));
         const bool keeps_direct =
-            id == SETTING_IO && settings_given(settings, SETTING_DATASET_PER_JOB);
-        if (settings_given(settings, id) || bound_by_space || keeps_direct)
-            option_spell(settings, id, words);
+            setting == SETTING(io) && settings_given(settings, SETTING(dataset_per_job_bytes));
+        if (settings_given(settings, setting) || bound_by_space || keeps_direct)
+            option_spell(settings, setting, words);
     }
     strings_extend(words, &settings->mounts);
 }
@@ -105,10 +109,10 @@ static void conclude(struct search *search)
                        "The search took %s, more than its limit of %s, in order to confirm a load.",
                        format_duration(seconds_of(elapsed_ns)).text,
                        format_duration(seconds_of(settings->time_limit_ns)).text);
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     search_ladder_words(&search->session->plan.spec, search->bisect.load, &words);
     AUTO_FREE char *command = strings_as_command(&words);
-    AUTO_STRINGS struct strings hosts = {0};
+    AUTO(strings) hosts = {0};
     EACH(client, record->clients)
         strings_add(&hosts, text_or(client->host.name, "localhost"));
     AUTO_FREE char *launch = launch_command(&hosts);

@@ -1,6 +1,7 @@
 #include "engine/sizing/search_limits.h"
 
 #include "config/limits.h"
+#include "config/settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
 
@@ -20,19 +21,19 @@ static uint64_t whole_seconds_ns(double seconds, double least, double most)
 }
 
 /* What the user typed wins over a limit, and a limit over what an rc file says. */
-static bool may_choose(const struct settings *settings, enum setting_id id)
+static bool may_choose(const struct settings *settings, const struct setting *setting)
 {
-    return settings->origins[id] < FROM_QUICK;
+    return settings_origin(settings, setting) < FROM_QUICK;
 }
 
 static bool fit_windows(struct search_limits *limits, struct run_spec *spec, struct error *error)
 {
     const struct settings *settings = spec->settings;
     const double limit_s = seconds_of(settings->time_limit_ns);
-    if (limit_s > 0 && may_choose(settings, SETTING_WARMUP))
+    if (limit_s > 0 && may_choose(settings, SETTING(warmup_ns)))
         spec->warmup_ns =
             MIN(spec->warmup_ns, whole_seconds_ns(limit_s * CONFIRMATION_SHARE / 4, 1, INFINITY));
-    if (limit_s > 0 && may_choose(settings, SETTING_RUNTIME))
+    if (limit_s > 0 && may_choose(settings, SETTING(runtime_ns)))
         spec->runtime_ns = MIN(spec->runtime_ns,
                                whole_seconds_ns(limit_s * CONFIRMATION_SHARE * 3 / 4, 2, INFINITY));
     const double probe_s =
@@ -72,7 +73,7 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
     const struct settings *settings = plan->spec.settings;
     struct workload *workload = &plan->workload;
     if ((settings->time_limit_ns || settings->max_space_bytes) &&
-        !settings_given(settings, SETTING_DATASET_PER_JOB)) {
+        !settings_given(settings, SETTING(dataset_per_job_bytes))) {
         const double jobs = settings->max_load
                                 ? (double)settings->max_load
                                 : fmax(LEAST_JOBS_OF_ROOM,
@@ -92,7 +93,7 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
             !layout_shrink(workload, plan->spec.dataset_per_job_bytes, error))
             return false;
     }
-    if (layout_job_bytes(workload) < workload->full_bytes && !settings_given(settings, SETTING_IO))
+    if (layout_job_bytes(workload) < workload->full_bytes && !settings_given(settings, SETTING(io)))
         plan->spec.io = IO_DIRECT;
     return true;
 }
@@ -100,14 +101,13 @@ static bool fit_dataset(struct plan *plan, double room_bytes, struct error *erro
 static enum limit obstacle_at(const struct plan *plan, uint32_t load)
 {
     const struct settings *settings = plan->spec.settings;
-    struct error ignored;
     if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
         return LIMIT_MAX_LOAD;
     if (settings->max_space_bytes &&
         load > settings->max_space_bytes / layout_job_bytes(&plan->workload))
         return LIMIT_CAPACITY;
     AUTO(needs) needs = {0};
-    if (!preflight_own_needs(plan, load, &needs, &ignored))
+    if (!preflight_own_needs(plan, load, &needs, IGNORED))
         return LIMIT_GENERATOR;
     EACH(need, needs)
         if (!need->fits)

@@ -1,7 +1,8 @@
 /* One cell of a sweep: an ordinary run of the sweep's ladder on one folder. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/base/error.h"
+#include "config/settings_table.h"
 #include "engine/progress/observer.h"
 
 struct cell {

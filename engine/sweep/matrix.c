@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "config/settings.h"
+
 enum { FS, CHUNK, MKFS_OPTIONS, MOUNT_OPTIONS, DIMENSIONS };
 
 static struct variant *add_variant(struct matrix *matrix, const char *label, struct error *error)
@@ -49,7 +51,7 @@ static bool add_combination(struct matrix *matrix, const struct strings *const *
     if (!recipe_choose(&recipe, values[FS], values[CHUNK], values[MKFS_OPTIONS],
                        values[MOUNT_OPTIONS], error))
         return false;
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     for (int d = 0; d < DIMENSIONS; d++)
         if (dimensions[d]->count > 1)
             strings_add(&words, values[d] && *values[d] ? values[d] : "defaults");
@@ -81,11 +83,11 @@ bool matrix_make(struct matrix *matrix, const struct settings *settings, struct 
                              "--mount-options cannot apply");
     if (settings->chunk.count > 1 && settings->devices.count < 2)
         return refuse(error, "--chunk makes no difference without several devices to stripe over");
-    if (settings_given(settings, SETTING_FAIL_IF_WORSE) &&
+    if (settings_given(settings, SETTING(fail_if_worse_percent)) &&
         MAX(settings->dirs.count, combinations) < 2)
         return refuse(error, "--fail-if-worse needs two variants");
-    for (size_t i = 0; i < settings->dirs.count; i++)
-        if (!add_folder(matrix, settings->dirs.items[i], error))
+    EACH(dir, settings->dirs)
+        if (!add_folder(matrix, *dir, error))
             return false;
     for (size_t number = 0; !settings->dirs.count && number < combinations; number++)
         if (!add_combination(matrix, dimensions, number, error))

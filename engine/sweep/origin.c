@@ -1,6 +1,7 @@
 #include "engine/sweep/origin.h"
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/mount_identity.h"
@@ -12,15 +13,14 @@
  * without its origin has only these to go by. */
 static struct record *earlier_result(const struct sweep *sweep, const char *label)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
 
     if (sweep->store.folder)
         folder_list_at(AT_FDCWD, sweep->store.folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        struct error ignored;
-        AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, names.items[i]);
+    EACH(name, names) {
+        AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, *name);
         struct record *record =
-            text_starts_with(names.items[i], "cell-") ? record_load(path, NULL, &ignored) : NULL;
+            text_starts_with(*name, "cell-") ? record_load(path, NULL, IGNORED) : NULL;
         if (record && (!label || text_stored_as(label, record->label)))
             return record;
         record_release(&record);
@@ -43,7 +43,7 @@ bool origin_take_up(struct sweep *sweep, struct error *error)
         js_get(sweep->state, "workload") ? NULL : earlier_result(sweep, NULL);
     if (earlier)
         keep_workload(sweep->state, earlier->workload.source, earlier->workload.built_in);
-    if (settings_given(settings, SETTING_WORKLOAD) && js_get(sweep->state, "workload") &&
+    if (settings_given(settings, SETTING(workload)) && js_get(sweep->state, "workload") &&
         !workload_check_stored(settings->workload, js_text(sweep->state, "workload.source"), error))
         return false;
     if (settings->devices.count && settings->devices.count == js_length(js_get(stored, "devices")))
@@ -125,8 +125,8 @@ static bool ask_for_devices(struct sweep *sweep, struct error *error)
 {
     AUTO_FREE char *names = strings_join(&sweep->settings->devices, " ");
     refuse(error,
-           "the sweep began on %s, but cannot tell whether that still means the same "
-           "drives; make sure, and name the devices again after --resume %s",
+           "the sweep began on %s, but cannot tell whether that still means the same drives; make "
+           "sure, and name the devices again after --resume %s",
            names, sweep->settings->resume);
     strings_addf(&sweep->notices, "warning: %s", error->message);
     return !sweep->settings->execute;
@@ -144,18 +144,18 @@ static bool refuse_device(const char *path, struct error *error)
 static bool establish_devices(struct sweep *sweep, bool named, struct error *error)
 {
     const struct strings *paths = &sweep->settings->devices;
-    AUTO_STRINGS struct strings stored = {0};
-    AUTO_STRINGS struct strings lasting = {0};
+    AUTO(strings) stored = {0};
+    AUTO(strings) lasting = {0};
     AUTO(devices) stacks = {0};
     const char *stranger = NULL;
     js_strings(js_get(sweep->state, "devices.fingerprints"), &stored);
-    for (size_t i = 0; i < paths->count; i++) {
-        AUTO_FREE char *name = device_name_at(paths->items[i]);
+    EACH(path, *paths) {
+        AUTO_FREE char *name = device_name_at(*path);
         if (!name)
-            return refuse(error, "%s is not a block device", paths->items[i]);
+            return refuse(error, "%s is not a block device", *path);
         const struct device_identity identity = device_identify(name);
         if (!strings_contain(&stored, identity.fingerprint.text) && (!stranger || identity.lasting))
-            stranger = paths->items[i];
+            stranger = *path;
         if (identity.lasting)
             strings_add(&lasting, identity.fingerprint.text);
         strings_add(&sweep->chosen, identity.fingerprint.text);

@@ -83,9 +83,9 @@ json_object *sweep_rank(const struct sweep *sweep, struct error *error)
     add_warnings(sweep, comparison);
     js_set_flag(comparison, "all_valid", all_valid);
     js_set(comparison, "cells", js_copy(js_get(sweep->state, "cells")));
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        AUTO_FREE char *text = compare_render(comparison, files[i].format);
-        if (!file_replace(sweep->store.folder, files[i].name, text, error))
+    EACH_IN_ARRAY(file, files) {
+        AUTO_FREE char *text = compare_render(comparison, file->format);
+        if (!file_replace(sweep->store.folder, file->name, text, error))
             return NULL;
     }
     return json_object_get(comparison);

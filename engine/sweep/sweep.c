@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/host/receipt.h"
 #include "engine/provision/provision.h"
@@ -23,7 +24,7 @@ static bool take_up(struct sweep *sweep, struct error *error)
     AUTO_FREE char *sut_file =
         escaped ? text_unescape(escaped) : xstrdup(js_text_or(sweep->state, "sut_file", ""));
     if (!settings->sut && *sut_file)
-        settings_assign(settings, SETTING_SUT, sut_file, FROM_OPTION, error);
+        settings_assign(settings, SETTING(sut), sut_file, FROM_OPTION, error);
     return settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
            refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike");
 }
@@ -85,7 +86,7 @@ static bool check_recipes(struct sweep *sweep, struct vetted devices, struct err
         struct build build;
         recipe_plan(&recipe, devices, &build);
         AUTO_FREE char *label = text_printable(sweep->matrix.variants[i].label);
-        AUTO_STRINGS struct strings lines = {0};
+        AUTO(strings) lines = {0};
         script_lines(&build.script, &lines);
         js_set(commands, label, js_new_strings(&lines));
         good = script_check_programs(&build.script, error);
@@ -111,7 +112,7 @@ static bool check_devices(struct sweep *sweep, struct error *error)
     double total_bytes = 0;
     EACH(device, devices)
         total_bytes += (double)device->size_bytes;
-    AUTO_STRINGS struct strings warnings = {0};
+    AUTO(strings) warnings = {0};
     provision_warnings(devices, &warnings);
     EACH(warning, warnings)
         strings_addf(&sweep->notices, "warning: %s", *warning);
@@ -138,7 +139,7 @@ static bool clear_leftover(const struct sweep *sweep, struct error *error)
         receipt_remove(mount_point);
         return true;
     }
-    AUTO_STRINGS struct strings commands = {0};
+    AUTO(strings) commands = {0};
     return teardown(mount_point, true, sweep->observer, &commands, error);
 }
 
@@ -198,7 +199,7 @@ static bool run_on_devices(struct sweep *sweep, const struct variant *variant, s
                            struct error *outcome, struct error *error)
 {
     AUTO_FREE char *mount_point = mount_point_of(sweep);
-    AUTO_STRINGS struct strings loop = {0};
+    AUTO(strings) loop = {0};
     strings_add(&loop, sweep->image.device.text);
     const bool on_image = sweep->image.fd >= 0;
     const struct recipe recipe =
@@ -229,9 +230,8 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     cell.label = variant->label;
     cell.results_dir = sweep->store.folder;
     cell.suffix = suffix.text;
-    AUTO_FREE char *heading =
-        xasprintf("cell %zu/%zu: %s", index + 1, matrix_cells(&sweep->matrix), variant->label);
-    sweep->observer->notice(heading);
+    observer_say(sweep->observer, "cell %zu/%zu: %s", index + 1, matrix_cells(&sweep->matrix),
+                 variant->label);
     struct error outcome = {0};
     if (variant->folder && origin_check_folder(sweep, variant, &outcome) &&
         cell_run(&cell, NULL, sweep->observer, &outcome))

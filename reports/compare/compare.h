@@ -2,7 +2,7 @@
  * reference. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/settings_table.h"
 #include "reports/record/record.h"
 
 /* There is at least one record. docs/formats.md has the comparison's keys. */

@@ -59,7 +59,7 @@ static void add_mounts(struct mounts mounts, struct strings *kinds)
 /* The first mount is described in full; any that is unlike it, on any client, by its options. */
 static void add_other_mounts(json_object *facts, const struct record *run)
 {
-    AUTO_STRINGS struct strings kinds = {0};
+    AUTO(strings) kinds = {0};
     add_mounts(run->host.mounts, &kinds);
     EACH(client, run->clients)
         add_mounts(client->host.mounts, &kinds);
@@ -93,13 +93,10 @@ static json_object *system_facts(const struct record *run)
     add_other_mounts(facts, run);
     if (js_get(run->tree, "settings.mounts"))
         js_set_textf(facts, "mounts", "%zu", js_length(js_get(run->tree, "settings.mounts")));
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        copy_fact(facts, paths[i][0], run->tree, paths[i][1]);
-    AUTO_STRINGS struct strings names = {0};
-    js_keys(js_get(run->tree, "host.vm"), &names);
-    for (size_t i = 0; i < names.count; i++)
-        copy_fact(facts, label_of("vm.%s", names.items[i]).text, js_get(run->tree, "host.vm"),
-                  names.items[i]);
+    EACH_IN_ARRAY(path, paths)
+        copy_fact(facts, (*path)[0], run->tree, (*path)[1]);
+    JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
+        copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
     return facts;
 }
 
@@ -134,14 +131,11 @@ static json_object *gather(struct groups groups, json_object *(*facts_of)(const 
         EACH(entry, group->runs) {
             const struct record *run = *entry;
             AUTO_JSON json_object *facts = facts_of(run);
-            AUTO_STRINGS struct strings names = {0};
-            js_keys(facts, &names);
-            for (size_t i = 0; i < names.count; i++) {
-                json_object *row = js_list(table, names.items[i]);
+            JS_EACH_KEY(name, member, facts) {
+                json_object *row = js_list(table, name);
                 while (js_length(row) < groups.count)
                     js_append(row, js_new_array());
-                js_append(js_at(row, (size_t)(group - groups.items)),
-                          js_copy(json_object_object_get(facts, names.items[i])));
+                js_append(js_at(row, (size_t)(group - groups.items)), js_copy(member));
             }
         }
     }
@@ -158,16 +152,14 @@ static json_object *differing(struct groups groups,
                               json_object *(*facts_of)(const struct record *run))
 {
     AUTO_JSON json_object *table = gather(groups, facts_of);
-    AUTO_STRINGS struct strings names = {0};
-    js_keys(table, &names);
     json_object *differences = js_new_array();
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_STRINGS struct strings all = {0};
+    JS_EACH_KEY(name, member, table) {
+        AUTO(strings) all = {0};
         AUTO_JSON json_object *difference = js_new_object();
-        js_set_text(difference, "what", names.items[i]);
+        js_set_text(difference, "what", name);
         json_object *texts = js_set(difference, "values", js_new_array());
-        JS_EACH(values, json_object_object_get(table, names.items[i])) {
-            AUTO_STRINGS struct strings own = {0};
+        JS_EACH(values, member) {
+            AUTO(strings) own = {0};
             add_distinct(values, &own);
             add_distinct(values, &all);
             AUTO_FREE char *text = strings_join(&own, " or ");
@@ -186,7 +178,7 @@ json_object *differences_of_systems(struct groups groups)
 
 static void warn_of_method(json_object *warnings, struct groups groups, json_object *difference)
 {
-    AUTO_STRINGS struct strings parts = {0};
+    AUTO(strings) parts = {0};
     JS_EACH(value, js_get(difference, "values"))
         if (value)
             strings_addf(&parts, "%s: %s", groups.items[value_index].label, js_text(value, ""));
@@ -198,7 +190,7 @@ static void warn_of_method(json_object *warnings, struct groups groups, json_obj
 /* Notes the variant under each of its remarks, so that one which all share is said once. */
 static void gather_remarks(json_object *labels_by_remark, const struct group *group)
 {
-    AUTO_STRINGS struct strings remarks = {0};
+    AUTO(strings) remarks = {0};
     EACH(entry, group->runs) {
         const struct record *run = *entry;
         if (run->kind == KIND_IMPORT)
@@ -226,16 +218,13 @@ json_object *differences_warnings(struct groups groups)
     JS_EACH(difference, differences)
         warn_of_method(warnings, groups, difference);
     AUTO_JSON json_object *labels_by_remark = js_new_object();
-    AUTO_STRINGS struct strings remarks = {0};
     EACH(group, groups)
         gather_remarks(labels_by_remark, group);
-    js_keys(labels_by_remark, &remarks);
-    for (size_t i = 0; i < remarks.count; i++) {
-        json_object *labels = json_object_object_get(labels_by_remark, remarks.items[i]);
+    JS_EACH_KEY(remark, member, labels_by_remark) {
+        json_object *labels = member;
         AUTO_FREE char *list = js_join(labels, ", ");
         js_append_textf(warnings, "%s: %s",
-                        js_length(labels) == groups.count ? "Every variant" : list,
-                        remarks.items[i]);
+                        js_length(labels) == groups.count ? "Every variant" : list, remark);
     }
     return warnings;
 }

@@ -121,9 +121,9 @@ static json_object *flat_rows(json_object *comparison)
     AUTO_JSON json_object *by_figure = js_new_object();
     JS_EACH(variant, js_get(comparison, "variants")) {
         AUTO_JSON json_object *figures = js_new_array();
-        for (size_t i = 0; i < COUNT_OF(overall); i++)
-            js_set_text(js_append(figures, js_copy(js_get(variant, overall[i][0]))), "figure",
-                        overall[i][1]);
+        EACH_IN_ARRAY(item, overall)
+            js_set_text(js_append(figures, js_copy(js_get(variant, (*item)[0]))), "figure",
+                        (*item)[1]);
         js_set_text(js_at(figures, 0), "verdict", js_text(variant, "verdict"));
         JS_EACH(detail, js_get(variant, "details"))
             js_append(figures, js_copy(detail));
@@ -136,11 +136,9 @@ static json_object *flat_rows(json_object *comparison)
             js_append(js_list(by_figure, key.text), json_object_get(figure));
         }
     }
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(by_figure, &keys);
     json_object *rows = js_new_array();
-    for (size_t i = 0; i < keys.count; i++)
-        JS_EACH(row, js_get(by_figure, keys.items[i]))
+    JS_EACH_KEY(key, member, by_figure)
+        JS_EACH(row, js_get(by_figure, key))
             js_append(rows, json_object_get(row));
     return rows;
 }
@@ -188,11 +186,8 @@ char *compare_render_summary(json_object *comparison)
 
 char *compare_render(json_object *comparison, enum report_format format)
 {
-    static const struct csv_column columns[] = {
-        {"variant", NULL}, {"runs", NULL},      {"load", NULL},       {"figure", NULL},
-        {"mean", NULL},    {"deviation", NULL}, {"difference", NULL}, {"low", NULL},
-        {"high", NULL},    {"percent", NULL},   {"verdict", NULL},    {"notice", NULL},
-        {NULL, NULL}};
+    static const char columns[] =
+        "variant runs load figure mean deviation difference low high percent verdict notice";
     if (format == FORMAT_JSON)
         return js_format(comparison);
     AUTO_JSON json_object *rows = flat_rows(comparison);

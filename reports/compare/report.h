@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/base/fields.h"
-#include "config/settings.h"
+#include "config/settings_table.h"
 
 char *compare_render(json_object *comparison, enum report_format format);
 /* The text without its long table of detail. */

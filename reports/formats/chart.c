@@ -117,7 +117,7 @@ static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, c
                         const struct axis *y)
 {
     const struct chart_series *series = &chart->series[index];
-    AUTO_STRINGS struct strings steps = {0};
+    AUTO(strings) steps = {0};
     for (size_t i = 0; i < series->count; i++)
         if (is_drawn(series, i))
             strings_addf(&steps, "%c%.1f %.1f", is_drawn(series, i - 1) ? 'L' : 'M',

@@ -28,16 +28,18 @@ static void write_value(FILE *out, json_object *value)
         fputs(json_object_get_string(value), out);
 }
 
-char *csv_of_rows(json_object *rows, const struct csv_column *columns)
+char *csv_of_rows(json_object *rows, const char *columns)
 {
+    AUTO(strings) list = strings_of(columns, " ");
     struct bytes text = {0};
     FILE *out = must_have(open_memstream(&text.data, &text.size));
-    for (const struct csv_column *column = columns; column->name; column++)
-        fprintf(out, "%s%c", column->name, column[1].name ? ',' : '\n');
+    EACH(column, list)
+        fprintf(out, "%.*s%c", (int)strcspn(*column, "="), *column, column[1] ? ',' : '\n');
     JS_EACH(row, rows) {
-        for (const struct csv_column *column = columns; column->name; column++) {
-            write_value(out, js_get(row, column->path ? column->path : column->name));
-            fputc(column[1].name ? ',' : '\n', out);
+        EACH(column, list) {
+            write_value(out,
+                        js_get(row, strchr(*column, '=') ? strchr(*column, '=') + 1 : *column));
+            fputc(column[1] ? ',' : '\n', out);
         }
     }
     fclose(out);

@@ -5,9 +5,5 @@
 
 #define CSV_NOTICE "emulation by aiload - not a SPEC result"
 
-struct csv_column {
-    const char *name; /* NULL ends the list */
-    const char *path; /* in each row's object */
-};
-
-char *csv_of_rows(json_object *rows, const struct csv_column *columns);
+/* Spaces separate the columns. Each is a key of the rows, or HEADING=PATH. */
+char *csv_of_rows(json_object *rows, const char *columns);

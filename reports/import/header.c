@@ -73,17 +73,17 @@ bool table_header_read(const struct strings *lines, struct table_header *header,
 {
     *header = (struct table_header){
         {SFSSUM_LOAD, SFSSUM_LATENCY, SFSSUM_ACHIEVED, SFSSUM_TOTAL_KBPS}, REMARKS_NONE};
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     header_words(lines, &words);
     size_t places[PUBLISHED_COLUMNS];
     if (locate_figures(&words, places) < 2)
         return true;
-    for (size_t w = 0; w < words.count; w++)
-        if (is_among(words.items[w], other_units))
+    EACH(word, words)
+        if (is_among(*word, other_units))
             return refuse(error,
                           "the header has the unit '%s', but a published table is in msec, Ops/Sec "
                           "and MB/Sec",
-                          words.items[w]);
+                          *word);
     if (!places[1] || !places[2] || !places[3])
         return refuse(error, "the header does not name all of latency, Ops/Sec and MB/Sec, so the "
                              "columns cannot be told apart");

@@ -131,8 +131,8 @@ static json_object *point_of(const struct imported_row *row)
     js_set_number(point, "write_bytes_per_s", 1024 * row->of[SFSSUM_WRITE_KBPS]);
     js_set(point, "latency_ms", latencies(row->of[SFSSUM_LATENCY]));
     js_set(point, "from_schedule_ms", latencies(NAN));
-    for (size_t i = 0; i < COUNT_OF(unknown); i++)
-        js_set(point, unknown[i], NULL);
+    EACH_IN_ARRAY(item, unknown)
+        js_set(point, *item, NULL);
     return point;
 }
 
@@ -160,11 +160,10 @@ static void question_rows(const struct imported_rows *rows, struct record *recor
             const double ratio = row->of[rates[i]] / row->of[SFSSUM_LOAD] /
                                  (row[-1].of[rates[i]] / row[-1].of[SFSSUM_LOAD]);
             if (ratio > ODD_RATIO || ratio < 1 / ODD_RATIO)
-                record_caution(
-                    record,
-                    "The rows for the loads %.0f and %.0f give a job very different rates, so one "
-                    "of them may be mistyped or cut short.",
-                    row[-1].of[SFSSUM_LOAD], row->of[SFSSUM_LOAD]);
+                record_caution(record,
+                               "The rows for the loads %.0f and %.0f give a job very different "
+                               "rates, so one of them may be mistyped or cut short.",
+                               row[-1].of[SFSSUM_LOAD], row->of[SFSSUM_LOAD]);
         }
     }
 }
@@ -181,8 +180,8 @@ struct record *import_parse(const struct bytes *content, const char *name, struc
                     "aiload is not a SPEC result.");
         js_set_text(record->tree, "imported_from", basename(name));
         js_set(record->tree, "workload", workload_of(&rows));
-        for (size_t i = 0; i < rows.count; i++)
-            js_append(js_get(record->tree, "points"), point_of(&rows.items[i]));
+        EACH(row, rows)
+            js_append(js_get(record->tree, "points"), point_of(row));
         question_rows(&rows, record);
         record_update(record, RECORD_COMPLETE);
     }

@@ -70,7 +70,7 @@ struct likeness {
 /* Of the whole line, since a comment mark can hide a row. */
 static struct likeness likeness_of(const char *line)
 {
-    AUTO_STRINGS struct strings cells = {0};
+    AUTO(strings) cells = {0};
     struct likeness likeness = {0};
     line += strspn(line, " \t");
     likeness.is_comment = *line == '#' && !is_spreadsheet_error(line);
@@ -140,8 +140,8 @@ static bool refuse_line(const struct table *table, const char *line, size_t numb
 {
     AUTO_FREE char *copy = xstrdup(line);
     return refuse(table->error,
-                  "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or "
-                  "of an sfssum file; mend or remove the line",
+                  "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or of an "
+                  "sfssum file; mend or remove the line",
                   table->name, number, text_trim(copy));
 }
 

@@ -9,10 +9,10 @@ static char *with_plain_spaces(const char *line)
 {
     static const char *const spaces[] = {"\u00a0", "\u202f", "\u2009"};
     char *plain = xstrdup(line);
-    for (size_t i = 0; i < COUNT_OF(spaces); i++)
-        for (char *at; (at = strstr(plain, spaces[i]));) {
+    EACH_IN_ARRAY(space, spaces)
+        for (char *at; (at = strstr(plain, *space));) {
             *at = ' ';
-            memmove(at + 1, at + strlen(spaces[i]), strlen(at + strlen(spaces[i])) + 1);
+            memmove(at + 1, at + strlen(*space), strlen(at + strlen(*space)) + 1);
         }
     return plain;
 }
@@ -23,8 +23,7 @@ static char separator_of(char *line)
         if (strchr(line, *candidate))
             return *candidate;
     /* In "5 0,277 2,175 489" the commas are inside the numbers. */
-    AUTO_STRINGS struct strings words = {0};
-    strings_split(&words, line, " ");
+    AUTO(strings) words = strings_of(line, " ");
     const bool spaced_numbers =
         words.count >= 4 && token_is_number(words.items[0]) && token_is_number(words.items[1]);
     return strchr(line, ',') && !spaced_numbers ? ',' : ' ';

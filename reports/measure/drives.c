@@ -7,10 +7,8 @@
 #define LEAST_OPS 500
 #define LEAST_LAG_MS 0.05
 
-DEFINE_FIELDS(drive, FIELD(drive, name), FIELD(drive, array), FIELD(drive, bytes_per_s),
-              FIELD(drive, read_bytes_per_s), FIELD(drive, write_bytes_per_s), FIELD(drive, iops),
-              FIELD(drive, busy_share), FIELD(drive, latency_ms), FIELD(drive, reason),
-              FIELD(drive, lags));
+DEFINE_FIELDS(drive, FIELDS(drive, name, array, bytes_per_s, read_bytes_per_s, write_bytes_per_s),
+              FIELDS(drive, iops, busy_share, latency_ms, reason, lags));
 
 DEFINE_LIST_FIELDS(drives, drive);
 

@@ -1,7 +1,6 @@
 #include "reports/measure/histogram.h"
 
-DEFINE_FIELDS(latencies, FIELD(latencies, mean), FIELD(latencies, p50), FIELD(latencies, p99),
-              FIELD(latencies, p999), FIELD(latencies, max));
+DEFINE_FIELDS(latencies, FIELDS(latencies, mean, p50, p99, p999, max));
 
 DEFINE_FIELDS(buckets, LIST(buckets, lower_ns, count), LIST(buckets, counts, count));
 

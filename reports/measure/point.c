@@ -13,31 +13,27 @@ static uint32_t is_test(const void *point)
     return ((const struct point *)point)->test.name != NULL;
 }
 
-static DEFINE_FIELDS(op_figures, FIELD(op_figures, count), FIELD(op_figures, bytes),
-                     FIELD(op_figures, ops_per_s), NESTED(op_figures, latency_ms, latencies),
+static DEFINE_FIELDS(op_figures, FIELDS(op_figures, count, bytes, ops_per_s),
+                     NESTED(op_figures, latency_ms, latencies),
                      NESTED(op_figures, from_schedule_ms, latencies));
 
 static DEFINE_FIELDS(component_figures, INLINE(component_figures, all, op_figures),
-                     FIELD(component_figures, requested_ops_per_s),
-                     FIELD(component_figures, achieved_fraction),
+                     FIELDS(component_figures, requested_ops_per_s, achieved_fraction),
                      MAP(component_figures, ops, op_figures));
 
-static DEFINE_FIELDS(
-    generator_figures, FIELD(generator_figures, cpus), FIELD(generator_figures, cpu_share),
-    FIELD(generator_figures, idle_lateness_ms), FIELD(generator_figures, host_cpu_share),
-    FIELD(generator_figures, waiting_share), FIELD(generator_figures, behind_share),
-    FIELD(generator_figures, cpu_wait_share), FIELD(generator_figures, on_cpu_share),
-    FIELD(generator_figures, throttled_share), FIELD(generator_figures, threads),
-    WHOLE(generator_figures, threads_in_place), FIELD(generator_figures, out_of_threads),
-    FIELD(generator_figures, ringless_transfers));
+static DEFINE_FIELDS(generator_figures,
+                     FIELDS(generator_figures, cpus, cpu_share, idle_lateness_ms, host_cpu_share,
+                            waiting_share),
+                     FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share,
+                            throttled_share, threads),
+                     WHOLE(generator_figures, threads_in_place),
+                     FIELDS(generator_figures, out_of_threads, ringless_transfers));
 
-static DEFINE_FIELDS(client_figures, FIELD(client_figures, name), FIELD(client_figures, jobs),
+static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),
                      LIST(client_figures, devices, drive),
-                     FIELD(client_figures, cache_share_reason),
-                     FIELD(client_figures, requested_ops_per_s), FIELD(client_figures, op_count),
-                     FIELD(client_figures, ops_per_s), FIELD(client_figures, bytes_per_s),
-                     FIELD(client_figures, errors), FIELD(client_figures, cpu_seconds),
-                     FIELD(client_figures, cpu_share),
+                     FIELDS(client_figures, cache_share_reason, requested_ops_per_s, op_count,
+                            ops_per_s),
+                     FIELDS(client_figures, bytes_per_s, errors, cpu_seconds, cpu_share),
                      NESTED(client_figures, latency_ms, latencies),
                      NESTED(client_figures, from_schedule_ms, latencies));
 
@@ -46,26 +42,23 @@ DEFINE_LIST_FIELDS(point_clients, client_figures);
 static DEFINE_FIELDS(histograms, NESTED(histograms, latency, buckets),
                      NESTED(histograms, from_schedule, buckets));
 
-static DEFINE_FIELDS(populating, FIELD(populating, bytes), FIELD(populating, rebuilt_files),
-                     FIELD(populating, seconds));
+static DEFINE_FIELDS(populating, FIELDS(populating, bytes, rebuilt_files, seconds));
 
 DEFINE_FIELDS(baseline_test, FIELD(baseline_test, name), CHOICE(baseline_test, group, group_names),
-              FIELD(baseline_test, pattern), FIELD(baseline_test, random),
-              FIELD(baseline_test, block_bytes), FIELD(baseline_test, read_percent),
-              FIELD(baseline_test, streams), WHOLE(baseline_test, percent_of_peak));
+              FIELDS(baseline_test, pattern, random, block_bytes, read_percent, streams),
+              WHOLE(baseline_test, percent_of_peak));
 
 DEFINE_FIELDS_BY_TRAITS(
-    point, is_test, FIELD(point, load), FIELD(point, valid),
-    LIST(point, failed_rules, rule_outcome), CHOICE(point, limited_by, limit_specs),
-    FIELD(point, started_utc), FIELD(point, warmup_seconds), FIELD(point, seconds),
-    FIELD(point, requested_ops_per_s), FIELD(point, ops_per_s), FIELD(point, bytes_per_s),
-    FIELD(point, disclosure_mb_per_s), FIELD(point, read_bytes_per_s),
-    FIELD(point, write_bytes_per_s), FIELD(point, op_count), FIELD(point, never_issued),
-    FIELD(point, errors), FIELD(point, read_bytes), FIELD(point, write_bytes),
-    FIELD(point, cache_share), FIELD(point, cache_share_reason), FIELD(point, dataset_bytes),
-    WHOLE(point, memory_bytes), FIELD(point, dataset_to_memory), FIELD(point, write_cache_share),
-    FIELD(point, paused_seconds), FIELD(point, paused_after_seconds),
-    FIELD(point, other_io_bytes_per_s), FIELD(point, io_limit_share), FIELD(point, cpu_seconds),
+    point, is_test, FIELDS(point, load, valid), LIST(point, failed_rules, rule_outcome),
+    CHOICE(point, limited_by, limit_specs),
+    FIELDS(point, started_utc, warmup_seconds, seconds, requested_ops_per_s, ops_per_s,
+           bytes_per_s),
+    FIELDS(point, disclosure_mb_per_s, read_bytes_per_s, write_bytes_per_s, op_count, never_issued,
+           errors),
+    FIELDS(point, read_bytes, write_bytes, cache_share, cache_share_reason, dataset_bytes),
+    WHOLE(point, memory_bytes),
+    FIELDS(point, dataset_to_memory, write_cache_share, paused_seconds, paused_after_seconds),
+    FIELDS(point, other_io_bytes_per_s, io_limit_share, cpu_seconds),
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),
     MAP(point, ops, op_figures), MAP(point, components, component_figures),
     LIST(point, rules, rule_outcome), NESTED(point, generator, generator_figures),

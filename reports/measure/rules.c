@@ -111,9 +111,8 @@ const struct rule_spec rule_specs[] = {
     {0},
 };
 
-DEFINE_FIELDS(rule_outcome, CHOICE(rule_outcome, rule, rule_specs), FIELD(rule_outcome, observed),
-              FIELD(rule_outcome, limit), FIELD(rule_outcome, margin), FIELD(rule_outcome, met),
-              FIELD(rule_outcome, detail));
+DEFINE_FIELDS(rule_outcome, CHOICE(rule_outcome, rule, rule_specs),
+              FIELDS(rule_outcome, observed, limit, margin, met, detail));
 
 void rules_judge(const struct tally *tally, const struct workload *workload,
                  struct rule_outcomes *outcomes)

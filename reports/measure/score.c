@@ -2,7 +2,7 @@
 
 #include "reports/measure/verdict.h"
 
-DEFINE_FIELDS(score, FIELD(score, load), FIELD(score, overall_response_time_ms),
+DEFINE_FIELDS(score, FIELDS(score, load, overall_response_time_ms),
               CHOICE(score, stopped_by, limit_specs), FIELD(score, at_least));
 
 size_t score_valid_prefix(struct points points)

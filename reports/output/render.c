@@ -60,15 +60,15 @@ static void add_figures_as_data(xmlNode *root, json_object *record)
                                               {"ops-per-s", "ops_per_s"},
                                               {"bytes-per-s", "bytes_per_s"},
                                               {"disclosure-mb-per-s", "disclosure_mb_per_s"}};
-    for (size_t i = 0; i < COUNT_OF(of_record); i++)
-        copy_attribute(root, of_record[i], record, of_record[i]);
+    EACH_IN_ARRAY(item, of_record)
+        copy_attribute(root, *item, record, *item);
     xmlNode *score = js_get(record, "score") ? xml_add(root, "score", NULL) : NULL;
     for (size_t i = 0; score && i < COUNT_OF(of_score); i++)
         copy_attribute(score, of_score[i][0], js_get(record, "score"), of_score[i][1]);
     JS_EACH(point, js_get(record, "points")) {
         xmlNode *node = xml_add(root, "point", NULL);
-        for (size_t i = 0; i < COUNT_OF(of_point); i++)
-            copy_attribute(node, of_point[i][0], point, of_point[i][1]);
+        EACH_IN_ARRAY(each_item, of_point)
+            copy_attribute(node, (*each_item)[0], point, (*each_item)[1]);
     }
 }
 

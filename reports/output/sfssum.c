@@ -54,7 +54,7 @@ static struct figures figures_of(const struct record *record, const struct point
 
 char *sfssum_text(const struct record *record)
 {
-    AUTO_STRINGS struct strings parts = {0};
+    AUTO(strings) parts = {0};
     strings_add(&parts, "  Business    Requested     Achieved     Avg Lat       Total          "
                         "Read        Write   Run    #    Cl   Avg File      Cl Data   Start Data   "
                         " Init File     Max File   Workload       Valid\n"

@@ -35,12 +35,12 @@ static bool is_leftover(const char *folder, const char *name)
 /* Whether it holds no more than an early kill leaves. */
 static bool is_unborn(const char *folder)
 {
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     struct stat status;
     bool unborn = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
                   folder_list_at(AT_FDCWD, folder, &names);
-    for (size_t i = 0; i < names.count; i++)
-        unborn = unborn && is_leftover(folder, names.items[i]);
+    EACH(name, names)
+        unborn = unborn && is_leftover(folder, *name);
     return unborn;
 }
 

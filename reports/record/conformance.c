@@ -95,11 +95,11 @@ static const struct {
 json_object *conformance_judge(const struct record *record)
 {
     json_object *judged = js_new_array();
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        AUTO_FREE char *deviation = rules[i].check(record);
+    EACH_IN_ARRAY(each_rule, rules) {
+        AUTO_FREE char *deviation = each_rule->check(record);
         json_object *rule = js_append(judged, js_new_object());
-        js_set_text(rule, "rule", rules[i].name);
-        js_set_text(rule, "requirement", rules[i].requirement);
+        js_set_text(rule, "rule", each_rule->name);
+        js_set_text(rule, "requirement", each_rule->requirement);
         js_set_flag(rule, "met", !deviation);
         js_set_text(rule, "deviation", deviation);
     }

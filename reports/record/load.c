@@ -83,11 +83,10 @@ struct record *record_parse(const struct bytes *content, const char *name, struc
 struct record *record_load(const char *path, const char *sut_path, struct error *error)
 {
     AUTO_FREE char *file = is_folder(path) ? xasprintf("%s/" RECORD_FILE, path) : xstrdup(path);
-    struct bytes content;
+    AUTO(bytes) content = {0};
     if (!file_read(file, MAX_RESULT_BYTES, &content, error))
         return NULL;
     struct record *record = record_parse(&content, file, error);
-    free(content.data);
     if (!record || !sut_path || js_set(record->tree, "sut", sut_load(sut_path, error)))
         return record;
     record_release(&record);

@@ -21,42 +21,36 @@ const struct record_status_spec record_statuses[] = {
     {0},
 };
 
-DEFINE_FIELDS(search_facts, FIELD(search_facts, probe_warmup_s),
-              FIELD(search_facts, probe_runtime_s), FIELD(search_facts, cap),
+DEFINE_FIELDS(search_facts, FIELDS(search_facts, probe_warmup_s, probe_runtime_s, cap),
               CHOICE(search_facts, capped_by, limit_specs),
               FIELD(search_facts, out_of_time, .optional = true),
               FIELD(search_facts, seconds, .optional = true),
               FIELD(search_facts, ladder_command, .optional = true));
 
-static DEFINE_FIELDS(job_transfer, FIELD(job_transfer, read_percent),
-                     FIELD(job_transfer, block_bytes), FIELD(job_transfer, bytes_per_s));
+static DEFINE_FIELDS(job_transfer, FIELDS(job_transfer, read_percent, block_bytes, bytes_per_s));
 
-DEFINE_FIELDS(job_demand, FIELD(job_demand, read_bytes_per_s), FIELD(job_demand, write_bytes_per_s),
+DEFINE_FIELDS(job_demand, FIELDS(job_demand, read_bytes_per_s, write_bytes_per_s),
               LIST(job_demand, transfers, job_transfer));
 
-DEFINE_FIELDS(member, FIELD(member, name), FIELD(member, model), FIELD(member, bytes),
-              FIELD(member, seconds), FIELD(member, bytes_per_s), FIELD(member, slow));
+DEFINE_FIELDS(member, FIELDS(member, name, model, bytes, seconds, bytes_per_s, slow));
 
 /* These are only ever loaded. */
-static DEFINE_FIELDS(stored_workload, FIELD(stored_workload, name), FIELD(stored_workload, metric),
-                     FIELD(stored_workload, source), FIELD(stored_workload, built_in),
-                     FIELD(stored_workload, dataset_bytes_per_job),
-                     FIELD(stored_workload, full_dataset_bytes_per_job),
-                     FIELD(stored_workload, write_bytes_per_s_per_job));
+static DEFINE_FIELDS(stored_workload, FIELDS(stored_workload, name, metric, source, built_in),
+                     FIELDS(stored_workload, dataset_bytes_per_job, full_dataset_bytes_per_job,
+                            write_bytes_per_s_per_job));
 
 static DEFINE_FIELDS(stored_ladder, LIST(stored_ladder, loads, count),
-                     FIELD(stored_ladder, warmup_s), FIELD(stored_ladder, runtime_s),
-                     FIELD(stored_ladder, stop_on_invalid));
+                     FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid));
 
 static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount));
 
 static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
 
 static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
-                     CHOICE(record, status, record_statuses), FIELD(record, engine),
-                     FIELD(record, io), FIELD(record, suffix), FIELD(record, label),
-                     FIELD(record, error), FIELD(record, cautions), FIELD(record, warnings),
-                     NESTED(record, score, score), NESTED(record, settings, stored_ladder),
+                     CHOICE(record, status, record_statuses),
+                     FIELDS(record, engine, io, suffix, label),
+                     FIELDS(record, error, cautions, warnings), NESTED(record, score, score),
+                     NESTED(record, settings, stored_ladder),
                      NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
                      LIST(record, clients, stored_client), LIST(record, points, point),
                      LIST(record, probes, point), LIST(record, tests, point),
@@ -134,8 +128,7 @@ void record_append(struct record *record, const char *key, const struct field_ta
 
 void record_caution(struct record *record, const char *format, ...)
 {
-    AUTO_FREE char *sentence = NULL;
-    FORMAT_ARGUMENTS(sentence, format);
+    FORMATTED(sentence, format);
     strings_add_once(&record->cautions, sentence);
     js_set(record->tree, "cautions", js_new_strings(&record->cautions));
 }

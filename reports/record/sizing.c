@@ -82,9 +82,9 @@ static void set_consequences(json_object *sizing, const struct record *record,
     js_set_whole(sizing, "bytes_written_per_day",
                  load * record->workload.write_bytes_per_s_per_job * 86400);
     json_object *equivalents = js_set(sizing, "h100_bandwidth_equivalents", js_new_object());
-    for (size_t i = 0; i < COUNT_OF(accelerators); i++)
-        js_set_number(equivalents, accelerators[i].model,
-                      point->read_bytes_per_s / accelerators[i].bytes_per_s);
+    EACH_IN_ARRAY(accelerator, accelerators)
+        js_set_number(equivalents, accelerator->model,
+                      point->read_bytes_per_s / accelerator->bytes_per_s);
     js_set_text(sizing, "ladder_command", record->search.ladder_command);
 }
 

@@ -49,7 +49,7 @@ static struct label figure(double milliseconds)
 bool timeline_append(struct timeline *timeline, const struct timeline_second *second,
                      struct error *error)
 {
-    AUTO_STRINGS struct strings rows = {0};
+    AUTO(strings) rows = {0};
     for (uint32_t c = 0; c < second->workload->component_count; c++) {
         const struct second_tally *tally = &second->components[c];
         strings_addf(&rows, "%s,%u,%s,%" PRId64 ",%s,%" PRIu64 ",%" PRIu64 ",%s,%s\n",

@@ -10,61 +10,9 @@ bool warnings_mostly_cached(const struct point *point)
     return point->cache_share > CACHE_SHARE_LIMIT;
 }
 
-/* Without a cache share, a buffered set that fits in memory is the next best sign. */
-static bool may_be_cached(const struct point *point)
-{
-    return isnan(point->cache_share) && point->read_bytes && point->dataset_to_memory < 2;
-}
-
-static bool ran_out_of_threads(const struct point *point)
-{
-    return point->generator.out_of_threads;
-}
-
-static bool ran_out_of_rings(const struct point *point)
-{
-    return point->generator.ringless_transfers > 0;
-}
-
-static bool monitor_failed(const struct point *point)
-{
-    return point->monitor_error != NULL;
-}
-
-static bool used_up_the_cpus(const struct point *point)
-{
-    return point->generator.cpu_share >= CPU_BOUND_SHARE;
-}
-
 static double paused_seconds(const struct point *point)
 {
     return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
-}
-
-static bool was_paused(const struct point *point)
-{
-    return paused_seconds(point) > 0;
-}
-
-static bool started_ops_late(const struct point *point)
-{
-    return point->generator.idle_lateness_ms > LATE_GENERATOR_MS && !was_paused(point);
-}
-
-static bool writes_stayed_cached(const struct point *point)
-{
-    return point->write_cache_share > CACHE_SHARE_LIMIT;
-}
-
-/* A point without `paused_seconds` is from a version that never traced them. */
-static bool writes_are_untraced(const struct point *point)
-{
-    return point->write_bytes && isnan(point->write_cache_share) && !isnan(point->paused_seconds);
-}
-
-static bool reads_are_untraced(const struct point *point)
-{
-    return point->read_bytes && point->cache_share_reason;
 }
 
 /* The part of the bytes written that has this sync policy. */
@@ -98,22 +46,28 @@ bool warnings_direct_is_unconfirmed(const struct record *record)
     if (!text_equal(record->io, "direct") || all_mounts_are_memory_or_dax(record))
         return false;
     EACH(point, record->measured)
-        if (reads_are_untraced(point) || warnings_mostly_cached(point))
+        if ((point->read_bytes && point->cache_share_reason) || warnings_mostly_cached(point))
             return true;
     return false;
 }
 
-static void warn_where(struct strings *warnings, const struct record *record,
-                       bool (*applies)(const struct point *point), const char *sentence)
+static void warn_at(struct strings *warnings, const struct record *record,
+                    const struct strings *names, const char *sentence)
 {
-    AUTO_STRINGS struct strings names = {0};
-    EACH(point, record->measured)
-        if (applies(point))
-            strings_add(&names, point_name(point).text);
-    AUTO_FREE char *list = strings_join(&names, ", ");
-    if (names.count)
+    AUTO_FREE char *list = strings_join(names, ", ");
+    if (names->count)
         strings_addf(warnings, "At %s%s, %s", list, record_point_unit(record).text, sentence);
 }
+
+/* Adds to `warnings` one sentence for every `point` of `record` at which the condition holds. */
+#define WARN_WHERE(condition, sentence)                                                            \
+    do {                                                                                           \
+        AUTO(strings) names = {0};                                                                 \
+        EACH(point, record->measured)                                                              \
+            if (condition)                                                                         \
+                strings_add(&names, point_name(point).text);                                       \
+        warn_at(warnings, record, &names, sentence);                                               \
+    } while (0)
 
 static void warn_of_mount(struct strings *warnings, const struct mount *mount, const char *owner)
 {
@@ -136,62 +90,61 @@ static void warn_of_mount(struct strings *warnings, const struct mount *mount, c
                      path, limits);
     if (cached_loop)
         strings_addf(warnings,
-                     "%s is on a loop device without direct I/O, so its backing file is cached "
-                     "in memory and the cache share misses that.",
+                     "%s is on a loop device without direct I/O, so its backing file is cached in "
+                     "memory and the cache share misses that.",
                      path);
 }
 
 static void warn_of_caches(struct strings *warnings, const struct record *record)
 {
-    warn_where(
-        warnings, record, warnings_mostly_cached,
+    WARN_WHERE(
+        warnings_mostly_cached(point),
         "more than half of the bytes read came from the page cache and never reached the storage, "
         "so the figures largely measure memory. Use a larger data set or --io direct.");
     if (warnings_direct_is_unconfirmed(record))
         strings_addf(warnings, "The file system accepted direct I/O, but nothing shows that it "
-                               "honoured it, so a cache "
-                               "may have served the reads. OpenZFS before 2.3 ignores the "
-                               "request, and FUSE leaves it to the daemon.");
+                               "honoured it, so a cache may have served the reads. OpenZFS before "
+                               "2.3 ignores the request, and FUSE leaves it to the daemon.");
     if (!text_equal(record->io, "buffered") || all_mounts_are_memory_or_dax(record))
         return;
-    warn_where(warnings, record, may_be_cached,
-               "most of the data set fits in memory and the cache share is unknown, so the "
-               "figures may measure memory rather than storage.");
+    /* Without a cache share, a buffered set that fits in memory is the next best sign. */
+    WARN_WHERE(isnan(point->cache_share) && point->read_bytes && point->dataset_to_memory < 2,
+               "most of the data set fits in memory and the cache share is unknown, so the figures "
+               "may measure memory rather than storage.");
     if (written_share(record, "each") < 1)
-        warn_where(
-            warnings, record, writes_stayed_cached,
-            "more than half of the bytes written stayed in the page cache and did not reach the "
-            "drives, "
-            "so the write figures largely measure memory. Sync the writes, or use --io direct.");
+        WARN_WHERE(point->write_cache_share > CACHE_SHARE_LIMIT,
+                   "more than half of the bytes written stayed in the page cache and did not reach "
+                   "the drives, so the write figures largely measure memory. Sync the writes, or "
+                   "use --io direct.");
     if (written_share(record, "never") > CACHE_SHARE_LIMIT)
-        warn_where(warnings, record, writes_are_untraced,
+        /* A point without `paused_seconds` is from a version that never traced them. */
+        WARN_WHERE(point->write_bytes && isnan(point->write_cache_share) &&
+                       !isnan(point->paused_seconds),
                    "most writes were not synced and no drive could be watched, so they may have "
                    "stayed in the page cache.");
 }
 
 static void warn_of_generator(struct strings *warnings, const struct record *record)
 {
-    warn_where(warnings, record, started_ops_late,
+    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS && paused_seconds(point) == 0,
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
-        warn_where(warnings, record, used_up_the_cpus,
+        WARN_WHERE(point->generator.cpu_share >= CPU_BOUND_SHARE,
                    "the generator used nearly all of its CPUs, so the storage may do more.");
-    warn_where(warnings, record, ran_out_of_threads,
-               "ops waited because the generator could start no more threads; aiload plan shows "
-               "the limit.");
-    warn_where(warnings, record, ran_out_of_rings,
+    WARN_WHERE(point->generator.out_of_threads, "ops waited because the generator could start no "
+                                                "more threads; aiload plan shows the limit.");
+    WARN_WHERE(point->generator.ringless_transfers > 0,
                "the kernel granted too few rings or workers for them (see ulimit -l, ulimit -u and "
-               "pids.max), so some transfers were made as "
-               "plain calls.");
-    warn_where(warnings, record, monitor_failed,
+               "pids.max), so some transfers were made as plain calls.");
+    WARN_WHERE(point->monitor_error != NULL,
                "the monitor failed; see its log in the result folder.");
 }
 
 static void warn_of_absent_ops(struct strings *warnings, const struct point *point,
                                const char *where)
 {
-    AUTO_STRINGS struct strings idle = {0};
+    AUTO(strings) idle = {0};
     EACH(component, point->components)
         if (component->all.count == 0)
             strings_add(&idle, component->all.name);
@@ -211,18 +164,17 @@ static void warn_of_absent_ops(struct strings *warnings, const struct point *poi
 static void warn_of_disturbance(struct strings *warnings, const struct point *point,
                                 const char *where)
 {
-    if (was_paused(point))
+    if (paused_seconds(point) > 0)
         strings_addf(warnings,
-                     "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup "
-                     "or a suspended "
-                     "machine). Ops in flight took that as latency, so measure again.",
+                     "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
+                     "a suspended machine). Ops in flight took that as latency, so measure again.",
                      where, paused_seconds(point));
     if (verdict_drives_were_shared(point))
-        strings_addf(warnings,
-                     "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its "
-                     "own %.1f MB/s. Another "
-                     "program, or the stack's own work such as a rebuild, was using them.",
-                     where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
+        strings_addf(
+            warnings,
+            "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its own %.1f "
+            "MB/s. Another program, or the stack's own work such as a rebuild, was using them.",
+            where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
 }
 
 static void warn_of_stragglers(struct strings *warnings, const struct record *record)
@@ -258,9 +210,9 @@ static void warn_of_points(struct strings *warnings, const struct record *record
         if (point->populating.rebuilt_files && point > record->measured.items && point[-1].valid)
             strings_addf(warnings,
                          "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
-                         "Something else is changing the data set.",
+                                        "Something else is changing the data set.",
                          where, point->populating.rebuilt_files);
-        if (point->drift && !was_paused(point))
+        if (point->drift && paused_seconds(point) == 0)
             strings_addf(warnings,
                          "%s the figures drifted instead of holding steady: %s. A longer warm-up "
                          "may settle them.",
@@ -283,11 +235,10 @@ static void warn_of_method(struct strings *warnings, const struct record *record
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
     if (record->kind == KIND_SEARCH && used < full)
-        strings_addf(
-            warnings,
-            "The data set was shrunken to %s a job, from the full %s. Caches below the file system "
-            "may have served it, so take the answer as an upper estimate.",
-            format_size(used).text, format_size(full).text);
+        strings_addf(warnings,
+                     "The data set was shrunken to %s a job, from the full %s. Caches below the "
+                     "file system may have served it, so take the answer as an upper estimate.",
+                     format_size(used).text, format_size(full).text);
     if (record_lacks_points(record))
         strings_addf(warnings, "The run was complete, but the last points of its ladder are "
                                "missing from the result. The score is that of the points left.");

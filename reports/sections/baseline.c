@@ -17,7 +17,7 @@ static void choose(struct points tests, enum test_group group, const char *patte
 static void add_rates(xmlNode *row, const struct point *test)
 {
     document_number_cell(row, test->ops_per_s, 0);
-    document_cell(row, "%s", format_number(test->bytes_per_s / 1e6, 1).text);
+    document_number_cell(row, test->bytes_per_s / 1e6, 1);
 }
 
 static void add_test_table(xmlNode *section, struct points tests)
@@ -74,7 +74,7 @@ static void add_grid(xmlNode *section, struct points cells)
 static void add_each_pattern(xmlNode *section, struct points tests,
                              void (*add)(xmlNode *section, struct points tests))
 {
-    AUTO_STRINGS struct strings patterns = {0};
+    AUTO(strings) patterns = {0};
     EACH(test, tests) {
         if (!test->test.pattern || strings_contain(&patterns, test->test.pattern))
             continue;

@@ -23,13 +23,12 @@ static xmlNode *section_for(const struct page *page, const char *element)
 
 static void add_paragraphs(xmlNode *section, const char *text)
 {
-    AUTO_STRINGS struct strings paragraphs = {0};
-    strings_split(&paragraphs, text, "\n");
-    for (size_t i = 0; i < paragraphs.count; i++) {
-        if (text_starts_with(paragraphs.items[i], "$ "))
-            document_code(section, paragraphs.items[i] + 2);
+    AUTO(strings) paragraphs = strings_of(text, "\n");
+    EACH(paragraph, paragraphs) {
+        if (text_starts_with(*paragraph, "$ "))
+            document_code(section, *paragraph + 2);
         else
-            document_paragraph(section, TONE_PLAIN, "%s", paragraphs.items[i]);
+            document_paragraph(section, TONE_PLAIN, "%s", *paragraph);
     }
 }
 
@@ -51,15 +50,14 @@ static xmlNode *add_list(const struct page *page, const char *element, const cha
         document_paragraph(section, TONE_NOTE, NOT_SUPPLIED);
         return section;
     }
-    AUTO_STRINGS struct strings names = {0};
-    strings_split(&names, keys, " ");
+    AUTO(strings) names = strings_of(keys, " ");
     xmlNode *table = document_table(section, columns);
     JS_EACH(item, js_get(page->sut, element)) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         if (text_starts_with(columns, ">Item No"))
             document_cell(row, "%zu", item_index + 1);
-        for (size_t i = 0; i < names.count; i++)
-            document_cell(row, "%s", js_text_or(item, names.items[i], ""));
+        EACH(name, names)
+            document_cell(row, "%s", js_text_or(item, *name, ""));
     }
     return section;
 }
@@ -74,9 +72,9 @@ static void add_product(const struct page *page)
                                            "license-number",
                                            "licensee-locations"};
     xmlNode *section = document_section(page->root, "product", "Product and Test Information");
-    for (size_t i = 0; i < COUNT_OF(elements); i++)
-        document_field(section, sut_field_named(elements[i])->label, "%s",
-                       js_text_or(page->sut, elements[i], NOT_SUPPLIED));
+    EACH_IN_ARRAY(element, elements)
+        document_field(section, sut_field_named(*element)->label, "%s",
+                       js_text_or(page->sut, *element, NOT_SUPPLIED));
     document_field(section, "Date Tested", "%.10s", hardware_value(page->record, "started_utc"));
     add_paragraphs(section, js_text_or(page->sut, "description", ""));
 }
@@ -98,7 +96,7 @@ static void add_filesystems(const struct page *page)
         add_list(page, "storage", ">Item No|Description|Data Protection|Stable Storage|>Qty",
                  "text protection stable qty");
     AUTO_JSON json_object *systems = js_new_array();
-    AUTO_STRINGS struct strings types = {0};
+    AUTO(strings) types = {0};
     hardware_group(js_get(page->record, "host.mounts"), "source type capacity_bytes", systems);
     double capacity_bytes = js_length(systems) ? 0 : NAN;
     JS_EACH(system, systems) {
@@ -134,10 +132,10 @@ static double add_memory_row(xmlNode *table, const char *description, double siz
     const int decimals = size_gib != floor(size_gib);
     xmlNode *row = document_row(table, TONE_PLAIN);
     document_cell(row, "%s", description);
-    document_cell(row, "%s", format_number(size_gib, decimals).text);
+    document_number_cell(row, size_gib, decimals);
     document_cell(row, "%.0f", count);
     document_cell(row, "V");
-    document_cell(row, "%s", format_number(size_gib * count, decimals).text);
+    document_number_cell(row, size_gib * count, decimals);
     return size_gib * count;
 }
 
@@ -193,8 +191,8 @@ void disclosure_describe_system(xmlNode *root, const struct record *record, json
              "name type total-ports used-ports text");
     add_processors(&page);
     add_memory(&page);
-    for (size_t i = 0; i < COUNT_OF(closing_notes); i++)
-        add_notes(&page, closing_notes[i]);
+    EACH_IN_ARRAY(closing_note, closing_notes)
+        add_notes(&page, *closing_note);
 }
 
 void disclosure_describe_test(xmlNode *root, const struct record *record)

@@ -7,7 +7,7 @@ void drives_describe(xmlNode *root, const struct record *record)
     if (!record->points.count || !record->points.items[0].devices.count)
         return;
     xmlNode *section = document_section(root, "drives", "Drives");
-    AUTO_STRINGS struct strings reasons = {0};
+    AUTO(strings) reasons = {0};
     xmlNode *table =
         document_table(section, ">Load|Drive|>Read MB/s|>Write MB/s|>IOPS|>Busy|>Time an op (ms)");
     EACH(point, record->points) {

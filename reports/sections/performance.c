@@ -112,8 +112,8 @@ void performance_summary(xmlNode *root, const struct record *record)
 static void add_latencies(xmlNode *row, struct latencies of)
 {
     const double values[] = {of.mean, of.p50, of.p99, of.p999, of.max};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        document_number_cell(row, values[i], 3);
+    EACH_IN_ARRAY(value, values)
+        document_number_cell(row, *value, 3);
 }
 
 static void add_latency_row(xmlNode *table, const struct point *point,
@@ -134,7 +134,7 @@ static void add_latency_row(xmlNode *table, const struct point *point,
 
 static void add_cache_and_generator(xmlNode *section, const struct record *record)
 {
-    AUTO_STRINGS struct strings reasons = {0};
+    AUTO(strings) reasons = {0};
     xmlNode *table =
         document_table(section, ">Load|>Cache share|>Data set|>Memory|>Data set/memory|>Generator "
                                 "CPU|>Idle lateness (ms)|>Threads|Drift");
@@ -155,8 +155,8 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
     document_paragraph(
         section, TONE_NOTE,
         "The cache share is the part of the bytes read that never reached the storage.");
-    for (size_t i = 0; i < reasons.count; i++)
-        document_paragraph(section, TONE_NOTE, "It is unknown where %s.", reasons.items[i]);
+    EACH(reason, reasons)
+        document_paragraph(section, TONE_NOTE, "It is unknown where %s.", *reason);
 }
 
 void performance_details(xmlNode *root, const struct record *record)

@@ -102,12 +102,9 @@ char *plan_report_sweep(json_object *sweep)
         document_number_cell(row, js_number(cell, "repeat"), 0);
         document_text_cell(row, js_text(cell, "status"));
     }
-    AUTO_STRINGS struct strings labels = {0};
-    js_keys(js_get(sweep, "commands"), &labels);
-    for (size_t i = 0; i < labels.count; i++) {
-        document_paragraph(section, TONE_PLAIN,
-                           "Each cell of '%s' is built with:", labels.items[i]);
-        JS_EACH(command, json_object_object_get(js_get(sweep, "commands"), labels.items[i]))
+    JS_EACH_KEY(label, member, js_get(sweep, "commands")) {
+        document_paragraph(section, TONE_PLAIN, "Each cell of '%s' is built with:", label);
+        JS_EACH(command, member)
             document_code(section, js_text(command, ""));
     }
     JS_EACH(warning, js_get(sweep, "warnings"))

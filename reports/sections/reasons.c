@@ -27,7 +27,7 @@ static char *describe_figures(const struct rule_outcome *rule)
 static char *describe_evidence(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
-    AUTO_STRINGS struct strings parts = {0};
+    AUTO(strings) parts = {0};
     if (point->paused_seconds > 0)
         strings_addf(&parts, "the process was paused for %.1f s of the window",
                      point->paused_seconds);
@@ -66,10 +66,9 @@ static char *describe_verdict(const struct point *point)
         return xstrdup(
             "The rate fell short because of those failures, which say nothing of speed.");
     if (verdict == LIMIT_PAUSED)
-        return xasprintf(
-            "The rate fell short because the process was paused for %.1f s of the window, which "
-            "says nothing of the storage.",
-            point->paused_seconds);
+        return xasprintf("The rate fell short because the process was paused for %.1f s of the "
+                         "window, which says nothing of the storage.",
+                         point->paused_seconds);
     if (verdict == LIMIT_IO)
         return xasprintf("A cgroup's I/O limit held the load back: the cgroup used %s of it.",
                          format_percent(fmin(1, point->io_limit_share)).text);
@@ -85,7 +84,7 @@ static char *describe_verdict(const struct point *point)
 
 char *reasons_of(const struct point *point)
 {
-    AUTO_STRINGS struct strings sentences = {0};
+    AUTO(strings) sentences = {0};
     EACH(rule, point->failed_rules) {
         AUTO_FREE char *figures = describe_figures(rule);
         strings_addf(&sentences, rule->detail ? "Rule %s: %s (%s)." : "Rule %s: %s.",

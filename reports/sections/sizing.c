@@ -8,12 +8,10 @@
 
 static void describe_consequences(xmlNode *section, json_object *sizing)
 {
-    AUTO_STRINGS struct strings equivalents = {0};
+    AUTO(strings) equivalents = {0};
     json_object *by_model = js_get(sizing, "h100_bandwidth_equivalents");
-    AUTO_STRINGS struct strings models = {0};
-    js_keys(by_model, &models);
-    EACH(model, models)
-        strings_addf(&equivalents, "%.1f on %s", js_number(by_model, *model), *model);
+    JS_EACH_KEY(model, member, by_model)
+        strings_addf(&equivalents, "%.1f on %s", js_number(by_model, model), model);
     AUTO_FREE char *list = strings_join(&equivalents, ", ");
     document_field(section, "Throughput", "%.1f MB/s (10^6 bytes; the table counts in KiB)",
                    js_number(sizing, "bytes_per_s") / 1e6);

@@ -7,8 +7,7 @@
 /* The values are those of the list's attributes, in order, and then its text. */
 static void add_item(json_object *sut, const char *list, const char *const *values)
 {
-    AUTO_STRINGS struct strings keys = {0};
-    strings_split(&keys, sut_field_named(list)->attributes, " ");
+    AUTO(strings) keys = strings_of(sut_field_named(list)->attributes, " ");
     strings_add(&keys, "text");
     json_object *items = js_get(sut, list) ? js_get(sut, list) : js_set(sut, list, js_new_array());
     json_object *item = js_append(items, js_new_object());
@@ -21,11 +20,10 @@ static void add_item(json_object *sut, const char *list, const char *const *valu
 PRINTF_LIKE(3)
 static void add_note(json_object *sut, const char *element, const char *format, ...)
 {
-    AUTO_FREE char *note = NULL;
-    FORMAT_ARGUMENTS(note, format);
+    FORMATTED(note, format);
     const char *earlier = js_text(sut, element);
     AUTO_FREE char *line = text_one_line(note); /* a line end would start a paragraph */
-    js_set_textf(sut, element, "%s%s%s", earlier ? earlier : "", earlier ? "\n" : "", line);
+    js_set_textf(sut, element, "%s%s%s", text_or(earlier, ""), earlier ? "\n" : "", line);
 }
 
 static void fill_machine(json_object *sut, json_object *host)
@@ -63,11 +61,9 @@ static void fill_machine(json_object *sut, json_object *host)
 
 static void fill_tuning(json_object *sut, json_object *host)
 {
-    AUTO_STRINGS struct strings names = {0};
-    js_keys(js_get(host, "vm"), &names);
-    for (size_t i = 0; i < names.count; i++)
-        ADD_ITEM(sut, "software-tuning", label_of("vm.%s", names.items[i]).text,
-                 hardware_value(js_get(host, "vm"), names.items[i]), "");
+    JS_EACH_KEY(name, member, js_get(host, "vm"))
+        ADD_ITEM(sut, "software-tuning", label_of("vm.%s", name).text, hardware_value(member, ""),
+                 "");
     ADD_ITEM(sut, "software-tuning", "CPU governor", hardware_value(host, "cpu.governor"), "");
     ADD_ITEM(sut, "software-tuning", "Clock source", hardware_value(host, "kernel.clock_source"),
              "");
@@ -82,17 +78,15 @@ static void fill_tuning(json_object *sut, json_object *host)
 
 static void fill_vulnerabilities(json_object *sut, json_object *host)
 {
-    AUTO_STRINGS struct strings names = {0};
-    AUTO_STRINGS struct strings unaffected = {0};
-    js_keys(js_get(host, "vulnerabilities"), &names);
+    AUTO(strings) unaffected = {0};
     add_note(sut, "other-notes", "CPU vulnerabilities, as the kernel reports them:%s",
-             names.count ? "" : " unknown");
-    for (size_t i = 0; i < names.count; i++) {
-        const char *state = hardware_value(js_get(host, "vulnerabilities"), names.items[i]);
+             js_first_member(js_get(host, "vulnerabilities")) ? "" : " unknown");
+    JS_EACH_KEY(name, member, js_get(host, "vulnerabilities")) {
+        const char *state = hardware_value(member, "");
         if (text_equal(state, "Not affected"))
-            strings_add(&unaffected, names.items[i]);
+            strings_add(&unaffected, name);
         else
-            add_note(sut, "other-notes", "%s: %s", names.items[i], state);
+            add_note(sut, "other-notes", "%s: %s", name, state);
     }
     AUTO_FREE char *list = strings_join(&unaffected, ", ");
     if (unaffected.count)
@@ -138,7 +132,7 @@ static void fill_drives(json_object *sut, struct devices stack, struct devices *
 /* Follows the first member down, since the members of an array are nearly always alike. */
 static void fill_dataflow(json_object *sut, const struct mount *mount)
 {
-    AUTO_STRINGS struct strings stages = {0};
+    AUTO(strings) stages = {0};
     struct devices layer = mount->devices;
     strings_addf(&stages, "The load generator reads and writes files in %s, on %s",
                  or_unknown(mount->path), or_unknown(mount->type));
@@ -198,22 +192,15 @@ json_object *autofill_from_host(json_object *host)
     return sut;
 }
 
-static bool replaces(const char *element)
-{
-    static const char *const elements[] = {"vendor",  "product",    "bill-of-materials", "software",
-                                           "storage", "transports", "switches"};
-    for (size_t i = 0; i < COUNT_OF(elements); i++)
-        if (text_equal(element, elements[i]))
-            return true;
-    return false;
-}
+#define REPLACED "vendor product bill-of-materials software storage transports switches"
 
 json_object *autofill_merged(json_object *record)
 {
     json_object *merged = autofill_from_host(js_get(record, "host"));
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         json_object *own = js_get(js_get(record, "sut"), field->element);
-        json_object *found = replaces(field->element) ? NULL : js_get(merged, field->element);
+        json_object *found =
+            text_is_one_of(field->element, REPLACED) ? NULL : js_get(merged, field->element);
         if (field->attributes && js_length(own)) {
             json_object *items = js_copy(own);
             JS_EACH(item, found)

@@ -6,16 +6,15 @@
 
 static bool agree(json_object *a, json_object *b, const struct strings *keys)
 {
-    for (size_t i = 0; i < keys->count; i++)
-        if (!json_object_equal(js_get(a, keys->items[i]), js_get(b, keys->items[i])))
+    EACH(key, *keys)
+        if (!json_object_equal(js_get(a, *key), js_get(b, *key)))
             return false;
     return true;
 }
 
 void hardware_group(json_object *items, const char *keys, json_object *groups)
 {
-    AUTO_STRINGS struct strings names = {0};
-    strings_split(&names, keys, " ");
+    AUTO(strings) names = strings_of(keys, " ");
     JS_EACH(item, items) {
         json_object *own = NULL;
         JS_EACH(group, groups)
@@ -68,9 +67,8 @@ static void add_device_rows(xmlNode *table, struct devices devices, int depth)
                       or_unknown(device->name));
         document_text_cell(row, hardware_kind(device).text);
         document_text_cell(row, hardware_capacity(device->size_bytes).text);
-        for (size_t i = 0; i < COUNT_OF(details); i++)
-            document_text_cell(row,
-                               device->kind == DEVICE_DRIVE ? details[i] : text_or(details[i], ""));
+        EACH_IN_ARRAY(detail, details)
+            document_text_cell(row, device->kind == DEVICE_DRIVE ? *detail : text_or(*detail, ""));
         if (!isnan(device->read_ahead_bytes))
             document_text_cell(row, format_size(device->read_ahead_bytes).text);
         else
@@ -111,12 +109,10 @@ void hardware_add_mount(xmlNode *section, const struct mount *mount)
 
 static void add_each(xmlNode *section, json_object *object, const char *prefix)
 {
-    AUTO_STRINGS struct strings keys = {0};
-    js_keys(object, &keys);
-    for (size_t i = 0; i < keys.count; i++)
-        document_field(section, label_of("%s%s", prefix, keys.items[i]).text, "%s",
-                       hardware_value(object, keys.items[i]));
-    if (keys.count == 0)
+    JS_EACH_KEY(key, member, object)
+        document_field(section, label_of("%s%s", prefix, key).text, "%s",
+                       hardware_value(member, ""));
+    if (!js_first_member(object))
         document_paragraph(section, TONE_PLAIN, "unknown");
 }
 
@@ -163,8 +159,8 @@ char *hardware_report(json_object *host)
     };
     AUTO_TREE xmlNode *root = document_new("inventory", "aiload inventory");
     xmlNode *section = document_section(root, "host", NULL);
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        document_field(section, facts[i][0], "%s", hardware_value(host, facts[i][1]));
+    EACH_IN_ARRAY(fact, facts)
+        document_field(section, (*fact)[0], "%s", hardware_value(host, (*fact)[1]));
     add_memory(section, host);
     AUTO(mounts) mounts = {0};
     fields_load(&mounts_fields, js_get(host, "mounts"), &mounts);

@@ -40,14 +40,12 @@ DEFINE_FIELDS_BY_TRAITS(
 
 DEFINE_LIST_FIELDS(devices, device);
 
-DEFINE_FIELDS(receipt, FIELD(receipt, format), FIELD(receipt, created_utc),
-              FIELD(receipt, mount_point), FIELD(receipt, made_mount_point), FIELD(receipt, fs),
-              FIELD(receipt, volume), FIELD(receipt, device), FIELD(receipt, members),
-              FIELD(receipt, commands), FIELD(receipt, uuid, .optional = true),
+DEFINE_FIELDS(receipt, FIELDS(receipt, format, created_utc, mount_point, made_mount_point, fs),
+              FIELDS(receipt, volume, device, members, commands),
+              FIELD(receipt, uuid, .optional = true),
               FIELD(receipt, member_uuids, .optional = true));
 
-static DEFINE_FIELDS(xfs_stripe, FIELD(xfs_stripe, stripe_unit_bytes),
-                     FIELD(xfs_stripe, stripe_width_bytes));
+static DEFINE_FIELDS(xfs_stripe, FIELDS(xfs_stripe, stripe_unit_bytes, stripe_width_bytes));
 
 DEFINE_FIELDS_BY_TRAITS(
     mount, traits_of, FIELD(mount, path), WHOLE(mount, capacity_bytes),
@@ -84,8 +82,7 @@ bool mount_is_in_memory(const struct mount *mount)
         if (text_starts_with(or_unknown(drive->name), "zram") ||
             text_starts_with(or_unknown(drive->name), "ram"))
             return true;
-    return text_equal(mount->type, "tmpfs") || text_equal(mount->type, "ramfs") ||
-           text_equal(mount->type, "rootfs") || text_equal(mount->type, "devtmpfs");
+    return text_is_one_of(mount->type, "tmpfs ramfs rootfs devtmpfs");
 }
 
 /* A partition has no queue of its own. */
@@ -128,7 +125,7 @@ static void add_io_limits(struct devices devices, struct strings *phrases)
 
 char *mount_io_limits(const struct mount *mount)
 {
-    AUTO_STRINGS struct strings phrases = {0};
+    AUTO(strings) phrases = {0};
     add_io_limits(mount->devices, &phrases);
     return phrases.count ? strings_join(&phrases, ", ") : NULL;
 }

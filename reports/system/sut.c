@@ -79,13 +79,12 @@ static void keep_text(json_object *object, const char *key, char *text)
 
 static void read_list(json_object *sut, const struct sut_field *field, xmlNode *list)
 {
-    AUTO_STRINGS struct strings attributes = {0};
-    strings_split(&attributes, field->attributes, " ");
+    AUTO(strings) attributes = strings_of(field->attributes, " ");
     AUTO_JSON json_object *items = js_new_array();
     XML_EACH(node, list) {
         AUTO_JSON json_object *item = js_new_object();
-        for (size_t i = 0; i < attributes.count; i++)
-            keep_text(item, attributes.items[i], xml_attribute(node, attributes.items[i]));
+        EACH(attribute, attributes)
+            keep_text(item, *attribute, xml_attribute(node, *attribute));
         keep_text(item, "text", tidy_text(node));
         if (json_object_object_length(item))
             js_append(items, json_object_get(item));
@@ -121,12 +120,10 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
 
 json_object *sut_load(const char *path, struct error *error)
 {
-    struct bytes xml;
+    AUTO(bytes) xml = {0};
     if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
         return NULL;
-    json_object *sut = sut_parse(&xml, path, error);
-    free(xml.data);
-    return sut;
+    return sut_parse(&xml, path, error);
 }
 
 static void add_comment(xmlNode *parent, const char *text)
@@ -137,11 +134,10 @@ static void add_comment(xmlNode *parent, const char *text)
 
 static void add_blank_item(xmlNode *list, const struct sut_field *field)
 {
-    AUTO_STRINGS struct strings attributes = {0};
-    strings_split(&attributes, field->attributes, " ");
+    AUTO(strings) attributes = strings_of(field->attributes, " ");
     xmlNode *item = xml_add(list, "item", "");
-    for (size_t i = 0; i < attributes.count; i++)
-        xml_set(item, attributes.items[i], "");
+    EACH(attribute, attributes)
+        xml_set(item, *attribute, "");
 }
 
 char *sut_template(json_object *filled)

@@ -5,6 +5,7 @@
 #include "config/base/json.h"
 #include "config/limits.h"
 #include "config/rc.h"
+#include "config/settings.h"
 #include "reports/import/import.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"

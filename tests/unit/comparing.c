@@ -9,8 +9,8 @@ TEST(student_t_matches_the_tables)
     static const double table[][3] = {{0.95, 1, 12.706}, {0.95, 2, 4.303},  {0.95, 4, 2.776},
                                       {0.95, 10, 2.228}, {0.95, 30, 2.042}, {0.95, 1000, 1.962},
                                       {0.99, 1, 63.657}, {0.99, 5, 4.032},  {0.999, 2, 31.599}};
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        assert_near(statistics_student_t(table[i][0], table[i][1]), table[i][2], 0.001);
+    EACH_IN_ARRAY(item, table)
+        assert_near(statistics_student_t((*item)[0], (*item)[1]), (*item)[2], 0.001);
 }
 
 /* Student's sleep data (Cushny and Peebles), whose Welch interval is -3.3654832 to 0.2054832. */

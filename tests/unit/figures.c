@@ -125,7 +125,7 @@ static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, ui
     tally->errors = errors;
     AUTO(point) point = {0};
     rules_judge(tally, &workload, &point.rules);
-    AUTO_STRINGS struct strings names = {0};
+    AUTO(strings) names = {0};
     EACH(rule, point.rules)
         if (!rule->met)
             strings_add(&names, rule_specs[rule->rule].name);
@@ -146,9 +146,9 @@ TEST(each_rule_fails_just_past_its_limit)
         {{1000, 1000, 1000, 949}, 0.9, 0, "balance"},
         {{1000, 1000, 1000, 1000}, 1, 1, "errors"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO_FREE char *failed = failed_rules(cases[i].credited, cases[i].slowest, cases[i].errors);
-        assert_string_equal(failed, cases[i].failed);
+    EACH_IN_ARRAY(row, cases) {
+        AUTO_FREE char *failed = failed_rules(row->credited, row->slowest, row->errors);
+        assert_string_equal(failed, row->failed);
     }
 }
 
@@ -159,9 +159,7 @@ TEST(csv_text_is_never_a_formula)
     js_set_text(row, "a", "=SUM(\"x\",1)");
     js_set_number(row, "b", -1.5);
     js_set_text(row, "d", "caf\xe9\n");
-    AUTO_FREE char *csv = csv_of_rows(
-        rows,
-        (struct csv_column[]){{"a", NULL}, {"b", NULL}, {"c", NULL}, {"d", NULL}, {NULL, NULL}});
+    AUTO_FREE char *csv = csv_of_rows(rows, "a b c d");
     assert_string_equal(csv, "a,b,c,d\n\"'=SUM(\"\"x\"\",1)\",-1.5,,caf\uFFFD \n");
 }
 

@@ -52,8 +52,8 @@ static uint64_t stall_many(const struct io_request *request)
 TEST(many_stalls_at_once_hold_up_no_other_stream)
 {
     static const uint64_t usual[] = {2 * NS_PER_US, 200 * NS_PER_US};
-    for (size_t i = 0; i < COUNT_OF(usual); i++) {
-        usual_ns = usual[i];
+    EACH_IN_ARRAY(item, usual) {
+        usual_ns = *item;
         AUTO(point) point = simulate(
             &(struct scenario){workload_of(READERS("STUCK", 12, 100) READERS("FREE", 2, 500)), 1, 8,
                                .service_ns = stall_many});

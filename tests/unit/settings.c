@@ -1,14 +1,16 @@
 #include "tests/unit/unit.h"
 
+#include "config/base/words.h"
 #include "config/options.h"
 #include "config/rc.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 
 /* The stored form of the settings that an rc file and a command line give, or NULL. */
 static json_object *resolve(const char *rc, const char *arguments, json_object *resumed,
                             struct error *error)
 {
-    AUTO_STRINGS struct strings words = {0};
+    AUTO(strings) words = {0};
     AUTO_FREE char *text = xstrdup(rc);
     strings_add(&words, "run");
     assert_true(strings_split_words(&words, arguments, error));

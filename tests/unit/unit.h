@@ -37,7 +37,7 @@ static inline void check_near(double value, double expected, double tolerance, c
 static inline void check_contains(const char *text, const char *part, const char *file, int line)
 {
     if (!text || !strstr(text, part))
-        _assert_string_equal(text ? text : "(null)", part, file, line);
+        _assert_string_equal(text_or(text, "(null)"), part, file, line);
 }
 
 /* Without its source text, so that there is nothing to free. */

@@ -68,14 +68,14 @@ static const struct {
 
 TEST(each_verdict_follows_from_its_evidence)
 {
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        AUTO(point) point = point_with(cases[i].generator, cases[i].more);
+    EACH_IN_ARRAY(row, cases) {
+        AUTO(point) point = point_with(row->generator, row->more);
         struct point ladder[] = {{.load = 1, .valid = true}, point};
         AUTO_FREE char *sentence = reasons_of(&point);
         const struct score score = score_of_ladder((struct points){ladder, 2}, LIMIT_LADDER_END);
-        assert_string_equal(limit_specs[point.limited_by].name, cases[i].verdict);
-        assert_contains(sentence, cases[i].said);
-        assert_int_equal(score.at_least, cases[i].at_least);
+        assert_string_equal(limit_specs[point.limited_by].name, row->verdict);
+        assert_contains(sentence, row->said);
+        assert_int_equal(score.at_least, row->at_least);
     }
 }
 
@@ -89,13 +89,13 @@ TEST(a_pause_excuses_a_latency_only_if_it_could_have_caused_it)
                   {"max-latency", 10, 4, "max-latency"},
                   {"max-p99", 100, 20, "paused"},
                   {"max-p99", 100, 4, "max-p99"}};
-    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+    EACH_IN_ARRAY(bound, bounds) {
         AUTO_FREE char *more =
             xasprintf(", 'paused_seconds': 0.2, 'paused_after_seconds': 0, 'op_count': 1000, "
                       "'failed_rules': [{'rule': '%s', 'observed': %g, 'limit': 1}]",
-                      bounds[i].rule, bounds[i].observed_ms);
-        AUTO(point) point = point_with(label_of("'threads': %g", bounds[i].threads).text, more);
-        assert_string_equal(limit_specs[verdict_why_invalid(&point)].name, bounds[i].why);
+                      bound->rule, bound->observed_ms);
+        AUTO(point) point = point_with(label_of("'threads': %g", bound->threads).text, more);
+        assert_string_equal(limit_specs[verdict_why_invalid(&point)].name, bound->why);
     }
 }
 

@@ -206,11 +206,11 @@ TEST(a_mistake_gets_file_line_and_cause)
          "DOCTYPE"},
         {"", "w.xml:1: "},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    EACH_IN_ARRAY(row, cases) {
         struct workload workload;
         struct error error;
-        assert_false(workload_parse_text(&workload, cases[i][0], "w.xml", &error));
-        assert_contains(error.message, cases[i][1]);
+        assert_false(workload_parse_text(&workload, (*row)[0], "w.xml", &error));
+        assert_contains(error.message, (*row)[1]);
         assert_int_equal(error.status, STATUS_REFUSED);
     }
 }

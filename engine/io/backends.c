@@ -1,4 +1,6 @@
-#include "engine/io/backend.h"
+#include "engine/io/backends.h"
+
+#include "engine/io/uring.h"
 
 static int perform_plainly(void *context, const struct io_request *request)
 {
