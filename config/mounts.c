@@ -1,8 +1,6 @@
 #include "config/mounts.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
-#include <sys/stat.h>
 
 #include "config/base/files.h"
 #include "config/limits.h"

@@ -1,7 +1,6 @@
 #include "config/options.h"
 
 #include <getopt.h>
-#include <inttypes.h>
 
 #include "config/base/json.h"
 #include "config/mounts.h"

@@ -1,6 +1,5 @@
 #include "config/rc.h"
 
-#include <ctype.h>
 #include <libgen.h>
 
 #include "config/base/files.h"
@@ -27,10 +26,8 @@ struct rc_values {
 static bool is_idle_key(const char *key)
 {
 
-    EACH_IN_ARRAY(idle_prefixe, idle_prefixes)
-        if (text_starts_with(key, *idle_prefixe))
-            return true;
-    return text_is_one_of(key, idle_keys);
+    return ANY(EACH_IN_ARRAY(prefix, idle_prefixes), text_starts_with(key, *prefix)) ||
+           text_is_one_of(key, idle_keys);
 }
 
 static bool refuse_key(const char *key, struct error *error)

@@ -1,7 +1,5 @@
 #include "config/settings.h"
 
-#include <inttypes.h>
-
 #include "config/limits.h"
 
 static void *settings_field(struct settings *settings, const struct setting *setting)
@@ -151,8 +149,7 @@ bool settings_assign(struct settings *settings, const struct setting *setting, c
 static void assign_known(struct settings *settings, const struct setting *setting, const char *text,
                          enum origin origin)
 {
-    struct error error;
-    if (!settings_assign(settings, setting, text, origin, &error))
+    if (!settings_assign(settings, setting, text, origin, IGNORED))
         abort();
 }
 

@@ -58,10 +58,10 @@ static void add_exact_bytes(json_object *object, const struct settings *settings
                                                              : (struct strings){&one, one != NULL};
     AUTO_JSON json_object *escaped = js_new_array();
     bool all_text = true;
-    EACH(each_text, texts) {
-        AUTO_FREE char *text = text_escape(*each_text);
+    EACH(item, texts) {
+        AUTO_FREE char *text = text_escape(*item);
         js_append(escaped, js_new_text(text));
-        all_text = all_text && text_stored_as(*each_text, *each_text);
+        all_text = all_text && text_stored_as(*item, *item);
     }
     if (all_text)
         return;
@@ -103,8 +103,8 @@ static bool assign_stored(struct settings *settings, const struct setting *setti
         AUTO_FREE char *list = js_join(value, " ");
         strings_add(&texts, js_length(value) ? list : json_object_get_string(value));
     }
-    EACH(each_text, texts) {
-        AUTO_FREE char *text = exact ? text_unescape(*each_text) : xstrdup(*each_text);
+    EACH(item, texts) {
+        AUTO_FREE char *text = exact ? text_unescape(*item) : xstrdup(*item);
         if (!settings_assign(settings, setting, text, FROM_OPTION, error))
             return fail_at(error, "the stored setting '%s'", setting->stored_as);
     }

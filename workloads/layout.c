@@ -1,6 +1,5 @@
 #include "workloads/layout.h"
 
-#include <inttypes.h>
 #include <xxhash.h>
 
 #include "workloads/random.h"
@@ -39,27 +38,21 @@ static uint32_t file_set_directories(const struct file_set *files)
 
 uint64_t layout_job_bytes(const struct workload *workload)
 {
-    uint64_t bytes = 0;
-    EACH_COMPONENT(component, workload)
-        bytes +=
-            MAX(component->instances, component->dealt_files) * file_set_bytes(&component->files);
-    return bytes;
+    return SUM(uint64_t, EACH_COMPONENT(component, workload),
+               MAX(component->instances, component->dealt_files) *
+                   file_set_bytes(&component->files));
 }
 
 uint64_t layout_job_files(const struct workload *workload)
 {
-    uint64_t files = 0;
-    EACH_COMPONENT(component, workload)
-        files += (uint64_t)component->instances * component->files.count;
-    return files;
+    return SUM(uint64_t, EACH_COMPONENT(component, workload),
+               (uint64_t)component->instances * component->files.count);
 }
 
 uint64_t layout_job_folders(const struct workload *workload)
 {
-    uint64_t folders = 1;
-    EACH_COMPONENT(component, workload)
-        folders += (uint64_t)component->instances * (1 + file_set_directories(&component->files));
-    return folders;
+    return 1 + SUM(uint64_t, EACH_COMPONENT(component, workload),
+                   (uint64_t)component->instances * (1 + file_set_directories(&component->files)));
 }
 
 static void scale_component(struct component *component, double scale)

@@ -4,17 +4,19 @@
 #include "config/base/units.h"
 #include "workloads/workload.h"
 
+/* Holds the longest name with the largest numbers. */
 #define LAYOUT_PATH_SIZE 96
 
 struct stream_id {
     uint32_t job;
-    uint16_t component;
-    uint16_t instance;
+    uint16_t component, instance;
 };
 
+/* Of one file, and of all. */
 uint64_t file_set_size(const struct file_set *files, uint32_t index);
 uint64_t file_set_bytes(const struct file_set *files);
 
+/* Each of these is for one job. */
 uint64_t layout_job_bytes(const struct workload *workload);
 uint64_t layout_job_files(const struct workload *workload);
 uint64_t layout_job_folders(const struct workload *workload);

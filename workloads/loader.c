@@ -1,14 +1,11 @@
 #include "workloads/loader.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 #include "config/base/embedded.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
 #include "workloads/layout.h"
 
+/* Far above real use, and low enough that a job's counts and bytes cannot overflow. */
 #define MAX_INSTANCES 10000
 #define MAX_FILES_OF_STREAM 10000000
 #define MAX_FILE_BYTES TIB
@@ -280,11 +277,11 @@ bool workload_parse_text(struct workload *workload, const char *xml, const char 
 /* Leaves the names of the other built-in workloads in `others` if it finds none. */
 static bool find_built_in(struct workload *workload, const char *name, struct strings *others)
 {
-    struct error error;
+
     for (const struct embedded_file *file = embedded_files; file->path; file++) {
         if (!text_starts_with(file->path, "workloads/") || !text_ends_with(file->path, ".xml"))
             continue;
-        if (!workload_parse_text(workload, file->text, file->path, &error))
+        if (!workload_parse_text(workload, file->text, file->path, IGNORED))
             abort();
         workload->built_in = true;
         if (strcasecmp(workload->name, name) == 0)
@@ -308,9 +305,8 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
             name_or_path, names);
     }
     AUTO(bytes) xml = {0};
-    if (!file_read(name_or_path, MAX_INPUT_BYTES, &xml, error))
-        return false;
-    return workload_parse(workload, &xml, name_or_path, error);
+    return file_read(name_or_path, MAX_INPUT_BYTES, &xml, error) &&
+           workload_parse(workload, &xml, name_or_path, error);
 }
 
 bool workload_load_stored(struct workload *workload, const char *source, bool built_in,
@@ -324,13 +320,11 @@ bool workload_load_stored(struct workload *workload, const char *source, bool bu
 
 bool workload_check_stored(const char *name_or_path, const char *source, struct error *error)
 {
-    struct workload given;
-    if (!workload_load(&given, name_or_path, error))
-        return false;
-    const bool same = text_stored_as(given.source, source);
-    workload_free(&given);
-    return same || refuse(error,
-                          "--resume keeps the stored workload, and %s differs from it; leave "
-                          "--workload out, or start a new run",
-                          name_or_path);
+    AUTO(workload) given = {0};
+    return workload_load(&given, name_or_path, error) &&
+           (text_stored_as(given.source, source) ||
+            refuse(error,
+                   "--resume keeps the stored workload, and %s differs from it; leave --workload "
+                   "out, or start a new run",
+                   name_or_path));
 }

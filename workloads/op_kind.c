@@ -8,5 +8,4 @@ const struct op_kind_spec op_kinds[OP_KIND_COUNT + 1] = {
     [OP_RANDOM_READ] = {"random-read", IO_READ, true},
     [OP_RANDOM_WRITE] = {"random-write", IO_WRITE, true},
     [OP_STAT] = {"stat", IO_STAT, false},
-    [OP_ACCESS] = {"access", IO_ACCESS, false},
-};
+    [OP_ACCESS] = {"access", IO_ACCESS, false}};

@@ -10,8 +10,7 @@
 #define PAYLOAD_HEADER_BYTES 24
 
 struct payload_place {
-    uint64_t file_identity;
-    uint64_t offset_bytes;
+    uint64_t file_identity, offset_bytes;
     uint32_t compress_percent;
 };
 

@@ -4,11 +4,8 @@
 
 static uint32_t smallest_transfer(const struct component *component, enum op_kind kind)
 {
-    uint32_t smallest = UINT32_MAX;
-    EACH_OP(op, component)
-        if (op->kind == kind)
-            smallest = MIN(smallest, op->size_bytes);
-    return smallest;
+    return FOLD(uint32_t, UINT32_MAX, EACH_OP(op, component),
+                op->kind == kind ? MIN(so_far, op->size_bytes) : so_far);
 }
 
 static uint32_t own_file_count(const struct op_sequence *sequence)

@@ -18,8 +18,7 @@ struct op {
 struct cursor {
     uint64_t order_key; /* selects this pass's shuffle */
     uint64_t done_bytes;
-    uint32_t visited;
-    uint32_t file;
+    uint32_t visited, file;
     bool owes_sync;
 };
 
@@ -32,6 +31,7 @@ struct op_sequence {
     uint16_t deck_left;
 };
 
+/* The workload must outlive the sequence, which never ends and never allocates. */
 void sequence_start(struct op_sequence *sequence, const struct workload *workload,
                     struct stream_id stream, uint64_t seed);
 struct op sequence_next(struct op_sequence *sequence);

@@ -4,26 +4,17 @@ const char *const sync_policy_names[] = {"never", "close", "each", NULL};
 
 bool component_uses(const struct component *component, enum op_kind kind)
 {
-    EACH_OP(op, component)
-        if (op->kind == kind)
-            return true;
-    return false;
+    return ANY(EACH_OP(op, component), op->kind == kind);
 }
 
 bool component_calls(const struct component *component, enum io_call call)
 {
-    EACH_OP(op, component)
-        if (op_kinds[op->kind].call == call)
-            return true;
-    return false;
+    return ANY(EACH_OP(op, component), op_kinds[op->kind].call == call);
 }
 
 uint32_t component_largest_transfer(const struct component *component)
 {
-    uint32_t largest = 0;
-    EACH_OP(op, component)
-        largest = MAX(largest, op->size_bytes);
-    return largest;
+    return FOLD(uint32_t, 0, EACH_OP(op, component), MAX(so_far, op->size_bytes));
 }
 
 double component_ops_per_s(const struct component *component)
@@ -33,10 +24,7 @@ double component_ops_per_s(const struct component *component)
 
 uint32_t workload_streams(const struct workload *workload)
 {
-    uint32_t streams = 0;
-    EACH_COMPONENT(component, workload)
-        streams += component->instances;
-    return streams;
+    return SUM(uint32_t, EACH_COMPONENT(component, workload), component->instances);
 }
 
 uint32_t workload_open_files(const struct workload *workload)
@@ -51,18 +39,12 @@ uint32_t workload_open_files(const struct workload *workload)
 
 bool workload_writes(const struct workload *workload)
 {
-    EACH_COMPONENT(component, workload)
-        if (component_calls(component, IO_WRITE))
-            return true;
-    return false;
+    return ANY(EACH_COMPONENT(component, workload), component_calls(component, IO_WRITE));
 }
 
 double workload_ops_per_s(const struct workload *workload)
 {
-    double rate = 0;
-    EACH_COMPONENT(component, workload)
-        rate += component_ops_per_s(component);
-    return rate;
+    return SUM(double, EACH_COMPONENT(component, workload), component_ops_per_s(component));
 }
 
 double workload_bytes_per_s(const struct workload *workload, bool written)
@@ -80,10 +62,8 @@ double workload_bytes_per_s(const struct workload *workload, bool written)
 
 uint32_t workload_largest_transfer(const struct workload *workload)
 {
-    uint32_t largest = 0;
-    EACH_COMPONENT(component, workload)
-        largest = MAX(largest, component_largest_transfer(component));
-    return largest;
+    return FOLD(uint32_t, 0, EACH_COMPONENT(component, workload),
+                MAX(so_far, component_largest_transfer(component)));
 }
 
 uint32_t workload_alignment(const struct workload *workload)

@@ -22,9 +22,7 @@ struct op_spec {
 
 /* The files of one stream. Their sizes run from min to max in steps. */
 struct file_set {
-    uint32_t count;
-    uint32_t per_directory;
-    uint32_t compress_percent;
+    uint32_t count, per_directory, compress_percent;
     uint64_t min_bytes, max_bytes, step_bytes;
 };
 
@@ -34,8 +32,7 @@ struct component {
     uint64_t ops_per_ks; /* of one stream, in 1000 s; 0 for as fast as it can */
     struct file_set files;
     struct op_spec ops[MAX_OPS_IN_MIX];
-    uint32_t op_count;
-    uint32_t deck_size;
+    uint32_t op_count, deck_size;
     /* Where fewer streams run than the layout has, each with one file: the layout's number. The
      * streams then deal all those files among them. Otherwise 0. */
     uint32_t dealt_files;

@@ -57,13 +57,6 @@ static json_object *store_member(const struct field *field, const void *at)
     }
 }
 
-static bool is_empty(json_object *value)
-{
-    const char *text = js_pack(value);
-    return !value || text_equal(text, "false") || text_equal(text, "0") || text_equal(text, "[]") ||
-           text_equal(text, "{}");
-}
-
 json_object *fields_store(const struct field_table *table, const void *value)
 {
     if (!*table->fields->key && table->fields->type != FIELD_STRUCT)
@@ -76,7 +69,7 @@ json_object *fields_store(const struct field_table *table, const void *value)
         if (!*field->key)
             JS_EACH_KEY(key, inner, member)
                 js_set(object, key, json_object_get(inner));
-        else if (!field->optional || !is_empty(member))
+        else if (!field->optional || !text_is_one_of(js_pack(member), "null false 0 [] {}"))
             js_set(object, field->key, json_object_get(member));
     }
     return object;

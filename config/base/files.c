@@ -1,10 +1,6 @@
 #include "config/base/files.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "config/base/units.h"
 

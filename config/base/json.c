@@ -1,8 +1,5 @@
 #include "config/base/json.h"
 
-#include <errno.h>
-#include <stdio.h>
-
 #include "config/base/units.h"
 
 json_object *js_get(json_object *object, const char *path)

@@ -1,8 +1,6 @@
 #include "config/base/memory.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 void *must_have(void *allocation)
 {

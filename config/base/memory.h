@@ -1,11 +1,14 @@
 /* Allocation that ends the program when memory runs out, and scope-bound clean-up. */
 #pragma once
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -29,6 +32,21 @@
 #define APPEND(list)                                                                               \
     ((list).items = xgrow((list).items, (list).count, sizeof *(list).items),                       \
      &(list).items[(list).count++])
+
+/* Answers about all that a loop visits, as in ANY(EACH(point, points), point->valid). They do not
+ * nest. */
+#define FOLD(type, start, loop, step)                                                              \
+    __extension__({                                                                                \
+        type so_far = (start);                                                                     \
+        loop so_far = (step);                                                                      \
+        so_far;                                                                                    \
+    })
+#define ANY(loop, condition) FOLD(bool, false, loop, so_far || (condition))
+#define ALL(loop, condition) FOLD(bool, true, loop, so_far && (condition))
+#define SUM(type, loop, term) FOLD(type, 0, loop, so_far + (term))
+/* The first `item` for which the condition holds, or NULL. */
+#define FIND(item, list, condition)                                                                \
+    FOLD(__typeof__(&*(list).items), NULL, EACH(item, list), so_far || !(condition) ? so_far : item)
 
 /* Inside a variadic function: declares `text`, made from `format` and what follows it. */
 #define FORMATTED(text, format)                                                                    \

@@ -1,10 +1,8 @@
 #include "config/base/text.h"
 
-#include <ctype.h>
 #include <libxml/chvalid.h>
 #include <libxml/uri.h>
 #include <libxml/xmlstring.h>
-#include <stdio.h>
 
 void strings_take(struct strings *list, char *text)
 {
@@ -38,21 +36,16 @@ void strings_extend(struct strings *list, const struct strings *more)
 
 bool strings_contain(const struct strings *list, const char *text)
 {
-    EACH(each_text, *list)
-        if (text_equal(*each_text, text))
-            return true;
-    return false;
+    return ANY(EACH(item, *list), text_equal(*item, text));
 }
 
 char *strings_join(const struct strings *list, const char *separator)
 {
-    size_t size = 1;
-    EACH(text, *list)
-        size += strlen(*text) + strlen(separator);
-    char *joined = xcalloc(size, 1);
+    char *joined =
+        xcalloc(1 + SUM(size_t, EACH(text, *list), strlen(*text) + strlen(separator)), 1);
     char *end = joined;
-    for (size_t i = 0; i < list->count; i++)
-        end = stpcpy(stpcpy(end, i ? separator : ""), list->items[i]);
+    EACH(text, *list)
+        end = stpcpy(stpcpy(end, text > list->items ? separator : ""), *text);
     return joined;
 }
 
@@ -167,7 +160,7 @@ char *text_one_line(const char *text)
     return line;
 }
 
-static char *take_from_libxml(void *text)
+char *take_from_libxml(void *text)
 {
     char *copy = xstrdup(text_or(text, ""));
     xmlFree(text);

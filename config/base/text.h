@@ -1,7 +1,8 @@
 /* Strings and lists of strings. Text is UTF-8 throughout. */
 #pragma once
 
-#include <stdint.h>
+#include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "config/base/memory.h"
@@ -45,6 +46,8 @@ char *text_one_line(const char *text);
 /* Any bytes as printable text, with %XX as in a URL; and back. */
 char *text_escape(const char *bytes);
 char *text_unescape(const char *text);
+/* Frees a text that libxml2 made, and returns a copy that free() takes. */
+char *take_from_libxml(void *text);
 /* Whether `stored`, which has been through text_printable, came from `text`. */
 bool text_stored_as(const char *text, const char *stored);
 

@@ -1,9 +1,5 @@
 #include "config/base/units.h"
 
-#include <errno.h>
-#include <math.h>
-#include <stdio.h>
-
 #include "config/base/text.h"
 
 #define DIGITS "0123456789"
@@ -13,15 +9,10 @@ struct unit {
     uint64_t factor;
 };
 
-static const struct unit size_units[] = {
-    {"B", 1}, {"K KiB KB", KIB}, {"M MiB MB", MIB}, {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0},
-};
+static const struct unit size_units[] = {{"B", 1},          {"K KiB KB", KIB}, {"M MiB MB", MIB},
+                                         {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0}};
 static const struct unit time_units[] = {
-    {"s sec", NS_PER_S},
-    {"m min", 60 * NS_PER_S},
-    {"h", 3600 * NS_PER_S},
-    {NULL, 0},
-};
+    {"s sec", NS_PER_S}, {"m min", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {NULL, 0}};
 
 bool parse_count(const char *text, uint64_t *count, struct error *error)
 {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <math.h>
-#include <stdint.h>
 #include <time.h>
 
 #include "config/base/error.h"

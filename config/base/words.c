@@ -1,8 +1,5 @@
 #include "config/base/words.h"
 
-#include <ctype.h>
-#include <stdio.h>
-
 void words_add(struct strings *list, const char *const *words)
 {
     for (; *words; words++)

@@ -1,6 +1,5 @@
 #include "config/base/xml.h"
 
-#include <ctype.h>
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
 
@@ -177,9 +176,7 @@ char *xml_format(xmlDoc *document)
     xmlChar *text = NULL;
     int size = 0;
     xmlDocDumpFormatMemoryEnc(document, &text, &size, "UTF-8", 1);
-    char *copy = xstrdup(must_have(text));
-    xmlFree(text);
-    return copy;
+    return take_from_libxml(must_have(text));
 }
 
 void xml_release(xmlDoc **document)

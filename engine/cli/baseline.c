@@ -12,10 +12,9 @@ static bool measure(struct session *session, struct error *error)
         !session_begin(session, KIND_BASELINE, 1, &supervised_observer, error))
         return false;
     console_flush_notices(&session->plan.spec.notices);
-    if (!outcome_show(session, session_finish(session, baseline_run(session, error), error),
-                      OUTCOME_PRINTED, error))
-        return false;
-    return command_verdict(record_all_valid(session->record), error);
+    return outcome_show(session, session_finish(session, baseline_run(session, error), error),
+                        OUTCOME_PRINTED, error) &&
+           command_verdict(record_all_valid(session->record), error);
 }
 
 static bool baseline(const struct settings *settings, struct error *error)
@@ -37,5 +36,4 @@ const struct command_spec baseline_command = {
     "Measure the mount's raw limits with direct I/O, in a minute and a half",
     "  aiload baseline /mnt/test\n"
     "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
-    baseline,
-};
+    baseline};

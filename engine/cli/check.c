@@ -23,5 +23,4 @@ const struct command_spec check_command = {
     1,
     "Say whether a result conforms (status 3 if not) and what its disclosure still lacks",
     "  aiload check results/rehearsal --sut sut.xml",
-    check,
-};
+    check};

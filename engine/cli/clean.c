@@ -1,10 +1,9 @@
 
-#include <inttypes.h>
 
+#include "engine/dataset/clean.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
-#include "engine/dataset/clean.h"
 #include "engine/host/receipt.h"
 #include "engine/plan/plan.h"
 
@@ -61,14 +60,12 @@ static bool clean(const struct settings *settings, struct error *error)
                         error);
 }
 
-const struct command_spec clean_command = {
-    "clean",
-    COMMAND_CLEAN,
-    "DIR...",
-    0,
-    SIZE_MAX,
-    "Remove the data sets, and nothing else",
-    "  aiload clean /mnt/test\n"
-    "  aiload clean --set NAME /mnt/test",
-    clean,
-};
+const struct command_spec clean_command = {"clean",
+                                           COMMAND_CLEAN,
+                                           "DIR...",
+                                           0,
+                                           SIZE_MAX,
+                                           "Remove the data sets, and nothing else",
+                                           "  aiload clean /mnt/test\n"
+                                           "  aiload clean --set NAME /mnt/test",
+                                           clean};

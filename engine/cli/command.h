@@ -9,8 +9,7 @@ struct command_spec {
     enum command id;
     const char *operands;
     size_t least_operands, most_operands;
-    const char *summary;
-    const char *examples;
+    const char *summary, *examples;
     /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
     bool (*run)(const struct settings *settings, struct error *error);
 };

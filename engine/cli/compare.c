@@ -49,5 +49,4 @@ const struct command_spec compare_command = {
     "  aiload compare results/noatime-* results/relatime-*\n"
     "  aiload compare target.json results/rehearsal --format html >against.html\n"
     "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
-    compare,
-};
+    compare};

@@ -1,14 +1,13 @@
 #include "engine/cli/console.h"
 
 #include <poll.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
+#include "engine/io/thread.h"
 
+/* A log then gets twenty lines for a full point. */
 #define PLAIN_INTERVAL_NS (30 * NS_PER_S)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,11 +23,10 @@ static void erase_live_line(void)
 void console_notice(const char *text)
 {
     AUTO_FREE char *line = text_one_line(text);
-    pthread_mutex_lock(&lock);
+    HOLD(&lock);
     erase_live_line();
     fprintf(stderr, "aiload: %s%s%s\n", cluster_leads() ? "" : cluster_client_name().text,
             cluster_leads() ? "" : ": ", line);
-    pthread_mutex_unlock(&lock);
 }
 
 void console_say(const char *format, ...)
@@ -90,10 +88,9 @@ void console_progress(const struct progress *progress)
     }
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    pthread_mutex_lock(&lock);
+    HOLD(&lock);
     fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line);
     live_line_shown = true;
-    pthread_mutex_unlock(&lock);
 }
 
 bool console_emit(char *text, struct error *error)

@@ -3,12 +3,6 @@
 #include "config/options.h"
 #include "engine/cli/commands.h"
 
-static char *as_text(struct strings *lines)
-{
-    strings_add(lines, "");
-    return strings_join(lines, "\n");
-}
-
 char *help_overview(void)
 {
     AUTO(strings) lines = {0};
@@ -24,8 +18,9 @@ char *help_overview(void)
         "  aiload plan --load 5 --num-runs 15 /mnt/test    what a full ladder needs\n"
         "  aiload run --load 5 --num-runs 15 /mnt/test     that ladder\n\n"
         "aiload COMMAND --help lists a command's options; aiload --version prints the version.\n"
-        "Exit status: 0 success, 1 failure, 2 refused before any work, 3 invalid, 128+N signal N.");
-    return as_text(&lines);
+        "Exit status: 0 success, 1 failure, 2 refused before any work, 3 invalid, 128+N signal "
+        "N.\n");
+    return strings_join(&lines, "\n");
 }
 
 char *help_for(const struct command_spec *command)
@@ -48,7 +43,7 @@ char *help_for(const struct command_spec *command)
     }
     strings_addf(
         &lines,
-        "\nSizes take K, M, G or T, all powers of 1024. Times take s, m or h.\n\nExamples:\n%s",
+        "\nSizes take K, M, G or T, all powers of 1024. Times take s, m or h.\n\nExamples:\n%s\n",
         command->examples);
-    return as_text(&lines);
+    return strings_join(&lines, "\n");
 }

@@ -1,3 +1,4 @@
+/* The texts of --help, from the tables of commands and settings. */
 #pragma once
 
 #include "engine/cli/command.h"

@@ -26,5 +26,4 @@ const struct command_spec import_command = {
     "Turn a published table or an sfssum file into a result, on standard output",
     "  aiload import pasted-page.txt >target.json\n"
     "  aiload import sfssum_run1.xml >run1.json",
-    import,
-};
+    import};

@@ -33,14 +33,12 @@ static bool inventory(const struct settings *settings, struct error *error)
     return console_emit(settings->json ? js_format(host) : hardware_report(host), error);
 }
 
-const struct command_spec inventory_command = {
-    "inventory",
-    COMMAND_INVENTORY,
-    "DIR...",
-    1,
-    SIZE_MAX,
-    "Describe the host and the storage under DIR",
-    "  aiload inventory /mnt/test\n"
-    "  aiload inventory --template /mnt/test >sut.xml",
-    inventory,
-};
+const struct command_spec inventory_command = {"inventory",
+                                               COMMAND_INVENTORY,
+                                               "DIR...",
+                                               1,
+                                               SIZE_MAX,
+                                               "Describe the host and the storage under DIR",
+                                               "  aiload inventory /mnt/test\n"
+                                               "  aiload inventory --template /mnt/test >sut.xml",
+                                               inventory};

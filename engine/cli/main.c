@@ -1,5 +1,4 @@
 #include <signal.h>
-#include <unistd.h>
 
 #include "config/base/words.h"
 #include "config/options.h"
@@ -76,7 +75,7 @@ static bool check_launch(const struct command_spec *command, struct error *error
 static bool run_command_line(const struct command_spec *command, int argc, char **argv,
                              struct error *error)
 {
-    struct settings settings;
+    AUTO(settings) settings;
     settings_init(&settings, command->id);
     bool good = all_ranks_agree(options_parse(&settings, argc, argv, error), error);
     if (good && settings.help)
@@ -86,7 +85,7 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
     else if (good)
         good = check_operands(command, &settings.operands, error) && check_launch(command, error) &&
                command->run(&settings, error);
-    settings_free(&settings);
+
     return good;
 }
 

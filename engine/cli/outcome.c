@@ -18,13 +18,12 @@ bool outcome_show(const struct session *session, bool good, enum outcome_voice v
                   struct error *error)
 {
     const bool json = session->plan.spec.settings->json;
-    struct error later;
     bool shown = true;
     if (voice == OUTCOME_PRINTED &&
         (json || good || session->record->measured.count || session->record->probes.count))
         shown =
             console_emit(json ? js_format(session->record->tree) : render_summary(session->record),
-                         good ? error : &later);
+                         good ? error : IGNORED);
     if (cluster_leads())
         console_say("the result is in %s", session->store.folder);
     if (cluster_leads() && !good && session->record->kind == KIND_RUN)

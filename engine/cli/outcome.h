@@ -1,3 +1,4 @@
+/* What the measuring commands print at their end. */
 #pragma once
 
 #include "engine/run/session.h"

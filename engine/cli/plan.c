@@ -98,5 +98,4 @@ const struct command_spec plan_command = {
     "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
     "  aiload plan --search --time-limit 15m /mnt/test\n"
     "  aiload plan -r sfs_rc --json",
-    plan,
-};
+    plan};

@@ -79,8 +79,7 @@ const struct command_spec provision_command = {
     "Print the commands that build the array and mount; --execute runs them",
     "  sudo aiload provision --mount /mnt/test /dev/nvme[1-9]n1\n"
     "  sudo aiload provision --mount /mnt/test --volume lvm --fs ext4 --execute /dev/sdb /dev/sdc",
-    build,
-};
+    build};
 
 const struct command_spec teardown_command = {
     "teardown",
@@ -90,5 +89,4 @@ const struct command_spec teardown_command = {
     1,
     "Print the commands that undo what provision built; --execute runs them",
     "  sudo aiload teardown --execute /mnt/test",
-    take_apart,
-};
+    take_apart};

@@ -20,5 +20,4 @@ const struct command_spec report_command = {
     "  aiload report results/rehearsal\n"
     "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
     "  aiload report results/rehearsal/result.json --format csv",
-    report,
-};
+    report};

@@ -56,5 +56,4 @@ const struct command_spec run_command = {
     "  aiload run --load \"1 2 4\" --dataset-per-job 2G --io direct /mnt/a /mnt/b\n"
     "  aiload run -r sfs_rc\n"
     "  aiload run --resume results/rehearsal --num-runs 18",
-    run,
-};
+    run};

@@ -36,14 +36,14 @@ static bool ladder_fits(const struct run_spec *searched, uint32_t load, struct e
 static bool rehearse(const struct run_spec *searched, const struct record *record,
                      struct error *error)
 {
-    struct settings settings;
+    AUTO(settings) settings;
     json_object *ladder = NULL;
     const bool good =
         ladder_settings(searched, (uint32_t)record->score.load, record->suffix, &settings, error) &&
         run_ladder(&settings, searched->settings->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder,
                    error);
     js_set(record->tree, "ladder", ladder);
-    settings_free(&settings);
+
     if (!good && error->status == STATUS_REFUSED)
         return fail(error, "the search is done, but its ladder was refused: %s", error->message);
     return good;
@@ -95,8 +95,7 @@ static bool search(const struct settings *settings, struct error *error)
     if (!good || !settings->ladder)
         return good;
     good = rehearse(&searched, record, error);
-    struct error later;
-    return (!settings->json || console_emit(js_format(record->tree), good ? error : &later)) &&
+    return (!settings->json || console_emit(js_format(record->tree), good ? error : IGNORED)) &&
            good;
 }
 
@@ -110,5 +109,4 @@ const struct command_spec search_command = {
     "  aiload search --quick /mnt/test\n"
     "  aiload search --time-limit 15m --max-space 150G /mnt/test\n"
     "  aiload search --max-latency 1 --max-p99 10 --ladder /mnt/test",
-    search,
-};
+    search};

@@ -1,9 +1,6 @@
 #include "engine/cli/supervisor.h"
 
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <unistd.h>
 
 #include "engine/cli/console.h"
 #include "engine/cluster/transport.h"
@@ -13,6 +10,7 @@
 #include "engine/run/monitor.h"
 #include "engine/run/session.h"
 
+/* Work that is not stuck notices a signal within a fraction of this. */
 #define GRACE_NS (2 * NS_PER_S)
 /* A wrapper such as timeout(1) or sudo passes on a signal that its whole group also got. */
 #define ECHO_NS (20 * NS_PER_MS)

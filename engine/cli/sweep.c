@@ -28,18 +28,15 @@ static bool execute(struct sweep *sweep, struct error *error)
 
 static bool sweep(const struct settings *settings, struct error *error)
 {
-    struct sweep whole;
+    AUTO(sweep) whole;
     supervisor_start(STOP_WHEN_TIDY);
-    bool good = sweep_plan(&whole, settings, &supervised_observer, error);
-    if (good)
-        console_flush_notices(&whole.notices);
-    if (good && settings->execute)
-        good = execute(&whole, error);
-    else if (good)
-        good = console_emit(
-            settings->json ? js_format(whole.state) : plan_report_sweep(whole.state), error);
-    sweep_free(&whole);
-    return good;
+    if (!sweep_plan(&whole, settings, &supervised_observer, error))
+        return false;
+    console_flush_notices(&whole.notices);
+    if (settings->execute)
+        return execute(&whole, error);
+    return console_emit(settings->json ? js_format(whole.state) : plan_report_sweep(whole.state),
+                        error);
 }
 
 const struct command_spec sweep_command = {
@@ -54,5 +51,4 @@ const struct command_spec sweep_command = {
     "  sudo aiload sweep --mount-options noatime --mount-options strictatime --load 5 "
     "/dev/nvme[1-9]n1\n"
     "  aiload sweep --quick --dir old=/mnt/a --dir new=/mnt/b --execute",
-    sweep,
-};
+    sweep};

@@ -2,8 +2,6 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <stdio.h>
-#include <unistd.h>
 
 struct label cluster_host_name(void)
 {

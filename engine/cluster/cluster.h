@@ -44,4 +44,5 @@ void all_ranks_join(const struct field_table *table, void *value);
 /* Every rank gets a copy of the leader's text. */
 char *all_ranks_tell(const char *text);
 
+/* What transport_gather returned. */
 void cluster_free_parts(struct bytes *parts);

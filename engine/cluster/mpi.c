@@ -6,6 +6,7 @@
 #include "engine/cluster/transport.h"
 #include "engine/io/clock.h"
 
+/* Ranks in step answer within the first. The second keeps their windows within milliseconds. */
 #define SHORTEST_PAUSE_NS (50 * NS_PER_US)
 #define LONGEST_PAUSE_NS (5 * NS_PER_MS)
 

@@ -1,9 +1,5 @@
 #include "engine/dataset/clean.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 #include "config/limits.h"
 #include "engine/dataset/data_root.h"
@@ -23,8 +19,7 @@ struct doomed_set {
 };
 
 struct cleaning {
-    struct doomed_set *sets;
-    size_t count;
+    DECLARE_LIST(doomed_sets, struct doomed_set) sets;
     struct strings left, warnings;
     bool only_looks;
     struct error *error;
@@ -216,8 +211,7 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
         strings_addf(&cleaning->warnings,
                      "%s could not be locked, so nothing showed whether a run was using it",
                      doomed.set.path);
-    cleaning->sets = xreallocarray(cleaning->sets, cleaning->count + 1, sizeof doomed);
-    cleaning->sets[cleaning->count++] = doomed;
+    *APPEND(cleaning->sets) = doomed;
     return good;
 }
 
@@ -250,45 +244,44 @@ static void remove_root_if_empty(const char *mount, bool held_sets)
 
 static void describe(const struct cleaning *cleaning, struct clean_outcome *outcome)
 {
-    for (const struct doomed_set *set = cleaning->sets; set < cleaning->sets + cleaning->count;
-         set++)
+    EACH(set, cleaning->sets)
         *APPEND(outcome->removed) =
             (struct removed_set){xstrdup(set->mount), xstrdup(set->name), set->files, set->bytes};
     strings_extend(&outcome->left, &cleaning->left);
     strings_extend(&outcome->warnings, &cleaning->warnings);
 }
 
-static void release(struct cleaning *cleaning)
+static void cleaning_free(struct cleaning *cleaning)
 {
-    for (size_t i = 0; i < cleaning->count; i++) {
-        dataset_close(&cleaning->sets[i].set);
-        manifest_free(&cleaning->sets[i].manifest);
-        free(cleaning->sets[i].name);
+    EACH(doomed, cleaning->sets) {
+        dataset_close(&doomed->set);
+        manifest_free(&doomed->manifest);
+        free(doomed->name);
     }
-    free(cleaning->sets);
+    free(cleaning->sets.items);
     strings_free(&cleaning->left);
     strings_free(&cleaning->warnings);
 }
 
+static bool remove_sets(struct cleaning *cleaning)
+{
+    return ALL(EACH(doomed, cleaning->sets), remove_set(cleaning, doomed));
+}
+
 static bool check_unlocked(const char *mount, const char *only_set, struct error *error)
 {
-    struct cleaning cleaning = {.error = error};
-    const bool good = doom_mount(&cleaning, mount, only_set);
-    release(&cleaning);
-    return good;
+    AUTO(cleaning) cleaning = {.error = error};
+    return doom_mount(&cleaning, mount, only_set);
 }
 
 static bool clean_mount(const char *mount, const char *only_set, struct clean_outcome *outcome,
                         struct error *error)
 {
-    struct cleaning cleaning = {.error = error};
-    bool good = doom_mount(&cleaning, mount, only_set);
-    for (size_t i = 0; good && i < cleaning.count; i++)
-        good = remove_set(&cleaning, &cleaning.sets[i]);
+    AUTO(cleaning) cleaning = {.error = error};
+    const bool good = doom_mount(&cleaning, mount, only_set) && remove_sets(&cleaning);
     if (good)
-        remove_root_if_empty(mount, cleaning.count > 0);
+        remove_root_if_empty(mount, cleaning.sets.count > 0);
     describe(&cleaning, outcome);
-    release(&cleaning);
     return good;
 }
 
@@ -296,22 +289,14 @@ static bool clean_mount(const char *mount, const char *only_set, struct clean_ou
 bool clean_mounts(const struct strings *mounts, const char *only_set, struct clean_outcome *outcome,
                   struct error *error)
 {
-    EACH(mount, *mounts)
-        if (!check_unlocked(*mount, only_set, error))
-            return false;
-    EACH(mount, *mounts)
-        if (!clean_mount(*mount, only_set, outcome, error))
-            return false;
-    return true;
+    return ALL(EACH(mount, *mounts), check_unlocked(*mount, only_set, error)) &&
+           ALL(EACH(mount, *mounts), clean_mount(*mount, only_set, outcome, error));
 }
 
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)
 {
-    struct cleaning cleaning = {.only_looks = true, .error = error};
-    bool good = doom_mount(&cleaning, mount, NULL);
-    for (size_t i = 0; good && i < cleaning.count; i++)
-        good = remove_set(&cleaning, &cleaning.sets[i]);
+    AUTO(cleaning) cleaning = {.only_looks = true, .error = error};
+    const bool good = doom_mount(&cleaning, mount, NULL) && remove_sets(&cleaning);
     strings_extend(foreign, &cleaning.left);
-    release(&cleaning);
     return good;
 }

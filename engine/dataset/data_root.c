@@ -1,9 +1,5 @@
 #include "engine/dataset/data_root.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 #include "workloads/stored.h"
 
@@ -48,22 +44,15 @@ const char *data_root_error_text(int cause)
     return cause == EXDEV ? "another file system is mounted on it" : strerror(cause);
 }
 
-/* A power cut can lose the marker and keep what was made after it. An empty folder is what a crash
- * just after mkdir leaves. Taking either harms nobody, since each set is checked by itself. */
-static bool holds_only_sets(const struct strings *names)
-{
-    EACH(name, *names)
-        if (!layout_is_set_name(*name))
-            return false;
-    return true;
-}
-
 static bool claim(int root_fd, const struct strings *names, const char *mount, bool create,
                   struct error *error)
 {
     if (strings_contain(names, DATA_ROOT_MARKER))
         return true;
-    if (!holds_only_sets(names))
+    /* A power cut can lose the marker and keep what was made after it. An empty folder is what a
+     * crash just after mkdir leaves. Taking either harms nobody, since each set is checked by
+     * itself. */
+    if (!ALL(EACH(name, *names), layout_is_set_name(*name)))
         return refuse(
             error,
             "%s/" DATA_ROOT_NAME

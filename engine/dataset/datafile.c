@@ -1,11 +1,7 @@
 #include "engine/dataset/datafile.h"
 
-#include <errno.h>
 #include <linux/magic.h>
-#include <stdatomic.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "engine/dataset/data_root.h"

@@ -6,6 +6,7 @@
 #include "engine/progress/observer.h"
 #include "workloads/payload.h"
 
+/* Fills a whole stripe of eight drives with 512 KiB chunks. */
 #define DATAFILE_CHUNK_BYTES (4 * MIB)
 
 struct datafile {

@@ -1,9 +1,5 @@
 #include "engine/dataset/dataset.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 #include "engine/dataset/data_root.h"
 #include "workloads/layout.h"

@@ -7,8 +7,7 @@
 
 struct dataset {
     char *path;
-    int dir_fd;
-    int lock_fd;
+    int dir_fd, lock_fd;
     bool read_only; /* it exists, and this process may not write in it */
     bool unguarded; /* its file system gives no locks */
 };

@@ -1,9 +1,5 @@
 #include "engine/dataset/manifest.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 #include "config/base/json.h"
 #include "config/limits.h"
 #include "engine/dataset/data_root.h"

@@ -1,10 +1,6 @@
 #include "engine/dataset/populate.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "engine/dataset/data_root.h"
@@ -14,8 +10,11 @@
 #include "engine/progress/watchdog.h"
 #include "workloads/layout.h"
 
+/* A batch's ledger entries fill one block, and its bytes are few enough that threads end together.
+ */
 #define MOST_BATCH_FILES 256
 #define BATCH_BYTES (16 * MIB)
+/* Quick enough for a live line. */
 #define TICK_NS (200 * NS_PER_MS)
 
 /* Neighbouring files of one directory. */
@@ -63,7 +62,7 @@ static void advance(struct batch *next, const struct workload *workload, uint32_
 static bool take_batch(struct team *team, struct batch *batch)
 {
     const struct populate_order *order = team->order;
-    pthread_mutex_lock(&team->lock);
+    HOLD(&team->lock);
     const bool more = !team->failed && team->next.site < order->jobs + order->job_count;
     if (more) {
         *batch = team->next;
@@ -75,17 +74,15 @@ static bool take_batch(struct team *team, struct batch *batch)
             (uint32_t)MIN(MIN(left, MOST_BATCH_FILES), divide_up(BATCH_BYTES, files->max_bytes));
         advance(&team->next, order->workload, batch->count);
     }
-    pthread_mutex_unlock(&team->lock);
     return more;
 }
 
 static void show_path(struct populator *populator, const struct dataset *set, const char *path)
 {
-    pthread_mutex_lock(&populator->team->lock);
+    HOLD(&populator->team->lock);
     populator->set = set;
     text_copy(populator->path, sizeof populator->path, path);
     atomic_store(&populator->writer.last_step_ns, clock_now_ns());
-    pthread_mutex_unlock(&populator->team->lock);
 }
 
 /* Opens or makes the first `depth` folders of the file's path, one at a time. */
@@ -112,12 +109,11 @@ static int open_folders(struct populator *populator, const struct batch *batch, 
 static void count_file(const struct populator *populator, bool damaged)
 {
     struct team *team = populator->team;
-    pthread_mutex_lock(&team->lock);
+    HOLD(&team->lock);
     team->handled_files++;
     if (damaged && team->outcome->damaged_files++ == 0)
         snprintf(team->outcome->first_damaged, sizeof team->outcome->first_damaged, "%s/%s",
                  populator->set->path, populator->path);
-    pthread_mutex_unlock(&team->lock);
 }
 
 /* In an audit, `dir_fd` is negative if the file's folder has gone. */
@@ -205,14 +201,13 @@ static int ready_batch(struct populator *populator, const struct batch *batch)
 static void report_failure(const struct populator *populator, int cause)
 {
     struct team *team = populator->team;
-    pthread_mutex_lock(&team->lock);
+    HOLD(&team->lock);
     if (!team->failed && cause == ECANCELED)
         fail_interrupted(team->error);
     else if (!team->failed)
         fail(team->error, "cannot populate %s/%s: %s", populator->set->path, populator->path,
              data_root_error_text(cause));
     team->failed = true;
-    pthread_mutex_unlock(&team->lock);
 }
 
 static void *run_populator(void *argument)
@@ -236,18 +231,15 @@ struct watcher {
     struct team *team;
     struct populator *populators;
     uint32_t count;
-    uint64_t started_ns;
-    uint64_t missing_bytes;
+    uint64_t started_ns, missing_bytes;
     struct watchdog watchdog;
     bool called_off;
 };
 
 static uint64_t written_bytes(const struct watcher *watcher)
 {
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < watcher->count; i++)
-        bytes += atomic_load(&watcher->populators[i].writer.written_bytes);
-    return bytes;
+    return SUM(uint64_t, for (uint32_t i = 0; i < watcher->count; i++),
+               atomic_load(&watcher->populators[i].writer.written_bytes));
 }
 
 static void watch_for_stalls(struct watcher *watcher)
@@ -288,9 +280,9 @@ static void show_progress(const struct watcher *watcher)
 
 static uint64_t missing_bytes(const struct populate_order *order)
 {
-    uint64_t held = 0;
-    for (size_t i = 0; i < order->job_count; i++)
-        held += dataset_holdings(order->jobs[i].set, order->workload, order->jobs[i].job).bytes;
+    const uint64_t held =
+        SUM(uint64_t, for (size_t i = 0; i < order->job_count; i++),
+            dataset_holdings(order->jobs[i].set, order->workload, order->jobs[i].job).bytes);
     const uint64_t all = layout_job_bytes(order->workload) * order->job_count;
     return all - MIN(all, held);
 }

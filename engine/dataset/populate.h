@@ -28,5 +28,6 @@ struct populate_outcome {
     double seconds;
 };
 
+/* Returns when every file is ready, or audited. After a failure, the finished files are kept. */
 bool populate(const struct populate_order *order, struct populate_outcome *outcome,
               struct error *error);

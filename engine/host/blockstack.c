@@ -7,6 +7,7 @@
 #include "engine/host/cgroup.h"
 #include "engine/host/sysfs.h"
 
+/* Real stacks have five layers at most; a captured tree could loop. */
 #define DEEPEST_STACK 8
 
 static char *resolved_name(const char *path, bool of_parent)
@@ -73,13 +74,12 @@ static bool maps_paths(const char *sysroot, const char *name, const struct strin
     AUTO_FREE char *uuid = sysfs_text("%s/sys/class/block/%s/dm/uuid", sysroot, name);
     AUTO_FREE char *first =
         members->count > 1 ? blockstack_world_name(sysroot, members->items[0]) : NULL;
-    const char *mark = text_or(uuid, "");
-    bool one_drive = first != NULL;
-    for (size_t i = 1; one_drive && i < members->count; i++) {
-        AUTO_FREE char *other = blockstack_world_name(sysroot, members->items[i]);
-        one_drive = text_equal(first, other);
+    bool one_drive = first && !text_starts_with(text_or(uuid, ""), "LVM-");
+    EACH(member, *members) {
+        AUTO_FREE char *other = blockstack_world_name(sysroot, *member);
+        one_drive = one_drive && text_equal(first, other);
     }
-    return text_starts_with(mark, "mpath-") || (one_drive && !text_starts_with(mark, "LVM-"));
+    return one_drive || text_starts_with(text_or(uuid, ""), "mpath-");
 }
 
 void blockstack_paths_of(const char *sysroot, const char *name, struct strings *names)

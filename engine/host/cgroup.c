@@ -1,7 +1,5 @@
 #include "engine/host/cgroup.h"
 
-#include <ctype.h>
-
 #include "engine/host/sysfs.h"
 
 /* This process's cgroup folder for a controller: version 1 if it has one there, else version 2. */
@@ -108,8 +106,7 @@ static const struct io_kind io_kinds[] = {
     {"rbps=", "rbytes=", "blkio.throttle.read_bps_device", "blkio.throttle.io_service_bytes",
      " Read "},
     {"wbps=", "wbytes=", "blkio.throttle.write_bps_device", "blkio.throttle.io_service_bytes",
-     " Write "},
-};
+     " Write "}};
 
 struct io_limit {
     double per_s; /* NAN if there is none */

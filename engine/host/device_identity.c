@@ -1,13 +1,12 @@
 #include "engine/host/device_identity.h"
 
-#include <inttypes.h>
 #include <linux/loop.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <xxhash.h>
 
 #include "config/base/files.h"
+#include "config/base/words.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/spawn.h"
 #include "engine/host/sysfs.h"
@@ -106,18 +105,14 @@ static bool extents_overlap(struct device_identity a, struct device_identity b)
            b.first_byte < a.first_byte + a.size_bytes;
 }
 
-/* Appends the lines of a device-mapper table. Nothing stops two of them naming the same sectors. */
-static void list_table(const char *name, struct strings *lines)
+/* The lines of a device-mapper table. Nothing stops two of them naming the same sectors. */
+static struct strings table_of(const char *name)
 {
     AUTO_FREE char *title = sysfs_text("/sys/class/block/%s/dm/name", name);
-
+    AUTO(strings) words = {0};
     AUTO_FREE char *table = NULL;
-    if (!title)
-        return;
-    AUTO(strings) words = strings_of("dmsetup table --", " ");
-    strings_add(&words, title);
-    if (spawn_run(&words, &table, IGNORED))
-        strings_split(lines, table, "\n");
+    WORDS_ADD(&words, "dmsetup", "table", "--", title);
+    return strings_of(title && spawn_run(&words, &table, IGNORED) ? table : "", "\n");
 }
 
 /* The sectors beneath a line "START LENGTH linear DEVICE OFFSET"; none for other targets. */
@@ -134,25 +129,17 @@ static struct device_identity extent_of(const char *line)
 
 static bool tables_overlap(const char *a, const char *b)
 {
-    AUTO(strings) a_lines = {0};
-    AUTO(strings) b_lines = {0};
-    list_table(a, &a_lines);
-    list_table(b, &b_lines);
-    EACH(a_line, a_lines)
-        EACH(b_line, b_lines)
-            if (extents_overlap(extent_of(*a_line), extent_of(*b_line)))
-                return true;
-    return false;
+    AUTO(strings) a_lines = table_of(a);
+    AUTO(strings) b_lines = table_of(b);
+    return ANY(EACH(one, a_lines) EACH(other, b_lines),
+               extents_overlap(extent_of(*one), extent_of(*other)));
 }
 
 static bool share_a_member(const char *a, const char *b)
 {
     AUTO(strings) a_members = blockstack_members_of("", a);
     AUTO(strings) b_members = blockstack_members_of("", b);
-    EACH(a_member, a_members)
-        if (strings_contain(&b_members, *a_member))
-            return true;
-    return false;
+    return ANY(EACH(a_member, a_members), strings_contain(&b_members, *a_member));
 }
 
 bool devices_overlap(const char *a, const char *b)

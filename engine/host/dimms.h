@@ -1,3 +1,4 @@
+/* The memory modules of a host. */
 #pragma once
 
 #include "config/base/fields.h"

@@ -4,19 +4,8 @@
 #include "engine/host/sysfs.h"
 
 /* The columns of /sys/block/NAME/stat. */
-enum {
-    READS,
-    READ_MERGES,
-    READ_SECTORS,
-    READ_MS,
-    WRITES,
-    WRITE_MERGES,
-    WRITE_SECTORS,
-    WRITE_MS,
-    IN_FLIGHT,
-    BUSY_MS,
-    COLUMNS
-};
+enum { READS, READ_SECTORS = 2, READ_MS, WRITES, WRITE_SECTORS = 6, WRITE_MS, BUSY_MS = 9 };
+#define COLUMNS (BUSY_MS + 1)
 
 /* Returns why there is nothing to add, or NULL. */
 static const char *add_counters(uint64_t columns[COLUMNS], const char *name)

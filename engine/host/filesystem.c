@@ -1,10 +1,7 @@
 #include "engine/host/filesystem.h"
 
-#include <errno.h>
 #include <linux/magic.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "config/base/units.h"
@@ -50,8 +47,7 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
         .free_inodes = system.f_files ? (double)system.f_ffree : INFINITY,
         .is_fuse = (uint32_t)system.f_type == FUSE_MAGIC,
         .in_memory =
-            (uint32_t)system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC,
-    };
+            (uint32_t)system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC};
     AUTO_CLOSE const int nameless = openat(fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (nameless >= 0)
         filesystem->direct = filesystem_direct_io(nameless);

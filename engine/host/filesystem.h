@@ -1,7 +1,6 @@
 /* What the file system under a folder can do. Nothing here leaves a trace on it. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "config/base/error.h"
@@ -15,11 +14,9 @@ struct direct_io {
 
 struct filesystem {
     dev_t device;
-    double free_bytes;
-    double total_bytes;
+    double free_bytes, total_bytes;
     double free_inodes; /* INFINITY where they are made on demand */
-    bool in_memory;
-    bool is_fuse;
+    bool in_memory, is_fuse;
     struct direct_io direct;
 };
 

@@ -1,7 +1,5 @@
 #include "engine/host/inventory.h"
 
-#include <ctype.h>
-
 #include "config/base/json.h"
 #include "engine/host/cpu_model.h"
 #include "engine/host/dimms.h"
@@ -86,10 +84,7 @@ static json_object *describe_nodes(const char *sysroot)
 static bool is_private(const char *argument)
 {
     static const char *const signs[] = {"passw", "secret", "token", "serial=", "/by-id/", "iscsi"};
-    EACH_IN_ARRAY(sign, signs)
-        if (strcasestr(argument, *sign))
-            return true;
-    return false;
+    return ANY(EACH_IN_ARRAY(sign, signs), strcasestr(argument, *sign));
 }
 
 static json_object *describe_kernel(const char *sysroot)
@@ -120,18 +115,13 @@ static json_object *describe_kernel(const char *sysroot)
 
 static json_object *describe_vm(const char *sysroot)
 {
-    static const char *const names[] = {"swappiness",
-                                        "dirty_ratio",
-                                        "dirty_bytes",
-                                        "dirty_background_ratio",
-                                        "dirty_background_bytes",
-                                        "dirty_expire_centisecs",
-                                        "dirty_writeback_centisecs",
-                                        "vfs_cache_pressure",
-                                        "zone_reclaim_mode",
-                                        "nr_hugepages"};
+    AUTO(strings) names =
+        strings_of("swappiness dirty_ratio dirty_bytes dirty_background_ratio "
+                   "dirty_background_bytes dirty_expire_centisecs dirty_writeback_centisecs "
+                   "vfs_cache_pressure zone_reclaim_mode nr_hugepages",
+                   " ");
     json_object *vm = js_new_object();
-    EACH_IN_ARRAY(name, names)
+    EACH(name, names)
         js_set_whole(vm, *name, sysfs_number("%s/proc/sys/vm/%s", sysroot, *name));
     return vm;
 }

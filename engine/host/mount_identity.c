@@ -1,8 +1,6 @@
 #include "engine/host/mount_identity.h"
 
-#include <inttypes.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <xxhash.h>
 
@@ -74,12 +72,11 @@ static bool same_or_both_unknown(const char *a, const char *b)
 static bool each_has_a_twin(struct devices drives, struct devices others)
 {
     EACH(drive, drives) {
-        bool found = false;
-        EACH(other, others)
-            found = found || (drive->kind == other->kind &&
-                              !islessgreater(drive->size_bytes, other->size_bytes) &&
-                              same_or_both_unknown(drive->model, other->model) &&
-                              same_or_both_unknown(drive->backing_file, other->backing_file));
+        const bool found = ANY(EACH(other, others),
+                               (drive->kind == other->kind &&
+                                !islessgreater(drive->size_bytes, other->size_bytes) &&
+                                same_or_both_unknown(drive->model, other->model) &&
+                                same_or_both_unknown(drive->backing_file, other->backing_file)));
         if (!found)
             return false;
     }

@@ -1,9 +1,6 @@
 #include "engine/host/receipt.h"
 
-#include <errno.h>
 #include <libgen.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "config/base/json.h"
 #include "config/limits.h"

@@ -2,9 +2,7 @@
 
 #include <malloc.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "engine/host/cgroup.h"
@@ -12,6 +10,7 @@
 
 /* A stack and its guard, a buffer, and the two parts of a ring. */
 #define MAPPINGS_PER_THREAD 5
+/* For the libraries and malloc. */
 #define SPARE_MAPPINGS 2000
 
 static double raise_limit(unsigned resource)
@@ -69,8 +68,7 @@ struct resources resources_survey(const char *sysroot)
         .descriptors = raise_limit(RLIMIT_NOFILE),
         .largest_file_bytes = raise_limit(RLIMIT_FSIZE),
         .threads = INFINITY,
-        .thread_limit = "the limit on threads",
-    };
+        .thread_limit = "the limit on threads"};
     resources.free_memory_bytes =
         fmin(resources.memory_bytes, 1024 * sysfs_value_number(memory, "MemAvailable"));
     bound_addresses(&resources);

@@ -5,14 +5,11 @@
 
 struct resources {
     double memory_bytes; /* the machine's, or the cgroup's limit if that is lower */
-    double free_memory_bytes;
-    double free_address_bytes;
+    double free_memory_bytes, free_address_bytes;
     const char *address_limit; /* the setting that bounds them */
     double machine_cpus;
     double cpus; /* allowed by affinity and the cgroup's quota */
-    double descriptors;
-    double largest_file_bytes;
-    double threads;
+    double descriptors, largest_file_bytes, threads;
     const char *thread_limit; /* the setting that bounds them */
 };
 

@@ -1,11 +1,9 @@
 #include "engine/host/spawn.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "config/base/units.h"
@@ -47,9 +45,8 @@ static void build_environment(const struct strings *variables, struct strings *e
 {
     strings_extend(environment, variables);
     for (char **inherited = environ; *inherited; inherited++) {
-        bool replaced = false;
-        EACH(variable, *variables)
-            replaced = replaced || strncmp(*inherited, *variable, strcspn(*variable, "=") + 1) == 0;
+        const bool replaced = ANY(EACH(variable, *variables),
+                                  strncmp(*inherited, *variable, strcspn(*variable, "=") + 1) == 0);
         if (!replaced)
             strings_add(environment, *inherited);
     }

@@ -1,11 +1,11 @@
 #include "engine/io/buffer.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 #include "config/base/units.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
+/* Below this, a huge page for each thread would mostly be waste. */
 #define LEAST_FOR_HUGE_PAGES (256 * KIB)
 #define GRAIN_BYTES (4 * KIB)
 

@@ -1,6 +1,5 @@
 #include "engine/io/clock.h"
 
-#include <sys/param.h>
 #include <sys/prctl.h>
 
 #include "config/base/units.h"

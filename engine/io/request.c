@@ -1,12 +1,9 @@
 #include "engine/io/request.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "config/base/units.h"
 #include "engine/io/clock.h"
@@ -116,7 +113,7 @@ static int close_file(const struct io_request *request, int earlier_cause)
 int io_request_perform(const struct io_request *request, io_transfer_function *transfer,
                        void *context)
 {
-    if (request->action == IO_STAT || request->action == IO_ACCESS)
+    if (!request->fd)
         return call_patiently(request, request->action);
     int cause = *request->fd < 0 ? call_patiently(request, IO_OPEN) : 0;
     if (cause)

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "workloads/op_kind.h"
@@ -20,8 +18,7 @@ struct io_request {
     void *buffer;
     uint32_t size_bytes;
     uint64_t offset_bytes;
-    bool syncs;
-    bool closes;
+    bool syncs, closes;
     bool plainly;               /* as a plain call, whatever the back end */
     _Atomic enum io_call *call; /* the call under way, and afterwards the one that failed */
 };

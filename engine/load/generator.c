@@ -18,8 +18,7 @@ static void add_pools(struct generator *generator, const struct point_setup *set
         .setup = setup,
         .stream_count = (uint32_t)divide_up(workload_streams(workload) * jobs, count),
         .most_threads = (uint32_t)ceil(setup->most_threads * (double)jobs / share->of_all / count),
-        .node = share->node,
-    };
+        .node = share->node};
     struct pool **pools = generator->pools + generator->count;
     generator->count += count;
     for (uint32_t i = 0; i < count; i++)
@@ -57,10 +56,8 @@ bool generator_launch(struct generator *generator, const struct point_setup *set
         if (share.count)
             add_pools(generator, setup, &share);
     }
-    for (uint32_t i = 0; i < generator->count; i++)
-        if (!pool_launch(generator->pools[i], error))
-            return false;
-    return true;
+    return ALL(for (uint32_t i = 0; i < generator->count; i++),
+               pool_launch(generator->pools[i], error));
 }
 
 void generator_begin(const struct generator *generator, const struct window *window)
@@ -77,10 +74,7 @@ void generator_cut(const struct generator *generator, uint64_t end_ns)
 
 bool generator_is_done(const struct generator *generator)
 {
-    for (uint32_t i = 0; i < generator->count; i++)
-        if (!pool_is_done(generator->pools[i]))
-            return false;
-    return true;
+    return ALL(for (uint32_t i = 0; i < generator->count; i++), pool_is_done(generator->pools[i]));
 }
 
 void generator_collect(const struct generator *generator, struct tally *total)

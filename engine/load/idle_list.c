@@ -1,7 +1,5 @@
 #include "engine/load/idle_list.h"
 
-#include <sys/param.h>
-
 #include "engine/io/clock.h"
 
 static void insert_watch(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t wake_ns)

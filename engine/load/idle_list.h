@@ -10,8 +10,12 @@
 #include "config/base/units.h"
 #include "engine/load/queue.h"
 
-/* Watches are at least this far apart, so that at high rates one wake-up serves several ops. */
+/* Watches are at least this far apart, so that at high rates one wake-up serves several ops. It is
+ * the most that an op starts late for that, which shows only in its time from schedule; and at
+ * 12,500 wake-ups a second their cost stays a few percent of a CPU. */
 #define WATCH_SPACING_NS (80 * NS_PER_US)
+/* So many ops in a row can stall before a thread has to be summoned. The list has room for as many
+ * again that are on their way. */
 #define WATCHES_AHEAD 4
 #define MOST_WATCHES 8
 

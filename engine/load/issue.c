@@ -1,8 +1,6 @@
 #include "engine/load/issue.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 
 size_t issuer_buffer_bytes(const struct workload *workload)
 {

@@ -1,19 +1,18 @@
 #include "engine/load/pool.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 #include "engine/host/resources.h"
 #include "engine/io/thread.h"
 #include "engine/load/idle_list.h"
 #include "engine/load/source.h"
 
+/* One to serve, one on watch, and one to take over the watch when that wakes. */
 #define FIRST_THREADS 3
 
-/* Ops expected to take less than this are served in a row by one thread. */
+/* Ops expected to take less than this are served in a row by one thread: waking another would cost
+ * more CPU than the op, and take about as long. */
 #define QUICK_OP_NS (15 * NS_PER_US)
+/* A stall counts as no more than this, so that a few quick ops wash it out of the average. */
 #define LONGEST_COST_NS (100 * NS_PER_US)
 
 struct worker {
@@ -294,7 +293,7 @@ bool pool_launch(struct pool *pool, struct error *error)
 
 void pool_begin(struct pool *pool, const struct window *window)
 {
-    pthread_mutex_lock(&pool->lock);
+    HOLD(&pool->lock);
     pool->window = *window;
     pool->seconds =
         xcalloc(window_all_seconds(window) * pool->tally->component_count, sizeof *pool->seconds);
@@ -304,31 +303,28 @@ void pool_begin(struct pool *pool, const struct window *window)
     }
     pool->begun = true;
     ring_all(pool);
-    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_cut(struct pool *pool, uint64_t end_ns)
 {
-    pthread_mutex_lock(&pool->lock);
+    HOLD(&pool->lock);
     pool->window.end_ns = MIN(pool->window.end_ns, MAX(end_ns, now_of(pool)));
     pool->begun = true;
     ring_all(pool);
-    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components)
 {
-    pthread_mutex_lock(&pool->lock);
+    HOLD(&pool->lock);
     const uint32_t count = pool->tally->component_count;
     for (uint32_t c = 0; c < count; c++)
         second_tally_merge(&components[c], &pool->seconds[second * count + c]);
     pool->seconds_taken = second + 1;
-    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
 {
-    pthread_mutex_lock(&pool->lock);
+    HOLD(&pool->lock);
     for (const struct worker *worker = pool->workers; worker; worker = worker->next) {
         if (!worker->serving ||
             (oldest->in_flight++ > 0 && worker->serving_since_ns >= oldest->started_ns))
@@ -337,15 +333,12 @@ void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
         issuer_describe(&worker->issuer, worker->serving, oldest->description,
                         sizeof oldest->description);
     }
-    pthread_mutex_unlock(&pool->lock);
 }
 
 bool pool_is_done(struct pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    const bool done = pool->running == 0;
-    pthread_mutex_unlock(&pool->lock);
-    return done;
+    HOLD(&pool->lock);
+    return pool->running == 0;
 }
 
 static void join_workers(struct pool *pool)

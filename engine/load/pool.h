@@ -11,8 +11,7 @@ struct pool;
 
 struct pool_spec {
     const struct point_setup *setup;
-    uint32_t stream_count;
-    uint32_t most_threads;
+    uint32_t stream_count, most_threads;
     int node; /* or NO_NODE */
 };
 

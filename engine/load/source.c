@@ -67,16 +67,10 @@ static void eager_begin(struct stream *stream, const struct workload *workload)
     eager_advance(stream);
 }
 
-static void eager_skip_warmup(struct stream *stream, const struct window *window)
-{
-    (void)window;
-    stream->due_ns = stream->free_ns;
-}
-
 const struct source *source_for(const struct component *component)
 {
     static const struct source paced = {paced_begin, paced_advance, paced_skip_warmup,
                                         paced_settle};
-    static const struct source eager = {eager_begin, eager_advance, eager_skip_warmup, NULL};
+    static const struct source eager = {eager_begin, eager_advance, NULL, NULL};
     return component->ops_per_ks ? &paced : &eager;
 }

@@ -21,7 +21,9 @@ bool stream_drop_backlog(struct stream *stream, const struct window *window, uin
     if (now_ns < window->start_ns || stream->due_ns >= window->start_ns)
         return false;
     stream->free_ns = MAX(stream->free_ns, window->start_ns);
-    stream->source->skip_warmup(stream, window);
+    stream->due_ns = stream->free_ns;
+    if (stream->source->skip_warmup)
+        stream->source->skip_warmup(stream, window);
     return true;
 }
 

@@ -7,8 +7,7 @@
 
 /* Where a job's files are. */
 struct target {
-    int dir_fd;
-    int open_flags;
+    int dir_fd, open_flags;
     const char *path;
     bool reads_plainly;
 };
@@ -21,7 +20,8 @@ struct source {
     /* Each of these three sets `due_ns`, and the first two set `op`. */
     void (*begin)(struct stream *stream, const struct workload *workload);
     void (*advance)(struct stream *stream);
-    /* Gives up what fell due before the window, which has opened. */
+    /* Gives up what fell due before the window, which has opened. If NULL, the op stays and is due
+     * at once. */
     void (*skip_warmup)(struct stream *stream, const struct window *window);
     /* After the window, counts what was asked of the stream and what it achieved. May be NULL. */
     void (*settle)(struct stream *stream, const struct window *window, struct tally *tally);
@@ -40,8 +40,7 @@ struct stream {
     int fds[TRANSFER_KIND_COUNT];
 
     /* Within the window: */
-    uint64_t completed;
-    uint64_t in_storage_ns;
+    uint64_t completed, in_storage_ns;
     uint64_t waiting_ns; /* ready to issue, but not yet served by the generator */
 
     struct op_sequence sequence;
@@ -52,6 +51,7 @@ struct op_timing {
     bool failed;
 };
 
+/* The first prepares it; the second, once the start is known, gives it its first op. */
 void stream_start(struct stream *stream, const struct source *source,
                   const struct workload *workload, struct stream_id id, uint64_t seed,
                   const struct target *target);

@@ -1,6 +1,5 @@
 /* Writes the man page, the reference page or the bash completion from the tables of commands and
  * settings, so that none of them can drift from the program. Used by the build only. */
-#include <stdio.h>
 
 #include "config/base/embedded.h"
 #include "config/base/units.h"

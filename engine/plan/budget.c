@@ -8,11 +8,15 @@
 #define OPS_PER_S_OF_POOL 33000
 /* With AI_IMAGE, enough threads for a mean latency of over 2 ms. More start if there is room. */
 #define STREAMS_PER_THREAD 16
+/* One serving, and the watches behind it. */
 #define THREADS_PER_POOL 4
+/* Allowances: the stack that a thread touches with its ring, and the program with its libraries. */
 #define THREAD_BYTES (96 * KIB)
 #define BASE_BYTES (24 * MIB)
 /* The main thread, the supervisor, the sampler and a monitor. */
 #define SPARE_THREADS 4
+/* For the result, the timeline, the counters and MPI; and for the folders, ledger and file that a
+ * populating thread holds. */
 #define SPARE_DESCRIPTORS 32
 #define DESCRIPTORS_PER_POPULATOR 5
 

@@ -8,8 +8,7 @@ struct budget {
     double least_threads;
     double most_threads; /* that the limits leave room for */
     double descriptors;  /* these three with the least threads */
-    double memory_bytes;
-    double address_bytes;
+    double memory_bytes, address_bytes;
     uint32_t populating_threads;
 };
 

@@ -12,20 +12,9 @@ struct entry_clients {
     size_t place, entries_of_host;
 };
 
-static bool names_any_host(const struct strings *entries)
-{
-    EACH(entry, *entries)
-        if (mount_entry_path(*entry) != *entry)
-            return true;
-    return false;
-}
-
 static bool is_called(const struct strings *names, const char *host)
 {
-    EACH(name, *names)
-        if (host_names_match(host, *name))
-            return true;
-    return false;
+    return ANY(EACH(name, *names), host_names_match(host, *name));
 }
 
 /* localhost, like no name at all, is the leader's machine. */
@@ -62,7 +51,7 @@ static bool assign(struct job_map *job_map, const struct run_spec *spec, struct 
     if (entries->count == 0)
         return refuse(
             error, "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
-    if (!names_any_host(entries))
+    if (!ANY(EACH(entry, *entries), mount_entry_path(*entry) != *entry))
         return true;
     job_map->by_entry = xcalloc(entries->count, sizeof *job_map->by_entry);
     AUTO_FREE size_t *entries_by_first_client = xcalloc(hosts.count, sizeof(size_t));
@@ -117,8 +106,8 @@ uint32_t job_map_client_of(const struct job_map *job_map, uint32_t job)
 
 bool job_map_client_has(const struct job_map *job_map, uint32_t client, size_t entry)
 {
-    for (uint32_t i = 0; job_map->by_entry && i < job_map->by_entry[entry].client_count; i++)
-        if (job_map->by_entry[entry].clients[i] == client)
-            return true;
-    return !job_map->by_entry;
+    return ANY(for (uint32_t i = 0; job_map->by_entry && i < job_map->by_entry[entry].client_count;
+                    i++),
+               job_map->by_entry[entry].clients[i] == client) ||
+           !job_map->by_entry;
 }

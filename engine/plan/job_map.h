@@ -15,6 +15,7 @@ struct job_map {
 bool all_ranks_map_jobs(struct job_map *job_map, const struct run_spec *spec, struct error *error);
 void job_map_free(struct job_map *job_map);
 
+/* A job keeps its entry and its client at every load, so its files are reused. */
 size_t job_map_entry_of(const struct job_map *job_map, uint32_t job);
 uint32_t job_map_client_of(const struct job_map *job_map, uint32_t job);
 bool job_map_client_has(const struct job_map *job_map, uint32_t client, size_t entry);

@@ -1,7 +1,5 @@
 #include "engine/plan/plan.h"
 
-#include <errno.h>
-
 #include "config/mounts.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
@@ -108,10 +106,7 @@ bool plan_runs_job(const struct plan *plan, uint32_t job)
 
 uint32_t plan_own_jobs(const struct plan *plan, uint32_t load)
 {
-    uint32_t count = 0;
-    for (uint32_t job = 0; job < load; job++)
-        count += plan_runs_job(plan, job);
-    return count;
+    return SUM(uint32_t, for (uint32_t job = 0; job < load; job++), plan_runs_job(plan, job));
 }
 
 size_t plan_site_of(const struct plan *plan, uint32_t job)
@@ -226,10 +221,8 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
 
 bool plan_is_first_on_device(const struct plan *plan, size_t site)
 {
-    for (size_t earlier = 0; earlier < site; earlier++)
-        if (plan->sites[earlier].filesystem_id == plan->sites[site].filesystem_id)
-            return false;
-    return true;
+    return ALL(for (size_t i = 0; i < site; i++),
+               plan->sites[i].filesystem_id != plan->sites[site].filesystem_id);
 }
 
 void plan_free(struct plan *plan)

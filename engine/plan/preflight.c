@@ -1,9 +1,5 @@
 #include "engine/plan/preflight.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/dataset/data_root.h"

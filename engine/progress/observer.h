@@ -1,19 +1,13 @@
 /* How long work tells its caller what it is doing, and learns that it should stop. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "config/base/memory.h"
 
 /* Figures that do not apply are NAN. */
 struct progress {
     const char *point; /* "point 2 of 3, 2 AI_Jobs" */
     const char *phase;
-    double fraction_done;
-    double ops_per_s;
-    double bytes_per_s;
-    double latency_ms;
-    double seconds_left;
+    double fraction_done, ops_per_s, bytes_per_s, latency_ms, seconds_left;
 };
 
 struct observer {

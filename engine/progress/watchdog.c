@@ -3,6 +3,7 @@
 #include "config/base/units.h"
 #include "engine/io/clock.h"
 
+/* Longer than a journal commit or a write-back burst holds up a call. */
 #define PATIENCE_NS (5 * NS_PER_S)
 #define LONGEST_SILENCE_NS (60 * NS_PER_S)
 

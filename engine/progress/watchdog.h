@@ -10,5 +10,6 @@ struct watchdog {
     uint64_t next_ns;
 };
 
+/* Call it often with the oldest call under way. It decides when to speak. */
 void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
                     uint64_t since_ns);

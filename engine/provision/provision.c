@@ -1,9 +1,7 @@
 #include "engine/provision/provision.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <libmount/libmount.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "config/base/words.h"

@@ -1,7 +1,5 @@
 #include "engine/provision/recipe.h"
 
-#include <inttypes.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "config/base/files.h"
@@ -200,6 +198,6 @@ void recipe_plan(const struct recipe *recipe, struct vetted devices, struct buil
     else if (members.count > 1)
         plan_md(recipe, &members, build);
     plan_mkfs(recipe, members.count, build);
-    strings_extend(&build->script.steps[first_to_build].blank, &members);
+    strings_extend(&build->script.items[first_to_build].blank, &members);
     plan_mount(recipe, build);
 }

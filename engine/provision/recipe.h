@@ -9,9 +9,7 @@ struct recipe {
     const char *mount_point; /* absolute */
     const struct strings *devices;
     const struct strings *chosen; /* the fingerprints that they must have, or NULL */
-    const char *fs;
-    const char *mkfs_options;
-    const char *mount_options;
+    const char *fs, *mkfs_options, *mount_options;
     uint64_t chunk_bytes;
     enum volume_kind volume;
     bool wipe;

@@ -6,14 +6,13 @@
 #include "engine/io/clock.h"
 #include "engine/provision/vet.h"
 
+/* udev lets go of a device within about a second. */
 #define ATTEMPTS 4
 #define PAUSE_NS (400 * NS_PER_MS)
 
 struct step *script_add(struct script *script, const char *const *words)
 {
-    script->steps = xreallocarray(script->steps, script->count + 1, sizeof *script->steps);
-    struct step *step = &script->steps[script->count++];
-    *step = (struct step){0};
+    struct step *step = APPEND(*script);
     words_add(&step->words, words);
     return step;
 }
@@ -27,11 +26,9 @@ static bool check_program(const struct strings *words, struct error *error)
 
 bool script_check_programs(const struct script *script, struct error *error)
 {
-    for (const struct step *step = script->steps; step < script->steps + script->count; step++)
-        if (!check_program(&step->words, error) || !check_program(&step->undo[0], error) ||
-            !check_program(&step->undo[1], error))
-            return false;
-    return true;
+    return ALL(EACH(step, *script), check_program(&step->words, error) &&
+                                        check_program(&step->undo[0], error) &&
+                                        check_program(&step->undo[1], error));
 }
 
 static void announce(const struct strings *words, const struct observer *observer)
@@ -80,9 +77,8 @@ bool script_undo(const struct script *script, size_t first, size_t end,
 {
     struct error error;
     while (end-- > first) {
-        const struct step *step = &script->steps[end];
-        for (const struct strings *undo = step->undo; undo < step->undo + COUNT_OF(step->undo);
-             undo++) {
+        const struct step *step = &script->items[end];
+        EACH_IN_ARRAY(undo, step->undo) {
             /* What lies beneath a step that cannot be undone is still in use. */
             if (undo->count && !script_run_patiently(script, undo, observer, &error)) {
                 observer->notice(error.message);
@@ -98,7 +94,7 @@ bool script_undo(const struct script *script, size_t first, size_t end,
 static void undo_failed_step(const struct script *script, const struct step *step,
                              const struct observer *observer)
 {
-    for (const struct strings *undo = step->undo; undo < step->undo + COUNT_OF(step->undo); undo++)
+    EACH_IN_ARRAY(undo, step->undo)
         if (undo->count)
             run_command(script, undo, ATTEMPTS, observer, IGNORED);
 }
@@ -107,7 +103,7 @@ bool script_run(const struct script *script, size_t *done, size_t end,
                 const struct observer *observer, struct error *error)
 {
     for (; *done < end; ++*done) {
-        const struct step *step = &script->steps[*done];
+        const struct step *step = &script->items[*done];
         if (observer->should_stop())
             return fail_interrupted(error);
         if (!check_devices(script, &step->words, error))
@@ -127,20 +123,20 @@ bool script_run(const struct script *script, size_t *done, size_t end,
 void script_lines(const struct script *script, struct strings *lines)
 {
     for (size_t i = 0; i < script->count; i++) {
-        AUTO_FREE char *line = strings_as_command(&script->steps[i].words);
+        AUTO_FREE char *line = strings_as_command(&script->items[i].words);
         strings_add(lines, line);
     }
 }
 
 void script_free(struct script *script)
 {
-    for (struct step *step = script->steps; step < script->steps + script->count; step++) {
+    EACH(step, *script) {
         strings_free(&step->words);
         strings_free(&step->blank);
         strings_free(&step->undo[0]);
         strings_free(&step->undo[1]);
     }
-    free(script->steps);
+    free(script->items);
     strings_free(&script->devices);
     *script = (struct script){0};
 }

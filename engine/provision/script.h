@@ -11,7 +11,7 @@ struct step {
 };
 
 struct script {
-    struct step *steps;
+    struct step *items;
     size_t count;
     /* The fingerprints of the devices that it is for. No command runs that names any other. */
     struct strings devices;

@@ -1,9 +1,5 @@
 #include "engine/provision/teardown.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 #include "engine/dataset/clean.h"
 #include "engine/dataset/data_root.h"
@@ -130,7 +126,7 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
                     "%s cannot be unmounted while it holds the current directory; cd out of it",
                     mount_point);
     for (size_t i = 0; i < script->count; i++)
-        if (!script_run_patiently(script, &script->steps[i].words, observer, error))
+        if (!script_run_patiently(script, &script->items[i].words, observer, error))
             return i == 0 ? false
                           : fail(error, "%s; %zu of the %zu steps are done", error->message, i,
                                  script->count);

@@ -1,9 +1,7 @@
 #include "engine/provision/vet.h"
 
 #include <blkid/blkid.h>
-#include <errno.h>
 #include <libmount/libmount.h>
-#include <sys/stat.h>
 
 #include "config/base/files.h"
 #include "engine/host/blockstack.h"
@@ -107,10 +105,7 @@ static bool check_outside(const char *name, const struct strings *stack, struct 
     }
     AUTO_FREE char *parent = blockstack_parent_of("", name);
     AUTO(strings) members = blockstack_members_of("", parent ? parent : name);
-    EACH(member, members)
-        if (!check_outside(*member, stack, error))
-            return false;
-    return true;
+    return ALL(EACH(member, members), check_outside(*member, stack, error));
 }
 
 bool device_check_other_names(const char *name, struct error *error)

@@ -38,8 +38,7 @@ bool ladder_climb(struct session *session, struct error *error)
             .warmup_ns = spec->warmup_ns,
             .runtime_ns = spec->runtime_ns,
             .title = title.text,
-            .seconds_after = (double)(left - 1) * seconds_of(spec->warmup_ns + spec->runtime_ns),
-        };
+            .seconds_after = (double)(left - 1) * seconds_of(spec->warmup_ns + spec->runtime_ns)};
         AUTO(point) point = {0};
         if (!session_measure(session, &order, &point, error))
             return false;

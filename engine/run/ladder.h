@@ -9,4 +9,5 @@ size_t ladder_points_left(const struct session *session);
 double ladder_seconds_left(const struct session *session);
 uint32_t ladder_top(const struct session *session);
 
+/* Measures them, for a session that has begun. */
 bool ladder_climb(struct session *session, struct error *error);

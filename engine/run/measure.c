@@ -1,7 +1,5 @@
 #include "engine/run/measure.h"
 
-#include <inttypes.h>
-
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/merge.h"
 #include "engine/dataset/populate.h"
@@ -81,8 +79,7 @@ static bool go_through_files(struct testbed *testbed, const struct point_order *
         .only_audits = only_audits,
         .observer = testbed->observer,
         .failed_elsewhere = failed_elsewhere,
-        .point = order->title,
-    };
+        .point = order->title};
     const bool good = populate(&files, outcome, error);
     wait_for_other_clients(good);
     return all_ranks_agree(good, error);
@@ -156,18 +153,16 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
 static void sum_up(const struct testbed *testbed, const struct point_order *order,
                    const struct own_jobs *jobs, const struct observation *seen, struct point *point)
 {
-    const struct measurement own = {
-        .workload = order->workload,
-        .tally = seen->tally,
-        .seconds = seen->time.seconds,
-        .usage = seen->usage,
-        .why_no_cache_share = testbed->why_no_cache_share,
-        .placed = testbed->plan->placement.count > 0,
-        .load = order->load,
-        .warmup_s = seconds_of(order->warmup_ns),
-        .window_s = seen->time.window_s,
-        .started = seen->time.started,
-    };
+    const struct measurement own = {.workload = order->workload,
+                                    .tally = seen->tally,
+                                    .seconds = seen->time.seconds,
+                                    .usage = seen->usage,
+                                    .why_no_cache_share = testbed->why_no_cache_share,
+                                    .placed = testbed->plan->placement.count > 0,
+                                    .load = order->load,
+                                    .warmup_s = seconds_of(order->warmup_ns),
+                                    .window_s = seen->time.window_s,
+                                    .started = seen->time.started};
     all_ranks_merge_point(&own, jobs->count, seen->drives, point);
     const char *monitor_error = seen->time.monitor_error.message;
     point->monitor_error = *monitor_error ? xstrdup(monitor_error) : NULL;

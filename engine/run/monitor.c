@@ -1,10 +1,8 @@
 #include "engine/run/monitor.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "config/base/units.h"
@@ -12,6 +10,7 @@
 #include "engine/host/spawn.h"
 #include "engine/io/clock.h"
 
+/* Time for a monitor to write out its last sample, and less than the supervisor's own grace. */
 #define GRACE_NS (1500 * NS_PER_MS)
 
 static _Atomic pid_t running;

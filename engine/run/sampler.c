@@ -31,8 +31,7 @@ struct sampler {
     atomic_bool stops;
     /* The thread's own, until it is joined: */
     struct counters at_start, at_end;
-    double paused_ns, paused_after_ns;
-    double cpu_wait_ns;
+    double paused_ns, paused_after_ns, cpu_wait_ns;
 };
 
 static struct counters read_counters(struct mounts mounts)
@@ -169,8 +168,7 @@ struct drives sampler_finish(struct sampler *sampler, const struct resources *re
         .drive_read_bytes = drive_bytes_per_s(sampler->mounts, drives, false) * seconds,
         .drive_write_bytes = drive_bytes_per_s(sampler->mounts, drives, true) * seconds,
         .io_limit_share = most_used_limit(start->limits_used, end->limits_used) / seconds,
-        .memory_bytes = resources->memory_bytes,
-    };
+        .memory_bytes = resources->memory_bytes};
     return drives;
 }
 

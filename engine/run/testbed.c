@@ -1,7 +1,5 @@
 #include "engine/run/testbed.h"
 
-#include <inttypes.h>
-
 #include "engine/cluster/cluster.h"
 #include "engine/io/clock.h"
 #include "engine/plan/preflight.h"

@@ -31,6 +31,8 @@ struct point_order {
     double seconds_after; /* expected for the points still to come */
 };
 
+/* Finds or makes the sets, and locks them. All clients call it together, and close it either way.
+ */
 bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct observer *observer,
                   struct error *error);
 void testbed_close(struct testbed *testbed);

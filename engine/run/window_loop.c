@@ -5,16 +5,20 @@
 #include "engine/progress/watchdog.h"
 #include "engine/run/monitor.h"
 
+/* Time to schedule every stream and wake the threads before the first op is due. */
 #define LEAD_NS (30 * NS_PER_MS)
 #define LEAD_NS_PER_STREAM 300
+/* How soon Ctrl-C is noticed; and how soon the end of the last ops, which usually comes at once. */
 #define POLL_NS (100 * NS_PER_MS)
 #define DRAIN_POLL_NS (2 * NS_PER_MS)
 /* Time for the threads to credit the ops that completed just before a second ended. */
 #define CREDIT_NS (20 * NS_PER_MS)
 
+/* A probe ends early only when it is so far out that the rest of its window could not save it. */
 #define PLAIN_SHORTFALL_POINTS 10
 #define PLAIN_LATENCY_RATIO 3
 #define LEAST_FAILING_SECONDS 2
+/* Time for every client to hear of a cut before it comes. */
 #define CUT_NOTICE_NS (250 * NS_PER_MS)
 
 struct window_loop {
@@ -193,8 +197,7 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
                    begin_ns + order->warmup_ns + order->runtime_ns},
         .start_utc = (time_t)((clock_utc_ns() + lead_ns + order->warmup_ns) / NS_PER_S),
         .seconds = kept->seconds,
-        .error = error,
-    };
+        .error = error};
     sampler_begin(sampler, &loop.window);
     generator_begin(generator, &loop.window);
     if (!follow_window(&loop)) {

@@ -1,15 +1,17 @@
 #include "engine/sizing/baseline.h"
 
-#include <inttypes.h>
-
 #include "config/settings.h"
 #include "engine/sizing/members.h"
 #include "workloads/loader.h"
 
+/* Of the grid. */
 #define LARGEST_BLOCK_BYTES (4 * MIB)
+/* Forty of these take seconds to write; --size is there for storage with a larger cache. */
 #define FILE_BYTES (64 * MIB)
+/* AI_IMAGE's largest transfer. */
 #define LARGEST_JOB_BLOCK_BYTES (2 * MIB)
 #define GRID_STREAMS 40
+/* Tenths of the peak rate, up to 120%. */
 #define CURVE_STEPS 12
 /* The many steps of the curves and the grid are kept short. */
 #define STEP_WARMUP_NS (NS_PER_S / 2)
@@ -25,8 +27,7 @@ struct pattern {
 static const struct pattern corners[] = {
     {"4 KiB random read", 4096, 100, true},        {"4 KiB random write", 4096, 0, true},
     {"64 KiB sequential read", 65536, 100, false}, {"64 KiB sequential write", 65536, 0, false},
-    {"4 KiB random 90/10", 4096, 90, true},        {"4 KiB random 80/20", 4096, 80, true},
-};
+    {"4 KiB random 90/10", 4096, 90, true},        {"4 KiB random 80/20", 4096, 80, true}};
 
 struct test {
     enum test_group group;
@@ -152,8 +153,7 @@ static bool run_test(struct session *session, const struct test *test, struct er
         .runtime_ns = full || settings_given(spec->settings, SETTING(runtime_ns)) ? spec->runtime_ns
                                                                                   : STEP_RUNTIME_NS,
         .title = facts.name,
-        .test = &facts,
-    };
+        .test = &facts};
     AUTO(point) point = {0};
     return session_measure(session, &order, &point, error);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+/* A load that passed a probe and failed to confirm is usually just over the edge. */
 #define FIRST_STEP_DOWN 0.03
 
 struct bisect bisect_new(uint32_t cap)

@@ -13,9 +13,7 @@ struct bisect {
     uint32_t failed;        /* the lowest load that failed, or 0 */
     uint32_t failed_before; /* the one above that, or 0 */
     bool retried;
-    uint32_t cap;
-    uint32_t probes;
-    uint32_t setbacks;
+    uint32_t cap, probes, setbacks;
 };
 
 struct bisect bisect_new(uint32_t cap);

@@ -1,11 +1,10 @@
 #include "engine/sizing/members.h"
 
-#include <errno.h>
-
 #include "config/base/files.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 
+/* Large enough to reach a drive's full bandwidth with one read in flight. */
 #define TRANSFER_BYTES (4 * MIB)
 
 static int open_drive(const struct device *drive, struct error *error)
@@ -82,9 +81,8 @@ bool members_measure(struct session *session, struct error *error)
     void *context = backend->attach ? backend->attach() : NULL;
     buffer_prepare(&buffer, TRANSFER_BYTES);
 
-    bool good = true;
-    EACH(drive, drives)
-        good = good && read_drive(session, drive, context, buffer.data, error);
+    const bool good =
+        ALL(EACH(drive, drives), read_drive(session, drive, context, buffer.data, error));
     buffer_destroy(&buffer);
     if (backend->detach)
         backend->detach(context);

@@ -8,6 +8,7 @@
 #include "engine/io/clock.h"
 #include "engine/sizing/bisect.h"
 
+/* The fewest that conform. */
 #define LADDER_POINTS 10
 /* Time kept for confirming, in points: one, and half a chance at a second. */
 #define CONFIRMATIONS_KEPT 1.5
@@ -79,8 +80,7 @@ static bool attempt(struct search *search, struct point *point, struct error *er
         .warmup_ns = probing ? search->limits->probe_warmup_ns : spec->warmup_ns,
         .runtime_ns = probing ? search->limits->probe_runtime_ns : spec->runtime_ns,
         .is_probe = probing,
-        .title = title.text,
-    };
+        .title = title.text};
     return session_measure(session, &order, point, error);
 }
 

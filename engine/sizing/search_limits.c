@@ -11,7 +11,10 @@
 /* A search populates up to twice the load that it finds. Storage that reads 100 MB/s a job is
  * taken to write a third of that, in 30% of the time. */
 #define BYTES_PER_JOB_AND_SECOND 5e6
+/* A file system slows down as it fills. */
 #define RESERVE_SHARE 0.05
+/* A shrunken set leaves room for more jobs than the CPUs are likely to drive, so that space does
+ * not end the search. */
 #define LEAST_JOBS_OF_ROOM 128
 #define JOBS_OF_ROOM_PER_CPU 16
 

@@ -1,13 +1,12 @@
 #include "engine/sweep/image.h"
 
-#include <errno.h>
 #include <linux/loop.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "engine/host/filesystem.h"
 
+/* Each is lost only to another program that attaches in the same instant. */
 #define ATTACH_ATTEMPTS 10
 
 bool image_check(const char *folder, uint64_t size_bytes, struct error *error)

@@ -1,7 +1,5 @@
 #include "engine/sweep/matrix.h"
 
-#include <errno.h>
-
 #include "config/settings.h"
 
 enum { FS, CHUNK, MKFS_OPTIONS, MOUNT_OPTIONS, DIMENSIONS };
@@ -89,10 +87,8 @@ bool matrix_make(struct matrix *matrix, const struct settings *settings, struct 
     EACH(dir, settings->dirs)
         if (!add_folder(matrix, *dir, error))
             return false;
-    for (size_t number = 0; !settings->dirs.count && number < combinations; number++)
-        if (!add_combination(matrix, dimensions, number, error))
-            return false;
-    return true;
+    return ALL(for (size_t number = 0; !settings->dirs.count && number < combinations; number++),
+               add_combination(matrix, dimensions, number, error));
 }
 
 void matrix_free(struct matrix *matrix)

@@ -13,10 +13,10 @@ struct variant {
 
 struct matrix {
     struct variant variants[MOST_VARIANTS];
-    size_t count;
-    size_t repeats;
+    size_t count, repeats;
 };
 
+/* Fills a zeroed matrix, which the caller frees either way. */
 bool matrix_make(struct matrix *matrix, const struct settings *settings, struct error *error);
 void matrix_free(struct matrix *matrix);
 

@@ -28,11 +28,9 @@ static bool load_results(const struct sweep *sweep, struct records *records, str
 
 static bool came_out_the_same(json_object *comparison, size_t a, size_t b)
 {
-    JS_EACH(difference, js_get(comparison, "differences"))
-        if (!json_object_equal(js_at(js_get(difference, "values"), a),
-                               js_at(js_get(difference, "values"), b)))
-            return false;
-    return true;
+    return ALL(JS_EACH(difference, js_get(comparison, "differences")),
+               json_object_equal(js_at(js_get(difference, "values"), a),
+                                 js_at(js_get(difference, "values"), b)));
 }
 
 static void add_warnings(const struct sweep *sweep, json_object *comparison)
@@ -77,9 +75,7 @@ json_object *sweep_rank(const struct sweep *sweep, struct error *error)
             : NULL;
     if (!comparison)
         return NULL;
-    bool all_valid = true;
-    EACH(record, records)
-        all_valid = all_valid && record_all_valid(*record);
+    const bool all_valid = ALL(EACH(record, records), record_all_valid(*record));
     add_warnings(sweep, comparison);
     js_set_flag(comparison, "all_valid", all_valid);
     js_set(comparison, "cells", js_copy(js_get(sweep->state, "cells")));

@@ -1,3 +1,4 @@
+/* The end of a sweep. */
 #pragma once
 
 #include "engine/sweep/state.h"

@@ -35,10 +35,8 @@ bool sweep_state_save(const struct sweep *sweep, const char *status, struct erro
 
 size_t sweep_cells_left(const struct sweep *sweep)
 {
-    size_t left = 0;
-    JS_EACH(cell, js_get(sweep->state, "cells"))
-        left += !js_text_is(cell, "status", "done");
-    return left;
+    return SUM(size_t, JS_EACH(cell, js_get(sweep->state, "cells")),
+               !js_text_is(cell, "status", "done"));
 }
 
 bool sweep_state_load(struct sweep *sweep, struct error *error)

@@ -1,8 +1,5 @@
 #include "engine/sweep/sweep.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "config/base/json.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
@@ -109,9 +106,7 @@ static bool check_devices(struct sweep *sweep, struct error *error)
     if (!(settings->image_bytes ? image_check(settings->image_dir, settings->image_bytes, error)
                                 : devices_vet(&settings->devices, settings->wipe, &devices, error)))
         return false;
-    double total_bytes = 0;
-    EACH(device, devices)
-        total_bytes += (double)device->size_bytes;
+    const double total_bytes = SUM(double, EACH(device, devices), (double)device->size_bytes);
     AUTO(strings) warnings = {0};
     provision_warnings(devices, &warnings);
     EACH(warning, warnings)
@@ -186,10 +181,9 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
 /* A cell that was cut short keeps its folder, and the new attempt gets another. */
 static struct label free_suffix(const struct sweep *sweep, size_t index)
 {
-    struct error taken;
     struct label suffix = label_of("cell-%zu", index + 1);
     for (unsigned attempt = 2;
-         attempt < 1000 && !store_check(sweep->store.folder, suffix.text, &taken); attempt++)
+         attempt < 1000 && !store_check(sweep->store.folder, suffix.text, IGNORED); attempt++)
         suffix = label_of("cell-%zu.%u", index + 1, attempt);
     return suffix;
 }
@@ -264,8 +258,7 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
                                                   : run_cell(sweep, cell_index, error);
     if (good)
         return sweep_state_save(sweep, "complete", error);
-    struct error later;
-    sweep_state_save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", &later);
+    sweep_state_save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", IGNORED);
     return false;
 }
 

@@ -191,9 +191,8 @@ static json_object *curve_of(struct group *group)
     json_object *curve = js_new_array();
     EACH(load, loads) {
         json_object *point = js_append(curve, js_new_object());
-        bool valid = true;
-        EACH(run, group->runs)
-            valid = valid && points_at_load((*run)->points, *load)->valid;
+        const bool valid =
+            ALL(EACH(run, group->runs), points_at_load((*run)->points, *load)->valid);
         js_set_count(point, "load", *load);
         js_set_flag(point, "valid", valid);
         js_set_number(point, "mean_ms",
@@ -207,20 +206,16 @@ static json_object *curve_of(struct group *group)
 /* Whether some run's score is only where its ladder ended, with no load failed. */
 static bool is_open_ended(const struct group *group)
 {
-    EACH(run, group->runs)
-        if ((*run)->score.at_least)
-            return true;
-    return false;
+    return ANY(EACH(run, group->runs), (*run)->score.at_least);
 }
 
 /* Whether a pause of the process, and not the variant, ended some run's valid points. */
 static bool was_cut_by_pause(const struct group *group)
 {
-    EACH(run, group->runs)
-        if (!record_all_valid(*run) &&
-            (*run)->points.items[score_valid_prefix((*run)->points)].limited_by == LIMIT_PAUSED)
-            return true;
-    return false;
+    return ANY(EACH(run, group->runs),
+               !record_all_valid(*run) &&
+                   (*run)->points.items[score_valid_prefix((*run)->points)].limited_by ==
+                       LIMIT_PAUSED);
 }
 
 /* A lower score always loses. A higher one wins only over a real limit, and never hides a latency

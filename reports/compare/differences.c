@@ -85,8 +85,7 @@ static json_object *system_facts(const struct record *run)
         {"huge page defrag", "host.kernel.transparent_hugepage_defrag"},
         {"clock source", "host.kernel.clock_source"},
         {"NUMA nodes used", "numa.nodes"},
-        {"aiload", "version"},
-    };
+        {"aiload", "version"}};
     json_object *facts = js_new_object();
     if (run->host.mounts.count)
         add_storage_facts(facts, &run->host.mounts.items[0]);

@@ -4,10 +4,7 @@
 
 static struct group *group_named(struct groups groups, const char *label)
 {
-    EACH(group, groups)
-        if (text_equal(group->label, label))
-            return group;
-    return NULL;
+    return FIND(group, groups, text_equal(group->label, label));
 }
 
 static struct group *add_group(struct groups *groups, const char *label, const char *name,

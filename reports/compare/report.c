@@ -50,13 +50,12 @@ static void add_ranking(xmlNode *section, json_object *comparison)
     document_column(table, true, "%.4g%% interval",
                     100 * js_number(comparison, "headline_confidence"));
     document_column(table, false, "Verdict");
-    bool single = false;
+
     for (size_t rank = 1; rank <= js_length(variants); rank++)
         JS_EACH(variant, variants)
             if (js_count(variant, "rank") == rank)
                 add_variant_row(table, variant);
-    JS_EACH(variant, variants)
-        single = single || js_count(variant, "runs") == 1;
+    const bool single = ANY(JS_EACH(variant, variants), js_count(variant, "runs") == 1);
     AUTO_FREE char *loads = js_join(js_get(comparison, "valid_loads"), ", ");
     if (*loads)
         document_paragraph(
@@ -78,9 +77,8 @@ static void draw_curves(xmlNode *section, json_object *comparison, const char *p
                         const char *y_label, const char *caption)
 {
     struct chart chart = curves_new(js_text(comparison, "business_metric"), y_label);
-    bool measured = false;
-    JS_EACH(variant, js_get(comparison, "variants"))
-        measured = measured || js_get(js_at(js_get(variant, "curve"), 0), path);
+    const bool measured = ANY(JS_EACH(variant, js_get(comparison, "variants")),
+                              js_get(js_at(js_get(variant, "curve"), 0), path));
     if (!measured)
         return;
     JS_EACH(variant, js_get(comparison, "variants")) {

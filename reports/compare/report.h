@@ -1,3 +1,4 @@
+/* A comparison in each format. */
 #pragma once
 
 #include "config/base/fields.h"

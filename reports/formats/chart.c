@@ -1,10 +1,9 @@
 #include "reports/formats/chart.h"
 
-#include <math.h>
-
 #include "config/base/units.h"
 #include "reports/formats/svg.h"
 
+/* In pixels, to fit page.css's type and palette. */
 #define LEFT 48
 #define RIGHT 16
 #define LINE_HEIGHT 16
@@ -14,24 +13,20 @@
 
 /* For a log axis, the bounds and the step are powers of ten. */
 struct axis {
-    double low, high, step;
-    double from_px, to_px;
+    double low, high, step, from_px, to_px;
     bool log;
 };
 
 void chart_series(struct chart *chart, const char *name)
 {
-    chart->series = xreallocarray(chart->series, chart->count + 1, sizeof *chart->series);
-    chart->series[chart->count++] = (struct chart_series){xstrdup(name), NULL, 0};
+    APPEND(chart->series)->name = xstrdup(name);
 }
 
 void chart_mark(struct chart *chart, double x, double y, bool invalid)
 {
-    struct chart_series *series = &chart->series[chart->count - 1];
+    struct chart_series *series = &chart->series.items[chart->series.count - 1];
     const bool drawable = x >= 0 && x < 1e18 && y < 1e18 && (chart->log_y ? y > 1e-9 : y >= 0);
-    series->marks = xreallocarray(series->marks, series->count + 1, sizeof *series->marks);
-    series->marks[series->count++] =
-        (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
+    *APPEND(series->marks) = (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
 }
 
 static struct axis linear_axis(double highest, double least_step, double ticks)
@@ -74,12 +69,11 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
     double highest_x = 0;
     double lowest_y = INFINITY;
     double highest_y = 0;
-    for (const struct chart_series *series = chart->series; series < chart->series + chart->count;
-         series++) {
-        for (size_t i = 0; i < series->count; i++) {
-            highest_x = fmax(highest_x, series->marks[i].x);
-            lowest_y = fmin(lowest_y, series->marks[i].y);
-            highest_y = fmax(highest_y, series->marks[i].y);
+    EACH(series, chart->series) {
+        EACH(mark, series->marks) {
+            highest_x = fmax(highest_x, mark->x);
+            lowest_y = fmin(lowest_y, mark->y);
+            highest_y = fmax(highest_y, mark->y);
         }
     }
     const double y_ticks = chart->plot_height > 100 ? 6 : 3;
@@ -110,22 +104,22 @@ static xmlNode *draw_cross(xmlNode *svg, double x, double y)
 
 static bool is_drawn(const struct chart_series *series, size_t index)
 {
-    return index < series->count && !isnan(series->marks[index].y);
+    return index < series->marks.count && !isnan(series->marks.items[index].y);
 }
 
 static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, const struct axis *x,
                         const struct axis *y)
 {
-    const struct chart_series *series = &chart->series[index];
+    const struct chart_series *series = &chart->series.items[index];
     AUTO(strings) steps = {0};
-    for (size_t i = 0; i < series->count; i++)
+    for (size_t i = 0; i < series->marks.count; i++)
         if (is_drawn(series, i))
             strings_addf(&steps, "%c%.1f %.1f", is_drawn(series, i - 1) ? 'L' : 'M',
-                         place(x, series->marks[i].x), place(y, series->marks[i].y));
+                         place(x, series->marks.items[i].x), place(y, series->marks.items[i].y));
     AUTO_FREE char *commands = strings_join(&steps, "");
     svg_path(svg, label_of("curve s%zu", index % COLOURS).text, commands);
-    for (size_t i = 0; i < series->count; i++) {
-        const struct chart_mark *mark = &series->marks[i];
+    for (size_t i = 0; i < series->marks.count; i++) {
+        const struct chart_mark *mark = &series->marks.items[i];
         const bool alone = !is_drawn(series, i - 1) && !is_drawn(series, i + 1);
         if (!is_drawn(series, i) || !(chart->dotted || alone))
             continue;
@@ -139,9 +133,9 @@ static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, c
 
 static bool has_invalid(const struct chart *chart)
 {
-    for (size_t s = 0; s < chart->count; s++)
-        for (size_t i = 0; i < chart->series[s].count; i++)
-            if (chart->series[s].marks[i].invalid)
+    EACH(series, chart->series)
+        EACH(mark, series->marks)
+            if (mark->invalid)
                 return true;
     return false;
 }
@@ -151,9 +145,9 @@ static double draw_legend(xmlNode *svg, const struct chart *chart, double top)
 {
     double x = LEFT;
     double y = top;
-    for (size_t i = 0; i < chart->count + has_invalid(chart); i++) {
-        AUTO_FREE char *name =
-            svg_shorten(i < chart->count ? chart->series[i].name : "invalid point", 54);
+    for (size_t i = 0; i < chart->series.count + has_invalid(chart); i++) {
+        AUTO_FREE char *name = svg_shorten(
+            i < chart->series.count ? chart->series.items[i].name : "invalid point", 54);
         const double width = 28 + CHARACTER_WIDTH * xmlUTF8Strlen(BAD_CAST name);
         if (!*name)
             continue;
@@ -161,7 +155,7 @@ static double draw_legend(xmlNode *svg, const struct chart *chart, double top)
             x = LEFT;
             y += LINE_HEIGHT;
         }
-        if (i < chart->count)
+        if (i < chart->series.count)
             svg_line(svg, label_of("curve s%zu", i % COLOURS).text, x, y - 4, x + 14, y - 4);
         else
             draw_cross(svg, x + 7, y - 4);
@@ -183,16 +177,16 @@ void chart_draw(struct chart *chart, xmlNode *figure)
     xmlNode *svg = svg_new(figure, chart->width, 0, chart->y_label);
     svg_text(svg, "label", 2, 12, "start", chart->y_label);
     draw_axes(svg, &x, &y);
-    for (size_t i = 0; i < chart->count; i++)
+    for (size_t i = 0; i < chart->series.count; i++)
         draw_series(svg, chart, i, &x, &y);
     const double bottom = y.from_px + LINE_HEIGHT * (chart->x_label ? 2 : 1);
     if (chart->x_label)
         svg_text(svg, "label", (x.from_px + x.to_px) / 2, bottom, "middle", chart->x_label);
     xml_setf(svg, "viewBox", "0 0 %.0f %.0f", chart->width,
              bottom + draw_legend(svg, chart, bottom + 2) + 8);
-    for (size_t i = 0; i < chart->count; i++) {
-        free(chart->series[i].name);
-        free(chart->series[i].marks);
+    EACH(series, chart->series) {
+        free(series->name);
+        free(series->marks.items);
     }
-    free(chart->series);
+    free(chart->series.items);
 }

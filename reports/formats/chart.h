@@ -12,8 +12,7 @@ struct chart_mark {
 
 struct chart_series {
     char *name;
-    struct chart_mark *marks;
-    size_t count;
+    DECLARE_LIST(chart_marks, struct chart_mark) marks;
 };
 
 struct chart {
@@ -22,8 +21,7 @@ struct chart {
     bool log_y;  /* otherwise the axis starts at 0 */
     bool dotted; /* a dot on each mark */
     double width, plot_height;
-    struct chart_series *series;
-    size_t count;
+    DECLARE_LIST(chart_lines, struct chart_series) series;
 };
 
 /* Adds a series, to which chart_mark then adds. `name` may be "" to stay out of the legend. */

@@ -1,7 +1,5 @@
 #include "reports/formats/csv.h"
 
-#include <stdio.h>
-
 #include "config/base/json.h"
 
 static void write_text(FILE *out, const char *text)

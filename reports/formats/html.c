@@ -135,7 +135,5 @@ char *document_to_html(xmlNode *root)
     xmlChar *text = NULL;
     int size = 0;
     htmlDocDumpMemoryFormat(page, &text, &size, 1);
-    char *copy = xstrdup(must_have(text));
-    xmlFree(text);
-    return copy;
+    return take_from_libxml(must_have(text));
 }

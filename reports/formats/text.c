@@ -3,7 +3,6 @@
 
 #include <libsmartcols/libsmartcols.h>
 #include <locale.h>
-#include <stdio.h>
 
 static char *line_of(const xmlNode *node)
 {

@@ -1,8 +1,7 @@
 #include "reports/import/header.h"
 
-#include <ctype.h>
-
 #define BREAKS " \t,;|()[]\"#:*_."
+/* A header copied from a web page can have each word on a line of its own. */
 #define MOST_HEADER_LINES 16
 
 static const struct {
@@ -12,8 +11,7 @@ static const struct {
     {SFSSUM_LOAD, " metric load "},
     {SFSSUM_LATENCY, " latency lat response rt "},
     {SFSSUM_ACHIEVED, " ops ops/sec ops/s op/s iops "},
-    {SFSSUM_TOTAL_KBPS, " mb mb/sec mb/s mbps throughput bandwidth "},
-};
+    {SFSSUM_TOTAL_KBPS, " mb mb/sec mb/s mbps throughput bandwidth "}};
 
 static const char other_units[] =
     " s sec secs seconds us usec usecs \u00b5s \u03bcs microseconds ns kops kops/sec kops/s kiops "
@@ -89,9 +87,9 @@ bool table_header_read(const struct strings *lines, struct table_header *header,
                              "columns cannot be told apart");
     size_t last_place = 0;
     for (size_t f = 0; f < PUBLISHED_COLUMNS; f++) {
-        size_t column = 0;
-        for (size_t other = 0; other < PUBLISHED_COLUMNS; other++)
-            column += places[other] < places[f];
+        const size_t column =
+            SUM(size_t, for (size_t other = 0; other < PUBLISHED_COLUMNS; other++),
+                places[other] < places[f]);
         header->order[column] = vocabulary[f].column;
         last_place = MAX(last_place, places[f]);
     }

@@ -1,7 +1,5 @@
 #include "reports/import/import.h"
 
-#include <ctype.h>
-
 #include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
@@ -88,7 +86,7 @@ static bool check_rows(const struct imported_rows *rows, const char *name, struc
                       "%s has %zu rows of results; import takes 1 to %d, from an sfssum file or a "
                       "table of load, latency, ops/s and MB/s",
                       name, rows->count, MAX_POINTS);
-    for (const struct imported_row *row = rows->items; row < rows->items + rows->count; row++) {
+    EACH(row, *rows) {
         const double load = row->of[SFSSUM_LOAD];
         if (!(load >= 1 && load <= 1e9 && load == floor(load)))
             return refuse(error,

@@ -1,7 +1,5 @@
 #include "reports/import/table.h"
 
-#include <ctype.h>
-
 #include "config/limits.h"
 #include "reports/import/header.h"
 #include "reports/import/tokens.h"
@@ -10,8 +8,7 @@
 
 struct raw_row {
     struct strings cells;
-    size_t numbers;
-    size_t line;
+    size_t numbers, line;
 };
 
 struct table {
@@ -29,8 +26,7 @@ struct table {
 
 struct imported_row *imported_rows_add(struct imported_rows *rows, size_t line)
 {
-    rows->items = xreallocarray(rows->items, rows->count + 1, sizeof *rows->items);
-    struct imported_row *row = &rows->items[rows->count++];
+    struct imported_row *row = APPEND(*rows);
     *row = (struct imported_row){.valid = true, .line = line};
     for (int column = 0; column < SFSSUM_COLUMNS; column++)
         row->of[column] = NAN;

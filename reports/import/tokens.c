@@ -1,6 +1,5 @@
 #include "reports/import/tokens.h"
 
-#include <ctype.h>
 #include <math.h>
 
 #define DIGITS "0123456789"

@@ -9,8 +9,7 @@
 
 struct histogram {
     uint128_t sum_ns; /* 2^32 ops of 5 s would overflow 64 bits */
-    uint64_t count;
-    uint64_t max_ns;
+    uint64_t count, max_ns;
     uint64_t buckets[HISTOGRAM_BUCKETS];
 };
 

@@ -24,10 +24,9 @@ static struct ops_by_kind by_kind(const struct measurement *m, int component)
 {
     struct ops_by_kind kinds = {0};
     for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
-        bool used = false;
-        for (int c = 0; c < (int)m->workload->component_count; c++)
-            used = used || ((component == TALLY_ALL || component == c) &&
-                            component_uses(&m->workload->components[c], kind));
+        const bool used = ANY(for (int c = 0; c < (int)m->workload->component_count; c++),
+                              ((component == TALLY_ALL || component == c) &&
+                               component_uses(&m->workload->components[c], kind)));
         if (used)
             *APPEND(kinds) = figures_of(m, op_kinds[kind].name, component, (int)kind);
     }

@@ -1,7 +1,5 @@
 #include "reports/measure/point.h"
 
-#include <inttypes.h>
-
 /* Twice the others' latency is more than noise, unless all are as fast as a cache. */
 #define SLOW_RATIO 2
 #define SLOW_LEAST_MS 0.1
@@ -74,18 +72,12 @@ struct label point_name(const struct point *point)
 
 const struct op_figures *point_op(const struct point *point, const char *kind)
 {
-    EACH(op, point->ops)
-        if (text_equal(op->name, kind))
-            return op;
-    return NULL;
+    return FIND(op, point->ops, text_equal(op->name, kind));
 }
 
 const struct point *points_at_load(struct points points, uint64_t load)
 {
-    EACH(point, points)
-        if (point->load == load)
-            return point;
-    return NULL;
+    return FIND(point, points, point->load == load);
 }
 
 double client_usual_ms(const struct point *point, const struct client_figures *client)

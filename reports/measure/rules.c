@@ -1,7 +1,5 @@
 #include "reports/measure/rules.h"
 
-#include <inttypes.h>
-
 static double fraction_of(uint64_t credited, uint64_t due)
 {
     return due ? (double)credited / (double)due : 1;

@@ -39,10 +39,7 @@ double score_overall_response_ms(struct points points)
 }
 bool score_any_failed(struct points points)
 {
-    EACH(point, points)
-        if (verdict_storage_failed(point))
-            return true;
-    return false;
+    return ANY(EACH(point, points), verdict_storage_failed(point));
 }
 
 struct score score_of_ladder(struct points points, enum limit ending)

@@ -1,8 +1,5 @@
 #include "reports/measure/statistics.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 static int compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

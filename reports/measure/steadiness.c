@@ -2,8 +2,12 @@
 
 #include "reports/measure/statistics.h"
 
+/* Two pixels each in a timeline. */
 #define MOST_SAMPLES 150
+/* Two seconds in each third, so that it has quartiles. */
 #define LEAST_SECONDS_FOR_DRIFT 6
+/* A steady system's latency wanders by tens of percent, and a cached op's by more; a paced rate
+ * hardly at all. */
 #define LATENCY_DRIFT_RATIO 1.5
 #define LATENCY_DRIFT_LEAST_MS 0.1
 #define RATE_DRIFT_RATIO 1.1

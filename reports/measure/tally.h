@@ -7,8 +7,7 @@
 struct op_tally {
     uint64_t completed; /* without error, inside the window */
     uint64_t bytes;
-    struct histogram latency;
-    struct histogram from_schedule;
+    struct histogram latency, from_schedule;
 };
 
 struct component_tally {
@@ -32,8 +31,7 @@ struct tally {
     uint64_t idle_ops;
     uint128_t idle_lateness_ns;
     /* ...and where the streams that fell behind spent the window. */
-    uint128_t behind_in_storage_ns;
-    uint128_t behind_waiting_ns;
+    uint128_t behind_in_storage_ns, behind_waiting_ns;
     /* The time that all streams spent inside calls, and that the threads waited for a CPU. */
     uint128_t in_storage_ns;
     double cpu_wait_ns; /* NAN if the kernel does not say */
@@ -46,6 +44,7 @@ struct tally {
     struct component_tally components[];
 };
 
+/* A tally is one block, which free() takes. Only tallies of the same workload merge. */
 size_t tally_size(uint32_t component_count);
 struct tally *tally_new(uint32_t component_count);
 void tally_merge(struct tally *into, const struct tally *from);
@@ -58,9 +57,7 @@ struct latencies tally_latencies(const struct tally *tally);
 
 /* One second of one component, by the time that its ops completed. */
 struct second_tally {
-    uint64_t ops;
-    uint64_t bytes;
-    uint64_t max_ns;
+    uint64_t ops, bytes, max_ns;
     double sum_ns;
 };
 

@@ -17,19 +17,14 @@
 
 static bool fell_short(const struct point *point)
 {
-    EACH(rule, point->failed_rules)
-        if (rule_specs[rule->rule].subject == OF_RATE ||
-            rule_specs[rule->rule].subject == OF_SPREAD)
-            return true;
-    return false;
+    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].subject == OF_RATE ||
+                                                    rule_specs[rule->rule].subject == OF_SPREAD);
 }
 
 bool verdict_storage_failed(const struct point *point)
 {
-    EACH(rule, point->failed_rules)
-        if (rule_specs[rule->rule].blames == LIMIT_ERRORS)
-            return true;
-    return point->errors > 0;
+    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].blames == LIMIT_ERRORS) ||
+           point->errors > 0;
 }
 
 bool verdict_drives_were_shared(const struct point *point)

@@ -39,37 +39,29 @@ char *render_summary(const struct record *record)
     return document_to_text(root);
 }
 
-static void copy_attribute(xmlNode *node, const char *name, json_object *object, const char *path)
+/* Spaces separate the paths. An attribute is named by the first key of its path, with dashes. */
+static void copy_attributes(xmlNode *node, json_object *object, const char *paths)
 {
-    if (js_get(object, path))
-        xml_set(node, name, json_object_get_string(js_get(object, path)));
+    AUTO(strings) list = strings_of(paths, " ");
+    EACH(path, list) {
+        AUTO_FREE char *name = xstrndup(*path, strcspn(*path, "."));
+        for (char *at = name; (at = strchr(at, '_'));)
+            *at = '-';
+        if (js_get(object, *path))
+            xml_set(node, name, json_object_get_string(js_get(object, *path)));
+    }
 }
 
 /* For programs, which should not have to parse the tables' rounded text. */
 static void add_figures_as_data(xmlNode *root, json_object *record)
 {
-    static const char *const of_record[] = {"format", "kind", "status", "conforming"};
-    static const char *const of_score[][2] = {
-        {"load", "load"},
-        {"overall-response-time-ms", "overall_response_time_ms"},
-        {"at-least", "at_least"},
-        {"stopped-by", "stopped_by"}};
-    static const char *const of_point[][2] = {{"load", "load"},
-                                              {"valid", "valid"},
-                                              {"latency-ms", "latency_ms.mean"},
-                                              {"ops-per-s", "ops_per_s"},
-                                              {"bytes-per-s", "bytes_per_s"},
-                                              {"disclosure-mb-per-s", "disclosure_mb_per_s"}};
-    EACH_IN_ARRAY(item, of_record)
-        copy_attribute(root, *item, record, *item);
-    xmlNode *score = js_get(record, "score") ? xml_add(root, "score", NULL) : NULL;
-    for (size_t i = 0; score && i < COUNT_OF(of_score); i++)
-        copy_attribute(score, of_score[i][0], js_get(record, "score"), of_score[i][1]);
-    JS_EACH(point, js_get(record, "points")) {
-        xmlNode *node = xml_add(root, "point", NULL);
-        EACH_IN_ARRAY(each_item, of_point)
-            copy_attribute(node, (*each_item)[0], point, (*each_item)[1]);
-    }
+    copy_attributes(root, record, "format kind status conforming");
+    if (js_get(record, "score"))
+        copy_attributes(xml_add(root, "score", NULL), js_get(record, "score"),
+                        "load overall_response_time_ms at_least stopped_by");
+    JS_EACH(point, js_get(record, "points"))
+        copy_attributes(xml_add(root, "point", NULL), point,
+                        "load valid latency_ms.mean ops_per_s bytes_per_s disclosure_mb_per_s");
 }
 
 char *render_record(const struct record *record, enum report_format format)

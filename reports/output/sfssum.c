@@ -20,8 +20,7 @@ const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS] = {
     {"client data set size", "MiB", 12, 0},
     {"starting data set size", "MiB", 12, 0},
     {"initial file space", "MiB", 12, 0},
-    {"maximum file space", "MiB", 12, 0},
-};
+    {"maximum file space", "MiB", 12, 0}};
 
 struct figures {
     double of[SFSSUM_COLUMNS];
@@ -33,23 +32,13 @@ static struct figures figures_of(const struct record *record, const struct point
     const double load = (double)point->load;
     const double clients = fmax(1, (double)record->clients.count);
     const double set_mib = (double)point->dataset_bytes / (double)MIB;
-    return (struct figures){{
-        load,
-        point->requested_ops_per_s,
-        point->ops_per_s,
-        point->latency_ms.mean,
-        point->bytes_per_s / 1024,
-        point->read_bytes_per_s / 1024,
-        point->write_bytes_per_s / 1024,
-        point->seconds,
-        clients,
-        ceil(load / clients) * js_number(record->tree, "workload.streams_per_job"),
-        js_number(record->tree, "workload.mean_file_bytes") / 1024,
-        set_mib / clients,
-        set_mib,
-        set_mib,
-        set_mib,
-    }};
+    return (struct figures){
+        {load, point->requested_ops_per_s, point->ops_per_s, point->latency_ms.mean,
+         point->bytes_per_s / 1024, point->read_bytes_per_s / 1024, point->write_bytes_per_s / 1024,
+         point->seconds, clients,
+         ceil(load / clients) * js_number(record->tree, "workload.streams_per_job"),
+         js_number(record->tree, "workload.mean_file_bytes") / 1024, set_mib / clients, set_mib,
+         set_mib, set_mib}};
 }
 
 char *sfssum_text(const struct record *record)

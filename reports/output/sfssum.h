@@ -30,5 +30,6 @@ struct sfssum_metric {
 
 extern const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS];
 
+/* Of a record that has a ladder. */
 char *sfssum_text(const struct record *record);
 char *sfssum_xml(const struct record *record);

@@ -1,18 +1,17 @@
 #include "reports/output/store.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "config/base/files.h"
 #include "reports/output/render.h"
 #include "reports/output/sfssum.h"
 #include "reports/record/timeline.h"
 
+/* Leaves room in a file name for the sfssum's prefix and endings. */
 #define LONGEST_SUFFIX 200
+/* About what the reports of a short run take. */
 #define LEAST_FREE_BYTES (256 * KIB)
 
 static bool exists(const char *results_dir, const char *prefix, const char *suffix,

@@ -4,9 +4,7 @@
 #include "reports/record/record.h"
 
 struct store {
-    char *results_dir;
-    char *suffix;
-    char *folder;
+    char *results_dir, *suffix, *folder;
     int lock_fd; /* held while the result is being written */
 };
 

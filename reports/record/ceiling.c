@@ -7,11 +7,10 @@
 
 static double best_bandwidth(const struct record *record, uint64_t read_percent)
 {
-    double best = NAN;
-    EACH(test, record->tests)
-        if (test->valid && test->test.read_percent == read_percent)
-            best = fmax(best, test->bytes_per_s);
-    return best;
+    return FOLD(double, NAN, EACH(test, record->tests),
+                fmax(so_far, test->valid && test->test.read_percent == read_percent
+                                 ? test->bytes_per_s
+                                 : NAN));
 }
 
 static double bandwidth_at(const struct record *record, const struct job_transfer *transfer)

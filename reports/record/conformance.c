@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 
+/* As RUN_RULES.md gives them. */
 #define LEAST_POINTS 10
 #define WINDOW_S 300
 #define LEAST_WARMUP_S 300
@@ -78,19 +79,16 @@ static char *check_workload(const struct record *record)
 }
 
 static const struct {
-    const char *name;
-    const char *requirement;
+    const char *name, *requirement;
     char *(*check)(const struct record *record);
-} rules[] = {
-    {"complete", "A complete run", check_complete},
-    {"points", "At least 10 valid points", check_point_count},
-    {"spacing", "Even steps, the first load equal to the step", check_spacing},
-    {"runtime", "300 s of measuring", check_window},
-    {"warmup", "At least 300 s of warm-up", check_warmup},
-    {"dataset", "The full data set", check_dataset},
-    {"io", "Buffered I/O", check_io},
-    {"workload", "The built-in workload", check_workload},
-};
+} rules[] = {{"complete", "A complete run", check_complete},
+             {"points", "At least 10 valid points", check_point_count},
+             {"spacing", "Even steps, the first load equal to the step", check_spacing},
+             {"runtime", "300 s of measuring", check_window},
+             {"warmup", "At least 300 s of warm-up", check_warmup},
+             {"dataset", "The full data set", check_dataset},
+             {"io", "Buffered I/O", check_io},
+             {"workload", "The built-in workload", check_workload}};
 
 json_object *conformance_judge(const struct record *record)
 {

@@ -1,7 +1,5 @@
 #include "reports/record/record.h"
 
-#include <inttypes.h>
-
 #include "config/base/json.h"
 #include "config/version.h"
 
@@ -75,11 +73,10 @@ struct record *record_adopt(json_object *tree)
 struct record *record_new(enum record_kind kind)
 {
     /* Set early, so that the keys that people look for come first in the file. */
-    static const char *const leading_keys[] = {
-        "status",       "engine",   "io",       "score",    "conforming",
-        "deviations",   "warnings", "suffix",   "label",    "started_utc",
-        "finished_utc", "error",    "settings", "workload", "host"};
-    enum { FIRST_OF_SCORE = 3, LAST_OF_SCORE = 5 };
+    AUTO(strings) leading_keys =
+        strings_of("status engine io score conforming deviations warnings suffix label started_utc "
+                   "finished_utc error settings workload host",
+                   " ");
     const struct record_kind_spec *spec = &record_kinds[kind];
     json_object *tree = js_new_object();
     js_set_count(tree, "format", RECORD_FORMAT);
@@ -87,9 +84,9 @@ struct record *record_new(enum record_kind kind)
     js_set_text(tree, "program", "aiload");
     js_set_text(tree, "version", AILOAD_VERSION);
     js_set_text(tree, "notice", EMULATION_NOTICE);
-    for (size_t i = 0; i < COUNT_OF(leading_keys); i++)
-        if (spec->has_score || i < FIRST_OF_SCORE || i > LAST_OF_SCORE)
-            js_set(tree, leading_keys[i], NULL);
+    EACH(key, leading_keys)
+        if (spec->has_score || !text_is_one_of(*key, "score conforming deviations"))
+            js_set(tree, *key, NULL);
     js_set(tree, "cautions", js_new_array());
     js_set(tree, spec->list, js_new_array());
     if (spec->has_probes)
@@ -140,10 +137,10 @@ bool record_all_valid(const struct record *record)
 
 bool record_follows_ladder(const struct record *record)
 {
-    bool follows = record->points.count <= record->settings.loads.count;
-    for (size_t i = 0; follows && i < record->points.count; i++)
-        follows = record->points.items[i].load == record->settings.loads.items[i];
-    return follows;
+    const struct counts loads = record->settings.loads;
+    return record->points.count <= loads.count &&
+           ALL(EACH(point, record->points),
+               point->load == loads.items[point - record->points.items]);
 }
 
 bool record_lacks_points(const struct record *record)

@@ -1,9 +1,5 @@
 #include "reports/record/timeline.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 #include "config/base/files.h"
 
 static bool append_frame(struct timeline *timeline, const char *text, struct error *error)

@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "reports/measure/verdict.h"
 
+/* Above half, the typical op is one that memory served. */
 #define CACHE_SHARE_LIMIT 0.5
 
 bool warnings_mostly_cached(const struct point *point)
@@ -35,20 +36,16 @@ static double written_share(const struct record *record, const char *sync)
 /* On these, no cache stands between the load and the medium. */
 static bool all_mounts_are_memory_or_dax(const struct record *record)
 {
-    EACH(mount, record->host.mounts)
-        if (!mount->dax && !mount_is_in_memory(mount))
-            return false;
-    return record->host.mounts.count > 0;
+    return record->host.mounts.count &&
+           ALL(EACH(mount, record->host.mounts), mount->dax || mount_is_in_memory(mount));
 }
 
 bool warnings_direct_is_unconfirmed(const struct record *record)
 {
     if (!text_equal(record->io, "direct") || all_mounts_are_memory_or_dax(record))
         return false;
-    EACH(point, record->measured)
-        if ((point->read_bytes && point->cache_share_reason) || warnings_mostly_cached(point))
-            return true;
-    return false;
+    return ANY(EACH(point, record->measured),
+               (point->read_bytes && point->cache_share_reason) || warnings_mostly_cached(point));
 }
 
 static void warn_at(struct strings *warnings, const struct record *record,
@@ -74,9 +71,8 @@ static void warn_of_mount(struct strings *warnings, const struct mount *mount, c
     AUTO_FREE char *path = xasprintf("%s%s", text_or(mount->path, "A folder"), owner);
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    bool cached_loop = false;
-    EACH(drive, drives)
-        cached_loop = cached_loop || (drive->kind == DEVICE_LOOP && !drive->direct_io);
+    const bool cached_loop =
+        ANY(EACH(drive, drives), (drive->kind == DEVICE_LOOP && !drive->direct_io));
     if (mount_is_in_memory(mount))
         strings_addf(
             warnings,
@@ -210,7 +206,7 @@ static void warn_of_points(struct strings *warnings, const struct record *record
         if (point->populating.rebuilt_files && point > record->measured.items && point[-1].valid)
             strings_addf(warnings,
                          "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
-                                        "Something else is changing the data set.",
+                         "Something else is changing the data set.",
                          where, point->populating.rebuilt_files);
         if (point->drift && paused_seconds(point) == 0)
             strings_addf(warnings,

@@ -35,9 +35,7 @@ static json_object *empty_fields(const struct record *record)
 json_object *check_record(const struct record *record)
 {
     json_object *rules = conformance_judge(record);
-    bool conforming = true;
-    JS_EACH(rule, rules)
-        conforming = conforming && js_flag(rule, "met");
+    const bool conforming = ALL(JS_EACH(rule, rules), js_flag(rule, "met"));
     json_object *check = js_new_object();
     js_set_text(check, "kind", "check");
     js_set_flag(check, "conforming", conforming);

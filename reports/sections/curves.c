@@ -3,6 +3,7 @@
 #include "reports/formats/document.h"
 
 #define SMALL_WIDTH 300
+/* Keeps the page of a long ladder small enough to open. */
 #define MOST_TIMELINES 60
 /* Beyond this spread, a linear axis would flatten the valid points. */
 #define LOG_AXIS_RATIO 30
@@ -45,7 +46,7 @@ static void draw_tails(xmlNode *section, const struct record *record, struct poi
             chart_mark(&chart, (double)point->load, op ? op->latency_ms.p99 : NAN, !point->valid);
         }
     }
-    if (chart.count)
+    if (chart.series.count)
         chart_draw(&chart, document_figure(section, "Tail latency by op kind"));
 }
 

@@ -4,6 +4,7 @@
 #include "reports/formats/svg.h"
 #include "reports/system/hardware.h"
 
+/* In pixels, to fit page.css's type. */
 #define BOX_HEIGHT 38
 #define GAP 6
 #define LAYER_GAP 16

@@ -1,3 +1,4 @@
+/* The picture of a storage stack. */
 #pragma once
 
 #include "config/base/xml.h"

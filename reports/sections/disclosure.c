@@ -11,8 +11,7 @@
 
 struct page {
     xmlNode *root;
-    json_object *record;
-    json_object *sut;
+    json_object *record, *sut;
     struct mounts mounts;
 };
 

@@ -1,7 +1,5 @@
 #include "reports/sections/performance.h"
 
-#include <inttypes.h>
-
 #include "config/base/json.h"
 #include "reports/formats/document.h"
 #include "reports/sections/curves.h"

@@ -162,16 +162,6 @@ static void fill_mount(json_object *sut, const struct mount *mount, struct devic
         add_note(sut, "filesystem-creation-notes", "$ %s", *command);
 }
 
-static bool only_on_pcie(struct mounts mounts, struct devices drives)
-{
-    bool local = drives.count > 0;
-    EACH(mount, mounts)
-        local = local && mount->devices.count;
-    EACH(drive, drives)
-        local = local && drive->pcie_link;
-    return local;
-}
-
 json_object *autofill_from_host(json_object *host)
 {
     json_object *sut = js_new_object();
@@ -185,7 +175,8 @@ json_object *autofill_from_host(json_object *host)
     fill_vulnerabilities(sut, host);
     EACH(mount, mounts)
         fill_mount(sut, mount, &drives);
-    if (only_on_pcie(mounts, drives)) {
+    if (drives.count && ALL(EACH(mount, mounts), mount->devices.count) &&
+        ALL(EACH(drive, drives), drive->pcie_link)) {
         ADD_ITEM(sut, "transports", "N/A", "N/A", "The drives are attached by PCIe");
         ADD_ITEM(sut, "switches", "N/A", "N/A", "N/A", "N/A", "");
     }

@@ -4,21 +4,14 @@
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 
-static bool agree(json_object *a, json_object *b, const struct strings *keys)
-{
-    EACH(key, *keys)
-        if (!json_object_equal(js_get(a, *key), js_get(b, *key)))
-            return false;
-    return true;
-}
-
 void hardware_group(json_object *items, const char *keys, json_object *groups)
 {
     AUTO(strings) names = strings_of(keys, " ");
     JS_EACH(item, items) {
         json_object *own = NULL;
         JS_EACH(group, groups)
-            if (agree(js_get(group, "first"), item, &names))
+            if (ALL(EACH(key, names),
+                    json_object_equal(js_get(js_get(group, "first"), *key), js_get(item, *key))))
                 own = group;
         if (!own) {
             own = js_append(groups, js_new_object());
@@ -139,24 +132,22 @@ static void add_memory(xmlNode *section, json_object *host)
 
 char *hardware_report(json_object *host)
 {
-    static const char *const facts[][2] = {
-        {"Host", "name"},
-        {"Vendor", "system.vendor"},
-        {"Model", "system.model"},
-        {"BIOS", "system.bios"},
-        {"OS", "os"},
-        {"Kernel", "kernel.release"},
-        {"Command line", "kernel.command_line"},
-        {"Clock source", "kernel.clock_source"},
-        {"Huge pages", "kernel.transparent_hugepage"},
-        {"Their defrag", "kernel.transparent_hugepage_defrag"},
-        {"CPU", "cpu.model"},
-        {"Sockets", "cpu.sockets"},
-        {"Cores", "cpu.cores"},
-        {"Threads", "cpu.threads"},
-        {"SMT", "cpu.smt"},
-        {"Governor", "cpu.governor"},
-    };
+    static const char *const facts[][2] = {{"Host", "name"},
+                                           {"Vendor", "system.vendor"},
+                                           {"Model", "system.model"},
+                                           {"BIOS", "system.bios"},
+                                           {"OS", "os"},
+                                           {"Kernel", "kernel.release"},
+                                           {"Command line", "kernel.command_line"},
+                                           {"Clock source", "kernel.clock_source"},
+                                           {"Huge pages", "kernel.transparent_hugepage"},
+                                           {"Their defrag", "kernel.transparent_hugepage_defrag"},
+                                           {"CPU", "cpu.model"},
+                                           {"Sockets", "cpu.sockets"},
+                                           {"Cores", "cpu.cores"},
+                                           {"Threads", "cpu.threads"},
+                                           {"SMT", "cpu.smt"},
+                                           {"Governor", "cpu.governor"}};
     AUTO_TREE xmlNode *root = document_new("inventory", "aiload inventory");
     xmlNode *section = document_section(root, "host", NULL);
     EACH_IN_ARRAY(fact, facts)

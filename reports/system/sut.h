@@ -9,13 +9,13 @@
 
 struct sut_field {
     const char *element; /* NULL ends the list */
-    const char *label;
-    const char *hint;
+    const char *label, *hint;
     const char *attributes; /* of its items, if it is a list; separated by spaces */
 };
 
 extern const struct sut_field sut_fields[];
 
+/* The element must be one of them. */
 const struct sut_field *sut_field_named(const char *element);
 
 json_object *sut_load(const char *path, struct error *error);
