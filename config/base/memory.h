@@ -30,7 +30,7 @@
 #define EACH(item, list)                                                                           \
     for (__auto_type item = (list).items; item && item < (list).items + (list).count; item++)
 #define APPEND(list)                                                                               \
-    ((list).items = xgrow((list).items, (list).count, sizeof *(list).items),                       \
+    ((list).items = xgrow((list).items, (list).count, sizeof(__typeof__(*(list).items))),          \
      &(list).items[(list).count++])
 
 /* Answers about all that a loop visits, as in ANY(EACH(point, points), point->valid). They do not

@@ -113,7 +113,7 @@ static int close_file(const struct io_request *request, int earlier_cause)
 int io_request_perform(const struct io_request *request, io_transfer_function *transfer,
                        void *context)
 {
-    if (!request->fd)
+    if (request->action != IO_READ && request->action != IO_WRITE)
         return call_patiently(request, request->action);
     int cause = *request->fd < 0 ? call_patiently(request, IO_OPEN) : 0;
     if (cause)

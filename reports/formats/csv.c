@@ -29,15 +29,16 @@ static void write_value(FILE *out, json_object *value)
 char *csv_of_rows(json_object *rows, const char *columns)
 {
     AUTO(strings) list = strings_of(columns, " ");
+    char *const *last = list.items + list.count - 1;
     struct bytes text = {0};
     FILE *out = must_have(open_memstream(&text.data, &text.size));
     EACH(column, list)
-        fprintf(out, "%.*s%c", (int)strcspn(*column, "="), *column, column[1] ? ',' : '\n');
+        fprintf(out, "%.*s%c", (int)strcspn(*column, "="), *column, column < last ? ',' : '\n');
     JS_EACH(row, rows) {
         EACH(column, list) {
             write_value(out,
                         js_get(row, strchr(*column, '=') ? strchr(*column, '=') + 1 : *column));
-            fputc(column[1] ? ',' : '\n', out);
+            fputc(column < last ? ',' : '\n', out);
         }
     }
     fclose(out);

@@ -157,7 +157,8 @@ const char *record_metric(const struct record *record)
 
 struct label record_point_unit(const struct record *record)
 {
-    return label_of(record_kinds[record->kind].has_score ? " %s" : "", record_metric(record));
+    return record_kinds[record->kind].has_score ? label_of(" %s", record_metric(record))
+                                                : (struct label){""};
 }
 
 struct label record_place(const struct record *record, const struct point *point)

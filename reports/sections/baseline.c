@@ -81,7 +81,8 @@ static void add_each_pattern(xmlNode *section, struct points tests,
         AUTO_FREE struct points alike = {0};
         strings_add(&patterns, test->test.pattern);
         choose(tests, test->test.group, test->test.pattern, &alike);
-        add(section, alike);
+        if (alike.count)
+            add(section, alike);
     }
 }
 
