@@ -63,8 +63,10 @@ static int call_once(const struct io_request *request, enum io_call call)
         return fsync(*request->fd);
     case IO_STAT:
         return fstatat(request->dir_fd, request->path, &status, AT_SYMLINK_NOFOLLOW);
-    default:
+    case IO_ACCESS:
         return faccessat(request->dir_fd, request->path, R_OK, 0);
+    default:
+        abort();
     }
 }
 

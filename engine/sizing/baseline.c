@@ -227,8 +227,9 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
  */
 static bool run_job_sizes(struct session *session, struct error *error)
 {
-    EACH(each_transfer, session->record->job.transfers) {
-        const struct job_transfer transfer = *each_transfer;
+    /* By index, since each test reloads the record. */
+    for (size_t i = 0; i < session->record->job.transfers.count; i++) {
+        const struct job_transfer transfer = session->record->job.transfers.items[i];
         const uint16_t read_percent = (uint16_t)transfer.read_percent;
         const struct test test = {.group = GROUP_CEILING,
                                   .pattern = {read_percent ? "sequential read" : "sequential write",

@@ -93,9 +93,10 @@ static bool max_p99(struct rule_outcome *outcome, const struct tally *tally,
 
 const struct rule_spec rule_specs[] = {
     [RULE_UNKNOWN] = {.name = ""},
-    [RULE_OVERALL_RATE] = {"overall-rate", OF_RATE, .observe = overall_rate, "achieved"},
+    [RULE_OVERALL_RATE] = {"overall-rate", OF_RATE, .observe = overall_rate, "achieved",
+                           "the requested ops"},
     [RULE_STREAM_RATE] = {"stream-rate", OF_RATE, .observe = stream_rate,
-                          "the slowest stream achieved"},
+                          "the slowest stream achieved", "the requested ops"},
     [RULE_BALANCE] = {"balance", OF_SPREAD, .observe = balance},
     [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, errors,
                      "%.0f op%s failed or read wrong data, and none may",
@@ -110,6 +111,7 @@ const struct rule_spec rule_specs[] = {
 };
 
 DEFINE_FIELDS(rule_outcome, CHOICE(rule_outcome, rule, rule_specs),
+              {"rule", offsetof(struct rule_outcome, name), FIELD_TEXT, .optional = true},
               FIELDS(rule_outcome, observed, limit, margin, met, detail));
 
 void rules_judge(const struct tally *tally, const struct workload *workload,

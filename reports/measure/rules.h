@@ -29,6 +29,7 @@ struct rule_outcome {
     double margin; /* to spare; negative if the rule failed */
     bool met;
     char *detail;
+    char *name; /* as loaded, which tells of a rule that this version does not know */
 };
 DECLARE_LIST(rule_outcomes, struct rule_outcome);
 DECLARE_FIELDS(rule_outcome);
@@ -41,7 +42,7 @@ struct rule_spec {
     bool (*observe)(struct rule_outcome *outcome, const struct tally *tally,
                     const struct workload *workload);
     const char *wording; /* what stands before a rate; a format for a count and its plural */
-    const char *brief;   /* what stands after a count */
+    const char *brief;   /* what stands after either */
 };
 
 extern const struct rule_spec rule_specs[];

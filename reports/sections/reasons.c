@@ -9,8 +9,8 @@ static char *describe_figures(const struct rule_outcome *rule)
     const int decimals = gap < 0.1 ? 3 : 1;
     switch (isnan(rule->observed) ? OF_NOTHING : spec->subject) {
     case OF_RATE:
-        return xasprintf("%s %.*f%% of the requested ops, %.*f points short of %g%%", spec->wording,
-                         decimals, rule->observed, decimals, gap, rule->limit);
+        return xasprintf("%s %.*f%% of %s, %.*f points short of %g%%", spec->wording, decimals,
+                         rule->observed, spec->brief, decimals, gap, rule->limit);
     case OF_SPREAD:
         return xasprintf("the components are %.*f points apart, %.*f more than the %g allowed",
                          decimals, rule->observed, decimals, gap, rule->limit);
@@ -88,7 +88,7 @@ char *reasons_of(const struct point *point)
     EACH(rule, point->failed_rules) {
         AUTO_FREE char *figures = describe_figures(rule);
         strings_addf(&sentences, rule->detail ? "Rule %s: %s (%s)." : "Rule %s: %s.",
-                     rule->rule ? rule_specs[rule->rule].name : "unknown", figures, rule->detail);
+                     text_or(rule->name, rule_specs[rule->rule].name), figures, rule->detail);
     }
     AUTO_FREE char *verdict = describe_verdict(point);
     if (verdict)

@@ -48,6 +48,7 @@ load common
   holds ring '.points[0] | .errors == 0 and .op_count > 480 and .op_count <= 605'
 }
 
+# bats test_tags=slow
 @test "slow storage is blamed, with the evidence" {
   mount_faulty f
   inject f 'read OTHERS delay 80'

@@ -106,3 +106,9 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   mount_image x 320M mkfs.xfs -q
   refused "its ladder" search --quick --ladder x
 }
+
+@test "a baseline runs every test, and gives a ceiling" {
+  need_disk
+  aiload baseline --size 160M --warmup 0 --runtime 0.1 -s b m
+  holds b '(.tests | length) == 10 and .ceiling.read_bytes_per_s > 0 and .ceiling.write_bytes_per_s > 0'
+}

@@ -124,7 +124,7 @@ static uint64_t four_seconds(uint64_t now_ns)
 
 TEST(a_window_in_which_nothing_completes_is_not_valid)
 {
-    AUTO(point) point = one_stream(READERS("C", 1, 0.334), 0, 3, four_seconds);
+    AUTO(point) point = one_stream(READERS("C", 1, 0.3), 0, 3, four_seconds);
     assert_int_equal(point.op_count, 0);
     assert_false(point.valid);
 }
