@@ -86,7 +86,9 @@ trace() {
   zstd -lv results/r/timeline.csv.zst | grep -q 'Check: XXH64'
   zstd -dc results/r/timeline.csv.zst >rows
   [ "$(wc -l <rows)" = 13 ]
-  holds r ".points[1].op_count == $(awk -F, '$2 == 40 && $3 == "measure" { n += $6 } END { print n }' rows)"
+  # A thread that is held up as the warm-up ends credits its op to the next second.
+  holds r ".points[1] | $(awk -F, '$2 == 40 && $3 == "measure" { n += $6 } END { print n }' rows) - .op_count as \$late
+    | \$late >= 0 and \$late <= .generator.threads"
 }
 
 @test "report renders a stored result to the same bytes, in any locale" {

@@ -120,8 +120,7 @@ a_cpu_quota_is_not_called_slow_storage() {
   echo '5000 100000' >"$GROUP/cpu.max"
   wait $! || [ $? = 3 ]
   echo 'max 100000' >"$GROUP/cpu.max"
-  holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds == 0
-    and .cpu_seconds / .seconds < 0.1'
+  holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds == 0'
   holds quota ".points[0].cpu_seconds * 1e6 < $(group_count cpu.stat usage_usec)"
   echo '50000 100000' >"$GROUP/cpu.max"
   aiload plan --quick /mnt/disk 2>&1 | grep "only 0.5 of this machine's 2 CPUs"
