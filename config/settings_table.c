@@ -4,9 +4,10 @@
 #include "config/limits.h"
 
 const char *const io_mode_names[] = {"buffered", "direct", NULL};
-const char *const compare_metric_names[] = {"response-time", "p99",   "p999", "from-schedule",
-                                            "cpu",           "score", NULL};
+const char *const compare_metric_names[] = {
+    "response-time", "p99", "p999", "from-schedule", "cpu", "score", "utilisation", NULL};
 static const char *const engine_names[] = {"auto", "io_uring", "posix", NULL};
+static const char *const cache_names[] = {"auto", "keep", "drop", NULL};
 static const char *const volume_names[] = {"md", "lvm", NULL};
 static const char *const format_names[] = {"text", "html", "csv", "xml", "json", NULL};
 
@@ -54,10 +55,35 @@ const struct setting setting_table[] = {
            "A built-in workload, or an XML file of your own", .rc_key = "BENCHMARK",
            .stored_as = "workload", .initial = "AI_IMAGE"),
     OPTION("dataset-per-job", "SIZE", SIZE, dataset_per_job_bytes, WORKLOADS,
-           "Shrink each job's files to this size; the full size if not given",
+           "Shrink each job's files to this size, or grow a training set to it; the full size if "
+           "not given",
            .rc_key = "DATASET_PER_JOB", .stored_as = "dataset_per_job_bytes", .least = 1),
     OPTION("io", NULL, CHOICE, io, WORKLOADS, "Go through the page cache, or around it",
            .rc_key = "IO_MODE", .stored_as = "io", .choices = io_mode_names, .initial = "buffered"),
+    OPTION("cache", NULL, CHOICE, cache, WORKLOADS,
+           "Whether a file's pages are evicted once it has been read; auto drops them for training "
+           "only",
+           .rc_key = "CACHE", .stored_as = "cache", .choices = cache_names, .initial = "auto"),
+    OPTION("cold-metadata", NULL, FLAG, cold_metadata, WORKLOADS,
+           "Drop the whole machine's dentry and inode caches before each point; needs root",
+           .rc_key = "COLD_METADATA", .stored_as = "cold_metadata"),
+    OPTION("accelerator", "NAME", TEXT, accelerator, WORKLOADS,
+           "Training: whose step time to take, such as a100, h100 or b200", .rc_key = "ACCELERATOR",
+           .stored_as = "accelerator"),
+    OPTION("readers", "N", COUNT, readers, WORKLOADS,
+           "Training: streams that fetch samples for each accelerator, in place of the model's",
+           .rc_key = "READERS", .stored_as = "readers", .least = 1, .most = MAX_READERS),
+    OPTION("prefetch", "N", COUNT, prefetch, WORKLOADS,
+           "Training: batches that each accelerator may have ready or in the making, in place of "
+           "the model's",
+           .rc_key = "PREFETCH", .stored_as = "prefetch", .least = 1, .most = MAX_PREFETCH),
+    OPTION("checkpoint", "SIZE|MODEL", TEXT, checkpoint, WORKLOADS,
+           "Training: save this much state, or that of llama3-8b, llama3-70b or llama3-405b",
+           .rc_key = "CHECKPOINT", .stored_as = "checkpoint"),
+    OPTION("checkpoint-every", "TIME", TIME, checkpoint_every_ns, WORKLOADS,
+           "Training: the time between checkpoints; 30m unless the workload says",
+           .rc_key = "CHECKPOINT_EVERY", .stored_as = "checkpoint_every_s",
+           .least = LEAST_CHECKPOINT_EVERY_NS, .most = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("engine", NULL, CHOICE, engine, MEASURING,
            "How transfers reach the kernel; auto takes io_uring where it is allowed",
            .rc_key = "ENGINE", .stored_as = "engine", .choices = engine_names, .initial = "auto"),

@@ -17,6 +17,7 @@ enum command {
     COMMAND_BASELINE = 1 << 10,
     COMMAND_COMPARE = 1 << 11,
     COMMAND_SWEEP = 1 << 12,
+    COMMAND_WORKLOADS = 1 << 13,
 };
 
 /* Those that aiload-mpi runs on several clients. */
@@ -24,6 +25,7 @@ enum command {
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
 enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
+enum cache_policy { CACHE_AUTO, CACHE_KEEP, CACHE_DROP };
 enum volume_kind { VOLUME_MD, VOLUME_LVM };
 enum compare_metric {
     METRIC_RESPONSE_TIME,
@@ -31,7 +33,8 @@ enum compare_metric {
     METRIC_P999,
     METRIC_FROM_SCHEDULE,
     METRIC_CPU,
-    METRIC_SCORE
+    METRIC_SCORE,
+    METRIC_UTILISATION
 };
 enum report_format { FORMAT_TEXT, FORMAT_HTML, FORMAT_CSV, FORMAT_XML, FORMAT_JSON };
 
@@ -61,6 +64,13 @@ struct settings {
     enum engine_choice engine;
     char *rc_file, *workload, *numa, *monitor_script, *monitor_args;
     bool verify, stop_on_invalid, quick;
+
+    enum cache_policy cache;
+    bool cold_metadata;
+
+    /* Training. Each is 0 or NULL when not given. */
+    char *accelerator, *checkpoint;
+    uint64_t readers, prefetch, checkpoint_every_ns;
 
     /* Results and reports. */
     char *results_dir, *suffix, *label, *resume, *sut, *sysroot, *set;

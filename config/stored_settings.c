@@ -192,6 +192,11 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
         if (!is_stored(settings, setting) || setting == SETTING(loads))
             continue;
         json_object *value = js_get(stored, setting->stored_as);
+        /* A workload can overrule these two of --quick's choices, and the result holds what was
+         * used. */
+        if (settings_origin(settings, setting) == FROM_QUICK &&
+            (setting == SETTING(io) || setting == SETTING(dataset_per_job_bytes)))
+            settings->origins[setting - setting_table] = FROM_DEFAULT;
         if (!(settings_given(settings, setting) ? check_unchanged(settings, setting, value, error)
                                                 : assign_stored(settings, setting, stored, error)))
             return false;

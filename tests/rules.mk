@@ -5,7 +5,7 @@
 # make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
 # make test-raid    the first two of those alone
 # make lint         format, static analysis, warnings as errors and the layout of the source
-# make bench        aiload against fio; SECTIONS picks some (see tests/bench/run)
+# make bench        aiload against fio and PyTorch; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -13,6 +13,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(filter-out %/quirks.c,$(wildcard tests
 TEST_SOURCES := $(wildcard tests/*/*.c)
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(shell find config workloads reports engine tests -name '*.h')
 SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config tests)
+PYTHON_FILES := $(wildcard tests/*/*.py)
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
@@ -67,6 +68,8 @@ lint:
 	@config/setup/packages build test mpi lint
 	@echo clang-format && clang-format --dry-run -Werror $(C_FILES)
 	@echo shellcheck && shellcheck -x -P SCRIPTDIR $(SCRIPTS)
+	@echo flake8 && flake8 --max-line-length 100 $(PYTHON_FILES)
+	@echo mypy && mypy --strict --ignore-missing-imports --follow-imports skip --no-site-packages --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
 	@echo gcc -Werror && $(REMAKE) -s test-programs $(addprefix $(BUILD)/gcc/,aiload-mpi write-manual) BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
 	tests/check-layout $(BUILD)/gcc
 	@echo clang -Werror && $(REMAKE) -s all $(BUILD)/clang/write-manual BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
@@ -95,5 +98,5 @@ fuzz:
 
 bench:
 	@config/setup/packages build bench
-	@$(REMAKE) -s all $(BUILD)/tests/bench/payload
+	@$(REMAKE) -s all $(BUILD)/tests/bench/payload $(BUILD)/tests/support/faultfs
 	@tests/bench/run $(BUILD) $(SECTIONS)

@@ -20,8 +20,31 @@ static uint64_t size_step(const struct file_set *files, uint32_t index)
     return index % 2 ? sizes - 1 - low : low;
 }
 
+/* The sum of twelve even draws is close to normal, and needs no arithmetic that differs between
+ * machines. The two of a pair go opposite ways, which keeps the mean. */
+static uint64_t scattered_size(const struct file_set *files, uint32_t index)
+{
+    enum { DRAWS = 12, SPAN = 1 << 16 };
+    uint64_t random = index / 2;
+    const int64_t sum =
+        SUM(int64_t, for (int i = 0; i < DRAWS; i++), (int64_t)random_below(&random, SPAN));
+    const uint64_t distance =
+        MIN((uint64_t)llabs(sum - DRAWS * SPAN / 2) * files->deviation_bytes / SPAN,
+            file_set_largest(files) - files->max_bytes);
+    if (index / 2 == files->count / 2)
+        return files->max_bytes;
+    return index % 2 ? files->max_bytes - distance : files->max_bytes + distance;
+}
+
+uint64_t file_set_largest(const struct file_set *files)
+{
+    return files->max_bytes + MIN(6 * files->deviation_bytes, files->max_bytes * 9 / 10);
+}
+
 uint64_t file_set_size(const struct file_set *files, uint32_t index)
 {
+    if (files->deviation_bytes)
+        return scattered_size(files, index);
     return files->min_bytes + files->step_bytes * size_step(files, index);
 }
 
@@ -39,20 +62,21 @@ static uint32_t file_set_directories(const struct file_set *files)
 uint64_t layout_job_bytes(const struct workload *workload)
 {
     return SUM(uint64_t, EACH_COMPONENT(component, workload),
-               MAX(component->instances, component->dealt_files) *
+               MAX(component_sets(component), component->dealt_files) *
                    file_set_bytes(&component->files));
 }
 
 uint64_t layout_job_files(const struct workload *workload)
 {
     return SUM(uint64_t, EACH_COMPONENT(component, workload),
-               (uint64_t)component->instances * component->files.count);
+               (uint64_t)component_sets(component) * component->files.count);
 }
 
 uint64_t layout_job_folders(const struct workload *workload)
 {
-    return 1 + SUM(uint64_t, EACH_COMPONENT(component, workload),
-                   (uint64_t)component->instances * (1 + file_set_directories(&component->files)));
+    return 1 +
+           SUM(uint64_t, EACH_COMPONENT(component, workload),
+               (uint64_t)component_sets(component) * (1 + file_set_directories(&component->files)));
 }
 
 static void scale_component(struct component *component, double scale)
@@ -61,7 +85,7 @@ static void scale_component(struct component *component, double scale)
     const double count = files->count * scale;
     const double budget_bytes = (double)file_set_bytes(files) * scale;
     files->count = count < 1 ? 1 : (uint32_t)count;
-    if (count >= 1)
+    if (count >= 1 || component->trains) /* a sample keeps its size */
         return;
     const uint64_t unit = MAX(component_largest_transfer(component), BLOCK_BYTES);
     const uint64_t shorter = MAX((uint64_t)budget_bytes / unit, 1) * unit;
@@ -99,10 +123,65 @@ uint64_t layout_least_bytes(const struct workload *workload)
     return MIN(MAX(workload->least_bytes, layout_job_bytes(&smallest)), workload->full_bytes);
 }
 
-bool layout_shrink(struct workload *workload, uint64_t bytes, struct error *error)
+static bool grow_corpus(struct workload *workload, uint64_t bytes, struct error *error)
+{
+    EACH_COMPONENT(component, workload) {
+        if (!component->trains)
+            continue;
+        const uint64_t count =
+            component->files.count +
+            (bytes - MIN(bytes, layout_job_bytes(workload))) / component->files.max_bytes;
+        if (count > MAX_FILES_OF_SET)
+            return refuse(error,
+                          "--dataset-per-job: %s would be %" PRIu64
+                          " files of %s a job, above the limit of %d",
+                          format_size((double)bytes).text, count, workload->name, MAX_FILES_OF_SET);
+        component->files.count = (uint32_t)count;
+    }
+    return true;
+}
+
+uint64_t layout_scratch_bytes(const struct workload *workload)
+{
+    uint64_t bytes = 0;
+    EACH_COMPONENT(component, workload) {
+        const uint64_t created = FOLD(uint32_t, 0, EACH_OP(op, component),
+                                      op->kind == OP_CREATE ? MAX(so_far, op->size_bytes) : so_far);
+        bytes += component->instances *
+                 (created * component->files.count +
+                  (component_uses(component, OP_APPEND) ? component->files.max_bytes : 0));
+    }
+    return bytes;
+}
+
+uint64_t layout_scratch_files(const struct workload *workload)
+{
+    return SUM(uint64_t, EACH_COMPONENT(component, workload),
+               component_has_scratch(component)
+                   ? component->instances * ((uint64_t)component->files.count + 2)
+                   : 0);
+}
+
+double layout_checkpoint_bytes(const struct workload *workload)
+{
+    return (double)workload->checkpoint.size_bytes * (workload->checkpoint.keep + 1);
+}
+
+uint64_t layout_least_apt_bytes(const struct workload *workload)
+{
+    const struct component *readers = workload_readers(workload);
+    const uint64_t share = readers ? (uint64_t)(((uint128_t)workload->full_bytes *
+                                                     MIN(readers->instances, readers->files.count) +
+                                                 readers->files.count - 1) /
+                                                readers->files.count)
+                                   : 0;
+    return MAX(layout_least_bytes(workload), share);
+}
+
+bool layout_resize(struct workload *workload, uint64_t bytes, struct error *error)
 {
     if (bytes >= workload->full_bytes)
-        return true;
+        return grow_corpus(workload, bytes, error);
     if (bytes < layout_least_bytes(workload))
         return refuse(error, "--dataset-per-job: %s shrinks to %s a job at the least, not %s",
                       workload->name, format_size((double)layout_least_bytes(workload)).text,
@@ -145,6 +224,38 @@ void layout_file_path(const struct workload *workload, struct stream_id stream, 
     at = put_number(stpcpy(at, "/dir-"), file / component->files.per_directory);
     at = put_number(stpcpy(at, "/file-"), file);
     memcpy(at, ".dat", sizeof ".dat");
+}
+
+struct label layout_scratch_folder(struct stream_id stream)
+{
+    return stream.component == CHECKPOINT_STREAM
+               ? label_of("_checkpoints")
+               : label_of("_scratch-%u-%u", stream.component, stream.instance);
+}
+
+void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final,
+                         char path[LAYOUT_PATH_SIZE])
+{
+    snprintf(path, LAYOUT_PATH_SIZE, "job-%u/%.40s/%u.%s", stream.job,
+             layout_scratch_folder(stream).text, number, is_final ? "ckpt" : "tmp");
+}
+
+static const char *after_number(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+    return digits ? text + digits : "?";
+}
+
+bool layout_is_scratch_folder(const char *name)
+{
+    const char *rest =
+        text_starts_with(name, "_scratch-") ? after_number(name + strlen("_scratch-")) : "";
+    return text_equal(name, "_checkpoints") || (*rest == '-' && !*after_number(rest + 1));
+}
+
+bool layout_is_scratch_file(const char *name)
+{
+    return text_is_one_of(after_number(name), ".tmp .ckpt");
 }
 
 uint64_t layout_file_identity(struct stream_id stream, uint32_t file)

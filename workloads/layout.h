@@ -1,11 +1,13 @@
 /* The files of a job: their number, sizes and names. Seed, load and engine change none of it. */
 #pragma once
 
-#include "config/base/units.h"
 #include "workloads/workload.h"
 
 /* Holds the longest name with the largest numbers. */
 #define LAYOUT_PATH_SIZE 96
+#define MAX_FILES_OF_SET 10000000
+/* In place of a component's number, for the writer of a job's shard. */
+#define CHECKPOINT_STREAM MAX_COMPONENTS
 
 struct stream_id {
     uint32_t job;
@@ -15,22 +17,41 @@ struct stream_id {
 /* Of one file, and of all. */
 uint64_t file_set_size(const struct file_set *files, uint32_t index);
 uint64_t file_set_bytes(const struct file_set *files);
+/* No file is larger. */
+uint64_t file_set_largest(const struct file_set *files);
 
 /* Each of these is for one job. */
 uint64_t layout_job_bytes(const struct workload *workload);
 uint64_t layout_job_files(const struct workload *workload);
 uint64_t layout_job_folders(const struct workload *workload);
 
-/* Cuts a job's files down to at most `bytes`: fewer of them first, then shorter ones. */
-bool layout_shrink(struct workload *workload, uint64_t bytes, struct error *error);
-/* The least size that layout_shrink accepts. */
+/* The most that its streams' scratch files come to. */
+uint64_t layout_scratch_bytes(const struct workload *workload);
+uint64_t layout_scratch_files(const struct workload *workload);
+/* For all jobs together: the checkpoints that are kept, and the one being written. */
+double layout_checkpoint_bytes(const struct workload *workload);
+
+/* Cuts a job's files down to at most `bytes`: fewer of them first, then shorter ones. A training
+ * set only changes its number of files, and can also grow. */
+bool layout_resize(struct workload *workload, uint64_t bytes, struct error *error);
+/* The least size that layout_resize accepts. */
 uint64_t layout_least_bytes(const struct workload *workload);
+/* The least that aiload would choose by itself: in training, a file for each reader. */
+uint64_t layout_least_apt_bytes(const struct workload *workload);
 
 /* Relative to the set: "job-7", "job-7/AI_SF-2", "job-7/AI_SF-2/dir-1/file-230.dat". */
 struct label layout_job_folder(uint32_t job);
 struct label layout_stream_folder(const struct workload *workload, struct stream_id stream);
 void layout_file_path(const struct workload *workload, struct stream_id stream, uint32_t file,
                       char path[LAYOUT_PATH_SIZE]);
+
+/* What a point makes and removes again: "job-7/_scratch-0-2/5.tmp", "job-7/_checkpoints/3.ckpt". No
+ * component's name starts with _. */
+struct label layout_scratch_folder(struct stream_id stream);
+void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final,
+                         char path[LAYOUT_PATH_SIZE]);
+bool layout_is_scratch_folder(const char *name);
+bool layout_is_scratch_file(const char *name);
 
 /* What each block of that file carries to say whose it is. */
 uint64_t layout_file_identity(struct stream_id stream, uint32_t file);

@@ -16,3 +16,9 @@ bool workload_load_stored(struct workload *workload, const char *source, bool bu
                           struct error *error);
 /* Refuses a workload that was named again beside --resume, and is not the stored one. */
 bool workload_check_stored(const char *name_or_path, const char *source, struct error *error);
+
+/* These load a built-in workload, and return its file; or NULL if there is no such one. The second
+ * lists in `others` the names that it passed over. */
+const char *workload_built_in(size_t index, struct workload *workload);
+const char *workload_find_built_in(struct workload *workload, const char *name,
+                                   struct strings *others);

@@ -115,7 +115,7 @@ bool payload_verify(struct payload_place place, const void *buffer, size_t size_
         uint64_t nonce = 0;
         memcpy(&nonce, block, sizeof nonce);
         make_block(stream, nonce, place, expected);
-        if (memcmp(block, expected, BLOCK_BYTES) != 0) {
+        if (memcmp(block, expected, MIN(BLOCK_BYTES, size_bytes - at)) != 0) {
             *wrong_offset_bytes = place.offset_bytes;
             return false;
         }

@@ -27,7 +27,8 @@ struct payload_source payload_source_new(void);
 /* `buffer` must have room for `size_bytes` rounded up to a whole block. */
 void payload_fill(struct payload_source *source, struct payload_place place, void *buffer,
                   size_t size_bytes);
-/* For whole blocks. On a mismatch, gives the file offset of the first wrong block. */
+/* From the start of a block; the last may be cut short. On a mismatch, gives the file offset of the
+ * first wrong block. */
 bool payload_verify(struct payload_place place, const void *buffer, size_t size_bytes,
                     uint64_t *wrong_offset_bytes);
 /* Whether a block starts as one written at that place would. */

@@ -13,12 +13,14 @@ static uint32_t own_file_count(const struct op_sequence *sequence)
     const struct component *component = sequence->component;
     return component->dealt_files ? (uint32_t)divide_up(component->dealt_files - sequence->instance,
                                                         component->instances)
-                                  : component->files.count;
+                                  : component->files.count * sequence->peers;
 }
 
 static uint64_t own_file_bytes(const struct op_sequence *sequence, uint32_t file)
 {
-    return file_set_size(&sequence->component->files, sequence->component->dealt_files ? 0 : file);
+    return file_set_size(
+        &sequence->component->files,
+        sequence->component->dealt_files ? 0 : file % sequence->component->files.count);
 }
 
 static void enter_next_file(struct op_sequence *sequence, struct cursor *cursor)
@@ -34,18 +36,23 @@ static void enter_next_file(struct op_sequence *sequence, struct cursor *cursor)
 }
 
 void sequence_start(struct op_sequence *sequence, const struct workload *workload,
-                    struct stream_id stream, uint64_t seed)
+                    struct stream_id stream, uint64_t seed, uint32_t sharing_jobs)
 {
     const struct component *component = &workload->components[stream.component];
     *sequence = (struct op_sequence){
         .component = component,
         .instance = stream.instance,
+        .peers = component->files.sharing == SHARED_BY_ALL ? sharing_jobs : 1,
+        .oldest_scratch = 1,
+        .next_scratch = 1,
         .random = random_mix(random_mix(seed) ^ layout_file_identity(stream, 0))};
     for (enum op_kind kind = 0; op_transfers(kind); kind++) {
-        if (!component_uses(component, kind))
+        if (!component_uses(component, kind) || op_kinds[kind].is_scratch)
             continue;
         struct cursor *cursor = &sequence->cursors[kind];
         enter_next_file(sequence, cursor);
+        if (op_kinds[kind].is_whole_file)
+            continue;
         const uint32_t transfer = smallest_transfer(component, kind);
         cursor->done_bytes =
             transfer *
@@ -88,6 +95,9 @@ static void place_transfer(struct op_sequence *sequence, const struct op_spec *s
     struct cursor *cursor = &sequence->cursors[op->kind];
     const uint64_t file_bytes = own_file_bytes(sequence, cursor->file);
     op->file = cursor->file;
+    op->file_bytes = file_bytes;
+    if (op_kinds[op->kind].is_whole_file)
+        op->size_bytes = file_bytes;
     op->offset_bytes = choose_offset(sequence, op, file_bytes);
     cursor->done_bytes += op->size_bytes;
     cursor->owes_sync = cursor->owes_sync || spec->sync == SYNC_CLOSE;
@@ -97,17 +107,64 @@ static void place_transfer(struct op_sequence *sequence, const struct op_spec *s
         enter_next_file(sequence, cursor);
 }
 
+/* The log is scratch file 0. When it would outgrow the largest file of the set, a new one begins.
+ */
+static void place_append(struct op_sequence *sequence, const struct op_spec *spec, struct op *op)
+{
+    const struct component *component = sequence->component;
+    struct cursor *cursor = &sequence->cursors[OP_APPEND];
+    const uint32_t largest =
+        FOLD(uint32_t, 0, EACH_OP(other, component),
+             other->kind == OP_APPEND ? MAX(so_far, other->size_bytes) : so_far);
+    op->offset_bytes = cursor->done_bytes;
+    op->chore = cursor->done_bytes == 0 && cursor->visited++ ? CHORE_REMOVE : CHORE_NONE;
+    cursor->done_bytes += op->size_bytes;
+    cursor->owes_sync = cursor->owes_sync || spec->sync == SYNC_CLOSE;
+    op->closes = cursor->done_bytes + largest > component->files.max_bytes;
+    op->syncs = spec->sync == SYNC_EACH || (op->closes && cursor->owes_sync);
+    if (op->closes)
+        *cursor = (struct cursor){.visited = 1};
+}
+
+/* The files form a queue: a create joins it, an unlink leaves it, and a rename does both. */
+static void place_in_scratch(struct op_sequence *sequence, const struct op_spec *spec,
+                             struct op *op)
+{
+    const uint32_t live = sequence->next_scratch - sequence->oldest_scratch;
+    if (op->kind == OP_CREATE) {
+        op->chore = live == sequence->component->files.count ? CHORE_REMOVE : CHORE_NONE;
+        op->other_file = op->chore ? sequence->oldest_scratch++ : 0;
+        op->file = sequence->next_scratch++;
+        op->syncs = spec->sync != SYNC_NEVER;
+        op->closes = true;
+        return;
+    }
+    op->chore = live == 0 ? CHORE_MAKE : CHORE_NONE;
+    sequence->next_scratch += live == 0;
+    op->file = sequence->oldest_scratch++;
+    if (op->kind == OP_RENAME)
+        op->other_file = sequence->next_scratch++;
+}
+
 struct op sequence_next(struct op_sequence *sequence)
 {
     const uint8_t index = deal(sequence);
     const struct op_spec *spec = &sequence->component->ops[index];
     struct op op = {.kind = spec->kind, .size_bytes = spec->size_bytes, .spec = index};
+    op.owner = sequence->instance;
+    if (op_kinds[op.kind].is_scratch) {
+        (op.kind == OP_APPEND ? place_append : place_in_scratch)(sequence, spec, &op);
+        return op;
+    }
     if (op_transfers(op.kind))
         place_transfer(sequence, spec, &op);
     else
         op.file = (uint32_t)random_below(&sequence->random, own_file_count(sequence));
-    op.owner = sequence->instance;
-    if (sequence->component->dealt_files) {
+    if (sequence->component->files.sharing) {
+        op.owner = 0;
+        op.peer = op.file / sequence->component->files.count;
+        op.file %= sequence->component->files.count;
+    } else if (sequence->component->dealt_files) {
         op.owner = (uint16_t)(op.owner + op.file * sequence->component->instances);
         op.file = 0;
     }

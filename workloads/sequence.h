@@ -3,13 +3,21 @@
 
 #include "workloads/layout.h"
 
+/* What must be done before an op on a scratch file, outside its latency, to keep their number
+ * bounded. */
+enum chore { CHORE_NONE, CHORE_MAKE, CHORE_REMOVE };
+
 struct op {
     enum op_kind kind;
-    uint32_t file;
-    uint16_t owner; /* the instance in whose folder that file lies */
-    uint64_t offset_bytes;
-    uint32_t size_bytes;
-    uint8_t spec; /* its index in the component's mix */
+    uint32_t
+        file; /* of the set, or the number of a scratch file; of a listing, one in that folder */
+    uint32_t peer;  /* in a set that all jobs share: which of them brought the file */
+    uint16_t owner; /* the instance in whose folder it lies */
+    uint8_t spec;   /* its index in the component's mix */
+    uint64_t offset_bytes, size_bytes;
+    uint64_t file_bytes; /* of a file of the set that it transfers */
+    uint32_t other_file; /* the new number after a rename, or the file that a chore removes */
+    enum chore chore;
     bool syncs;
     bool closes; /* it finishes the file */
 };
@@ -25,13 +33,17 @@ struct cursor {
 struct op_sequence {
     const struct component *component;
     uint16_t instance;
+    uint32_t peers;                        /* the jobs whose files it draws on */
+    uint32_t oldest_scratch, next_scratch; /* the numbers between them exist */
+
     uint64_t random;
     struct cursor cursors[TRANSFER_KIND_COUNT];
     uint16_t cards_left[MAX_OPS_IN_MIX];
     uint16_t deck_left;
 };
 
-/* The workload must outlive the sequence, which never ends and never allocates. */
+/* The workload must outlive the sequence, which never ends and never allocates. `sharing_jobs` is
+ * the number whose files this client can reach. */
 void sequence_start(struct op_sequence *sequence, const struct workload *workload,
-                    struct stream_id stream, uint64_t seed);
+                    struct stream_id stream, uint64_t seed, uint32_t sharing_jobs);
 struct op sequence_next(struct op_sequence *sequence);

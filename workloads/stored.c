@@ -16,6 +16,9 @@ static json_object *file_set_to_json(const struct file_set *files)
     js_set_count(object, "step_bytes",
                  files->max_bytes - files->min_bytes >= files->step_bytes ? files->step_bytes : 0);
     js_set_count(object, "compress_percent", files->compress_percent);
+    /* Only where it is used, since a set's name follows from these keys. */
+    if (files->deviation_bytes)
+        js_set_count(object, "deviation_bytes", files->deviation_bytes);
     return object;
 }
 
@@ -26,6 +29,10 @@ static json_object *component_to_json(const struct component *component)
     js_set_count(object, "instances", component->instances);
     js_set_number(object, "ops_per_s", (double)component->ops_per_ks / 1000);
     js_set(object, "files", file_set_to_json(&component->files));
+    if (component->files.sharing)
+        js_set_text(object, "shared_by", sharing_names[component->files.sharing]);
+    if (component->drops_cache)
+        js_set_text(object, "cache", "drop");
     json_object *ops = js_set(object, "ops", js_new_array());
     EACH_OP(spec, component) {
         json_object *op = js_append(ops, js_new_object());
@@ -39,9 +46,37 @@ static json_object *component_to_json(const struct component *component)
     return object;
 }
 
+static void add_training(json_object *object, const struct workload *workload)
+{
+    const struct training *training = &workload->training;
+    const struct component *readers = workload_readers(workload);
+    json_object *loop = js_set(object, "training", js_new_object());
+    js_set_text(loop, "accelerator",
+                *training->step.accelerator ? training->step.accelerator : NULL);
+    js_set_number(loop, "compute_s", seconds_of(training->step.compute_ns));
+    js_set_count(loop, "batch", training->batch);
+    js_set_count(loop, "readers", readers->instances);
+    js_set_count(loop, "prefetch", training->prefetch);
+    js_set_count(loop, "files_per_job", readers->files.count);
+    js_set_count(loop, "samples_per_file", training->samples_per_file);
+    js_set_count(loop, "sample_bytes", readers->files.max_bytes / training->samples_per_file);
+    js_set_count(loop, "transfer_bytes", readers->ops[0].size_bytes);
+    js_set_number(loop, "demand_bytes_per_s", workload_demand_bytes_per_s(workload));
+    js_set_number(js_get(object, "limits"), "utilisation", workload->limits.utilisation);
+    if (!workload->checkpoint.size_bytes)
+        return;
+    json_object *checkpoint = js_set(object, "checkpoint", js_new_object());
+    js_set_count(checkpoint, "size_bytes", workload->checkpoint.size_bytes);
+    js_set_number(checkpoint, "every_s", seconds_of(workload->checkpoint.every_ns));
+    js_set_count(checkpoint, "transfer_bytes", workload->checkpoint.transfer_bytes);
+    js_set_count(checkpoint, "keep", workload->checkpoint.keep);
+}
+
 /* As the sfssum files define it: weighted by op rate. */
 static double mean_file_bytes(const struct workload *workload)
 {
+    if (!workload_is_paced(workload))
+        return (double)workload->components[0].files.max_bytes;
     double weighted = 0;
     EACH_COMPONENT(component, workload) {
 
@@ -71,13 +106,15 @@ json_object *workload_to_json(const struct workload *workload)
     json_object *components = js_set(object, "components", js_new_array());
     EACH_COMPONENT(component, workload)
         js_append(components, component_to_json(component));
+    if (workload->training.batch)
+        add_training(object, workload);
     js_set_text(object, "source", workload->source);
     return object;
 }
 
 static bool writes_part_blocks(const struct workload *workload, const struct component *component)
 {
-    return component_calls(component, IO_WRITE) && workload_alignment(workload) < BLOCK_BYTES;
+    return component_calls(component, IO_WRITE) && workload_set_alignment(workload) < BLOCK_BYTES;
 }
 
 json_object *layout_parameters(const struct workload *workload)
@@ -89,7 +126,7 @@ json_object *layout_parameters(const struct workload *workload)
     EACH_COMPONENT(component, workload) {
         json_object *object = js_append(components, file_set_to_json(&component->files));
         js_set_text(object, "name", component->name);
-        js_set_count(object, "instances", component->instances);
+        js_set_count(object, "instances", component_sets(component));
         /* Such writes leave blocks that cannot be verified, so their set is a different one. */
         js_set_flag(object, "writes_part_blocks", writes_part_blocks(workload, component));
     }

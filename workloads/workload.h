@@ -1,11 +1,20 @@
-/* What one job does: components of paced streams, each with a mix of ops and files of its own. */
+/* What one job does: components of streams, each with a mix of ops and a set of files. A component
+ * is paced, or else is the readers that feed an accelerator. */
 #pragma once
 
+#include "config/base/units.h"
 #include "workloads/op_kind.h"
 
 #define MAX_COMPONENTS 32
 #define MAX_OPS_IN_MIX 16
+#define MAX_ACCELERATORS 8
+/* Far above real use, and low enough that a job's bytes cannot overflow. */
+#define MAX_FILE_BYTES TIB
+#define MAX_TRANSFER_BYTES (256 * MIB)
+#define MAX_JOB_BYTES (100 * TIB)
 #define NAME_SIZE 33
+/* For reading files whole: large enough that the calls cost little beside the copying. */
+#define DEFAULT_TRANSFER_BYTES (1024u * 1024u)
 #define BLOCK_BYTES 4096u /* the unit of data that is unique and can be verified alone */
 #define SECTOR_BYTES 512u
 
@@ -20,10 +29,15 @@ struct op_spec {
     uint16_t cards; /* its share of the component's deck */
 };
 
-/* The files of one stream. Their sizes run from min to max in steps. */
+enum sharing { SHARED_BY_STREAM, SHARED_BY_COMPONENT, SHARED_BY_ALL };
+extern const char *const sharing_names[]; /* ends in NULL */
+
+/* The files of one stream or, if shared, those that one job brings. Their sizes run from min to max
+ * in steps, or scatter around the one size by `deviation_bytes`. */
 struct file_set {
     uint32_t count, per_directory, compress_percent;
-    uint64_t min_bytes, max_bytes, step_bytes;
+    uint64_t min_bytes, max_bytes, step_bytes, deviation_bytes;
+    enum sharing sharing;
 };
 
 struct component {
@@ -36,14 +50,39 @@ struct component {
     /* Where fewer streams run than the layout has, each with one file: the layout's number. The
      * streams then deal all those files among them. Otherwise 0. */
     uint32_t dealt_files;
+    bool trains; /* its streams are the readers of struct training */
+    bool drops_cache;
 };
 
 /* In percent, and percentage points for the balance. */
 struct validity_limits {
     double overall_rate, stream_rate, balance;
+    double utilisation;
     double max_latency_ms, max_p99_ms; /* a search's own bounds; 0 for none */
 };
-#define DEFAULT_VALIDITY_LIMITS ((struct validity_limits){95, 75, 5, 0, 0})
+#define DEFAULT_VALIDITY_LIMITS ((struct validity_limits){95, 75, 5, 90, 0, 0})
+
+struct step_time {
+    char accelerator[NAME_SIZE]; /* "" in a model that gives just one time */
+    uint64_t compute_ns;
+};
+
+/* One job is one accelerator. RUN_RULES.md describes the loop. */
+struct training {
+    uint32_t batch; /* 0 in a workload that does not train */
+    uint32_t prefetch, samples_per_file;
+    bool has_own_prefetch; /* or else it follows the number of readers */
+    struct step_time step; /* the one chosen */
+    struct step_time steps[MAX_ACCELERATORS];
+    uint32_t step_count;
+};
+
+struct checkpointing {
+    char name[NAME_SIZE];
+    uint64_t size_bytes; /* of all the shards together; 0 for no checkpoints */
+    uint64_t every_ns;
+    uint32_t transfer_bytes, keep;
+};
 
 struct workload {
     char name[NAME_SIZE];
@@ -56,6 +95,8 @@ struct workload {
     uint64_t least_bytes;
     struct component components[MAX_COMPONENTS];
     uint32_t component_count;
+    struct training training;
+    struct checkpointing checkpoint;
 };
 
 #define EACH_COMPONENT(item, of)                                                                   \
@@ -65,19 +106,39 @@ struct workload {
     for (__auto_type item = &(of)->ops[0]; item < (of)->ops + (of)->op_count; item++)
 
 bool component_uses(const struct component *component, enum op_kind kind);
+/* On the files of the set. */
 bool component_calls(const struct component *component, enum io_call call);
+bool component_has_scratch(const struct component *component);
+/* The number of file sets that one job has of it. */
+uint32_t component_sets(const struct component *component);
+/* The largest that each file must be able to hold. */
 uint32_t component_largest_transfer(const struct component *component);
 double component_ops_per_s(const struct component *component); /* all instances of one job */
 
-/* Each of these is for one job. */
+/* NULL in a workload that does not train. */
+const struct component *workload_readers(const struct workload *workload);
+bool workload_uses(const struct workload *workload, enum op_kind kind);
+bool workload_drops_cache(const struct workload *workload);
+/* Whether direct I/O is a choice that only the user may make for it, and not --quick or a search.
+ */
+bool workload_stays_buffered(const struct workload *workload);
+/* Whether it has a component with a schedule, to which the rules on rates apply. */
+bool workload_is_paced(const struct workload *workload);
+
+/* Each of these is for one job. The ops are those of paced components alone. */
 uint32_t workload_streams(const struct workload *workload);
+uint32_t workload_paced_streams(const struct workload *workload);
 uint32_t workload_open_files(const struct workload *workload);
 bool workload_writes(const struct workload *workload);
 double workload_ops_per_s(const struct workload *workload);
 double workload_bytes_per_s(const struct workload *workload, bool written);
 
+/* What keeps an accelerator busy; 0 without one. */
+double workload_demand_bytes_per_s(const struct workload *workload);
 uint32_t workload_largest_transfer(const struct workload *workload);
 /* The largest power of two, up to a block, that divides every transfer's size and offset. */
 uint32_t workload_alignment(const struct workload *workload);
+/* Likewise, of those on the files of the set. */
+uint32_t workload_set_alignment(const struct workload *workload);
 
 void workload_free(struct workload *workload);

@@ -11,8 +11,9 @@ struct unit {
 
 static const struct unit size_units[] = {{"B", 1},          {"K KiB KB", KIB}, {"M MiB MB", MIB},
                                          {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0}};
-static const struct unit time_units[] = {
-    {"s sec", NS_PER_S}, {"m min", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {NULL, 0}};
+static const struct unit time_units[] = {{"s sec", NS_PER_S},    {"m min", 60 * NS_PER_S},
+                                         {"h", 3600 * NS_PER_S}, {"ms", NS_PER_MS},
+                                         {"us", NS_PER_US},      {NULL, 0}};
 
 bool parse_count(const char *text, uint64_t *count, struct error *error)
 {

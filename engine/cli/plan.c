@@ -11,9 +11,6 @@
 #include "engine/sizing/search_limits.h"
 #include "workloads/stored.h"
 
-/* A modest array manages this; the report says that it was assumed. */
-#define ASSUMED_WRITE_BYTES_PER_S 1e9
-
 /* Clients that share a mount see the same sets. */
 static json_object *list_sets(const struct plan *plan)
 {
@@ -34,7 +31,7 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
                                 struct needs needs)
 {
     const struct settings settings = run_spec_as_settings(&plan->spec);
-    const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_WRITE_BYTES_PER_S);
+    const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S);
     json_object *forecast = js_new_object();
     js_set_text(forecast, "kind", "plan");
     js_set_flag(forecast, "fits", preflight_verdict(needs, IGNORED));
@@ -43,8 +40,9 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_count(forecast, "highest_load", highest_load);
     js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
     js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
-    js_set_whole(forecast, "most_threads",
-                 budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load)).most_threads);
+    const struct budget budget =
+        budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load));
+    js_set_whole(forecast, "most_threads", budget.most_threads + budget.training_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",

@@ -107,6 +107,8 @@ const struct command_spec search_command = {
     SIZE_MAX,
     "Find the highest valid load, and say what limits it",
     "  aiload search --quick /mnt/test\n"
+    "  aiload search --workload RESNET50 --accelerator h100 --time-limit 10m --checkpoint 2G "
+    "/mnt/test\n"
     "  aiload search --time-limit 15m --max-space 150G /mnt/test\n"
     "  aiload search --max-latency 1 --max-p99 10 --ladder /mnt/test",
     search};

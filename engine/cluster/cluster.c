@@ -66,6 +66,15 @@ double all_ranks_sum(double value)
     return reduce(value, add);
 }
 
+void all_ranks_least_of_each(struct numbers values)
+{
+    struct bytes *parts = transport_gather(values.items, values.count * sizeof *values.items);
+    for (uint32_t rank = 1; parts && rank < transport_size(); rank++)
+        for (size_t i = 0; i < values.count; i++)
+            values.items[i] = fmin(values.items[i], ((const double *)parts[rank].data)[i]);
+    cluster_free_parts(parts);
+}
+
 char *all_ranks_tell(const char *text)
 {
     return transport_broadcast(text, cluster_leads() ? strlen(text) : 0).data;

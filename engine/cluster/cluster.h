@@ -29,6 +29,13 @@ struct label cluster_client_name(void);
 bool all_ranks_agree(bool good, struct error *error);
 double all_ranks_least(double value);
 double all_ranks_sum(double value);
+/* Changes each value to the least that any rank has in that place. Valid on the leader only. */
+void all_ranks_least_of_each(struct numbers values);
+
+static inline double all_ranks_most(double value)
+{
+    return -all_ranks_least(-value);
+}
 
 static inline bool all_ranks_any(bool flag)
 {

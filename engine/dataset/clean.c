@@ -8,7 +8,7 @@
 #include "workloads/payload.h"
 #include "workloads/stored.h"
 
-enum level { IN_SET, IN_JOB, IN_STREAM, IN_DIRECTORY };
+enum level { IN_SET, IN_JOB, IN_STREAM, IN_DIRECTORY, TOO_DEEP, IN_SCRATCH };
 
 struct doomed_set {
     const char *mount;
@@ -73,6 +73,10 @@ static bool is_our_folder(const struct doomed_set *doomed, const char *name, str
 {
     if (inside->level == IN_JOB)
         return is_numbered(name, "job-", "", MAX_JOBS, &inside->job);
+    if (inside->level == IN_STREAM && layout_is_scratch_folder(name)) {
+        inside->level = IN_SCRATCH;
+        return true;
+    }
     if (inside->level == IN_STREAM)
         return is_stream_folder(doomed, name, inside);
     const uint64_t directories =
@@ -103,6 +107,8 @@ static bool carries_our_header(int dir_fd, const struct place *place, const char
 static bool is_our_file(int dir_fd, const struct place *place, const char *name)
 {
     uint64_t number = 0;
+    if (place->level == IN_SCRATCH)
+        return layout_is_scratch_file(name);
     if (place->level == IN_JOB)
         return text_equal(name, LEDGER_FILE);
     if (place->level != IN_DIRECTORY || !is_numbered(name, "file-", ".dat", UINT32_MAX, &number))
@@ -126,13 +132,13 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
                          const struct place *place, const char *name)
 {
     AUTO_FREE char *path = xasprintf("%s/%s", place->path, name);
-    struct place inside = {place->level + 1, path, place->component, place->job,
-                           place->instance,  0};
+    struct place inside = {
+        MIN(place->level + 1, TOO_DEEP), path, place->component, place->job, place->instance, 0};
     struct stat status;
     if (is_our_file(fd, place, name) && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(status.st_mode)) {
-        doomed->files += place->level == IN_DIRECTORY;
-        doomed->bytes += place->level == IN_DIRECTORY ? (uint64_t)status.st_size : 0;
+        doomed->files += place->level != IN_JOB;
+        doomed->bytes += place->level != IN_JOB ? (uint64_t)status.st_size : 0;
         return cleaning->only_looks || unlinkat(fd, name, 0) == 0 ||
                fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }

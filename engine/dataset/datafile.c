@@ -131,10 +131,9 @@ static void reserve(int fd, uint64_t size_bytes)
 }
 
 static int write_chunk(struct writer *writer, const struct datafile *file, int fd,
-                       uint64_t offset_bytes, bool *direct)
+                       uint64_t offset_bytes, uint32_t size_bytes, bool *direct)
 {
-    const uint32_t size_bytes =
-        (uint32_t)MIN(DATAFILE_CHUNK_BYTES, file->size_bytes - offset_bytes);
+
     struct payload_place place = file->place;
     place.offset_bytes = offset_bytes;
     payload_fill(&writer->payload, place, writer->buffer.data, size_bytes);
@@ -144,13 +143,26 @@ static int write_chunk(struct writer *writer, const struct datafile *file, int f
                                        .size_bytes = size_bytes,
                                        .offset_bytes = offset_bytes};
     int cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
-    /* A tail that direct I/O cannot align. */
+    /* Direct I/O here wants more than whole blocks. */
     if (cause == EINVAL && *direct && fcntl(fd, F_SETFL, 0) == 0) {
         *direct = false;
         cause = io_transfer_whole(&request, io_transfer_plainly, NULL);
     }
     atomic_fetch_add(&writer->written_bytes, size_bytes);
     note_step(writer);
+    return cause;
+}
+
+/* The end of a file of any size goes through the cache. Flushing just that page lets it be evicted,
+ * without the journal commit that a sync would add to each of many small files. */
+static int write_tail(struct writer *writer, const struct datafile *file, int fd,
+                      uint64_t offset_bytes)
+{
+    bool direct = false;
+    fcntl(fd, F_SETFL, 0);
+    const int cause = write_chunk(writer, file, fd, offset_bytes,
+                                  (uint32_t)(file->size_bytes - offset_bytes), &direct);
+    sync_file_range(fd, (off_t)offset_bytes, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
     return cause;
 }
 
@@ -161,13 +173,18 @@ int datafile_write(struct writer *writer, const struct datafile *file)
         return errno;
     reserve(fd, file->size_bytes);
     bool direct = fcntl(fd, F_SETFL, O_DIRECT) == 0;
-    for (uint64_t offset = 0; offset < file->size_bytes; offset += DATAFILE_CHUNK_BYTES) {
-        const int cause = writer->observer->should_stop()
-                              ? ECANCELED
-                              : write_chunk(writer, file, fd, offset, &direct);
-        if (cause)
-            return cause;
-    }
+    const uint64_t blocks_end = file->size_bytes / BLOCK_BYTES * BLOCK_BYTES;
+    int cause = 0;
+    for (uint64_t offset = 0; !cause && offset < blocks_end; offset += DATAFILE_CHUNK_BYTES)
+        cause =
+            writer->observer->should_stop()
+                ? ECANCELED
+                : write_chunk(writer, file, fd, offset,
+                              (uint32_t)MIN(DATAFILE_CHUNK_BYTES, blocks_end - offset), &direct);
+    if (!cause && blocks_end < file->size_bytes)
+        cause = write_tail(writer, file, fd, blocks_end);
+    if (cause)
+        return cause;
     struct stat status;
     if ((!direct && fdatasync(fd) < 0) || fstat(fd, &status) < 0)
         return errno;

@@ -155,7 +155,8 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
     struct holdings seen = {.jobs = held.jobs};
     for (uint32_t c = 0; held.files && c < workload->component_count; c++) {
         const struct file_set *files = &workload->components[c].files;
-        for (uint32_t instance = 0; instance < workload->components[c].instances; instance++) {
+        for (uint32_t instance = 0; instance < component_sets(&workload->components[c]);
+             instance++) {
             const bool there = file_is_there(
                 set, workload, (struct stream_id){job, (uint16_t)c, (uint16_t)instance}, 0);
             seen.files += there ? files->count : 0;

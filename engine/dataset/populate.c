@@ -52,7 +52,7 @@ static void advance(struct batch *next, const struct workload *workload, uint32_
     if (next->first < component->files.count)
         return;
     next->first = 0;
-    if (++next->stream.instance < component->instances)
+    if (++next->stream.instance < component_sets(component))
         return;
     next->stream.instance = 0;
     if (++next->stream.component == workload->component_count)

@@ -4,7 +4,6 @@
 #include <sys/vfs.h>
 
 #include "config/base/files.h"
-#include "config/base/units.h"
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
 #include "workloads/workload.h"

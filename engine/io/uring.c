@@ -82,7 +82,8 @@ static ssize_t transfer(void *context, const struct io_request *request, uint32_
         return -EBUSY;
     io_uring_prep_rw(request->action == IO_WRITE ? IORING_OP_WRITE : IORING_OP_READ, entry,
                      *request->fd, (char *)request->buffer + done_bytes,
-                     request->size_bytes - done_bytes, request->offset_bytes + done_bytes);
+                     request->size_bytes + request->slack_bytes - done_bytes,
+                     request->offset_bytes + done_bytes);
     struct io_uring_cqe *completion = NULL;
     do {
         const int result = io_uring_submit_and_wait(&ring->queue, 1);

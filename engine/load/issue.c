@@ -5,13 +5,13 @@
 size_t issuer_buffer_bytes(const struct workload *workload)
 {
     const bool unaligned = workload_alignment(workload) < BLOCK_BYTES;
-    return workload_largest_transfer(workload) + (unaligned ? BLOCK_BYTES : 0);
+    return MAX(workload_largest_transfer(workload), BLOCK_BYTES) + (unaligned ? BLOCK_BYTES : 0);
 }
 
-bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup)
+bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup, size_t buffer_bytes)
 {
     issuer->setup = setup;
-    return buffer_create(&issuer->buffer, issuer_buffer_bytes(setup->workload));
+    return buffer_create(&issuer->buffer, buffer_bytes);
 }
 
 void issuer_start(struct issuer *issuer)
@@ -21,57 +21,52 @@ void issuer_start(struct issuer *issuer)
     issuer->context = backend->attach ? backend->attach() : NULL;
 }
 
-/* The stream in whose folder the op's file lies. */
-static struct stream_id owner_of(const struct stream *stream)
-{
-    return (struct stream_id){stream->id.job, stream->id.component, stream->op.owner};
-}
-
 void issuer_stop(struct issuer *issuer)
 {
     if (issuer->setup->backend->detach)
         issuer->setup->backend->detach(issuer->context);
-    buffer_destroy(&issuer->buffer);
 }
 
-static struct payload_place place_of(const struct stream *stream)
-{
-    return (struct payload_place){layout_file_identity(owner_of(stream), stream->op.file),
-                                  stream->op.offset_bytes,
-                                  stream->sequence.component->files.compress_percent};
-}
+/* A training file is evicted behind its reader in steps of this, so that neither memory nor another
+ * reader of it gains by what has been read. Twice as much is named each time, since a large page
+ * that a step's edge cuts through stays. */
+#define EVICTION_STEP_BYTES (4 * MIB)
 
-static void prepare_transfer(struct issuer *issuer, struct stream *stream,
-                             struct io_request *request)
+/* The stream in whose folder the op's file lies, and where that is. */
+struct owner {
+    struct stream_id id;
+    const struct target *target;
+};
+
+static struct owner owner_of(const struct issuer *issuer, const struct stream *stream)
 {
     const struct op *op = &stream->op;
-    const bool writes = op_writes(op->kind);
+    const struct job_target job =
+        stream->component->files.sharing == SHARED_BY_ALL && !op_kinds[op->kind].is_scratch
+            ? issuer->setup->sharing.items[op->peer]
+            : (struct job_target){stream->id.job, stream->target};
+    return (struct owner){{job.job, stream->id.component, op->owner}, job.target};
+}
 
-    request->fd = &stream->fds[op->kind];
-    request->open_flags = stream->target->open_flags | (writes ? O_WRONLY : O_RDONLY);
-    request->size_bytes = op->size_bytes;
-    request->offset_bytes = op->offset_bytes;
-    request->syncs = op->syncs;
-    request->closes = op->closes;
-    request->plainly = !writes && stream->target->reads_plainly;
-    /* A write that starts inside a block takes that block's later part, so headers stay in place.
-     */
-    struct payload_place place = place_of(stream);
-    const uint32_t lead_bytes = writes ? (uint32_t)(place.offset_bytes % BLOCK_BYTES) : 0;
-    place.offset_bytes -= lead_bytes;
-    request->buffer = issuer->buffer.data + lead_bytes;
-    buffer_prepare(&issuer->buffer, op->size_bytes);
-    if (writes)
-        payload_fill(&issuer->payload, place, issuer->buffer.data, lead_bytes + op->size_bytes);
+static void path_of(const struct issuer *issuer, const struct op *op, struct stream_id owner,
+                    char path[LAYOUT_PATH_SIZE])
+{
+    if (op_kinds[op->kind].is_scratch)
+        layout_scratch_path(owner, op->file, false, path);
+    else
+        layout_file_path(issuer->setup->workload, owner, op->file, path);
+    if (op->kind == OP_LIST)
+        *strrchr(path, '/') = 0;
 }
 
 void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
                      size_t size)
 {
+    const struct owner owner = owner_of(issuer, stream);
     char path[LAYOUT_PATH_SIZE];
-    layout_file_path(issuer->setup->workload, owner_of(stream), stream->op.file, path);
+    path_of(issuer, &stream->op, owner.id, path);
     snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&issuer->call)],
-             stream->target->path, path);
+             owner.target->path, path);
 }
 
 static void note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
@@ -80,10 +75,101 @@ static void note_failure(struct issuer *issuer, const struct stream *stream, con
     stpcpy(stpcpy(strchr(issuer->failure, 0), ": "), what);
 }
 
-static bool verify(struct issuer *issuer, const struct stream *stream)
+static struct payload_place place_of(const struct issuer *issuer, const struct stream *stream,
+                                     uint64_t offset_bytes)
+{
+    return (struct payload_place){
+        layout_file_identity(owner_of(issuer, stream).id, stream->op.file), offset_bytes,
+        stream->component->files.compress_percent};
+}
+
+static void plan_eviction(const struct stream *stream, struct io_request *request)
+{
+    const uint64_t end_bytes = request->offset_bytes + request->size_bytes;
+    if (!stream->component->drops_cache || (request->open_flags & O_DIRECT) ||
+        op_kinds[stream->op.kind].is_scratch)
+        return;
+    request->evicts = request->closes;
+    if (!stream->component->trains)
+        return;
+    request->evicts = request->closes ||
+                      end_bytes / EVICTION_STEP_BYTES > request->offset_bytes / EVICTION_STEP_BYTES;
+    request->evict_from_bytes =
+        request->offset_bytes - MIN(request->offset_bytes, 2 * EVICTION_STEP_BYTES);
+    request->evict_bytes = request->closes ? 0 : end_bytes - request->evict_from_bytes;
+}
+
+/* The op's transfer from `done_bytes` on, or as much of it as its buffer takes. */
+static void prepare_piece(struct issuer *issuer, const struct stream *stream, uint64_t done_bytes,
+                          struct io_request *request)
+{
+    const struct op *op = &stream->op;
+    request->offset_bytes = op->offset_bytes + done_bytes;
+    request->size_bytes =
+        (uint32_t)MIN(op->size_bytes - done_bytes, stream->component->ops[op->spec].size_bytes);
+    const bool is_last = done_bytes + request->size_bytes == op->size_bytes;
+    const bool reads_the_end =
+        request->action == IO_READ && request->offset_bytes + request->size_bytes == op->file_bytes;
+    request->slack_bytes =
+        reads_the_end && (request->open_flags & O_DIRECT) ? -request->size_bytes % BLOCK_BYTES : 0;
+    request->syncs = op->syncs && is_last;
+    request->closes = op->closes && is_last;
+    plan_eviction(stream, request);
+
+    /* A write that starts inside a block takes that block's later part, so headers stay in place.
+     */
+    const uint32_t lead_bytes =
+        request->action == IO_WRITE ? (uint32_t)(request->offset_bytes % BLOCK_BYTES) : 0;
+    request->buffer = issuer->buffer.data + lead_bytes;
+    buffer_prepare(&issuer->buffer, request->size_bytes);
+    if (request->action == IO_WRITE)
+        payload_fill(&issuer->payload, place_of(issuer, stream, request->offset_bytes - lead_bytes),
+                     issuer->buffer.data, lead_bytes + request->size_bytes);
+}
+static void prepare_transfer(struct issuer *issuer, struct stream *stream,
+                             const struct target *target, struct io_request *request)
+{
+    const enum op_kind kind = stream->op.kind;
+    request->fd = &stream->fds[kind];
+    request->open_flags = target->open_flags | (op_writes(kind) ? O_WRONLY : O_RDONLY) |
+                          (kind == OP_APPEND ? O_CREAT | O_APPEND : 0) |
+                          (kind == OP_CREATE ? O_CREAT | O_EXCL : 0);
+    request->stats = stream->component->trains || kind == OP_READ_FILE;
+    request->plainly = !op_writes(kind) && target->reads_plainly;
+    if (op_kinds[kind].maps) {
+        request->mapping = &stream->mapping;
+        stream->mapping.bytes = stream->op.file_bytes;
+    }
+    prepare_piece(issuer, stream, 0, request);
+}
+
+/* Makes the file that the op needs, or removes one to make room. */
+static int do_chore(struct issuer *issuer, const struct stream *stream)
+{
+    const struct op *op = &stream->op;
+    char path[LAYOUT_PATH_SIZE];
+    int fd = -1;
+    layout_scratch_path(stream->id, op->chore == CHORE_MAKE ? op->file : op->other_file, false,
+                        path);
+    const struct io_request request = {
+        op->chore == CHORE_MAKE ? IO_OPEN : IO_UNLINK,
+        stream->target->dir_fd,
+        path,
+        .fd = &fd,
+        .open_flags = O_WRONLY | O_CREAT | O_EXCL,
+        .closes = true,
+        .call = &issuer->call,
+        .times = &(struct io_times){.now_ns = issuer->setup->clock->now_ns}};
+    return issuer->setup->backend->perform(issuer->context, &request);
+}
+
+static bool verify(struct issuer *issuer, const struct stream *stream,
+                   const struct io_request *request)
 {
     uint64_t offset_bytes = 0;
-    if (payload_verify(place_of(stream), issuer->buffer.data, stream->op.size_bytes, &offset_bytes))
+    if (!issuer->setup->verify || request->action != IO_READ ||
+        payload_verify(place_of(issuer, stream, request->offset_bytes), request->buffer,
+                       request->size_bytes, &offset_bytes))
         return true;
     atomic_store(&issuer->call, IO_READ);
     note_failure(issuer, stream,
@@ -91,29 +177,47 @@ static bool verify(struct issuer *issuer, const struct stream *stream)
     return false;
 }
 
+/* Wrong data does not end it, so that the file is closed when it should be. */
+static int perform_pieces(struct issuer *issuer, const struct stream *stream,
+                          struct io_request *request, struct op_timing *timing)
+{
+    const struct point_setup *setup = issuer->setup;
+    for (uint64_t done_bytes = request->size_bytes;; done_bytes += request->size_bytes) {
+        const int cause = setup->backend->perform(issuer->context, request);
+        timing->completed_ns = setup->clock->now_ns();
+        timing->failed = cause || !verify(issuer, stream, request) || timing->failed;
+        if (cause || done_bytes == stream->op.size_bytes)
+            return cause;
+        prepare_piece(issuer, stream, done_bytes, request);
+        timing->parts.aside_ns += setup->clock->now_ns() - timing->completed_ns;
+    }
+}
+
 bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
                   struct op_timing *timing)
 {
-    const struct point_setup *setup = issuer->setup;
+    const struct op *op = &stream->op;
+    const struct owner owner = owner_of(issuer, stream);
     char path[LAYOUT_PATH_SIZE];
-    struct io_request request = {.action = op_kinds[stream->op.kind].call,
-                                 .dir_fd = stream->target->dir_fd,
-                                 .path = path,
-                                 .call = &issuer->call};
-    if (op_transfers(stream->op.kind))
-        prepare_transfer(issuer, stream, &request);
+    char new_path[LAYOUT_PATH_SIZE];
+    *timing = (struct op_timing){.parts.now_ns = issuer->setup->clock->now_ns};
+    struct io_request request = {op_kinds[op->kind].call, owner.target->dir_fd,   path, new_path,
+                                 .call = &issuer->call,   .times = &timing->parts};
+    if (op_transfers(op->kind))
+        prepare_transfer(issuer, stream, owner.target, &request);
     if (!request.fd || *request.fd < 0)
-        layout_file_path(setup->workload, owner_of(stream), stream->op.file, path);
+        path_of(issuer, op, owner.id, path);
+    if (op->kind == OP_RENAME)
+        layout_scratch_path(owner.id, op->other_file, false, new_path);
+    int cause = op->chore ? do_chore(issuer, stream) : 0;
 
-    timing->issued_ns = setup->clock->now_ns();
+    timing->completed_ns = timing->issued_ns = issuer->setup->clock->now_ns();
     if (timing->issued_ns >= end_ns)
         return false;
-    const int cause = setup->backend->perform(issuer->context, &request);
-    timing->completed_ns = setup->clock->now_ns();
-
+    timing->failed = cause != 0;
+    if (!cause)
+        cause = perform_pieces(issuer, stream, &request, timing);
     if (cause)
         note_failure(issuer, stream, io_error_text(cause));
-    timing->failed =
-        cause || (setup->verify && request.action == IO_READ && !verify(issuer, stream));
     return true;
 }

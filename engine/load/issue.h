@@ -15,7 +15,8 @@ struct point_setup {
     const struct clock *clock;
     const struct placement *placement;
     uint32_t pools;
-    double most_threads; /* over all pools */
+    double most_threads;        /* these two for the paced streams */
+    struct job_targets sharing; /* every job whose files this client can reach, in order */
     uint64_t seed;
     bool verify;
 };
@@ -31,13 +32,14 @@ struct issuer {
 
 /* What a thread's buffer must hold. */
 size_t issuer_buffer_bytes(const struct workload *workload);
-/* The part that can fail, for the thread that starts the issuer's own. */
-bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup);
+/* The part that can fail, for the thread that starts the issuer's own. The caller destroys the
+ * buffer. */
+bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup, size_t buffer_bytes);
 void issuer_start(struct issuer *issuer);
 void issuer_stop(struct issuer *issuer);
 
 /* Performs the stream's op, unless it could not be issued before `end_ns`.
- * Making and verifying data lie outside the timing. */
+ * Making and verifying data, eviction and chores lie outside its latency. */
 bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
                   struct op_timing *timing);
 

@@ -1,10 +1,8 @@
 #include "engine/load/pool.h"
 
-#include "config/base/files.h"
 #include "engine/host/resources.h"
 #include "engine/io/thread.h"
 #include "engine/load/idle_list.h"
-#include "engine/load/source.h"
 
 /* One to serve, one on watch, and one to take over the watch when that wakes. */
 #define FIRST_THREADS 3
@@ -29,7 +27,8 @@ struct worker {
 
 struct pool {
     struct pool_spec spec;
-    pthread_mutex_t lock; /* guards all below; never held during an op */
+    pthread_mutex_t own_lock;
+    pthread_mutex_t *lock; /* guards all below; never held during an op */
     struct window window;
     bool begun;
     struct stream *streams;
@@ -42,7 +41,8 @@ struct pool {
     uint32_t cost_ns[MAX_COMPONENTS][MAX_OPS_IN_MIX]; /* a moving average of each op's duration */
     struct tally *tally;
     struct second_tally *seconds;
-    uint64_t seconds_taken;
+    uint64_t seconds_held, seconds_taken;
+    bool is_attended; /* one of its threads holds the lock, and will look at the queue next */
 };
 
 static uint64_t now_of(const struct pool *pool)
@@ -58,7 +58,8 @@ static int add_worker(struct pool *pool)
     struct worker *worker = xcalloc(1, sizeof *worker);
     worker->pool = pool;
     sem_init(&worker->sleeper.bell, 0, 0);
-    const bool reserved = issuer_reserve(&worker->issuer, pool->spec.setup);
+    const bool reserved = issuer_reserve(&worker->issuer, pool->spec.setup,
+                                         issuer_buffer_bytes(pool->spec.setup->workload));
     const int cause = reserved ? thread_start(&worker->thread, run_thread, worker) : ENOMEM;
     if (cause) {
         if (reserved)
@@ -96,6 +97,21 @@ static uint32_t *cost_of(struct pool *pool, const struct stream *stream)
     return &pool->cost_ns[stream->id.component][stream->op.spec];
 }
 
+/* Each component's sums for it. The array is long enough, unless checkpoints have lengthened the
+ * window. */
+static struct second_tally *second_at(struct pool *pool, uint64_t second)
+{
+    const size_t size = pool->tally->component_count * sizeof *pool->seconds;
+    if (second >= pool->seconds_held) {
+        const uint64_t count = 2 * second + 1;
+        pool->seconds = xreallocarray(pool->seconds, count, size);
+        memset((char *)pool->seconds + pool->seconds_held * size, 0,
+               (count - pool->seconds_held) * size);
+        pool->seconds_held = count;
+    }
+    return &pool->seconds[second * pool->tally->component_count];
+}
+
 static void count_second(struct pool *pool, const struct stream *stream,
                          const struct op_timing *timing)
 {
@@ -104,10 +120,10 @@ static void count_second(struct pool *pool, const struct stream *stream,
     /* An op credited after its second was taken goes into the next, so that none is lost. */
     const uint64_t second =
         MAX(window_second_of(&pool->window, timing->completed_ns), pool->seconds_taken);
-    const uint64_t latency_ns = timing->completed_ns - timing->issued_ns;
+    const uint64_t latency_ns = op_latency_ns(timing);
     second_tally_merge(
-        &pool->seconds[second * pool->tally->component_count + stream->id.component],
-        &(struct second_tally){1, stream->op.size_bytes, latency_ns, (double)latency_ns});
+        &second_at(pool, second)[stream->id.component],
+        &(struct second_tally){1, stream->op.size_bytes, latency_ns, .sum_ns = (double)latency_ns});
 }
 
 static void credit(struct worker *worker, struct stream *stream, const struct op_timing *timing)
@@ -125,13 +141,34 @@ static void credit(struct worker *worker, struct stream *stream, const struct op
         tally->ringless_transfers +=
             op_transfers(stream->op.kind) && stream->due_ns >= pool->window.start_ns;
     count_second(pool, stream, timing);
+    pool->is_attended = true;
     stream_complete(stream, &pool->window, timing, tally);
+    pool->is_attended = false;
 }
 
-static void enqueue(struct pool *pool, const struct stream *stream)
+static void enqueue(struct pool *pool, struct stream *stream)
 {
+    if (stream->is_queued || stream->due_ns == NEVER)
+        return;
+    stream->is_queued = true;
     queue_push(&pool->queue,
                (struct queue_entry){stream->due_ns, (uint32_t)(stream - pool->streams)});
+}
+
+/* A wake-up that comes from another pool, or from the main thread, has to find a thread here. */
+static void wake(struct stream *stream)
+{
+    struct pool *pool = stream->pool;
+    const bool is_news = !stream->is_queued && stream->due_ns < pool->window.end_ns;
+    enqueue(pool, stream);
+    if (!is_news || pool->is_attended || pool->running == 0 ||
+        idle_list_covers(&pool->idle_list, stream->due_ns))
+        return;
+    struct sleeper *summoned = idle_list_summon(&pool->idle_list);
+    if (summoned)
+        sem_post(&summoned->bell);
+    else if (pool->running < pool->spec.most_threads)
+        add_worker(pool);
 }
 
 /* Each thread reads its own account: by the time that another could, it may have ended. */
@@ -154,13 +191,13 @@ static void serve(struct worker *worker, struct stream *stream, uint64_t now_ns,
     if (quick)
         pool->quick_worker = worker;
 
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(pool->lock);
     if (cover)
         sem_post(&cover->bell);
     note_entering_window(worker, now_ns, start_ns);
     struct op_timing timing;
     const bool issued = issuer_issue(&worker->issuer, stream, end_ns, &timing);
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(pool->lock);
 
     if (issued && timing.issued_ns < pool->window.end_ns)
         credit(worker, stream, &timing);
@@ -177,9 +214,9 @@ static void rest(struct worker *worker)
     const uint64_t wake_ns =
         MIN(worker->sleeper.wake_ns, pool->begun ? pool->window.end_ns : NEVER);
     const bool parked = worker->sleeper.wake_ns == NEVER && pool->idle_list.watch_count > 0;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(pool->lock);
     pool->spec.setup->clock->wait_until(&worker->sleeper.bell, parked ? NEVER : wake_ns);
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(pool->lock);
 }
 
 /* A second thread on quick ops would only fight the first for CPU, unless the first has stalled. */
@@ -203,10 +240,15 @@ static bool take_turn(struct worker *worker, uint64_t now_ns)
     if (quick && quick_ops_are_in_hand(pool, now_ns))
         return false;
     queue_pop(&pool->queue);
-    if (stream_drop_backlog(stream, &pool->window, now_ns))
-        enqueue(pool, stream);
-    else
+    stream->is_queued = false;
+    pool->is_attended = true;
+    const bool ready =
+        !stream->source->is_ready || stream->source->is_ready(stream, &pool->window, now_ns);
+    pool->is_attended = false;
+    if (ready)
         serve(worker, stream, now_ns, quick);
+    else
+        enqueue(pool, stream);
     return true;
 }
 
@@ -245,15 +287,16 @@ static void *run_thread(void *argument)
     pthread_setname_np(pthread_self(), "aiload-worker");
     clock_sharpen_timers();
     issuer_start(&worker->issuer);
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(pool->lock);
     work(worker);
     if (worker->has_entered_window)
         pool->tally->cpu_wait_ns += resources_thread_cpu_wait_ns() - worker->cpu_wait_before_ns;
     if (node != NO_NODE)
         pool->tally->threads_in_place += placement_holds(
             node, worker->issuer.buffer.ready_bytes ? worker->issuer.buffer.data : NULL);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(pool->lock);
     issuer_stop(&worker->issuer);
+    buffer_destroy(&worker->issuer.buffer);
     return NULL;
 }
 
@@ -262,7 +305,8 @@ struct pool *pool_new(const struct pool_spec *spec)
     struct pool *pool = xcalloc(1, sizeof *pool);
     pool->spec = *spec;
     pool->spec.most_threads = MIN(spec->most_threads, spec->stream_count);
-    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pool->own_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    pool->lock = spec->lock ? spec->lock : &pool->own_lock;
     pool->streams = xcalloc(spec->stream_count, sizeof *pool->streams);
     pool->queue.entries = xcalloc(spec->stream_count, sizeof *pool->queue.entries);
     pool->tally = tally_new(spec->setup->workload->component_count);
@@ -272,59 +316,84 @@ struct pool *pool_new(const struct pool_spec *spec)
     return pool;
 }
 
-void pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target)
+struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target)
 {
     struct stream *stream = &pool->streams[pool->stream_count++];
-    const struct workload *workload = pool->spec.setup->workload;
-    stream_start(stream, source_for(&workload->components[id.component]), workload, id,
-                 pool->spec.setup->seed, target);
+    *stream = (struct stream){.id = id,
+                              .component = &pool->spec.setup->workload->components[id.component],
+                              .target = target,
+                              .pool = pool,
+                              .wake = wake};
+    EACH_IN_ARRAY(fd, stream->fds)
+        *fd = -1;
+    return stream;
 }
 
 bool pool_launch(struct pool *pool, struct error *error)
 {
-    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_lock(pool->lock);
     int cause = 0;
     while (!cause && pool->running < MIN(pool->spec.most_threads, FIRST_THREADS))
         cause = add_worker(pool);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(pool->lock);
     return !cause ||
            fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
 }
 
-void pool_begin(struct pool *pool, const struct window *window)
+static void follow(struct pool *pool, const struct window *window)
 {
-    HOLD(&pool->lock);
+    const struct window before = pool->window;
     pool->window = *window;
-    pool->seconds =
-        xcalloc(window_all_seconds(window) * pool->tally->component_count, sizeof *pool->seconds);
-    for (uint32_t i = 0; i < pool->stream_count; i++) {
-        stream_schedule(&pool->streams[i], pool->spec.setup->workload, window->warmup_ns);
-        enqueue(pool, &pool->streams[i]);
-    }
-    pool->begun = true;
+    for (struct stream *stream = pool->streams; stream < pool->streams + pool->stream_count;
+         stream++)
+        if (stream->source->follow)
+            stream->source->follow(stream, &before, window);
     ring_all(pool);
 }
 
-void pool_cut(struct pool *pool, uint64_t end_ns)
+void pool_begin(struct pool *pool, const struct window *window)
 {
-    HOLD(&pool->lock);
-    pool->window.end_ns = MIN(pool->window.end_ns, MAX(end_ns, now_of(pool)));
+    HOLD(pool->lock);
+    pool->seconds_held = window_second_of(window, (window->start_ns == NEVER ? window->warmup_ns
+                                                                             : window->start_ns) +
+                                                      window->runtime_ns) +
+                         1;
+    pool->seconds =
+        xcalloc(pool->seconds_held * pool->tally->component_count, sizeof *pool->seconds);
+    for (uint32_t i = 0; i < pool->stream_count; i++) {
+        stream_begin(&pool->streams[i], pool->spec.setup->workload, window->warmup_ns);
+        enqueue(pool, &pool->streams[i]);
+    }
+    pool->begun = true;
+    follow(pool, window);
+}
+
+void pool_follow(struct pool *pool, const struct window *window)
+{
+    HOLD(pool->lock);
+    follow(pool, window);
+}
+
+void pool_stop(struct pool *pool)
+{
+    HOLD(pool->lock);
+    pool->window.end_ns = MIN(pool->window.end_ns, now_of(pool));
     pool->begun = true;
     ring_all(pool);
 }
 
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components)
 {
-    HOLD(&pool->lock);
+    HOLD(pool->lock);
     const uint32_t count = pool->tally->component_count;
     for (uint32_t c = 0; c < count; c++)
-        second_tally_merge(&components[c], &pool->seconds[second * count + c]);
+        second_tally_merge(&components[c], &second_at(pool, second)[c]);
     pool->seconds_taken = second + 1;
 }
 
 void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
 {
-    HOLD(&pool->lock);
+    HOLD(pool->lock);
     for (const struct worker *worker = pool->workers; worker; worker = worker->next) {
         if (!worker->serving ||
             (oldest->in_flight++ > 0 && worker->serving_since_ns >= oldest->started_ns))
@@ -337,11 +406,11 @@ void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
 
 bool pool_is_done(struct pool *pool)
 {
-    HOLD(&pool->lock);
+    HOLD(pool->lock);
     return pool->running == 0;
 }
 
-static void join_workers(struct pool *pool)
+void pool_join(struct pool *pool)
 {
     while (!pool_is_done(pool))
         clock_sleep_until(clock_now_ns() + NS_PER_MS);
@@ -353,7 +422,7 @@ static void join_workers(struct pool *pool)
 
 void pool_collect(struct pool *pool, struct tally *total)
 {
-    join_workers(pool);
+
     for (uint32_t i = 0; i < pool->stream_count; i++)
         stream_settle(&pool->streams[i], &pool->window, pool->tally);
     tally_merge(total, pool->tally);
@@ -361,10 +430,11 @@ void pool_collect(struct pool *pool, struct tally *total)
 
 void pool_free(struct pool *pool)
 {
-    join_workers(pool);
+
     for (uint32_t i = 0; i < pool->stream_count; i++)
         for (int kind = 0; kind < TRANSFER_KIND_COUNT; kind++)
-            close_indirect(&pool->streams[i].fds[kind]);
+            io_release(&pool->streams[i].fds[kind], &pool->streams[i].mapping,
+                       pool->streams[i].component->drops_cache);
     free(pool->streams);
     free(pool->queue.entries);
     free(pool->tally);

@@ -2,8 +2,10 @@
  *
  * A thread performs one op at a time and times it itself, so no stream's work can enter another's
  * latency. Threads belong to the pool, not to a stream: there are as many as there are ops in
- * flight, plus a few on watch (idle_list.h). Pools share nothing. */
+ * flight, plus a few on watch (idle_list.h). Pools share nothing, but for those of one trainer. */
 #pragma once
+
+#include <pthread.h>
 
 #include "engine/load/issue.h"
 
@@ -12,17 +14,21 @@ struct pool;
 struct pool_spec {
     const struct point_setup *setup;
     uint32_t stream_count, most_threads;
-    int node; /* or NO_NODE */
+    pthread_mutex_t *lock; /* NULL for one of its own */
+    int node;              /* or NO_NODE */
 };
 
 struct pool *pool_new(const struct pool_spec *spec);
-void pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target);
+/* The caller gives it its source. */
+struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target);
 
 /* Starts the first threads, which wait for pool_begin. */
 bool pool_launch(struct pool *pool, struct error *error);
 void pool_begin(struct pool *pool, const struct window *window);
-/* Ends the window at `end_ns`, or now if that has passed. Ops in flight go on. */
-void pool_cut(struct pool *pool, uint64_t end_ns);
+/* After each change to the window. */
+void pool_follow(struct pool *pool, const struct window *window);
+/* Ends the window now, for a point that is given up. Ops in flight go on. */
+void pool_stop(struct pool *pool);
 
 /* Adds one second of each component to `components`. Seconds are taken once, in order. */
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components);
@@ -38,6 +44,8 @@ void pool_find_oldest(struct pool *pool, struct oldest_op *oldest);
 /* True once the window has ended and every thread has finished its op. */
 bool pool_is_done(struct pool *pool);
 
-/* These wait until the pool is done. */
+/* Waits until then. */
+void pool_join(struct pool *pool);
+/* These two come after every pool that shares its lock is joined. */
 void pool_collect(struct pool *pool, struct tally *total);
 void pool_free(struct pool *pool);

@@ -13,33 +13,51 @@ static void paced_begin(struct stream *stream, const struct workload *workload)
     move_to_slot(stream, 0);
 }
 
-static void paced_advance(struct stream *stream)
+static void paced_advance(struct stream *stream, uint64_t done_ns)
 {
+    (void)done_ns;
     stream->op = sequence_next(&stream->sequence);
     move_to_slot(stream, stream->slot + 1);
 }
 
-/* Only slots are dropped, never ops, so the order of ops does not depend on the storage's speed. */
-static void paced_skip_warmup(struct stream *stream, const struct window *window)
+/* The backlog of the warm-up, and of a halt, is forgiven. Only slots are dropped, never ops, so the
+ * order of ops does not depend on the storage's speed. */
+static bool is_ready(struct stream *stream, const struct window *window, uint64_t now_ns)
 {
-    move_to_slot(stream, pacer_ops_before(&stream->pacer, window->start_ns));
+    if (now_ns < window->resumed_ns || stream->due_ns >= window->resumed_ns)
+        return true;
+    stream->due_ns = stream->free_ns = MAX(stream->free_ns, window->resumed_ns);
+    if (stream->component->ops_per_ks)
+        move_to_slot(stream, pacer_ops_before(&stream->pacer, window->resumed_ns));
+    return false;
+}
+
+static void paced_follow(struct stream *stream, const struct window *before,
+                         const struct window *window)
+{
+    if (window->halts_ns == before->halts_ns)
+        return;
+    stream->excused += pacer_ops_before(&stream->pacer, window->resumed_ns) -
+                       pacer_ops_before(&stream->pacer, window->halted_ns);
+    stream->halts += window->end_ns != window->resumed_ns;
 }
 
 static void paced_settle(struct stream *stream, const struct window *window, struct tally *tally)
 {
     struct component_tally *component = &tally->components[stream->id.component];
-    for (; stream->due_ns < window->end_ns; paced_advance(stream)) {
+    is_ready(stream, window, window->end_ns);
+    for (; stream->due_ns < window->end_ns; paced_advance(stream, 0)) {
         histogram_record(&component->kinds[stream->op.kind].from_schedule,
                          window->end_ns - stream->due_ns);
         tally->never_issued++;
     }
 
     const uint64_t due = pacer_ops_before(&stream->pacer, window->end_ns) -
-                         pacer_ops_before(&stream->pacer, window->start_ns);
+                         pacer_ops_before(&stream->pacer, window->start_ns) - stream->excused;
     /* The allowance is for rounding at the window's edges, not for an op that is stuck. */
     const bool stuck = stream->completed == 0 && stream->free_ns > window->end_ns &&
-                       stream->free_ns - stream->last_issued_ns > window->end_ns - window->start_ns;
-    const uint64_t credited = MIN(due, stream->completed + !stuck);
+                       stream->free_ns - stream->last_issued_ns > window_measured_ns(window);
+    const uint64_t credited = MIN(due, stream->completed + (stuck ? 0 : 1 + stream->halts));
     component->due += due;
     component->credited += credited;
     if (credited == due)
@@ -49,28 +67,26 @@ static void paced_settle(struct stream *stream, const struct window *window, str
         tally->slowest_stream = stream->id;
     }
     /* A stream that missed only the last instant says nothing about what held the others back. */
-    if ((double)credited < 0.99 * (double)due) {
-        tally->behind_in_storage_ns += stream->in_storage_ns;
-        tally->behind_waiting_ns += stream->waiting_ns;
-    }
+    if ((double)credited < 0.99 * (double)due)
+        stream_fell_behind(stream, tally);
 }
 
-static void eager_advance(struct stream *stream)
+static void eager_advance(struct stream *stream, uint64_t done_ns)
 {
     stream->op = sequence_next(&stream->sequence);
-    stream->due_ns = stream->free_ns;
+    stream->due_ns = done_ns;
 }
 
 static void eager_begin(struct stream *stream, const struct workload *workload)
 {
     (void)workload;
-    eager_advance(stream);
+    eager_advance(stream, stream->free_ns);
 }
 
 const struct source *source_for(const struct component *component)
 {
-    static const struct source paced = {paced_begin, paced_advance, paced_skip_warmup,
+    static const struct source paced = {paced_begin, paced_advance, is_ready, paced_follow,
                                         paced_settle};
-    static const struct source eager = {eager_begin, eager_advance, NULL, NULL};
+    static const struct source eager = {eager_begin, eager_advance, .is_ready = is_ready};
     return component->ops_per_ks ? &paced : &eager;
 }

@@ -1,4 +1,4 @@
-/* The sources that streams take their ops from. */
+/* The sources of streams that have a mix of ops. trainer.h has those of training. */
 #pragma once
 
 #include "engine/load/stream.h"

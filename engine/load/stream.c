@@ -1,37 +1,9 @@
 #include "engine/load/stream.h"
 
-void stream_start(struct stream *stream, const struct source *source,
-                  const struct workload *workload, struct stream_id id, uint64_t seed,
-                  const struct target *target)
-{
-    *stream = (struct stream){.source = source, .id = id, .target = target};
-    for (int kind = 0; kind < TRANSFER_KIND_COUNT; kind++)
-        stream->fds[kind] = -1;
-    sequence_start(&stream->sequence, workload, id, seed);
-}
-
-void stream_schedule(struct stream *stream, const struct workload *workload, uint64_t start_ns)
+void stream_begin(struct stream *stream, const struct workload *workload, uint64_t start_ns)
 {
     stream->free_ns = start_ns;
     stream->source->begin(stream, workload);
-}
-
-bool stream_drop_backlog(struct stream *stream, const struct window *window, uint64_t now_ns)
-{
-    if (now_ns < window->start_ns || stream->due_ns >= window->start_ns)
-        return false;
-    stream->free_ns = MAX(stream->free_ns, window->start_ns);
-    stream->due_ns = stream->free_ns;
-    if (stream->source->skip_warmup)
-        stream->source->skip_warmup(stream, window);
-    return true;
-}
-
-static uint64_t overlap_ns(const struct window *window, uint64_t from_ns, uint64_t to_ns)
-{
-    from_ns = MAX(from_ns, window->start_ns);
-    to_ns = MIN(to_ns, window->end_ns);
-    return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
 static uint64_t ready_ns(const struct stream *stream)
@@ -39,42 +11,67 @@ static uint64_t ready_ns(const struct stream *stream)
     return MAX(stream->due_ns, stream->free_ns);
 }
 
+static void count_parts(const struct op *op, const struct op_timing *timing, struct tally *tally)
+{
+    const struct io_times *parts = &timing->parts;
+    if (parts->opened)
+        histogram_record(&tally->opens, parts->open_ns);
+    if (parts->synced)
+        histogram_record(&tally->fsyncs, parts->fsync_ns);
+    if (op->size_bytes)
+        histogram_record(&tally->transfers, op_latency_ns(timing) - parts->open_ns -
+                                                parts->fsync_ns - parts->close_ns);
+}
+
 static void count_op(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally)
 {
     struct op_tally *kind = &tally->components[stream->id.component].kinds[stream->op.kind];
-    if (timing->completed_ns >= window->start_ns && timing->completed_ns < window->end_ns) {
+    if (window_measures(window, timing->completed_ns)) {
         stream->completed++;
         kind->completed++;
         kind->bytes += stream->op.size_bytes;
-    }
-    if (stream->due_ns < window->start_ns)
+        tally->files_opened += timing->parts.opened;
+    } /* A paced op can be a straggler from the warm-up or a halt, which was taken just before they
+         ended. */
+    if (!window_measures(window, timing->issued_ns) ||
+        (!stream->component->trains && !window_measures(window, stream->due_ns)))
         return;
-    histogram_record(&kind->latency, timing->completed_ns - timing->issued_ns);
-    histogram_record(&kind->from_schedule, timing->completed_ns - stream->due_ns);
+    histogram_record(&kind->latency, op_latency_ns(timing));
+    count_parts(&stream->op, timing, tally);
+    if (!stream->component->trains)
+        histogram_record(&kind->from_schedule,
+                         timing->issued_ns - stream->due_ns + op_latency_ns(timing));
     if (stream->free_ns < stream->due_ns) {
         tally->idle_ops++;
         tally->idle_lateness_ns += timing->issued_ns - stream->due_ns;
     }
 }
 
+/* Evicting and verifying hold the stream up, but they are the generator's doing. */
 void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally)
 {
-    stream->waiting_ns += overlap_ns(window, ready_ns(stream), timing->issued_ns);
-    stream->in_storage_ns += overlap_ns(window, timing->issued_ns, timing->completed_ns);
+    const uint64_t done_ns = timing->issued_ns + op_latency_ns(timing);
+    stream->waiting_ns += window_overlap_ns(window, ready_ns(stream), timing->issued_ns);
+    stream->in_storage_ns += window_overlap_ns(window, timing->issued_ns, done_ns);
     if (!timing->failed)
         count_op(stream, window, timing, tally);
-    stream->free_ns = timing->completed_ns;
+    stream->free_ns = done_ns;
     stream->last_issued_ns = timing->issued_ns;
-    stream->source->advance(stream);
+    stream->source->advance(stream, done_ns);
 }
 
 void stream_settle(struct stream *stream, const struct window *window, struct tally *tally)
 {
     tally->in_storage_ns += stream->in_storage_ns;
-    stream_drop_backlog(stream, window, window->end_ns);
-    stream->waiting_ns += overlap_ns(window, ready_ns(stream), window->end_ns);
+    stream->waiting_ns += window_overlap_ns(window, ready_ns(stream), window->end_ns);
     if (stream->source->settle)
         stream->source->settle(stream, window, tally);
+}
+
+void stream_fell_behind(const struct stream *stream, struct tally *tally)
+{
+    tally->behind_in_storage_ns += stream->in_storage_ns;
+    tally->behind_waiting_ns += stream->waiting_ns;
 }

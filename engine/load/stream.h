@@ -1,7 +1,9 @@
 /* One stream, and the rules by which its ops are counted. Nothing here reads a clock. */
 #pragma once
 
+#include "engine/io/request.h"
 #include "engine/load/pacer.h"
+#include "engine/load/window.h"
 #include "reports/measure/tally.h"
 #include "workloads/sequence.h"
 
@@ -12,55 +14,77 @@ struct target {
     bool reads_plainly;
 };
 
+struct job_target {
+    uint32_t job;
+    const struct target *target;
+};
+
+DECLARE_LIST(job_targets, struct job_target);
+
 struct stream;
+struct pool;
 
 /* Where a stream's ops come from, and when each falls due. A pool asks nothing else, and calls
- * these under its lock. */
+ * these under its lock. A stream that is due NEVER waits until its source wakes it. */
 struct source {
-    /* Each of these three sets `due_ns`, and the first two set `op`. */
+    /* These two set `due_ns`, and `op` unless that is NEVER. The second follows each op. */
     void (*begin)(struct stream *stream, const struct workload *workload);
-    void (*advance)(struct stream *stream);
-    /* Gives up what fell due before the window, which has opened. If NULL, the op stays and is due
-     * at once. */
-    void (*skip_warmup)(struct stream *stream, const struct window *window);
-    /* After the window, counts what was asked of the stream and what it achieved. May be NULL. */
+    void (*advance)(struct stream *stream, uint64_t done_ns);
+    /* The rest may be NULL. This one is asked when the stream is due; false, with a new `due_ns`,
+     * if there is no op to issue after all. */
+    bool (*is_ready)(struct stream *stream, const struct window *window, uint64_t now_ns);
+    /* The window has changed, in times that are still to come. */
+    void (*follow)(struct stream *stream, const struct window *before, const struct window *window);
+    /* After the window, counts what was asked of the stream and what it achieved. */
     void (*settle)(struct stream *stream, const struct window *window, struct tally *tally);
 };
 
 struct stream {
     const struct source *source;
+    void *state;  /* the source's own */
     struct op op; /* the next one, or the one in flight */
     uint64_t due_ns;
-    uint64_t slot;    /* the op's number in the schedule */
     uint64_t free_ns; /* when the previous op completed */
     uint64_t last_issued_ns;
-    struct pacer pacer;
     struct stream_id id;
+    const struct component *component;
     const struct target *target;
     int fds[TRANSFER_KIND_COUNT];
+    struct io_mapping mapping;
+
+    /* Set by its pool. A source calls `wake` once it has given a waiting stream a due time. */
+    struct pool *pool;
+    void (*wake)(struct stream *stream);
+    bool is_queued;
 
     /* Within the window: */
     uint64_t completed, in_storage_ns;
     uint64_t waiting_ns; /* ready to issue, but not yet served by the generator */
 
+    /* Of a stream with a mix of ops: */
     struct op_sequence sequence;
+    struct pacer pacer;
+    uint64_t slot;           /* the op's number in the schedule */
+    uint64_t excused, halts; /* slots that fell in a halt; and how many of those there were */
 };
 
 struct op_timing {
     uint64_t issued_ns, completed_ns;
+    struct io_times parts;
     bool failed;
 };
 
-/* The first prepares it; the second, once the start is known, gives it its first op. */
-void stream_start(struct stream *stream, const struct source *source,
-                  const struct workload *workload, struct stream_id id, uint64_t seed,
-                  const struct target *target);
-void stream_schedule(struct stream *stream, const struct workload *workload, uint64_t start_ns);
+static inline uint64_t op_latency_ns(const struct op_timing *timing)
+{
+    return timing->completed_ns - timing->issued_ns - timing->parts.aside_ns;
+}
 
-/* Skips what is left from the warm-up once the window is open. Returns whether there was any. */
-bool stream_drop_backlog(struct stream *stream, const struct window *window, uint64_t now_ns);
+/* Gives it its first op. Its source, identity, component and target are set. */
+void stream_begin(struct stream *stream, const struct workload *workload, uint64_t start_ns);
 /* Counts the op in flight and moves on to the next. */
 void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally);
 /* After the window: counts the ops never issued, and what the stream achieved. */
 void stream_settle(struct stream *stream, const struct window *window, struct tally *tally);
+/* Adds where it spent the window to the evidence on what held streams back. */
+void stream_fell_behind(const struct stream *stream, struct tally *tally);

@@ -38,7 +38,15 @@ static uint32_t populating_threads(const struct resources *resources)
 struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs)
 {
     const struct resources *resources = &plan->resources;
-    const double streams = (double)workload_streams(workload) * jobs;
+    const double streams = (double)workload_paced_streams(workload) * jobs;
+    /* Each reader has a thread, and so has each shard of a checkpoint. */
+    const double readers = (double)workload_streams(workload) * jobs - streams;
+    const double shards = workload->checkpoint.size_bytes ? jobs : 0;
+    const double training_pools = readers > 0 ? MAX(plan->placement.count, 1) : 0;
+    const double training_threads = readers + shards + (readers > 0);
+    const double thread_bytes =
+        (double)THREAD_BYTES + (double)buffer_footprint(workload_largest_transfer(workload));
+    const double rings = plan->backend->attach ? 1 : 0;
     const double ops_per_s = workload_ops_per_s(workload) * jobs;
 
     const double pools =
@@ -49,27 +57,29 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const double pool_bytes = (double)tally_size(workload->component_count) +
                               seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =
-        BASE_BYTES + streams * (sizeof(struct stream) + 16) + pools * pool_bytes;
+        BASE_BYTES + (streams + readers) * (sizeof(struct stream) + 16) +
+        (pools + training_pools) * pool_bytes + readers * thread_bytes +
+        shards * (double)(THREAD_BYTES + buffer_footprint(workload->checkpoint.transfer_bytes));
     const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
-                                     (double)workload_open_files(workload) * jobs;
-    const double thread_bytes =
-        (double)THREAD_BYTES + (double)buffer_footprint(workload_largest_transfer(workload));
-    const double rings = plan->backend->attach ? 1 : 0;
+                                     (double)workload_open_files(workload) * jobs + shards +
+                                     rings * training_threads;
 
     struct budget budget = {.pools = (uint32_t)pools,
+                            .training_threads = training_threads,
                             .populating_threads = populating_threads(resources)};
     budget.least_threads =
         fmin(streams, fmax(THREADS_PER_POOL * pools, ceil(streams / STREAMS_PER_THREAD)));
     budget.descriptors = fixed_descriptors + rings * budget.least_threads;
     budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
     const double address_bytes = thread_address_bytes(issuer_buffer_bytes(workload));
-    budget.address_bytes = fixed_bytes + fmax(address_bytes * budget.least_threads,
-                                              thread_address_bytes(DATAFILE_CHUNK_BYTES));
+    budget.address_bytes =
+        fixed_bytes + fmax(address_bytes * (budget.least_threads + training_threads),
+                           thread_address_bytes(DATAFILE_CHUNK_BYTES));
     double room = (resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes;
     room = fmin(room, (resources->free_address_bytes - fixed_bytes) / 2 / address_bytes);
     room = fmin(room, (resources->descriptors - fixed_descriptors) / rings);
     /* A ring can need a kernel worker, which counts as a task of ours. */
-    room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings));
+    room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings) - training_threads);
     budget.most_threads = floor(fmin(streams, fmax(budget.least_threads, room)));
     return budget;
 }

@@ -5,6 +5,7 @@
 
 struct budget {
     uint32_t pools;
+    double training_threads; /* beside those for the paced streams, which follow */
     double least_threads;
     double most_threads; /* that the limits leave room for */
     double descriptors;  /* these three with the least threads */

@@ -4,11 +4,13 @@
 #include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
+#include "engine/host/metadata_cache.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
 #include "engine/io/backends.h"
 #include "workloads/loader.h"
+#include "workloads/training.h"
 
 static char *resolve(const char *entry, struct error *error)
 {
@@ -129,6 +131,44 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
+/* --quick is for a first look, so it gives way to what the workload needs. */
+static void adapt_quick(struct run_spec *spec, const struct workload *workload)
+{
+    if (settings_origin(spec->settings, SETTING(io)) == FROM_QUICK &&
+        workload_stays_buffered(workload))
+        spec->io = IO_BUFFERED;
+    if (settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) == FROM_QUICK &&
+        workload->training.batch)
+        spec->dataset_per_job_bytes =
+            MIN(MAX(spec->dataset_per_job_bytes, layout_least_apt_bytes(workload)),
+                workload->full_bytes);
+}
+
+static bool check_suits(const struct run_spec *spec, const struct workload *workload,
+                        struct error *error)
+{
+    if (spec->io == IO_DIRECT && workload_uses(workload, OP_MMAP_READ))
+        return refuse(error,
+                      "%s reads through mmap, which always uses the page cache; use --io buffered, "
+                      "with --cache drop to reach the storage",
+                      workload->name);
+    if (!spec->settings->verify)
+        return true;
+    if (workload_set_alignment(workload) < BLOCK_BYTES)
+        return refuse(
+            error,
+            "--verify checks blocks of 4 KiB, but %s has a transfer that is not a multiple of that",
+            workload->name);
+    EACH_COMPONENT(component, workload)
+        if (component->files.sharing && component_calls(component, IO_READ) &&
+            component_calls(component, IO_WRITE))
+            return refuse(error,
+                          "--verify would take a block that another stream is writing for damage, "
+                          "and %s both reads and writes shared files",
+                          component->name);
+    return true;
+}
+
 static bool load_workload(struct plan *plan, const struct record *resumed, struct error *error)
 {
     struct run_spec *spec = &plan->spec;
@@ -138,17 +178,17 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
                                          resumed->workload.built_in, error)
                   : workload_load(workload, spec->settings->workload, error)))
         return false;
-    if (spec->dataset_per_job_bytes > workload->full_bytes &&
+    if (!training_apply(workload, spec->settings, error))
+        return false;
+    adapt_quick(spec, workload);
+    if (spec->dataset_per_job_bytes > workload->full_bytes && !workload->training.batch &&
         settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) != FROM_QUICK)
         strings_addf(&spec->notices, "--dataset-per-job only shrinks; using the full %s a job",
                      format_size((double)workload->full_bytes).text);
-    if (spec->settings->verify && workload_alignment(workload) < BLOCK_BYTES)
-        return refuse(
-            error,
-            "--verify checks blocks of 4 KiB, but %s has a transfer that is not a multiple of that",
-            workload->name);
-    return !spec->dataset_per_job_bytes ||
-           layout_shrink(workload, spec->dataset_per_job_bytes, error);
+    return check_suits(spec, workload, error) &&
+           (!spec->settings->cold_metadata || metadata_cache_check(error)) &&
+           (!spec->dataset_per_job_bytes ||
+            layout_resize(workload, spec->dataset_per_job_bytes, error));
 }
 
 static bool check_same_mounts(const struct plan *plan, const struct record *resumed,
@@ -223,6 +263,14 @@ bool plan_is_first_on_device(const struct plan *plan, size_t site)
 {
     return ALL(for (size_t i = 0; i < site; i++),
                plan->sites[i].filesystem_id != plan->sites[site].filesystem_id);
+}
+
+double plan_checkpoint_seconds(const struct plan *plan, double bytes_per_s)
+{
+    const struct checkpointing *checkpoint = &plan->workload.checkpoint;
+    const uint64_t saves =
+        checkpoint->size_bytes ? MAX((plan->spec.runtime_ns - 1) / checkpoint->every_ns, 1) : 0;
+    return (double)(saves + 1) * (double)checkpoint->size_bytes / bytes_per_s;
 }
 
 void plan_free(struct plan *plan)

@@ -38,6 +38,11 @@ struct plan {
 bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *own_workload,
                const struct record *resumed, struct error *error);
 
+/* A modest array manages this. It is for forecasts, which say that it was assumed. */
+#define ASSUMED_BYTES_PER_S 1e9
+/* What one point's checkpoints, and the restoring of the last, add to its time at that rate. */
+double plan_checkpoint_seconds(const struct plan *plan, double bytes_per_s);
+
 /* Sites can share a file system, whose space must be counted once. */
 bool plan_is_first_on_device(const struct plan *plan, size_t site);
 void plan_free(struct plan *plan);

@@ -3,6 +3,7 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/dataset/data_root.h"
+#include "engine/dataset/scratch.h"
 #include "engine/plan/budget.h"
 
 /* An allowance for each inode, its name and its last, part-filled block. */
@@ -11,6 +12,8 @@
 /* What the jobs on one file system still lack. */
 struct demand {
     double jobs, bytes, inodes;
+    double checkpoint_bytes; /* of those bytes */
+
     uint32_t highest_fitting_load;
     bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
@@ -87,6 +90,7 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
         return refuse(error, "the file system of %s does not support direct I/O; %s", folder,
                       plan->spec.command == COMMAND_BASELINE ? "a baseline needs it"
                                                              : "use --io buffered");
+    direct.alignment_bytes = MAX(direct.alignment_bytes, SECTOR_BYTES);
     if (direct.alignment_bytes > alignment)
         return refuse(error,
                       "direct I/O on %s needs multiples of %u bytes, but the workload's transfers "
@@ -116,34 +120,52 @@ static double free_bytes_of(const struct plan *plan, const struct filesystem *fi
                                  : filesystem->free_bytes;
 }
 
-static struct demand demand_on(const struct plan *plan, const struct dataset *sets,
-                               const struct site *site, uint32_t load)
+static void add_job(struct demand *demand, const struct workload *workload,
+                    const struct dataset *set, uint32_t job)
 {
-    const struct filesystem *filesystem = &site->filesystem;
-    const double job_bytes = (double)layout_job_bytes(&plan->workload);
-    const double job_files = (double)layout_job_files(&plan->workload);
-    const double job_folders = (double)layout_job_folders(&plan->workload) + 1;
+    const struct holdings held = dataset_holdings(set, workload, job);
+    const double inodes = fmax(0, (double)layout_job_files(workload) - (double)held.files) +
+                          (held.jobs ? 0 : (double)layout_job_folders(workload) + 1) +
+                          (double)layout_scratch_files(workload) +
+                          (workload->checkpoint.size_bytes ? workload->checkpoint.keep + 2 : 0);
+    demand->jobs++;
+    demand->is_shut_out = demand->is_shut_out || (inodes > 0 && set->read_only);
+    demand->inodes += inodes;
+    demand->bytes += fmax(0, (double)layout_job_bytes(workload) - (double)held.bytes) +
+                     (double)layout_scratch_bytes(workload) + inodes * OVERHEAD_BYTES_PER_INODE;
+}
+
+/* A lower load has fewer shards, so one file system may have to hold more of a checkpoint then. */
+static struct demand demand_on(const struct plan *plan, const struct dataset *sets,
+                               const struct site *site, uint32_t load, double free_bytes)
+{
     struct demand demand = {0};
     for (uint32_t job = 0; job < load; job++) {
         const struct site *holder = plan_site_holding(plan, job);
-
-        if (holder && holder->filesystem_id == site->filesystem_id) {
-            const struct holdings held =
-                dataset_holdings(&sets[holder - plan->sites], &plan->workload, job);
-            const double inodes =
-                fmax(0, job_files - (double)held.files) + (held.jobs ? 0 : job_folders);
-            demand.jobs++;
-            demand.is_shut_out =
-                demand.is_shut_out || (inodes > 0 && sets[holder - plan->sites].read_only);
-            demand.inodes += inodes;
-            demand.bytes +=
-                fmax(0, job_bytes - (double)held.bytes) + inodes * OVERHEAD_BYTES_PER_INODE;
-        }
-        if (!demand.is_shut_out && demand.bytes <= free_bytes_of(plan, filesystem) &&
-            demand.inodes <= filesystem->free_inodes)
+        if (holder && holder->filesystem_id == site->filesystem_id)
+            add_job(&demand, &plan->workload, &sets[holder - plan->sites], job);
+        if (job + 1 >= MIN(load, plan->spec.settings->loads.items[0]))
+            demand.checkpoint_bytes =
+                fmax(demand.checkpoint_bytes,
+                     layout_checkpoint_bytes(&plan->workload) * demand.jobs / (job + 1));
+        if (!demand.is_shut_out && demand.bytes + demand.checkpoint_bytes <= free_bytes &&
+            demand.inodes <= site->filesystem.free_inodes)
             demand.highest_fitting_load = job + 1;
     }
+    demand.bytes += demand.checkpoint_bytes;
     return demand;
+}
+
+/* What a killed run left is removed before anything is written. */
+static double leftover_bytes(const struct plan *plan, const struct dataset *sets,
+                             const struct site *site)
+{
+    const bool has_scratch =
+        plan->workload.checkpoint.size_bytes || layout_scratch_files(&plan->workload);
+    return SUM(double, for (size_t i = 0; has_scratch && i < plan->site_count; i++),
+               plan->sites[i].filesystem_id == site->filesystem_id
+                   ? (double)scratch_leftover_bytes(&sets[i])
+                   : 0);
 }
 
 static char *suggest_fit(const struct plan *plan, const struct demand *demand,
@@ -170,8 +192,9 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
                               const struct dataset *sets, const struct site *site, uint32_t load)
 {
     const struct filesystem *filesystem = &site->filesystem;
-    const struct demand demand = demand_on(plan, sets, site, load);
-    const double free_bytes = demand.is_shut_out ? 0 : free_bytes_of(plan, filesystem);
+    const double room_bytes = free_bytes_of(plan, filesystem) + leftover_bytes(plan, sets, site);
+    const struct demand demand = demand_on(plan, sets, site, load, room_bytes);
+    const double free_bytes = demand.is_shut_out ? 0 : room_bytes;
     /* A set of another size is a new set, so nothing that exists counts towards it. */
     const double inodes = demand.jobs * (double)(layout_job_files(&plan->workload) +
                                                  layout_job_folders(&plan->workload) + 1);
@@ -180,13 +203,21 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
     AUTO_FREE char *where = cluster_has_several()
                                 ? xasprintf("%s of %s", site->path, cluster_client_name().text)
                                 : xstrdup(site->path);
-    AUTO_FREE char *remedy = suggest_fit(
-        plan, &demand, fmin(1, fmin(free_bytes / bytes, 0.5 * filesystem->free_inodes / inodes)));
+    AUTO_FREE char *remedy =
+        suggest_fit(plan, &demand,
+                    fmin(1, fmin((free_bytes - demand.checkpoint_bytes) / bytes,
+                                 0.5 * filesystem->free_inodes / inodes)));
     const struct place place = {needs, load, where};
     if (demand.is_shut_out)
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "the data set there cannot be written, and is complete only up to a load of %u",
                  demand.highest_fitting_load);
+    else if (demand.checkpoint_bytes > free_bytes)
+        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
+                 "the checkpoints alone take %s, since %u of %s exist at once; use a smaller "
+                 "--checkpoint, or free some",
+                 format_size(demand.checkpoint_bytes).text, plan->workload.checkpoint.keep + 1,
+                 format_size((double)plan->workload.checkpoint.size_bytes).text);
     else
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "%s (aiload clean removes old data sets)", remedy);
@@ -203,16 +234,17 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
     const struct place place = {needs, load, cluster_has_several() ? client.text : "this host"};
     add_need(&place, NEED_DESCRIPTORS, budget.descriptors, resources->descriptors,
              "raise the hard limit of ulimit -n, or lower --load");
-    add_need(&place, NEED_THREADS, budget.least_threads + 2, resources->threads,
-             "raise %s, or lower --load", resources->thread_limit);
+    add_need(&place, NEED_THREADS, budget.least_threads + budget.training_threads + 2,
+             resources->threads, "raise %s, or lower --load", resources->thread_limit);
     add_need(&place, NEED_MEMORY, budget.memory_bytes, resources->free_memory_bytes,
              "lower --load");
     if (isfinite(resources->free_address_bytes))
         add_need(&place, NEED_ADDRESSES, budget.address_bytes, resources->free_address_bytes,
                  "raise %s, or lower --load", resources->address_limit);
-    double largest_bytes = 0;
+    double largest_bytes = ceil((double)plan->workload.checkpoint.size_bytes /
+                                MIN(load, plan->spec.settings->loads.items[0]));
     EACH_COMPONENT(component, &plan->workload)
-        largest_bytes = fmax(largest_bytes, (double)component->files.max_bytes);
+        largest_bytes = fmax(largest_bytes, (double)file_set_largest(&component->files));
     if (isfinite(resources->largest_file_bytes))
         add_need(&place, NEED_FILE_SIZE, largest_bytes, resources->largest_file_bytes,
                  "raise ulimit -f, or lower --dataset-per-job");
@@ -227,6 +259,13 @@ bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *n
         streams <= MAX_STREAMS ||
         refuse(error, "a load of %u makes %" PRIu64 " streams, above the limit of %d; lower --load",
                load, streams, MAX_STREAMS);
+    EACH_COMPONENT(component, &plan->workload)
+        if (component->files.sharing == SHARED_BY_ALL &&
+            (uint64_t)component->files.count * load > UINT32_MAX)
+            good = refuse(
+                error,
+                "a load of %u would share over %u files of %s; lower --load or --dataset-per-job",
+                load, UINT32_MAX, component->name);
     AUTO_FREE struct dataset *sets = xcalloc(plan->site_count, sizeof *sets);
     for (size_t i = 0; good && i < plan->site_count; i++)
         good = check_site(plan, &plan->sites[i], &sets[i], error);

@@ -4,6 +4,12 @@
 
 static void add_for_plan(const struct plan *plan, struct strings *own)
 {
+    const struct component *readers = workload_readers(&plan->workload);
+    if (readers && readers->files.count < readers->instances && plan->spec.io == IO_BUFFERED)
+        strings_addf(own,
+                     "A job has %u file%s for its %u readers, which will meet in the same file and "
+                     "share its pages. A larger --dataset-per-job avoids that.",
+                     readers->files.count, plural(readers->files.count), readers->instances);
     const struct resources *resources = &plan->resources;
     if (plan->allowed_cpus < resources->machine_cpus)
         strings_addf(

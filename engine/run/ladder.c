@@ -13,7 +13,9 @@ size_t ladder_points_left(const struct session *session)
 double ladder_seconds_left(const struct session *session)
 {
     const struct run_spec *spec = &session->plan.spec;
-    return (double)ladder_points_left(session) * seconds_of(spec->warmup_ns + spec->runtime_ns);
+    return (double)ladder_points_left(session) *
+           (seconds_of(spec->warmup_ns + spec->runtime_ns) +
+            ceil(plan_checkpoint_seconds(&session->plan, ASSUMED_BYTES_PER_S)));
 }
 
 uint32_t ladder_top(const struct session *session)

@@ -5,7 +5,7 @@
 
 /* The loads that the record still lacks. */
 size_t ladder_points_left(const struct session *session);
-/* Warm-up and measuring for those. */
+/* Warm-up, measuring and checkpoints for those. */
 double ladder_seconds_left(const struct session *session);
 uint32_t ladder_top(const struct session *session);
 

@@ -3,6 +3,8 @@
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/merge.h"
 #include "engine/dataset/populate.h"
+#include "engine/dataset/scratch.h"
+#include "engine/host/metadata_cache.h"
 #include "engine/plan/budget.h"
 #include "engine/run/window_loop.h"
 #include "workloads/random.h"
@@ -62,7 +64,7 @@ static void wait_for_other_clients(bool good)
 
 struct own_jobs {
     struct job_site *sites;
-    struct generator_job *targets;
+    struct job_target *targets;
     uint32_t count;
 };
 
@@ -97,7 +99,10 @@ static bool ready_files(struct testbed *testbed, const struct point_order *order
                                            outcome->damaged_files, plural(outcome->damaged_files))
                                       .text);
     try_counters(testbed, jobs->sites, jobs->count);
-    return true;
+    return all_ranks_agree(
+        ALL(for (const struct job_site *job = jobs->sites; job < jobs->sites + jobs->count; job++),
+            scratch_prepare(job->set, order->workload, job->job, error)),
+        error);
 }
 
 /* A hole reads fast and without error, so only a look afterwards can vouch for the point. */
@@ -119,7 +124,41 @@ struct observation {
     struct window_outcome time;
     struct usage usage;
     struct drives drives;
+    struct checkpoints checkpoints;
 };
+
+/* Another client's job counts where its files can be seen whole through one of our mounts. */
+static struct job_targets find_sharing_jobs(const struct testbed *testbed,
+                                            const struct point_order *order)
+{
+    const struct plan *plan = testbed->plan;
+    const bool shares =
+        ANY(EACH_COMPONENT(component, order->workload), component->files.sharing == SHARED_BY_ALL);
+    struct job_targets sharing = {0};
+    for (uint32_t job = 0; shares && job < order->load; job++) {
+        const struct site *site = plan_site_holding(plan, job);
+        const size_t index = site ? (size_t)(site - plan->sites) : 0;
+        if (plan_runs_job(plan, job) ||
+            (site && dataset_holdings(&testbed->sets[index], &plan->workload, job).files ==
+                         layout_job_files(&plan->workload)))
+            *APPEND(sharing) = (struct job_target){job, &testbed->targets[index]};
+    }
+    return sharing;
+}
+
+static bool launch(const struct testbed *testbed, const struct point_order *order,
+                   const struct point_setup *setup, struct job_targets jobs,
+                   struct generator *generator, struct checkpoints *checkpoints,
+                   struct error *error)
+{
+    if (order->workload->checkpoint.size_bytes && !order->is_probe) {
+        checkpoints->own = checkpointer_new(setup, jobs, order->load, error);
+        if (!checkpoints->own)
+            return false;
+    }
+    return generator_launch(generator, setup, jobs, error) &&
+           (!testbed->plan->spec.settings->cold_metadata || metadata_cache_drop(error));
+}
 
 static bool run_generator(struct testbed *testbed, const struct point_order *order,
                           const struct own_jobs *jobs, struct observation *seen,
@@ -130,23 +169,29 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
      */
     const uint64_t seed = plan->spec.settings->seed ^ random_mix(testbed->points_begun);
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
-    const struct point_setup setup = {
-        order->workload, plan->backend,       &real_clock, &plan->placement,
-        budget.pools,    budget.most_threads, seed,        plan->spec.settings->verify};
+    AUTO_FREE struct job_targets sharing = find_sharing_jobs(testbed, order);
+    const struct point_setup setup = {order->workload,  plan->backend, &real_clock,
+                                      &plan->placement, budget.pools,  budget.most_threads,
+                                      sharing,          seed,          plan->spec.settings->verify};
     resources_reserve_descriptors(
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
-    struct generator generator = {0};
+    AUTO(generator) generator = {0};
+    seen->checkpoints.tally = seen->tally;
+    seen->checkpoints.figures.bytes = order->workload->checkpoint.size_bytes;
     struct sampler *sampler = sampler_start(plan->mounts, error);
-    const bool good = all_ranks_agree(sampler && generator_launch(&generator, &setup, jobs->targets,
-                                                                  jobs->count, error),
-                                      error) &&
-                      window_loop_run(testbed, &generator, sampler, order, &seen->time, error);
+    const bool good =
+        all_ranks_agree(sampler && launch(testbed, order, &setup,
+                                          (struct job_targets){jobs->targets, jobs->count},
+                                          &generator, &seen->checkpoints, error),
+                        error) &&
+        window_loop_run(testbed, (struct machinery){&generator, sampler, &seen->checkpoints}, order,
+                        &seen->time, error);
     if (good) {
         seen->drives = sampler_finish(sampler, &plan->resources, &seen->usage);
         generator_collect(&generator, seen->tally);
     }
     sampler_free(sampler);
-    generator_free(&generator);
+    checkpointer_free(seen->checkpoints.own);
     return good;
 }
 
@@ -155,12 +200,13 @@ static void sum_up(const struct testbed *testbed, const struct point_order *orde
 {
     const struct measurement own = {.workload = order->workload,
                                     .tally = seen->tally,
-                                    .seconds = seen->time.seconds,
+                                    .seconds = seen->time.seconds.items,
+                                    .checkpoint = seen->checkpoints.figures,
                                     .usage = seen->usage,
                                     .why_no_cache_share = testbed->why_no_cache_share,
                                     .placed = testbed->plan->placement.count > 0,
                                     .load = order->load,
-                                    .warmup_s = seconds_of(order->warmup_ns),
+                                    .warmup_s = seen->time.warmup_s,
                                     .window_s = seen->time.window_s,
                                     .started = seen->time.started};
     all_ranks_merge_point(&own, jobs->count, seen->drives, point);
@@ -169,7 +215,7 @@ static void sum_up(const struct testbed *testbed, const struct point_order *orde
     point->populating.bytes = (uint64_t)all_ranks_sum((double)seen->populated.written_bytes);
     point->populating.rebuilt_files =
         (uint64_t)all_ranks_sum((double)seen->populated.damaged_files);
-    point->populating.seconds = -all_ranks_least(-seen->populated.seconds);
+    point->populating.seconds = all_ranks_most(seen->populated.seconds);
     if (order->test)
         fields_copy(&baseline_test_fields, &point->test, order->test);
 }
@@ -184,9 +230,11 @@ bool measure_point(struct testbed *testbed, const struct point_order *order, str
             continue;
         const size_t site = plan_site_of(testbed->plan, job);
         jobs.sites[jobs.count] = (struct job_site){job, &testbed->sets[site]};
-        jobs.targets[jobs.count++] = (struct generator_job){job, &testbed->targets[site]};
+        jobs.targets[jobs.count++] = (struct job_target){job, &testbed->targets[site]};
     }
 
+    const bool makes_files =
+        order->workload->checkpoint.size_bytes || layout_scratch_files(order->workload);
     struct observation seen = {.tally = tally_new(order->workload->component_count)};
     const bool good = ready_files(testbed, order, &jobs, &seen.populated, error) &&
                       run_generator(testbed, order, &jobs, &seen, error) &&
@@ -194,7 +242,9 @@ bool measure_point(struct testbed *testbed, const struct point_order *order, str
     if (good)
         sum_up(testbed, order, &jobs, &seen, point);
     free(seen.tally);
-    free(seen.time.seconds);
+    free(seen.time.seconds.items);
+    for (uint32_t i = 0; makes_files && i < jobs.count; i++)
+        scratch_clear_job(jobs.sites[i].set, jobs.sites[i].job);
     drives_free(&seen.drives);
     free(jobs.sites);
     free(jobs.targets);

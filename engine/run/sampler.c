@@ -27,10 +27,13 @@ struct sampler {
     pthread_t thread;
     bool joined;
     sem_t bell;
-    _Atomic uint64_t start_ns, end_ns; /* NEVER until the window is known */
+    pthread_mutex_t lock;
+    struct window window; /* guarded by the lock */
     atomic_bool stops;
     /* The thread's own, until it is joined: */
-    struct counters at_start, at_end;
+    struct counters at_start, at_halt, at_end; /* `at_halt` only while one lasts */
+    uint64_t halts_ns; /* as the window had it after the last that was left out */
+
     double paused_ns, paused_after_ns, cpu_wait_ns;
 };
 
@@ -47,6 +50,69 @@ static struct counters read_counters(struct mounts mounts)
     return counters;
 }
 
+static void counters_free(struct counters *counters)
+{
+    free(counters->drives.items);
+    free(counters->limits_used.items);
+    *counters = (struct counters){0};
+}
+
+/* Moves the first reading on by all that was counted between two others. */
+static void leave_out(struct counters *first, const struct counters *from,
+                      const struct counters *to)
+{
+#define SKIP(member) (first->member += to->member - from->member)
+    SKIP(at_ns), SKIP(cpu_s), SKIP(storage.read), SKIP(storage.written);
+    SKIP(ticks.idle), SKIP(ticks.all), SKIP(periods.all), SKIP(periods.throttled);
+    for (size_t i = 0; i < first->drives.count; i++) {
+        SKIP(drives.items[i].ops), SKIP(drives.items[i].op_ms), SKIP(drives.items[i].busy_ms);
+        SKIP(drives.items[i].read_bytes), SKIP(drives.items[i].write_bytes);
+    }
+    for (size_t i = 0;
+         i < MIN(first->limits_used.count, MIN(from->limits_used.count, to->limits_used.count));
+         i++)
+        SKIP(limits_used.items[i]);
+#undef SKIP
+}
+
+static struct window window_of(struct sampler *sampler)
+{
+    HOLD(&sampler->lock);
+    return sampler->window;
+}
+
+/* The first that has not been left out yet. */
+static uint64_t next_halt_ns(const struct sampler *sampler, const struct window *window)
+{
+    return window->halts_ns > sampler->halts_ns ? window->halted_ns : window->halt_ns;
+}
+
+/* When the next reading is due. */
+static uint64_t next_edge_ns(const struct sampler *sampler, const struct window *window)
+{
+    if (!sampler->at_start.at_ns)
+        return window->start_ns;
+    if (sampler->at_halt.at_ns)
+        return window->halts_ns > sampler->halts_ns ? window->resumed_ns : NEVER;
+    return sampler->at_end.at_ns ? NEVER : MIN(next_halt_ns(sampler, window), window->end_ns);
+}
+
+static void take_reading(struct sampler *sampler, const struct window *window)
+{
+    struct counters now = read_counters(sampler->mounts);
+    if (!sampler->at_start.at_ns) {
+        sampler->at_start = now;
+    } else if (sampler->at_halt.at_ns) {
+        leave_out(&sampler->at_start, &sampler->at_halt, &now);
+        counters_free(&sampler->at_halt);
+        counters_free(&now);
+        sampler->halts_ns = window->halts_ns;
+    } else {
+        *(next_halt_ns(sampler, window) < window->end_ns ? &sampler->at_halt : &sampler->at_end) =
+            now;
+    }
+}
+
 /* Waking late is a pause, unless the time went on waiting for a CPU. The monotonic clock stands
  * still in a suspended machine, so that shows only against the clock of the boot. */
 static void sleep_watchfully(struct sampler *sampler, uint64_t until_ns)
@@ -55,18 +121,18 @@ static void sleep_watchfully(struct sampler *sampler, uint64_t until_ns)
     const uint64_t suspended_ns = clock_suspended_ns();
     clock_wait_for(&sampler->bell, until_ns);
     const uint64_t now_ns = clock_now_ns();
+    const struct window window = window_of(sampler);
     const double slept_ns = (double)clock_suspended_ns() - (double)suspended_ns;
     double late_ns = fmax(0, (double)now_ns - (double)due_ns);
     const double cpu_wait_ns = resources_thread_cpu_wait_ns();
     late_ns = fmax(0, late_ns - fmax(0, cpu_wait_ns - sampler->cpu_wait_ns));
     sampler->cpu_wait_ns = cpu_wait_ns;
-    if (late_ns + slept_ns < LEAST_PAUSE_NS || now_ns <= sampler->start_ns)
+    if (late_ns + slept_ns < LEAST_PAUSE_NS || now_ns <= window.start_ns)
         return;
-    late_ns = fmin(late_ns, (double)(now_ns - sampler->start_ns));
+    late_ns = fmin(late_ns, (double)(now_ns - window.start_ns));
+    const uint64_t stop_ns = MIN(window.end_ns, next_halt_ns(sampler, &window));
     const double after_ns =
-        now_ns > sampler->end_ns
-            ? fmin(late_ns, (double)(now_ns - sampler->end_ns)) + fmax(0, slept_ns)
-            : 0;
+        now_ns > stop_ns ? fmin(late_ns, (double)(now_ns - stop_ns)) + fmax(0, slept_ns) : 0;
     sampler->paused_after_ns += after_ns;
     sampler->paused_ns += late_ns + fmax(0, slept_ns) - after_ns;
 }
@@ -77,22 +143,20 @@ static void *run_sampler(void *argument)
     pthread_setname_np(pthread_self(), "aiload-sampler");
     for (;;) {
         const bool stops = sampler->stops;
-        const uint64_t now_ns = clock_now_ns();
-        if (!sampler->at_start.at_ns && now_ns >= sampler->start_ns)
-            sampler->at_start = read_counters(sampler->mounts);
-        if (!sampler->at_end.at_ns && sampler->at_start.at_ns && now_ns >= sampler->end_ns)
-            sampler->at_end = read_counters(sampler->mounts);
+        const struct window window = window_of(sampler);
+        while (clock_now_ns() >= next_edge_ns(sampler, &window))
+            take_reading(sampler, &window);
         if (stops)
             return NULL;
-        const uint64_t edge_ns = sampler->at_start.at_ns ? sampler->end_ns : sampler->start_ns;
-        sleep_watchfully(sampler, MIN(now_ns + BEAT_NS, sampler->at_end.at_ns ? NEVER : edge_ns));
+        sleep_watchfully(sampler, MIN(clock_now_ns() + BEAT_NS, next_edge_ns(sampler, &window)));
     }
 }
 
 struct sampler *sampler_start(struct mounts mounts, struct error *error)
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
-    *sampler = (struct sampler){.mounts = mounts, .start_ns = NEVER, .end_ns = NEVER};
+    *sampler = (struct sampler){
+        .mounts = mounts, .lock = PTHREAD_MUTEX_INITIALIZER, .window = window_plan(0, 0, 0, 0)};
     sem_init(&sampler->bell, 0, 0);
     const int cause = thread_start(&sampler->thread, run_sampler, sampler);
     if (!cause)
@@ -102,15 +166,10 @@ struct sampler *sampler_start(struct mounts mounts, struct error *error)
     return NULL;
 }
 
-void sampler_begin(struct sampler *sampler, const struct window *window)
+void sampler_follow(struct sampler *sampler, const struct window *window)
 {
-    sampler->start_ns = window->start_ns;
-    sampler_cut(sampler, window->end_ns);
-}
-
-void sampler_cut(struct sampler *sampler, uint64_t end_ns)
-{
-    sampler->end_ns = end_ns;
+    HOLD(&sampler->lock);
+    sampler->window = *window;
     sem_post(&sampler->bell);
 }
 
@@ -177,9 +236,8 @@ void sampler_free(struct sampler *sampler)
     if (!sampler)
         return;
     join(sampler);
-    free(sampler->at_start.drives.items);
-    free(sampler->at_start.limits_used.items);
-    free(sampler->at_end.drives.items);
-    free(sampler->at_end.limits_used.items);
+    counters_free(&sampler->at_start);
+    counters_free(&sampler->at_halt);
+    counters_free(&sampler->at_end);
     free(sampler);
 }

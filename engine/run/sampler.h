@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/host/resources.h"
-#include "engine/load/pacer.h"
+#include "engine/load/window.h"
 #include "reports/measure/measurement.h"
 #include "reports/system/mount.h"
 
@@ -13,9 +13,8 @@ struct sampler;
 
 /* The mounts must outlive it. */
 struct sampler *sampler_start(struct mounts mounts, struct error *error);
-void sampler_begin(struct sampler *sampler, const struct window *window);
-/* Ends the window early, at a time that is still to come. */
-void sampler_cut(struct sampler *sampler, uint64_t end_ns);
+/* At first, and after each change to the window. What is counted in its halts is left out. */
+void sampler_follow(struct sampler *sampler, const struct window *window);
 
 /* Call once the window has ended and its ops are done. Returns the drives' figures. */
 struct drives sampler_finish(struct sampler *sampler, const struct resources *resources,

@@ -226,8 +226,13 @@ static void announce(const struct session *session, const char *title, const str
 {
     AUTO_FREE char *why = reasons_of(point);
     AUTO_FREE char *line =
-        xasprintf("%s: %.0f ops/s, %s ms, %s%s%s", title, point->ops_per_s,
-                  format_number(point->latency_ms.mean, 3).text,
+        xasprintf("%s: %s%.0f ops/s, %s ms, %s%s%s", title,
+                  point->training.accelerators
+                      ? label_of("%.1f%% utilisation, %.0f MB/s, ", point->training.utilisation,
+                                 point->bytes_per_s / 1e6)
+                            .text
+                      : "",
+                  point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
                   warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
                   point->valid ? "valid" : "INVALID. ", why);
     if (cluster_leads())

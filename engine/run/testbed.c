@@ -1,6 +1,7 @@
 #include "engine/run/testbed.h"
 
 #include "engine/cluster/cluster.h"
+#include "engine/dataset/scratch.h"
 #include "engine/io/clock.h"
 #include "engine/plan/preflight.h"
 
@@ -21,6 +22,7 @@ static bool open_sets(struct testbed *testbed, uint32_t team, struct error *erro
         if (!dataset_open(&testbed->sets[i], site->path, &plan->workload, team, error) ||
             !confirm_direct_io(testbed, i, error))
             return false;
+        scratch_clear(&testbed->sets[i]);
         const int flags = (plan->spec.io == IO_DIRECT ? O_DIRECT : 0) |
                           (site->filesystem.in_memory ? plan->backend->memory_open_flags : 0);
         testbed->targets[i] = (struct target){testbed->sets[i].dir_fd, flags, testbed->sets[i].path,

@@ -25,7 +25,7 @@ struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
-    bool is_probe;                    /* it ends early once it is plainly failing */
+    bool is_probe; /* it takes no checkpoint, and ends early once it is plainly failing */
     const struct baseline_test *test; /* may be NULL */
     const char *title;
     double seconds_after; /* expected for the points still to come */

@@ -44,7 +44,8 @@ static bool read_drive(struct session *session, const struct device *drive, void
                                  .fd = &fd,
                                  .buffer = buffer,
                                  .size_bytes = TRANSFER_BYTES,
-                                 .call = &call};
+                                 .call = &call,
+                                 .times = &(struct io_times){.now_ns = clock_now_ns}};
     const uint64_t started_ns = clock_now_ns();
     uint64_t elapsed_ns = 0;
     for (uint64_t shown_ns = 0;

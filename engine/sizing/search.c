@@ -21,14 +21,28 @@ struct search {
     uint64_t started_ns;
     uint32_t populated_load;
     double written_bytes, writing_s;
+    double overrun_s; /* by which the last attempt's warm-up waited for a first batch */
 };
 
 void search_ladder_words(const struct run_spec *spec, uint32_t load, struct strings *words)
 {
-    const struct setting *const carried[] = {
-        SETTING(workload), SETTING(warmup_ns), SETTING(runtime_ns), SETTING(dataset_per_job_bytes),
-        SETTING(io),       SETTING(engine),    SETTING(numa),       SETTING(seed),
-        SETTING(verify),   SETTING(sut)};
+    const struct setting *const carried[] = {SETTING(workload),
+                                             SETTING(warmup_ns),
+                                             SETTING(runtime_ns),
+                                             SETTING(dataset_per_job_bytes),
+                                             SETTING(io),
+                                             SETTING(engine),
+                                             SETTING(numa),
+                                             SETTING(seed),
+                                             SETTING(verify),
+                                             SETTING(sut),
+                                             SETTING(cache),
+                                             SETTING(cold_metadata),
+                                             SETTING(accelerator),
+                                             SETTING(readers),
+                                             SETTING(prefetch),
+                                             SETTING(checkpoint),
+                                             SETTING(checkpoint_every_ns)};
     const struct settings in_effect = run_spec_as_settings(spec);
     const struct settings *settings = &in_effect;
     const uint32_t step = MAX(load / LADDER_POINTS, 1);
@@ -57,8 +71,14 @@ static bool time_is_short(const struct search *search)
                              (double)layout_job_bytes(&search->session->plan.workload);
     const double populating_s =
         search->written_bytes > 0 ? new_bytes * search->writing_s / search->written_bytes : 0;
+    const double write_rate =
+        search->written_bytes > 0 ? search->written_bytes / search->writing_s : ASSUMED_BYTES_PER_S;
+    /* Twice the load waits twice as long. */
+    const double extra_s =
+        (1 + CONFIRMATIONS_KEPT) * 2 * search->overrun_s +
+        CONFIRMATIONS_KEPT * plan_checkpoint_seconds(&search->session->plan, write_rate);
     const double needed_s =
-        populating_s +
+        extra_s + populating_s +
         seconds_of(search->limits->probe_warmup_ns + search->limits->probe_runtime_ns) +
         CONFIRMATIONS_KEPT * seconds_of(spec->warmup_ns + spec->runtime_ns);
     return limit_ns &&
@@ -84,12 +104,22 @@ static bool attempt(struct search *search, struct point *point, struct error *er
     return session_measure(session, &order, point, error);
 }
 
+/* Of what the point had to achieve. */
+static double achieved(const struct search *search, const struct point *point)
+{
+    const double limit = search->session->plan.workload.limits.utilisation;
+    return fmin(point->ops_per_s / point->requested_ops_per_s,
+                point->training.accelerators ? point->training.utilisation / limit : NAN);
+}
+
 static void learn(struct search *search, const struct point *point)
 {
     search->populated_load = MAX(search->populated_load, search->bisect.load);
+    search->overrun_s =
+        fmax(0, point->warmup_seconds - seconds_of(search->limits->probe_warmup_ns));
     search->written_bytes += (double)point->populating.bytes;
     search->writing_s += point->populating.bytes ? point->populating.seconds : 0;
-    bisect_learn(&search->bisect, point->valid, point->ops_per_s / point->requested_ops_per_s);
+    bisect_learn(&search->bisect, point->valid, achieved(search, point));
     if (search->bisect.move == BISECT_PROBE && search->bisect.passed &&
         all_ranks_any(time_is_short(search))) {
         search->facts.out_of_time = true;

@@ -17,6 +17,8 @@
  * not end the search. */
 #define LEAST_JOBS_OF_ROOM 128
 #define JOBS_OF_ROOM_PER_CPU 16
+#define JOB_BYTES_PER_S 1e8
+#define MOST_WEIGHT 16 /* so that there is room for eight of any accelerator */
 
 static uint64_t whole_seconds_ns(double seconds, double least, double most)
 {
@@ -29,8 +31,18 @@ static bool may_choose(const struct settings *settings, const struct setting *se
     return settings_origin(settings, setting) < FROM_QUICK;
 }
 
-static bool fit_windows(struct search_limits *limits, struct run_spec *spec, struct error *error)
+/* Enough for LEAST_STEPS at the lowest utilisation that passes, and one more for the window's
+ * edges. */
+static uint64_t least_training_ns(const struct workload *workload)
 {
+    const double seconds = (LEAST_STEPS + 1) * seconds_of(workload->training.step.compute_ns) *
+                           100 / fmax(50, workload->limits.utilisation);
+    return (uint64_t)ceil(seconds) * NS_PER_S;
+}
+
+static bool fit_windows(struct search_limits *limits, struct plan *plan, struct error *error)
+{
+    struct run_spec *spec = &plan->spec;
     const struct settings *settings = spec->settings;
     const double limit_s = seconds_of(settings->time_limit_ns);
     if (limit_s > 0 && may_choose(settings, SETTING(warmup_ns)))
@@ -46,13 +58,19 @@ static bool fit_windows(struct search_limits *limits, struct run_spec *spec, str
     limits->probe_runtime_ns =
         MIN(spec->runtime_ns, whole_seconds_ns(probe_s - seconds_of(limits->probe_warmup_ns),
                                                limit_s > 0 ? 1 : 4, 30));
-    const double least_s = seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
-                                      spec->warmup_ns + spec->runtime_ns);
+    limits->probe_runtime_ns = MAX(limits->probe_runtime_ns, least_training_ns(&plan->workload));
+    if (may_choose(settings, SETTING(runtime_ns)))
+        spec->runtime_ns = MAX(spec->runtime_ns, least_training_ns(&plan->workload));
+    const double checkpoints_s = plan_checkpoint_seconds(plan, ASSUMED_BYTES_PER_S);
+    const double least_s =
+        checkpoints_s + seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
+                                   spec->warmup_ns + spec->runtime_ns);
     return limit_s == 0 || least_s < limit_s ||
            refuse(error,
-                  "--time-limit is %s, but one probe and the confirming point take %s; raise it, "
+                  "--time-limit is %s, but one probe and the confirming point take %s%s; raise it, "
                   "or lower --warmup and --runtime",
-                  format_duration(limit_s).text, format_duration(least_s).text);
+                  format_duration(limit_s).text, format_duration(least_s).text,
+                  checkpoints_s > 0 ? " with checkpoints at 1 GB/s" : "");
 }
 
 /* Keeps a reserve, and returns the room that is left on all the file systems. */
@@ -71,34 +89,54 @@ static double set_reserve_aside(struct plan *plan)
     return plan->site_count ? room_bytes : INFINITY;
 }
 
+/* The most that a job may have, for the search to fit its limits. The constants are for a job of
+ * AI_IMAGE, so an accelerator counts as several. */
+static double bytes_for_a_job(const struct plan *plan, double room_bytes)
+{
+    const struct settings *settings = plan->spec.settings;
+    const double weight = fmax(1, workload_demand_bytes_per_s(&plan->workload) / JOB_BYTES_PER_S);
+    const double jobs =
+        settings->max_load
+            ? (double)settings->max_load
+            : fmax(LEAST_JOBS_OF_ROOM, JOBS_OF_ROOM_PER_CPU * all_ranks_sum(plan->resources.cpus)) /
+                  fmin(weight, MOST_WEIGHT);
+    const double space_bytes =
+        fmin(room_bytes, settings->max_space_bytes ? (double)settings->max_space_bytes : INFINITY) -
+        layout_checkpoint_bytes(&plan->workload);
+    const double bytes = all_ranks_least(
+        fmin(space_bytes / jobs, settings->time_limit_ns ? weight * BYTES_PER_JOB_AND_SECOND *
+                                                               seconds_of(settings->time_limit_ns)
+                                                         : INFINITY));
+    const double apt_bytes =
+        fmin((double)layout_least_apt_bytes(&plan->workload), all_ranks_least(space_bytes));
+    /* A power of two, so that the next search is likely to find its set already there. */
+    return bytes >= (double)plan->workload.full_bytes
+               ? bytes
+               : fmax(exp2(floor(log2(fmax(bytes, 1)))), apt_bytes);
+}
 static bool fit_dataset(struct plan *plan, double room_bytes, struct error *error)
 {
     const struct settings *settings = plan->spec.settings;
     struct workload *workload = &plan->workload;
     if ((settings->time_limit_ns || settings->max_space_bytes) &&
         !settings_given(settings, SETTING(dataset_per_job_bytes))) {
-        const double jobs = settings->max_load
-                                ? (double)settings->max_load
-                                : fmax(LEAST_JOBS_OF_ROOM,
-                                       JOBS_OF_ROOM_PER_CPU * all_ranks_sum(plan->resources.cpus));
-        double bytes =
-            fmin(room_bytes,
-                 settings->max_space_bytes ? (double)settings->max_space_bytes : INFINITY) /
-            jobs;
-        if (settings->time_limit_ns)
-            bytes = fmin(bytes, BYTES_PER_JOB_AND_SECOND * seconds_of(settings->time_limit_ns));
-        bytes = all_ranks_least(bytes);
-        /* A power of two, so that the next search is likely to find its set already there. */
+        const double bytes = bytes_for_a_job(plan, room_bytes);
         if (bytes < (double)workload->full_bytes)
-            plan->spec.dataset_per_job_bytes =
-                MAX((uint64_t)exp2(floor(log2(fmax(bytes, 1)))), layout_least_bytes(workload));
+            plan->spec.dataset_per_job_bytes = MAX((uint64_t)bytes, layout_least_bytes(workload));
         if (plan->spec.dataset_per_job_bytes &&
-            !layout_shrink(workload, plan->spec.dataset_per_job_bytes, error))
+            !layout_resize(workload, plan->spec.dataset_per_job_bytes, error))
             return false;
     }
-    if (layout_job_bytes(workload) < workload->full_bytes && !settings_given(settings, SETTING(io)))
+    if (layout_job_bytes(workload) < workload->full_bytes &&
+        !settings_given(settings, SETTING(io)) && !workload_stays_buffered(workload))
         plan->spec.io = IO_DIRECT;
     return true;
+}
+
+static double space_for(const struct workload *workload, uint32_t load)
+{
+    return (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
+           layout_checkpoint_bytes(workload);
 }
 
 static enum limit obstacle_at(const struct plan *plan, uint32_t load)
@@ -107,7 +145,7 @@ static enum limit obstacle_at(const struct plan *plan, uint32_t load)
     if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
         return LIMIT_MAX_LOAD;
     if (settings->max_space_bytes &&
-        load > settings->max_space_bytes / layout_job_bytes(&plan->workload))
+        space_for(&plan->workload, load) > (double)settings->max_space_bytes)
         return LIMIT_CAPACITY;
     AUTO(needs) needs = {0};
     if (!preflight_own_needs(plan, load, &needs, IGNORED))
@@ -139,16 +177,17 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct e
     const struct settings *settings = plan->spec.settings;
     plan->workload.limits.max_latency_ms = settings->max_latency_ms;
     plan->workload.limits.max_p99_ms = settings->max_p99_ms;
-    if (!fit_windows(limits, &plan->spec, error) ||
-        !fit_dataset(plan, set_reserve_aside(plan), error))
+    if (!fit_windows(limits, plan, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
         return false;
-    const uint64_t job_bytes = layout_job_bytes(&plan->workload);
-    if (settings->max_space_bytes && settings->max_space_bytes < job_bytes)
-        return refuse(error, "--max-space is %s, but one job needs %s",
+    const double job_bytes = space_for(&plan->workload, 1);
+    if (settings->max_space_bytes && (double)settings->max_space_bytes < job_bytes)
+        return refuse(error, "--max-space is %s, but one job needs %s%s",
                       format_size((double)settings->max_space_bytes).text,
-                      format_size((double)job_bytes).text);
+                      format_size(job_bytes).text,
+                      plan->workload.checkpoint.size_bytes ? " with its checkpoints" : "");
     find_cap(limits, plan);
-    limits->most_seconds = (2 * floor(log2(limits->cap)) + 3) *
+    limits->most_seconds = ceil(plan_checkpoint_seconds(plan, ASSUMED_BYTES_PER_S)) +
+                           (2 * floor(log2(limits->cap)) + 3) *
                                seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
                            seconds_of(plan->spec.warmup_ns + plan->spec.runtime_ns);
     if (settings->time_limit_ns)

@@ -26,7 +26,16 @@ bool cell_check(struct cell *cell, bool on_folder, double *needed_bytes, struct 
     AUTO(session) session;
     if (!plan_cell(cell, &session, error))
         return false;
-    *needed_bytes = (double)layout_job_bytes(&session.plan.workload) * ladder_top(&session);
+    const struct workload *workload = &session.plan.workload;
+    *needed_bytes = (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) *
+                        ladder_top(&session) +
+                    layout_checkpoint_bytes(workload);
+    cell->io = session.plan.spec.io;
+    cell->dataset_per_job_bytes = session.plan.spec.dataset_per_job_bytes;
+    if (cell->sweep->metric == METRIC_UTILISATION && !workload->training.batch)
+        return refuse(error,
+                      "--metric utilisation is for a training workload, and %s has no <training>",
+                      workload->name);
     return !on_folder || all_ranks_preflight(&session.plan, ladder_top(&session), error);
 }
 

@@ -10,6 +10,9 @@ struct cell {
     const char *workload_source; /* these two as the sweep stored them */
     bool built_in;
     char *folder, *label, *results_dir, *suffix;
+    /* What cell_check found that the workload makes of --quick. */
+    enum io_mode io;
+    uint64_t dataset_per_job_bytes;
 };
 
 /* Checks the settings, and gives the bytes that the ladder's top needs. With `on_folder`, also

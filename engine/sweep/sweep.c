@@ -49,6 +49,19 @@ static struct cell cell_on(const struct sweep *sweep, char *folder)
                          .results_dir = sweep->settings->results_dir};
 }
 
+/* The state keeps what the cells will use, so that those after a --resume are like them. */
+static bool check_cell(const struct sweep *sweep, struct cell *cell, bool on_folder,
+                       double *needed_bytes, struct error *error)
+{
+    if (!cell_check(cell, on_folder, needed_bytes, error))
+        return false;
+    json_object *settings = js_get(sweep->state, "settings");
+    js_set_text(settings, "io", io_mode_names[cell->io]);
+    if (cell->dataset_per_job_bytes)
+        js_set_count(settings, "dataset_per_job_bytes", cell->dataset_per_job_bytes);
+    return true;
+}
+
 static bool check_folders(struct sweep *sweep, struct error *error)
 {
     const struct variant *variants = sweep->matrix.variants;
@@ -58,7 +71,7 @@ static bool check_folders(struct sweep *sweep, struct error *error)
         struct cell cell = cell_on(sweep, variants[i].folder);
         double needed_bytes = 0;
         struct stat status = {0};
-        if (!cell_check(&cell, true, &needed_bytes, error))
+        if (!check_cell(sweep, &cell, true, &needed_bytes, error))
             return false;
         stat(variants[i].folder, &status);
         devices[i] = status.st_dev;
@@ -97,7 +110,7 @@ static bool check_devices(struct sweep *sweep, struct error *error)
     const struct settings *settings = sweep->settings;
     double needed_bytes = 0;
     struct cell cell = cell_on(sweep, "/");
-    if (!cell_check(&cell, false, &needed_bytes, error))
+    if (!check_cell(sweep, &cell, false, &needed_bytes, error))
         return false;
     AUTO(vetted) devices = {0};
     if (settings->image_bytes) /* it stands in for the loop device, which is made later */

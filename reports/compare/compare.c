@@ -8,7 +8,7 @@
 enum direction { LOWER_IS_BETTER, HIGHER_IS_BETTER, NEITHER_IS_BETTER };
 
 /* Figures beside those of enum compare_metric. */
-enum { CACHE_SHARE = METRIC_SCORE + 1, OVERALL_RESPONSE };
+enum { CACHE_SHARE = METRIC_UTILISATION + 1, CHECKPOINT, RESTORE, OVERALL_RESPONSE };
 
 /* One number from a run: of its score, of its point at `load`, or over `loads`. */
 struct figure {
@@ -24,7 +24,14 @@ static const char *const descriptions[] = {[METRIC_RESPONSE_TIME] = "Response ti
                                            [METRIC_P999] = "p99.9 (ms)",
                                            [METRIC_FROM_SCHEDULE] = "From schedule (ms)",
                                            [METRIC_CPU] = "CPU an op (us)",
-                                           [METRIC_SCORE] = "Mean score"};
+                                           [METRIC_SCORE] = "Mean score",
+                                           [METRIC_UTILISATION] = "Utilisation (%)"};
+
+/* Whether more of the metric is better. */
+static bool is_gain(const char *metric)
+{
+    return text_is_one_of(metric, "score utilisation");
+}
 
 static double of_point(const struct point *point, const struct figure *figure)
 {
@@ -38,6 +45,9 @@ static double of_point(const struct point *point, const struct figure *figure)
                              [METRIC_FROM_SCHEDULE] = point->from_schedule_ms.mean,
                              [METRIC_CPU] =
                                  1e6 * point->cpu_seconds / point->ops_per_s / point->seconds,
+                             [METRIC_UTILISATION] = point->training.utilisation,
+                             [CHECKPOINT] = point->checkpoint.seconds,
+                             [RESTORE] = point->checkpoint.restore_seconds,
                              [CACHE_SHARE] = point->cache_share};
     return values[figure->what];
 }
@@ -55,7 +65,7 @@ static double over_loads(const struct record *run, const struct figure *figure)
     AUTO_FREE struct points curve = {0};
     EACH(load, *figure->loads) {
         const struct point *point = points_at_load(run->points, *load);
-        if (!point || !point->valid)
+        if (!point || (!point->valid && figure->what != METRIC_UTILISATION))
             return NAN;
         *APPEND(curve) = (struct point){.ops_per_s = point->ops_per_s,
                                         .latency_ms.mean = rounded(of_point(point, figure))};
@@ -176,6 +186,11 @@ static json_object *details_of(const struct group *reference, const struct group
             add_detail(details, reference, group, label_of("%s mean ms", op->name).text, mean);
             add_detail(details, reference, group, label_of("%s p99 ms", op->name).text, p99);
         }
+        add_detail(details, reference, group, "utilisation %",
+                   (struct figure){METRIC_UTILISATION, HIGHER_IS_BETTER, .load = *load});
+        add_detail(details, reference, group, "checkpoint s",
+                   (struct figure){CHECKPOINT, .load = *load});
+        add_detail(details, reference, group, "restore s", (struct figure){RESTORE, .load = *load});
         add_detail(details, reference, group, "cache share",
                    (struct figure){CACHE_SHARE, NEITHER_IS_BETTER, .load = *load});
         add_detail(details, reference, group, "CPU us an op",
@@ -191,6 +206,10 @@ static json_object *curve_of(struct group *group)
     json_object *curve = js_new_array();
     EACH(load, loads) {
         json_object *point = js_append(curve, js_new_object());
+        if (group->runs.items[0]->workload.training.batch)
+            js_set_number(
+                point, "utilisation",
+                sample_of(group, &(struct figure){METRIC_UTILISATION, .load = *load}).mean);
         const bool valid =
             ALL(EACH(run, group->runs), points_at_load((*run)->points, *load)->valid);
         js_set_count(point, "load", *load);
@@ -262,7 +281,8 @@ static json_object *variant_of(json_object *comparison, struct groups groups, st
     AUTO(counts) valid_loads = common_loads(groups, true);
     AUTO(counts) shared_loads = common_loads(groups, false);
     const struct figure headline = {
-        metric, metric == METRIC_SCORE ? HIGHER_IS_BETTER : LOWER_IS_BETTER, .loads = &valid_loads};
+        metric, is_gain(compare_metric_names[metric]) ? HIGHER_IS_BETTER : LOWER_IS_BETTER,
+        .loads = metric == METRIC_UTILISATION ? &shared_loads : &valid_loads};
     json_object *variant = js_new_object();
     js_set_text(variant, "label", group->label);
     js_set_count(variant, "runs", group->runs.count);
@@ -293,7 +313,7 @@ static size_t outscored_by(json_object *variants, json_object *variant)
 
 static void set_ranks(json_object *variants, enum compare_metric metric)
 {
-    const double sign = metric == METRIC_SCORE ? -1 : 1;
+    const double sign = is_gain(compare_metric_names[metric]) ? -1 : 1;
     JS_EACH(variant, variants) {
         const double own = fmin(INFINITY, sign * js_number(variant, "headline.mean"));
         const size_t own_defeats = outscored_by(variants, variant);
@@ -313,6 +333,13 @@ json_object *compare_records(struct records records, enum compare_metric metric,
     AUTO(groups) groups = {0};
     if (!groups_make(&groups, records, error))
         return NULL;
+    if (metric == METRIC_UTILISATION &&
+        !ALL(EACH(record, records), (*record)->workload.training.batch)) {
+        refuse(
+            error,
+            "--metric utilisation is for training, and not every result is of a training workload");
+        return NULL;
+    }
     AUTO(counts) valid_loads = common_loads(groups, true);
     AUTO(counts) shared_loads = common_loads(groups, false);
     json_object *comparison = js_new_object();
@@ -338,7 +365,7 @@ json_object *compare_records(struct records records, enum compare_metric metric,
 
 bool compare_finds_worse(json_object *comparison, double percent, struct error *why)
 {
-    const double sign = js_text_is(comparison, "metric", "score") ? -1 : 1;
+    const double sign = is_gain(js_text(comparison, "metric")) ? -1 : 1;
     JS_EACH(variant, js_get(comparison, "variants")) {
         const char *label = js_text(variant, "label");
         const double worse_by = sign * js_number(variant, "headline.percent");

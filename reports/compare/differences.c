@@ -110,6 +110,21 @@ static json_object *method_facts(const struct record *run)
     if (run->engine)
         js_set_textf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
     copy_fact(facts, "I/O mode", run->tree, "io");
+    const struct stored_training *training = &run->workload.training;
+    if (run->io)
+        js_set_textf(facts, "use of caches", "pages %s, metadata %s",
+                     record_drops_cache(run) ? "dropped" : "kept",
+                     run->settings.cold_metadata ? "cold" : "warm");
+    if (training->batch) {
+        js_set_textf(facts, "accelerator", "%s, %g ms a step",
+                     text_or(training->accelerator, "unnamed"), 1000 * training->compute_s);
+        js_set_textf(facts, "loader", "%" PRIu64 " readers, prefetch %" PRIu64, training->readers,
+                     training->prefetch);
+        js_set_textf(facts, "checkpoint",
+                     run->workload.checkpoint.size_bytes ? "%s every %g s" : "none",
+                     format_size((double)run->workload.checkpoint.size_bytes).text,
+                     run->workload.checkpoint.every_s);
+    }
     copy_fact(facts, "verifying", run->tree, "settings.verify");
     if (!isnan(run->workload.dataset_bytes_per_job))
         js_set_text(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);

@@ -56,13 +56,17 @@ static void add_ranking(xmlNode *section, json_object *comparison)
             if (js_count(variant, "rank") == rank)
                 add_variant_row(table, variant);
     const bool single = ANY(JS_EACH(variant, variants), js_count(variant, "runs") == 1);
-    AUTO_FREE char *loads = js_join(js_get(comparison, "valid_loads"), ", ");
+    /* A starved point is invalid, but its utilisation is the very thing to compare. */
+    const bool of_all = js_text_is(comparison, "metric", "utilisation");
+    AUTO_FREE char *loads =
+        js_join(js_get(comparison, of_all ? "shared_loads" : "valid_loads"), ", ");
     if (*loads)
         document_paragraph(
             section, TONE_NOTE,
-            "Against %s, at the loads valid in every run (%s %s). A score with + means at least "
+            "Against %s, at the loads %s in every run (%s %s). A score with + means at least "
             "that. A rank is only an order: the verdict says whether a difference is real%s.",
-            js_text(js_at(variants, 0), "label"), loads, js_text(comparison, "business_metric"),
+            js_text(js_at(variants, 0), "label"), of_all ? "measured" : "valid", loads,
+            js_text(comparison, "business_metric"),
             single ? "" : ", by Welch's interval over runs");
     else
         document_paragraph(section, TONE_WARNING,
@@ -166,6 +170,8 @@ static xmlNode *start_document(json_object *comparison)
     xmlNode *section = document_section(root, "summary", NULL);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
     add_ranking(section, comparison);
+    draw_curves(section, comparison, "utilisation", "Utilisation (%)",
+                "Utilisation against accelerators");
     draw_curves(section, comparison, "mean_ms", "Average latency (msec)", "Latency against load");
     draw_curves(section, comparison, "p99_ms", "99th percentile (msec)",
                 "Tail latency against load");

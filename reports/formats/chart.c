@@ -68,7 +68,7 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
 {
     double highest_x = 0;
     double lowest_y = INFINITY;
-    double highest_y = 0;
+    double highest_y = fmax(0, chart->limit);
     EACH(series, chart->series) {
         EACH(mark, series->marks) {
             highest_x = fmax(highest_x, mark->x);
@@ -79,7 +79,7 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
     const double y_ticks = chart->plot_height > 100 ? 6 : 3;
     *x = linear_axis(highest_x * (chart->dotted ? 1.02 : 1), 1, chart->width / 55);
     *y = chart->log_y ? log_axis(lowest_y, highest_y, y_ticks)
-                      : linear_axis(1.05 * highest_y, 0, y_ticks);
+                      : linear_axis(chart->is_percent ? 100 : 1.05 * highest_y, 0, y_ticks);
 }
 
 static void draw_axes(xmlNode *svg, const struct axis *x, const struct axis *y)
@@ -177,6 +177,12 @@ void chart_draw(struct chart *chart, xmlNode *figure)
     xmlNode *svg = svg_new(figure, chart->width, 0, chart->y_label);
     svg_text(svg, "label", 2, 12, "start", chart->y_label);
     draw_axes(svg, &x, &y);
+    if (chart->limit > 0) {
+        svg_line(svg, "limit", x.from_px, place(&y, chart->limit), x.to_px,
+                 place(&y, chart->limit));
+        svg_text(svg, "tick", x.from_px + 4, place(&y, chart->limit) + 12, "start",
+                 label_of("limit, %g", chart->limit).text);
+    }
     for (size_t i = 0; i < chart->series.count; i++)
         draw_series(svg, chart, i, &x, &y);
     const double bottom = y.from_px + LINE_HEIGHT * (chart->x_label ? 2 : 1);

@@ -18,8 +18,10 @@ struct chart_series {
 struct chart {
     const char *x_label; /* may be NULL */
     const char *y_label;
-    bool log_y;  /* otherwise the axis starts at 0 */
-    bool dotted; /* a dot on each mark */
+    bool log_y;      /* otherwise the axis starts at 0 */
+    bool is_percent; /* it ends at 100 */
+    bool dotted;     /* a dot on each mark */
+    double limit;    /* a dashed line at this height; 0 for none */
     double width, plot_height;
     DECLARE_LIST(chart_lines, struct chart_series) series;
 };

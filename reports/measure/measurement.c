@@ -40,7 +40,7 @@ static void set_components(struct point *point, const struct measurement *m)
         *APPEND(point->components) = (struct component_figures){
             figures_of(m, component->name, c, TALLY_ALL),
             component->ops_per_ks ? component_ops_per_s(component) * m->load : NAN,
-            rules_fraction(&m->tally->components[c]), by_kind(m, c)};
+            component->trains ? NAN : rules_fraction(&m->tally->components[c]), by_kind(m, c)};
     }
 }
 
@@ -155,9 +155,31 @@ static double other_io_bytes(const struct measurement *m, const struct op_tally 
     return isnan(usage->drive_read_bytes) ? NAN : fmax(0, beyond);
 }
 
+static void set_training(struct point *point, const struct measurement *m)
+{
+    const struct training_tally *training = &m->tally->training;
+    if (!training->accelerators)
+        return;
+    const double readers =
+        (double)training->accelerators * workload_readers(m->workload)->instances;
+    const double every_s = seconds_of(m->workload->checkpoint.every_ns);
+    point->training =
+        (struct training_figures){100 * training->stepping_share,
+                                  training->accelerators,
+                                  training->steps,
+                                  training->corpus_files,
+                                  training->samples / m->window_s,
+                                  (double)training->reading_ns / 1e9 / readers / m->window_s,
+                                  histogram_summary(&training->stalls)};
+    point->checkpoint = m->checkpoint;
+    point->checkpoint.goodput =
+        point->training.utilisation * every_s / (every_s + m->checkpoint.seconds);
+}
+
 struct point point_from_measurement(const struct measurement *m)
 {
     AUTO_FREE struct op_tally *all = tally_sum(m->tally, TALLY_ALL, TALLY_ALL);
+    const double wall_s = m->window_s + m->checkpoint.halted_seconds;
     struct point point = {
         .load = m->load,
         .started_utc = xstrdup(format_utc(m->started).text),
@@ -172,15 +194,20 @@ struct point point_from_measurement(const struct measurement *m)
         .cpu_seconds = m->usage.cpu_seconds,
         .latency_ms = histogram_summary(&all->latency),
         .from_schedule_ms = histogram_summary(&all->from_schedule),
+        .files_per_s = (double)m->tally->files_opened / m->window_s,
+        .open_ms = histogram_summary(&m->tally->opens),
+        .transfer_ms = histogram_summary(&m->tally->transfers),
+        .fsync_ms = histogram_summary(&m->tally->fsyncs),
         .ops = by_kind(m, TALLY_ALL),
         .generator = generator_evidence(m),
-        .drift = steadiness_drift(m->seconds, m->window_s,
-                                  (uint64_t)workload_streams(m->workload) * m->load),
-        .timeline = steadiness_series(m->seconds, m->window_s),
+        .drift =
+            steadiness_drift(m->seconds, wall_s, (uint64_t)workload_streams(m->workload) * m->load),
+        .timeline = steadiness_series(m->seconds, wall_s, m->workload->training.batch > 0),
         .histograms = {histogram_buckets(&all->latency), histogram_buckets(&all->from_schedule)}};
     set_rates(&point, m, all);
     set_cache_shares(&point, m);
     set_components(&point, m);
+    set_training(&point, m);
     set_validity(&point, m); /* last, since the verdict weighs the rest */
     return point;
 }
@@ -188,6 +215,10 @@ void client_add_figures(struct client_figures *client, const struct measurement 
 {
     const struct op_figures all = figures_of(m, NULL, TALLY_ALL, TALLY_ALL);
     client->requested_ops_per_s = workload_ops_per_s(m->workload) * (double)client->jobs;
+    if (!workload_is_paced(m->workload))
+        client->requested_ops_per_s = NAN;
+    client->utilisation =
+        m->tally->training.accelerators ? 100 * m->tally->training.stepping_share : NAN;
     client->op_count = all.count;
     client->ops_per_s = all.ops_per_s;
     client->bytes_per_s = (double)all.bytes / m->window_s;

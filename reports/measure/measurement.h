@@ -21,12 +21,15 @@ struct usage {
 struct measurement {
     const struct workload *workload;
     const struct tally *tally;
-    const struct second_tally *seconds; /* of the window, over all components */
+    const struct second_tally
+        *seconds; /* of the window with its checkpoints, over all components */
     struct usage usage;
     const char *why_no_cache_share;
     bool placed; /* on NUMA nodes */
     uint32_t load;
     double warmup_s, window_s;
+    struct checkpoint_figures checkpoint; /* but for the goodput */
+
     time_t started;
 };
 

@@ -6,10 +6,22 @@
 
 static const char *const group_names[] = {"", "corner", "curve", "grid", "ceiling", NULL};
 
-static uint32_t is_test(const void *point)
+enum { IS_TEST = 1, TRAINS = 2, SAVES = 4 };
+
+static uint32_t traits_of(const void *value)
 {
-    return ((const struct point *)point)->test.name != NULL;
+    const struct point *point = value;
+    return (point->test.name ? IS_TEST : 0) | (point->training.accelerators ? TRAINS : 0) |
+           (point->checkpoint.count ? SAVES : 0);
 }
+
+static DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),
+                     NESTED(training_figures, stall_ms, latencies),
+                     FIELDS(training_figures, accelerators, readers_busy_share, corpus_files));
+static DEFINE_FIELDS(checkpoint_figures,
+                     FIELDS(checkpoint_figures, count, bytes, seconds, max_seconds),
+                     FIELDS(checkpoint_figures, restore_seconds, goodput, halted_seconds,
+                            making_share));
 
 static DEFINE_FIELDS(op_figures, FIELDS(op_figures, count, bytes, ops_per_s),
                      NESTED(op_figures, latency_ms, latencies),
@@ -33,7 +45,8 @@ static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),
                             ops_per_s),
                      FIELDS(client_figures, bytes_per_s, errors, cpu_seconds, cpu_share),
                      NESTED(client_figures, latency_ms, latencies),
-                     NESTED(client_figures, from_schedule_ms, latencies));
+                     NESTED(client_figures, from_schedule_ms, latencies),
+                     FIELD(client_figures, utilisation, .optional = true));
 
 DEFINE_LIST_FIELDS(point_clients, client_figures);
 
@@ -47,7 +60,7 @@ DEFINE_FIELDS(baseline_test, FIELD(baseline_test, name), CHOICE(baseline_test, g
               WHOLE(baseline_test, percent_of_peak));
 
 DEFINE_FIELDS_BY_TRAITS(
-    point, is_test, FIELDS(point, load, valid), LIST(point, failed_rules, rule_outcome),
+    point, traits_of, FIELDS(point, load, valid), LIST(point, failed_rules, rule_outcome),
     CHOICE(point, limited_by, limit_specs),
     FIELDS(point, started_utc, warmup_seconds, seconds, requested_ops_per_s, ops_per_s,
            bytes_per_s),
@@ -58,12 +71,16 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELDS(point, dataset_to_memory, write_cache_share, paused_seconds, paused_after_seconds),
     FIELDS(point, other_io_bytes_per_s, io_limit_share, cpu_seconds),
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),
-    MAP(point, ops, op_figures), MAP(point, components, component_figures),
-    LIST(point, rules, rule_outcome), NESTED(point, generator, generator_figures),
-    FIELD(point, drift), NESTED(point, timeline, series), NESTED(point, histograms, histograms),
+    FIELD(point, files_per_s), NESTED(point, open_ms, latencies),
+    NESTED(point, transfer_ms, latencies), NESTED(point, fsync_ms, latencies),
+    NESTED(point, training, training_figures, .only = TRAINS),
+    NESTED(point, checkpoint, checkpoint_figures, .only = SAVES), MAP(point, ops, op_figures),
+    MAP(point, components, component_figures), LIST(point, rules, rule_outcome),
+    NESTED(point, generator, generator_figures), FIELD(point, drift),
+    NESTED(point, timeline, series), NESTED(point, histograms, histograms),
     LIST(point, devices, drive), LIST(point, clients, client_figures, .optional = true),
     FIELD(point, monitor_error), NESTED(point, populating, populating),
-    INLINE(point, test, baseline_test, .only = 1));
+    INLINE(point, test, baseline_test, .only = IS_TEST));
 
 struct label point_name(const struct point *point)
 {

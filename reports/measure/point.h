@@ -35,7 +35,7 @@ struct client_figures {
     char *name, *cache_share_reason;
     uint64_t jobs, op_count, errors;
     struct drives devices;
-    double requested_ops_per_s, ops_per_s, bytes_per_s, cpu_seconds, cpu_share;
+    double requested_ops_per_s, ops_per_s, bytes_per_s, cpu_seconds, cpu_share, utilisation;
     struct latencies latency_ms, from_schedule_ms;
 };
 
@@ -50,6 +50,22 @@ struct histograms {
 struct populating {
     uint64_t bytes, rebuilt_files;
     double seconds;
+};
+
+struct training_figures {
+    double utilisation;    /* percent */
+    uint64_t accelerators; /* 0 in a point that did not train */
+    uint64_t steps, corpus_files;
+    double samples_per_s, readers_busy_share;
+    struct latencies stall_ms;
+};
+
+struct checkpoint_figures {
+    uint64_t count; /* 0 in a point that took none */
+    uint64_t bytes; /* of each */
+    double seconds, max_seconds, restore_seconds, goodput;
+    double halted_seconds; /* by which they lengthened the window */
+    double making_share;   /* of the writers' time, that went on making the data */
 };
 
 enum test_group { GROUP_NONE, GROUP_CORNER, GROUP_CURVE, GROUP_GRID, GROUP_CEILING };
@@ -79,6 +95,10 @@ struct point {
     char *cache_share_reason, *drift, *monitor_error;
     double paused_seconds, paused_after_seconds, other_io_bytes_per_s, io_limit_share;
     struct latencies latency_ms, from_schedule_ms;
+    double files_per_s;
+    struct latencies open_ms, transfer_ms, fsync_ms;
+    struct training_figures training;
+    struct checkpoint_figures checkpoint;
     struct ops_by_kind ops;
     DECLARE_LIST(point_components, struct component_figures) components;
     struct generator_figures generator;

@@ -39,9 +39,11 @@ static bool stream_rate(struct rule_outcome *outcome, const struct tally *tally,
 static bool balance(struct rule_outcome *outcome, const struct tally *tally,
                     const struct workload *workload)
 {
-    uint32_t least = 0;
-    uint32_t most = 0;
+    uint32_t least = workload->components[0].trains;
+    uint32_t most = least;
     for (uint32_t c = 1; c < tally->component_count; c++) {
+        if (workload->components[c].trains)
+            continue;
         if (rules_fraction(&tally->components[c]) < rules_fraction(&tally->components[least]))
             least = c;
         if (rules_fraction(&tally->components[c]) > rules_fraction(&tally->components[most]))
@@ -55,6 +57,14 @@ static bool balance(struct rule_outcome *outcome, const struct tally *tally,
         outcome->detail = xasprintf("%s at %.1f%%, %s at %.1f%%", workload->components[least].name,
                                     low, workload->components[most].name, high);
     return true;
+}
+
+static bool utilisation(struct rule_outcome *outcome, const struct tally *tally,
+                        const struct workload *workload)
+{
+    outcome->observed = 100 * tally->training.stepping_share;
+    outcome->limit = workload->limits.utilisation;
+    return workload->training.batch > 0;
 }
 
 static bool errors(struct rule_outcome *outcome, const struct tally *tally,
@@ -94,10 +104,13 @@ static bool max_p99(struct rule_outcome *outcome, const struct tally *tally,
 const struct rule_spec rule_specs[] = {
     [RULE_UNKNOWN] = {.name = ""},
     [RULE_OVERALL_RATE] = {"overall-rate", OF_RATE, .observe = overall_rate, "achieved",
-                           "the requested ops"},
+                           "the requested ops", .needs_schedule = true},
     [RULE_STREAM_RATE] = {"stream-rate", OF_RATE, .observe = stream_rate,
-                          "the slowest stream achieved", "the requested ops"},
-    [RULE_BALANCE] = {"balance", OF_SPREAD, .observe = balance},
+                          "the slowest stream achieved", "the requested ops",
+                          .needs_schedule = true},
+    [RULE_BALANCE] = {"balance", OF_SPREAD, .observe = balance, .needs_schedule = true},
+    [RULE_UTILISATION] = {"utilisation", OF_RATE, .observe = utilisation,
+                          "the accelerators were busy for", "the time"},
     [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, errors,
                      "%.0f op%s failed or read wrong data, and none may",
                      "ops failed or read wrong data"},
@@ -119,7 +132,8 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
 {
     for (enum rule rule = RULE_UNKNOWN + 1; rule_specs[rule].name; rule++) {
         struct rule_outcome outcome = {.rule = rule};
-        if (!rule_specs[rule].observe(&outcome, tally, workload))
+        if ((rule_specs[rule].needs_schedule && !workload_is_paced(workload)) ||
+            !rule_specs[rule].observe(&outcome, tally, workload))
             continue;
         const double excess = outcome.observed - outcome.limit;
         /* Rounded, so that exactly 95% is not failed by the last bit of a division. */

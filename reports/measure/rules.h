@@ -4,11 +4,15 @@
 #include "reports/measure/limit.h"
 #include "reports/measure/tally.h"
 
+/* With fewer in a window, one step more or less moves the utilisation by over five points. */
+#define LEAST_STEPS 20
+
 enum rule {
     RULE_UNKNOWN, /* from a later version */
     RULE_OVERALL_RATE,
     RULE_STREAM_RATE,
     RULE_BALANCE,
+    RULE_UTILISATION,
     RULE_ERRORS,
     RULE_DATA_SET,
     RULE_MAX_LATENCY,
@@ -17,7 +21,7 @@ enum rule {
 /* What a rule observes. A rate must reach its limit, and the others must not pass theirs. */
 enum rule_subject {
     OF_NOTHING,
-    OF_RATE,     /* percent of the requested ops */
+    OF_RATE,     /* percent of what was asked for */
     OF_SPREAD,   /* percentage points between rates */
     OF_FAILURES, /* a count */
     OF_LATENCY,  /* milliseconds */
@@ -43,6 +47,7 @@ struct rule_spec {
                     const struct workload *workload);
     const char *wording; /* what stands before a rate; a format for a count and its plural */
     const char *brief;   /* what stands after either */
+    bool needs_schedule; /* it applies only where a component is paced */
 };
 
 extern const struct rule_spec rule_specs[];

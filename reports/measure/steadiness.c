@@ -13,9 +13,11 @@
 #define RATE_DRIFT_RATIO 1.1
 
 DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
-              LIST(series, mean_ms, number), LIST(series, max_ms, number));
+              LIST(series, mean_ms, number), LIST(series, max_ms, number),
+              LIST(series, stepping_percent, number, .optional = true),
+              LIST(series, checkpoint_percent, number, .optional = true));
 
-struct series steadiness_series(const struct second_tally *seconds, double window_s)
+struct series steadiness_series(const struct second_tally *seconds, double window_s, bool trains)
 {
     const uint64_t count = (uint64_t)ceil(window_s);
     const uint64_t step = MAX(divide_up(count, MOST_SAMPLES), 1);
@@ -24,9 +26,14 @@ struct series steadiness_series(const struct second_tally *seconds, double windo
         struct second_tally sum = {0};
         for (uint64_t s = first; s < MIN(first + step, count); s++)
             second_tally_merge(&sum, &seconds[s]);
-        *APPEND(series.ops_per_s) = (double)sum.ops / fmin((double)step, window_s - (double)first);
+        const double length_s = fmin((double)step, window_s - (double)first);
+        *APPEND(series.ops_per_s) = (double)sum.ops / length_s;
         *APPEND(series.mean_ms) = second_tally_mean_ms(&sum);
         *APPEND(series.max_ms) = second_tally_max_ms(&sum);
+        if (trains) {
+            *APPEND(series.stepping_percent) = 100 * sum.stepping_s / length_s;
+            *APPEND(series.checkpoint_percent) = 100 * sum.halted_s / length_s;
+        }
     }
     return series;
 }
@@ -46,7 +53,7 @@ static struct spread spread_of(const struct second_tally *seconds, size_t count,
 {
     AUTO_FREE double *figures = xcalloc(count, sizeof *figures);
     for (size_t s = 0; s < count; s++)
-        figures[s] = figure(&seconds[s]);
+        figures[s] = seconds[s].halted_s > 0 ? NAN : figure(&seconds[s]);
     const struct numbers values = {figures, count};
     return (struct spread){statistics_quantile(values, 0.25), statistics_quantile(values, 0.5),
                            statistics_quantile(values, 0.75)};

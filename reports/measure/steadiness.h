@@ -7,10 +7,13 @@
 struct series {
     uint64_t step_s;
     struct numbers ops_per_s, mean_ms, max_ms;
+    struct numbers stepping_percent, checkpoint_percent; /* of the time, in training */
 };
 DECLARE_FIELDS(series);
 
-struct series steadiness_series(const struct second_tally *seconds, double window_s);
+/* `window_s` includes the checkpoints. */
+struct series steadiness_series(const struct second_tally *seconds, double window_s, bool trains);
 
-/* A sentence if the window's last third differs clearly from its first; else NULL. */
+/* A sentence if the window's last third differs clearly from its first; else NULL. Seconds that a
+ * checkpoint touched are left out. */
 char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams);

@@ -21,6 +21,20 @@ static void op_tally_merge(struct op_tally *into, const struct op_tally *from)
     histogram_merge(&into->from_schedule, &from->from_schedule);
 }
 
+static void training_tally_merge(struct training_tally *into, const struct training_tally *from)
+{
+    if (from->accelerators &&
+        (!into->accelerators || from->stepping_share < into->stepping_share)) {
+        into->stepping_share = from->stepping_share;
+        into->steps = from->steps;
+        into->corpus_files = from->corpus_files;
+    }
+    into->accelerators += from->accelerators;
+    into->samples += from->samples;
+    into->reading_ns += from->reading_ns;
+    histogram_merge(&into->stalls, &from->stalls);
+}
+
 void tally_merge(struct tally *into, const struct tally *from)
 {
     if (!into->errors)
@@ -31,6 +45,11 @@ void tally_merge(struct tally *into, const struct tally *from)
         into->slowest_fraction = from->slowest_fraction;
         into->slowest_stream = from->slowest_stream;
     }
+    training_tally_merge(&into->training, &from->training);
+    histogram_merge(&into->opens, &from->opens);
+    histogram_merge(&into->transfers, &from->transfers);
+    histogram_merge(&into->fsyncs, &from->fsyncs);
+    into->files_opened += from->files_opened;
     into->never_issued += from->never_issued;
     into->errors += from->errors;
     into->damaged_files += from->damaged_files;

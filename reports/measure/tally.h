@@ -16,8 +16,21 @@ struct component_tally {
     struct op_tally kinds[OP_KIND_COUNT];
 };
 
+/* Accelerators step together only within a client, so these hold the slowest client's share. */
+struct training_tally {
+    uint64_t accelerators; /* 0 without training */
+    double stepping_share; /* of the window */
+    uint64_t steps, corpus_files;
+    double samples;          /* of all accelerators, with part of a step counted in part */
+    struct histogram stalls; /* before each step */
+    uint128_t reading_ns;    /* that the readers spent inside calls */
+};
+
 struct tally {
     uint32_t component_count;
+    struct training_tally training;
+    uint64_t files_opened;
+    struct histogram opens, transfers, fsyncs;
     uint64_t never_issued;
     uint64_t errors; /* failed ops and wrong data, in the warm-up too */
     char first_error[1024];
@@ -59,6 +72,7 @@ struct latencies tally_latencies(const struct tally *tally);
 struct second_tally {
     uint64_t ops, bytes, max_ns;
     double sum_ns;
+    double stepping_s, halted_s; /* of training, once the window is over */
 };
 
 static inline void second_tally_merge(struct second_tally *into, const struct second_tally *from)
@@ -67,6 +81,8 @@ static inline void second_tally_merge(struct second_tally *into, const struct se
     into->bytes += from->bytes;
     into->max_ns = MAX(into->max_ns, from->max_ns);
     into->sum_ns += from->sum_ns;
+    into->stepping_s += from->stepping_s;
+    into->halted_s += from->halted_s;
 }
 
 static inline double second_tally_mean_ms(const struct second_tally *second)

@@ -124,3 +124,15 @@ enum limit verdict_why_invalid(const struct point *point)
             return rule_specs[rule->rule].blames;
     return point->failed_rules.count ? LIMIT_PAUSED : LIMIT_STORAGE;
 }
+
+/* Batches come in order, so even starved readers spend some time waiting for the slowest. */
+#define BUSY_READERS_SHARE 0.75
+#define BUSY_DRIVE_SHARE 0.9
+
+bool verdict_wants_readers(const struct point *point)
+{
+    return ANY(EACH(rule, point->failed_rules), rule->rule == RULE_UTILISATION) &&
+           (point->limited_by == LIMIT_STORAGE || point->limited_by == LIMIT_UNCLEAR) &&
+           point->training.readers_busy_share >= BUSY_READERS_SHARE &&
+           !ANY(EACH(drive, point->devices), drive->busy_share >= BUSY_DRIVE_SHARE);
+}

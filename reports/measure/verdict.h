@@ -17,5 +17,8 @@ enum limit verdict_weigh(const struct point *point);
 enum limit verdict_why_invalid(const struct point *point);
 /* Whether an op failed, or the data was wrong or damaged. */
 bool verdict_storage_failed(const struct point *point);
+/* Whether accelerators waited while their readers were busy and no drive was known to be, so that
+ * more readers may help. */
+bool verdict_wants_readers(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */
 bool verdict_drives_were_shared(const struct point *point);

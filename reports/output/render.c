@@ -11,6 +11,7 @@
 #include "reports/sections/disclosure.h"
 #include "reports/sections/drives.h"
 #include "reports/sections/performance.h"
+#include "reports/sections/sizing.h"
 #include "reports/system/autofill.h"
 
 static xmlNode *start_document(const struct record *record, json_object *sut)
@@ -23,19 +24,21 @@ static xmlNode *start_document(const struct record *record, json_object *sut)
                         *vendor && *product ? " " : "", product);
 }
 
-static void describe_findings(xmlNode *root, const struct record *record)
+static void describe_findings(xmlNode *root, const struct record *record, bool with_answer)
 {
     if (record->kind == KIND_BASELINE)
         baseline_describe(root, record);
     else
-        performance_summary(root, record);
+        performance_summary(root, record, with_answer);
 }
 
 char *render_summary(const struct record *record)
 {
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
-    describe_findings(root, record);
+    describe_findings(root, record, false);
+    if (js_text(record->tree, "sizing.answer")) /* last, where a terminal leaves it in sight */
+        sizing_say_answer(document_section(root, "answer", "Answer"), record);
     return document_to_text(root);
 }
 
@@ -73,7 +76,7 @@ char *render_record(const struct record *record, enum report_format format)
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record->tree);
-    describe_findings(root, record);
+    describe_findings(root, record, true);
     if (js_get(record->tree, "host") || js_get(record->tree, "sut"))
         disclosure_describe_system(root, record, sut);
     disclosure_describe_test(root, record);

@@ -33,7 +33,7 @@ static struct figures figures_of(const struct record *record, const struct point
     const double clients = fmax(1, (double)record->clients.count);
     const double set_mib = (double)point->dataset_bytes / (double)MIB;
     return (struct figures){
-        {load, point->requested_ops_per_s, point->ops_per_s, point->latency_ms.mean,
+        {load, fmax(0, point->requested_ops_per_s), point->ops_per_s, point->latency_ms.mean,
          point->bytes_per_s / 1024, point->read_bytes_per_s / 1024, point->write_bytes_per_s / 1024,
          point->seconds, clients,
          ceil(load / clients) * js_number(record->tree, "workload.streams_per_job"),

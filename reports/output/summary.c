@@ -12,7 +12,11 @@ static const char point_columns[] =
     "from_schedule_p99_ms=from_schedule_ms.p99 from_schedule_p999_ms=from_schedule_ms.p999 "
     "from_schedule_max_ms=from_schedule_ms.max seconds read_bytes write_bytes cache_share "
     "cpu_seconds failed_rules=failed_rule_names limited_by workload suffix notice "
-    "write_cache_share paused_seconds other_io_bytes_per_s";
+    "write_cache_share paused_seconds other_io_bytes_per_s files_per_s open_mean_ms=open_ms.mean "
+    "transfer_mean_ms=transfer_ms.mean fsync_mean_ms=fsync_ms.mean "
+    "utilisation=training.utilisation samples_per_s=training.samples_per_s "
+    "stall_mean_ms=training.stall_ms.mean checkpoint_seconds=checkpoint.seconds "
+    "restore_seconds=checkpoint.restore_seconds goodput=checkpoint.goodput";
 
 static const char test_columns[] =
     "name group valid random block_bytes read_percent streams percent_of_peak ops_per_s "

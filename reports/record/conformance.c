@@ -70,12 +70,21 @@ static char *check_io(const struct record *record)
 {
     if (!record->io)
         return xstrdup("the I/O mode is unknown");
+    if (record->settings.cold_metadata)
+        return xstrdup("the metadata caches were dropped before each point");
+    if (record_drops_cache(record))
+        return xstrdup("files were evicted from the page cache once read");
     return text_equal(record->io, "buffered") ? NULL : xstrdup("direct I/O, not buffered");
 }
 
 static char *check_workload(const struct record *record)
 {
-    return record->workload.built_in ? NULL : xstrdup("the workload is not the built-in one");
+    if (!record->workload.built_in)
+        return xstrdup("the workload is not the built-in one");
+    return text_equal(record->workload.name, "AI_IMAGE")
+               ? NULL
+               : xasprintf("only AI_IMAGE can be rehearsed, and this is %s",
+                           or_unknown(record->workload.name));
 }
 
 static const struct {

@@ -33,12 +33,22 @@ DEFINE_FIELDS(job_demand, FIELDS(job_demand, read_bytes_per_s, write_bytes_per_s
 DEFINE_FIELDS(member, FIELDS(member, name, model, bytes, seconds, bytes_per_s, slow));
 
 /* These are only ever loaded. */
-static DEFINE_FIELDS(stored_workload, FIELDS(stored_workload, name, metric, source, built_in),
+static DEFINE_FIELDS(stored_training,
+                     FIELDS(stored_training, accelerator, batch, readers, prefetch,
+                            samples_per_file),
+                     FIELDS(stored_training, sample_bytes, files_per_job, compute_s,
+                            demand_bytes_per_s));
+
+static DEFINE_FIELDS(stored_checkpoint, FIELDS(stored_checkpoint, size_bytes, keep, every_s));
+
+static DEFINE_FIELDS(stored_workload, NESTED(stored_workload, training, stored_training),
+                     NESTED(stored_workload, checkpoint, stored_checkpoint),
+                     FIELDS(stored_workload, name, metric, source, built_in),
                      FIELDS(stored_workload, dataset_bytes_per_job, full_dataset_bytes_per_job,
                             write_bytes_per_s_per_job));
 
 static DEFINE_FIELDS(stored_ladder, LIST(stored_ladder, loads, count),
-                     FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid));
+                     FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid, cold_metadata));
 
 static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount));
 
@@ -148,6 +158,13 @@ bool record_lacks_points(const struct record *record)
     const bool stopped = record->settings.stop_on_invalid && !record_all_valid(record);
     return record->status == RECORD_COMPLETE && !stopped &&
            record->points.count < record->settings.loads.count;
+}
+
+bool record_drops_cache(const struct record *record)
+{
+    return text_equal(record->io, "buffered") &&
+           ANY(JS_EACH(component, js_get(record->tree, "workload.components")),
+               js_text_is(component, "cache", "drop"));
 }
 
 const char *record_metric(const struct record *record)

@@ -32,7 +32,21 @@ struct record_status_spec {
 
 extern const struct record_status_spec record_statuses[];
 
+struct stored_training {
+    char *accelerator;
+    uint64_t batch; /* 0 in a workload that does not train */
+    uint64_t readers, prefetch, samples_per_file, sample_bytes, files_per_job;
+    double compute_s, demand_bytes_per_s;
+};
+
+struct stored_checkpoint {
+    uint64_t size_bytes, keep;
+    double every_s;
+};
+
 struct stored_workload {
+    struct stored_training training;
+    struct stored_checkpoint checkpoint;
     char *name, *metric, *source;
     bool built_in;
     double dataset_bytes_per_job, full_dataset_bytes_per_job, write_bytes_per_s_per_job;
@@ -41,7 +55,7 @@ struct stored_workload {
 struct stored_ladder {
     struct counts loads;
     double warmup_s, runtime_s;
-    bool stop_on_invalid;
+    bool stop_on_invalid, cold_metadata;
 };
 
 struct stored_host {
@@ -128,6 +142,9 @@ bool record_all_valid(const struct record *record);
 bool record_follows_ladder(const struct record *record);
 /* Whether a run that ended by itself has fewer points than it must have measured. */
 bool record_lacks_points(const struct record *record);
+/* Whether any component evicts what it has read. */
+bool record_drops_cache(const struct record *record);
+
 /* "AI_Jobs" */
 const char *record_metric(const struct record *record);
 /* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */

@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 #include "reports/measure/verdict.h"
+#include "reports/record/answer.h"
 
 /* An op kind has slowed when its mean doubles. A cached stat does that by noise alone, so the rise
  * must also matter by itself and beside where the search ended up, and rest on enough ops. */
@@ -75,12 +76,20 @@ static void set_consequences(json_object *sizing, const struct record *record,
                              const struct point *point)
 {
     const double load = (double)point->load;
+    const struct stored_checkpoint *checkpoint = &record->workload.checkpoint;
+    const double checkpoint_bytes_per_s =
+        point->checkpoint.count
+            ? (double)checkpoint->size_bytes / (checkpoint->every_s + point->checkpoint.seconds)
+            : 0;
     js_set_number(sizing, "bytes_per_s", point->bytes_per_s);
     js_set_number(sizing, "latency_ms", point->latency_ms.mean);
     js_set_number(sizing, "p99_ms", point->latency_ms.p99);
-    js_set_whole(sizing, "capacity_bytes", load * record->workload.full_dataset_bytes_per_job);
+    js_set_whole(sizing, "capacity_bytes",
+                 load * record->workload.full_dataset_bytes_per_job +
+                     (double)checkpoint->size_bytes * (double)(checkpoint->keep + 1));
     js_set_whole(sizing, "bytes_written_per_day",
-                 load * record->workload.write_bytes_per_s_per_job * 86400);
+                 (load * record->workload.write_bytes_per_s_per_job + checkpoint_bytes_per_s) *
+                     86400);
     json_object *equivalents = js_set(sizing, "h100_bandwidth_equivalents", js_new_object());
     EACH_IN_ARRAY(accelerator, accelerators)
         js_set_number(equivalents, accelerator->model,
@@ -105,5 +114,7 @@ json_object *sizing_derive(const struct record *record, struct score *score)
     js_set(sizing, "slowed_first", probes.count ? first_to_slow(probes) : NULL);
     if (score->load)
         set_consequences(sizing, record, &record->points.items[0]);
+    if (record->workload.training.batch)
+        answer_training(sizing, record, score);
     return sizing;
 }

@@ -96,7 +96,8 @@ static void warn_of_caches(struct strings *warnings, const struct record *record
     WARN_WHERE(
         warnings_mostly_cached(point),
         "more than half of the bytes read came from the page cache and never reached the storage, "
-        "so the figures largely measure memory. Use a larger data set or --io direct.");
+        "so the figures largely measure memory. Use a larger data set, --cache drop or --io "
+        "direct.");
     if (warnings_direct_is_unconfirmed(record))
         strings_addf(warnings, "The file system accepted direct I/O, but nothing shows that it "
                                "honoured it, so a cache may have served the reads. OpenZFS before "
@@ -135,6 +136,30 @@ static void warn_of_generator(struct strings *warnings, const struct record *rec
                "pids.max), so some transfers were made as plain calls.");
     WARN_WHERE(point->monitor_error != NULL,
                "the monitor failed; see its log in the result folder.");
+}
+
+/* Above this, a checkpoint's time says as much of the CPU as of the storage. */
+#define MAKING_SHARE_LIMIT 0.25
+
+static void warn_of_training(struct strings *warnings, const struct record *record)
+{
+    EACH(mount, record->host.mounts)
+        if ((record_drops_cache(record) || record->workload.checkpoint.size_bytes) &&
+            (mount_is_in_memory(mount) || text_equal(mount->type, "zfs")))
+            strings_addf(warnings,
+                         "Evicting a file's pages has no effect on %s, so what was read from %s "
+                         "may have come from memory.",
+                         or_unknown(mount->type), or_unknown(mount->path));
+    WARN_WHERE(point->training.accelerators && point->training.steps < LEAST_STEPS,
+               "the window held fewer than 20 steps, so the utilisation is rough. Use a longer "
+               "--runtime.");
+    WARN_WHERE(point->checkpoint.making_share > MAKING_SHARE_LIMIT,
+               "over a quarter of a checkpoint's time went on making its data, so the storage "
+               "could save faster than this.");
+    if (record->workload.training.batch && record->clients.count > 1)
+        strings_add(warnings,
+                    "Accelerators stepped together only within each client, and the utilisation is "
+                    "the slowest client's. With one step across all clients it could be lower.");
 }
 
 static void warn_of_absent_ops(struct strings *warnings, const struct point *point,
@@ -248,6 +273,7 @@ void warnings_of(const struct record *record, struct strings *warnings)
     warn_of_method(warnings, record);
     warn_of_caches(warnings, record);
     warn_of_generator(warnings, record);
+    warn_of_training(warnings, record);
     warn_of_points(warnings, record);
     for (size_t client = 1; client < record->clients.count; client++)
         EACH(mount, record->clients.items[client].host.mounts)

@@ -66,7 +66,10 @@ static void add_rules(xmlNode *section, json_object *check)
 
 static void add_margins(xmlNode *section, json_object *check)
 {
+    const bool trains = js_get(js_at(js_get(check, "points"), 0), "margins.utilisation") != NULL;
     xmlNode *table = document_table(section, ">Load|Valid|>overall-rate|>stream-rate|>balance");
+    if (trains)
+        document_column(table, true, "utilisation");
     JS_EACH(point, js_get(check, "points")) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_number_cell(row, js_number(point, "load"), 0);
@@ -74,6 +77,8 @@ static void add_margins(xmlNode *section, json_object *check)
         document_number_cell(row, js_number(point, "margins.overall-rate"), 2);
         document_number_cell(row, js_number(point, "margins.stream-rate"), 2);
         document_number_cell(row, js_number(point, "margins.balance"), 2);
+        if (trains)
+            document_number_cell(row, js_number(point, "margins.utilisation"), 2);
     }
     document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
 }

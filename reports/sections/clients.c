@@ -37,6 +37,8 @@ void clients_describe(xmlNode *root, const struct record *record)
     xmlNode *table = document_table(
         section,
         ">Load|>Client|>Jobs|>Ops/s|>Requested|>MB/s (10^6)|>Mean (ms)|>p99 (ms)|>Generator CPU");
+    if (record->workload.training.batch)
+        document_column(table, true, "Utilisation");
     EACH(point, record->points) {
         EACH(client, point->clients) {
             xmlNode *row =
@@ -50,6 +52,8 @@ void clients_describe(xmlNode *root, const struct record *record)
             document_number_cell(row, client->latency_ms.mean, 3);
             document_number_cell(row, client->latency_ms.p99, 3);
             document_cell(row, "%s", format_percent(client->cpu_share).text);
+            if (record->workload.training.batch)
+                document_text_cell(row, format_percent(client->utilisation / 100).text);
         }
     }
 }

@@ -61,7 +61,9 @@ static void add_samples(struct chart *chart, const char *name, const struct poin
 {
     chart_series(chart, name);
     for (size_t i = 0; i < samples.count; i++)
-        chart_mark(chart, fmin((double)((i + 1) * point->timeline.step_s), point->seconds),
+        chart_mark(chart,
+                   fmin((double)((i + 1) * point->timeline.step_s),
+                        point->seconds + fmax(0, point->checkpoint.halted_seconds)),
                    samples.items[i], false);
 }
 
@@ -71,6 +73,14 @@ static void draw_timeline(xmlNode *section, const struct record *record, const s
                                                         point->valid ? "" : ", invalid",
                                                         point->drift ? ", drifting" : "")
                                                    .text);
+    if (point->timeline.stepping_percent.count) {
+        struct chart time = {
+            .y_label = "time (%)", .is_percent = true, .width = SMALL_WIDTH, .plot_height = 60};
+        add_samples(&time, "in steps", point, point->timeline.stepping_percent);
+        if (point->checkpoint.count)
+            add_samples(&time, "in checkpoints", point, point->timeline.checkpoint_percent);
+        chart_draw(&time, figure);
+    }
     struct chart rate = {.y_label = "ops/s", .width = SMALL_WIDTH, .plot_height = 44};
     add_samples(&rate, "", point, point->timeline.ops_per_s);
     chart_draw(&rate, figure);

@@ -212,6 +212,12 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    or_unknown(record->io),
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
+    if (record_drops_cache(record) || record->settings.cold_metadata)
+        document_field(
+            section, "Caches", "%s; %s",
+            record_drops_cache(record) ? "files evicted once read" : "files kept once read",
+            record->settings.cold_metadata ? "dentries and inodes dropped before each point"
+                                           : "dentries and inodes kept");
     AUTO_FREE char *nodes = js_join(js_get(record->tree, "numa.nodes"), ", ");
     if (*nodes)
         document_field(section, "NUMA",

@@ -5,6 +5,7 @@
 #include "reports/sections/curves.h"
 #include "reports/sections/reasons.h"
 #include "reports/sections/sizing.h"
+#include "reports/sections/training.h"
 
 static enum tone tone_of(const struct point *point)
 {
@@ -82,6 +83,10 @@ static void add_conformance(xmlNode *section, const struct record *record)
                            : "Deviations from the rehearsal rules:");
     JS_EACH(deviation, js_get(record->tree, "deviations"))
         document_item(section, "%s", js_text_or(deviation, "", ""));
+}
+
+static void add_resumptions(xmlNode *section, const struct record *record)
+{
     JS_EACH(resumed, js_get(record->tree, "resumed"))
         document_paragraph(
             section, TONE_PLAIN, "The run was resumed at %s, after %" PRIu64 " point%s.",
@@ -89,21 +94,28 @@ static void add_conformance(xmlNode *section, const struct record *record)
             plural(js_count(resumed, "after_points")));
 }
 
-void performance_summary(xmlNode *root, const struct record *record)
+void performance_summary(xmlNode *root, const struct record *record, bool with_answer)
 {
     xmlNode *section = document_section(root, "summary", NULL);
     add_headlines(section, record);
+    if (with_answer)
+        sizing_say_answer(section, record);
     document_paragraph(section, TONE_NOTE, "%s",
                        js_text_or(record->tree, "notice", EMULATION_NOTICE));
 
+    const bool trains = record->workload.training.batch > 0;
+    training_describe_model(section, js_get(record->tree, "workload"));
     sizing_describe(section, record);
+    training_draw(section, record);
     if (record->points.count && !record_kinds[record->kind].has_probes)
         curves_draw_load(section, record, record->points);
-    if (record->points.count)
+    if (record->points.count && !trains)
         add_points_table(section, record);
+    training_add_tables(section, record);
     performance_cautions(section, record);
-    if (record->kind == KIND_RUN)
+    if (record->kind == KIND_RUN && !trains)
         add_conformance(section, record);
+    add_resumptions(section, record);
     sizing_describe_probes(root, record);
 }
 
@@ -129,6 +141,26 @@ static void add_latency_row(xmlNode *table, const struct point *point,
 #define LATENCY_COLUMNS                                                                            \
     ">Ops/s|>Mean|>p50|>p99|>p99.9|>Max|>Sched. mean|>Sched. p50|>Sched. p99|>Sched. "             \
     "p99.9|>Sched. max"
+
+static void add_calls(xmlNode *section, const struct record *record)
+{
+    xmlNode *table = document_table(
+        section,
+        ">Load|>Files/s|>Open mean|>Open p99|>Transfer mean|>Transfer p99|>fsync mean|>fsync p99");
+    EACH(point, record->points) {
+        const struct latencies parts[] = {point->open_ms, point->transfer_ms, point->fsync_ms};
+        xmlNode *row = document_row(table, tone_of(point));
+        document_number_cell(row, point->load, 0);
+        document_number_cell(row, point->files_per_s, 1);
+        EACH_IN_ARRAY(part, parts) {
+            document_number_cell(row, part->mean, 3);
+            document_number_cell(row, part->p99, 3);
+        }
+    }
+    document_paragraph(section, TONE_NOTE,
+                       "Files opened a second, and in milliseconds the parts of the ops that read "
+                       "or write. An open includes any fstat.");
+}
 
 static void add_cache_and_generator(xmlNode *section, const struct record *record)
 {
@@ -181,5 +213,7 @@ void performance_details(xmlNode *root, const struct record *record)
     EACH(point, record->points)
         EACH(component, point->components)
             add_latency_row(table, point, &component->all);
+    if (!isnan(record->points.items[record->points.count - 1].files_per_s))
+        add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);
 }

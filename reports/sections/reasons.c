@@ -93,5 +93,12 @@ char *reasons_of(const struct point *point)
     AUTO_FREE char *verdict = describe_verdict(point);
     if (verdict)
         strings_add(&sentences, verdict);
+    if (verdict_wants_readers(point))
+        strings_addf(
+            &sentences,
+            "The readers were busy for %s of the time while %s, so more --readers may help.",
+            format_percent(point->training.readers_busy_share).text,
+            ANY(EACH(drive, point->devices), drive->busy_share >= 0) ? "the drives were not"
+                                                                     : "no drive could be watched");
     return strings_join(&sentences, " ");
 }

@@ -21,7 +21,8 @@ static void describe_consequences(xmlNode *section, json_object *sizing)
                    format_size(js_number(sizing, "capacity_bytes")).text);
     document_field(section, "Written a day", "%s",
                    format_size(js_number(sizing, "bytes_written_per_day")).text);
-    document_field(section, "H100 accelerators", "%s (a bandwidth equivalent only)", list);
+    if (!js_get(sizing, "answer"))
+        document_field(section, "H100 accelerators", "%s (a bandwidth equivalent only)", list);
 }
 
 void sizing_describe(xmlNode *section, const struct record *record)
@@ -58,9 +59,10 @@ void sizing_describe(xmlNode *section, const struct record *record)
     if (js_text(sizing, "ladder_command")) {
         document_paragraph(
             section, TONE_PLAIN,
-            load < 10 ? "To rehearse a ladder up to that load (a conforming one needs ten loads):"
-                      : "To rehearse ten even steps that end at or below that load (a higher "
-                        "--num-runs goes further):");
+            record->workload.training.batch ? "To run a ladder up to that load:"
+            : load < 10 ? "To rehearse a ladder up to that load (a conforming one needs ten loads):"
+                        : "To rehearse ten even steps that end at or below that load (a higher "
+                          "--num-runs goes further):");
         document_code(section, js_text(sizing, "ladder_command"));
     }
 }
@@ -72,14 +74,17 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
     xmlNode *section = document_section(root, "probes", "Probes");
     AUTO_FREE struct points by_load = sizing_probes_by_load(record);
     curves_draw_load(section, record, by_load);
-    xmlNode *table =
-        document_table(section, ">Load|>Seconds|>Ops/s|>Requested|>Mean (ms)|>p99 (ms)|Verdict");
+    const bool trains = record->workload.training.batch > 0;
+    xmlNode *table = document_table(
+        section, trains ? ">Load|>Seconds|>Utilisation (%)|>MB/s|>Mean (ms)|>p99 (ms)|Verdict"
+                        : ">Load|>Seconds|>Ops/s|>Requested|>Mean (ms)|>p99 (ms)|Verdict");
     EACH(probe, record->probes) {
         xmlNode *row = document_row(table, probe->valid ? TONE_PLAIN : TONE_WARNING);
         document_number_cell(row, probe->load, 0);
         document_number_cell(row, probe->seconds, 1);
-        document_number_cell(row, probe->ops_per_s, 0);
-        document_number_cell(row, probe->requested_ops_per_s, 0);
+        document_number_cell(row, trains ? probe->training.utilisation : probe->ops_per_s, trains);
+        document_number_cell(row, trains ? probe->bytes_per_s / 1e6 : probe->requested_ops_per_s,
+                             0);
         document_number_cell(row, probe->latency_ms.mean, 3);
         document_number_cell(row, probe->latency_ms.p99, 3);
         document_cell(row, "%s%s", probe->valid ? "passed" : "failed: ",
@@ -88,4 +93,10 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
     document_paragraph(
         section, TONE_NOTE,
         "Probes are short, in the order tried, and enter neither the score nor the response time.");
+}
+
+void sizing_say_answer(xmlNode *section, const struct record *record)
+{
+    if (js_text(record->tree, "sizing.answer"))
+        document_paragraph(section, TONE_PLAIN, "%s", js_text(record->tree, "sizing.answer"));
 }

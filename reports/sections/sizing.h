@@ -6,3 +6,6 @@
 
 void sizing_describe(xmlNode *section, const struct record *record);
 void sizing_describe_probes(xmlNode *root, const struct record *record);
+
+/* For training. */
+void sizing_say_answer(xmlNode *section, const struct record *record);

@@ -135,3 +135,13 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   run timeout 60 "$MPIEXEC" -n 2 "$BUILD/aiload-mpi" run "${SMALL[@]}" m : -n 1 "$BUILD/aiload-mpi" plan "${SMALL[@]}" m
   [ "$status" = 2 ]
 }
+
+@test "ranks share a corpus and a checkpoint, and say that they step apart" {
+  need_mpi
+  measure_on_ranks run --workload "$FIXTURES/pipeline.xml" --warmup 0 --runtime 1 --load '2 4' --verify -s r m
+  holds r 'all(.points[]; .errors == 0 and .seconds == 1 and .checkpoint.bytes == 5000001 and .checkpoint.restore_seconds > 0
+    and .training.accelerators == .load and .training.corpus_files == 80 * .load
+    and .training.utilisation == ([.clients[].utilisation | numbers] | min))'
+  grep -q 'stepped together only within each client' results/r/disclosure.txt
+  [ "$(find m -name '_*')" = "" ]
+}

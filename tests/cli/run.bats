@@ -87,7 +87,7 @@ trace() {
   zstd -dc results/r/timeline.csv.zst >rows
   [ "$(wc -l <rows)" = 13 ]
   # A thread that is held up as the warm-up ends credits its op to the next second.
-  holds r ".points[1] | $(awk -F, '$2 == 40 && $3 == "measure" { n += $6 } END { print n }' rows) - .op_count as \$late
+  holds r ".points[1] | ($(awk -F, '$2 == 40 && $3 == "measure" { n += $6 } END { print n }' rows) - .op_count) as \$late
     | \$late >= 0 and \$late <= .generator.threads"
 }
 

@@ -10,8 +10,8 @@
 #include "reports/output/render.h"
 #include "reports/record/load.h"
 #include "reports/system/sut.h"
+#include "workloads/fetch.h"
 #include "workloads/loader.h"
-#include "workloads/sequence.h"
 #include "workloads/stored.h"
 
 #define require(condition) ((condition) ? (void)0 : broken(#condition))
@@ -42,13 +42,29 @@ static void check_ops(const struct workload *workload)
     for (uint32_t c = 0; c < workload->component_count; c++) {
         const struct file_set *files = &workload->components[c].files;
         struct op_sequence sequence;
-        sequence_start(&sequence, workload, (struct stream_id){.component = (uint16_t)c}, 1);
+        sequence_start(&sequence, workload, (struct stream_id){.component = (uint16_t)c}, 1, 1);
         for (int i = 0; i < 200; i++) {
             const struct op op = sequence_next(&sequence);
+            if (op_kinds[op.kind].is_scratch || workload->components[c].trains)
+                continue;
             require(op.file < files->count &&
                     op.offset_bytes + op.size_bytes <= file_set_size(files, op.file));
             require(op.offset_bytes % workload_alignment(workload) == 0);
         }
+    }
+}
+
+static void check_fetches(const struct workload *workload)
+{
+    const struct component *readers = workload_readers(workload);
+    struct fetcher fetcher = {workload, .places = 1};
+    for (int i = 0; readers && i < 200; i++) {
+        uint32_t samples = 0;
+        const struct op op = fetcher_next(&fetcher, &samples);
+        require(op.size_bytes > 0 && op.file < readers->files.count &&
+                op.offset_bytes + op.size_bytes <= file_set_size(&readers->files, op.file));
+        require(op.file_bytes <= file_set_largest(&readers->files) &&
+                samples <= workload->training.samples_per_file);
     }
 }
 
@@ -61,8 +77,9 @@ static bool try_workload(const struct bytes *input, struct error *error)
     require(workload_parse_text(&again, workload.source, "stored", error));
     require(text_equal(layout_set_name(&workload).text, layout_set_name(&again).text));
     check_ops(&workload);
+    check_fetches(&workload);
     const uint64_t least_bytes = layout_least_bytes(&workload);
-    require(layout_shrink(&workload, least_bytes, error) &&
+    require(layout_resize(&workload, least_bytes, error) &&
             layout_job_bytes(&workload) <= least_bytes);
     check_ops(&workload);
     workload_free(&workload);

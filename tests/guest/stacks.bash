@@ -158,7 +158,30 @@ a_frozen_cgroup_is_a_pause() {
   says frozen 'was paused'
 }
 
+cold_metadata_is_read_from_the_drive() {
+  echo '<workload name="NAMES"><component name="C" instances="1" ops-per-second="100">
+    <files directories="4" per-directory="100" size="512"/><op kind="stat" percent="100"/></component></workload>' >names.xml
+  measure --workload names.xml --warmup 0 -s warm /mnt/disk
+  measure --workload names.xml --warmup 0 --cold-metadata -s cold /mnt/disk
+  holds warm '.points[0].devices[0].read_bytes_per_s == 0'
+  holds cold '.points[0].devices[0].read_bytes_per_s > 20000'
+  says cold 'inode caches'
+}
+
+training_on_nfs_reaches_the_server() {
+  mkdir /mnt/corpus
+  mount -t nfs -o vers=4.2 127.0.0.1:/disk /mnt/corpus
+  local before
+  measure --workload RETINANET --dataset-per-job 32M --io buffered --runtime 0.1 /mnt/corpus
+  before=$(awk '$1 == "io" { print $2 }' /proc/net/rpc/nfsd)
+  measure --workload RETINANET --dataset-per-job 32M --io buffered --readers 2 --checkpoint 5M --warmup 0 --runtime 8 -s trained /mnt/corpus
+  holds trained ".points[0] | .errors == 0 and .checkpoint.restore_seconds > 0
+    and $(awk '$1 == "io" { print $2 }' /proc/net/rpc/nfsd) - $before > 0.9 * .read_bytes + .checkpoint.bytes"
+  umount /mnt/corpus
+}
+
 run_tests native_multipath_shows_each_drive_at_work a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
   nfs_v3_agrees_with_the_server nfs_v4_agrees_with_the_server nfs_read_ahead_is_compared one_export_mounted_twice_is_one_folder \
-  a_run_on_nfs_resumes_only_there a_cpu_quota_is_not_called_slow_storage an_io_limit_is_disclosed_and_named a_task_limit_fails_no_op \
+  a_run_on_nfs_resumes_only_there training_on_nfs_reaches_the_server cold_metadata_is_read_from_the_drive \
+  a_cpu_quota_is_not_called_slow_storage an_io_limit_is_disclosed_and_named a_task_limit_fails_no_op \
   a_frozen_cgroup_is_a_pause

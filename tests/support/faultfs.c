@@ -5,7 +5,8 @@
  * RULES is read again whenever it changes. Each line is "CALL PATH-PART ACTION VALUE [TIMES]":
  *   delay MS, hang 0 (until interrupted), error ERRNO, short BYTES, corrupt OFFSET,
  *   align BYTES (of direct I/O),
- *   or cap BYTES-PER-SECOND, which all calls that match it share. */
+ *   or cap BYTES-PER-SECOND, which all calls that match it share.
+ * TIMES is a count of calls, or 1/N for every Nth. */
 #define FUSE_USE_VERSION 31
 #include <dirent.h>
 #include <errno.h>
@@ -23,6 +24,7 @@
 struct rule {
     char call[16], part[128], action[16];
     long value, times;
+    long one_in, seen;
     double free_at_s;
 };
 
@@ -67,8 +69,9 @@ static void reload_rules(void)
             continue;
         char *rest = NULL;
         rule->value = strtol(line + used, &rest, 10);
-        const long times = strtol(rest, NULL, 10);
-        rule->times = times ? times : -1;
+        const long times = strtol(rest, &rest, 10);
+        rule->one_in = *rest == '/' ? strtol(rest + 1, NULL, 10) : 0;
+        rule->times = times && !rule->one_in ? times : -1;
         rule_count++;
     }
     fclose(file);
@@ -105,7 +108,8 @@ static struct fault inject(const char *call, const char *path, size_t size)
     pthread_mutex_lock(&lock);
     reload_rules();
     for (struct rule *rule = rules; rule < rules + rule_count; rule++)
-        if (rule->times && !strcmp(rule->call, call) && path && strstr(path, rule->part))
+        if (rule->times && !strcmp(rule->call, call) && path && strstr(path, rule->part) &&
+            (!rule->one_in || ++rule->seen % rule->one_in == 0))
             apply(rule, size, &fault, &until_s, &hang);
     pthread_mutex_unlock(&lock);
     if (until_s > now_s())

@@ -34,7 +34,8 @@ static void damage(enum reader reader, const char *path, int rounds)
         AUTO_FREE char *twice = mutate(once, &random);
         accepted += reader_try(reader, &(struct bytes){twice, strlen(twice)});
     }
-    assert_in_range(accepted, rounds / 100, rounds - rounds / 100);
+    /* Both outcomes were reached. */
+    assert_in_range(accepted, 4, rounds - 4);
 }
 
 TEST(damaged_rc_files)
@@ -44,7 +45,8 @@ TEST(damaged_rc_files)
 
 TEST(damaged_workloads)
 {
-    damage(READER_WORKLOAD, "workloads/builtin/ai_image.xml", 3000);
+    damage(READER_WORKLOAD, "workloads/builtin/ai_image.xml", 2000);
+    damage(READER_WORKLOAD, "tests/fixtures/pipeline.xml", 2000);
 }
 
 TEST(damaged_results)

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "engine/io/thread.h"
+#include "engine/load/checkpoint.h"
 #include "engine/load/generator.h"
 #include "reports/measure/measurement.h"
 
@@ -18,6 +19,7 @@ struct scenario {
     struct workload workload;
     uint64_t warmup_s, runtime_s;
     uint64_t (*service_ns)(const struct io_request *request);
+    uint32_t nodes;              /* to spread the jobs over; 0 for one */
     uint32_t jobs, most_threads; /* 0 for one job, and no cap */
     uint64_t clock_cost_ns;      /* of every other reading */
 };
@@ -35,6 +37,8 @@ static struct {
     const struct scenario *scenario;
     struct window window;
     uint64_t now_ns, performed;
+    struct pass_outcome saves[8], restore;
+    size_t save_count;
     struct actor actors[MOST_ACTORS];
     size_t actor_count;
     sem_t all_ended;
@@ -107,57 +111,114 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     return pthread_create(thread, NULL, act, actor);
 }
 
-static inline void run_generator(const struct scenario *scenario, struct generator *generator)
+struct director {
+    struct generator generator;
+    struct checkpointer *checkpointer;
+    struct tally *tally;
+};
+
+static inline struct pass_outcome make_pass(struct director *director, enum checkpoint_pass pass)
+{
+    checkpointer_start(director->checkpointer, pass);
+    while (!checkpointer_is_done(director->checkpointer))
+        virtual_wait(NULL, simulation.now_ns + NS_PER_MS);
+    return checkpointer_finish(director->checkpointer, director->tally);
+}
+
+/* Stands in for the main thread. It opens the window at the time given, and sees to the
+ * checkpoints. */
+static inline void *direct(void *argument)
+{
+    struct director *director = argument;
+    struct window *window = &simulation.window;
+    generator_begin(&director->generator, window);
+    while (window->halt_ns != NEVER) {
+        virtual_wait(NULL, window->halt_ns);
+        simulation.saves[simulation.save_count++] = make_pass(director, PASS_SAVE);
+        window_resume(window, simulation.now_ns + NS_PER_MS);
+        generator_follow(&director->generator, window);
+    }
+    if (director->checkpointer) {
+        virtual_wait(NULL, window->end_ns + 100 * NS_PER_S);
+        simulation.restore = make_pass(director, PASS_RESTORE);
+    }
+    return NULL;
+}
+
+static inline void run_generator(const struct scenario *scenario, struct director *director)
 {
     static const struct backend backend = {.name = "virtual", .perform = virtual_perform};
     static const struct clock clock = {virtual_now, virtual_wait};
     static const struct target target = {.dir_fd = -1, .path = ""};
-    static const struct placement anywhere;
+    static int nodes[] = {NO_NODE, NO_NODE};
+    static uint32_t node_cpus[] = {1, 1};
+    static struct placement placement = {nodes, .node_cpus = node_cpus};
+    static struct job_target targets[16];
     static struct point_setup setup;
+    placement.count = scenario->nodes;
+    for (uint32_t job = 0; job < COUNT_OF(targets); job++)
+        targets[job] = (struct job_target){job, &target};
+    const struct job_targets jobs = {targets, MAX(scenario->jobs, 1)};
     setup = (struct point_setup){&scenario->workload,
                                  &backend,
                                  &clock,
-                                 &anywhere,
-                                 .pools = 1,
-                                 .most_threads =
-                                     scenario->most_threads ? scenario->most_threads : MOST_ACTORS};
-    struct generator_job jobs[16];
-    for (uint32_t job = 0; job < COUNT_OF(jobs); job++)
-        jobs[job] = (struct generator_job){job, &target};
-    struct error error;
-    assert_true(generator_launch(generator, &setup, jobs, MAX(scenario->jobs, 1), &error));
-    generator_begin(generator, &simulation.window);
+                                 &placement,
+                                 1,
+                                 scenario->most_threads ? scenario->most_threads : MOST_ACTORS,
+                                 .sharing = jobs};
+    if (scenario->workload.checkpoint.size_bytes)
+        director->checkpointer = checkpointer_new(&setup, jobs, (uint32_t)jobs.count, IGNORED);
+    pthread_t thread;
+    assert_true(generator_launch(&director->generator, &setup, jobs, IGNORED));
+    thread_start(&thread, direct, director);
     pass_the_turn();
     sem_wait(&simulation.all_ended);
+    pthread_join(thread, NULL);
+    checkpointer_free(director->checkpointer);
+}
+
+static inline struct second_tally *seconds_of_window(const struct generator *generator)
+{
+    const uint64_t first = window_second_of(&simulation.window, simulation.window.start_ns);
+    const uint64_t count =
+        window_second_of(&simulation.window, simulation.window.end_ns) + 1 - first;
+    struct second_tally *seconds = xcalloc(count, sizeof *seconds);
+    for (uint64_t second = 0; second < count; second++) {
+        struct second_tally components[MAX_COMPONENTS] = {{0}};
+        EACH(pool, generator->pools)
+            pool_take_second(*pool, first + second, components);
+        EACH_IN_ARRAY(component, components)
+            second_tally_merge(&seconds[second], component);
+        seconds[second].stepping_s =
+            generator->trainer ? trainer_stepping_s(generator->trainer, first + second) : 0;
+    }
+    return seconds;
 }
 
 static inline struct point simulate(const struct scenario *scenario)
 {
-    const uint64_t start_ns = ORIGIN_NS + scenario->warmup_s * NS_PER_S;
+    const struct checkpointing *checkpoint = &scenario->workload.checkpoint;
     memset(&simulation, 0, sizeof simulation);
     simulation.scenario = scenario;
-    simulation.window =
-        (struct window){ORIGIN_NS, start_ns, start_ns + scenario->runtime_s * NS_PER_S};
+    simulation.window = window_plan(ORIGIN_NS, scenario->warmup_s * NS_PER_S,
+                                    scenario->runtime_s * NS_PER_S, checkpoint->every_ns);
+    window_open(&simulation.window, ORIGIN_NS + scenario->warmup_s * NS_PER_S);
     sem_init(&simulation.all_ended, 0, 0);
-    struct generator generator;
-    run_generator(scenario, &generator);
     AUTO_FREE struct tally *tally = tally_new(scenario->workload.component_count);
-    generator_collect(&generator, tally);
+    struct director director = {.tally = tally};
+    run_generator(scenario, &director);
+    generator_collect(&director.generator, tally);
     tally->cpu_wait_ns = 0; /* it is in real time */
-    AUTO_FREE struct second_tally *seconds =
-        xcalloc(scenario->warmup_s + scenario->runtime_s, sizeof *seconds);
-    for (uint64_t second = 0; second < scenario->warmup_s + scenario->runtime_s; second++) {
-        struct second_tally components[MAX_COMPONENTS] = {{0}};
-        pool_take_second(generator.pools[0], second, components);
-        for (uint32_t c = 0; c < scenario->workload.component_count; c++)
-            second_tally_merge(&seconds[second], &components[c]);
-    }
-    generator_free(&generator);
-    return point_from_measurement(&(struct measurement){.workload = &scenario->workload,
-                                                        .tally = tally,
-                                                        .seconds = seconds + scenario->warmup_s,
-                                                        .load = MAX(scenario->jobs, 1),
-                                                        .window_s = (double)scenario->runtime_s});
+    AUTO_FREE struct second_tally *seconds = seconds_of_window(&director.generator);
+    generator_free(&director.generator);
+    return point_from_measurement(&(struct measurement){
+        .workload = &scenario->workload,
+        .tally = tally,
+        .seconds = seconds,
+        .load = MAX(scenario->jobs, 1),
+        .window_s = seconds_of(window_measured_ns(&simulation.window)),
+        .checkpoint = {simulation.save_count, .seconds = simulation.saves[0].seconds,
+                       .halted_seconds = seconds_of(simulation.window.halts_ns)}});
 }
 
 /* A component of streams that read. */

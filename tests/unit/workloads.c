@@ -31,7 +31,7 @@ TEST(shrinking_takes_files_first_and_fills_the_size)
     struct error error;
     for (uint64_t size = 64 * MIB; size < 90 * GIB; size = size * 3 / 2) {
         struct workload workload = ai_image();
-        assert_true(layout_shrink(&workload, size, &error));
+        assert_true(layout_resize(&workload, size, &error));
         assert_in_range(layout_job_bytes(&workload), size - 6 * MIB, size);
         assert_near(workload_bytes_per_s(&workload, false), 96256 * 1024, 1e-3);
         const struct file_set *records = &workload.components[2].files;
@@ -39,7 +39,7 @@ TEST(shrinking_takes_files_first_and_fills_the_size)
         assert_int_equal(records->max_bytes % (2 * MIB), 0);
     }
     struct workload workload = ai_image();
-    assert_false(layout_shrink(&workload, 63 * MIB, &error));
+    assert_false(layout_resize(&workload, 63 * MIB, &error));
     assert_contains(error.message, "64 MiB a job at the least");
 }
 
@@ -47,12 +47,14 @@ TEST(every_deck_holds_the_mix)
 {
     const struct workload workload = ai_image();
     struct op_sequence sequence;
-    sequence_start(&sequence, &workload, (struct stream_id){3, 0, 1}, 7);
+    sequence_start(&sequence, &workload, (struct stream_id){3, 0, 1}, 7, 1);
     for (int deck = 0; deck < 20; deck++) {
         int counts[OP_KIND_COUNT] = {0};
         for (int card = 0; card < 100; card++)
             counts[sequence_next(&sequence).kind]++;
-        assert_memory_equal(counts, ((int[]){37, 0, 0, 0, 56, 7}), sizeof counts);
+        assert_memory_equal(counts,
+                            ((int[OP_KIND_COUNT]){[OP_READ] = 37, [OP_STAT] = 56, [OP_ACCESS] = 7}),
+                            sizeof counts);
     }
 }
 
@@ -81,7 +83,7 @@ TEST(each_pass_visits_every_file_in_a_new_order)
     struct op_sequence sequence;
     uint32_t first[44];
     uint32_t second[44];
-    sequence_start(&sequence, &workload, (struct stream_id){0, 1, 0}, 7);
+    sequence_start(&sequence, &workload, (struct stream_id){0, 1, 0}, 7, 1);
     assert_true(sequence.cursors[OP_WRITE].done_bytes > 0);
     walk_one_pass(&sequence, first);
     walk_one_pass(&sequence, second);
@@ -91,7 +93,7 @@ TEST(each_pass_visits_every_file_in_a_new_order)
 static uint64_t digest(const struct workload *workload, struct stream_id id, uint64_t seed)
 {
     struct op_sequence sequence;
-    sequence_start(&sequence, workload, id, seed);
+    sequence_start(&sequence, workload, id, seed, 1);
     uint64_t sum = 0;
     for (int i = 0; i < 1000; i++) {
         const struct op op = sequence_next(&sequence);
@@ -120,7 +122,7 @@ TEST(mixed_sizes_stay_inside_their_files)
                     "size='96K'/><op kind='random-write' percent='25' size='12K'/><op "
                     "kind='random-read' percent='25' size='64K'/></component>");
     struct op_sequence sequence;
-    sequence_start(&sequence, &workload, (struct stream_id){0}, 1);
+    sequence_start(&sequence, &workload, (struct stream_id){0}, 1, 1);
     for (int i = 0; i < 20000; i++) {
         const struct op op = sequence_next(&sequence);
         assert_int_equal(op.size_bytes, workload.components[0].ops[op.spec].size_bytes);

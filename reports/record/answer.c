@@ -1,0 +1,106 @@
+#include "reports/record/answer.h"
+
+#include "config/base/json.h"
+#include "reports/measure/verdict.h"
+#include "reports/record/warnings.h"
+
+/* "3 h100 accelerators training RESNET50" */
+static char *name_accelerators(const struct record *record, uint64_t count)
+{
+    const char *kind = record->workload.training.accelerator;
+    return xasprintf("%" PRIu64 " %s%saccelerator%s training %s", count, text_or(kind, ""),
+                     kind ? " " : "", plural(count), or_unknown(record->workload.name));
+}
+
+/* The attempt that failed at the lowest load above the score; of several, the last. */
+static const struct point *first_failure(const struct record *record, uint64_t load)
+{
+    const struct point *first = NULL;
+    const struct points lists[] = {record->probes, record->points};
+    EACH_IN_ARRAY(list, lists)
+        EACH(point, *list)
+            if (!point->valid && point->load > load && (!first || point->load <= first->load))
+                first = point;
+    return first;
+}
+
+/* Readers of large files open them in bursts, which a window would count unevenly. */
+static double files_per_s(const struct record *record, const struct point *point)
+{
+    return isnan(point->requested_ops_per_s)
+               ? point->training.samples_per_s / (double)record->workload.training.samples_per_file
+               : point->files_per_s;
+}
+
+static void say_fed(struct strings *sentences, json_object *sizing, const struct record *record,
+                    const struct score *score)
+{
+    const struct point *point = &record->points.items[0];
+    AUTO_FREE char *accelerators = name_accelerators(record, score->load);
+    const double files = files_per_s(record, point);
+    js_set_number(sizing, "utilisation", point->training.utilisation);
+    js_set_number(sizing, "files_per_s", files);
+    strings_addf(sentences, "This storage feeds %s%s, at %.1f%% utilisation.",
+                 score->at_least ? "at least " : "", accelerators, point->training.utilisation);
+    strings_addf(sentences, "The search was stopped by %s.",
+                 limit_specs[score->stopped_by].meaning);
+    strings_addf(
+        sentences,
+        "That takes %.*f MB/s, %.*f files a second, and %s of capacity for the model's full set%s.",
+        point->bytes_per_s < 1e7, point->bytes_per_s / 1e6, files < 100, files,
+        format_size(js_number(sizing, "capacity_bytes")).text,
+        point->checkpoint.count ? " and its checkpoints" : "");
+    if (point->checkpoint.count) {
+        js_set(sizing, "checkpoint",
+               js_copy(js_get(js_at(js_get(record->tree, "points"), 0), "checkpoint")));
+        strings_addf(sentences,
+                     "A checkpoint of %s stalls them for %s and is restored in %s; with one every "
+                     "%s, the goodput is %.1f%%.",
+                     format_size((double)point->checkpoint.bytes).text,
+                     format_duration(point->checkpoint.seconds).text,
+                     format_duration(point->checkpoint.restore_seconds).text,
+                     format_duration(record->workload.checkpoint.every_s).text,
+                     point->checkpoint.goodput);
+    }
+    if (warnings_mostly_cached(point) ||
+        ANY(EACH(mount, record->host.mounts), mount_is_in_memory(mount)))
+        strings_add(sentences, "But memory served those reads, so this says little of any drive.");
+}
+
+static void say_starved(struct strings *sentences, const struct record *record,
+                        const struct score *score, const struct point *failed)
+{
+    AUTO_FREE char *accelerator = name_accelerators(record, 1);
+    if (score->stopped_by == LIMIT_STORAGE)
+        strings_addf(sentences, "This storage cannot feed %s.", accelerator);
+    else
+        strings_addf(sentences, "No valid point was found for %s. The search was stopped by %s.",
+                     accelerator, limit_specs[score->stopped_by].meaning);
+    if (failed)
+        strings_addf(
+            sentences,
+            "It reached %.1f%% utilisation, where %g%% is needed, and read %.0f MB/s of the %.0f "
+            "MB/s that would keep it busy.",
+            failed->training.utilisation, js_number(record->tree, "workload.limits.utilisation"),
+            failed->read_bytes_per_s / 1e6, record->workload.training.demand_bytes_per_s / 1e6);
+}
+
+void answer_training(json_object *sizing, const struct record *record, const struct score *score)
+{
+    AUTO(strings) sentences = {0};
+    const struct point *failed = first_failure(record, score->load);
+    js_set_text(sizing, "accelerator", record->workload.training.accelerator);
+    if (score->load)
+        say_fed(&sentences, sizing, record, score);
+    else
+        say_starved(&sentences, record, score, failed);
+    if (failed && !score->at_least && verdict_wants_readers(failed))
+        strings_addf(
+            &sentences,
+            "At %" PRIu64
+            ", the readers were busy while no drive was seen to be, so try more than %" PRIu64
+            " --readers.",
+            failed->load, record->workload.training.readers);
+    AUTO_FREE char *answer = strings_join(&sentences, " ");
+    js_set_text(sizing, "answer", answer);
+}

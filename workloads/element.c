@@ -1,0 +1,112 @@
+#include "workloads/element.h"
+
+#include "workloads/layout.h"
+
+struct element element_at(const struct element *parent, xmlNode *node)
+{
+    return (struct element){node, parent->file, parent->error};
+}
+
+bool element_locate(const struct element *at, const char *attribute)
+{
+    return fail_at(at->error, "%s:%ld: <%s>%s%s", at->file, xmlGetLineNo(at->node), at->node->name,
+                   *attribute ? " " : "", attribute);
+}
+
+bool element_has(const struct element *at, const char *attribute)
+{
+    return xmlHasProp(at->node, BAD_CAST attribute) != NULL;
+}
+
+/* Names become folder names and words in tables. */
+bool read_name(const struct element *at, const char *attribute, char name[NAME_SIZE])
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    if (!text)
+        return true;
+    bool plain = isalnum((unsigned char)*text) && strlen(text) < NAME_SIZE;
+    for (const char *c = text; *c; c++)
+        plain = plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
+    text_copy(name, NAME_SIZE, text);
+    return plain || reject(at, attribute,
+                           "'%.80s' must be 1 to %d unaccented letters, digits, _ or -, and start "
+                           "with a letter or digit",
+                           text, NAME_SIZE - 1);
+}
+
+bool read_count(const struct element *at, const char *attribute, uint32_t least, uint32_t most,
+                uint32_t *count)
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    uint64_t value = 0;
+    if (!text)
+        return true;
+    if (!parse_count(text, &value, at->error))
+        return element_locate(at, attribute);
+    *count = (uint32_t)value;
+    return (value >= least && value <= most) ||
+           reject(at, attribute, "%s is outside %u to %u", text, least, most);
+}
+
+bool read_decimal(const struct element *at, const char *attribute, double least, double most,
+                  double *value)
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    if (!text)
+        return true;
+    if (!parse_decimal(text, value, at->error))
+        return element_locate(at, attribute);
+    return (*value >= least && *value <= most) ||
+           reject(at, attribute, "%.80s is outside %.7g to %.7g", text, least, most);
+}
+
+bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t most,
+               uint64_t *bytes)
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    if (!text)
+        return true;
+    if (!parse_size(text, bytes, at->error))
+        return element_locate(at, attribute);
+    if (*bytes && *bytes <= most && *bytes % grain == 0)
+        return true;
+    return grain > 1
+               ? reject(at, attribute, "%.80s must be a multiple of %u bytes, from that to %s",
+                        text, grain, format_size((double)most).text)
+               : reject(at, attribute, "%.80s is outside 1 B to %s", text,
+                        format_size((double)most).text);
+}
+
+bool read_choice(const struct element *at, const char *attribute, struct choices names,
+                 unsigned *choice)
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    return !text || parse_choice(text, names, choice, at->error) || element_locate(at, attribute);
+}
+
+bool read_time(const struct element *at, const char *attribute, uint64_t least_ns, uint64_t most_ns,
+               uint64_t *ns)
+{
+    AUTO_FREE char *text = xml_attribute(at->node, attribute);
+    if (!text)
+        return true;
+    if (!parse_time(text, ns, at->error))
+        return element_locate(at, attribute);
+    return (*ns >= least_ns && *ns <= most_ns) ||
+           reject(at, attribute, "%.80s is outside %g s to %g s; a time takes us, ms, s, m or h",
+                  text, seconds_of(least_ns), seconds_of(most_ns));
+}
+
+bool read_file_count(const struct element *at, struct file_set *files)
+{
+    uint32_t directories = 0;
+    if (!read_count(at, "directories", 1, MAX_FILES_OF_SET, &directories) ||
+        !read_count(at, "per-directory", 1, MAX_FILES_OF_SET, &files->per_directory) ||
+        !read_count(at, "compress-percent", 0, 100, &files->compress_percent))
+        return false;
+    const uint64_t count = (uint64_t)directories * files->per_directory;
+    files->count = (uint32_t)count;
+    return count <= MAX_FILES_OF_SET ||
+           reject(at, "", "%" PRIu64 " files an instance are above the limit of %d", count,
+                  MAX_FILES_OF_SET);
+}
