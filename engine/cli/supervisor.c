@@ -31,7 +31,7 @@ int supervisor_signal(void)
 static void on_progress(const struct progress *progress)
 {
     pthread_mutex_lock(&lock);
-    last_activity = label_of("%s: the step after %s", progress->point, progress->phase);
+    last_activity = label_of("%s: the work after %s", progress->point, progress->phase);
     last_heard_ns = clock_now_ns();
     pthread_mutex_unlock(&lock);
     console_progress(progress);
