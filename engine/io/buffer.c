@@ -41,6 +41,12 @@ bool buffer_create(struct buffer *buffer, size_t capacity_bytes)
     return true;
 }
 
+void buffer_avoid_waste(struct buffer *buffer, size_t capacity_bytes)
+{
+    if (capacity_bytes < HUGE_PAGE_BYTES)
+        madvise(buffer->mapping, buffer->mapping_bytes, MADV_NOHUGEPAGE);
+}
+
 void buffer_prepare(struct buffer *buffer, size_t size_bytes)
 {
     if (size_bytes <= buffer->ready_bytes)

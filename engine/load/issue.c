@@ -11,7 +11,11 @@ size_t issuer_buffer_bytes(const struct workload *workload)
 bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup, size_t buffer_bytes)
 {
     issuer->setup = setup;
-    return buffer_create(&issuer->buffer, buffer_bytes);
+    if (!buffer_create(&issuer->buffer, buffer_bytes))
+        return false;
+    if (!setup->is_direct)
+        buffer_avoid_waste(&issuer->buffer, buffer_bytes);
+    return true;
 }
 
 void issuer_start(struct issuer *issuer)

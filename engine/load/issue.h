@@ -18,7 +18,7 @@ struct point_setup {
     double most_threads;        /* these two for the paced streams */
     struct job_targets sharing; /* every job whose files this client can reach, in order */
     uint64_t seed;
-    bool verify;
+    bool verify, is_direct;
 };
 
 struct issuer {

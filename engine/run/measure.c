@@ -170,9 +170,16 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
     const uint64_t seed = plan->spec.settings->seed ^ random_mix(testbed->points_begun);
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
     AUTO_FREE struct job_targets sharing = find_sharing_jobs(testbed, order);
-    const struct point_setup setup = {order->workload,  plan->backend, &real_clock,
-                                      &plan->placement, budget.pools,  budget.most_threads,
-                                      sharing,          seed,          plan->spec.settings->verify};
+    const struct point_setup setup = {order->workload,
+                                      plan->backend,
+                                      &real_clock,
+                                      &plan->placement,
+                                      budget.pools,
+                                      budget.most_threads,
+                                      sharing,
+                                      seed,
+                                      plan->spec.settings->verify,
+                                      .is_direct = plan->spec.io == IO_DIRECT};
     resources_reserve_descriptors(
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
     AUTO(generator) generator = {0};

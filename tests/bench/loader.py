@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Iterable
 from xml.etree import ElementTree
 
+import torch
 from torch.utils.data import DataLoader, RandomSampler
 
 ENDLESS_SAMPLES = 10**7
 
 
 class Files:
-    """A sample is only its size: decoding, and the copying between processes, are left out."""
+    """A sample is a tensor of a file's bytes, not decoded."""
 
     def __init__(self, folder: str) -> None:
         self.paths = sorted(str(path) for path in Path(folder).rglob("*.dat"))
@@ -26,10 +27,12 @@ class Files:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __getitem__(self, index: int) -> int:
+    def __getitem__(self, index: int) -> torch.Tensor:
         fd = os.open(self.paths[index], os.O_RDONLY)
         try:
-            return len(os.read(fd, os.fstat(fd).st_size))
+            data = bytearray(os.fstat(fd).st_size)
+            os.readv(fd, [data])
+            return torch.frombuffer(data, dtype=torch.uint8)
         finally:
             os.close(fd)
 
