@@ -240,10 +240,18 @@ void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final
              layout_scratch_folder(stream).text, number, is_final ? "ckpt" : "tmp");
 }
 
+/* Only a number as the layout spells it: of 32 bits, and with no leading zero. */
 static const char *after_number(const char *text)
 {
     const size_t digits = strspn(text, "0123456789");
-    return digits ? text + digits : "?";
+    const bool is_ours =
+        digits && (digits == 1 || *text != '0') && strtoull(text, NULL, 10) <= UINT32_MAX;
+    return is_ours ? text + digits : "?";
+}
+
+bool layout_is_job_folder(const char *name)
+{
+    return text_starts_with(name, "job-") && !*after_number(name + strlen("job-"));
 }
 
 bool layout_is_scratch_folder(const char *name)

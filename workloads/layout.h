@@ -50,6 +50,7 @@ void layout_file_path(const struct workload *workload, struct stream_id stream, 
 struct label layout_scratch_folder(struct stream_id stream);
 void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final,
                          char path[LAYOUT_PATH_SIZE]);
+bool layout_is_job_folder(const char *name);
 bool layout_is_scratch_folder(const char *name);
 bool layout_is_scratch_file(const char *name);
 

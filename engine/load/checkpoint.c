@@ -114,10 +114,8 @@ static bool save(struct shard *shard)
 
 static bool verify(struct shard *shard, uint64_t offset_bytes, uint32_t size_bytes)
 {
-    const uint64_t before_ns = now_of(shard);
     const bool good = payload_verify(place_of(shard, offset_bytes), shard->issuer.buffer.data,
                                      size_bytes, &offset_bytes);
-    shard->making_ns += now_of(shard) - before_ns;
     atomic_store(&shard->issuer.call, IO_READ);
     return good ||
            note_failure(shard,
@@ -137,7 +135,7 @@ static bool restore(struct shard *shard)
                              target->open_flags & O_DIRECT ? (uint32_t)(-size % BLOCK_BYTES) : 0,
                          .offset_bytes = offset, .closes = offset + size == shard->size_bytes,
                          .plainly = target->reads_plainly}) ||
-            (shard->all->setup->verify && !verify(shard, offset, (uint32_t)size)))
+            (shard->all->pass == PASS_VERIFY && !verify(shard, offset, (uint32_t)size)))
             return false;
     }
     return true;
@@ -153,10 +151,11 @@ static void make_pass(struct shard *shard)
                                            .closes = true});
     else
         (all->pass == PASS_SAVE ? save : restore)(shard);
-    shard->done_ns = now_of(shard) - (all->pass == PASS_RESTORE ? shard->making_ns : 0);
+
     name_file(shard, all->saved - keep, true, shard->path);
     if (all->pass == PASS_SAVE && !shard->failed && all->saved > keep)
         perform(shard, (struct io_request){.action = IO_UNLINK});
+    shard->done_ns = now_of(shard);
 }
 
 static void *run_shard(void *argument)

@@ -5,15 +5,13 @@
 
 struct checkpointer;
 
-enum checkpoint_pass {
-    PASS_SAVE,
-    PASS_EVICT,
-    PASS_RESTORE
-}; /* the last two are of the latest save */
+/* The last three are of the latest save. Verifying has its own, since read-ahead would go on during
+ * it and shorten the restore. */
+enum checkpoint_pass { PASS_SAVE, PASS_EVICT, PASS_RESTORE, PASS_VERIFY };
 
 struct pass_outcome {
     double seconds;      /* until the last shard was done; NAN if one failed */
-    double making_share; /* of the threads' time, that went on making or verifying data */
+    double making_share; /* of the threads' time, that went on making data */
 };
 
 /* `load` is the number of shards on all clients. NULL if there is no memory for the buffers. */

@@ -39,6 +39,7 @@ struct trainer {
     uint64_t stepping_ns; /* these three within the window */
     struct counts stepping_by_second;
     struct training_tally tally;
+    uint64_t fetched, fetched_in_halt; /* samples; the second count only if steps follow the halt */
 };
 
 struct trainer *trainer_new(const struct workload *workload, uint32_t accelerators, uint64_t seed,
@@ -180,12 +181,20 @@ static void reader_begin(struct stream *stream, const struct workload *workload)
     proceed(stream->state, stream->free_ns);
 }
 
+static void count_fetched(struct trainer *trainer, uint32_t samples, uint64_t done_ns)
+{
+    const struct window *window = &trainer->window;
+    if (done_ns >= window->start_ns && done_ns < window->end_ns)
+        *(done_ns < window->halt_ns ? &trainer->fetched : &trainer->fetched_in_halt) += samples;
+}
+
 /* A read that failed counts as an error, and the loop goes on without waiting for it. */
 static void reader_advance(struct stream *stream, uint64_t done_ns)
 {
     struct reader *reader = stream->state;
     const uint64_t batch = reader->batch;
     reader->samples += reader->samples_coming;
+    count_fetched(reader->trainer, reader->samples_coming, done_ns);
     proceed(reader, done_ns);
     if (reader->batch != batch)
         keep_up(reader->trainer, done_ns);
@@ -193,9 +202,10 @@ static void reader_advance(struct stream *stream, uint64_t done_ns)
 
 static void reader_settle(struct stream *stream, const struct window *window, struct tally *tally)
 {
-    struct trainer *trainer = ((struct reader *)stream->state)->trainer;
+    (void)window;
+    const struct trainer *trainer = ((struct reader *)stream->state)->trainer;
     tally->training.reading_ns += stream->in_storage_ns;
-    if ((double)trainer->stepping_ns < FED_SHARE * (double)window_measured_ns(window))
+    if (fmin(trainer->tally.stepping_share, trainer->tally.supply_share) < FED_SHARE)
         stream_fell_behind(stream, tally);
 }
 
@@ -236,6 +246,8 @@ static void stepper_follow(struct stream *stream, const struct window *before,
         take_steps(trainer, before->halt_ns);
         trainer->stalled_ns += window_overlap_ns(before, trainer->at_ns, before->halt_ns);
         trainer->at_ns = window->resumed_ns;
+        trainer->fetched += window->resumed_ns < window->end_ns ? trainer->fetched_in_halt : 0;
+        trainer->fetched_in_halt = 0;
     }
     trainer->window = *window;
     keep_up(trainer, 0);
@@ -249,6 +261,11 @@ static void stepper_settle(struct stream *stream, const struct window *window, s
     trainer->tally.accelerators = trainer->accelerators;
     trainer->tally.stepping_share =
         (double)trainer->stepping_ns / (double)window_measured_ns(window);
+    /* The window's edges may cut off a batch, and the sample that each reader has in flight. */
+    trainer->tally.supply_share = ((double)trainer->fetched / trainer->accelerators +
+                                   training->batch + trainer->readers_each) /
+                                  training->batch * (double)training->step.compute_ns /
+                                  (double)window_measured_ns(window);
     trainer->tally.samples = (double)trainer->stepping_ns / (double)training->step.compute_ns *
                              training->batch * trainer->accelerators;
     trainer->tally.corpus_files =

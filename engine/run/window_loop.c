@@ -291,7 +291,9 @@ static bool follow_window(struct window_loop *loop)
 
 static bool restore(struct window_loop *loop)
 {
-    for (enum checkpoint_pass pass = PASS_EVICT; pass <= PASS_RESTORE; pass++) {
+    const bool verifies = loop->testbed->plan->spec.settings->verify;
+    for (enum checkpoint_pass pass = PASS_EVICT; pass <= (verifies ? PASS_VERIFY : PASS_RESTORE);
+         pass++) {
         for (uint64_t shown_ns = 0; !all_ranks_carry_on(loop->checkpoints, pass);) {
             if (!all_ranks_agree(wait_until(loop, clock_now_ns() + DRAIN_POLL_NS), loop->error))
                 return false;

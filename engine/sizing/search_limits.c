@@ -31,12 +31,16 @@ static bool may_choose(const struct settings *settings, const struct setting *se
     return settings_origin(settings, setting) < FROM_QUICK;
 }
 
-/* Enough for LEAST_STEPS at the lowest utilisation that passes, and one more for the window's
- * edges. */
+/* Enough for LEAST_STEPS and LEAST_BURSTS at the lowest utilisation that passes, and one more for
+ * the window's edges. */
 static uint64_t least_training_ns(const struct workload *workload)
 {
-    const double seconds = (LEAST_STEPS + 1) * seconds_of(workload->training.step.compute_ns) *
-                           100 / fmax(50, workload->limits.utilisation);
+    const uint32_t burst = workload->training.batch ? MIN(workload_readers(workload)->instances,
+                                                          workload->training.prefetch)
+                                                    : 0;
+    const double seconds = (MAX(LEAST_STEPS, LEAST_BURSTS * burst) + 1) *
+                           seconds_of(workload->training.step.compute_ns) * 100 /
+                           fmax(50, workload->limits.utilisation);
     return (uint64_t)ceil(seconds) * NS_PER_S;
 }
 

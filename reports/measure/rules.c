@@ -67,6 +67,16 @@ static bool utilisation(struct rule_outcome *outcome, const struct tally *tally,
     return workload->training.batch > 0;
 }
 
+/* A window can be busy on batches that were fetched before it, which a longer one could not. */
+static bool supply(struct rule_outcome *outcome, const struct tally *tally,
+                   const struct workload *workload)
+{
+    outcome->observed = 100 * tally->training.supply_share;
+    outcome->limit = workload->limits.utilisation;
+    return workload->training.batch > 0 && outcome->observed < outcome->limit &&
+           100 * tally->training.stepping_share >= outcome->limit;
+}
+
 static bool errors(struct rule_outcome *outcome, const struct tally *tally,
                    const struct workload *workload)
 {
@@ -111,6 +121,9 @@ const struct rule_spec rule_specs[] = {
     [RULE_BALANCE] = {"balance", OF_SPREAD, .observe = balance, .needs_schedule = true},
     [RULE_UTILISATION] = {"utilisation", OF_RATE, .observe = utilisation,
                           "the accelerators were busy for", "the time"},
+    [RULE_SUPPLY] = {"supply", OF_RATE, .observe = supply,
+                     "the accelerators drew on their queues, while the readers fetched at most",
+                     "the samples that keep them busy"},
     [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, errors,
                      "%.0f op%s failed or read wrong data, and none may",
                      "ops failed or read wrong data"},
@@ -142,4 +155,9 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
         outcome.met = outcome.margin >= 0;
         *APPEND(*outcomes) = outcome;
     }
+}
+
+bool rules_starved(struct rule_outcomes failed)
+{
+    return ANY(EACH(rule, failed), rule->rule == RULE_UTILISATION || rule->rule == RULE_SUPPLY);
 }

@@ -6,6 +6,10 @@
 
 /* With fewer in a window, one step more or less moves the utilisation by over five points. */
 #define LEAST_STEPS 20
+/* Readers that share a bandwidth finish their batches together, so steps come in bursts of one for
+ * each reader. With fewer of those in a window, its edges move the utilisation by over three
+ * points. */
+#define LEAST_BURSTS 4
 
 enum rule {
     RULE_UNKNOWN, /* from a later version */
@@ -13,6 +17,7 @@ enum rule {
     RULE_STREAM_RATE,
     RULE_BALANCE,
     RULE_UTILISATION,
+    RULE_SUPPLY,
     RULE_ERRORS,
     RULE_DATA_SET,
     RULE_MAX_LATENCY,
@@ -57,3 +62,5 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
                  struct rule_outcomes *outcomes);
 /* The part of a component's due ops that it achieved. */
 double rules_fraction(const struct component_tally *component);
+/* Whether accelerators were short of samples. */
+bool rules_starved(struct rule_outcomes failed);

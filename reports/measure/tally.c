@@ -23,6 +23,9 @@ static void op_tally_merge(struct op_tally *into, const struct op_tally *from)
 
 static void training_tally_merge(struct training_tally *into, const struct training_tally *from)
 {
+    if (from->accelerators)
+        into->supply_share =
+            fmin(into->accelerators ? into->supply_share : NAN, from->supply_share);
     if (from->accelerators &&
         (!into->accelerators || from->stepping_share < into->stepping_share)) {
         into->stepping_share = from->stepping_share;

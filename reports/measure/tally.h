@@ -20,6 +20,7 @@ struct component_tally {
 struct training_tally {
     uint64_t accelerators; /* 0 without training */
     double stepping_share; /* of the window */
+    double supply_share;   /* the samples fetched, over those that steps without a stall take */
     uint64_t steps, corpus_files;
     double samples;          /* of all accelerators, with part of a step counted in part */
     struct histogram stalls; /* before each step */

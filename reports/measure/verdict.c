@@ -131,7 +131,7 @@ enum limit verdict_why_invalid(const struct point *point)
 
 bool verdict_wants_readers(const struct point *point)
 {
-    return ANY(EACH(rule, point->failed_rules), rule->rule == RULE_UTILISATION) &&
+    return rules_starved(point->failed_rules) &&
            (point->limited_by == LIMIT_STORAGE || point->limited_by == LIMIT_UNCLEAR) &&
            point->training.readers_busy_share >= BUSY_READERS_SHARE &&
            !ANY(EACH(drive, point->devices), drive->busy_share >= BUSY_DRIVE_SHARE);

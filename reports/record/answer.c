@@ -71,18 +71,21 @@ static void say_starved(struct strings *sentences, const struct record *record,
                         const struct score *score, const struct point *failed)
 {
     AUTO_FREE char *accelerator = name_accelerators(record, 1);
-    if (score->stopped_by == LIMIT_STORAGE)
+    const bool starved = failed && rules_starved(failed->failed_rules);
+    if (starved && score->stopped_by == LIMIT_STORAGE)
         strings_addf(sentences, "This storage cannot feed %s.", accelerator);
     else
         strings_addf(sentences, "No valid point was found for %s. The search was stopped by %s.",
                      accelerator, limit_specs[score->stopped_by].meaning);
-    if (failed)
-        strings_addf(
-            sentences,
-            "It reached %.1f%% utilisation, where %g%% is needed, and read %.0f MB/s of the %.0f "
-            "MB/s that would keep it busy.",
-            failed->training.utilisation, js_number(record->tree, "workload.limits.utilisation"),
-            failed->read_bytes_per_s / 1e6, record->workload.training.demand_bytes_per_s / 1e6);
+    if (!starved)
+        return;
+    const double demand = record->workload.training.demand_bytes_per_s;
+    strings_addf(sentences, "It read %.*f MB/s of the %.*f MB/s that would keep it busy.",
+                 demand < 1e7, failed->read_bytes_per_s / 1e6, demand < 1e7, demand / 1e6);
+    if (ANY(EACH(rule, failed->failed_rules), rule->rule == RULE_UTILISATION))
+        strings_addf(sentences, "That gave %.1f%% utilisation, where %g%% is needed.",
+                     failed->training.utilisation,
+                     js_number(record->tree, "workload.limits.utilisation"));
 }
 
 void answer_training(json_object *sizing, const struct record *record, const struct score *score)

@@ -153,6 +153,11 @@ static void warn_of_training(struct strings *warnings, const struct record *reco
     WARN_WHERE(point->training.accelerators && point->training.steps < LEAST_STEPS,
                "the window held fewer than 20 steps, so the utilisation is rough. Use a longer "
                "--runtime.");
+    WARN_WHERE(point->training.steps >= LEAST_STEPS && point->training.utilisation < 100 &&
+                   point->training.steps < LEAST_BURSTS * MIN(record->workload.training.readers,
+                                                              record->workload.training.prefetch),
+               "the window held fewer than four batches of each reader, so the utilisation is "
+               "rough. Use a longer --runtime.");
     WARN_WHERE(point->checkpoint.making_share > MAKING_SHARE_LIMIT,
                "over a quarter of a checkpoint's time went on making its data, so the storage "
                "could save faster than this.");

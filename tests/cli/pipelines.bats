@@ -32,7 +32,7 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   measure run "${OWN[@]}" --runtime 0.1 f
   inject f 'open job- delay 20' 'read .dat delay 25' 'fsync .tmp delay 100'
   measure run "${OWN[@]}" --runtime 2 -s r f
-  holds r '.points[0] | .ops["read-file"] as $read | $read.bytes == $read.count * 100001 and $read.latency_ms.mean >= 70
+  holds r '.points[0] | (.ops["read-file"] | .bytes == .count * 100001 and .latency_ms.mean >= 70)
     and .ops.create.bytes == .ops.create.count * 77 and .files_per_s == .ops_per_s
     and .open_ms.p50 >= 19 and .open_ms.p50 < 48 and .fsync_ms.p50 >= 99 and .transfer_ms.mean > 20 and .transfer_ms.mean < 45'
   grep -q 'Files/s' results/r/disclosure.txt
@@ -73,8 +73,12 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   measure run "${OWN[@]}" --verify -s r m
   holds r '.points[0] | .errors == 0 and .populating.bytes == 0 and (.ops | length) == 5'
   [ "$(find m -path '*_scratch*' -type f -printf %f)" = notes.txt ]
+  set=$(echo m/aiload-data/P-*)
+  mkdir -p "$set"/job-0{,.saved}/_checkpoints
+  echo mine | tee "$set/job-0.saved/_checkpoints/1.ckpt" >"$set/job-0/_checkpoints/007.ckpt"
+  measure run "${OWN[@]}" --runtime 0.1 m
   run aiload clean m
-  [ "$(find m -type f -name '*.txt' -o -name '*.dat' | xargs cat)" = mine ]
+  [ "$(find m \( -name '*.txt' -o -name '*.dat' -o -name '*.ckpt' \) -exec cat {} + | xargs)" = "mine mine mine" ]
 }
 
 @test "a file cut short under its mapping is an error, not a crash" {

@@ -76,6 +76,10 @@ write_model() { # FILE [ELEMENTS]
   run aiload run --workload model.xml --warmup 0 --runtime 1 --verify -s r f
   [ "$status" = 3 ]
   contains "$output" "wrong data in the block at offset 8192"
+  inject f 'read .ckpt corrupt 5000'
+  run aiload run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 --verify f
+  [ "$status" = 3 ]
+  contains "$output" ".ckpt: wrong data in the block at offset 4096"
 }
 
 @test "a shard is written, synced, renamed and its folder synced, and only the last is kept" {
@@ -173,6 +177,18 @@ END
   holds r '.score.load == 3 and .score.stopped_by == "storage" and .io == "buffered" and all(.probes[]; .checkpoint == null)
     and .points[0].checkpoint.count == 1 and (.sizing | (.files_per_s / 300 - 1 | fabs) < 0.1
       and (.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput")))'
+}
+
+@test "an answer speaks of starving only where that is what failed" {
+  mount_faulty f
+  write_model model.xml
+  search=(search --workload model.xml --max-load 1 --warmup 0 --runtime 1)
+  inject f 'read .dat delay 3'
+  run aiload "${search[@]}" --max-latency 0.1 -s bound f
+  holds bound '.sizing.answer | startswith("No valid point") and (contains("utilisation") | not)'
+  inject f 'read .dat delay 50'
+  run aiload "${search[@]}" -s starved f
+  holds starved '.sizing.answer | test("It read 0.. MB/s of the 1.0 MB/s.*where 90% is needed")'
 }
 
 @test "a sweep ranks mounts by utilisation" {

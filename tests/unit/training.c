@@ -135,6 +135,18 @@ TEST(samples_of_one_file_are_ready_as_their_last_byte_is)
     assert_near(point.bytes_per_s, 102400, 100);
 }
 
+TEST(a_window_that_lives_off_its_queue_is_not_valid)
+{ /* 64 batches come every 9 s, which is 71%. The window lies within the 6.4 s that they last. */
+    usual_ms = 900;
+    AUTO(point) point = simulate(
+        &(struct scenario){workload_of(MODEL(64, 128) "<checkpoint size='1M' every='1h'/>"), 10, 4,
+                           .service_ns = alike});
+    assert_near(point.training.utilisation, 100, 1e-9);
+    assert_false(point.valid);
+    assert_int_equal(point.failed_rules.items[0].rule, RULE_SUPPLY);
+    assert_int_equal(point.limited_by, LIMIT_STORAGE);
+}
+
 static uint64_t checkpoint_calls[IO_UNLINK + 1];
 
 static uint64_t with_checkpoints(const struct io_request *request)
@@ -144,7 +156,8 @@ static uint64_t with_checkpoints(const struct io_request *request)
     checkpoint_calls[request->action]++;
     return request->action == IO_WRITE  ? (strstr(request->path, "job-1/") ? 300 : 100) * NS_PER_MS
            : request->action == IO_READ ? 50 * NS_PER_MS
-                                        : 0;
+           : request->action == IO_UNLINK ? 400 * NS_PER_MS
+                                          : 0;
 }
 
 #define CHECKPOINT(every) "<checkpoint size='10M' transfer='1M' every='" every "'/>"
@@ -185,6 +198,8 @@ TEST(checkpoints_recur_and_a_short_window_takes_one_as_it_closes)
     AUTO(point) often = train(MODEL(2, 4) CHECKPOINT("2.5s"), 2, 1, with_checkpoints);
     assert_int_equal(simulation.save_count, 3);
     assert_int_equal(checkpoint_calls[IO_UNLINK], 2 * 2);
+    assert_near(simulation.saves[0].seconds, 1.5, 1e-9);
+    assert_near(simulation.saves[1].seconds, 1.5 + 0.4, 1e-9); /* steps wait for the unlink too */
     assert_near(often.training.utilisation, 100, 1e-9);
     AUTO(point) once = train(MODEL(2, 4) CHECKPOINT("30m"), 2, 1, with_checkpoints);
     assert_int_equal(simulation.save_count, 1);
@@ -224,7 +239,8 @@ TEST(each_built_in_model_reads_its_demand)
     }
 }
 
-RUN_TESTS(T(fed), T(starved), T(a_batch_is_begun_only_when_the_prefetch_allows),
+RUN_TESTS(T(fed), T(a_window_that_lives_off_its_queue_is_not_valid), T(starved),
+          T(a_batch_is_begun_only_when_the_prefetch_allows),
           T(one_slow_sample_stalls_all_for_what_the_prefetch_cannot_hide),
           T(one_slow_reader_holds_up_the_rest_since_batches_come_in_order),
           T(one_slow_accelerator_holds_up_all_on_any_node), T(a_late_thread_is_no_stall),
