@@ -124,10 +124,10 @@ const struct rule_spec rule_specs[] = {
     [RULE_SUPPLY] = {"supply", OF_RATE, .observe = supply,
                      "the accelerators drew on their queues, while the readers fetched at most",
                      "the samples that keep them busy"},
-    [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, errors,
+    [RULE_ERRORS] = {"errors", OF_FAILURES, LIMIT_ERRORS, .observe = errors,
                      "%.0f op%s failed or read wrong data, and none may",
                      "ops failed or read wrong data"},
-    [RULE_DATA_SET] = {"data-set", OF_FAILURES, LIMIT_ERRORS, data_set,
+    [RULE_DATA_SET] = {"data-set", OF_FAILURES, LIMIT_ERRORS, .observe = data_set,
                        "%.0f of the files to be read went missing or were damaged during the "
                        "point, so reads may never have reached the storage",
                        "files went missing or were damaged"},

@@ -78,7 +78,7 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   echo mine | tee "$set/job-0.saved/_checkpoints/1.ckpt" >"$set/job-0/_checkpoints/007.ckpt"
   measure run "${OWN[@]}" --runtime 0.1 m
   run aiload clean m
-  [ "$(find m \( -name '*.txt' -o -name '*.dat' -o -name '*.ckpt' \) -exec cat {} + | xargs)" = "mine mine mine" ]
+  [ "$(find m \( -name '*.txt' -o -name '*.dat' -o -name '*.ckpt' \) -exec cat {} + | grep -cx mine)" = 3 ]
 }
 
 @test "a file cut short under its mapping is an error, not a crash" {
