@@ -25,8 +25,7 @@ static bool read_op(const struct element *at, struct op_spec *op)
     if (op->kind == OP_READ_FILE && !size)
         op->size_bytes = DEFAULT_TRANSFER_BYTES;
     else if (op_transfers(op->kind) != (size != 0) && op->kind != OP_CREATE)
-        return reject(at, "",
-                      size ? "a %s moves no data, so it takes no size" : "a %s needs a size",
+        return reject(at, "", size ? "%s moves no data, so it takes no size" : "%s needs a size",
                       op_kinds[op->kind].name);
     if (op->sync != SYNC_NEVER && !op_writes(op->kind))
         return reject(at, "sync", "only writes are synced, and this is a %s",

@@ -29,6 +29,9 @@ static bool read_step(const struct element *at, struct training *training)
     if (!read_name(at, "accelerator", step->accelerator) ||
         !read_time(at, "compute", LEAST_COMPUTE_NS, MAX_COMPUTE_NS, &step->compute_ns))
         return false;
+    AUTO_FREE char *compute = xml_attribute(at->node, "compute");
+    if (!strpbrk(compute, "smhSMH"))
+        return reject(at, "compute", "%.80s needs its unit: us, ms or s", compute);
     for (const struct step_time *other = training->steps; other < step; other++)
         if (strcasecmp(other->accelerator, step->accelerator) == 0)
             return reject(at, "accelerator", "%s is given twice", step->accelerator);
@@ -113,12 +116,13 @@ bool training_read_checkpoint(const struct element *at, struct checkpointing *ch
         return reject(at, "", "a workload has at most one <checkpoint>");
     *checkpoint = usual_checkpoint;
     uint64_t transfer_bytes = checkpoint->transfer_bytes;
-    const bool good = read_name(at, "name", checkpoint->name) &&
-                      read_size(at, "size", 1, MAX_CHECKPOINT_BYTES, &checkpoint->size_bytes) &&
-                      read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) &&
-                      read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS,
-                                MAX_PHASE_SECONDS * NS_PER_S, &checkpoint->every_ns) &&
-                      read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
+    const bool good =
+        read_name(at, "name", checkpoint->name) &&
+        read_size(at, "size", BLOCK_BYTES, MAX_CHECKPOINT_BYTES, &checkpoint->size_bytes) &&
+        read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) &&
+        read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
+                  &checkpoint->every_ns) &&
+        read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
     checkpoint->transfer_bytes = (uint32_t)transfer_bytes;
     return good;
 }
@@ -155,9 +159,12 @@ static bool choose_checkpoint(struct checkpointing *checkpoint, const char *text
         return refuse(error, "--checkpoint: %s, nor a size such as 2G", error->message);
     else if (!parse_size(text, &checkpoint->size_bytes, error))
         return fail_at(error, "--checkpoint");
-    return (checkpoint->size_bytes && checkpoint->size_bytes <= MAX_CHECKPOINT_BYTES) ||
-           refuse(error, "--checkpoint: %.80s is outside 1 B to %s", text,
-                  format_size(MAX_CHECKPOINT_BYTES).text);
+    return (checkpoint->size_bytes >= BLOCK_BYTES &&
+            checkpoint->size_bytes <= MAX_CHECKPOINT_BYTES) ||
+           refuse(error,
+                  "--checkpoint: %.80s is outside 4 KiB to %s; give a size such as 2G, or a model "
+                  "such as llama3-8b",
+                  text, format_size(MAX_CHECKPOINT_BYTES).text);
 }
 
 static bool check_has_training(const struct workload *workload, const struct settings *settings,

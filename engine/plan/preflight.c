@@ -93,9 +93,9 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
     direct.alignment_bytes = MAX(direct.alignment_bytes, SECTOR_BYTES);
     if (direct.alignment_bytes > alignment)
         return refuse(error,
-                      "direct I/O on %s needs multiples of %u bytes, but the workload's transfers "
-                      "are multiples of %u; use --io buffered",
-                      folder, direct.alignment_bytes, alignment);
+                      "direct I/O on %s needs multiples of %u bytes, but the size of an op or "
+                      "transfer in the workload is not one; change that, or use --io buffered",
+                      folder, direct.alignment_bytes);
     return true;
 }
 

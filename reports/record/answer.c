@@ -97,6 +97,9 @@ void answer_training(json_object *sizing, const struct record *record, const str
         say_fed(&sentences, sizing, record, score);
     else
         say_starved(&sentences, record, score, failed);
+    if (score->stopped_by == LIMIT_CAPACITY)
+        strings_add(&sentences, "The test's files met the free space or --max-space; a smaller "
+                                "--dataset-per-job leaves room for more accelerators.");
     if (failed && !score->at_least && verdict_wants_readers(failed))
         strings_addf(
             &sentences,

@@ -255,12 +255,12 @@ static void warn_of_points(struct strings *warnings, const struct record *record
     }
 }
 
-/* A run lists a shrunken set among its deviations; a search shows none. */
+/* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
 static void warn_of_method(struct strings *warnings, const struct record *record)
 {
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
-    if (record->kind == KIND_SEARCH && used < full)
+    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full)
         strings_addf(warnings,
                      "The data set was shrunken to %s a job, from the full %s. Caches below the "
                      "file system may have served it, so take the answer as an upper estimate.",

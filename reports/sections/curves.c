@@ -67,6 +67,16 @@ static void add_samples(struct chart *chart, const char *name, const struct poin
                    samples.items[i], false);
 }
 
+static struct numbers stalled_percent(const struct series *series)
+{
+    struct numbers stalled = {0};
+    for (size_t i = 0; i < MIN(series->stepping_percent.count, series->checkpoint_percent.count);
+         i++)
+        *APPEND(stalled) =
+            fmax(0, 100 - series->stepping_percent.items[i] - series->checkpoint_percent.items[i]);
+    return stalled;
+}
+
 static void draw_timeline(xmlNode *section, const struct record *record, const struct point *point)
 {
     xmlNode *figure = document_figure(section, label_of("%s%s%s", record_place(record, point).text,
@@ -76,9 +86,11 @@ static void draw_timeline(xmlNode *section, const struct record *record, const s
     if (point->timeline.stepping_percent.count) {
         struct chart time = {
             .y_label = "time (%)", .is_percent = true, .width = SMALL_WIDTH, .plot_height = 60};
-        add_samples(&time, "in steps", point, point->timeline.stepping_percent);
+        AUTO_FREE struct numbers stalled = stalled_percent(&point->timeline);
+        add_samples(&time, "steps", point, point->timeline.stepping_percent);
+        add_samples(&time, "stalls", point, stalled);
         if (point->checkpoint.count)
-            add_samples(&time, "in checkpoints", point, point->timeline.checkpoint_percent);
+            add_samples(&time, "checkpoints", point, point->timeline.checkpoint_percent);
         chart_draw(&time, figure);
     }
     struct chart rate = {.y_label = "ops/s", .width = SMALL_WIDTH, .plot_height = 44};

@@ -19,10 +19,12 @@ void training_describe_model(xmlNode *section, json_object *workload)
         plural(js_count(training, "batch")), format_size(js_number(training, "sample_bytes")).text,
         js_number(training, "demand_bytes_per_s") / 1e6);
     document_field(section, "Loader",
-                   "%.0f readers and a prefetch of %.0f batches, over %.0f files, for each "
+                   "%.0f readers and a prefetch of %.0f batches, over %.0f file%s, for each "
                    "accelerator; %g%% utilisation passes",
                    js_number(training, "readers"), js_number(training, "prefetch"),
-                   js_number(training, "files_per_job"), js_number(workload, "limits.utilisation"));
+                   js_number(training, "files_per_job"),
+                   plural(js_count(training, "files_per_job")),
+                   js_number(workload, "limits.utilisation"));
     if (checkpoint)
         document_field(section, "Checkpoint", "%s every %s, keeping %.0f",
                        format_size(js_number(checkpoint, "size_bytes")).text,
@@ -68,10 +70,11 @@ static void add_checkpoints(xmlNode *section, const struct record *record)
         document_number_cell(row, checkpoint->restore_seconds, 3);
         document_text_cell(row, format_percent(checkpoint->goodput / 100).text);
     }
-    document_paragraph(section, TONE_NOTE,
-                       "Goodput is the part of a long run that goes on steps, with a checkpoint "
-                       "every %s. All other figures leave checkpoints out.",
-                       format_duration(record->workload.checkpoint.every_s).text);
+    document_paragraph(
+        section, TONE_NOTE,
+        "Goodput is the part of a long run that goes on steps, with a checkpoint "
+        "every %s. All other figures leave their time out, but readers refill their queues in it.",
+        format_duration(record->workload.checkpoint.every_s).text);
 }
 
 void training_add_tables(xmlNode *section, const struct record *record)

@@ -65,6 +65,8 @@ write_model() { # FILE [ELEMENTS]
   holds posix-direct '.points[0].populating.bytes == 0'
   [ "$(find m -name '_*')" = "" ]
   [ "$(find m -path '*/job-0/IMAGES*' -type f -printf '%s\n' | awk '{ sum += $1; odd += $1 % 2 } END { print sum / NR, (odd > 0) }')" = "114660 1" ]
+  measure run "${PIPELINE[@]}" --runtime 0.1 --dataset-per-job 5M -s small m
+  holds small 'any(.warnings[]; contains("upper estimate"))'
 }
 
 @test "--verify finds a wrong byte in the last, short block of a sample" {
@@ -150,6 +152,7 @@ write_model() { # FILE [ELEMENTS]
 @test "a model that contradicts itself or lacks an accelerator is told the place and the choices" {
   refused "RESNET50 has no step time for 'b200'; it has h100, a100" run --workload RESNET50 --accelerator b200 m
   refused "llama3-8b, llama3-70b" run --workload RESNET50 --checkpoint llama2 m
+  refused "or a model such as llama3-8b" run --workload RESNET50 --checkpoint 8B m
   refused "is for a training workload, and AI_IMAGE has no <training>" run --checkpoint 1G m
   refused "--checkpoint-every needs --checkpoint" run --workload RESNET50 --checkpoint-every 1m m
   while IFS='|' read -r edit part; do
@@ -161,6 +164,7 @@ write_model() { # FILE [ELEMENTS]
 s,<files,<step accelerator='x' compute='1s'/>&,|give either compute, or a <step>
 s,'3000','30000',|is above the size
 s,'100ms','100 parsecs',|compute
+s,'100ms','100',|100 needs its unit
 s,size=,shared-by='stream' size=,|all accelerators share a training set
 s,readers='2',readers='0',|readers
 END
