@@ -116,13 +116,12 @@ bool training_read_checkpoint(const struct element *at, struct checkpointing *ch
         return reject(at, "", "a workload has at most one <checkpoint>");
     *checkpoint = usual_checkpoint;
     uint64_t transfer_bytes = checkpoint->transfer_bytes;
-    const bool good =
-        read_name(at, "name", checkpoint->name) &&
-        read_size(at, "size", BLOCK_BYTES, MAX_CHECKPOINT_BYTES, &checkpoint->size_bytes) &&
-        read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) &&
-        read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
-                  &checkpoint->every_ns) &&
-        read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
+    const bool good = read_name(at, "name", checkpoint->name) &&
+                      read_size(at, "size", 1, MAX_CHECKPOINT_BYTES, &checkpoint->size_bytes) &&
+                      read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) &&
+                      read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS,
+                                MAX_PHASE_SECONDS * NS_PER_S, &checkpoint->every_ns) &&
+                      read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
     checkpoint->transfer_bytes = (uint32_t)transfer_bytes;
     return good;
 }
