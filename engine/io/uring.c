@@ -46,6 +46,10 @@ bool uring_probe(struct error *error)
            refuse(error, "io_uring is not available: it cannot read and write before Linux 5.6");
 }
 
+/* liburing maps and unmaps by raw system calls, so ThreadSanitizer cannot see that a new ring at an
+ * old one's address comes after it. Counting the changes shows that order. */
+static atomic_uint ring_changes;
+
 static void *attach(void)
 {
     struct ring *ring = xcalloc(1, sizeof *ring);
@@ -53,6 +57,7 @@ static void *attach(void)
         free(ring);
         return NULL;
     }
+    ring_changes++;
     /* Kernel workers ignore the thread's own affinity unless told. */
     cpu_set_t cpus[8];
     if (sched_getaffinity(0, sizeof cpus, cpus) == 0)
@@ -63,6 +68,7 @@ static void *attach(void)
 static void detach(void *context)
 {
     struct ring *ring = context;
+    ring_changes++;
     if (ring)
         io_uring_queue_exit(&ring->queue);
     free(ring);
