@@ -165,7 +165,7 @@ cold_metadata_is_read_from_the_drive() {
   measure --workload names.xml --warmup 0 --cold-metadata -s cold /mnt/disk
   holds warm '.points[0].devices[0].read_bytes_per_s == 0'
   holds cold '.points[0].devices[0].read_bytes_per_s > 20000'
-  says cold 'inode caches'
+  says cold 'inodes dropped'
 }
 
 training_on_nfs_reaches_the_server() {
