@@ -80,7 +80,7 @@ both_engines_disclose_the_array_and_use_every_member() {
 # The distinct sets of CPUs that the named threads of a running aiload may use.
 # shellcheck disable=SC2016 # the dollar is for awk
 cpus_of() { # THREAD-NAME OPTION...
-  measure --load 2 --runtime 3 "${@:2}" /mnt/test >/dev/null 2>log &
+  measure --load 2 --runtime 10 "${@:2}" /mnt/test >/dev/null 2>log &
   await_phase measuring
   grep -l "^Name:.$1" /proc/"$(pidof aiload)"/task/*/status | xargs awk '/Cpus_allowed_list/ { print $2 }' | sort -u | xargs
   wait
