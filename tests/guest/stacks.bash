@@ -117,10 +117,11 @@ a_cpu_quota_is_not_called_slow_storage() {
   aiload "${MAIN[@]}" --warmup 2 --runtime 6 -s quota /mnt/disk 2>log &
   # Set after aiload has planned, so that the cgroup's accounts are its only evidence.
   await_phase 'warming up'
-  echo '5000 100000' >"$GROUP/cpu.max"
+  echo '20000 400000' >"$GROUP/cpu.max"
   wait $! || [ $? = 3 ]
   echo 'max 100000' >"$GROUP/cpu.max"
-  holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds == 0'
+  # The quota holds it for most of the 6 s. The host can hold the whole guest too, which is a true pause.
+  holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds < 1.5'
   holds quota ".points[0].cpu_seconds * 1e6 < $(group_count cpu.stat usage_usec)"
   echo '50000 100000' >"$GROUP/cpu.max"
   aiload plan --quick /mnt/disk 2>&1 | grep "only 0.5 of this machine's 2 CPUs"
