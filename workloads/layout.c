@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "config/limits.h"
 #include "workloads/random.h"
 
 static uint64_t size_count(const struct file_set *files)
@@ -240,30 +241,35 @@ void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final
              layout_scratch_folder(stream).text, number, is_final ? "ckpt" : "tmp");
 }
 
-/* Only a number as the layout spells it: of 32 bits, and with no leading zero. */
-static const char *after_number(const char *text)
+bool layout_is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,
+                        uint64_t *number)
 {
-    const size_t digits = strspn(text, "0123456789");
-    const bool is_ours =
-        digits && (digits == 1 || *text != '0') && strtoull(text, NULL, 10) <= UINT32_MAX;
-    return is_ours ? text + digits : "?";
+    if (!text_starts_with(name, prefix))
+        return false;
+    *number = strtoull(name + strlen(prefix), NULL, 10);
+    AUTO_FREE char *spelt = xasprintf("%s%llu%s", prefix, (unsigned long long)*number, suffix);
+    return *number < bound && text_equal(name, spelt);
 }
 
-bool layout_is_job_folder(const char *name)
+bool layout_is_job_folder(const char *name, uint64_t *job)
 {
-    return text_starts_with(name, "job-") && !*after_number(name + strlen("job-"));
+    return layout_is_numbered(name, "job-", "", MAX_JOBS, job);
 }
 
 bool layout_is_scratch_folder(const char *name)
 {
-    const char *rest =
-        text_starts_with(name, "_scratch-") ? after_number(name + strlen("_scratch-")) : "";
-    return text_equal(name, "_checkpoints") || (*rest == '-' && !*after_number(rest + 1));
+    uint64_t number = 0;
+    const char *dash = strrchr(name, '-');
+    return text_equal(name, "_checkpoints") ||
+           (dash && layout_is_numbered(dash, "-", "", UINT16_MAX, &number) &&
+            layout_is_numbered(name, "_scratch-", dash, MAX_COMPONENTS, &number));
 }
 
 bool layout_is_scratch_file(const char *name)
 {
-    return text_is_one_of(after_number(name), ".tmp .ckpt");
+    uint64_t number = 0;
+    return layout_is_numbered(name, "", ".tmp", UINT32_MAX, &number) ||
+           layout_is_numbered(name, "", ".ckpt", UINT32_MAX, &number);
 }
 
 uint64_t layout_file_identity(struct stream_id stream, uint32_t file)

@@ -50,7 +50,12 @@ void layout_file_path(const struct workload *workload, struct stream_id stream, 
 struct label layout_scratch_folder(struct stream_id stream);
 void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final,
                          char path[LAYOUT_PATH_SIZE]);
-bool layout_is_job_folder(const char *name);
+
+/* Whether `name` is prefix + number + suffix, exactly as the layout spells it, and below `bound`.
+ */
+bool layout_is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,
+                        uint64_t *number);
+bool layout_is_job_folder(const char *name, uint64_t *job);
 bool layout_is_scratch_folder(const char *name);
 bool layout_is_scratch_file(const char *name);
 

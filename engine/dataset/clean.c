@@ -1,7 +1,6 @@
 #include "engine/dataset/clean.h"
 
 #include "config/base/files.h"
-#include "config/limits.h"
 #include "engine/dataset/data_root.h"
 #include "engine/dataset/dataset.h"
 #include "workloads/layout.h"
@@ -38,27 +37,16 @@ static DEFINE_FIELDS(removed_set, FIELDS(removed_set, mount, name, files, bytes)
 DEFINE_FIELDS(clean_outcome, LIST(clean_outcome, removed, removed_set), FIELD(clean_outcome, left),
               FIELD(clean_outcome, warnings, .optional = true));
 
-/* Whether `name` is prefix + number + suffix, exactly as the layout spells it. */
-static bool is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,
-                        uint64_t *number)
-{
-    if (!text_starts_with(name, prefix))
-        return false;
-    *number = strtoull(name + strlen(prefix), NULL, 10);
-    AUTO_FREE char *spelt = xasprintf("%s%llu%s", prefix, (unsigned long long)*number, suffix);
-    return *number < bound && text_equal(name, spelt);
-}
-
 static bool is_stream_folder(const struct doomed_set *doomed, const char *name,
                              struct place *inside)
 {
     const char *dash = strrchr(name, '-');
     if (!doomed->manifest.parameters)
-        return dash && is_numbered(dash, "-", "", UINT16_MAX, &inside->instance);
+        return dash && layout_is_numbered(dash, "-", "", UINT16_MAX, &inside->instance);
     EACH(component, doomed->manifest.components) {
         inside->component = component;
-        if (is_numbered(name, label_of("%s-", text_or(component->name, "")).text, "",
-                        component->instances, &inside->instance))
+        if (layout_is_numbered(name, label_of("%s-", text_or(component->name, "")).text, "",
+                               component->instances, &inside->instance))
             return true;
     }
     return false;
@@ -72,7 +60,7 @@ static uint64_t files_per_directory(const struct place *place)
 static bool is_our_folder(const struct doomed_set *doomed, const char *name, struct place *inside)
 {
     if (inside->level == IN_JOB)
-        return is_numbered(name, "job-", "", MAX_JOBS, &inside->job);
+        return layout_is_job_folder(name, &inside->job);
     if (inside->level == IN_STREAM && layout_is_scratch_folder(name)) {
         inside->level = IN_SCRATCH;
         return true;
@@ -83,7 +71,7 @@ static bool is_our_folder(const struct doomed_set *doomed, const char *name, str
         inside->component ? divide_up(inside->component->count, files_per_directory(inside))
                           : UINT32_MAX;
     return inside->level == IN_DIRECTORY &&
-           is_numbered(name, "dir-", "", directories, &inside->directory);
+           layout_is_numbered(name, "dir-", "", directories, &inside->directory);
 }
 
 /* Without a manifest, a file has to prove itself: its first block names its own place in the set.
@@ -111,7 +99,8 @@ static bool is_our_file(int dir_fd, const struct place *place, const char *name)
         return layout_is_scratch_file(name);
     if (place->level == IN_JOB)
         return text_equal(name, LEDGER_FILE);
-    if (place->level != IN_DIRECTORY || !is_numbered(name, "file-", ".dat", UINT32_MAX, &number))
+    if (place->level != IN_DIRECTORY ||
+        !layout_is_numbered(name, "file-", ".dat", UINT32_MAX, &number))
         return false;
     if (!place->component)
         return carries_our_header(dir_fd, place, name, (uint32_t)number);

@@ -324,7 +324,7 @@ static bool settle(const struct populate_order *order, struct error *error)
 static int start_populator(struct populator *populator, struct team *team)
 {
     *populator = (struct populator){.team = team, .writer.observer = team->order->observer};
-    if (!buffer_create(&populator->writer.buffer, DATAFILE_CHUNK_BYTES))
+    if (!buffer_create(&populator->writer.buffer, DATAFILE_CHUNK_BYTES, true))
         return ENOMEM;
     const int cause = thread_start(&populator->thread, run_populator, populator);
     if (cause)

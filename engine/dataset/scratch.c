@@ -28,8 +28,9 @@ static uint64_t visit_folder(int job_fd, const char *name, bool removes)
 
 static uint64_t visit_job(const struct dataset *set, const char *name, bool removes)
 {
+    uint64_t job = 0;
     AUTO_CLOSE const int fd =
-        layout_is_job_folder(name) ? data_root_open_folder(set->dir_fd, name, false) : -1;
+        layout_is_job_folder(name, &job) ? data_root_open_folder(set->dir_fd, name, false) : -1;
     AUTO(strings) folders = {0};
     if (fd >= 0)
         folder_list_at(fd, ".", &folders);

@@ -13,13 +13,12 @@ struct buffer {
 };
 
 /* The memory that a buffer takes when all of it is used. */
-size_t buffer_footprint(size_t capacity_bytes);
+size_t buffer_footprint(size_t capacity_bytes, bool is_direct);
 /* The addresses that it takes, used or not. */
-size_t buffer_address_bytes(size_t capacity_bytes);
+size_t buffer_address_bytes(size_t capacity_bytes, bool is_direct);
 /* Touches no page, so any thread may call it. Returns false if there are no addresses left. */
-bool buffer_create(struct buffer *buffer, size_t capacity_bytes);
-/* For buffered I/O, which gains nothing by a huge page that it fills only in part. */
-void buffer_avoid_waste(struct buffer *buffer, size_t capacity_bytes);
+bool buffer_create(struct buffer *buffer, size_t capacity_bytes, bool is_direct);
+
 /* Takes the page faults now, so that they do not fall into an op's latency. */
 void buffer_prepare(struct buffer *buffer, size_t size_bytes);
 void buffer_destroy(struct buffer *buffer);

@@ -11,11 +11,7 @@ size_t issuer_buffer_bytes(const struct workload *workload)
 bool issuer_reserve(struct issuer *issuer, const struct point_setup *setup, size_t buffer_bytes)
 {
     issuer->setup = setup;
-    if (!buffer_create(&issuer->buffer, buffer_bytes))
-        return false;
-    if (!setup->is_direct)
-        buffer_avoid_waste(&issuer->buffer, buffer_bytes);
-    return true;
+    return buffer_create(&issuer->buffer, buffer_bytes, setup->is_direct);
 }
 
 void issuer_start(struct issuer *issuer)

@@ -33,11 +33,10 @@ struct trainer {
     struct window window;
 
     uint64_t steps_started;
-    uint64_t at_ns;       /* how far the accelerators' time is accounted for */
-    uint64_t left_ns;     /* of the step under way then */
-    uint64_t stalled_ns;  /* before a halt, in the wait for the next step */
-    uint64_t stepping_ns; /* these three within the window */
-    struct counts stepping_by_second;
+    uint64_t at_ns;                   /* how far the accelerators' time is accounted for */
+    uint64_t left_ns;                 /* of the step under way then */
+    uint64_t stalled_ns;              /* before a halt, in the wait for the next step */
+    struct counts stepping_by_second; /* these two within the window */
     struct training_tally tally;
     uint64_t fetched, fetched_in_halt; /* samples; the second count only if steps follow the halt */
 };
@@ -101,6 +100,11 @@ static void proceed(struct reader *reader, uint64_t time_ns)
     }
 }
 
+static uint64_t stepping_ns(const struct trainer *trainer)
+{
+    return SUM(uint64_t, EACH(second, trainer->stepping_by_second), *second);
+}
+
 static void count_stepping(struct trainer *trainer, uint64_t from_ns, uint64_t to_ns)
 {
     const struct window *window = &trainer->window;
@@ -111,7 +115,7 @@ static void count_stepping(struct trainer *trainer, uint64_t from_ns, uint64_t t
         while (trainer->stepping_by_second.count <= second)
             *APPEND(trainer->stepping_by_second) = 0;
         trainer->stepping_by_second.items[second] += length_ns;
-        trainer->stepping_ns += length_ns;
+
         from_ns += length_ns;
     }
 }
@@ -260,13 +264,13 @@ static void stepper_settle(struct stream *stream, const struct window *window, s
     take_steps(trainer, window->end_ns);
     trainer->tally.accelerators = trainer->accelerators;
     trainer->tally.stepping_share =
-        (double)trainer->stepping_ns / (double)window_measured_ns(window);
+        (double)stepping_ns(trainer) / (double)window_measured_ns(window);
     /* The window's edges may cut off a batch, and the sample that each reader has in flight. */
     trainer->tally.supply_share = ((double)trainer->fetched / trainer->accelerators +
                                    training->batch + trainer->readers_each) /
                                   training->batch * (double)training->step.compute_ns /
                                   (double)window_measured_ns(window);
-    trainer->tally.samples = (double)trainer->stepping_ns / (double)training->step.compute_ns *
+    trainer->tally.samples = (double)stepping_ns(trainer) / (double)training->step.compute_ns *
                              training->batch * trainer->accelerators;
     trainer->tally.corpus_files =
         (uint64_t)workload_readers(trainer->workload)->files.count * trainer->sharing_jobs;
@@ -295,7 +299,7 @@ uint64_t trainer_stepping_ns(struct trainer *trainer, uint64_t now_ns)
 {
     HOLD(&trainer->lock);
     keep_up(trainer, now_ns);
-    return trainer->stepping_ns;
+    return stepping_ns(trainer);
 }
 
 double trainer_stepping_s(struct trainer *trainer, uint64_t second)

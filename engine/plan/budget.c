@@ -22,7 +22,7 @@
 
 static double thread_address_bytes(size_t buffer_bytes)
 {
-    return (double)(THREAD_STACK_BYTES + THREAD_BYTES + buffer_address_bytes(buffer_bytes));
+    return (double)(THREAD_STACK_BYTES + THREAD_BYTES + buffer_address_bytes(buffer_bytes, true));
 }
 
 static uint32_t populating_threads(const struct resources *resources)
@@ -44,8 +44,10 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const double shards = workload->checkpoint.size_bytes ? jobs : 0;
     const double training_pools = readers > 0 ? MAX(plan->placement.count, 1) : 0;
     const double training_threads = readers + shards + (readers > 0);
+    const bool is_direct = plan->spec.io == IO_DIRECT;
     const double thread_bytes =
-        (double)THREAD_BYTES + (double)buffer_footprint(workload_largest_transfer(workload));
+        (double)THREAD_BYTES +
+        (double)buffer_footprint(workload_largest_transfer(workload), is_direct);
     const double rings = plan->backend->attach ? 1 : 0;
     const double ops_per_s = workload_ops_per_s(workload) * jobs;
 
@@ -59,7 +61,8 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const double fixed_bytes =
         BASE_BYTES + (streams + readers) * (sizeof(struct stream) + 16) +
         (pools + training_pools) * pool_bytes + readers * thread_bytes +
-        shards * (double)(THREAD_BYTES + buffer_footprint(workload->checkpoint.transfer_bytes));
+        shards * (double)(THREAD_BYTES +
+                          buffer_footprint(workload->checkpoint.transfer_bytes, is_direct));
     const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
                                      (double)workload_open_files(workload) * jobs + shards +
                                      rings * training_threads;

@@ -23,7 +23,7 @@ bool all_ranks_carry_on(struct checkpoints *checkpoints, enum checkpoint_pass pa
     const double seconds = all_ranks_any(isnan(own.seconds)) ? NAN : all_ranks_most(own.seconds);
     if (pass == PASS_SAVE)
         count_save(&checkpoints->figures, seconds, all_ranks_most(own.making_share));
-    if (pass != PASS_VERIFY)
-        checkpoints->figures.restore_seconds = pass == PASS_RESTORE ? seconds : NAN;
+    if (pass == PASS_RESTORE)
+        checkpoints->figures.restore_seconds = seconds;
     return true;
 }

@@ -184,7 +184,8 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
     AUTO(generator) generator = {0};
     seen->checkpoints.tally = seen->tally;
-    seen->checkpoints.figures.bytes = order->workload->checkpoint.size_bytes;
+    seen->checkpoints.figures = (struct checkpoint_figures){
+        .bytes = order->workload->checkpoint.size_bytes, .restore_seconds = NAN};
     struct sampler *sampler = sampler_start(plan->mounts, error);
     const bool good =
         all_ranks_agree(sampler && launch(testbed, order, &setup,

@@ -77,7 +77,7 @@ bool members_measure(struct session *session, struct error *error)
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(session->plan.sites[0].mount->devices, &drives);
     struct buffer buffer;
-    if (!buffer_create(&buffer, TRANSFER_BYTES))
+    if (!buffer_create(&buffer, TRANSFER_BYTES, true))
         return fail(error, "cannot read the drives: %s", strerror(errno));
     void *context = backend->attach ? backend->attach() : NULL;
     buffer_prepare(&buffer, TRANSFER_BYTES);

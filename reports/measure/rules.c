@@ -157,7 +157,12 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
     }
 }
 
+bool rules_include(struct rule_outcomes outcomes, enum rule rule)
+{
+    return ANY(EACH(outcome, outcomes), outcome->rule == rule);
+}
+
 bool rules_starved(struct rule_outcomes failed)
 {
-    return ANY(EACH(rule, failed), rule->rule == RULE_UTILISATION || rule->rule == RULE_SUPPLY);
+    return rules_include(failed, RULE_UTILISATION) || rules_include(failed, RULE_SUPPLY);
 }

@@ -64,3 +64,5 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
 double rules_fraction(const struct component_tally *component);
 /* Whether accelerators were short of samples. */
 bool rules_starved(struct rule_outcomes failed);
+
+bool rules_include(struct rule_outcomes outcomes, enum rule rule);

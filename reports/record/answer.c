@@ -82,7 +82,7 @@ static void say_starved(struct strings *sentences, const struct record *record,
     const double demand = record->workload.training.demand_bytes_per_s;
     strings_addf(sentences, "It read %.*f MB/s of the %.*f MB/s that would keep it busy.",
                  demand < 1e7, failed->read_bytes_per_s / 1e6, demand < 1e7, demand / 1e6);
-    if (ANY(EACH(rule, failed->failed_rules), rule->rule == RULE_UTILISATION))
+    if (rules_include(failed->failed_rules, RULE_UTILISATION))
         strings_addf(sentences, "That gave %.1f%% utilisation, where %g%% is needed.",
                      failed->training.utilisation,
                      js_number(record->tree, "workload.limits.utilisation"));

@@ -9,7 +9,7 @@
 int main(void)
 {
     struct buffer buffer;
-    buffer_create(&buffer, MIB);
+    buffer_create(&buffer, MIB, true);
     struct payload_source source = payload_source_new();
     struct payload_place place = {0};
     const uint64_t started_ns = clock_now_ns();
