@@ -110,14 +110,32 @@ bool training_read(const struct element *at, struct training *training, struct c
     return true;
 }
 
+static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct error *error)
+{
+    unsigned model = 0;
+    if (parse_choice(text, CHOICES(checkpoint_models), &model, error))
+        *bytes = (uint64_t)(checkpoint_models[model].gibibytes * GIB);
+    else if (!isdigit((unsigned char)*text))
+        return refuse(error, "%s, nor a size such as 2G", error->message);
+    else if (!parse_size(text, bytes, error))
+        return false;
+    return (*bytes >= BLOCK_BYTES && *bytes <= MAX_CHECKPOINT_BYTES) ||
+           refuse(
+               error,
+               "%.80s is outside 4 KiB to %s; give a size such as 2G, or a model such as llama3-8b",
+               text, format_size(MAX_CHECKPOINT_BYTES).text);
+}
+
 bool training_read_checkpoint(const struct element *at, struct checkpointing *checkpoint)
 {
     if (checkpoint->size_bytes)
         return reject(at, "", "a workload has at most one <checkpoint>");
     *checkpoint = usual_checkpoint;
+    AUTO_FREE char *size = xml_attribute(at->node, "size");
     uint64_t transfer_bytes = checkpoint->transfer_bytes;
     const bool good = read_name(at, "name", checkpoint->name) &&
-                      read_size(at, "size", 1, MAX_CHECKPOINT_BYTES, &checkpoint->size_bytes) &&
+                      (parse_checkpoint_size(size, &checkpoint->size_bytes, at->error) ||
+                       element_locate(at, "size")) &&
                       read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) &&
                       read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS,
                                 MAX_PHASE_SECONDS * NS_PER_S, &checkpoint->every_ns) &&
@@ -138,8 +156,9 @@ static bool choose_accelerator(struct workload *workload, const char *name, stru
         strings_add(&known, step->accelerator);
     }
     AUTO_FREE char *list = strings_join(&known, ", ");
-    return *list ? refuse(error, "--accelerator: %s has no step time for '%.80s'; it has %s",
-                          workload->name, name, list)
+    return *list ? refuse(error, "--accelerator: %s has no step time for '%.80s'; it has %s%s",
+                          workload->name, name, list,
+                          isdigit((unsigned char)*name) ? ". Their number is --load" : "")
                  : refuse(error,
                           "--accelerator: %s has one compute time and names no accelerator; leave "
                           "the option out, or give the model a <step> for each",
@@ -149,21 +168,10 @@ static bool choose_accelerator(struct workload *workload, const char *name, stru
 static bool choose_checkpoint(struct checkpointing *checkpoint, const char *text,
                               struct error *error)
 {
-    unsigned model = 0;
     if (!checkpoint->size_bytes)
         *checkpoint = usual_checkpoint;
-    if (parse_choice(text, CHOICES(checkpoint_models), &model, error))
-        checkpoint->size_bytes = (uint64_t)(checkpoint_models[model].gibibytes * GIB);
-    else if (!isdigit((unsigned char)*text))
-        return refuse(error, "--checkpoint: %s, nor a size such as 2G", error->message);
-    else if (!parse_size(text, &checkpoint->size_bytes, error))
-        return fail_at(error, "--checkpoint");
-    return (checkpoint->size_bytes >= BLOCK_BYTES &&
-            checkpoint->size_bytes <= MAX_CHECKPOINT_BYTES) ||
-           refuse(error,
-                  "--checkpoint: %.80s is outside 4 KiB to %s; give a size such as 2G, or a model "
-                  "such as llama3-8b",
-                  text, format_size(MAX_CHECKPOINT_BYTES).text);
+    return parse_checkpoint_size(text, &checkpoint->size_bytes, error) ||
+           fail_at(error, "--checkpoint");
 }
 
 static bool check_has_training(const struct workload *workload, const struct settings *settings,

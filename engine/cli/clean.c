@@ -4,6 +4,7 @@
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
+#include "engine/dataset/data_root.h"
 #include "engine/host/receipt.h"
 #include "engine/plan/plan.h"
 
@@ -28,6 +29,10 @@ static bool clean_everywhere(const struct strings *folders, const char *only_set
     EACH(folder, *folders)
         if (!receipt_check_mounted(*folder, &unmounted))
             console_say("warning: %s", unmounted.message);
+        else if (strstr(*folder, "/" DATA_ROOT_NAME))
+            console_say("warning: DIR is the folder that holds " DATA_ROOT_NAME
+                        ", and %s is within that",
+                        *folder);
     for (uint32_t turn = 0; turn < transport_size(); turn++)
         if (!all_ranks_agree(
                 turn != transport_rank() || clean_mounts(folders, only_set, outcome, error), error))

@@ -74,7 +74,8 @@ _Noreturn static void leave_at_once(int number)
 static void *abandon(void *unused)
 {
     (void)unused;
-    console_say("interrupted while a call was stuck; the finished points are kept");
+    console_say("interrupted while a call was stuck; the finished points are kept, and the next "
+                "run or clean removes any unfinished file");
     session_abandon();
     leave_at_once(supervisor_signal());
 }

@@ -17,6 +17,7 @@ struct shard {
     int fd;
     char path[LAYOUT_PATH_SIZE];
     uint64_t done_ns, making_ns;
+    _Atomic uint64_t calling_since_ns; /* 0 between calls */
 };
 
 struct checkpointer {
@@ -61,8 +62,10 @@ static bool perform(struct shard *shard, struct io_request request)
     request.buffer = shard->issuer.buffer.data;
     request.call = &shard->issuer.call;
     request.times = &times;
+    shard->calling_since_ns = now_of(shard);
     const int cause =
         shard->all->stops ? ECANCELED : setup->backend->perform(shard->issuer.context, &request);
+    shard->calling_since_ns = 0;
     return !cause || note_failure(shard, io_error_text(cause));
 }
 
@@ -222,6 +225,19 @@ void checkpointer_start(struct checkpointer *all, enum checkpoint_pass pass)
 bool checkpointer_is_done(const struct checkpointer *all)
 {
     return all->running == 0;
+}
+
+void checkpointer_find_oldest(const struct checkpointer *all, struct oldest_op *oldest)
+{
+    EACH(shard, all->shards) {
+        const uint64_t since_ns = shard->calling_since_ns;
+        if (!since_ns || (oldest->in_flight++ > 0 && since_ns >= oldest->started_ns))
+            continue;
+        oldest->started_ns = since_ns;
+        snprintf(oldest->description, sizeof oldest->description, "%s of a checkpoint in %.700s/%s",
+                 io_call_names[atomic_load(&shard->issuer.call)], shard->job.target->path,
+                 layout_job_folder(shard->job.job).text);
+    }
 }
 
 static void join(struct shard *shard)

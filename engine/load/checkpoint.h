@@ -19,6 +19,8 @@ struct checkpointer *checkpointer_new(const struct point_setup *setup, struct jo
                                       uint32_t load, struct error *error);
 void checkpointer_start(struct checkpointer *all, enum checkpoint_pass pass);
 bool checkpointer_is_done(const struct checkpointer *all);
+/* Adds the calls under way to `oldest`. */
+void checkpointer_find_oldest(const struct checkpointer *all, struct oldest_op *oldest);
 /* Once it is. A failure is counted among the tally's errors. */
 struct pass_outcome checkpointer_finish(struct checkpointer *all, struct tally *tally);
 /* Ends a pass that is under way after its current transfers. Takes NULL too. */

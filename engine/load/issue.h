@@ -46,3 +46,10 @@ bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
 /* "read of /mnt/.../file-3.dat", for the call that the issuer is in or failed in. */
 void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
                      size_t size);
+
+/* Of the ops in flight, for the watchdog. */
+struct oldest_op {
+    uint32_t in_flight;
+    uint64_t started_ns;
+    char description[1024];
+};

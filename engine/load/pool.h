@@ -33,12 +33,6 @@ void pool_stop(struct pool *pool);
 /* Adds one second of each component to `components`. Seconds are taken once, in order. */
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components);
 
-struct oldest_op {
-    uint32_t in_flight;
-    uint64_t started_ns;
-    char description[1024];
-};
-
 /* Adds the pool's ops in flight to `oldest`. */
 void pool_find_oldest(struct pool *pool, struct oldest_op *oldest);
 /* True once the window has ended and every thread has finished its op. */

@@ -73,6 +73,8 @@ static void watch_for_stalls(struct window_loop *loop)
     struct oldest_op oldest = {0};
     EACH(pool, loop->generator->pools)
         pool_find_oldest(*pool, &oldest);
+    if (loop->checkpoints->own)
+        checkpointer_find_oldest(loop->checkpoints->own, &oldest);
     if (oldest.in_flight)
         watchdog_check(&loop->watchdog, loop->testbed->observer, oldest.description,
                        oldest.started_ns);
@@ -301,6 +303,7 @@ static bool restore(struct window_loop *loop)
                 continue;
             shown_ns = clock_now_ns();
             observer_phase(loop->testbed->observer, loop->order->title, "restoring the checkpoint");
+            watch_for_stalls(loop);
         }
     }
     return true;

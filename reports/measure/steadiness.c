@@ -27,6 +27,8 @@ struct series steadiness_series(const struct second_tally *seconds, double windo
         for (uint64_t s = first; s < MIN(first + step, count); s++)
             second_tally_merge(&sum, &seconds[s]);
         const double length_s = fmin((double)step, window_s - (double)first);
+        if (trains && first && length_s < 0.5) /* a sliver after checkpoints would draw a spike */
+            break;
         *APPEND(series.ops_per_s) = (double)sum.ops / length_s;
         *APPEND(series.mean_ms) = second_tally_mean_ms(&sum);
         *APPEND(series.max_ms) = second_tally_max_ms(&sum);

@@ -77,11 +77,15 @@ char *render_record(const struct record *record, enum report_format format)
     AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record->tree);
     describe_findings(root, record, true);
+    const bool trains = record->workload.training.batch > 0;
+    if (trains) /* stalls and checkpoints are findings */
+        curves_draw_timelines(root, record);
     if (js_get(record->tree, "host") || js_get(record->tree, "sut"))
         disclosure_describe_system(root, record, sut);
     disclosure_describe_test(root, record);
     clients_describe(root, record);
-    curves_draw_timelines(root, record);
+    if (!trains)
+        curves_draw_timelines(root, record);
     performance_details(root, record);
     drives_describe(root, record);
     return document_render(root, format);

@@ -127,7 +127,7 @@ static void add_latencies(xmlNode *row, struct latencies of)
 }
 
 static void add_latency_row(xmlNode *table, const struct point *point,
-                            const struct op_figures *figures)
+                            const struct op_figures *figures, bool is_paced)
 {
     xmlNode *row = document_row(table, tone_of(point));
     document_number_cell(row, point->load, 0);
@@ -135,12 +135,18 @@ static void add_latency_row(xmlNode *table, const struct point *point,
         document_text_cell(row, figures->name);
     document_number_cell(row, figures->ops_per_s, 1);
     add_latencies(row, figures->latency_ms);
-    add_latencies(row, figures->from_schedule_ms);
+    if (is_paced)
+        add_latencies(row, figures->from_schedule_ms);
 }
 
-#define LATENCY_COLUMNS                                                                            \
-    ">Ops/s|>Mean|>p50|>p99|>p99.9|>Max|>Sched. mean|>Sched. p50|>Sched. p99|>Sched. "             \
-    "p99.9|>Sched. max"
+/* A closed loop has no schedule to be late for. */
+static xmlNode *latency_table(xmlNode *section, const char *first_columns, bool is_paced)
+{
+    AUTO_FREE char *columns = xasprintf(
+        "%s|>Ops/s|>Mean|>p50|>p99|>p99.9|>Max%s", first_columns,
+        is_paced ? "|>Sched. mean|>Sched. p50|>Sched. p99|>Sched. p99.9|>Sched. max" : "");
+    return document_table(section, columns);
+}
 
 static void add_calls(xmlNode *section, const struct record *record)
 {
@@ -194,25 +200,30 @@ void performance_details(xmlNode *root, const struct record *record)
     if (!record->points.count || !record->points.items[0].components.count)
         return;
     xmlNode *section = document_section(root, "latency", "Latency");
-    xmlNode *table = document_table(section, ">Load|" LATENCY_COLUMNS);
+    const bool is_paced =
+        !record->workload.training.batch || !isnan(record->points.items[0].requested_ops_per_s);
+    xmlNode *table = latency_table(section, ">Load", is_paced);
     EACH(point, record->points)
         add_latency_row(table, point,
                         &(struct op_figures){.ops_per_s = point->ops_per_s,
                                              point->latency_ms,
-                                             point->from_schedule_ms});
-    document_paragraph(section, TONE_NOTE,
-                       "In milliseconds, from an op's issue to its completion. The Sched. columns "
-                       "run from the time that it was due, and so show stalls in full.");
-    table = document_table(document_section(root, "op-kinds", "Latency by Op Kind"),
-                           ">Load|Op|" LATENCY_COLUMNS);
+                                             point->from_schedule_ms},
+                        is_paced);
+    document_paragraph(
+        section, TONE_NOTE, "In milliseconds, from an op's issue to its completion.%s",
+        is_paced
+            ? " The Sched. columns run from the time that it was due, and so show stalls in full."
+            : "");
+    table = latency_table(document_section(root, "op-kinds", "Latency by Op Kind"), ">Load|Op",
+                          is_paced);
     EACH(point, record->points)
         EACH(op, point->ops)
-            add_latency_row(table, point, op);
-    table = document_table(document_section(root, "components", "Latency by Component"),
-                           ">Load|Component|" LATENCY_COLUMNS);
+            add_latency_row(table, point, op, is_paced);
+    table = latency_table(document_section(root, "components", "Latency by Component"),
+                          ">Load|Component", is_paced);
     EACH(point, record->points)
         EACH(component, point->components)
-            add_latency_row(table, point, &component->all);
+            add_latency_row(table, point, &component->all, is_paced);
     if (!isnan(record->points.items[record->points.count - 1].files_per_s))
         add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);

@@ -105,6 +105,7 @@ write_model() { # FILE [ELEMENTS]
     and (.timeline.checkpoint_percent | max) > 20'
   zstd -dc results/r/timeline.csv.zst | grep -q ',checkpoint,'
   grep -q 'Utilisation against accelerators' results/r/disclosure.html
+  lacks "$(<results/r/disclosure.txt)" "Sched."
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
   aiload report results/r | cmp - results/r/disclosure.txt
 }
@@ -137,6 +138,19 @@ write_model() { # FILE [ELEMENTS]
   holds run '.status == "complete" and .workload.training.readers == 3 and [.points[].checkpoint.bytes] == [1048576, 1048576]'
 }
 
+@test "threads: a stuck checkpoint is named, and Ctrl-C says what removes its file" {
+  mount_faulty f
+  write_model model.xml
+  inject f 'fsync _checkpoints hang 0'
+  start run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 f
+  await grep -q 'fsync of a checkpoint in .*/job-0 has been stuck' log
+  kill -INT "$PID"
+  await grep -q 'the next run or clean removes' log
+  inject f
+  finish
+  [ "$status" = 130 ]
+}
+
 @test "a checkpoint that cannot fit is refused before anything is written" {
   write_model model.xml
   refused "the checkpoints alone take 10.3 TiB" run --workload model.xml --checkpoint llama3-405b m
@@ -147,10 +161,14 @@ write_model() { # FILE [ELEMENTS]
   run aiload plan --workload RESNET50 --checkpoint llama3-8b --load 8 m
   contains "$output" "104.7 GiB every 30 min"
   contains "$output" "13.1 GiB"
+  write_model model.xml "<checkpoint size='Llama3-8B'/>"
+  run aiload plan --workload model.xml m
+  contains "$output" "104.7 GiB every 30 min"
 }
 
 @test "a model that contradicts itself or lacks an accelerator is told the place and the choices" {
   refused "RESNET50 has no step time for 'b200'; it has h100, a100" run --workload RESNET50 --accelerator b200 m
+  refused "Their number is --load" run --workload RESNET50 --accelerator 8 m
   refused "llama3-8b, llama3-70b" run --workload RESNET50 --checkpoint llama2 m
   refused "or a model such as llama3-8b" run --workload RESNET50 --checkpoint 8B m
   refused "is for a training workload, and AI_IMAGE has no <training>" run --checkpoint 1G m
