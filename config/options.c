@@ -69,7 +69,7 @@ static bool assign_option(struct settings *settings, const struct setting *setti
 {
     const bool repeats = settings->command == COMMAND_SWEEP &&
                          settings_origin(settings, setting) == FROM_OPTION &&
-                         setting->type != VALUE_LIST;
+                         setting->type != VALUE_LIST && setting != SETTING(io);
     AUTO_JSON json_object *before = repeats ? setting_to_json(settings, setting) : NULL;
     if (!settings_assign(settings, setting, text, FROM_OPTION, error))
         return fail_at(error, "--%s", setting->option);
@@ -79,6 +79,8 @@ static bool assign_option(struct settings *settings, const struct setting *setti
                      "warning: --%s is given more than once but makes no variants, so only the "
                      "last, %s, counts; to compare its values, make runs with a --label for each",
                      setting->option, text);
+    if (settings->command == COMMAND_SWEEP && setting == SETTING(io))
+        strings_add_once(&settings->io_modes, io_mode_names[settings->io]);
     return true;
 }
 
@@ -116,13 +118,17 @@ static bool operands_to_mounts(struct settings *settings, struct error *error)
     return true;
 }
 
-/* plan takes the options of both run and search, and each would ignore the other's. */
-static bool check_plan_kind(const struct settings *settings, struct error *error)
+/* plan and sweep take the options of both run and search, and each would ignore the other's. */
+static bool check_kind(const struct settings *settings, struct error *error)
 {
-    const uint32_t planned = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
+    const uint32_t kind = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
+    const bool is_sweep = settings->command == COMMAND_SWEEP;
+    if (settings->command != COMMAND_PLAN && (!is_sweep || settings->resume))
+        return true;
     EACH_SETTING(setting)
-        if (settings->command == COMMAND_PLAN && setting != SETTING(search) &&
-            settings_origin(settings, setting) == FROM_OPTION && !(setting->commands & planned))
+        if (settings_origin(settings, setting) == FROM_OPTION &&
+            (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
+            !(is_sweep && setting == SETTING(time_limit_ns)))
             return refuse(error, "--%s goes %s --search", setting->option,
                           settings->search ? "without" : "with");
     return true;
@@ -143,8 +149,11 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
                         error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
-    if (!check_plan_kind(settings, error))
+    if (!check_kind(settings, error) ||
+        (!settings->resume && !settings_check_strict(settings, error)))
         return false;
+    if (settings->io_modes.count == 1)
+        strings_free(&settings->io_modes);
     if (settings->json && settings_given(settings, SETTING(format)) &&
         settings->format != FORMAT_JSON)
         return refuse(error, "--json and --format ask for different things; give one");

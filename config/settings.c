@@ -198,7 +198,9 @@ static void apply_quick(struct settings *settings)
 {
     assign_known(settings, SETTING(loads), "1", FROM_QUICK);
     assign_known(settings, SETTING(incr_load), "1", FROM_QUICK);
-    assign_known(settings, SETTING(num_runs), "3", FROM_QUICK);
+    assign_known(settings, SETTING(num_runs),
+                 settings->command == COMMAND_SWEEP && settings->until_percent > 0 ? "1" : "3",
+                 FROM_QUICK);
     assign_known(settings, SETTING(warmup_ns), "2", FROM_QUICK);
     assign_known(settings, SETTING(runtime_ns), "8", FROM_QUICK);
     assign_known(settings, SETTING(dataset_per_job_bytes), "256M", FROM_QUICK);
@@ -214,9 +216,9 @@ static bool extends_load(const struct settings *settings, const struct setting *
 
 bool settings_finish(struct settings *settings, struct error *error)
 {
-    if (settings->search)
+    if (settings->search && settings->command == COMMAND_PLAN)
         settings->command = COMMAND_SEARCH;
-    if (settings->quick && settings->command == COMMAND_SEARCH)
+    if (settings->quick && (settings->search || settings->command == COMMAND_SEARCH))
         assign_known(settings, SETTING(time_limit_ns), "5m", FROM_QUICK);
     else if (settings->quick)
         apply_quick(settings);
@@ -232,4 +234,10 @@ bool settings_finish(struct settings *settings, struct error *error)
         &settings->loads, first,
         extends_load(settings, SETTING(incr_load)) ? settings->incr_load : first,
         extends_load(settings, SETTING(num_runs)) ? settings->num_runs : 1, error);
+}
+
+bool settings_check_strict(const struct settings *settings, struct error *error)
+{
+    return !settings->strict || settings_given(settings, SETTING(fail_if_worse_percent)) ||
+           refuse(error, "--strict needs a limit to judge by; add --fail-if-worse PERCENT");
 }

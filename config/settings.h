@@ -14,6 +14,8 @@ bool settings_assign(struct settings *settings, const struct setting *setting, c
                      enum origin origin, struct error *error);
 /* Applies --quick and works out the ladder. */
 bool settings_finish(struct settings *settings, struct error *error);
+/* Refuses --strict without a limit. A resumed sweep asks once it has its stored settings. */
+bool settings_check_strict(const struct settings *settings, struct error *error);
 
 static inline enum origin settings_origin(const struct settings *settings,
                                           const struct setting *setting)
@@ -35,3 +37,15 @@ static inline const void *settings_value(const struct settings *settings,
 /* Replaces `loads` with `count` evenly spaced ones. */
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error);
+
+/* What the user typed wins over what a time limit would choose, and that over an rc file. */
+static inline bool settings_typed(const struct settings *settings, const struct setting *setting)
+{
+    return settings_origin(settings, setting) == FROM_OPTION;
+}
+
+/* Makes the value in force count as typed, so that nothing chooses another. */
+static inline void settings_pin(struct settings *settings, const struct setting *setting)
+{
+    settings->origins[setting - setting_table] = FROM_OPTION;
+}

@@ -20,7 +20,7 @@ static const char *const format_names[] = {"text", "html", "csv", "xml", "json",
     }
 #define EVERY_COMMAND UINT32_MAX
 #define LADDERS (COMMAND_RUN | COMMAND_PLAN | COMMAND_SWEEP)
-#define SEARCHES (COMMAND_SEARCH | COMMAND_PLAN)
+#define SEARCHES (COMMAND_SEARCH | COMMAND_PLAN | COMMAND_SWEEP)
 #define WORKLOADS (LADDERS | COMMAND_SEARCH)
 #define MEASURING (WORKLOADS | COMMAND_BASELINE)
 #define BUILDING (COMMAND_PROVISION | COMMAND_SWEEP)
@@ -58,8 +58,11 @@ const struct setting setting_table[] = {
            "Shrink each job's files to this size, or grow a training set to it; the full size if "
            "not given",
            .rc_key = "DATASET_PER_JOB", .stored_as = "dataset_per_job_bytes", .least = 1),
-    OPTION("io", NULL, CHOICE, io, WORKLOADS, "Go through the page cache, or around it",
+    OPTION("io", NULL, CHOICE, io, WORKLOADS,
+           "Go through the page cache, or around it; give a sweep both to compare them",
            .rc_key = "IO_MODE", .stored_as = "io", .choices = io_mode_names, .initial = "buffered"),
+    OPTION(NULL, NULL, LIST, io_modes, COMMAND_SWEEP, "Each --io, where there are several",
+           .stored_as = "io_modes"),
     OPTION("cache", NULL, CHOICE, cache, WORKLOADS,
            "Whether a file's pages are evicted once it has been read; auto drops them for training "
            "only",
@@ -108,7 +111,8 @@ const struct setting setting_table[] = {
            .stored_as = "monitor_args"),
     OPTION("sut", "FILE", TEXT, sut, WORKLOADS | COMMAND_REPORT | COMMAND_CHECK,
            "What only a person knows of the system; see aiload inventory --template"),
-    OPTION("search", NULL, FLAG, search, COMMAND_PLAN, "Plan a search instead of a run"),
+    OPTION("search", NULL, FLAG, search, COMMAND_PLAN | COMMAND_SWEEP,
+           "Search for the highest valid load, instead of running a ladder", .stored_as = "search"),
     OPTION("max-latency", "MS", DECIMAL, max_latency_ms, SEARCHES,
            "Search: the highest mean latency that you accept", .stored_as = "max_latency_ms",
            .least = 1),
@@ -118,9 +122,9 @@ const struct setting setting_table[] = {
     OPTION("max-load", "N", COUNT, max_load, SEARCHES, "Search: try no load above this",
            .stored_as = "max_load", .least = 1, .most = MAX_JOBS),
     OPTION("time-limit", "TIME", TIME, time_limit_ns, SEARCHES,
-           "Search: pick windows and a data set to finish in this time",
-           .stored_as = "time_limit_s", .least = 10 * NS_PER_S,
-           .most = NS_PER_S * MAX_PHASE_SECONDS),
+           "Search or sweep: pick windows and a data set to finish in this time",
+           .rc_key = "TIME_LIMIT", .may_change = true, .stored_as = "time_limit_s",
+           .least = 10 * NS_PER_S, .most = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("max-space", "SIZE", SIZE, max_space_bytes, SEARCHES,
            "Search: keep the data set within this size", .stored_as = "max_space_bytes",
            .least = 1),
@@ -170,6 +174,20 @@ const struct setting setting_table[] = {
            .stored_as = "image_dir", .initial = "."),
     OPTION("dir", "LABEL=DIR", LIST, dirs, COMMAND_SWEEP,
            "A mount that exists already, as one variant; repeat it for each", .stored_as = "dirs"),
+    OPTION("queue", "KEY=VALUE", LIST, queues, COMMAND_SWEEP,
+           "A block queue setting, such as read_ahead_kb or scheduler; repeat it for each value",
+           .stored_as = "queues"),
+    OPTION("sysctl", "KEY=VALUE", LIST, sysctls, COMMAND_SWEEP,
+           "A vm.* or fs.* setting of the whole machine; repeat it for each value",
+           .stored_as = "sysctls"),
+    OPTION("variant", "\"LABEL: KEY=VALUE...\"", LIST, variants, COMMAND_SWEEP,
+           "One variant spelled out; KEY is fs, chunk, mkfs-options, mount-options, dir, io, queue "
+           "or sysctl",
+           .stored_as = "variants"),
+    OPTION(
+        "until", "PERCENT", DECIMAL, until_percent, COMMAND_SWEEP,
+        "Take short slices of the variants in turn, until each difference is known to within this",
+        .rc_key = "UNTIL", .stored_as = "until_percent", .least = 1, .may_change = true),
     OPTION("repeat", "N", COUNT, repeat, COMMAND_SWEEP, "Runs of each variant",
            .stored_as = "repeat", .initial = "3", .least = 1, .most = 100),
     OPTION("wipe", NULL, FLAG, wipe, BUILDING,
@@ -181,6 +199,10 @@ const struct setting setting_table[] = {
     OPTION("fail-if-worse", "PERCENT", DECIMAL, fail_if_worse_percent, COMPARING,
            "Exit with status 3 if a variant is worse than the first by more than this",
            .stored_as = "fail_if_worse_percent"),
+    OPTION("strict", NULL, FLAG, strict, COMPARING,
+           "With --fail-if-worse: status 3 only if that is sure, 0 only if it is sure not to be, "
+           "and otherwise 4",
+           .stored_as = "strict", .may_change = true),
     OPTION("set", "NAME", TEXT, set, COMMAND_CLEAN,
            "Remove only this data set; aiload plan lists the names"),
     OPTION("format", NULL, CHOICE, format, COMMAND_REPORT | COMPARING,

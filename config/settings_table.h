@@ -48,7 +48,8 @@ enum origin { FROM_DEFAULT, FROM_RC_FILE, FROM_QUICK, FROM_OPTION };
 
 DECLARE_LIST(loads, uint32_t); /* rising */
 
-/* Only parsing writes to these. What a command chooses for itself goes into a struct run_spec. */
+/* Only parsing writes to these. What a command chooses for itself goes into a struct run_spec, or
+ * for a sweep, which has many, into its own copy. */
 struct settings {
     enum command command;
     enum origin origins[MOST_SETTINGS]; /* by row */
@@ -89,11 +90,13 @@ struct settings {
     /* Provisioning, sweeps and comparisons. */
     char *mount, *image_dir;
     struct strings devices, dirs, fs, chunk, mkfs_options, mount_options;
+    struct strings io_modes, queues, sysctls, variants;
     enum volume_kind volume;
     enum compare_metric metric;
     uint64_t image_bytes, repeat;
     double fail_if_worse_percent;
-    bool wipe, execute;
+    double until_percent; /* 0 unless a sweep measures in slices */
+    bool strict, wipe, execute;
 };
 
 enum value_type {
@@ -121,11 +124,17 @@ struct setting {
     uint32_t commands;    /* a set of enum command */
     enum value_type type;
     char letter;
+    bool may_change; /* on --resume, since it says when to stop and not what to measure */
 };
 
 extern const struct setting setting_table[]; /* in the order of the help */
 #define EACH_SETTING(setting)                                                                      \
     for (const struct setting *setting = setting_table; setting->help; setting++)
+
+/* Less those that only hold what the others imply. */
+#define EACH_PUBLIC_SETTING(setting)                                                               \
+    EACH_SETTING(setting)                                                                          \
+        if (setting->option || setting->argument || setting->rc_key)
 
 /* The row of a member of struct settings. */
 #define SETTING(member) setting_at(offsetof(struct settings, member))

@@ -115,7 +115,7 @@ static bool check_unchanged(const struct settings *settings, const struct settin
                             json_object *stored, struct error *error)
 {
     AUTO_JSON json_object *given = setting_to_json(settings, setting);
-    if (json_object_equal(given, stored))
+    if (setting->may_change || json_object_equal(given, stored))
         return true;
 
     return refuse(error,
@@ -182,6 +182,19 @@ static bool resume_ladder(struct settings *settings, json_object *stored, struct
     return good;
 }
 
+/* A workload can overrule two of --quick's choices, and a sweep's limits any window that was not
+ * typed. What is stored is what was used. */
+static bool may_have_been_overruled(const struct settings *settings, const struct setting *setting,
+                                    json_object *stored)
+{
+    if (setting == SETTING(warmup_ns) || setting == SETTING(runtime_ns))
+        return settings->command == COMMAND_SWEEP && !settings_typed(settings, setting) &&
+               (js_get(stored, "until_percent") || js_get(stored, "time_limit_s") ||
+                js_flag(stored, "search"));
+    return settings_origin(settings, setting) == FROM_QUICK &&
+           (setting == SETTING(io) || setting == SETTING(dataset_per_job_bytes));
+}
+
 bool settings_resume(struct settings *settings, const struct settings *given, json_object *stored,
                      bool has_workload, struct error *error)
 {
@@ -192,10 +205,7 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
         if (!is_stored(settings, setting) || setting == SETTING(loads))
             continue;
         json_object *value = js_get(stored, setting->stored_as);
-        /* A workload can overrule these two of --quick's choices, and the result holds what was
-         * used. */
-        if (settings_origin(settings, setting) == FROM_QUICK &&
-            (setting == SETTING(io) || setting == SETTING(dataset_per_job_bytes)))
+        if (may_have_been_overruled(settings, setting, stored))
             settings->origins[setting - setting_table] = FROM_DEFAULT;
         if (!(settings_given(settings, setting) ? check_unchanged(settings, setting, value, error)
                                                 : assign_stored(settings, setting, stored, error)))

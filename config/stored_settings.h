@@ -12,7 +12,7 @@ json_object *settings_to_json(const struct settings *settings);
 void settings_list(const struct settings *settings, struct strings *lines);
 
 /* Makes `settings`, for the caller to free either way, from the stored ones and those `given` now.
- * Refuses a given one that differs, except for added higher loads. With `has_workload`, the caller
- * has compared the workloads themselves, so their names may differ. */
+ * Refuses a given one that differs, except for added higher loads and those that `may_change`. With
+ * `has_workload`, the caller has compared the workloads themselves, so their names may differ. */
 bool settings_resume(struct settings *settings, const struct settings *given, json_object *stored,
                      bool has_workload, struct error *error);

@@ -27,7 +27,7 @@ static void enter_next_file(struct op_sequence *sequence, struct cursor *cursor)
 {
     const uint32_t count = own_file_count(sequence);
     if (cursor->visited % count == 0) {
-        cursor->order_key = random_next(&sequence->random);
+        cursor->order_key = random_next(&sequence->random) ^ sequence->walk;
         cursor->visited = 0;
     }
     cursor->file = random_shuffled(cursor->order_key, count, cursor->visited++);
@@ -57,6 +57,20 @@ void sequence_start(struct op_sequence *sequence, const struct workload *workloa
         cursor->done_bytes =
             transfer *
             random_below(&sequence->random, own_file_bytes(sequence, cursor->file) / transfer);
+    }
+}
+
+void sequence_vary_walk(struct op_sequence *sequence, uint64_t walk)
+{
+    sequence->walk = random_mix(walk);
+    EACH_IN_ARRAY(cursor, sequence->cursors) {
+        if (!cursor->visited)
+            continue;
+        const uint64_t bytes = own_file_bytes(sequence, cursor->file);
+        cursor->order_key ^= sequence->walk;
+        cursor->file = random_shuffled(cursor->order_key, own_file_count(sequence), 0);
+        if (own_file_bytes(sequence, cursor->file) < bytes)
+            cursor->done_bytes = 0;
     }
 }
 

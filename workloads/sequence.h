@@ -36,7 +36,7 @@ struct op_sequence {
     uint32_t peers;                        /* the jobs whose files it draws on */
     uint32_t oldest_scratch, next_scratch; /* the numbers between them exist */
 
-    uint64_t random;
+    uint64_t random, walk;
     struct cursor cursors[TRANSFER_KIND_COUNT];
     uint16_t cards_left[MAX_OPS_IN_MIX];
     uint16_t deck_left;
@@ -46,4 +46,7 @@ struct op_sequence {
  * the number whose files this client can reach. */
 void sequence_start(struct op_sequence *sequence, const struct workload *workload,
                     struct stream_id stream, uint64_t seed, uint32_t sharing_jobs);
+/* Before the first op: keeps the kinds and sizes of the ops, and takes the files in another order
+ * for each `walk` but 0. */
+void sequence_vary_walk(struct op_sequence *sequence, uint64_t walk);
 struct op sequence_next(struct op_sequence *sequence);

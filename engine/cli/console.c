@@ -51,6 +51,8 @@ static char *describe(const struct progress *progress)
     else
         strings_addf(&parts, "%s: %s %.0f%%", progress->point, progress->phase,
                      100 * progress->fraction_done);
+    if (progress->remark)
+        strings_add(&parts, progress->remark);
     if (!isnan(progress->ops_per_s))
         strings_addf(&parts, "%.0f ops/s", progress->ops_per_s);
     else if (!isnan(progress->bytes_per_s))

@@ -18,8 +18,8 @@ char *help_overview(void)
         "  aiload plan --load 5 --num-runs 15 /mnt/test    what a full ladder needs\n"
         "  aiload run --load 5 --num-runs 15 /mnt/test     that ladder\n\n"
         "aiload COMMAND --help lists a command's options; aiload --version prints the version.\n"
-        "Exit status: 0 success, 1 failure, 2 refused before any work, 3 invalid, 128+N signal "
-        "N.\n");
+        "Exit status: 0 success, 1 failure, 2 refused before any work, 3 invalid, 4 undecided, "
+        "128+N signal N.\n");
     return strings_join(&lines, "\n");
 }
 
@@ -28,7 +28,7 @@ char *help_for(const struct command_spec *command)
     AUTO(strings) lines = {0};
     strings_addf(&lines, "Usage: aiload %s [options] %s\n\n%s.\n\nOptions, with their rc keys:",
                  command->name, command->operands, command->summary);
-    EACH_SETTING(setting) {
+    EACH_PUBLIC_SETTING(setting) {
         if (!(setting->commands & command->id))
             continue;
         AUTO_FREE char *synopsis = option_synopsis(setting);

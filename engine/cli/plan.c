@@ -46,8 +46,9 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",
-                  fmin(running_s + populating_s,
-                       settings.time_limit_ns ? seconds_of(settings.time_limit_ns) : INFINITY));
+                  fmin(running_s + populating_s, settings.search && settings.time_limit_ns
+                                                     ? seconds_of(settings.time_limit_ns)
+                                                     : INFINITY));
     js_set(forecast, "needs", fields_store(&needs_fields, &needs));
     js_set(forecast, "sets", list_sets(plan));
     js_set(forecast, "settings", settings_to_json(&settings));

@@ -3,12 +3,16 @@
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/supervisor.h"
+#include "engine/host/receipt.h"
 #include "engine/provision/teardown.h"
+#include "engine/sweep/sweep.h"
 
 /* Valid as a shell script, so that it can be kept or pasted. */
 static char *describe(const struct provision_outcome *outcome)
 {
     AUTO(strings) lines = {0};
+    if (!outcome->receipt.commands.count)
+        return xstrdup("# Nothing is left to undo.\n");
     strings_add(&lines, outcome->executed
                             ? "# These commands were run:"
                             : "# Nothing was changed. With --execute, these commands would run:");
@@ -61,8 +65,11 @@ static bool take_apart(const struct settings *settings, struct error *error)
     AUTO_FREE char *mount_point = provision_resolve(settings->operands.items[0]);
     supervisor_start(STOP_WHEN_TIDY);
     AUTO(provision_outcome) outcome = {.executed = settings->execute};
-    if (!teardown(mount_point, settings->execute, &supervised_observer, &outcome.receipt.commands,
-                  error))
+    /* A mount with a sweep's files at its top is still a mount. */
+    AUTO_FREE char *sweep = is_mount_point(mount_point) ? NULL : stored_sweep_folder(mount_point);
+    if (!(sweep ? sweep_tear_down : teardown)(text_or(sweep, mount_point), settings->execute,
+                                              &supervised_observer, &outcome.receipt.commands,
+                                              error))
         return false;
     AUTO_JSON json_object *object = js_new_object();
     js_set(object, "commands", js_new_strings(&outcome.receipt.commands));
@@ -81,12 +88,13 @@ const struct command_spec provision_command = {
     "  sudo aiload provision --mount /mnt/test --volume lvm --fs ext4 --execute /dev/sdb /dev/sdc",
     build};
 
-const struct command_spec teardown_command = {
-    "teardown",
-    COMMAND_TEARDOWN,
-    "DIR",
-    1,
-    1,
-    "Print the commands that undo what provision built; --execute runs them",
-    "  sudo aiload teardown --execute /mnt/test",
-    take_apart};
+const struct command_spec teardown_command = {"teardown",
+                                              COMMAND_TEARDOWN,
+                                              "DIR",
+                                              1,
+                                              1,
+                                              "Print the commands that undo what provision built, "
+                                              "or a killed sweep left; --execute runs them",
+                                              "  sudo aiload teardown --execute /mnt/test\n"
+                                              "  sudo aiload teardown --execute results/sweep",
+                                              take_apart};

@@ -1,10 +1,25 @@
+#include "reports/compare/report.h"
+#include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
+#include "reports/compare/stored_sweep.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"
 
+static bool report_sweep(const struct settings *settings, const char *folder, struct error *error)
+{
+    if (settings->sut)
+        return refuse(error, "--sut is for a disclosure, and %s is a sweep; name one of its cells",
+                      folder);
+    AUTO_JSON json_object *comparison = stored_sweep_compare(folder, NULL, error);
+    return comparison && console_emit(compare_render(comparison, settings->format), error);
+}
+
 static bool report(const struct settings *settings, struct error *error)
 {
+    AUTO_FREE char *sweep = stored_sweep_folder(settings->operands.items[0]);
+    if (sweep)
+        return report_sweep(settings, sweep, error);
     AUTO_RECORD struct record *record =
         record_load(settings->operands.items[0], settings->sut, error);
     return record && console_emit(render_record(record, settings->format), error);
@@ -16,7 +31,7 @@ const struct command_spec report_command = {
     "RESULT",
     1,
     1,
-    "Render a stored result to standard output",
+    "Render a stored result or sweep to standard output",
     "  aiload report results/rehearsal\n"
     "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
     "  aiload report results/rehearsal/result.json --format csv",

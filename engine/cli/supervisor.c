@@ -42,8 +42,8 @@ static void on_waiting(void)
     pthread_mutex_lock(&lock);
     last_heard_ns = clock_now_ns();
     pthread_mutex_unlock(&lock);
-    console_progress(
-        &(struct progress){"all clients", "waiting for the slowest", NAN, NAN, NAN, NAN, NAN});
+    console_progress(&(struct progress){"all clients", "waiting for the slowest", NAN, NAN, NAN,
+                                        NAN, NAN, NULL});
 }
 
 static bool should_stop(void)

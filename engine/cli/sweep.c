@@ -5,25 +5,37 @@
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
-#include "engine/sweep/ranking.h"
 #include "reports/sections/plan.h"
+
+/* Slices are of use however few there are. */
+static void show_what_there_is(const struct sweep *sweep)
+{
+    AUTO_JSON json_object *comparison =
+        sweep_takes_slices(sweep) ? sweep_compare(sweep, IGNORED) : NULL;
+    if (comparison)
+        comparison_show(sweep->settings, comparison, IGNORED);
+}
 
 static bool execute(struct sweep *sweep, struct error *error)
 {
     JS_EACH(warning, js_get(sweep->state, "warnings"))
         console_say("warning: %s", js_text(warning, ""));
     if (!sweep_execute(sweep, error)) {
-        if (sweep->store.folder)
+        if (sweep->store.folder) {
+            show_what_there_is(sweep);
             outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
+        }
         return false;
     }
-    AUTO_JSON json_object *comparison = sweep_rank(sweep, error);
+    AUTO_JSON json_object *comparison = sweep_compare(sweep, error);
     console_say("the sweep is in %s", sweep->store.folder);
+    if (!js_text_is(sweep->state, "status", "complete"))
+        outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
     if (!comparison || !comparison_show(sweep->settings, comparison, error))
         return false;
-    if (!js_flag(comparison, "all_done"))
+    if (ANY(JS_EACH(cell, js_get(comparison, "cells")), js_text_is(cell, "status", "failed")))
         return fail(error, "some cells failed; --resume would try them again");
-    return command_verdict(js_flag(comparison, "all_valid"), error);
+    return sweep->settings->strict || command_verdict(js_flag(comparison, "all_valid"), error);
 }
 
 static bool sweep(const struct settings *settings, struct error *error)
@@ -45,10 +57,13 @@ const struct command_spec sweep_command = {
     "[DEVICE...]",
     0,
     SIZE_MAX,
-    "Run a matrix of file systems and mount options, then compare; prints the plan unless "
-    "--execute",
-    "  sudo aiload sweep --quick --image 2G --fs xfs --fs ext4 --execute\n"
+    "Compare file systems, mount options and tunables; prints the plan unless --execute",
+    "  sudo aiload sweep --until 3 --time-limit 10m --image 8G --fs xfs --fs ext4 --execute\n"
     "  sudo aiload sweep --mount-options noatime --mount-options strictatime --load 5 "
     "/dev/nvme[1-9]n1\n"
-    "  aiload sweep --quick --dir old=/mnt/a --dir new=/mnt/b --execute",
+    "  sudo aiload sweep --until 3 --dir a=/mnt/a --queue scheduler=none --queue scheduler=kyber\n"
+    "  sudo aiload sweep --search --time-limit 1h --variant 'old: fs=ext4' --variant 'new: "
+    "chunk=1M' /dev/sd[bc]\n"
+    "  aiload sweep --until 3 --quick --dir old=/mnt/a --dir new=/mnt/b --fail-if-worse 5 --strict "
+    "--execute",
     sweep};

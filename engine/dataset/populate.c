@@ -273,9 +273,10 @@ static void show_progress(const struct watcher *watcher)
     const bool writing = written > 0 && watcher->missing_bytes > 0;
     if (writing)
         done = fmin(written / (double)watcher->missing_bytes, 1);
-    order->observer->progress(&(struct progress){
-        order->point, watcher->missing_bytes ? "populating" : "checking files", done, NAN,
-        writing ? written / elapsed_s : NAN, NAN, done > 0 ? elapsed_s * (1 - done) / done : NAN});
+    order->observer->progress(
+        &(struct progress){order->point, watcher->missing_bytes ? "populating" : "checking files",
+                           done, NAN, writing ? written / elapsed_s : NAN, NAN,
+                           done > 0 ? elapsed_s * (1 - done) / done : NAN, NULL});
 }
 
 static uint64_t missing_bytes(const struct populate_order *order)
@@ -350,7 +351,7 @@ bool populate(const struct populate_order *order, struct populate_outcome *outco
     if (!order->only_audits)
         order->observer->progress(&(struct progress){
             order->point, watcher.missing_bytes ? "populating" : "checking files", 0, NAN, NAN, NAN,
-            NAN});
+            NAN, NULL});
     int cause = 0;
     for (; watcher.count < order->threads && !cause; watcher.count += !cause)
         cause = start_populator(&populators[watcher.count], &team);

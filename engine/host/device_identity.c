@@ -31,13 +31,18 @@ static struct device_identity whole_medium(const char *description, bool lasting
                                     .lasting = lasting};
 }
 
+char *boot_id(void)
+{
+    char *id = sysfs_text("/proc/sys/kernel/random/boot_id");
+    return id ? id : xstrdup("");
+}
+
 /* diskseq (Linux 5.15) is never given out twice in a boot, though the name is. */
 static struct device_identity for_this_boot(const char *name)
 {
-    AUTO_FREE char *boot = sysfs_text("/proc/sys/kernel/random/boot_id");
-    return whole_medium(
-        label_of("%s %" PRIu64 " %s", text_or(boot, ""), attribute(name, "diskseq"), name).text,
-        false);
+    AUTO_FREE char *boot = boot_id();
+    return whole_medium(label_of("%s %" PRIu64 " %s", boot, attribute(name, "diskseq"), name).text,
+                        false);
 }
 
 /* The kernel's word holds even where the file was deleted, or lies in another mount namespace. */

@@ -12,6 +12,9 @@ struct device_identity {
     bool lasting; /* the fingerprint outlives a reboot; otherwise it merely never matches wrongly */
 };
 
+/* New with each boot of the machine. */
+char *boot_id(void);
+
 /* `name` is the kernel's, such as "nvme0n1p2". */
 struct device_identity device_identify(const char *name);
 

@@ -35,7 +35,8 @@ static struct drive_sample sample_of(const struct mount *mount, struct device *d
     return (struct drive_sample){.name = drive->name,
                                  .array = mount_device_name(mount),
                                  .reason = reason,
-                                 .ops = columns[READS] + columns[WRITES],
+                                 .reads = columns[READS],
+                                 .writes = columns[WRITES],
                                  .read_bytes = 512 * columns[READ_SECTORS],
                                  .write_bytes = 512 * columns[WRITE_SECTORS],
                                  .op_ms = columns[READ_MS] + columns[WRITE_MS],
@@ -52,6 +53,14 @@ struct drive_samples drives_sample(struct mounts mounts)
             *APPEND(samples) = sample_of(mount, &drives.items[i]);
     }
     return samples;
+}
+
+double drives_written_bytes(struct mounts mounts)
+{
+    AUTO_FREE struct drive_samples samples = drives_sample(mounts);
+    if (ANY(EACH(mount, mounts), mount->devices.count == 0))
+        return NAN;
+    return SUM(double, EACH(sample, samples), sample->reason ? NAN : (double)sample->write_bytes);
 }
 
 void drives_sample_limits(struct devices stack, struct numbers *seconds)

@@ -37,6 +37,7 @@ static void add_paced_pools(struct generator *generator, const struct point_setu
                 stream->source = source_for(stream->component);
                 sequence_start(&stream->sequence, workload, stream->id, setup->seed,
                                (uint32_t)setup->sharing.count);
+                sequence_vary_walk(&stream->sequence, setup->walk);
             }
         }
     }
@@ -74,8 +75,8 @@ bool generator_launch(struct generator *generator, const struct point_setup *set
     const struct placement *placement = setup->placement;
     *generator = (struct generator){0};
     if (setup->workload->training.batch && jobs.count)
-        generator->trainer = trainer_new(setup->workload, (uint32_t)jobs.count, setup->seed,
-                                         (uint32_t)setup->sharing.count);
+        generator->trainer = trainer_new(setup->workload, (uint32_t)jobs.count,
+                                         setup->seed + setup->walk, (uint32_t)setup->sharing.count);
     AUTO_FREE uint32_t *share_of_job = xcalloc(jobs.count, sizeof *share_of_job);
     AUTO_FREE struct job_target *dealt = xcalloc(jobs.count, sizeof *dealt);
     placement_deal(placement, share_of_job, (uint32_t)jobs.count);

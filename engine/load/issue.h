@@ -17,7 +17,7 @@ struct point_setup {
     uint32_t pools;
     double most_threads;        /* these two for the paced streams */
     struct job_targets sharing; /* every job whose files this client can reach, in order */
-    uint64_t seed;
+    uint64_t seed, walk;        /* as for sequence_start and sequence_vary_walk */
     bool verify, is_direct;
 };
 

@@ -46,7 +46,7 @@ static void write_man(void)
         puts(".fi");
     }
     puts(".SH OPTIONS");
-    EACH_SETTING(setting) {
+    EACH_PUBLIC_SETTING(setting) {
         AUTO_FREE char *synopsis = option_synopsis(setting);
         AUTO_FREE char *explanation = option_explanation(setting);
         AUTO_FREE char *takers = commands_taking(setting);
@@ -78,7 +78,7 @@ static void write_markdown(void)
         puts("|");
     }
     puts("\n## Options and rc keys\n\n| Option | rc key | Commands | Meaning |\n|---|---|---|---|");
-    EACH_SETTING(setting) {
+    EACH_PUBLIC_SETTING(setting) {
         AUTO_FREE char *synopsis = option_synopsis(setting);
         AUTO_FREE char *explanation = option_explanation(setting);
         AUTO_FREE char *takers = commands_taking(setting);

@@ -10,5 +10,5 @@ void observer_say(const struct observer *observer, const char *format, ...)
 
 void observer_phase(const struct observer *observer, const char *point, const char *phase)
 {
-    observer->progress(&(struct progress){point, phase, NAN, NAN, NAN, NAN, NAN});
+    observer->progress(&(struct progress){point, phase, NAN, NAN, NAN, NAN, NAN, NULL});
 }

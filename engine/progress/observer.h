@@ -8,6 +8,7 @@ struct progress {
     const char *point; /* "point 2 of 3, 2 AI_Jobs" */
     const char *phase;
     double fraction_done, ops_per_s, bytes_per_s, latency_ms, seconds_left;
+    const char *remark; /* may be NULL; a change in it is not worth a line of a log */
 };
 
 struct observer {

@@ -4,7 +4,9 @@
 #include "engine/cluster/merge.h"
 #include "engine/dataset/populate.h"
 #include "engine/dataset/scratch.h"
+#include "engine/host/drive_counters.h"
 #include "engine/host/metadata_cache.h"
+#include "engine/io/clock.h"
 #include "engine/plan/budget.h"
 #include "engine/run/window_loop.h"
 #include "workloads/random.h"
@@ -167,7 +169,8 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
     const struct plan *plan = testbed->plan;
     /* Each point walks the files its own way, or caches below would hold what it is about to read.
      */
-    const uint64_t seed = plan->spec.settings->seed ^ random_mix(testbed->points_begun);
+    const uint64_t seed = plan->spec.settings->seed ^
+                          random_mix(order->slicing ? order->slicing->turn : testbed->points_begun);
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
     AUTO_FREE struct job_targets sharing = find_sharing_jobs(testbed, order);
     const struct point_setup setup = {order->workload,
@@ -178,6 +181,7 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
                                       budget.most_threads,
                                       sharing,
                                       seed,
+                                      order->slicing ? order->slicing->variant : 0,
                                       plan->spec.settings->verify,
                                       .is_direct = plan->spec.io == IO_DIRECT};
     resources_reserve_descriptors(
@@ -228,6 +232,22 @@ static void sum_up(const struct testbed *testbed, const struct point_order *orde
         fields_copy(&baseline_test_fields, &point->test, order->test);
 }
 
+/* Around a slice, so that it pays for all that it wrote and for nothing else. `cost` may be NULL.
+ */
+static bool flush(const struct testbed *testbed, struct flush *cost, struct error *error)
+{
+    const double before_bytes = drives_written_bytes(testbed->plan->mounts);
+    const uint64_t started_ns = clock_now_ns();
+    for (size_t i = 0; i < testbed->plan->site_count; i++)
+        if (syncfs(testbed->sets[i].dir_fd) < 0)
+            return fail(error, "cannot sync %s: %s", testbed->sets[i].path, strerror(errno));
+    if (cost) {
+        cost->seconds = seconds_of(clock_now_ns() - started_ns);
+        cost->bytes = drives_written_bytes(testbed->plan->mounts) - before_bytes;
+    }
+    return true;
+}
+
 bool measure_point(struct testbed *testbed, const struct point_order *order, struct point *point,
                    struct error *error)
 {
@@ -245,7 +265,9 @@ bool measure_point(struct testbed *testbed, const struct point_order *order, str
         order->workload->checkpoint.size_bytes || layout_scratch_files(order->workload);
     struct observation seen = {.tally = tally_new(order->workload->component_count)};
     const bool good = ready_files(testbed, order, &jobs, &seen.populated, error) &&
+                      (!order->slicing || flush(testbed, NULL, error)) &&
                       run_generator(testbed, order, &jobs, &seen, error) &&
+                      (!order->slicing || flush(testbed, &order->slicing->flush, error)) &&
                       audit_files(testbed, order, &jobs, seen.tally, error);
     if (good)
         sum_up(testbed, order, &jobs, &seen, point);
@@ -256,5 +278,5 @@ bool measure_point(struct testbed *testbed, const struct point_order *order, str
     drives_free(&seen.drives);
     free(jobs.sites);
     free(jobs.targets);
-    return good;
+    return good && (!order->slicing || flush(testbed, NULL, error));
 }

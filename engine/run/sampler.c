@@ -65,7 +65,8 @@ static void leave_out(struct counters *first, const struct counters *from,
     SKIP(at_ns), SKIP(cpu_s), SKIP(storage.read), SKIP(storage.written);
     SKIP(ticks.idle), SKIP(ticks.all), SKIP(periods.all), SKIP(periods.throttled);
     for (size_t i = 0; i < first->drives.count; i++) {
-        SKIP(drives.items[i].ops), SKIP(drives.items[i].op_ms), SKIP(drives.items[i].busy_ms);
+        SKIP(drives.items[i].reads), SKIP(drives.items[i].writes);
+        SKIP(drives.items[i].op_ms), SKIP(drives.items[i].busy_ms);
         SKIP(drives.items[i].read_bytes), SKIP(drives.items[i].write_bytes);
     }
     for (size_t i = 0;

@@ -182,27 +182,39 @@ static void note_cautions(struct session *session)
         caution(session, *sentence);
 }
 
+static void note_settings(struct session *session)
+{
+    const struct settings settings = run_spec_as_settings(&session->plan.spec);
+    js_set(session->record->tree, "settings", settings_to_json(&settings));
+    if (session->sut)
+        js_set(session->record->tree, "sut", js_copy(session->sut));
+    note_cautions(session);
+}
+
+void session_describe(struct session *session)
+{
+    session->record = start_record(session, KIND_RUN);
+    note_settings(session);
+}
+
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error)
 {
-    const struct settings settings = run_spec_as_settings(&session->plan.spec);
+    const struct run_spec *spec = &session->plan.spec;
     if (!all_ranks_preflight(&session->plan, load, error) ||
         !testbed_open(&session->testbed, &session->plan, observer, error))
         return false;
     if (session->record)
         note_resumption(session);
-    else if (all_ranks_agree(!cluster_leads() || store_create(&session->store, settings.results_dir,
-                                                              settings.suffix, error),
+    else if (all_ranks_agree(!cluster_leads() || store_create(&session->store, spec->results_dir,
+                                                              spec->suffix, error),
                              error))
         session->record = start_record(session, kind);
     else
         return false;
-    js_set(session->record->tree, "settings", settings_to_json(&settings));
-    if (session->sut)
-        js_set(session->record->tree, "sut", js_copy(session->sut));
     session->testbed.result_folder = session->store.folder;
     session->testbed.points_begun = session->record->measured.count;
-    note_cautions(session);
+    note_settings(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
     return session_save(session, RECORD_RUNNING, error) &&
            all_ranks_agree(!cluster_leads() ||

@@ -20,6 +20,8 @@ bool session_plan(struct session *session, struct run_spec spec,
 /* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error);
+/* Instead of that, with the testbed open: a record without points, which is not stored. */
+void session_describe(struct session *session);
 
 /* Measures into a zeroed point, adds a copy to the record, and saves that. */
 bool session_measure(struct session *session, const struct point_order *order, struct point *point,

@@ -5,6 +5,7 @@
 #include "engine/load/stream.h"
 #include "engine/plan/plan.h"
 #include "engine/progress/observer.h"
+#include "reports/compare/rounds.h"
 #include "reports/record/timeline.h"
 
 struct testbed {
@@ -12,7 +13,7 @@ struct testbed {
     const struct observer *observer;
     struct dataset *sets; /* these two for each site */
     struct target *targets;
-    struct timeline timeline;
+    struct timeline timeline; /* never opened for slices */
 
     const char *result_folder;
     size_t points_begun;
@@ -21,12 +22,20 @@ struct testbed {
     char *why_no_cache_share;
 };
 
+/* What makes a point a slice of a sweep. Slices with one turn issue the same ops. Each variant
+ * takes other files for them, or it would read what its partner had just left in a cache below. */
+struct slicing {
+    uint64_t turn, variant;
+    struct flush flush; /* measured */
+};
+
 struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
     bool is_probe; /* it takes no checkpoint, and ends early once it is plainly failing */
     const struct baseline_test *test; /* may be NULL */
+    struct slicing *slicing;          /* likewise */
     const char *title;
     double seconds_after; /* expected for the points still to come */
 };

@@ -120,7 +120,8 @@ static void show_progress(const struct window_loop *loop, const struct second_ta
                   : warmed_s / seconds_of(order->warmup_ns),
         (double)sum->ops / length_s, (double)sum->bytes / length_s, second_tally_mean_ms(sum),
         fmax(0, seconds_of(order->warmup_ns) - warmed_s) + runtime_s - measured_s +
-            order->seconds_after});
+            order->seconds_after,
+        NULL});
 }
 
 static struct second_tally *kept_second(const struct window_loop *loop, uint64_t time_ns)
@@ -158,7 +159,8 @@ static bool take_second(struct window_loop *loop, uint64_t from_ns, uint64_t to_
                                         second,
                                         workload,
                                         components};
-    return !cluster_leads() || timeline_append(&loop->testbed->timeline, &row, loop->error);
+    return !cluster_leads() || loop->order->slicing ||
+           timeline_append(&loop->testbed->timeline, &row, loop->error);
 }
 
 /* A monitor that fails is a warning: hours of measuring should not end over it. */

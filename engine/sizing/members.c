@@ -60,7 +60,7 @@ static bool read_drive(struct session *session, const struct device *drive, void
         if (elapsed_ns >= shown_ns) {
             observer->progress(&(struct progress){
                 name, "reading", NAN, NAN, (double)request.offset_bytes / seconds_of(elapsed_ns),
-                NAN, NAN});
+                NAN, NAN, NULL});
             shown_ns += NS_PER_S;
         }
     }

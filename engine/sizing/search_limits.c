@@ -25,15 +25,9 @@ static uint64_t whole_seconds_ns(double seconds, double least, double most)
     return (uint64_t)fmax(least, fmin(most, floor(seconds))) * NS_PER_S;
 }
 
-/* What the user typed wins over a limit, and a limit over what an rc file says. */
-static bool may_choose(const struct settings *settings, const struct setting *setting)
-{
-    return settings_origin(settings, setting) < FROM_QUICK;
-}
-
 /* Enough for LEAST_STEPS and LEAST_BURSTS at the lowest utilisation that passes, and one more for
  * the window's edges. */
-static uint64_t least_training_ns(const struct workload *workload)
+uint64_t least_training_ns(const struct workload *workload)
 {
     const uint32_t burst = workload->training.batch ? MIN(workload_readers(workload)->instances,
                                                           workload->training.prefetch)
@@ -49,10 +43,10 @@ static bool fit_windows(struct search_limits *limits, struct plan *plan, struct 
     struct run_spec *spec = &plan->spec;
     const struct settings *settings = spec->settings;
     const double limit_s = seconds_of(settings->time_limit_ns);
-    if (limit_s > 0 && may_choose(settings, SETTING(warmup_ns)))
+    if (limit_s > 0 && !settings_typed(settings, SETTING(warmup_ns)))
         spec->warmup_ns =
             MIN(spec->warmup_ns, whole_seconds_ns(limit_s * CONFIRMATION_SHARE / 4, 1, INFINITY));
-    if (limit_s > 0 && may_choose(settings, SETTING(runtime_ns)))
+    if (limit_s > 0 && !settings_typed(settings, SETTING(runtime_ns)))
         spec->runtime_ns = MIN(spec->runtime_ns,
                                whole_seconds_ns(limit_s * CONFIRMATION_SHARE * 3 / 4, 2, INFINITY));
     const double probe_s =
@@ -63,7 +57,7 @@ static bool fit_windows(struct search_limits *limits, struct plan *plan, struct 
         MIN(spec->runtime_ns, whole_seconds_ns(probe_s - seconds_of(limits->probe_warmup_ns),
                                                limit_s > 0 ? 1 : 4, 30));
     limits->probe_runtime_ns = MAX(limits->probe_runtime_ns, least_training_ns(&plan->workload));
-    if (may_choose(settings, SETTING(runtime_ns)))
+    if (!settings_typed(settings, SETTING(runtime_ns)))
         spec->runtime_ns = MAX(spec->runtime_ns, least_training_ns(&plan->workload));
     const double checkpoints_s = plan_checkpoint_seconds(plan, ASSUMED_BYTES_PER_S);
     const double least_s =
@@ -118,8 +112,10 @@ static double bytes_for_a_job(const struct plan *plan, double room_bytes)
                ? bytes
                : fmax(exp2(floor(log2(fmax(bytes, 1)))), apt_bytes);
 }
-static bool fit_dataset(struct plan *plan, double room_bytes, struct error *error)
+
+bool search_limits_fit_dataset(struct plan *plan, struct error *error)
 {
+    const double room_bytes = set_reserve_aside(plan);
     const struct settings *settings = plan->spec.settings;
     struct workload *workload = &plan->workload;
     if ((settings->time_limit_ns || settings->max_space_bytes) &&
@@ -181,7 +177,7 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct e
     const struct settings *settings = plan->spec.settings;
     plan->workload.limits.max_latency_ms = settings->max_latency_ms;
     plan->workload.limits.max_p99_ms = settings->max_p99_ms;
-    if (!fit_windows(limits, plan, error) || !fit_dataset(plan, set_reserve_aside(plan), error))
+    if (!fit_windows(limits, plan, error) || !search_limits_fit_dataset(plan, error))
         return false;
     const double job_bytes = space_for(&plan->workload, 1);
     if (settings->max_space_bytes && (double)settings->max_space_bytes < job_bytes)

@@ -1,18 +1,18 @@
 #include "engine/sweep/cell.h"
 
-#include "engine/plan/preflight.h"
 #include "engine/run/ladder.h"
+#include "engine/sizing/search.h"
 #include "workloads/loader.h"
 
-static bool plan_cell(struct cell *cell, struct session *session, struct error *error)
+bool cell_plan(struct cell *cell, struct session *session, struct error *error)
 {
     struct workload workload;
     *session = (struct session){0};
     if (!workload_load_stored(&workload, cell->workload_source, cell->built_in, error))
         return false;
-    struct run_spec spec = run_spec_of(cell->sweep);
+    struct run_spec spec = run_spec_of(&cell->settings);
     strings_free(&spec.notices); /* the sweep has shown them */
-    spec.command = COMMAND_RUN;
+    spec.command = cell->settings.search ? COMMAND_SEARCH : COMMAND_RUN;
     spec.resume = NULL;
     spec.mounts = (struct strings){&cell->folder, 1};
     spec.label = cell->label;
@@ -21,34 +21,29 @@ static bool plan_cell(struct cell *cell, struct session *session, struct error *
     return session_plan(session, spec, &workload, error);
 }
 
-bool cell_check(struct cell *cell, bool on_folder, double *needed_bytes, struct error *error)
+void cell_annotate(const struct cell *cell, struct session *session)
 {
-    AUTO(session) session;
-    if (!plan_cell(cell, &session, error))
-        return false;
-    const struct workload *workload = &session.plan.workload;
-    *needed_bytes = (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) *
-                        ladder_top(&session) +
-                    layout_checkpoint_bytes(workload);
-    cell->io = session.plan.spec.io;
-    cell->dataset_per_job_bytes = session.plan.spec.dataset_per_job_bytes;
-    if (cell->sweep->metric == METRIC_UTILISATION && !workload->training.batch)
-        return refuse(error,
-                      "--metric utilisation is for a training workload, and %s has no <training>",
-                      workload->name);
-    return !on_folder || all_ranks_preflight(&session.plan, ladder_top(&session), error);
+    if (cell->tuned.count)
+        record_put(session->record, "tuned", &tunings_fields, &cell->tuned);
+    if (cell->settings.image_bytes)
+        record_caution(session->record, "This ran on a loop image with direct I/O, so the figures "
+                                        "include the file system that holds it.");
 }
 
-bool cell_run(struct cell *cell, const char *caution, const struct observer *observer,
-              struct error *error)
+bool cell_run(struct cell *cell, const struct observer *observer, struct error *error)
 {
+    const bool searches = cell->settings.search;
+    struct search_limits limits = {0};
     AUTO(session) session;
-    if (!plan_cell(cell, &session, error) ||
-        !session_begin(&session, KIND_RUN, ladder_top(&session), observer, error))
+    if (!cell_plan(cell, &session, error) ||
+        (searches && !search_limits_fit(&limits, &session.plan, error)) ||
+        !session_begin(&session, searches ? KIND_SEARCH : KIND_RUN,
+                       searches ? limits.cap : ladder_top(&session), observer, error))
         return false;
     EACH(notice, session.plan.spec.notices)
         observer->notice(*notice);
-    if (caution)
-        record_caution(session.record, "%s", caution);
-    return session_finish(&session, ladder_climb(&session, error), error);
+    cell_annotate(cell, &session);
+    return session_finish(
+        &session, searches ? search_run(&session, &limits, error) : ladder_climb(&session, error),
+        error);
 }

@@ -1,23 +1,20 @@
-/* One cell of a sweep: an ordinary run of the sweep's ladder on one folder. */
+/* One variant's turn on one folder: an ordinary run or search, or the testbed for some slices. */
 #pragma once
 
-#include "config/base/error.h"
-#include "config/settings_table.h"
-#include "engine/progress/observer.h"
+#include "engine/host/tunable.h"
+#include "engine/run/session.h"
 
+/* It borrows everything, and must outlive the session that is planned from it. */
 struct cell {
-    const struct settings *sweep;
+    struct settings settings;    /* the sweep's, with the variant's I/O mode and a search's time */
     const char *workload_source; /* these two as the sweep stored them */
     bool built_in;
     char *folder, *label, *results_dir, *suffix;
-    /* What cell_check found that the workload makes of --quick. */
-    enum io_mode io;
-    uint64_t dataset_per_job_bytes;
+    struct tunings tuned; /* the values in force, of all that any variant sets */
 };
 
-/* Checks the settings, and gives the bytes that the ladder's top needs. With `on_folder`, also
- * that it fits there. Writes nothing. */
-bool cell_check(struct cell *cell, bool on_folder, double *needed_bytes, struct error *error);
-/* `caution` goes into the result's warnings, and may be NULL. */
-bool cell_run(struct cell *cell, const char *caution, const struct observer *observer,
-              struct error *error);
+/* Writes nothing. The caller frees the session either way. */
+bool cell_plan(struct cell *cell, struct session *session, struct error *error);
+/* For a session that has a record. */
+void cell_annotate(const struct cell *cell, struct session *session);
+bool cell_run(struct cell *cell, const struct observer *observer, struct error *error);

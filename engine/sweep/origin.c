@@ -77,23 +77,28 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
                                                    : NULL;
     struct mount *now = APPEND(*seen);
     *now = mountinfo_describe("", folder);
-    return mount_check_same(was, now, error);
+    if (!mount_check_same(was, now, error))
+        return false;
+    /* Cells say what they ran with, but slices are described only once. */
+    return !was || !sweep_takes_slices(sweep) || text_equal(was->options, now->options) ||
+           refuse(error, "%s was mounted with %s when the sweep began, and now has %s", folder,
+                  or_unknown(was->options), or_unknown(now->options));
 }
 
 bool origin_check_folder(const struct sweep *sweep, const struct variant *variant,
                          struct error *error)
 {
     AUTO(mounts) seen = {0};
-    return check_folder(sweep, (size_t)(variant - sweep->matrix.variants), variant->folder, NULL,
-                        &seen, error);
+    return check_folder(sweep, (size_t)(variant - sweep->matrix.variants.items), variant->folder,
+                        NULL, &seen, error);
 }
 
 static bool establish_folders(const struct sweep *sweep, struct error *error)
 {
     AUTO(mounts) seen = {0};
-    for (size_t i = 0; i < sweep->matrix.count; i++)
-        if (!check_folder(sweep, i, sweep->matrix.variants[i].folder,
-                          sweep->matrix.variants[i].label, &seen, error))
+    for (size_t i = 0; i < sweep->matrix.variants.count; i++)
+        if (!check_folder(sweep, i, sweep->matrix.variants.items[i].folder,
+                          sweep->matrix.variants.items[i].label, &seen, error))
             return false;
     js_set(sweep->state, "mounts", fields_store(&mounts_fields, &seen));
     return true;
@@ -180,10 +185,10 @@ bool origin_establish(struct sweep *sweep, struct error *error)
     const struct settings *settings = sweep->settings;
     if (!establish_workload(sweep, error))
         return false;
-    if (settings->dirs.count)
+    if (sweep->matrix.on_folders)
         return establish_folders(sweep, error);
     if (settings->image_bytes)
         return establish_image_folder(sweep, error);
-    return sweep_cells_left(sweep) == 0 ||
+    return (!sweep_takes_slices(sweep) && sweep_cells_left(sweep) == 0) ||
            establish_devices(sweep, settings->operands.count > 0, error);
 }

@@ -1,8 +1,8 @@
 #include "engine/sweep/state.h"
 
 #include "config/base/json.h"
-#include "config/limits.h"
-#include "config/stored_settings.h"
+#include "config/settings.h"
+#include "engine/io/clock.h"
 
 void sweep_state_start(struct sweep *sweep)
 {
@@ -10,18 +10,24 @@ void sweep_state_start(struct sweep *sweep)
     js_set_count(state, "format", SWEEP_FORMAT);
     js_set_text(state, "kind", "sweep");
     js_set_text(state, "status", "planned");
-    js_set(state, "settings", settings_to_json(sweep->settings));
+    js_set(state, "settings", NULL); /* once they are fitted */
     AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
     js_set_text(state, "sut_file", sut_file);
     AUTO_FREE char *escaped =
         sut_file && !text_stored_as(sut_file, sut_file) ? text_escape(sut_file) : NULL;
     if (escaped)
         js_set_text(state, "sut_file_exact_bytes", escaped);
+    EACH(variant, sweep->matrix.variants) {
+        json_object *entry = js_append(js_list(state, "variants"), js_new_object());
+        js_set_text(entry, "label", variant->label);
+        if (variant->texts[KEY_IO])
+            js_set_text(entry, "io", io_mode_names[variant->io]);
+    }
     json_object *cells = js_set(state, "cells", js_new_array());
     for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
         json_object *cell = js_append(cells, js_new_object());
         js_set_text(cell, "label", matrix_variant_of(&sweep->matrix, i)->label);
-        js_set_count(cell, "repeat", i / sweep->matrix.count + 1);
+        js_set_count(cell, "repeat", i / sweep->matrix.variants.count + 1);
         js_set_text(cell, "status", "pending");
     }
 }
@@ -39,15 +45,56 @@ size_t sweep_cells_left(const struct sweep *sweep)
                !js_text_is(cell, "status", "done"));
 }
 
-bool sweep_state_load(struct sweep *sweep, struct error *error)
+bool sweep_state_load(struct sweep *sweep, const char *folder, struct error *error)
 {
-    const char *folder = sweep->settings->resume;
-    AUTO_FREE char *path = xasprintf("%s/" SWEEP_FILE, folder);
-    sweep->state = store_check_begun(folder, error) ? js_read(path, MAX_RESULT_BYTES, error) : NULL;
-    if (!sweep->state)
+    if (!store_check_begun(folder, error))
         return false;
-    if (js_count(sweep->state, "format") != SWEEP_FORMAT ||
-        !js_text_is(sweep->state, "kind", "sweep"))
-        return refuse(error, "%s is not a sweep that this aiload reads", path);
-    return store_reopen(&sweep->store, folder, error);
+    sweep->state = stored_sweep_read(folder, error);
+    sweep->may_lengthen = js_flag(sweep->state, "may_lengthen");
+    JS_EACH(cell, js_get(sweep->state, "cells"))
+        sweep->bed.build = MAX(sweep->bed.build, js_count(cell, "build"));
+    return sweep->state && store_reopen(&sweep->store, folder, error);
+}
+
+void sweep_state_describe(const struct sweep *sweep, const struct variant *variant,
+                          const struct record *record)
+{
+    json_object *entry =
+        js_at(js_get(sweep->state, "variants"), (size_t)(variant - sweep->matrix.variants.items));
+    if (!js_get(entry, "description"))
+        js_set(entry, "description", js_copy(record->tree));
+}
+
+struct strings sweep_fingerprints(const struct sweep *sweep)
+{
+    struct strings fingerprints = {0};
+    js_strings(js_get(sweep->state, "devices.fingerprints"), &fingerprints);
+    strings_extend(&fingerprints, &sweep->chosen);
+    return fingerprints;
+}
+
+struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant, char *folder)
+{
+    struct cell cell = {*sweep->settings,
+                        js_text(sweep->state, "workload.source"),
+                        js_flag(sweep->state, "workload.built_in"),
+                        folder,
+                        variant->label,
+                        sweep->settings->results_dir,
+                        .tuned = sweep->bed.tuned};
+    cell.settings.time_limit_ns = sweep->search_ns;
+    if (variant->texts[KEY_IO]) {
+        cell.settings.io = variant->io;
+        settings_pin(&cell.settings, SETTING(io));
+    }
+    if (sweep_takes_slices(sweep))
+        cell.settings.monitor_script = NULL;
+    return cell;
+}
+
+double sweep_seconds_left(const struct sweep *sweep)
+{
+    const uint64_t limit_ns = sweep->settings->time_limit_ns;
+    return limit_ns ? seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns)
+                    : INFINITY;
 }

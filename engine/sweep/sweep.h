@@ -1,11 +1,18 @@
-/* Running a matrix of variants, each provisioned afresh, and comparing them. */
+/* Measuring a matrix of variants, and comparing them. */
 #pragma once
 
 #include "engine/sweep/state.h"
 
-/* Takes up a stored sweep if the settings say so, and applies every guard. Changes nothing. */
+/* Takes up a stored sweep if the settings say so, and applies every guard. It changes nothing but,
+ * with --execute, what a kill has left. */
 bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                 const struct observer *observer, struct error *error);
-/* Runs the cells that are not done. A cell that fails is recorded, and the rest go on. */
+/* Measures what is missing, and leaves the devices and the tunables as it found them. */
 bool sweep_execute(struct sweep *sweep, struct error *error);
+/* Compares what there is, and writes comparison.* in the sweep's folder. */
+json_object *sweep_compare(const struct sweep *sweep, struct error *error);
 void sweep_free(struct sweep *sweep);
+
+/* Appends the commands that undo what a killed sweep has left, and runs them if `execute`. */
+bool sweep_tear_down(const char *folder, bool execute, const struct observer *observer,
+                     struct strings *commands, struct error *error);

@@ -1,13 +1,13 @@
 /* Results side by side. Runs with the same label are repeats of one variant; the first is the
- * reference. */
+ * reference. docs/formats.md has a comparison's keys. */
 #pragma once
 
-#include "config/settings_table.h"
-#include "reports/record/record.h"
+#include "reports/compare/standing.h"
 
-/* There is at least one record. docs/formats.md has the comparison's keys. */
-json_object *compare_records(struct records records, enum compare_metric metric,
+/* There is at least one record. */
+json_object *compare_records(struct records records, const struct question *question,
                              struct error *error);
-
-/* Whether a variant is worse by more than `percent`, or cannot be shown not to be. Says which. */
-bool compare_finds_worse(json_object *comparison, double percent, struct error *why);
+/* Each record describes one variant, and gets a typical slice for its point. There are two or more,
+ * and at least one round. */
+json_object *compare_rounds(struct records variants, struct rounds rounds,
+                            const struct question *question, struct error *error);

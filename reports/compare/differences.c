@@ -96,6 +96,8 @@ static json_object *system_facts(const struct record *run)
         copy_fact(facts, (*path)[0], run->tree, (*path)[1]);
     JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
         copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
+    JS_EACH_KEY(name, value, js_get(run->tree, "tuned"))
+        add_fact(facts, name, js_text(value, ""));
     return facts;
 }
 
@@ -111,10 +113,10 @@ static json_object *method_facts(const struct record *run)
         js_set_textf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
     copy_fact(facts, "I/O mode", run->tree, "io");
     const struct stored_training *training = &run->workload.training;
+    if (text_equal(run->io, "buffered"))
+        js_set_text(facts, "use of the page cache", record_drops_cache(run) ? "dropped" : "kept");
     if (run->io)
-        js_set_textf(facts, "use of caches", "pages %s, metadata %s",
-                     record_drops_cache(run) ? "dropped" : "kept",
-                     run->settings.cold_metadata ? "cold" : "warm");
+        js_set_text(facts, "metadata cache", run->settings.cold_metadata ? "cold" : "warm");
     if (training->batch) {
         js_set_textf(facts, "accelerator", "%s, %g ms a step",
                      text_or(training->accelerator, "unnamed"), 1000 * training->compute_s);
@@ -185,9 +187,19 @@ static json_object *differing(struct groups groups,
     return differences;
 }
 
-json_object *differences_of_systems(struct groups groups)
+static bool is_io_mode(json_object *difference)
 {
-    return differing(groups, system_facts);
+    return js_text_is(difference, "what", "I/O mode");
+}
+
+json_object *differences_of_systems(struct groups groups, bool io_varies)
+{
+    json_object *differences = differing(groups, system_facts);
+    AUTO_JSON json_object *of_method = io_varies ? differing(groups, method_facts) : NULL;
+    JS_EACH(difference, of_method)
+        if (is_io_mode(difference))
+            js_append(differences, json_object_get(difference));
+    return differences;
 }
 
 static void warn_of_method(json_object *warnings, struct groups groups, json_object *difference)
@@ -197,8 +209,8 @@ static void warn_of_method(json_object *warnings, struct groups groups, json_obj
         if (value)
             strings_addf(&parts, "%s: %s", groups.items[value_index].label, js_text(value, ""));
     AUTO_FREE char *list = strings_join(&parts, "; ");
-    js_append_textf(warnings, "NOT LIKE FOR LIKE: the %s differs (%s).",
-                    js_text(difference, "what"), list);
+    js_append_textf(warnings, NOT_ALIKE ": the %s differs (%s).", js_text(difference, "what"),
+                    list);
 }
 
 /* Notes the variant under each of its remarks, so that one which all share is said once. */
@@ -225,12 +237,13 @@ static void gather_remarks(json_object *labels_by_remark, const struct group *gr
         js_append(js_list(labels_by_remark, *remark), js_new_text(group->label));
 }
 
-json_object *differences_warnings(struct groups groups)
+json_object *differences_warnings(struct groups groups, bool io_varies)
 {
     AUTO_JSON json_object *differences = differing(groups, method_facts);
     json_object *warnings = js_new_array();
     JS_EACH(difference, differences)
-        warn_of_method(warnings, groups, difference);
+        if (!io_varies || !is_io_mode(difference))
+            warn_of_method(warnings, groups, difference);
     AUTO_JSON json_object *labels_by_remark = js_new_object();
     EACH(group, groups)
         gather_remarks(labels_by_remark, group);

@@ -44,6 +44,45 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
     return true;
 }
 
+void groups_pair(struct groups groups, struct rounds rounds)
+{
+    EACH(group, groups) {
+        group->rounds = rounds_to_judge(rounds);
+        group->variant = (uint64_t)(group - groups.items);
+    }
+}
+
+size_t group_slices(const struct group *group)
+{
+    return SUM(size_t, EACH_SLICE(slice, group), 1);
+}
+
+size_t group_missed_slices(const struct group *group)
+{
+    return SUM(size_t, EACH_SLICE(slice, group), !slice->point.valid);
+}
+
+bool group_keeps_missing(const struct group *group)
+{
+    return 2 * group_missed_slices(group) > group_slices(group);
+}
+
+const struct slice *group_typical_slice(const struct group *group)
+{
+    const bool valid = !group_keeps_missing(group);
+    AUTO_FREE struct numbers latencies = {0};
+    EACH_SLICE(slice, group)
+        *APPEND(latencies) = slice->point.valid == valid ? slice->point.latency_ms.mean : NAN;
+    const double median = statistics_quantile(latencies, 0.5);
+    const struct slice *typical = NULL;
+    EACH_SLICE(slice, group)
+        if (slice->point.valid == valid &&
+            (!typical || fabs(slice->point.latency_ms.mean - median) <
+                             fabs(typical->point.latency_ms.mean - median)))
+            typical = slice;
+    return typical;
+}
+
 void groups_free(struct groups *groups)
 {
     EACH(group, *groups) {

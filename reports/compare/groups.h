@@ -1,16 +1,36 @@
 /* The variants of a comparison. Runs with the same label are repeats of one. */
 #pragma once
 
+#include "reports/compare/rounds.h"
 #include "reports/record/record.h"
 
 struct group {
     char *label;
     bool labelled;       /* by the user, so that more runs can join it */
     struct records runs; /* borrowed */
+    /* In a sweep with --until, where its one run only describes it. Otherwise there are no rounds.
+     */
+    struct rounds rounds; /* borrowed */
+    uint64_t variant;     /* the number that its slices have */
 };
 
 DECLARE_LIST(groups, struct group);
 
 /* Refuses a baseline, and a result that is given twice. The caller frees `groups` either way. */
 bool groups_make(struct groups *groups, struct records records, struct error *error);
+/* Gives each group its slices, by its place in the list. */
+void groups_pair(struct groups groups, struct rounds rounds);
 void groups_free(struct groups *groups);
+
+/* Over a group's own slices. */
+#define EACH_SLICE(slice, group)                                                                   \
+    EACH(slice##_round, (group)->rounds)                                                           \
+        EACH(slice, slice##_round->slices)                                                         \
+            if (slice->variant == (group)->variant)
+
+size_t group_slices(const struct group *group);
+/* Those in which it fell short of a rate. */
+size_t group_missed_slices(const struct group *group);
+bool group_keeps_missing(const struct group *group);
+/* The slice with the median latency, among those that are valid or not as most are. */
+const struct slice *group_typical_slice(const struct group *group);

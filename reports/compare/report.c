@@ -1,10 +1,18 @@
 #include "reports/compare/report.h"
 
 #include "config/base/json.h"
+#include "reports/compare/answer.h"
+#include "reports/compare/differences.h"
+#include "reports/compare/drawings.h"
 #include "reports/formats/convert.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
-#include "reports/sections/curves.h"
+
+static struct label signed_percent(json_object *figure, const char *key)
+{
+    const double percent = js_number(figure, key);
+    return fabs(percent) < 1e5 ? label_of("%+.1f%%", percent) : answer_percent(percent);
+}
 
 static void add_contrast(xmlNode *row, json_object *figure, int decimals)
 {
@@ -16,58 +24,75 @@ static void add_contrast(xmlNode *row, json_object *figure, int decimals)
     else
         document_cell(row, "%s", "");
     if (js_get(figure, "percent_low"))
-        document_cell(row, "%+.1f%% to %+.1f%%", js_number(figure, "percent_low"),
-                      js_number(figure, "percent_high"));
+        document_cell(row, "%s to %s", signed_percent(figure, "percent_low").text,
+                      signed_percent(figure, "percent_high").text);
     else if (js_get(figure, "low"))
         document_cell(row, "%+.3g to %+.3g", js_number(figure, "low"), js_number(figure, "high"));
     else
         document_cell(row, "%s", "");
 }
 
+static struct label scores_of(json_object *variant)
+{
+    const double lowest = js_number(variant, "lowest_score");
+    const double highest = js_number(variant, "highest_score");
+    return label_of("%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
+                    highest > lowest ? label_of(" to %.0f", highest).text : "",
+                    js_flag(variant, "at_least") ? "+" : "");
+}
+
 static void add_variant_row(xmlNode *table, json_object *variant)
 {
     xmlNode *row =
         document_row(table, js_text_is(variant, "verdict", "worse") ? TONE_WARNING : TONE_PLAIN);
-    const double lowest = js_number(variant, "lowest_score");
-    const double highest = js_number(variant, "highest_score");
+    const bool sliced = js_get(variant, "slices") != NULL;
     document_number_cell(row, js_number(variant, "rank"), 0);
     document_text_cell(row, js_text(variant, "label"));
-    document_number_cell(row, js_number(variant, "runs"), 0);
-    document_cell(row, "%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
-                  highest > lowest ? label_of(" to %.0f", highest).text : "",
-                  js_flag(variant, "at_least") ? "+" : "");
+    document_number_cell(row, js_number(variant, sliced ? "slices" : "runs"), 0);
+    document_text_cell(row, sliced ? format_percent(js_number(variant, "achieved.mean")).text
+                                   : scores_of(variant).text);
     add_contrast(row, js_get(variant, "headline"), 4);
     document_cell(row, "%s%s", js_text(variant, "verdict"),
-                  js_flag(variant, "decided_by_score") ? ", by score" : "");
+                  js_flag(variant, "decided_by_rate")    ? ", by rate"
+                  : js_flag(variant, "decided_by_score") ? ", by score"
+                                                         : "");
 }
 
 static void add_ranking(xmlNode *section, json_object *comparison)
 {
     json_object *variants = js_get(comparison, "variants");
-    xmlNode *table = document_table(section, ">Rank|Variant|>Runs|>Score");
+    xmlNode *table =
+        document_table(section, js_get(comparison, "until") ? ">Rank|Variant|>Slices|>Achieved"
+                                                            : ">Rank|Variant|>Runs|>Score");
     document_column(table, true, "%s", js_text(comparison, "metric_description"));
     document_column(table, true, "Difference");
     document_column(table, true, "%.4g%% interval",
                     100 * js_number(comparison, "headline_confidence"));
     document_column(table, false, "Verdict");
-
     for (size_t rank = 1; rank <= js_length(variants); rank++)
         JS_EACH(variant, variants)
             if (js_count(variant, "rank") == rank)
                 add_variant_row(table, variant);
+}
+
+static void describe_runs(xmlNode *section, json_object *comparison)
+{
+    json_object *variants = js_get(comparison, "variants");
     const bool single = ANY(JS_EACH(variant, variants), js_count(variant, "runs") == 1);
     /* A starved point is invalid, but its utilisation is the very thing to compare. */
     const bool of_all = js_text_is(comparison, "metric", "utilisation");
+    const bool of_score = js_text_is(comparison, "metric", "score");
     AUTO_FREE char *loads =
         js_join(js_get(comparison, of_all ? "shared_loads" : "valid_loads"), ", ");
-    if (*loads)
-        document_paragraph(
-            section, TONE_NOTE,
-            "Against %s, at the loads %s in every run (%s %s). A score with + means at least "
-            "that. A rank is only an order: the verdict says whether a difference is real%s.",
-            js_text(js_at(variants, 0), "label"), of_all ? "measured" : "valid", loads,
-            js_text(comparison, "business_metric"),
-            single ? "" : ", by Welch's interval over runs");
+    AUTO_FREE char *where =
+        xasprintf(", at the loads %s in every run (%s %s)", of_all ? "measured" : "valid", loads,
+                  js_text(comparison, "business_metric"));
+    if (*loads || of_score)
+        document_paragraph(section, TONE_NOTE,
+                           "Against %s%s. A score with + means at least that. A rank is only an "
+                           "order: the verdict says whether a difference is real%s.",
+                           js_text(js_at(variants, 0), "label"), of_score ? "" : where,
+                           single ? "" : ", by Welch's interval over runs");
     else
         document_paragraph(section, TONE_WARNING,
                            "No load is valid in every run, so latencies cannot be compared.");
@@ -77,21 +102,88 @@ static void add_ranking(xmlNode *section, json_object *comparison)
                            "with one --label, or a sweep's --repeat 3.");
 }
 
-static void draw_curves(xmlNode *section, json_object *comparison, const char *path,
-                        const char *y_label, const char *caption)
+static void describe_slices(xmlNode *section, json_object *comparison)
 {
-    struct chart chart = curves_new(js_text(comparison, "business_metric"), y_label);
-    const bool measured = ANY(JS_EACH(variant, js_get(comparison, "variants")),
-                              js_get(js_at(js_get(variant, "curve"), 0), path));
-    if (!measured)
-        return;
+    json_object *until = js_get(comparison, "until");
+    const double wanted = js_number(until, "percent");
+    const uint64_t rounds = js_count(until, "rounds");
+    document_paragraph(section, TONE_NOTE,
+                       "Against %s, at %s %s, by the ratios of paired slices of %g s: %" PRIu64
+                       " round%s in %s.",
+                       js_text(js_at(js_get(comparison, "variants"), 0), "label"),
+                       js_pack(js_at(js_get(comparison, "shared_loads"), 0)),
+                       js_text(comparison, "business_metric"), js_number(until, "slice_s"), rounds,
+                       plural(rounds), format_duration(ceil(js_number(until, "seconds"))).text);
+    if (!js_get(until, "seconds_needed"))
+        document_paragraph(section, TONE_WARNING,
+                           "An interval needs %d rounds; --resume adds more.", LEAST_SERIES);
+    else if (!js_flag(until, "settled"))
+        document_paragraph(section, TONE_WARNING,
+                           "The widest interval is \u00b1%s so far. Being sure of \u00b1%g%% would "
+                           "take about %s more; --resume goes on.",
+                           answer_percent(js_number(until, "reached_percent")).text, wanted,
+                           format_duration(ceil(js_number(until, "seconds_needed"))).text);
+    else if (js_get(until, "long_slice_s"))
+        document_paragraph(
+            section, TONE_WARNING,
+            "Slices of %g s would outlast the write-back, and need at least %s. Unless --runtime "
+            "was typed, --resume with a --time-limit above that takes them.",
+            js_number(until, "long_slice_s"),
+            format_duration(ceil(rounds_long_seconds(js_number(until, "long_slice_s"),
+                                                     js_length(js_get(comparison, "variants")))))
+                .text);
+}
+
+static void add_answers(xmlNode *section, json_object *comparison)
+{
     JS_EACH(variant, js_get(comparison, "variants")) {
-        chart_series(&chart, js_text(variant, "label"));
-        JS_EACH(point, js_get(variant, "curve"))
-            chart_mark(&chart, js_number(point, "load"), js_number(point, path),
-                       !js_flag(point, "valid"));
+        if (js_text(variant, "sentence"))
+            document_paragraph(section, TONE_LEAD, "%s", js_text(variant, "sentence"));
+        JS_EACH(reason, js_get(variant, "why"))
+            document_item(section, "%s", js_text(reason, ""));
     }
-    chart_draw(&chart, document_figure(section, caption));
+}
+
+static void add_traffic(xmlNode *section, json_object *variants)
+{
+    static const char *const sizes[] = {"drives.read_request_bytes", "drives.write_request_bytes",
+                                        "drives.bytes_per_op"};
+    if (!ANY(JS_EACH(variant, variants), js_get(variant, "drives")))
+        return;
+    xmlNode *table =
+        document_table(section, "Variant|>Load|>Drive IOPS|>MB/s|>Reads/s|>Writes/s|>A read|>A "
+                                "write|>Bytes an op|>Requests an op");
+    JS_EACH(variant, variants) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, js_text(variant, "label"));
+        document_number_cell(row, js_number(variant, "drives.load"), 0);
+        document_number_cell(row, js_number(variant, "drives.iops"), 0);
+        document_number_cell(row, js_number(variant, "drives.bytes_per_s") / 1e6, 1);
+        document_number_cell(row, js_number(variant, "drives.read_iops"), 0);
+        document_number_cell(row, js_number(variant, "drives.write_iops"), 0);
+        EACH_IN_ARRAY(size, sizes)
+            document_text_cell(row, format_size(round(js_number(variant, *size))).text);
+        document_number_cell(row, js_number(variant, "drives.requests_per_op"), 2);
+    }
+}
+
+static void add_flushes(xmlNode *section, json_object *variants)
+{
+    xmlNode *table = document_table(section, "Variant|>Flush after a slice (ms)|>Written by it");
+    JS_EACH(variant, variants) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, js_text(variant, "label"));
+        document_number_cell(row, 1000 * js_number(variant, "flush.seconds"), 1);
+        document_text_cell(row, format_size(round(js_number(variant, "flush.bytes"))).text);
+    }
+}
+
+/* Those that undermine the answers stand before them. */
+static void add_warnings(xmlNode *section, json_object *comparison, bool of_method)
+{
+    JS_EACH(warning, js_get(comparison, "warnings"))
+        if (text_starts_with(js_text(warning, ""), NOT_ALIKE) == of_method)
+            document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
 }
 
 static void add_differences(xmlNode *section, json_object *comparison)
@@ -123,9 +215,9 @@ static json_object *flat_rows(json_object *comparison)
     AUTO_JSON json_object *by_figure = js_new_object();
     JS_EACH(variant, js_get(comparison, "variants")) {
         AUTO_JSON json_object *figures = js_new_array();
-        EACH_IN_ARRAY(item, overall)
-            js_set_text(js_append(figures, js_copy(js_get(variant, (*item)[0]))), "figure",
-                        (*item)[1]);
+        for (size_t i = 0; i < (js_get(comparison, "until") ? 1 : COUNT_OF(overall)); i++)
+            js_set_text(js_append(figures, js_copy(js_get(variant, overall[i][0]))), "figure",
+                        overall[i][1]);
         js_set_text(js_at(figures, 0), "verdict", js_text(variant, "verdict"));
         JS_EACH(detail, js_get(variant, "details"))
             js_append(figures, js_copy(detail));
@@ -169,14 +261,17 @@ static xmlNode *start_document(json_object *comparison)
     xmlNode *root = document_new("comparison", "aiload comparison");
     xmlNode *section = document_section(root, "summary", NULL);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
+    add_warnings(section, comparison, true);
+    add_answers(section, comparison);
     add_ranking(section, comparison);
-    draw_curves(section, comparison, "utilisation", "Utilisation (%)",
-                "Utilisation against accelerators");
-    draw_curves(section, comparison, "mean_ms", "Average latency (msec)", "Latency against load");
-    draw_curves(section, comparison, "p99_ms", "99th percentile (msec)",
-                "Tail latency against load");
-    JS_EACH(warning, js_get(comparison, "warnings"))
-        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
+    (js_get(comparison, "until") ? describe_slices : describe_runs)(section, comparison);
+    if (js_text(comparison, "builds"))
+        document_paragraph(section, TONE_NOTE, "%s", js_text(comparison, "builds"));
+    drawings_add(section, comparison);
+    add_traffic(section, js_get(comparison, "variants"));
+    if (js_get(comparison, "until"))
+        add_flushes(section, js_get(comparison, "variants"));
+    add_warnings(section, comparison, false);
     add_differences(document_section(root, "differences", "What Differs Between the Systems"),
                     comparison);
     return root;
@@ -190,8 +285,8 @@ char *compare_render_summary(json_object *comparison)
 
 char *compare_render(json_object *comparison, enum report_format format)
 {
-    static const char columns[] =
-        "variant runs load figure mean deviation difference low high percent verdict notice";
+    static const char columns[] = "variant runs load figure mean deviation difference low high "
+                                  "percent verdict notice percent_low percent_high";
     if (format == FORMAT_JSON)
         return js_format(comparison);
     AUTO_JSON json_object *rows = flat_rows(comparison);

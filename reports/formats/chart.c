@@ -8,7 +8,6 @@
 #define RIGHT 16
 #define LINE_HEIGHT 16
 #define CHARACTER_WIDTH 6.6
-#define COLOURS 8
 #define MOST_TICKS 40
 
 /* For a log axis, the bounds and the step are powers of ten. */
@@ -29,15 +28,17 @@ void chart_mark(struct chart *chart, double x, double y, bool invalid)
     *APPEND(series->marks) = (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
 }
 
+double chart_round_step(double least)
+{
+    const double magnitude = pow(10, floor(log10(least)));
+    const double ratio = least / magnitude;
+    return magnitude * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+}
+
 static struct axis linear_axis(double highest, double least_step, double ticks)
 {
     highest = highest > 1e-9 ? highest : 1;
-    const double magnitude = pow(10, floor(log10(highest / ticks)));
-    const double ratio = highest / ticks / magnitude;
-    const double step = fmax(least_step, magnitude * (ratio <= 1   ? 1
-                                                      : ratio <= 2 ? 2
-                                                      : ratio <= 5 ? 5
-                                                                   : 10));
+    const double step = fmax(least_step, chart_round_step(highest / ticks));
     return (struct axis){.high = step * ceil(highest / step - 1e-9), .step = step};
 }
 
@@ -117,15 +118,16 @@ static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, c
             strings_addf(&steps, "%c%.1f %.1f", is_drawn(series, i - 1) ? 'L' : 'M',
                          place(x, series->marks.items[i].x), place(y, series->marks.items[i].y));
     AUTO_FREE char *commands = strings_join(&steps, "");
-    svg_path(svg, label_of("curve s%zu", index % COLOURS).text, commands);
+    svg_path(svg, label_of("curve s%zu", index % CHART_COLOURS).text, commands);
     for (size_t i = 0; i < series->marks.count; i++) {
         const struct chart_mark *mark = &series->marks.items[i];
         const bool alone = !is_drawn(series, i - 1) && !is_drawn(series, i + 1);
         if (!is_drawn(series, i) || !(chart->dotted || alone))
             continue;
-        xmlNode *symbol = mark->invalid ? draw_cross(svg, place(x, mark->x), place(y, mark->y))
-                                        : svg_dot(svg, label_of("dot s%zu", index % COLOURS).text,
-                                                  place(x, mark->x), place(y, mark->y), 3);
+        xmlNode *symbol = mark->invalid
+                              ? draw_cross(svg, place(x, mark->x), place(y, mark->y))
+                              : svg_dot(svg, label_of("dot s%zu", index % CHART_COLOURS).text,
+                                        place(x, mark->x), place(y, mark->y), 3);
         xml_addf(symbol, "title", "%s %g: %.4g%s", series->name, mark->x, mark->y,
                  mark->invalid ? " (invalid)" : "");
     }
@@ -156,7 +158,7 @@ static double draw_legend(xmlNode *svg, const struct chart *chart, double top)
             y += LINE_HEIGHT;
         }
         if (i < chart->series.count)
-            svg_line(svg, label_of("curve s%zu", i % COLOURS).text, x, y - 4, x + 14, y - 4);
+            svg_line(svg, label_of("curve s%zu", i % CHART_COLOURS).text, x, y - 4, x + 14, y - 4);
         else
             draw_cross(svg, x + 7, y - 4);
         svg_text(svg, "legend", x + 18, y, "start", name);

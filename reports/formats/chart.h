@@ -4,6 +4,7 @@
 #include "config/base/xml.h"
 
 #define CHART_WIDTH 440
+#define CHART_COLOURS 8 /* in page.css */
 
 struct chart_mark {
     double x, y; /* a mark with a NAN is a gap */
@@ -31,3 +32,5 @@ void chart_series(struct chart *chart, const char *name);
 void chart_mark(struct chart *chart, double x, double y, bool invalid);
 /* Adds an SVG to the figure, and frees the series. */
 void chart_draw(struct chart *chart, xmlNode *figure);
+/* The least of 1, 2 or 5 times a power of ten that is no less. */
+double chart_round_step(double least);

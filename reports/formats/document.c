@@ -2,8 +2,10 @@
 
 static void set_tone(xmlNode *node, enum tone tone)
 {
+    static const char *const names[] = {
+        [TONE_NOTE] = "note", [TONE_WARNING] = "warning", [TONE_LEAD] = "lead"};
     if (tone != TONE_PLAIN)
-        xml_set(node, "tone", tone == TONE_NOTE ? "note" : "warning");
+        xml_set(node, "tone", names[tone]);
 }
 
 xmlNode *document_new(const char *root_name, const char *title_format, ...)

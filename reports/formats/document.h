@@ -5,7 +5,7 @@
 #include "config/base/units.h"
 #include "config/base/xml.h"
 
-enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING };
+enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING, TONE_LEAD };
 
 /* Returns the root; AUTO_TREE frees it. */
 PRINTF_LIKE(2) xmlNode *document_new(const char *root_name, const char *title_format, ...);

@@ -8,7 +8,8 @@
 #define LEAST_LAG_MS 0.05
 
 DEFINE_FIELDS(drive, FIELDS(drive, name, array, bytes_per_s, read_bytes_per_s, write_bytes_per_s),
-              FIELDS(drive, iops, busy_share, latency_ms, reason, lags));
+              FIELDS(drive, iops, busy_share, latency_ms, reason, lags),
+              FIELDS(drive, read_iops, write_iops));
 
 DEFINE_LIST_FIELDS(drives, drive);
 
@@ -23,7 +24,9 @@ static struct drive figures_of(const struct drive_sample *before, const struct d
 {
     const char *reason = text_or(after->reason, before->reason);
     seconds = reason ? NAN : seconds;
-    const double ops = reason ? NAN : growth(before->ops, after->ops);
+    const double reads = growth(before->reads, after->reads);
+    const double writes = growth(before->writes, after->writes);
+    const double ops = reason ? NAN : reads + writes;
     /* The kernel's times are 32 bits wide, and wrap. */
     const double busy_share = (uint32_t)(after->busy_ms - before->busy_ms) / 1000.0 / seconds;
     const double op_ms = (uint32_t)(after->op_ms - before->op_ms);
@@ -34,6 +37,8 @@ static struct drive figures_of(const struct drive_sample *before, const struct d
         .read_bytes_per_s = growth(before->read_bytes, after->read_bytes) / seconds,
         .write_bytes_per_s = growth(before->write_bytes, after->write_bytes) / seconds,
         .iops = ops / seconds,
+        .read_iops = reads / seconds,
+        .write_iops = writes / seconds,
         .busy_share = isnan(ops) ? NAN : fmin(1, busy_share),
         .latency_ms = ops > 0 ? op_ms / ops : NAN};
     drive.bytes_per_s = drive.read_bytes_per_s + drive.write_bytes_per_s;

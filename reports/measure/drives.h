@@ -7,7 +7,7 @@
 struct drive_sample {
     const char *name, *array;
     const char *reason; /* why the kernel counts nothing; or NULL */
-    uint64_t ops, read_bytes, write_bytes, op_ms, busy_ms;
+    uint64_t reads, writes, read_bytes, write_bytes, op_ms, busy_ms;
 };
 DECLARE_LIST(drive_samples, struct drive_sample);
 
@@ -15,6 +15,7 @@ DECLARE_LIST(drive_samples, struct drive_sample);
 struct drive {
     char *name, *array, *reason;
     double bytes_per_s, read_bytes_per_s, write_bytes_per_s, iops, busy_share, latency_ms;
+    double read_iops, write_iops;
     bool lags; /* the other members of its array */
 };
 

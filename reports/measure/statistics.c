@@ -1,5 +1,14 @@
 #include "reports/measure/statistics.h"
 
+/* With fewer batches, their spread is itself too uncertain to go by. */
+#define LEAST_BATCHES 10
+/* A shorter series has no values to spare. */
+#define LEAST_TRIMMED 10
+/* The allowance for correlation grows without bound as that nears 1. */
+#define MOST_CORRELATION 0.8
+/* Of a logarithm, so that no bound overflows. Two runs can make an interval wider still. */
+#define MOST_LOG_REACH 20
+
 static int compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -74,4 +83,88 @@ struct interval statistics_welch(struct sample a, struct sample b, double confid
         reach = statistics_student_t(confidence, fmax(degrees, 1)) * sqrt(variance);
     }
     return (struct interval){b.mean - a.mean - reach, b.mean - a.mean + reach};
+}
+
+/* The variance of a mean's logarithm is close to that of the mean, over the mean's square. */
+static struct sample in_logarithms(struct sample sample)
+{
+    return (struct sample){sample.count, log(sample.mean),
+                           sample.variance / (sample.mean * sample.mean)};
+}
+
+struct interval statistics_welch_ratio(struct sample a, struct sample b, double confidence)
+{
+    const struct interval logs = statistics_welch(in_logarithms(a), in_logarithms(b), confidence);
+    const double reach = (logs.high - logs.low) / 2;
+    const double factor = exp(reach > MOST_LOG_REACH ? MOST_LOG_REACH : reach);
+    return (struct interval){b.mean / a.mean / factor, b.mean / a.mean * factor};
+}
+
+/* Of each value with the next, on the high side: the plain estimate runs low by (1 + 3r) / n, and a
+ * standard error is added to that, so that a short series cannot pass for independent by luck. */
+static double cautious_correlation(const double *values, struct sample sample)
+{
+    const double count = (double)sample.count;
+    const double products = SUM(double, for (size_t i = 1; i < sample.count; i++),
+                                (values[i] - sample.mean) * (values[i - 1] - sample.mean));
+    const double plain = products / (sample.variance * (count - 1));
+    return fmin(MOST_CORRELATION, fmax(0, plain + (1 + 3 * plain) / count + 1 / sqrt(count)));
+}
+
+/* Half of Student's interval over the means of so many batches, widened for their correlation. */
+static double reach_of_batches(struct numbers series, size_t batches, size_t most_degrees,
+                               double confidence)
+{
+    AUTO_FREE double *means = xcalloc(batches, sizeof *means);
+    for (size_t i = 0; i < batches; i++) {
+        const size_t first = i * series.count / batches;
+        means[i] =
+            statistics_sample(series.items + first, (i + 1) * series.count / batches - first).mean;
+    }
+    const struct sample sample = statistics_sample(means, batches);
+    const double correlation = cautious_correlation(means, sample);
+    return statistics_student_t(confidence, (double)MIN(batches - 1, most_degrees)) *
+           sqrt(sample.variance / (double)batches * (1 + correlation) / (1 - correlation));
+}
+
+/* Nobody knows how long the storage's moods last, so each length of batch is tried, and the widest
+ * interval stands. */
+static double reach_of_series(struct numbers series, size_t most_degrees, double confidence)
+{
+    if (series.count < LEAST_SERIES)
+        return NAN;
+    double reach = reach_of_batches(series, series.count, most_degrees, confidence);
+    for (size_t batches = series.count / 2; batches >= LEAST_BATCHES; batches /= 2)
+        reach = fmax(reach, reach_of_batches(series, batches, most_degrees, confidence));
+    return reach;
+}
+
+/* Tukey and McLaughlin's interval: the spread is that of the series with its ends drawn in to the
+ * values that are kept, over the share that is kept. */
+struct centre statistics_series(struct numbers series, double trim, double confidence)
+{
+    const size_t cut = series.count < LEAST_TRIMMED ? 0 : (size_t)(trim * (double)series.count);
+    const size_t kept = series.count - 2 * cut;
+    AUTO_FREE struct numbers sorted = {0};
+    AUTO_FREE struct numbers drawn_in = {0};
+    EACH(value, series)
+        *APPEND(sorted) = *value;
+    if (!sorted.count)
+        return (struct centre){NAN, NAN};
+    qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_doubles);
+    EACH(value, series)
+        *APPEND(drawn_in) = fmin(fmax(*value, sorted.items[cut]), sorted.items[cut + kept - 1]);
+    return (struct centre){statistics_sample(sorted.items + cut, kept).mean,
+                           reach_of_series(drawn_in, kept - 1, confidence) * (double)series.count /
+                               (double)kept};
+}
+
+double statistics_sign_test(size_t a, size_t b)
+{
+    const double count = (double)(a + b);
+    double chance = 0;
+    for (size_t i = 0; i <= MIN(a, b); i++)
+        chance += exp(lgamma(count + 1) - lgamma((double)i + 1) - lgamma(count - (double)i + 1) -
+                      count * M_LN2);
+    return fmin(1, 2 * chance);
 }

@@ -32,3 +32,18 @@ struct sample statistics_sample(const double *values, size_t count);
 double statistics_student_t(double confidence, double degrees);
 /* Welch's interval for b's mean less a's. NAN unless both have two values or more. */
 struct interval statistics_welch(struct sample a, struct sample b, double confidence);
+/* Likewise for the ratio of b's mean to a's, worked out on its logarithm so that it stays above 0.
+ * Both means are above 0. */
+struct interval statistics_welch_ratio(struct sample a, struct sample b, double confidence);
+
+/* A series with fewer values gets no interval. */
+#define LEAST_SERIES 3
+struct centre {
+    double mean, reach; /* the interval is the mean, give or take the reach */
+};
+/* For a series in which neighbours may be alike. The mean leaves out the share `trim` of the values
+ * at either end. */
+struct centre statistics_series(struct numbers series, double trim, double confidence);
+
+/* The chance that a fair coin splits its tosses as unevenly as `a` to `b`, or more so. */
+double statistics_sign_test(size_t a, size_t b);

@@ -218,6 +218,8 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
             record_drops_cache(record) ? "files evicted once read" : "files kept once read",
             record->settings.cold_metadata ? "dentries and inodes dropped before each point"
                                            : "dentries and inodes kept");
+    JS_EACH_KEY(name, value, js_get(record->tree, "tuned"))
+        document_field(section, "Tunable", "%s = %s", name, js_text_or(value, "", "unknown"));
     AUTO_FREE char *nodes = js_join(js_get(record->tree, "numa.nodes"), ", ");
     if (*nodes)
         document_field(section, "NUMA",

@@ -115,28 +115,89 @@ char *plan_report_text(json_object *plan)
     return document_to_text(root);
 }
 
-char *plan_report_sweep(json_object *sweep)
+static void add_cells(xmlNode *section, json_object *cells)
 {
-    AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
-    xmlNode *section = document_section(root, "plan", NULL);
     xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
-    JS_EACH(cell, js_get(sweep, "cells")) {
+    JS_EACH(cell, cells) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_cell(row, "%zu", cell_index + 1);
         document_text_cell(row, js_text(cell, "label"));
         document_number_cell(row, js_number(cell, "repeat"), 0);
         document_text_cell(row, js_text(cell, "status"));
     }
+}
+
+static void add_method(xmlNode *section, json_object *sweep)
+{
+    json_object *settings = js_get(sweep, "settings");
+    AUTO_FREE char *loads = js_join(js_get(settings, "loads"), " ");
+    const bool sliced = js_get(settings, "until_percent") != NULL;
+    const bool io_varies = ANY(JS_EACH(variant, js_get(sweep, "variants")), js_get(variant, "io"));
+    JS_EACH(variant, sliced ? js_get(sweep, "variants") : NULL)
+        document_field(section, variant_index ? "Variant" : "Reference", "%s",
+                       js_text(variant, "label"));
+    if (js_flag(settings, "search"))
+        document_field(section, "Load", "each cell searches for its highest");
+    else
+        document_field(section, "Load", "%s", loads);
+    document_field(section, sliced ? "Each slice" : "Each point", "%g s of warm-up, %g s measured",
+                   js_number(settings, "warmup_s"), js_number(settings, "runtime_s"));
+    document_field(
+        section, "Data set", "%s a job%s",
+        js_get(settings, "dataset_per_job_bytes")
+            ? format_size(js_number(settings, "dataset_per_job_bytes")).text
+            : "the full size for",
+        io_varies ? "" : label_of(", with %s I/O", js_text_or(settings, "io", "buffered")).text);
+    if (!sliced)
+        add_cells(section, js_get(sweep, "cells"));
+}
+
+static void add_changes(xmlNode *section, json_object *changes)
+{
+    document_paragraph(section, TONE_PLAIN,
+                       "These are set for a variant's turn, and restored after it:");
+    xmlNode *table = document_table(section, "Variant|Tunable|Of|Now|Set to");
+    JS_EACH(change, changes) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        const bool of_queue = text_starts_with(js_text_or(change, "name", ""), "queue/");
+        document_text_cell(row, js_text(change, "variant"));
+        document_text_cell(row, js_text(change, "name"));
+        document_text_cell(
+            row, js_text_or(change, "device", of_queue ? "the new device" : "the whole machine"));
+        document_text_cell(row, js_text_or(change, "from", "-"));
+        document_text_cell(row, js_text(change, "to"));
+    }
+}
+
+static struct label duration_of(json_object *sweep)
+{
+    const struct label limit = format_duration(js_number(sweep, "settings.time_limit_s"));
+    const bool limited = js_get(sweep, "settings.time_limit_s") != NULL;
+    if (js_get(sweep, "settings.until_percent"))
+        return label_of("go on until every difference is known to \u00b1%g%%%s%s",
+                        js_number(sweep, "settings.until_percent"), limited ? ", or for " : "",
+                        limited ? limit.text : "");
+    return label_of("take %s, plus populating%s%s",
+                    format_duration(js_number(sweep, "expected_seconds")).text,
+                    limited ? ", within " : "", limited ? limit.text : "");
+}
+
+char *plan_report_sweep(json_object *sweep)
+{
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
+    xmlNode *section = document_section(root, "plan", NULL);
+    add_method(section, sweep);
     JS_EACH_KEY(label, member, js_get(sweep, "commands")) {
-        document_paragraph(section, TONE_PLAIN, "Each cell of '%s' is built with:", label);
+        document_paragraph(section, TONE_PLAIN, "'%s' is built with:", label);
         JS_EACH(command, member)
             document_code(section, js_text(command, ""));
     }
+    if (js_length(js_get(sweep, "changes")))
+        add_changes(section, js_get(sweep, "changes"));
     JS_EACH(warning, js_get(sweep, "warnings"))
         document_paragraph(section, TONE_WARNING, "Warning: %s", js_text(warning, ""));
-    document_paragraph(
-        section, TONE_PLAIN,
-        "It would take %s, plus populating. Nothing was changed; add --execute to run it.",
-        format_duration(js_number(sweep, "expected_seconds")).text);
+    document_paragraph(section, TONE_PLAIN,
+                       "It would %s. Nothing was changed; add --execute to run it.",
+                       duration_of(sweep).text);
     return document_to_text(root);
 }

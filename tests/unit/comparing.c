@@ -1,8 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "engine/sweep/matrix.h"
 #include "reports/compare/compare.h"
-#include "workloads/random.h"
+#include "reports/compare/gate.h"
 
 TEST(student_t_matches_the_tables)
 {
@@ -26,12 +25,6 @@ TEST(welch_matches_the_worked_example)
         statistics_welch(statistics_sample(first, 1), statistics_sample(second, 10), 0.95).low));
 }
 
-static double normal(uint64_t *random)
-{
-    const double uniform = ((double)(random_next(random) >> 11) + 1) / 0x1p53;
-    return sqrt(-2 * log(uniform)) * cos(2 * M_PI * (double)(random_next(random) >> 11) / 0x1p53);
-}
-
 /* Three loads, at `ms` times the load, of which the first `valid` are valid. */
 static void add_run(struct records *records, const char *label, double ms, uint64_t valid)
 {
@@ -46,7 +39,8 @@ static void add_run(struct records *records, const char *label, double ms, uint6
 static json_object *compare(struct records records)
 {
     struct error error;
-    json_object *comparison = compare_records(records, METRIC_RESPONSE_TIME, &error);
+    json_object *comparison =
+        compare_records(records, &(struct question){.metric = METRIC_RESPONSE_TIME}, &error);
     assert_non_null(comparison);
     return comparison;
 }
@@ -98,7 +92,7 @@ TEST(failing_early_does_not_look_fast)
         assert_int_equal(js_count(js_at(variants, i), "rank"), i + 1);
     }
     struct error why;
-    assert_true(compare_finds_worse(comparison, 1000, &why));
+    assert_false(gate_passes(comparison, 1000, false, &why));
 }
 
 TEST(a_longer_ladder_does_not_hide_a_regression)
@@ -113,7 +107,7 @@ TEST(a_longer_ladder_does_not_hide_a_regression)
     assert_string_equal(js_text(js_at(js_get(comparison, "variants"), 1), "verdict"),
                         "noise unknown");
     assert_int_equal(js_count(js_at(js_get(comparison, "variants"), 1), "rank"), 2);
-    assert_true(compare_finds_worse(comparison, 5, &why));
+    assert_false(gate_passes(comparison, 5, false, &why));
 }
 
 TEST(single_runs_leave_the_noise_unknown)
@@ -125,20 +119,56 @@ TEST(single_runs_leave_the_noise_unknown)
     struct error why;
     assert_string_equal(js_text(js_at(js_get(comparison, "variants"), 1), "verdict"),
                         "noise unknown");
-    assert_true(compare_finds_worse(comparison, 7, &why));
-    assert_false(compare_finds_worse(comparison, 9, &why));
+    assert_false(gate_passes(comparison, 7, false, &why));
+    assert_true(gate_passes(comparison, 9, false, &why));
 }
 
-TEST(each_variant_takes_each_place_in_turn)
+/* With two noisy runs each, an interval of the plain difference would reach far below that. */
+TEST(no_interval_of_runs_goes_below_nothing)
 {
-    static struct matrix matrix = {.count = 3, .repeats = 3};
-    size_t places[3] = {0};
-    for (size_t cell = 0; cell < matrix_cells(&matrix); cell++)
-        places[matrix_variant_of(&matrix, cell) - matrix.variants] += cell;
-    assert_true(places[0] == 12 && places[1] == 12 && places[2] == 12);
+    uint64_t random = 3;
+    for (int trial = 0; trial < 200; trial++) {
+        AUTO(records) records = {0};
+        for (int run = 0; run < 4; run++)
+            add_run(&records, run < 2 ? "a" : "b", exp(2 * normal(&random)), 3);
+        AUTO_JSON json_object *comparison = compare(records);
+        json_object *variant = js_at(js_get(comparison, "variants"), 1);
+        assert_true(js_number(variant, "headline.percent_low") >= -100);
+        assert_true(js_number(variant, "headline.percent_low") <=
+                    js_number(variant, "headline.percent"));
+        assert_true(js_number(variant, "headline.percent_high") >=
+                    js_number(variant, "headline.percent"));
+        JS_EACH(detail, js_get(variant, "details"))
+            assert_false(js_number(detail, "percent_low") < -100);
+    }
+}
+
+static enum exit_status gate(const double *ms, double percent, bool strict)
+{
+    AUTO(records) records = {0};
+    for (int run = 0; run < 6; run++)
+        add_run(&records, run < 3 ? "old" : "new", ms[run], 3);
+    AUTO_JSON json_object *comparison = compare(records);
+    struct error why;
+    return gate_passes(comparison, percent, strict, &why) ? STATUS_OK : why.status;
+}
+
+TEST(strict_goes_by_the_whole_interval)
+{
+    static const double tight[] = {1, 1.01, 0.99, 1.10, 1.11, 1.09}; /* +7.6% to +12.4% */
+    static const double noisy[] = {1, 1.4, 0.7, 1.2, 2.1, 1.5};
+    assert_int_equal(gate(tight, 7, true), STATUS_INVALID);
+    assert_int_equal(gate(tight, 9, true), STATUS_UNDECIDED);
+    assert_int_equal(gate(tight, 11, true), STATUS_UNDECIDED);
+    assert_int_equal(gate(tight, 13, true), STATUS_OK);
+    assert_int_equal(gate(noisy, 5, true), STATUS_UNDECIDED);
+    assert_int_equal(gate(tight, 9, false), STATUS_INVALID);
+    assert_int_equal(gate(tight, 11, false), STATUS_OK);
+    assert_int_equal(gate(noisy, 5, false), STATUS_OK);
 }
 
 RUN_TESTS(T(student_t_matches_the_tables), T(welch_matches_the_worked_example),
           T(identical_variants_seldom_differ), T(a_fifth_is_found_with_three_repeats),
           T(failing_early_does_not_look_fast), T(single_runs_leave_the_noise_unknown),
-          T(a_longer_ladder_does_not_hide_a_regression), T(each_variant_takes_each_place_in_turn))
+          T(a_longer_ladder_does_not_hide_a_regression), T(no_interval_of_runs_goes_below_nothing),
+          T(strict_goes_by_the_whole_interval))

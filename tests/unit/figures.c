@@ -168,7 +168,7 @@ static struct drive_samples counters(const uint64_t op_ms[3], uint64_t ops)
     static const char *const names[] = {"nvme0", "nvme1", "nvme2"};
     struct drive_samples samples = {0};
     for (int i = 0; i < 3; i++)
-        *APPEND(samples) = (struct drive_sample){names[i], "md0", .ops = ops,
+        *APPEND(samples) = (struct drive_sample){names[i], "md0", .reads = ops,
                                                  .read_bytes = ops * MIB, .op_ms = op_ms[i]};
     return samples;
 }

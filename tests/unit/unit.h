@@ -12,6 +12,7 @@
 #include "config/base/json.h"
 #include "reports/record/derive.h"
 #include "workloads/loader.h"
+#include "workloads/random.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN_TESTS(...)                                                                             \
@@ -38,6 +39,18 @@ static inline void check_contains(const char *text, const char *part, const char
 {
     if (!text || !strstr(text, part))
         _assert_string_equal(text_or(text, "(null)"), part, file, line);
+}
+
+/* Above 0, and at most 1. */
+static inline double uniform(uint64_t *random)
+{
+    return ((double)(random_next(random) >> 11) + 1) / 0x1p53;
+}
+
+static inline double normal(uint64_t *random)
+{
+    const double radius = sqrt(-2 * log(uniform(random)));
+    return radius * cos(2 * M_PI * uniform(random));
 }
 
 /* Without its source text, so that there is nothing to free. */

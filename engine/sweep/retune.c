@@ -1,0 +1,170 @@
+#include "engine/sweep/retune.h"
+
+#include <libgen.h>
+#include <sys/file.h>
+
+#include "config/base/files.h"
+#include "config/base/words.h"
+#include "config/limits.h"
+#include "engine/host/device_identity.h"
+
+#define OLD_VALUES_FORMAT 1
+
+struct old_values {
+    uint64_t format;
+    char *boot_id;
+    struct knobs tunables; /* in the order to restore them */
+};
+
+static DEFINE_FIELDS(old_values, FIELDS(old_values, format, boot_id),
+                     LIST(old_values, tunables, knob));
+
+static void old_values_free(struct old_values *old)
+{
+    fields_free(&old_values_fields, old);
+}
+
+struct knobs retune_knobs(struct tunings tunings, struct devices stack)
+{
+    struct knobs knobs = {0};
+    for (int pass = 0; pass < 2; pass++)
+        EACH(tuning, tunings)
+            if (text_equal(tuning->name, SCHEDULER) == (pass == 0))
+                knobs_add(&knobs, tuning, stack);
+    return knobs;
+}
+
+/* On the folder, which also holds those that are coupled. */
+static bool lock(const struct knob *knob, struct strings *locked, struct retune_locks *locks,
+                 struct error *error)
+{
+    AUTO_FREE char *path =
+        knob->device ? xasprintf("/sys/class/block/%s/queue", knob->device) : knob_path(knob);
+    const char *folder = knob->device ? path : dirname(path);
+    if (strings_contain(locked, folder))
+        return true;
+    strings_add(locked, folder);
+    const int fd = *APPEND(*locks) = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           fail(error, "another sweep is changing the settings in %s", folder);
+}
+
+static bool store_old_values(const char *sweep_folder, struct knobs wanted, struct error *error)
+{
+    AUTO(old_values) old = {OLD_VALUES_FORMAT, .boot_id = boot_id()};
+    EACH(knob, wanted)
+        knobs_add_present(&old.tunables, knob);
+    AUTO_FREE char *text = fields_format(&old_values_fields, &old);
+    const mode_t mask = umask(022); /* root acts on it, so nobody else may write it */
+    const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
+    umask(mask);
+    return written;
+}
+
+/* A figure must not bear the label of a value that the kernel rounded or ignored. */
+static bool confirm(const struct knob *knob, struct error *error)
+{
+    AUTO_FREE char *present = knob_read(knob);
+    return text_equal(present, knob->value) ||
+           fail(error, "%s was set to %.80s, but reads back as %s", knob_title(knob).text,
+                knob->value, or_unknown(present));
+}
+
+bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
+                  struct error *error)
+{
+    AUTO(strings) locked = {0};
+    if (!wanted.count)
+        return true;
+    if (!ALL(EACH(knob, wanted), lock(knob, &locked, locks, error)) ||
+        !store_old_values(sweep_folder, wanted, error))
+        return false;
+    EACH(knob, wanted)
+        if (!knob_check(knob, error) || !(knob_is_set(knob) || knob_write(knob, error)))
+            return fail(error, "%s", error->message);
+    return ALL(EACH(knob, wanted), confirm(knob, error));
+}
+
+static bool load_old_values(int fd, const char *path, struct old_values *old, struct error *error)
+{
+    struct stat status;
+    AUTO(bytes) content = {0};
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return refuse(error, "cannot read %s: %s", path, strerror(errno));
+    if (status.st_uid != 0)
+        return refuse(
+            error,
+            "%s is not root's, so its values are not trusted; restore them by hand and remove it",
+            path);
+    if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
+        return false;
+    fields_unpack(&old_values_fields, content.data, old);
+    bool sound = old->format == OLD_VALUES_FORMAT;
+    EACH(knob, old->tunables) {
+        AUTO_FREE char *file = knob_path(knob);
+        sound = sound && file && knob->value;
+    }
+    return sound ||
+           refuse(error, "%s is damaged, or has a format that this aiload does not read", path);
+}
+
+static bool needs_restoring(const struct knob *knob)
+{
+    return (!knob->device ||
+            text_equal(knob->fingerprint, device_identify(knob->device).fingerprint.text)) &&
+           !knob_is_set(knob);
+}
+
+static void add_command(const struct knob *knob, struct strings *commands)
+{
+    AUTO(strings) words = {0};
+    AUTO_FREE char *path = knob_path(knob);
+    WORDS_ADD(&words, "echo", knob->value);
+    AUTO_FREE char *echo = strings_as_command(&words);
+    strings_addf(commands, "%s >%s", echo, path);
+}
+
+/* The kernel refuses the 0 of a pair, which writing its rival brings back. So a write may fail, and
+ * only the outcome counts. */
+static bool write_back(struct knobs old, const char *path, struct strings *commands,
+                       struct error *error)
+{
+    struct error cause = {0};
+    EACH(knob, old)
+        if (needs_restoring(knob) && knob_write(knob, &cause))
+            add_command(knob, commands);
+    const struct knob *left = FIND(knob, old, needs_restoring(knob));
+    return left ? fail(error, "cannot restore %s to %s, so %s is kept%s%s", knob_title(left).text,
+                       left->value, path, cause.status ? ": " : "", cause.message)
+                : unlink(path) == 0 || fail(error, "cannot remove %s: %s", path, strerror(errno));
+}
+
+bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,
+                    struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return true;
+    AUTO(old_values) old = {0};
+    if (!load_old_values(fd, path, &old, error))
+        return false;
+    AUTO_FREE char *boot = boot_id();
+    if (!text_equal(boot, old.boot_id))
+        knobs_free(&old.tunables);
+    if (execute)
+        return write_back(old.tunables, path, commands, error);
+    EACH(knob, old.tunables)
+        if (needs_restoring(knob) &&
+            !(text_ends_with(knob->name, "bytes") && text_equal(knob->value, "0")))
+            add_command(knob, commands);
+    return true;
+}
+
+void retune_unlock(struct retune_locks *locks)
+{
+    EACH(fd, *locks)
+        close_indirect(fd);
+    free(locks->items);
+    *locks = (struct retune_locks){0};
+}

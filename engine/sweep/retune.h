@@ -1,0 +1,21 @@
+/* Changing tunables so that they can always be changed back. The old values are in the sweep's
+ * folder for as long as any new one is in force. */
+#pragma once
+
+#include "engine/host/tunable.h"
+
+#define OLD_VALUES_FILE "tunables.json"
+
+/* While these are held, no other sweep can take our values for the machine's own. */
+DECLARE_LIST(retune_locks, int);
+
+/* The scheduler first, since it resets others. */
+struct knobs retune_knobs(struct tunings tunings, struct devices stack);
+/* The caller ends with retune_restore and retune_unlock, either way. */
+bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
+                  struct error *error);
+/* Appends the commands that would restore what the folder holds, and does so if `execute`. Values
+ * from before a reboot, or for a device that has gone, are dropped. */
+bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,
+                    struct error *error);
+void retune_unlock(struct retune_locks *locks);

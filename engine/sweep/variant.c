@@ -1,0 +1,114 @@
+#include "engine/sweep/variant.h"
+
+#include "config/base/words.h"
+
+const char *const variant_key_names[] = {
+    "dir", "fs", "chunk", "mkfs-options", "mount-options", "io", "queue", "sysctl", NULL};
+
+/* These mount options decide how files are laid down, so a data set that was written under others
+ * would not show what they do. */
+static const char shaping_options[] =
+    "compress compress-force nodatacow nodatasum max_inline ssd ssd_spread nossd allocsize inode32 "
+    "filestreams sunit swidth swalloc noalign stripe nodelalloc";
+
+bool variant_choose(struct variant *variant, enum variant_key key, const char *text,
+                    struct error *error)
+{
+    if (key >= KEY_QUEUE)
+        return tunings_parse(&variant->tunings, text, key == KEY_QUEUE, error) ||
+               fail_at(error, "--%s", variant_key_names[key]);
+    free(variant->texts[key]);
+    variant->texts[key] = xstrdup(text);
+    return true;
+}
+
+static bool take_choice(struct variant *variant, const char *word, bool *seen, struct error *error)
+{
+    word += strspn(word, "-");
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    unsigned key = 0;
+    if (!word[strlen(name)])
+        return refuse(error, "'%.80s' is not KEY=VALUE; put quotes around a value with spaces",
+                      word);
+    if (!parse_choice(name, CHOICES(variant_key_names), &key, error))
+        return fail(error,
+                    "%s; a tunable is given as in queue=scheduler=none or sysctl=vm.dirty_ratio=10",
+                    error->message);
+    if (key < KEY_QUEUE && seen[key])
+        return refuse(error, "%s is given twice", name);
+    seen[key] = true;
+    return variant_choose(variant, key, word + strlen(name) + 1, error);
+}
+
+bool variant_spell_out(struct variant *variant, const char *text, struct error *error)
+{
+    const char *colon = strchr(text, ':');
+    AUTO_FREE char *label = xstrndup(text, colon ? (size_t)(colon - text) : 0);
+    AUTO(strings) words = {0};
+    bool seen[KEY_COUNT] = {false};
+    if (!colon || !*text_trim(label))
+        return refuse(error, "--variant: '%.80s' is not \"LABEL: KEY=VALUE...\"", text);
+    variant->label = xstrdup(text_trim(label));
+    return (strings_split_words(&words, colon + 1, error) &&
+            ALL(EACH(word, words), take_choice(variant, *word, seen, error))) ||
+           refuse(error, "--variant %.80s: %s", variant->label, error->message);
+}
+
+bool variant_finish(struct variant *variant, struct error *error)
+{
+    char *const *texts = variant->texts;
+    unsigned io = 0;
+    if (texts[KEY_IO] && !parse_choice(texts[KEY_IO], CHOICES(io_mode_names), &io, error))
+        return fail_at(error, "--io");
+    variant->io = io;
+    if (!tunings_check_together(variant->tunings, error))
+        return false;
+    if (!texts[KEY_DIR])
+        return recipe_choose(&variant->recipe, texts[KEY_FS], texts[KEY_CHUNK],
+                             texts[KEY_MKFS_OPTIONS], texts[KEY_MOUNT_OPTIONS], error);
+    if (texts[KEY_FS] || texts[KEY_CHUNK] || texts[KEY_MKFS_OPTIONS] || texts[KEY_MOUNT_OPTIONS])
+        return refuse(error, "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
+                             "--mount-options cannot apply");
+    variant->folder = realpath(texts[KEY_DIR], NULL);
+    return variant->folder ||
+           refuse(error, "--dir: cannot use %s: %s", texts[KEY_DIR], strerror(errno));
+}
+
+void variant_free(struct variant *variant)
+{
+    free(variant->label);
+    free(variant->folder);
+    EACH_IN_ARRAY(text, variant->texts)
+        free(*text);
+    tunings_free(&variant->tunings);
+}
+
+static char *shaping_options_of(const struct recipe *recipe)
+{
+    AUTO(strings) options = strings_of(recipe->mount_options, ",");
+    AUTO(strings) shaping = {0};
+    EACH(option, options) {
+        AUTO_FREE char *name = xstrndup(*option, strcspn(*option, "="));
+        if (text_is_one_of(name, shaping_options))
+            strings_add(&shaping, *option);
+    }
+    return strings_join(&shaping, ",");
+}
+
+bool variants_can_share(const struct variant *a, const struct variant *b)
+{
+    if (a->folder || b->folder)
+        return text_equal(a->folder, b->folder);
+    AUTO_FREE char *a_shaping = shaping_options_of(&a->recipe);
+    AUTO_FREE char *b_shaping = shaping_options_of(&b->recipe);
+    return text_equal(a->recipe.fs, b->recipe.fs) &&
+           a->recipe.chunk_bytes == b->recipe.chunk_bytes &&
+           text_equal(a->recipe.mkfs_options, b->recipe.mkfs_options) &&
+           text_equal(a_shaping, b_shaping);
+}
+
+bool variant_tunes_page_cache(const struct variant *variant)
+{
+    return ANY(EACH(tuning, variant->tunings),
+               text_equal(tuning->name, READ_AHEAD) || text_starts_with(tuning->name, "vm.dirty"));
+}

@@ -1,0 +1,41 @@
+/* One of the things that a sweep compares. */
+#pragma once
+
+#include "engine/host/tunable.h"
+#include "engine/provision/recipe.h"
+
+/* In the order that they have in a label. The first is the slowest to vary. */
+enum variant_key {
+    KEY_DIR,
+    KEY_FS,
+    KEY_CHUNK,
+    KEY_MKFS_OPTIONS,
+    KEY_MOUNT_OPTIONS,
+    KEY_IO,
+    KEY_QUEUE,
+    KEY_SYSCTL,
+    KEY_COUNT
+};
+extern const char *const variant_key_names[]; /* those of their options */
+
+struct variant {
+    char *label;
+    char *texts[KEY_QUEUE]; /* as given; NULL for the default */
+    struct tunings tunings;
+    /* What variant_finish makes of the texts. */
+    char *folder;         /* a mount that exists already; NULL if it is built from `recipe` */
+    struct recipe recipe; /* without devices or mount point */
+    enum io_mode io;      /* where it has a text */
+};
+
+bool variant_choose(struct variant *variant, enum variant_key key, const char *text,
+                    struct error *error);
+/* Takes the label and the choices of "LABEL: KEY=VALUE...". */
+bool variant_spell_out(struct variant *variant, const char *text, struct error *error);
+bool variant_finish(struct variant *variant, struct error *error);
+void variant_free(struct variant *variant);
+
+/* Whether one file system and data set can serve both. */
+bool variants_can_share(const struct variant *a, const struct variant *b);
+/* Whether it sets a tunable that direct I/O would bypass. */
+bool variant_tunes_page_cache(const struct variant *variant);

@@ -1,0 +1,117 @@
+#include "reports/compare/standing.h"
+
+#include "reports/compare/write_back.h"
+
+#define LONG_ROUNDS_SECONDS 120
+/* A flush differs only if that is this sure and this large, and by more than the jitter of a call
+ * or a block or two of the journal. */
+#define FLUSH_CONFIDENCE 0.99
+#define FLUSH_LEAST_PERCENT 10
+#define FLUSH_LEAST_SECONDS 0.002
+#define FLUSH_LEAST_BYTES (8.0 * KIB)
+
+/* A slice has stalled if it is this much further from its partner than is usual. */
+#define STALL_RATIO 1.5
+
+static double seconds_taken(struct rounds rounds)
+{
+    return SUM(double, EACH(round, rounds), round->took_s);
+}
+
+static double least_rounds(struct rounds rounds)
+{
+    const double spanning =
+        ceil(LONG_ROUNDS_SECONDS * (double)rounds.count / seconds_taken(rounds));
+    return fmin(LEAST_ROUNDS, fmax(LEAST_LONG_ROUNDS, spanning));
+}
+
+static int sign_of_flush(const struct group *reference, const struct group *group, unsigned what,
+                         double least)
+{
+    const struct contrast flush =
+        contrast_of(reference, group, &(struct figure){.what = what}, FLUSH_CONFIDENCE);
+    if (!contrast_differs(&flush) || fabs(flush.difference) < least ||
+        fabs(flush.percent) < FLUSH_LEAST_PERCENT)
+        return 0;
+    return flush.difference > 0 ? 1 : -1;
+}
+
+/* Stalls that the machine causes fall on either side alike. */
+static void count_stalls(struct standing *standing, const struct group *reference,
+                         const struct group *group, const struct figure *figure)
+{
+    AUTO_FREE struct numbers theirs = figure_values(reference, figure);
+    AUTO_FREE struct numbers own = figure_values(group, figure);
+    for (size_t i = 0; figure_is_time(figure) && i < own.count; i++) {
+        const double ratio =
+            own.items[i] / theirs.items[i] / (1 + standing->deciding.percent / 100);
+        standing->stalls += ratio > STALL_RATIO;
+        standing->reference_stalls += ratio < 1 / STALL_RATIO;
+    }
+    if (statistics_sign_test(standing->stalls, standing->reference_stalls) < 1 - CONFIDENCE)
+        standing->stalls_more = standing->stalls > standing->reference_stalls ? 1 : -1;
+}
+
+static double write_back_of(struct groups groups)
+{
+    return FOLD(double, 0, EACH(group, groups),
+                fmax(so_far, write_back_seconds(group->runs.items[0])));
+}
+
+struct standing standing_of(struct groups groups, const struct group *group,
+                            const struct question *question)
+{
+    const struct group *reference = &groups.items[0];
+    /* Utilisation is itself the measure of falling short. */
+    struct standing standing = {.by_rate =
+                                    question->metric != METRIC_UTILISATION &&
+                                    (group_keeps_missing(reference) || group_keeps_missing(group))};
+    const struct figure figure = {standing.by_rate ? ACHIEVED : question->metric,
+                                  .direction = standing.by_rate
+                                                   ? HIGHER_IS_BETTER
+                                                   : metric_specs[question->metric].direction};
+    standing.deciding =
+        contrast_of(reference, group, &figure, contrast_headline_confidence(groups.count));
+    /* Only the width counts. Stopping when a difference first looks real would find false ones. */
+    standing.settled = (double)group->rounds.count >= least_rounds(group->rounds) &&
+                       contrast_reach(&standing.deciding) <= question->until_percent;
+    standing.flushes_more = sign_of_flush(reference, group, FLUSH_BYTES, FLUSH_LEAST_BYTES);
+    if (!standing.flushes_more)
+        standing.flushes_more = sign_of_flush(reference, group, FLUSH_SECONDS, FLUSH_LEAST_SECONDS);
+    AUTO(strings) settings = {0};
+    write_back_differences(reference->runs.items[0], group->runs.items[0], &settings);
+    count_stalls(&standing, reference, group, &figure);
+    const bool may_defer = (standing.flushes_more || settings.count) &&
+                           group->rounds.items[0].slice_s < write_back_of(groups);
+    standing.withheld =
+        standing.deciding.verdict == READS_ALIKE && (may_defer || standing.stalls_more);
+    return standing;
+}
+
+/* An interval narrows with the root of the number of rounds. */
+static double seconds_to_settle(struct rounds rounds, double reach_percent, double until_percent)
+{
+    const double count = (double)rounds.count;
+    const double needed =
+        fmax(least_rounds(rounds), ceil(count * pow(reach_percent / until_percent, 2)));
+    return isnan(reach_percent) ? NAN : fmax(0, needed - count) * seconds_taken(rounds) / count;
+}
+
+struct outlook outlook_of(struct groups groups, const struct question *question)
+{
+    struct outlook outlook = {.settled = true, .long_slice_s = floor(write_back_of(groups)) + 1};
+    for (const struct group *group = groups.items + 1; group < groups.items + groups.count;
+         group++) {
+        const struct standing standing = standing_of(groups, group, question);
+        outlook.settled = outlook.settled && standing.settled;
+        outlook.withheld = outlook.withheld || standing.withheld;
+        if (!outlook.widest ||
+            contrast_reach(&standing.deciding) > contrast_reach(&outlook.contrast)) {
+            outlook.widest = group->variant;
+            outlook.contrast = standing.deciding;
+        }
+    }
+    outlook.seconds_needed = seconds_to_settle(
+        groups.items[0].rounds, contrast_reach(&outlook.contrast), question->until_percent);
+    return outlook;
+}

@@ -1,0 +1,272 @@
+#include "tests/unit/unit.h"
+
+#include "reports/compare/compare.h"
+#include "reports/compare/gate.h"
+
+#define SWEEPS 1000
+/* As a time limit of five minutes would. */
+#define MOST_ROUNDS 120
+
+static const struct question until_3 = {.until_percent = 3};
+
+static struct records describe(const char *const *mount_options, size_t count)
+{
+    struct records records = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct record *record = *APPEND(records) = record_new(KIND_RUN);
+        js_set_textf(record->tree, "label", "%c", 'a' + (int)i);
+        json_object *host = js_set(record->tree, "host", js_new_object());
+        js_set_text(js_append(js_list(host, "mounts"), js_new_object()), "options",
+                    mount_options ? mount_options[i] : "rw");
+        record_reload(record);
+    }
+    return records;
+}
+
+static struct round *add_round(struct rounds *rounds, double slice_s)
+{
+    struct round *round = APPEND(*rounds);
+    *round = (struct round){slice_s, .took_s = 2.5 * slice_s};
+    return round;
+}
+
+static struct slice *add_slice(struct round *round, uint64_t variant, double ms)
+{
+    struct slice *slice = APPEND(round->slices);
+    *slice = (struct slice){
+        variant, .achieved = 1, .flush = {0.001, 4096},
+        .point = {.load = 1, .valid = true, .ops_per_s = 435, .latency_ms.mean = ms}};
+    return slice;
+}
+
+/* All are spreads of a latency's logarithm. */
+struct weather {
+    const char *name;
+    double noise; /* of each slice */
+    bool heavy;   /* that noise has Student's tails, for three degrees of freedom */
+    double drift; /* each slice's step in a random walk, on a steady slope of a tenth of that */
+    double mood;  /* of the machine, which keeps 0.8 of it from slice to slice */
+    double own_correlation; /* of a variant's noise with its own in the last round */
+    double burst_chance;    /* that ten slices or so begin, of which half stall */
+};
+
+static const struct weather weathers[] = {{"calm", .noise = 0.04},
+                                          {"drifting", 0.04, .drift = 0.04},
+                                          {"heavy tails", 0.04, .heavy = true},
+                                          {"moody", 0.03, .mood = 0.1},
+                                          {"correlated", 0.05, .own_correlation = 0.5},
+                                          {"bursts", 0.04, .burst_chance = 0.02},
+                                          {"all at once", 0.03, true, 0.03, 0.05, 0.5, 0.02}};
+
+struct storage {
+    const struct weather *weather;
+    uint64_t *random;
+    double level, mood, own[4];
+    bool in_burst;
+};
+
+static double keep(double last, double share, double fresh)
+{
+    return share * last + sqrt(1 - share * share) * fresh;
+}
+
+static double next_latency(struct storage *storage, uint64_t variant)
+{
+    const struct weather *weather = storage->weather;
+    uint64_t *random = storage->random;
+    const double squares = SUM(double, for (int i = 0; i < 3; i++), pow(normal(random), 2));
+    const double fresh = normal(random) / (weather->heavy ? sqrt(squares / 3) : 1);
+    storage->own[variant] = keep(storage->own[variant], weather->own_correlation, fresh);
+    storage->mood = keep(storage->mood, 0.8, normal(random));
+    storage->level += weather->drift * (0.1 + normal(random));
+    storage->in_burst = uniform(random) < (storage->in_burst ? 0.9 : weather->burst_chance);
+    const double stall = storage->in_burst && uniform(random) < 0.5 ? 2 * uniform(random) : 0;
+    return exp(storage->level + weather->mood * storage->mood +
+               weather->noise * storage->own[variant] + stall);
+}
+
+struct score_sheet {
+    int false_verdicts, covered, found, settled;
+};
+
+/* Stops as a sweep does. The last variant is slower by `percent`. */
+static void simulate(struct storage storage, struct groups groups, double percent,
+                     struct score_sheet *sheet)
+{
+    AUTO(rounds) rounds = {0};
+    bool settled = false;
+    EACH_IN_ARRAY(own, storage.own)
+        *own = normal(storage.random);
+    while (!settled && rounds.count < MOST_ROUNDS) {
+        struct round *round = add_round(&rounds, 1);
+        const uint64_t key = random_next(storage.random);
+        for (uint32_t place = 0; place < groups.count; place++) {
+            const uint32_t variant = random_shuffled(key, (uint32_t)groups.count, place);
+            add_slice(round, variant,
+                      next_latency(&storage, variant) *
+                          (variant == groups.count - 1 ? 1 + percent / 100 : 1));
+        }
+        groups_pair(groups, rounds);
+        settled = outlook_of(groups, &until_3).settled;
+    }
+    bool any_differs = false;
+    struct contrast last = {0};
+    for (size_t i = 1; i < groups.count; i++) {
+        last = standing_of(groups, &groups.items[i], &until_3).deciding;
+        any_differs = any_differs || contrast_differs(&last);
+    }
+    sheet->false_verdicts += any_differs;
+    sheet->covered += last.percent_low <= percent && percent <= last.percent_high;
+    sheet->found += last.verdict == READS_WORSE;
+    sheet->settled += settled;
+}
+
+static struct score_sheet play(const struct weather *weather, size_t variants, double percent,
+                               int sweeps)
+{
+    AUTO(records) records = describe(NULL, variants);
+    AUTO(groups) groups = {0};
+    struct score_sheet sheet = {0};
+    uint64_t random = 11 + (uint64_t)percent;
+    assert_true(groups_make(&groups, records, IGNORED));
+    for (int sweep = 0; sweep < sweeps; sweep++)
+        simulate((struct storage){weather, .random = &random}, groups, percent, &sheet);
+    print_message(
+        "%s, %zu variants, %+g%%: of %d sweeps, %d found a difference, %d covered, %d settled\n",
+        weather->name, variants, percent, sweeps, sheet.false_verdicts, sheet.covered,
+        sheet.settled);
+    return sheet;
+}
+
+TEST(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most)
+{
+    EACH_IN_ARRAY(weather, weathers)
+        assert_in_range(play(weather, 2, 0, SWEEPS).false_verdicts, 1, SWEEPS / 20);
+    assert_in_range(play(&weathers[COUNT_OF(weathers) - 1], 4, 0, 200).false_verdicts, 0, 10);
+}
+
+TEST(the_interval_covers_a_known_difference)
+{
+    EACH_IN_ARRAY(weather, weathers) {
+        const struct score_sheet sheet = play(weather, 2, 10, SWEEPS);
+        assert_in_range(sheet.covered, SWEEPS * 95 / 100, SWEEPS - 1);
+        assert_in_range(sheet.found, SWEEPS * 95 / 100, SWEEPS);
+        assert_in_range(sheet.settled, SWEEPS * 2 / 3, SWEEPS);
+    }
+}
+
+/* Rounds in which b takes `ratio` times as long, give or take 1%. */
+static struct rounds steady_rounds(size_t count, double ratio)
+{
+    struct rounds rounds = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct round *round = add_round(&rounds, 1);
+        add_slice(round, 0, 1);
+        add_slice(round, 1, ratio * (1 + 0.01 * (double)((int)(i % 3) - 1)));
+    }
+    return rounds;
+}
+
+static json_object *judge(struct rounds rounds, const char *const *mount_options)
+{
+    AUTO(records) records = describe(mount_options, 2);
+    json_object *comparison = compare_rounds(records, rounds, &until_3, IGNORED);
+    assert_non_null(comparison);
+    return comparison;
+}
+
+static void assert_answer(struct rounds rounds, const char *const *mount_options, const char *part,
+                          enum exit_status strict_status)
+{
+    AUTO_JSON json_object *comparison = judge(rounds, mount_options);
+    struct error why;
+    assert_contains(js_text(js_at(js_get(comparison, "variants"), 1), "sentence"), part);
+    assert_int_equal(gate_passes(comparison, 5, true, &why) ? STATUS_OK : why.status,
+                     strict_status);
+}
+
+TEST(a_verdict_is_one_sentence)
+{
+    AUTO(rounds) slower = steady_rounds(18, 1.2);
+    AUTO(rounds) faster = steady_rounds(18, 0.8);
+    AUTO(rounds) same = steady_rounds(18, 1);
+    assert_answer(slower, NULL, "b is slower than a: its response time is 20.0% higher (",
+                  STATUS_INVALID);
+    assert_answer(faster, NULL, "b is faster than a: its response time is 20.0% lower (",
+                  STATUS_OK);
+    assert_answer(same, NULL, "b is the same as a to within 0.", STATUS_OK);
+    assert_answer((struct rounds){same.items, 2}, NULL, "is not yet known", STATUS_UNDECIDED);
+}
+
+TEST(a_narrow_interval_is_not_trusted_after_a_few_rounds)
+{
+    AUTO(rounds) rounds = steady_rounds(LEAST_ROUNDS, 1);
+    AUTO_JSON json_object *early = judge((struct rounds){rounds.items, LEAST_ROUNDS - 4}, NULL);
+    AUTO_JSON json_object *late = judge(rounds, NULL);
+    assert_false(js_flag(early, "until.settled"));
+    assert_near(js_number(early, "until.seconds_needed"), 4 * 2.5, 1e-9);
+    assert_true(js_flag(js_at(js_get(late, "variants"), 1), "headline.settled"));
+}
+
+TEST(the_same_is_withheld_until_slices_outlast_the_write_back)
+{
+    static const char *const options[] = {"rw,commit=5", "rw,commit=60"};
+    AUTO(rounds) rounds = steady_rounds(18, 1);
+    assert_answer(rounds, options, "but they differ in write-back (commit)", STATUS_UNDECIDED);
+    AUTO_JSON json_object *comparison = judge(rounds, options);
+    assert_near(js_number(comparison, "until.long_slice_s"), 66, 0);
+    for (int i = 0; i < LEAST_LONG_ROUNDS; i++) {
+        assert_answer(rounds, options, "not yet known", STATUS_UNDECIDED);
+        struct round *round = add_round(&rounds, 66);
+        add_slice(round, 0, 2);
+        add_slice(round, 1, 2 + 0.002 * (i % 3 - 1));
+    }
+    assert_answer(rounds, options, "b is the same as a", STATUS_OK);
+}
+
+TEST(a_larger_flush_is_not_hidden)
+{
+    AUTO(rounds) same = steady_rounds(18, 1);
+    AUTO(rounds) faster = steady_rounds(18, 0.8);
+    for (size_t i = 0; i < same.count; i++)
+        same.items[i].slices.items[1].flush.bytes = faster.items[i].slices.items[1].flush.bytes =
+            MIB;
+    assert_answer(same, NULL, "they leave unlike amounts to write", STATUS_UNDECIDED);
+    assert_answer(faster, NULL, "though it leaves more to write later", STATUS_OK);
+}
+
+TEST(stalls_on_one_side_are_not_trimmed_away)
+{
+    AUTO(rounds) rounds = steady_rounds(42, 1);
+    rounds.items[0].slices.items[1].point.latency_ms.mean *= 9;
+    assert_answer(rounds, NULL, "by response time, stalls aside.", STATUS_OK);
+    for (size_t i = 7; i < rounds.count; i += 7)
+        rounds.items[i].slices.items[1].point.latency_ms.mean *= 9;
+    assert_answer(rounds, NULL, "but it stalls more often", STATUS_UNDECIDED);
+    AUTO_JSON json_object *comparison = judge(rounds, NULL);
+    assert_contains(js_pack(js_get(js_at(js_get(comparison, "variants"), 1), "why")),
+                    "b stalled in 6 of the 42 rounds, and a in 0, which is not chance");
+    assert_near(statistics_sign_test(6, 0), 2.0 / 64, 1e-12);
+    assert_near(statistics_sign_test(2, 8), 112.0 / 1024, 1e-12);
+}
+
+TEST(a_variant_that_keeps_missing_its_rate_is_judged_on_that)
+{
+    AUTO(rounds) rounds = steady_rounds(18, 0.5);
+    EACH(round, rounds) {
+        round->slices.items[1].achieved = 0.6;
+        round->slices.items[1].point.valid = false;
+    }
+    assert_answer(rounds, NULL,
+                  "b is slower than a: it achieved 60.0% of the load, against 100.0%.",
+                  STATUS_INVALID);
+    AUTO_JSON json_object *comparison = judge(rounds, NULL);
+    assert_int_equal(js_count(js_at(js_get(comparison, "variants"), 1), "rank"), 2);
+}
+
+RUN_TESTS(T(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most),
+          T(the_interval_covers_a_known_difference), T(a_verdict_is_one_sentence),
+          T(a_narrow_interval_is_not_trusted_after_a_few_rounds),
+          T(the_same_is_withheld_until_slices_outlast_the_write_back),
+          T(a_larger_flush_is_not_hidden), T(stalls_on_one_side_are_not_trimmed_away),
+          T(a_variant_that_keeps_missing_its_rate_is_judged_on_that))
