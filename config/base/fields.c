@@ -60,7 +60,7 @@ static json_object *store_member(const struct field *field, const void *at)
 json_object *fields_store(const struct field_table *table, const void *value)
 {
     if (!*table->fields->key && table->fields->type != FIELD_STRUCT)
-        return store_member(table->fields, value);
+        return store_member(table->fields, (const char *)value + table->fields->offset);
     json_object *object = js_new_object();
     for (const struct field *field = table->fields; field->key; field++) {
         if (field->only && !(field->only & table->traits(value)))

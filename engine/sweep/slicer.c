@@ -215,9 +215,8 @@ static void consider_lengthening(struct slicer *slicer)
     const struct outlook *outlook = &slicer->outlook;
     const double needed_s =
         rounds_long_seconds(outlook->long_slice_s, slicer->sweep->matrix.variants.count);
-    if (!outlook->settled || !outlook->withheld ||
-        outlook->long_slice_s <= seconds_of(slicer->slice_ns) || !slicer->sweep->may_lengthen ||
-        needed_s > sweep_seconds_left(slicer->sweep))
+    if (!outlook->withheld || outlook->long_slice_s <= seconds_of(slicer->slice_ns) ||
+        !slicer->sweep->may_lengthen || needed_s > sweep_seconds_left(slicer->sweep))
         return;
     observer_say(slicer->sweep->observer,
                  "short slices show no difference, but may miss the cost of write-back; going on "

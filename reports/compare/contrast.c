@@ -43,7 +43,7 @@ static struct estimate from_rounds(struct numbers theirs, struct numbers own, do
         *APPEND(steps) =
             as_ratio ? log(own.items[i] / theirs.items[i]) : own.items[i] - theirs.items[i];
     }
-    const double base = statistics_series(bases, trim, confidence).mean;
+    const double base = statistics_series(bases, trim, NAN).mean;
     const struct centre centre = statistics_series(steps, trim, confidence);
     const double step = centre.mean;
     const struct interval interval = {step - centre.reach, step + centre.reach};

@@ -97,11 +97,13 @@ static double mean_of_known(struct numbers values)
 
 static double of_round(const struct round *round, uint64_t variant, const struct figure *figure)
 {
-    AUTO_FREE struct numbers values = {0};
-    EACH(slice, round->slices)
-        if (slice->variant == variant)
-            *APPEND(values) = of_slice(slice, figure);
-    return mean_of_known(values);
+    double sum = 0, known = 0;
+    EACH(slice, round->slices) {
+        const double value = slice->variant == variant ? of_slice(slice, figure) : NAN;
+        sum += isnan(value) ? 0 : value;
+        known += !isnan(value);
+    }
+    return sum / known;
 }
 
 struct numbers figure_values(const struct group *group, const struct figure *figure)

@@ -8,7 +8,7 @@
 #define MOST_SLICES 20000
 /* Before so many, a narrow interval may be luck. Fewer do where they span minutes, since rounds so
  * far apart are less alike. */
-#define LEAST_ROUNDS 16
+#define LEAST_ROUNDS 20
 #define LEAST_LONG_ROUNDS 6
 
 /* What a slice left to be written when its window closed. */

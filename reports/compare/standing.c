@@ -58,23 +58,37 @@ static double write_back_of(struct groups groups)
                 fmax(so_far, write_back_seconds(group->runs.items[0])));
 }
 
-struct standing standing_of(struct groups groups, const struct group *group,
-                            const struct question *question)
+static struct figure deciding_figure(bool by_rate, const struct question *question)
+{
+    return by_rate ? (struct figure){ACHIEVED, .direction = HIGHER_IS_BETTER}
+                   : (struct figure){question->metric,
+                                     .direction = metric_specs[question->metric].direction};
+}
+
+/* Without what the interval may hide. */
+static struct standing headline_standing(struct groups groups, const struct group *group,
+                                         const struct question *question)
 {
     const struct group *reference = &groups.items[0];
     /* Utilisation is itself the measure of falling short. */
     struct standing standing = {.by_rate =
                                     question->metric != METRIC_UTILISATION &&
                                     (group_keeps_missing(reference) || group_keeps_missing(group))};
-    const struct figure figure = {standing.by_rate ? ACHIEVED : question->metric,
-                                  .direction = standing.by_rate
-                                                   ? HIGHER_IS_BETTER
-                                                   : metric_specs[question->metric].direction};
+    const struct figure figure = deciding_figure(standing.by_rate, question);
     standing.deciding =
         contrast_of(reference, group, &figure, contrast_headline_confidence(groups.count));
     /* Only the width counts. Stopping when a difference first looks real would find false ones. */
     standing.settled = (double)group->rounds.count >= least_rounds(group->rounds) &&
                        contrast_reach(&standing.deciding) <= question->until_percent;
+    return standing;
+}
+
+struct standing standing_of(struct groups groups, const struct group *group,
+                            const struct question *question)
+{
+    const struct group *reference = &groups.items[0];
+    struct standing standing = headline_standing(groups, group, question);
+    const struct figure figure = deciding_figure(standing.by_rate, question);
     standing.flushes_more = sign_of_flush(reference, group, FLUSH_BYTES, FLUSH_LEAST_BYTES);
     if (!standing.flushes_more)
         standing.flushes_more = sign_of_flush(reference, group, FLUSH_SECONDS, FLUSH_LEAST_SECONDS);
@@ -102,15 +116,17 @@ struct outlook outlook_of(struct groups groups, const struct question *question)
     struct outlook outlook = {.settled = true, .long_slice_s = floor(write_back_of(groups)) + 1};
     for (const struct group *group = groups.items + 1; group < groups.items + groups.count;
          group++) {
-        const struct standing standing = standing_of(groups, group, question);
+        const struct standing standing = headline_standing(groups, group, question);
         outlook.settled = outlook.settled && standing.settled;
-        outlook.withheld = outlook.withheld || standing.withheld;
         if (!outlook.widest ||
             contrast_reach(&standing.deciding) > contrast_reach(&outlook.contrast)) {
             outlook.widest = group->variant;
             outlook.contrast = standing.deciding;
         }
     }
+    outlook.withheld =
+        outlook.settled && ANY(for (size_t i = 1; i < groups.count; i++),
+                               standing_of(groups, &groups.items[i], question).withheld);
     outlook.seconds_needed = seconds_to_settle(
         groups.items[0].rounds, contrast_reach(&outlook.contrast), question->until_percent);
     return outlook;

@@ -33,7 +33,8 @@ struct standing standing_of(struct groups groups, const struct group *group,
 
 /* Of all the variants together. */
 struct outlook {
-    bool settled, withheld;
+    bool settled;
+    bool withheld;            /* some variant is, though all are settled */
     uint64_t widest;          /* the number of the one least well known */
     struct contrast contrast; /* its deciding one */
     double seconds_needed;    /* to settle, at this pace; NAN before there is an interval */

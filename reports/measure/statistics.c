@@ -46,7 +46,7 @@ struct sample statistics_sample(const double *values, size_t count)
 /* Simpson's rule on cos^power from 0 to `angle`. */
 static double cosine_power_area(double power, double angle)
 {
-    enum { STEPS = 256 };
+    enum { STEPS = 128 };
     double sum = 1 + pow(cos(angle), power);
     for (int i = 1; i < STEPS; i++)
         sum += (i % 2 ? 4 : 2) * pow(cos(angle * i / STEPS), power);
@@ -55,7 +55,7 @@ static double cosine_power_area(double power, double angle)
 
 /* With t = sqrt(degrees) * tan(angle), the density is a power of cos(angle). Its area is concave
  * in the angle, so Newton's method climbs to the answer from 0 without overshooting. */
-double statistics_student_t(double confidence, double degrees)
+static double solve_student_t(double confidence, double degrees)
 {
     const double wanted =
         confidence * sqrt(M_PI) / 2 * exp(lgamma(degrees / 2) - lgamma((degrees + 1) / 2));
@@ -68,6 +68,19 @@ double statistics_student_t(double confidence, double degrees)
             break;
     }
     return sqrt(degrees) * tan(angle);
+}
+
+/* A sweep asks for the same few after every round. */
+double statistics_student_t(double confidence, double degrees)
+{
+    static _Thread_local struct solved {
+        double confidence, degrees, t;
+    } recent[509];
+    struct solved *slot =
+        &recent[(uint64_t)fmax(0, 7919 * confidence + degrees) % COUNT_OF(recent)];
+    if (slot->confidence != confidence || slot->degrees != degrees)
+        *slot = (struct solved){confidence, degrees, solve_student_t(confidence, degrees)};
+    return slot->t;
 }
 
 struct interval statistics_welch(struct sample a, struct sample b, double confidence)
@@ -111,7 +124,8 @@ static double cautious_correlation(const double *values, struct sample sample)
     return fmin(MOST_CORRELATION, fmax(0, plain + (1 + 3 * plain) / count + 1 / sqrt(count)));
 }
 
-/* Half of Student's interval over the means of so many batches, widened for their correlation. */
+/* Half of Student's interval over the means of so many batches. Correlated ones count as fewer,
+ * both in the standard error and in the degrees of freedom. */
 static double reach_of_batches(struct numbers series, size_t batches, size_t most_degrees,
                                double confidence)
 {
@@ -123,15 +137,17 @@ static double reach_of_batches(struct numbers series, size_t batches, size_t mos
     }
     const struct sample sample = statistics_sample(means, batches);
     const double correlation = cautious_correlation(means, sample);
-    return statistics_student_t(confidence, (double)MIN(batches - 1, most_degrees)) *
-           sqrt(sample.variance / (double)batches * (1 + correlation) / (1 - correlation));
+    const double worth = (1 - correlation) / (1 + correlation);
+    const double degrees = fmax(2, floor(worth * (double)MIN(batches - 1, most_degrees)));
+    return statistics_student_t(confidence, degrees) *
+           sqrt(sample.variance / (worth * (double)batches));
 }
 
 /* Nobody knows how long the storage's moods last, so each length of batch is tried, and the widest
  * interval stands. */
 static double reach_of_series(struct numbers series, size_t most_degrees, double confidence)
 {
-    if (series.count < LEAST_SERIES)
+    if (series.count < LEAST_SERIES || isnan(confidence))
         return NAN;
     double reach = reach_of_batches(series, series.count, most_degrees, confidence);
     for (size_t batches = series.count / 2; batches >= LEAST_BATCHES; batches /= 2)

@@ -42,7 +42,7 @@ struct centre {
     double mean, reach; /* the interval is the mean, give or take the reach */
 };
 /* For a series in which neighbours may be alike. The mean leaves out the share `trim` of the values
- * at either end. */
+ * at either end. A confidence of NAN asks for the mean alone. */
 struct centre statistics_series(struct numbers series, double trim, double confidence);
 
 /* The chance that a fair coin splits its tosses as unevenly as `a` to `b`, or more so. */
