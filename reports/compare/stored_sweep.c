@@ -9,6 +9,9 @@
 
 char *stored_sweep_folder(const char *path)
 {
+    AUTO_FREE char *result = xasprintf("%s/" RECORD_FILE, path);
+    if (access(result, F_OK) == 0)
+        return NULL;
     AUTO_FREE char *inside = xasprintf("%s/" SWEEP_FILE, path);
     AUTO_FREE char *file = realpath(is_folder(path) ? inside : path, NULL);
     return file && text_ends_with(file, "/" SWEEP_FILE) ? xstrdup(dirname(file)) : NULL;

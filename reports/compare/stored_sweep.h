@@ -6,7 +6,8 @@
 #define SWEEP_FILE "sweep.json"
 #define SWEEP_FORMAT 1
 
-/* The sweep's folder, resolved, if `path` is one or the sweep.json in it. Otherwise NULL. */
+/* The sweep's folder, resolved, if `path` is one or the sweep.json in it. Otherwise NULL, as for
+ * a folder that holds a result as well. */
 char *stored_sweep_folder(const char *path);
 /* Its sweep.json. */
 json_object *stored_sweep_read(const char *folder, struct error *error);

@@ -181,7 +181,7 @@ END
 
 @test "a sweep says when a repeated option makes no variants" {
   run aiload sweep --workload "$FIXTURES/lenient.xml" --io direct --io buffered --engine auto --engine posix --seed 1 --seed 1 --dir a=m
-  contains "$output" "--io is given more than once but makes no variants, so only the last, buffered, counts"
-  contains "$output" "--engine is given more than once"
+  contains "$output" "--engine is given more than once but makes no variants, so only the last, posix, counts"
+  lacks "$output" "--io"
   lacks "$output" "--seed"
 }
