@@ -22,6 +22,9 @@ void sweep_state_start(struct sweep *sweep)
         js_set_text(entry, "label", variant->label);
         if (variant->texts[KEY_IO])
             js_set_text(entry, "io", io_mode_names[variant->io]);
+        const struct variant *family = matrix_family_of(&sweep->matrix, variant);
+        if (family != variant)
+            js_set_text(entry, "shares_with", family->label);
     }
     json_object *cells = js_set(state, "cells", js_new_array());
     for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {

@@ -15,6 +15,7 @@ DEFINE_FIELDS(contrast, FIELDS(contrast, mean, deviation, difference, low, high)
 struct estimate {
     double theirs, own;
     struct interval interval;
+    double steady_reach;
 };
 
 static struct estimate from_runs(struct numbers theirs, struct numbers own, double confidence)
@@ -22,9 +23,10 @@ static struct estimate from_runs(struct numbers theirs, struct numbers own, doub
     const struct sample a = statistics_sample(theirs.items, theirs.count);
     const struct sample b = statistics_sample(own.items, own.count);
     if (!(a.mean > 0 && b.mean > 0))
-        return (struct estimate){a.mean, b.mean, statistics_welch(a, b, confidence)};
+        return (struct estimate){a.mean, b.mean, statistics_welch(a, b, confidence), NAN};
     const struct interval ratio = statistics_welch_ratio(a, b, confidence);
-    return (struct estimate){a.mean, b.mean, {a.mean * (ratio.low - 1), a.mean * (ratio.high - 1)}};
+    return (struct estimate){
+        a.mean, b.mean, {a.mean * (ratio.low - 1), a.mean * (ratio.high - 1)}, NAN};
 }
 
 /* Storage drifts by factors, which cancel in the logarithm of a pair's ratio. A figure that is ever
@@ -46,12 +48,13 @@ static struct estimate from_rounds(struct numbers theirs, struct numbers own, do
     const double base = statistics_series(bases, trim, NAN).mean;
     const struct centre centre = statistics_series(steps, trim, confidence);
     const double step = centre.mean;
-    const struct interval interval = {step - centre.reach, step + centre.reach};
+    const struct interval interval = {step - centre.reach.now, step + centre.reach.now};
     if (!as_ratio)
-        return (struct estimate){base, base + step, interval};
+        return (struct estimate){base, base + step, interval, centre.reach.steady};
     return (struct estimate){exp(base),
                              exp(base + step),
-                             {exp(base) * expm1(interval.low), exp(base) * expm1(interval.high)}};
+                             {exp(base) * expm1(interval.low), exp(base) * expm1(interval.high)},
+                             exp(base + step) * centre.reach.steady};
 }
 
 static enum reading reading_of(const struct contrast *contrast, enum direction direction)
@@ -78,7 +81,7 @@ struct contrast contrast_of(const struct group *reference, const struct group *g
             ? from_rounds(theirs, own, figure_is_time(figure) ? TRIMMED_SHARE : 0, confidence)
             : from_runs(theirs, own, confidence);
     if (group == reference)
-        estimate = (struct estimate){NAN, estimate.own, {NAN, NAN}};
+        estimate = (struct estimate){NAN, estimate.own, {NAN, NAN}, NAN};
     const double difference = estimate.own - estimate.theirs;
     /* No figure can fall by more than it was. */
     const double low =
@@ -90,7 +93,8 @@ struct contrast contrast_of(const struct group *reference, const struct group *g
                                 estimate.interval.high,
                                 100 * (difference / estimate.theirs),
                                 100 * (low / estimate.theirs),
-                                .percent_high = 100 * (estimate.interval.high / estimate.theirs)};
+                                100 * (estimate.interval.high / estimate.theirs),
+                                .steady_percent = 100 * (estimate.steady_reach / estimate.theirs)};
     contrast.verdict = reading_of(&contrast, figure->direction);
     return contrast;
 }

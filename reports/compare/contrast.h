@@ -24,6 +24,7 @@ struct contrast {
     double difference, low, high;
     double percent, percent_low, percent_high;
     enum reading verdict;
+    double steady_percent; /* not stored: the reach to foretell by, as statistics.h has it */
 };
 DECLARE_FIELDS(contrast);
 

@@ -97,7 +97,8 @@ static json_object *system_facts(const struct record *run)
     JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
         copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
     JS_EACH_KEY(name, value, js_get(run->tree, "tuned"))
-        add_fact(facts, name, js_text(value, ""));
+        if (!text_is_one_of(name, "queue/scheduler queue/read_ahead_kb")) /* the mount has those */
+            add_fact(facts, name, js_text(value, ""));
     return facts;
 }
 

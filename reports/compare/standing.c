@@ -103,12 +103,15 @@ struct standing standing_of(struct groups groups, const struct group *group,
 }
 
 /* An interval narrows with the root of the number of rounds. */
-static double seconds_to_settle(struct rounds rounds, double reach_percent, double until_percent)
+static double seconds_to_settle(struct rounds rounds, const struct contrast *contrast,
+                                double until_percent)
 {
     const double count = (double)rounds.count;
+    const double least =
+        fmax(least_rounds(rounds), count + (contrast_reach(contrast) > until_percent));
     const double needed =
-        fmax(least_rounds(rounds), ceil(count * pow(reach_percent / until_percent, 2)));
-    return isnan(reach_percent) ? NAN : fmax(0, needed - count) * seconds_taken(rounds) / count;
+        fmax(least, ceil(count * pow(contrast->steady_percent / until_percent, 2)));
+    return isnan(contrast_reach(contrast)) ? NAN : (needed - count) * seconds_taken(rounds) / count;
 }
 
 struct outlook outlook_of(struct groups groups, const struct question *question)
@@ -127,7 +130,7 @@ struct outlook outlook_of(struct groups groups, const struct question *question)
     outlook.withheld =
         outlook.settled && ANY(for (size_t i = 1; i < groups.count; i++),
                                standing_of(groups, &groups.items[i], question).withheld);
-    outlook.seconds_needed = seconds_to_settle(
-        groups.items[0].rounds, contrast_reach(&outlook.contrast), question->until_percent);
+    outlook.seconds_needed =
+        seconds_to_settle(groups.items[0].rounds, &outlook.contrast, question->until_percent);
     return outlook;
 }

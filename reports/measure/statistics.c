@@ -126,8 +126,8 @@ static double cautious_correlation(const double *values, struct sample sample)
 
 /* Half of Student's interval over the means of so many batches. Correlated ones count as fewer,
  * both in the standard error and in the degrees of freedom. */
-static double reach_of_batches(struct numbers series, size_t batches, size_t most_degrees,
-                               double confidence)
+static struct reach reach_of_batches(struct numbers series, size_t batches, size_t most_degrees,
+                                     double confidence)
 {
     AUTO_FREE double *means = xcalloc(batches, sizeof *means);
     for (size_t i = 0; i < batches; i++) {
@@ -139,20 +139,23 @@ static double reach_of_batches(struct numbers series, size_t batches, size_t mos
     const double correlation = cautious_correlation(means, sample);
     const double worth = (1 - correlation) / (1 + correlation);
     const double degrees = fmax(2, floor(worth * (double)MIN(batches - 1, most_degrees)));
-    return statistics_student_t(confidence, degrees) *
-           sqrt(sample.variance / (worth * (double)batches));
+    const double error = sqrt(sample.variance / (worth * (double)batches));
+    return (struct reach){error * statistics_student_t(confidence, degrees),
+                          error * statistics_student_t(confidence, fmax(degrees, LEAST_BATCHES))};
 }
 
 /* Nobody knows how long the storage's moods last, so each length of batch is tried, and the widest
  * interval stands. */
-static double reach_of_series(struct numbers series, size_t most_degrees, double confidence)
+static struct reach reach_of_series(struct numbers series, size_t most_degrees, double confidence)
 {
     if (series.count < LEAST_SERIES || isnan(confidence))
-        return NAN;
-    double reach = reach_of_batches(series, series.count, most_degrees, confidence);
-    for (size_t batches = series.count / 2; batches >= LEAST_BATCHES; batches /= 2)
-        reach = fmax(reach, reach_of_batches(series, batches, most_degrees, confidence));
-    return reach;
+        return (struct reach){NAN, NAN};
+    struct reach widest = reach_of_batches(series, series.count, most_degrees, confidence);
+    for (size_t batches = series.count / 2; batches >= LEAST_BATCHES; batches /= 2) {
+        const struct reach reach = reach_of_batches(series, batches, most_degrees, confidence);
+        widest = reach.now > widest.now ? reach : widest;
+    }
+    return widest;
 }
 
 /* Tukey and McLaughlin's interval: the spread is that of the series with its ends drawn in to the
@@ -166,13 +169,14 @@ struct centre statistics_series(struct numbers series, double trim, double confi
     EACH(value, series)
         *APPEND(sorted) = *value;
     if (!sorted.count)
-        return (struct centre){NAN, NAN};
+        return (struct centre){NAN, {NAN, NAN}};
     qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_doubles);
     EACH(value, series)
         *APPEND(drawn_in) = fmin(fmax(*value, sorted.items[cut]), sorted.items[cut + kept - 1]);
+    const struct reach reach = reach_of_series(drawn_in, kept - 1, confidence);
+    const double widening = (double)series.count / (double)kept;
     return (struct centre){statistics_sample(sorted.items + cut, kept).mean,
-                           reach_of_series(drawn_in, kept - 1, confidence) * (double)series.count /
-                               (double)kept};
+                           {widening * reach.now, widening * reach.steady}};
 }
 
 double statistics_sign_test(size_t a, size_t b)

@@ -38,8 +38,14 @@ struct interval statistics_welch_ratio(struct sample a, struct sample b, double 
 
 /* A series with fewer values gets no interval. */
 #define LEAST_SERIES 3
+/* Half the width of an interval. */
+struct reach {
+    double now;
+    double steady; /* without the allowance for having few values, which more of them would lift */
+};
 struct centre {
-    double mean, reach; /* the interval is the mean, give or take the reach */
+    double mean;
+    struct reach reach;
 };
 /* For a series in which neighbours may be alike. The mean leaves out the share `trim` of the values
  * at either end. A confidence of NAN asks for the mean alone. */

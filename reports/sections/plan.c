@@ -169,6 +169,24 @@ static void add_changes(xmlNode *section, json_object *changes)
     }
 }
 
+/* Of a variant that shares a file system, only the mounting is its own. */
+static void add_commands(xmlNode *section, json_object *sweep, const char *label,
+                         json_object *commands)
+{
+    const char *sharer = NULL;
+    JS_EACH(variant, js_get(sweep, "variants"))
+        if (js_text_is(variant, "label", label))
+            sharer = js_text(variant, "shares_with");
+    if (sharer)
+        document_paragraph(section, TONE_PLAIN,
+                           "'%s' shares the file system and data set of '%s':", label, sharer);
+    else
+        document_paragraph(section, TONE_PLAIN, "'%s' is built with:", label);
+    JS_EACH(command, commands)
+        if (!sharer || text_starts_with(js_text_or(command, "", ""), "mount "))
+            document_code(section, js_text(command, ""));
+}
+
 static struct label duration_of(json_object *sweep)
 {
     const struct label limit = format_duration(js_number(sweep, "settings.time_limit_s"));
@@ -187,11 +205,8 @@ char *plan_report_sweep(json_object *sweep)
     AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
     xmlNode *section = document_section(root, "plan", NULL);
     add_method(section, sweep);
-    JS_EACH_KEY(label, member, js_get(sweep, "commands")) {
-        document_paragraph(section, TONE_PLAIN, "'%s' is built with:", label);
-        JS_EACH(command, member)
-            document_code(section, js_text(command, ""));
-    }
+    JS_EACH_KEY(label, commands, js_get(sweep, "commands"))
+        add_commands(section, sweep, label, commands);
     if (js_length(js_get(sweep, "changes")))
         add_changes(section, js_get(sweep, "changes"));
     JS_EACH(warning, js_get(sweep, "warnings"))

@@ -136,6 +136,13 @@ mount_image() {
   mount -o loop "$1.img" "$1"
 }
 
+nothing_is_left() {
+  lacks "$(findmnt -rno TARGET)" "$WORK/"
+  await sh -c "! losetup -ln -O BACK-FILE | grep -q '^$WORK/'"
+}
+
+blank() { [ -z "$(wipefs "$@")" ]; }
+
 data_files() { find "${1:-m}" -name '*.dat' | sort; }
 
 ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)

@@ -1,11 +1,6 @@
 #!/usr/bin/env bats
 load common
 
-nothing_is_left() {
-  lacks "$(findmnt -rno TARGET)" "$WORK/"
-  await sh -c "! losetup -ln -O BACK-FILE | grep -q '^$WORK/'"
-}
-
 @test "compare lists what differs, and warns when the method does" {
   stored=$FIXTURES/format-1/result.json
   jq '.label = "=b<i>" | .io = "buffered" | .host.vm.swappiness = 60 | .host.mounts[0].options = "rw,relatime"

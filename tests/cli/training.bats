@@ -207,7 +207,7 @@ END
   search=(search --workload model.xml --max-load 1 --warmup 0 --runtime 1)
   inject f 'read .dat delay 3'
   run aiload "${search[@]}" --max-latency 0.1 -s bound f
-  holds bound '.sizing.answer | startswith("No valid point") and (contains("utilisation") | not)'
+  holds bound '.sizing.answer | startswith("No valid point") and (test("utilisation|It read") | not)'
   inject f 'read .dat delay 50'
   run aiload "${search[@]}" -s starved f
   holds starved '.sizing.answer | test("It read 0.. MB/s of the 1.0 MB/s.*where 90% is needed")'

@@ -181,8 +181,26 @@ training_on_nfs_reaches_the_server() {
   umount /mnt/corpus
 }
 
+sysctls_are_restored_with_their_rivals() {
+  local sweep=(sweep --workload /run/tests/workload.xml --warmup 0 --repeat 1 --dir a=/mnt/disk --execute
+    --sysctl vm.dirty_bytes=8388608 --sysctl vm.dirty_bytes=16777216 --sysctl fs.lease-break-time=30)
+  local files=(/proc/sys/vm/dirty_{ratio,bytes} /proc/sys/fs/lease-break-time) before
+  echo 23 >"${files[0]}"
+  before=$(cat "${files[@]}")
+  aiload "${sweep[@]}" --runtime 0.5 -s tuned || [ $? = 3 ]
+  holds tuned/cell-2 '.tuned["vm.dirty_bytes"] == "16777216" and .host.vm.dirty_ratio == 0'
+  [ "$(cat "${files[@]}")" = "$before" ]
+  aiload "${sweep[@]}" --runtime 60 -s killed 2>log &
+  await_phase measuring
+  kill -9 $!
+  wait $! || true
+  [ "$(cat "${files[@]}" | xargs)" = "0 8388608 30" ]
+  aiload teardown --execute results/killed
+  [ "$(cat "${files[@]}")" = "$before" ]
+}
+
 run_tests native_multipath_shows_each_drive_at_work a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
   nfs_v3_agrees_with_the_server nfs_v4_agrees_with_the_server nfs_read_ahead_is_compared one_export_mounted_twice_is_one_folder \
   a_run_on_nfs_resumes_only_there training_on_nfs_reaches_the_server cold_metadata_is_read_from_the_drive \
   a_cpu_quota_is_not_called_slow_storage an_io_limit_is_disclosed_and_named a_task_limit_fails_no_op \
-  a_frozen_cgroup_is_a_pause
+  a_frozen_cgroup_is_a_pause sysctls_are_restored_with_their_rivals

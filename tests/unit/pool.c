@@ -81,6 +81,19 @@ TEST(quick_ops_need_few_threads)
     assert_near(point.from_schedule_ms.max, 0, SLACK_MS);
 }
 
+static uint64_t two_ms(const struct io_request *request)
+{
+    (void)request;
+    return 2 * NS_PER_MS;
+}
+
+TEST(a_slow_op_that_is_due_waits_for_one_watch_at_most)
+{ /* Several fall due between two watches. */
+    AUTO(point) point = simulate(
+        &(struct scenario){workload_of(READERS("C", 400, 100)), 1, 1, .service_ns = two_ms});
+    assert_near(point.from_schedule_ms.max, 2, SLACK_MS / 2);
+}
+
 TEST(a_closed_loop_goes_as_fast_as_the_storage)
 {
     struct scenario scenario = {workload_of(READERS("C", 8, 1)), 1, 5, .service_ns = fifty_ms};
@@ -123,6 +136,7 @@ TEST(the_same_scenario_gives_the_same_point)
 RUN_TESTS(T(the_pool_grows_to_the_ops_in_flight_and_no_further),
           T(a_cap_on_threads_is_reported_and_not_blamed_on_the_storage),
           T(many_stalls_at_once_hold_up_no_other_stream), T(quick_ops_need_few_threads),
+          T(a_slow_op_that_is_due_waits_for_one_watch_at_most),
           T(a_closed_loop_goes_as_fast_as_the_storage),
           T(the_quick_ladder_gets_the_published_rates_at_every_point),
           T(the_same_scenario_gives_the_same_point))

@@ -114,10 +114,12 @@ TEST(one_slow_accelerator_holds_up_all_on_any_node)
 }
 
 TEST(a_late_thread_is_no_stall)
-{
+{ /* With an odd batch, a thread is in the middle of a reading of the clock when a step ends. */
     usual_ms = 1;
-    AUTO(point) point = simulate(&(struct scenario){workload_of(MODEL(2, 4)), 2, 10, alike,
-                                                    .clock_cost_ns = 700 * NS_PER_US});
+    AUTO(point) point = simulate(&(struct scenario){
+        workload_of("<training name='T' batch='9' compute='100ms' readers='2' prefetch='4'>"
+                    "<files directories='1' per-directory='5000' size='1001'/></training>"),
+        2, 10, alike, .clock_cost_ns = 700 * NS_PER_US});
     assert_near(point.training.utilisation, 100, 1e-9);
     assert_int_equal(point.training.steps, 100);
 }

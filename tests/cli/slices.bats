@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+# Sweeps with --until or --search. tests/unit/slices.c has their statistics.
+load common
+
+BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1)
+
+two_mounts() { # RULE-OF-A RULE-OF-B
+  mount_faulty a
+  mount_faulty b
+  inject a "$1"
+  inject b "$2"
+  MOUNTS=(--dir a=a --dir b=b)
+}
+
+has_rounds() { [ "$(wc -l <results/s/rounds.jsonl)" -ge "$1" ]; }
+orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
+
+@test "slices tell two mounts apart in one sentence, which report and compare repeat" {
+  two_mounts 'read .dat delay 10' 'read .dat delay 30'
+  run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 60 --fail-if-worse 20 --strict --execute -s s
+  [ "$status" = 3 ]
+  for part in "b is slower than a: its response time is" "  - read takes" "round 8, b +" "is at least"; do
+    contains "$output" "$part"
+  done
+  holds results/s/comparison.json '.until.settled and .until.rounds >= 20 and .until.reached_percent <= 60
+    and (.variants[1] | .answer == "slower" and .headline.settled and .headline.percent_low > 20 and .headline.percent < 400)
+    and (.variants[1].values | length) == .until.rounds'
+  [ "$(orders s | sort -u | xargs)" = "01 10" ]
+  grep -q 'class="bar' results/s/comparison.html
+  aiload report results/s | diff - results/s/comparison.txt
+  aiload compare results/s/* --json | diff - results/s/comparison.json
+  aiload compare results/s --fail-if-worse 2000 --strict >/dev/null
+  aiload compare results/s --metric p99 --json >p99.json
+  holds p99.json '.metric == "p99"'
+  refused "paired only with each other" compare results/s "$FIXTURES/format-1"
+}
+
+@test "the seed decides the order of the slices" {
+  mkdir n
+  for run in 1:first 1:again 2:other; do
+    start sweep "${BRIEF[@]}" --dir a=m --dir b=n --until 0.1 --seed "${run%:*}" --execute -s s
+    await has_rounds 8
+    kill -INT "$PID"
+    finish
+    ! grep -q paused log || skip "a pause made it take a round again"
+    orders s | head -8 >"${run#*:}"
+    rm -r results
+  done
+  cmp first again
+  run ! cmp first other
+}
+
+@test "at the time limit it says how long the rest would take, and --strict is undecided" {
+  two_mounts 'read .dat delay 10' 'read .dat delay 30'
+  run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 0.1 --time-limit 10 --dataset-per-job 1M --execute -s s
+  [ "$status" = 0 ]
+  contains "$output" "Being sure of ±0.1% would take about"
+  contains "$output" "to continue: aiload sweep --execute --resume"
+  holds results/s/sweep.json '.status == "out of time"'
+  holds results/s/comparison.json '.until.seconds_needed > 1 and .variants[1].headline.settled == false'
+  inside=$(jq '.variants[1].headline | (.percent + .percent_high) / 2' results/s/comparison.json)
+  run aiload compare results/s --fail-if-worse "$inside" --strict
+  [ "$status" = 4 ]
+  aiload compare results/s --fail-if-worse "$inside" >/dev/null
+}
+
+@test "Ctrl-C keeps the rounds, and --resume adds to them, after a torn line too" {
+  mkdir n
+  start sweep "${BRIEF[@]}" --dir a=m --dir b=n --until 0.1 --execute -s s
+  await has_rounds 4
+  kill -INT "$PID"
+  finish
+  [ "$status" = 130 ]
+  contains "$(cat out)" "by the ratios of paired slices"
+  cp results/s/rounds.jsonl before
+  kept=$(wc -l <before)
+  holds results/s/comparison.json ".until.rounds == $kept"
+  printf '{"slice_s":0.1,"sli' >>results/s/rounds.jsonl
+  start sweep --resume results/s --execute
+  await has_rounds $((kept + 2))
+  kill -INT "$PID"
+  finish
+  head -n "$kept" results/s/rounds.jsonl | cmp - before
+  holds results/s/comparison.json ".until.rounds > $kept and .until.rounds == $(jq -s length results/s/rounds.jsonl)"
+}
+
+@test "a mount that keeps missing the rate loses, although its ops are the quicker" {
+  two_mounts 'read .dat delay 10' 'read .dat cap 160000'
+  write_workload one.xml 1 50 "<op kind='read' percent='100' size='16K'/>" "overall-rate='60' stream-rate='60'"
+  run aiload sweep --workload one.xml --warmup 0 --runtime 0.3 "${MOUNTS[@]}" --metric cpu --until 50 --time-limit 10 \
+    --dataset-per-job 8M --execute -s s
+  [ "$status" = 3 ]
+  contains "$output" "b fell short of the load in"
+  holds results/s/comparison.json '.variants[1] | .decided_by_rate and .keeps_missing and .achieved.mean < 0.5 and .rank == 2'
+}
+
+@test "a failing op ends the slices, since it could look fast" {
+  two_mounts 'read .dat delay 1' 'read .dat error 5'
+  run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 50 --execute -s s
+  [ "$status" = 1 ]
+  contains "$output" "aiload: b: "
+  contains "$output" "Input/output error"
+}
+
+@test "mount options share one file system, and a write-back option withholds \"the same\"" {
+  need_loop
+  need_disk
+  sweep=(sweep "${BRIEF[@]}" --image 320M --fs ext4 --mount-options noatime --mount-options "noatime,commit=60" --until 400 -s s)
+  contains "$(aiload "${sweep[@]}")" "'noatime,commit=60' shares the file system and data set of 'noatime'"
+  measure "${sweep[@]}" --execute 2>log
+  [ "$(grep -c mkfs.ext4 log)" = 1 ]
+  holds results/s/sweep.json '[.variants[].description.host.mounts[0].options | test("commit=60")] == [false, true]'
+  holds results/s/comparison.json '(.builds | test("shared .* one build")) and all(.variants[]; .flush.seconds > 0 and .flush.bytes > 0 and .drives.iops > 0)
+    and (.variants[1] | .write_back_settings == ["commit"] and .answer != "same" and (.answer != "unknown" or .withheld))'
+  nothing_is_left
+}
+
+@test "slices that look the same are lengthened past the write-back" {
+  need_loop
+  need_disk
+  start sweep "${BRIEF[@]}" --image 320M --mount-options noatime --mount-options strictatime --until 400 --execute -s s
+  await has_rounds 1
+  kill -INT "$PID"
+  finish
+  # Twenty equal rounds stand in for the wait, as if aiload had chosen their length.
+  head -1 results/s/rounds.jsonl | jq -c '.slices[1] = .slices[0] + {variant: .slices[1].variant} | . as $round | range(20) | $round' >equal
+  mv equal results/s/rounds.jsonl
+  jq '.may_lengthen = true' results/s/sweep.json >state
+  mv state results/s/sweep.json
+  run aiload sweep --resume results/s --time-limit 1m --execute
+  contains "$output" "which can cost later than that"
+  contains "$output" "would outlast the write-back, and need at least"
+  start sweep --resume results/s --time-limit 24h --execute
+  await grep -qE 'going on with slices of [0-9]{2,} s' log
+  kill -INT "$PID"
+  finish
+  nothing_is_left
+}
+
+@test "file systems are built anew for each round, and the interval says so" {
+  need_loop
+  need_disk
+  start sweep "${BRIEF[@]}" --image 320M --fs xfs --fs ext4 --until 0.1 --execute -s s
+  await has_rounds 1
+  await has_rounds 2
+  kill -INT "$PID"
+  finish
+  holds results/s/comparison.json '.until.rounds as $rounds | (.builds | test("of their own.* \($rounds) builds"))'
+  nothing_is_left
+}
+
+@test "--io is an axis, and the drive's requests say why" {
+  need_disk
+  write_workload one.xml 1 2000 "<op kind='read' percent='100' size='4K'/>" "overall-rate='1' stream-rate='1'"
+  mount_image x 320M mkfs.xfs
+  measure sweep --workload one.xml --warmup 0 --runtime 0.5 --repeat 1 --dir x=x --io direct --io buffered --execute -s s
+  holds results/s/comparison.json '[.variants[].label] == ["direct", "buffered"] and all(.warnings[]; test("NOT LIKE|same file system") | not)
+    and .variants[0].drives.read_request_bytes < 8192 and .variants[1].drives.read_request_bytes > 16384
+    and any(.variants[1].why[]; test("The drives got [0-9]+ IOPS in requests of"))'
+  holds results/s/cell-2/result.json '.io == "buffered"'
+}
+
+@test "a time limit shrinks a ladder's windows and data set" {
+  mkdir n
+  aiload sweep --load '1 2' --time-limit 2m --dir a=m --dir b=n --json >plan.json
+  holds plan.json '.expected_seconds <= 120 and .settings.runtime_s >= 1 and .settings.dataset_per_job_bytes < 16 * 1073741824'
+  aiload sweep --load '1 2' --time-limit 2m --dataset-per-job 70M --dir a=m --dir b=n --json >plan.json
+  holds plan.json '.settings.dataset_per_job_bytes == 70 * 1048576'
+  refused "12 points take 12 min" sweep --load '1 2' --time-limit 2m --runtime 60 --warmup 0 --dir a=m --dir b=n
+}
+
+# bats test_tags=slow
+@test "--search compares the highest valid loads, of paced and training workloads" {
+  need_plain_build
+  two_mounts 'read .dat cap 3500000' 'read .dat cap 1500000'
+  write_workload paced.xml 1 61 "<op kind='read' percent='100' size='16K'/>"
+  echo "<workload name='MODEL'><training name='T' batch='5' compute='100ms' readers='2'>
+    <files directories='2' per-directory='50' size='20000'/></training></workload>" >model.xml
+  for name in paced model; do
+    aiload sweep --search --workload $name.xml --io direct --warmup 1 --runtime 2 --max-load 4 --repeat 1 "${MOUNTS[@]}" --execute -s $name
+    holds results/$name/comparison.json '.metric == "score" and [.variants[].lowest_score] == [3, 1]
+      and (.variants[1].sentence | test("b is slower than a: it carries 1 .*, against 3"))'
+  done
+}
+
+@test "what slices cannot do is refused" {
+  mkdir n
+  sweep=(sweep "${BRIEF[@]}" --dir a=m --dir b=n)
+  refused "give one --load" "${sweep[@]}" --until 3 --load '1 2'
+  refused "without --repeat" "${sweep[@]}" --until 3 --repeat 2
+  refused "without --search" "${sweep[@]}" --until 3 --search
+  refused "no score to compare" "${sweep[@]}" --until 3 --metric score
+  refused "--until needs two variants" sweep "${BRIEF[@]}" --dir a=m --until 3
+  refused "--fail-if-worse" "${sweep[@]}" --strict
+  refused "--fail-if-worse" compare "$FIXTURES/format-1" "$FIXTURES/format-1" --strict
+  [ ! -e results ]
+}

@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# Queue settings, on loop devices of the tests' own. Sysctls are the machine's, so the guest tries them.
+load common
+
+BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1)
+
+own_device() {
+  need_loop
+  DEVICE=$(new_device a)
+  QUEUE=/sys/block/${DEVICE#/dev/}/queue
+  grep -q kyber "$QUEUE/scheduler" || skip "this kernel has no kyber scheduler"
+  echo none >"$QUEUE/scheduler"
+  echo 48 >"$QUEUE/nr_requests" # which a change of scheduler resets
+  echo 128 >"$QUEUE/read_ahead_kb"
+  BEFORE=$(queue)
+}
+
+queue() { cat "$QUEUE"/{scheduler,nr_requests,read_ahead_kb}; }
+
+killed_while_tuned() {
+  start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --variant 'tuned: queue=scheduler=kyber queue=read_ahead_kb=16' \
+    --variant 'plain:' --execute -s s "$DEVICE"
+  await grep -q measuring log
+  kill -9 "$PID"
+  finish
+  [ "$(queue)" != "$BEFORE" ]
+}
+
+@test "queue settings are listed, in force for their variant, and restored with those coupled to them" {
+  own_device
+  sweep=(sweep "${BRIEF[@]}" --repeat 1 --queue scheduler=none --queue scheduler=kyber --queue read_ahead_kb=16 -s s "$DEVICE")
+  aiload "${sweep[@]}" | grep -E "scheduler=kyber +queue/read_ahead_kb +${DEVICE#/dev/} +128 +16"
+  measure "${sweep[@]}" --execute 2>log
+  [ "$(grep -c mkfs log)" = 1 ]
+  holds results/s/cell-2/result.json '.tuned == {"queue/scheduler": "kyber", "queue/read_ahead_kb": "16"} and .host.mounts[0].devices[0].scheduler == "kyber"'
+  holds results/s/cell-1/result.json '.host.mounts[0].devices[0].scheduler == "none"'
+  [ "$(queue)" = "$BEFORE" ]
+  [ ! -e results/s/tunables.json ]
+}
+
+@test "after a kill, teardown restores the tunables and the device" {
+  own_device
+  killed_while_tuned
+  contains "$(aiload teardown results/s)" "echo 128 >/sys/class/block/${DEVICE#/dev/}/queue/read_ahead_kb"
+  [ "$(queue)" != "$BEFORE" ]
+  aiload teardown --execute results/s
+  [ "$(queue)" = "$BEFORE" ]
+  blank "$DEVICE"
+}
+
+@test "after a kill, --resume restores the tunables before it takes any for the machine's own" {
+  own_device
+  killed_while_tuned
+  rm log
+  start sweep --resume results/s --execute
+  await grep -q measuring log
+  kill -INT "$PID"
+  finish
+  contains "$(cat log)" "restored what a kill had left"
+  [ "$(queue)" = "$BEFORE" ]
+}
+
+@test "old values are dropped after a reboot, and not trusted unless they are root's" {
+  own_device
+  killed_while_tuned
+  tuned=$(queue)
+  chown nobody results/s/tunables.json
+  refused "is not root's" teardown --execute results/s
+  jq '.boot_id = "another"' results/s/tunables.json >old
+  mv old results/s/tunables.json
+  aiload teardown --execute results/s
+  [ "$(queue)" = "$tuned" ]
+  [ ! -e results/s/tunables.json ]
+}
+
+@test "a value that the kernel does not take fails its variant, and is undone" {
+  own_device
+  run aiload sweep "${BRIEF[@]}" --repeat 1 --variant 'plain:' --variant 'odd: queue=read_ahead_kb=17' \
+    --variant 'none such: queue=scheduler=nonsense' --execute "$DEVICE"
+  [ "$status" = 1 ]
+  contains "$output" "was set to 17, but reads back as 16"
+  contains "$output" "cannot set queue/scheduler of ${DEVICE#/dev/} to nonsense"
+  [ "$(queue)" = "$BEFORE" ]
+}
+
+@test "a sweep killed between two mounts is still torn down" {
+  own_device
+  start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --mount-options noatime --mount-options relatime --execute -s s "$DEVICE"
+  await grep -q measuring log
+  kill -9 "$PID"
+  finish
+  await umount results/s/mnt
+  run ! blank "$DEVICE"
+  aiload teardown --execute results/s
+  blank "$DEVICE"
+}
+
+@test "a tunable that could not be restored is refused" {
+  own_device
+  sweep=(sweep "${BRIEF[@]}" "$DEVICE")
+  refused "cannot be read back" "${sweep[@]}" --sysctl vm.drop_caches=3
+  refused "can only be read" "${sweep[@]}" --queue logical_block_size=4096
+  refused "the nearest is read_ahead_kb" "${sweep[@]}" --queue readahead_kb=16
+  refused "does not name a vm.* or fs.* setting" "${sweep[@]}" --sysctl kernel.panic=1
+}
