@@ -26,7 +26,7 @@ void cell_annotate(const struct cell *cell, struct session *session)
     if (cell->tuned.count)
         record_put(session->record, "tuned", &tunings_fields, &cell->tuned);
     if (cell->settings.image_bytes)
-        record_caution(session->record, "This ran on a loop image with direct I/O, so the figures "
+        record_caution(session->record, "This ran on a loop image, so the figures "
                                         "include the file system that holds it.");
 }
 

@@ -109,8 +109,8 @@ static double seconds_to_settle(struct rounds rounds, const struct contrast *con
     const double count = (double)rounds.count;
     const double least =
         fmax(least_rounds(rounds), count + (contrast_reach(contrast) > until_percent));
-    const double needed =
-        fmax(least, ceil(count * pow(contrast->steady_percent / until_percent, 2)));
+    const double reach = count < LEAST_ROUNDS ? contrast->steady_percent : contrast_reach(contrast);
+    const double needed = fmax(least, ceil(count * pow(reach / until_percent, 2)));
     return isnan(contrast_reach(contrast)) ? NAN : (needed - count) * seconds_taken(rounds) / count;
 }
 

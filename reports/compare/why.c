@@ -65,6 +65,10 @@ static void explain_ops(json_object *why, const struct group *reference, const s
 {
     const struct record *run = group->runs.items[0];
     const struct point *point = points_at_load(run->points, load);
+    const double whole_ms =
+        contrast_of(reference, reference, &(struct figure){METRIC_RESPONSE_TIME, .load = load},
+                    CONFIDENCE)
+            .mean;
     for (size_t i = 0; point && i < point->ops.count; i++) {
         const char *kind = point->ops.items[i].name;
         const struct contrast change = contrast_of(
@@ -80,8 +84,7 @@ static void explain_ops(json_object *why, const struct group *reference, const s
                         "ops by %+.1f%%.",
                         kind, change.mean, change.mean - change.difference, change.percent,
                         is_unsure ? ", noise unknown" : "",
-                        100 * share * change.difference /
-                            mean_at(reference, METRIC_RESPONSE_TIME, load));
+                        100 * share * change.difference / whole_ms);
     }
 }
 

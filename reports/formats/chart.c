@@ -150,7 +150,7 @@ static double draw_legend(xmlNode *svg, const struct chart *chart, double top)
     for (size_t i = 0; i < chart->series.count + has_invalid(chart); i++) {
         AUTO_FREE char *name = svg_shorten(
             i < chart->series.count ? chart->series.items[i].name : "invalid point", 54);
-        const double width = 28 + CHARACTER_WIDTH * xmlUTF8Strlen(BAD_CAST name);
+        const double width = 38 + CHARACTER_WIDTH * xmlUTF8Strlen(BAD_CAST name);
         if (!*name)
             continue;
         if (y == top || x + width > chart->width) {
