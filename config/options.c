@@ -43,6 +43,9 @@ static bool refuse_option(const struct grammar *grammar, const char *command, co
         strings_addf(&known, "--%s", option->name);
     if (strings_contain(&known, name))
         return refuse(error, "%s takes no value", name);
+    if (text_equal(name, "--dry-run") && strings_contain(&known, "--execute"))
+        return refuse(error, "there is no --dry-run: without --execute, %s only prints its plan",
+                      command);
     if (strlen(name) <= 2)
         return refuse(error, "unknown option %s; see aiload %s --help", name, command);
     return refuse(error, "unknown option %.80s; the nearest is %s (see aiload %s --help)", name,

@@ -92,6 +92,15 @@ static bool parse_text(const char *text, char **field, struct error *error)
     return *text || refuse(error, "the value is empty");
 }
 
+static bool parse_figure(const struct setting *setting, const char *text, double *field,
+                         struct error *error)
+{
+    const bool has_sign = text_equal(setting->argument, "PERCENT") && text_ends_with(text, "%");
+    AUTO_FREE char *number = xstrndup(text, strlen(text) - has_sign);
+    return parse_decimal(number, field, error) &&
+           (*field > 0 || !setting->least || refuse(error, "it must be above 0"));
+}
+
 static bool parse_value(const struct setting *setting, const char *text, void *field,
                         struct error *error)
 {
@@ -105,8 +114,7 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
     case VALUE_TIME:
         return parse_time(text, field, error) && check_bounds(setting, text, field, error);
     case VALUE_DECIMAL:
-        return parse_decimal(text, field, error) &&
-               (*(double *)field > 0 || !setting->least || refuse(error, "it must be above 0"));
+        return parse_figure(setting, text, field, error);
     case VALUE_CHOICE:
         return parse_choice(text, CHOICES(setting->choices), field, error);
     case VALUE_TEXT:

@@ -44,11 +44,13 @@ const struct setting setting_table[] = {
     OPTION("num-runs", "N", COUNT, num_runs, LADDERS, "Number of load points", .rc_key = "NUM_RUNS",
            .initial = "1", .least = 1, .most = MAX_POINTS),
     OPTION("warmup", "TIME", TIME, warmup_ns, MEASURING,
-           "Unmeasured running before each point; a baseline takes 1 s unless given",
+           "Unmeasured running before each point; unless given, a baseline takes 1 s and a slice "
+           "0.2 s",
            .rc_key = "WARMUP_TIME", .stored_as = "warmup_s", .initial = "300",
            .most = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("runtime", "TIME", TIME, runtime_ns, MEASURING,
-           "Length of each point's measuring window; a baseline takes 8 s unless given",
+           "Length of each point's measuring window; unless given, a baseline takes 8 s and a "
+           "slice 1 s",
            .rc_key = "RUNTIME", .stored_as = "runtime_s", .initial = "300", .least = NS_PER_S / 10,
            .most = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("workload", "NAME|FILE", TEXT, workload, WORKLOADS,
@@ -101,7 +103,8 @@ const struct setting setting_table[] = {
            "End the ladder at the first invalid point", .rc_key = "STOP_ON_INVALID",
            .stored_as = "stop_on_invalid"),
     OPTION("quick", NULL, FLAG, quick, WORKLOADS,
-           "For a run: loads 1, 2, 3; 2 s warm-up; 8 s measured; 256 MiB a job; direct I/O. For a "
+           "For a run or sweep: loads 1, 2, 3; 2 s warm-up; 8 s measured; 256 MiB a job; direct "
+           "I/O. For a "
            "search: --time-limit 5m"),
     OPTION(NULL, NULL, TEXT, monitor_script, WORKLOADS,
            "A program to run during each measuring window", .rc_key = "PRIME_MON_SCRIPT",
@@ -198,7 +201,7 @@ const struct setting setting_table[] = {
            .stored_as = "metric", .choices = compare_metric_names, .initial = "response-time"),
     OPTION("fail-if-worse", "PERCENT", DECIMAL, fail_if_worse_percent, COMPARING,
            "Exit with status 3 if a variant is worse than the first by more than this",
-           .stored_as = "fail_if_worse_percent"),
+           .stored_as = "fail_if_worse_percent", .may_change = true),
     OPTION("strict", NULL, FLAG, strict, COMPARING,
            "With --fail-if-worse: status 3 only if that is sure, 0 only if it is sure not to be, "
            "and otherwise 4",

@@ -82,7 +82,9 @@ static bool compare(const struct settings *settings, struct error *error)
         js_length(js_get(comparison, "variants")) < 2)
         return refuse(error,
                       "--fail-if-worse needs two variants, but all the results have one label");
-    return comparison && comparison_show(settings, comparison, error);
+    return comparison && comparison_show(settings, comparison, error) &&
+           (!settings_given(settings, SETTING(fail_if_worse_percent)) ||
+            gate_has_every_variant(comparison, settings->strict, error));
 }
 
 const struct command_spec compare_command = {

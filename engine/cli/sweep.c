@@ -8,12 +8,13 @@
 #include "reports/sections/plan.h"
 
 /* Slices are of use however few there are. */
-static void show_what_there_is(const struct sweep *sweep)
+static bool show_what_there_is(const struct sweep *sweep)
 {
     AUTO_JSON json_object *comparison =
         sweep_takes_slices(sweep) ? sweep_compare(sweep, IGNORED) : NULL;
     if (comparison)
         comparison_show(sweep->settings, comparison, IGNORED);
+    return comparison != NULL;
 }
 
 static bool execute(struct sweep *sweep, struct error *error)
@@ -22,8 +23,10 @@ static bool execute(struct sweep *sweep, struct error *error)
         console_say("warning: %s", js_text(warning, ""));
     if (!sweep_execute(sweep, error)) {
         if (sweep->store.folder) {
-            show_what_there_is(sweep);
-            outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
+            const bool has_rounds = show_what_there_is(sweep);
+            /* What fails in the very first round is a mistake that would fail again. */
+            if (error->status == STATUS_SIGNAL || !sweep_takes_slices(sweep) || has_rounds)
+                outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
         }
         return false;
     }
@@ -64,6 +67,7 @@ const struct command_spec sweep_command = {
     "  sudo aiload sweep --until 3 --dir a=/mnt/a --queue scheduler=none --queue scheduler=kyber\n"
     "  sudo aiload sweep --search --time-limit 1h --variant 'old: fs=ext4' --variant 'new: "
     "chunk=1M' /dev/sd[bc]\n"
-    "  aiload sweep --until 3 --quick --dir old=/mnt/a --dir new=/mnt/b --fail-if-worse 5 --strict "
+    "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b --fail-if-worse 5 "
+    "--strict "
     "--execute",
     sweep};

@@ -26,6 +26,7 @@ static const struct {
 } barred[] = {{"vm.drop_caches", "it is an action, which cannot be read back"},
               {"vm.compact_memory", "it is an action, which cannot be read back"},
               {"vm.stat_refresh", "it is an action, which cannot be read back"},
+              {"fs.xfs.stats_clear", "it is an action, which cannot be read back"},
               {"fs.binfmt_misc", "what it reads back is not what was written"},
               {QUEUE_PREFIX "write_cache",
                "it only stops the kernel flushing the drive's cache, which can lose data"}};

@@ -28,6 +28,20 @@ static char *mount_point_of(const struct sweep *sweep)
     return provision_resolve(inside);
 }
 
+static void say_nothing(const char *line)
+{
+    (void)line;
+}
+
+/* Slices would repeat the same commands every few seconds. */
+static struct observer observer_of(const struct sweep *sweep, bool is_repeated)
+{
+    struct observer observer = *sweep->observer;
+    if (is_repeated && sweep->matrix.variants.count && sweep_takes_slices(sweep))
+        observer.notice = say_nothing;
+    return observer;
+}
+
 static bool build(struct sweep *sweep, const struct variant *variant, const char *mount_point,
                   struct error *error)
 {
@@ -37,17 +51,13 @@ static bool build(struct sweep *sweep, const struct variant *variant, const char
     const struct recipe recipe =
         bed_recipe(sweep, variant, on_image ? &loop : &sweep->settings->devices, mount_point);
     AUTO(provision_outcome) outcome = {0};
-    const bool is_built = provision(&recipe, true, sweep->observer, &outcome, error);
+    const struct observer observer = observer_of(sweep, sweep->bed.build >= sweep->matrix.families);
+    const bool is_built = provision(&recipe, true, &observer, &outcome, error);
     /* What turns up on the devices from now on is not what the user agreed to destroy. */
     sweep->may_wipe = on_image;
     sweep->bed.family = is_built ? matrix_family_of(&sweep->matrix, variant) : NULL;
     sweep->bed.build += is_built;
     return is_built;
-}
-
-static void say_nothing(const char *line)
-{
-    (void)line;
 }
 
 static bool ready_mount(struct sweep *sweep, const struct variant *variant, const char *mount_point,
@@ -57,9 +67,7 @@ static bool ready_mount(struct sweep *sweep, const struct variant *variant, cons
         return build(sweep, variant, mount_point, error);
     if (!matrix_remounts(&sweep->matrix, variant))
         return is_mount_point(mount_point) || fail(error, "%s has been unmounted", mount_point);
-    struct observer observer = *sweep->observer;
-    if (sweep_takes_slices(sweep)) /* or each second would have its line */
-        observer.notice = say_nothing;
+    const struct observer observer = observer_of(sweep, true);
     AUTO(strings) fingerprints = sweep_fingerprints(sweep);
     return remount_attach(mount_point, variant->recipe.mount_options, &fingerprints, &observer,
                           error);
@@ -168,8 +176,9 @@ bool bed_clear(const struct sweep *sweep, bool execute, struct strings *commands
     }
     if (device && !remount_attach(mount_point, "defaults", &fingerprints, sweep->observer, error))
         return false;
+    const struct observer observer = observer_of(sweep, sweep->bed.build > sweep->matrix.families);
     if (is_mount_point(mount_point))
-        return teardown(mount_point, execute, sweep->observer, commands, error);
+        return teardown(mount_point, execute, &observer, commands, error);
     if (execute)
         receipt_remove(mount_point);
     return true;

@@ -36,7 +36,7 @@ static bool check_room(const struct plan *plan, uint32_t load, double room_bytes
         layout_checkpoint_bytes(workload);
     return needed_bytes <= 0.95 * room_bytes ||
            refuse(error,
-                  "the ladder needs %s of files, too much for %s of %s; use --dataset-per-job or a "
+                  "the load needs %s of files, too much for %s of %s; use --dataset-per-job or a "
                   "lower --load",
                   format_size(needed_bytes).text, format_size(room_bytes).text,
                   plan->spec.settings->image_bytes ? "image" : "devices");
@@ -202,6 +202,11 @@ bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error
         js_set(sweep->state, "commands", js_new_object());
     if (sweep_takes_slices(sweep) && sweep->settings->monitor_script)
         strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
+    if (sweep->settings->strict &&
+        sweep->settings->until_percent >= sweep->settings->fail_if_worse_percent &&
+        sweep_takes_slices(sweep))
+        strings_add(&sweep->notices, "warning: --until is not under the limit of --fail-if-worse, "
+                                     "so equal variants may well end undecided");
     EACH(variant, sweep->matrix.variants) {
         if (!check_cell(sweep, variant, vetted_bytes(devices), error) ||
             !check_tunings(sweep, variant, error) ||

@@ -1,5 +1,6 @@
 #include "engine/sweep/matrix.h"
 
+#include "config/base/files.h"
 #include "config/settings.h"
 #include "workloads/random.h"
 
@@ -128,6 +129,17 @@ static bool check_variants(const struct matrix *matrix, const struct settings *s
                            struct error *error)
 {
     const struct variants variants = matrix->variants;
+    char *const *folder = FIND(operand, settings->devices, is_folder(*operand));
+    if (folder)
+        return refuse(
+            error,
+            "%s is a folder, and a sweep's arguments are devices to format; use --dir LABEL=%s",
+            *folder, *folder);
+    if (settings->devices.count && (settings->image_bytes || matrix->on_folders))
+        return refuse(error,
+                      "'%.80s' would be a device to format, but give a sweep one of: DEVICE..., "
+                      "--image SIZE, or --dir LABEL=DIR; repeat an option for each of its values",
+                      settings->devices.items[0]);
     if ((settings->devices.count > 0) + (settings->image_bytes > 0) + matrix->on_folders != 1)
         return refuse(
             error,
@@ -207,6 +219,7 @@ struct counts matrix_shuffled(const struct matrix *matrix, uint64_t key)
         places[i] = draws[family - matrix->variants.items] << 32 | draws[i] >> 32;
         *APPEND(order) = i;
     }
-    qsort_r(order.items, order.count, sizeof *order.items, compare_places, places);
+    if (order.count)
+        qsort_r(order.items, order.count, sizeof *order.items, compare_places, places);
     return order;
 }

@@ -9,6 +9,8 @@
 #include "engine/host/device_identity.h"
 
 #define OLD_VALUES_FORMAT 1
+/* Writing one tunable can reset another that was written before it, such as the read-ahead. */
+#define PASSES 3
 
 struct old_values {
     uint64_t format;
@@ -49,42 +51,6 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
            fail(error, "another sweep is changing the settings in %s", folder);
 }
 
-static bool store_old_values(const char *sweep_folder, struct knobs wanted, struct error *error)
-{
-    AUTO(old_values) old = {OLD_VALUES_FORMAT, .boot_id = boot_id()};
-    EACH(knob, wanted)
-        knobs_add_present(&old.tunables, knob);
-    AUTO_FREE char *text = fields_format(&old_values_fields, &old);
-    const mode_t mask = umask(022); /* root acts on it, so nobody else may write it */
-    const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
-    umask(mask);
-    return written;
-}
-
-/* A figure must not bear the label of a value that the kernel rounded or ignored. */
-static bool confirm(const struct knob *knob, struct error *error)
-{
-    AUTO_FREE char *present = knob_read(knob);
-    return text_equal(present, knob->value) ||
-           fail(error, "%s was set to %.80s, but reads back as %s", knob_title(knob).text,
-                knob->value, or_unknown(present));
-}
-
-bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
-                  struct error *error)
-{
-    AUTO(strings) locked = {0};
-    if (!wanted.count)
-        return true;
-    if (!ALL(EACH(knob, wanted), lock(knob, &locked, locks, error)) ||
-        !store_old_values(sweep_folder, wanted, error))
-        return false;
-    EACH(knob, wanted)
-        if (!knob_check(knob, error) || !(knob_is_set(knob) || knob_write(knob, error)))
-            return fail(error, "%s", error->message);
-    return ALL(EACH(knob, wanted), confirm(knob, error));
-}
-
 static bool load_old_values(int fd, const char *path, struct old_values *old, struct error *error)
 {
     struct stat status;
@@ -108,11 +74,84 @@ static bool load_old_values(int fd, const char *path, struct old_values *old, st
            refuse(error, "%s is damaged, or has a format that this aiload does not read", path);
 }
 
+static int open_old_values(const char *path)
+{
+    return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* On a share that maps root to another user, for one, they would not be trusted when it is too
+ * late. */
+static bool check_readable_back(const char *sweep_folder, struct error *error)
+{
+    AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
+    AUTO_CLOSE const int fd = open_old_values(path);
+    AUTO(old_values) old = {0};
+    if (load_old_values(fd, path, &old, error))
+        return true;
+    unlink(path);
+    return fail(error,
+                "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
+                "--results-dir where root's files are root's",
+                sweep_folder);
+}
+
+static bool store_old_values(const char *sweep_folder, struct knobs wanted, struct error *error)
+{
+    AUTO(old_values) old = {OLD_VALUES_FORMAT, .boot_id = boot_id()};
+    EACH(knob, wanted)
+        knobs_add_present(&old.tunables, knob);
+    AUTO_FREE char *text = fields_format(&old_values_fields, &old);
+    const mode_t mask = umask(022); /* root acts on it, so nobody else may write it */
+    const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
+    umask(mask);
+    return written && check_readable_back(sweep_folder, error);
+}
+
+/* A figure must not bear the label of a value that the kernel rounded or ignored. */
+static bool confirm(const struct knob *knob, struct error *error)
+{
+    AUTO_FREE char *present = knob_read(knob);
+    return text_equal(present, knob->value) ||
+           fail(error, "%s was set to %.80s, but reads back as %s", knob_title(knob).text,
+                knob->value, or_unknown(present));
+}
+
+bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
+                  struct error *error)
+{
+    AUTO(strings) locked = {0};
+    if (!wanted.count)
+        return true;
+    if (!ALL(EACH(knob, wanted), lock(knob, &locked, locks, error)) ||
+        !store_old_values(sweep_folder, wanted, error))
+        return false;
+    for (int pass = 0; pass < PASSES; pass++)
+        EACH(knob, wanted)
+            if (!knob_check(knob, error) || !(knob_is_set(knob) || knob_write(knob, error)))
+                return fail(error, "%s", error->message);
+    return ALL(EACH(knob, wanted), confirm(knob, error));
+}
+
+static bool is_of_same_device(const struct knob *knob)
+{
+    return !knob->device ||
+           text_equal(knob->fingerprint, device_identify(knob->device).fingerprint.text);
+}
+
 static bool needs_restoring(const struct knob *knob)
 {
-    return (!knob->device ||
-            text_equal(knob->fingerprint, device_identify(knob->device).fingerprint.text)) &&
-           !knob_is_set(knob);
+    return is_of_same_device(knob) && !knob_is_set(knob);
+}
+
+/* The name may mean another device now, or the same one resized, so the user has to decide. */
+static void mention_strangers(struct knobs old, struct strings *commands)
+{
+    EACH(knob, old) {
+        AUTO_FREE char *present = is_of_same_device(knob) ? NULL : knob_read(knob);
+        if (present && !text_equal(present, knob->value))
+            strings_addf(commands, "# %s was %s, and is left at %s, since that device has changed",
+                         knob_title(knob).text, knob->value, present);
+    }
 }
 
 static void add_command(const struct knob *knob, struct strings *commands)
@@ -121,7 +160,8 @@ static void add_command(const struct knob *knob, struct strings *commands)
     AUTO_FREE char *path = knob_path(knob);
     WORDS_ADD(&words, "echo", knob->value);
     AUTO_FREE char *echo = strings_as_command(&words);
-    strings_addf(commands, "%s >%s", echo, path);
+    AUTO_FREE char *command = xasprintf("%s >%s", echo, path);
+    strings_add_once(commands, command);
 }
 
 /* The kernel refuses the 0 of a pair, which writing its rival brings back. So a write may fail, and
@@ -130,9 +170,10 @@ static bool write_back(struct knobs old, const char *path, struct strings *comma
                        struct error *error)
 {
     struct error cause = {0};
-    EACH(knob, old)
-        if (needs_restoring(knob) && knob_write(knob, &cause))
-            add_command(knob, commands);
+    for (int pass = 0; pass < PASSES; pass++)
+        EACH(knob, old)
+            if (needs_restoring(knob) && knob_write(knob, &cause))
+                add_command(knob, commands);
     const struct knob *left = FIND(knob, old, needs_restoring(knob));
     return left ? fail(error, "cannot restore %s to %s, so %s is kept%s%s", knob_title(left).text,
                        left->value, path, cause.status ? ": " : "", cause.message)
@@ -143,7 +184,7 @@ bool retune_restore(const char *sweep_folder, bool execute, struct strings *comm
                     struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
-    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE const int fd = open_old_values(path);
     if (fd < 0 && errno == ENOENT)
         return true;
     AUTO(old_values) old = {0};
@@ -152,6 +193,7 @@ bool retune_restore(const char *sweep_folder, bool execute, struct strings *comm
     AUTO_FREE char *boot = boot_id();
     if (!text_equal(boot, old.boot_id))
         knobs_free(&old.tunables);
+    mention_strangers(old.tunables, commands);
     if (execute)
         return write_back(old.tunables, path, commands, error);
     EACH(knob, old.tunables)

@@ -15,7 +15,7 @@ struct knobs retune_knobs(struct tunings tunings, struct devices stack);
 bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
                   struct error *error);
 /* Appends the commands that would restore what the folder holds, and does so if `execute`. Values
- * from before a reboot, or for a device that has gone, are dropped. */
+ * from before a reboot, or for a device that has gone, are dropped; the latter with a comment. */
 bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,
                     struct error *error);
 void retune_unlock(struct retune_locks *locks);

@@ -81,10 +81,10 @@ struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant,
     struct cell cell = {*sweep->settings,
                         js_text(sweep->state, "workload.source"),
                         js_flag(sweep->state, "workload.built_in"),
-                        folder,
-                        variant->label,
+                        .label = variant->label,
                         sweep->settings->results_dir,
                         .tuned = sweep->bed.tuned};
+    cell.folder = folder;
     cell.settings.time_limit_ns = sweep->search_ns;
     if (variant->texts[KEY_IO]) {
         cell.settings.io = variant->io;

@@ -21,8 +21,9 @@ static bool restore_tunables(struct sweep *sweep, struct error *error)
     const bool good = retune_restore(sweep->store.folder, execute, &commands, error);
     EACH(command, commands)
         observer_say(sweep->observer,
-                     execute ? "restored what a kill had left: %s"
-                             : "a kill left a tunable changed; --execute first runs: %s",
+                     **command == '#' ? "%s"
+                     : execute        ? "restored what a kill had left: %s"
+                                      : "a kill left a tunable changed; --execute first runs: %s",
                      *command);
     return good;
 }

@@ -155,6 +155,12 @@ static void answer(const struct subject *s)
         say_differs(s, "it achieved %.1f%% of the load, against %.1f%%",
                     100 * js_number(s->figure, "mean"),
                     100 * js_number(s->reference, "achieved.mean"));
+    else if (by_rate && js_get(s->figure, "low"))
+        say_unknown(s,
+                    "it achieved %.1f%% of the load, against %.1f%%, and latencies say nothing "
+                    "where that falls short; lower --load",
+                    100 * js_number(s->figure, "mean"),
+                    100 * js_number(s->reference, "achieved.mean"));
     else if (js_flag(s->variant, "decided_by_score"))
         answer_by_score(s);
     else if (differs)

@@ -127,14 +127,15 @@ static bool was_cut_by_pause(const struct group *group)
                        LIMIT_PAUSED);
 }
 
-/* Whether the one that scored lower met no limit of the storage's, so that the scores tell nothing.
+/* Whether one that scored no higher met no limit of the storage's, so that the scores tell nothing.
  * A ladder is the user's own choice, and there a lower score always loses. */
 static bool scores_are_blind(const struct group *reference, const struct group *group,
                              const struct question *question)
 {
     const struct figure score = {.what = METRIC_SCORE};
     const double gain = figure_mean(group, &score) - figure_mean(reference, &score);
-    return question->of_searches && gain != 0 && is_open_ended(gain < 0 ? group : reference);
+    return question->of_searches && group != reference &&
+           ((gain <= 0 && is_open_ended(group)) || (gain >= 0 && is_open_ended(reference)));
 }
 
 /* A lower score loses. A higher one wins only over a real limit, and never hides a latency that is
@@ -174,6 +175,15 @@ static void warn_of_scores(json_object *comparison, json_object *variant)
                         label);
 }
 
+static json_object *score_contrast(struct contrast found, bool blind)
+{
+    if (blind) {
+        found.low = found.high = found.percent_low = found.percent_high = NAN;
+        found.verdict = READS_NOISE_UNKNOWN;
+    }
+    return fields_store(&contrast_fields, &found);
+}
+
 static void set_headline(json_object *variant, struct groups groups, const struct group *group,
                          const struct question *question)
 {
@@ -182,13 +192,12 @@ static void set_headline(json_object *variant, struct groups groups, const struc
     const struct figure figure = {question->metric, metric_specs[question->metric].direction,
                                   .loads = &loads};
     const bool blind = scores_are_blind(reference, group, question);
-    struct contrast headline =
-        contrast_of(reference, group, &figure, contrast_headline_confidence(groups.count));
-    if (blind && question->metric == METRIC_SCORE) {
-        headline.low = headline.high = headline.percent_low = headline.percent_high = NAN;
-        headline.verdict = READS_NOISE_UNKNOWN;
-    }
-    js_set(variant, "headline", fields_store(&contrast_fields, &headline));
+    js_set(variant, "headline",
+           score_contrast(
+               contrast_of(reference, group, &figure, contrast_headline_confidence(groups.count)),
+               blind && question->metric == METRIC_SCORE));
+    if (blind)
+        js_set_flag(variant, "blind", true);
     set_verdict(variant, reference, group, !blind && !group->rounds.count);
     AUTO_FREE struct numbers values = figure_values(group, &figure);
     json_object *list = js_list(variant, "values");
@@ -216,15 +225,17 @@ static json_object *variant_of(struct groups groups, struct group *group,
     js_set_count(variant, "runs", group->rounds.count ? group->rounds.count : group->runs.count);
     set_headline(variant, groups, group, question);
     js_set(variant, "score",
-           contrast(reference, group, &(struct figure){METRIC_SCORE, .direction = HIGHER_IS_BETTER},
-                    CONFIDENCE));
+           score_contrast(contrast_of(reference, group,
+                                      &(struct figure){METRIC_SCORE, .direction = HIGHER_IS_BETTER},
+                                      CONFIDENCE),
+                          js_flag(variant, "blind")));
     js_set_whole(variant, "lowest_score", score_range(group).low);
     js_set_whole(variant, "highest_score", score_range(group).high);
     js_set(variant, "overall_response_time_ms",
            contrast(reference, group, &(struct figure){.what = OVERALL_RESPONSE}, CONFIDENCE));
     if (group->rounds.count)
         paired_judge(variant, groups, group, question);
-    why_explain(variant, reference, group, load_to_explain(groups, question));
+    why_explain(variant, reference, group, load_to_explain(groups, question), question);
     js_set(variant, "curve", curve_of(group));
     js_set(variant, "details", details_of(reference, group, shared_loads));
     return variant;
@@ -232,7 +243,7 @@ static json_object *variant_of(struct groups groups, struct group *group,
 
 static size_t outscored_by(json_object *variants, json_object *variant)
 {
-    size_t count = 0;
+    size_t count = js_flag(variant, "decided_by_rate") && js_text_is(variant, "verdict", "worse");
     if (js_text_is(variant, "verdict", "reference") && js_flag(variant, "at_least"))
         return 0;
     JS_EACH(other, variants)

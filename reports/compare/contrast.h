@@ -39,8 +39,14 @@ static inline bool contrast_differs(const struct contrast *contrast)
     return contrast->verdict > READS_ALIKE;
 }
 
-/* Half the width of its interval, in percent; NAN without one. */
+/* Beyond this rise, a few percent of the reference would be a needless fraction of the variant. */
+#define FAR_HIGHER_PERCENT 300
+
+/* Half the width of its interval, in percent of the reference or, if the variant is far higher, of
+ * the variant: as if the two had been given in the other order. NAN without an interval. */
 static inline double contrast_reach(const struct contrast *contrast)
 {
+    if (contrast->percent_low > FAR_HIGHER_PERCENT)
+        return (1e4 / (100 + contrast->percent_low) - 1e4 / (100 + contrast->percent_high)) / 2;
     return (contrast->percent_high - contrast->percent_low) / 2;
 }

@@ -37,7 +37,8 @@ static void draw_differences(xmlNode *section, json_object *comparison)
     AUTO_FREE char *caption = xasprintf("Difference from %s, with its interval and each %s",
                                         js_text(js_at(variants, 0), "label"),
                                         js_get(comparison, "until") ? "round" : "run");
-    bars_draw(&bars, js_text(comparison, "metric_description"), document_figure(section, caption));
+    bars_draw(&bars, label_of("Difference in: %s", js_text(comparison, "metric_description")).text,
+              document_figure(section, caption));
 }
 
 static void draw_values(xmlNode *section, json_object *comparison)

@@ -3,11 +3,14 @@
 #include "config/base/json.h"
 
 const struct metric_spec metric_specs[] = {
-    [METRIC_RESPONSE_TIME] = {"Response time (ms)", "response time", "faster", "slower"},
-    [METRIC_P99] = {"p99 (ms)", "99th-percentile latency", "faster", "slower"},
-    [METRIC_P999] = {"p99.9 (ms)", "99.9th-percentile latency", "faster", "slower"},
-    [METRIC_FROM_SCHEDULE] = {"From schedule (ms)", "time from schedule", "faster", "slower"},
-    [METRIC_CPU] = {"CPU an op (us)", "CPU for an op", "lighter", "heavier"},
+    [METRIC_RESPONSE_TIME] = {"Response time (ms)", "response time", "faster", "slower",
+                              LOWER_IS_BETTER},
+    [METRIC_P99] = {"p99 (ms)", "99th-percentile latency", "faster", "slower", LOWER_IS_BETTER},
+    [METRIC_P999] = {"p99.9 (ms)", "99.9th-percentile latency", "faster", "slower",
+                     LOWER_IS_BETTER},
+    [METRIC_FROM_SCHEDULE] = {"From schedule (ms)", "time from schedule", "faster", "slower",
+                              LOWER_IS_BETTER},
+    [METRIC_CPU] = {"CPU an op (us)", "CPU for an op", "lighter", "heavier", LOWER_IS_BETTER},
     [METRIC_SCORE] = {"Mean score", "highest valid load", "faster", "slower", HIGHER_IS_BETTER},
     [METRIC_UTILISATION] = {"Utilisation (%)", "utilisation", "faster", "slower",
                             HIGHER_IS_BETTER}};

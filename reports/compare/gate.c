@@ -52,16 +52,28 @@ static bool passes_by_interval(json_object *variant, struct loss loss, double pe
                       "is at least %.1f%% worse, more than the %g%% allowed", loss.least, percent);
     if (isnan(loss.most)) /* a variant that wins by score may have no load in common */
         return (js_flag(variant, "decided_by_score") && js_text_is(variant, "verdict", "better")) ||
-               object(why, STATUS_UNDECIDED, variant,
-                      "has no interval, so it is undecided; measure more");
+               object(why, STATUS_UNDECIDED, variant, "has no interval, so it is undecided; %s",
+                      js_flag(variant, "blind")
+                          ? "a new sweep needs more time, space or --max-load for its searches to "
+                            "end on the storage"
+                          : "measure more");
     if (loss.most > percent)
         return object(
             why, STATUS_UNDECIDED, variant,
             "may be up to %s worse or within the %g%% allowed, so it is undecided; measure more",
             answer_percent(loss.most).text, percent);
-    return !js_flag(variant, "withheld") ||
+    if (js_flag(variant, "decided_by_rate") && js_flag(variant, "keeps_missing") &&
+        !js_text_is(variant, "verdict", "better"))
+        return object(
+            why, STATUS_UNDECIDED, variant,
+            "and the reference both fall short of the load, so it is undecided; lower --load");
+    if (js_text_is(variant, "stalls.against_reference", "more"))
+        return object(why, STATUS_UNDECIDED, variant,
+                      "stalls more often than the reference, so it is undecided");
+    return !js_flag(variant, "may_cost_more") ||
            object(why, STATUS_UNDECIDED, variant,
-                  "may have a cost that slices so short miss, so it is undecided");
+                  "may have a cost that slices so short miss, so it is undecided; a sweep with "
+                  "--strict goes on to longer ones, given the time");
 }
 
 static bool variant_passes(json_object *comparison, json_object *variant, double percent,
@@ -76,15 +88,30 @@ static bool variant_passes(json_object *comparison, json_object *variant, double
                                                           percent, why);
 }
 
+/* Of several undecided ones, it names that which may be the worst. */
 bool gate_passes(json_object *comparison, double percent, bool strict, struct error *why)
 {
     bool passes = true;
+    double worst = -INFINITY;
     JS_EACH(variant, js_get(comparison, "variants")) {
-        if (variant_index == 0 || variant_passes(comparison, variant, percent, strict, why))
+        struct error own;
+        if (variant_index == 0 || variant_passes(comparison, variant, percent, strict, &own))
             continue;
+        if (passes || own.status == STATUS_INVALID || loss_of(comparison, variant).most > worst)
+            *why = own;
         passes = false;
-        if (why->status == STATUS_INVALID)
+        worst = fmax(worst, loss_of(comparison, variant).most);
+        if (own.status == STATUS_INVALID)
             break;
     }
     return passes;
+}
+
+bool gate_has_every_variant(json_object *comparison, bool strict, struct error *why)
+{
+    JS_EACH(cell, js_get(comparison, "cells"))
+        if (!ANY(JS_EACH(variant, js_get(comparison, "variants")),
+                 js_text_is(variant, "label", js_text_or(cell, "label", ""))))
+            return object(why, strict ? STATUS_UNDECIDED : STATUS_INVALID, cell, "has no result");
+    return true;
 }

@@ -62,6 +62,15 @@ size_t group_missed_slices(const struct group *group)
     return SUM(size_t, EACH_SLICE(slice, group), !slice->point.valid);
 }
 
+size_t group_missed_rounds(const struct group *group)
+{
+    size_t count = 0;
+    EACH(round, group->rounds)
+        count += ANY(EACH(slice, round->slices),
+                     slice->variant == group->variant && !slice->point.valid);
+    return count;
+}
+
 bool group_keeps_missing(const struct group *group)
 {
     return 2 * group_missed_slices(group) > group_slices(group);

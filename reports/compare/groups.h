@@ -31,6 +31,7 @@ void groups_free(struct groups *groups);
 size_t group_slices(const struct group *group);
 /* Those in which it fell short of a rate. */
 size_t group_missed_slices(const struct group *group);
+size_t group_missed_rounds(const struct group *group);
 bool group_keeps_missing(const struct group *group);
 /* The slice with the median latency, among those that are valid or not as most are. */
 const struct slice *group_typical_slice(const struct group *group);

@@ -58,6 +58,7 @@ void paired_judge(json_object *variant, struct groups groups, const struct group
     js_set(variant, "write_back_settings", js_new_strings(&settings));
     js_set(variant, "stalls", stalls_of(reference, group, &standing, question));
     js_set_flag(variant, "withheld", standing.withheld);
+    js_set_flag(variant, "may_cost_more", standing.may_cost_more);
     js_set_flag(variant, "decided_by_rate", standing.by_rate);
     if (!standing.by_rate)
         return;

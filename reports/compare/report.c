@@ -52,7 +52,9 @@ static void add_variant_row(xmlNode *table, json_object *variant)
     document_text_cell(row, sliced ? format_percent(js_number(variant, "achieved.mean")).text
                                    : scores_of(variant).text);
     add_contrast(row, js_get(variant, "headline"), 4);
-    document_cell(row, "%s%s", js_text(variant, "verdict"),
+    const bool is_open = js_text_is(variant, "verdict", "no detectable difference") &&
+                         js_text_is(variant, "answer", "unknown");
+    document_cell(row, "%s%s%s", js_text(variant, "verdict"), is_open ? " yet" : "",
                   js_flag(variant, "decided_by_rate")    ? ", by rate"
                   : js_flag(variant, "decided_by_score") ? ", by score"
                                                          : "");
@@ -151,8 +153,8 @@ static void add_traffic(xmlNode *section, json_object *variants)
     if (!ANY(JS_EACH(variant, variants), js_get(variant, "drives")))
         return;
     xmlNode *table =
-        document_table(section, "Variant|>Load|>Drive IOPS|>MB/s|>Reads/s|>Writes/s|>A read|>A "
-                                "write|>Bytes an op|>Requests an op");
+        document_table(section, "Variant|>Load|>Drive IOPS|>MB/s|>Reads/s|>Writes/s|>Read "
+                                "size|>Write size|>Bytes an op|>Requests an op");
     JS_EACH(variant, variants) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_text_cell(row, js_text(variant, "label"));
@@ -169,7 +171,7 @@ static void add_traffic(xmlNode *section, json_object *variants)
 
 static void add_flushes(xmlNode *section, json_object *variants)
 {
-    xmlNode *table = document_table(section, "Variant|>Flush after a slice (ms)|>Written by it");
+    xmlNode *table = document_table(section, "Variant|>Flush after a slice (ms)|>Bytes flushed");
     JS_EACH(variant, variants) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_text_cell(row, js_text(variant, "label"));
@@ -266,7 +268,8 @@ static xmlNode *start_document(json_object *comparison)
     add_ranking(section, comparison);
     (js_get(comparison, "until") ? describe_slices : describe_runs)(section, comparison);
     if (js_text(comparison, "builds"))
-        document_paragraph(section, TONE_NOTE, "%s", js_text(comparison, "builds"));
+        document_paragraph(section, TONE_NOTE, "%s %s", js_text(comparison, "method"),
+                           js_text(comparison, "builds"));
     drawings_add(section, comparison);
     add_traffic(section, js_get(comparison, "variants"));
     if (js_get(comparison, "until"))

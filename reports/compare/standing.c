@@ -3,12 +3,15 @@
 #include "reports/compare/write_back.h"
 
 #define LONG_ROUNDS_SECONDS 120
-/* A flush differs only if that is this sure and this large, and by more than the jitter of a call
- * or a block or two of the journal. */
+/* A flush differs only if that is this sure and this large, and by more than the jitter of a call,
+ * a block or two of the journal, or a trifle beside what the drives move in a slice. */
 #define FLUSH_CONFIDENCE 0.99
 #define FLUSH_LEAST_PERCENT 10
 #define FLUSH_LEAST_SECONDS 0.002
 #define FLUSH_LEAST_BYTES (8.0 * KIB)
+#define FLUSH_LEAST_SHARE 0.001
+/* Misses fall on one side only if that is this sure. */
+#define MISSES_CONFIDENCE 0.99
 
 /* A slice has stalled if it is this much further from its partner than is usual. */
 #define STALL_RATIO 1.5
@@ -65,15 +68,29 @@ static struct figure deciding_figure(bool by_rate, const struct question *questi
                                      .direction = metric_specs[question->metric].direction};
 }
 
+static double least_flush_bytes(const struct group *reference)
+{
+    const double bytes_per_s = figure_mean(reference, &(struct figure){.what = DRIVE_READ_BYTES}) +
+                               figure_mean(reference, &(struct figure){.what = DRIVE_WRITE_BYTES});
+    return fmax(FLUSH_LEAST_BYTES,
+                FLUSH_LEAST_SHARE * bytes_per_s * reference->rounds.items[0].slice_s);
+}
+
+static bool rate_decides(const struct group *reference, const struct group *group)
+{
+    return group_keeps_missing(reference) || group_keeps_missing(group) ||
+           statistics_sign_test(group_missed_rounds(reference), group_missed_rounds(group)) <
+               1 - MISSES_CONFIDENCE;
+}
+
 /* Without what the interval may hide. */
 static struct standing headline_standing(struct groups groups, const struct group *group,
                                          const struct question *question)
 {
     const struct group *reference = &groups.items[0];
     /* Utilisation is itself the measure of falling short. */
-    struct standing standing = {.by_rate =
-                                    question->metric != METRIC_UTILISATION &&
-                                    (group_keeps_missing(reference) || group_keeps_missing(group))};
+    struct standing standing = {.by_rate = question->metric != METRIC_UTILISATION &&
+                                           rate_decides(reference, group)};
     const struct figure figure = deciding_figure(standing.by_rate, question);
     standing.deciding =
         contrast_of(reference, group, &figure, contrast_headline_confidence(groups.count));
@@ -89,17 +106,31 @@ struct standing standing_of(struct groups groups, const struct group *group,
     const struct group *reference = &groups.items[0];
     struct standing standing = headline_standing(groups, group, question);
     const struct figure figure = deciding_figure(standing.by_rate, question);
-    standing.flushes_more = sign_of_flush(reference, group, FLUSH_BYTES, FLUSH_LEAST_BYTES);
+    standing.flushes_more =
+        sign_of_flush(reference, group, FLUSH_BYTES, least_flush_bytes(reference));
     if (!standing.flushes_more)
         standing.flushes_more = sign_of_flush(reference, group, FLUSH_SECONDS, FLUSH_LEAST_SECONDS);
     AUTO(strings) settings = {0};
     write_back_differences(reference->runs.items[0], group->runs.items[0], &settings);
     count_stalls(&standing, reference, group, &figure);
-    const bool may_defer = (standing.flushes_more || settings.count) &&
-                           group->rounds.items[0].slice_s < write_back_of(groups);
+    const bool is_short = group->rounds.items[0].slice_s < write_back_of(groups);
+    standing.may_cost_more = is_short && (standing.flushes_more > 0 || settings.count);
     standing.withheld =
-        standing.deciding.verdict == READS_ALIKE && (may_defer || standing.stalls_more);
+        !standing.by_rate && standing.deciding.verdict == READS_ALIKE &&
+        (standing.may_cost_more || (is_short && standing.flushes_more) || standing.stalls_more);
     return standing;
+}
+
+static bool needs_longer_slices(struct groups groups, const struct group *group,
+                                const struct question *question)
+{
+    const struct standing standing = standing_of(groups, group, question);
+    const bool rises_are_good =
+        deciding_figure(standing.by_rate, question).direction == HIGHER_IS_BETTER;
+    const double most_loss =
+        rises_are_good ? -standing.deciding.percent_low : standing.deciding.percent_high;
+    return standing.withheld || (standing.may_cost_more && question->gate_percent > 0 &&
+                                 most_loss <= question->gate_percent);
 }
 
 /* An interval narrows with the root of the number of rounds. */
@@ -109,7 +140,7 @@ static double seconds_to_settle(struct rounds rounds, const struct contrast *con
     const double count = (double)rounds.count;
     const double least =
         fmax(least_rounds(rounds), count + (contrast_reach(contrast) > until_percent));
-    const double reach = count < LEAST_ROUNDS ? contrast->steady_percent : contrast_reach(contrast);
+    const double reach = fmin(contrast->steady_percent, contrast_reach(contrast));
     const double needed = fmax(least, ceil(count * pow(reach / until_percent, 2)));
     return isnan(contrast_reach(contrast)) ? NAN : (needed - count) * seconds_taken(rounds) / count;
 }
@@ -129,7 +160,7 @@ struct outlook outlook_of(struct groups groups, const struct question *question)
     }
     outlook.withheld =
         outlook.settled && ANY(for (size_t i = 1; i < groups.count; i++),
-                               standing_of(groups, &groups.items[i], question).withheld);
+                               needs_longer_slices(groups, &groups.items[i], question));
     outlook.seconds_needed =
         seconds_to_settle(groups.items[0].rounds, &outlook.contrast, question->until_percent);
     return outlook;

@@ -11,6 +11,7 @@
 struct question {
     enum compare_metric metric;
     double until_percent; /* 0 for a comparison of runs */
+    double gate_percent;  /* of a strict gate; 0 without one */
     bool io_varies;       /* on purpose */
     bool of_searches;     /* which may have been stopped at unlike loads by other things than the
                              storage */
@@ -24,6 +25,7 @@ struct standing {
     int flushes_more;                /* 1, or -1 for less; 0 where no difference shows */
     size_t stalls, reference_stalls; /* rounds in which it, or the reference, was far the slower */
     int stalls_more;                 /* likewise, beyond chance */
+    bool may_cost_more;              /* than slices so short can show */
     bool withheld; /* it looks the same, but stalls otherwise or may cost more than slices show */
 };
 
@@ -34,8 +36,9 @@ struct standing standing_of(struct groups groups, const struct group *group,
 /* Of all the variants together. */
 struct outlook {
     bool settled;
-    bool withheld;            /* some variant is, though all are settled */
-    uint64_t widest;          /* the number of the one least well known */
+    bool withheld;   /* some variant is, or would pass the gate but for what it may cost; all are
+                        settled */
+    uint64_t widest; /* the number of the one least well known */
     struct contrast contrast; /* its deciding one */
     double seconds_needed;    /* to settle, at this pace; NAN before there is an interval */
     double long_slice_s;      /* past every variant's write-back */

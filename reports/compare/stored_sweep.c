@@ -35,6 +35,9 @@ struct question stored_sweep_question(json_object *state)
                  IGNORED);
     return (struct question){
         metric, fmax(0, js_number(state, "settings.until_percent")),
+        js_flag(state, "settings.strict")
+            ? fmax(1e-9, js_number(state, "settings.fail_if_worse_percent"))
+            : 0,
         ANY(JS_EACH(variant, js_get(state, "variants")), js_get(variant, "io")),
         js_flag(state, "settings.search")};
 }
@@ -121,6 +124,18 @@ static void warn_of_cells(json_object *comparison, json_object *cells)
                         pending, js_length(cells));
 }
 
+/* A time limit chooses these two, and they matter to the answer. */
+static void describe_method(json_object *comparison, json_object *state,
+                            const struct question *question)
+{
+    const double bytes = js_number(state, "settings.dataset_per_job_bytes");
+    js_set_textf(comparison, "method", "The workload ran with %s I/O, on %s.",
+                 question->io_varies ? "each variant's kind of"
+                                     : js_text_or(state, "settings.io", "unknown"),
+                 bytes > 0 ? label_of("%s a job", format_size(bytes).text).text
+                           : "its full data set");
+}
+
 static bool builds_its_own(json_object *state)
 {
     return js_length(js_get(state, "settings.devices")) || js_count(state, "settings.image_bytes");
@@ -131,9 +146,9 @@ static void describe_builds(json_object *comparison, json_object *state, struct 
 {
     size_t fewest = SIZE_MAX;
     bool shared = true;
-    JS_EACH(variant, js_get(comparison, "variants")) {
-        const struct strings *own = &builds.items[variant_index];
-        js_set_count(variant, "builds", own->count);
+    EACH(own, builds) {
+        js_set_count(js_at(js_get(comparison, "variants"), (size_t)(own - builds.items)), "builds",
+                     own->count);
         fewest = MIN(fewest, own->count);
         shared = shared && ANY(EACH(build, *own), strings_contain(builds.items, *build));
     }
@@ -236,6 +251,7 @@ json_object *stored_sweep_compare(const char *folder, const enum compare_metric 
     if (builds_its_own(state))
         warn_of_twins(comparison);
     warn_of_cells(comparison, cells);
+    describe_method(comparison, state, &question);
     js_set_flag(comparison, "all_done",
                 ALL(JS_EACH(cell, cells), js_text_is(cell, "status", "done")));
     js_set(comparison, "cells", js_copy(cells));

@@ -59,33 +59,83 @@ static void explain_traffic(json_object *why, struct traffic theirs, struct traf
                         format_size(own.bytes_per_op).text, format_size(theirs.bytes_per_op).text);
 }
 
-/* Each kind's part is how far it alone would have moved the mean over all ops. */
+struct mover {
+    const char *kind;
+    struct contrast change;
+    double percent; /* how far it alone would have moved the mean over all ops */
+};
+
+static int compare_movers(const void *a, const void *b)
+{
+    const double first = fabs(((const struct mover *)a)->percent);
+    const double second = fabs(((const struct mover *)b)->percent);
+    return (first < second) - (first > second);
+}
+
+/* The largest part is named even if it is unsure, or a small sure one could pass for the cause. */
 static void explain_ops(json_object *why, const struct group *reference, const struct group *group,
                         uint64_t load)
 {
-    const struct record *run = group->runs.items[0];
-    const struct point *point = points_at_load(run->points, load);
+    const struct point *point = points_at_load(group->runs.items[0]->points, load);
     const double whole_ms =
         contrast_of(reference, reference, &(struct figure){METRIC_RESPONSE_TIME, .load = load},
                     CONFIDENCE)
             .mean;
-    for (size_t i = 0; point && i < point->ops.count; i++) {
+    struct mover movers[OP_KIND_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; point && i < MIN(point->ops.count, OP_KIND_COUNT); i++) {
         const char *kind = point->ops.items[i].name;
         const struct contrast change = contrast_of(
             reference, group, &(struct figure){METRIC_RESPONSE_TIME, .load = load, .op = kind},
             contrast_headline_confidence(point->ops.count + 1));
-        const bool is_unsure = change.verdict == READS_NOISE_UNKNOWN;
-        if (!contrast_differs(&change) && !(is_unsure && fabs(change.percent) >= NOTABLE_PERCENT))
-            continue;
         const double share = figure_mean(group, &(struct figure){OPS, .load = load, .op = kind}) /
                              mean_at(group, OPS, load);
-        js_append_textf(why,
-                        "%s takes %.3g ms, against %.3g (%+.1f%%%s), which moves the mean of all "
-                        "ops by %+.1f%%.",
-                        kind, change.mean, change.mean - change.difference, change.percent,
-                        is_unsure ? ", noise unknown" : "",
-                        100 * share * change.difference / whole_ms);
+        movers[count] = (struct mover){kind, change, 100 * share * change.difference / whole_ms};
+        count += isnan(movers[count].percent) ? 0 : 1;
     }
+    qsort(movers, count, sizeof *movers, compare_movers);
+    const bool any_differs =
+        ANY(for (size_t i = 0; i < count; i++), contrast_differs(&movers[i].change));
+    for (const struct mover *mover = movers; mover < movers + count; mover++) {
+        const struct contrast *change = &mover->change;
+        const bool is_unknown = change->verdict == READS_NOISE_UNKNOWN;
+        const bool is_notable = fabs(change->percent) >= NOTABLE_PERCENT &&
+                                (is_unknown || (any_differs && mover == movers));
+        if (contrast_differs(change) || is_notable)
+            js_append_textf(
+                why,
+                "%s takes %.3g ms, against %.3g (%+.1f%%%s), which moves the mean of all "
+                "ops by %+.1f%%.",
+                mover->kind, change->mean, change->mean - change->difference, change->percent,
+                is_unknown                 ? ", noise unknown"
+                : contrast_differs(change) ? ""
+                                           : ", within its noise",
+                mover->percent);
+    }
+}
+
+/* Other programs' I/O on a shared drive comes and goes. */
+static bool traffic_is_alike(const struct group *reference, const struct group *group,
+                             uint64_t load)
+{
+    static const unsigned figures[] = {DRIVE_IOPS, DRIVE_READ_BYTES, DRIVE_WRITE_BYTES};
+    return group->rounds.count &&
+           ALL(EACH_IN_ARRAY(what, figures),
+               contrast_of(reference, group, &(struct figure){*what, .load = load},
+                           contrast_headline_confidence(COUNT_OF(figures) + 1))
+                       .verdict == READS_ALIKE);
+}
+
+static void explain_stops(json_object *why, const struct group *group)
+{
+    AUTO(strings) limits = {0};
+    EACH(run, group->runs)
+        if ((*run)->score.at_least)
+            strings_add_once(&limits, limit_specs[(*run)->score.stopped_by].name);
+    AUTO_FREE char *list = strings_join(&limits, ", ");
+    if (limits.count)
+        js_append_textf(why, "Searches of %s stopped short of the storage's limit, on: %s.",
+                        group->label, list);
 }
 
 static void explain_flush(json_object *why, const struct group *reference, json_object *flush)
@@ -118,16 +168,22 @@ static void explain_stalls(json_object *why, const struct group *reference,
 }
 
 void why_explain(json_object *variant, const struct group *reference, const struct group *group,
-                 uint64_t load)
+                 uint64_t load, const struct question *question)
 {
     const struct traffic own = traffic_of(group, load);
     json_object *why = js_list(variant, "why");
     js_set(variant, "drives", isnan(own.iops) ? NULL : fields_store(&traffic_fields, &own));
     if (group == reference)
         return;
-    if (load) /* at unlike loads, latencies would differ on the same storage */
+    if (question->of_searches) {
+        explain_stops(why, reference);
+        explain_stops(why, group);
+    }
+    if (load && question->metric !=
+                    METRIC_CPU) /* at unlike loads, latencies would differ on the same storage */
         explain_ops(why, reference, group, load);
-    explain_traffic(why, traffic_of(reference, load), own);
+    if (!traffic_is_alike(reference, group, load))
+        explain_traffic(why, traffic_of(reference, load), own);
     explain_flush(why, reference, js_get(variant, "flush"));
     explain_stalls(why, reference, group, js_get(variant, "stalls"));
 }

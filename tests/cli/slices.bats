@@ -145,6 +145,8 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   await has_rounds 2
   kill -INT "$PID"
   finish
+  [ "$(grep -c mkfs.xfs log)" = 1 ]
+  # shellcheck disable=SC2016 # the dollar is for jq
   holds results/s/comparison.json '.until.rounds as $rounds | (.builds | test("of their own.* \($rounds) builds"))'
   nothing_is_left
 }
@@ -183,6 +185,19 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   done
 }
 
+@test "a strict gate passes no search that met no limit, and no sweep that lacks a variant" {
+  mkdir n
+  run aiload sweep --search "${BRIEF[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --strict --execute -s s
+  [ "$status" = 4 ]
+  contains "$output" "Searches of b stopped short of the storage's limit, on: max-load"
+  measure sweep "${BRIEF[@]}" --repeat 2 --dir a=m --dir b=n --dir c=m --execute -s t
+  jq '(.cells[] | select(.label == "c")).status = "failed"' results/t/sweep.json >state
+  mv state results/t/sweep.json
+  run aiload compare results/t --fail-if-worse 999999999999 --strict
+  [ "$status" = 4 ]
+  contains "$output" "c has no result"
+}
+
 @test "what slices cannot do is refused" {
   mkdir n
   sweep=(sweep "${BRIEF[@]}" --dir a=m --dir b=n)
@@ -193,5 +208,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   refused "--until needs two variants" sweep "${BRIEF[@]}" --dir a=m --until 3
   refused "--fail-if-worse" "${sweep[@]}" --strict
   refused "--fail-if-worse" compare "$FIXTURES/format-1" "$FIXTURES/format-1" --strict
+  refused "use --dir LABEL=m" sweep --until 3 m n
+  refused "only prints its plan" "${sweep[@]}" --dry-run
   [ ! -e results ]
 }

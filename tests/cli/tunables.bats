@@ -38,6 +38,34 @@ killed_while_tuned() {
   [ ! -e results/s/tunables.json ]
 }
 
+@test "a read-ahead that another setting resets is set and restored all the same" {
+  own_device
+  echo 32 >"$QUEUE/read_ahead_kb"
+  before=$(queue)
+  measure sweep "${BRIEF[@]}" --repeat 1 --variant 'plain:' --variant 'tuned: queue=read_ahead_kb=16 queue=max_sectors_kb=64' \
+    --execute -s s "$DEVICE"
+  holds results/s/cell-2/result.json '.host.mounts[0].devices[0].read_ahead_bytes == 16384'
+  [ "$(queue)" = "$before" ]
+}
+
+@test "nothing is tuned where the old values would not be trusted" {
+  own_device
+  mkdir r foreign
+  bindfs --force-user=nobody r foreign
+  run aiload sweep "${BRIEF[@]}" --repeat 1 --variant 'tuned: queue=read_ahead_kb=16' --results-dir foreign --execute "$DEVICE"
+  umount foreign
+  contains "$output" "so none was changed"
+  [ "$(queue)" = "$BEFORE" ]
+}
+
+@test "a tunable of a device that has changed is left, and named" {
+  own_device
+  killed_while_tuned
+  jq '.tunables[].fingerprint = "another"' results/s/tunables.json >old
+  mv old results/s/tunables.json
+  contains "$(aiload teardown --execute results/s)" "# queue/read_ahead_kb of ${DEVICE#/dev/} was 128, and is left at 16"
+}
+
 @test "after a kill, teardown restores the tunables and the device" {
   own_device
   killed_while_tuned

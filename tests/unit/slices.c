@@ -233,7 +233,53 @@ TEST(a_larger_flush_is_not_hidden)
         same.items[i].slices.items[1].flush.bytes = faster.items[i].slices.items[1].flush.bytes =
             MIB;
     assert_answer(same, NULL, "they leave unlike amounts to write", STATUS_UNDECIDED);
-    assert_answer(faster, NULL, "though it leaves more to write later", STATUS_OK);
+    assert_answer(faster, NULL, "though it leaves more to write later", STATUS_UNDECIDED);
+}
+
+/* A gate that one variant cannot pass must not be passed by one that is plainly worse. */
+TEST(being_a_little_slower_does_not_hide_a_later_cost_from_the_gate)
+{
+    static const char *const options[] = {"rw,noatime", "rw"};
+    AUTO(rounds) rounds = steady_rounds(42, 1.02);
+    assert_answer(rounds, NULL, "b is slower than a", STATUS_OK);
+    assert_answer(rounds, options, "b is slower than a", STATUS_UNDECIDED);
+    AUTO(records) records = describe(options, 2);
+    AUTO(groups) groups = {0};
+    assert_true(groups_make(&groups, records, IGNORED));
+    groups_pair(groups, rounds);
+    assert_false(outlook_of(groups, &until_3).withheld);
+    assert_true(
+        outlook_of(groups, &(struct question){.until_percent = 3, .gate_percent = 5}).withheld);
+    for (size_t i = 0; i < rounds.count; i += 6)
+        rounds.items[i].slices.items[1].point.latency_ms.mean *= 50;
+    assert_answer(rounds, NULL, "b is slower than a", STATUS_UNDECIDED);
+}
+
+TEST(a_great_difference_settles_in_either_order)
+{
+    static const double ratios[] = {60, 1.0 / 60};
+    EACH_IN_ARRAY(ratio, ratios) {
+        AUTO(rounds) rounds = steady_rounds(21, *ratio);
+        AUTO_JSON json_object *comparison = judge(rounds, NULL);
+        assert_true(js_flag(comparison, "until.settled"));
+    }
+}
+
+TEST(variants_that_miss_their_rate_are_never_the_same)
+{
+    AUTO(rounds) both = steady_rounds(21, 3);
+    AUTO(rounds) often = steady_rounds(40, 1);
+    EACH(round, both)
+        EACH(slice, round->slices) {
+            slice->achieved = 0.9;
+            slice->point.valid = false;
+        }
+    assert_answer(both, NULL, "not yet known: it achieved 90.0% of the load", STATUS_UNDECIDED);
+    for (size_t i = 0; i < often.count; i++) {
+        often.items[i].slices.items[1].achieved = i % 5 < 2 ? 0.5 : 1;
+        often.items[i].slices.items[1].point.valid = i % 5 >= 2;
+    }
+    assert_answer(often, NULL, "it achieved 75.8% of the load, against 100.0%", STATUS_UNDECIDED);
 }
 
 TEST(stalls_on_one_side_are_not_trimmed_away)
@@ -269,5 +315,9 @@ RUN_TESTS(T(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most),
           T(the_interval_covers_a_known_difference), T(a_verdict_is_one_sentence),
           T(a_narrow_interval_is_not_trusted_after_a_few_rounds),
           T(the_same_is_withheld_until_slices_outlast_the_write_back),
-          T(a_larger_flush_is_not_hidden), T(stalls_on_one_side_are_not_trimmed_away),
+          T(a_larger_flush_is_not_hidden),
+          T(being_a_little_slower_does_not_hide_a_later_cost_from_the_gate),
+          T(a_great_difference_settles_in_either_order),
+          T(variants_that_miss_their_rate_are_never_the_same),
+          T(stalls_on_one_side_are_not_trimmed_away),
           T(a_variant_that_keeps_missing_its_rate_is_judged_on_that))
