@@ -10,6 +10,7 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(filter-out %/quirks.c,$(wildcard tests/support/*.c)))
+BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 TEST_SOURCES := $(wildcard tests/*/*.c)
 C_FILES := $(SOURCES) $(TEST_SOURCES) $(shell find config workloads reports engine tests -name '*.h')
 SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config tests)
@@ -24,7 +25,7 @@ $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/fuzz/readers.o $(BUILD)/libaiload.a
 	$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
-$(filter-out %/faultfs,$(TEST_TOOLS)) $(BUILD)/tests/bench/payload: %: %.o $(BUILD)/libaiload.a
+$(filter-out %/faultfs,$(TEST_TOOLS)) $(BENCH_TOOLS): %: %.o $(BUILD)/libaiload.a
 	$(LINK) -o $@ $^ $(LIBS)
 
 # It stands in for storage, so it is never sanitized.
@@ -98,5 +99,5 @@ fuzz:
 
 bench:
 	@config/setup/packages build bench
-	@$(REMAKE) -s all $(BUILD)/tests/bench/payload $(BUILD)/tests/support/faultfs
+	@$(REMAKE) -s all $(BENCH_TOOLS) $(BUILD)/tests/support/faultfs
 	@tests/bench/run $(BUILD) $(SECTIONS)

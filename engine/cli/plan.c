@@ -11,19 +11,26 @@
 #include "engine/sizing/search_limits.h"
 #include "workloads/stored.h"
 
-/* Clients that share a mount see the same sets. */
+static bool is_first_to_see(const struct string_lists *places, size_t site)
+{
+    const char *own = places->items[transport_rank()].items[site];
+    return !ANY(for (uint32_t rank = 0; rank < transport_rank(); rank++),
+                strings_contain(&places->items[rank], own));
+}
+
+/* Clients that share a mount see the same sets, so one lists them. */
 static json_object *list_sets(const struct plan *plan)
 {
     AUTO(set_listings) sets = {0};
-    AUTO(strings) all = {0};
+    AUTO(strings) own = {0};
+    AUTO(string_lists) places = {0};
     for (size_t i = 0; i < plan->site_count; i++)
-        dataset_list(plan->sites[i].path, &sets, IGNORED);
-    AUTO_FREE char *own = fields_pack(&set_listings_fields, &sets);
-    all_ranks_share(own, &all);
-    set_listings_free(&sets);
-    EACH(text, all)
-        if (text == all.items || !text_equal(*text, text[-1]))
-            fields_unpack(&set_listings_fields, *text, &sets);
+        strings_addf(&own, "%" PRIu64 " %s", plan->sites[i].filesystem_id, plan->sites[i].path);
+    all_ranks_share_list(&own, &places);
+    for (size_t i = 0; i < plan->site_count; i++)
+        if (is_first_to_see(&places, i))
+            dataset_list(plan->sites[i].path, &sets, IGNORED);
+    all_ranks_join(&set_listings_fields, &sets);
     return fields_store(&set_listings_fields, &sets);
 }
 
@@ -35,14 +42,15 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     json_object *forecast = js_new_object();
     js_set_text(forecast, "kind", "plan");
     js_set_flag(forecast, "fits", preflight_verdict(needs, IGNORED));
-    js_set_text(forecast, "engine", plan->backend->name);
+    js_set_text(forecast, "engine", plan->engine);
+    js_set(forecast, "paths", fields_store(&kind_paths_fields, &plan->paths));
     js_set_text(forecast, "io", io_mode_names[plan->spec.io]);
     js_set_count(forecast, "highest_load", highest_load);
     js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
     js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
     const struct budget budget =
         budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load));
-    js_set_whole(forecast, "most_threads", budget.most_threads + budget.training_threads);
+    js_set_whole(forecast, "most_threads", budget.most_threads + budget.other_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",

@@ -21,7 +21,7 @@ static bool climb(struct session *session, enum outcome_voice voice, struct erro
     console_flush_notices(&session->plan.spec.notices);
     const size_t left = ladder_points_left(session);
     console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
-                session->plan.backend->name, format_duration(ladder_seconds_left(session)).text);
+                session->plan.engine, format_duration(ladder_seconds_left(session)).text);
     return outcome_show(session, session_finish(session, ladder_climb(session, error), error),
                         voice, error);
 }

@@ -3,6 +3,7 @@
 #include "config/base/files.h"
 #include "engine/dataset/data_root.h"
 #include "engine/dataset/dataset.h"
+#include "engine/io/thread.h"
 #include "workloads/layout.h"
 #include "workloads/payload.h"
 #include "workloads/stored.h"
@@ -17,19 +18,37 @@ struct doomed_set {
     uint64_t files, bytes;
 };
 
-struct cleaning {
-    DECLARE_LIST(doomed_sets, struct doomed_set) sets;
-    struct strings left, warnings;
-    bool only_looks;
-    struct error *error;
-};
-
 /* Where the walk stands within a set. */
 struct place {
     enum level level;
     const char *path;
     const struct set_component *component;
     uint64_t job, instance, directory;
+};
+
+/* Removing a file waits for the journal or a server, so more threads than CPUs help. */
+#define CLEANERS 16
+/* Each holds a descriptor. */
+#define MOST_LEAVES 128
+
+/* Folders of data files, which threads empty side by side. */
+struct leaves {
+    const struct doomed_set *doomed;
+    struct leaf {
+        int fd;
+        struct place place;
+    } items[MOST_LEAVES];
+    size_t count;
+    _Atomic size_t taken;
+    _Atomic uint64_t files, bytes;
+};
+
+struct cleaning {
+    DECLARE_LIST(doomed_sets, struct doomed_set) sets;
+    struct strings left, warnings;
+    bool only_looks;
+    struct leaves *leaves; /* in a first walk, which only gathers those */
+    struct error *error;
 };
 
 static DEFINE_FIELDS(removed_set, FIELDS(removed_set, mount, name, files, bytes));
@@ -117,6 +136,43 @@ static bool is_bookkeeping(const char *name)
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
                          const struct place *place);
 
+/* What is left or cannot be removed, the second walk finds and reports. */
+static void *empty_leaves(void *argument)
+{
+    struct leaves *leaves = argument;
+    struct doomed_set own = {.manifest = leaves->doomed->manifest};
+    struct cleaning cleaning = {.error = &(struct error){0}};
+    for (size_t i = 0; (i = leaves->taken++) < leaves->count; close(leaves->items[i].fd))
+        empty_folder(&cleaning, &own, leaves->items[i].fd, &leaves->items[i].place);
+    strings_free(&cleaning.left);
+    leaves->files += own.files;
+    leaves->bytes += own.bytes;
+    return NULL;
+}
+
+static void share_out(struct leaves *leaves)
+{
+    pthread_t threads[CLEANERS];
+    size_t count = 0;
+    while (count + 1 < MIN(leaves->count, CLEANERS) &&
+           thread_start(&threads[count], empty_leaves, leaves) == 0)
+        count++;
+    empty_leaves(leaves);
+    while (count)
+        pthread_join(threads[--count], NULL);
+    leaves->taken = leaves->count = 0;
+}
+
+static void add_leaf(struct leaves *leaves, int fd, struct place place)
+{
+    place.path = "";
+    leaves->items[leaves->count] = (struct leaf){fcntl(fd, F_DUPFD_CLOEXEC, 0), place};
+    const bool is_held = leaves->items[leaves->count].fd >= 0;
+    leaves->count += is_held;
+    if (!is_held || leaves->count == MOST_LEAVES)
+        share_out(leaves);
+}
+
 static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
                          const struct place *place, const char *name)
 {
@@ -137,10 +193,13 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
         strings_add(&cleaning->left, path);
         return true;
     }
-    if (!empty_folder(cleaning, doomed, folder_fd, &inside))
+    if (cleaning->leaves && inside.level == IN_DIRECTORY)
+        add_leaf(cleaning->leaves, folder_fd, inside);
+    else if (!empty_folder(cleaning, doomed, folder_fd, &inside))
         return false;
-    return cleaning->only_looks || unlinkat(fd, name, AT_REMOVEDIR) == 0 || errno == ENOTEMPTY ||
-           errno == EEXIST || fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+    return cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
+           errno == ENOTEMPTY || errno == EEXIST ||
+           fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
 }
 
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
@@ -161,12 +220,25 @@ static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, i
     return true;
 }
 
+static void remove_data_files(struct doomed_set *doomed, const struct place *top)
+{
+    struct leaves leaves = {.doomed = doomed};
+    struct cleaning cleaning = {.leaves = &leaves, .error = &(struct error){0}};
+    empty_folder(&cleaning, doomed, doomed->set.dir_fd, top);
+    share_out(&leaves);
+    strings_free(&cleaning.left);
+    doomed->files += leaves.files;
+    doomed->bytes += leaves.bytes;
+}
+
 /* The manifest stays while anything else does, so that the folder is still known as a set. */
 static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
 {
     const size_t left_before = cleaning->left.count;
-    if (!empty_folder(cleaning, doomed, doomed->set.dir_fd,
-                      &(struct place){.level = IN_SET, .path = doomed->set.path}))
+    const struct place top = {.level = IN_SET, .path = doomed->set.path};
+    if (!cleaning->only_looks)
+        remove_data_files(doomed, &top);
+    if (!empty_folder(cleaning, doomed, doomed->set.dir_fd, &top))
         return false;
     if (cleaning->only_looks || cleaning->left.count > left_before)
         return true;

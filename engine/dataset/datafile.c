@@ -106,6 +106,15 @@ bool datafile_was_damaged(struct writer *writer, const struct datafile *file)
     return fd >= 0 && fstat(fd, &status) == 0 && !is_whole(writer, file, fd, &status);
 }
 
+uint64_t datafile_changed_ns(const struct datafile *file)
+{
+    struct stat status;
+    return fstatat(file->dir_fd, file->name, &status, AT_SYMLINK_NOFOLLOW) == 0 ||
+                   fstat(file->dir_fd, &status) == 0
+               ? changed_ns(&status)
+               : UINT64_MAX;
+}
+
 /* The old file is unlinked, never truncated, in case it has another name elsewhere. */
 static int create(const struct datafile *file)
 {

@@ -166,6 +166,16 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
     return (struct holdings){held.jobs, MIN(held.files, seen.files), MIN(held.bytes, seen.bytes)};
 }
 
+bool dataset_shows_job(const struct dataset *set, const struct workload *workload, uint32_t job)
+{
+    return ALL(
+        EACH_COMPONENT(component, workload),
+        component->files.sharing != SHARED_BY_ALL ||
+            file_is_there(set, workload,
+                          (struct stream_id){job, (uint16_t)(component - workload->components), 0},
+                          component->files.count - 1));
+}
+
 static void list_one(int root_fd, const char *mount, const char *name, struct set_listings *sets)
 {
     AUTO_CLOSE const int set_fd = data_root_open_folder(root_fd, name, false);

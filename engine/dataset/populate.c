@@ -59,12 +59,17 @@ static void advance(struct batch *next, const struct workload *workload, uint32_
         *next = (struct batch){.site = next->site + 1};
 }
 
+static bool is_wanted(const struct team *team, const struct batch *batch, uint32_t index)
+{
+    return footprint_covers(footprints_of(team->order->footprints, batch->stream.job),
+                            batch->ledger_index + index);
+}
+
 static bool take_batch(struct team *team, struct batch *batch)
 {
     const struct populate_order *order = team->order;
     HOLD(&team->lock);
-    const bool more = !team->failed && team->next.site < order->jobs + order->job_count;
-    if (more) {
+    while (!team->failed && team->next.site < order->jobs + order->job_count) {
         *batch = team->next;
         batch->stream.job = batch->site->job;
         const struct file_set *files = &order->workload->components[batch->stream.component].files;
@@ -73,8 +78,13 @@ static bool take_batch(struct team *team, struct batch *batch)
         batch->count =
             (uint32_t)MIN(MIN(left, MOST_BATCH_FILES), divide_up(BATCH_BYTES, files->max_bytes));
         advance(&team->next, order->workload, batch->count);
+        const uint32_t wanted =
+            SUM(uint32_t, for (uint32_t i = 0; i < batch->count; i++), is_wanted(team, batch, i));
+        team->handled_files += batch->count - wanted;
+        if (wanted)
+            return true;
     }
-    return more;
+    return false;
 }
 
 static void show_path(struct populator *populator, const struct dataset *set, const char *path)
@@ -106,11 +116,12 @@ static int open_folders(struct populator *populator, const struct batch *batch, 
     return fd;
 }
 
-static void count_file(const struct populator *populator, bool damaged)
+static void count_file(const struct populator *populator, bool damaged, uint64_t damage_utc_ns)
 {
     struct team *team = populator->team;
     HOLD(&team->lock);
     team->handled_files++;
+    team->outcome->last_damage_utc_ns = MAX(team->outcome->last_damage_utc_ns, damage_utc_ns);
     if (damaged && team->outcome->damaged_files++ == 0)
         snprintf(team->outcome->first_damaged, sizeof team->outcome->first_damaged, "%s/%s",
                  populator->set->path, populator->path);
@@ -135,12 +146,13 @@ static int handle_file(struct populator *populator, const struct batch *batch, i
     if (order->observer->should_stop())
         return ECANCELED;
     if (order->only_audits) {
-        count_file(populator, dir_fd < 0 || datafile_was_damaged(&populator->writer, &file));
+        const bool damaged = dir_fd < 0 || datafile_was_damaged(&populator->writer, &file);
+        count_file(populator, damaged, damaged ? datafile_changed_ns(&file) : 0);
         return 0;
     }
     const bool was_finished = entry->size_bytes != 0;
     const int cause = datafile_check(&populator->writer, &file);
-    count_file(populator, was_finished && entry->size_bytes == 0);
+    count_file(populator, was_finished && entry->size_bytes == 0, 0);
     return cause || entry->size_bytes ? cause : datafile_write(&populator->writer, &file);
 }
 
@@ -150,15 +162,17 @@ static int handle_files(struct populator *populator, const struct batch *batch,
     AUTO_CLOSE const int dir_fd = open_folders(populator, batch, 3);
     int cause = dir_fd < 0 && !(errno == ENOENT && populator->team->order->only_audits) ? errno : 0;
     for (uint32_t i = 0; !cause && i < batch->count; i++)
-        cause = handle_file(populator, batch, dir_fd, batch->first + i, &entries[i]);
+        if (is_wanted(populator->team, batch, i))
+            cause = handle_file(populator, batch, dir_fd, batch->first + i, &entries[i]);
     return cause;
 }
 
 /* Without its ledger every file looks changed, and so is looked into. */
 static int audit_batch(struct populator *populator, const struct batch *batch)
 {
-    if (!component_calls(&populator->team->order->workload->components[batch->stream.component],
-                         IO_READ))
+    const struct populate_order *order = populator->team->order;
+    if (!order->audits_all &&
+        !component_calls(&order->workload->components[batch->stream.component], IO_READ))
         return 0;
     struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
     AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);
@@ -281,11 +295,15 @@ static void show_progress(const struct watcher *watcher)
 
 static uint64_t missing_bytes(const struct populate_order *order)
 {
-    const uint64_t held =
-        SUM(uint64_t, for (size_t i = 0; i < order->job_count; i++),
-            dataset_holdings(order->jobs[i].set, order->workload, order->jobs[i].job).bytes);
-    const uint64_t all = layout_job_bytes(order->workload) * order->job_count;
-    return all - MIN(all, held);
+    const uint64_t all = layout_job_bytes(order->workload);
+    uint64_t missing = 0;
+    for (const struct job_site *site = order->jobs; site < order->jobs + order->job_count; site++) {
+        const uint64_t held = footprints_of(order->footprints, site->job)
+                                  ? all
+                                  : dataset_holdings(site->set, order->workload, site->job).bytes;
+        missing += all - MIN(all, held);
+    }
+    return missing;
 }
 
 static void watch(struct watcher *watcher)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/dataset/dataset.h"
+#include "engine/dataset/footprint.h"
 #include "engine/progress/observer.h"
 
 struct job_site {
@@ -14,8 +15,11 @@ struct populate_order {
     const struct workload *workload;
     const struct job_site *jobs;
     size_t job_count;
+    struct footprints
+        footprints; /* a job that has one is taken to be whole and uncached but for that */
     uint32_t threads;
-    bool only_audits; /* looks at the files that were read, and writes nothing */
+    bool only_audits; /* looks at the files that are read, and writes nothing */
+    bool audits_all;  /* and at the others */
     const struct observer *observer;
     bool (*failed_elsewhere)(void); /* asked at each tick; if so, no more batches are begun */
     const char *point;              /* for the progress line */
@@ -25,6 +29,7 @@ struct populate_outcome {
     uint64_t written_bytes;
     uint64_t damaged_files; /* recorded as finished, but found missing or damaged */
     char first_damaged[1024];
+    uint64_t last_damage_utc_ns; /* in an audit, by the file system's clock */
     double seconds;
 };
 

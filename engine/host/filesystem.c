@@ -1,6 +1,7 @@
 #include "engine/host/filesystem.h"
 
 #include <linux/magic.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 
 #include "config/base/files.h"
@@ -31,6 +32,14 @@ struct direct_io filesystem_direct_io(int fd)
     return (struct direct_io){DIRECT_YES, 0};
 }
 
+static bool takes_nowait(int fd)
+{
+    AUTO_FREE char *block = must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, MOST_ALIGNMENT_BYTES));
+    return fcntl(fd, F_SETFL, O_DIRECT) == 0 &&
+           (preadv2(fd, &(struct iovec){block, MOST_ALIGNMENT_BYTES}, 1, 0, RWF_NOWAIT) >= 0 ||
+            errno == EAGAIN);
+}
+
 bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct error *error)
 {
     AUTO_CLOSE const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -50,6 +59,8 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
     AUTO_CLOSE const int nameless = openat(fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (nameless >= 0)
         filesystem->direct = filesystem_direct_io(nameless);
+    filesystem->direct_never_waits =
+        filesystem->direct.support == DIRECT_YES && takes_nowait(nameless);
     if ((uint32_t)system.f_type == LUSTRE_MAGIC && !filesystem->direct.alignment_bytes)
         filesystem->direct.alignment_bytes = (uint32_t)sysconf(_SC_PAGESIZE);
     return true;

@@ -17,6 +17,7 @@ struct filesystem {
     double free_bytes, total_bytes;
     double free_inodes; /* INFINITY where they are made on demand */
     bool in_memory, is_fuse;
+    bool direct_never_waits; /* it starts a direct transfer at once, or says that it cannot */
     struct direct_io direct;
 };
 

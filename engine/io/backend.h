@@ -15,3 +15,5 @@ struct backend {
     /* Whether the thread has had to fall back on plain calls; may be NULL. */
     bool (*fell_back)(const void *context);
 };
+
+extern const struct backend posix_backend;

@@ -47,6 +47,11 @@ double clock_process_cpu_s(void)
     return seconds_of(read_ns(CLOCK_PROCESS_CPUTIME_ID));
 }
 
+double clock_thread_cpu_ns(void)
+{
+    return (double)read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 uint64_t clock_utc_ns(void)
 {
     return read_ns(CLOCK_REALTIME);

@@ -21,6 +21,7 @@ void clock_sleep_until(uint64_t deadline_ns);
 /* Asks the kernel to wake the calling thread on time, not up to 50 us late. */
 void clock_sharpen_timers(void);
 double clock_process_cpu_s(void);
+double clock_thread_cpu_ns(void);
 uint64_t clock_utc_ns(void);
 
 /* How long the machine has been suspended since it booted, to a millisecond. */

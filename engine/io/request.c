@@ -17,16 +17,21 @@ const char *io_error_text(int cause)
     return cause == IO_FILE_TOO_SHORT ? "the file is shorter than it should be" : strerror(cause);
 }
 
+static int open_resolving(int dir_fd, const char *path, int flags, unsigned resolve)
+{
+    struct open_how how = {.flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,
+                           .mode = flags & O_CREAT ? 0666 : 0,
+                           .resolve = RESOLVE_NO_SYMLINKS | resolve};
+    return (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
+}
+
 int io_open_beneath(int dir_fd, const char *path, int flags)
 {
     static atomic_bool lacks_openat2;
     flags |= O_NOFOLLOW | O_CLOEXEC;
     if (atomic_load_explicit(&lacks_openat2, memory_order_relaxed))
         return openat(dir_fd, path, flags, 0666);
-    struct open_how how = {.flags = (unsigned)flags,
-                           .mode = flags & O_CREAT ? 0666 : 0,
-                           .resolve = RESOLVE_NO_SYMLINKS};
-    int fd = (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
+    int fd = open_resolving(dir_fd, path, flags, 0);
     if (fd >= 0 || (errno != ENOSYS && errno != EPERM))
         return fd;
     /* Before Linux 5.6, or under an old seccomp filter. The folders were checked beforehand. */
@@ -90,7 +95,10 @@ static int call_once(const struct io_request *request, enum io_call call)
     struct stat status;
     switch (call) {
     case IO_OPEN:
-        return *request->fd = io_open_beneath(request->dir_fd, request->path, request->open_flags);
+        return *request->fd = request->at_once ? open_resolving(request->dir_fd, request->path,
+                                                                request->open_flags, RESOLVE_CACHED)
+                                               : io_open_beneath(request->dir_fd, request->path,
+                                                                 request->open_flags);
     case IO_FSTAT:
         return fstat(*request->fd, &status);
     case IO_FSYNC:
@@ -110,7 +118,7 @@ static int call_patiently(const struct io_request *request, enum io_call call)
     announce(request, call);
     for (unsigned retries = 0; call_once(request, call) < 0;) {
         const int cause = errno;
-        if (!should_retry(cause, &retries))
+        if (request->at_once || !should_retry(cause, &retries))
             return cause;
     }
     return 0;
@@ -125,7 +133,7 @@ int io_transfer_whole(const struct io_request *request, io_transfer_function *tr
         if (moved > 0)
             done_bytes += (uint32_t)moved;
         else if (moved == 0)
-            return request->action == IO_READ ? IO_FILE_TOO_SHORT : EIO;
+            return io_cause_of_nothing(request);
         else if (!should_retry((int)-moved, &retries))
             return (int)-moved;
     }

@@ -34,7 +34,8 @@ struct io_request {
     bool syncs, closes;
     bool evicts; /* from `evict_from_bytes`, for `evict_bytes` or, if that is 0, to the end */
     uint64_t evict_from_bytes, evict_bytes;
-    bool plainly;               /* as a plain call, whatever the back end */
+    bool plainly; /* as a plain call, whatever the back end */
+    bool at_once; /* an open fails where the path is not in memory, and nothing is retried */
     _Atomic enum io_call *call; /* the call under way, and afterwards the one that failed */
     struct io_times *times;
 };
@@ -53,6 +54,12 @@ int io_request_perform(const struct io_request *request, io_transfer_function *t
 int io_transfer_whole(const struct io_request *request, io_transfer_function *transfer,
                       void *context);
 const char *io_error_text(int cause);
+
+/* For a transfer that moved no byte. */
+static inline int io_cause_of_nothing(const struct io_request *request)
+{
+    return request->action == IO_READ ? IO_FILE_TOO_SHORT : EIO;
+}
 
 /* Like openat, but follows no symbolic link. */
 int io_open_beneath(int dir_fd, const char *path, int flags);

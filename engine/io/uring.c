@@ -1,24 +1,44 @@
-/* Transfers through a ring that belongs to the calling thread.
- *
- * A ring shared by many streams would be cheaper still, but the kernel copies cached data and runs
- * completions on the submitting thread, so one stream's work would enter another's latency.
- * Metadata calls and fsync stay plain calls: a ring hands those to a kernel worker, whose wake-up
+/* Metadata calls and fsync stay plain calls: a ring hands those to a kernel worker, whose wake-up
  * takes several times as long as a cached stat. */
 #include "engine/io/uring.h"
 
 #include <liburing.h>
 
-struct ring {
+struct own_ring {
     struct io_uring queue;
     bool lacks_workers;
 };
 
-static int ring_start(struct io_uring *ring)
+/* liburing maps and unmaps by raw system calls, so ThreadSanitizer cannot see that a new ring at an
+ * old one's address comes after it. Counting the changes shows that order. */
+static atomic_uint ring_changes;
+
+static int set_up(struct io_uring *ring, unsigned entries, unsigned completions, unsigned flags)
 {
-    /* Completions then run only when we wait for them. These flags need Linux 6.1. */
-    const int result =
-        io_uring_queue_init(1, ring, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
-    return result == -EINVAL ? io_uring_queue_init(1, ring, 0) : result;
+    return -io_uring_queue_init_params(
+        entries, ring,
+        &(struct io_uring_params){.cq_entries = completions, .flags = IORING_SETUP_CQSIZE | flags});
+}
+
+int uring_start(struct io_uring *ring, unsigned entries, unsigned completions)
+{
+    /* Completions then run only when we ask for them. These flags need Linux 6.1. */
+    int cause =
+        set_up(ring, entries, completions, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
+    if (cause == EINVAL)
+        cause = set_up(ring, entries, completions, 0);
+    ring_changes++;
+    /* Kernel workers ignore the thread's own affinity unless told. */
+    cpu_set_t cpus[8];
+    if (!cause && sched_getaffinity(0, sizeof cpus, cpus) == 0)
+        io_uring_register_iowq_aff(ring, sizeof cpus, cpus);
+    return cause;
+}
+
+void uring_end(struct io_uring *ring)
+{
+    ring_changes++;
+    io_uring_queue_exit(ring);
 }
 
 static const char *explain(int cause)
@@ -35,54 +55,43 @@ static const char *explain(int cause)
 bool uring_probe(struct error *error)
 {
     struct io_uring ring;
-    const int cause = -ring_start(&ring);
+    const int cause = uring_start(&ring, 1, 2);
     if (cause)
         return refuse(error, "io_uring is not available (%s): %s", strerror(cause), explain(cause));
     struct io_uring_probe *probe = io_uring_get_probe_ring(&ring);
     const bool can_read = probe && io_uring_opcode_supported(probe, IORING_OP_READ);
     io_uring_free_probe(probe);
-    io_uring_queue_exit(&ring);
+    uring_end(&ring);
     return can_read ||
            refuse(error, "io_uring is not available: it cannot read and write before Linux 5.6");
 }
 
-/* liburing maps and unmaps by raw system calls, so ThreadSanitizer cannot see that a new ring at an
- * old one's address comes after it. Counting the changes shows that order. */
-static atomic_uint ring_changes;
-
 static void *attach(void)
 {
-    struct ring *ring = xcalloc(1, sizeof *ring);
-    if (ring_start(&ring->queue) != 0) {
-        free(ring);
-        return NULL;
-    }
-    ring_changes++;
-    /* Kernel workers ignore the thread's own affinity unless told. */
-    cpu_set_t cpus[8];
-    if (sched_getaffinity(0, sizeof cpus, cpus) == 0)
-        io_uring_register_iowq_aff(&ring->queue, sizeof cpus, cpus);
-    return ring;
+    struct own_ring *ring = xcalloc(1, sizeof *ring);
+    if (uring_start(&ring->queue, 1, 2) == 0)
+        return ring;
+    free(ring);
+    return NULL;
 }
 
 static void detach(void *context)
 {
-    struct ring *ring = context;
-    ring_changes++;
+    struct own_ring *ring = context;
     if (ring)
-        io_uring_queue_exit(&ring->queue);
+        uring_end(&ring->queue);
     free(ring);
 }
 
 static bool fell_back(const void *context)
 {
-    const struct ring *ring = context;
+    const struct own_ring *ring = context;
     return !ring || ring->lacks_workers;
 }
 
 static ssize_t transfer(void *context, const struct io_request *request, uint32_t done_bytes)
 {
-    struct ring *ring = context;
+    struct own_ring *ring = context;
     struct io_uring_sqe *entry = io_uring_get_sqe(&ring->queue);
     if (!entry)
         return -EBUSY;
@@ -108,13 +117,8 @@ static ssize_t transfer(void *context, const struct io_request *request, uint32_
 
 static int perform(void *ring, const struct io_request *request)
 {
-    /* A ring hands a buffered write to a kernel worker on ext4 but not on XFS, which would add a
-     * wake-up to one side of a comparison between them. */
-    const bool buffered_write = request->action == IO_WRITE && !(request->open_flags & O_DIRECT);
     return io_request_perform(
-        request,
-        !fell_back(ring) && !request->plainly && !buffered_write ? transfer : io_transfer_plainly,
-        ring);
+        request, fell_back(ring) || request->plainly ? io_transfer_plainly : transfer, ring);
 }
 
 /* tmpfs does not declare that it never blocks, so a ring would hand each transfer to a kernel

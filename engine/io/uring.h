@@ -1,10 +1,15 @@
-/* The back end that sends transfers through io_uring. */
+/* Setting up rings, and the back end that gives each thread one of its own. */
 #pragma once
 
 #include "config/base/error.h"
 #include "engine/io/backend.h"
 
 extern const struct backend uring_backend;
+
+struct io_uring;
+/* A ring for the calling thread alone. Returns 0 or an errno value. */
+int uring_start(struct io_uring *ring, unsigned entries, unsigned completions);
+void uring_end(struct io_uring *ring);
 
 /* Fails, naming the cause, where this process cannot use io_uring. */
 bool uring_probe(struct error *error);

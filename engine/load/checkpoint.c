@@ -62,6 +62,7 @@ static bool perform(struct shard *shard, struct io_request request)
     request.buffer = shard->issuer.buffer.data;
     request.call = &shard->issuer.call;
     request.times = &times;
+    request.plainly = !means_give_own_ring(shard->job.target->means, request.action);
     shard->calling_since_ns = now_of(shard);
     const int cause =
         shard->all->stops ? ECANCELED : setup->backend->perform(shard->issuer.context, &request);
@@ -136,8 +137,7 @@ static bool restore(struct shard *shard)
                          .size_bytes = (uint32_t)size,
                          .slack_bytes =
                              target->open_flags & O_DIRECT ? (uint32_t)(-size % BLOCK_BYTES) : 0,
-                         .offset_bytes = offset, .closes = offset + size == shard->size_bytes,
-                         .plainly = target->reads_plainly}) ||
+                         .offset_bytes = offset, .closes = offset + size == shard->size_bytes}) ||
             (shard->all->pass == PASS_VERIFY && !verify(shard, offset, (uint32_t)size)))
             return false;
     }
@@ -164,9 +164,7 @@ static void make_pass(struct shard *shard)
 static void *run_shard(void *argument)
 {
     struct shard *shard = argument;
-    if (shard->node != NO_NODE)
-        placement_enter(shard->node);
-    pthread_setname_np(pthread_self(), "aiload-shard");
+    issuer_enter_thread("aiload-shard", shard->node);
     issuer_start(&shard->issuer);
     buffer_prepare(&shard->issuer.buffer, piece_at(shard, 0, shard->size_bytes));
     make_pass(shard);

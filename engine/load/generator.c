@@ -44,28 +44,34 @@ static void add_paced_pools(struct generator *generator, const struct point_setu
 }
 
 /* Every reader may have a call in flight, so each may have a thread. */
-static void add_training_pool(struct generator *generator, const struct point_setup *setup,
-                              const struct share *share, bool is_first)
+static void add_training_pools(struct generator *generator, const struct point_setup *setup,
+                               const struct share *share)
 {
     const struct component *readers = workload_readers(setup->workload);
     const uint16_t component = (uint16_t)(readers - setup->workload->components);
-    const uint32_t streams = readers->instances * (uint32_t)share->jobs.count + is_first;
-    struct pool *pool = pool_new(&(struct pool_spec){
-        setup, streams, streams, trainer_lock(generator->trainer), share->node});
-    *APPEND(generator->pools) = pool;
-    if (is_first)
-        trainer_add_stepper(
-            generator->trainer,
-            pool_add_stream(pool, (struct stream_id){.component = component}, NULL));
+    const uint64_t jobs = share->jobs.count;
+    const uint64_t count = MAX(divide_up(setup->training_pools * jobs, share->of_all), 1);
+    const size_t first = generator->pools.count;
+    for (size_t i = first; i < first + count; i++) {
+        const uint32_t streams = (uint32_t)divide_up(readers->instances * jobs, count) + (i == 0);
+        *APPEND(generator->pools) = pool_new(&(struct pool_spec){
+            setup, streams, streams, trainer_lock(generator->trainer), share->node});
+    }
+    if (first == 0)
+        trainer_add_stepper(generator->trainer,
+                            pool_add_stream(generator->pools.items[0],
+                                            (struct stream_id){.component = component}, NULL));
     uint32_t place = 0;
+    size_t next = 0;
     EACH(job, share->jobs) {
         while (setup->sharing.items[place].job != job->job)
             place++;
         for (uint16_t i = 0; i < readers->instances; i++)
-            trainer_add_reader(
-                generator->trainer,
-                pool_add_stream(pool, (struct stream_id){job->job, component, i}, job->target),
-                place);
+            trainer_add_reader(generator->trainer,
+                               pool_add_stream(generator->pools.items[first + next++ % count],
+                                               (struct stream_id){job->job, component, i},
+                                               job->target),
+                               place);
     }
 }
 
@@ -87,7 +93,7 @@ bool generator_launch(struct generator *generator, const struct point_setup *set
             if (share_of_job[j] == i)
                 dealt[share.jobs.count++] = jobs.items[j];
         if (share.jobs.count && generator->trainer)
-            add_training_pool(generator, setup, &share, generator->pools.count == 0);
+            add_training_pools(generator, setup, &share);
         if (share.jobs.count && workload_is_paced(setup->workload))
             add_paced_pools(generator, setup, &share);
     }

@@ -17,15 +17,16 @@ static void insert_watch(struct idle_list *idle_list, struct sleeper *sleeper, u
 }
 
 /* The n-th watch is there for the n-th op, in case all the ops before it stall. */
-static uint64_t first_uncovered_ns(const struct idle_list *idle_list, const struct queue *queue)
+static uint64_t first_uncovered_ns(const struct idle_list *idle_list, const struct queue *queue,
+                                   uint64_t spacing_ns)
 {
     uint64_t due_ns[WATCHES_AHEAD];
     const uint32_t count = queue_earliest(queue, due_ns, WATCHES_AHEAD);
     uint64_t previous_ns = idle_list->last_wake_ns;
     for (uint32_t i = 0; i < count; i++) {
-        const uint64_t wanted_ns = MAX(due_ns[i], previous_ns + WATCH_SPACING_NS);
+        const uint64_t wanted_ns = MAX(due_ns[i], previous_ns + spacing_ns);
         if (i == idle_list->watch_count ||
-            idle_list->watches[i]->wake_ns > wanted_ns + WATCH_SPACING_NS / 2)
+            idle_list->watches[i]->wake_ns > wanted_ns + spacing_ns / 2)
             return wanted_ns;
         previous_ns = MAX(previous_ns, idle_list->watches[i]->wake_ns);
     }
@@ -33,9 +34,10 @@ static uint64_t first_uncovered_ns(const struct idle_list *idle_list, const stru
 }
 
 void idle_list_enlist(struct idle_list *idle_list, struct sleeper *sleeper,
-                      const struct queue *queue)
+                      const struct queue *queue, uint64_t extra_ns, uint64_t latest_ns)
 {
-    const uint64_t wake_ns = first_uncovered_ns(idle_list, queue);
+    const uint64_t wake_ns = MIN(first_uncovered_ns(idle_list, queue, WATCH_SPACING_NS + extra_ns),
+                                 idle_list_covers(idle_list, latest_ns) ? NEVER : latest_ns);
     if (wake_ns == NEVER) {
         sleeper->wake_ns = NEVER;
         sleeper->next_parked = idle_list->parked;

@@ -33,9 +33,10 @@ struct idle_list {
     uint64_t last_wake_ns;
 };
 
-/* Gives the sleeper the first due time that no watch covers, or parks it. */
+/* Gives the sleeper the first due time that no watch covers, or parks it. Either way, some watch
+ * wakes by `latest_ns`, unless that is NEVER. `extra_ns` widens the spacing. */
 void idle_list_enlist(struct idle_list *idle_list, struct sleeper *sleeper,
-                      const struct queue *queue);
+                      const struct queue *queue, uint64_t extra_ns, uint64_t latest_ns);
 void idle_list_leave(struct idle_list *idle_list, struct sleeper *sleeper, uint64_t now_ns);
 
 bool idle_list_covers(const struct idle_list *idle_list, uint64_t time_ns);

@@ -1,6 +1,15 @@
 #include "engine/load/issue.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+
+void issuer_enter_thread(const char *name, int node)
+{
+    if (node != NO_NODE)
+        placement_enter(node);
+    pthread_setname_np(pthread_self(), name);
+    clock_sharpen_timers();
+}
 
 size_t issuer_buffer_bytes(const struct workload *workload)
 {
@@ -69,7 +78,16 @@ void issuer_describe(const struct issuer *issuer, const struct stream *stream, c
              owner.target->path, path);
 }
 
-static void note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
+void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struct issuer *issuer,
+                        const struct stream *stream)
+{
+    if (oldest->in_flight++ > 0 && since_ns >= oldest->started_ns)
+        return;
+    oldest->started_ns = since_ns;
+    issuer_describe(issuer, stream, oldest->description, sizeof oldest->description);
+}
+
+void issuer_note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
 {
     issuer_describe(issuer, stream, issuer->failure, sizeof issuer->failure - strlen(what) - 2);
     stpcpy(stpcpy(strchr(issuer->failure, 0), ": "), what);
@@ -135,7 +153,7 @@ static void prepare_transfer(struct issuer *issuer, struct stream *stream,
                           (kind == OP_APPEND ? O_CREAT | O_APPEND : 0) |
                           (kind == OP_CREATE ? O_CREAT | O_EXCL : 0);
     request->stats = stream->component->trains || kind == OP_READ_FILE;
-    request->plainly = !op_writes(kind) && target->reads_plainly;
+    request->plainly = !means_give_own_ring(target->means, request->action);
     if (op_kinds[kind].maps) {
         request->mapping = &stream->mapping;
         stream->mapping.bytes = stream->op.file_bytes;
@@ -172,52 +190,72 @@ static bool verify(struct issuer *issuer, const struct stream *stream,
                        request->size_bytes, &offset_bytes))
         return true;
     atomic_store(&issuer->call, IO_READ);
-    note_failure(issuer, stream,
-                 label_of("wrong data in the block at offset %" PRIu64, offset_bytes).text);
+    issuer_note_failure(issuer, stream,
+                        label_of("wrong data in the block at offset %" PRIu64, offset_bytes).text);
     return false;
+}
+
+void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt *attempt)
+{
+    const struct op *op = &stream->op;
+    const struct owner owner = owner_of(issuer, stream);
+    struct io_request *request = &attempt->request;
+    attempt->timing = (struct op_timing){.parts.now_ns = issuer->setup->clock->now_ns};
+    *request = (struct io_request){op_kinds[op->kind].call, owner.target->dir_fd,
+                                   attempt->path,           attempt->new_path,
+                                   .call = &issuer->call,   .times = &attempt->timing.parts};
+    if (op_transfers(op->kind))
+        prepare_transfer(issuer, stream, owner.target, request);
+    if (!request->fd || *request->fd < 0)
+        path_of(issuer, op, owner.id, attempt->path);
+    if (request->fd && *request->fd < 0 && !op_kinds[op->kind].is_scratch)
+        footprints_mark(issuer->setup->footprints, issuer->setup->workload, owner.id, op->file);
+    if (op->kind == OP_RENAME)
+        layout_scratch_path(owner.id, op->other_file, false, attempt->new_path);
+}
+
+bool issuer_prepare_next(struct issuer *issuer, const struct stream *stream,
+                         struct attempt *attempt)
+{
+    struct io_request *request = &attempt->request;
+    const uint64_t done_bytes =
+        request->offset_bytes + request->size_bytes - stream->op.offset_bytes;
+    if (done_bytes == stream->op.size_bytes)
+        return false;
+    prepare_piece(issuer, stream, done_bytes, request);
+    return true;
 }
 
 /* Wrong data does not end it, so that the file is closed when it should be. */
 static int perform_pieces(struct issuer *issuer, const struct stream *stream,
-                          struct io_request *request, struct op_timing *timing)
+                          struct attempt *attempt)
 {
     const struct point_setup *setup = issuer->setup;
-    for (uint64_t done_bytes = request->size_bytes;; done_bytes += request->size_bytes) {
-        const int cause = setup->backend->perform(issuer->context, request);
+    struct op_timing *timing = &attempt->timing;
+    for (;;) {
+        const int cause = setup->backend->perform(issuer->context, &attempt->request);
         timing->completed_ns = setup->clock->now_ns();
-        timing->failed = cause || !verify(issuer, stream, request) || timing->failed;
-        if (cause || done_bytes == stream->op.size_bytes)
+        timing->failed = cause || !verify(issuer, stream, &attempt->request) || timing->failed;
+        if (cause || !issuer_prepare_next(issuer, stream, attempt))
             return cause;
-        prepare_piece(issuer, stream, done_bytes, request);
         timing->parts.aside_ns += setup->clock->now_ns() - timing->completed_ns;
     }
 }
 
 bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
-                  struct op_timing *timing)
+                  struct attempt *attempt)
 {
-    const struct op *op = &stream->op;
-    const struct owner owner = owner_of(issuer, stream);
-    char path[LAYOUT_PATH_SIZE];
-    char new_path[LAYOUT_PATH_SIZE];
-    *timing = (struct op_timing){.parts.now_ns = issuer->setup->clock->now_ns};
-    struct io_request request = {op_kinds[op->kind].call, owner.target->dir_fd,   path, new_path,
-                                 .call = &issuer->call,   .times = &timing->parts};
-    if (op_transfers(op->kind))
-        prepare_transfer(issuer, stream, owner.target, &request);
-    if (!request.fd || *request.fd < 0)
-        path_of(issuer, op, owner.id, path);
-    if (op->kind == OP_RENAME)
-        layout_scratch_path(owner.id, op->other_file, false, new_path);
-    int cause = op->chore ? do_chore(issuer, stream) : 0;
+    struct op_timing *timing = &attempt->timing;
+    issuer_prepare(issuer, stream, attempt);
+    int cause = stream->op.chore ? do_chore(issuer, stream) : 0;
 
     timing->completed_ns = timing->issued_ns = issuer->setup->clock->now_ns();
     if (timing->issued_ns >= end_ns)
         return false;
     timing->failed = cause != 0;
     if (!cause)
-        cause = perform_pieces(issuer, stream, &request, timing);
+        cause = perform_pieces(issuer, stream, attempt);
     if (cause)
-        note_failure(issuer, stream, io_error_text(cause));
+        issuer_note_failure(issuer, stream, io_error_text(cause));
     return true;
 }

@@ -1,6 +1,7 @@
 /* What a thread needs to perform ops, and the timing of one op. */
 #pragma once
 
+#include "engine/dataset/footprint.h"
 #include "engine/host/placement.h"
 #include "engine/io/backend.h"
 #include "engine/io/buffer.h"
@@ -15,9 +16,13 @@ struct point_setup {
     const struct clock *clock;
     const struct placement *placement;
     uint32_t pools;
-    double most_threads;        /* these two for the paced streams */
+    double most_threads; /* these two for the paced streams */
+    uint32_t training_pools;
+    bool has_lanes;
+    double lane_bytes;          /* of buffers, for each */
     struct job_targets sharing; /* every job whose files this client can reach, in order */
-    uint64_t seed, walk;        /* as for sequence_start and sequence_vary_walk */
+    struct footprints footprints;
+    uint64_t seed, walk; /* as for sequence_start and sequence_vary_walk */
     bool verify, is_direct;
 };
 
@@ -30,6 +35,16 @@ struct issuer {
     char failure[sizeof((struct tally *)0)->first_error]; /* of the last op that failed */
 };
 
+/* An op under way. It points into itself, and so stays where it was prepared. */
+struct attempt {
+    struct io_request request; /* of its present piece */
+    struct op_timing timing;
+    char path[LAYOUT_PATH_SIZE], new_path[LAYOUT_PATH_SIZE];
+};
+
+/* The first thing that a thread which issues ops does. `node` may be NO_NODE. */
+void issuer_enter_thread(const char *name, int node);
+
 /* What a thread's buffer must hold. */
 size_t issuer_buffer_bytes(const struct workload *workload);
 /* The part that can fail, for the thread that starts the issuer's own. The caller destroys the
@@ -41,7 +56,13 @@ void issuer_stop(struct issuer *issuer);
 /* Performs the stream's op, unless it could not be issued before `end_ns`.
  * Making and verifying data, eviction and chores lie outside its latency. */
 bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
-                  struct op_timing *timing);
+                  struct attempt *attempt);
+
+/* Its steps, for one who makes the calls itself. The second is false if no piece is left. */
+void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt *attempt);
+bool issuer_prepare_next(struct issuer *issuer, const struct stream *stream,
+                         struct attempt *attempt);
+void issuer_note_failure(struct issuer *issuer, const struct stream *stream, const char *what);
 
 /* "read of /mnt/.../file-3.dat", for the call that the issuer is in or failed in. */
 void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
@@ -53,3 +74,6 @@ struct oldest_op {
     uint64_t started_ns;
     char description[1024];
 };
+
+void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struct issuer *issuer,
+                        const struct stream *stream);

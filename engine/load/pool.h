@@ -2,7 +2,8 @@
  *
  * A thread performs one op at a time and times it itself, so no stream's work can enter another's
  * latency. Threads belong to the pool, not to a stream: there are as many as there are ops in
- * flight, plus a few on watch (idle_list.h). Pools share nothing, but for those of one trainer. */
+ * flight, plus a few on watch (idle_list.h). Transfers that do not block need none: they go to the
+ * pool's lane (lane.h). Pools share nothing, but for those of one trainer. */
 #pragma once
 
 #include <pthread.h>

@@ -42,15 +42,31 @@ static void paced_follow(struct stream *stream, const struct window *before,
     stream->halts += window->end_ns != window->resumed_ns;
 }
 
+/* A longer backlog is counted in so many runs of ops, each by its middle and by one op's kind. That
+ * keeps its number, its mean and its longest wait, and moves no other wait by more than 0.1% of
+ * that. */
+#define BACKLOG_RUNS 512
+
+static void count_backlog(struct stream *stream, uint64_t end_ns, struct tally *tally)
+{
+    const uint64_t end_slot = pacer_ops_before(&stream->pacer, end_ns);
+    const uint64_t run = divide_up(end_slot - MIN(end_slot, stream->slot), BACKLOG_RUNS);
+    for (uint64_t count = 1; stream->due_ns < end_ns; count = MIN(run, end_slot - stream->slot)) {
+        const uint64_t last_ns = pacer_due_ns(&stream->pacer, stream->slot + count - 1);
+        histogram_record_many(
+            &tally->components[stream->id.component].kinds[stream->op.kind].from_schedule,
+            end_ns - stream->due_ns - (last_ns - stream->due_ns) / 2, count);
+        tally->never_issued += count;
+        stream->slot += count - 1;
+        paced_advance(stream, 0);
+    }
+}
+
 static void paced_settle(struct stream *stream, const struct window *window, struct tally *tally)
 {
     struct component_tally *component = &tally->components[stream->id.component];
     is_ready(stream, window, window->end_ns);
-    for (; stream->due_ns < window->end_ns; paced_advance(stream, 0)) {
-        histogram_record(&component->kinds[stream->op.kind].from_schedule,
-                         window->end_ns - stream->due_ns);
-        tally->never_issued++;
-    }
+    count_backlog(stream, window->end_ns, tally);
 
     const uint64_t due = pacer_ops_before(&stream->pacer, window->end_ns) -
                          pacer_ops_before(&stream->pacer, window->start_ns) - stream->excused;

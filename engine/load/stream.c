@@ -58,6 +58,7 @@ void stream_complete(struct stream *stream, const struct window *window,
     if (!timing->failed)
         count_op(stream, window, timing, tally);
     stream->free_ns = done_ns;
+    stream->needs_thread = false;
     stream->last_issued_ns = timing->issued_ns;
     stream->source->advance(stream, done_ns);
 }

@@ -4,6 +4,7 @@
 #include "engine/io/request.h"
 #include "engine/load/pacer.h"
 #include "engine/load/window.h"
+#include "reports/measure/op_path.h"
 #include "reports/measure/tally.h"
 #include "workloads/sequence.h"
 
@@ -11,7 +12,7 @@
 struct target {
     int dir_fd, open_flags;
     const char *path;
-    bool reads_plainly;
+    struct means means;
 };
 
 struct job_target {
@@ -30,8 +31,7 @@ struct source {
     /* These two set `due_ns`, and `op` unless that is NEVER. The second follows each op. */
     void (*begin)(struct stream *stream, const struct workload *workload);
     void (*advance)(struct stream *stream, uint64_t done_ns);
-    /* The rest may be NULL. This one is asked when the stream is due; false, with a new `due_ns`,
-     * if there is no op to issue after all. */
+    /* The rest may be NULL. This one answers stream_is_ready. */
     bool (*is_ready)(struct stream *stream, const struct window *window, uint64_t now_ns);
     /* The window has changed, in times that are still to come. */
     void (*follow)(struct stream *stream, const struct window *before, const struct window *window);
@@ -56,6 +56,7 @@ struct stream {
     struct pool *pool;
     void (*wake)(struct stream *stream);
     bool is_queued;
+    bool needs_thread; /* the shared ring could not carry its op */
 
     /* Within the window: */
     uint64_t completed, in_storage_ns;
@@ -79,8 +80,22 @@ static inline uint64_t op_latency_ns(const struct op_timing *timing)
     return timing->completed_ns - timing->issued_ns - timing->parts.aside_ns;
 }
 
+/* Among thousands of streams, each would otherwise be fetched from memory while its op waits. */
+static inline void stream_prefetch(const struct stream *stream)
+{
+    for (size_t at = 0; at < sizeof *stream; at += 64)
+        __builtin_prefetch((const char *)stream + at, 1);
+}
+
 /* Gives it its first op. Its source, identity, component and target are set. */
 void stream_begin(struct stream *stream, const struct workload *workload, uint64_t start_ns);
+/* For one that is due: false, with a new `due_ns`, if there is no op to issue after all. */
+static inline bool stream_is_ready(struct stream *stream, const struct window *window,
+                                   uint64_t now_ns)
+{
+    return !stream->source->is_ready || stream->source->is_ready(stream, window, now_ns);
+}
+
 /* Counts the op in flight and moves on to the next. */
 void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally);

@@ -6,6 +6,9 @@
 
 /* One pool's quick ops run in a row; this keeps that row at most half busy. */
 #define OPS_PER_S_OF_POOL 33000
+/* A lane takes 3 to 5 us for each transfer, so with this many streams that never pause it keeps up
+ * with drives that answer in 40 us. */
+#define STREAMS_PER_LANE 8
 /* With AI_IMAGE, enough threads for a mean latency of over 2 ms. More start if there is room. */
 #define STREAMS_PER_THREAD 16
 /* One serving, and the watches behind it. */
@@ -35,6 +38,42 @@ static uint32_t populating_threads(const struct resources *resources)
     return (uint32_t)fmax(1, fmin(wanted, room));
 }
 
+/* Of the kinds and sizes of op in the workload; 0 where no mount shares a ring. */
+static double share_for_lanes(const struct plan *plan, const struct workload *workload)
+{
+    double ops = 0;
+    double suited = 0;
+    EACH_COMPONENT(component, workload) {
+        ops += component->op_count;
+        suited += SUM(double, EACH_OP(op, component), op_suits_shared_ring(op));
+    }
+    return ANY(for (size_t i = 0; i < plan->site_count; i++), plan->sites[i].means.shares_ring)
+               ? suited / ops
+               : 0;
+}
+
+/* A stream that may never be idle, and needs a thread for some ops, is best off with its own. Lanes
+ * alone take half the CPUs at most: each one more makes all batches smaller, and the completions'
+ * interrupts need the rest. */
+static struct budget count_pools(const struct plan *plan, const struct workload *workload,
+                                 double streams, double readers, double ops_per_s)
+{
+    const double share = share_for_lanes(plan, workload);
+    const bool shares = workload->thread_for_each_stream ? share == 1 : share > 0;
+    const double cpus = ceil(plan->resources.cpus / (share == 1 ? 2 : 1));
+    const double eager_pools = shares ? fmin(ceil(streams / STREAMS_PER_LANE), cpus) : streams;
+    const double nodes = MAX(plan->placement.count, 1);
+    struct budget budget = {
+        .pools = (uint32_t)fmin(streams, workload->thread_for_each_stream
+                                             ? eager_pools
+                                             : fmin(ceil(ops_per_s / OPS_PER_S_OF_POOL), cpus)),
+        .training_pools = (uint32_t)fmin(
+            readers, fmax(nodes, shares ? fmin(ceil(readers / STREAMS_PER_LANE), cpus) : 1))};
+    /* Each node rounds its share of the pools up. */
+    budget.lanes = shares ? budget.pools + budget.training_pools + 2 * ((uint32_t)nodes - 1) : 0;
+    return budget;
+}
+
 struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs)
 {
     const struct resources *resources = &plan->resources;
@@ -42,36 +81,33 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     /* Each reader has a thread, and so has each shard of a checkpoint. */
     const double readers = (double)workload_streams(workload) * jobs - streams;
     const double shards = workload->checkpoint.size_bytes ? jobs : 0;
-    const double training_pools = readers > 0 ? MAX(plan->placement.count, 1) : 0;
+    struct budget budget =
+        count_pools(plan, workload, streams, readers, workload_ops_per_s(workload) * jobs);
     const double training_threads = readers + shards + (readers > 0);
     const bool is_direct = plan->spec.io == IO_DIRECT;
     const double thread_bytes =
         (double)THREAD_BYTES +
         (double)buffer_footprint(workload_largest_transfer(workload), is_direct);
     const double rings = plan->backend->attach ? 1 : 0;
-    const double ops_per_s = workload_ops_per_s(workload) * jobs;
-
-    const double pools =
-        fmin(streams, workload->thread_for_each_stream
-                          ? streams
-                          : ceil(fmin(ops_per_s / OPS_PER_S_OF_POOL, resources->cpus)));
     const double seconds = seconds_of(plan->spec.warmup_ns + plan->spec.runtime_ns);
     const double pool_bytes = (double)tally_size(workload->component_count) +
                               seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =
         BASE_BYTES + (streams + readers) * (sizeof(struct stream) + 16) +
-        (pools + training_pools) * pool_bytes + readers * thread_bytes +
+        (budget.pools + budget.training_pools) * pool_bytes + readers * thread_bytes +
         shards * (double)(THREAD_BYTES +
                           buffer_footprint(workload->checkpoint.transfer_bytes, is_direct));
     const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
                                      (double)workload_open_files(workload) * jobs + shards +
-                                     rings * training_threads;
+                                     rings * training_threads + 2.0 * budget.lanes;
 
-    struct budget budget = {.pools = (uint32_t)pools,
-                            .training_threads = training_threads,
-                            .populating_threads = populating_threads(resources)};
+    budget.other_threads = training_threads + budget.lanes;
+    budget.populating_threads = populating_threads(resources);
+    budget.lane_bytes =
+        (fmin(resources->free_memory_bytes, resources->free_address_bytes / 2) - fixed_bytes) / 4 /
+        MAX(budget.lanes, 1);
     budget.least_threads =
-        fmin(streams, fmax(THREADS_PER_POOL * pools, ceil(streams / STREAMS_PER_THREAD)));
+        fmin(streams, fmax(THREADS_PER_POOL * budget.pools, ceil(streams / STREAMS_PER_THREAD)));
     budget.descriptors = fixed_descriptors + rings * budget.least_threads;
     budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
     const double address_bytes = thread_address_bytes(issuer_buffer_bytes(workload));
@@ -82,7 +118,7 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     room = fmin(room, (resources->free_address_bytes - fixed_bytes) / 2 / address_bytes);
     room = fmin(room, (resources->descriptors - fixed_descriptors) / rings);
     /* A ring can need a kernel worker, which counts as a task of ours. */
-    room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings) - training_threads);
+    room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings) - budget.other_threads);
     budget.most_threads = floor(fmin(streams, fmax(budget.least_threads, room)));
     return budget;
 }

@@ -4,8 +4,10 @@
 #include "engine/plan/plan.h"
 
 struct budget {
-    uint32_t pools;
-    double training_threads; /* beside those for the paced streams, which follow */
+    uint32_t pools, training_pools;
+    uint32_t lanes;       /* none, or one for each pool */
+    double lane_bytes;    /* of buffers that each may take */
+    double other_threads; /* beside those for the paced streams, which follow */
     double least_threads;
     double most_threads; /* that the limits leave room for */
     double descriptors;  /* these three with the least threads */

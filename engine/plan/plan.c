@@ -8,7 +8,7 @@
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
-#include "engine/io/backends.h"
+#include "engine/io/uring.h"
 #include "workloads/loader.h"
 #include "workloads/training.h"
 
@@ -213,13 +213,38 @@ static bool plan_own_part(struct plan *plan, const struct record *resumed, struc
     plan->allowed_cpus = plan->resources.cpus;
     if (plan->placement.count)
         plan->resources.cpus = fmin(plan->resources.cpus, plan->placement.cpus);
-    plan->backend = backend_choose(spec->settings->engine, &spec->notices, error);
-    if (plan->backend && resumed && !text_equal(resumed->engine, plan->backend->name))
+    struct path_choice choice;
+    if (!paths_choose(&choice, spec, resumed, error))
+        return false;
+    plan->backend = choice.backend;
+    for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
+        site->means = paths_on(&choice, site->mount, &site->filesystem);
+    return true;
+}
+
+static void all_ranks_name_engine(struct plan *plan)
+{
+    AUTO(strings) pairs = {0};
+    for (size_t i = 0; i < plan->site_count; i++)
+        paths_list(&plan->workload, plan->sites[i].means, &pairs);
+    plan->paths = all_ranks_name_paths(&pairs);
+    plan->engine =
+        paths_use(plan->paths, PATH_SHARED_RING) ? uring_backend.name : plan->backend->name;
+}
+
+static bool check_same_engine(const struct plan *plan, const struct record *resumed,
+                              struct error *error)
+{
+    if (!text_equal(resumed->engine, plan->engine))
         return refuse(
             error,
             "the run was made with the %s engine, but would continue with %s; start a new run",
-            text_or(resumed->engine, "?"), plan->backend->name);
-    return plan->backend != NULL;
+            text_or(resumed->engine, "?"), plan->engine);
+    return !resumed->paths.count ||
+           fields_equal(&kind_paths_fields, &resumed->paths, &plan->paths) ||
+           refuse(
+               error,
+               "the run's ops would no longer take the same paths to the kernel; start a new run");
 }
 
 /* Each client reads its own copy of the rc and workload files. */
@@ -256,7 +281,8 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
-    return true;
+    all_ranks_name_engine(plan);
+    return !resumed || check_same_engine(plan, resumed, error);
 }
 
 bool plan_is_first_on_device(const struct plan *plan, size_t site)
@@ -278,6 +304,7 @@ void plan_free(struct plan *plan)
     for (size_t i = 0; i < plan->site_count; i++)
         free(plan->sites[i].path);
     mounts_free(&plan->mounts);
+    kind_paths_free(&plan->paths);
     strings_free(&plan->spec.notices);
     free(plan->sites);
     free(plan->placement.nodes);

@@ -4,9 +4,8 @@
 #include "engine/host/filesystem.h"
 #include "engine/host/placement.h"
 #include "engine/host/resources.h"
-#include "engine/io/uring.h"
 #include "engine/plan/job_map.h"
-#include "reports/record/record.h"
+#include "engine/plan/paths.h"
 
 /* A folder under test. Entries with the same path share a site. Two mounts of one folder are two
  * sites, since the load is to go through both. */
@@ -14,6 +13,7 @@ struct site {
     char *path;
     struct filesystem filesystem;
     const struct mount *mount;
+    struct means means;
     uint64_t folder_id;
     uint64_t filesystem_id; /* equal wherever the same free space is drawn on */
 };
@@ -22,6 +22,8 @@ struct plan {
     struct run_spec spec;
     struct workload workload;
     const struct backend *backend;
+    struct kind_paths paths; /* these two of all clients */
+    const char *engine;
     struct resources resources;
     double allowed_cpus; /* before --numa narrowed them */
     struct placement placement;
@@ -53,14 +55,6 @@ uint32_t plan_own_jobs(const struct plan *plan, uint32_t load);
 size_t plan_site_of(const struct plan *plan, uint32_t job);
 /* For any job: the site through which this client sees its files, or NULL. */
 const struct site *plan_site_holding(const struct plan *plan, uint32_t job);
-
-/* When FUSE answers a ring's read short, some kernels fetch the rest from the wrong offset.
- * --verify would blame that on the storage. */
-static inline bool plan_reads_plainly(const struct plan *plan, const struct site *site)
-{
-    return plan->backend == &uring_backend && plan->spec.settings->verify &&
-           site->filesystem.is_fuse;
-}
 
 /* The distinct folders that the settings give this client. All clients call it together. */
 bool plan_local_folders(const struct settings *settings, struct strings *folders,

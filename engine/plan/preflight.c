@@ -121,9 +121,8 @@ static double free_bytes_of(const struct plan *plan, const struct filesystem *fi
 }
 
 static void add_job(struct demand *demand, const struct workload *workload,
-                    const struct dataset *set, uint32_t job)
+                    const struct dataset *set, struct holdings held)
 {
-    const struct holdings held = dataset_holdings(set, workload, job);
     const double inodes = fmax(0, (double)layout_job_files(workload) - (double)held.files) +
                           (held.jobs ? 0 : (double)layout_job_folders(workload) + 1) +
                           (double)layout_scratch_files(workload) +
@@ -137,13 +136,14 @@ static void add_job(struct demand *demand, const struct workload *workload,
 
 /* A lower load has fewer shards, so one file system may have to hold more of a checkpoint then. */
 static struct demand demand_on(const struct plan *plan, const struct dataset *sets,
-                               const struct site *site, uint32_t load, double free_bytes)
+                               struct census census, const struct site *site, uint32_t load,
+                               double free_bytes)
 {
     struct demand demand = {0};
     for (uint32_t job = 0; job < load; job++) {
         const struct site *holder = plan_site_holding(plan, job);
         if (holder && holder->filesystem_id == site->filesystem_id)
-            add_job(&demand, &plan->workload, &sets[holder - plan->sites], job);
+            add_job(&demand, &plan->workload, &sets[holder - plan->sites], census_of(census, job));
         if (job + 1 >= MIN(load, plan->spec.settings->loads.items[0]))
             demand.checkpoint_bytes =
                 fmax(demand.checkpoint_bytes,
@@ -189,11 +189,12 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
 }
 
 static void add_storage_needs(struct needs *needs, const struct plan *plan,
-                              const struct dataset *sets, const struct site *site, uint32_t load)
+                              const struct dataset *sets, struct census census,
+                              const struct site *site, uint32_t load)
 {
     const struct filesystem *filesystem = &site->filesystem;
     const double room_bytes = free_bytes_of(plan, filesystem) + leftover_bytes(plan, sets, site);
-    const struct demand demand = demand_on(plan, sets, site, load, room_bytes);
+    const struct demand demand = demand_on(plan, sets, census, site, load, room_bytes);
     const double free_bytes = demand.is_shut_out ? 0 : room_bytes;
     /* A set of another size is a new set, so nothing that exists counts towards it. */
     const double inodes = demand.jobs * (double)(layout_job_files(&plan->workload) +
@@ -234,7 +235,7 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
     const struct place place = {needs, load, cluster_has_several() ? client.text : "this host"};
     add_need(&place, NEED_DESCRIPTORS, budget.descriptors, resources->descriptors,
              "raise the hard limit of ulimit -n, or lower --load");
-    add_need(&place, NEED_THREADS, budget.least_threads + budget.training_threads + 2,
+    add_need(&place, NEED_THREADS, budget.least_threads + budget.other_threads + 2,
              resources->threads, "raise %s, or lower --load", resources->thread_limit);
     add_need(&place, NEED_MEMORY, budget.memory_bytes, resources->free_memory_bytes,
              "lower --load");
@@ -250,8 +251,8 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
                  "raise ulimit -f, or lower --dataset-per-job");
 }
 
-bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *needs,
-                         struct error *error)
+bool preflight_own_needs(const struct plan *plan, struct census census, uint32_t load,
+                         struct needs *needs, struct error *error)
 {
     const uint64_t streams =
         (uint64_t)workload_streams(&plan->workload) * plan_own_jobs(plan, load);
@@ -272,7 +273,7 @@ bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *n
 
     for (size_t i = 0; good && i < plan->site_count; i++)
         if (plan_is_first_on_device(plan, i))
-            add_storage_needs(needs, plan, sets, &plan->sites[i], load);
+            add_storage_needs(needs, plan, sets, census, &plan->sites[i], load);
     if (good)
         add_generator_needs(needs, plan, load);
     for (size_t i = 0; i < plan->site_count; i++)
@@ -283,7 +284,8 @@ bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *n
 bool all_ranks_find_needs(const struct plan *plan, uint32_t load, struct needs *needs,
                           struct error *error)
 {
-    if (!all_ranks_agree(preflight_own_needs(plan, load, needs, error), error))
+    AUTO_FREE struct census census = all_ranks_take_census(plan, load);
+    if (!all_ranks_agree(preflight_own_needs(plan, census, load, needs, error), error))
         return false;
     all_ranks_join(&needs_fields, needs);
     return true;

@@ -1,8 +1,7 @@
 /* Whether a load fits this machine and its mounts. Nothing is written. */
 #pragma once
 
-#include "engine/dataset/dataset.h"
-#include "engine/plan/plan.h"
+#include "engine/plan/census.h"
 
 enum resource {
     NEED_SPACE,
@@ -27,8 +26,8 @@ DECLARE_LIST(needs, struct need);
 DECLARE_FIELDS(needs);
 
 /* Appends this client's needs. False for trouble that no smaller load would mend. */
-bool preflight_own_needs(const struct plan *plan, uint32_t load, struct needs *needs,
-                         struct error *error);
+bool preflight_own_needs(const struct plan *plan, struct census census, uint32_t load,
+                         struct needs *needs, struct error *error);
 /* Fills an empty list with every client's. */
 bool all_ranks_find_needs(const struct plan *plan, uint32_t load, struct needs *needs,
                           struct error *error);

@@ -1,5 +1,7 @@
 #include "engine/plan/run_spec.h"
 
+const char *const path_limit_names[] = {"none", "unshared", "buffered", "own-rings", NULL};
+
 #define COPY_CHOICES(to, from)                                                                     \
     ((to).command = (from).command, (to).mounts = (from).mounts,                                   \
      (to).warmup_ns = (from).warmup_ns, (to).runtime_ns = (from).runtime_ns,                       \

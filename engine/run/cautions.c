@@ -18,7 +18,7 @@ static void add_for_plan(const struct plan *plan, struct strings *own)
             "Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to none).",
             plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
-        if (plan_reads_plainly(plan, &plan->sites[i]))
+        if (plan->backend->attach && !plan->sites[i].means.own_ring_reads)
             strings_addf(own,
                          "Reads on %s are plain calls: through io_uring, a short read on FUSE can "
                          "come back wrong, which --verify would blame on the storage.",

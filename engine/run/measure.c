@@ -2,12 +2,12 @@
 
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/merge.h"
-#include "engine/dataset/populate.h"
 #include "engine/dataset/scratch.h"
 #include "engine/host/drive_counters.h"
 #include "engine/host/metadata_cache.h"
 #include "engine/io/clock.h"
 #include "engine/plan/budget.h"
+#include "engine/run/files.h"
 #include "engine/run/window_loop.h"
 #include "workloads/random.h"
 
@@ -45,80 +45,6 @@ static void try_counters(struct testbed *testbed, const struct job_site *jobs, s
     }
 }
 
-/* Populating can take hours, so the clients compare notes throughout and one failure ends it for
- * all. */
-enum standing { STANDING_FAILED, STANDING_BUSY, STANDING_DONE };
-
-static bool called_off;
-
-static bool failed_elsewhere(void)
-{
-    called_off = all_ranks_least(STANDING_BUSY) == STANDING_FAILED;
-    return called_off;
-}
-
-static void wait_for_other_clients(bool good)
-{
-    while (!called_off && all_ranks_least(good ? STANDING_DONE : STANDING_FAILED) == STANDING_BUSY)
-        ;
-    called_off = false;
-}
-
-struct own_jobs {
-    struct job_site *sites;
-    struct job_target *targets;
-    uint32_t count;
-};
-
-static bool go_through_files(struct testbed *testbed, const struct point_order *order,
-                             const struct own_jobs *jobs, bool only_audits,
-                             struct populate_outcome *outcome, struct error *error)
-{
-    const struct plan *plan = testbed->plan;
-    const struct populate_order files = {
-        .workload = &plan->workload,
-        .jobs = jobs->sites,
-        .job_count = jobs->count,
-        .threads = budget_for(plan, &plan->workload, jobs->count).populating_threads,
-        .only_audits = only_audits,
-        .observer = testbed->observer,
-        .failed_elsewhere = failed_elsewhere,
-        .point = order->title};
-    const bool good = populate(&files, outcome, error);
-    wait_for_other_clients(good);
-    return all_ranks_agree(good, error);
-}
-
-static bool ready_files(struct testbed *testbed, const struct point_order *order,
-                        const struct own_jobs *jobs, struct populate_outcome *outcome,
-                        struct error *error)
-{
-    if (!go_through_files(testbed, order, jobs, false, outcome, error))
-        return false;
-    if (outcome->damaged_files)
-        testbed->observer->notice(label_of("rebuilt %" PRIu64
-                                           " missing or damaged file%s of the data set",
-                                           outcome->damaged_files, plural(outcome->damaged_files))
-                                      .text);
-    try_counters(testbed, jobs->sites, jobs->count);
-    return all_ranks_agree(
-        ALL(for (const struct job_site *job = jobs->sites; job < jobs->sites + jobs->count; job++),
-            scratch_prepare(job->set, order->workload, job->job, error)),
-        error);
-}
-
-/* A hole reads fast and without error, so only a look afterwards can vouch for the point. */
-static bool audit_files(struct testbed *testbed, const struct point_order *order,
-                        const struct own_jobs *jobs, struct tally *tally, struct error *error)
-{
-    struct populate_outcome outcome;
-    if (!go_through_files(testbed, order, jobs, true, &outcome, error))
-        return false;
-    tally->damaged_files = outcome.damaged_files;
-    text_copy(tally->first_damaged, sizeof tally->first_damaged, outcome.first_damaged);
-    return true;
-}
-
 /* What this client saw of a point. */
 struct observation {
     struct populate_outcome populated;
@@ -128,25 +54,6 @@ struct observation {
     struct drives drives;
     struct checkpoints checkpoints;
 };
-
-/* Another client's job counts where its files can be seen whole through one of our mounts. */
-static struct job_targets find_sharing_jobs(const struct testbed *testbed,
-                                            const struct point_order *order)
-{
-    const struct plan *plan = testbed->plan;
-    const bool shares =
-        ANY(EACH_COMPONENT(component, order->workload), component->files.sharing == SHARED_BY_ALL);
-    struct job_targets sharing = {0};
-    for (uint32_t job = 0; shares && job < order->load; job++) {
-        const struct site *site = plan_site_holding(plan, job);
-        const size_t index = site ? (size_t)(site - plan->sites) : 0;
-        if (plan_runs_job(plan, job) ||
-            (site && dataset_holdings(&testbed->sets[index], &plan->workload, job).files ==
-                         layout_job_files(&plan->workload)))
-            *APPEND(sharing) = (struct job_target){job, &testbed->targets[index]};
-    }
-    return sharing;
-}
 
 static bool launch(const struct testbed *testbed, const struct point_order *order,
                    const struct point_setup *setup, struct job_targets jobs,
@@ -172,14 +79,18 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
     const uint64_t seed = plan->spec.settings->seed ^
                           random_mix(order->slicing ? order->slicing->turn : testbed->points_begun);
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
-    AUTO_FREE struct job_targets sharing = find_sharing_jobs(testbed, order);
+    AUTO_FREE struct job_targets sharing = files_find_sharing_jobs(testbed, order);
     const struct point_setup setup = {order->workload,
                                       plan->backend,
                                       &real_clock,
                                       &plan->placement,
                                       budget.pools,
                                       budget.most_threads,
+                                      budget.training_pools,
+                                      budget.lanes > 0,
+                                      budget.lane_bytes,
                                       sharing,
+                                      *testbed->footprints,
                                       seed,
                                       order->slicing ? order->slicing->variant : 0,
                                       plan->spec.settings->verify,
@@ -248,35 +159,78 @@ static bool flush(const struct testbed *testbed, struct flush *cost, struct erro
     return true;
 }
 
+static bool observe(struct testbed *testbed, const struct point_order *order,
+                    const struct own_jobs *jobs, struct observation *seen, struct error *error)
+{
+    const struct job_site *end = jobs->sites + jobs->count;
+    seen->tally = tally_new(order->workload->component_count);
+    try_counters(testbed, jobs->sites, jobs->count);
+    const bool good =
+        all_ranks_agree(ALL(for (const struct job_site *job = jobs->sites; job < end; job++),
+                            scratch_prepare(job->set, order->workload, job->job, error)),
+                        error) &&
+        (!order->slicing || flush(testbed, NULL, error)) &&
+        run_generator(testbed, order, jobs, seen, error) &&
+        (!order->slicing || flush(testbed, &order->slicing->flush, error)) &&
+        files_audit(testbed, order, jobs, seen->tally, error);
+    if (order->workload->checkpoint.size_bytes || layout_scratch_files(order->workload))
+        for (const struct job_site *job = jobs->sites; job < end; job++)
+            scratch_clear_job(job->set, job->job);
+    return good;
+}
+
+/* Leaves what was populated. */
+static void observation_free(struct observation *seen)
+{
+    free(seen->tally);
+    free(seen->time.seconds.items);
+    drives_free(&seen->drives);
+    *seen = (struct observation){.populated = seen->populated};
+}
+
+/* A file that was taken on trust may have been spoiled before the point began, which is no finding
+ * about that point. It is then rebuilt, and the point is measured anew. */
+static bool observe_whole_files(struct testbed *testbed, const struct point_order *order,
+                                const struct own_jobs *jobs, struct observation *seen,
+                                struct error *error)
+{
+    const bool trusts = files_are_trusted(testbed, jobs);
+    const struct testbed_mark mark = testbed_mark(testbed);
+    if (!files_make_ready(testbed, order, jobs, &seen->populated, error))
+        return false;
+    const uint64_t began_utc_ns = clock_utc_ns();
+    if (!observe(testbed, order, jobs, seen, error))
+        return false;
+    if (!all_ranks_any(seen->tally->damaged_files || seen->tally->errors))
+        return true;
+    bool were_spoiled = false;
+    footprints_free(testbed->footprints);
+    if (trusts &&
+        !files_were_spoiled_before(testbed, order, jobs, began_utc_ns, &were_spoiled, error))
+        return false;
+    if (!were_spoiled)
+        return true;
+    if (cluster_leads())
+        observer_say(testbed->observer,
+                     "%s met files that had been spoiled before it, and is measured again",
+                     order->title);
+    observation_free(seen);
+    return all_ranks_agree(testbed_rewind(testbed, mark, error), error) &&
+           files_make_ready(testbed, order, jobs, &seen->populated, error) &&
+           observe(testbed, order, jobs, seen, error);
+}
+
 bool measure_point(struct testbed *testbed, const struct point_order *order, struct point *point,
                    struct error *error)
 {
-    struct own_jobs jobs = {xcalloc(order->load, sizeof *jobs.sites),
-                            xcalloc(order->load, sizeof *jobs.targets), 0};
-    for (uint32_t job = 0; job < order->load; job++) {
-        if (!plan_runs_job(testbed->plan, job))
-            continue;
-        const size_t site = plan_site_of(testbed->plan, job);
-        jobs.sites[jobs.count] = (struct job_site){job, &testbed->sets[site]};
-        jobs.targets[jobs.count++] = (struct job_target){job, &testbed->targets[site]};
-    }
-
-    const bool makes_files =
-        order->workload->checkpoint.size_bytes || layout_scratch_files(order->workload);
-    struct observation seen = {.tally = tally_new(order->workload->component_count)};
-    const bool good = ready_files(testbed, order, &jobs, &seen.populated, error) &&
-                      (!order->slicing || flush(testbed, NULL, error)) &&
-                      run_generator(testbed, order, &jobs, &seen, error) &&
-                      (!order->slicing || flush(testbed, &order->slicing->flush, error)) &&
-                      audit_files(testbed, order, &jobs, seen.tally, error);
-    if (good)
-        sum_up(testbed, order, &jobs, &seen, point);
-    free(seen.tally);
-    free(seen.time.seconds.items);
-    for (uint32_t i = 0; makes_files && i < jobs.count; i++)
-        scratch_clear_job(jobs.sites[i].set, jobs.sites[i].job);
-    drives_free(&seen.drives);
-    free(jobs.sites);
-    free(jobs.targets);
-    return good && (!order->slicing || flush(testbed, NULL, error));
+    AUTO(own_jobs) jobs = own_jobs_of(testbed, order->load);
+    AUTO(observation) seen = {0};
+    if (!observe_whole_files(testbed, order, &jobs, &seen, error))
+        return false;
+    sum_up(testbed, order, &jobs, &seen, point);
+    /* The next slice may be another variant's, which reaches the same files and knows nothing of
+     * this one. */
+    return !order->slicing || point->errors ||
+           (files_make_ready(testbed, order, &jobs, &seen.populated, error) &&
+            flush(testbed, NULL, error));
 }

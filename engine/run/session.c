@@ -119,7 +119,8 @@ static struct record *start_record(const struct session *session, enum record_ki
     const struct plan *plan = &session->plan;
     struct record *record = record_new(kind);
     AUTO_FREE char *suffix = all_ranks_tell(text_or(session->store.suffix, ""));
-    js_set_text(record->tree, "engine", plan->backend->name);
+    js_set_text(record->tree, "engine", plan->engine);
+    js_set(record->tree, "paths", fields_store(&kind_paths_fields, &plan->paths));
     js_set_text(record->tree, "io", io_mode_names[plan->spec.io]);
     js_set_text(record->tree, "suffix", suffix);
     js_set_text(record->tree, "label", plan->spec.label);

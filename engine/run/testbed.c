@@ -25,8 +25,8 @@ static bool open_sets(struct testbed *testbed, uint32_t team, struct error *erro
         scratch_clear(&testbed->sets[i]);
         const int flags = (plan->spec.io == IO_DIRECT ? O_DIRECT : 0) |
                           (site->filesystem.in_memory ? plan->backend->memory_open_flags : 0);
-        testbed->targets[i] = (struct target){testbed->sets[i].dir_fd, flags, testbed->sets[i].path,
-                                              plan_reads_plainly(plan, site)};
+        testbed->targets[i] =
+            (struct target){testbed->sets[i].dir_fd, flags, testbed->sets[i].path, site->means};
     }
     return true;
 }
@@ -36,7 +36,7 @@ bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct
 {
     *testbed = (struct testbed){.plan = plan,
                                 .observer = observer,
-
+                                .footprints = &testbed->own_footprints,
                                 .sets = xcalloc(plan->site_count, sizeof *testbed->sets),
                                 .targets = xcalloc(plan->site_count, sizeof *testbed->targets)};
     const uint32_t team = (uint32_t)all_ranks_least((double)(1 + clock_utc_ns() % INT32_MAX));
@@ -52,10 +52,24 @@ void testbed_close(struct testbed *testbed)
     for (size_t i = 0; testbed->sets && i < testbed->plan->site_count; i++)
         dataset_close(&testbed->sets[i]);
     timeline_close(&testbed->timeline);
-
+    footprints_free(&testbed->own_footprints);
     free(testbed->sets);
     free(testbed->targets);
     strings_free(&testbed->tried_sites);
     free(testbed->why_no_cache_share);
     *testbed = (struct testbed){0};
+}
+
+struct testbed_mark testbed_mark(const struct testbed *testbed)
+{
+    return (struct testbed_mark){testbed->points_begun, testbed->timeline.size_bytes};
+}
+
+bool testbed_rewind(struct testbed *testbed, struct testbed_mark mark, struct error *error)
+{
+    testbed->points_begun = mark.points_begun;
+    if (!testbed->timeline.path)
+        return true;
+    timeline_close(&testbed->timeline);
+    return timeline_open(&testbed->timeline, testbed->result_folder, mark.timeline_bytes, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/dataset/dataset.h"
+#include "engine/dataset/footprint.h"
 #include "engine/load/stream.h"
 #include "engine/plan/plan.h"
 #include "engine/progress/observer.h"
@@ -13,8 +14,9 @@ struct testbed {
     const struct observer *observer;
     struct dataset *sets; /* these two for each site */
     struct target *targets;
-    struct timeline timeline; /* never opened for slices */
-
+    struct timeline timeline;      /* never opened for slices */
+    struct footprints *footprints; /* its own, unless the caller lends it some that outlast it */
+    struct footprints own_footprints;
     const char *result_folder;
     size_t points_begun;
     uint32_t direct_alignment_bytes; /* that every site accepts; 0 if none says */
@@ -45,3 +47,12 @@ struct point_order {
 bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct observer *observer,
                   struct error *error);
 void testbed_close(struct testbed *testbed);
+
+/* How far it had come before a point, so that one which is measured again leaves no trace. */
+struct testbed_mark {
+    size_t points_begun;
+    uint64_t timeline_bytes;
+};
+
+struct testbed_mark testbed_mark(const struct testbed *testbed);
+bool testbed_rewind(struct testbed *testbed, struct testbed_mark mark, struct error *error);

@@ -75,14 +75,16 @@ bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct e
     uint64_t file_bytes = 0;
     if (!size_files(spec, &files, &file_bytes, error))
         return false;
-    /* Each test puts in its own ops. These tell the data set that its files are read and written.
-     */
+    /* Each test puts in its own ops. These tell the data set that its files are read and written,
+     * and the plan by which paths. */
     AUTO_FREE char *xml =
         xasprintf("<workload name='BASELINE'><limits overall-rate='0' stream-rate='0' "
                   "balance='100'/><component name='FILES' instances='%" PRIu64
                   "' ops-per-second='1'><files directories='1' per-directory='1' size='%" PRIu64
-                  "'/><op kind='read' percent='50' size='4M'/><op kind='write' percent='50' "
-                  "size='4M'/></component></workload>",
+                  "'/><op kind='read' percent='20' size='4M'/><op kind='write' percent='20' "
+                  "size='4M'/><op kind='write' percent='20' size='64K'/><op kind='random-read' "
+                  "percent='20' size='4K'/><op kind='random-write' percent='20' "
+                  "size='4K'/></component></workload>",
                   files, file_bytes);
     if (!workload_parse_text(workload, xml, "--size", error))
         return false;

@@ -139,7 +139,7 @@ static double space_for(const struct workload *workload, uint32_t load)
            layout_checkpoint_bytes(workload);
 }
 
-static enum limit obstacle_at(const struct plan *plan, uint32_t load)
+static enum limit obstacle_at(const struct plan *plan, struct census census, uint32_t load)
 {
     const struct settings *settings = plan->spec.settings;
     if (load > (settings->max_load ? settings->max_load : MAX_JOBS))
@@ -148,7 +148,7 @@ static enum limit obstacle_at(const struct plan *plan, uint32_t load)
         space_for(&plan->workload, load) > (double)settings->max_space_bytes)
         return LIMIT_CAPACITY;
     AUTO(needs) needs = {0};
-    if (!preflight_own_needs(plan, load, &needs, IGNORED))
+    if (!preflight_own_needs(plan, census, load, &needs, IGNORED))
         return LIMIT_GENERATOR;
     EACH(need, needs)
         if (!need->fits)
@@ -159,16 +159,17 @@ static enum limit obstacle_at(const struct plan *plan, uint32_t load)
 
 static void find_cap(struct search_limits *limits, const struct plan *plan)
 {
+    AUTO_FREE struct census census = all_ranks_take_census(plan, MAX_JOBS);
     uint32_t too_high = 2;
-    for (limits->cap = 1; obstacle_at(plan, too_high) == LIMIT_NONE; too_high *= 2)
+    for (limits->cap = 1; obstacle_at(plan, census, too_high) == LIMIT_NONE; too_high *= 2)
         limits->cap = too_high;
     while (limits->cap + 1 < too_high) {
         const uint32_t middle = (limits->cap + too_high) / 2;
-        *(obstacle_at(plan, middle) != LIMIT_NONE ? &too_high : &limits->cap) = middle;
+        *(obstacle_at(plan, census, middle) != LIMIT_NONE ? &too_high : &limits->cap) = middle;
     }
     /* The client with the least room decides. */
     limits->cap = (uint32_t)all_ranks_least(limits->cap);
-    const enum limit obstacle = obstacle_at(plan, limits->cap + 1);
+    const enum limit obstacle = obstacle_at(plan, census, limits->cap + 1);
     limits->capped_by = (enum limit)all_ranks_least(obstacle ? obstacle : LIMIT_CAPACITY);
 }
 

@@ -14,6 +14,7 @@ bool cell_plan(struct cell *cell, struct session *session, struct error *error)
     strings_free(&spec.notices); /* the sweep has shown them */
     spec.command = cell->settings.search ? COMMAND_SEARCH : COMMAND_RUN;
     spec.resume = NULL;
+    spec.path_limit = cell->path_limit;
     spec.mounts = (struct strings){&cell->folder, 1};
     spec.label = cell->label;
     spec.results_dir = cell->results_dir;

@@ -10,6 +10,7 @@ struct cell {
     const char *workload_source; /* these two as the sweep stored them */
     bool built_in;
     char *folder, *label, *results_dir, *suffix;
+    enum path_limit path_limit;
     struct tunings tuned; /* the values in force, of all that any variant sets */
 };
 

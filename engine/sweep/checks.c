@@ -60,6 +60,22 @@ static void note_cell(const struct sweep *sweep, const struct variant *variant,
                         variant->label);
 }
 
+/* All variants take the paths that the most limited one can. Those that are built stand on the same
+ * devices, and only DAX would set one apart. */
+static void limit_paths(const struct sweep *sweep, const struct variant *variant,
+                        const struct plan *plan)
+{
+    const bool shares = variant->folder ? plan->sites[0].means.shares_ring
+                                        : !strstr(variant->recipe.mount_options, "dax");
+    if (sweep->settings->resume ||
+        js_text_is(sweep->state, "path_limit", path_limit_names[BUFFERED_PATHS]))
+        return;
+    if (plan->spec.io == IO_BUFFERED || !shares)
+        js_set_text(
+            sweep->state, "path_limit",
+            path_limit_names[plan->spec.io == IO_BUFFERED ? BUFFERED_PATHS : UNSHARED_PATHS]);
+}
+
 static bool check_cell(const struct sweep *sweep, const struct variant *variant, double room_bytes,
                        struct error *error)
 {
@@ -72,6 +88,7 @@ static bool check_cell(const struct sweep *sweep, const struct variant *variant,
         return false;
     const struct plan *plan = &session.plan;
     const uint32_t load = settings->search ? 1 : ladder_top(&session);
+    limit_paths(sweep, variant, plan);
     note_cell(sweep, variant, &plan->spec,
               settings->search ? limits.most_seconds : ladder_seconds_left(&session));
     if (settings->metric == METRIC_UTILISATION && !plan->workload.training.batch)

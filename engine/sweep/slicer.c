@@ -25,12 +25,15 @@ struct slicer {
     uint64_t turns; /* the seeds that have been used */
     double round_s; /* how long the next is likely to take */
     struct outlook outlook;
+    struct footprints footprints[MOST_VARIANTS];
 };
 
 static void slicer_free(struct slicer *slicer)
 {
     rounds_free(&slicer->rounds);
     records_free(&slicer->descriptions);
+    EACH_IN_ARRAY(footprints, slicer->footprints)
+        footprints_free(footprints);
 }
 
 /* An observer has no context, and a process runs one sweep. */
@@ -89,6 +92,9 @@ static bool take_slices(struct slicer *slicer, uint64_t number, struct round *ro
         (is_trial && !all_ranks_preflight(&session.plan, ladder_top(&session), error)) ||
         !testbed_open(&session.testbed, &session.plan, &observer, error))
         return false;
+    /* A fresh mount needs the whole check, if only to warm its metadata as a long run would. */
+    if (!matrix_remounts(&sweep->matrix, variant) && !matrix_rebuilds(&sweep->matrix))
+        session.testbed.footprints = &slicer->footprints[number];
     if (is_trial) {
         session_describe(&session);
         cell_annotate(&cell, &session);

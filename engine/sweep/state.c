@@ -10,6 +10,7 @@ void sweep_state_start(struct sweep *sweep)
     js_set_count(state, "format", SWEEP_FORMAT);
     js_set_text(state, "kind", "sweep");
     js_set_text(state, "status", "planned");
+    js_set_text(state, "path_limit", path_limit_names[ANY_PATHS]);
     js_set(state, "settings", NULL); /* once they are fitted */
     AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
     js_set_text(state, "sut_file", sut_file);
@@ -85,6 +86,10 @@ struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant,
                         sweep->settings->results_dir,
                         .tuned = sweep->bed.tuned};
     cell.folder = folder;
+    unsigned limit = PATHS_OF_FORMAT_1;
+    parse_choice(js_text_or(sweep->state, "path_limit", ""), CHOICES(path_limit_names), &limit,
+                 IGNORED);
+    cell.path_limit = limit;
     cell.settings.time_limit_ns = sweep->search_ns;
     if (variant->texts[KEY_IO]) {
         cell.settings.io = variant->io;

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "config/base/json.h"
+#include "reports/record/paths.h"
 #include "reports/system/hardware.h"
 
 static void add_fact(json_object *facts, const char *name, const char *text)
@@ -110,6 +111,8 @@ static json_object *method_facts(const struct record *run)
     if (source)
         js_set_textf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
     copy_fact(facts, "engine", run->tree, "engine");
+    AUTO_FREE char *paths = record_paths_text(run);
+    add_fact(facts, "path to the kernel", paths);
     if (run->engine)
         js_set_textf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
     copy_fact(facts, "I/O mode", run->tree, "io");

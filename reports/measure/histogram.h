@@ -22,12 +22,17 @@ static inline uint32_t histogram_bucket(uint64_t ns)
     return (shift << HISTOGRAM_STEP_BITS) + (uint32_t)(ns >> shift);
 }
 
+static inline void histogram_record_many(struct histogram *histogram, uint64_t ns, uint64_t count)
+{
+    histogram->buckets[histogram_bucket(ns)] += count;
+    histogram->count += count;
+    histogram->sum_ns += (uint128_t)ns * count;
+    histogram->max_ns = MAX(histogram->max_ns, ns);
+}
+
 static inline void histogram_record(struct histogram *histogram, uint64_t ns)
 {
-    histogram->buckets[histogram_bucket(ns)]++;
-    histogram->count++;
-    histogram->sum_ns += ns;
-    histogram->max_ns = MAX(histogram->max_ns, ns);
+    histogram_record_many(histogram, ns, 1);
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from);

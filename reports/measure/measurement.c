@@ -89,9 +89,14 @@ static struct generator_figures generator_evidence(const struct measurement *m)
             part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds),
         .throttled_share = m->usage.throttled_share,
         .threads = tally->threads,
-        .threads_in_place = m->placed ? (double)tally->threads_in_place : NAN,
+        .threads_in_place =
+            m->placed ? (double)(tally->threads - MIN(tally->threads, tally->threads_astray)) : NAN,
         .out_of_threads = tally->threads_denied > 0,
-        .ringless_transfers = tally->ringless_transfers};
+        .ringless_transfers = tally->ringless_transfers,
+        .shared_ring = {tally->shared_ring_transfers, tally->shared_ring_depth,
+                        (double)tally->shared_ring_added_ns / (double)tally->shared_ring_transfers /
+                            NS_PER_MS,
+                        tally->shared_ring_cpu_share}};
 }
 
 static void set_validity(struct point *point, const struct measurement *m)

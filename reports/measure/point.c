@@ -31,13 +31,23 @@ static DEFINE_FIELDS(component_figures, INLINE(component_figures, all, op_figure
                      FIELDS(component_figures, requested_ops_per_s, achieved_fraction),
                      MAP(component_figures, ops, op_figures));
 
-static DEFINE_FIELDS(generator_figures,
-                     FIELDS(generator_figures, cpus, cpu_share, idle_lateness_ms, host_cpu_share,
-                            waiting_share),
-                     FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share,
-                            throttled_share, threads),
-                     WHOLE(generator_figures, threads_in_place),
-                     FIELDS(generator_figures, out_of_threads, ringless_transfers));
+static DEFINE_FIELDS(shared_ring_figures,
+                     FIELDS(shared_ring_figures, transfers, depth, added_ms, cpu_share));
+
+enum { SHARED_A_RING = 1 };
+
+static uint32_t generator_traits(const void *value)
+{
+    return ((const struct generator_figures *)value)->shared_ring.depth ? SHARED_A_RING : 0;
+}
+
+static DEFINE_FIELDS_BY_TRAITS(
+    generator_figures, generator_traits,
+    FIELDS(generator_figures, cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share),
+    FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share, throttled_share, threads),
+    WHOLE(generator_figures, threads_in_place),
+    FIELDS(generator_figures, out_of_threads, ringless_transfers),
+    NESTED(generator_figures, shared_ring, shared_ring_figures, .only = SHARED_A_RING));
 
 static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),
                      LIST(client_figures, devices, drive),

@@ -22,11 +22,19 @@ struct component_figures {
     struct ops_by_kind ops;
 };
 
+/* All 0 or NAN where no ring was shared. */
+struct shared_ring_figures {
+    uint64_t transfers, depth;
+    double added_ms;  /* to the mean latency of those transfers, at the most */
+    double cpu_share; /* of one CPU, by the busiest ring's thread */
+};
+
 /* The evidence on whether the load generator held the load back. */
 struct generator_figures {
     double cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share, behind_share;
     double cpu_wait_share, on_cpu_share, throttled_share, threads_in_place;
     uint64_t threads, ringless_transfers;
+    struct shared_ring_figures shared_ring;
     bool out_of_threads;
 };
 

@@ -63,9 +63,13 @@ void tally_merge(struct tally *into, const struct tally *from)
     into->behind_in_storage_ns += from->behind_in_storage_ns;
     into->behind_waiting_ns += from->behind_waiting_ns;
     into->threads += from->threads;
-    into->threads_in_place += from->threads_in_place;
+    into->threads_astray += from->threads_astray;
     into->threads_denied += from->threads_denied;
     into->ringless_transfers += from->ringless_transfers;
+    into->shared_ring_transfers += from->shared_ring_transfers;
+    into->shared_ring_added_ns += from->shared_ring_added_ns;
+    into->shared_ring_depth += from->shared_ring_depth;
+    into->shared_ring_cpu_share = fmax(into->shared_ring_cpu_share, from->shared_ring_cpu_share);
     for (uint32_t c = 0; c < into->component_count; c++) {
         into->components[c].due += from->components[c].due;
         into->components[c].credited += from->components[c].credited;

@@ -47,11 +47,14 @@ static bool pause_covers(const struct point *point, double times)
     return point->paused_seconds > 0;
 }
 
-/* A pause lengthens only the ops in flight, of which each thread has at most one. */
+/* A pause lengthens only the ops in flight, of which each thread has at most one, and each shared
+ * ring its depth. */
 static bool pause_covers_bound(const struct point *point, const struct rule_outcome *rule)
 {
     const double paused_ms = 1000 * (point->paused_seconds + point->paused_after_seconds);
-    const double part_of_ops = (double)point->generator.threads / (double)point->op_count;
+    const double part_of_ops =
+        (double)(point->generator.threads + point->generator.shared_ring.depth) /
+        (double)point->op_count;
     const double excess_ms = rule->observed - rule->limit;
     return rule->rule == RULE_MAX_P99 ? part_of_ops >= 0.01 && paused_ms >= excess_ms
                                       : paused_ms * part_of_ops >= excess_ms;
@@ -60,6 +63,7 @@ static bool pause_covers_bound(const struct point *point, const struct rule_outc
 static bool cpus_were_used_up(const struct generator_figures *generator)
 {
     return generator->cpu_share >= CPU_BOUND_SHARE ||
+           generator->shared_ring.cpu_share >= CPU_BOUND_SHARE ||
            generator->throttled_share >= BOUND_THROTTLED_SHARE ||
            (generator->host_cpu_share >= CPU_BOUND_SHARE &&
             generator->idle_lateness_ms > LATE_GENERATOR_MS);

@@ -63,7 +63,7 @@ static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
                      LIST(record, clients, stored_client), LIST(record, points, point),
                      LIST(record, probes, point), LIST(record, tests, point),
                      NESTED(record, search, search_facts), NESTED(record, job, job_demand),
-                     LIST(record, members, member));
+                     LIST(record, members, member), MAP(record, paths, kind_path));
 
 void record_reload(struct record *record)
 {

@@ -3,6 +3,7 @@
  * call that changes the record loads them anew, and so ends the life of pointers into them. */
 #pragma once
 
+#include "reports/measure/op_path.h"
 #include "reports/measure/score.h"
 #include "reports/system/mount.h"
 
@@ -108,6 +109,7 @@ struct record {
     enum record_status status;
     char *engine, *io, *suffix, *label, *error;
     struct strings cautions, warnings;
+    struct kind_paths paths; /* empty in a result that does not say */
     struct score score;
     struct stored_ladder settings;
     struct stored_workload workload;

@@ -127,13 +127,20 @@ static void warn_of_generator(struct strings *warnings, const struct record *rec
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
-        WARN_WHERE(point->generator.cpu_share >= CPU_BOUND_SHARE,
+        WARN_WHERE(fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
+                       CPU_BOUND_SHARE,
                    "the generator used nearly all of its CPUs, so the storage may do more.");
     WARN_WHERE(point->generator.out_of_threads, "ops waited because the generator could start no "
                                                 "more threads; aiload plan shows the limit.");
     WARN_WHERE(point->generator.ringless_transfers > 0,
                "the kernel granted too few rings or workers for them (see ulimit -l, ulimit -u and "
                "pids.max), so some transfers were made as plain calls.");
+    /* A completion lies unseen for half a turn on average, so half of the bound is the likely
+     * figure. */
+    WARN_WHERE(point->generator.shared_ring.added_ms * NS_PER_MS / 2 >
+                   sharing_allowance_ns(point->transfer_ms.mean * NS_PER_MS),
+               "the thread of a shared ring was held up, which may have added over 10% to the "
+               "latency of its transfers; --engine posix gives each a thread.");
     WARN_WHERE(point->monitor_error != NULL,
                "the monitor failed; see its log in the result folder.");
 }

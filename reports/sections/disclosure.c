@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 #include "reports/formats/document.h"
+#include "reports/record/paths.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/diagram.h"
 #include "reports/system/hardware.h"
@@ -212,6 +213,9 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    or_unknown(record->io),
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
+    AUTO_FREE char *paths = record->paths.count ? record_paths_text(record) : NULL;
+    if (paths)
+        document_field(section, "Paths", "%s", paths);
     if (record_drops_cache(record) || record->settings.cold_metadata)
         document_field(
             section, "Caches", "%s; %s",

@@ -145,3 +145,17 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   grep -q 'stepped together only within each client' results/r/disclosure.txt
   [ "$(find m -name '_*')" = "" ]
 }
+
+@test "on a shared mount, each ledger is read by the one client that runs its job" {
+  need_mpi
+  echo "<workload name='SHARED'><component name='C' instances='1' ops-per-second='20'>
+    <files directories='1' per-directory='4' size='8K' shared-by='all'/><op kind='read' percent='100' size='8K'/></component></workload>" >w.xml
+  measure_on_ranks run --workload w.xml --warmup 0 --runtime 0.1 --load 6 m
+  # shellcheck disable=SC2016 # each rank expands them
+  timeout 120 "$MPIEXEC" -n 3 sh -c 'exec strace -f -qq -y -o "trace-$PMI_RANK" -e trace=openat "$@"' sh \
+    "$BUILD/aiload-mpi" run --workload w.xml --warmup 0 --runtime 0.5 --load 6 -s r m || [ $? = 3 ]
+  for rank in 0 1 2; do
+    [ "$(grep -oE 'job-[0-9]+>, "finished"' "trace-$rank" | sort -u | wc -l)" = 2 ]
+  done
+  holds r '.points[0] | .errors == 0 and .op_count > 0'
+}

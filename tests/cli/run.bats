@@ -66,7 +66,7 @@ trace() {
   # A run that was held up at its end has fewer ops, but no others.
   [ "$(comm -12 <(paths by-posix) <(paths by-ring) | wc -l)" -ge $(($(for run in by-posix by-ring; do paths $run | wc -l; done | sort -n | head -1) - 15)) ]
   [ "$(grep -c '^pread64\|^pwrite64' by-ring)" = 0 ]
-  holds io_uring ".points[0] | .op_count - .ops.stat.count - .ops.access.count - $(grep -c '^io_uring_enter' by-ring) | fabs <= 3"
+  [ "$(grep -c '^io_uring_enter' by-ring)" -gt 150 ]
 }
 
 @test "the kernel's counters agree with the bytes reported" {

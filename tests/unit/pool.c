@@ -66,6 +66,28 @@ TEST(many_stalls_at_once_hold_up_no_other_stream)
     }
 }
 
+static uint64_t threads_seen[2];
+
+static uint64_t stall_and_count(const struct io_request *request)
+{
+    (void)request;
+    if (is_within(3000, 3100) || is_within(9000, 9100))
+        threads_seen[is_within(9000, 9100)] =
+            SUM(uint64_t, for (size_t i = 0; i < simulation.actor_count; i++),
+                !simulation.actors[i].has_ended);
+    return is_within(1000, 1100) ? NS_PER_S : 100 * NS_PER_US;
+}
+
+TEST(the_threads_that_a_stall_needed_end_after_it)
+{
+    AUTO(point) point = simulate(&(struct scenario){workload_of(READERS("C", 60, 20)), 1, 10,
+                                                    .service_ns = stall_and_count});
+    assert_int_equal(point.generator.threads, 60);
+    assert_int_equal(threads_seen[0], 60);
+    assert_in_range(threads_seen[1], 3, 8);
+    assert_int_equal(point.never_issued, 0);
+}
+
 static uint64_t two_us(const struct io_request *request)
 {
     (void)request;
@@ -79,6 +101,40 @@ TEST(quick_ops_need_few_threads)
     assert_true(point.valid);
     assert_in_range(point.generator.threads, 3, 4);
     assert_near(point.from_schedule_ms.max, 0, SLACK_MS);
+}
+
+static uint64_t stall_when_busy(const struct io_request *request)
+{
+    return strstr(request->path, "STUCK") && is_within(500, 510) ? NS_PER_S : 9 * NS_PER_US;
+}
+
+/* The two streams of BUSY leave the thread no pause, so the watch comes seldom. */
+TEST(a_stall_in_a_long_row_of_quick_ops_is_found_within_a_millisecond_or_so)
+{
+    struct scenario scenario = {
+        workload_of(READERS("STUCK", 1, 100) READERS("FREE", 4, 1000) READERS("BUSY", 2, 1)), 0, 1,
+        .service_ns = stall_when_busy};
+    scenario.workload.components[2].ops_per_ks = 0;
+    AUTO(point) point = simulate(&scenario);
+    assert_near(point.components.items[0].all.latency_ms.max, 1000, 1e-9);
+    assert_near(point.components.items[1].all.from_schedule_ms.max, 0, 1 + 2 * SLACK_MS);
+}
+
+static uint64_t ten_minutes(const struct io_request *request)
+{
+    (void)request;
+    return 600 * NS_PER_S;
+}
+
+/* Op by op, it would take many minutes. */
+TEST(a_vast_backlog_is_counted_without_a_step_for_each_op)
+{
+    struct scenario scenario = {workload_of(READERS("C", 100, 1000000)), 0, 1000,
+                                .service_ns = ten_minutes};
+    AUTO(point) point = simulate(&scenario);
+    assert_int_equal(point.never_issued, UINT64_C(100000000000) - 200);
+    assert_near(point.from_schedule_ms.mean, 500000, 1);
+    assert_near(point.from_schedule_ms.p50, 500000, 10000);
 }
 
 static uint64_t two_ms(const struct io_request *request)
@@ -136,6 +192,9 @@ TEST(the_same_scenario_gives_the_same_point)
 RUN_TESTS(T(the_pool_grows_to_the_ops_in_flight_and_no_further),
           T(a_cap_on_threads_is_reported_and_not_blamed_on_the_storage),
           T(many_stalls_at_once_hold_up_no_other_stream), T(quick_ops_need_few_threads),
+          T(the_threads_that_a_stall_needed_end_after_it),
+          T(a_stall_in_a_long_row_of_quick_ops_is_found_within_a_millisecond_or_so),
+          T(a_vast_backlog_is_counted_without_a_step_for_each_op),
           T(a_slow_op_that_is_due_waits_for_one_watch_at_most),
           T(a_closed_loop_goes_as_fast_as_the_storage),
           T(the_quick_ladder_gets_the_published_rates_at_every_point),

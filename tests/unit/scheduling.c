@@ -5,33 +5,44 @@
 #include "engine/load/pacer.h"
 #include "workloads/random.h"
 
+/* Streams leave and come back: mostly in order, which makes chains, and now and then not. */
 TEST(the_queue_yields_in_order)
 {
-    struct queue_entry entries[500];
-    struct queue queue = {entries, 0};
+    enum { STREAMS = 500 };
+    AUTO(queue) queue = queue_new(STREAMS);
+    uint64_t due_ns[STREAMS];
     uint64_t random = 1;
-    for (uint32_t i = 0; i < COUNT_OF(entries); i++)
-        queue_push(&queue, (struct queue_entry){random_below(&random, 300), i});
-    for (uint64_t last = 0; queue.count >= 4;) {
+    for (uint32_t i = 0; i < STREAMS; i++)
+        queue_push(&queue, i, due_ns[i] = random_below(&random, 300), i % 3);
+    for (int round = 0; round < 5000; round++) {
         uint64_t earliest[4];
+        uint32_t left[4];
         assert_int_equal(queue_earliest(&queue, earliest, 4), 4);
         for (int i = 0; i < 4; i++) {
-            assert_true(earliest[i] >= last);
-            assert_int_equal(last = queue_pop(&queue).due_ns, earliest[i]);
+            assert_int_equal(earliest[i], FOLD(uint64_t, UINT64_MAX, EACH_IN_ARRAY(due, due_ns),
+                                               MIN(so_far, *due)));
+            assert_int_equal(queue_first_ns(&queue), earliest[i]);
+            left[i] = queue_pop(&queue);
+            assert_int_equal(due_ns[left[i]], earliest[i]);
+            due_ns[left[i]] = UINT64_MAX;
+        }
+        for (int i = 0; i < 4; i++) {
+            const uint64_t period_ns = random_below(&random, 200) ? 300 * (1 + left[i] % 3) : 100;
+            queue_push(&queue, left[i], due_ns[left[i]] = earliest[i] + period_ns, left[i] % 3);
         }
     }
+    assert_in_range(queue.head_count, 3, STREAMS / 10);
 }
 
 static void assert_watches(const uint64_t due_us[5], const uint64_t wake_us[4])
 {
-    struct queue_entry entries[5];
-    struct queue queue = {entries, 0};
+    AUTO(queue) queue = queue_new(5);
     struct idle_list idle_list = {0};
     struct sleeper sleepers[5];
     for (uint32_t i = 0; i < 5; i++)
-        queue_push(&queue, (struct queue_entry){due_us[i] * NS_PER_US, i});
+        queue_push(&queue, i, due_us[i] * NS_PER_US, 0);
     for (int i = 0; i < 5; i++) {
-        idle_list_enlist(&idle_list, &sleepers[i], &queue);
+        idle_list_enlist(&idle_list, &sleepers[i], &queue, 0, NEVER);
         assert_int_equal(sleepers[i].wake_ns, i < 4 ? wake_us[i] * NS_PER_US : NEVER);
     }
     assert_false(idle_list_covers(&idle_list, 0));

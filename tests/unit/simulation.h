@@ -22,6 +22,11 @@ struct scenario {
     uint32_t nodes;              /* to spread the jobs over; 0 for one */
     uint32_t jobs, most_threads; /* 0 for one job, and no cap */
     uint64_t clock_cost_ns;      /* of every other reading */
+    uint32_t lanes;              /* 0 where the mount shares no ring */
+    double lane_bytes;           /* 0 for no cap */
+    uint64_t (*submit_ns)(const struct io_request *request); /* these two may be NULL */
+    int (*result)(int wanted_bytes);
+    bool submits_on_cpu, opens_block, lacks_ring;
 };
 
 struct actor {
@@ -36,7 +41,7 @@ struct actor {
 static struct {
     const struct scenario *scenario;
     struct window window;
-    uint64_t now_ns, performed;
+    uint64_t now_ns, performed, submissions, registered_bytes;
     struct pass_outcome saves[8], restore;
     size_t save_count;
     struct actor actors[MOST_ACTORS];
@@ -85,10 +90,14 @@ static inline uint64_t virtual_now(void)
 static inline int virtual_perform(void *context, const struct io_request *request)
 {
     (void)context;
+    if (request->at_once)
+        return simulation.scenario->opens_block && !request->closes ? EAGAIN : 0;
     simulation.performed++;
     virtual_wait(NULL, simulation.now_ns + simulation.scenario->service_ns(request));
     return 0;
 }
+
+#include "tests/unit/virtual_ring.h"
 
 static inline void *act(void *actor)
 {
@@ -149,13 +158,14 @@ static inline void run_generator(const struct scenario *scenario, struct directo
 {
     static const struct backend backend = {.name = "virtual", .perform = virtual_perform};
     static const struct clock clock = {virtual_now, virtual_wait};
-    static const struct target target = {.dir_fd = -1, .path = ""};
+    static struct target target = {.dir_fd = -1, .path = ""};
     static int nodes[] = {NO_NODE, NO_NODE};
     static uint32_t node_cpus[] = {1, 1};
     static struct placement placement = {nodes, .node_cpus = node_cpus};
     static struct job_target targets[16];
     static struct point_setup setup;
     placement.count = scenario->nodes;
+    target.means.shares_ring = scenario->lanes > 0;
     for (uint32_t job = 0; job < COUNT_OF(targets); job++)
         targets[job] = (struct job_target){job, &target};
     const struct job_targets jobs = {targets, MAX(scenario->jobs, 1)};
@@ -165,6 +175,9 @@ static inline void run_generator(const struct scenario *scenario, struct directo
                                  &placement,
                                  1,
                                  scenario->most_threads ? scenario->most_threads : MOST_ACTORS,
+                                 .training_pools = MAX(scenario->lanes, 1),
+                                 scenario->lanes > 0,
+                                 scenario->lane_bytes > 0 ? scenario->lane_bytes : INFINITY,
                                  .sharing = jobs};
     if (scenario->workload.checkpoint.size_bytes)
         director->checkpointer = checkpointer_new(&setup, jobs, (uint32_t)jobs.count, IGNORED);

@@ -1,0 +1,145 @@
+#include "engine/io/ring.h"
+
+#include <liburing.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "config/base/files.h"
+#include "config/base/units.h"
+#include "engine/io/clock.h"
+#include "engine/io/uring.h"
+
+/* Beyond these, the kernel keeps completions aside until there is room, and memory is pinned for
+ * each transfer. */
+#define MOST_COMPLETIONS 8192
+#define MOST_REGISTERED 1024
+
+struct ring {
+    struct io_uring queue;
+    int bell_fd;
+    pid_t thread;
+    int registered;
+    bool can_register, hears_bell;
+};
+
+struct ring *ring_new(uint32_t depth)
+{
+    struct ring *ring = xcalloc(1, sizeof *ring);
+    if (uring_start(&ring->queue, 2 * RING_MOST_QUEUED,
+                    MIN(depth + 2 * RING_MOST_QUEUED, MOST_COMPLETIONS)) != 0) {
+        free(ring);
+        return NULL;
+    }
+    ring->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    ring->thread = gettid();
+    if (ring->bell_fd < 0 || !(ring->queue.features & IORING_FEAT_EXT_ARG)) {
+        ring_free(ring);
+        return NULL;
+    }
+    ring->can_register = io_uring_register_buffers_sparse(&ring->queue, MOST_REGISTERED) == 0;
+    /* A transfer that would block goes to a kernel worker, and must not queue for one. */
+    io_uring_register_iowq_max_workers(&ring->queue, (unsigned[]){depth, 0});
+    return ring;
+}
+
+void ring_free(struct ring *ring)
+{
+    /* The kernel ends a ring in the background, which would keep its memory charged meanwhile. */
+    if (ring->registered)
+        io_uring_unregister_buffers(&ring->queue);
+    uring_end(&ring->queue);
+    close_indirect(&ring->bell_fd);
+    free(ring);
+}
+
+int ring_register(struct ring *ring, void *memory, size_t size_bytes)
+{
+    ring->can_register =
+        ring->can_register &&
+        io_uring_register_buffers_update_tag(&ring->queue, (unsigned)ring->registered,
+                                             &(struct iovec){memory, size_bytes}, NULL, 1) == 1;
+    return ring->can_register ? ring->registered++ : UNREGISTERED;
+}
+
+bool ring_queue(struct ring *ring, const struct io_request *request, uint32_t done_bytes,
+                int memory, void *tag)
+{
+    static const uint8_t operations[2][2] = {{IORING_OP_READ, IORING_OP_READ_FIXED},
+                                             {IORING_OP_WRITE, IORING_OP_WRITE_FIXED}};
+    struct io_uring_sqe *entry = io_uring_get_sqe(&ring->queue);
+    if (!entry)
+        return false;
+    io_uring_prep_rw(operations[request->action == IO_WRITE][memory != UNREGISTERED], entry,
+                     *request->fd, (char *)request->buffer + done_bytes,
+                     request->size_bytes + request->slack_bytes - done_bytes,
+                     request->offset_bytes + done_bytes);
+    entry->buf_index = (uint16_t)MAX(memory, 0);
+    io_uring_sqe_set_data(entry, tag);
+    return true;
+}
+
+/* What the kernel does not take now stays queued, and goes with the next call. */
+void ring_submit(struct ring *ring)
+{
+    io_uring_submit_and_get_events(&ring->queue);
+}
+
+static void listen_for_bell(struct ring *ring)
+{
+    struct io_uring_sqe *entry = ring->hears_bell ? NULL : io_uring_get_sqe(&ring->queue);
+    if (!entry)
+        return;
+    io_uring_prep_poll_add(entry, ring->bell_fd, POLLIN);
+    io_uring_sqe_set_data(entry, NULL);
+    ring->hears_bell = true;
+}
+
+void ring_wait(struct ring *ring, uint64_t deadline_ns)
+{
+    listen_for_bell(ring);
+    if (deadline_ns == NEVER) {
+        io_uring_submit_and_wait(&ring->queue, 1);
+        return;
+    }
+    const uint64_t left_ns = deadline_ns - MIN(deadline_ns, clock_now_ns());
+    struct __kernel_timespec left = {(int64_t)(left_ns / NS_PER_S), (int64_t)(left_ns % NS_PER_S)};
+    struct io_uring_cqe *first = NULL;
+    io_uring_submit_and_wait_timeout(&ring->queue, &first, 1, &left, NULL);
+}
+
+uint32_t ring_reap(struct ring *ring, struct completion *completions, uint32_t most)
+{
+    uint32_t count = 0;
+    uint32_t seen = 0;
+    unsigned head = 0;
+    struct io_uring_cqe *entry = NULL;
+    io_uring_for_each_cqe(&ring->queue, head, entry)
+    {
+        if (count == most)
+            break;
+        seen++;
+        completions[count] = (struct completion){io_uring_cqe_get_data(entry), entry->res};
+        count += completions[count].tag != NULL;
+    }
+    io_uring_cq_advance(&ring->queue, seen);
+    if (seen > count) {
+        eventfd_read(ring->bell_fd, &(eventfd_t){0});
+        ring->hears_bell = false;
+    }
+    return count;
+}
+
+void ring_wake(struct ring *ring)
+{
+    eventfd_write(ring->bell_fd, 1);
+}
+
+/* Where /proc does not say, the safe answer is yes. */
+bool ring_is_blocked(const struct ring *ring)
+{
+    char line[128] = "";
+    AUTO_CLOSE const int fd =
+        open(label_of("/proc/self/task/%d/stat", ring->thread).text, O_RDONLY | O_CLOEXEC);
+    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    return !name_end || name_end[2] == 'D' || name_end[2] == 'S';
+}

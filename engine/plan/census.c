@@ -1,0 +1,44 @@
+#include "engine/plan/census.h"
+
+#include "config/base/files.h"
+#include "engine/cluster/cluster.h"
+
+struct entry {
+    uint64_t job, jobs, files, bytes;
+};
+DECLARE_LIST(entries, struct entry);
+
+static DEFINE_FIELDS(entry, FIELDS(entry, job, jobs, files, bytes));
+static DEFINE_LIST_FIELDS(entries, entry);
+
+static void count_site(const struct plan *plan, size_t site, uint32_t load, struct entries *entries)
+{
+    struct dataset set;
+    AUTO(strings) names = {0};
+    if (dataset_find(&set, plan->sites[site].path, &plan->workload, IGNORED) && set.dir_fd >= 0)
+        folder_list_at(set.dir_fd, ".", &names);
+    EACH(name, names) {
+        uint64_t job = 0;
+        if (!layout_is_job_folder(*name, &job) || job >= load ||
+            !plan_runs_job(plan, (uint32_t)job) || plan_site_of(plan, (uint32_t)job) != site)
+            continue;
+        const struct holdings held = dataset_holdings(&set, &plan->workload, (uint32_t)job);
+        *APPEND(*entries) = (struct entry){job, held.jobs, held.files, held.bytes};
+    }
+    dataset_close(&set);
+}
+
+struct census all_ranks_take_census(const struct plan *plan, uint32_t load)
+{
+    AUTO_FREE struct entries entries = {0};
+    for (size_t site = 0; site < plan->site_count; site++)
+        count_site(plan, site, load, &entries);
+    all_ranks_join(&entries_fields, &entries);
+    struct census census = {0};
+    EACH(entry, entries) {
+        while (census.count <= entry->job)
+            *APPEND(census) = (struct holdings){0};
+        census.items[entry->job] = (struct holdings){entry->jobs, entry->files, entry->bytes};
+    }
+    return census;
+}

@@ -1,0 +1,89 @@
+#include "engine/plan/paths.h"
+
+#include "engine/cluster/cluster.h"
+#include "engine/io/uring.h"
+
+bool paths_use(struct kind_paths paths, enum op_path path)
+{
+    return ANY(EACH(item, paths), strstr(text_or(item->path, ""), op_path_names[path]));
+}
+
+static enum path_limit limit_of(const struct run_spec *spec, const struct record *resumed)
+{
+    if (!resumed)
+        return spec->path_limit;
+    if (!resumed->paths.count)
+        return PATHS_OF_FORMAT_1;
+    return paths_use(resumed->paths, PATH_SHARED_RING) ? ANY_PATHS : UNSHARED_PATHS;
+}
+
+/* A ring at a depth of one is a slower pread, so `auto` gives no thread its own. Checking blocks
+ * would keep a shared ring's other completions waiting. */
+bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struct record *resumed,
+                  struct error *error)
+{
+    const enum engine_choice engine = spec->settings->engine;
+    const enum path_limit limit = limit_of(spec, resumed);
+    const bool has_rings = engine != ENGINE_POSIX && uring_probe(error);
+    if (!has_rings && engine == ENGINE_IO_URING)
+        return refuse(error, "%s; use --engine posix or auto", error->message);
+    if (!has_rings && engine != ENGINE_POSIX)
+        strings_addf(&spec->notices, "%s; using the posix engine", error->message);
+    const bool own_rings = has_rings && (engine == ENGINE_IO_URING || limit == PATHS_OF_FORMAT_1);
+    *choice = (struct path_choice){
+        own_rings ? &uring_backend : &posix_backend,
+        has_rings && limit == ANY_PATHS && spec->io == IO_DIRECT && !spec->settings->verify,
+        spec->io == IO_DIRECT && limit != BUFFERED_PATHS, spec->settings->verify};
+    return true;
+}
+
+/* Without a drive to wait for, the submitting thread would do the whole transfer. */
+static bool suits_shared_ring(const struct mount *mount, const struct filesystem *filesystem)
+{
+    AUTO_FREE struct devices drives = {0};
+    devices_list_drives(mount->devices, &drives);
+    return filesystem->direct_never_waits && !filesystem->is_fuse && drives.count && !mount->dax &&
+           !mount_is_in_memory(mount) &&
+           !ANY(EACH(drive, drives), text_starts_with(or_unknown(drive->name), "pmem"));
+}
+
+struct means paths_on(const struct path_choice *choice, const struct mount *mount,
+                      const struct filesystem *filesystem)
+{
+    struct means means = choice->backend == &uring_backend ? means_of_own_rings(choice->is_direct)
+                                                           : (struct means){0};
+    /* When FUSE answers a ring's read short, some kernels fetch the rest from the wrong offset.
+     * --verify would blame that on the storage. */
+    means.own_ring_reads = means.own_ring_reads && !(choice->verifies && filesystem->is_fuse);
+    means.shares_ring = choice->may_share && suits_shared_ring(mount, filesystem);
+    return means;
+}
+
+static struct label pair_of(enum op_kind kind, enum op_path path)
+{
+    return label_of("%s %s", op_kinds[kind].name, op_path_names[path]);
+}
+
+void paths_list(const struct workload *workload, struct means means, struct strings *pairs)
+{
+    EACH_COMPONENT(component, workload)
+        EACH_OP(op, component)
+            strings_add_once(pairs, pair_of(op->kind, op_path_of(op, means)).text);
+}
+
+struct kind_paths all_ranks_name_paths(const struct strings *pairs)
+{
+    AUTO(string_lists) all = {0};
+    all_ranks_share_list(pairs, &all);
+    struct kind_paths paths = {0};
+    for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
+        AUTO(strings) names = {0};
+        for (enum op_path path = 0; op_path_names[path]; path++)
+            if (ANY(EACH(list, all), strings_contain(list, pair_of(kind, path).text)))
+                strings_add(&names, op_path_names[path]);
+        if (names.count)
+            *APPEND(paths) =
+                (struct kind_path){xstrdup(op_kinds[kind].name), strings_join(&names, " and ")};
+    }
+    return paths;
+}
