@@ -50,7 +50,7 @@ mount_slow_drive() { # MS
     <op kind='random-write' percent='30' size='4K'/></component></workload>" >w.xml
   measure run --workload w.xml --io direct --warmup 0.3 --runtime 1.5 -s r x
   holds r '.points[0] | .errors == 0 and .generator.shared_ring.depth >= 16 and .generator.shared_ring.transfers > 0
-    and (.read_bytes_per_s as $read | .devices[0].read_bytes_per_s | near($read; 0.2))'
+    and (.devices[0].read_bytes_per_s / .read_bytes_per_s | near(1; 0.2))'
   # What went through the ring's buffers is what belongs there.
   sed -i "s/<op kind='random-read'.*/<op kind='read' percent='100' size='1M'\/>/; s/<op kind='random-write'[^>]*>//" w.xml
   measure run --workload w.xml --io direct --verify --warmup 0 --runtime 1.5 -s v x
