@@ -90,7 +90,8 @@ const struct setting setting_table[] = {
            .rc_key = "CHECKPOINT_EVERY", .stored_as = "checkpoint_every_s",
            .least = LEAST_CHECKPOINT_EVERY_NS, .most = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("engine", NULL, CHOICE, engine, MEASURING,
-           "How transfers reach the kernel: auto shares a ring for direct I/O on a local drive "
+           "How transfers reach the kernel: auto shares a ring for direct reads and small direct "
+           "writes on a local drive "
            "and otherwise makes plain calls, io_uring also gives each thread a ring, and posix "
            "uses none",
            .rc_key = "ENGINE", .stored_as = "engine", .choices = engine_names, .initial = "auto"),

@@ -44,6 +44,7 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_flag(forecast, "fits", preflight_verdict(needs, IGNORED));
     js_set_text(forecast, "engine", plan->engine);
     js_set(forecast, "paths", fields_store(&kind_paths_fields, &plan->paths));
+    js_set(forecast, "unshared", js_new_strings(&plan->unshared));
     js_set_text(forecast, "io", io_mode_names[plan->spec.io]);
     js_set_count(forecast, "highest_load", highest_load);
     js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);

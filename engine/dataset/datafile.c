@@ -95,24 +95,23 @@ bool datafile_was_damaged(struct writer *writer, const struct datafile *file)
     struct statx known;
     note_step(writer);
     /* Forced, since a network client would answer from its cache of attributes. */
-    if (statx(file->dir_fd, file->name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_CTIME,
-              &known) < 0)
+    if (statx(file->dir_fd, file->name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC,
+              STATX_CTIME | STATX_SIZE | STATX_BLOCKS, &known) < 0)
         return errno == ENOENT;
     if ((uint64_t)known.stx_ctime.tv_sec * NS_PER_S + known.stx_ctime.tv_nsec ==
-        file->entry->changed_ns)
+            file->entry->changed_ns &&
+        known.stx_size == file->size_bytes && known.stx_blocks * SECTOR_BYTES >= file->size_bytes)
         return false;
     AUTO_CLOSE const int fd = data_root_open_file(file->dir_fd, file->name, O_RDONLY);
     struct stat status;
     return fd >= 0 && fstat(fd, &status) == 0 && !is_whole(writer, file, fd, &status);
 }
 
-uint64_t datafile_changed_ns(const struct datafile *file)
+uint64_t datafile_changed_ns(int dir_fd, const char *name)
 {
     struct stat status;
-    return fstatat(file->dir_fd, file->name, &status, AT_SYMLINK_NOFOLLOW) == 0 ||
-                   fstat(file->dir_fd, &status) == 0
-               ? changed_ns(&status)
-               : UINT64_MAX;
+    return fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? changed_ns(&status)
+                                                                    : UINT64_MAX;
 }
 
 /* The old file is unlinked, never truncated, in case it has another name elsewhere. */

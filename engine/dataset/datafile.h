@@ -34,8 +34,8 @@ int datafile_check(struct writer *writer, const struct datafile *file);
 /* After a point: whether the file has been removed, cut, hollowed or replaced since its check.
  * One that cannot be looked at is not called damaged, since its reads will have failed. */
 bool datafile_was_damaged(struct writer *writer, const struct datafile *file);
-/* When it last changed or, if it has gone, its folder did; UINT64_MAX if that is not known. */
-uint64_t datafile_changed_ns(const struct datafile *file);
+/* Its ctime; UINT64_MAX if that is not known. */
+uint64_t datafile_changed_ns(int dir_fd, const char *name);
 /* Writes it anew, leaving none of it cached, and fills in its entry. ECANCELED when told to stop.
  */
 int datafile_write(struct writer *writer, const struct datafile *file);

@@ -127,6 +127,17 @@ static void count_file(const struct populator *populator, bool damaged, uint64_t
                  populator->set->path, populator->path);
 }
 
+/* When a missing file went, at the latest: the last change to the nearest folder that is left. */
+static uint64_t removal_ns(struct populator *populator, const struct batch *batch)
+{
+    for (int depth = 3; depth > 0; depth--) {
+        AUTO_CLOSE const int fd = open_folders(populator, batch, depth);
+        if (fd >= 0)
+            return datafile_changed_ns(fd, ".");
+    }
+    return datafile_changed_ns(batch->site->set->dir_fd, ".");
+}
+
 /* In an audit, `dir_fd` is negative if the file's folder has gone. */
 static int handle_file(struct populator *populator, const struct batch *batch, int dir_fd,
                        uint32_t index, struct ledger_entry *entry)
@@ -147,7 +158,12 @@ static int handle_file(struct populator *populator, const struct batch *batch, i
         return ECANCELED;
     if (order->only_audits) {
         const bool damaged = dir_fd < 0 || datafile_was_damaged(&populator->writer, &file);
-        count_file(populator, damaged, damaged ? datafile_changed_ns(&file) : 0);
+        uint64_t changed_ns = damaged ? datafile_changed_ns(dir_fd, file.name) : 0;
+        if (changed_ns == UINT64_MAX) {
+            changed_ns = removal_ns(populator, batch);
+            show_path(populator, batch->site->set, path);
+        }
+        count_file(populator, damaged, changed_ns);
         return 0;
     }
     const bool was_finished = entry->size_bytes != 0;

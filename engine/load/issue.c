@@ -87,8 +87,16 @@ void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struc
     issuer_describe(issuer, stream, oldest->description, sizeof oldest->description);
 }
 
+static void mark_touched(const struct issuer *issuer, const struct stream *stream)
+{
+    if (!op_kinds[stream->op.kind].is_scratch)
+        footprints_mark(issuer->setup->footprints, issuer->setup->workload,
+                        owner_of(issuer, stream).id, stream->op.file);
+}
+
 void issuer_note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
 {
+    mark_touched(issuer, stream);
     issuer_describe(issuer, stream, issuer->failure, sizeof issuer->failure - strlen(what) - 2);
     stpcpy(stpcpy(strchr(issuer->failure, 0), ": "), what);
 }
@@ -208,8 +216,8 @@ void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt
         prepare_transfer(issuer, stream, owner.target, request);
     if (!request->fd || *request->fd < 0)
         path_of(issuer, op, owner.id, attempt->path);
-    if (request->fd && *request->fd < 0 && !op_kinds[op->kind].is_scratch)
-        footprints_mark(issuer->setup->footprints, issuer->setup->workload, owner.id, op->file);
+    if (request->fd && *request->fd < 0)
+        mark_touched(issuer, stream);
     if (op->kind == OP_RENAME)
         layout_scratch_path(owner.id, op->other_file, false, attempt->new_path);
 }

@@ -26,10 +26,15 @@ struct lane {
     double carried_ns; /* the latencies of its ops in the window */
 };
 
+bool lane_is_meant_for(const struct stream *stream)
+{
+    return stream->target && stream->target->means.shares_ring &&
+           op_suits_shared_ring(&stream->component->ops[stream->op.spec]);
+}
+
 bool lane_takes(struct lane *lane, struct stream *stream)
 {
-    if (stream->needs_thread || !stream->target || !stream->target->means.shares_ring ||
-        !op_suits_shared_ring(&stream->component->ops[stream->op.spec]) || stream->op.syncs)
+    if (stream->needs_thread || !lane_is_meant_for(stream) || stream->op.syncs)
         return false;
     lane->home.books->tally->ringless_transfers += lane->lacks_ring;
     if (lane->is_resting)

@@ -30,7 +30,9 @@ struct lane_home {
 /* NULL if no thread can be started. */
 struct lane *lane_start(const struct lane_home *home);
 
-/* Queues the stream if its op is for the ring. */
+/* Whether the plan gives the stream's op to a shared ring. */
+bool lane_is_meant_for(const struct stream *stream);
+/* Queues the stream if the ring can take its op now. */
 bool lane_takes(struct lane *lane, struct stream *stream);
 /* After a change to the window. */
 void lane_follow(struct lane *lane);

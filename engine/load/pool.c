@@ -128,6 +128,9 @@ static void credit(struct worker *worker, struct stream *stream, const struct op
     if (backend->fell_back && backend->fell_back(worker->issuer.context))
         pool->books.tally->ringless_transfers +=
             op_transfers(stream->op.kind) && stream->due_ns >= pool->window.start_ns;
+    if (pool->lane && lane_is_meant_for(stream))
+        pool->books.tally->shared_ring_passed_on +=
+            !timing->failed && window_measures(&pool->window, timing->completed_ns);
     pool->is_attended = true;
     books_credit(&pool->books, &pool->window, stream, timing, worker->issuer.failure);
     pool->is_attended = false;

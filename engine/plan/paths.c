@@ -17,8 +17,7 @@ static enum path_limit limit_of(const struct run_spec *spec, const struct record
     return paths_use(resumed->paths, PATH_SHARED_RING) ? ANY_PATHS : UNSHARED_PATHS;
 }
 
-/* A ring at a depth of one is a slower pread, so `auto` gives no thread its own. Checking blocks
- * would keep a shared ring's other completions waiting. */
+/* A ring at a depth of one is a slower pread, so `auto` gives no thread its own. */
 bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struct record *resumed,
                   struct error *error)
 {
@@ -30,32 +29,44 @@ bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struc
     if (!has_rings && engine != ENGINE_POSIX)
         strings_addf(&spec->notices, "%s; using the posix engine", error->message);
     const bool own_rings = has_rings && (engine == ENGINE_IO_URING || limit == PATHS_OF_FORMAT_1);
-    *choice = (struct path_choice){
-        own_rings ? &uring_backend : &posix_backend,
-        has_rings && limit == ANY_PATHS && spec->io == IO_DIRECT && !spec->settings->verify,
-        spec->io == IO_DIRECT && limit != BUFFERED_PATHS, spec->settings->verify};
+    *choice = (struct path_choice){own_rings ? &uring_backend : &posix_backend, has_rings, limit,
+                                   spec->settings->verify};
     return true;
 }
 
-/* Without a drive to wait for, the submitting thread would do the whole transfer. */
-static bool suits_shared_ring(const struct mount *mount, const struct filesystem *filesystem)
+/* Checking blocks would keep the ring's other completions waiting. Without a drive to wait for, the
+ * submitting thread would do the whole transfer. */
+const char *paths_why_unshared(const struct path_choice *choice, const struct mount *mount,
+                               const struct filesystem *filesystem)
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    return filesystem->direct_never_waits && !filesystem->is_fuse && drives.count && !mount->dax &&
-           !mount_is_in_memory(mount) &&
-           !ANY(EACH(drive, drives), text_starts_with(or_unknown(drive->name), "pmem"));
+    if (choice->verifies)
+        return "--verify checks each block on the thread that read it";
+    if (mount->dax || mount_is_in_memory(mount) ||
+        ANY(EACH(drive, drives), text_starts_with(or_unknown(drive->name), "pmem")))
+        return "its transfers are copies in memory";
+    if (filesystem->is_fuse || !drives.count)
+        return "it is not on a local drive";
+    if (!filesystem->direct_never_waits)
+        return "no trial showed that its direct I/O never waits";
+    return choice->limit == ANY_PATHS
+               ? NULL
+               : "it keeps to the paths of its other variants or earlier points";
 }
 
-struct means paths_on(const struct path_choice *choice, const struct mount *mount,
+struct means paths_on(const struct path_choice *choice, enum io_mode io, const struct mount *mount,
                       const struct filesystem *filesystem)
 {
-    struct means means = choice->backend == &uring_backend ? means_of_own_rings(choice->is_direct)
-                                                           : (struct means){0};
+    struct means means =
+        choice->backend == &uring_backend
+            ? means_of_own_rings(io == IO_DIRECT && choice->limit != BUFFERED_PATHS)
+            : (struct means){0};
     /* When FUSE answers a ring's read short, some kernels fetch the rest from the wrong offset.
      * --verify would blame that on the storage. */
     means.own_ring_reads = means.own_ring_reads && !(choice->verifies && filesystem->is_fuse);
-    means.shares_ring = choice->may_share && suits_shared_ring(mount, filesystem);
+    means.shares_ring =
+        io == IO_DIRECT && choice->has_rings && !paths_why_unshared(choice, mount, filesystem);
     return means;
 }
 

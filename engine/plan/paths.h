@@ -8,15 +8,19 @@
 
 struct path_choice {
     const struct backend *backend; /* of the threads */
-    bool may_share;                /* a ring, where the mount allows */
-    bool is_direct, verifies;
+    bool has_rings;
+    enum path_limit limit;
+    bool verifies;
 };
 
 /* A run that is resumed keeps the paths that it began with. Adds a notice to the spec if `auto`
  * cannot have io_uring. */
 bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struct record *resumed,
                   struct error *error);
-struct means paths_on(const struct path_choice *choice, const struct mount *mount,
+/* Why direct I/O on the mount cannot share a ring, or NULL. */
+const char *paths_why_unshared(const struct path_choice *choice, const struct mount *mount,
+                               const struct filesystem *filesystem);
+struct means paths_on(const struct path_choice *choice, enum io_mode io, const struct mount *mount,
                       const struct filesystem *filesystem);
 
 /* Adds this client's, as "kind path", for all_ranks_name_paths. */

@@ -213,20 +213,26 @@ static bool plan_own_part(struct plan *plan, const struct record *resumed, struc
     plan->allowed_cpus = plan->resources.cpus;
     if (plan->placement.count)
         plan->resources.cpus = fmin(plan->resources.cpus, plan->placement.cpus);
-    struct path_choice choice;
-    if (!paths_choose(&choice, spec, resumed, error))
+    if (!paths_choose(&plan->path_choice, spec, resumed, error))
         return false;
-    plan->backend = choice.backend;
-    for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-        site->means = paths_on(&choice, site->mount, &site->filesystem);
+    plan->backend = plan->path_choice.backend;
     return true;
 }
 
-static void all_ranks_name_engine(struct plan *plan)
+void all_ranks_set_io(struct plan *plan, enum io_mode io)
 {
+    const struct path_choice *choice = &plan->path_choice;
     AUTO(strings) pairs = {0};
-    for (size_t i = 0; i < plan->site_count; i++)
-        paths_list(&plan->workload, plan->sites[i].means, &pairs);
+    plan->spec.io = io;
+    strings_free(&plan->unshared);
+    for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
+        site->means = paths_on(choice, io, site->mount, &site->filesystem);
+        paths_list(&plan->workload, site->means, &pairs);
+        if (io == IO_DIRECT && choice->has_rings && !site->means.shares_ring)
+            strings_addf(&plan->unshared, "%s, since %s", site->path,
+                         paths_why_unshared(choice, site->mount, &site->filesystem));
+    }
+    kind_paths_free(&plan->paths);
     plan->paths = all_ranks_name_paths(&pairs);
     plan->engine =
         paths_use(plan->paths, PATH_SHARED_RING) ? uring_backend.name : plan->backend->name;
@@ -281,7 +287,7 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
-    all_ranks_name_engine(plan);
+    all_ranks_set_io(plan, plan->spec.io);
     return !resumed || check_same_engine(plan, resumed, error);
 }
 
@@ -305,6 +311,7 @@ void plan_free(struct plan *plan)
         free(plan->sites[i].path);
     mounts_free(&plan->mounts);
     kind_paths_free(&plan->paths);
+    strings_free(&plan->unshared);
     strings_free(&plan->spec.notices);
     free(plan->sites);
     free(plan->placement.nodes);

@@ -21,6 +21,8 @@ struct site {
 struct plan {
     struct run_spec spec;
     struct workload workload;
+    struct path_choice path_choice;
+    struct strings unshared; /* each site whose direct I/O shares no ring, and why */
     const struct backend *backend;
     struct kind_paths paths; /* these two of all clients */
     const char *engine;
@@ -39,6 +41,9 @@ struct plan {
  * NULL the one that the settings name. All clients call it together. */
 bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *own_workload,
                const struct record *resumed, struct error *error);
+
+/* The paths follow from the I/O mode, so this is the one way to change it. */
+void all_ranks_set_io(struct plan *plan, enum io_mode io);
 
 /* A modest array manages this. It is for forecasts, which say that it was assumed. */
 #define ASSUMED_BYTES_PER_S 1e9

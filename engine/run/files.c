@@ -120,7 +120,6 @@ bool files_were_spoiled_before(struct testbed *testbed, const struct point_order
                                struct error *error)
 {
     struct populate_outcome outcome;
-    footprints_free(testbed->footprints);
     if (!go_through_files(testbed, order, jobs, AUDIT_ALL, &outcome, error))
         return false;
     *were = all_ranks_any(outcome.damaged_files > 0) &&

@@ -16,7 +16,7 @@ struct own_jobs own_jobs_of(const struct testbed *testbed, uint32_t load);
 void own_jobs_free(struct own_jobs *jobs);
 
 /* Populates, checks and evicts: every file of a job that is new to the testbed, and of the others
- * those that have been touched. Adds to `outcome`. */
+ * those in its footprint. Adds to `outcome`. */
 bool files_make_ready(struct testbed *testbed, const struct point_order *order,
                       const struct own_jobs *jobs, struct populate_outcome *outcome,
                       struct error *error);
@@ -25,8 +25,8 @@ bool files_are_trusted(const struct testbed *testbed, const struct own_jobs *job
 /* A hole reads fast and without error, so only a look afterwards can vouch for the point. */
 bool files_audit(struct testbed *testbed, const struct point_order *order,
                  const struct own_jobs *jobs, struct tally *tally, struct error *error);
-/* Looks at every file, and trusts none from here on. `were` says whether some are damaged, and all
- * of those last changed before that time. */
+/* Looks at every file that the point touched or failed on. `were` says whether some are damaged,
+ * and all of those last changed before that time. */
 bool files_were_spoiled_before(struct testbed *testbed, const struct point_order *order,
                                const struct own_jobs *jobs, uint64_t utc_ns, bool *were,
                                struct error *error);

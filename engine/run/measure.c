@@ -48,6 +48,7 @@ static void try_counters(struct testbed *testbed, const struct job_site *jobs, s
 /* What this client saw of a point. */
 struct observation {
     struct populate_outcome populated;
+    uint64_t discarded_errors; /* of an attempt before this one, on all clients */
     struct tally *tally;
     struct window_outcome time;
     struct usage usage;
@@ -69,15 +70,22 @@ static bool launch(const struct testbed *testbed, const struct point_order *orde
            (!testbed->plan->spec.settings->cold_metadata || metadata_cache_drop(error));
 }
 
+/* Each point walks the files its own way, or caches below would hold what it is about to read. */
+static struct op_forecast forecast_of(const struct testbed *testbed,
+                                      const struct point_order *order)
+{
+    const uint64_t turn = order->slicing ? order->slicing->turn : testbed->points_begun;
+    return (struct op_forecast){
+        order->workload, testbed->plan->spec.settings->seed ^ random_mix(turn),
+        order->slicing ? order->slicing->variant : 0, order->warmup_ns + order->runtime_ns};
+}
+
 static bool run_generator(struct testbed *testbed, const struct point_order *order,
                           const struct own_jobs *jobs, struct observation *seen,
                           struct error *error)
 {
     const struct plan *plan = testbed->plan;
-    /* Each point walks the files its own way, or caches below would hold what it is about to read.
-     */
-    const uint64_t seed = plan->spec.settings->seed ^
-                          random_mix(order->slicing ? order->slicing->turn : testbed->points_begun);
+    const struct op_forecast forecast = forecast_of(testbed, order);
     const struct budget budget = budget_for(plan, order->workload, jobs->count);
     AUTO_FREE struct job_targets sharing = files_find_sharing_jobs(testbed, order);
     const struct point_setup setup = {order->workload,
@@ -91,8 +99,8 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
                                       budget.lane_bytes,
                                       sharing,
                                       *testbed->footprints,
-                                      seed,
-                                      order->slicing ? order->slicing->variant : 0,
+                                      forecast.seed,
+                                      forecast.walk,
                                       plan->spec.settings->verify,
                                       .is_direct = plan->spec.io == IO_DIRECT};
     resources_reserve_descriptors(
@@ -138,6 +146,7 @@ static void sum_up(const struct testbed *testbed, const struct point_order *orde
     point->populating.bytes = (uint64_t)all_ranks_sum((double)seen->populated.written_bytes);
     point->populating.rebuilt_files =
         (uint64_t)all_ranks_sum((double)seen->populated.damaged_files);
+    point->populating.discarded_errors = seen->discarded_errors;
     point->populating.seconds = all_ranks_most(seen->populated.seconds);
     if (order->test)
         fields_copy(&baseline_test_fields, &point->test, order->test);
@@ -196,6 +205,9 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
 {
     const bool trusts = files_are_trusted(testbed, jobs);
     const struct testbed_mark mark = testbed_mark(testbed);
+    const struct op_forecast forecast = forecast_of(testbed, order);
+    for (uint32_t i = 0; i < jobs->count; i++)
+        footprints_foresee(*testbed->footprints, &forecast, jobs->sites[i].job);
     if (!files_make_ready(testbed, order, jobs, &seen->populated, error))
         return false;
     const uint64_t began_utc_ns = clock_utc_ns();
@@ -204,17 +216,19 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
     if (!all_ranks_any(seen->tally->damaged_files || seen->tally->errors))
         return true;
     bool were_spoiled = false;
-    footprints_free(testbed->footprints);
     if (trusts &&
         !files_were_spoiled_before(testbed, order, jobs, began_utc_ns, &were_spoiled, error))
         return false;
+    footprints_free(testbed->footprints);
     if (!were_spoiled)
         return true;
     if (cluster_leads())
         observer_say(testbed->observer,
                      "%s met files that had been spoiled before it, and is measured again",
                      order->title);
+    const double errors = all_ranks_sum((double)seen->tally->errors);
     observation_free(seen);
+    seen->discarded_errors = (uint64_t)errors;
     return all_ranks_agree(testbed_rewind(testbed, mark, error), error) &&
            files_make_ready(testbed, order, jobs, &seen->populated, error) &&
            observe(testbed, order, jobs, seen, error);

@@ -121,6 +121,7 @@ static struct record *start_record(const struct session *session, enum record_ki
     AUTO_FREE char *suffix = all_ranks_tell(text_or(session->store.suffix, ""));
     js_set_text(record->tree, "engine", plan->engine);
     js_set(record->tree, "paths", fields_store(&kind_paths_fields, &plan->paths));
+    js_set(record->tree, "unshared", js_new_strings(&plan->unshared));
     js_set_text(record->tree, "io", io_mode_names[plan->spec.io]);
     js_set_text(record->tree, "suffix", suffix);
     js_set_text(record->tree, "label", plan->spec.label);

@@ -129,7 +129,7 @@ bool search_limits_fit_dataset(struct plan *plan, struct error *error)
     }
     if (layout_job_bytes(workload) < workload->full_bytes &&
         !settings_given(settings, SETTING(io)) && !workload_stays_buffered(workload))
-        plan->spec.io = IO_DIRECT;
+        all_ranks_set_io(plan, IO_DIRECT);
     return true;
 }
 

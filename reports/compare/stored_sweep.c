@@ -129,11 +129,16 @@ static void describe_method(json_object *comparison, json_object *state,
                             const struct question *question)
 {
     const double bytes = js_number(state, "settings.dataset_per_job_bytes");
-    js_set_textf(comparison, "method", "The workload ran with %s I/O, on %s.",
+    const bool is_held_back =
+        (question->io_varies || js_text_is(state, "settings.io", "direct")) &&
+        text_is_one_of(js_text_or(state, "path_limit", ""), "unshared buffered") &&
+        !js_text_is(state, "settings.engine", "posix");
+    js_set_textf(comparison, "method", "The workload ran with %s I/O, on %s.%s",
                  question->io_varies ? "each variant's kind of"
                                      : js_text_or(state, "settings.io", "unknown"),
                  bytes > 0 ? label_of("%s a job", format_size(bytes).text).text
-                           : "its full data set");
+                           : "its full data set",
+                 is_held_back ? " No variant shared a ring, since not all of them could." : "");
 }
 
 static bool builds_its_own(json_object *state)

@@ -93,10 +93,10 @@ static struct generator_figures generator_evidence(const struct measurement *m)
             m->placed ? (double)(tally->threads - MIN(tally->threads, tally->threads_astray)) : NAN,
         .out_of_threads = tally->threads_denied > 0,
         .ringless_transfers = tally->ringless_transfers,
-        .shared_ring = {tally->shared_ring_transfers, tally->shared_ring_depth,
-                        (double)tally->shared_ring_added_ns / (double)tally->shared_ring_transfers /
-                            NS_PER_MS,
-                        tally->shared_ring_cpu_share}};
+        .shared_ring = {
+            tally->shared_ring_transfers, tally->shared_ring_depth, tally->shared_ring_passed_on,
+            (double)tally->shared_ring_added_ns / (double)tally->shared_ring_transfers / NS_PER_MS,
+            tally->shared_ring_cpu_share}};
 }
 
 static void set_validity(struct point *point, const struct measurement *m)

@@ -32,13 +32,15 @@ static DEFINE_FIELDS(component_figures, INLINE(component_figures, all, op_figure
                      MAP(component_figures, ops, op_figures));
 
 static DEFINE_FIELDS(shared_ring_figures,
-                     FIELDS(shared_ring_figures, transfers, depth, added_ms, cpu_share));
+                     FIELDS(shared_ring_figures, transfers, depth, passed_on, added_ms, cpu_share));
 
 enum { SHARED_A_RING = 1 };
 
 static uint32_t generator_traits(const void *value)
 {
-    return ((const struct generator_figures *)value)->shared_ring.depth ? SHARED_A_RING : 0;
+    const struct shared_ring_figures *ring =
+        &((const struct generator_figures *)value)->shared_ring;
+    return ring->depth || ring->passed_on ? SHARED_A_RING : 0;
 }
 
 static DEFINE_FIELDS_BY_TRAITS(
@@ -63,7 +65,8 @@ DEFINE_LIST_FIELDS(point_clients, client_figures);
 static DEFINE_FIELDS(histograms, NESTED(histograms, latency, buckets),
                      NESTED(histograms, from_schedule, buckets));
 
-static DEFINE_FIELDS(populating, FIELDS(populating, bytes, rebuilt_files, seconds));
+static DEFINE_FIELDS(populating, FIELDS(populating, bytes, rebuilt_files, seconds),
+                     FIELD(populating, discarded_errors, .optional = true));
 
 DEFINE_FIELDS(baseline_test, FIELD(baseline_test, name), CHOICE(baseline_test, group, group_names),
               FIELDS(baseline_test, pattern, random, block_bytes, read_percent, streams),

@@ -25,8 +25,9 @@ struct component_figures {
 /* All 0 or NAN where no ring was shared. */
 struct shared_ring_figures {
     uint64_t transfers, depth;
-    double added_ms;  /* to the mean latency of those transfers, at the most */
-    double cpu_share; /* of one CPU, by the busiest ring's thread */
+    uint64_t passed_on; /* transfers that were meant for it, and went to a thread */
+    double added_ms;    /* to the mean latency of those transfers, at the most */
+    double cpu_share;   /* of one CPU, by the busiest ring's thread */
 };
 
 /* The evidence on whether the load generator held the load back. */
@@ -57,6 +58,7 @@ struct histograms {
 /* What had to be written before the point. */
 struct populating {
     uint64_t bytes, rebuilt_files;
+    uint64_t discarded_errors; /* of a first attempt, which met spoiled files */
     double seconds;
 };
 

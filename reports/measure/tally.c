@@ -67,6 +67,7 @@ void tally_merge(struct tally *into, const struct tally *from)
     into->threads_denied += from->threads_denied;
     into->ringless_transfers += from->ringless_transfers;
     into->shared_ring_transfers += from->shared_ring_transfers;
+    into->shared_ring_passed_on += from->shared_ring_passed_on;
     into->shared_ring_added_ns += from->shared_ring_added_ns;
     into->shared_ring_depth += from->shared_ring_depth;
     into->shared_ring_cpu_share = fmax(into->shared_ring_cpu_share, from->shared_ring_cpu_share);

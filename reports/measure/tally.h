@@ -53,7 +53,7 @@ struct tally {
     uint64_t threads;        /* at each pool's peak */
     uint64_t threads_astray; /* found off their NUMA node at the end, or with their buffer off it */
     uint64_t threads_denied; /* times that the cap on threads left an op waiting */
-    uint64_t ringless_transfers, shared_ring_transfers;
+    uint64_t ringless_transfers, shared_ring_transfers, shared_ring_passed_on;
     uint128_t shared_ring_added_ns; /* to those, at the most */
     uint64_t shared_ring_depth;     /* the sum of each ring's most transfers in flight */
     double shared_ring_cpu_share;   /* of one CPU, by the busiest ring's thread */

@@ -1,34 +1,52 @@
 #include "reports/record/paths.h"
 
-static const char *path_of(const struct record *record, enum op_kind kind)
+char *paths_text(struct kind_paths paths)
 {
-    const char *name = op_kinds[kind].name;
-    if (record->paths.count) {
-        const struct kind_path *stored = FIND(item, record->paths, text_equal(item->kind, name));
-        return stored ? stored->path : NULL;
-    }
+    AUTO(strings) parts = {0};
+    EACH(item, paths)
+        if (item->path && !text_equal(item->path, op_path_names[PATH_CALL]))
+            strings_addf(&parts, "%s via %s", item->kind, item->path);
+    if (parts.count < paths.count || !parts.count)
+        strings_add(&parts, parts.count ? "other ops via plain calls" : "plain calls");
+    return strings_join(&parts, ", ");
+}
+
+static struct kind_paths paths_of_format_1(const struct record *record)
+{
     const struct means means = text_equal(record->engine, "io_uring")
                                    ? means_of_own_rings(text_equal(record->io, "direct"))
                                    : (struct means){0};
-    return ANY(EACH(point, record->measured), point_op(point, name))
-               ? op_path_names[op_path_of(&(struct op_spec){.kind = kind}, means)]
-               : NULL;
+    struct kind_paths paths = {0};
+    for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++)
+        if (ANY(EACH(point, record->measured), point_op(point, op_kinds[kind].name)))
+            *APPEND(paths) = (struct kind_path){
+                xstrdup(op_kinds[kind].name),
+                xstrdup(op_path_names[op_path_of(&(struct op_spec){.kind = kind}, means)])};
+    return paths;
+}
+
+struct shared_ring_figures record_shared_ring(const struct record *record)
+{
+    struct shared_ring_figures all = {0};
+    EACH(point, record->measured) {
+        const struct shared_ring_figures *own = &point->generator.shared_ring;
+        all.transfers += own->transfers;
+        all.passed_on += own->passed_on;
+        all.depth = MAX(all.depth, own->depth);
+        all.added_ms = fmax(all.added_ms, own->added_ms);
+        all.cpu_share = fmax(all.cpu_share, own->cpu_share);
+    }
+    return all;
 }
 
 char *record_paths_text(const struct record *record)
 {
     if (!record->engine)
         return NULL;
-    AUTO(strings) parts = {0};
-    bool has_calls = false;
-    for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
-        const char *path = path_of(record, kind);
-        if (text_equal(path, op_path_names[PATH_CALL]))
-            has_calls = true;
-        else if (path)
-            strings_addf(&parts, "%s by %s", op_kinds[kind].name, path);
-    }
-    if (has_calls || !parts.count)
-        strings_add(&parts, parts.count ? "the rest by call" : "every op by call");
-    return strings_join(&parts, ", ");
+    AUTO(kind_paths) implied = paths_of_format_1(record);
+    AUTO_FREE char *text = paths_text(record->paths.count ? record->paths : implied);
+    const struct shared_ring_figures ring = record_shared_ring(record);
+    return xasprintf("%s%s", text,
+                     ring.passed_on > ring.transfers ? " (the ring passed most on to threads)"
+                                                     : "");
 }

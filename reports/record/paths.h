@@ -3,6 +3,9 @@
 
 #include "reports/record/record.h"
 
-/* "read by shared-ring, the rest by call". NULL for an import. A result that does not say was
- * made before there were shared rings, so its engine and I/O mode tell. */
+/* "read via shared-ring, other ops via plain calls" */
+char *paths_text(struct kind_paths paths);
+/* NULL for an import. For a result that names no paths, its engine and I/O mode tell. */
 char *record_paths_text(const struct record *record);
+/* Over all its points: the counts summed, and the highest of the other figures. */
+struct shared_ring_figures record_shared_ring(const struct record *record);

@@ -245,6 +245,12 @@ static void warn_of_points(struct strings *warnings, const struct record *record
                          "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
                          "Something else is changing the data set.",
                          where, point->populating.rebuilt_files);
+        if (point->populating.discarded_errors)
+            strings_addf(
+                warnings,
+                "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
+                " failed ops.",
+                where, point->populating.discarded_errors);
         if (point->drift && paused_seconds(point) == 0)
             strings_addf(warnings,
                          "%s the figures drifted instead of holding steady: %s. A longer warm-up "

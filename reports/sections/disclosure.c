@@ -195,6 +195,22 @@ void disclosure_describe_system(xmlNode *root, const struct record *record, json
         add_notes(&page, *closing_note);
 }
 
+static void add_paths(xmlNode *section, const struct record *record)
+{
+    AUTO_FREE char *paths = record_paths_text(record);
+    const struct shared_ring_figures ring = record_shared_ring(record);
+    document_field(section, "Paths", "%s", text_or(paths, "unknown"));
+    JS_EACH(reason, js_get(record->tree, "unshared"))
+        document_field(section, "No shared ring", "%s", js_text_or(reason, "", ""));
+    if (ring.transfers)
+        document_field(
+            section, "Shared ring",
+            "carried %s of its transfers, up to %" PRIu64 " at once and on up to %s of a "
+            "CPU; added at most %.3f ms to their mean latency",
+            format_percent((double)ring.transfers / (double)(ring.transfers + ring.passed_on)).text,
+            ring.depth, format_percent(ring.cpu_share).text, ring.added_ms);
+}
+
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
     if (!js_get(record->tree, "settings.mounts"))
@@ -213,9 +229,8 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    or_unknown(record->io),
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
-    AUTO_FREE char *paths = record->paths.count ? record_paths_text(record) : NULL;
-    if (paths)
-        document_field(section, "Paths", "%s", paths);
+    if (record->paths.count)
+        add_paths(section, record);
     if (record_drops_cache(record) || record->settings.cold_metadata)
         document_field(
             section, "Caches", "%s; %s",

@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
+#include "reports/record/paths.h"
 #include "reports/sections/training.h"
 
 static struct label amount(json_object *need, const char *key)
@@ -21,6 +22,12 @@ static void add_overview(xmlNode *section, json_object *plan)
     const double top = js_number(plan, "highest_load");
     document_field(section, "Workload", "%s, %s I/O, %s engine", js_text(plan, "workload.name"),
                    js_text(plan, "io"), js_text(plan, "engine"));
+    AUTO(kind_paths) paths = {0};
+    fields_load(&kind_paths_fields, js_get(plan, "paths"), &paths);
+    AUTO_FREE char *words = paths_text(paths);
+    document_field(section, "Paths", "%s", words);
+    JS_EACH(reason, js_get(plan, "unshared"))
+        document_field(section, "No shared ring", "%s", js_text_or(reason, "", ""));
     if (js_length(loads) > 20)
         document_field(section, "Loads", "%zu points from %.0f to %.0f %s", js_length(loads),
                        js_number(js_at(loads, 0), ""), top, metric);

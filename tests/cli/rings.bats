@@ -39,7 +39,12 @@ mount_slow_drive() { # MS
   done
   measure run --quick --load 1 --dataset-per-job 64M --warmup 0 --runtime 1 -s r m >out
   holds r '.paths.read == "shared-ring" and (.points[0] | .generator.shared_ring.transfers == .ops.read.count)'
-  contains "$(aiload report results/r)" "read by shared-ring, the rest by call"
+  contains "$(aiload report results/r)" "read via shared-ring, other ops via plain calls"
+  contains "$(aiload report results/r)" "of its transfers, up to"
+  contains "$(aiload plan --quick --load 2 m f)" "read via call and shared-ring"
+  contains "$(aiload plan --quick --load 2 m f)" "/f, since it is not on a local drive"
+  # A search that chooses direct I/O for itself chooses the paths with it.
+  [ "$(aiload plan --search --quick --json m | jq -r '.io + " " + .paths.read')" = 'direct shared-ring' ]
 }
 
 @test "threads: a few threads keep many transfers in flight, and the drive sees each" {
@@ -78,6 +83,7 @@ mount_slow_drive() { # MS
   measure run --workload w.xml --io direct --warmup 0 --runtime 3 -s r slow || true
   echo "$before" >"$queue/nr_requests"
   holds r '.points[0] | .errors == 0 and .generator.threads >= 16 and .generator.shared_ring.transfers < 0.6 * .op_count and .limited_by != "generator"'
+  holds r '.points[0] | .generator.shared_ring.transfers + .generator.shared_ring.passed_on == .op_count'
 }
 
 @test "where no memory may be locked, the ring's buffers go unregistered" {
@@ -108,9 +114,11 @@ mount_slow_drive() { # MS
   measure sweep "${brief[@]}" --io direct --io buffered --dir a=m -s modes
   [ "$(paths drives) $(paths mixed) $(paths modes)" = '["shared-ring","shared-ring"] ["call","call"] ["call","call"]' ]
   lacks "$(cat results/{mixed,modes}/comparison.txt)" "NOT LIKE FOR LIKE"
+  contains "$(tr '\n' ' ' <results/mixed/comparison.txt)" "No variant shared a ring"
+  lacks "$(tr '\n' ' ' <results/drives/comparison.txt)" "No variant shared a ring"
   measure run --workload w.xml --warmup 0 --runtime 0.2 --io direct --engine io_uring -s own f
   contains "$(aiload compare results/drives/cell-1 results/own)" \
-    "NOT LIKE FOR LIKE: the path to the kernel differs (a: random-read by shared-ring; own: random-read by own-ring)"
+    "NOT LIKE FOR LIKE: the path to the kernel differs (a: random-read via shared-ring; own: random-read via own-ring)"
 }
 
 @test "a run or sweep that names no paths goes on with a ring for each thread" {
