@@ -138,3 +138,16 @@ mount_slow_drive() { # MS
   measure sweep --resume results/s --execute
   holds results/s/cell-1.2/result.json '.paths == {"random-read": "own-ring"}'
 }
+
+@test "a transfer that hangs on the shared ring is named, and waited for" {
+  need_shared_ring
+  write_workload w.xml 1 10 "$READ" "$ANY_RATE"
+  mount_slow_drive 1
+  start run --workload w.xml --io direct --warmup 0 --runtime 2 -s r slow
+  await grep -q measuring log
+  inject f 'read drive delay 7000'
+  await grep -q 'read of .*file-0.dat has been stuck' log
+  inject f ''
+  finish
+  holds r '.points[0] | .errors == 0 and .latency_ms.max > 6900 and .generator.shared_ring.passed_on == 0'
+}
