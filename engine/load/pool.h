@@ -28,7 +28,7 @@ bool pool_launch(struct pool *pool, struct error *error);
 void pool_begin(struct pool *pool, const struct window *window);
 /* After each change to the window. */
 void pool_follow(struct pool *pool, const struct window *window);
-/* Ends the window now, for a point that is given up. Ops in flight go on. */
+/* Ends the window now unless it has ended, and wakes every thread. Ops in flight go on. */
 void pool_stop(struct pool *pool);
 
 /* Adds one second of each component to `components`. Seconds are taken once, in order. */
