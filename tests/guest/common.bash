@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the suites use these; the kernel sets suite and filter
 # Shared by the suites, each of which is a guest's first process.
 export PATH=/run/build:/usr/sbin:/usr/bin LVM_SYSTEM_DIR=/run/lvm
+echo "# $suite began"
 mkdir /run/lvm
 echo 'activation { udev_sync = 0 udev_rules = 0 monitoring = 0 } devices { obtain_device_list_from_udev = 0 }' >/run/lvm/lvm.conf
 modprobe -a crc32c_generic nvme raid0 dm_mod xfs

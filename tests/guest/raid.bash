@@ -89,7 +89,7 @@ cpus_of() { # THREAD-NAME OPTION...
 workers_sit_on_their_nodes() {
   [ "$(cpus_of aiload-worker)" = '0,2 1' ]
   [ "$(cpus_of aiload-worker --numa off)" = 0-2 ]
-  [ "$(cpus_of iou-wrk --numa 1 -s one)" = 1 ]
+  [ "$(cpus_of iou-wrk --engine io_uring --numa 1 -s one)" = 1 ]
   holds one '.numa.nodes == [1] and (.points[0].generator | .threads_in_place == .threads)'
 }
 
