@@ -8,6 +8,7 @@
 #define MAX_STREAMS 4000000
 #define MAX_PHASE_SECONDS 604800 /* a week */
 #define MAX_INPUT_BYTES MIB
+#define MAX_TRACE_LINE_BYTES (64 * MIB)
 #define MAX_RESULT_BYTES (256 * MIB)
 
 #define MAX_READERS 1024

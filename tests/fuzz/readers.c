@@ -1,6 +1,7 @@
 #include "tests/fuzz/readers.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "config/base/json.h"
 #include "config/limits.h"
@@ -9,10 +10,12 @@
 #include "reports/import/import.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"
+#include "reports/sections/fit.h"
 #include "reports/system/sut.h"
 #include "workloads/fetch.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
+#include "workloads/trace/logs.h"
 
 #define require(condition) ((condition) ? (void)0 : broken(#condition))
 
@@ -114,10 +117,25 @@ static bool try_table(const struct bytes *input, struct error *error)
     return record != NULL;
 }
 
+/* A workload that the loader refuses is a failure, and not a refusal. */
+static bool try_trace(const struct bytes *input, struct error *error)
+{
+    struct log_source source = {memfd_create("log", 0), "input"};
+    require(pwrite(source.fd, input->data, input->size, 0) == (ssize_t)input->size);
+    AUTO(trace) trace = {0};
+    AUTO(fit) fit = {0};
+    if (!logs_read(&(struct reading){{&source, 1}, "/data", .stop_fd = -1}, &trace, error) ||
+        !fit_make(&fit, &trace, (struct span_choice){NAN, NAN, trace.timing ? NAN : 10}, error))
+        return false;
+    AUTO_FREE char *summary = fit_report_text(&fit);
+    require(!strstr(fit.workload, "/data") && isfinite(fit.fitted.ops_per_s));
+    return true;
+}
+
 bool reader_try(enum reader reader, const struct bytes *input)
 {
     static bool (*const readers[READER_COUNT])(const struct bytes *, struct error *) = {
-        try_rc, try_workload, try_result, try_sut, try_table};
+        try_rc, try_workload, try_result, try_sut, try_table, try_trace};
     struct error error = {0};
     if (readers[reader](input, &error))
         return true;

@@ -4,7 +4,15 @@
 
 #include "config/base/files.h"
 
-enum reader { READER_RC, READER_WORKLOAD, READER_RESULT, READER_SUT, READER_TABLE, READER_COUNT };
+enum reader {
+    READER_RC,
+    READER_WORKLOAD,
+    READER_RESULT,
+    READER_SUT,
+    READER_TABLE,
+    READER_TRACE,
+    READER_COUNT
+};
 
 /* Returns whether the input was accepted. */
 bool reader_try(enum reader reader, const struct bytes *input);

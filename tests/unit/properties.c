@@ -64,5 +64,11 @@ TEST(damaged_tables)
     damage(READER_TABLE, "tests/fixtures/published/qumulo-704.tsv", 1000);
 }
 
-RUN_TESTS(T(damaged_sut_files), T(damaged_tables), T(damaged_rc_files), T(damaged_workloads),
-          T(damaged_results))
+TEST(damaged_traces)
+{
+    damage(READER_TRACE, "tests/fixtures/loader.strace", 1000);
+    damage(READER_TRACE, "tests/fixtures/database.iolog", 1000);
+}
+
+RUN_TESTS(T(damaged_traces), T(damaged_sut_files), T(damaged_tables), T(damaged_rc_files),
+          T(damaged_workloads), T(damaged_results))

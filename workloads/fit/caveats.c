@@ -1,0 +1,135 @@
+#include "workloads/fit/caveats.h"
+
+/* strace takes some 20 to 50 us for a call, one at a time, so this many cost a tenth of a task's
+ * time or more. */
+#define HURRIED_CALLS_PER_S 4000
+#define BURST_FACTOR 3
+#define SHORT_SPAN_S 5
+
+static void warn_of_log(const struct trace *trace, struct strings *warnings)
+{
+    if (trace->was_cut)
+        strings_add(
+            warnings,
+            "A compressed log is damaged or breaks off, so only what came before was read.");
+    if (trace->spool_error.status)
+        strings_addf(warnings, "Only the first part was fitted: %s.", trace->spool_error.message);
+    if (trace->pathless_calls)
+        strings_addf(warnings,
+                     "%" PRIu64 " transfers were on descriptors that the log never names, and are "
+                     "left out. They may be pipes or sockets; strace -y would tell.",
+                     trace->pathless_calls);
+    if (trace->relative_calls)
+        strings_addf(warnings,
+                     "%" PRIu64 " calls had a path relative to an unknown folder, and are left "
+                     "out. Give strace -y, or use --cwd.",
+                     trace->relative_calls);
+    if (trace->hidden_submissions)
+        strings_addf(warnings,
+                     "The log hides the transfers of %" PRIu64
+                     " io_submit calls. Give strace -e 'abbrev=!io_submit'.",
+                     trace->hidden_submissions);
+    if (trace->starts_tasks && !trace->shows_other_tasks && !trace->is_live)
+        strings_add(warnings, "The program started threads or processes, and the log shows none of "
+                              "them, so their I/O is missing. Give strace -f.");
+    if (trace->uses_io_uring)
+        strings_add(warnings, "The program sets up io_uring. strace cannot see what goes through "
+                              "that, so any such I/O is missing.");
+}
+
+static void remark_on_whole(const struct span *span, struct groups groups, struct strings *notes,
+                            struct strings *warnings)
+{
+    const double seconds = span_seconds(span);
+    const double mapped_bytes = span->trace->mapped_bytes;
+    const double left_out = 1 - SUM(double, EACH(group, groups), group_written_bytes(group)) /
+                                    span->trace->written_bytes;
+    const double others = SUM(double, EACH(group, groups), group->events[EVENT_OTHER]);
+    if (mapped_bytes > 0)
+        strings_addf(
+            warnings,
+            "The program mapped %s of files with mmap. strace cannot see what is read or written "
+            "that way, so it is missing; an op of the kind mmap-read can stand for it.",
+            format_size(mapped_bytes).text);
+    if (span->trace->is_from_strace && groups.traced_calls / seconds > HURRIED_CALLS_PER_S)
+        strings_addf(
+            warnings,
+            "%.0f calls a second were traced, which will have slowed the program. Compare its own "
+            "measure of speed with and without tracing, and raise ops-per-second by that.",
+            groups.traced_calls / seconds);
+    if (seconds < SHORT_SPAN_S)
+        strings_addf(
+            warnings,
+            "The span is only %.3g s long, which says little of the rates. Trace for longer.",
+            seconds);
+    if (2 * SUM(double, EACH(group, groups), group->direct_bytes) >
+        SUM(double, EACH(group, groups),
+            group->flows[FLOW_READ].bytes + group_written_bytes(group)))
+        strings_add(notes,
+                    "The program mostly used direct I/O, so run the workload with --io direct.");
+    if (left_out > 0.1 + 1 - seconds / span->length_s)
+        strings_addf(warnings,
+                     "%s of the bytes written lie outside the span. If the program does that again "
+                     "and again, take them in with --from and --to.",
+                     format_percent(left_out).text);
+    if (span->trace->linked_opens)
+        strings_add(
+            notes,
+            "Some names under the root are links that lead out of it. Their files are counted.");
+    if (others > 0)
+        strings_addf(
+            notes,
+            "No op stands for calls such as mkdir, ftruncate and fallocate; there were %.0f.",
+            others);
+    if (!span->trace->has_durations)
+        strings_addf(notes,
+                     "The log does not say how long calls took%s, so there is no telling whether "
+                     "the storage set the pace.",
+                     span->trace->is_from_strace ? " (strace -T)" : "");
+}
+
+static void remark_on_group(const struct span *span, size_t parts, const struct draft *draft,
+                            struct strings *notes)
+{
+    const struct group *group = draft->group;
+    if (draft->is_rare)
+        return;
+    if (group->made_files > 0 && group->made_files < 4 && group_written_bytes(group) > 0)
+        strings_addf(
+            notes,
+            "%s made only %.0f file%s, which says little of how often it saves. Check its rate.",
+            draft->name.text, group->made_files, plural((uint64_t)group->made_files));
+    const double mean_bytes =
+        SUM(double, EACH_IN_ARRAY(bytes, group->bytes_of_part), *bytes) / (double)parts;
+    const double most_bytes =
+        FOLD(double, 0, EACH_IN_ARRAY(bytes, group->bytes_of_part), fmax(so_far, *bytes));
+    if (span->trace->timing && most_bytes > BURST_FACTOR * mean_bytes &&
+        (most_bytes >= 4 * mean_bytes * (double)parts / group_transfers(group) ||
+         most_bytes >= MIB))
+        strings_addf(notes,
+                     "%s came in bursts, of %.0f times its mean rate over %.2g s. The workload "
+                     "spreads them evenly.",
+                     draft->name.text, most_bytes / mean_bytes, span_seconds(span) / (double)parts);
+    if (group->flows[FLOW_READ].count > 0 && group->used_files >= 20 &&
+        (double)group->used_files > 0.5 * group->events[EVENT_OPEN] &&
+        group->used_files > group->files / 2)
+        strings_addf(notes,
+                     "%s seldom came back to a file, so it may have more than the %" PRIu64
+                     " that were seen. Put the true number in <files>.",
+                     draft->name.text, group->files);
+}
+
+void caveats_list(const struct span *span, struct groups groups, struct drafts drafts,
+                  struct strings *notes, struct strings *warnings)
+{
+    warn_of_log(span->trace, warnings);
+    remark_on_whole(span, groups, notes, warnings);
+    EACH(draft, drafts)
+        remark_on_group(span, groups.parts, draft, notes);
+    const size_t slight = groups.count - SUM(size_t, EACH(draft, drafts), !draft->is_rare);
+    if (slight)
+        strings_addf(
+            notes,
+            "The workload leaves out %zu group%s of files with a very small share of the I/O.",
+            slight, plural(slight));
+}

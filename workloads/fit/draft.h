@@ -1,0 +1,32 @@
+/* The paced component that stands for a group of files. Bytes and syncs come out as they were
+ * seen; where a size has to be rounded, the number of ops gives way. */
+#pragma once
+
+#include "workloads/fit/groups.h"
+#include "workloads/workload.h"
+
+struct draft_op {
+    enum op_kind kind;
+    enum sync_policy sync;
+    uint64_t size_bytes;
+    double count; /* in the span */
+    double percent;
+};
+
+struct draft {
+    const struct group *group;
+    struct label name;
+    const char *purpose; /* for the comment above it */
+    uint32_t instances, directories, per_directory;
+    uint64_t min_bytes, max_bytes;
+    double ops_per_s; /* of one instance */
+    struct draft_op ops[2 * MAX_OPS_IN_MIX];
+    size_t op_count;
+    double seen_ops; /* the application's, where a file read or made in one go is one */
+    double seen_bytes;
+    bool is_rare;
+};
+
+/* Returns how many it made: 0 if no op stands for what the group does, and 2 if some are very rare.
+ */
+size_t drafts_make(struct draft drafts[2], const struct group *group, double seconds);

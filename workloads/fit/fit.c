@@ -1,0 +1,166 @@
+#include "workloads/fit/fit.h"
+
+#include "workloads/fit/caveats.h"
+#include "workloads/fit/source.h"
+#include "workloads/loader.h"
+
+/* A group with less than this of the ops, the bytes each way and the syncs is left out. */
+#define LEAST_SHARE 0.002
+
+static DEFINE_FIELDS(fitted_group, FIELDS(fitted_group, name, files, streams, ops_per_s,
+                                          bytes_per_s, in_calls_share));
+
+DEFINE_FIELDS(fit, FIELDS(fit, workload, from_s, to_s, length_s),
+              FIELDS(fit, lines, strange_lines, strange_examples),
+              NESTED(fit, application, io_figures), NESTED(fit, fitted, io_figures),
+              LIST(fit, groups, fitted_group), FIELDS(fit, notes, warnings));
+
+static double weight_of(const struct draft *draft, const struct io_figures *all, double seconds)
+{
+    const struct group *group = draft->group;
+    return fmax(
+               fmax(draft->seen_ops / all->ops_per_s, group->events[EVENT_SYNC] / all->syncs_per_s),
+               fmax(group->flows[FLOW_READ].bytes / all->read_bytes_per_s,
+                    group_written_bytes(group) / all->write_bytes_per_s)) /
+           seconds;
+}
+
+static void name_apart(struct drafts drafts)
+{
+    for (size_t i = drafts.count; i-- > 0;) {
+        const size_t earlier =
+            SUM(size_t, for (size_t j = 0; j < i; j++),
+                text_equal(drafts.items[j].name.text, drafts.items[i].name.text));
+        if (earlier)
+            drafts.items[i].name = label_of("%s_%zu", drafts.items[i].name.text, earlier + 1);
+    }
+}
+
+/* The weightiest first. */
+static void insert(struct drafts *drafts, const struct draft *draft, const struct io_figures *all,
+                   double seconds)
+{
+    struct draft *at = APPEND(*drafts);
+    for (; at > drafts->items && weight_of(at - 1, all, seconds) < weight_of(draft, all, seconds);
+         at--)
+        *at = at[-1];
+    *at = *draft;
+}
+
+static struct drafts draft_groups(const struct fit *fit, struct groups groups, double seconds)
+{
+    struct drafts drafts = {0};
+    EACH(group, groups) {
+        struct draft made[2];
+        for (size_t i = 0, count = drafts_make(made, group, seconds); i < count; i++)
+            if (weight_of(&made[i], &fit->application, seconds) >= LEAST_SHARE)
+                insert(&drafts, &made[i], &fit->application, seconds);
+    }
+    drafts.count = MIN(drafts.count, MAX_COMPONENTS);
+    name_apart(drafts);
+    return drafts;
+}
+
+static void list_groups(struct fit *fit, const struct span *span, struct drafts drafts)
+{
+    const double seconds = span_seconds(span);
+    EACH(draft, drafts) {
+        const struct group *group = draft->group;
+        *APPEND(fit->groups) =
+            (struct fitted_group){xstrdup(draft->name.text),
+                                  group->files,
+                                  draft->instances,
+                                  draft->seen_ops / seconds,
+                                  draft->seen_bytes / seconds,
+                                  span->trace->has_durations && !draft->is_rare
+                                      ? fmin(1, group->in_calls_s / fmax(group->task_s, seconds))
+                                      : NAN};
+    }
+}
+
+static void warn_of_fit(struct fit *fit)
+{
+    const struct io_figures *seen = &fit->application;
+    EACH(group, fit->groups)
+        if (group->in_calls_share > 0.5)
+            strings_addf(&fit->warnings,
+                         "%s spent %s of its time inside calls, so its rate is the storage's and "
+                         "not the program's. On faster storage it would ask for more.",
+                         group->name, format_percent(group->in_calls_share).text);
+    if (fabs(fit->fitted.read_bytes_per_s / seen->read_bytes_per_s - 1) > 0.1 ||
+        fabs(fit->fitted.write_bytes_per_s / seen->write_bytes_per_s - 1) > 0.1 ||
+        fabs(fit->fitted.syncs_per_s / seen->syncs_per_s - 1) > 0.1)
+        strings_add(&fit->warnings,
+                    "The workload misses the program's bytes or syncs by over 10%, as when a group "
+                    "makes under one op in 1000 s. Correct it by hand.");
+    if (seen->mean_read_bytes < SECTOR_BYTES)
+        strings_add(&fit->notes,
+                    "Reads that are smaller than 512 bytes become fewer and larger ones.");
+}
+
+static bool refuse_empty(const struct trace *trace, struct error *error)
+{
+    const char *root = trace->tree.roots.items[0];
+    if (trace->was_read_until)
+        return refuse(error, "no file under %s was touched before the time of --to", root);
+    if (trace->is_live)
+        return trace->calls
+                   ? refuse(error, "the program touched no file under %s; check --root", root)
+                   : fail(error,
+                          "strace saw no call; it may not be allowed to trace (see the sysctl "
+                          "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
+    if (trace->calls <= trace->strange_lines / 20)
+        return refuse(error,
+                      "%" PRIu64 " of the log's %" PRIu64
+                      " lines are not as strace or fio writes them; it may be plain or zstd, or "
+                      "come unpacked through -, and is best made with " STRACE_ADVICE,
+                      trace->strange_lines, trace->lines);
+    if (trace->relative_calls)
+        return refuse(error,
+                      "the log names nothing under %s, but has relative paths; give strace -y, or "
+                      "say where the program began with --cwd",
+                      root);
+    if (trace->pathless_calls)
+        return refuse(
+            error,
+            "the log does not say which files its descriptors are; make it with " STRACE_ADVICE);
+    return refuse(error, "none of the %" PRIu64 " calls is on a file under %s; check --root%s",
+                  trace->calls, root, trace->is_from_strace ? ", and that strace had -f" : "");
+}
+
+bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice choice,
+              struct error *error)
+{
+    struct span span;
+    AUTO_FREE struct groups groups = {0};
+    if (!trace->events)
+        return refuse_empty(trace, error);
+    if (!span_choose(&span, trace, choice, error) || !groups_find(&groups, &span, error))
+        return false;
+    const double seconds = span_seconds(&span);
+    *fit = (struct fit){.from_s = span.from_s,
+                        span.to_s,
+                        span.length_s,
+                        trace->lines,
+                        trace->strange_lines,
+                        .application = figures_of_groups(groups, seconds)};
+    strings_extend(&fit->strange_examples, &trace->strange_examples);
+    AUTO_FREE struct drafts drafts = draft_groups(fit, groups, seconds);
+    if (!drafts.count)
+        return refuse(
+            error,
+            "files under the root were opened, but no read, write or other op on them was seen%s",
+            trace->uses_io_uring ? "; the program uses io_uring, which strace cannot see into"
+            : trace->mapped_bytes > 0
+                ? "; the program maps them, and strace cannot see what is read that way"
+                : "; strace must not leave those calls out with -e");
+    fit->workload = source_of_drafts(drafts, seconds);
+    AUTO(workload) workload = {0};
+    if (!workload_parse_text(&workload, fit->workload, "the fitted workload", error))
+        return fail(error, "%s", error->message);
+    fit->fitted = figures_of_workload(&workload);
+    list_groups(fit, &span, drafts);
+    caveats_list(&span, groups, drafts, &fit->notes, &fit->warnings);
+    warn_of_fit(fit);
+    return true;
+}

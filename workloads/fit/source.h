@@ -1,0 +1,9 @@
+/* The workload file of a fit. It is made from numbers and fixed words alone, so nothing of the
+ * application's can get into it. */
+#pragma once
+
+#include "workloads/fit/draft.h"
+
+DECLARE_LIST(drafts, struct draft);
+
+char *source_of_drafts(struct drafts drafts, double seconds);

@@ -1,0 +1,135 @@
+#include "workloads/trace/lines.h"
+
+#include <poll.h>
+#include <zstd.h>
+
+#include "config/base/files.h"
+#include "config/limits.h"
+
+/* Small, since strace -ff leaves a file for each of what may be thousands of tasks. */
+#define READ_BYTES ((size_t)16384)
+
+struct lines {
+    int fd, stop_fd;
+    const char *name;
+    char *text;
+    size_t size, start, searched, end;
+    bool has_begun, has_ended, is_in_frame;
+    ZSTD_DStream *zstd; /* NULL for a plain log */
+    ZSTD_inBuffer packed;
+    char *packed_bytes;
+};
+
+struct lines *lines_new(int fd, int stop_fd, const char *name)
+{
+    struct lines *lines = xcalloc(1, sizeof *lines);
+    *lines = (struct lines){.fd = fd, .stop_fd = stop_fd, .name = name};
+    return lines;
+}
+
+static ssize_t read_bytes(const struct lines *lines, char *bytes)
+{
+    struct pollfd fds[] = {{lines->fd, POLLIN, 0}, {lines->stop_fd, POLLIN, 0}};
+    if (lines->stop_fd >= 0 && TEMP_FAILURE_RETRY(poll(fds, 2, -1)) > 0 && fds[1].revents)
+        return 0;
+    return TEMP_FAILURE_RETRY(read(lines->fd, bytes, READ_BYTES));
+}
+
+/* Damage counts as the end, so that the log of a machine that crashed can still be used. */
+static ssize_t unpack(struct lines *lines)
+{
+    ZSTD_outBuffer plain = {lines->text + lines->end, READ_BYTES, 0};
+    for (;;) {
+        const size_t before = lines->packed.pos;
+        const size_t hint = ZSTD_decompressStream(lines->zstd, &plain, &lines->packed);
+        if (plain.pos || lines->packed.pos > before || ZSTD_isError(hint))
+            lines->is_in_frame = hint != 0;
+        if (plain.pos || ZSTD_isError(hint))
+            return (ssize_t)plain.pos;
+        if (lines->packed.pos < lines->packed.size)
+            continue;
+        const ssize_t got = read_bytes(lines, lines->packed_bytes);
+        if (got <= 0)
+            return got;
+        lines->packed = (ZSTD_inBuffer){lines->packed_bytes, (size_t)got, 0};
+    }
+}
+
+static ssize_t read_first(struct lines *lines)
+{
+    const ssize_t got = read_bytes(lines, lines->text);
+    lines->has_begun = true;
+    if (got >= 3 && memcmp(lines->text, "\xef\xbb\xbf", 3) == 0)
+        lines->start = lines->searched = 3;
+    if (got < 4 || memcmp(lines->text, "\x28\xb5\x2f\xfd", 4) != 0)
+        return got;
+    lines->zstd = must_have(ZSTD_createDStream());
+    lines->packed_bytes = memcpy(xcalloc(1, READ_BYTES), lines->text, (size_t)got);
+    lines->packed = (ZSTD_inBuffer){lines->packed_bytes, (size_t)got, 0};
+    return unpack(lines);
+}
+
+static void make_room(struct lines *lines)
+{
+    if (lines->start)
+        memmove(lines->text, lines->text + lines->start, lines->end - lines->start);
+    lines->end -= lines->start;
+    lines->searched -= lines->start;
+    lines->start = 0;
+    if (lines->end + READ_BYTES + 2 > lines->size) {
+        lines->size = 2 * lines->end + READ_BYTES + 2;
+        lines->text = xreallocarray(lines->text, lines->size, 1);
+    }
+}
+
+static bool fill(struct lines *lines, struct error *error)
+{
+    make_room(lines);
+    if (lines->end > MAX_TRACE_LINE_BYTES)
+        return refuse(error, "%s has a line of over %s; strace -s 0 leaves the data out",
+                      lines->name, format_size(MAX_TRACE_LINE_BYTES).text);
+    const ssize_t got = !lines->has_begun ? read_first(lines)
+                        : lines->zstd     ? unpack(lines)
+                                          : read_bytes(lines, lines->text + lines->end);
+    if (got < 0)
+        return refuse(error, "cannot read %s: %s", lines->name, strerror(errno));
+    lines->end += (size_t)got;
+    lines->has_ended = got == 0;
+    if (lines->has_ended)
+        lines->text[lines->end++] = '\n';
+    lines->text[lines->end] = 0;
+    return true;
+}
+
+char *lines_next(struct lines *lines, struct error *error)
+{
+    for (;;) {
+        while (lines->searched < lines->end) {
+            /* A NUL ends a line too: a crash can leave blocks of them. */
+            lines->searched += strcspn(lines->text + lines->searched, "\r\n");
+            if (lines->searched == lines->end)
+                break;
+            char *line = lines->text + lines->start;
+            lines->text[lines->searched] = 0;
+            lines->start = ++lines->searched;
+            if (line[strspn(line, " \t")])
+                return line;
+        }
+        if (lines->has_ended || !fill(lines, error))
+            return NULL;
+    }
+}
+
+bool lines_were_cut(const struct lines *lines)
+{
+    return lines->has_ended && lines->is_in_frame;
+}
+
+void lines_free(struct lines *lines)
+{
+    close_indirect(&lines->fd);
+    ZSTD_freeDStream(lines->zstd);
+    free(lines->packed_bytes);
+    free(lines->text);
+    free(lines);
+}

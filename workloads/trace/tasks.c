@@ -1,0 +1,162 @@
+#include "workloads/trace/tasks.h"
+
+#include <search.h>
+
+/* The kernel's usual ceiling. */
+#define MOST_DESCRIPTORS (1 << 20)
+
+static int compare_ids(const void *a, const void *b)
+{
+    const uint32_t ids[] = {((const struct task *)a)->id, ((const struct task *)b)->id};
+    return (ids[0] > ids[1]) - (ids[0] < ids[1]);
+}
+
+static struct task *look_up(const struct tasks *tasks, uint32_t id)
+{
+    struct task *const *found = tfind(&(struct task){.id = id}, &tasks->index, compare_ids);
+    return found ? *found : NULL;
+}
+
+static struct task *add(struct tasks *tasks, uint32_t id, struct process *process)
+{
+    struct task *task = xcalloc(1, sizeof *task);
+    *task = (struct task){.id = id, .process = process};
+    process->users++;
+    must_have(tsearch(task, &tasks->index, compare_ids));
+    return task;
+}
+
+static struct process *process_for(struct process *parent, const char *call)
+{
+    if (strstr(call, "CLONE_FILES"))
+        return parent;
+    struct process *process = xcalloc(1, sizeof *process);
+    process->folder = text_clone(parent->folder);
+    process->is_orphan = parent->is_orphan;
+    process->descriptors.items =
+        xcalloc(parent->descriptors.count + 1, sizeof *process->descriptors.items);
+    EACH(descriptor, parent->descriptors) {
+        process->descriptors.items[process->descriptors.count++] = *descriptor;
+        if (descriptor->opening)
+            descriptor->opening->users++;
+    }
+    return process;
+}
+
+static struct task *add_unannounced(struct tasks *tasks, uint32_t id, bool resumes)
+{
+    const struct task *parent = tasks->cloning;
+    if (parent && parent->unfinished && !resumes) {
+        struct task *child = add(tasks, id, process_for(parent->process, parent->unfinished));
+        child->came_early = true;
+        return child;
+    }
+    /* On a terminal, strace names the first task only while there are others. */
+    if (tasks->first && !tasks->first_is_named) {
+        tdelete(tasks->first, &tasks->index, compare_ids);
+        tasks->first->id = id;
+        tasks->first_is_named = true;
+        must_have(tsearch(tasks->first, &tasks->index, compare_ids));
+        return tasks->first;
+    }
+    struct process *process = xcalloc(1, sizeof *process);
+    process->folder =
+        text_clone(tasks->first ? tasks->first->process->folder : tasks->first_folder);
+    process->is_orphan = tasks->first != NULL;
+    struct task *task = add(tasks, id, process);
+    if (!tasks->first) {
+        tasks->first = task;
+        tasks->first_is_named = id != 0;
+    }
+    return task;
+}
+
+struct task *tasks_find(struct tasks *tasks, uint32_t id, bool resumes)
+{
+    if (tasks->latest && tasks->latest->id == id)
+        return tasks->latest;
+    struct task *task = id == 0 ? tasks->first : look_up(tasks, id);
+    return tasks->latest = task ? task : add_unannounced(tasks, id, resumes);
+}
+
+void tasks_add_child(struct tasks *tasks, const struct task *parent, uint32_t id, const char *call)
+{
+    struct task *child = look_up(tasks, id);
+    if (child && (child->came_early || child == parent)) {
+        child->came_early = false;
+        return;
+    }
+    if (child)
+        tasks_end(tasks, child);
+    add(tasks, id, process_for(parent->process, call));
+}
+
+void tasks_end(struct tasks *tasks, struct task *task)
+{
+    struct process *process = task->process;
+    if (--process->users == 0) {
+        EACH(descriptor, process->descriptors)
+            opening_release(tasks->trace, descriptor->opening);
+        free(process->descriptors.items);
+        free(process->folder);
+        free(process);
+    }
+    tdelete(task, &tasks->index, compare_ids);
+    tasks->first = tasks->first == task ? NULL : tasks->first;
+    tasks->cloning = tasks->cloning == task ? NULL : tasks->cloning;
+    tasks->latest = NULL;
+    free(task->unfinished);
+    free(task);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    while (tasks->index)
+        tasks_end(tasks, *(struct task **)tasks->index);
+}
+
+static struct opening *opening_of(const struct process *process, int64_t fd)
+{
+    return fd >= 0 && (uint64_t)fd < process->descriptors.count
+               ? process->descriptors.items[fd].opening
+               : NULL;
+}
+
+/* An orphan is most often a thread of the first process, which strace attached to. */
+struct opening *task_opening(const struct tasks *tasks, const struct task *task, int64_t fd)
+{
+    struct opening *own = opening_of(task->process, fd);
+    return own || !task->process->is_orphan || !tasks->first
+               ? own
+               : opening_of(tasks->first->process, fd);
+}
+
+void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
+              bool ends_at_exec)
+{
+    struct descriptors *descriptors = &task->process->descriptors;
+    if (fd < 0 || fd >= MOST_DESCRIPTORS || (!opening && (uint64_t)fd >= descriptors->count)) {
+        opening_release(tasks->trace, opening);
+        return;
+    }
+    if (descriptors->count <= (uint64_t)fd)
+        descriptors->items =
+            xreallocarray(descriptors->items, (size_t)fd + 1, sizeof *descriptors->items);
+    while (descriptors->count <= (uint64_t)fd)
+        descriptors->items[descriptors->count++].opening = NULL;
+    opening_release(tasks->trace, descriptors->items[fd].opening);
+    descriptors->items[fd] = (struct descriptor){opening, ends_at_exec};
+}
+
+void task_exec(struct tasks *tasks, struct task *task)
+{
+    for (size_t fd = 0; fd < task->process->descriptors.count; fd++)
+        if (task->process->descriptors.items[fd].ends_at_exec)
+            task_set(tasks, task, (int64_t)fd, NULL, false);
+}
+
+void task_enter(struct task *task, char *folder)
+{
+    free(task->process->folder);
+    task->process->folder = folder;
+}

@@ -1,0 +1,35 @@
+/* What the logs of one application told: its files, its events, and what could not be read. */
+#pragma once
+
+#include "workloads/trace/spool.h"
+#include "workloads/trace/tree.h"
+
+enum timing { UNTIMED, IN_SECONDS, FINELY_TIMED };
+
+struct trace {
+    struct file_tree tree;
+    struct spool spool;
+    struct error spool_error; /* once its status is set, the trace has ended */
+
+    struct event now; /* the time, task and duration of the call in hand */
+    double last_s;    /* without times, these count lines */
+    enum timing timing;
+    bool has_durations, is_from_strace, is_live;
+
+    uint64_t lines, calls, events, strange_lines;
+    uint64_t untimed_events; /* those before the first time, in a trace that has times */
+    struct strings strange_examples;
+    uint64_t pathless_calls;     /* transfers on a descriptor whose file the log never names */
+    uint64_t relative_calls;     /* on a relative path, from a folder that it never names */
+    uint64_t hidden_submissions; /* io_submit calls whose transfers it leaves out */
+    uint64_t linked_opens;       /* of names under the root that lead out of it */
+    double written_bytes, mapped_bytes;
+    bool uses_io_uring, was_cut, was_read_until;
+    bool starts_tasks, shows_other_tasks;
+};
+
+/* Gives the event the time and task of the call in hand. Does nothing for NO_FILE. */
+void trace_add(struct trace *trace, struct event event);
+/* NULL for NO_FILE. */
+struct seen_file *trace_file(const struct trace *trace, uint32_t number);
+void trace_free(struct trace *trace);
