@@ -24,6 +24,7 @@ static const char *const format_names[] = {"text", "html", "csv", "xml", "json",
 #define WORKLOADS (LADDERS | COMMAND_SEARCH)
 #define MEASURING (WORKLOADS | COMMAND_BASELINE)
 #define BUILDING (COMMAND_PROVISION | COMMAND_SWEEP)
+#define FITTING (COMMAND_RECORD | COMMAND_FIT)
 #define COMPARING (COMMAND_COMPARE | COMMAND_SWEEP)
 
 const struct setting setting_table[] = {
@@ -209,6 +210,20 @@ const struct setting setting_table[] = {
            "With --fail-if-worse: status 3 only if that is sure, 0 only if it is sure not to be, "
            "and otherwise 4",
            .stored_as = "strict", .may_change = true),
+    OPTION("root", "DIR", TEXT, root, FITTING,
+           "The folder whose files count, as the program knew it"),
+    OPTION("output", "FILE", TEXT, output, FITTING, "Where the workload goes", .letter = 'o'),
+    OPTION("pid", "N", COUNT, pid, COMMAND_RECORD,
+           "Watch a process that is running, in place of a command", .least = 1, .most = INT32_MAX),
+    OPTION("from", "TIME", TIME, from_ns, FITTING,
+           "Fit from this long after the trace began; after the start-up, if not given"),
+    OPTION("to", "TIME", TIME, to_ns, FITTING,
+           "Fit up to this long after the trace began; up to the winding down, if not given",
+           .least = NS_PER_MS),
+    OPTION("duration", "TIME", TIME, duration_ns, FITTING,
+           "How long a trace that has no times lasted", .least = NS_PER_MS),
+    OPTION("cwd", "DIR", TEXT, cwd, COMMAND_FIT,
+           "Where the program began, for relative paths that the trace does not resolve"),
     OPTION("set", "NAME", TEXT, set, COMMAND_CLEAN,
            "Remove only this data set; aiload plan lists the names"),
     OPTION("format", NULL, CHOICE, format, COMMAND_REPORT | COMPARING,

@@ -18,6 +18,8 @@ enum command {
     COMMAND_COMPARE = 1 << 11,
     COMMAND_SWEEP = 1 << 12,
     COMMAND_WORKLOADS = 1 << 13,
+    COMMAND_RECORD = 1 << 14,
+    COMMAND_FIT = 1 << 15,
 };
 
 /* Those that aiload-mpi runs on several clients. */
@@ -86,6 +88,10 @@ struct settings {
     /* A baseline. */
     uint64_t streams, size_bytes;
     bool curve, grid, members;
+
+    /* Recording and fitting. Each is 0 or NULL when not given. */
+    char *root, *output, *cwd;
+    uint64_t pid, from_ns, to_ns, duration_ns;
 
     /* Provisioning, sweeps and comparisons. */
     char *mount, *image_dir;

@@ -11,6 +11,8 @@
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/launch.h"
 #include "engine/host/resources.h"
+#include "engine/host/spawn.h"
+#include "engine/tracing/tracer.h"
 
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
@@ -116,11 +118,13 @@ static void occupy_standard_streams(void)
 
 int main(int argc, char **argv)
 {
+    tracer_unshield(argc, argv);
     occupy_standard_streams();
     /* Both then surface as errors of the write, which can be reported. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    resources_spare_addresses();
+    spawn_ignore_signal(SIGPIPE);
+    spawn_ignore_signal(SIGXFSZ);
+    if (argc < 2 || !text_equal(argv[1], record_command.name)) /* whose program would inherit it */
+        resources_spare_addresses();
     transport_start();
     struct error error = {0};
     if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))

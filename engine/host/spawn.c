@@ -1,6 +1,5 @@
 #include "engine/host/spawn.h"
 
-#include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -73,6 +72,32 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
     posix_spawnattr_destroy(&attributes);
     return !cause || fail(error, "cannot start %s: %s%s", path, strerror(cause),
                           cause == ENOEXEC ? "; a script needs a #! line" : "");
+}
+
+static sigset_t newly_ignored;
+
+void spawn_ignore_signal(int number)
+{
+    if (signal(number, SIG_IGN) != SIG_IGN)
+        sigaddset(&newly_ignored, number);
+}
+
+/* Not by posix_spawn, which leaves glibc's two private signals ignored. */
+bool spawn_in_own_place(const struct strings *words, const sigset_t *mask, pid_t *pid,
+                        struct error *error)
+{
+    AUTO_FREE char *path = spawn_find(words->items[0]);
+    if (!path || (*pid = fork()) < 0)
+        return fail(error, "cannot start %s: %s", words->items[0], strerror(errno));
+    if (*pid > 0)
+        return true;
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&newly_ignored, number) == 1)
+            signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execv(path, words->items);
+    perror(path);
+    _exit(STATUS_FAILED);
 }
 
 /* Tools often follow their complaint with pages of usage. */

@@ -91,6 +91,11 @@ await() {
 
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
 need_plain_build() { [ -z "${SANITIZED:-}" ] || skip "a sanitizer would distort it"; }
+# LeakSanitizer cannot work in a program that is traced.
+need_strace() {
+  strace -f -qq -e trace=none true || skip "strace may not trace here"
+  export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
+}
 need_uring() { aiload plan "${SMALL[@]}" --engine io_uring m >/dev/null 2>&1 || skip "io_uring is forbidden here"; }
 need_disk() { [[ $(stat -fc %T .) =~ ^(ext|xfs|btrfs) ]] || skip "the scratch folder is not on a local disk"; }
 

@@ -1,0 +1,96 @@
+#include "engine/cli/command.h"
+#include "engine/cli/console.h"
+#include "engine/cli/fit.h"
+#include "engine/host/spawn.h"
+#include "engine/tracing/tracer.h"
+
+#include "config/base/files.h"
+#include "config/base/units.h"
+
+/* In a process of its own. */
+static enum exit_status read_log(int log_fd, int stop_fd, const void *context)
+{
+    const struct settings *settings = context;
+    AUTO_FREE char *folder =
+        realpath(settings->pid ? label_of("/proc/%" PRIu64 "/cwd", settings->pid).text : ".", NULL);
+    const struct reading reading = {{&(struct log_source){log_fd, "strace's log"}, 1},
+                                    .first_folder = folder,
+                                    .stop_fd = stop_fd,
+                                    .is_live = true};
+    struct error error = {0};
+    if (fit_logs(settings, reading, &error))
+        return STATUS_OK;
+    console_say("no workload was written: %s", error.message);
+    return error.status;
+}
+
+static bool check(const struct settings *settings, struct error *error)
+{
+    const struct strings *command = &settings->operands;
+    if (!fit_check_settings(settings, error))
+        return false;
+    if (!settings->output)
+        return refuse(error,
+                      "name the workload file to write with --output, as in --output mine.xml");
+    if (!is_folder(settings->root))
+        return refuse(error, "--root: %s is not a folder", settings->root);
+    if ((settings->pid > 0) == (command->count > 0))
+        return refuse(error, "give either a command after --, or --pid");
+    AUTO_FREE char *strace = spawn_find("strace");
+    AUTO_FREE char *program = command->count ? spawn_find(command->items[0]) : NULL;
+    if (!strace)
+        return refuse(error, "record needs the program strace; install the package of that name");
+    if (settings->pid)
+        return kill((pid_t)settings->pid, 0) == 0 ||
+               refuse(error, "cannot watch process %" PRIu64 ": %s", settings->pid,
+                      strerror(errno));
+    return program || refuse(error, "cannot find the program %s", command->items[0]);
+}
+
+/* A shell script stops at Ctrl-C only if its command died of that. */
+static void die_of_interrupt(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+    raise(SIGINT);
+}
+
+static bool record(const struct settings *settings, struct error *error)
+{
+    const struct tracing tracing = {
+        &settings->operands, (pid_t)settings->pid, seconds_of(settings->to_ns), read_log, settings,
+        console_notice};
+    struct tracing_outcome outcome = {0};
+    if (!check(settings, error))
+        return false;
+    if (settings->pid && !settings->to_ns)
+        console_say("watching process %" PRIu64
+                    " until it ends; Ctrl-C fits what has been seen, and leaves it running",
+                    settings->pid);
+    if (!tracer_run(&tracing, &outcome, error))
+        return false;
+    if (outcome.was_interrupted)
+        die_of_interrupt();
+    if (outcome.reader_status && outcome.program_status)
+        console_say("the program ended with status %d", outcome.program_status);
+    if (outcome.reader_status > STATUS_REFUSED)
+        return fail(error, "no workload was written: the process that fits it ended with status %d",
+                    outcome.reader_status);
+    *error =
+        (struct error){.status = (enum exit_status)(
+                           outcome.reader_status ? outcome.reader_status : outcome.program_status)};
+    return error->status == STATUS_OK;
+}
+
+const struct command_spec record_command = {
+    "record",
+    COMMAND_RECORD,
+    "--root DIR --output FILE -- COMMAND...",
+    0,
+    SIZE_MAX,
+    "Run a program under strace, and write a workload that behaves like it",
+    "  aiload record --root /data --output mine.xml -- python train.py\n"
+    "  aiload record --root /var/lib/mysql --output db.xml --pid 1234 --to 2m",
+    record};
