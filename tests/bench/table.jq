@@ -22,5 +22,5 @@ def verdict($target; $own; $peer):
   | map(select(.side == "peer").value) as $peer
   | (map(.target) | max) as $target
   | (if $peer == [] then null else $peer | median end) as $reference
-  | (if $reference and $own != [] then ($own | median) / $reference | rounded else "" end) as $ratio
+  | (if $reference and $reference != 0 and $own != [] then ($own | median) / $reference | rounded else "" end) as $ratio
   | "| \(.[0].measure) | \($own | spread) | \($peer | spread) | \($ratio) | \($target) | \(verdict($target; if $own == [] then null else $own | median end; $reference)) |")

@@ -12,13 +12,13 @@ write_model() { # FILE [ELEMENTS]
 
 @test "workloads lists the built-in models, and prints one to start from" {
   run aiload workloads
-  for row in 'UNET3D.*h100.*3177' 'RESNET50.*a100.*105\.4' 'COSMOFLOW.*h100.*808\.1' 'RETINANET.*b200.*163\.0' 'AI_IMAGE.*435'; do
+  for row in 'UNET3D.*h100.*3177' 'RESNET50.*a100.*105\.4' 'COSMOFLOW.*h100.*808\.1' 'RETINANET.*b200.*163\.0' 'AI_IMAGE.*435' 'OLTP.*Databases.*1406'; do
     grep -qE "$row" <<<"$output"
   done
   aiload workloads resnet50 >mine.xml
   aiload plan --workload mine.xml --accelerator A100 --dataset-per-job 300M --readers 2 --json m >plan.json
   holds plan.json '.workload.training | .compute_s == 0.435 and .readers == 2 and .prefetch == 4 and .files_per_job == 2 and .sample_bytes == 114660'
-  refused "AI_IMAGE, COSMOFLOW, RESNET50, RETINANET, UNET3D" workloads BERT
+  refused "AI_IMAGE, COSMOFLOW, OLTP, RESNET50, RETINANET, UNET3D" workloads BERT
 }
 
 # bats test_tags=slow
