@@ -15,7 +15,7 @@ trap 'echo >>got-TERM' TERM
 trap 'echo >>got-USR1' USR1
 exec 4>>m/log
 echo $$ >pid
-until [ -e stop ]; do
+until [ -e stop ] || [ ! -e pid ]; do
   echo line >&4 || echo failed >>failures
   sleep 0.02
 done

@@ -120,7 +120,7 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
                       "the log names nothing under %s, but has relative paths; give strace -y, or "
                       "say where the program began with --cwd",
                       root);
-    if (trace->pathless_calls)
+    if (trace->pathless_calls > trace->calls / 4)
         return refuse(
             error,
             "the log does not say which files its descriptors are; make it with " STRACE_ADVICE);

@@ -143,7 +143,7 @@ void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening
         descriptors->items =
             xreallocarray(descriptors->items, (size_t)fd + 1, sizeof *descriptors->items);
     while (descriptors->count <= (uint64_t)fd)
-        descriptors->items[descriptors->count++].opening = NULL;
+        descriptors->items[descriptors->count++] = (struct descriptor){0};
     opening_release(tasks->trace, descriptors->items[fd].opening);
     descriptors->items[fd] = (struct descriptor){opening, ends_at_exec};
 }
