@@ -34,8 +34,11 @@ static void damage(enum reader reader, const char *path, int rounds)
         AUTO_FREE char *twice = mutate(once, &random);
         accepted += reader_try(reader, &(struct bytes){twice, strlen(twice)});
     }
-    /* Both outcomes were reached. */
-    assert_in_range(accepted, 4, rounds - 4);
+    /* Both outcomes were reached; but a trace's damaged line is counted, and the rest is read. */
+    if (reader == READER_TRACE)
+        assert_in_range(accepted, rounds * 9 / 10, rounds);
+    else
+        assert_in_range(accepted, 4, rounds - 4);
 }
 
 TEST(damaged_rc_files)
