@@ -92,17 +92,17 @@ double workload_ops_per_s(const struct workload *workload)
     return SUM(double, EACH_COMPONENT(component, workload), component_ops_per_s(component));
 }
 
-static double mean_file_bytes(const struct component *component)
+double file_set_mean_bytes(const struct file_set *files)
 {
-    return (double)(component->files.min_bytes + component->files.max_bytes) / 2;
+    return (double)(files->min_bytes + files->max_bytes) / 2;
 }
 
 double workload_demand_bytes_per_s(const struct workload *workload)
 {
     const struct training *training = &workload->training;
     const struct component *readers = workload_readers(workload);
-    return readers ? training->batch * mean_file_bytes(readers) / training->samples_per_file /
-                         seconds_of(training->step.compute_ns)
+    return readers ? training->batch * file_set_mean_bytes(&readers->files) /
+                         training->samples_per_file / seconds_of(training->step.compute_ns)
                    : 0;
 }
 
@@ -113,7 +113,8 @@ double workload_bytes_per_s(const struct workload *workload, bool written)
         EACH_OP(op, component)
             if (op_writes(op->kind) == written)
                 rate += component_ops_per_s(component) *
-                        (op->kind == OP_READ_FILE ? mean_file_bytes(component) : op->size_bytes) *
+                        (op->kind == OP_READ_FILE ? file_set_mean_bytes(&component->files)
+                                                  : op->size_bytes) *
                         op->cards / component->deck_size;
     }
     return rate;

@@ -13,6 +13,7 @@
 #define MAX_TRANSFER_BYTES (256 * MIB)
 #define MAX_JOB_BYTES (100 * TIB)
 #define NAME_SIZE 33
+#define FITTED_METRIC "Copies" /* a job is then one copy of a recorded program */
 /* For reading files whole: large enough that the calls cost little beside the copying. */
 #define DEFAULT_TRANSFER_BYTES (1024u * 1024u)
 #define BLOCK_BYTES 4096u /* the unit of data that is unique and can be verified alone */
@@ -130,6 +131,7 @@ uint32_t workload_streams(const struct workload *workload);
 uint32_t workload_paced_streams(const struct workload *workload);
 uint32_t workload_open_files(const struct workload *workload);
 bool workload_writes(const struct workload *workload);
+double file_set_mean_bytes(const struct file_set *files);
 double workload_ops_per_s(const struct workload *workload);
 double workload_bytes_per_s(const struct workload *workload, bool written);
 

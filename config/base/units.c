@@ -97,14 +97,15 @@ bool parse_time(const char *text, uint64_t *ns, struct error *error)
 
 bool parse_choice(const char *text, struct choices choices, unsigned *index, struct error *error)
 {
-    AUTO(strings) known = {0};
     for (unsigned i = 0; choice_name(choices, i); i++) {
         if (strcasecmp(choice_name(choices, i), text) == 0) {
             *index = i;
             return true;
         }
-        strings_add(&known, choice_name(choices, i));
     }
+    AUTO(strings) known = {0};
+    for (unsigned i = 0; choice_name(choices, i); i++)
+        strings_add(&known, choice_name(choices, i));
     AUTO_FREE char *list = strings_join(&known, ", ");
     return refuse(error, "'%.80s' is not one of %s", text, list);
 }

@@ -92,7 +92,7 @@ static bool fit(const struct settings *settings, struct error *error)
     AUTO_FREE char *here = get_current_dir_name();
     AUTO_FREE char *folder = settings->cwd ? path_resolve(here, settings->cwd) : NULL;
     AUTO_FREE struct log_sources sources = {0};
-    resources_survey(""); /* which raises the limit on descriptors */
+    resources_allow_descriptors(); /* strace -ff leaves a log for each task */
     return fit_check_settings(settings, error) &&
            ALL(EACH(name, settings->operands), open_log(settings, *name, &sources, error)) &&
            fit_logs(settings, (struct reading){sources, .first_folder = folder, .stop_fd = -1},

@@ -123,8 +123,7 @@ int main(int argc, char **argv)
     /* Both then surface as errors of the write, which can be reported. */
     spawn_ignore_signal(SIGPIPE);
     spawn_ignore_signal(SIGXFSZ);
-    if (argc < 2 || !text_equal(argv[1], record_command.name)) /* whose program would inherit it */
-        resources_spare_addresses();
+    resources_spare_addresses();
     transport_start();
     struct error error = {0};
     if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))

@@ -53,8 +53,14 @@ static void bound_addresses(struct resources *resources)
 
 void resources_spare_addresses(void)
 {
-    if (isfinite(raise_limit(RLIMIT_AS)))
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_max != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);
+}
+
+double resources_allow_descriptors(void)
+{
+    return raise_limit(RLIMIT_NOFILE);
 }
 
 struct resources resources_survey(const char *sysroot)
@@ -65,7 +71,7 @@ struct resources resources_survey(const char *sysroot)
             fmin(1024 * sysfs_value_number(memory, "MemTotal"), cgroup_memory_bytes(sysroot)),
         .cpus = fmin(allowed_cpus(), cgroup_cpus(sysroot)),
         .machine_cpus = (double)sysconf(_SC_NPROCESSORS_ONLN),
-        .descriptors = raise_limit(RLIMIT_NOFILE),
+        .descriptors = resources_allow_descriptors(),
         .largest_file_bytes = raise_limit(RLIMIT_FSIZE),
         .threads = INFINITY,
         .thread_limit = "the limit on threads"};

@@ -16,6 +16,9 @@ struct resources {
 /* Raises soft limits to the hard ones first. `sysroot` is "" for this machine. */
 struct resources resources_survey(const char *sysroot);
 
+/* Raises that limit alone, and returns it. */
+double resources_allow_descriptors(void);
+
 /* Growing the descriptor table stalls an open for milliseconds, so it is done beforehand. */
 void resources_reserve_descriptors(uint64_t count);
 

@@ -6,18 +6,9 @@
  * pool's lane (lane.h). Pools share nothing, but for those of one trainer. */
 #pragma once
 
-#include <pthread.h>
-
-#include "engine/load/issue.h"
+#include "engine/load/pool_spec.h"
 
 struct pool;
-
-struct pool_spec {
-    const struct point_setup *setup;
-    uint32_t stream_count, most_threads;
-    pthread_mutex_t *lock; /* NULL for one of its own */
-    int node;              /* or NO_NODE */
-};
 
 struct pool *pool_new(const struct pool_spec *spec);
 /* The caller gives it its source. */

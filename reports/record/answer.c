@@ -88,6 +88,21 @@ static void say_starved(struct strings *sentences, const struct record *record,
                      js_number(record->tree, "workload.limits.utilisation"));
 }
 
+void answer_copies(json_object *sizing, const struct score *score)
+{
+    const char *cause = limit_specs[score->stopped_by].meaning;
+    if (score->load)
+        js_set_textf(sizing, "answer",
+                     "This storage carries %s%" PRIu64
+                     " cop%s of the program. The search was stopped by %s.",
+                     score->at_least ? "at least " : "", score->load,
+                     score->load == 1 ? "y" : "ies", cause);
+    else
+        js_set_textf(
+            sizing, "answer",
+            "Not even one copy of the program kept its pace. The search was stopped by %s.", cause);
+}
+
 void answer_training(json_object *sizing, const struct record *record, const struct score *score)
 {
     AUTO(strings) sentences = {0};

@@ -43,7 +43,8 @@ char *record_paths_text(const struct record *record)
 {
     if (!record->engine)
         return NULL;
-    AUTO(kind_paths) implied = paths_of_format_1(record);
+    AUTO(kind_paths) implied =
+        record->paths.count ? (struct kind_paths){0} : paths_of_format_1(record);
     AUTO_FREE char *text = paths_text(record->paths.count ? record->paths : implied);
     const struct shared_ring_figures ring = record_shared_ring(record);
     return xasprintf("%s%s", text,

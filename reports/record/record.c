@@ -172,13 +172,21 @@ const char *record_metric(const struct record *record)
     return text_or(record->workload.metric, "Jobs");
 }
 
-struct label record_point_unit(const struct record *record)
+char *record_places(const struct record *record, const char *names)
 {
-    return record_kinds[record->kind].has_score ? label_of(" %s", record_metric(record))
-                                                : (struct label){""};
+    static const char *const singulars[][2] = {
+        {"Jobs", "Job"}, {"Accelerators", "Accelerator"}, {FITTED_METRIC, "Copy"}};
+    if (!record_kinds[record->kind].has_score)
+        return xstrdup(names);
+    const char *metric = record_metric(record);
+    EACH_IN_ARRAY(forms, singulars)
+        if (text_equal(names, "1") && text_equal(metric, (*forms)[0]))
+            metric = (*forms)[1];
+    return xasprintf("%s %s", names, metric);
 }
 
 struct label record_place(const struct record *record, const struct point *point)
 {
-    return label_of("%s%s", point_name(point).text, record_point_unit(record).text);
+    AUTO_FREE char *place = record_places(record, point_name(point).text);
+    return label_of("%s", place);
 }

@@ -151,4 +151,4 @@ bool record_drops_cache(const struct record *record);
 const char *record_metric(const struct record *record);
 /* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */
 struct label record_place(const struct record *record, const struct point *point);
-struct label record_point_unit(const struct record *record);
+char *record_places(const struct record *record, const char *names);

@@ -116,5 +116,7 @@ json_object *sizing_derive(const struct record *record, struct score *score)
         set_consequences(sizing, record, &record->points.items[0]);
     if (record->workload.training.batch)
         answer_training(sizing, record, score);
+    else if (text_equal(record->workload.metric, FITTED_METRIC))
+        answer_copies(sizing, score);
     return sizing;
 }

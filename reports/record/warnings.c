@@ -52,8 +52,9 @@ static void warn_at(struct strings *warnings, const struct record *record,
                     const struct strings *names, const char *sentence)
 {
     AUTO_FREE char *list = strings_join(names, ", ");
+    AUTO_FREE char *places = record_places(record, list);
     if (names->count)
-        strings_addf(warnings, "At %s%s, %s", list, record_point_unit(record).text, sentence);
+        strings_addf(warnings, "At %s, %s", places, sentence);
 }
 
 /* Adds to `warnings` one sentence for every `point` of `record` at which the condition holds. */

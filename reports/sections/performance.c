@@ -16,8 +16,8 @@ static struct label score_text(const struct record *record)
 {
     if (!record->score.load)
         return label_of("none");
-    return label_of("%s%" PRIu64 " %s", record->score.at_least ? "at least " : "",
-                    record->score.load, record_metric(record));
+    return label_of("%s%s", record->score.at_least ? "at least " : "",
+                    record_place(record, points_at_load(record->points, record->score.load)).text);
 }
 
 static void add_headlines(xmlNode *section, const struct record *record)

@@ -60,6 +60,10 @@ trace() { # STRACE-OPTION...
   refused "check --root" fit --root other --duration 4 untimed
   gzip untimed
   refused "it may be plain or zstd" fit --root m untimed.gz
+  : >empty
+  refused "the log is empty" fit --root m empty
+  tail -n +2 "$FIXTURES/database.iolog" >headless
+  refused "first '0 /data/a add'; fio's must start with" fit --root /data headless
 }
 
 @test "fio's logs give its rates" {

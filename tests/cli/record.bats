@@ -48,6 +48,8 @@ start_in_group() {
   mkdir other
   measure search --workload w.xml --time-limit 10 --max-load 2 -s r other
   holds r '.workload.metric == "Copies" and (.probes[0] | .errors == 0 and (.requested_ops_per_s / .load | near(285; 0.1)))'
+  holds r '.sizing.answer | test("(carries (at least )?(1 copy|2 copies)|Not even one copy) of the program")'
+  lacks "$(aiload report r)" H100
 }
 
 @test "the program keeps its input, output, status, limits, signals and descriptors" {
@@ -101,6 +103,21 @@ start_in_group() {
   [ "$status" = 130 ]
   [ "$SECONDS" -lt 25 ]
   [ ! -e went-on ]
+  grep -q append w.xml
+}
+
+@test "a program that suspends itself suspends the job, and goes on with it" {
+  need_strace
+  # timeout makes a process group that is not orphaned, in which the signal would be ignored.
+  timeout -s KILL 60 "$AILOAD" "${RECORD[@]}" -- sh -c \
+    'for _ in 1 2 3; do echo >>m/log; sleep 0.01; done; kill -TSTP $$; touch resumed; exit 7' 2>log 3>&- &
+  PID=$!
+  await pgrep -P "$PID" -r T
+  [ ! -e resumed ]
+  pkill -CONT -P "$PID"
+  finish
+  [ "$status" = 7 ]
+  [ -e resumed ]
   grep -q append w.xml
 }
 

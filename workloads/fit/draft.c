@@ -133,8 +133,7 @@ static void set_sizes(struct draft *draft, double mean_bytes, double deviation_b
 {
     uint64_t least_bytes = 1;
     uint64_t least_largest_bytes = 1;
-    EACH_DRAFT_OP(op, draft)
-    {
+    EACH_DRAFT_OP(op, draft) {
         least_bytes = op_walks_files(op->kind) ? MAX(least_bytes, op->size_bytes) : least_bytes;
         least_largest_bytes = MAX(least_largest_bytes, op->kind == OP_APPEND ? op->size_bytes : 0);
     }
@@ -216,7 +215,7 @@ static double sync_at_closes(struct draft *draft, double syncs)
               (op_kinds[*kind].is_scratch && saves_files(draft->group) && syncs > closes)))
             continue;
         EACH_DRAFT_OP(op, draft)
-        op->sync = op->kind == *kind ? SYNC_CLOSE : op->sync;
+            op->sync = op->kind == *kind ? SYNC_CLOSE : op->sync;
         syncs = matches ? 0 : syncs - closes;
     }
     return syncs;
@@ -269,10 +268,10 @@ static void set_percents(struct draft *draft)
     const double all = SUM(double, EACH_DRAFT_OP(op, draft), op->count);
     struct draft_op *most = draft->ops;
     EACH_DRAFT_OP(op, draft)
-    most = op->count > most->count ? op : most;
+        most = op->count > most->count ? op : most;
     for (int cards = 100; cards <= 10000; cards *= 10) {
         EACH_DRAFT_OP(op, draft)
-        op->percent = round(op->count / all * cards) * 100 / cards;
+            op->percent = round(op->count / all * cards) * 100 / cards;
         most->percent += 100 - SUM(double, EACH_DRAFT_OP(op, draft), op->percent);
         if (ALL(EACH_DRAFT_OP(op, draft), fabs(op->percent / 100 * all / op->count - 1) <= 0.02))
             return;
@@ -366,8 +365,7 @@ static void split_off_rare(struct draft *draft, struct draft *rare)
     const double all = SUM(double, EACH_DRAFT_OP(op, draft), op->count);
     *rare = (struct draft){group, .min_bytes = draft->min_bytes, draft->max_bytes, .is_rare = true};
     size_t kept = 0;
-    EACH_DRAFT_OP(op, draft)
-    {
+    EACH_DRAFT_OP(op, draft) {
         const double bytes = op->kind == OP_READ_FILE ? 0 : op->count * (double)op->size_bytes;
         const double of_bytes =
             op_writes(op->kind) ? group_written_bytes(group) : group->flows[FLOW_READ].bytes;
@@ -389,16 +387,27 @@ static void split_off_rare(struct draft *draft, struct draft *rare)
 }
 
 /* Transfers and syncs come first, so it is the rarer calls that a full mix loses. */
-size_t drafts_make(struct draft drafts[2], const struct group *group, double seconds)
+static void draft_group(struct draft *draft, struct draft *rare, const struct group *group)
 {
-    drafts[0] = (struct draft){.group = group};
-    add_transfers(drafts);
-    add_syncs(drafts);
-    add_metadata(drafts);
-    drafts->op_count = MIN(drafts->op_count, MAX_OPS_IN_MIX);
-    split_off_rare(&drafts[0], &drafts[1]);
-    size_t count = 0;
-    for (; count < 2 && drafts[count].op_count; count++)
-        finish(&drafts[count], seconds);
-    return count;
+    *draft = (struct draft){.group = group};
+    add_transfers(draft);
+    add_syncs(draft);
+    add_metadata(draft);
+    draft->op_count = MIN(draft->op_count, MAX_OPS_IN_MIX);
+    split_off_rare(draft, rare);
+}
+
+struct drafts drafts_make(struct groups groups, double seconds)
+{
+    struct drafts drafts = {0};
+    EACH(group, groups) {
+        struct draft made[2];
+        draft_group(&made[0], &made[1], group);
+        for (struct draft *draft = made; draft < made + COUNT_OF(made) && draft->op_count;
+             draft++) {
+            finish(draft, seconds);
+            *APPEND(drafts) = *draft;
+        }
+    }
+    return drafts;
 }

@@ -27,6 +27,7 @@ struct draft {
     bool is_rare;
 };
 
-/* Returns how many it made: 0 if no op stands for what the group does, and 2 if some are very rare.
- */
-size_t drafts_make(struct draft drafts[2], const struct group *group, double seconds);
+DECLARE_LIST(drafts, struct draft);
+
+/* One for each group; none if no op stands for what it does, and two if some ops are very rare. */
+struct drafts drafts_make(struct groups groups, double seconds);

@@ -7,13 +7,11 @@ DEFINE_FIELDS(io_figures,
                      syncs_per_s),
               FIELDS(io_figures, mean_read_bytes, mean_write_bytes));
 
-struct io_figures figures_of_groups(struct groups groups, double seconds)
+struct io_figures figures_of_groups(struct groups groups, struct drafts drafts, double seconds)
 {
-    struct io_figures figures = {0};
+    struct io_figures figures = {.ops_per_s =
+                                     SUM(double, EACH(draft, drafts), draft->seen_ops) / seconds};
     EACH(group, groups) {
-        struct draft drafts[2];
-        drafts_make(drafts, group, seconds);
-        figures.ops_per_s += (drafts[0].seen_ops + drafts[1].seen_ops) / seconds;
         figures.read_bytes_per_s += group->flows[FLOW_READ].bytes / seconds;
         figures.write_bytes_per_s += group_written_bytes(group) / seconds;
         figures.opens_per_s += group->events[EVENT_OPEN] / seconds;
@@ -32,7 +30,7 @@ static double files_of_op(const struct file_set *files, const struct op_spec *op
     if (op_kinds[op->kind].is_whole_file)
         return 1;
     return op->kind == OP_APPEND ? 1 / floor((double)files->max_bytes / op->size_bytes)
-                                 : op->size_bytes / ((double)file_set_bytes(files) / files->count);
+                                 : op->size_bytes / file_set_mean_bytes(files);
 }
 
 static double calls_of_op(const struct file_set *files, const struct op_spec *op)

@@ -47,15 +47,12 @@ static void insert(struct drafts *drafts, const struct draft *draft, const struc
     *at = *draft;
 }
 
-static struct drafts draft_groups(const struct fit *fit, struct groups groups, double seconds)
+static struct drafts choose_drafts(const struct fit *fit, struct drafts all, double seconds)
 {
     struct drafts drafts = {0};
-    EACH(group, groups) {
-        struct draft made[2];
-        for (size_t i = 0, count = drafts_make(made, group, seconds); i < count; i++)
-            if (weight_of(&made[i], &fit->application, seconds) >= LEAST_SHARE)
-                insert(&drafts, &made[i], &fit->application, seconds);
-    }
+    EACH(draft, all)
+        if (weight_of(draft, &fit->application, seconds) >= LEAST_SHARE)
+            insert(&drafts, draft, &fit->application, seconds);
     drafts.count = MIN(drafts.count, MAX_COMPONENTS);
     name_apart(drafts);
     return drafts;
@@ -109,12 +106,16 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
                    : fail(error,
                           "strace saw no call; it may not be allowed to trace (see the sysctl "
                           "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
-    if (trace->calls <= trace->strange_lines / 20)
-        return refuse(error,
-                      "%" PRIu64 " of the log's %" PRIu64
-                      " lines are not as strace or fio writes them; it may be plain or zstd, or "
-                      "come unpacked through -, and is best made with " STRACE_ADVICE,
-                      trace->strange_lines, trace->lines);
+    if (!trace->lines)
+        return refuse(error, "the log is empty; it is best made with " STRACE_ADVICE);
+    if (trace->strange_lines && trace->calls <= trace->strange_lines / 20)
+        return refuse(
+            error,
+            "%" PRIu64 " of the log's %" PRIu64
+            " lines are not as strace or fio writes them, first '%.40s'; fio's must start "
+            "with a line such as 'fio version 3 iolog', and strace's is best made "
+            "with " STRACE_ADVICE "; it may be plain or zstd, or come unpacked through -",
+            trace->strange_lines, trace->lines, trace->strange_examples.items[0]);
     if (trace->relative_calls)
         return refuse(error,
                       "the log names nothing under %s, but has relative paths; give strace -y, or "
@@ -138,14 +139,15 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
     if (!span_choose(&span, trace, choice, error) || !groups_find(&groups, &span, error))
         return false;
     const double seconds = span_seconds(&span);
+    AUTO_FREE struct drafts all = drafts_make(groups, seconds);
     *fit = (struct fit){.from_s = span.from_s,
                         span.to_s,
                         span.length_s,
                         trace->lines,
                         trace->strange_lines,
-                        .application = figures_of_groups(groups, seconds)};
+                        .application = figures_of_groups(groups, all, seconds)};
     strings_extend(&fit->strange_examples, &trace->strange_examples);
-    AUTO_FREE struct drafts drafts = draft_groups(fit, groups, seconds);
+    AUTO_FREE struct drafts drafts = choose_drafts(fit, all, seconds);
     if (!drafts.count)
         return refuse(
             error,

@@ -55,7 +55,7 @@ char *source_of_drafts(struct drafts drafts, double seconds)
                  "     Each instance is a stream with at most one op in flight, and ops-per-second "
                  "is of one. -->",
                  rate_text(seconds).text);
-    strings_add(&lines, "<workload name=\"RECORDED\" metric=\"Copies\">");
+    strings_add(&lines, "<workload name=\"RECORDED\" metric=\"" FITTED_METRIC "\">");
     EACH(draft, drafts)
         add_component(&lines, draft);
     strings_add(&lines, "</workload>\n");

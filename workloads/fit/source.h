@@ -4,6 +4,4 @@
 
 #include "workloads/fit/draft.h"
 
-DECLARE_LIST(drafts, struct draft);
-
 char *source_of_drafts(struct drafts drafts, double seconds);

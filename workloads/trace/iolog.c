@@ -6,6 +6,24 @@
 
 #define US_PER_S 1e6
 
+/* The first three need figures. */
+enum action { ACTION_READ, ACTION_WRITE, ACTION_WAIT, ACTION_ADD, ACTION_OPEN, ACTION_CLOSE };
+
+static const struct {
+    const char *name;
+    enum event_kind kind;
+} actions[] = {[ACTION_READ] = {"read", EVENT_READ},
+               [ACTION_WRITE] = {"write", EVENT_WRITE},
+               [ACTION_WAIT] = {"wait", EVENT_OTHER},
+               [ACTION_ADD] = {"add", EVENT_OTHER},
+               [ACTION_OPEN] = {"open", EVENT_OPEN},
+               [ACTION_CLOSE] = {"close", EVENT_CLOSE},
+               {"sync", EVENT_SYNC},
+               {"datasync", EVENT_SYNC},
+               {"sync_file_range", EVENT_OTHER},
+               {"trim", EVENT_OTHER},
+               {0}};
+
 uint32_t iolog_version_in(const char *line)
 {
     AUTO(strings) words = {0};
@@ -63,46 +81,43 @@ static struct opening *opening_of(struct iolog *log, struct trace *trace, char *
     return opening;
 }
 
-static bool act(struct iolog *log, struct trace *trace, char *path, const char *action,
+static void act(struct iolog *log, struct trace *trace, char *path, enum action action,
                 const uint64_t figures[2])
 {
-    if (!text_is_one_of(action, "read write sync datasync sync_file_range trim open close add"))
-        return false;
     trace->calls++;
-    if (text_equal(action, "add"))
-        return true;
-    struct opening *opening = opening_of(log, trace, path, text_equal(action, "open"));
-    if (text_is_one_of(action, "read write"))
-        opening_transfer(trace, opening, *action == 'r' ? EVENT_READ : EVENT_WRITE,
-                         MIN(figures[0], INT64_MAX), figures[1]);
-    else if (text_equal(action, "close"))
+    if (action == ACTION_ADD)
+        return;
+    struct opening *opening = opening_of(log, trace, path, action == ACTION_OPEN);
+    if (action <= ACTION_WRITE)
+        opening_transfer(trace, opening, actions[action].kind, MIN(figures[0], INT64_MAX),
+                         figures[1]);
+    else if (action == ACTION_CLOSE)
         close_file(log, trace, opening);
-    else if (!text_equal(action, "open"))
-        trace_add(trace,
-                  (struct event){.kind = text_ends_with(action, "sync") ? EVENT_SYNC : EVENT_OTHER,
-                                 .file = opening->file});
-    return true;
+    else if (action != ACTION_OPEN)
+        trace_add(trace, (struct event){.kind = actions[action].kind, .file = opening->file});
 }
 
 bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
 {
     uint64_t figures[2] = {0}; /* offset and length */
-    char *action = cut_last_word(log->rest);
-    const bool has_figures = isdigit((unsigned char)*action);
-    if (has_figures && (!parse_count(action, &figures[1], IGNORED) ||
+    const char *word = cut_last_word(log->rest);
+    const bool has_figures = isdigit((unsigned char)*word);
+    if (has_figures && (!parse_count(word, &figures[1], IGNORED) ||
                         !parse_count(cut_last_word(log->rest), &figures[0], IGNORED)))
         return false;
-    action = has_figures ? cut_last_word(log->rest) : action;
-    for (char *letter = action; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    if (text_equal(action, "wait")) {
+    unsigned action = 0;
+    if (!parse_choice(has_figures ? cut_last_word(log->rest) : word, CHOICES(actions), &action,
+                      IGNORED) ||
+        (action <= ACTION_WAIT && !has_figures))
+        return false;
+    if (action == ACTION_WAIT) {
         log->clock_s += (double)figures[0] / US_PER_S;
         log->is_timed = true;
-        return has_figures;
+        return true;
     }
     AUTO_FREE char *path = path_resolve(folder, text_trim(log->rest));
-    return (has_figures || !text_is_one_of(action, "read write")) &&
-           act(log, trace, path, action, figures);
+    act(log, trace, path, action, figures);
+    return true;
 }
 
 void iolog_close(struct iolog *log, struct trace *trace)
