@@ -3,10 +3,12 @@
 #include <getopt.h>
 
 #include "config/base/json.h"
+#include "config/base/words.h"
 #include "config/mounts.h"
 #include "config/rc.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
+#include "config/tags.h"
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
@@ -137,6 +139,17 @@ static bool check_kind(const struct settings *settings, struct error *error)
     return true;
 }
 
+static bool choose_format(struct settings *settings, struct error *error)
+{
+    if (settings->json && settings_given(settings, SETTING(format)) &&
+        settings->format != FORMAT_JSON)
+        return refuse(error, "--json and --format ask for different things; give one");
+    if (settings->json)
+        settings->format = FORMAT_JSON;
+    return settings->format != FORMAT_PROMETHEUS || settings->command == COMMAND_REPORT ||
+           refuse(error, "--format prometheus is for one result; use aiload report");
+}
+
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
 {
     for (int i = 0; i < argc; i++)
@@ -157,12 +170,9 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         return false;
     if (settings->io_modes.count == 1)
         strings_free(&settings->io_modes);
-    if (settings->json && settings_given(settings, SETTING(format)) &&
-        settings->format != FORMAT_JSON)
-        return refuse(error, "--json and --format ask for different things; give one");
-    if (settings->json)
-        settings->format = FORMAT_JSON;
-    return settings_finish(settings, error);
+    return choose_format(settings, error) &&
+           tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error) &&
+           settings_finish(settings, error);
 }
 
 char *option_synopsis(const struct setting *setting)
@@ -191,7 +201,10 @@ void option_spell(const struct settings *settings, const struct setting *setting
                   struct strings *words)
 {
     AUTO_JSON json_object *value = setting_to_json(settings, setting);
-    if (!value || (setting->type == VALUE_FLAG && !js_flag(value, "")))
+    JS_EACH(item, setting->type == VALUE_LIST ? value : NULL)
+        WORDS_ADD(words, label_of("--%s", setting->option).text, js_text(item, ""));
+    if (!value || setting->type == VALUE_LIST ||
+        (setting->type == VALUE_FLAG && !js_flag(value, "")))
         return;
     strings_addf(words, "--%s", setting->option);
     if (setting->type == VALUE_SIZE && js_count(value, "") % MIB == 0)

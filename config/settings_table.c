@@ -9,7 +9,8 @@ const char *const compare_metric_names[] = {
 static const char *const engine_names[] = {"auto", "io_uring", "posix", NULL};
 static const char *const cache_names[] = {"auto", "keep", "drop", NULL};
 static const char *const volume_names[] = {"md", "lvm", NULL};
-static const char *const format_names[] = {"text", "html", "csv", "xml", "json", NULL};
+static const char *const format_names[] = {"text", "html",       "csv", "xml",
+                                           "json", "prometheus", NULL};
 
 /* What every setting has. The other members of struct setting may follow, by name. */
 #define OPTION(name, argument_name, value_type, member, its_commands, its_help, ...)               \
@@ -118,6 +119,10 @@ const struct setting setting_table[] = {
            .stored_as = "monitor_args"),
     OPTION("sut", "FILE", TEXT, sut, WORKLOADS | COMMAND_REPORT | COMMAND_CHECK,
            "What only a person knows of the system; see aiload inventory --template"),
+    OPTION("diagram", "FILE", LIST, diagrams, COMMAND_REPORT,
+           "A PNG, JPEG or SVG image for the HTML disclosure, beside any that the SUT file names"),
+    OPTION("no-appendix", NULL, FLAG, no_appendix, COMMAND_REPORT,
+           "Leave out the timelines and the tables of detail"),
     OPTION("search", NULL, FLAG, search, COMMAND_PLAN | COMMAND_SWEEP,
            "Search for the highest valid load, instead of running a ladder", .stored_as = "search"),
     OPTION("max-latency", "MS", DECIMAL, max_latency_ms, SEARCHES,
@@ -153,6 +158,9 @@ const struct setting setting_table[] = {
     OPTION("label", "NAME", TEXT, label, COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH,
            "Results with one label are repeats of one variant, for aiload compare",
            .stored_as = "label"),
+    OPTION("tag", "KEY=VALUE", LIST, tags, MEASURING | COMMAND_HISTORY,
+           "A note to store with the result, by which history filters; repeat it for each",
+           .stored_as = "tags", .may_change = true),
     OPTION("results-dir", "DIR", TEXT, results_dir, MEASURING, "Where result folders go",
            .letter = 'd', .initial = "results"),
     OPTION("suffix", "NAME", TEXT, suffix, MEASURING,
@@ -160,7 +168,7 @@ const struct setting setting_table[] = {
     OPTION("resume", "RESULT", TEXT, resume, LADDERS,
            "Continue with the stored settings; ladder options may add higher loads"),
     OPTION("template", NULL, FLAG, template, COMMAND_INVENTORY,
-           "Write a file for --sut to fill in"),
+           "Write a file for --sut, filled with what was found"),
     OPTION("sysroot", "DIR", TEXT, sysroot, COMMAND_INVENTORY,
            "Describe the machine whose /proc, /sys and /etc were captured there"),
     OPTION("mount", "DIR", TEXT, mount, COMMAND_PROVISION, "Where to mount the new file system"),
@@ -226,8 +234,9 @@ const struct setting setting_table[] = {
            "Where the program began, for relative paths that the trace does not resolve"),
     OPTION("set", "NAME", TEXT, set, COMMAND_CLEAN,
            "Remove only this data set; aiload plan lists the names"),
-    OPTION("format", NULL, CHOICE, format, COMMAND_REPORT | COMPARING,
-           "What to write to standard output", .choices = format_names, .initial = "text"),
+    OPTION("format", NULL, CHOICE, format, COMMAND_REPORT | COMPARING | COMMAND_HISTORY,
+           "What to write to standard output; only report has prometheus", .choices = format_names,
+           .initial = "text"),
     OPTION("json", NULL, FLAG, json, EVERY_COMMAND,
            "Write one JSON document to standard output, and nothing else"),
     OPTION("help", NULL, FLAG, help, EVERY_COMMAND, "Show this help", .letter = 'h'),

@@ -20,6 +20,7 @@ enum command {
     COMMAND_WORKLOADS = 1 << 13,
     COMMAND_RECORD = 1 << 14,
     COMMAND_FIT = 1 << 15,
+    COMMAND_HISTORY = 1 << 16,
 };
 
 /* Those that aiload-mpi runs on several clients. */
@@ -38,7 +39,14 @@ enum compare_metric {
     METRIC_SCORE,
     METRIC_UTILISATION
 };
-enum report_format { FORMAT_TEXT, FORMAT_HTML, FORMAT_CSV, FORMAT_XML, FORMAT_JSON };
+enum report_format {
+    FORMAT_TEXT,
+    FORMAT_HTML,
+    FORMAT_CSV,
+    FORMAT_XML,
+    FORMAT_JSON,
+    FORMAT_PROMETHEUS
+};
 
 extern const char *const io_mode_names[];
 extern const char *const compare_metric_names[];
@@ -78,7 +86,8 @@ struct settings {
     /* Results and reports. */
     char *results_dir, *suffix, *label, *resume, *sut, *sysroot, *set;
     enum report_format format;
-    bool template, json, help;
+    struct strings tags, diagrams;
+    bool template, no_appendix, json, help;
 
     /* A search. Each bound is 0 when not given. */
     double max_latency_ms, max_p99_ms;

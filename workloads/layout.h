@@ -4,6 +4,7 @@
 #include "workloads/workload.h"
 
 /* Holds the longest name with the largest numbers. */
+#define DATA_ROOT_NAME "aiload-data" /* on a mount, above all its data sets */
 #define LAYOUT_PATH_SIZE 96
 #define MAX_FILES_OF_SET 10000000
 /* In place of a component's number, for the writer of a job's shard. */

@@ -21,6 +21,6 @@ const struct command_spec check_command = {
     "RESULT",
     1,
     1,
-    "Say whether a result conforms (status 3 if not) and what its disclosure still lacks",
+    "Say whether a result conforms (status 3 if not) and what its disclosure lacks or has wrong",
     "  aiload check results/rehearsal --sut sut.xml",
     check};

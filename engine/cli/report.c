@@ -5,12 +5,18 @@
 #include "reports/compare/stored_sweep.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"
+#include "reports/system/sut.h"
 
 static bool report_sweep(const struct settings *settings, const char *folder, struct error *error)
 {
-    if (settings->sut)
-        return refuse(error, "--sut is for a disclosure, and %s is a sweep; name one of its cells",
-                      folder);
+    const char *option = settings->sut                           ? "--sut"
+                         : settings->diagrams.count              ? "--diagram"
+                         : settings->no_appendix                 ? "--no-appendix"
+                         : settings->format == FORMAT_PROMETHEUS ? "--format prometheus"
+                                                                 : NULL;
+    if (option)
+        return refuse(error, "%s is for a disclosure, and %s is a sweep; name one of its cells",
+                      option, folder);
     AUTO_JSON json_object *comparison = stored_sweep_compare(folder, NULL, error);
     return comparison && console_emit(compare_render(comparison, settings->format), error);
 }
@@ -22,7 +28,14 @@ static bool report(const struct settings *settings, struct error *error)
         return report_sweep(settings, sweep, error);
     AUTO_RECORD struct record *record =
         record_load(settings->operands.items[0], settings->sut, error);
-    return record && console_emit(render_record(record, settings->format), error);
+    if (!record ||
+        !ALL(EACH(path, settings->diagrams), sut_add_diagram(record->tree, *path, error)))
+        return false;
+    const enum report_format format = settings->format;
+    const bool is_document = format == FORMAT_TEXT || format == FORMAT_HTML || format == FORMAT_XML;
+    return console_emit(is_document ? render_disclosure(record, format, !settings->no_appendix)
+                                    : render_record(record, format),
+                        error);
 }
 
 const struct command_spec report_command = {
@@ -34,5 +47,7 @@ const struct command_spec report_command = {
     "Render a stored result or sweep to standard output",
     "  aiload report results/rehearsal\n"
     "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
-    "  aiload report results/rehearsal/result.json --format csv",
+    "  aiload report results/rehearsal --diagram rack.png --no-appendix --format html >short.html\n"
+    "  aiload report results/rehearsal/result.json --format csv\n"
+    "  aiload report results/nightly --format prometheus >aiload.prom",
     report};

@@ -28,6 +28,8 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
     /* The clients of one host have the same mounts, and so count the same drives. */
     sum->drive_read_bytes += usage->drive_read_bytes;
     sum->drive_write_bytes += usage->drive_write_bytes;
+    sum->server_read_bytes += usage->server_read_bytes;
+    sum->server_write_bytes += usage->server_write_bytes;
     sum->cpus += usage->cpus;
     sum->memory_bytes += usage->memory_bytes;
 }
@@ -55,7 +57,21 @@ static struct point merge(const struct measurement *own, const struct bytes *tal
     return point;
 }
 
-void all_ranks_merge_point(const struct measurement *own, uint32_t jobs, struct drives drives,
+/* Each host's mounts once, however many clients it has. */
+static void all_ranks_merge_nfs(struct nfs_traffics own, struct nfs_traffics *merged)
+{
+    AUTO(nfs_traffics) all = {0};
+    fields_copy(&nfs_traffics_fields, &all, &own);
+    EACH(traffic, all)
+        traffic->client = xstrdup(cluster_host_name().text);
+    all_ranks_join(&nfs_traffics_fields, &all);
+    EACH(traffic, all)
+        if (!ANY(EACH(known, *merged), text_equal(known->client, traffic->client) &&
+                                           text_equal(known->mount_point, traffic->mount_point)))
+            fields_copy(&nfs_traffic_fields, APPEND(*merged), traffic);
+}
+
+void all_ranks_merge_point(const struct measurement *own, uint32_t jobs, struct storage_work work,
                            struct point *point)
 {
     AUTO(point_clients) clients = {0};
@@ -63,13 +79,14 @@ void all_ranks_merge_point(const struct measurement *own, uint32_t jobs, struct 
     *client = (struct client_figures){.name = xstrdup(cluster_host_name().text),
                                       .cache_share_reason = text_clone(own->why_no_cache_share),
                                       .jobs = jobs};
-    fields_copy(&drives_fields, &client->devices, &drives);
+    fields_copy(&drives_fields, &client->devices, &work.drives);
     client_add_figures(client, own);
     all_ranks_join(&point_clients_fields, &clients);
     struct bytes *tallies = transport_gather(own->tally, tally_size(own->tally->component_count));
     struct bytes *usages = transport_gather(&own->usage, sizeof own->usage);
     AUTO(point) merged =
         tallies && usages ? merge(own, tallies, usages, clients) : (struct point){0};
+    all_ranks_merge_nfs(work.nfs, &merged.nfs);
     cluster_free_parts(tallies);
     cluster_free_parts(usages);
     AUTO_FREE char *leaders = fields_pack(&point_fields, &merged);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "config/base/error.h"
+#include "workloads/layout.h"
 
-#define DATA_ROOT_NAME "aiload-data"
 #define DATA_ROOT_MARKER ".aiload"
 
 /* Sets *fd to -1 if there is none and `create` is false. Refuses a folder that is not ours. */

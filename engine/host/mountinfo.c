@@ -112,6 +112,8 @@ static void describe_mount(struct mount *mount, const char *sysroot, struct libm
     if (text_equal(mount->type, "xfs"))
         mount->xfs = (struct xfs_stripe){stripe_option_bytes(fs, "sunit"),
                                          stripe_option_bytes(fs, "swidth")};
+    if (mount_is_nfs(mount))
+        mount->nfs = mount_nfs_export(mount);
     describe_devices(mount, sysroot, fs);
     mount->dax = is_dax(mount, sysroot, fs, folder);
     AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(fs));

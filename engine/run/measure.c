@@ -52,7 +52,7 @@ struct observation {
     struct tally *tally;
     struct window_outcome time;
     struct usage usage;
-    struct drives drives;
+    struct storage_work work;
     struct checkpoints checkpoints;
 };
 
@@ -118,7 +118,7 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
         window_loop_run(testbed, (struct machinery){&generator, sampler, &seen->checkpoints}, order,
                         &seen->time, error);
     if (good) {
-        seen->drives = sampler_finish(sampler, &plan->resources, &seen->usage);
+        seen->work = sampler_finish(sampler, &plan->resources, &seen->usage);
         generator_collect(&generator, seen->tally);
     }
     sampler_free(sampler);
@@ -140,7 +140,7 @@ static void sum_up(const struct testbed *testbed, const struct point_order *orde
                                     .warmup_s = seen->time.warmup_s,
                                     .window_s = seen->time.window_s,
                                     .started = seen->time.started};
-    all_ranks_merge_point(&own, jobs->count, seen->drives, point);
+    all_ranks_merge_point(&own, jobs->count, seen->work, point);
     const char *monitor_error = seen->time.monitor_error.message;
     point->monitor_error = *monitor_error ? xstrdup(monitor_error) : NULL;
     point->populating.bytes = (uint64_t)all_ranks_sum((double)seen->populated.written_bytes);
@@ -193,7 +193,8 @@ static void observation_free(struct observation *seen)
 {
     free(seen->tally);
     free(seen->time.seconds.items);
-    drives_free(&seen->drives);
+    drives_free(&seen->work.drives);
+    nfs_traffics_free(&seen->work.nfs);
     *seen = (struct observation){.populated = seen->populated};
 }
 

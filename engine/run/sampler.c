@@ -4,6 +4,7 @@
 
 #include "engine/host/cgroup.h"
 #include "engine/host/drive_counters.h"
+#include "engine/host/nfs_counters.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
 
@@ -19,11 +20,13 @@ struct counters {
     struct cpu_ticks ticks;
     struct cgroup_periods periods;
     struct drive_samples drives;
+    struct nfs_samples nfs;
     struct numbers limits_used;
 };
 
 struct sampler {
     struct mounts mounts;
+    struct nfs_samples nfs_mounts;
     pthread_t thread;
     bool joined;
     sem_t bell;
@@ -37,15 +40,16 @@ struct sampler {
     double paused_ns, paused_after_ns, cpu_wait_ns;
 };
 
-static struct counters read_counters(struct mounts mounts)
+static struct counters read_counters(const struct sampler *sampler)
 {
     struct counters counters = {.at_ns = clock_now_ns(),
                                 clock_process_cpu_s(),
                                 resources_storage_bytes(),
                                 resources_cpu_ticks(),
                                 cgroup_cpu_periods(),
-                                drives_sample(mounts)};
-    EACH(mount, mounts)
+                                drives_sample(sampler->mounts),
+                                nfs_sample(sampler->nfs_mounts)};
+    EACH(mount, sampler->mounts)
         drives_sample_limits(mount->devices, &counters.limits_used);
     return counters;
 }
@@ -53,6 +57,7 @@ static struct counters read_counters(struct mounts mounts)
 static void counters_free(struct counters *counters)
 {
     free(counters->drives.items);
+    free(counters->nfs.items);
     free(counters->limits_used.items);
     *counters = (struct counters){0};
 }
@@ -74,6 +79,7 @@ static void leave_out(struct counters *first, const struct counters *from,
          i++)
         SKIP(limits_used.items[i]);
 #undef SKIP
+    nfs_samples_add(first->nfs, from->nfs, to->nfs);
 }
 
 static struct window window_of(struct sampler *sampler)
@@ -100,7 +106,7 @@ static uint64_t next_edge_ns(const struct sampler *sampler, const struct window 
 
 static void take_reading(struct sampler *sampler, const struct window *window)
 {
-    struct counters now = read_counters(sampler->mounts);
+    struct counters now = read_counters(sampler);
     if (!sampler->at_start.at_ns) {
         sampler->at_start = now;
     } else if (sampler->at_halt.at_ns) {
@@ -156,13 +162,16 @@ static void *run_sampler(void *argument)
 struct sampler *sampler_start(struct mounts mounts, struct error *error)
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
-    *sampler = (struct sampler){
-        .mounts = mounts, .lock = PTHREAD_MUTEX_INITIALIZER, .window = window_plan(0, 0, 0, 0)};
+    *sampler = (struct sampler){.mounts = mounts,
+                                .nfs_mounts = nfs_find_counted(mounts),
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .window = window_plan(0, 0, 0, 0)};
     sem_init(&sampler->bell, 0, 0);
     const int cause = thread_start(&sampler->thread, run_sampler, sampler);
     if (!cause)
         return sampler;
     fail(error, "cannot start a thread to read the counters: %s; " THREAD_REMEDY, strerror(cause));
+    free(sampler->nfs_mounts.items);
     free(sampler);
     return NULL;
 }
@@ -195,6 +204,13 @@ static double drive_bytes_per_s(struct mounts mounts, struct drives drives, bool
     return sum;
 }
 
+static double server_bytes(struct mounts mounts, struct nfs_traffics nfs, bool written)
+{
+    if (!nfs.count || !ALL(EACH(mount, mounts), mount_is_nfs(mount)))
+        return NAN;
+    return SUM(double, EACH(traffic, nfs), written ? traffic->write_bytes : traffic->read_bytes);
+}
+
 /* NAN without a limit. */
 static double most_used_limit(struct numbers before, struct numbers after)
 {
@@ -204,14 +220,15 @@ static double most_used_limit(struct numbers before, struct numbers after)
     return seconds;
 }
 
-struct drives sampler_finish(struct sampler *sampler, const struct resources *resources,
-                             struct usage *usage)
+struct storage_work sampler_finish(struct sampler *sampler, const struct resources *resources,
+                                   struct usage *usage)
 {
     join(sampler);
     const struct counters *start = &sampler->at_start;
     const struct counters *end = &sampler->at_end;
     const double seconds = seconds_of(end->at_ns - start->at_ns);
     const struct drives drives = drives_between(start->drives, end->drives, seconds);
+    const struct nfs_traffics nfs = nfs_between(start->nfs, end->nfs);
     *usage = (struct usage){
         .seconds = seconds,
         .cpu_seconds = end->cpu_s - start->cpu_s,
@@ -227,9 +244,11 @@ struct drives sampler_finish(struct sampler *sampler, const struct resources *re
         .storage_write_bytes = end->storage.written - start->storage.written,
         .drive_read_bytes = drive_bytes_per_s(sampler->mounts, drives, false) * seconds,
         .drive_write_bytes = drive_bytes_per_s(sampler->mounts, drives, true) * seconds,
+        .server_read_bytes = server_bytes(sampler->mounts, nfs, false),
+        .server_write_bytes = server_bytes(sampler->mounts, nfs, true),
         .io_limit_share = most_used_limit(start->limits_used, end->limits_used) / seconds,
         .memory_bytes = resources->memory_bytes};
-    return drives;
+    return (struct storage_work){drives, nfs};
 }
 
 void sampler_free(struct sampler *sampler)
@@ -240,5 +259,6 @@ void sampler_free(struct sampler *sampler)
     counters_free(&sampler->at_start);
     counters_free(&sampler->at_halt);
     counters_free(&sampler->at_end);
+    free(sampler->nfs_mounts.items);
     free(sampler);
 }

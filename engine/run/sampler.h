@@ -16,7 +16,7 @@ struct sampler *sampler_start(struct mounts mounts, struct error *error);
 /* At first, and after each change to the window. What is counted in its halts is left out. */
 void sampler_follow(struct sampler *sampler, const struct window *window);
 
-/* Call once the window has ended and its ops are done. Returns the drives' figures. */
-struct drives sampler_finish(struct sampler *sampler, const struct resources *resources,
-                             struct usage *usage);
+/* Call once the window has ended and its ops are done. */
+struct storage_work sampler_finish(struct sampler *sampler, const struct resources *resources,
+                                   struct usage *usage);
 void sampler_free(struct sampler *sampler);

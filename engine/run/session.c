@@ -15,6 +15,7 @@
 #include "reports/record/load.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/reasons.h"
+#include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
@@ -190,6 +191,12 @@ static void note_settings(struct session *session)
     js_set(session->record->tree, "settings", settings_to_json(&settings));
     if (session->sut)
         js_set(session->record->tree, "sut", js_copy(session->sut));
+    tags_update(&session->record->tags, &settings.tags);
+    if (settings.tags.count)
+        record_put(session->record, "tags", &tags_fields, &session->record->tags);
+    AUTO(contradictions) contradictions = contradictions_find(session->record->tree);
+    EACH(found, contradictions) /* while there is still time to correct the machine */
+        strings_addf(&session->plan.spec.notices, "warning: %s", found->sentence);
     note_cautions(session);
 }
 

@@ -36,6 +36,7 @@ void search_ladder_words(const struct run_spec *spec, uint32_t load, struct stri
                                              SETTING(seed),
                                              SETTING(verify),
                                              SETTING(sut),
+                                             SETTING(tags),
                                              SETTING(cache),
                                              SETTING(cold_metadata),
                                              SETTING(accelerator),

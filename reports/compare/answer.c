@@ -23,6 +23,15 @@ struct label answer_percent(double percent)
     return label_of("%.*f%%", size >= 100 ? 0 : size < 0.1 && size > 0 ? 2 : 1, size);
 }
 
+struct label answer_scores(json_object *variant)
+{
+    const double lowest = js_number(variant, "lowest_score");
+    const double highest = js_number(variant, "highest_score");
+    return label_of("%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
+                    highest > lowest ? label_of(" to %.0f", highest).text : "",
+                    js_flag(variant, "at_least") ? "+" : "");
+}
+
 static const char *way_of(double percent)
 {
     return percent < 0 ? "lower" : "higher";
@@ -174,6 +183,11 @@ static void answer(const struct subject *s)
         answer_without_difference(s);
     else if (isnan(percent))
         say_unknown(s, "they have no %s at a load that is valid in both", s->noun);
+    else if (js_flag(s->variant, "published") || js_flag(s->reference, "published"))
+        say_unknown(s,
+                    "its %s was %s %s at the loads that they share, but a published result is one "
+                    "run of another benchmark",
+                    s->noun, answer_percent(percent).text, way_of(percent));
     else
         say_unknown(s, "its %s was %s %s, in too few %s to tell that from noise", s->noun,
                     answer_percent(percent).text, way_of(percent),

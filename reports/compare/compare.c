@@ -223,6 +223,10 @@ static json_object *variant_of(struct groups groups, struct group *group,
     json_object *variant = js_new_object();
     js_set_text(variant, "label", group->label);
     js_set_count(variant, "runs", group->rounds.count ? group->rounds.count : group->runs.count);
+    if (group->runs.items[0]->published.score)
+        js_set_flag(variant, "published", true);
+    if (!group->runs.items[0]->host.mounts.count)
+        js_set_flag(variant, "system_unknown", true);
     set_headline(variant, groups, group, question);
     js_set(variant, "score",
            score_contrast(contrast_of(reference, group,

@@ -143,6 +143,15 @@ static json_object *method_facts(const struct record *run)
     return facts;
 }
 
+json_object *differences_facts(const struct record *run)
+{
+    json_object *facts = system_facts(run);
+    AUTO_JSON json_object *of_method = method_facts(run);
+    JS_EACH_KEY(name, value, of_method)
+        js_set(facts, name, json_object_get(value));
+    return facts;
+}
+
 /* {fact: [[its values in variant 0], [in variant 1], ...]} */
 static json_object *gather(struct groups groups, json_object *(*facts_of)(const struct record *run))
 {
@@ -223,7 +232,11 @@ static void gather_remarks(json_object *labels_by_remark, const struct group *gr
     AUTO(strings) remarks = {0};
     EACH(entry, group->runs) {
         const struct record *run = *entry;
-        if (run->kind == KIND_IMPORT)
+        if (run->published.score)
+            strings_add_once(&remarks,
+                             "Its figures are the licensed benchmark's, whose ops aiload only "
+                             "approximates, so equal storage need not give equal figures.");
+        else if (run->kind == KIND_IMPORT)
             strings_add_once(&remarks,
                              "It was imported, so its engine, data set and system are unknown, and "
                              "it may not come from aiload's emulation at all.");

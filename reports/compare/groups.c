@@ -26,8 +26,10 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
 {
     for (size_t number = 1; number <= records.count; number++) {
         struct record *record = records.items[number - 1];
+        AUTO_FREE char *product = record_product(record, NULL);
         const char *name =
-            text_or(record->suffix, js_text_or(record->tree, "imported_from", "result"));
+            text_or(record->suffix,
+                    *product ? product : js_text_or(record->tree, "imported_from", "result"));
         if (!record_kinds[record->kind].has_score)
             return refuse(error, "result %zu (%s) is a baseline, which has no ladder to compare",
                           number, name);

@@ -4,6 +4,7 @@
 #include "reports/compare/answer.h"
 #include "reports/compare/differences.h"
 #include "reports/compare/drawings.h"
+#include "reports/compare/published.h"
 #include "reports/formats/convert.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
@@ -32,15 +33,6 @@ static void add_contrast(xmlNode *row, json_object *figure, int decimals)
         document_cell(row, "%s", "");
 }
 
-static struct label scores_of(json_object *variant)
-{
-    const double lowest = js_number(variant, "lowest_score");
-    const double highest = js_number(variant, "highest_score");
-    return label_of("%s%s%s", highest > 0 ? format_number(lowest, 0).text : "none",
-                    highest > lowest ? label_of(" to %.0f", highest).text : "",
-                    js_flag(variant, "at_least") ? "+" : "");
-}
-
 static void add_variant_row(xmlNode *table, json_object *variant)
 {
     xmlNode *row =
@@ -50,7 +42,7 @@ static void add_variant_row(xmlNode *table, json_object *variant)
     document_text_cell(row, js_text(variant, "label"));
     document_number_cell(row, js_number(variant, sliced ? "slices" : "runs"), 0);
     document_text_cell(row, sliced ? format_percent(js_number(variant, "achieved.mean")).text
-                                   : scores_of(variant).text);
+                                   : answer_scores(variant).text);
     add_contrast(row, js_get(variant, "headline"), 4);
     const bool is_open = js_text_is(variant, "verdict", "no detectable difference") &&
                          js_text_is(variant, "answer", "unknown");
@@ -190,9 +182,19 @@ static void add_warnings(xmlNode *section, json_object *comparison, bool of_meth
 
 static void add_differences(xmlNode *section, json_object *comparison)
 {
+    size_t known = 0;
+    JS_EACH(variant, js_get(comparison, "variants")) {
+        known += !js_flag(variant, "system_unknown");
+        if (js_flag(variant, "system_unknown"))
+            document_paragraph(section, TONE_PLAIN,
+                               "Nothing can be told of %s, since no inventory came with it.",
+                               js_text(variant, "label"));
+    }
     if (js_length(js_get(comparison, "differences")) == 0) {
-        document_paragraph(section, TONE_PLAIN,
-                           "No difference was found in what the runs recorded.");
+        if (known > 1)
+            document_paragraph(
+                section, TONE_PLAIN, "No difference was found in what the %s recorded.",
+                known < js_length(js_get(comparison, "variants")) ? "others" : "runs");
         return;
     }
     xmlNode *table = document_table(section, "Setting|Variant|Value");
@@ -265,8 +267,13 @@ static xmlNode *start_document(json_object *comparison)
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
     add_warnings(section, comparison, true);
     add_answers(section, comparison);
-    add_ranking(section, comparison);
-    (js_get(comparison, "until") ? describe_slices : describe_runs)(section, comparison);
+    if (published_is_among(comparison))
+        published_add_tables(section, comparison);
+    /* A published result is one run of another benchmark: a ranking needs two of the user's own. */
+    if (!published_is_among(comparison) || js_length(js_get(comparison, "variants")) > 2) {
+        add_ranking(section, comparison);
+        (js_get(comparison, "until") ? describe_slices : describe_runs)(section, comparison);
+    }
     if (js_text(comparison, "builds"))
         document_paragraph(section, TONE_NOTE, "%s %s", js_text(comparison, "method"),
                            js_text(comparison, "builds"));

@@ -185,6 +185,8 @@ void chart_draw(struct chart *chart, xmlNode *figure)
         svg_text(svg, "tick", x.from_px + 4, place(&y, chart->limit) + 12, "start",
                  label_of("limit, %g", chart->limit).text);
     }
+    EACH(event, chart->events)
+        svg_line(svg, "limit", place(&x, *event), y.from_px, place(&x, *event), y.to_px);
     for (size_t i = 0; i < chart->series.count; i++)
         draw_series(svg, chart, i, &x, &y);
     const double bottom = y.from_px + LINE_HEIGHT * (chart->x_label ? 2 : 1);
@@ -197,4 +199,5 @@ void chart_draw(struct chart *chart, xmlNode *figure)
         free(series->marks.items);
     }
     free(chart->series.items);
+    free(chart->events.items);
 }

@@ -1,6 +1,7 @@
 /* Line charts. */
 #pragma once
 
+#include "config/base/fields.h"
 #include "config/base/xml.h"
 
 #define CHART_WIDTH 440
@@ -19,10 +20,11 @@ struct chart_series {
 struct chart {
     const char *x_label; /* may be NULL */
     const char *y_label;
-    bool log_y;      /* otherwise the axis starts at 0 */
-    bool is_percent; /* it ends at 100 */
-    bool dotted;     /* a dot on each mark */
-    double limit;    /* a dashed line at this height; 0 for none */
+    bool log_y;            /* otherwise the axis starts at 0 */
+    bool is_percent;       /* it ends at 100 */
+    bool dotted;           /* a dot on each mark */
+    double limit;          /* a dashed line at this height; 0 for none */
+    struct numbers events; /* a dashed line at each of these x */
     double width, plot_height;
     DECLARE_LIST(chart_lines, struct chart_series) series;
 };
@@ -30,7 +32,7 @@ struct chart {
 /* Adds a series, to which chart_mark then adds. `name` may be "" to stay out of the legend. */
 void chart_series(struct chart *chart, const char *name);
 void chart_mark(struct chart *chart, double x, double y, bool invalid);
-/* Adds an SVG to the figure, and frees the series. */
+/* Adds an SVG to the figure, and frees the series and events. */
 void chart_draw(struct chart *chart, xmlNode *figure);
 /* The least of 1, 2 or 5 times a power of ten that is no less. */
 double chart_round_step(double least);

@@ -9,6 +9,11 @@ static void remove_figures(xmlNode *root)
         next = xmlNextElementSibling(section);
         for (xmlNode *figure; (figure = xml_child(section, "figure"));)
             xml_remove(figure);
+        for (xmlNode *image; (image = xml_child(section, "image"));) {
+            xmlNodeSetName(image, BAD_CAST "paragraph");
+            xmlUnsetProp(image, BAD_CAST "caption");
+            xmlUnsetProp(image, BAD_CAST "url");
+        }
         if (xml_is(section, "section") && !xmlFirstElementChild(section))
             xml_remove(section);
     }

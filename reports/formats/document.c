@@ -61,6 +61,13 @@ xmlNode *document_figure(xmlNode *section, const char *caption)
     return figure;
 }
 
+void document_image(xmlNode *section, const char *caption, const char *data_url)
+{
+    xmlNode *image = xml_addf(section, "image", "Diagram: %s (in the HTML report)", caption);
+    xml_set(image, "caption", caption);
+    xml_set(image, "url", data_url);
+}
+
 xmlNode *document_table(xmlNode *section, const char *columns)
 {
     AUTO(strings) names = strings_of(columns, "|");

@@ -19,6 +19,8 @@ PRINTF_LIKE(2) void document_item(xmlNode *section, const char *format, ...);
 void document_code(xmlNode *section, const char *line);
 /* Returns the parent for an SVG drawing. Only HTML shows it. */
 xmlNode *document_figure(xmlNode *section, const char *caption);
+/* Other formats than HTML give its caption alone. */
+void document_image(xmlNode *section, const char *caption, const char *data_url);
 
 /* Columns are separated by "|", and one that starts with ">" is aligned right. */
 xmlNode *document_table(xmlNode *section, const char *columns);

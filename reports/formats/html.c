@@ -84,6 +84,17 @@ static void add_figure(xmlNode *figures, xmlNode *source)
         xmlAddChild(figure, must_have(xmlDocCopyNode(svg, figure->doc, 1)));
 }
 
+static void add_image(xmlNode *section, const xmlNode *source)
+{
+    AUTO_FREE char *caption = xml_attribute(source, "caption");
+    AUTO_FREE char *url = xml_attribute(source, "url");
+    xmlNode *figure = add_classed(section, "figure", "image");
+    xml_add(figure, "figcaption", caption);
+    xmlNode *image = xml_add(figure, "img", NULL);
+    xml_set(image, "alt", caption);
+    xml_set(image, "src", url);
+}
+
 static void add_block(xmlNode *section, xmlNode *source)
 {
     if (xml_is(source, "headline"))
@@ -96,6 +107,8 @@ static void add_block(xmlNode *section, xmlNode *source)
         add_copy(container_for(section, source, "div", "code"), "code", source);
     else if (xml_is(source, "figure"))
         add_figure(container_for(section, source, "div", "figures"), source);
+    else if (xml_is(source, "image"))
+        add_image(section, source);
     else if (xml_is(source, "table"))
         add_table(section, source);
     else

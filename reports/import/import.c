@@ -8,6 +8,8 @@
 
 /* Far beyond the 5% that valid points can differ by, and well short of a digit. */
 #define ODD_RATIO 1.5
+/* A published response time has two decimals, and comes from figures before their rounding. */
+#define ROUNDING_MS 0.011
 
 static bool read_number(xmlNode *node, const char *name, double *value, struct error *error)
 {
@@ -166,6 +168,28 @@ static void question_rows(const struct imported_rows *rows, struct record *recor
     }
 }
 
+/* A result under a vendor's name must be the one that the vendor published. */
+static bool keep_publication(struct record *record, struct publication stated, const char *name,
+                             struct error *error)
+{
+    const struct score score = record->score;
+    if (stated.score && stated.score != score.load)
+        return refuse(error,
+                      "%s states a score of %" PRIu64 ", but its valid rows end at %" PRIu64
+                      "; copy the whole table",
+                      name, stated.score, score.load);
+    if (fabs(stated.overall_response_time_ms - score.overall_response_time_ms) >
+        ROUNDING_MS + stated.overall_response_time_ms / 100)
+        record_caution(record,
+                       "The source states a response time of %g msec, but its rows give %.3f, so "
+                       "some may be missing or mistyped.",
+                       stated.overall_response_time_ms, score.overall_response_time_ms);
+    stated.score = score.load;
+    record_put(record, "published", &publication_fields, &stated);
+    record_update(record, RECORD_COMPLETE);
+    return true;
+}
+
 struct record *import_parse(const struct bytes *content, const char *name, struct error *error)
 {
     struct imported_rows rows = {0};
@@ -183,6 +207,11 @@ struct record *import_parse(const struct bytes *content, const char *name, struc
         question_rows(&rows, record);
         record_update(record, RECORD_COMPLETE);
     }
+    if (record && rows.is_published && !keep_publication(record, rows.stated, name, error)) {
+        record_release(&record);
+        record = NULL;
+    }
+    publication_free(&rows.stated);
     free(rows.items);
     return record;
 }

@@ -2,6 +2,7 @@
 
 #include "config/limits.h"
 #include "reports/import/header.h"
+#include "reports/import/heading.h"
 #include "reports/import/tokens.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -251,6 +252,8 @@ bool import_table(char *text, const char *name, struct imported_rows *rows, stru
     if (good && table->count && table->rows[0].numbers == PUBLISHED_COLUMNS &&
         !table_header_read(&table->above, &table->header, error))
         good = fail_at(error, "%s:%zu", name, table->header_line);
+    rows->is_published = table->count && table->rows[0].numbers == PUBLISHED_COLUMNS &&
+                         heading_read(&table->above, &rows->stated);
     strings_free(&table->above);
     char mark = 0;
     good = good && find_decimal_mark(table, &mark);

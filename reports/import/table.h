@@ -15,6 +15,8 @@ struct imported_rows {
     size_t count;
     char workload[33]; /* these two are "" if the source does not say */
     char metric[33];
+    bool is_published;
+    struct publication stated;
 };
 
 struct imported_row *imported_rows_add(struct imported_rows *rows, size_t line);

@@ -123,20 +123,30 @@ static void set_rates(struct point *point, const struct measurement *m, const st
     point->write_bytes_per_s = (double)point->write_bytes / m->window_s;
 }
 
+/* NAN if unknown. Either count can only be too high: a server's by other programs' reads, and this
+ * program's by those that a cache on a local disk served. */
+static double bytes_from_storage(const struct measurement *m)
+{
+    return fmin(m->usage.server_read_bytes,
+                m->why_no_cache_share ? NAN : m->usage.storage_read_bytes);
+}
+
 static void set_cache_shares(struct point *point, const struct measurement *m)
 {
     const struct usage *usage = &m->usage;
-    const char *why_not = point->read_bytes > 0 ? m->why_no_cache_share : "nothing was read";
+    const double fetched = point->read_bytes > 0 ? bytes_from_storage(m) : NAN;
     /* Read-ahead can fetch more than was asked for. */
-    const double share = fmax(0, 1 - usage->storage_read_bytes / (double)point->read_bytes);
-    point->cache_share = why_not || isnan(usage->storage_read_bytes) ? NAN : share;
-    point->cache_share_reason = text_clone(why_not);
+    point->cache_share = isnan(fetched) ? NAN : fmax(0, 1 - fetched / (double)point->read_bytes);
+    if (isnan(fetched))
+        point->cache_share_reason =
+            text_clone(point->read_bytes > 0 ? m->why_no_cache_share : "nothing was read");
     point->dataset_bytes = layout_job_bytes(m->workload) * m->load;
     point->memory_bytes = usage->memory_bytes;
     point->dataset_to_memory = (double)point->dataset_bytes / usage->memory_bytes;
     /* Writes that never left the cache, or that replaced pages which were still dirty. */
-    const double reached = fmin(usage->drive_write_bytes, usage->storage_write_bytes);
-    point->write_cache_share = point->write_bytes > 0 && !isnan(usage->drive_write_bytes)
+    const double stored = fmin(usage->drive_write_bytes, usage->server_write_bytes);
+    const double reached = fmin(stored, usage->storage_write_bytes);
+    point->write_cache_share = point->write_bytes > 0 && !isnan(stored)
                                    ? fmax(0, 1 - reached / (double)point->write_bytes)
                                    : NAN;
 }

@@ -14,8 +14,15 @@ struct usage {
     double paused_seconds, paused_after_seconds;    /* in the window; while its last ops finished */
     double storage_read_bytes, storage_write_bytes; /* this program's; NAN if not counted */
     double drive_read_bytes, drive_write_bytes;     /* every program's; likewise */
+    double server_read_bytes, server_write_bytes;   /* likewise; NAN unless all mounts are NFS */
     double io_limit_share; /* of the cgroup I/O limit that was most used; NAN without one */
     double memory_bytes;
+};
+
+/* What one host's drives and NFS mounts did over the window. */
+struct storage_work {
+    struct drives drives;
+    struct nfs_traffics nfs;
 };
 
 struct measurement {

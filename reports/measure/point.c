@@ -91,9 +91,9 @@ DEFINE_FIELDS_BY_TRAITS(
     MAP(point, components, component_figures), LIST(point, rules, rule_outcome),
     NESTED(point, generator, generator_figures), FIELD(point, drift),
     NESTED(point, timeline, series), NESTED(point, histograms, histograms),
-    LIST(point, devices, drive), LIST(point, clients, client_figures, .optional = true),
-    FIELD(point, monitor_error), NESTED(point, populating, populating),
-    INLINE(point, test, baseline_test, .only = IS_TEST));
+    LIST(point, devices, drive), LIST(point, nfs, nfs_traffic, .optional = true),
+    LIST(point, clients, client_figures, .optional = true), FIELD(point, monitor_error),
+    NESTED(point, populating, populating), INLINE(point, test, baseline_test, .only = IS_TEST));
 
 struct label point_name(const struct point *point)
 {

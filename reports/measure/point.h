@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reports/measure/drives.h"
+#include "reports/measure/nfs.h"
 #include "reports/measure/rules.h"
 #include "reports/measure/steadiness.h"
 
@@ -115,6 +116,7 @@ struct point {
     struct series timeline;
     struct histograms histograms;
     struct drives devices;
+    struct nfs_traffics nfs; /* of every host */
     struct point_clients clients;
     struct populating populating;
     struct baseline_test test;

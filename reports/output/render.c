@@ -4,24 +4,25 @@
 #include "reports/formats/convert.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
+#include "reports/output/prometheus.h"
 #include "reports/output/summary.h"
 #include "reports/sections/baseline.h"
 #include "reports/sections/clients.h"
 #include "reports/sections/curves.h"
 #include "reports/sections/disclosure.h"
 #include "reports/sections/drives.h"
+#include "reports/sections/nfs.h"
 #include "reports/sections/performance.h"
 #include "reports/sections/sizing.h"
+#include "reports/sections/workload.h"
 #include "reports/system/autofill.h"
 
 static xmlNode *start_document(const struct record *record, json_object *sut)
 {
-    const char *vendor = js_text_or(sut, "vendor", "");
-    const char *product = js_text_or(sut, "product", "");
+    AUTO_FREE char *product = record_product(record, sut);
     const char *workload = record->kind == KIND_BASELINE ? "" : text_or(record->workload.name, "");
-    return document_new("disclosure", "aiload %s%s%s%s%s%s%s", workload, *workload ? " " : "",
-                        record_kinds[record->kind].noun, *vendor || *product ? ": " : "", vendor,
-                        *vendor && *product ? " " : "", product);
+    return document_new("disclosure", "aiload %s%s%s%s%s", workload, *workload ? " " : "",
+                        record_kinds[record->kind].noun, *product ? ": " : "", product);
 }
 
 static void describe_findings(xmlNode *root, const struct record *record, bool with_answer)
@@ -67,26 +68,45 @@ static void add_figures_as_data(xmlNode *root, json_object *record)
                         "load valid latency_ms.mean ops_per_s bytes_per_s disclosure_mb_per_s");
 }
 
+static void add_appendix(xmlNode *root, const struct record *record)
+{
+    xmlNode *opening = document_section(root, "appendix", "Appendix");
+    document_paragraph(opening, TONE_NOTE, "The measurements in detail.");
+    if (!record->workload.training.batch)
+        curves_draw_timelines(root, record);
+    performance_details(root, record);
+    drives_describe(root, record);
+    nfs_describe_kinds(root, record);
+    if (!xmlNextElementSibling(opening))
+        xml_remove(opening);
+}
+
+char *render_disclosure(const struct record *record, enum report_format format, bool with_appendix)
+{
+    AUTO_JSON json_object *sut = autofill_merged(record->tree);
+    AUTO_TREE xmlNode *root = start_document(record, sut);
+    add_figures_as_data(root, record->tree);
+    describe_findings(root, record, true);
+    if (record->workload.training.batch) /* stalls and checkpoints are findings */
+        curves_draw_timelines(root, record);
+    workload_describe(root, record);
+    if (js_get(record->tree, "host") || js_get(record->tree, "sut"))
+        disclosure_describe_system(root, record, sut);
+    disclosure_describe_test(root, record);
+    clients_describe(root, record);
+    nfs_describe(root, record);
+    if (with_appendix)
+        add_appendix(root, record);
+    return document_render(root, format);
+}
+
 char *render_record(const struct record *record, enum report_format format)
 {
     if (format == FORMAT_JSON)
         return js_format(record->tree);
     if (format == FORMAT_CSV)
         return summary_csv(record);
-    AUTO_JSON json_object *sut = autofill_merged(record->tree);
-    AUTO_TREE xmlNode *root = start_document(record, sut);
-    add_figures_as_data(root, record->tree);
-    describe_findings(root, record, true);
-    const bool trains = record->workload.training.batch > 0;
-    if (trains) /* stalls and checkpoints are findings */
-        curves_draw_timelines(root, record);
-    if (js_get(record->tree, "host") || js_get(record->tree, "sut"))
-        disclosure_describe_system(root, record, sut);
-    disclosure_describe_test(root, record);
-    clients_describe(root, record);
-    if (!trains)
-        curves_draw_timelines(root, record);
-    performance_details(root, record);
-    drives_describe(root, record);
-    return document_render(root, format);
+    if (format == FORMAT_PROMETHEUS)
+        return prometheus_text(record);
+    return render_disclosure(record, format, true);
 }

@@ -5,5 +5,7 @@
 #include "reports/record/record.h"
 
 char *render_record(const struct record *record, enum report_format format);
+/* As text, HTML or XML. */
+char *render_disclosure(const struct record *record, enum report_format format, bool with_appendix);
 /* The opening of the text report, for the end of a run. */
 char *render_summary(const struct record *record);

@@ -79,12 +79,13 @@ static char *check_io(const struct record *record)
 
 static char *check_workload(const struct record *record)
 {
-    if (!record->workload.built_in)
+    if (!record->workload.name)
+        return xstrdup("the workload is unknown");
+    if (!record->workload.built_in && record->kind != KIND_IMPORT) /* which only names its own */
         return xstrdup("the workload is not the built-in one");
     return text_equal(record->workload.name, "AI_IMAGE")
                ? NULL
-               : xasprintf("only AI_IMAGE can be rehearsed, and this is %s",
-                           or_unknown(record->workload.name));
+               : xasprintf("only AI_IMAGE can be rehearsed, and this is %s", record->workload.name);
 }
 
 static const struct {

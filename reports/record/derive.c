@@ -16,6 +16,11 @@ static int compare_loads(const void *a, const void *b)
 static void derive_score(struct record *record)
 {
     struct score score = score_of_ladder(record->points, record_statuses[record->status].ending);
+    if (record->published.score) {
+        score.at_least = false;
+        if (!isnan(record->published.overall_response_time_ms))
+            score.overall_response_time_ms = record->published.overall_response_time_ms;
+    }
     if (record_kinds[record->kind].has_probes)
         js_set(record->tree, "sizing", sizing_derive(record, &score));
     fields_load(

@@ -87,8 +87,12 @@ struct record *record_load(const char *path, const char *sut_path, struct error 
     if (!file_read(file, MAX_RESULT_BYTES, &content, error))
         return NULL;
     struct record *record = record_parse(&content, file, error);
-    if (!record || !sut_path || js_set(record->tree, "sut", sut_load(sut_path, error)))
+    if (!record || !sut_path)
         return record;
-    record_release(&record);
-    return NULL;
+    if (!js_set(record->tree, "sut", sut_load(sut_path, error))) {
+        record_release(&record);
+        return NULL;
+    }
+    record_update(record, record->status); /* for the warnings of contradictions */
+    return record;
 }

@@ -32,6 +32,8 @@ DEFINE_FIELDS(job_demand, FIELDS(job_demand, read_bytes_per_s, write_bytes_per_s
 
 DEFINE_FIELDS(member, FIELDS(member, name, model, bytes, seconds, bytes_per_s, slow));
 
+DEFINE_FIELDS(publication, FIELDS(publication, vendor, product, score, overall_response_time_ms));
+
 /* These are only ever loaded. */
 static DEFINE_FIELDS(stored_training,
                      FIELDS(stored_training, accelerator, batch, readers, prefetch,
@@ -63,7 +65,8 @@ static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
                      LIST(record, clients, stored_client), LIST(record, points, point),
                      LIST(record, probes, point), LIST(record, tests, point),
                      NESTED(record, search, search_facts), NESTED(record, job, job_demand),
-                     LIST(record, members, member), MAP(record, paths, kind_path));
+                     LIST(record, members, member), MAP(record, paths, kind_path),
+                     MAP(record, tags, tag), NESTED(record, published, publication));
 
 void record_reload(struct record *record)
 {
@@ -165,6 +168,13 @@ bool record_drops_cache(const struct record *record)
     return text_equal(record->io, "buffered") &&
            ANY(JS_EACH(component, js_get(record->tree, "workload.components")),
                js_text_is(component, "cache", "drop"));
+}
+
+char *record_product(const struct record *record, json_object *sut)
+{
+    const char *vendor = js_text_or(sut, "vendor", text_or(record->published.vendor, ""));
+    const char *product = js_text_or(sut, "product", text_or(record->published.product, ""));
+    return xasprintf("%s%s%s", vendor, *vendor && *product ? " " : "", product);
 }
 
 const char *record_metric(const struct record *record)

@@ -3,6 +3,7 @@
  * call that changes the record loads them anew, and so ends the life of pointers into them. */
 #pragma once
 
+#include "config/tags.h"
 #include "reports/measure/op_path.h"
 #include "reports/measure/score.h"
 #include "reports/system/mount.h"
@@ -103,12 +104,23 @@ struct member {
 
 DECLARE_FIELDS(member);
 
+/* What an import's source states beside its table. */
+struct publication {
+    uint64_t score; /* 0 unless the source is a published table */
+    double overall_response_time_ms;
+    char *vendor, *product;
+};
+
+DECLARE_FIELDS(publication);
+
 struct record {
     json_object *tree;
     enum record_kind kind;
     enum record_status status;
     char *engine, *io, *suffix, *label, *error;
     struct strings cautions, warnings;
+    struct tags tags;
+    struct publication published;
     struct kind_paths paths; /* empty in a result that does not say */
     struct score score;
     struct stored_ladder settings;
@@ -146,6 +158,9 @@ bool record_follows_ladder(const struct record *record);
 bool record_lacks_points(const struct record *record);
 /* Whether any component evicts what it has read. */
 bool record_drops_cache(const struct record *record);
+
+/* The vendor and product, by the SUT file's or inventory's `sut` or else as published; or "". */
+char *record_product(const struct record *record, json_object *sut);
 
 /* "AI_Jobs" */
 const char *record_metric(const struct record *record);

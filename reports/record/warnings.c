@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 #include "reports/measure/verdict.h"
+#include "reports/system/contradictions.h"
 
 /* Above half, the typical op is one that memory served. */
 #define CACHE_SHARE_LIMIT 0.5
@@ -211,8 +212,16 @@ static void warn_of_disturbance(struct strings *warnings, const struct point *po
             where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
 }
 
+static bool has_retransmitted(const struct point *point)
+{
+    return ANY(EACH(traffic, point->nfs), traffic->all.retransmissions > 0);
+}
+
 static void warn_of_stragglers(struct strings *warnings, const struct record *record)
 {
+    WARN_WHERE(has_retransmitted(point),
+               "the NFS client had to send requests again, so the latencies include waits for a "
+               "server that did not answer or a connection that broke.");
     EACH(point, record->points)
         EACH(client, point->clients)
             if (client_is_slow(point, client))
@@ -298,4 +307,7 @@ void warnings_of(const struct record *record, struct strings *warnings)
         EACH(mount, record->clients.items[client].host.mounts)
             warn_of_mount(warnings, mount, label_of(" of client %zu", client).text);
     warn_of_stragglers(warnings, record);
+    AUTO(contradictions) contradictions = contradictions_find(record->tree);
+    EACH(found, contradictions)
+        strings_add_once(warnings, found->sentence);
 }

@@ -5,6 +5,7 @@
 #include "reports/formats/text.h"
 #include "reports/record/conformance.h"
 #include "reports/system/autofill.h"
+#include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
 
 static json_object *margins_of(const struct point *point)
@@ -23,7 +24,8 @@ static json_object *empty_fields(const struct record *record)
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     json_object *empty = js_new_array();
     for (const struct sut_field *field = sut_fields; field->element; field++) {
-        if (js_get(sut, field->element))
+        if (js_get(sut, field->element) ||
+            text_equal(field->element, "diagrams")) /* one is drawn */
             continue;
         json_object *entry = js_append(empty, js_new_object());
         js_set_text(entry, "element", field->element);
@@ -45,6 +47,8 @@ json_object *check_record(const struct record *record)
         js_append(points, margins_of(point));
     js_set(check, "empty_fields", empty_fields(record));
     js_set(check, "warnings", js_new_strings(&record->warnings));
+    AUTO(contradictions) contradictions = contradictions_find(record->tree);
+    js_set(check, "contradictions", fields_store(&contradictions_fields, &contradictions));
     return check;
 }
 

@@ -65,6 +65,14 @@ static double draw_devices(xmlNode *svg, double y, struct devices devices)
     return draw_devices(svg, draw_layer(svg, y, devices), below);
 }
 
+static double draw_server(xmlNode *svg, double y, const struct mount *mount)
+{
+    AUTO(nfs_export) export = mount_nfs_export(mount);
+    draw_arrow(svg, y);
+    return draw_wide(svg, "drive", y, or_unknown(mount->source),
+                     hardware_nfs_transport(&export).text);
+}
+
 void diagram_draw_stack(xmlNode *figure, const struct mount *mount)
 {
     xmlNode *svg =
@@ -74,6 +82,6 @@ void diagram_draw_stack(xmlNode *figure, const struct mount *mount)
     double y = draw_wide(svg, "generator", 1, "aiload", or_unknown(mount->path));
     draw_arrow(svg, y);
     y = draw_wide(svg, "layer", y, title, or_unknown(mount->options));
-    y = draw_devices(svg, y, mount->devices);
+    y = mount_is_nfs(mount) ? draw_server(svg, y, mount) : draw_devices(svg, y, mount->devices);
     xml_setf(svg, "viewBox", "0 0 %d %.0f", CHART_WIDTH, y - LAYER_GAP + 2);
 }

@@ -5,7 +5,10 @@
 #include "reports/record/paths.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/diagram.h"
+#include "reports/system/autofill.h"
+#include "reports/system/contradictions.h"
 #include "reports/system/hardware.h"
+#include "reports/system/picture.h"
 #include "reports/system/sut.h"
 
 #define NOT_SUPPLIED "not supplied"
@@ -14,6 +17,7 @@ struct page {
     xmlNode *root;
     json_object *record, *sut;
     struct mounts mounts;
+    struct contradictions contradictions;
 };
 
 static xmlNode *section_for(const struct page *page, const char *element)
@@ -32,6 +36,21 @@ static void add_paragraphs(xmlNode *section, const char *text)
     }
 }
 
+static void add_contradictions(const struct page *page, xmlNode *section, const char *element)
+{
+    EACH(found, page->contradictions)
+        if (text_equal(found->element, element))
+            document_paragraph(section, TONE_WARNING, "%s", found->sentence);
+}
+
+static xmlNode *add_row(const struct page *page, xmlNode *table, const char *element, size_t index)
+{
+    const bool is_contradicted =
+        ANY(EACH(found, page->contradictions),
+            text_equal(found->element, element) && found->item == (double)index + 1);
+    return document_row(table, is_contradicted ? TONE_WARNING : TONE_PLAIN);
+}
+
 static void add_notes(const struct page *page, const char *element)
 {
     xmlNode *section = section_for(page, element);
@@ -39,6 +58,7 @@ static void add_notes(const struct page *page, const char *element)
         add_paragraphs(section, js_text(page->sut, element));
     else
         document_paragraph(section, TONE_NOTE, NOT_SUPPLIED);
+    add_contradictions(page, section, element);
 }
 
 /* `keys` picks each column after the item number from an item. */
@@ -53,12 +73,13 @@ static xmlNode *add_list(const struct page *page, const char *element, const cha
     AUTO(strings) names = strings_of(keys, " ");
     xmlNode *table = document_table(section, columns);
     JS_EACH(item, js_get(page->sut, element)) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
+        xmlNode *row = add_row(page, table, element, item_index);
         if (text_starts_with(columns, ">Item No"))
             document_cell(row, "%zu", item_index + 1);
         EACH(name, names)
             document_cell(row, "%s", js_text_or(item, *name, ""));
     }
+    add_contradictions(page, section, element);
     return section;
 }
 
@@ -81,12 +102,17 @@ static void add_product(const struct page *page)
 
 static void add_diagrams(const struct page *page)
 {
-    xmlNode *section = document_section(page->root, "diagrams", "Configuration Diagrams");
+    xmlNode *section = section_for(page, "diagrams");
+    JS_EACH(item, js_get(page->sut, "diagrams")) {
+        AUTO_FREE char *url = picture_data_url(item);
+        if (url)
+            document_image(section, js_text_or(item, "text", js_text_or(item, "file", "")), url);
+    }
     EACH(mount, page->mounts) {
         diagram_draw_stack(document_figure(section, "The storage stack"), mount);
         hardware_add_mount(section, mount);
     }
-    if (page->mounts.count == 0)
+    if (!xmlFirstElementChild(section))
         document_paragraph(section, TONE_NOTE, "unknown");
 }
 
@@ -110,58 +136,31 @@ static void add_filesystems(const struct page *page)
     document_field(section, "Filesystem Type", "%s", types.count ? type_list : "unknown");
 }
 
-static void add_processors(const struct page *page)
+static struct label gibibytes(double gib)
 {
-    json_object *cpu = js_get(page->record, "host.cpu");
-    xmlNode *section = document_section(page->root, "processors", "Processing Elements - Physical");
-    xmlNode *row = document_row(
-        document_table(section, ">Item No|>Qty|Type|Location|Description|Processing Function"),
-        TONE_PLAIN);
-    document_cell(row, "1");
-    document_cell(row, "%s", hardware_value(cpu, "sockets"));
-    document_cell(row, "CPU");
-    document_cell(row, "System Under Test");
-    document_cell(row, "%s", hardware_value(cpu, "model"));
-    document_cell(row, "Load generation, file system");
-}
-
-static double add_memory_row(xmlNode *table, const char *description, double size_bytes,
-                             double count)
-{
-    const double size_gib = size_bytes / (double)GIB;
-    const int decimals = size_gib != floor(size_gib);
-    xmlNode *row = document_row(table, TONE_PLAIN);
-    document_cell(row, "%s", description);
-    document_number_cell(row, size_gib, decimals);
-    document_cell(row, "%.0f", count);
-    document_cell(row, "V");
-    document_number_cell(row, size_gib * count, decimals);
-    return size_gib * count;
+    return format_number(gib, gib != floor(gib));
 }
 
 static void add_memory(const struct page *page)
 {
-    xmlNode *section = document_section(page->root, "memory", "Memory - Physical");
+    AUTO(strings) keys = strings_of("text size-gib instances nonvolatile", " ");
+    json_object *items = js_get(page->sut, "memory");
+    xmlNode *section = section_for(page, "memory");
+    if (js_length(items) == 0) {
+        document_paragraph(section, TONE_NOTE, NOT_SUPPLIED);
+        return;
+    }
     xmlNode *table = document_table(
         section, "Description|>Size in GiB|>Number of Instances|Nonvolatile|>Total GiB");
-    AUTO_JSON json_object *groups = js_new_array();
-    hardware_group(js_get(page->record, "host.memory.dimms"), "size_bytes type speed_mt_per_s",
-                   groups);
-    double total_gib = 0;
-    JS_EACH(group, groups) {
-        const struct label speed =
-            js_get(group, "first.speed_mt_per_s")
-                ? label_of(" at %s MT/s", hardware_value(group, "first.speed_mt_per_s"))
-                : label_of("%s", "");
-        total_gib += add_memory_row(
-            table, label_of("%s%s", js_text_or(group, "first.type", "DIMM"), speed.text).text,
-            js_number(group, "first.size_bytes"), js_number(group, "count"));
+    JS_EACH(item, items) {
+        xmlNode *row = add_row(page, table, "memory", item_index);
+        EACH(key, keys)
+            document_text_cell(row, js_text_or(item, *key, ""));
+        document_text_cell(row, gibibytes(autofill_memory_gib(item)).text);
     }
-    if (js_length(groups) == 0)
-        total_gib = add_memory_row(table, "Usable memory; modules unknown",
-                                   js_number(page->record, "host.memory.total_bytes"), 1);
     document_field(section, "Grand Total Memory Gibibytes", "%s",
-                   format_number(total_gib, total_gib != floor(total_gib)).text);
+                   gibibytes(SUM(double, JS_EACH(item, items), autofill_memory_gib(item))).text);
+    add_contradictions(page, section, "memory");
 }
 
 void disclosure_describe_system(xmlNode *root, const struct record *record, json_object *sut)
@@ -169,7 +168,8 @@ void disclosure_describe_system(xmlNode *root, const struct record *record, json
     static const char *const closing_notes[] = {
         "memory-notes", "stable-storage", "configuration-notes", "other-solution-notes",
         "dataflow",     "other-notes",    "other-report-notes"};
-    const struct page page = {root, record->tree, sut, record->host.mounts};
+    AUTO(contradictions) contradictions = contradictions_find(record->tree);
+    const struct page page = {root, record->tree, sut, record->host.mounts, contradictions};
     add_product(&page);
     add_list(&page, "bill-of-materials", ">Item No|>Qty|Type|Vendor|Model/Name|Description",
              "qty type vendor model text");
@@ -189,7 +189,8 @@ void disclosure_describe_system(xmlNode *root, const struct record *record, json
     add_list(&page, "switches",
              ">Item No|Switch Name|Switch Type|Total Port Count|Used Port Count|Notes",
              "name type total-ports used-ports text");
-    add_processors(&page);
+    add_list(&page, "processors", ">Item No|>Qty|Type|Location|Description|Processing Function",
+             "qty type location text function");
     add_memory(&page);
     EACH_IN_ARRAY(closing_note, closing_notes)
         add_notes(&page, *closing_note);
@@ -225,6 +226,9 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    format_size(record->workload.dataset_bytes_per_job).text,
                    hardware_value(record->tree, "settings.seed"));
     document_field(section, "Mounts", "%s", mounts);
+    AUTO_FREE char *tags = tags_text(record->tags);
+    if (*tags)
+        document_field(section, "Tags", "%s", tags);
     document_field(section, "Engine", "%s, %s I/O%s%s", or_unknown(record->engine),
                    or_unknown(record->io),
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",

@@ -1,6 +1,7 @@
 #include "reports/system/autofill.h"
 
 #include "config/base/json.h"
+#include "reports/system/claims.h"
 #include "reports/system/hardware.h"
 #include "reports/system/sut.h"
 
@@ -9,7 +10,7 @@ static void add_item(json_object *sut, const char *list, const char *const *valu
 {
     AUTO(strings) keys = strings_of(sut_field_named(list)->attributes, " ");
     strings_add(&keys, "text");
-    json_object *items = js_get(sut, list) ? js_get(sut, list) : js_set(sut, list, js_new_array());
+    json_object *items = js_list(sut, list);
     json_object *item = js_append(items, js_new_object());
     for (size_t i = 0; i < keys.count; i++)
         js_set_text(item, keys.items[i], values[i]);
@@ -26,11 +27,13 @@ static void add_note(json_object *sut, const char *element, const char *format, 
     js_set_textf(sut, element, "%s%s%s", text_or(earlier, ""), earlier ? "\n" : "", line);
 }
 
-static void fill_machine(json_object *sut, json_object *host)
+/* A client's maker and model are not those of the storage under test. */
+static void fill_machine(json_object *sut, json_object *host, bool is_client)
 {
-    if (js_text(host, "system.vendor"))
+    const char *component = is_client ? "Client" : "SUT";
+    if (js_text(host, "system.vendor") && !is_client)
         js_set_text(sut, "vendor", js_text(host, "system.vendor"));
-    if (js_text(host, "system.model"))
+    if (js_text(host, "system.model") && !is_client)
         js_set_text(sut, "product", js_text(host, "system.model"));
     const struct label memory = js_get(host, "memory.total_bytes")
                                     ? format_size(js_number(host, "memory.total_bytes"))
@@ -38,12 +41,50 @@ static void fill_machine(json_object *sut, json_object *host)
     AUTO_FREE char *summary = xasprintf(
         "%s x %s, %s cores, %s of usable memory", hardware_value(host, "cpu.sockets"),
         hardware_value(host, "cpu.model"), hardware_value(host, "cpu.cores"), memory.text);
-    ADD_ITEM(sut, "bill-of-materials", "1", "Server", hardware_value(host, "system.vendor"),
-             hardware_value(host, "system.model"), summary);
-    ADD_ITEM(sut, "software", "SUT", "Operating system", hardware_value(host, "os"),
+    ADD_ITEM(sut, "bill-of-materials", "1", is_client ? "Client" : "Server",
+             hardware_value(host, "system.vendor"), hardware_value(host, "system.model"), summary);
+    ADD_ITEM(sut, "software", component, "Operating system", hardware_value(host, "os"),
              "Runs the load generator");
-    ADD_ITEM(sut, "software", "SUT", "Kernel",
+    ADD_ITEM(sut, "software", component, "Kernel",
              label_of("Linux %s", hardware_value(host, "kernel.release")).text, "");
+    ADD_ITEM(sut, "processors", hardware_value(host, "cpu.sockets"), "CPU",
+             is_client ? "Client" : "System Under Test",
+             is_client ? "Load generation, file system client" : "Load generation, file system",
+             hardware_value(host, "cpu.model"));
+    add_note(sut, "memory-notes", "The %soperating system could use %s of memory.",
+             is_client ? "client's " : "", memory.text);
+    add_note(sut, "configuration-notes", "The load generator ran on %s (%s), under %s.",
+             hardware_value(host, "name"), summary, hardware_value(host, "os"));
+}
+
+static void add_memory(json_object *sut, const char *description, double bytes, const char *count)
+{
+    const double gib = bytes / (double)GIB;
+    ADD_ITEM(sut, "memory", format_number(gib, gib != floor(gib)).text, count, "V", description);
+}
+
+static void fill_memory(json_object *sut, json_object *host, bool is_client)
+{
+    const char *owner = is_client ? "Client: " : "";
+    AUTO_JSON json_object *groups = js_new_array();
+    hardware_group(js_get(host, "memory.dimms"), "size_bytes type speed_mt_per_s", groups);
+    JS_EACH(group, groups) {
+        const struct label speed =
+            js_get(group, "first.speed_mt_per_s")
+                ? label_of(" at %s MT/s", hardware_value(group, "first.speed_mt_per_s"))
+                : label_of("%s", "");
+        add_memory(
+            sut,
+            label_of("%s%s%s", owner, js_text_or(group, "first.type", "DIMM"), speed.text).text,
+            js_number(group, "first.size_bytes"), hardware_value(group, "count"));
+    }
+    if (js_length(groups) == 0)
+        add_memory(sut, label_of("%sUsable memory; modules unknown", owner).text,
+                   js_number(host, "memory.total_bytes"), "1");
+}
+
+static void fill_hardware_tuning(json_object *sut, json_object *host)
+{
     ADD_ITEM(sut, "hardware-tuning", "SMT", hardware_value(host, "cpu.smt"),
              label_of("%s threads on %s cores", hardware_value(host, "cpu.threads"),
                       hardware_value(host, "cpu.cores"))
@@ -54,9 +95,6 @@ static void fill_machine(json_object *sut, json_object *host)
                  : "unknown",
              "");
     ADD_ITEM(sut, "hardware-tuning", "BIOS version", hardware_value(host, "system.bios"), "");
-    add_note(sut, "memory-notes", "The operating system could use %s of memory.", memory.text);
-    add_note(sut, "configuration-notes", "The load generator ran on %s (%s), under %s.",
-             hardware_value(host, "name"), summary, hardware_value(host, "os"));
 }
 
 static void fill_tuning(json_object *sut, json_object *host)
@@ -148,16 +186,57 @@ static void fill_dataflow(json_object *sut, const struct mount *mount)
     add_note(sut, "dataflow", "%s.", sentence);
 }
 
+static bool has_item(json_object *sut, const char *list, const char *key, const char *value)
+{
+    return ANY(JS_EACH(item, js_get(sut, list)), js_text_is(item, key, value));
+}
+
+static void fill_export(json_object *sut, const struct mount *mount)
+{
+    AUTO(nfs_export) export = mount_nfs_export(mount);
+    AUTO_FREE char *server = xasprintf("At %s", export.server);
+    AUTO_FREE char *storage = xasprintf("NFS export %s", or_unknown(mount->source));
+    AUTO_FREE char *link = xasprintf("To %s, on %s", or_unknown(mount->source), mount->mount_point);
+    if (!has_item(sut, "bill-of-materials", "text", server))
+        ADD_ITEM(sut, "bill-of-materials", "1", "NFS server", "unknown", "unknown", server);
+    if (!has_item(sut, "storage", "text", storage))
+        ADD_ITEM(sut, "storage", "unknown", "unknown", "1", storage);
+    ADD_ITEM(sut, "transports", hardware_nfs_transport(&export).text, "unknown", link);
+}
+
+static void fill_mount_tuning(json_object *sut, const struct mount *mount)
+{
+    AUTO_FREE struct devices drives = {0};
+    AUTO(strings) schedulers = {0};
+    devices_list_drives(mount->devices, &drives);
+    EACH(drive, drives)
+        if (drive->scheduler)
+            strings_add_once(&schedulers, drive->scheduler);
+    ADD_ITEM(sut, "software-tuning", MOUNT_OPTIONS_ROW, or_unknown(mount->options),
+             mount->mount_point);
+    if (!isnan(mount_read_ahead_bytes(mount)))
+        ADD_ITEM(sut, "software-tuning", "Read-ahead",
+                 label_of("%.0f KiB", mount_read_ahead_bytes(mount) / KIB).text,
+                 mount->mount_point);
+    EACH(scheduler, schedulers)
+        ADD_ITEM(sut, "software-tuning", "I/O scheduler", *scheduler, mount->mount_point);
+}
+
 static void fill_mount(json_object *sut, const struct mount *mount, struct devices *listed_drives)
 {
+    if (mount->mount_point && !has_item(sut, "software-tuning", "text", mount->mount_point)) {
+        fill_mount_tuning(sut, mount);
+        if (mount_is_nfs(mount))
+            fill_export(sut, mount);
+    }
     fill_drives(sut, mount->devices, listed_drives);
     fill_dataflow(sut, mount);
     add_note(sut, "storage-notes", "%s was mounted with the options %s.",
              or_unknown(mount->mount_point), or_unknown(mount->options));
     if (mount->provisioned.format)
         add_note(sut, "filesystem-creation-notes",
-                 "aiload provision made %s at %s with these commands:",
-                 or_unknown(mount->mount_point), or_unknown(mount->provisioned.created_utc));
+                 PROVISIONED_NOTE "%s at %s with these commands:", or_unknown(mount->mount_point),
+                 or_unknown(mount->provisioned.created_utc));
     EACH(command, mount->provisioned.commands)
         add_note(sut, "filesystem-creation-notes", "$ %s", *command);
 }
@@ -170,7 +249,9 @@ json_object *autofill_from_host(json_object *host)
     AUTO(mounts) mounts = {0};
     AUTO_FREE struct devices drives = {0};
     fields_load(&mounts_fields, js_get(host, "mounts"), &mounts);
-    fill_machine(sut, host);
+    fill_machine(sut, host, mounts_are_remote(mounts));
+    fill_memory(sut, host, mounts_are_remote(mounts));
+    fill_hardware_tuning(sut, host);
     fill_tuning(sut, host);
     fill_vulnerabilities(sut, host);
     EACH(mount, mounts)
@@ -183,7 +264,19 @@ json_object *autofill_from_host(json_object *host)
     return sut;
 }
 
-#define REPLACED "vendor product bill-of-materials software storage transports switches"
+#define REPLACED                                                                                   \
+    "vendor product bill-of-materials software storage transports switches processors memory"
+
+/* A person's rows come first, and stand for the detected ones of their name. */
+static json_object *merged_rows(json_object *own, json_object *found)
+{
+    json_object *items = js_copy(own);
+    JS_EACH(item, found)
+        if (!ANY(JS_EACH(row, own),
+                 claim_names(js_text_or(row, "name", ""), js_text_or(item, "name", ""))))
+            js_append(items, js_copy(item));
+    return items;
+}
 
 json_object *autofill_merged(json_object *record)
 {
@@ -191,16 +284,25 @@ json_object *autofill_merged(json_object *record)
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         json_object *own = js_get(js_get(record, "sut"), field->element);
         json_object *found =
-            text_is_one_of(field->element, REPLACED) ? NULL : js_get(merged, field->element);
-        if (field->attributes && js_length(own)) {
-            json_object *items = js_copy(own);
-            JS_EACH(item, found)
-                js_append(items, js_copy(item));
-            js_set(merged, field->element, items);
-        } else if (!field->attributes && js_text(own, "")) {
+            js_flag(record, "sut.complete") || text_is_one_of(field->element, REPLACED)
+                ? NULL
+                : js_get(merged, field->element);
+        if (field->attributes && js_length(own))
+            js_set(merged, field->element, merged_rows(own, found));
+        else if (!field->attributes && js_text(own, ""))
             js_set_textf(merged, field->element, "%s%s%s", js_text(own, ""), found ? "\n" : "",
                          js_text_or(found, "", ""));
-        }
     }
     return merged;
+}
+
+double autofill_number(json_object *item, const char *key)
+{
+    double number = NAN;
+    return parse_decimal(js_text_or(item, key, ""), &number, IGNORED) ? number : NAN;
+}
+
+double autofill_memory_gib(json_object *item)
+{
+    return autofill_number(item, "size-gib") * autofill_number(item, "instances");
 }

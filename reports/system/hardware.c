@@ -70,6 +70,19 @@ static void add_device_rows(xmlNode *table, struct devices devices, int depth)
     }
 }
 
+struct label hardware_nfs_transport(const struct nfs_export *export)
+{
+    return label_of("NFS %.16s over %.16s, nconnect %" PRIu64, or_unknown(export->version),
+                    or_unknown(export->transport), export->nconnect);
+}
+
+static void add_export(xmlNode *section, const struct mount *mount)
+{
+    AUTO(nfs_export) export = mount_nfs_export(mount);
+    document_field(section, "Export", "%s on %s", or_unknown(export.path), export.server);
+    document_field(section, "Transport", "%s", hardware_nfs_transport(&export).text);
+}
+
 void hardware_add_mount(xmlNode *section, const struct mount *mount)
 {
     document_field(section, "Folder", "%s", or_unknown(mount->path));
@@ -77,6 +90,8 @@ void hardware_add_mount(xmlNode *section, const struct mount *mount)
                    or_unknown(mount->source), or_unknown(mount->mount_point));
     document_field(section, "Capacity", "%s", hardware_capacity(mount->capacity_bytes).text);
     document_field(section, "Options", "%s", or_unknown(mount->options));
+    if (mount_is_nfs(mount))
+        add_export(section, mount);
     if (!isnan(mount->read_ahead_bytes))
         document_field(section, "Read-ahead", "%s", format_size(mount->read_ahead_bytes).text);
     if (mount->dax)

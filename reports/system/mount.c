@@ -1,5 +1,7 @@
 #include "reports/system/mount.h"
 
+#include <libmount/libmount.h>
+
 const char *const device_kind_names[] = {"unknown", "partition", "drive", "loop",
                                          "md",      "lvm",       "dm",    NULL};
 
@@ -8,7 +10,7 @@ enum { DRIVE = 1 << DEVICE_DRIVE, LOOP = 1 << DEVICE_LOOP, LVM = 1 << DEVICE_LVM
 
 enum { ARRAY = 1 << DEVICE_MD | LVM | 1 << DEVICE_DM, QUEUED = DRIVE | LOOP | ARRAY };
 
-enum { FOUND = 1, XFS = 2, PROVISIONED = 4 };
+enum { FOUND = 1, XFS = 2, PROVISIONED = 4, NFS = 8 };
 
 static uint32_t kind_of(const void *device)
 {
@@ -19,7 +21,7 @@ static uint32_t traits_of(const void *value)
 {
     const struct mount *mount = value;
     return (mount->mount_point ? FOUND : 0) | (text_equal(mount->type, "xfs") ? XFS : 0) |
-           (mount->provisioned.format ? PROVISIONED : 0);
+           (mount->provisioned.format ? PROVISIONED : 0) | (mount->nfs.server ? NFS : 0);
 }
 
 static DEFINE_FIELDS(io_limits, WHOLE(io_limits, read_iops, .optional = true),
@@ -47,13 +49,16 @@ DEFINE_FIELDS(receipt, FIELDS(receipt, format, created_utc, mount_point, made_mo
 
 static DEFINE_FIELDS(xfs_stripe, FIELDS(xfs_stripe, stripe_unit_bytes, stripe_width_bytes));
 
+DEFINE_FIELDS(nfs_export, FIELDS(nfs_export, server, path, version, transport, nconnect));
+
 DEFINE_FIELDS_BY_TRAITS(
     mount, traits_of, FIELD(mount, path), WHOLE(mount, capacity_bytes),
     FIELD(mount, mount_point, .only = FOUND), FIELD(mount, source, .only = FOUND),
     FIELD(mount, type, .only = FOUND), FIELD(mount, options, .only = FOUND),
-    NESTED(mount, xfs, xfs_stripe, .only = XFS), LIST(mount, devices, device, .only = FOUND),
-    WHOLE(mount, read_ahead_bytes, .only = FOUND), FIELD(mount, dax, .only = FOUND),
-    NESTED(mount, provisioned, receipt, .only = PROVISIONED), FIELD(mount, fingerprint));
+    NESTED(mount, xfs, xfs_stripe, .only = XFS), NESTED(mount, nfs, nfs_export, .only = NFS),
+    LIST(mount, devices, device, .only = FOUND), WHOLE(mount, read_ahead_bytes, .only = FOUND),
+    FIELD(mount, dax, .only = FOUND), NESTED(mount, provisioned, receipt, .only = PROVISIONED),
+    FIELD(mount, fingerprint));
 
 DEFINE_LIST_FIELDS(mounts, mount);
 
@@ -67,6 +72,39 @@ void devices_list_drives(struct devices stack, struct devices *drives)
             *APPEND(*drives) = *device;
         devices_list_drives(device->members, drives);
     }
+}
+
+char *mount_option(const char *options, const char *name)
+{
+    char *value = NULL;
+    size_t length = 0;
+    return options && mnt_optstr_get_option(options, name, &value, &length) == 0
+               ? xstrndup(text_or(value, ""), length)
+               : NULL;
+}
+
+bool mount_is_nfs(const struct mount *mount)
+{
+    return mount->mount_point && text_is_one_of(mount->type, "nfs nfs4");
+}
+
+struct nfs_export mount_nfs_export(const struct mount *mount)
+{
+    const char *source = or_unknown(mount->source);
+    const char *colon = text_or(strstr(source, ":/"), strchr(source, 0));
+    AUTO_FREE char *connections = mount_option(mount->options, "nconnect");
+    return (struct nfs_export){
+        xstrndup(source, (size_t)(colon - source)), *colon ? xstrdup(colon + 1) : NULL,
+        mount_option(mount->options, "vers"), mount_option(mount->options, "proto"),
+        connections ? strtoull(connections, NULL, 10) : 1};
+}
+
+bool mounts_are_remote(struct mounts mounts)
+{
+    return mounts.count &&
+           ALL(EACH(mount, mounts),
+               text_is_one_of(mount->type, "nfs nfs4 cifs smb3 lustre beegfs ceph wekafs 9p "
+                                           "fuse.glusterfs fuse.sshfs fuse.s3fs fuse.gcsfuse"));
 }
 
 const char *mount_device_name(const struct mount *mount)

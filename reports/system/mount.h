@@ -54,6 +54,13 @@ struct xfs_stripe {
     uint64_t stripe_unit_bytes, stripe_width_bytes;
 };
 
+/* As an NFS mount's source and options give it. */
+struct nfs_export {
+    char *server, *path, *version, *transport;
+    uint64_t nconnect;
+};
+DECLARE_FIELDS(nfs_export);
+
 struct mount {
     char *path; /* the folder that was asked about */
     char *mount_point, *source, *type, *options, *fingerprint;
@@ -61,6 +68,8 @@ struct mount {
     double read_ahead_bytes; /* where it has one apart from its device's */
     bool dax;
     struct xfs_stripe xfs;
+    struct nfs_export
+        nfs; /* for programs; reports ask mount_nfs_export, which older results need */
     struct devices devices;
     struct receipt provisioned;
 };
@@ -71,6 +80,13 @@ DECLARE_FIELDS(mounts);
 /* Appends the devices at the bottom of a stack, unless one of that name is listed. They are
  * borrowed, so the caller frees only the list's array, as AUTO_FREE does. */
 void devices_list_drives(struct devices stack, struct devices *drives);
+
+/* The value of an option in a list such as a mount has: "" for a flag, NULL if it is absent. */
+char *mount_option(const char *options, const char *name);
+bool mount_is_nfs(const struct mount *mount);
+struct nfs_export mount_nfs_export(const struct mount *mount);
+/* Whether there are mounts, and other machines serve them all. */
+bool mounts_are_remote(struct mounts mounts);
 
 /* The name of the device that a mount is on; NULL if there is none. */
 const char *mount_device_name(const struct mount *mount);

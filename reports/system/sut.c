@@ -1,8 +1,11 @@
 #include "reports/system/sut.h"
 
+#include <libgen.h>
+
 #include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
+#include "reports/system/picture.h"
 
 const struct sut_field sut_fields[] = {
     {"vendor", "Vendor", "Who sells the system", NULL},
@@ -15,6 +18,10 @@ const struct sut_field sut_fields[] = {
     {"description", "Product Description", "A paragraph on the system", NULL},
     {"bill-of-materials", "Solution Under Test Bill of Materials",
      "An item for each part, with its description as the text", "qty type vendor model"},
+    {"diagrams", "Configuration Diagrams",
+     "An item for each PNG, JPEG or SVG file, from this file's folder, with its caption as the "
+     "text",
+     "file"},
     {"software", "Component Software", "An item for each piece of software", "component type name"},
     {"hardware-tuning", "Hardware Configuration and Tuning - Physical",
      "An item for each BIOS or controller setting", "name value"},
@@ -35,6 +42,10 @@ const struct sut_field sut_fields[] = {
      "An item for each network between clients and storage", "type ports"},
     {"switches", "Switches - Physical", "An item for each switch on those networks",
      "name type total-ports used-ports"},
+    {"processors", "Processing Elements - Physical", "An item for each kind of processor",
+     "qty type location function"},
+    {"memory", "Memory - Physical", "An item for each kind of module; nonvolatile is V or NV",
+     "size-gib instances nonvolatile"},
     {"memory-notes", "Memory Notes", "Anything more about memory and caches", NULL},
     {"stable-storage", "Stable Storage", "How synced data survives a loss of power", NULL},
     {"configuration-notes", "Solution Under Test Configuration Notes",
@@ -108,6 +119,8 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
     if (!xml_validate(document, "reports/sut.xsd", name, error))
         return NULL;
     json_object *sut = js_new_object();
+    if (xml_attribute_is(root, "complete", "yes"))
+        js_set_flag(sut, "complete", true);
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         xmlNode *node = xml_child(root, field->element);
         if (node && field->attributes)
@@ -118,12 +131,47 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
     return sut;
 }
 
+static bool check_diagram_count(json_object *sut, struct error *error)
+{
+    return js_length(js_get(sut, "diagrams")) <= MAX_DIAGRAMS ||
+           refuse(error, "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+}
+
+static bool load_diagrams(json_object *sut, const char *sut_path, struct error *error)
+{
+    AUTO_FREE char *copy = xstrdup(sut_path);
+    const char *folder = dirname(copy);
+    if (!check_diagram_count(sut, error))
+        return false;
+    JS_EACH(item, js_get(sut, "diagrams")) {
+        const char *file = js_text(item, "file");
+        if (!file)
+            return refuse(error, "diagram %zu names no file", item_index + 1);
+        AUTO_FREE char *path = *file == '/' ? xstrdup(file) : xasprintf("%s/%s", folder, file);
+        if (!picture_attach(item, path, error))
+            return false;
+    }
+    return true;
+}
+
 json_object *sut_load(const char *path, struct error *error)
 {
     AUTO(bytes) xml = {0};
     if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
         return NULL;
-    return sut_parse(&xml, path, error);
+    AUTO_JSON json_object *sut = sut_parse(&xml, path, error);
+    return sut && (load_diagrams(sut, path, error) || fail_at(error, "%s", path))
+               ? json_object_get(sut)
+               : NULL;
+}
+
+bool sut_add_diagram(json_object *record, const char *path, struct error *error)
+{
+    if (!json_object_is_type(js_get(record, "sut"), json_type_object))
+        js_set(record, "sut", js_new_object());
+    json_object *sut = js_get(record, "sut");
+    json_object *item = js_append(js_list(sut, "diagrams"), js_new_object());
+    return check_diagram_count(sut, error) && picture_attach(item, path, error);
 }
 
 static void add_comment(xmlNode *parent, const char *text)
@@ -132,33 +180,40 @@ static void add_comment(xmlNode *parent, const char *text)
     xmlAddChild(parent, must_have(xmlNewDocComment(parent->doc, BAD_CAST padded)));
 }
 
-static void add_blank_item(xmlNode *list, const struct sut_field *field)
+/* `values` may be NULL, for a blank one. */
+static void add_item(xmlNode *list, const struct sut_field *field, json_object *values)
 {
     AUTO(strings) attributes = strings_of(field->attributes, " ");
-    xmlNode *item = xml_add(list, "item", "");
+    xmlNode *item = xml_add(list, "item", js_text_or(values, "text", ""));
     EACH(attribute, attributes)
-        xml_set(item, *attribute, "");
+        xml_set(item, *attribute, js_text_or(values, *attribute, ""));
+}
+
+static void add_paragraphs(xmlNode *root, const char *element, const char *text)
+{
+    AUTO(strings) paragraphs = strings_of(text, "\n");
+    AUTO_FREE char *joined = strings_join(&paragraphs, "\n\n    ");
+    xml_addf(root, element, paragraphs.count > 1 ? "\n    %s\n  " : "%s", joined);
 }
 
 char *sut_template(json_object *filled)
 {
     AUTO_TREE xmlNode *root = xml_new("sut");
     xml_setf(root, "format", "%d", SUT_FORMAT);
-    add_comment(root, "Give this file to aiload run or aiload report with the sut option. Empty "
-                      "entries are ignored.");
+    xml_set(root, "complete", "yes");
+    add_comment(root, "This holds what aiload found. Add to it, correct it, and give it to aiload "
+                      "run or aiload report with the sut option. An element that is left empty "
+                      "gets what aiload finds then. A blank line starts a paragraph.");
     for (const struct sut_field *field = sut_fields; field->element; field++) {
-        const bool known = js_get(filled, field->element) != NULL;
-        const bool is_name =
-            text_equal(field->element, "vendor") || text_equal(field->element, "product");
-        AUTO_FREE char *hint =
-            xasprintf("%s.%s", field->hint,
-                      known && !is_name ? " Optional: aiload fills this in from the machine." : "");
-        add_comment(root, hint);
-        xmlNode *node = xml_add(
-            root, field->element,
-            field->attributes ? NULL : js_text_or(is_name ? filled : NULL, field->element, ""));
-        if (field->attributes)
-            add_blank_item(node, field);
+        json_object *found = js_get(filled, field->element);
+        add_comment(root, field->hint);
+        if (!field->attributes) {
+            add_paragraphs(root, field->element, js_text_or(found, "", ""));
+            continue;
+        }
+        xmlNode *list = xml_add(root, field->element, NULL);
+        for (size_t i = 0; i < MAX(js_length(found), 1); i++)
+            add_item(list, field, js_at(found, i));
     }
     return xml_format(root->doc);
 }

@@ -18,7 +18,10 @@ extern const struct sut_field sut_fields[];
 /* The element must be one of them. */
 const struct sut_field *sut_field_named(const char *element);
 
+/* Only this one reads the diagrams that the file names. */
 json_object *sut_load(const char *path, struct error *error);
 json_object *sut_parse(const struct bytes *xml, const char *name, struct error *error);
-/* A file to fill in, holding what `filled` has already. */
+/* To a record's "sut", which it starts if need be. */
+bool sut_add_diagram(json_object *record, const char *path, struct error *error);
+/* A file to edit, holding what `filled` has. */
 char *sut_template(json_object *filled);

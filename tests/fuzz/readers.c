@@ -93,16 +93,22 @@ static bool try_workload(const struct bytes *input, struct error *error)
 static bool try_result(const struct bytes *input, struct error *error)
 {
     AUTO_RECORD struct record *record = record_parse(input, "input", error);
-    for (enum report_format format = 0; record && format <= FORMAT_JSON; format++) {
+    for (enum report_format format = 0; record && format <= FORMAT_PROMETHEUS; format++) {
         AUTO_FREE char *text = render_record(record, format);
         require(*text);
     }
     return record != NULL;
 }
 
+/* Something for a SUT file to contradict. */
+#define HOST                                                                                       \
+    "{\"vm\": {\"swappiness\": 60}, \"os\": \"Linux 12\", \"mounts\": [{\"mount_point\": \"/m\", " \
+    "\"options\": \"rw,noatime,vers=4.2\"}]}"
+
 static bool try_sut(const struct bytes *input, struct error *error)
 {
     AUTO_RECORD struct record *record = record_new(KIND_RUN);
+    js_set(record->tree, "host", json_tokener_parse(HOST));
     const bool good = js_set(record->tree, "sut", sut_parse(input, "input", error)) != NULL;
     AUTO_FREE char *page = render_record(record, FORMAT_HTML);
     require(!strstr(page, "<script"));

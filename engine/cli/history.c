@@ -1,0 +1,24 @@
+#include "engine/cli/command.h"
+#include "engine/cli/console.h"
+#include "reports/history/report.h"
+
+static bool history(const struct settings *settings, struct error *error)
+{
+    AUTO(history) found = {0};
+    if (!history_gather(&found, &settings->operands, &settings->tags, error))
+        return false;
+    EACH(skipped, found.skipped)
+        console_say("warning: skipped %s: %s", skipped->path, skipped->reason);
+    return console_emit(history_render(&found, settings->format), error);
+}
+
+const struct command_spec history_command = {
+    "history",
+    COMMAND_HISTORY,
+    "DIR...",
+    1,
+    SIZE_MAX,
+    "List the results under DIR, oldest first, with what changed between them",
+    "  aiload history results\n"
+    "  aiload history results --tag rig=a --format html >trend.html",
+    history};

@@ -1,0 +1,9 @@
+/* The part of a comparison's report that sets a rehearsal beside a published result. */
+#pragma once
+
+#include "config/base/fields.h"
+#include "config/base/xml.h"
+
+bool published_is_among(json_object *comparison);
+/* Each variant's own score and response time, and the latencies at the loads that they share. */
+void published_add_tables(xmlNode *section, json_object *comparison);

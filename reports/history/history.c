@@ -1,0 +1,219 @@
+#include "reports/history/history.h"
+
+#include "config/base/json.h"
+#include "reports/compare/differences.h"
+#include "reports/compare/stored_sweep.h"
+#include "reports/record/load.h"
+#include "workloads/layout.h"
+
+static DEFINE_FIELDS(change, FIELDS(change, what, from, to));
+static DEFINE_FIELDS(history_entry,
+                     FIELDS(history_entry, path, suffix, kind, status, started_utc, label),
+                     MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
+                     WHOLE(history_entry, score),
+                     FIELDS(history_entry, at_least, overall_response_time_ms),
+                     FIELDS(history_entry, kernel, file_system, mount_options, io, warnings),
+                     LIST(history_entry, changes, change));
+static DEFINE_FIELDS(skipped_result, FIELDS(skipped_result, path, reason));
+DEFINE_FIELDS(history, FIELDS(history, kind, notice), LIST(history, results, history_entry),
+              LIST(history, skipped, skipped_result));
+
+struct search {
+    struct history *history;
+    const struct strings *tag_filter;
+    struct strings seen; /* the real paths of what was loaded */
+};
+
+static void skip(const struct search *search, const char *path, const char *reason)
+{
+    *APPEND(search->history->skipped) = (struct skipped_result){xstrdup(path), xstrdup(reason)};
+}
+
+/* NULL if the filter leaves it out. */
+static struct history_entry *add_entry(const struct search *search, const char *path,
+                                       const struct record *record)
+{
+    if (!tags_match(record->tags, search->tag_filter))
+        return NULL;
+    const struct mount *mount =
+        record->host.mounts.count ? record->host.mounts.items : &(struct mount){0};
+    const bool has_score = record_kinds[record->kind].has_score;
+    struct history_entry *entry = APPEND(search->history->results);
+    *entry =
+        (struct history_entry){.path = xstrdup(path),
+                               .suffix = text_clone(record->suffix),
+                               .kind = xstrdup(record_kinds[record->kind].name),
+                               .status = xstrdup(record_statuses[record->status].name),
+                               .started_utc = text_clone(js_text(record->tree, "started_utc")),
+                               .label = text_clone(record->label),
+                               .workload = has_score ? text_clone(record->workload.name) : NULL,
+                               .metric = has_score ? xstrdup(record_metric(record)) : NULL,
+                               .score = has_score ? (double)record->score.load : NAN,
+                               .overall_response_time_ms = record->score.overall_response_time_ms,
+                               .at_least = record->score.at_least,
+                               .kernel = text_clone(js_text(record->tree, "host.kernel.release")),
+                               .file_system = text_clone(mount->type),
+                               .mount_options = text_clone(mount->options),
+                               .io = text_clone(record->io),
+                               .warnings = record->warnings.count};
+    AUTO_JSON json_object *facts = differences_facts(record);
+    js_set_text(facts, "host", record->host.name);
+    js_set_text(facts, "kind", entry->kind);
+    fields_load(&tags_fields, facts, &entry->facts);
+    fields_copy(&tags_fields, &entry->tags, &record->tags);
+    return entry;
+}
+
+static void add_result(const struct search *search, const char *path)
+{
+    struct error error = {0};
+    AUTO_RECORD struct record *record = record_load(path, NULL, &error);
+    if (record)
+        add_entry(search, path, record);
+    else
+        skip(search, path, error.message);
+}
+
+/* A sweep in slices has no results of its own, so each variant stands for one. */
+static void add_slices(const struct search *search, const char *folder, json_object *state)
+{
+    struct error error = {0};
+    AUTO(records) variants = {0};
+    AUTO_JSON json_object *comparison =
+        stored_sweep_compare(folder, &(enum compare_metric){METRIC_RESPONSE_TIME}, &error);
+    if (comparison)
+        stored_sweep_descriptions(state, &variants);
+    else
+        skip(search, folder, error.message);
+    for (size_t i = 0; i < variants.count; i++) {
+        struct history_entry *entry = add_entry(search, folder, variants.items[i]);
+        if (!entry)
+            continue;
+        free(entry->kind), free(entry->status), free(entry->suffix);
+        entry->kind = xstrdup("slices");
+        entry->status = xstrdup(js_text_or(state, "status", "unknown"));
+        entry->suffix = xstrdup(basename(folder));
+        entry->score = NAN;
+        json_object *variant = js_at(js_get(comparison, "variants"), i);
+        entry->overall_response_time_ms =
+            js_flag(variant, "keeps_missing") ? NAN : js_number(variant, "headline.mean");
+    }
+}
+
+static void add_sweep(const struct search *search, const char *folder)
+{
+    struct error error = {0};
+    AUTO_JSON json_object *state = stored_sweep_read(folder, &error);
+    if (!state)
+        skip(search, folder, error.message);
+    else if (stored_sweep_question(state).until_percent > 0)
+        add_slices(search, folder, state);
+}
+
+static bool is_new(struct search *search, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (text_ends_with(text_or(real, ""), "/" RECORD_FILE))
+        *strrchr(real, '/') = 0;
+    const bool is = !strings_contain(&search->seen, text_or(real, path));
+    strings_add_once(&search->seen, text_or(real, path));
+    return is;
+}
+
+static bool is_own_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* A link counts if it leads straight to a result. Following others could go round in circles. */
+static void search_folder(struct search *search, const char *folder, bool descends)
+{
+    AUTO(strings) names = {0};
+    if (!folder_list_at(AT_FDCWD, folder, &names)) {
+        skip(search, folder, strerror(errno));
+        return;
+    }
+    const bool is_sweep = strings_contain(&names, SWEEP_FILE);
+    /* Its reports are written after its result.json, so that has been lost if only they are here.
+     */
+    const bool is_result =
+        strings_contain(&names, RECORD_FILE) ||
+        (strings_contain(&names, "disclosure.xml") && strings_contain(&names, "summary.csv"));
+    if (is_result && is_new(search, folder))
+        add_result(search, folder);
+    else if (is_sweep && is_new(search, folder))
+        add_sweep(search, folder);
+    for (size_t i = 0; descends && i < names.count; i++) {
+        AUTO_FREE char *path =
+            xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", names.items[i]);
+        if (is_folder(path) && !text_equal(names.items[i], DATA_ROOT_NAME)) /* millions of files */
+            search_folder(search, path, is_own_folder(path));
+    }
+}
+
+/* Within one second, by path: cell-2 before cell-10, and a sweep's variants as they were. */
+static int compare_entries(const void *a, const void *b)
+{
+    const struct history_entry *first = a;
+    const struct history_entry *second = b;
+    const int by_time = strcmp(text_or(first->started_utc, ""), text_or(second->started_utc, ""));
+    const int by_path = strverscmp(first->path, second->path);
+    return by_time   ? by_time
+           : by_path ? by_path
+                     : strcmp(text_or(first->label, ""), text_or(second->label, ""));
+}
+
+static const char *value_of(struct tags tags, const char *key)
+{
+    const struct tag *found = FIND(tag, tags, text_equal(tag->key, key));
+    return found ? found->value : NULL;
+}
+
+static void add_change(struct history_entry *entry, char *what, const char *from, const char *to)
+{
+    if (text_equal(from, to) || (!from && !to))
+        free(what);
+    else
+        *APPEND(entry->changes) = (struct change){what, text_clone(from), text_clone(to)};
+}
+
+/* A fact that only one of them recorded may or may not have changed. */
+static void find_changes(struct history_entry *entry, const struct history_entry *before)
+{
+    EACH(fact, entry->facts)
+        if (fact->value && value_of(before->facts, fact->key))
+            add_change(entry, xstrdup(fact->key), value_of(before->facts, fact->key), fact->value);
+    EACH(tag, entry->tags)
+        add_change(entry, xasprintf("tag %s", tag->key), value_of(before->tags, tag->key),
+                   tag->value);
+    EACH(tag, before->tags)
+        if (!value_of(entry->tags, tag->key))
+            add_change(entry, xasprintf("tag %s", tag->key), tag->value, NULL);
+}
+
+bool history_gather(struct history *history, const struct strings *paths,
+                    const struct strings *tag_filter, struct error *error)
+{
+    *history = (struct history){.kind = xstrdup("history"), .notice = xstrdup(EMULATION_NOTICE)};
+    EACH(path, *paths)
+        if (access(*path, F_OK) < 0)
+            return refuse(error, "cannot read %s: %s", *path, strerror(errno));
+    struct search search = {.history = history, .tag_filter = tag_filter};
+    EACH(path, *paths) {
+        /* A shell's star also gives the sfssum files that lie beside results. */
+        if (is_folder(*path))
+            search_folder(&search, *path, true);
+        else if (!text_starts_with(basename(*path), "sfssum_") && is_new(&search, *path))
+            add_result(&search, *path);
+    }
+    strings_free(&search.seen);
+    const struct history_entries entries = history->results;
+    if (entries.count)
+        qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
+    for (size_t i = 1; i < entries.count; i++)
+        find_changes(&entries.items[i], &entries.items[i - 1]);
+    EACH(entry, entries)
+        tags_free(&entry->facts);
+    return true;
+}

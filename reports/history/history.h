@@ -1,0 +1,35 @@
+/* The results that are stored under some folders, oldest first. docs/formats.md has the keys. */
+#pragma once
+
+#include "config/tags.h"
+
+struct change {
+    char *what, *from, *to;
+};
+
+struct history_entry {
+    char *path, *suffix, *kind, *status, *started_utc, *label, *workload, *metric;
+    struct tags tags;
+    double score, overall_response_time_ms; /* NAN where its kind has none; a score may be 0 */
+    bool at_least;
+    char *kernel, *file_system, *mount_options, *io;
+    uint64_t warnings;
+    DECLARE_LIST(changes, struct change) changes; /* from the entry before */
+    struct tags facts;                            /* to find those by; not stored */
+};
+
+struct skipped_result {
+    char *path, *reason;
+};
+
+struct history {
+    char *kind, *notice;
+    DECLARE_LIST(history_entries, struct history_entry) results;
+    DECLARE_LIST(skipped_results, struct skipped_result) skipped;
+};
+DECLARE_FIELDS(history);
+
+/* Each path is a folder to search, or a result. It refuses only one that does not exist. `history`
+ * starts zeroed. */
+bool history_gather(struct history *history, const struct strings *paths,
+                    const struct strings *tag_filter, struct error *error);

@@ -1,0 +1,197 @@
+#include "reports/history/report.h"
+
+#include "config/base/json.h"
+#include "reports/formats/convert.h"
+#include "reports/formats/csv.h"
+#include "reports/formats/document.h"
+#include "reports/sections/curves.h"
+
+static size_t number_of(const struct history *history, const struct history_entry *entry)
+{
+    return (size_t)(entry - history->results.items) + 1;
+}
+
+/* Slices that ran out of time are less sure, but no worse for it. */
+static bool is_complete(const struct history_entry *entry)
+{
+    return text_equal(entry->status, "complete") || text_equal(entry->status, "out of time");
+}
+
+static char *changed_names(const struct history_entry *entry)
+{
+    AUTO(strings) names = {0};
+    EACH(change, entry->changes)
+        strings_add(&names, change->what);
+    return strings_join(&names, ", ");
+}
+
+static struct label score_text(const struct history_entry *entry)
+{
+    if (!(entry->score > 0))
+        return label_of(isnan(entry->score) ? "-" : "none");
+    return label_of("%.0f%s", entry->score, entry->at_least ? "+" : "");
+}
+
+static void add_row(xmlNode *table, size_t number, const struct history_entry *entry)
+{
+    AUTO_FREE char *tags = tags_text(entry->tags);
+    xmlNode *row = document_row(table, is_complete(entry) ? TONE_PLAIN : TONE_WARNING);
+    document_cell(row, "%s%zu", entry->changes.count ? "*" : "", number);
+    document_cell(row, "%.10s %.5s", text_or(entry->started_utc, "-"),
+                  text_or(strchr(text_or(entry->started_utc, ""), 'T'), "T") + 1);
+    document_text_cell(row, entry->path);
+    document_cell(row, "%s%s%s%s%s", entry->kind, entry->workload ? " of " : "",
+                  text_or(entry->workload, ""), is_complete(entry) ? "" : ", ",
+                  is_complete(entry) ? "" : entry->status);
+    document_text_cell(row, text_or(entry->label, ""));
+    document_text_cell(row, tags);
+    document_text_cell(row, score_text(entry).text);
+    document_number_cell(row, entry->overall_response_time_ms, 3);
+    document_number_cell(row, entry->warnings, 0);
+    document_text_cell(row, entry->kernel);
+    document_cell(row, "%s I/O on %s, %s", or_unknown(entry->io), or_unknown(entry->file_system),
+                  or_unknown(entry->mount_options));
+}
+
+static void add_results(xmlNode *section, const struct history *history)
+{
+    xmlNode *table = document_table(section, ">No.|Started (UTC)|Result|Kind|Label|Tags|>Score|"
+                                             ">Response time (ms)|>Warnings|Kernel|Options");
+    EACH(entry, history->results)
+        add_row(table, number_of(history, entry), entry);
+    document_paragraph(section, TONE_NOTE,
+                       "A score with + means at least that. A * marks a change from the result "
+                       "before. Whether two differ by more than noise is for aiload compare.");
+}
+
+/* Of a long list of options, only those that the other lacks. */
+static char *own_options(const char *options, const char *others)
+{
+    AUTO(strings) all = strings_of(options, ",");
+    AUTO(strings) theirs = strings_of(others, ",");
+    AUTO(strings) own = {0};
+    EACH(option, all)
+        if (!strings_contain(&theirs, *option))
+            strings_add(&own, *option);
+    return own.count ? strings_join(&own, ",") : NULL;
+}
+
+static void add_side(xmlNode *row, const struct change *change, const char *own, const char *other)
+{
+    AUTO_FREE char *text =
+        text_equal(change->what, "mount options") ? own_options(own, other) : text_clone(own);
+    document_text_cell(row, text_or(text, "-"));
+}
+
+static void add_changes(xmlNode *section, const struct history *history)
+{
+    if (!ANY(EACH(entry, history->results), entry->changes.count)) {
+        document_paragraph(section, TONE_PLAIN, "Nothing that the results recorded.");
+        return;
+    }
+    xmlNode *table = document_table(section, ">No.|What|From|To");
+    EACH(entry, history->results) {
+        EACH(change, entry->changes) {
+            xmlNode *row = document_row(table, TONE_PLAIN);
+            document_number_cell(row, number_of(history, entry), 0);
+            document_text_cell(row, change->what);
+            add_side(row, change, change->from, change->to);
+            add_side(row, change, change->to, change->from);
+        }
+    }
+}
+
+static bool is_drawn(const struct history_entry *entry, const char *workload)
+{
+    return is_complete(entry) && text_equal(entry->workload, workload);
+}
+
+static char *series_of(const struct history_entry *entry)
+{
+    return xasprintf("%s%s%s", text_or(entry->label, ""), entry->label ? ": " : "", entry->kind);
+}
+
+static double drawn_figure(const struct history_entry *entry, bool of_score)
+{
+    return of_score ? entry->score : entry->overall_response_time_ms;
+}
+
+/* A line for each label and kind, since only those are repeats of each other. */
+static void draw_trend(xmlNode *section, const struct history *history,
+                       const struct history_entry *first, bool of_score)
+{
+    struct chart chart = curves_new("Result No. (dashed: something changed)",
+                                    of_score ? first->metric : "Overall response time (msec)");
+    AUTO(strings) lines = {0};
+    EACH(entry, history->results) {
+        AUTO_FREE char *line = series_of(entry);
+        if (!is_drawn(entry, first->workload) || isnan(drawn_figure(entry, of_score)))
+            continue;
+        strings_add_once(&lines, line);
+        if (entry->changes.count)
+            *APPEND(chart.events) = (double)number_of(history, entry) - 0.5;
+    }
+    EACH(line, lines) {
+        chart_series(&chart, *line);
+        EACH(entry, history->results) {
+            AUTO_FREE char *own = series_of(entry);
+            if (is_drawn(entry, first->workload) && text_equal(own, *line))
+                chart_mark(&chart, (double)number_of(history, entry), drawn_figure(entry, of_score),
+                           false);
+        }
+    }
+    AUTO_FREE char *caption =
+        xasprintf("%s: %s", first->workload, of_score ? "score" : "response time");
+    if (lines.count)
+        chart_draw(&chart, document_figure(section, caption));
+}
+
+static void draw_trends(xmlNode *section, const struct history *history)
+{
+    AUTO(strings) workloads = {0};
+    EACH(entry, history->results) {
+        if (!entry->workload || strings_contain(&workloads, entry->workload))
+            continue;
+        strings_add(&workloads, entry->workload);
+        draw_trend(section, history, entry, true);
+        draw_trend(section, history, entry, false);
+    }
+}
+
+static char *history_csv(const struct history *history)
+{
+    AUTO_JSON json_object *stored = fields_store(&history_fields, history);
+    JS_EACH(row, js_get(stored, "results")) {
+        AUTO_FREE char *tags = tags_text(history->results.items[row_index].tags);
+        AUTO_FREE char *changed = changed_names(&history->results.items[row_index]);
+        js_set_text(row, "tags", tags);
+        js_set_text(row, "changed", changed);
+        js_set_text(row, "notice", CSV_NOTICE);
+    }
+    return csv_of_rows(js_get(stored, "results"),
+                       "started_utc path suffix kind status label tags workload metric score "
+                       "at_least overall_response_time_ms warnings kernel file_system "
+                       "mount_options io changed notice");
+}
+
+char *history_render(const struct history *history, enum report_format format)
+{
+    if (format == FORMAT_JSON)
+        return fields_format(&history_fields, history);
+    if (format == FORMAT_CSV)
+        return history_csv(history);
+    AUTO_TREE xmlNode *root = document_new("history", "aiload history");
+    xmlNode *section = document_section(root, "history", NULL);
+    document_paragraph(section, TONE_NOTE, "%s", history->notice);
+    draw_trends(section, history);
+    if (history->results.count)
+        add_results(section, history);
+    else
+        document_paragraph(section, TONE_PLAIN, "No result was found.");
+    for (size_t i = 0; format != FORMAT_TEXT && i < history->skipped.count; i++)
+        document_paragraph(section, TONE_WARNING, "Skipped %s: %s", history->skipped.items[i].path,
+                           history->skipped.items[i].reason);
+    if (history->results.count > 1)
+        add_changes(document_section(root, "changes", "What Changed"), history);
+    return document_render(root, format);
+}
