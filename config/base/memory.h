@@ -12,6 +12,19 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* The system's versions work out one value twice, and a clock gives another answer the second time.
+ * Each use has names of its own, so that they nest. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, order, b, use) PICK_NAMED(a, order, b, use)
+#define PICK_NAMED(a, order, b, use)                                                               \
+    ({                                                                                             \
+        const __typeof__(1 ? (a) : (b)) left_##use = (a), right_##use = (b);                       \
+        left_##use order right_##use ? left_##use : right_##use;                                   \
+    })
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define AUTO_FREE __attribute__((cleanup(free_indirect)))
 

@@ -87,11 +87,9 @@ static bool drain(struct window_loop *loop)
         const bool overdue = clock_now_ns() > loop->window.end_ns + NS_PER_S;
         if (!wait_until(loop, clock_now_ns() + (overdue ? POLL_NS : DRAIN_POLL_NS)))
             return false;
-        if (overdue) {
+        if (overdue)
             observer_phase(loop->testbed->observer, loop->order->title,
                            "waiting for ops in flight");
-            generator_stop(loop->generator); /* wakes any thread that has slept past the end */
-        }
         watch_for_stalls(loop);
     }
     return true;

@@ -1,7 +1,8 @@
 #include "engine/sizing/bisect.h"
 
 #include <math.h>
-#include <sys/param.h>
+
+#include "config/base/memory.h"
 
 /* A load that passed a probe and failed to confirm is usually just over the edge. */
 #define FIRST_STEP_DOWN 0.03
