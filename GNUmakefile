@@ -2,7 +2,7 @@
 # make demo       installs what is missing, builds, and runs a quick ladder
 # make install    honours PREFIX and DESTDIR
 # make mpi        installs MPICH unless mpicc works, and builds build/aiload-mpi
-# make dist, deb  a source archive and a Debian package, in build/
+# make dist, deb  a source archive, and Debian packages of aiload and aiload-mpi, in build/
 # make docs       rewrites docs/reference.md from the settings table
 # tests/rules.mk has the targets for testing, linting and benchmarks.
 
@@ -10,15 +10,16 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 MPICC ?= mpicc
+PKG_CONFIG ?= pkg-config
 VERSION := $(shell cut -d'"' -sf2 config/version.h)
 
-LIBRARIES := liburing libxml-2.0 libzstd numa json-c smartcols mount blkid libxxhash
+LIBRARIES := liburing libxml-2.0 libzstd json-c smartcols mount blkid libxxhash
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef -Wno-format-nonliteral
-includes_of = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
+includes_of = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -iquote . \
               $(call includes_of,$(LIBRARIES))
-LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lm -pthread
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lnuma -lm -pthread
 COMPILE = $(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXTRA_FLAGS)
 LINK = $(CC) $(CFLAGS) $(EXTRA_FLAGS) $(LDFLAGS)
 # A fresh make, which sees the packages that were just installed.
@@ -64,8 +65,10 @@ $(BUILD)/embedded_files.o: $(EMBEDDED) config/setup/embed config/base/embedded.h
 	config/setup/embed $(EMBEDDED) >$(@:.o=.c)
 	$(COMPILE) -c -o $@ $(@:.o=.c)
 
+# Older releases of libnuma do not tell pkg-config of themselves.
 libraries:
-	@pkg-config --print-errors --short-errors --exists $(LIBRARIES) || \
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(LIBRARIES) && \
+	  $(CC) $(CPPFLAGS) -include numa.h -E -x c /dev/null >/dev/null || \
 	  { echo 'Libraries are missing. config/setup/packages build installs them, as does make demo.'; exit 1; }
 
 demo:
@@ -108,9 +111,10 @@ dist:
 	  GNUmakefile README.md RUN_RULES.md LICENSE .ci .clang-format .clang-tidy config docs engine reports tests workloads
 
 deb:
-	@config/setup/packages build deb
+	@config/setup/packages build deb $(if $(MPI_WORKS),,mpi)
 	@$(RM) -r $(BUILD)/deb
-	@umask 022 && $(REMAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb
+	@umask 022 && $(REMAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb/aiload
+	@umask 022 && $(REMAKE) -s install-mpi PREFIX=/usr DESTDIR=$(BUILD)/deb/aiload-mpi
 	config/package/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
 clean:

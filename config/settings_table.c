@@ -1,6 +1,7 @@
 /* The one table behind option parsing, rc files, --help and the settings stored in a result. */
 #include "config/settings_table.h"
 #include "config/base/fields.h"
+#include "config/compat/json-c.h"
 #include "config/limits.h"
 
 const char *const io_mode_names[] = {"buffered", "direct", NULL};
@@ -101,7 +102,7 @@ const struct setting setting_table[] = {
            "Spread jobs over the allowed NUMA nodes, or over a list such as 0,2-3",
            .rc_key = "NUMA", .stored_as = "numa", .initial = "auto"),
     OPTION("seed", "N", COUNT, seed, MEASURING, "Chooses the order of ops and files",
-           .rc_key = "SEED", .stored_as = "seed", .initial = "2020"),
+           .rc_key = "SEED", .stored_as = "seed", .initial = "2020", .most = JSON_LARGEST_COUNT),
     OPTION("verify", NULL, FLAG, verify, WORKLOADS, "Check every block that is read",
            .rc_key = "VERIFY", .stored_as = "verify"),
     OPTION("stop-on-invalid", NULL, FLAG, stop_on_invalid, LADDERS,

@@ -4,6 +4,7 @@
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
 # make test-raid    the first two of those alone
+# make test-ports   builds and runs with older libraries, and for arm64
 # make lint         format, static analysis, warnings as errors and the layout of the source
 # make bench        aiload against fio and PyTorch; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
@@ -18,7 +19,7 @@ PYTHON_FILES := $(wildcard tests/*/*.py)
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
 
-.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-raid lint tidy format fuzz bench
+.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-raid test-ports lint tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
@@ -64,6 +65,12 @@ test-guest:
 
 test-raid: SUITES = raid
 test-raid: test-guest
+
+test-ports:
+	@config/setup/packages build test ports
+	@$(REMAKE) -s all
+	@BUILD=$(abspath $(BUILD)) bats --tap --timing --filter '$(FILTER)' tests/ports </dev/null | tee $(BUILD)/ports.tap
+	@tests/count $(BUILD)/ports.tap
 
 lint:
 	@config/setup/packages build test mpi lint

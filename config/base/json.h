@@ -4,11 +4,9 @@
  * of another type reads as NULL, NAN, false or empty. NAN and NULL are stored as null. */
 #pragma once
 
-#include <json-c/json.h>
-
 #include "config/base/files.h"
-
 #include "config/base/units.h"
+#include "config/compat/json-c.h"
 
 #define AUTO_JSON __attribute__((cleanup(js_release)))
 #define JS_EACH(item, array)                                                                       \

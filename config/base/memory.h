@@ -40,8 +40,9 @@
         type *items;                                                                               \
         size_t count;                                                                              \
     }
+/* Without the &*, gcc 8 would make the item of a const list const. */
 #define EACH(item, list)                                                                           \
-    for (__auto_type item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__auto_type item = &*(list).items; item && item < (list).items + (list).count; item++)
 #define APPEND(list)                                                                               \
     ((list).items = xgrow((list).items, (list).count, sizeof(__typeof__(*(list).items))),          \
      &(list).items[(list).count++])

@@ -4,12 +4,7 @@
 #include <libxml/xmlschemas.h>
 
 #include "config/base/embedded.h"
-
-#if LIBXML_VERSION >= 21200
-typedef const xmlError xml_problem;
-#else
-typedef xmlError xml_problem;
-#endif
+#include "config/compat/libxml2.h"
 
 struct complaint {
     const char *name;

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 
 #include "config/base/files.h"
+#include "config/compat/libc.h"
 #include "engine/host/resources.h"
 #include "engine/io/request.h"
 #include "workloads/workload.h"
@@ -21,14 +22,12 @@ struct direct_io filesystem_direct_io(int fd)
     if (fcntl(fd, F_SETFL, flags | O_DIRECT) < 0)
         return (struct direct_io){DIRECT_NO, 0};
     fcntl(fd, F_SETFL, flags);
-#ifdef STATX_DIOALIGN
     /* An alignment of 0 means that the flag is accepted, and the I/O is buffered all the same. */
     struct statx status;
     if (statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) == 0 &&
         (status.stx_mask & STATX_DIOALIGN))
-        return (struct direct_io){status.stx_dio_offset_align ? DIRECT_YES : DIRECT_NO,
-                                  status.stx_dio_offset_align};
-#endif
+        return (struct direct_io){statx_dio_alignment(&status) ? DIRECT_YES : DIRECT_NO,
+                                  statx_dio_alignment(&status)};
     return (struct direct_io){DIRECT_YES, 0};
 }
 

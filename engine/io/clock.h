@@ -1,9 +1,10 @@
 /* Time, as an interface, so that tests can run the engine in virtual time. */
 #pragma once
 
-#include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "config/compat/libc.h"
 
 #define NEVER UINT64_MAX
 

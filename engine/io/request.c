@@ -1,12 +1,11 @@
 #include "engine/io/request.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "config/base/files.h"
 #include "config/base/units.h"
+#include "config/compat/libc.h"
 #include "engine/io/clock.h"
 
 /* Some seconds in all, after which the mount is not going to relent. */

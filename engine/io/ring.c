@@ -1,11 +1,11 @@
 #include "engine/io/ring.h"
 
-#include <liburing.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
 #include "config/base/files.h"
 #include "config/base/units.h"
+#include "config/compat/liburing.h"
 #include "engine/io/clock.h"
 #include "engine/io/uring.h"
 

@@ -2,7 +2,7 @@
  * takes several times as long as a cached stat. */
 #include "engine/io/uring.h"
 
-#include <liburing.h>
+#include "config/compat/liburing.h"
 
 struct own_ring {
     struct io_uring queue;

@@ -5,9 +5,8 @@
  * costs no wake-up of its own. The caller holds the pool's lock. */
 #pragma once
 
-#include <semaphore.h>
-
 #include "config/base/units.h"
+#include "config/compat/libc.h"
 #include "engine/load/queue.h"
 
 /* Watches are at least this far apart, so that at high rates one wake-up serves several ops. It is

@@ -1,6 +1,7 @@
 #include "reports/compare/drawings.h"
 
 #include "config/base/json.h"
+#include "reports/compare/published.h"
 #include "reports/formats/bars.h"
 #include "reports/formats/document.h"
 #include "reports/sections/curves.h"
@@ -78,7 +79,8 @@ static void draw_curves(xmlNode *section, json_object *comparison, const char *p
 
 void drawings_add(xmlNode *section, json_object *comparison)
 {
-    draw_differences(section, comparison);
+    if (published_leaves_a_ranking(comparison))
+        draw_differences(section, comparison);
     draw_values(section, comparison);
     if (js_get(comparison, "until")) /* it has one load */
         return;

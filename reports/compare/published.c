@@ -9,6 +9,11 @@ bool published_is_among(json_object *comparison)
     return ANY(JS_EACH(variant, js_get(comparison, "variants")), js_flag(variant, "published"));
 }
 
+bool published_leaves_a_ranking(json_object *comparison)
+{
+    return !published_is_among(comparison) || js_length(js_get(comparison, "variants")) > 2;
+}
+
 /* "5, 10", or "15 from 5 to 75". */
 static struct label loads_of(json_object *variant)
 {

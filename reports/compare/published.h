@@ -5,5 +5,8 @@
 #include "config/base/xml.h"
 
 bool published_is_among(json_object *comparison);
+/* A published result is one run of another benchmark, so it is not ranked against just one other.
+ */
+bool published_leaves_a_ranking(json_object *comparison);
 /* Each variant's own score and response time, and the latencies at the loads that they share. */
 void published_add_tables(xmlNode *section, json_object *comparison);

@@ -269,8 +269,7 @@ static xmlNode *start_document(json_object *comparison)
     add_answers(section, comparison);
     if (published_is_among(comparison))
         published_add_tables(section, comparison);
-    /* A published result is one run of another benchmark: a ranking needs two of the user's own. */
-    if (!published_is_among(comparison) || js_length(js_get(comparison, "variants")) > 2) {
+    if (published_leaves_a_ranking(comparison)) {
         add_ranking(section, comparison);
         (js_get(comparison, "until") ? describe_slices : describe_runs)(section, comparison);
     }
@@ -278,7 +277,8 @@ static xmlNode *start_document(json_object *comparison)
         document_paragraph(section, TONE_NOTE, "%s %s", js_text(comparison, "method"),
                            js_text(comparison, "builds"));
     drawings_add(section, comparison);
-    add_traffic(section, js_get(comparison, "variants"));
+    if (published_leaves_a_ranking(comparison))
+        add_traffic(section, js_get(comparison, "variants"));
     if (js_get(comparison, "until"))
         add_flushes(section, js_get(comparison, "variants"));
     add_warnings(section, comparison, false);
@@ -303,6 +303,7 @@ char *compare_render(json_object *comparison, enum report_format format)
     if (format == FORMAT_CSV)
         return csv_of_rows(rows, columns);
     AUTO_TREE xmlNode *root = start_document(comparison);
-    add_details(document_section(root, "details", "Detail"), rows);
+    if (published_leaves_a_ranking(comparison))
+        add_details(document_section(root, "details", "Detail"), rows);
     return document_render(root, format);
 }

@@ -153,6 +153,8 @@ static void draw_trends(xmlNode *section, const struct history *history)
         if (!entry->workload || strings_contain(&workloads, entry->workload))
             continue;
         strings_add(&workloads, entry->workload);
+        if (SUM(size_t, EACH(other, history->results), is_drawn(other, entry->workload)) < 2)
+            continue;
         draw_trend(section, history, entry, true);
         draw_trend(section, history, entry, false);
     }

@@ -287,7 +287,8 @@ static void check_notes(const struct inquiry *inquiry, const char *element)
 struct contradictions contradictions_find(json_object *record)
 {
     static const char *const notes[] = {"software-tuning-notes", "filesystem-creation-notes",
-                                        "storage-notes", "configuration-notes", "other-notes"};
+                                        "storage-notes",         "configuration-notes",
+                                        "other-solution-notes",  "other-notes"};
     struct contradictions found = {0};
     if (!js_get(record, "sut") || !js_get(record, "host"))
         return found;

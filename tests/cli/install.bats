@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the dollars are for fakes and inner shells, or are to stay text
 load common
 
 runs_by_itself() { # PREFIX
@@ -19,20 +20,30 @@ runs_by_itself() { # PREFIX
   runs_by_itself root/opt/a
 }
 
-@test "the Debian package has its dependencies, manual and completion, and runs" {
+@test "the Debian packages have their maintainer, dependencies, manual and completion, and run" {
   need_plain_build
   command -v dpkg-shlibdeps || skip "this is not a Debian system"
-  make -s -C "$TOP" deb BUILD="$BUILD"
-  package=$(echo "$BUILD/aiload_$(aiload --version | cut -d' ' -f2)"_*.deb)
+  version=$(aiload --version | cut -d' ' -f2)
+  maintainer() { # VARIABLE...
+    env -u DEBFULLNAME -u DEBEMAIL -u NAME -u EMAIL "$@" make -s -C "$TOP" deb BUILD="$BUILD" >&2
+    for file in "$BUILD"/aiload{,-mpi}_"$version"_*.deb; do dpkg-deb -f "$file" Maintainer; done | uniq
+  }
+  [ "$(maintainer DEBFULLNAME=$'Storage\nLab $(x)' DEBEMAIL=lab@example.org NAME=other EMAIL=other@example.org)" = 'Storage Lab $(x) <lab@example.org>' ]
+  [ "$(maintainer EMAIL='Storage Lab <lab@example.org>')" = 'Storage Lab <lab@example.org>' ]
+  package=$(echo "$BUILD/aiload_$version"_*.deb)
+  lacks "$(dpkg-deb -f "$package" Depends)" mpi
   for library in liburing libxml2 libzstd libnuma libjson-c libblkid; do
     contains "$(dpkg-deb -f "$package" Depends)" $library
   done
   dpkg-deb -x "$package" root
   runs_by_itself root/usr
+  contains "$(dpkg-deb -f "$BUILD/aiload-mpi_$version"_*.deb Depends)" "aiload (= $version), "
+  dpkg-deb -x "$BUILD/aiload-mpi_$version"_*.deb root
+  mpiexec -n 2 root/usr/bin/aiload-mpi run --load 2 --dataset-per-job 64M --warmup 0 --runtime 0.5 -s ranks m || [ $? = 3 ]
+  holds ranks '.workload.name == "AI_IMAGE" and (.clients | length) == 2 and .points[0].op_count > 0'
   man --warnings -l root/usr/share/man/man1/aiload.1.gz >page 2>complaints
   [ ! -s complaints ]
   grep -q -- '--dataset-per-job SIZE' page
-  # shellcheck disable=SC2016 # the inner shell expands them
   complete='. root/usr/share/bash-completion/completions/aiload; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _aiload aiload "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
   [ "$(bash -c "$complete" - aiload se)" = search ]
   [ "$(bash -c "$complete" - aiload run --wa)" = --warmup ]
@@ -50,12 +61,20 @@ runs_by_itself() { # PREFIX
   for tool in awk sort xargs grep echo; do ln -s "$(type -P $tool)" bin; done
   fake() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
   fake id 'echo 1000'
-  fake sudo "echo \"\$*\" >>$WORK/asked"
+  fake sudo 'exec "$@"'
   contains "$(PATH=$WORK/bin "$TOP/config/setup/packages" build)" "liburing-dev"
-  [ ! -e asked ]
-  fake dnf 'exit 1'
-  # shellcheck disable=SC2016 # the fake expands it
   fake rpm '[ "$3" != numactl-devel ]'
-  [ "$(PATH=$WORK/bin "$TOP/config/setup/packages" build)" = "Installing: numactl-devel" ]
-  [ "$(cat asked)" = "dnf install -y numactl-devel" ]
+  fake dnf 'if [ "$2" = repolist ]; then printf "%s x disabled\n" $REPOSITORIES; else echo "$*" >asked; exit $FAILS; fi'
+  while IFS='|' read -r repositories option; do
+    [ "$(REPOSITORIES=$repositories FAILS=0 PATH=$WORK/bin "$TOP/config/setup/packages" build)" = "Installing: numactl-devel" ]
+    [ "$(cat asked)" = "install -y ${option:+--enablerepo=$option }numactl-devel" ]
+  done <<'END'
+fedora updates|
+appstream crb-debuginfo crb|crb
+baseos PowerTools|PowerTools
+codeready-builder-for-rhel-8-x86_64-debug-rpms codeready-builder-for-rhel-8-x86_64-rpms|codeready-builder-for-rhel-8-x86_64-rpms
+END
+  run ! env REPOSITORIES=baseos FAILS=1 PATH="$WORK/bin" "$TOP/config/setup/packages" build
+  contains "$output" 'CodeReady Builder'
+  contains "$output" epel-release
 }

@@ -61,6 +61,42 @@ nfs_v4_agrees_with_the_server() {
   agrees_with_the_server /mnt/v4
 }
 
+# The server's own count of calls of version 3, whose READ is the seventh procedure.
+reads_served() { awk '$1 == "proc3" { print $9 }' /proc/net/rpc/nfsd; }
+
+an_nfs_disclosure_is_a_clients() {
+  mount -o vers=3,nconnect=2 127.0.0.1:/mnt/disk /mnt/v3
+  echo 4096 >"/sys/class/bdi/$(findmnt -rno MAJ:MIN /mnt/v3)/read_ahead_kb"
+  aiload inventory --template /mnt/v3 >sut.xml
+  measure --runtime 0.1 /mnt/v3
+  before=$(reads_served)
+  measure --warmup 0 --runtime 4 --sut sut.xml -s client /mnt/v3
+  served=$(($(reads_served) - before))
+  umount /mnt/v3
+  holds client '.host.mounts[0] | .read_ahead_bytes == 4194304
+    and .nfs == {server: "127.0.0.1", path: "/mnt/disk", version: "3", transport: "tcp", nconnect: 2}'
+  holds client ".points[0] | .read_bytes as \$read | .write_bytes as \$written | .ops.read as \$reads | .nfs | length == 1 and (.[0]
+    | (.read_bytes | near(\$read; 0.05)) and (.write_bytes | near(\$written; 0.15)) and .all.retransmissions == 0
+    and (.kinds.READ | (.count | near($served; 0.1)) and .round_trip_ms > 0 and .round_trip_ms < \$reads.latency_ms.mean + 1))"
+  holds client 'all(.warnings[]; test("contradicts|again") | not)'
+  says client '^ *1 *1 *Client '
+  says client 'nconnect'
+  says client '^ *1 */mnt/v3 *READ '
+  ! says client '^ *1 *1 *Server '
+}
+
+a_server_that_stalls_shows_as_retransmissions() {
+  mount -o vers=3,timeo=5 127.0.0.1:/mnt/disk /mnt/v3
+  measure --runtime 8 -s stalled /mnt/v3 2>log &
+  await_phase measuring
+  fsfreeze --freeze /mnt/disk
+  sleep 3
+  fsfreeze --unfreeze /mnt/disk
+  wait $!
+  umount /mnt/v3
+  holds stalled '.points[0].nfs[0].kinds.WRITE.retransmissions > 0 and any(.warnings[]; test("send requests again"))'
+}
+
 nfs_read_ahead_is_compared() {
   for kib in 128 8192; do
     echo $kib >"/sys/class/bdi/$(findmnt -rno MAJ:MIN /mnt/v4)/read_ahead_kb"
@@ -73,7 +109,13 @@ one_export_mounted_twice_is_one_folder() {
   aiload clean /mnt/v3 /mnt/v4
   aiload plan --dataset-per-job 64M --load 2 --json /mnt/v3 /mnt/v4 | jq -e '[.needs[] | select(.resource == "space")] | length == 1'
   measure --load 2 --verify -s twice /mnt/v3 /mnt/v4
-  holds twice '.points[0].errors == 0 and all(.warnings[]; test("locked") | not)'
+  holds twice '(.points[0].nfs | length) == 2 and .points[0].errors == 0 and all(.warnings[]; test("locked") | not)'
+  # Mounts of one superblock share their counters, which must not be counted twice.
+  mkdir /mnt/again
+  mount -o vers=3 127.0.0.1:/mnt/disk /mnt/again
+  measure --load 2 --warmup 0 -s again /mnt/v3 /mnt/again
+  umount /mnt/again
+  holds again '.points[0] | .read_bytes as $read | .nfs | length == 1 and (.[0].read_bytes | near($read; 0.1))'
   aiload clean /mnt/v3 /mnt/v4
   [ "$(ls -A /mnt/disk)" = "" ]
 }
@@ -200,6 +242,7 @@ sysctls_are_restored_with_their_rivals() {
 }
 
 run_tests native_multipath_shows_each_drive_at_work a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
+  an_nfs_disclosure_is_a_clients a_server_that_stalls_shows_as_retransmissions \
   nfs_v3_agrees_with_the_server nfs_v4_agrees_with_the_server nfs_read_ahead_is_compared one_export_mounted_twice_is_one_folder \
   a_run_on_nfs_resumes_only_there training_on_nfs_reaches_the_server cold_metadata_is_read_from_the_drive \
   a_cpu_quota_is_not_called_slow_storage an_io_limit_is_disclosed_and_named a_task_limit_fails_no_op \

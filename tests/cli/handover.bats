@@ -1,0 +1,189 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # the dollars are for jq
+# What makes a disclosure fit to send: the template, its check, diagrams, and a published result beside it.
+load common
+
+PUBLISHED=$FIXTURES/published
+
+# r.json is a result of the made-up server, and sut.xml the template for it.
+server_result() {
+  "$TOP/tests/support/nine-drive-server" root
+  aiload inventory --sysroot root --json /mnt/test >host.json
+  jq --slurpfile host host.json '.host = $host[0]' "$FIXTURES/format-1/result.json" >r.json
+  aiload inventory --sysroot root --template /mnt/test >sut.xml
+}
+
+contradictions_after() { # SED-EDIT
+  sed -E "$1" sut.xml >edited.xml
+  ! cmp -s sut.xml edited.xml || { echo "$1 changes nothing" >&2 && return 1; }
+  measure check r.json --sut edited.xml --json | jq -r '[.contradictions[] | .stated] | join("|")'
+}
+
+@test "the template holds the rows that the disclosure prints, and changes nothing as it is" {
+  server_result
+  xmllint --noout --schema "$TOP/reports/sut.xsd" sut.xml
+  value() { xmllint --xpath "string($1)" sut.xml; }
+  [ "$(value '//software/item[@type="Operating system"]/@name')" = 'Ubuntu 24.04.1 LTS' ]
+  [ "$(value //processors/item)" = 'AMD EPYC 9355P 32-Core Processor' ]
+  [ "$(value '//storage/item[@protection="raid0"]/@qty')" = 9 ]
+  [ "$(value '//software-tuning/item[@name="vm.swappiness"]/@value')" = 10 ]
+  diff <(aiload report r.json | tail -n +3) <(aiload report r.json --sut sut.xml | tail -n +3)
+
+  sed -i '/name="Clock source"/d; s/vendor="unknown"/vendor="Acme"/' sut.xml
+  aiload report r.json --sut sut.xml >text
+  grep -qE 'Drive +Acme +Example NVMe' text
+  lacks "$(cat text)" 'Clock source'
+}
+
+@test "this machine's template contradicts nothing in a run on it" {
+  aiload inventory --template m >sut.xml
+  measure run "${SMALL[@]}" --sut sut.xml -s r m
+  measure check results/r --json >check.json
+  holds check.json '.contradictions == []'
+
+  sed -i -E 's/(name="vm.swappiness" value=")[0-9]+/\1199/' sut.xml
+  measure run "${SMALL[@]}" --sut sut.xml -s wrong m 2>log
+  contains "$(sed /measuring/q log)" "vm.swappiness is '199', but the run had '$(cat /proc/sys/vm/swappiness)'"
+}
+
+@test "a row that contradicts the run is flagged by check and in the report" {
+  server_result
+  while IFS='|' read -r edit stated; do
+    [ "$(contradictions_after "$edit")" = "$stated" ] || { echo "after: $edit" && false; }
+  done <<'END'
+s/value="rw,noatime,/value="rw,relatime,/|relatime
+s/(name="vm.dirty_ratio" value=")20/\140/|40
+s/name="vm.swappiness" value="10"/name="Swappiness" value="1"/|1
+s/(name="SMT" value=")on/\1Disabled/|Disabled
+s/(name="Read-ahead" value=")9216/\1128/|128 KiB
+s/name="Ubuntu 24.04.1 LTS"/name="Ubuntu 22.04"/|Ubuntu 22.04
+s/Linux 6.8.0/Linux 6.80.0/|Linux 6.80.0-45-generic
+s/(protection="raid0" stable="unknown" qty=")9/\18/|8
+s/protection="raid0"/protection="RAID 5"/|RAID 5
+s/instances="12"/instances="6"/|384 GiB
+s/qty="1" type="CPU"/qty="2" type="CPU"/|2
+s,>/mnt/test</item>,>/mnt/other</item>,|/mnt/other
+s,(<other-solution-notes>),\1XFS was mounted with discard=async and nobarrier.,|nobarrier
+s/name="vm.swappiness" value="10"/name="sysctl vm.swappiness" value="10 (was 60)"/|
+s/(name="SMT" value=")on/\1Enabled/|
+s/(name="Read-ahead" value=")9216 KiB/\19M/|
+s/value="rw,noatime,[^"]*"/value="noatime, nodiratime"/|
+s/name="Ubuntu 24.04.1 LTS"/name="Ubuntu Server 24.04"/|
+s/protection="raid0"/protection="RAID-0"/|
+s,(<other-solution-notes>),\1It was not mounted relatime.,|
+END
+  sed -E 's/(name="vm.dirty_ratio" value=")20/\140/' sut.xml >edited.xml
+  sentence="in <software-tuning>, vm.dirty_ratio is '40', but the run had '20'"
+  contains "$(measure check r.json --sut edited.xml)" "$sentence"
+  contains "$(aiload report r.json --sut edited.xml)" "$sentence"
+  aiload report r.json --sut edited.xml --format html >page
+  [ "$(xmllint --html --xpath 'string(//tr[@class="warning"][td="vm.dirty_ratio"]/td[2])' page 2>/dev/null)" = 40 ]
+}
+
+draw() {
+  cp "$TOP/docs/disclosure.png" rack.png
+  printf '\xff\xd8\xff\xe0\0\x10JFIF\0\xff\xd9' >photo.JPG
+  echo '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"><script>alert(2)</script></svg>' >plan.svg
+}
+
+image() { xmllint --html --xpath "string((//img)[$1]/@src)" page 2>/dev/null; }
+
+@test "a diagram is embedded as an image, whole" {
+  draw
+  number=0
+  aiload report "$FIXTURES/format-1" --format html --diagram rack.png --diagram photo.JPG --diagram plan.svg >page
+  for file in png:rack.png jpeg:photo.JPG svg+xml:plan.svg; do
+    number=$((number + 1))
+    [ "$(image $number)" = "data:image/${file%:*};base64,$(base64 -w0 "${file#*:}")" ]
+  done
+  run ! grep -E '<script|alert' page
+  contains "$(aiload report "$FIXTURES/format-1" --diagram plan.svg)" plan.svg
+}
+
+@test "a SUT file's diagram is found beside it, and stays with the result" {
+  mkdir vendor
+  (cd vendor && draw)
+  echo '<sut><diagrams><item file="plan.svg">Rack &lt;b&gt;A</item></diagrams></sut>' >vendor/sut.xml
+  measure run "${SMALL[@]}" --sut vendor/sut.xml -s r m
+  expected=$(base64 -w0 vendor/plan.svg)
+  rm -r vendor
+  aiload report results/r --format html >page
+  [ "$(image 1)" = "data:image/svg+xml;base64,$expected" ]
+  grep -q 'Rack &lt;b&gt;A' page
+  xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
+  # A result that was edited cannot make the page load anything.
+  jq '.sut.diagrams[0]["media-type"] = "text/html"' results/r/result.json >edited.json
+  lacks "$(aiload report edited.json --format html)" '<img'
+}
+
+@test "what is no diagram is refused before the run" {
+  draw
+  head -c 2000 rack.png >cut.png
+  echo '<html><script/></html>' >page.svg
+  truncate -s 5M huge.png
+  for file in cut.png page.svg; do
+    refused "$file is not a whole PNG or JPEG" report "$FIXTURES/format-1" --diagram $file
+  done
+  refused '4 MiB' report "$FIXTURES/format-1" --diagram huge.png
+  echo '<sut><diagrams><item file="gone.png"/></diagrams></sut>' >sut.xml
+  refused gone.png run "${SMALL[@]}" --sut sut.xml m
+  [ ! -e results ]
+}
+
+@test "the appendix can be left out, and takes no warning or deviation with it" {
+  for format in text html xml; do
+    aiload report "$FIXTURES/golden/troubled.json" --format $format >whole
+    aiload report "$FIXTURES/golden/troubled.json" --format $format --no-appendix >short
+    grep -q Appendix whole
+    run ! grep -q Appendix short
+    grep -q 'Other Report Notes' short
+  done
+  aiload report "$FIXTURES/golden/troubled.json" --no-appendix >short
+  jq -r '.warnings[], .deviations[]' "$FIXTURES/golden/troubled.json" | while read -r line; do
+    contains "$(cat short)" "$line"
+  done
+}
+
+@test "a custom workload is described, and a built-in one is not" {
+  write_workload own.xml 3 20 '<op kind="read" percent="75" size="64K"/><op kind="write" percent="25" size="4K" sync="each"/>'
+  measure run --workload own.xml --warmup 0 --runtime 0.3 -s r m
+  aiload report results/r --no-appendix >text
+  grep -qE '^C +3 +20 +1 of 8 MiB, for each stream +75% read of 64 KiB; 25% write of 4 KiB, sync each$' text
+  contains "$(cat text)" '3 streams; 60 paced ops/s; 2.949 MB/s read and 0.06144 MB/s written'
+  measure run --dataset-per-job 64M --warmup 0 --runtime 0.1 -s main m
+  run ! grep 'Custom Workload' results/main/disclosure.txt
+}
+
+rehearsal() { # LOAD...
+  aiload import "$PUBLISHED/supermicro-75.txt" >target.json
+  jq --argjson loads "[$(IFS=, && echo "$*")]" '.workload.name = "AI_IMAGE" | .workload.metric = "AI_Jobs" | .label = "ours"
+    | .points = [$loads[] as $load | .points[0] | .load = $load | .latency_ms.mean = 0.554]' "$FIXTURES/format-1/result.json" >ours.json
+}
+
+@test "a published result keeps its name, score and response time beside a rehearsal" {
+  rehearsal 5 10 12
+  aiload compare target.json ours.json >text
+  grep -qE '^Super Micro Computer AS-1115CS-TNR +published +75 +0.24 +15, from 5 to 75$' text
+  contains "$(cat text)" 'They share the loads 5, 10 (AI_Jobs)'
+  grep -qE '^ +5 +0.277 +0.554 +\+100.0%$' text
+  run ! grep -iE 'no (detectable )?difference|75\+|loses by' text
+  contains "$(cat text)" 'Nothing can be told of Super Micro'
+
+  rehearsal 1 2
+  contains "$(aiload compare ours.json target.json)" 'They share no load'
+}
+
+@test "check does not call a published workload foreign" {
+  rehearsal 5
+  measure check target.json --json >check.json
+  holds check.json '[.rules[] | select(.requirement == "The built-in workload") | .met] == [true]'
+  lacks "$(aiload report target.json)" 'Custom Workload'
+}
+
+@test "a typed table can name its maker, and a page that lost rows is refused" {
+  { printf '# Vendor: Acme\n# product: Box 2\n# ORT: 1,5\n' && cat "$PUBLISHED/ibm-240.tsv"; } >typed
+  aiload import typed >typed.json
+  holds typed.json '.published == {vendor: "Acme", product: "Box 2", score: 240, overall_response_time_ms: 1.5}'
+  sed '/^7[05]\t/d' "$PUBLISHED/supermicro-75.txt" >cut
+  refused 75 import cut
+}

@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# Builds for other machines, and runs what was built. What they download stays in BUILD/ports.
+load ../cli/common
+
+PORTS=$BUILD/ports
+MAIN=(run --dataset-per-job 64M --warmup 0 --runtime 2)
+STRICT=(-s -j"$(nproc)" CFLAGS=-O1 EXTRA_FLAGS=-Werror)
+
+# Sets MIRROR to the Debian archive that this machine uses.
+need_debian() {
+  command -v apt-get >/dev/null && [ "$(uname -m)" = x86_64 ] || skip "needs Debian on x86-64"
+  archive() { apt-get indextargets --format "\$(REPO_URI)" 'Label: Debian' | head -n 1; }
+  [ -n "$(archive)" ] || apt-get update -qq || true
+  MIRROR=$(archive)
+  [ -n "$MIRROR" ] || skip "apt knows no Debian archive here"
+}
+
+# Builds aiload and the unit tests in the folder PORT, and runs those.
+build_and_test() { # RUNNER MAKE-ARGUMENT...
+  local units=("$TOP"/tests/unit/*.c)
+  units=("${units[@]/#$TOP/$PORT}")
+  MAKEFLAGS='' make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
+  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
+    { grep -vE ' (OK|RUN) ' units && false; }
+}
+
+renders_as_this_build_does() { # COMMAND...
+  for name in clients search training baseline import; do
+    for format in text html json; do
+      "$@" report "$FIXTURES/golden/$name.json" --format $format >rendered
+      aiload report "$FIXTURES/golden/$name.json" --format $format | diff - rendered
+    done
+  done
+}
+
+# Its mounts end with it.
+in_debian_11() {
+  # shellcheck disable=SC2016 # the inner shell expands them
+  unshare -m sh -ec 'mount --bind "$0" "$0"; for tree in proc sys dev; do mount --rbind /$tree "$0/$tree"; done
+    work=$1; shift; mkdir -p "$0/job"; mount --bind "$work" "$0/job"
+    exec chroot "$0" env -C /job -u BUILD -u MAKEFLAGS -u TMPDIR LC_ALL=C.UTF-8 "$@"' "$PORT" "$WORK" "$@"
+}
+
+@test "in Debian 11, with liburing 0.7, make demo works and the main job goes through the shared ring" {
+  need_root
+  need_debian
+  need_uring
+  unshare -m true || skip "mounts are forbidden here"
+  PORT=$PORTS/debian-11
+  if [ ! -e "$PORT/usr/bin/make" ]; then
+    /usr/lib/apt/apt-helper download-file "${MIRROR}dists/bullseye/Release" Release ||
+      skip "this machine's Debian archive no longer has Debian 11"
+    debootstrap --variant=minbase --include=make bullseye "$PORT" "$MIRROR"
+  fi
+  make -s -C "$TOP" dist BUILD="$WORK"
+  mkdir source
+  tar -xf aiload-*.tar.gz -C source --strip-components 1
+  in_debian_11 make -C source demo CFLAGS=-O1 EXTRA_FLAGS=-Werror >said
+  contains "$(cat said)" 'Score = '
+  [ "$(in_debian_11 pkg-config --modversion liburing)" = 0.7 ]
+
+  in_debian_11 source/build/aiload "${MAIN[@]}" --io direct --load 2 -s old m || [ $? = 3 ]
+  measure "${MAIN[@]}" --io direct --load 2 -s new m
+  holds old '.engine == "io_uring" and (.points[0] | .errors == 0 and .op_count > 1000)'
+  shares() { jq '.points[0].generator.shared_ring.transfers > 0' "results/$1/result.json"; }
+  [ "$(shares old)" = "$(shares new)" ]
+  in_debian_11 source/build/aiload "${MAIN[@]}" --io buffered --verify -s verified m || [ $? = 3 ]
+  holds verified '.points[0] | .errors == 0 and .read_bytes > 0'
+}
+
+@test "with gcc 8.5, glibc 2.28 and json-c 0.13.1, as in RHEL 8, the unit tests and the main job pass" {
+  need_debian
+  command -v micromamba >/dev/null || skip "needs micromamba, to fetch them from conda-forge"
+  old=$PORTS/conda PORT=$PORTS/rhel-8
+  [ -e "$old/include/json-c" ] ||
+    micromamba create -qy -p "$old" -c conda-forge gcc_impl_linux-64=8.5.0 sysroot_linux-64=2.28 json-c=0.13.1
+  # The other libraries are this machine's. No header of its glibc or kernel may come with them.
+  mkdir -p "$PORT"/{include,lib}
+  ln -sf /usr/include/{liburing{,.h},libxml2/libxml,unicode,zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,cmocka.h} \
+    "$old/include/json-c" "$PORT/include"
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{uring,xml2,zstd,numa,smartcols,mount,blkid,xxhash,cmocka}.so "$old/lib/libjson-c.so" "$PORT/lib"
+  ln -sf "$old"/lib/libjson-c.so.* "$PORT/lib"
+  build_and_test env CC="$old/bin/x86_64-conda-linux-gnu-gcc" PKG_CONFIG=true \
+    CPPFLAGS="$(printf -- '-isystem %s ' "$PORT"/include{,/libsmartcols,/libmount,/blkid})" \
+    LDFLAGS="-L$PORT/lib -Wl,-rpath,$PORT/lib,--allow-shlib-undefined" \
+    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lm -pthread'
+  contains "$(ldd "$PORT/aiload")" "$PORT/lib/libjson-c.so.4"
+
+  # Nothing that it calls is newer than RHEL 8's.
+  for newest in GLIBC_2.28 LIBXML2_2.9.7 SMARTCOLS_2.32 MOUNT_2.32 BLKID_2.32; do
+    wanted=$(nm -Du "$PORT/aiload" | grep -o "@${newest%_*}_.*" | tr -d @ | sed -E 's/_([0-9])_/_\1./')
+    [ "$(sort -V <<<"$wanted"$'\n'$newest | tail -n 1)" = $newest ]
+  done
+  renders_as_this_build_does "$PORT/aiload"
+  AILOAD=$PORT/aiload
+  measure "${MAIN[@]}" --io direct --seed 9223372036854775807 -s old m
+  holds old '.points[0] | .errors == 0 and .op_count > 500'
+  grep -q '"seed": *9223372036854775807' results/old/result.json
+  refused 'at most 9223372036854775807' "${MAIN[@]}" --seed 9223372036854775808 m
+}
+
+# Unpacks Debian's arm64 libraries into ROOT. This machine's own package lists stay as they are.
+fetch_arm64() { # ROOT
+  mkdir -p apt/{lists,archives}/partial "$1"
+  : >apt/status
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
+    -o Dir::State="$WORK/apt" -o Dir::State::status="$WORK/apt/status" -o Dir::Cache="$WORK/apt")
+  "${apt[@]}" update || true # another publisher's archive may lack arm64
+  "${apt[@]}" install -y --download-only --no-install-recommends lib{uring,xml2,zstd,numa,json-c,smartcols,mount,blkid,xxhash,cmocka}-dev
+  for package in apt/archives/*.deb; do dpkg-deb -x "$package" "$1"; done
+  find "$1" -lname '/*' | while read -r link; do ln -snf "$1$(readlink "$link")" "$link"; done
+  touch "$1/ready"
+}
+
+@test "for arm64, the unit tests and a posix run pass under qemu, and x86-64 verifies the data set" {
+  need_debian
+  root=$PORTS/arm64-root PORT=$PORTS/arm64
+  [ -e "$root/ready" ] || fetch_arm64 "$root"
+  export QEMU_LD_PREFIX=$root PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig
+  build_and_test qemu-aarch64 CC="aarch64-linux-gnu-gcc --sysroot=$root"
+  renders_as_this_build_does qemu-aarch64 "$PORT/aiload"
+
+  qemu-aarch64 "$PORT/aiload" "${MAIN[@]}" --engine posix --io direct -s arm m || [ $? = 3 ]
+  holds arm '.points[0] | .errors == 0 and .populating.bytes > 0 and .write_bytes > 0'
+  measure "${MAIN[@]}" --io direct --verify -s x86 m
+  holds x86 '.points[0] | .errors == 0 and .populating.bytes == 0 and .read_bytes > .dataset_bytes'
+}
