@@ -9,7 +9,7 @@
 static struct label address_in(const char *text, size_t length)
 {
     const bool bracketed = length > 2 && *text == '[' && text[length - 1] == ']';
-    struct label address = label_of("%.*s", (int)(length - 2 * bracketed), text + bracketed);
+    struct label address = label_of("%.*s", (int)length - 2 * bracketed, text + bracketed);
     *strchrnul(address.text, '%') = 0;
     const int family = strchr(address.text, ':') ? AF_INET6 : AF_INET;
     struct in6_addr bytes;

@@ -194,7 +194,8 @@ static bool read_workload(const struct element *at, struct workload *workload)
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,
                     struct error *error)
 {
-    *workload = (struct workload){.limits = DEFAULT_VALIDITY_LIMITS};
+    *workload = (struct workload){0};
+    workload->limits = DEFAULT_VALIDITY_LIMITS;
     AUTO_XML xmlDoc *document = xml_parse(xml, name, error);
     if (!document || !xml_validate(document, "workloads/workload.xsd", name, error))
         return false;

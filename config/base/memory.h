@@ -40,9 +40,10 @@
         type *items;                                                                               \
         size_t count;                                                                              \
     }
-/* Without the &*, gcc 8 would make the item of a const list const. */
+/* Before gcc 11, __auto_type would make the pointer into a const list const itself. */
 #define EACH(item, list)                                                                           \
-    for (__auto_type item = &*(list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
 #define APPEND(list)                                                                               \
     ((list).items = xgrow((list).items, (list).count, sizeof(__typeof__(*(list).items))),          \
      &(list).items[(list).count++])
@@ -60,7 +61,8 @@
 #define SUM(type, loop, term) FOLD(type, 0, loop, so_far + (term))
 /* The first `item` for which the condition holds, or NULL. */
 #define FIND(item, list, condition)                                                                \
-    FOLD(__typeof__(&*(list).items), NULL, EACH(item, list), so_far || !(condition) ? so_far : item)
+    FOLD(__typeof__(*(list).items) *, NULL, EACH(item, list),                                      \
+         so_far || !(condition) ? so_far : item)
 
 /* Inside a variadic function: declares `text`, made from `format` and what follows it. */
 #define FORMATTED(text, format)                                                                    \

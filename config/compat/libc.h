@@ -1,23 +1,18 @@
 /* What glibc 2.28 and the headers of Linux 4.18 lack. The kernel that runs it may be newer. */
 #pragma once
 
+#include <sched.h>
 #include <semaphore.h>
 #include <stdint.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#if __has_include(<linux/openat2.h>)
-#include <linux/openat2.h>
-#else
-struct open_how {
+/* Under names of our own, since some releases of liburing declare the kernel's in its place. */
+struct openat2_how {
     uint64_t flags, mode, resolve;
 };
-#define RESOLVE_NO_SYMLINKS 0x04
-#endif
-#ifndef RESOLVE_CACHED
-#define RESOLVE_CACHED 0x20
-#endif
+enum { OPENAT2_NO_SYMLINKS = 0x04, OPENAT2_CACHED = 0x20 };
 #ifndef SYS_openat2
 #define SYS_openat2 437
 #endif
@@ -40,6 +35,7 @@ struct open_how {
 #include <stdatomic.h>
 
 #define gettid() ((pid_t)syscall(SYS_gettid))
+#define getcpu(cpu, node) syscall(SYS_getcpu, cpu, node, NULL)
 
 /* Its semaphores time out by the wall clock, and a step of that would upset the pacing. */
 #define sem_t atomic_int

@@ -18,9 +18,8 @@
 #define IORING_FEAT_EXT_ARG (1U << 8)
 
 #define io_uring_free_probe free
-#define io_uring_register_buffers_sparse(ring, count) old_ring_reserve_buffers(ring, count)
-#define io_uring_register_buffers_update_tag(ring, at, buffers, tags, count)                       \
-    old_ring_set_buffers(ring, at, buffers, count)
+#define io_uring_register_buffers_sparse old_ring_reserve_buffers
+#define io_uring_register_buffers_update_tag old_ring_set_buffers
 #define io_uring_register_iowq_aff(ring, size, cpus)                                               \
     old_ring_register(ring, OLD_RING_WORKER_CPUS, cpus, size)
 #define io_uring_register_iowq_max_workers(ring, ...)                                              \
@@ -58,13 +57,14 @@ static inline int old_ring_reserve_buffers(const struct io_uring *ring, uint32_t
 }
 
 static inline int old_ring_set_buffers(const struct io_uring *ring, uint32_t at,
-                                       const struct iovec *buffers, uint32_t count)
+                                       const struct iovec *buffers, const uint64_t *tags,
+                                       uint32_t count)
 {
     const struct {
         uint32_t at, reserved;
         uint64_t buffers, tags;
         uint32_t count, also_reserved;
-    } request = {.at = at, .buffers = (uintptr_t)buffers, .count = count};
+    } request = {.at = at, .buffers = (uintptr_t)buffers, .tags = (uintptr_t)tags, .count = count};
     return old_ring_register(ring, OLD_RING_SET_BUFFERS, &request, sizeof request);
 }
 

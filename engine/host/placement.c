@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "config/base/units.h"
+#include "config/compat/libc.h"
 
 /* As they were before any thread was placed. Set once, before workers start. */
 static struct bitmask *allowed_cpus;

@@ -18,9 +18,9 @@ const char *io_error_text(int cause)
 
 static int open_resolving(int dir_fd, const char *path, int flags, unsigned resolve)
 {
-    struct open_how how = {.flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,
-                           .mode = flags & O_CREAT ? 0666 : 0,
-                           .resolve = RESOLVE_NO_SYMLINKS | resolve};
+    struct openat2_how how = {.flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,
+                              .mode = flags & O_CREAT ? 0666 : 0,
+                              .resolve = OPENAT2_NO_SYMLINKS | resolve};
     return (int)syscall(SYS_openat2, dir_fd, path, &how, sizeof how);
 }
 
@@ -95,7 +95,7 @@ static int call_once(const struct io_request *request, enum io_call call)
     switch (call) {
     case IO_OPEN:
         return *request->fd = request->at_once ? open_resolving(request->dir_fd, request->path,
-                                                                request->open_flags, RESOLVE_CACHED)
+                                                                request->open_flags, OPENAT2_CACHED)
                                                : io_open_beneath(request->dir_fd, request->path,
                                                                  request->open_flags);
     case IO_FSTAT:

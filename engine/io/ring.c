@@ -25,14 +25,15 @@ struct ring {
 struct ring *ring_new(uint32_t depth)
 {
     struct ring *ring = xcalloc(1, sizeof *ring);
+    unsigned features = 0;
     if (uring_start(&ring->queue, 2 * RING_MOST_QUEUED,
-                    MIN(depth + 2 * RING_MOST_QUEUED, MOST_COMPLETIONS)) != 0) {
+                    MIN(depth + 2 * RING_MOST_QUEUED, MOST_COMPLETIONS), &features) != 0) {
         free(ring);
         return NULL;
     }
     ring->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     ring->thread = gettid();
-    if (ring->bell_fd < 0 || !(ring->queue.features & IORING_FEAT_EXT_ARG)) {
+    if (ring->bell_fd < 0 || !(features & IORING_FEAT_EXT_ARG)) {
         ring_free(ring);
         return NULL;
     }

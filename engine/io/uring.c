@@ -2,6 +2,9 @@
  * takes several times as long as a cached stat. */
 #include "engine/io/uring.h"
 
+#include <fcntl.h>
+#include <sched.h>
+
 #include "config/compat/liburing.h"
 
 struct own_ring {
@@ -13,20 +16,19 @@ struct own_ring {
  * old one's address comes after it. Counting the changes shows that order. */
 static atomic_uint ring_changes;
 
-static int set_up(struct io_uring *ring, unsigned entries, unsigned completions, unsigned flags)
-{
-    return -io_uring_queue_init_params(
-        entries, ring,
-        &(struct io_uring_params){.cq_entries = completions, .flags = IORING_SETUP_CQSIZE | flags});
-}
-
-int uring_start(struct io_uring *ring, unsigned entries, unsigned completions)
+int uring_start(struct io_uring *ring, unsigned entries, unsigned completions, unsigned *features)
 {
     /* Completions then run only when we ask for them. These flags need Linux 6.1. */
-    int cause =
-        set_up(ring, entries, completions, IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
-    if (cause == EINVAL)
-        cause = set_up(ring, entries, completions, 0);
+    struct io_uring_params asked = {.cq_entries = completions,
+                                    .flags = IORING_SETUP_CQSIZE | IORING_SETUP_SINGLE_ISSUER |
+                                             IORING_SETUP_DEFER_TASKRUN};
+    int cause = -io_uring_queue_init_params(entries, ring, &asked);
+    if (cause == EINVAL) {
+        asked = (struct io_uring_params){.cq_entries = completions, .flags = IORING_SETUP_CQSIZE};
+        cause = -io_uring_queue_init_params(entries, ring, &asked);
+    }
+    if (features)
+        *features = asked.features;
     ring_changes++;
     /* Kernel workers ignore the thread's own affinity unless told. */
     cpu_set_t cpus[8];
@@ -55,7 +57,7 @@ static const char *explain(int cause)
 bool uring_probe(struct error *error)
 {
     struct io_uring ring;
-    const int cause = uring_start(&ring, 1, 2);
+    const int cause = uring_start(&ring, 1, 2, NULL);
     if (cause)
         return refuse(error, "io_uring is not available (%s): %s", strerror(cause), explain(cause));
     struct io_uring_probe *probe = io_uring_get_probe_ring(&ring);
@@ -69,7 +71,7 @@ bool uring_probe(struct error *error)
 static void *attach(void)
 {
     struct own_ring *ring = xcalloc(1, sizeof *ring);
-    if (uring_start(&ring->queue, 1, 2) == 0)
+    if (uring_start(&ring->queue, 1, 2, NULL) == 0)
         return ring;
     free(ring);
     return NULL;

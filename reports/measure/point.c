@@ -11,8 +11,8 @@ enum { IS_TEST = 1, TRAINS = 2, SAVES = 4 };
 static uint32_t traits_of(const void *value)
 {
     const struct point *point = value;
-    return (point->test.name ? IS_TEST : 0) | (point->training.accelerators ? TRAINS : 0) |
-           (point->checkpoint.count ? SAVES : 0);
+    return (point->test.name ? IS_TEST : 0U) | (point->training.accelerators ? TRAINS : 0U) |
+           (point->checkpoint.count ? SAVES : 0U);
 }
 
 static DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),

@@ -20,8 +20,8 @@ static uint32_t kind_of(const void *device)
 static uint32_t traits_of(const void *value)
 {
     const struct mount *mount = value;
-    return (mount->mount_point ? FOUND : 0) | (text_equal(mount->type, "xfs") ? XFS : 0) |
-           (mount->provisioned.format ? PROVISIONED : 0) | (mount->nfs.server ? NFS : 0);
+    return (mount->mount_point ? FOUND : 0U) | (text_equal(mount->type, "xfs") ? XFS : 0U) |
+           (mount->provisioned.format ? PROVISIONED : 0U) | (mount->nfs.server ? NFS : 0U);
 }
 
 static DEFINE_FIELDS(io_limits, WHOLE(io_limits, read_iops, .optional = true),

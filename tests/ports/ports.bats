@@ -4,7 +4,7 @@ load ../cli/common
 
 PORTS=$BUILD/ports
 MAIN=(run --dataset-per-job 64M --warmup 0 --runtime 2)
-STRICT=(-s -j"$(nproc)" CFLAGS=-O1 EXTRA_FLAGS=-Werror)
+STRICT=(-s -k -j"$(nproc)" CFLAGS=-O1 EXTRA_FLAGS=-Werror)
 
 # Sets MIRROR to the Debian archive that this machine uses.
 need_debian() {
@@ -21,7 +21,7 @@ build_and_test() { # RUNNER MAKE-ARGUMENT...
   units=("${units[@]/#$TOP/$PORT}")
   MAKEFLAGS='' make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
   (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
-    { grep -vE ' (OK|RUN) ' units && false; }
+    { grep -E 'ERROR|LINE|FAILED|signal' units && false; }
 }
 
 renders_as_this_build_does() { # COMMAND...
@@ -55,7 +55,7 @@ in_debian_11() {
   make -s -C "$TOP" dist BUILD="$WORK"
   mkdir source
   tar -xf aiload-*.tar.gz -C source --strip-components 1
-  in_debian_11 make -C source demo CFLAGS=-O1 EXTRA_FLAGS=-Werror >said
+  in_debian_11 make -k -C source demo CFLAGS=-O1 EXTRA_FLAGS=-Werror >said
   contains "$(cat said)" 'Score = '
   [ "$(in_debian_11 pkg-config --modversion liburing)" = 0.7 ]
 
@@ -96,7 +96,7 @@ in_debian_11() {
   measure "${MAIN[@]}" --io direct --seed 9223372036854775807 -s old m
   holds old '.points[0] | .errors == 0 and .op_count > 500'
   grep -q '"seed": *9223372036854775807' results/old/result.json
-  refused 'at most 9223372036854775807' "${MAIN[@]}" --seed 9223372036854775808 m
+  refused 'above the limit of 9223372036854775807' "${MAIN[@]}" --seed 9223372036854775808 m
 }
 
 # Unpacks Debian's arm64 libraries into ROOT. This machine's own package lists stay as they are.

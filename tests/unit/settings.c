@@ -101,9 +101,10 @@ TEST(mistakes_name_their_cause)
 TEST(resuming_adds_higher_loads_and_changes_nothing_else)
 {
     struct error error;
-    AUTO_JSON json_object *stored = resolve(
-        "", "--load 2 --num-runs 2 --runtime 1.5 --seed 18446744073709551615 --verify /no/a", NULL,
-        &error);
+    const struct label typed =
+        label_of("--load 2 --num-runs 2 --runtime 1.5 --seed %" PRIu64 " --verify /no/a",
+                 (uint64_t)JSON_LARGEST_COUNT);
+    AUTO_JSON json_object *stored = resolve("", typed.text, NULL, &error);
     AUTO_JSON json_object *same = resolve("", "--runtime 1.5", stored, &error);
     assert_true(json_object_equal(stored, same));
     assert_resumed(stored, "", "--num-runs 4", "loads", "2|4|6|8");

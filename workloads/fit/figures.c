@@ -9,8 +9,8 @@ DEFINE_FIELDS(io_figures,
 
 struct io_figures figures_of_groups(struct groups groups, struct drafts drafts, double seconds)
 {
-    struct io_figures figures = {.ops_per_s =
-                                     SUM(double, EACH(draft, drafts), draft->seen_ops) / seconds};
+    struct io_figures figures = {0};
+    figures.ops_per_s = SUM(double, EACH(draft, drafts), draft->seen_ops) / seconds;
     EACH(group, groups) {
         figures.read_bytes_per_s += group->flows[FLOW_READ].bytes / seconds;
         figures.write_bytes_per_s += group_written_bytes(group) / seconds;

@@ -113,8 +113,8 @@ static bool holds_save(const struct part *part, const struct part *bounds)
  * unusual one goes too, since it may hold the rest of the same thing. */
 static bool trim(struct span *span, uint64_t events, struct span_choice choice, struct error *error)
 {
-    struct profile profile = {
-        span, .count = span_parts(span, 0, MIN(MOST_PARTS, events / LEAST_EVENTS_OF_PART))};
+    const size_t most_parts = MIN(MOST_PARTS, events / LEAST_EVENTS_OF_PART);
+    struct profile profile = {span, .count = span_parts(span, 0, most_parts)};
     if (profile.count < LEAST_PARTS)
         return true;
     if (!span_replay(span, add_to_profile, &profile, error))
