@@ -5,6 +5,8 @@
 
 #include "config/base/embedded.h"
 
+#define LONGEST_UNBROKEN_BYTES 32
+
 static xmlNode *add_copy(xmlNode *parent, const char *name, const xmlNode *source)
 {
     AUTO_FREE char *text = xml_content(source);
@@ -33,11 +35,21 @@ static void copy_tone(xmlNode *node, const xmlNode *source)
         xml_set(node, "class", tone);
 }
 
+/* Such as a list of mount options, which unbroken would push the table off a printed page. */
+static bool has_long_word(const xmlNode *cell)
+{
+    AUTO_FREE char *text = xml_content(cell);
+    AUTO(strings) words = strings_of(text_or(text, ""), " ");
+    return ANY(EACH(word, words), strlen(*word) > LONGEST_UNBROKEN_BYTES);
+}
+
 static void add_cell(xmlNode *row, const char *name, const xmlNode *source, const xmlNode *column)
 {
     xmlNode *cell = add_copy(row, name, source);
     if (xml_attribute_is(column, "align", "right"))
         xml_set(cell, "class", "number");
+    else if (has_long_word(source))
+        xml_set(cell, "class", "long");
 }
 
 static void add_table(xmlNode *parent, xmlNode *source)

@@ -55,7 +55,7 @@ in_debian_11() {
   make -s -C "$TOP" dist BUILD="$WORK"
   mkdir source
   tar -xf aiload-*.tar.gz -C source --strip-components 1
-  in_debian_11 make -k -C source demo CFLAGS=-O1 EXTRA_FLAGS=-Werror >said
+  in_debian_11 make -k -C source demo EXTRA_FLAGS=-Werror >said
   contains "$(cat said)" 'Score = '
   [ "$(in_debian_11 pkg-config --modversion liburing)" = 0.7 ]
 

@@ -58,7 +58,7 @@ static bool fold_band(struct band *bands, size_t *count, double all_count, doubl
         return false;
     struct band *from = &bands[least];
     const bool goes_down =
-        least + 1 == *count || (least > 0 && band_size(from) / band_size(from - 1) <
+        least > 0 && (least + 1 == *count || band_size(from) / band_size(from - 1) <
                                                  band_size(from + 1) / band_size(from));
     struct band *into = goes_down ? from - 1 : from + 1;
     into->count += from->count;
