@@ -161,8 +161,6 @@ static void warn_of_scores(json_object *comparison, json_object *variant)
 {
     json_object *reference = js_at(js_get(comparison, "variants"), 0);
     const char *label = js_text(variant, "label");
-    if (js_flag(variant, "published") || js_flag(reference, "published"))
-        return;
     if (js_flag(variant, "decided_by_score") && js_text_is(variant, "verdict", "worse") &&
         js_flag(variant, "at_least"))
         js_append_textf(

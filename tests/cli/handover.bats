@@ -166,7 +166,7 @@ rehearsal() { # LOAD...
   grep -qE '^Super Micro Computer AS-1115CS-TNR +published +75 +0.24 +15, from 5 to 75$' text
   contains "$(cat text)" 'They share the loads 5, 10 (AI_Jobs)'
   grep -qE '^ +5 +0.277 +0.554 +\+100.0%$' text
-  run ! grep -iE 'no (detectable )?difference|75\+|loses by' text
+  run ! grep -iE 'no (detectable )?difference|75\+' text
   contains "$(cat text)" 'Nothing can be told of Super Micro'
 
   rehearsal 1 2
