@@ -20,7 +20,7 @@ load common
 @test "a rehearsal is drawn over an imported result" {
   aiload import "$FIXTURES/published/supermicro-75.txt" >target.json
   aiload compare target.json "$FIXTURES/format-1" --json >c.json
-  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("imported")) and (.warnings[-1] | test("not run as high"))'
+  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("licensed benchmark")) and (.warnings[-1] | test("not run as high"))'
   aiload compare target.json "$FIXTURES/format-1" --format html | grep -q 'curve s1'
 }
 

@@ -184,6 +184,6 @@ rehearsal() { # LOAD...
   { printf '# Vendor: Acme\n# product: Box 2\n# ORT: 1,5\n' && cat "$PUBLISHED/ibm-240.tsv"; } >typed
   aiload import typed >typed.json
   holds typed.json '.published == {vendor: "Acme", product: "Box 2", score: 240, overall_response_time_ms: 1.5}'
-  sed '/^7[05]\t/d' "$PUBLISHED/supermicro-75.txt" >cut
-  refused 75 import cut
+  sed '/^7[05]\t/d' "$PUBLISHED/supermicro-75.txt" >partial
+  refused 75 import partial
 }

@@ -26,9 +26,9 @@ three_nights() {
   aiload history results >text
   grep -qE '^ *\*2 +2026-01-02 02:00 +results/deep/y +run of .* nightly +rig=a +3\+ +2.000 .* 6.9.1 .*relatime' text
   grep -qE '^ +2 +mount options +noatime +relatime$' text
-  aiload history results --format csv >csv
-  [ "$(wc -l <csv)" = 4 ]
-  grep -q '^2026-01-03T02:00:00Z,results/x,x,run,complete,nightly,rig=b,.*,tag rig,' csv
+  aiload history results --format csv >rows
+  [ "$(wc -l <rows)" = 4 ]
+  grep -q '^2026-01-03T02:00:00Z,results/x,x,run,complete,nightly,rig=b,.*,tag rig,' rows
 }
 
 @test "history draws each trend, and a user's text stays text" {
@@ -115,6 +115,7 @@ need_prometheus() {
   address=127.0.0.1:$((20000 + RANDOM % 10000))
   prometheus-node-exporter --web.listen-address=$address --collector.disable-defaults --collector.textfile \
     --collector.textfile.directory=collected 2>log 3>&- &
+  # shellcheck disable=SC2034 # teardown ends it
   PID=$!
   await grep -q 'Listening on' log
   curl -sS --noproxy '*' "http://$address/metrics" >metrics

@@ -8,7 +8,7 @@ STRICT=(-s -k -j"$(nproc)" CFLAGS=-O1 EXTRA_FLAGS=-Werror)
 
 # Sets MIRROR to the Debian archive that this machine uses.
 need_debian() {
-  command -v apt-get >/dev/null && [ "$(uname -m)" = x86_64 ] || skip "needs Debian on x86-64"
+  [[ $(type -P apt-get) && $(uname -m) == x86_64 ]] || skip "needs Debian on x86-64"
   archive() { apt-get indextargets --format "\$(REPO_URI)" 'Label: Debian' | head -n 1; }
   [ -n "$(archive)" ] || apt-get update -qq || true
   MIRROR=$(archive)
@@ -92,6 +92,7 @@ in_debian_11() {
     [ "$(sort -V <<<"$wanted"$'\n'$newest | tail -n 1)" = $newest ]
   done
   renders_as_this_build_does "$PORT/aiload"
+  # shellcheck disable=SC2034 # the helpers run it
   AILOAD=$PORT/aiload
   measure "${MAIN[@]}" --io direct --seed 9223372036854775807 -s old m
   holds old '.points[0] | .errors == 0 and .op_count > 500'
