@@ -20,8 +20,9 @@ static void keep_first(void *context, xml_problem *problem)
         return;
     AUTO_FREE char *message = xstrdup(text_or(problem->message, "not XML"));
     complaint->made = true;
-    refuse(complaint->error, "%s:%d: %s", complaint->name, MAX(problem->line, 1),
-           text_trim(message));
+    const bool is_of_ampersand = strstr(message, "EntityRef") != NULL;
+    refuse(complaint->error, "%s:%d: %s%s", complaint->name, MAX(problem->line, 1),
+           text_trim(message), is_of_ampersand ? " (write an ampersand as &amp;)" : "");
 }
 
 static void fold_name(xmlNode *node)

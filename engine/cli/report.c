@@ -49,5 +49,5 @@ const struct command_spec report_command = {
     "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
     "  aiload report results/rehearsal --diagram rack.png --no-appendix --format html >short.html\n"
     "  aiload report results/rehearsal/result.json --format csv\n"
-    "  aiload report results/nightly --format prometheus >aiload.prom",
+    "  aiload report results/rehearsal --format prometheus >aiload.prom",
     report};

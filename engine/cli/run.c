@@ -1,12 +1,14 @@
 #include "engine/cli/run.h"
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/supervisor.h"
 #include "engine/run/ladder.h"
 
-static bool climb(struct session *session, enum outcome_voice voice, struct error *error)
+static bool climb(struct session *session, bool amends, enum outcome_voice voice,
+                  struct error *error)
 {
     const struct settings *settings = session->plan.spec.settings;
     if (ladder_points_left(session) == 0 && session->record->status == RECORD_COMPLETE) {
@@ -14,6 +16,10 @@ static bool climb(struct session *session, enum outcome_voice voice, struct erro
         console_say(stopped ? "that run ended at an invalid point, as its --stop-on-invalid asked; "
                               "start a new run for higher loads"
                             : "that run is complete; --num-runs or --load would add higher loads");
+        if (amends && session_amend(session, error))
+            console_say("it now has the given tags or SUT file");
+        else if (amends)
+            return false;
         return outcome_show(session, true, voice, error);
     }
     if (!session_begin(session, KIND_RUN, ladder_top(session), &supervised_observer, error))
@@ -30,8 +36,10 @@ bool run_ladder(const struct settings *settings, enum outcome_voice voice, json_
                 struct error *error)
 {
     AUTO(session) session;
+    const bool amends =
+        settings_given(settings, SETTING(tags)) || settings_given(settings, SETTING(sut));
     const bool good = session_plan(&session, run_spec_of(settings), NULL, error) &&
-                      climb(&session, voice, error) &&
+                      climb(&session, amends, voice, error) &&
                       command_verdict(record_all_valid(session.record), error);
     *tree = session.record ? json_object_get(session.record->tree) : NULL;
     return good;

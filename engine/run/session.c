@@ -185,7 +185,7 @@ static void note_cautions(struct session *session)
         caution(session, *sentence);
 }
 
-static void note_settings(struct session *session)
+static void keep_settings(struct session *session)
 {
     const struct settings settings = run_spec_as_settings(&session->plan.spec);
     js_set(session->record->tree, "settings", settings_to_json(&settings));
@@ -194,6 +194,17 @@ static void note_settings(struct session *session)
     tags_update(&session->record->tags, &settings.tags);
     if (settings.tags.count)
         record_put(session->record, "tags", &tags_fields, &session->record->tags);
+}
+
+bool session_amend(struct session *session, struct error *error)
+{
+    keep_settings(session);
+    return session_save(session, session->record->status, error);
+}
+
+static void note_settings(struct session *session)
+{
+    keep_settings(session);
     AUTO(contradictions) contradictions = contradictions_find(session->record->tree);
     EACH(found, contradictions) /* while there is still time to correct the machine */
         strings_addf(&session->plan.spec.notices, "warning: %s", found->sentence);

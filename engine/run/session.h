@@ -26,6 +26,8 @@ void session_describe(struct session *session);
 /* Measures into a zeroed point, adds a copy to the record, and saves that. */
 bool session_measure(struct session *session, const struct point_order *order, struct point *point,
                      struct error *error);
+/* Stores the tags and the SUT file with a result that has nothing left to measure. */
+bool session_amend(struct session *session, struct error *error);
 bool session_save(struct session *session, enum record_status status, struct error *error);
 
 /* Saves the result as complete or, if `good` is false, as `error` says. Returns the final `good`.

@@ -155,12 +155,24 @@ static void answer_without_difference(const struct subject *s)
             js_flag(s->variant, "stalls.matter") ? ", stalls aside" : "");
 }
 
+/* Its figures are another benchmark's, so neither is called the faster. */
+static void answer_beside_published(const struct subject *s)
+{
+    say(s, "unknown",
+        "%s carries %s %s, against %s for %s. That is a guide, since a published result is one run "
+        "of another benchmark.",
+        s->name, scores_of(s->variant).text, js_text(s->comparison, "business_metric"),
+        scores_of(s->reference).text, s->other);
+}
+
 static void answer(const struct subject *s)
 {
     const bool by_rate = js_flag(s->variant, "decided_by_rate");
     const bool differs = text_is_one_of(js_text(s->variant, "verdict"), "better worse");
     const double percent = js_number(s->figure, "percent");
-    if (by_rate && differs)
+    if (js_flag(s->variant, "published") || js_flag(s->reference, "published"))
+        answer_beside_published(s);
+    else if (by_rate && differs)
         say_differs(s, "it achieved %.1f%% of the load, against %.1f%%",
                     100 * js_number(s->figure, "mean"),
                     100 * js_number(s->reference, "achieved.mean"));
@@ -183,11 +195,6 @@ static void answer(const struct subject *s)
         answer_without_difference(s);
     else if (isnan(percent))
         say_unknown(s, "they have no %s at a load that is valid in both", s->noun);
-    else if (js_flag(s->variant, "published") || js_flag(s->reference, "published"))
-        say_unknown(s,
-                    "its %s was %s %s at the loads that they share, but a published result is one "
-                    "run of another benchmark",
-                    s->noun, answer_percent(percent).text, way_of(percent));
     else
         say_unknown(s, "its %s was %s %s, in too few %s to tell that from noise", s->noun,
                     answer_percent(percent).text, way_of(percent),

@@ -24,6 +24,7 @@ static void add_storage_facts(json_object *facts, const struct mount *mount)
     devices_list_drives(mount->devices, &drives);
     add_fact(facts, "file system", mount->type);
     add_fact(facts, "mount options", mount->options);
+    add_fact(facts, "export", mount_is_nfs(mount) ? mount->source : NULL);
     if (text_equal(mount->type, "xfs"))
         js_set_textf(facts, "XFS stripe unit/width", "%s/%s",
                      format_size((double)mount->xfs.stripe_unit_bytes).text,
@@ -78,6 +79,7 @@ static json_object *system_facts(const struct record *run)
         {"kernel command line", "host.kernel.command_line"},
         {"OS", "host.os"},
         {"system", "host.system.model"},
+        {"BIOS", "host.system.bios"},
         {"CPU", "host.cpu.model"},
         {"CPU threads", "host.cpu.threads"},
         {"governor", "host.cpu.governor"},

@@ -69,7 +69,8 @@ static void draw_curves(xmlNode *section, json_object *comparison, const char *p
     if (!measured)
         return;
     JS_EACH(variant, js_get(comparison, "variants")) {
-        chart_series(&chart, js_text(variant, "label"));
+        const bool has_line = ANY(JS_EACH(point, js_get(variant, "curve")), js_get(point, path));
+        chart_series(&chart, has_line ? js_text(variant, "label") : ""); /* keeps the colours */
         JS_EACH(point, js_get(variant, "curve"))
             chart_mark(&chart, js_number(point, "load"), js_number(point, path),
                        !js_flag(point, "valid"));

@@ -17,15 +17,13 @@ bool published_leaves_a_ranking(json_object *comparison)
 /* "5, 10", or "15 from 5 to 75". */
 static struct label loads_of(json_object *variant)
 {
-    json_object *curve = js_get(variant, "curve");
-    const size_t count = js_length(curve);
     AUTO(strings) loads = {0};
-    JS_EACH(point, curve)
+    JS_EACH(point, js_get(variant, "curve"))
         strings_add(&loads, format_number(js_number(point, "load"), 0).text);
     AUTO_FREE char *list = strings_join(&loads, ", ");
-    return count <= 4
-               ? label_of("%s", count ? list : "none")
-               : label_of("%zu, from %s to %s", count, loads.items[0], loads.items[count - 1]);
+    return loads.count <= 4 ? label_of("%s", loads.count ? list : "none")
+                            : label_of("%zu, from %s to %s", loads.count, loads.items[0],
+                                       loads.items[loads.count - 1]);
 }
 
 static void add_standings(xmlNode *section, json_object *comparison)
@@ -66,16 +64,28 @@ static void add_shared_load(xmlNode *table, json_object *variants, double load)
         const bool compares =
             js_flag(point, "valid") && js_flag(reference, "valid") && isfinite(ratio);
         document_cell(row, "%s%s", format_number(js_number(point, "mean_ms"), 3).text,
-                      js_flag(point, "valid") ? "" : " INVALID");
+                      !point || js_flag(point, "valid") ? "" : " INVALID");
         if (variant_index)
             document_text_cell(row, compares ? label_of("%+.1f%%", 100 * (ratio - 1)).text : "-");
     }
 }
 
+/* Those that the first result shares with any other. */
+static json_object *shared_loads_of(json_object *variants)
+{
+    json_object *loads = js_new_array();
+    JS_EACH(point, js_get(js_at(variants, 0), "curve"))
+        if (ANY(JS_EACH(variant, variants),
+                variant_index && point_at(variant, js_number(point, "load"))))
+            js_append(loads, js_new_whole(js_number(point, "load")));
+    return loads;
+}
+
 static void add_shared_loads(xmlNode *section, json_object *comparison)
 {
     json_object *variants = js_get(comparison, "variants");
-    AUTO_FREE char *loads = js_join(js_get(comparison, "shared_loads"), ", ");
+    AUTO_JSON json_object *shared = shared_loads_of(variants);
+    AUTO_FREE char *loads = js_join(shared, ", ");
     if (!*loads) {
         document_paragraph(section, TONE_WARNING,
                            "They share no load, so their latencies cannot be compared. Rehearse "
@@ -84,15 +94,14 @@ static void add_shared_loads(xmlNode *section, json_object *comparison)
     }
     document_paragraph(section, TONE_PLAIN,
                        "They share the load%s %s (%s), with these mean latencies in msec:",
-                       plural(js_length(js_get(comparison, "shared_loads"))), loads,
-                       js_text(comparison, "business_metric"));
+                       plural(js_length(shared)), loads, js_text(comparison, "business_metric"));
     xmlNode *table = document_table(section, ">Load");
     JS_EACH(variant, variants) {
         document_column(table, true, "%s", js_text(variant, "label"));
         if (variant_index)
             document_column(table, true, "Difference");
     }
-    JS_EACH(load, js_get(comparison, "shared_loads"))
+    JS_EACH(load, shared)
         add_shared_load(table, variants, js_number(load, ""));
 }
 

@@ -58,6 +58,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                .warnings = record->warnings.count};
     AUTO_JSON json_object *facts = differences_facts(record);
     js_set_text(facts, "host", record->host.name);
+    js_set_text(facts, "mount point", mount->mount_point);
     js_set_text(facts, "kind", entry->kind);
     fields_load(&tags_fields, facts, &entry->facts);
     fields_copy(&tags_fields, &entry->tags, &record->tags);

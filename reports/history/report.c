@@ -106,9 +106,11 @@ static bool is_drawn(const struct history_entry *entry, const char *workload)
     return is_complete(entry) && text_equal(entry->workload, workload);
 }
 
-static char *series_of(const struct history_entry *entry)
+/* A ladder that ended early is no fall in the score, so it gets a line of its own. */
+static char *series_of(const struct history_entry *entry, bool of_score)
 {
-    return xasprintf("%s%s%s", text_or(entry->label, ""), entry->label ? ": " : "", entry->kind);
+    return xasprintf("%s%s%s%s", text_or(entry->label, ""), entry->label ? ": " : "", entry->kind,
+                     of_score && entry->at_least ? ", at least" : "");
 }
 
 static double drawn_figure(const struct history_entry *entry, bool of_score)
@@ -124,7 +126,7 @@ static void draw_trend(xmlNode *section, const struct history *history,
                                     of_score ? first->metric : "Overall response time (msec)");
     AUTO(strings) lines = {0};
     EACH(entry, history->results) {
-        AUTO_FREE char *line = series_of(entry);
+        AUTO_FREE char *line = series_of(entry, of_score);
         if (!is_drawn(entry, first->workload) || isnan(drawn_figure(entry, of_score)))
             continue;
         strings_add_once(&lines, line);
@@ -134,7 +136,7 @@ static void draw_trend(xmlNode *section, const struct history *history,
     EACH(line, lines) {
         chart_series(&chart, *line);
         EACH(entry, history->results) {
-            AUTO_FREE char *own = series_of(entry);
+            AUTO_FREE char *own = series_of(entry, of_score);
             if (is_drawn(entry, first->workload) && text_equal(own, *line))
                 chart_mark(&chart, (double)number_of(history, entry), drawn_figure(entry, of_score),
                            false);

@@ -26,6 +26,11 @@ static double number_after(const char *mark)
     return number && parse_decimal(number, &value, IGNORED) ? value : NAN;
 }
 
+static bool names_the_benchmark(const char *line)
+{
+    return strcasestr(line, "SPECstorage") || strcasestr(line, "SPEC SFS");
+}
+
 /* Where "SPECstorage Solution 2020_ai_image = 75 AI_Jobs" starts, or the like for SPEC SFS. */
 static const char *score_in(const char *line)
 {
@@ -45,8 +50,8 @@ static char *name_before(const struct strings *lines, size_t index, const char *
     const char *line = lines->items[index];
     char *name = bare(line, (size_t)(figure - line));
     const char *above = index ? lines->items[index - 1] : "";
-    return name || strcasestr(above, "SPEC") || strchr(above, '=') ? name
-                                                                   : bare(above, strlen(above));
+    return name || names_the_benchmark(above) || strchr(above, '=') ? name
+                                                                    : bare(above, strlen(above));
 }
 
 /* Takes over the name. */
@@ -78,7 +83,7 @@ static void read_line(const struct strings *lines, size_t index, struct publicat
     if (score) {
         stated->score = (uint64_t)fmin(fmax(0, number_after(strchr(score, '='))), 1e9);
         keep(&stated->vendor, name_before(lines, index, score));
-    } else if (strcasestr(line, "SPEC") && !stated->vendor) {
+    } else if (names_the_benchmark(line) && !stated->vendor) {
         stated->vendor = rest_after(line, "Result:");
     }
     if (time)
@@ -95,6 +100,7 @@ bool heading_read(const struct strings *lines, struct publication *stated)
         return false;
     for (size_t i = 0; i < lines->count; i++)
         read_line(lines, i, stated);
-    return stated->score || stated->vendor || !isnan(stated->overall_response_time_ms) ||
-           ANY(EACH(line, *lines), strcasestr(*line, "Business Metric"));
+    /* A bare table may as well be a piece of aiload's report. */
+    return stated->score || stated->vendor ||
+           ANY(EACH(line, *lines), strcasestr(*line, "spec.org"));
 }

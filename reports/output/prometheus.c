@@ -163,6 +163,7 @@ static void add_result(struct page *page, const struct record *record)
 
 static void add_points(struct page *page, const struct record *record)
 {
+    json_object *points = js_get(record->tree, record_kinds[record->kind].list);
     AUTO(strings) places = {0};
     EACH(point, record->measured) {
         AUTO(strings) label = {0};
@@ -170,8 +171,8 @@ static void add_points(struct page *page, const struct record *record)
         strings_add(&places, label.items[0]);
     }
     EACH_IN_ARRAY(gauge, point_gauges)
-        JS_EACH(point, js_get(record->tree, record_kinds[record->kind].list))
-            add_sample(page, gauge, places.items[point_index], value_of(point, gauge));
+        for (size_t i = 0; i < places.count; i++)
+            add_sample(page, gauge, places.items[i], value_of(js_at(points, i), gauge));
 }
 
 char *prometheus_text(const struct record *record)

@@ -98,8 +98,8 @@ static void warn_of_caches(struct strings *warnings, const struct record *record
     WARN_WHERE(
         warnings_mostly_cached(point),
         "more than half of the bytes read came from the page cache and never reached the storage, "
-        "so the figures largely measure memory. Use a larger data set, --cache drop or --io "
-        "direct.");
+        "so the figures largely measure memory. Use a larger data set or, outside a rehearsal, "
+        "--cache drop or --io direct.");
     if (warnings_direct_is_unconfirmed(record))
         strings_addf(warnings, "The file system accepted direct I/O, but nothing shows that it "
                                "honoured it, so a cache may have served the reads. OpenZFS before "

@@ -92,7 +92,7 @@ static void add_empty_fields(xmlNode *section, json_object *fields)
     document_paragraph(
         section, TONE_PLAIN,
         js_length(fields)
-            ? "aiload inventory --template DIR writes a file for these; give it as --sut FILE."
+            ? "Fill these in, in a SUT file such as aiload inventory --template DIR writes."
             : "None.");
     JS_EACH(field, fields)
         document_item(section, "%s: <%s>", js_text(field, "label"), js_text(field, "element"));

@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "reports/system/claims.h"
 #include "reports/system/hardware.h"
+#include "reports/system/marks.h"
 #include "reports/system/sut.h"
 
 /* The values are those of the list's attributes, in order, and then its text. */
@@ -235,8 +236,8 @@ static void fill_mount(json_object *sut, const struct mount *mount, struct devic
              or_unknown(mount->mount_point), or_unknown(mount->options));
     if (mount->provisioned.format)
         add_note(sut, "filesystem-creation-notes",
-                 PROVISIONED_NOTE "%s at %s with these commands:", or_unknown(mount->mount_point),
-                 or_unknown(mount->provisioned.created_utc));
+                 "aiload provision made %s at %s with these commands:",
+                 or_unknown(mount->mount_point), or_unknown(mount->provisioned.created_utc));
     EACH(command, mount->provisioned.commands)
         add_note(sut, "filesystem-creation-notes", "$ %s", *command);
 }
@@ -292,6 +293,9 @@ json_object *autofill_merged(json_object *record)
         else if (!field->attributes && js_text(own, ""))
             js_set_textf(merged, field->element, "%s%s%s", js_text(own, ""), found ? "\n" : "",
                          js_text_or(found, "", ""));
+        else if (js_flag(record, "sut.complete") &&
+                 !marks_were_empty(js_get(record, "sut"), field->element))
+            json_object_object_del(merged, field->element);
     }
     return merged;
 }

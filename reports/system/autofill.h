@@ -3,16 +3,12 @@
 
 #include "config/base/fields.h"
 
-/* Opens the note on how a file system was made. */
-#define PROVISIONED_NOTE "aiload provision made "
-/* Names the tuning row that has a mount point as its text. */
-#define MOUNT_OPTIONS_ROW "Mount options"
-
 /* Shaped like a record's "sut", with only what the host could tell. */
 json_object *autofill_from_host(json_object *host);
 
 /* The record's "sut" over its inventory. What a person gives replaces the machine's; but unless the
- * file is "complete", as a template is, notes and settings are added to it. */
+ * file is "complete", as a template is, notes and settings are added to it. What was taken out of a
+ * template stays out. */
 json_object *autofill_merged(json_object *record);
 
 /* Of a row, whose cells are all text. NAN where that is no number. */

@@ -64,6 +64,65 @@ static bool fits_amount(double stated, bool has_unit, double measured, bool is_s
            (is_size && !has_unit && (stated * KIB == measured || stated * 512 == measured));
 }
 
+/* "6.8" and "6.8.0-45" are, and "6.8" and "6.80" are not. */
+static bool are_one_version(const char *a, const char *b)
+{
+    a += strcspn(a, DIGITS);
+    b += strcspn(b, DIGITS);
+    const size_t shared = MIN(strlen(a), strlen(b));
+    return strncasecmp(a, b, shared) == 0 && !isdigit((unsigned char)a[shared]) &&
+           !isdigit((unsigned char)b[shared]);
+}
+
+static struct strings versions_in(const char *text)
+{
+    AUTO(strings) words = strings_of(text, WORD_BREAKS);
+    struct strings versions = {0};
+    EACH(word, words)
+        if (strpbrk(*word, DIGITS) && !strcasestr(*word, "GHz") && !strcasestr(*word, "core"))
+            strings_add(&versions, *word);
+    return versions;
+}
+
+/* Without any word that has digits, it fits. */
+static bool fits_version(const char *stated, const char *measured)
+{
+    AUTO(strings) own = versions_in(stated);
+    AUTO(strings) found = versions_in(measured);
+    EACH(word, own)
+        if (ANY(EACH(other, found), are_one_version(*word, *other)))
+            return true;
+    return !own.count || !found.count;
+}
+
+bool claim_mentions(const char *text, const char *words)
+{
+    AUTO_FREE char *lower = lower_case(text);
+    AUTO(strings) own = strings_of(lower, WORD_BREAKS ".:\u2019");
+    return ANY(EACH(word, own), text_is_one_of(*word, words));
+}
+
+bool claim_fits_product(const char *stated, const char *measured)
+{
+    static const char *const makers[] = {"debian",
+                                         "ubuntu",
+                                         "red rhel",
+                                         "rocky",
+                                         "almalinux",
+                                         "centos",
+                                         "fedora",
+                                         "suse sles opensuse",
+                                         "intel xeon",
+                                         "amd epyc",
+                                         "arm neoverse ampere grace"};
+    const bool both_name_one = ANY(EACH_IN_ARRAY(maker, makers), claim_mentions(stated, *maker)) &&
+                               ANY(EACH_IN_ARRAY(maker, makers), claim_mentions(measured, *maker));
+    return fits_version(stated, measured) &&
+           (!both_name_one ||
+            ANY(EACH_IN_ARRAY(maker, makers),
+                claim_mentions(stated, *maker) && claim_mentions(measured, *maker)));
+}
+
 bool claim_fits_value(const char *stated, const char *measured)
 {
     const char *chosen = strchr(stated, '['); /* as in "always [madvise] never" */
@@ -87,37 +146,7 @@ bool claim_fits_value(const char *stated, const char *measured)
     if (switch_in(&words) >= 0)
         return switch_in(&words) == !text_is_one_of(found, "never none");
     return ANY(EACH(word, words), strings_contain(&found_words, *word)) ||
-           (strpbrk(own, DIGITS) && strpbrk(found, DIGITS) && claim_fits_version(own, found));
-}
-
-/* "6.8" and "6.8.0-45" are, and "6.8" and "6.80" are not. */
-static bool are_one_version(const char *a, const char *b)
-{
-    a += strcspn(a, DIGITS);
-    b += strcspn(b, DIGITS);
-    const size_t shared = MIN(strlen(a), strlen(b));
-    return strncasecmp(a, b, shared) == 0 && !isdigit((unsigned char)a[shared]) &&
-           !isdigit((unsigned char)b[shared]);
-}
-
-static struct strings versions_in(const char *text)
-{
-    AUTO(strings) words = strings_of(text, WORD_BREAKS);
-    struct strings versions = {0};
-    EACH(word, words)
-        if (strpbrk(*word, DIGITS) && !strcasestr(*word, "GHz") && !strcasestr(*word, "core"))
-            strings_add(&versions, *word);
-    return versions;
-}
-
-bool claim_fits_version(const char *stated, const char *measured)
-{
-    AUTO(strings) own = versions_in(stated);
-    AUTO(strings) found = versions_in(measured);
-    EACH(word, own)
-        if (ANY(EACH(other, found), are_one_version(*word, *other)))
-            return true;
-    return !own.count || !found.count;
+           (strpbrk(own, DIGITS) && strpbrk(found, DIGITS) && fits_version(own, found));
 }
 
 static bool has_option(const char *options, const char *name)
@@ -126,25 +155,43 @@ static bool has_option(const char *options, const char *name)
     return value != NULL;
 }
 
-/* The kernel leaves out an option that has its default value, whatever that is. */
+/* The kernel leaves out an option that has its default value, and only for these is that known. */
+static bool would_be_shown(const char *name, const char *value)
+{
+    static const char *const defaults[][2] = {{"nconnect", "1"},      {"data", "ordered"},
+                                              {"commit", "0 5 30"},   {"allocsize", ""},
+                                              {"dax", "inode never"}, {"acregmax", "60"}};
+    return ANY(EACH_IN_ARRAY(known, defaults),
+               text_equal(name, (*known)[0]) && !text_is_one_of(value, (*known)[1]));
+}
+
 static bool setting_is_ruled_out(const char *name, const char *value, const char *options)
 {
-    AUTO_FREE char *found = mount_option(options, text_equal(name, "nfsvers") ? "vers" : name);
+    name = text_equal(name, "nfsvers") ? "vers" : text_equal(name, "actimeo") ? "acregmax" : name;
+    AUTO_FREE char *found = mount_option(options, name);
     if (!found)
-        return text_equal(name, "nconnect") && !text_equal(value, "1");
+        return would_be_shown(name, value);
     return *found && !text_starts_with(found, label_of("%s:", value).text) &&
-           !(text_ends_with(name, "vers") ? claim_fits_version : claim_fits_value)(value, found);
+           !(text_ends_with(name, "vers") ? fits_version : claim_fits_value)(value, found);
 }
 
 static bool flag_is_ruled_out(const char *name, const char *options)
 {
     static const char always_shown[] = "ro rw noatime relatime nodiratime lazytime sync dirsync "
                                        "nosuid nodev noexec discard nobarrier noac nocto soft "
-                                       "largeio swalloc inode32 filestreams nodatacow";
+                                       "largeio swalloc inode32 filestreams nodatacow dax";
     AUTO_FREE char *opposite =
         text_starts_with(name, "no") ? xstrdup(name + 2) : xasprintf("no%s", name);
-    if (text_equal(name, "strictatime"))
-        return has_option(options, "noatime") || has_option(options, "relatime");
+    static const char *const rivals[][2] = {{"strictatime", "noatime"},
+                                            {"strictatime", "relatime"},
+                                            {"hard", "soft"},
+                                            {"async", "sync"}};
+    if (ANY(EACH_IN_ARRAY(pair, rivals),
+            text_equal(name, (*pair)[0]) && has_option(options, (*pair)[1])))
+        return true;
+    AUTO_FREE char *transport = mount_option(options, "proto");
+    if (text_is_one_of(name, "tcp udp rdma"))
+        return transport && !text_starts_with(transport, name);
     if (has_option(options, name) ||
         (text_equal(name, "nodiratime") && has_option(options, "noatime")))
         return false;
@@ -161,7 +208,7 @@ char *claim_wrong_option(const char *words, bool is_prose, const char *options)
         const char *value = strchr(*word, '=');
         AUTO_FREE char *name = xstrndup(*word, strcspn(*word, "="));
         const bool is_english =
-            text_is_one_of(name, "sync soft discard lock barrier quota exec dev");
+            text_is_one_of(name, "sync soft hard discard lock barrier quota exec dev");
         if (*name && (value ? setting_is_ruled_out(name, value + 1, options)
                             : !(is_prose && is_english) && flag_is_ruled_out(name, options)))
             return xstrdup(*word);

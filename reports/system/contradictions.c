@@ -3,7 +3,9 @@
 #include "config/base/json.h"
 #include "reports/system/autofill.h"
 #include "reports/system/claims.h"
+#include "reports/system/marks.h"
 #include "reports/system/mount.h"
+#include "reports/system/sut.h"
 
 /* Memory that a kernel may use is rounded to a tenth of a GiB in the template. */
 #define MEMORY_SLACK_GIB 0.1
@@ -32,8 +34,17 @@ static void object(const struct inquiry *inquiry, struct place place, const char
         xstrdup(place.element), place.item ? (double)place.index + 1 : NAN, xstrdup(stated),
         xstrdup(measured),
         xasprintf("The SUT file contradicts what was measured: in <%s>, %s is '%s', but the run "
-                  "had '%s'.",
-                  place.element, what, stated, measured)};
+                  "had %s%s%s.",
+                  place.element, what, stated, *measured ? "'" : "no such thing", measured,
+                  *measured ? "'" : "")};
+}
+
+/* On a local mount "the server" is this machine. */
+static bool is_about_another_machine(const struct inquiry *inquiry, const char *text)
+{
+    return claim_mentions(text, "controller switch hba") ||
+           (mounts_are_remote(inquiry->mounts) && !claim_mentions(text, "client clients") &&
+            claim_mentions(text, "server servers filer export exports appliance array node nodes"));
 }
 
 static bool is_named_in(const struct mount *mount, const char *text)
@@ -113,13 +124,20 @@ static void check_setting(const struct inquiry *inquiry, struct place place, jso
     const char *name = js_text_or(place.item, "name", "");
     const char *value = js_text_or(place.item, "value", "");
     const char *context = js_text_or(place.item, "text", "");
+    const bool names_a_mount =
+        ANY(EACH(mount, inquiry->mounts), text_equal(context, mount->mount_point));
+    if (!names_a_mount && !claim_names(name, "NUMA nodes") &&
+        (is_about_another_machine(inquiry, name) || is_about_another_machine(inquiry, context)))
+        return;
     if (strcasestr(name, "mount") && !strcasestr(name, "point")) {
         check_options(inquiry, place, value, context);
         return;
     }
     const char *measured = NULL;
     JS_EACH(fact, facts) {
-        if (!claim_names(name, js_text_or(fact, "name", "")))
+        const bool is_of_another_mount = names_a_mount && *js_text_or(fact, "text", "") == '/' &&
+                                         !js_text_is(fact, "text", context);
+        if (is_of_another_mount || !claim_names(name, js_text_or(fact, "name", "")))
             continue;
         measured = js_text_or(fact, "value", "unknown");
         if (claim_fits_value(value, measured))
@@ -139,62 +157,68 @@ static void check_tuning(const struct inquiry *inquiry, const char *element)
         check_setting(inquiry, (struct place){element, item, item_index}, facts);
 }
 
-/* A template that was made for another mount says nothing true of this one. */
-static void check_mount_points(const struct inquiry *inquiry)
+/* A row that does not say where it belongs may be a server's, if there is one. */
+static bool are_in_one_place(const struct inquiry *inquiry, json_object *stated,
+                             json_object *measured, const char *key)
 {
-    struct place first = {.element = "software-tuning"};
-    JS_EACH(item, js_get(inquiry->stated, first.element)) {
-        const char *point = js_text_or(item, "text", "");
-        if (!js_text_is(item, "name", MOUNT_OPTIONS_ROW))
-            continue;
-        if (*point != '/' || ANY(EACH(mount, inquiry->mounts), is_named_in(mount, point)))
-            return;
-        if (!first.item)
-            first = (struct place){first.element, item, item_index};
-    }
-    if (first.item && inquiry->mounts.count && inquiry->mounts.items[0].mount_point)
-        object(inquiry, first, "the mount", js_text(first.item, "text"),
-               inquiry->mounts.items[0].mount_point);
+    return js_text(stated, key) ? claim_names(js_text(stated, key), js_text_or(measured, key, ""))
+                                : !mounts_are_remote(inquiry->mounts);
 }
 
-static bool share(json_object *a, json_object *b, const char *key)
-{
-    return !js_text(a, key) || claim_names(js_text(a, key), js_text_or(b, key, ""));
-}
-
-static bool is_same_software(json_object *stated, json_object *measured)
+static bool is_same_software(const struct inquiry *inquiry, json_object *stated,
+                             json_object *measured)
 {
     const char *type = js_text_or(stated, "type", "");
     const bool is_system =
         claim_names(type, "OS") ||
         (claim_names(type, "Linux") && !strcasestr(js_text_or(stated, "name", ""), "kernel"));
-    return share(stated, measured, "component") &&
+    return are_in_one_place(inquiry, stated, measured, "component") &&
            claim_names(is_system ? "Operating system" : type, js_text_or(measured, "type", ""));
 }
 
+static bool fits_product(json_object *stated, json_object *measured, const char *key)
+{
+    return claim_fits_product(js_text_or(stated, key, ""), js_text_or(measured, key, ""));
+}
+
+/* Beside a row that fits, the others are of something else. */
 static void check_software(const struct inquiry *inquiry)
 {
-    JS_EACH(item, js_get(inquiry->stated, "software"))
-        JS_EACH(found, js_get(inquiry->measured, "software"))
-            if (is_same_software(item, found) &&
-                !claim_fits_version(js_text_or(item, "name", ""), js_text_or(found, "name", "")))
+    json_object *items = js_get(inquiry->stated, "software");
+    JS_EACH(found, js_get(inquiry->measured, "software")) {
+        const bool is_stated = ANY(JS_EACH(item, items), is_same_software(inquiry, item, found) &&
+                                                             fits_product(item, found, "name"));
+        JS_EACH(item, is_stated ? NULL : items)
+            if (is_same_software(inquiry, item, found))
                 object(inquiry, (struct place){"software", item, item_index},
                        js_text_or(found, "type", ""), js_text(item, "name"),
                        js_text(found, "name"));
+    }
+}
+
+static bool is_same_processor(const struct inquiry *inquiry, json_object *stated,
+                              json_object *measured)
+{
+    return claim_names(js_text_or(stated, "type", "CPU"), "CPU") &&
+           are_in_one_place(inquiry, stated, measured, "location");
 }
 
 static void check_processors(const struct inquiry *inquiry)
 {
     json_object *found = js_at(js_get(inquiry->measured, "processors"), 0);
-    JS_EACH(item, found ? js_get(inquiry->stated, "processors") : NULL) {
+    json_object *items = found ? js_get(inquiry->stated, "processors") : NULL;
+    const bool is_stated = ANY(JS_EACH(item, items), is_same_processor(inquiry, item, found) &&
+                                                         fits_product(item, found, "text"));
+    JS_EACH(item, items) {
         const struct place place = {"processors", item, item_index};
-        if (!share(item, found, "type") || !share(item, found, "location"))
+        const bool fits = fits_product(item, found, "text");
+        if (!is_same_processor(inquiry, item, found) || (is_stated && !fits))
             continue;
-        if (!claim_fits_value(js_text_or(item, "qty", ""), js_text(found, "qty")))
+        if (!fits)
+            object(inquiry, place, "the CPU", js_text(item, "text"), js_text(found, "text"));
+        else if (!claim_fits_value(js_text_or(item, "qty", ""), js_text(found, "qty")))
             object(inquiry, place, "the number of CPUs", js_text(item, "qty"),
                    js_text(found, "qty"));
-        if (!claim_fits_version(js_text_or(item, "text", ""), js_text(found, "text")))
-            object(inquiry, place, "the CPU", js_text(item, "text"), js_text(found, "text"));
     }
 }
 
@@ -239,12 +263,11 @@ static void check_array(const struct inquiry *inquiry)
     }
 }
 
-static bool speaks_of_own_options(const char *sentence)
+static bool speaks_of_own_options(const struct inquiry *inquiry, const char *sentence)
 {
-    AUTO(strings) words = strings_of(sentence, " ,;()");
-    return strcasestr(sentence, "mount") &&
-           !ANY(EACH(word, words),
-                text_is_one_of(*word, "not no No without instead rather than OS boot root"));
+    /* The "t" is that of "doesn't". */
+    return strcasestr(sentence, "mount") && !is_about_another_machine(inquiry, sentence) &&
+           !claim_mentions(sentence, "not t no never without instead rather than os boot root");
 }
 
 static void check_sentences(const struct inquiry *inquiry, const char *element, char *paragraph)
@@ -253,42 +276,38 @@ static void check_sentences(const struct inquiry *inquiry, const char *element, 
         end = strstr(sentence, ". ");
         if (end)
             *end++ = 0;
-        if (speaks_of_own_options(sentence))
+        if (speaks_of_own_options(inquiry, sentence))
             check_options(inquiry, (struct place){.element = element}, sentence, sentence);
     }
 }
 
-/* What opens a detected note and says what it is about, as "Kernel command line:" does. */
-static size_t subject_length(const char *note)
+static bool is_flagged(const struct inquiry *inquiry, struct place place)
 {
-    if (text_starts_with(note, PROVISIONED_NOTE))
-        return strlen(PROVISIONED_NOTE);
-    const char *colon = strstr(note, ": ");
-    return colon && !text_starts_with(note, "$ ") ? (size_t)(colon - note) + 1 : 0;
+    return ANY(EACH(found, *inquiry->found),
+               text_equal(found->element, place.element) &&
+                   (!place.item || found->item == (double)place.index + 1));
 }
 
-/* A template that is older than a change to the machine still has the notes of before. */
-static void check_notes(const struct inquiry *inquiry, const char *element)
+/* A template that is older than a change to the machine still has the lines of before. */
+static void check_lines(const struct inquiry *inquiry, const struct sut_field *field)
 {
-    AUTO(strings) stated = strings_of(js_text_or(inquiry->stated, element, ""), "\n");
-    AUTO(strings) found = strings_of(js_text_or(inquiry->measured, element, ""), "\n");
-    EACH(note, stated) {
-        if (strings_contain(&found, *note))
-            continue;
-        const size_t length = subject_length(*note);
-        char **twin = FIND(other, found, length && strncmp(*other, *note, length) == 0);
-        if (twin && !text_ends_with(*twin, " unknown"))
-            object(inquiry, (struct place){.element = element}, "a note", *note, *twin);
-        else
-            check_sentences(inquiry, element, *note);
+    AUTO(strings) lines = marks_lines(inquiry->stated, field->element);
+    AUTO(strings) found = marks_lines(inquiry->measured, field->element);
+    for (size_t i = 0; i < lines.count; i++) {
+        char *line = lines.items[i];
+        const struct place place = {field->element,
+                                    js_at(js_get(inquiry->stated, field->element), i), i};
+        AUTO_FREE char *successor =
+            marks_successor(inquiry->stated, inquiry->measured, field->element, line);
+        if (successor && !is_flagged(inquiry, place))
+            object(inquiry, place, "a line from the template", line, successor);
+        else if (!successor && !field->attributes && !strings_contain(&found, line))
+            check_sentences(inquiry, field->element, line);
     }
 }
 
 struct contradictions contradictions_find(json_object *record)
 {
-    static const char *const notes[] = {"software-tuning-notes", "filesystem-creation-notes",
-                                        "storage-notes",         "configuration-notes",
-                                        "other-solution-notes",  "other-notes"};
     struct contradictions found = {0};
     if (!js_get(record, "sut") || !js_get(record, "host"))
         return found;
@@ -299,11 +318,10 @@ struct contradictions contradictions_find(json_object *record)
     check_software(&inquiry);
     check_tuning(&inquiry, "hardware-tuning");
     check_tuning(&inquiry, "software-tuning");
-    check_mount_points(&inquiry);
     check_array(&inquiry);
     check_processors(&inquiry);
     check_memory(&inquiry);
-    EACH_IN_ARRAY(element, notes)
-        check_notes(&inquiry, *element);
+    for (const struct sut_field *field = sut_fields; field->element; field++)
+        check_lines(&inquiry, field);
     return found;
 }

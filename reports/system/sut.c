@@ -5,6 +5,7 @@
 #include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
+#include "reports/system/marks.h"
 #include "reports/system/picture.h"
 
 const struct sut_field sut_fields[] = {
@@ -40,7 +41,8 @@ const struct sut_field sut_fields[] = {
     {"storage-notes", "Storage and Filesystem Notes", "Mount options and the like", NULL},
     {"transports", "Transport Configuration - Physical",
      "An item for each network between clients and storage", "type ports"},
-    {"switches", "Switches - Physical", "An item for each switch on those networks",
+    {"switches", "Switches - Physical",
+     "An item for each switch on those networks, or one with N/A",
      "name type total-ports used-ports"},
     {"processors", "Processing Elements - Physical", "An item for each kind of processor",
      "qty type location function"},
@@ -121,6 +123,8 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
     json_object *sut = js_new_object();
     if (xml_attribute_is(root, "complete", "yes"))
         js_set_flag(sut, "complete", true);
+    if (xml_child(root, MARKS_ELEMENT))
+        keep_text(sut, MARKS_ELEMENT, tidy_text(xml_child(root, MARKS_ELEMENT)));
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         xmlNode *node = xml_child(root, field->element);
         if (node && field->attributes)
@@ -201,9 +205,10 @@ char *sut_template(json_object *filled)
     AUTO_TREE xmlNode *root = xml_new("sut");
     xml_setf(root, "format", "%d", SUT_FORMAT);
     xml_set(root, "complete", "yes");
-    add_comment(root, "This holds what aiload found. Add to it, correct it, and give it to aiload "
-                      "run or aiload report with the sut option. An element that is left empty "
-                      "gets what aiload finds then. A blank line starts a paragraph.");
+    add_comment(
+        root, "This holds what aiload found. Add to it, correct it or delete from it, and give it "
+              "to aiload run or aiload report with the sut option. A blank line starts a "
+              "paragraph. Write an ampersand as &amp; and a less-than sign as &lt;");
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         json_object *found = js_get(filled, field->element);
         add_comment(root, field->hint);
@@ -215,5 +220,10 @@ char *sut_template(json_object *filled)
         for (size_t i = 0; i < MAX(js_length(found), 1); i++)
             add_item(list, field, js_at(found, i));
     }
+    AUTO_FREE char *marks = marks_of(filled);
+    add_comment(
+        root,
+        "Leave this. By it aiload knows its own lines, and tells you when they are out of date");
+    xml_add(root, MARKS_ELEMENT, marks);
     return xml_format(root->doc);
 }

@@ -179,6 +179,7 @@ imports_to() { # FILE SCORE TIME
 @test "a table gives the same result however it was saved" {
   table=$PUBLISHED/ibm-240.tsv
   aiload import "$table" | jq .points >expected
+  holds expected 'length == 10'
   while read -r edit; do
     sed -E "$edit" "$table" >variant
     aiload import variant | jq .points | cmp - expected || { echo "after: $edit" && false; }

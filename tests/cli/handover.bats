@@ -35,6 +35,66 @@ contradictions_after() { # SED-EDIT
   lacks "$(cat text)" 'Clock source'
 }
 
+@test "what is taken out of a template stays out, and what it could not know is filled in" {
+  server_result
+  sed -i '/<other-notes>/,/<\/other-notes>/d; s,>Kernel command line[^<]*<,><,' sut.xml
+  jq '.host.mounts[0].provisioned = $receipt[0]' --slurpfile receipt "$FIXTURES/format-1/provision.json" r.json >later.json
+  aiload report later.json --sut sut.xml >text
+  run ! grep -E 'spectre|BOOT_IMAGE' text
+  grep -q '^aiload provision made' text
+}
+
+flagged_after() { # JQ-EDIT
+  jq "$1" r.json >later.json
+  measure check later.json --sut sut.xml --json | jq -r '[.contradictions[].element] | unique | join(" ")'
+}
+
+@test "a template that is older than a change to the machine is flagged wherever it shows" {
+  server_result
+  while IFS='|' read -r edit elements; do
+    [ "$(flagged_after "$edit")" = "$elements" ] || { echo "after $edit: $(flagged_after "$edit")" && false; }
+  done <<'END'
+.host.mounts[0].options += ",nobarrier"|software-tuning storage-notes
+.host.mounts[0].type = "ext4"|dataflow
+.host.mounts[0] += {path: "/data", mount_point: "/data"}|dataflow software-tuning storage-notes
+.host.memory.total_bytes /= 2|bill-of-materials configuration-notes memory-notes
+del(.host.memory.dimms[0])|memory
+.host.mounts[0].devices[0].members[].firmware = "FW13"|bill-of-materials storage
+.host.kernel.command_line += " mitigations=off"|software-tuning-notes
+.host.system.model = "R2"|product
+.host.memory.dimms = null|
+.host.kernel.command_line = null|
+END
+}
+
+@test "what a SUT file says of an NFS server is not held against the client" {
+  server_result
+  jq '.host.mounts[0] += {type: "nfs4", source: "filer:/x", devices: [], options: "rw,relatime,vers=4.2,soft,proto=tcp"}' r.json >nfs.json
+  stated() {
+    echo "<sut>$1</sut>" >typed.xml
+    measure check nfs.json --sut typed.xml --json | jq -r '[.contradictions[].stated] | join(" ")'
+  }
+  [ "$(stated '<software-tuning><item name="Server mount options" value="noatime"/><item name="sync" value="on">Export option</item>
+    <item name="vm.swappiness" value="1">On the storage server</item></software-tuning><software><item type="OS" name="FilerOS 9"/></software>
+    <storage-notes>The NFS server mounts its XFS with noatime.</storage-notes>')" = '' ]
+  for option in rdma hard nconnect=8 vers=3 actimeo=600; do
+    [ "$(stated "<software-tuning><item name='Client mount options' value='$option'/></software-tuning>")" = $option ]
+  done
+}
+
+@test "a finished run takes a corrected SUT file and tags, and is otherwise as it was" {
+  measure run "${SMALL[@]}" --runtime 0.2 --tag rig=a -s r m
+  before=$(jq 'del(.tags, .settings.tags)' results/r/result.json)
+  echo '<sut><vendor>Acme</vendor></sut>' >sut.xml
+  measure run --resume results/r --tag rig=b --sut sut.xml
+  [ "$(jq 'del(.tags, .settings.tags, .sut)' results/r/result.json)" = "$before" ]
+  grep -q Acme results/r/disclosure.html
+  measure run --resume results/r --num-runs 2
+  holds r '.tags == {rig: "b"} and .sut.vendor == "Acme"'
+  echo '<sut><vendor>R&D</vendor></sut>' >sut.xml
+  refused 'write an ampersand as &amp;' run --resume results/r --sut sut.xml
+}
+
 @test "this machine's template contradicts nothing in a run on it" {
   aiload inventory --template m >sut.xml
   measure run "${SMALL[@]}" --sut sut.xml -s r m
@@ -62,7 +122,9 @@ s/(protection="raid0" stable="unknown" qty=")9/\18/|8
 s/protection="raid0"/protection="RAID 5"/|RAID 5
 s/instances="12"/instances="6"/|384 GiB
 s/qty="1" type="CPU"/qty="2" type="CPU"/|2
-s,>/mnt/test</item>,>/mnt/other</item>,|/mnt/other
+s/name="Ubuntu 24.04.1 LTS"/name="Red Hat Enterprise Linux"/|Red Hat Enterprise Linux
+s/>AMD EPYC 9355P 32-Core Processor</>Intel Xeon</|Intel Xeon
+s/value="rw,noatime,/value="rw,dax=always,noatime,/|dax=always
 s,(<other-solution-notes>),\1XFS was mounted with discard=async and nobarrier.,|nobarrier
 s/name="vm.swappiness" value="10"/name="sysctl vm.swappiness" value="10 (was 60)"/|
 s/(name="SMT" value=")on/\1Enabled/|
@@ -70,7 +132,12 @@ s/(name="Read-ahead" value=")9216 KiB/\19M/|
 s/value="rw,noatime,[^"]*"/value="noatime, nodiratime"/|
 s/name="Ubuntu 24.04.1 LTS"/name="Ubuntu Server 24.04"/|
 s/protection="raid0"/protection="RAID-0"/|
-s,(<other-solution-notes>),\1It was not mounted relatime.,|
+s,(<other-solution-notes>),\1It was not mounted relatime. The mount doesn't use relatime.,|
+s,(</software-tuning-notes>), We turned the IOMMU to passthrough.\1,|
+s,(</hardware-tuning>),<item name="Read-ahead" value="Off">RAID controller</item>\1,|
+s,(</software>),<item type="OS" name="DriveOS 2.1"/>\1,|
+s,(</processors>),<item qty="9" type="CPU">Cortex R5</item>\1,|
+s,(ran on server) ,\1\n      ,|
 END
   sed -E 's/(name="vm.dirty_ratio" value=")20/\140/' sut.xml >edited.xml
   sentence="in <software-tuning>, vm.dirty_ratio is '40', but the run had '20'"
@@ -169,6 +236,13 @@ rehearsal() { # LOAD...
   run ! grep -iE 'no (detectable )?difference|75\+' text
   contains "$(cat text)" 'Nothing can be told of Super Micro'
 
+  aiload import "$PUBLISHED/qumulo-704.tsv" >other.json
+  contains "$(aiload compare target.json other.json ours.json)" 'They share the loads 5, 10'
+  rehearsal 40 80
+  aiload compare target.json ours.json >text
+  contains "$(cat text)" 'ours carries at least 80 AI_Jobs, against 75 for Super Micro'
+  lacks "$(cat text)" faster
+
   rehearsal 1 2
   contains "$(aiload compare ours.json target.json)" 'They share no load'
 }
@@ -184,6 +258,12 @@ rehearsal() { # LOAD...
   { printf '# Vendor: Acme\n# product: Box 2\n# ORT: 1,5\n' && cat "$PUBLISHED/ibm-240.tsv"; } >typed
   aiload import typed >typed.json
   holds typed.json '.published == {vendor: "Acme", product: "Box 2", score: 240, overall_response_time_ms: 1.5}'
+  sed 's/^AS-1115CS-TNR\t/Spectrum 9\n/' "$PUBLISHED/supermicro-75.txt" >pasted
+  aiload import pasted >pasted.json
+  holds pasted.json '.published.product == "Spectrum 9"'
+  aiload report "$FIXTURES/format-1" | grep -m 1 -A 3 '^Business' >own
+  aiload import own >own.json
+  holds own.json '(has("published") | not) and .score.at_least'
   sed '/^7[05]\t/d' "$PUBLISHED/supermicro-75.txt" >partial
   refused 75 import partial
 }

@@ -31,6 +31,14 @@ three_nights() {
   grep -q '^2026-01-03T02:00:00Z,results/x,x,run,complete,nightly,rig=b,.*,tag rig,' rows
 }
 
+@test "history marks a move to another export" {
+  for day in 1 2; do
+    night results/$day 0$day ".host.mounts[0] += {type: \"nfs\", source: \"filer:/$day\"}"
+  done
+  aiload history results --json >h.json
+  holds h.json '.results[1].changes == [{what: "export", from: "filer:/1", to: "filer:/2"}]'
+}
+
 @test "history draws each trend, and a user's text stays text" {
   three_nights
   night results/w 04 '.label = "=1+<script>" | .tags.note = "<img src=x>"'

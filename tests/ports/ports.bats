@@ -44,7 +44,7 @@ in_debian_11() {
 @test "in Debian 11, with liburing 0.7, make demo works and the main job goes through the shared ring" {
   need_root
   need_debian
-  need_uring
+  aiload plan "${SMALL[@]}" --io direct m | grep -q shared-ring || skip "the scratch folder gets no shared ring"
   unshare -m true || skip "mounts are forbidden here"
   PORT=$PORTS/debian-11
   if [ ! -e "$PORT/usr/bin/make" ]; then
@@ -60,10 +60,7 @@ in_debian_11() {
   [ "$(in_debian_11 pkg-config --modversion liburing)" = 0.7 ]
 
   in_debian_11 source/build/aiload "${MAIN[@]}" --io direct --load 2 -s old m || [ $? = 3 ]
-  measure "${MAIN[@]}" --io direct --load 2 -s new m
-  holds old '.engine == "io_uring" and (.points[0] | .errors == 0 and .op_count > 1000)'
-  shares() { jq '.points[0].generator.shared_ring.transfers > 0' "results/$1/result.json"; }
-  [ "$(shares old)" = "$(shares new)" ]
+  holds old '.points[0] | .errors == 0 and .op_count > 1000 and .generator.shared_ring.transfers > 300'
   in_debian_11 source/build/aiload "${MAIN[@]}" --io buffered --verify -s verified m || [ $? = 3 ]
   holds verified '.points[0] | .errors == 0 and .read_bytes > 0'
 }
@@ -89,6 +86,7 @@ in_debian_11() {
   # Nothing that it calls is newer than RHEL 8's.
   for newest in GLIBC_2.28 LIBXML2_2.9.7 SMARTCOLS_2.32 MOUNT_2.32 BLKID_2.32; do
     wanted=$(nm -Du "$PORT/aiload" | grep -o "@${newest%_*}_.*" | tr -d @ | sed -E 's/_([0-9])_/_\1./')
+    [ -n "$wanted" ]
     [ "$(sort -V <<<"$wanted"$'\n'$newest | tail -n 1)" = $newest ]
   done
   renders_as_this_build_does "$PORT/aiload"

@@ -1,0 +1,24 @@
+/* A template carries a mark for each line that aiload wrote into it. A line that still has its mark
+ * is aiload's own word on the machine of that day, and can be held to the run exactly.
+ *
+ * A line is a paragraph of a note, or what a row says beyond the cells that people fill in. */
+#pragma once
+
+#include "config/base/fields.h"
+
+#define MARKS_ELEMENT "detected"
+/* Names the tuning row that has a mount's options as its value. */
+#define MOUNT_OPTIONS_ROW "Mount options"
+
+/* Each of these takes trees that are shaped like a record's "sut". */
+char *marks_of(json_object *filled);
+bool marks_have_line(json_object *sut, const char *element, const char *line);
+/* Whether the template had nothing in that element. Without marks, that is not known. */
+bool marks_were_empty(json_object *sut, const char *element);
+
+/* An element's lines, with an empty one for each row that says nothing more. */
+struct strings marks_lines(json_object *sut, const char *element);
+/* For a line of `stated` that is aiload's own and no longer so: what stands in its place now, or an
+ * empty text if nothing does. Otherwise NULL. */
+char *marks_successor(json_object *stated, json_object *measured, const char *element,
+                      const char *line);
