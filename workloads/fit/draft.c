@@ -57,10 +57,12 @@ static bool fold_band(struct band *bands, size_t *count, double all_count, doubl
     if (*count < 2 || (*count <= MOST_BANDS && least_share >= SLIGHT_SHARE))
         return false;
     struct band *from = &bands[least];
+    struct band *below = &bands[MAX(least, 1) - 1];
+    struct band *above = &bands[MIN(least + 1, *count - 1)];
     const bool goes_down =
-        least > 0 && (least + 1 == *count || band_size(from) / band_size(from - 1) <
-                                                 band_size(from + 1) / band_size(from));
-    struct band *into = goes_down ? from - 1 : from + 1;
+        above == from ||
+        (below != from && band_size(from) / band_size(below) < band_size(above) / band_size(from));
+    struct band *into = goes_down ? below : above;
     into->count += from->count;
     into->bytes += from->bytes;
     into->lead = least_share < SLIGHT_SHARE ? into->lead : 0;
