@@ -119,7 +119,8 @@ fetch_arm64() { # ROOT
   build_and_test qemu-aarch64 CC="aarch64-linux-gnu-gcc --sysroot=$root"
   renders_as_this_build_does qemu-aarch64 "$PORT/aiload"
 
-  qemu-aarch64 "$PORT/aiload" "${MAIN[@]}" --engine posix --io direct -s arm m || [ $? = 3 ]
+  # qemu drops the alignment from statx's answer, which then says that there is no direct I/O.
+  qemu-aarch64 "$PORT/aiload" "${MAIN[@]}" --engine posix --io buffered -s arm m || [ $? = 3 ]
   holds arm '.points[0] | .errors == 0 and .populating.bytes > 0 and .write_bytes > 0'
   measure "${MAIN[@]}" --io direct --verify -s x86 m
   holds x86 '.points[0] | .errors == 0 and .populating.bytes == 0 and .read_bytes > .dataset_bytes'
