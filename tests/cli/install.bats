@@ -61,13 +61,14 @@ runs_by_itself() { # PREFIX
   for tool in awk sort xargs grep echo; do ln -s "$(type -P $tool)" bin; done
   fake() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
   fake id 'echo 1000'
-  fake sudo 'exec "$@"'
+  fake sudo 'echo "$*" >asked; exec "$@"'
   contains "$(PATH=$WORK/bin "$TOP/config/setup/packages" build)" "liburing-dev"
+  [ ! -e asked ]
   fake rpm '[ "$3" != numactl-devel ]'
-  fake dnf 'if [ "$2" = repolist ]; then printf "%s x disabled\n" $REPOSITORIES; else echo "$*" >asked; exit $FAILS; fi'
+  fake dnf 'if [ "$2" = repolist ]; then printf "%s x disabled\n" $REPOSITORIES; else exit $FAILS; fi'
   while IFS='|' read -r repositories option; do
     [ "$(REPOSITORIES=$repositories FAILS=0 PATH=$WORK/bin "$TOP/config/setup/packages" build)" = "Installing: numactl-devel" ]
-    [ "$(cat asked)" = "install -y ${option:+--enablerepo=$option }numactl-devel" ]
+    [ "$(cat asked)" = "dnf install -y ${option:+--enablerepo=$option }numactl-devel" ]
   done <<'END'
 fedora updates|
 appstream crb-debuginfo crb|crb

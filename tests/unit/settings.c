@@ -98,13 +98,18 @@ TEST(mistakes_name_their_cause)
     assert_refused("", "--io", "--io needs a value");
 }
 
+#if JSON_C_VERSION_NUM >= (14 << 8)
+#define LARGEST_SEED "18446744073709551615"
+#else
+#define LARGEST_SEED "9223372036854775807"
+#endif
+
 TEST(resuming_adds_higher_loads_and_changes_nothing_else)
 {
     struct error error;
-    const struct label typed =
-        label_of("--load 2 --num-runs 2 --runtime 1.5 --seed %" PRIu64 " --verify /no/a",
-                 (uint64_t)JSON_LARGEST_COUNT);
-    AUTO_JSON json_object *stored = resolve("", typed.text, NULL, &error);
+    AUTO_JSON json_object *stored =
+        resolve("", "--load 2 --num-runs 2 --runtime 1.5 --seed " LARGEST_SEED " --verify /no/a",
+                NULL, &error);
     AUTO_JSON json_object *same = resolve("", "--runtime 1.5", stored, &error);
     assert_true(json_object_equal(stored, same));
     assert_resumed(stored, "", "--num-runs 4", "loads", "2|4|6|8");
