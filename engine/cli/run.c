@@ -16,10 +16,10 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
         console_say(stopped ? "that run ended at an invalid point, as its --stop-on-invalid asked; "
                               "start a new run for higher loads"
                             : "that run is complete; --num-runs or --load would add higher loads");
-        if (amends && session_amend(session, error))
-            console_say("it now has the given tags or SUT file");
-        else if (amends)
+        if (amends && !session_amend(session, error))
             return false;
+        if (amends)
+            console_say("it now has the given tags or SUT file");
         return outcome_show(session, true, voice, error);
     }
     if (!session_begin(session, KIND_RUN, ladder_top(session), &supervised_observer, error))

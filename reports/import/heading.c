@@ -26,15 +26,16 @@ static double number_after(const char *mark)
     return number && parse_decimal(number, &value, IGNORED) ? value : NAN;
 }
 
-static bool names_the_benchmark(const char *line)
+/* Where the line names the licensed benchmark, or NULL. */
+static const char *benchmark_in(const char *line)
 {
-    return strcasestr(line, "SPECstorage") || strcasestr(line, "SPEC SFS");
+    return text_or(strcasestr(line, "SPECstorage"), strcasestr(line, "SPEC SFS"));
 }
 
 /* Where "SPECstorage Solution 2020_ai_image = 75 AI_Jobs" starts, or the like for SPEC SFS. */
 static const char *score_in(const char *line)
 {
-    const char *start = text_or(strcasestr(line, "SPECstorage"), strcasestr(line, "SPEC SFS"));
+    const char *start = benchmark_in(line);
     return start && strchr(start, '=') ? start : NULL;
 }
 
@@ -50,8 +51,7 @@ static char *name_before(const struct strings *lines, size_t index, const char *
     const char *line = lines->items[index];
     char *name = bare(line, (size_t)(figure - line));
     const char *above = index ? lines->items[index - 1] : "";
-    return name || names_the_benchmark(above) || strchr(above, '=') ? name
-                                                                    : bare(above, strlen(above));
+    return name || benchmark_in(above) || strchr(above, '=') ? name : bare(above, strlen(above));
 }
 
 /* Takes over the name. */
@@ -83,7 +83,7 @@ static void read_line(const struct strings *lines, size_t index, struct publicat
     if (score) {
         stated->score = (uint64_t)fmin(fmax(0, number_after(strchr(score, '='))), 1e9);
         keep(&stated->vendor, name_before(lines, index, score));
-    } else if (names_the_benchmark(line) && !stated->vendor) {
+    } else if (benchmark_in(line) && !stated->vendor) {
         stated->vendor = rest_after(line, "Result:");
     }
     if (time)

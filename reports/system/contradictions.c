@@ -297,8 +297,7 @@ static void check_lines(const struct inquiry *inquiry, const struct sut_field *f
         char *line = lines.items[i];
         const struct place place = {field->element,
                                     js_at(js_get(inquiry->stated, field->element), i), i};
-        AUTO_FREE char *successor =
-            marks_successor(inquiry->stated, inquiry->measured, field->element, line);
+        AUTO_FREE char *successor = marks_successor(inquiry->stated, &found, field->element, line);
         if (successor && !is_flagged(inquiry, place))
             object(inquiry, place, "a line from the template", line, successor);
         else if (!successor && !field->attributes && !strings_contain(&found, line))

@@ -32,10 +32,8 @@ static char *line_of_row(json_object *row)
 struct strings marks_lines(json_object *sut, const char *element)
 {
     struct strings lines = strings_of(js_text_or(sut, element, ""), "\n");
-    JS_EACH(row, js_get(sut, element)) {
-        AUTO_FREE char *line = line_of_row(row);
-        strings_add(&lines, line);
-    }
+    JS_EACH(row, js_get(sut, element))
+        strings_take(&lines, line_of_row(row));
     return lines;
 }
 
@@ -51,14 +49,14 @@ char *marks_of(json_object *filled)
     return strings_join(&marks, " ");
 }
 
-bool marks_have_line(json_object *sut, const char *element, const char *line)
+static bool is_marked(json_object *sut, const char *element, const char *line)
 {
     return strstr(js_text_or(sut, MARKS_ELEMENT, ""), mark_of(element, line).text) != NULL;
 }
 
 bool marks_were_empty(json_object *sut, const char *element)
 {
-    return js_text(sut, MARKS_ELEMENT) && !marks_have_line(sut, element, "");
+    return js_text(sut, MARKS_ELEMENT) && !is_marked(sut, element, "");
 }
 
 static size_t shared_length(const char *a, const char *b)
@@ -69,18 +67,17 @@ static size_t shared_length(const char *a, const char *b)
     return length;
 }
 
-char *marks_successor(json_object *stated, json_object *measured, const char *element,
+char *marks_successor(json_object *stated, const struct strings *measured, const char *element,
                       const char *line)
 {
-    if (!*line || !marks_have_line(stated, element, line))
+    if (!*line || !is_marked(stated, element, line))
         return NULL;
-    AUTO(strings) found = marks_lines(measured, element);
     const struct label mark = mark_of(element, line);
     const char *nearest = "";
-    EACH(other, found) {
+    EACH(other, *measured) {
         if (text_equal(mark_of(element, *other).text, mark.text))
             return NULL;
-        if (**other && !marks_have_line(stated, element, *other) &&
+        if (**other && !is_marked(stated, element, *other) &&
             (!*nearest || shared_length(*other, line) > shared_length(nearest, line)))
             nearest = *other;
     }

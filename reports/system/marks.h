@@ -10,15 +10,14 @@
 /* Names the tuning row that has a mount's options as its value. */
 #define MOUNT_OPTIONS_ROW "Mount options"
 
-/* Each of these takes trees that are shaped like a record's "sut". */
+/* The trees here are shaped like a record's "sut". */
 char *marks_of(json_object *filled);
-bool marks_have_line(json_object *sut, const char *element, const char *line);
 /* Whether the template had nothing in that element. Without marks, that is not known. */
 bool marks_were_empty(json_object *sut, const char *element);
 
 /* An element's lines, with an empty one for each row that says nothing more. */
 struct strings marks_lines(json_object *sut, const char *element);
-/* For a line of `stated` that is aiload's own and no longer so: what stands in its place now, or an
- * empty text if nothing does. Otherwise NULL. */
-char *marks_successor(json_object *stated, json_object *measured, const char *element,
+/* For a line of `stated` that is aiload's own and not among the element's `measured` lines: the one
+ * that stands in its place now, or an empty text if none does. Otherwise NULL. */
+char *marks_successor(json_object *stated, const struct strings *measured, const char *element,
                       const char *line);
