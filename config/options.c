@@ -165,8 +165,7 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
                         error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
-    if (!check_kind(settings, error) ||
-        (!settings->resume && !settings_check_strict(settings, error)))
+    if (!check_kind(settings, error))
         return false;
     if (settings->io_modes.count == 1)
         strings_free(&settings->io_modes);

@@ -243,9 +243,3 @@ bool settings_finish(struct settings *settings, struct error *error)
         extends_load(settings, SETTING(incr_load)) ? settings->incr_load : first,
         extends_load(settings, SETTING(num_runs)) ? settings->num_runs : 1, error);
 }
-
-bool settings_check_strict(const struct settings *settings, struct error *error)
-{
-    return !settings->strict || settings_given(settings, SETTING(fail_if_worse_percent)) ||
-           refuse(error, "--strict needs a limit to judge by; add --fail-if-worse PERCENT");
-}

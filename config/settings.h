@@ -14,8 +14,6 @@ bool settings_assign(struct settings *settings, const struct setting *setting, c
                      enum origin origin, struct error *error);
 /* Applies --quick and works out the ladder. */
 bool settings_finish(struct settings *settings, struct error *error);
-/* Refuses --strict without a limit. A resumed sweep asks once it has its stored settings. */
-bool settings_check_strict(const struct settings *settings, struct error *error);
 
 static inline enum origin settings_origin(const struct settings *settings,
                                           const struct setting *setting)

@@ -210,15 +210,14 @@ const struct setting setting_table[] = {
            "Destroy the file systems, arrays or partition tables found on the devices"),
     OPTION("execute", NULL, FLAG, execute, BUILDING | COMMAND_TEARDOWN,
            "Do it, instead of printing what would be done"),
-    OPTION("metric", NULL, CHOICE, metric, COMPARING, "The one figure that the verdict rests on",
+    OPTION("metric", NULL, CHOICE, metric, COMPARING,
+           "The main figure that variants are judged by, beside their scores and any checkpoints",
            .stored_as = "metric", .choices = compare_metric_names, .initial = "response-time"),
     OPTION("fail-if-worse", "PERCENT", DECIMAL, fail_if_worse_percent, COMPARING,
-           "Exit with status 3 if a variant is worse than the first by more than this",
+           "Exit with 0 only if every variant is shown to be no more than this much worse than the "
+           "first; with 3 if one is shown to be past that, 4 if it is not known, and 2 if they are "
+           "not like for like",
            .stored_as = "fail_if_worse_percent", .may_change = true),
-    OPTION("strict", NULL, FLAG, strict, COMPARING,
-           "With --fail-if-worse: status 3 only if that is sure, 0 only if it is sure not to be, "
-           "and otherwise 4",
-           .stored_as = "strict", .may_change = true),
     OPTION("root", "DIR", TEXT, root, FITTING,
            "The folder whose files count, as the program knew it"),
     OPTION("output", "FILE", TEXT, output, FITTING, "Where the workload goes", .letter = 'o'),

@@ -111,7 +111,7 @@ struct settings {
     uint64_t image_bytes, repeat;
     double fail_if_worse_percent;
     double until_percent; /* 0 unless a sweep measures in slices */
-    bool strict, wipe, execute;
+    bool wipe, execute;
 };
 
 enum value_type {

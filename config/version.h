@@ -1,3 +1,3 @@
 #pragma once
 
-#define AILOAD_VERSION "0.1.0"
+#define AILOAD_VERSION "0.2.0"

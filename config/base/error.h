@@ -8,7 +8,7 @@ enum exit_status {
     STATUS_FAILED = 1,    /* went wrong while working */
     STATUS_REFUSED = 2,   /* wrong call or bad input; no work was done */
     STATUS_INVALID = 3,   /* finished, with a negative verdict */
-    STATUS_UNDECIDED = 4, /* finished, and --strict could tell neither way */
+    STATUS_UNDECIDED = 4, /* finished, and the gate could tell neither way */
     STATUS_SIGNAL = 128,
 };
 

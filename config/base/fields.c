@@ -63,8 +63,11 @@ json_object *fields_store(const struct field_table *table, const void *value)
         return store_member(table->fields, (const char *)value + table->fields->offset);
     json_object *object = js_new_object();
     for (const struct field *field = table->fields; field->key; field++) {
-        if (field->only && !(field->only & table->traits(value)))
+        if (field->only && !(field->only & table->traits(value))) {
+            if (field->or_null)
+                js_set(object, field->key, NULL);
             continue;
+        }
         AUTO_JSON json_object *member = store_member(field, (const char *)value + field->offset);
         if (!*field->key)
             JS_EACH_KEY(key, inner, member)

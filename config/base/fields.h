@@ -32,6 +32,7 @@ struct field {
     struct choices choices;
     bool optional; /* not stored while null, false, 0 or empty */
     uint32_t only; /* if not 0, stored only where the struct has one of these traits */
+    bool or_null;  /* where it has none of those, the key stays and is null */
 };
 
 struct field_table {

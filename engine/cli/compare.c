@@ -2,28 +2,38 @@
 
 #include <libgen.h>
 
-#include "config/base/json.h"
 #include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "reports/compare/compare.h"
+#include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
 #include "reports/compare/report.h"
-#include "reports/compare/stored_sweep.h"
 #include "reports/record/load.h"
 
-bool comparison_show(const struct settings *settings, json_object *comparison, struct error *error)
+bool comparison_show(const struct settings *settings, const struct comparison *comparison,
+                     struct error *error)
 {
     if (settings->format == FORMAT_CSV) /* the table has no place for them */
-        JS_EACH(warning, js_get(comparison, "warnings"))
-            console_say("warning: %s", js_text(warning, ""));
-    const bool brief = settings->command == COMMAND_SWEEP &&
-                       settings->format == FORMAT_TEXT; /* the rest is in its folder */
-    return console_emit(brief ? compare_render_summary(comparison)
-                              : compare_render(comparison, settings->format),
-                        error) &&
-           (!settings_given(settings, SETTING(fail_if_worse_percent)) ||
-            gate_passes(comparison, settings->fail_if_worse_percent, settings->strict, error));
+        EACH(warning, comparison->warnings)
+            console_say("warning: %s", *warning);
+    /* A sweep's folder has the rest. */
+    if (settings->command == COMMAND_SWEEP && settings->format == FORMAT_TEXT)
+        return console_emit(compare_render_summary(comparison), error);
+    return console_emit(compare_render(comparison, settings->format), error);
+}
+
+bool comparison_gate(const struct settings *settings, const struct comparison *comparison,
+                     struct error *error)
+{
+    if (!settings_given(settings, SETTING(fail_if_worse_percent)))
+        return true;
+    if (!gate_passes(comparison, settings->fail_if_worse_percent, error))
+        return false;
+    console_say(
+        "--fail-if-worse: passed; every variant is shown to be no more than %g%% worse than %s",
+        settings->fail_if_worse_percent, comparison_reference(comparison)->label);
+    return true;
 }
 
 static char *sweep_file_beside(const char *path)
@@ -49,42 +59,44 @@ static struct strings without_parts_of_sweeps(const struct strings *operands)
 
 static bool load(const char *path, struct records *records, struct error *error)
 {
-    AUTO_FREE char *sweep = stored_sweep_folder(path);
-    if (sweep)
-        return stored_sweep_results(sweep, records, error);
+    AUTO_FREE char *folder = stored_sweep_folder(path);
+    if (folder) {
+        AUTO(stored_sweep) sweep = {0};
+        return stored_sweep_load(&sweep, folder, error) &&
+               stored_sweep_results(&sweep, folder, records, error);
+    }
     struct record *record = record_load(path, NULL, error);
     if (record)
         *APPEND(*records) = record;
     return record != NULL;
 }
 
-static json_object *compare_operands(const struct settings *settings, struct error *error)
+static bool compare_operands(struct comparison *comparison, const struct settings *settings,
+                             struct error *error)
 {
     AUTO(strings) paths = without_parts_of_sweeps(&settings->operands);
     AUTO_FREE char *sweep = paths.count == 1 ? stored_sweep_folder(paths.items[0]) : NULL;
-    if (sweep)
-        return stored_sweep_compare(
-            sweep, settings_given(settings, SETTING(metric)) ? &settings->metric : NULL, error);
-    AUTO(records) records = {0};
-    if (paths.count < 2) {
-        refuse(error, "too few arguments; give two results or more, or a sweep's folder");
-        return NULL;
+    if (sweep) {
+        const bool has_metric = settings_given(settings, SETTING(metric));
+        return compare_sweep(comparison, sweep, has_metric ? &settings->metric : NULL, error);
     }
-    if (!ALL(EACH(path, paths), load(*path, &records, error)))
-        return NULL;
-    return compare_records(records, &(struct question){.metric = settings->metric}, error);
+    if (paths.count < 2)
+        return refuse(error, "too few arguments; give two results or more, or a sweep's folder");
+    AUTO(records) records = {0};
+    EACH(path, paths)
+        if (!load(*path, &records, error))
+            return false;
+    const struct question question = {.metric = (enum figure_kind)settings->metric};
+    return compare_records(comparison, records, question, error);
 }
 
 static bool compare(const struct settings *settings, struct error *error)
 {
-    AUTO_JSON json_object *comparison = compare_operands(settings, error);
-    if (comparison && settings_given(settings, SETTING(fail_if_worse_percent)) &&
-        js_length(js_get(comparison, "variants")) < 2)
-        return refuse(error,
-                      "--fail-if-worse needs two variants, but all the results have one label");
-    return comparison && comparison_show(settings, comparison, error) &&
-           (!settings_given(settings, SETTING(fail_if_worse_percent)) ||
-            gate_has_every_variant(comparison, settings->strict, error));
+    AUTO(comparison) comparison = {0};
+    if (!compare_operands(&comparison, settings, error))
+        return false;
+    return comparison_show(settings, &comparison, error) &&
+           comparison_gate(settings, &comparison, error);
 }
 
 const struct command_spec compare_command = {
@@ -97,5 +109,5 @@ const struct command_spec compare_command = {
     "  aiload compare results/noatime-* results/relatime-*\n"
     "  aiload compare results/sweep --metric p99\n"
     "  aiload compare target.json results/rehearsal --format html >against.html\n"
-    "  aiload compare results/main-* results/patch-* --fail-if-worse 5 --strict",
+    "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
     compare};

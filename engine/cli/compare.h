@@ -1,8 +1,10 @@
 /* What the sweep command shares with compare. */
 #pragma once
 
-#include "config/base/fields.h"
-#include "config/settings_table.h"
+#include "reports/compare/comparison.h"
 
-/* Prints a comparison, and applies --fail-if-worse. */
-bool comparison_show(const struct settings *settings, json_object *comparison, struct error *error);
+bool comparison_show(const struct settings *settings, const struct comparison *comparison,
+                     struct error *error);
+/* Applies --fail-if-worse, if it was given. */
+bool comparison_gate(const struct settings *settings, const struct comparison *comparison,
+                     struct error *error);

@@ -2,7 +2,7 @@
 #include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "reports/compare/stored_sweep.h"
+#include "reports/compare/compare_sweep.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"
 #include "reports/system/sut.h"
@@ -17,8 +17,9 @@ static bool report_sweep(const struct settings *settings, const char *folder, st
     if (option)
         return refuse(error, "%s is for a disclosure, and %s is a sweep; name one of its cells",
                       option, folder);
-    AUTO_JSON json_object *comparison = stored_sweep_compare(folder, NULL, error);
-    return comparison && console_emit(compare_render(comparison, settings->format), error);
+    AUTO(comparison) comparison = {0};
+    return compare_sweep(&comparison, folder, NULL, error) &&
+           console_emit(compare_render(&comparison, settings->format), error);
 }
 
 static bool report(const struct settings *settings, struct error *error)

@@ -87,6 +87,23 @@ static bool note_command(const char *mount_point, struct receipt *receipt,
     return receipt_write(mount_point, receipt, error);
 }
 
+static const struct strings *add_mount(struct script *script, const struct receipt *receipt,
+                                       const char *options, const char *device,
+                                       const char *mount_point)
+{
+    return &SCRIPT_ADD(script, "mount", "-t", text_or(receipt->fs, "auto"), "-o", options, device,
+                       mount_point)
+                ->words;
+}
+
+char *remount_command(const char *mount_point, const char *options, const char *device)
+{
+    AUTO(receipt) receipt = {0};
+    AUTO(script) script = {0};
+    receipt_read(mount_point, &receipt, IGNORED);
+    return strings_as_command(add_mount(&script, &receipt, options, device, mount_point));
+}
+
 bool remount_attach(const char *mount_point, const char *options,
                     const struct strings *fingerprints, const struct observer *observer,
                     struct error *error)
@@ -97,9 +114,7 @@ bool remount_attach(const char *mount_point, const char *options,
         return fail(error, "the file system that was built for %s is gone", mount_point);
     AUTO(script) script = {0};
     strings_extend(&script.devices, fingerprints);
-    const struct strings *words = &SCRIPT_ADD(&script, "mount", "-t", text_or(receipt.fs, "auto"),
-                                              "-o", options, device, mount_point)
-                                       ->words;
+    const struct strings *words = add_mount(&script, &receipt, options, device, mount_point);
     return script_run_patiently(&script, words, observer, error) &&
            note_command(mount_point, &receipt, words, error);
 }

@@ -10,6 +10,8 @@ bool remount_detach(const char *mount_point, double *seconds, struct error *erro
 /* The device of the unmounted file system whose receipt lies in the folder, if it is built on
  * devices with those fingerprints. Otherwise NULL. */
 char *remount_find(const char *mount_point, const struct strings *fingerprints);
+/* The command by which remount_attach would mount that device. The caller frees it. */
+char *remount_command(const char *mount_point, const char *options, const char *device);
 /* Mounts that one, and notes the command in its receipt. */
 bool remount_attach(const char *mount_point, const char *options,
                     const struct strings *fingerprints, const struct observer *observer,

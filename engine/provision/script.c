@@ -128,6 +128,14 @@ void script_lines(const struct script *script, struct strings *lines)
     }
 }
 
+void script_undo_lines(const struct script *script, struct strings *lines)
+{
+    for (size_t i = script->count; i > 0; i--)
+        EACH_IN_ARRAY(undo, script->items[i - 1].undo)
+            if (undo->count)
+                strings_take(lines, strings_as_command(undo));
+}
+
 void script_free(struct script *script)
 {
     EACH(step, *script) {

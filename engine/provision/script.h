@@ -36,4 +36,6 @@ bool script_run_patiently(const struct script *script, const struct strings *wor
 
 /* Appends each step as a shell would read it. */
 void script_lines(const struct script *script, struct strings *lines);
+/* Likewise for the commands that undo them, the last step's first. */
+void script_undo_lines(const struct script *script, struct strings *lines);
 void script_free(struct script *script);

@@ -6,7 +6,7 @@
 #include "engine/load/stream.h"
 #include "engine/plan/plan.h"
 #include "engine/progress/observer.h"
-#include "reports/compare/rounds.h"
+#include "reports/record/rounds.h"
 #include "reports/record/timeline.h"
 
 struct testbed {

@@ -107,6 +107,7 @@ bool bed_enter(struct sweep *sweep, const struct variant *variant, struct error 
                           : ready_mount(sweep, variant, folder, error)))
         return false;
     sweep->bed.folder = xstrdup(folder);
+    sweep->bed.mount_options = variant->recipe.mount_options;
     return tune(sweep, variant, error);
 }
 
@@ -167,16 +168,18 @@ bool bed_clear(const struct sweep *sweep, bool execute, struct strings *commands
     AUTO_FREE char *mount_point = mount_point_of(sweep);
     AUTO(strings) fingerprints = sweep_fingerprints(sweep);
     AUTO_FREE char *device = remount_find(mount_point, &fingerprints);
+    /* After a kill the last options are not known, and any will do to take it apart. */
+    const char *options = text_or(sweep->bed.mount_options, "defaults");
     if (device)
-        add_command(commands, (const char *const[]){"mount", device, mount_point, NULL});
+        strings_take(commands, remount_command(mount_point, options, device));
     if (device && !execute) {
         add_command(commands,
                     (const char *const[]){"aiload", "teardown", "--execute", mount_point, NULL});
         return true;
     }
-    if (device && !remount_attach(mount_point, "defaults", &fingerprints, sweep->observer, error))
-        return false;
     const struct observer observer = observer_of(sweep, sweep->bed.build > sweep->matrix.families);
+    if (device && !remount_attach(mount_point, options, &fingerprints, &observer, error))
+        return false;
     if (is_mount_point(mount_point))
         return teardown(mount_point, execute, &observer, commands, error);
     if (execute)

@@ -1,6 +1,7 @@
 #include "engine/sweep/checks.h"
 
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/host/blockstack.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
@@ -109,6 +110,9 @@ static bool check_recipe(const struct sweep *sweep, const struct variant *varian
     AUTO(strings) lines = {0};
     script_lines(&build.script, &lines);
     js_set(js_get(sweep->state, "commands"), label, js_new_strings(&lines));
+    AUTO(strings) undoing = {0};
+    script_undo_lines(&build.script, &undoing);
+    js_set(sweep->state, "teardown_commands", js_new_strings(&undoing));
     const bool good = script_check_programs(&build.script, error);
     script_free(&build.script);
     return good;
@@ -219,7 +223,7 @@ bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error
         js_set(sweep->state, "commands", js_new_object());
     if (sweep_takes_slices(sweep) && sweep->settings->monitor_script)
         strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
-    if (sweep->settings->strict &&
+    if (settings_given(sweep->settings, SETTING(fail_if_worse_percent)) &&
         sweep->settings->until_percent >= sweep->settings->fail_if_worse_percent &&
         sweep_takes_slices(sweep))
         strings_add(&sweep->notices, "warning: --until is not under the limit of --fail-if-worse, "

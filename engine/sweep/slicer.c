@@ -5,7 +5,8 @@
 #include "engine/run/ladder.h"
 #include "engine/run/measure.h"
 #include "engine/sweep/bed.h"
-#include "reports/compare/answer.h"
+#include "reports/judge/finding.h"
+#include "reports/judge/forecast.h"
 #include "reports/measure/verdict.h"
 #include "reports/sections/reasons.h"
 #include "workloads/random.h"
@@ -13,27 +14,51 @@
 /* Beyond this, the slices of a pair would be too far apart to share their drift. */
 #define MOST_SLICES_A_TURN 8
 /* A machine that is paused in every round is measured as it is. */
-#define MOST_RETAKES 3
+#define MAX_RETRIES 3
 
 struct slicer {
     struct sweep *sweep;
     struct rounds rounds;
     uint64_t stored_bytes;
-    struct records descriptions;
+    struct stored_sweep stored; /* its state, as the comparison will read it */
+    bool is_trial;              /* the round that is being taken */
     uint64_t slice_ns;
     size_t slices_a_turn;
     uint64_t turns; /* the seeds that have been used */
     double round_s; /* how long the next is likely to take */
-    struct outlook outlook;
+    struct groups groups;
+    struct forecast forecast;
     struct footprints footprints[MOST_VARIANTS];
 };
 
 static void slicer_free(struct slicer *slicer)
 {
     rounds_free(&slicer->rounds);
-    records_free(&slicer->descriptions);
+    groups_free(&slicer->groups);
+    stored_sweep_free(&slicer->stored);
     EACH_IN_ARRAY(footprints, slicer->footprints)
         footprints_free(footprints);
+}
+
+/* The groups and the forecast point into the old state, so they go with it. */
+static void read_state(struct slicer *slicer)
+{
+    groups_free(&slicer->groups);
+    slicer->groups = (struct groups){0};
+    slicer->forecast.widest_variant = NULL;
+    stored_sweep_free(&slicer->stored);
+    stored_sweep_adopt(&slicer->stored, slicer->sweep->state);
+}
+
+static bool is_left_out(const struct slicer *slicer, uint64_t number)
+{
+    return slicer->stored.variants.items[number].error != NULL;
+}
+
+static size_t variants_in_play(const struct slicer *slicer)
+{
+    AUTO(counts) numbers = stored_sweep_sliced_variants(&slicer->stored);
+    return numbers.count;
 }
 
 /* An observer has no context, and a process runs one sweep. */
@@ -85,7 +110,7 @@ static bool take_slices(struct slicer *slicer, uint64_t number, struct round *ro
     const struct variant *variant = &sweep->matrix.variants.items[number];
     const struct observer observer = {show_progress, sweep->observer->notice,
                                       sweep->observer->should_stop};
-    const bool is_trial = !slicer->descriptions.count;
+    const bool is_trial = slicer->is_trial;
     struct cell cell = sweep_cell(sweep, variant, sweep->bed.folder);
     AUTO(session) session;
     if (!cell_plan(&cell, &session, error) ||
@@ -107,6 +132,13 @@ static bool take_slices(struct slicer *slicer, uint64_t number, struct round *ro
                           round, error));
 }
 
+/* A mistake in one variant, such as a mistyped mount option, shows before any round is kept. Later
+ * on, leaving one out would spoil the rounds that it is in. */
+static bool may_leave_out(const struct slicer *slicer)
+{
+    return slicer->is_trial && slicer->rounds.count == 0 && variants_in_play(slicer) > 2;
+}
+
 static bool take_turn(struct slicer *slicer, uint64_t number, struct round *round,
                       struct error *error)
 {
@@ -121,9 +153,23 @@ static bool take_turn(struct slicer *slicer, uint64_t number, struct round *roun
                    good ? &round->slices.items[round->slices.count - 1].flush : &(struct flush){0},
                    error))
         return false;
-    if (good || outcome.status == STATUS_SIGNAL)
-        return good || fail_interrupted(error);
-    return fail(error, "%s: %s", variant->label, outcome.message);
+    if (good)
+        return true;
+    if (outcome.status == STATUS_SIGNAL)
+        return fail_interrupted(error);
+    if (!may_leave_out(slicer))
+        return fail(error, "%s: %s", variant->label, outcome.message);
+
+    observer_say(sweep->observer, "%s failed, and the sweep goes on without it: %s", variant->label,
+                 outcome.message);
+    sweep_state_leave_out(sweep, variant, outcome.message);
+    read_state(slicer);
+    /* Whatever failed may have left the file system unfit for the next. */
+    EACH_IN_ARRAY(footprints, slicer->footprints) {
+        footprints_free(footprints);
+        *footprints = (struct footprints){0};
+    }
+    return bed_make_way(sweep, NULL, error);
 }
 
 static bool take_round(struct slicer *slicer, struct round *round, struct error *error)
@@ -132,28 +178,37 @@ static bool take_round(struct slicer *slicer, struct round *round, struct error 
     const uint64_t started_ns = clock_now_ns();
     AUTO(counts) order = matrix_shuffled(
         &sweep->matrix, random_mix(random_mix(sweep->settings->seed) + slicer->turns));
-    const bool good = ALL(EACH(number, order), take_turn(slicer, *number, round, error)) &&
-                      (!matrix_rebuilds(&sweep->matrix) || bed_make_way(sweep, NULL, error));
+    EACH(number, order)
+        if (!is_left_out(slicer, *number) && !take_turn(slicer, *number, round, error))
+            return false;
+    if (matrix_rebuilds(&sweep->matrix) && !bed_make_way(sweep, NULL, error))
+        return false;
     slicer->turns += slicer->slices_a_turn;
     slicer->round_s = round->took_s = seconds_of(clock_now_ns() - started_ns);
-    return good;
+    return true;
 }
 
 static double slicing_seconds(const struct slicer *slicer, uint64_t slice_ns)
 {
-    return (double)slicer->sweep->matrix.variants.count *
+    return (double)variants_in_play(slicer) *
            seconds_of(slicer->sweep->settings->warmup_ns + slice_ns);
 }
 
 /* The first round populates, and meets caches as they will never be again, so it is not kept. Where
- * each round must build anew, a turn gets enough slices for half the time to go to them. */
+ * each round must build anew, a turn gets enough slices for half the time to go to them. A variant
+ * that fails takes the file system with it, so the trial is then taken again. */
 static bool take_trial_round(struct slicer *slicer, struct error *error)
 {
     const uint64_t slice_ns = MIN(slicer->slice_ns, NS_PER_S);
     AUTO(round) trial = {.slice_s = seconds_of(slice_ns)};
     live.remark = label_of("a trial round");
-    if (!take_round(slicer, &trial, error))
-        return false;
+    slicer->is_trial = true;
+    for (size_t in_play = 0; in_play != variants_in_play(slicer);) {
+        in_play = variants_in_play(slicer);
+        if (!take_round(slicer, &trial, error))
+            return false;
+    }
+    slicer->is_trial = false;
     const double building_s = matrix_rebuilds(&slicer->sweep->matrix)
                                   ? trial.took_s - slicing_seconds(slicer, slice_ns)
                                   : 0;
@@ -161,20 +216,28 @@ static bool take_trial_round(struct slicer *slicer, struct error *error)
     slicer->slices_a_turn =
         (size_t)fmax(1, fmin(MOST_SLICES_A_TURN, round(building_s / slicing_s)));
     slicer->round_s = building_s + (double)slicer->slices_a_turn * slicing_s;
-    stored_sweep_descriptions(slicer->sweep->state, &slicer->descriptions);
+    read_state(slicer);
     return sweep_state_save(slicer->sweep, "running", error);
+}
+
+/* A pause lengthens the ops in flight, whether or not the slice still reached its rate. */
+static bool was_paused(const struct round *round)
+{
+    EACH(slice, round->slices)
+        if (slice->point.paused_seconds > 0 || slice->point.paused_after_seconds > 0)
+            return true;
+    return false;
 }
 
 static bool add_round(struct slicer *slicer, struct error *error)
 {
-    for (unsigned retakes = 0;; retakes++) {
+    for (unsigned retries = 0;; retries++) {
         AUTO(round) round = {.slice_s = seconds_of(slicer->slice_ns)};
         if (!take_round(slicer, &round, error))
             return false;
-        if (retakes == MOST_RETAKES ||
-            !ANY(EACH(slice, round.slices), slice->point.limited_by == LIMIT_PAUSED)) {
-            fields_copy(&round_fields, APPEND(slicer->rounds),
-                        &round); /* as the comparison will read it */
+        if (retries == MAX_RETRIES || !was_paused(&round)) {
+            /* The copy is rounded, as the comparison will read it. */
+            fields_copy(&round_fields, APPEND(slicer->rounds), &round);
             return round_store(slicer->sweep->store.folder, &round, &slicer->stored_bytes, error);
         }
         slicer->sweep->observer->notice("the process was paused, so the round is taken again");
@@ -188,29 +251,28 @@ static bool is_lengthening(const struct slicer *slicer)
 
 static void update_live_line(const struct slicer *slicer)
 {
-    const struct outlook *outlook = &slicer->outlook;
-    const double reach = contrast_reach(&outlook->contrast);
-    const double needed_s = is_lengthening(slicer) ? NAN : outlook->seconds_needed;
+    const struct forecast *forecast = &slicer->forecast;
+    const double half_width = contrast_half_width(&forecast->widest);
+    const double needed_s = is_lengthening(slicer) ? NAN : forecast->seconds_needed;
     const double left_s = fmin(needed_s, sweep_seconds_left(slicer->sweep));
     live.ends_ns = left_s > 0 && left_s < 1e9 ? clock_now_ns() + (uint64_t)(left_s * NS_PER_S) : 0;
-    live.remark = isnan(reach)
-                      ? label_of("round %zu", slicer->rounds.count)
-                      : label_of("round %zu, %.24s %+.1f%% +/-%s", slicer->rounds.count,
-                                 slicer->sweep->matrix.variants.items[outlook->widest].label,
-                                 outlook->contrast.percent, answer_percent(reach).text);
+    if (isnan(half_width))
+        live.remark = label_of("round %zu", slicer->rounds.count);
+    else
+        live.remark = label_of("round %zu, %.24s %+.1f%% +/-%s", slicer->rounds.count,
+                               forecast->widest_variant->label, forecast->widest.percent,
+                               percent_size(half_width).text);
 }
 
-static bool judge(struct slicer *slicer, struct error *error)
+static bool update_forecast(struct slicer *slicer, struct error *error)
 {
-    const struct question question = stored_sweep_question(slicer->sweep->state);
-    AUTO(groups) groups = {0};
-    if (!groups_make(&groups, slicer->descriptions, error))
+    if (!slicer->groups.count && !groups_make(&slicer->groups, slicer->stored.descriptions, error))
         return false;
-    if (groups.count != slicer->sweep->matrix.variants.count)
+    if (slicer->groups.count != variants_in_play(slicer) || slicer->groups.count < 2)
         return fail(error, "%s/" SWEEP_FILE " is damaged: its variants do not match its settings",
                     slicer->sweep->store.folder);
-    groups_pair(groups, slicer->rounds);
-    slicer->outlook = outlook_of(groups, &question);
+    groups_take_rounds(slicer->groups, slicer->rounds);
+    slicer->forecast = forecast_of(slicer->groups, stored_sweep_question(&slicer->stored));
     update_live_line(slicer);
     return true;
 }
@@ -218,24 +280,27 @@ static bool judge(struct slicer *slicer, struct error *error)
 /* Variants that look the same may yet differ in what they put off. */
 static void consider_lengthening(struct slicer *slicer)
 {
-    const struct outlook *outlook = &slicer->outlook;
-    const double needed_s =
-        rounds_long_seconds(outlook->long_slice_s, slicer->sweep->matrix.variants.count);
-    if (!outlook->withheld || outlook->long_slice_s <= seconds_of(slicer->slice_ns) ||
-        !slicer->sweep->may_lengthen || needed_s > sweep_seconds_left(slicer->sweep))
+    if (!slicer->forecast.settled || !slicer->sweep->may_lengthen)
+        return;
+    const double long_slice_s =
+        forecast_long_slice_s(slicer->groups, stored_sweep_question(&slicer->stored),
+                              slicer->stored.settings.fail_if_worse_percent);
+    const double needed_s = rounds_long_seconds(long_slice_s, variants_in_play(slicer));
+    if (isnan(long_slice_s) || long_slice_s <= seconds_of(slicer->slice_ns) ||
+        needed_s > sweep_seconds_left(slicer->sweep))
         return;
     observer_say(slicer->sweep->observer,
                  "short slices show no difference, but may miss the cost of write-back; going on "
                  "with slices of %g s, for at least %s",
-                 outlook->long_slice_s, format_duration(ceil(needed_s)).text);
-    slicer->slice_ns = (uint64_t)outlook->long_slice_s * NS_PER_S;
+                 long_slice_s, format_duration(ceil(needed_s)).text);
+    slicer->slice_ns = (uint64_t)long_slice_s * NS_PER_S;
     slicer->slices_a_turn = 1;
     update_live_line(slicer);
 }
 
 static bool is_done(const struct slicer *slicer)
 {
-    return slicer->rounds.count && slicer->outlook.settled && !is_lengthening(slicer);
+    return slicer->rounds.count && slicer->forecast.settled && !is_lengthening(slicer);
 }
 
 /* Without an interval it could not even say how long the rest would take. */
@@ -248,17 +313,21 @@ static bool may_go_on(const struct slicer *slicer)
 
 static bool take_stock(struct slicer *slicer, struct error *error)
 {
-    if (!judge(slicer, error))
+    if (!update_forecast(slicer, error))
         return false;
     consider_lengthening(slicer);
     return true;
 }
 
-static bool take_up(struct slicer *slicer, struct error *error)
+static bool load_rounds(struct slicer *slicer, struct error *error)
 {
     struct sweep *sweep = slicer->sweep;
-    if (!rounds_load(sweep->store.folder, sweep->matrix.variants.count, &slicer->rounds,
-                     &slicer->stored_bytes, error))
+    read_state(slicer);
+    if (slicer->stored.variants.count != sweep->matrix.variants.count)
+        return fail(error, "%s/" SWEEP_FILE " is damaged: its variants do not match its settings",
+                    sweep->store.folder);
+    AUTO(counts) numbers = stored_sweep_sliced_variants(&slicer->stored);
+    if (!rounds_load(sweep->store.folder, numbers, &slicer->rounds, &slicer->stored_bytes, error))
         return false;
     EACH(round, slicer->rounds) {
         slicer->slice_ns = (uint64_t)llround(round->slice_s * NS_PER_S);
@@ -266,20 +335,20 @@ static bool take_up(struct slicer *slicer, struct error *error)
             sweep->bed.build = MAX(sweep->bed.build, slice->build);
     }
     slicer->turns = rounds_slices(slicer->rounds);
-    if (!slicer->rounds.count)
-        return true;
-    stored_sweep_descriptions(sweep->state, &slicer->descriptions);
-    const bool good = take_stock(slicer, error);
-    records_free(&slicer->descriptions);
-    slicer->descriptions = (struct records){0};
-    return good;
+    if (slicer->rounds.count)
+        return take_stock(slicer, error);
+    /* No round depends on who was left out, so each gets another chance. */
+    EACH(variant, sweep->matrix.variants)
+        sweep_state_leave_out(sweep, variant, NULL);
+    read_state(slicer);
+    return true;
 }
 
 bool slicer_run(struct sweep *sweep, bool *settled, struct error *error)
 {
     AUTO(slicer) slicer = {sweep, .slice_ns = sweep->settings->runtime_ns, .slices_a_turn = 1};
     live.observer = sweep->observer;
-    if (!take_up(&slicer, error) || (!is_done(&slicer) && !take_trial_round(&slicer, error)))
+    if (!load_rounds(&slicer, error) || (!is_done(&slicer) && !take_trial_round(&slicer, error)))
         return false;
     while (!is_done(&slicer) && may_go_on(&slicer)) {
         if (!add_round(&slicer, error) || !take_stock(&slicer, error))

@@ -69,6 +69,15 @@ void sweep_state_describe(const struct sweep *sweep, const struct variant *varia
         js_set(entry, "description", js_copy(record->tree));
 }
 
+void sweep_state_leave_out(const struct sweep *sweep, const struct variant *variant,
+                           const char *reason)
+{
+    json_object *entry =
+        js_at(js_get(sweep->state, "variants"), (size_t)(variant - sweep->matrix.variants.items));
+    if (reason || js_get(entry, "error"))
+        js_set_text(entry, "error", reason);
+}
+
 struct strings sweep_fingerprints(const struct sweep *sweep)
 {
     struct strings fingerprints = {0};

@@ -4,12 +4,13 @@
 #include "engine/sweep/cell.h"
 #include "engine/sweep/image.h"
 #include "engine/sweep/matrix.h"
-#include "engine/sweep/retune.h"
+#include "engine/tuning/retune.h"
 #include "reports/compare/stored_sweep.h"
 
 /* What stands on the devices, and what is changed on the machine. */
 struct bed {
     const struct variant *family; /* whose file system is built; NULL if none is */
+    const char *mount_options;    /* with which that was last mounted */
     uint64_t build;               /* the number of the last one built */
     char *folder;                 /* of the variant that has its turn; otherwise NULL */
     struct tunings tuned;
@@ -40,6 +41,9 @@ bool sweep_state_save(const struct sweep *sweep, const char *status, struct erro
 /* Keeps the record that describes a variant of a sweep of slices, unless there is one. */
 void sweep_state_describe(const struct sweep *sweep, const struct variant *variant,
                           const struct record *record);
+/* Notes why a variant of a sweep of slices is left out, or with NULL that it is not. */
+void sweep_state_leave_out(const struct sweep *sweep, const struct variant *variant,
+                           const char *reason);
 /* Those of the devices that it is stored for, and of its image. */
 struct strings sweep_fingerprints(const struct sweep *sweep);
 

@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
+#include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/io/clock.h"
 #include "engine/sweep/bed.h"
@@ -11,14 +12,16 @@
 #include "engine/sweep/fit.h"
 #include "engine/sweep/origin.h"
 #include "engine/sweep/slicer.h"
+#include "engine/tuning/leftovers.h"
+#include "reports/compare/compare_sweep.h"
 #include "reports/compare/report.h"
 
 /* Before anything else can be refused, and before any value is taken for the machine's own. */
-static bool restore_tunables(struct sweep *sweep, struct error *error)
+static bool restore_tunables(const struct sweep *sweep, const char *folder, struct error *error)
 {
     const bool execute = sweep->settings->execute;
     AUTO(strings) commands = {0};
-    const bool good = retune_restore(sweep->store.folder, execute, &commands, error);
+    const bool good = retune_restore(folder, execute, &commands, error);
     EACH(command, commands)
         observer_say(sweep->observer,
                      **command == '#' ? "%s"
@@ -32,7 +35,7 @@ static bool take_up(struct sweep *sweep, struct error *error)
 {
     struct settings *settings = &sweep->own;
     if (!sweep_state_load(sweep, sweep->settings->resume, error) ||
-        !restore_tunables(sweep, error) || !origin_take_up(sweep, error) ||
+        !restore_tunables(sweep, sweep->store.folder, error) || !origin_take_up(sweep, error) ||
         !settings_resume(settings, sweep->settings, js_get(sweep->state, "settings"),
                          js_get(sweep->state, "workload") != NULL, error))
         return false;
@@ -45,9 +48,10 @@ static bool take_up(struct sweep *sweep, struct error *error)
         return refuse(
             error,
             "the sweep began without --until, so it cannot go on in slices; start a new one");
-    return settings_check_strict(settings, error) &&
-           (settings->loads.count == js_length(js_get(sweep->state, "settings.loads")) ||
-            refuse(error, "a sweep resumes with its stored ladder, since its cells must be alike"));
+    if (settings->loads.count != js_length(js_get(sweep->state, "settings.loads")))
+        return refuse(error,
+                      "a sweep resumes with its stored ladder, since its cells must be alike");
+    return true;
 }
 
 static bool make_state(struct sweep *sweep, struct error *error)
@@ -68,6 +72,38 @@ static bool make_state(struct sweep *sweep, struct error *error)
     return js_length(js_get(sweep->state, "cells")) == matrix_cells(&sweep->matrix) ||
            refuse(error, "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
                   given->resume);
+}
+
+/* All that the sweep will measure on. The caller frees it. */
+static struct devices stack_of(const struct sweep *sweep)
+{
+    struct devices stack = {0};
+    EACH(variant, sweep->matrix.variants)
+        if (variant->folder)
+            leftovers_add_stack(&stack, variant->folder);
+    if (sweep->settings->image_bytes)
+        leftovers_add_stack(&stack, sweep->settings->image_dir);
+    EACH(path, sweep->settings->devices) {
+        AUTO_FREE char *name = device_name_at(*path);
+        if (name)
+            *APPEND(stack) = blockstack_describe("", name);
+    }
+    return stack;
+}
+
+/* What another sweep left changed would be measured as the untuned reference. */
+static bool restore_leftovers(const struct sweep *sweep, struct error *error)
+{
+    AUTO(devices) stack = stack_of(sweep);
+    AUTO(strings) folders =
+        leftovers_find(text_or(sweep->store.results_dir, sweep->settings->results_dir), stack);
+    EACH(folder, folders) {
+        observer_say(sweep->observer, "the sweep in %s was killed before it restored its tunables",
+                     *folder);
+        if (!restore_tunables(sweep, *folder, error))
+            return false;
+    }
+    return true;
 }
 
 static bool fit_and_check(struct sweep *sweep, struct error *error)
@@ -96,7 +132,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
     if (settings->execute && !sweep->matrix.on_folders && geteuid() != 0)
         return refuse(error,
                       "making file systems needs root; use sudo, or --dir for mounts that exist");
-    if (!origin_establish(sweep, error))
+    if (!restore_leftovers(sweep, error) || !origin_establish(sweep, error))
         return false;
     if (settings->resume && !settings->execute && bed_has_leftover(sweep)) {
         strings_addf(&sweep->notices,
@@ -162,7 +198,7 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
     return false;
 }
 
-json_object *sweep_compare(const struct sweep *sweep, struct error *error)
+bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, struct error *error)
 {
     static const struct {
         const char *name;
@@ -171,15 +207,14 @@ json_object *sweep_compare(const struct sweep *sweep, struct error *error)
                  {"comparison.txt", FORMAT_TEXT},
                  {"comparison.html", FORMAT_HTML},
                  {"comparison.csv", FORMAT_CSV}};
-    AUTO_JSON json_object *comparison = stored_sweep_compare(sweep->store.folder, NULL, error);
-    if (!comparison)
-        return NULL;
+    if (!compare_sweep(comparison, sweep->store.folder, NULL, error))
+        return false;
     EACH_IN_ARRAY(file, files) {
         AUTO_FREE char *text = compare_render(comparison, file->format);
         if (!file_replace(sweep->store.folder, file->name, text, error))
-            return NULL;
+            return false;
     }
-    return json_object_get(comparison);
+    return true;
 }
 
 void sweep_free(struct sweep *sweep)

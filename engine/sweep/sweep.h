@@ -10,7 +10,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
 /* Measures what is missing, and leaves the devices and the tunables as it found them. */
 bool sweep_execute(struct sweep *sweep, struct error *error);
 /* Compares what there is, and writes comparison.* in the sweep's folder. */
-json_object *sweep_compare(const struct sweep *sweep, struct error *error);
+bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, struct error *error);
 void sweep_free(struct sweep *sweep);
 
 /* Appends the commands that undo what a killed sweep has left, and runs them if `execute`. */

@@ -1,93 +1,112 @@
 #include "reports/compare/drawings.h"
 
-#include "config/base/json.h"
 #include "reports/compare/published.h"
 #include "reports/formats/bars.h"
 #include "reports/formats/document.h"
 #include "reports/sections/curves.h"
 
 /* Beyond this, dots would run together and hide the line. */
-#define MOST_DOTTED_VALUES 60
+#define MAX_DOTTED_VALUES 60
 
 /* A slice is held against its own partner, and a run against the reference's mean. */
-static struct bar bar_of(json_object *comparison, size_t index)
+static struct bar bar_of(const struct comparison *comparison, size_t index)
 {
-    json_object *variant = js_at(js_get(comparison, "variants"), index);
-    json_object *reference = js_at(js_get(comparison, "variants"), 0);
-    struct bar bar = {js_text(variant, "label"), index,
-                      index ? js_number(variant, "headline.percent") : 0,
-                      js_number(variant, "headline.percent_low"),
-                      .high = js_number(variant, "headline.percent_high")};
-    JS_EACH(value, js_get(variant, "values")) {
-        const double base = js_get(comparison, "until")
-                                ? js_number(js_at(js_get(reference, "values"), value_index), "")
-                                : js_number(reference, "headline.mean");
-        *APPEND(bar.dots) = base > 0 ? 100 * (js_number(value, "") / base - 1) : NAN;
+    const struct compared_variant *variant = &comparison->variants.items[index];
+    const struct contrast *headline = &variant->headline.contrast;
+    struct bar bar = {.name = variant->label,
+                      .colour = index,
+                      .value = index ? headline->percent : 0,
+                      .low = headline->percent_low,
+                      .high = headline->percent_high};
+    for (size_t i = 0; i < variant->values.count; i++) {
+        double base = index ? contrast_reference_mean(headline) : headline->mean;
+        if (comparison_is_of_slices(comparison))
+            base = comparison_reference(comparison)->values.items[i];
+        *APPEND(bar.dots) = base > 0 ? 100 * (variant->values.items[i] / base - 1) : NAN;
     }
     return bar;
 }
 
-static void draw_differences(xmlNode *section, json_object *comparison)
+static void draw_differences(xmlNode *section, const struct comparison *comparison)
 {
-    json_object *variants = js_get(comparison, "variants");
-    if (!ANY(JS_EACH(variant, variants), js_get(variant, "headline.percent")))
+    const bool of_slices = comparison_is_of_slices(comparison);
+    bool any_known = false;
+    EACH(variant, comparison->variants)
+        any_known |= isfinite(variant->headline.contrast.percent) != 0;
+    if (!any_known)
         return;
     struct bars bars = {0};
-    for (size_t i = js_get(comparison, "until") ? 1 : 0; i < js_length(variants); i++)
+    for (size_t i = of_slices ? 1 : 0; i < comparison->variants.count; i++)
         *APPEND(bars) = bar_of(comparison, i);
-    AUTO_FREE char *caption = xasprintf("Difference from %s, with its interval and each %s",
-                                        js_text(js_at(variants, 0), "label"),
-                                        js_get(comparison, "until") ? "round" : "run");
-    bars_draw(&bars, label_of("Difference in: %s", js_text(comparison, "metric_description")).text,
+    AUTO_FREE char *caption =
+        xasprintf("Difference from %s, with its interval and each %s",
+                  comparison_reference(comparison)->label, of_slices ? "round" : "run");
+    bars_draw(&bars, label_of("Difference in: %s", comparison->metric_description).text,
               document_figure(section, caption));
 }
 
-static void draw_values(xmlNode *section, json_object *comparison)
+static void draw_values(xmlNode *section, const struct comparison *comparison)
 {
-    const bool sliced = js_get(comparison, "until") != NULL;
-    json_object *variants = js_get(comparison, "variants");
-    if (!ANY(JS_EACH(variant, variants),
-             js_length(js_get(variant, "values")) > 1 && js_get(variant, "headline.mean")))
+    const bool of_slices = comparison_is_of_slices(comparison);
+    bool any_series = false;
+    EACH(variant, comparison->variants)
+        any_series |= variant->values.count > 1 && !isnan(variant->headline.contrast.mean);
+    if (!any_series)
         return;
-    struct chart chart =
-        curves_new(sliced ? "Round" : "Run", js_text(comparison, "metric_description"));
-    chart.dotted = js_count(comparison, "until.rounds") <= MOST_DOTTED_VALUES;
-    JS_EACH(variant, variants) {
-        chart_series(&chart, js_text(variant, "label"));
-        JS_EACH(value, js_get(variant, "values"))
-            chart_mark(&chart, (double)value_index + 1, js_number(value, ""), false);
+    struct chart chart = curves_new(of_slices ? "Round" : "Run", comparison->metric_description);
+    chart.dotted = comparison->until.rounds <= MAX_DOTTED_VALUES;
+    EACH(variant, comparison->variants) {
+        chart_series(&chart, variant->label);
+        for (size_t i = 0; i < variant->values.count; i++)
+            chart_mark(&chart, (double)i + 1, variant->values.items[i], false);
     }
-    chart_draw(&chart, document_figure(section, sliced ? "Each round's slices" : "Each run"));
+    chart_draw(&chart, document_figure(section, of_slices ? "Each round's slices" : "Each run"));
 }
 
-static void draw_curves(xmlNode *section, json_object *comparison, const char *path,
-                        const char *y_label, const char *caption)
+static double curve_value(const struct curve_point *point, enum figure_kind kind)
 {
-    struct chart chart = curves_new(js_text(comparison, "business_metric"), y_label);
-    const bool measured = ANY(JS_EACH(variant, js_get(comparison, "variants")),
-                              js_get(js_at(js_get(variant, "curve"), 0), path));
-    if (!measured)
+    if (kind == FIGURE_UTILISATION)
+        return point->utilisation;
+    return kind == FIGURE_P99 ? point->p99_ms : point->mean_ms;
+}
+
+static bool has_line(struct curve curve, enum figure_kind kind)
+{
+    EACH(point, curve)
+        if (!isnan(curve_value(point, kind)))
+            return true;
+    return false;
+}
+
+static void draw_curves(xmlNode *section, const struct comparison *comparison,
+                        enum figure_kind kind, const char *y_label, const char *caption)
+{
+    bool any_line = false;
+    EACH(variant, comparison->variants)
+        any_line |= has_line(variant->curve, kind);
+    if (!any_line)
         return;
-    JS_EACH(variant, js_get(comparison, "variants")) {
-        const bool has_line = ANY(JS_EACH(point, js_get(variant, "curve")), js_get(point, path));
-        chart_series(&chart, has_line ? js_text(variant, "label") : ""); /* keeps the colours */
-        JS_EACH(point, js_get(variant, "curve"))
-            chart_mark(&chart, js_number(point, "load"), js_number(point, path),
-                       !js_flag(point, "valid"));
+    struct chart chart = curves_new(comparison->business_metric, y_label);
+    EACH(variant, comparison->variants) {
+        /* A series without a name keeps the colours of the others as they are in each chart. */
+        chart_series(&chart, has_line(variant->curve, kind) ? variant->label : "");
+        EACH(point, variant->curve)
+            chart_mark(&chart, (double)point->load, curve_value(point, kind), !point->valid);
     }
     chart_draw(&chart, document_figure(section, caption));
 }
 
-void drawings_add(xmlNode *section, json_object *comparison)
+void drawings_add(xmlNode *section, const struct comparison *comparison)
 {
     if (published_leaves_a_ranking(comparison))
         draw_differences(section, comparison);
     draw_values(section, comparison);
-    if (js_get(comparison, "until")) /* it has one load */
+    if (comparison_is_of_slices(comparison)) /* they have one load */
         return;
-    draw_curves(section, comparison, "utilisation", "Utilisation (%)",
+    draw_curves(section, comparison, FIGURE_UTILISATION, "Utilisation (%)",
                 "Utilisation against accelerators");
-    draw_curves(section, comparison, "mean_ms", "Average latency (msec)", "Latency against load");
-    draw_curves(section, comparison, "p99_ms", "99th percentile (msec)",
+    draw_curves(section, comparison, FIGURE_RESPONSE_TIME, "Average latency (msec)",
+                "Latency against load");
+    draw_curves(section, comparison, FIGURE_P99, "99th percentile (msec)",
                 "Tail latency against load");
 }

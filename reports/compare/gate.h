@@ -1,11 +1,11 @@
 /* --fail-if-worse. */
 #pragma once
 
-#include "config/base/fields.h"
+#include "reports/compare/comparison.h"
 
-/* False, with STATUS_INVALID, if a variant is worse by more than `percent`. Without `strict`, that
- * goes by its mean, and one that cannot be compared fails too. With it, that goes by its interval,
- * and one that may be either side of the limit gives STATUS_UNDECIDED. */
-bool gate_passes(json_object *comparison, double percent, bool strict, struct error *why);
-/* For a stored sweep, whose comparison leaves out a variant that failed or was never run. */
-bool gate_has_every_variant(json_object *comparison, bool strict, struct error *why);
+/* True only if every variant is shown to be within the limit, in every figure that was judged.
+ * Otherwise the status is the first of these that applies to any variant:
+ *   STATUS_REFUSED    it is not like for like;
+ *   STATUS_INVALID    it is worse, and shown to be past the limit;
+ *   STATUS_UNDECIDED  neither is shown, or it has no result. */
+bool gate_passes(const struct comparison *comparison, double limit_percent, struct error *why);

@@ -1,111 +1,124 @@
 #include "reports/compare/published.h"
 
-#include "config/base/json.h"
-#include "reports/compare/answer.h"
+#include "reports/compare/tables.h"
 #include "reports/formats/document.h"
 
-bool published_is_among(json_object *comparison)
+#define MAX_LISTED_LOADS 4
+
+bool published_is_among(const struct comparison *comparison)
 {
-    return ANY(JS_EACH(variant, js_get(comparison, "variants")), js_flag(variant, "published"));
+    EACH(variant, comparison->variants)
+        if (variant->published)
+            return true;
+    return false;
 }
 
-bool published_leaves_a_ranking(json_object *comparison)
+bool published_leaves_a_ranking(const struct comparison *comparison)
 {
-    return !published_is_among(comparison) || js_length(js_get(comparison, "variants")) > 2;
+    return !published_is_among(comparison) || comparison->variants.count > 2;
 }
 
-/* "5, 10", or "15 from 5 to 75". */
-static struct label loads_of(json_object *variant)
+/* "5, 10", or "15, from 5 to 75". */
+static struct label loads_of(struct curve curve)
 {
-    AUTO(strings) loads = {0};
-    JS_EACH(point, js_get(variant, "curve"))
-        strings_add(&loads, format_number(js_number(point, "load"), 0).text);
-    AUTO_FREE char *list = strings_join(&loads, ", ");
-    return loads.count <= 4 ? label_of("%s", loads.count ? list : "none")
-                            : label_of("%zu, from %s to %s", loads.count, loads.items[0],
-                                       loads.items[loads.count - 1]);
+    if (curve.count == 0)
+        return label_of("none");
+    if (curve.count > MAX_LISTED_LOADS)
+        return label_of("%zu, from %" PRIu64 " to %" PRIu64, curve.count, curve.items[0].load,
+                        curve.items[curve.count - 1].load);
+    AUTO(counts) loads = {0};
+    EACH(point, curve)
+        *APPEND(loads) = point->load;
+    AUTO_FREE char *list = tables_loads_text(loads);
+    return label_of("%s", list);
 }
 
-static void add_standings(xmlNode *section, json_object *comparison)
+static void add_standings(xmlNode *section, const struct comparison *comparison)
 {
     xmlNode *table = document_table(section, "Result|Figures");
-    document_column(table, true, "Score (%s)", js_text(comparison, "business_metric"));
+    document_column(table, true, "Score (%s)", comparison->business_metric);
     document_column(table, true, "Overall Response Time (msec)");
     document_column(table, false, "Loads");
-    JS_EACH(variant, js_get(comparison, "variants")) {
-        const uint64_t runs = js_count(variant, "runs");
-        const bool is_published = js_flag(variant, "published");
-        const double response_ms = js_number(variant, "overall_response_time_ms.mean");
+    EACH(variant, comparison->variants) {
+        const double response_ms = variant->overall_response_time_ms.mean;
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, js_text(variant, "label"));
-        document_text_cell(row, is_published
-                                    ? "published"
-                                    : label_of("%" PRIu64 " run%s", runs, plural(runs)).text);
-        document_text_cell(row, answer_scores(variant).text);
-        document_number_cell(row, response_ms, response_ms < 0.1 && !is_published ? 3 : 2);
-        document_text_cell(row, loads_of(variant).text);
+        document_text_cell(row, variant->label);
+        if (variant->published)
+            document_text_cell(row, "published");
+        else
+            document_cell(row, "%" PRIu64 " run%s", variant->runs, plural(variant->runs));
+        document_text_cell(row, compared_scores_text(variant).text);
+        document_number_cell(row, response_ms, response_ms < 0.1 && !variant->published ? 3 : 2);
+        document_text_cell(row, loads_of(variant->curve).text);
     }
 }
 
-static json_object *point_at(json_object *variant, double load)
+static const struct curve_point *point_at(struct curve curve, uint64_t load)
 {
-    return FOLD(json_object *, NULL, JS_EACH(point, js_get(variant, "curve")),
-                js_number(point, "load") == load ? point : so_far);
+    EACH(point, curve)
+        if (point->load == load)
+            return point;
+    return NULL;
 }
 
-static void add_shared_load(xmlNode *table, json_object *variants, double load)
+static void add_shared_load(xmlNode *table, const struct comparison *comparison,
+                            const struct curve_point *reference)
 {
-    json_object *reference = point_at(js_at(variants, 0), load);
     xmlNode *row = document_row(table, TONE_PLAIN);
-    document_number_cell(row, load, 0);
-    JS_EACH(variant, variants) {
-        json_object *point = point_at(variant, load);
-        const double ratio = js_number(point, "mean_ms") / js_number(reference, "mean_ms");
-        const bool compares =
-            js_flag(point, "valid") && js_flag(reference, "valid") && isfinite(ratio);
-        document_cell(row, "%s%s", format_number(js_number(point, "mean_ms"), 3).text,
-                      !point || js_flag(point, "valid") ? "" : " INVALID");
-        if (variant_index)
-            document_text_cell(row, compares ? label_of("%+.1f%%", 100 * (ratio - 1)).text : "-");
+    document_number_cell(row, reference->load, 0);
+    EACH(variant, comparison->variants) {
+        const struct curve_point *point = point_at(variant->curve, reference->load);
+        const double mean_ms = point ? point->mean_ms : NAN;
+        const bool is_invalid = point && !point->valid;
+        document_cell(row, "%s%s", format_number(mean_ms, 3).text, is_invalid ? " INVALID" : "");
+        if (variant == comparison_reference(comparison))
+            continue;
+        const double percent = 100 * (mean_ms / reference->mean_ms - 1);
+        if (isfinite(percent) && reference->valid && !is_invalid)
+            document_cell(row, "%+.1f%%", percent);
+        else
+            document_text_cell(row, "-");
     }
+}
+
+static bool any_other_has(const struct comparison *comparison, uint64_t load)
+{
+    EACH_CHALLENGER(variant, comparison)
+    if (point_at(variant->curve, load))
+        return true;
+    return false;
 }
 
 /* Those that the first result shares with any other. */
-static json_object *shared_loads_of(json_object *variants)
+static void add_shared_loads(xmlNode *section, const struct comparison *comparison)
 {
-    json_object *loads = js_new_array();
-    JS_EACH(point, js_get(js_at(variants, 0), "curve"))
-        if (ANY(JS_EACH(variant, variants),
-                variant_index && point_at(variant, js_number(point, "load"))))
-            js_append(loads, js_new_whole(js_number(point, "load")));
-    return loads;
-}
-
-static void add_shared_loads(xmlNode *section, json_object *comparison)
-{
-    json_object *variants = js_get(comparison, "variants");
-    AUTO_JSON json_object *shared = shared_loads_of(variants);
-    AUTO_FREE char *loads = js_join(shared, ", ");
-    if (!*loads) {
+    const struct compared_variant *reference = comparison_reference(comparison);
+    AUTO(counts) shared = {0};
+    EACH(point, reference->curve)
+        if (any_other_has(comparison, point->load))
+            *APPEND(shared) = point->load;
+    if (shared.count == 0) {
         document_paragraph(section, TONE_WARNING,
                            "They share no load, so their latencies cannot be compared. Rehearse "
                            "with the published loads.");
         return;
     }
+    AUTO_FREE char *loads = tables_loads_text(shared);
     document_paragraph(section, TONE_PLAIN,
                        "They share the load%s %s (%s), with these mean latencies in msec:",
-                       plural(js_length(shared)), loads, js_text(comparison, "business_metric"));
+                       plural(shared.count), loads, comparison->business_metric);
     xmlNode *table = document_table(section, ">Load");
-    JS_EACH(variant, variants) {
-        document_column(table, true, "%s", js_text(variant, "label"));
-        if (variant_index)
+    EACH(variant, comparison->variants) {
+        document_column(table, true, "%s", variant->label);
+        if (variant != reference)
             document_column(table, true, "Difference");
     }
-    JS_EACH(load, shared)
-        add_shared_load(table, variants, js_number(load, ""));
+    EACH(point, reference->curve)
+        if (any_other_has(comparison, point->load))
+            add_shared_load(table, comparison, point);
 }
 
-void published_add_tables(xmlNode *section, json_object *comparison)
+void published_add_tables(xmlNode *section, const struct comparison *comparison)
 {
     add_standings(section, comparison);
     document_paragraph(section, TONE_NOTE,

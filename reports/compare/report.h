@@ -1,9 +1,8 @@
-/* A comparison in each format. */
+/* A comparison in each format. The caller frees the text. */
 #pragma once
 
-#include "config/base/fields.h"
-#include "config/settings_table.h"
+#include "reports/compare/comparison.h"
 
-char *compare_render(json_object *comparison, enum report_format format);
+char *compare_render(const struct comparison *comparison, enum report_format format);
 /* The text without its long table of detail. */
-char *compare_render_summary(json_object *comparison);
+char *compare_render_summary(const struct comparison *comparison);

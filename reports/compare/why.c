@@ -1,41 +1,28 @@
 #include "reports/compare/why.h"
 
-#include "config/base/json.h"
+#include "reports/compare/profile.h"
 
 /* Where noise is unknown, a smaller change is not worth a line. */
 #define NOTABLE_PERCENT 10
 /* The drives' traffic is all but fixed by the workload, so a change can be sure and yet tiny. */
 #define NOTABLE_TRAFFIC_RATIO 1.1
 
-/* What the drives beneath a variant did. NAN where none was counted. */
-struct traffic {
-    double load, iops, bytes_per_s, requests_per_op, bytes_per_op, request_bytes;
-    double read_iops, read_bytes_per_s, read_request_bytes;
-    double write_iops, write_bytes_per_s, write_request_bytes;
-};
-
-static DEFINE_FIELDS(traffic, WHOLE(traffic, load),
-                     FIELDS(traffic, iops, bytes_per_s, requests_per_op, bytes_per_op,
-                            request_bytes),
-                     FIELDS(traffic, read_iops, read_bytes_per_s, read_request_bytes),
-                     FIELDS(traffic, write_iops, write_bytes_per_s, write_request_bytes));
-
-static double mean_at(const struct group *group, unsigned what, uint64_t load)
+static double mean_at(const struct group *group, enum figure_kind kind, uint64_t load)
 {
-    return figure_mean(group, &(struct figure){what, .load = load});
+    return figure_mean(group, &(struct figure){.kind = kind, .load = load});
 }
 
 static struct traffic traffic_of(const struct group *group, uint64_t load)
 {
-    struct traffic traffic = {.load = load ? (double)load : mean_at(group, METRIC_SCORE, 0),
-                              .iops = mean_at(group, DRIVE_IOPS, load),
-                              .read_iops = mean_at(group, DRIVE_READ_IOPS, load),
-                              .write_iops = mean_at(group, DRIVE_WRITE_IOPS, load),
-                              .read_bytes_per_s = mean_at(group, DRIVE_READ_BYTES, load),
-                              .write_bytes_per_s = mean_at(group, DRIVE_WRITE_BYTES, load)};
+    struct traffic traffic = {.load = load ? (double)load : mean_at(group, FIGURE_SCORE, 0),
+                              .iops = mean_at(group, FIGURE_DRIVE_IOPS, load),
+                              .read_iops = mean_at(group, FIGURE_DRIVE_READ_IOPS, load),
+                              .write_iops = mean_at(group, FIGURE_DRIVE_WRITE_IOPS, load),
+                              .read_bytes_per_s = mean_at(group, FIGURE_DRIVE_READ_BYTES, load),
+                              .write_bytes_per_s = mean_at(group, FIGURE_DRIVE_WRITE_BYTES, load)};
     traffic.bytes_per_s = traffic.read_bytes_per_s + traffic.write_bytes_per_s;
-    traffic.requests_per_op = traffic.iops / mean_at(group, OPS, load);
-    traffic.bytes_per_op = traffic.bytes_per_s / mean_at(group, OPS, load);
+    traffic.requests_per_op = traffic.iops / mean_at(group, FIGURE_OPS, load);
+    traffic.bytes_per_op = traffic.bytes_per_s / mean_at(group, FIGURE_OPS, load);
     traffic.request_bytes = traffic.bytes_per_s / traffic.iops;
     traffic.read_request_bytes = traffic.read_bytes_per_s / traffic.read_iops;
     traffic.write_request_bytes = traffic.write_bytes_per_s / traffic.write_iops;
@@ -47,23 +34,25 @@ static bool is_far_apart(double a, double b)
     return a > NOTABLE_TRAFFIC_RATIO * b || b > NOTABLE_TRAFFIC_RATIO * a;
 }
 
-static void explain_traffic(json_object *why, struct traffic theirs, struct traffic own)
+static void explain_traffic(struct strings *why, struct traffic theirs, struct traffic own)
 {
     if (is_far_apart(theirs.requests_per_op, own.requests_per_op))
-        js_append_textf(
-            why, "The drives got %.0f IOPS in requests of %s, against %.0f in requests of %s.",
-            own.iops, format_size(own.request_bytes).text, theirs.iops,
-            format_size(theirs.request_bytes).text);
+        strings_addf(why,
+                     "The drives got %.0f IOPS in requests of %s, against %.0f in requests of %s.",
+                     own.iops, format_size(own.request_bytes).text, theirs.iops,
+                     format_size(theirs.request_bytes).text);
     if (is_far_apart(theirs.bytes_per_op, own.bytes_per_op))
-        js_append_textf(why, "The drives moved %s for each op, against %s.",
-                        format_size(own.bytes_per_op).text, format_size(theirs.bytes_per_op).text);
+        strings_addf(why, "The drives moved %s for each op, against %s.",
+                     format_size(own.bytes_per_op).text, format_size(theirs.bytes_per_op).text);
 }
 
+/* A kind of op, and its part in the difference. */
 struct mover {
     const char *kind;
     struct contrast change;
     double percent; /* how far it alone would have moved the mean over all ops */
 };
+DECLARE_LIST(movers, struct mover);
 
 static int compare_movers(const void *a, const void *b)
 {
@@ -72,118 +61,150 @@ static int compare_movers(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* The largest part is named even if it is unsure, or a small sure one could pass for the cause. */
-static void explain_ops(json_object *why, const struct group *reference, const struct group *group,
-                        uint64_t load)
+/* The largest first. */
+static struct movers movers_at(const struct overlap *overlap, uint64_t load, double confidence)
 {
-    const struct point *point = points_at_load(group->runs.items[0]->points, load);
-    const double whole_ms =
-        contrast_of(reference, reference, &(struct figure){METRIC_RESPONSE_TIME, .load = load},
-                    CONFIDENCE)
-            .mean;
-    struct mover movers[OP_KIND_COUNT];
-    size_t count = 0;
-    for (size_t i = 0; point && i < MIN(point->ops.count, OP_KIND_COUNT); i++) {
-        const char *kind = point->ops.items[i].name;
+    const struct group *reference = &overlap->reference;
+    const struct group *variant = &overlap->variant;
+    const struct ops_by_kind ops = points_at_load(variant->runs.items[0]->points, load)->ops;
+    struct figure latency = {.kind = FIGURE_RESPONSE_TIME, .load = load};
+    const double whole_ms = contrast_of(reference, reference, &latency, confidence).mean;
+    struct movers movers = {0};
+    EACH(op, ops) {
+        latency.op = op->name;
         const struct contrast change = contrast_of(
-            reference, group, &(struct figure){METRIC_RESPONSE_TIME, .load = load, .op = kind},
-            contrast_headline_confidence(point->ops.count + 1));
-        const double share = figure_mean(group, &(struct figure){OPS, .load = load, .op = kind}) /
-                             mean_at(group, OPS, load);
-        movers[count] = (struct mover){kind, change, 100 * share * change.difference / whole_ms};
-        count += isnan(movers[count].percent) ? 0 : 1;
+            reference, variant, &latency, fmax(confidence, confidence_for_each_of(ops.count)));
+        const struct figure rate = {.kind = FIGURE_OPS, .load = load, .op = op->name};
+        const double share = figure_mean(variant, &rate) / mean_at(variant, FIGURE_OPS, load);
+        const double percent = 100 * share * change.difference / whole_ms;
+        if (!isnan(percent))
+            *APPEND(movers) = (struct mover){op->name, change, percent};
     }
-    qsort(movers, count, sizeof *movers, compare_movers);
-    const bool any_differs =
-        ANY(for (size_t i = 0; i < count; i++), contrast_differs(&movers[i].change));
-    for (const struct mover *mover = movers; mover < movers + count; mover++) {
+    if (movers.count)
+        qsort(movers.items, movers.count, sizeof *movers.items, compare_movers);
+    return movers;
+}
+
+static const char *remark_on_noise(const struct contrast *change)
+{
+    if (change->verdict == READS_NOISE_UNKNOWN)
+        return ", noise unknown";
+    return contrast_differs(change) ? "" : ", within its noise";
+}
+
+/* The largest part is named even if it is unsure, or a small sure one could pass for the cause. */
+static void explain_ops(struct strings *why, struct movers movers)
+{
+    bool any_differs = false;
+    EACH(mover, movers)
+        any_differs |= contrast_differs(&mover->change);
+    EACH(mover, movers) {
         const struct contrast *change = &mover->change;
-        const bool is_unknown = change->verdict == READS_NOISE_UNKNOWN;
-        const bool is_notable = fabs(change->percent) >= NOTABLE_PERCENT &&
-                                (is_unknown || (any_differs && mover == movers));
-        if (contrast_differs(change) || is_notable)
-            js_append_textf(
-                why,
-                "%s takes %.3g ms, against %.3g (%+.1f%%%s), which moves the mean of all "
-                "ops by %+.1f%%.",
-                mover->kind, change->mean, change->mean - change->difference, change->percent,
-                is_unknown                 ? ", noise unknown"
-                : contrast_differs(change) ? ""
-                                           : ", within its noise",
-                mover->percent);
+        const bool is_worth_naming_unsure =
+            change->verdict == READS_NOISE_UNKNOWN || (any_differs && mover == movers.items);
+        if (contrast_differs(change) ||
+            (is_worth_naming_unsure && fabs(change->percent) >= NOTABLE_PERCENT))
+            strings_addf(why,
+                         "%s takes %.3g ms, against %.3g (%+.1f%%%s), which moves the mean of all "
+                         "ops by %+.1f%%.",
+                         mover->kind, change->mean, contrast_reference_mean(change),
+                         change->percent, remark_on_noise(change), mover->percent);
     }
 }
 
 /* Other programs' I/O on a shared drive comes and goes. */
-static bool traffic_is_alike(const struct group *reference, const struct group *group,
-                             uint64_t load)
+static bool traffic_is_alike(const struct overlap *overlap, uint64_t load)
 {
-    static const unsigned figures[] = {DRIVE_IOPS, DRIVE_READ_BYTES, DRIVE_WRITE_BYTES};
-    return group->rounds.count &&
-           ALL(EACH_IN_ARRAY(what, figures),
-               contrast_of(reference, group, &(struct figure){*what, .load = load},
-                           contrast_headline_confidence(COUNT_OF(figures) + 1))
-                       .verdict == READS_ALIKE);
+    static const enum figure_kind kinds[] = {FIGURE_DRIVE_IOPS, FIGURE_DRIVE_READ_BYTES,
+                                             FIGURE_DRIVE_WRITE_BYTES};
+    if (!overlap->variant.rounds.count)
+        return false;
+    EACH_IN_ARRAY(kind, kinds) {
+        const struct contrast traffic = contrast_of(&overlap->reference, &overlap->variant,
+                                                    &(struct figure){.kind = *kind, .load = load},
+                                                    confidence_for_each_of(COUNT_OF(kinds)));
+        if (traffic.verdict != READS_ALIKE)
+            return false;
+    }
+    return true;
 }
 
-static void explain_stops(json_object *why, const struct group *group)
+static void explain_stops(struct strings *why, const struct group *group)
 {
     AUTO(strings) limits = {0};
     EACH(run, group->runs)
-        if ((*run)->score.at_least)
+        if ((*run)->kind == KIND_SEARCH && (*run)->score.at_least)
             strings_add_once(&limits, limit_specs[(*run)->score.stopped_by].name);
     AUTO_FREE char *list = strings_join(&limits, ", ");
     if (limits.count)
-        js_append_textf(why, "Searches of %s stopped short of the storage's limit, on: %s.",
-                        group->label, list);
+        strings_addf(why, "Searches of %s stopped short of the storage's limit, on: %s.",
+                     group->label, list);
 }
 
-static void explain_flush(json_object *why, const struct group *reference, json_object *flush)
+static struct label flush_text(double seconds, double bytes)
 {
-    const double their_bytes = mean_at(reference, FLUSH_BYTES, 0);
-    if (!js_text(flush, "against_reference"))
+    if (isnan(bytes))
+        return label_of("%.1f ms", 1000 * seconds);
+    return label_of("%.1f ms for %s", 1000 * seconds, format_size(bytes).text);
+}
+
+static void explain_flush(struct compared_variant *variant, const struct group *reference)
+{
+    const struct flush_summary *flush = &variant->flush;
+    if (flush->against_reference == NO_EXCESS)
         return;
-    js_append_textf(why, "It leaves %s to write after a slice: %.1f ms%s, against %.1f ms%s.",
-                    js_text(flush, "against_reference"), 1000 * js_number(flush, "seconds"),
-                    js_get(flush, "bytes")
-                        ? label_of(" for %s", format_size(js_number(flush, "bytes")).text).text
-                        : "",
-                    1000 * mean_at(reference, FLUSH_SECONDS, 0),
-                    isnan(their_bytes) ? ""
-                                       : label_of(" for %s", format_size(their_bytes).text).text);
+    strings_addf(&variant->why, "It leaves %s to write after a slice: %s, against %s.",
+                 excess_names[flush->against_reference],
+                 flush_text(flush->seconds, flush->bytes).text,
+                 flush_text(mean_at(reference, FIGURE_FLUSH_SECONDS, 0),
+                            mean_at(reference, FIGURE_FLUSH_BYTES, 0))
+                     .text);
 }
 
-static void explain_stalls(json_object *why, const struct group *reference,
-                           const struct group *group, json_object *stalls)
+static void explain_stalls(struct compared_variant *variant, const struct group *reference)
 {
-    if (js_flag(stalls, "matter"))
-        js_append_textf(
-            why,
-            "%s stalled in %" PRIu64 " of the %zu rounds, and %s in %" PRIu64
-            ", which %s chance. With every slice counted in full, the difference is %+.1f%%.",
-            group->label, js_count(stalls, "own"), group->rounds.count, reference->label,
-            js_count(stalls, "reference"),
-            js_text(stalls, "against_reference") ? "is not" : "may be",
-            js_number(stalls, "plain_mean_percent"));
-}
-
-void why_explain(json_object *variant, const struct group *reference, const struct group *group,
-                 uint64_t load, const struct question *question)
-{
-    const struct traffic own = traffic_of(group, load);
-    json_object *why = js_list(variant, "why");
-    js_set(variant, "drives", isnan(own.iops) ? NULL : fields_store(&traffic_fields, &own));
-    if (group == reference)
+    const struct stall_summary *stalls = &variant->stalls;
+    if (!stalls->matter)
         return;
-    if (question->of_searches) {
-        explain_stops(why, reference);
-        explain_stops(why, group);
+    strings_addf(&variant->why,
+                 "%s stalled in %" PRIu64 " of the %" PRIu64 " rounds, and %s in %" PRIu64
+                 ", which %s chance. With every slice counted in full, the difference is %+.1f%%.",
+                 variant->label, stalls->own, variant->rounds, reference->label, stalls->reference,
+                 stalls->against_reference == NO_EXCESS ? "may be" : "is not",
+                 stalls->plain_mean_percent);
+}
+
+/* The highest that was compared, or else that both measured. 0 stands for each run's own score. */
+static uint64_t load_to_explain(const struct overlap *overlap)
+{
+    struct group both[] = {overlap->reference, overlap->variant};
+    if (group_is_of_searches(&overlap->variant))
+        return 0;
+    if (overlap->loads.count)
+        return overlap->loads.items[overlap->loads.count - 1];
+    AUTO(counts) shared = profile_shared_loads((struct groups){both, COUNT_OF(both)});
+    return shared.count ? shared.items[shared.count - 1] : 0;
+}
+
+void why_explain(struct compared_variant *variant, const struct matchup *matchup,
+                 const struct overlap *overlap)
+{
+    const uint64_t load = load_to_explain(overlap);
+    const struct traffic reference_traffic = traffic_of(&overlap->reference, load);
+    if (matchup->variant == matchup->reference) {
+        variant->drives = reference_traffic;
+        return;
     }
-    if (load && question->metric !=
-                    METRIC_CPU) /* at unlike loads, latencies would differ on the same storage */
-        explain_ops(why, reference, group, load);
-    if (!traffic_is_alike(reference, group, load))
-        explain_traffic(why, traffic_of(reference, load), own);
-    explain_flush(why, reference, js_get(variant, "flush"));
-    explain_stalls(why, reference, group, js_get(variant, "stalls"));
+    variant->drives = traffic_of(&overlap->variant, load);
+    explain_stops(&variant->why, matchup->reference);
+    explain_stops(&variant->why, matchup->variant);
+    /* At unlike loads, latencies would differ on the same storage. */
+    if (load && matchup->question.metric != FIGURE_CPU) {
+        AUTO_FREE struct movers movers = movers_at(overlap, load, matchup->confidence);
+        explain_ops(&variant->why, movers);
+    }
+    if (!traffic_is_alike(overlap, load))
+        explain_traffic(&variant->why, reference_traffic, variant->drives);
+    explain_flush(variant, matchup->reference);
+    explain_stalls(variant, matchup->reference);
 }

@@ -1,8 +1,9 @@
 /* What lies beneath a verdict: the op kinds that moved, and what the drives were asked to do. */
 #pragma once
 
-#include "reports/compare/standing.h"
+#include "reports/compare/comparison.h"
+#include "reports/judge/overlap.h"
 
-/* Adds "why" and "drives" to a variant, from the points at `load`; 0 is each run's own score. */
-void why_explain(json_object *variant, const struct group *reference, const struct group *group,
-                 uint64_t load, const struct question *question);
+/* Sets `why` and `drives` of a variant that has its other figures. `overlap` is the metric's. */
+void why_explain(struct compared_variant *variant, const struct matchup *matchup,
+                 const struct overlap *overlap);

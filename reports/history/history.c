@@ -1,8 +1,8 @@
 #include "reports/history/history.h"
 
 #include "config/base/json.h"
-#include "reports/compare/differences.h"
-#include "reports/compare/stored_sweep.h"
+#include "reports/compare/compare_sweep.h"
+#include "reports/judge/differences.h"
 #include "reports/record/load.h"
 #include "workloads/layout.h"
 
@@ -56,11 +56,9 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                .mount_options = text_clone(mount->options),
                                .io = text_clone(record->io),
                                .warnings = record->warnings.count};
-    AUTO_JSON json_object *facts = differences_facts(record);
-    js_set_text(facts, "host", record->host.name);
-    js_set_text(facts, "mount point", mount->mount_point);
-    js_set_text(facts, "kind", entry->kind);
-    fields_load(&tags_fields, facts, &entry->facts);
+    entry->facts = differences_facts(record);
+    *APPEND(entry->facts) = (struct tag){xstrdup("host"), text_clone(record->host.name)};
+    *APPEND(entry->facts) = (struct tag){xstrdup("mount point"), text_clone(mount->mount_point)};
     fields_copy(&tags_fields, &entry->tags, &record->tags);
     return entry;
 }
@@ -76,39 +74,38 @@ static void add_result(const struct search *search, const char *path)
 }
 
 /* A sweep in slices has no results of its own, so each variant stands for one. */
-static void add_slices(const struct search *search, const char *folder, json_object *state)
+static void add_slices(const struct search *search, const char *folder,
+                       const struct stored_sweep *sweep)
 {
     struct error error = {0};
-    AUTO(records) variants = {0};
-    AUTO_JSON json_object *comparison =
-        stored_sweep_compare(folder, &(enum compare_metric){METRIC_RESPONSE_TIME}, &error);
-    if (comparison)
-        stored_sweep_descriptions(state, &variants);
-    else
+    AUTO(comparison) comparison = {0};
+    if (!compare_sweep(&comparison, folder, &(enum compare_metric){METRIC_RESPONSE_TIME}, &error)) {
         skip(search, folder, error.message);
-    for (size_t i = 0; i < variants.count; i++) {
-        struct history_entry *entry = add_entry(search, folder, variants.items[i]);
+        return;
+    }
+    for (size_t i = 0; i < MIN(sweep->descriptions.count, comparison.variants.count); i++) {
+        const struct compared_variant *variant = &comparison.variants.items[i];
+        struct history_entry *entry = add_entry(search, folder, sweep->descriptions.items[i]);
         if (!entry)
             continue;
         free(entry->kind), free(entry->status), free(entry->suffix);
         entry->kind = xstrdup("slices");
-        entry->status = xstrdup(js_text_or(state, "status", "unknown"));
+        entry->status = xstrdup(or_unknown(sweep->status));
         entry->suffix = xstrdup(basename(folder));
         entry->score = NAN;
-        json_object *variant = js_at(js_get(comparison, "variants"), i);
         entry->overall_response_time_ms =
-            js_flag(variant, "keeps_missing") ? NAN : js_number(variant, "headline.mean");
+            variant->keeps_missing ? NAN : variant->headline.contrast.mean;
     }
 }
 
 static void add_sweep(const struct search *search, const char *folder)
 {
     struct error error = {0};
-    AUTO_JSON json_object *state = stored_sweep_read(folder, &error);
-    if (!state)
+    AUTO(stored_sweep) sweep = {0};
+    if (!stored_sweep_load(&sweep, folder, &error))
         skip(search, folder, error.message);
-    else if (stored_sweep_question(state).until_percent > 0)
-        add_slices(search, folder, state);
+    else if (stored_sweep_is_of_slices(&sweep))
+        add_slices(search, folder, &sweep);
 }
 
 static bool is_new(struct search *search, const char *path)

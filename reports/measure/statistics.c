@@ -179,12 +179,29 @@ struct centre statistics_series(struct numbers series, double trim, double confi
                            {widening * reach.now, widening * reach.steady}};
 }
 
+/* The logarithm of the number of ways to choose `chosen` among `count`. */
+static double log_ways(size_t count, size_t chosen)
+{
+    return lgamma((double)count + 1) - lgamma((double)chosen + 1) -
+           lgamma((double)(count - chosen) + 1);
+}
+
 double statistics_sign_test(size_t a, size_t b)
 {
-    const double count = (double)(a + b);
     double chance = 0;
     for (size_t i = 0; i <= MIN(a, b); i++)
-        chance += exp(lgamma(count + 1) - lgamma((double)i + 1) - lgamma(count - (double)i + 1) -
-                      count * M_LN2);
+        chance += exp(log_ways(a + b, i) - (double)(a + b) * M_LN2);
     return fmin(1, 2 * chance);
+}
+
+double statistics_fisher_test(size_t a_failed, size_t a_passed, size_t b_failed, size_t b_passed)
+{
+    const size_t a_count = a_failed + a_passed;
+    const size_t b_count = b_failed + b_passed;
+    const size_t failures = a_failed + b_failed;
+    double chance = 0;
+    for (size_t i = a_failed; i <= MIN(failures, a_count); i++)
+        chance += exp(log_ways(a_count, i) + log_ways(b_count, failures - i) -
+                      log_ways(a_count + b_count, failures));
+    return fmin(1, chance);
 }

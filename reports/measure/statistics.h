@@ -53,3 +53,6 @@ struct centre statistics_series(struct numbers series, double trim, double confi
 
 /* The chance that a fair coin splits its tosses as unevenly as `a` to `b`, or more so. */
 double statistics_sign_test(size_t a, size_t b);
+/* Fisher's exact test, one-sided: the chance that side a gets so many of the failures or more, if
+ * both sides fail alike. */
+double statistics_fisher_test(size_t a_failed, size_t a_passed, size_t b_failed, size_t b_passed);

@@ -1,10 +1,13 @@
-#include "reports/compare/groups.h"
+#include "reports/judge/groups.h"
 
 #include "config/base/json.h"
 
 static struct group *group_named(struct groups groups, const char *label)
 {
-    return FIND(group, groups, text_equal(group->label, label));
+    EACH(group, groups)
+        if (text_equal(group->label, label))
+            return group;
+    return NULL;
 }
 
 static struct group *add_group(struct groups *groups, const char *label, const char *name,
@@ -46,30 +49,50 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
     return true;
 }
 
-void groups_pair(struct groups groups, struct rounds rounds)
+/* A variant that failed in the trial round has no slices, so the numbers can have gaps. */
+static uint64_t lowest_number_from(const struct round *round, uint64_t start)
 {
+    uint64_t lowest = UINT64_MAX;
+    EACH(slice, round->slices)
+        if (slice->variant >= start)
+            lowest = MIN(lowest, slice->variant);
+    return lowest;
+}
+
+void groups_take_rounds(struct groups groups, struct rounds rounds)
+{
+    uint64_t next = 0;
     EACH(group, groups) {
         group->rounds = rounds_to_judge(rounds);
-        group->variant = (uint64_t)(group - groups.items);
+        group->variant = lowest_number_from(&rounds.items[0], next);
+        next = group->variant + 1;
     }
 }
 
 size_t group_slices(const struct group *group)
 {
-    return SUM(size_t, EACH_SLICE(slice, group), 1);
+    size_t count = 0;
+    EACH_SLICE(slice, group)
+        count++;
+    return count;
 }
 
 size_t group_missed_slices(const struct group *group)
 {
-    return SUM(size_t, EACH_SLICE(slice, group), !slice->point.valid);
+    size_t count = 0;
+    EACH_SLICE(slice, group)
+        count += !slice->point.valid;
+    return count;
 }
 
 size_t group_missed_rounds(const struct group *group)
 {
     size_t count = 0;
-    EACH(round, group->rounds)
-        count += ANY(EACH(slice, round->slices),
-                     slice->variant == group->variant && !slice->point.valid);
+    EACH(round, group->rounds) {
+        struct group one_round = *group;
+        one_round.rounds = (struct rounds){round, 1};
+        count += group_missed_slices(&one_round) > 0;
+    }
     return count;
 }
 
@@ -92,6 +115,24 @@ const struct slice *group_typical_slice(const struct group *group)
                              fabs(typical->point.latency_ms.mean - median)))
             typical = slice;
     return typical;
+}
+
+bool group_is_published(const struct group *group)
+{
+    EACH(run, group->runs)
+        if ((*run)->published.score)
+            return true;
+    return false;
+}
+
+bool group_is_of_searches(const struct group *group)
+{
+    return group->runs.items[0]->kind == KIND_SEARCH;
+}
+
+char *group_run_name(const struct group *group, const struct record *run)
+{
+    return xstrdup(text_or(run->suffix, group->label));
 }
 
 void groups_free(struct groups *groups)

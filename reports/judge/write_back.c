@@ -1,4 +1,4 @@
-#include "reports/compare/write_back.h"
+#include "reports/judge/write_back.h"
 
 #include "config/base/json.h"
 

@@ -5,6 +5,9 @@
 #include "engine/host/tunable.h"
 
 #define OLD_VALUES_FILE "tunables.json"
+/* Has a link to the folder of each sweep that has such a file. A reboot empties it, as it resets
+ * the tunables. */
+#define TUNING_SWEEPS_DIR "/run/aiload-tuning"
 
 /* While these are held, no other sweep can take our values for the machine's own. */
 DECLARE_LIST(retune_locks, int);
@@ -18,4 +21,6 @@ bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_l
  * from before a reboot, or for a device that has gone, are dropped; the latter with a comment. */
 bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,
                     struct error *error);
+/* The old values in the folder that are not in force now. None if the file cannot be trusted. */
+struct knobs retune_changed(const char *sweep_folder);
 void retune_unlock(struct retune_locks *locks);

@@ -1,7 +1,8 @@
-#include "engine/sweep/retune.h"
+#include "engine/tuning/retune.h"
 
 #include <libgen.h>
 #include <sys/file.h>
+#include <xxhash.h>
 
 #include "config/base/files.h"
 #include "config/base/words.h"
@@ -79,6 +80,29 @@ static int open_old_values(const char *path)
     return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
+static struct label link_to(const char *real_folder)
+{
+    return label_of(TUNING_SWEEPS_DIR "/%016" PRIx64,
+                    (uint64_t)XXH64(real_folder, strlen(real_folder), 0));
+}
+
+/* Without the link, only commands that use the same results folder will find what a kill leaves.
+ * That is no reason to fail, as in a container whose /run is read-only. */
+static void announce(const char *sweep_folder)
+{
+    AUTO_FREE char *folder = realpath(sweep_folder, NULL);
+    mkdir(TUNING_SWEEPS_DIR, 0755);
+    if (folder)
+        (void)!symlink(folder, link_to(folder).text);
+}
+
+static void withdraw(const char *sweep_folder)
+{
+    AUTO_FREE char *folder = realpath(sweep_folder, NULL);
+    if (folder)
+        unlink(link_to(folder).text);
+}
+
 /* On a share that maps root to another user, for one, they would not be trusted when it is too
  * late. */
 static bool check_readable_back(const char *sweep_folder, struct error *error)
@@ -89,6 +113,7 @@ static bool check_readable_back(const char *sweep_folder, struct error *error)
     if (load_old_values(fd, path, &old, error))
         return true;
     unlink(path);
+    withdraw(sweep_folder);
     return fail(error,
                 "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
                 "--results-dir where root's files are root's",
@@ -103,6 +128,8 @@ static bool store_old_values(const char *sweep_folder, struct knobs wanted, stru
     AUTO_FREE char *text = fields_format(&old_values_fields, &old);
     const mode_t mask = umask(022); /* root acts on it, so nobody else may write it */
     const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
+    if (written)
+        announce(sweep_folder);
     umask(mask);
     return written && check_readable_back(sweep_folder, error);
 }
@@ -194,13 +221,32 @@ bool retune_restore(const char *sweep_folder, bool execute, struct strings *comm
     if (!text_equal(boot, old.boot_id))
         knobs_free(&old.tunables);
     mention_strangers(old.tunables, commands);
-    if (execute)
-        return write_back(old.tunables, path, commands, error);
+    if (execute) {
+        if (!write_back(old.tunables, path, commands, error))
+            return false;
+        withdraw(sweep_folder);
+        return true;
+    }
     EACH(knob, old.tunables)
         if (needs_restoring(knob) &&
             !(text_ends_with(knob->name, "bytes") && text_equal(knob->value, "0")))
             add_command(knob, commands);
     return true;
+}
+
+struct knobs retune_changed(const char *sweep_folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
+    AUTO_CLOSE const int fd = open_old_values(path);
+    AUTO(old_values) old = {0};
+    struct knobs changed = {0};
+    if (!load_old_values(fd, path, &old, IGNORED))
+        return changed;
+    AUTO_FREE char *boot = boot_id();
+    EACH(knob, old.tunables)
+        if (text_equal(boot, old.boot_id) && needs_restoring(knob))
+            fields_copy(&knob_fields, APPEND(changed), knob);
+    return changed;
 }
 
 void retune_unlock(struct retune_locks *locks)

@@ -1,4 +1,4 @@
-#include "reports/compare/rounds.h"
+#include "reports/record/rounds.h"
 
 #include "config/base/files.h"
 #include "config/limits.h"
@@ -31,6 +31,14 @@ size_t rounds_slices(struct rounds rounds)
     return SUM(size_t, EACH(round, rounds), round->slices.count);
 }
 
+double rounds_seconds(struct rounds rounds)
+{
+    double seconds = 0;
+    EACH(round, rounds)
+        seconds += round->took_s;
+    return seconds;
+}
+
 double rounds_long_seconds(double slice_s, size_t variants)
 {
     return LEAST_LONG_ROUNDS * (double)variants * 1.1 * slice_s;
@@ -45,18 +53,23 @@ struct rounds rounds_to_judge(struct rounds all)
     return (struct rounds){all.items, first_long ? first_long : all.count};
 }
 
-static bool is_whole(const struct round *round, size_t variants)
+static bool is_whole(const struct round *round, struct counts variants)
 {
-    for (size_t variant = 0; variant < variants; variant++)
-        if (SUM(size_t, EACH(slice, round->slices), slice->variant == variant) * variants !=
-            round->slices.count)
+    EACH(variant, variants) {
+        size_t own = 0;
+        EACH(slice, round->slices)
+            own += slice->variant == *variant;
+        if (own * variants.count != round->slices.count)
             return false;
-    return round->slices.count && round->slice_s > 0 && round->took_s > 0 &&
-           ALL(EACH(slice, round->slices), slice->point.load && slice->point.ops_per_s >= 0);
+    }
+    EACH(slice, round->slices)
+        if (!slice->point.load || !(slice->point.ops_per_s >= 0))
+            return false;
+    return round->slices.count && round->slice_s > 0 && round->took_s > 0;
 }
 
-bool rounds_load(const char *folder, size_t variants, struct rounds *rounds, uint64_t *whole_bytes,
-                 struct error *error)
+bool rounds_load(const char *folder, struct counts variants, struct rounds *rounds,
+                 uint64_t *whole_bytes, struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" ROUNDS_FILE, folder);
     AUTO(bytes) content = {0};

@@ -36,16 +36,19 @@ DECLARE_FIELDS(rounds);
 
 struct slice slice_of(const struct point *point, struct flush flush);
 size_t rounds_slices(struct rounds rounds);
+/* The time that they took. */
+double rounds_seconds(struct rounds rounds);
 /* The least time that long slices of so many variants need, with their warm-up and flushing. */
 double rounds_long_seconds(double slice_s, size_t variants);
 /* Borrows those to judge by. Once slices are lengthened, the long ones take over as soon as there
  * are enough. */
 struct rounds rounds_to_judge(struct rounds all);
 
-/* Appends those in a sweep's folder, which may have none yet. A last line that a crash tore is left
- * out, and `whole_bytes` gets the size of the rest. */
-bool rounds_load(const char *folder, size_t variants, struct rounds *rounds, uint64_t *whole_bytes,
-                 struct error *error);
+/* Appends those in a sweep's folder, which may have none yet. Each must have slices of the variants
+ * with these numbers. A last line that a crash tore is left out, and `whole_bytes` gets the size of
+ * the rest. */
+bool rounds_load(const char *folder, struct counts variants, struct rounds *rounds,
+                 uint64_t *whole_bytes, struct error *error);
 /* Durably adds a line after the first `whole_bytes`, and counts it there. */
 bool round_store(const char *folder, const struct round *round, uint64_t *whole_bytes,
                  struct error *error);

@@ -1,0 +1,212 @@
+#include "reports/compare/compare_sweep.h"
+
+#include "reports/compare/compare.h"
+
+static bool builds_its_own(const struct stored_sweep *sweep)
+{
+    return sweep->settings.devices.count || sweep->settings.image_bytes;
+}
+
+static bool came_out_the_same(const struct comparison *comparison, size_t a, size_t b)
+{
+    EACH(difference, comparison->differences)
+        if (!text_equal(text_or(difference->values.items[a], ""),
+                        text_or(difference->values.items[b], "")))
+            return false;
+    return true;
+}
+
+/* Of a variant that aiload did not build, the folder may be all that differs. */
+static void warn_of_twins(struct comparison *comparison)
+{
+    const struct compared_variant *variants = comparison->variants.items;
+    for (size_t b = 1; b < comparison->variants.count; b++)
+        for (size_t a = 0; a < b; a++)
+            if (came_out_the_same(comparison, a, b))
+                strings_addf(
+                    &comparison->warnings,
+                    "%s and %s came out the same: the same geometry and options took effect.",
+                    variants[a].label, variants[b].label);
+}
+
+static void note_if_missing(struct comparison *comparison, const char *label, bool is_first)
+{
+    EACH(variant, comparison->variants)
+        if (text_equal(variant->label, label))
+            return;
+    strings_add_once(&comparison->missing, or_unknown(label));
+    if (!is_first)
+        return;
+    comparison->reference_is_missing = true;
+    strings_addf(&comparison->warnings, "%s has no result, so %s is the reference.",
+                 or_unknown(label), comparison_reference(comparison)->label);
+}
+
+static void warn_of_gaps(struct comparison *comparison, const struct stored_sweep *sweep)
+{
+    EACH(variant, sweep->variants) {
+        if (!variant->error)
+            continue;
+        note_if_missing(comparison, variant->label, variant == sweep->variants.items);
+        strings_addf(&comparison->warnings, "%s failed, and was left out: %s",
+                     or_unknown(variant->label), variant->error);
+    }
+    size_t pending = 0;
+    size_t done = 0;
+    EACH(cell, sweep->cells) {
+        note_if_missing(comparison, cell->label, cell == sweep->cells.items);
+        if (cell->error)
+            strings_addf(&comparison->warnings, "Cell %td (%s) failed: %s",
+                         cell - sweep->cells.items + 1, or_unknown(cell->label), cell->error);
+        pending += cell->status == CELL_PENDING;
+        done += cell->status == CELL_DONE;
+    }
+    if (pending)
+        strings_addf(&comparison->warnings,
+                     "%zu of the %zu cells are still to run; --resume would run them.", pending,
+                     sweep->cells.count);
+    comparison->all_done = done == sweep->cells.count && !comparison->missing.count;
+}
+
+/* A time limit chooses the I/O mode and the data set, and they matter to the answer. */
+static char *describe_method(const struct stored_sweep *sweep, bool io_varies)
+{
+    const struct sweep_method *settings = &sweep->settings;
+    const double bytes = settings->dataset_per_job_bytes;
+    const bool is_held_back = (io_varies || text_equal(settings->io, "direct")) &&
+                              text_is_one_of(text_or(sweep->path_limit, ""), "unshared buffered") &&
+                              !text_equal(settings->engine, "posix");
+    return xasprintf("The workload ran with %s I/O, on %s.%s",
+                     io_varies ? "each variant's kind of" : or_unknown(settings->io),
+                     bytes > 0 ? label_of("%s a job", format_size(bytes).text).text
+                               : "its full data set",
+                     is_held_back ? " No variant shared a ring, since not all of them could." : "");
+}
+
+static bool have_one_in_common(const struct strings *a, const struct strings *b)
+{
+    EACH(item, *a)
+        if (strings_contain(b, *item))
+            return true;
+    return false;
+}
+
+/* `builds` has, for each variant, the names of the file systems that it ran on. */
+static char *describe_builds(struct comparison *comparison, const struct stored_sweep *sweep,
+                             struct string_lists builds)
+{
+    size_t fewest = SIZE_MAX;
+    bool shared = true;
+    for (size_t i = 0; i < builds.count; i++) {
+        comparison->variants.items[i].builds = builds.items[i].count;
+        fewest = MIN(fewest, builds.items[i].count);
+        shared &= have_one_in_common(&builds.items[i], &builds.items[0]);
+    }
+    if (!builds_its_own(sweep))
+        return xstrdup("The mounts were taken as they are, so each interval covers one build of a "
+                       "file system, with its files where they happened to fall.");
+    if (shared)
+        return xasprintf("The variants shared their file system and data set, so each interval "
+                         "covers %s build%s of it.",
+                         fewest == 1 ? "one" : label_of("%zu", fewest).text, plural(fewest));
+    if (fewest > 1)
+        return xasprintf("Variants needed file systems of their own, and each interval covers %zu "
+                         "builds of them.",
+                         fewest);
+    return xstrdup("Variants needed file systems of their own, and each interval covers one build "
+                   "of them. Another build may place its files otherwise.");
+}
+
+static struct strings builds_of_cells(const struct stored_sweep *sweep, const char *label)
+{
+    struct strings builds = {0};
+    EACH(cell, sweep->cells) {
+        if (cell->status != CELL_DONE || !text_equal(cell->label, label))
+            continue;
+        /* A cell without a number is from a sweep that built anew for each. */
+        if (cell->build || !builds_its_own(sweep))
+            strings_add_once(&builds, label_of("%" PRIu64, cell->build).text);
+        else
+            strings_addf(&builds, "cell %td", cell - sweep->cells.items);
+    }
+    return builds;
+}
+
+static bool compare_cells(struct comparison *comparison, struct stored_sweep *sweep,
+                          const char *folder, struct question question, struct error *error)
+{
+    AUTO(records) records = {0};
+    if (!stored_sweep_results(sweep, folder, &records, error) ||
+        !compare_records(comparison, records, question, error))
+        return false;
+    AUTO(string_lists) builds = {0};
+    EACH(variant, comparison->variants)
+        *APPEND(builds) = builds_of_cells(sweep, variant->label);
+    comparison->builds = describe_builds(comparison, sweep, builds);
+    comparison->all_valid = true;
+    EACH(record, records) {
+        /* A search goes on until a load fails, so it is sound if it found any that holds. */
+        const bool is_search = (*record)->kind == KIND_SEARCH;
+        comparison->all_valid &= is_search ? (*record)->score.load > 0 : record_all_valid(*record);
+    }
+    return true;
+}
+
+static struct strings builds_of_slices(struct rounds rounds, uint64_t variant)
+{
+    struct strings builds = {0};
+    EACH(round, rounds)
+        EACH(slice, round->slices)
+            if (slice->variant == variant)
+                strings_add_once(&builds, label_of("%" PRIu64, slice->build).text);
+    return builds;
+}
+
+static bool compare_slices(struct comparison *comparison, const struct stored_sweep *sweep,
+                           const char *folder, struct question question, struct error *error)
+{
+    AUTO(counts) numbers = stored_sweep_sliced_variants(sweep);
+    AUTO(rounds) rounds = {0};
+    if (!rounds_load(folder, numbers, &rounds, &(uint64_t){0}, error))
+        return false;
+    if (!rounds.count)
+        return refuse(error, "%s has no whole round of slices, so there is nothing to compare",
+                      folder);
+    if (numbers.count < 2 || sweep->descriptions.count != numbers.count)
+        return refuse(error, "%s is a damaged sweep: it does not describe its variants", folder);
+    if (!compare_rounds(comparison, sweep->descriptions, rounds, question,
+                        sweep->settings.fail_if_worse_percent, error))
+        return false;
+    AUTO(string_lists) builds = {0};
+    EACH(number, numbers)
+        *APPEND(builds) = builds_of_slices(rounds_to_judge(rounds), *number);
+    comparison->builds = describe_builds(comparison, sweep, builds);
+    comparison->all_valid = true;
+    EACH(variant, comparison->variants)
+        comparison->all_valid &= !variant->keeps_missing;
+    return true;
+}
+
+bool compare_sweep(struct comparison *comparison, const char *folder,
+                   const enum compare_metric *metric, struct error *error)
+{
+    AUTO(stored_sweep) sweep = {0};
+    if (!stored_sweep_load(&sweep, folder, error))
+        return false;
+    if (metric)
+        sweep.settings.metric = *metric;
+    const struct question question = stored_sweep_question(&sweep);
+    const bool is_compared = stored_sweep_is_of_slices(&sweep)
+                                 ? compare_slices(comparison, &sweep, folder, question, error)
+                                 : compare_cells(comparison, &sweep, folder, question, error);
+    if (!is_compared)
+        return false;
+    strings_extend(&comparison->warnings, &sweep.warnings);
+    if (builds_its_own(&sweep))
+        warn_of_twins(comparison);
+    warn_of_gaps(comparison, &sweep);
+    comparison->method = describe_method(&sweep, question.io_varies);
+    comparison->cells = sweep.cells;
+    sweep.cells = (struct sweep_cells){0};
+    return true;
+}

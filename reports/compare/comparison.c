@@ -1,0 +1,121 @@
+#include "reports/compare/comparison.h"
+
+const char *const excess_names[] = {
+    [NO_EXCESS] = "", [EXCESS_MORE] = "more", [EXCESS_LESS] = "less", NULL};
+static const char *const cell_status_names[] = {
+    [CELL_PENDING] = "pending", [CELL_DONE] = "done", [CELL_FAILED] = "failed", NULL};
+
+/* Which keys are stored. */
+enum trait {
+    OF_RUNS = 1 << 0,
+    OF_SLICES = 1 << 1,
+    OF_PAIRED_SLICES = 1 << 2, /* not the reference's */
+    OF_SWEEP = 1 << 3,
+    WITH_DRIVES = 1 << 4
+};
+
+static uint32_t headline_traits(const void *value)
+{
+    const struct headline *headline = value;
+    return headline->is_paired ? OF_PAIRED_SLICES : 0;
+}
+
+static uint32_t variant_traits(const void *value)
+{
+    const struct compared_variant *variant = value;
+    uint32_t traits = variant->rounds ? OF_SLICES : OF_RUNS;
+    if (!isnan(variant->drives.iops))
+        traits |= WITH_DRIVES;
+    return traits | headline_traits(&variant->headline);
+}
+
+static uint32_t comparison_traits(const void *value)
+{
+    const struct comparison *comparison = value;
+    uint32_t traits = comparison_is_of_slices(comparison) ? OF_SLICES : OF_RUNS;
+    if (comparison->method)
+        traits |= OF_SWEEP;
+    return traits;
+}
+
+static DEFINE_FIELDS_BY_TRAITS(headline, headline_traits, INLINE(headline, contrast, contrast),
+                               FIELD(headline, settled, .only = OF_PAIRED_SLICES));
+static DEFINE_FIELDS(detail, INLINE(detail, contrast, contrast), FIELDS(detail, load, figure));
+static DEFINE_FIELDS(curve_point, FIELD(curve_point, utilisation, .optional = true),
+                     FIELDS(curve_point, load, valid, mean_ms, p99_ms));
+static DEFINE_FIELDS(traffic, WHOLE(traffic, load),
+                     FIELDS(traffic, iops, bytes_per_s, requests_per_op, bytes_per_op,
+                            request_bytes),
+                     FIELDS(traffic, read_iops, read_bytes_per_s, read_request_bytes),
+                     FIELDS(traffic, write_iops, write_bytes_per_s, write_request_bytes));
+static DEFINE_FIELDS(flush_summary, FIELDS(flush_summary, seconds, bytes),
+                     CHOICE(flush_summary, against_reference, excess_names));
+static DEFINE_FIELDS(stall_summary, FIELDS(stall_summary, own, reference),
+                     CHOICE(stall_summary, against_reference, excess_names),
+                     FIELDS(stall_summary, plain_mean_percent, matter));
+static DEFINE_FIELDS(judgement, CHOICE(judgement, verdict, verdict_names),
+                     LIST(judgement, findings, finding));
+
+static DEFINE_FIELDS_BY_TRAITS(
+    compared_variant, variant_traits, FIELD(compared_variant, label),
+    FIELD(compared_variant, runs, .only = OF_RUNS),
+    FIELD(compared_variant, rounds, .only = OF_SLICES), FIELD(compared_variant, rank),
+    FIELDS(compared_variant, decided_by, sentence, advice),
+    INLINE(compared_variant, judgement, judgement), FIELD(compared_variant, why),
+    FIELD(compared_variant, published, .optional = true),
+    FIELD(compared_variant, system_unknown, .optional = true),
+    FIELD(compared_variant, blind, .optional = true),
+    FIELD(compared_variant, builds, .optional = true), NESTED(compared_variant, headline, headline),
+    LIST(compared_variant, loads, count), LIST(compared_variant, values, number),
+    NESTED(compared_variant, score, contrast),
+    FIELDS(compared_variant, lowest_score, highest_score, at_least),
+    NESTED(compared_variant, overall_response_time_ms, contrast),
+    FIELD(compared_variant, slices, .only = OF_SLICES),
+    FIELD(compared_variant, missed_slices, .only = OF_SLICES),
+    FIELD(compared_variant, keeps_missing, .only = OF_SLICES),
+    NESTED(compared_variant, achieved, contrast, .only = OF_SLICES),
+    NESTED(compared_variant, flush, flush_summary, .only = OF_SLICES),
+    FIELD(compared_variant, write_back_settings, .only = OF_PAIRED_SLICES),
+    NESTED(compared_variant, stalls, stall_summary, .only = OF_PAIRED_SLICES),
+    FIELD(compared_variant, withheld, .only = OF_PAIRED_SLICES),
+    FIELD(compared_variant, may_cost_more, .only = OF_PAIRED_SLICES),
+    NESTED(compared_variant, drives, traffic, .only = WITH_DRIVES, .or_null = true),
+    LIST(compared_variant, curve, curve_point), LIST(compared_variant, details, detail));
+
+static DEFINE_FIELDS(until, FIELDS(until, percent, settled, reached_percent, rounds),
+                     FIELDS(until, slice_s, seconds, seconds_needed, long_slice_s));
+
+DEFINE_FIELDS(sweep_cell, FIELDS(sweep_cell, label, repeat),
+              CHOICE(sweep_cell, status, cell_status_names), FIELDS(sweep_cell, result, error),
+              FIELD(sweep_cell, build, .optional = true), FIELD(sweep_cell, options_in_effect));
+
+DEFINE_FIELDS_BY_TRAITS(
+    comparison, comparison_traits, FIELDS(comparison, kind, notice),
+    CHOICE(comparison, metric, figure_specs),
+    FIELDS(comparison, metric_description, business_metric, headline_confidence),
+    LIST(comparison, valid_loads, count), LIST(comparison, shared_loads, count),
+    FIELD(comparison, warnings), LIST(comparison, differences, difference),
+    LIST(comparison, variants, compared_variant),
+    NESTED(comparison, until, until, .only = OF_SLICES),
+    FIELD(comparison, method, .only = OF_SWEEP), FIELD(comparison, builds, .only = OF_SWEEP),
+    FIELD(comparison, all_valid, .only = OF_SWEEP), FIELD(comparison, all_done, .only = OF_SWEEP),
+    FIELD(comparison, missing, .only = OF_SWEEP),
+    LIST(comparison, cells, sweep_cell, .only = OF_SWEEP));
+
+void comparison_free(struct comparison *comparison)
+{
+    EACH(variant, comparison->variants)
+        judgement_free(&variant->judgement);
+    fields_free(&comparison_fields, comparison);
+}
+
+struct label compared_scores_text(const struct compared_variant *variant)
+{
+    const char *bound = variant->at_least ? "+" : "";
+    if (variant->highest_score == 0)
+        return label_of("none");
+    if (variant->highest_score == variant->lowest_score)
+        return label_of("%" PRIu64 "%s", variant->lowest_score, bound);
+    return label_of("%" PRIu64 " to %" PRIu64 "%s", variant->lowest_score, variant->highest_score,
+                    bound);
+}

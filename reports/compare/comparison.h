@@ -1,0 +1,140 @@
+/* A finished comparison: what its reports show and its gate reads. docs/formats.md says what each
+ * member means. It points into no record. */
+#pragma once
+
+#include "reports/judge/differences.h"
+#include "reports/judge/judge.h"
+
+/* The metric, against the reference's. */
+struct headline {
+    struct contrast contrast;
+    bool is_paired, settled; /* only a variant's slices, beside the reference's, can settle */
+};
+
+/* One more figure, at one load. It has no say in the verdict. */
+struct detail {
+    struct contrast contrast;
+    uint64_t load;
+    char *figure;
+};
+DECLARE_LIST(details, struct detail);
+
+/* The mean over a variant's runs at one load. */
+struct curve_point {
+    uint64_t load;
+    bool valid;
+    double utilisation, mean_ms, p99_ms;
+};
+DECLARE_LIST(curve, struct curve_point);
+
+/* What the drives beneath a variant did. NAN where none was counted. */
+struct traffic {
+    double load, iops, bytes_per_s, requests_per_op, bytes_per_op, request_bytes;
+    double read_iops, read_bytes_per_s, read_request_bytes;
+    double write_iops, write_bytes_per_s, write_request_bytes;
+};
+
+/* Of the time and bytes that slices left to write, or of their stalls. */
+enum excess { NO_EXCESS, EXCESS_MORE, EXCESS_LESS };
+extern const char *const excess_names[];
+
+struct flush_summary {
+    double seconds, bytes;
+    enum excess against_reference;
+};
+
+struct stall_summary {
+    uint64_t own, reference;
+    enum excess against_reference;
+    double plain_mean_percent;
+    bool matter;
+};
+
+struct compared_variant {
+    char *label;
+    uint64_t runs, rounds; /* one of these is 0 */
+    uint64_t rank, builds;
+    bool published, system_unknown;
+
+    struct judgement judgement;
+    char *decided_by, *sentence, *advice;
+    struct strings why;
+
+    struct headline headline;
+    struct counts loads; /* over which the headline is taken */
+    struct numbers values;
+    struct contrast score, overall_response_time_ms;
+    uint64_t lowest_score, highest_score;
+    bool at_least, blind;
+    struct traffic drives;
+    struct curve curve;
+    struct details details;
+
+    /* Only with rounds. */
+    uint64_t slices, missed_slices;
+    bool keeps_missing, withheld, may_cost_more;
+    struct contrast achieved;
+    struct flush_summary flush;
+    struct stall_summary stalls;
+    struct strings write_back_settings;
+};
+DECLARE_LIST(compared_variants, struct compared_variant);
+
+/* How far a sweep with --until has come. */
+struct until {
+    double percent, reached_percent;
+    bool settled;
+    uint64_t rounds; /* 0 in a comparison of runs */
+    double slice_s, seconds, seconds_needed, long_slice_s;
+};
+
+enum cell_status { CELL_PENDING, CELL_DONE, CELL_FAILED };
+
+/* One run or search of a sweep. */
+struct sweep_cell {
+    char *label, *result, *error, *options_in_effect;
+    uint64_t repeat;
+    uint64_t build; /* 0 if the sweep built no file system for it, or did not number them */
+    enum cell_status status;
+};
+DECLARE_LIST(sweep_cells, struct sweep_cell);
+DECLARE_FIELDS(sweep_cell);
+
+struct comparison {
+    char *kind, *notice, *metric_description, *business_metric;
+    enum figure_kind metric;
+    double headline_confidence; /* of every interval */
+    struct counts valid_loads, shared_loads;
+    struct strings warnings;
+    struct differences differences;
+    struct compared_variants variants; /* the reference first */
+    struct until until;
+
+    /* Only of a sweep. */
+    char *method, *builds;
+    bool all_valid, all_done;
+    struct sweep_cells cells;
+    struct strings missing;    /* the labels of variants that have no result */
+    bool reference_is_missing; /* so that the next variant stands in for it */
+};
+extern const struct field_table comparison_fields;
+void comparison_free(struct comparison *comparison);
+
+/* Over the variants other than the reference. */
+#define EACH_CHALLENGER(variant, comparison)                                                       \
+    EACH(variant, (comparison)->variants)                                                          \
+        if (variant != (comparison)->variants.items)
+
+static inline const struct compared_variant *
+comparison_reference(const struct comparison *comparison)
+{
+    return &comparison->variants.items[0];
+}
+
+static inline bool comparison_is_of_slices(const struct comparison *comparison)
+{
+    return comparison->until.rounds > 0;
+}
+
+/* For a table: "3 to 4+". */
+struct label compared_scores_text(const struct compared_variant *variant);

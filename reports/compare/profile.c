@@ -1,0 +1,196 @@
+#include "reports/compare/profile.h"
+
+#include "reports/judge/scores.h"
+#include "reports/judge/slice_findings.h"
+
+static bool every_run_has(struct groups groups, uint64_t load)
+{
+    EACH(group, groups)
+        EACH(run, group->runs)
+            if (!points_at_load((*run)->points, load))
+                return false;
+    return true;
+}
+
+struct counts profile_shared_loads(struct groups groups)
+{
+    struct counts loads = {0};
+    EACH(point, groups.items[0].runs.items[0]->points)
+        if (every_run_has(groups, point->load))
+            *APPEND(loads) = point->load;
+    return loads;
+}
+
+static double mean_at(const struct group *group, enum figure_kind kind, uint64_t load)
+{
+    return figure_mean(group, &(struct figure){.kind = kind, .load = load});
+}
+
+static struct curve curve_of(struct group group)
+{
+    AUTO(counts) loads = profile_shared_loads((struct groups){&group, 1});
+    struct curve curve = {0};
+    EACH(load, loads) {
+        struct curve_point point = {.load = *load,
+                                    .valid = true,
+                                    .utilisation = mean_at(&group, FIGURE_UTILISATION, *load),
+                                    .mean_ms = mean_at(&group, FIGURE_RESPONSE_TIME, *load),
+                                    .p99_ms = mean_at(&group, FIGURE_P99, *load)};
+        EACH(run, group.runs)
+            point.valid &= points_at_load((*run)->points, *load)->valid;
+        *APPEND(curve) = point;
+    }
+    return curve;
+}
+
+static void add_detail(struct details *details, const struct matchup *matchup, const char *name,
+                       struct figure figure)
+{
+    if (isnan(figure_mean(matchup->variant, &figure)))
+        return;
+    *APPEND(*details) = (struct detail){
+        .contrast = contrast_of(matchup->reference, matchup->variant, &figure, matchup->confidence),
+        .load = figure.load,
+        .figure = xstrdup(name)};
+}
+
+static void add_details_at(struct details *details, const struct matchup *matchup, uint64_t load)
+{
+    static const struct {
+        const char *name;
+        enum figure_kind kind;
+    } others[] = {{"utilisation %", FIGURE_UTILISATION}, {"checkpoint s", FIGURE_SAVE_TIME},
+                  {"restore s", FIGURE_RESTORE_TIME},    {"goodput %", FIGURE_GOODPUT},
+                  {"cache share", FIGURE_CACHE_SHARE},   {"CPU us an op", FIGURE_CPU}};
+    struct figure mean = {.kind = FIGURE_RESPONSE_TIME, .load = load};
+    struct figure p99 = {.kind = FIGURE_P99, .load = load};
+    add_detail(details, matchup, "mean ms", mean);
+    add_detail(details, matchup, "p99 ms", p99);
+    EACH(op, points_at_load(matchup->variant->runs.items[0]->points, load)->ops) {
+        mean.op = p99.op = op->name;
+        add_detail(details, matchup, label_of("%s mean ms", op->name).text, mean);
+        add_detail(details, matchup, label_of("%s p99 ms", op->name).text, p99);
+    }
+    EACH_IN_ARRAY(other, others)
+        add_detail(details, matchup, other->name,
+                   (struct figure){.kind = other->kind, .load = load});
+}
+
+/* From the same runs as the headline, so that one difference never has two intervals. */
+static void add_headline_and_details(struct compared_variant *variant, struct matchup matchup,
+                                     const struct overlap *overlap)
+{
+    struct group both[] = {overlap->reference, overlap->variant};
+    const bool is_reference = matchup.variant == matchup.reference;
+    matchup.reference = &both[0];
+    matchup.variant = is_reference ? &both[0] : &both[1];
+
+    const struct figure figure = overlap_figure(overlap);
+    const struct finding *finding = judgement_finding(&variant->judgement, figure.kind);
+    if (finding && figure.kind == FIGURE_SCORE)
+        variant->headline.contrast = finding->contrast;
+    else
+        variant->headline.contrast =
+            contrast_of(matchup.reference, matchup.variant, &figure, matchup.confidence);
+    variant->values = figure_values(matchup.variant, &figure);
+    EACH(load, overlap->loads)
+        *APPEND(variant->loads) = *load;
+
+    AUTO(counts) loads = profile_shared_loads((struct groups){both, COUNT_OF(both)});
+    EACH(load, loads)
+        add_details_at(&variant->details, &matchup, *load);
+}
+
+static void add_scores(struct compared_variant *variant, const struct matchup *matchup)
+{
+    const struct score_range own = score_range_of(matchup->variant);
+    const struct score_range theirs = score_range_of(matchup->reference);
+    variant->lowest_score = own.lowest;
+    variant->highest_score = own.highest;
+    variant->at_least = own.at_least;
+    variant->blind = matchup->variant != matchup->reference &&
+                     group_is_of_searches(matchup->variant) && scores_are_capped(matchup);
+
+    const struct finding *finding = judgement_finding(&variant->judgement, FIGURE_SCORE);
+    if (finding)
+        variant->score = finding->contrast;
+    else
+        variant->score = contrast_of(matchup->reference, matchup->variant,
+                                     &(struct figure){.kind = FIGURE_SCORE}, matchup->confidence);
+
+    variant->overall_response_time_ms =
+        contrast_of(matchup->reference, matchup->variant,
+                    &(struct figure){.kind = FIGURE_OVERALL_RESPONSE}, matchup->confidence);
+    /* Each run's is taken up to its own score, so a run that fails early would look fast. */
+    if (MIN(own.lowest, theirs.lowest) != MAX(own.highest, theirs.highest))
+        contrast_drop_interval(&variant->overall_response_time_ms);
+}
+
+static enum excess excess_of(enum verdict leaning)
+{
+    if (!verdict_differs(leaning))
+        return NO_EXCESS;
+    return leaning == VERDICT_WORSE ? EXCESS_MORE : EXCESS_LESS;
+}
+
+/* The headline leaves stalls out, and a mean over all ops would not. */
+static struct stall_summary stalls_of(const struct compared_variant *variant,
+                                      const struct matchup *matchup)
+{
+    const struct stalls stalls = slices_count_stalls(matchup);
+    const struct contrast *headline = &variant->headline.contrast;
+    const enum figure_kind metric = matchup->question.metric;
+    const double margin = matchup->question.until_percent;
+    const double percent =
+        100 * (mean_at(matchup->variant, metric, 0) / mean_at(matchup->reference, metric, 0) - 1);
+    const bool moves_the_mean =
+        percent < headline->percent_low - margin || percent > headline->percent_high + margin;
+    return (struct stall_summary){.own = stalls.own,
+                                  .reference = stalls.reference,
+                                  .against_reference = excess_of(stalls.leaning),
+                                  .plain_mean_percent = percent,
+                                  .matter = verdict_differs(stalls.leaning) ||
+                                            (moves_the_mean && stalls.own + stalls.reference > 0)};
+}
+
+static void add_slices(struct compared_variant *variant, const struct matchup *matchup)
+{
+    const struct group *group = matchup->variant;
+    variant->slices = group_slices(group);
+    variant->missed_slices = group_missed_slices(group);
+    variant->keeps_missing = group_keeps_missing(group);
+    variant->achieved = contrast_of(matchup->reference, group,
+                                    &(struct figure){.kind = FIGURE_RATE}, matchup->confidence);
+    variant->flush.seconds = mean_at(group, FIGURE_FLUSH_SECONDS, 0);
+    variant->flush.bytes = mean_at(group, FIGURE_FLUSH_BYTES, 0);
+    if (group == matchup->reference)
+        return;
+
+    const struct judgement *judgement = &variant->judgement;
+    const struct finding *write_back = judgement_finding(judgement, FIGURE_WRITE_BACK);
+    const enum figure_kind deciding = judgement->deciding->figure;
+    AUTO(deferred_cost) cost = slices_deferred_cost(matchup);
+    variant->headline.is_paired = true;
+    variant->headline.settled = slices_are_settled(matchup, &variant->headline.contrast);
+    variant->flush.against_reference = excess_of(cost.flush);
+    strings_extend(&variant->write_back_settings, &cost.settings);
+    variant->stalls = stalls_of(variant, matchup);
+    variant->may_cost_more = write_back && write_back->max_loss > 0;
+    variant->withheld = deciding == FIGURE_WRITE_BACK || deciding == FIGURE_STALLS;
+}
+
+void profile_variant(struct compared_variant *variant, const struct matchup *matchup,
+                     const struct overlap *overlap)
+{
+    const struct group *group = matchup->variant;
+    variant->label = xstrdup(group->label);
+    variant->rounds = group->rounds.count;
+    variant->runs = group->rounds.count ? 0 : group->runs.count;
+    variant->published = group_is_published(group);
+    variant->system_unknown = group->runs.items[0]->host.mounts.count == 0;
+    variant->curve = curve_of(*group);
+    add_headline_and_details(variant, *matchup, overlap);
+    add_scores(variant, matchup);
+    if (group->rounds.count)
+        add_slices(variant, matchup);
+}

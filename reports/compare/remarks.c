@@ -1,0 +1,115 @@
+#include "reports/compare/remarks.h"
+
+#include "reports/judge/differences.h"
+#include "reports/judge/overlap.h"
+#include "reports/measure/verdict.h"
+
+static void add_remarks_on_run(struct strings *remarks, const struct record *run)
+{
+    if (run->published.score)
+        strings_add_once(remarks, "Its figures are the licensed benchmark's, whose ops aiload only "
+                                  "approximates, so equal storage need not give equal figures.");
+    else if (run->kind == KIND_IMPORT)
+        strings_add_once(remarks,
+                         "It was imported, so its engine, data set and system are unknown, and "
+                         "it may not come from aiload's emulation at all.");
+    if (run->status != RECORD_COMPLETE)
+        strings_add_once(remarks, "A run is not complete, so its score may be too low.");
+    if (run->kind == KIND_RUN &&
+        run->workload.dataset_bytes_per_job < run->workload.full_dataset_bytes_per_job)
+        strings_add_once(
+            remarks,
+            "The data set was shrunken, so caches below the file system may have served it.");
+    EACH(warning, run->warnings)
+        strings_add_once(remarks, *warning);
+}
+
+/* A remark that several variants share is said once. */
+static void add_shared_remarks(struct strings *warnings, struct groups groups)
+{
+    AUTO(string_lists) by_group = {0};
+    AUTO(strings) all = {0};
+    EACH(group, groups) {
+        struct strings *own = APPEND(by_group);
+        EACH(run, group->runs) {
+            add_remarks_on_run(own, *run);
+            add_remarks_on_run(&all, *run);
+        }
+    }
+    EACH(remark, all) {
+        AUTO(strings) labels = {0};
+        for (size_t i = 0; i < by_group.count; i++)
+            if (strings_contain(&by_group.items[i], *remark))
+                strings_add(&labels, groups.items[i].label);
+        AUTO_FREE char *list = strings_join(&labels, ", ");
+        strings_addf(warnings, "%s: %s", labels.count == groups.count ? "Every variant" : list,
+                     *remark);
+    }
+}
+
+static bool has_run(const struct group *group, const struct record *run)
+{
+    EACH(member, group->runs)
+        if (*member == run)
+            return true;
+    return false;
+}
+
+/* Why the run has no figure at one of the loads. The caller frees it. */
+static char *why_left_out(const struct record *run, struct counts loads)
+{
+    EACH(load, loads) {
+        const struct point *point = points_at_load(run->points, *load);
+        if (point && point->valid)
+            continue;
+        AUTO_FREE char *place = record_places(run, label_of("%" PRIu64, *load).text);
+        if (!point)
+            return xasprintf("it has no point at %s", place);
+        return xasprintf("its point at %s is invalid (cause: %s)", place,
+                         limit_specs[verdict_why_invalid(point)].name);
+    }
+    return xstrdup("it did not record that figure");
+}
+
+static void name_runs_left_out(struct strings *warnings, const struct group *all,
+                               const struct group *used, const struct overlap *overlap)
+{
+    EACH(run, all->runs) {
+        if (has_run(used, *run))
+            continue;
+        AUTO_FREE char *name = group_run_name(all, *run);
+        AUTO_FREE char *reason = why_left_out(*run, overlap->loads);
+        AUTO_FREE char *warning =
+            xasprintf("The %s of %s leaves out the run %s, because %s.",
+                      figure_specs[overlap->kind].noun, all->label, name, reason);
+        strings_add_once(warnings, warning);
+    }
+}
+
+static void warn_of_misses(struct strings *warnings, const struct group *group)
+{
+    if (!group_missed_slices(group))
+        return;
+    const bool is_generator = group_typical_slice(group)->point.limited_by == LIMIT_GENERATOR;
+    strings_addf(
+        warnings, "%s fell short of the load in %zu of its %zu slices.%s", group->label,
+        group_missed_slices(group), group_slices(group),
+        is_generator
+            ? " The generator was the limit there, and not the storage; use a lower --load."
+            : "");
+}
+
+void remarks_add(struct strings *warnings, struct groups groups, struct question question)
+{
+    differences_warn_of_methods(groups, question.io_varies, warnings);
+    add_shared_remarks(warnings, groups);
+    for (size_t i = 1; i < groups.count; i++) {
+        const struct matchup matchup =
+            matchup_of(groups, &groups.items[0], &groups.items[i], question);
+        AUTO(overlap) overlap = overlap_of(&matchup, question.metric);
+        name_runs_left_out(warnings, matchup.reference, &overlap.reference, &overlap);
+        name_runs_left_out(warnings, matchup.variant, &overlap.variant, &overlap);
+    }
+    EACH(group, groups)
+        warn_of_misses(warnings, group);
+}

@@ -1,0 +1,6 @@
+/* A comparison's warnings: what makes it unfair, incomplete or not of the storage. */
+#pragma once
+
+#include "reports/judge/matchup.h"
+
+void remarks_add(struct strings *warnings, struct groups groups, struct question question);

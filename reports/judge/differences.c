@@ -1,0 +1,295 @@
+#include "reports/judge/differences.h"
+
+#include <xxhash.h>
+
+#include "config/base/json.h"
+#include "reports/record/paths.h"
+#include "reports/system/hardware.h"
+
+#define IO_MODE "I/O mode"
+#define LADDER "ladder"
+
+DEFINE_FIELDS(difference, FIELDS(difference, what, values));
+DEFINE_LIST_FIELDS(differences, difference);
+
+static void add_fact(struct tags *facts, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    EACH(fact, *facts) {
+        if (text_equal(fact->key, name)) {
+            free(fact->value);
+            fact->value = xstrdup(text);
+            return;
+        }
+    }
+    *APPEND(*facts) = (struct tag){xstrdup(name), xstrdup(text)};
+}
+
+PRINTF_LIKE(3) static void add_factf(struct tags *facts, const char *name, const char *format, ...)
+{
+    FORMATTED(text, format);
+    add_fact(facts, name, text);
+}
+
+static void copy_fact(struct tags *facts, const char *name, json_object *object, const char *path)
+{
+    if (js_get(object, path))
+        add_fact(facts, name, hardware_value(object, path));
+}
+
+static void add_storage_facts(struct tags *facts, const struct mount *mount)
+{
+    AUTO_FREE struct devices drives = {0};
+    devices_list_drives(mount->devices, &drives);
+    add_fact(facts, "file system", mount->type);
+    add_fact(facts, "mount options", mount->options);
+    add_fact(facts, "export", mount_is_nfs(mount) ? mount->source : NULL);
+    if (text_equal(mount->type, "xfs"))
+        add_factf(facts, "XFS stripe unit/width", "%s/%s",
+                  format_size((double)mount->xfs.stripe_unit_bytes).text,
+                  format_size((double)mount->xfs.stripe_width_bytes).text);
+    if (drives.count)
+        add_factf(facts, "device", "%s, %zu drive%s", hardware_kind(&mount->devices.items[0]).text,
+                  drives.count, plural(drives.count));
+    if (!isnan(mount_read_ahead_bytes(mount)))
+        add_factf(facts, "read-ahead bytes", "%.0f", mount_read_ahead_bytes(mount));
+    if (drives.count) {
+        AUTO_FREE char *limits = mount_io_limits(mount);
+        add_fact(facts, "cgroup I/O limits", text_or(limits, "none"));
+        add_fact(facts, "drive model", drives.items[0].model);
+        add_fact(facts, "drive firmware", drives.items[0].firmware);
+        add_fact(facts, "scheduler", drives.items[0].scheduler);
+        add_fact(facts, "write cache", drives.items[0].write_cache);
+    }
+    EACH(line, mount->provisioned.commands)
+        if (text_starts_with(*line, "mkfs.") && strrchr(*line, ' ')) /* less the device's name */
+            add_factf(facts, "mkfs", "%.*s", (int)(strrchr(*line, ' ') - *line), *line);
+}
+
+static void add_mounts(struct mounts mounts, struct strings *kinds)
+{
+    EACH(mount, mounts) {
+        AUTO_FREE char *kind =
+            xasprintf("%s (%s; read-ahead %s)", or_unknown(mount->type), or_unknown(mount->options),
+                      format_size(mount_read_ahead_bytes(mount)).text);
+        strings_add_once(kinds, kind);
+    }
+}
+
+/* The first mount is described in full; any that is unlike it, on any client, by its options. */
+static void add_other_mounts(struct tags *facts, const struct record *run)
+{
+    AUTO(strings) kinds = {0};
+    add_mounts(run->host.mounts, &kinds);
+    EACH(client, run->clients)
+        add_mounts(client->host.mounts, &kinds);
+    AUTO_FREE char *others =
+        kinds.count > 1 ? strings_join(&(struct strings){kinds.items + 1, kinds.count - 1}, "; ")
+                        : xstrdup("like the first");
+    if (kinds.count)
+        add_fact(facts, "other mounts", others);
+}
+
+static void add_system_facts(struct tags *facts, const struct record *run)
+{
+    static const char *const paths[][2] = {
+        {"kernel", "host.kernel.release"},
+        {"kernel command line", "host.kernel.command_line"},
+        {"OS", "host.os"},
+        {"system", "host.system.model"},
+        {"BIOS", "host.system.bios"},
+        {"CPU", "host.cpu.model"},
+        {"CPU threads", "host.cpu.threads"},
+        {"governor", "host.cpu.governor"},
+        {"memory bytes", "host.memory.total_bytes"},
+        {"huge pages", "host.kernel.transparent_hugepage"},
+        {"huge page defrag", "host.kernel.transparent_hugepage_defrag"},
+        {"clock source", "host.kernel.clock_source"},
+        {"NUMA nodes used", "numa.nodes"},
+        {"aiload", "version"}};
+    if (run->host.mounts.count)
+        add_storage_facts(facts, &run->host.mounts.items[0]);
+    add_other_mounts(facts, run);
+    if (js_get(run->tree, "settings.mounts"))
+        add_factf(facts, "mounts", "%zu", js_length(js_get(run->tree, "settings.mounts")));
+    EACH_IN_ARRAY(path, paths)
+        copy_fact(facts, (*path)[0], run->tree, (*path)[1]);
+    JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
+        copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
+    JS_EACH_KEY(name, value, js_get(run->tree, "tuned"))
+        if (!text_is_one_of(name, "queue/scheduler queue/read_ahead_kb")) /* the mount has those */
+            add_fact(facts, name, js_text(value, ""));
+}
+
+static void add_method_facts(struct tags *facts, const struct record *run)
+{
+    const char *source = run->workload.source;
+    add_fact(facts, "kind", record_kinds[run->kind].name);
+    add_fact(facts, "workload", run->workload.name);
+    if (source)
+        add_factf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
+    copy_fact(facts, "engine", run->tree, "engine");
+    AUTO_FREE char *paths = record_paths_text(run);
+    char *remark = paths ? strstr(paths, " (") : NULL;
+    if (remark) /* on how the paths fared, which is an outcome and no part of the method */
+        *remark = 0;
+    add_fact(facts, "path to the kernel", paths);
+    if (run->engine)
+        add_factf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
+    copy_fact(facts, IO_MODE, run->tree, "io");
+    const struct stored_training *training = &run->workload.training;
+    if (text_equal(run->io, "buffered"))
+        add_fact(facts, "use of the page cache", record_drops_cache(run) ? "dropped" : "kept");
+    if (run->io)
+        add_fact(facts, "metadata cache", run->settings.cold_metadata ? "cold" : "warm");
+    if (training->batch) {
+        add_factf(facts, "accelerator", "%s, %g ms a step",
+                  text_or(training->accelerator, "unnamed"), 1000 * training->compute_s);
+        add_factf(facts, "loader", "%" PRIu64 " readers, prefetch %" PRIu64, training->readers,
+                  training->prefetch);
+        add_factf(facts, "checkpoint",
+                  run->workload.checkpoint.size_bytes ? "%s every %g s" : "none",
+                  format_size((double)run->workload.checkpoint.size_bytes).text,
+                  run->workload.checkpoint.every_s);
+    }
+    copy_fact(facts, "verifying", run->tree, "settings.verify");
+    if (!isnan(run->workload.dataset_bytes_per_job))
+        add_fact(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
+    if (!isnan(run->settings.runtime_s))
+        add_factf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
+                  run->settings.runtime_s);
+    if (run->kind == KIND_SEARCH)
+        add_factf(facts, "bound on latency", "mean %s, p99 %s",
+                  format_number(js_number(run->tree, "settings.max_latency_ms"), 3).text,
+                  format_number(js_number(run->tree, "settings.max_p99_ms"), 3).text);
+    AUTO_FREE char *loads = js_join(js_get(run->tree, "settings.loads"), " ");
+    if (*loads)
+        add_fact(facts, LADDER, loads);
+}
+
+struct tags differences_facts(const struct record *run)
+{
+    struct tags facts = {0};
+    add_system_facts(&facts, run);
+    add_method_facts(&facts, run);
+    return facts;
+}
+
+/* One fact, with the distinct values that it has in all runs and in those of each group. */
+struct fact_values {
+    char *name;
+    struct strings all;
+    struct string_lists by_group;
+};
+DECLARE_LIST(fact_table, struct fact_values);
+
+static void fact_table_free(struct fact_table *table)
+{
+    EACH(row, *table) {
+        free(row->name);
+        strings_free(&row->all);
+        string_lists_free(&row->by_group);
+    }
+    free(table->items);
+}
+
+static struct fact_values *row_named(struct fact_table *table, const char *name, size_t groups)
+{
+    EACH(row, *table)
+        if (text_equal(row->name, name))
+            return row;
+    struct fact_values *row = APPEND(*table);
+    row->name = xstrdup(name);
+    while (row->by_group.count < groups)
+        *APPEND(row->by_group) = (struct strings){0};
+    return row;
+}
+
+/* A ladder that only ends sooner has measured its loads as the longer one did. */
+static bool are_steps_of_one_ladder(const struct strings *ladders)
+{
+    EACH(a, *ladders) {
+        EACH(b, *ladders) {
+            const size_t length = strlen(*a);
+            const bool is_start = text_starts_with(*b, *a) && strchr(" ", (*b)[length]);
+            if (length <= strlen(*b) && !is_start)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A fact that a run did not record is not known to differ. */
+static struct differences differing(struct groups groups,
+                                    void (*add_facts)(struct tags *, const struct record *))
+{
+    AUTO(fact_table) table = {0};
+    for (size_t i = 0; i < groups.count; i++) {
+        EACH(run, groups.items[i].runs) {
+            AUTO(tags) facts = {0};
+            add_facts(&facts, *run);
+            EACH(fact, facts) {
+                struct fact_values *row = row_named(&table, fact->key, groups.count);
+                strings_add_once(&row->all, fact->value);
+                strings_add_once(&row->by_group.items[i], fact->value);
+            }
+        }
+    }
+    struct differences differences = {0};
+    EACH(row, table) {
+        if (row->all.count < 2 ||
+            (text_equal(row->name, LADDER) && are_steps_of_one_ladder(&row->all)))
+            continue;
+        struct difference *difference = APPEND(differences);
+        difference->what = xstrdup(row->name);
+        EACH(own, row->by_group)
+            strings_take(&difference->values, own->count ? strings_join(own, " or ") : NULL);
+    }
+    return differences;
+}
+
+static bool is_meant(const struct difference *difference, bool io_varies)
+{
+    return io_varies && text_equal(difference->what, IO_MODE);
+}
+
+struct differences differences_of_systems(struct groups groups, bool io_varies)
+{
+    struct differences differences = differing(groups, add_system_facts);
+    AUTO(differences) of_method = differing(groups, add_method_facts);
+    EACH(difference, of_method) {
+        if (is_meant(difference, io_varies)) {
+            *APPEND(differences) = *difference;
+            *difference = (struct difference){0};
+        }
+    }
+    return differences;
+}
+
+struct strings differences_in_method(const struct matchup *matchup)
+{
+    struct group both[] = {*matchup->reference, *matchup->variant};
+    AUTO(differences) differences =
+        differing((struct groups){both, COUNT_OF(both)}, add_method_facts);
+    struct strings names = {0};
+    EACH(difference, differences)
+        if (!is_meant(difference, matchup->question.io_varies))
+            strings_add(&names, difference->what);
+    return names;
+}
+
+void differences_warn_of_methods(struct groups groups, bool io_varies, struct strings *warnings)
+{
+    AUTO(differences) differences = differing(groups, add_method_facts);
+    EACH(difference, differences) {
+        if (is_meant(difference, io_varies))
+            continue;
+        AUTO(strings) parts = {0};
+        for (size_t i = 0; i < groups.count; i++)
+            if (difference->values.items[i])
+                strings_addf(&parts, "%s: %s", groups.items[i].label, difference->values.items[i]);
+        AUTO_FREE char *list = strings_join(&parts, "; ");
+        strings_addf(warnings, NOT_ALIKE ": the %s differs (%s).", difference->what, list);
+    }
+}

@@ -1,0 +1,197 @@
+#include "reports/judge/figure.h"
+
+const struct figure_spec figure_specs[FIGURE_COUNT] = {
+    [FIGURE_RESPONSE_TIME] = {.name = "response-time",
+                              .heading = "Response time (ms)",
+                              .noun = "response time",
+                              .is_per_op = true},
+    [FIGURE_P99] = {.name = "p99",
+                    .heading = "p99 (ms)",
+                    .noun = "99th-percentile latency",
+                    .is_per_op = true},
+    [FIGURE_P999] = {.name = "p999",
+                     .heading = "p99.9 (ms)",
+                     .noun = "99.9th-percentile latency",
+                     .is_per_op = true},
+    [FIGURE_FROM_SCHEDULE] = {.name = "from-schedule",
+                              .heading = "From schedule (ms)",
+                              .noun = "time from schedule",
+                              .is_per_op = true},
+    [FIGURE_CPU] = {.name = "cpu",
+                    .heading = "CPU an op (us)",
+                    .noun = "CPU time for an op",
+                    .is_per_op = true},
+    [FIGURE_SCORE] = {.name = "score",
+                      .heading = "Mean score",
+                      .noun = "score",
+                      .direction = HIGHER_IS_BETTER},
+    [FIGURE_UTILISATION] = {.name = "utilisation",
+                            .heading = "Utilisation (%)",
+                            .noun = "accelerator utilisation",
+                            .direction = HIGHER_IS_BETTER},
+    [FIGURE_SAVE_TIME] = {.name = "checkpoint-save",
+                          .heading = "Checkpoint save time (s)",
+                          .noun = "checkpoint save time"},
+    [FIGURE_RESTORE_TIME] = {.name = "checkpoint-restore",
+                             .heading = "Checkpoint restore time (s)",
+                             .noun = "checkpoint restore time"},
+    [FIGURE_RATE] = {.name = "rate",
+                     .heading = "Share of the load achieved",
+                     .noun = "achieved rate",
+                     .direction = HIGHER_IS_BETTER},
+    [FIGURE_STALLS] = {.name = "stalls", .noun = "stalls"},
+    [FIGURE_WRITE_BACK] = {.name = "write-back", .noun = "write-back"},
+    [FIGURE_CACHE_SHARE] = {.direction = NEITHER_IS_BETTER},
+    [FIGURE_GOODPUT] = {.direction = HIGHER_IS_BETTER},
+};
+
+static double of_drives(struct drives drives, enum figure_kind kind)
+{
+    double sum = drives.count ? 0 : NAN;
+    EACH(drive, drives) {
+        if (kind == FIGURE_DRIVE_IOPS)
+            sum += drive->iops;
+        else if (kind == FIGURE_DRIVE_READ_IOPS)
+            sum += drive->read_iops;
+        else if (kind == FIGURE_DRIVE_WRITE_IOPS)
+            sum += drive->write_iops;
+        else if (kind == FIGURE_DRIVE_READ_BYTES)
+            sum += drive->read_bytes_per_s;
+        else
+            sum += drive->write_bytes_per_s;
+    }
+    return sum;
+}
+
+double figure_of_point(const struct point *point, const struct figure *figure)
+{
+    if (!point)
+        return NAN;
+    const struct op_figures *op = figure->op ? point_op(point, figure->op) : NULL;
+    if (figure->op && !op)
+        return NAN;
+    const struct latencies *latency = op ? &op->latency_ms : &point->latency_ms;
+    switch (figure->kind) {
+    case FIGURE_RESPONSE_TIME:
+        return latency->mean;
+    case FIGURE_P99:
+        return latency->p99;
+    case FIGURE_P999:
+        return latency->p999;
+    case FIGURE_FROM_SCHEDULE:
+        return point->from_schedule_ms.mean;
+    case FIGURE_CPU:
+        return 1e6 * point->cpu_seconds / point->ops_per_s / point->seconds;
+    case FIGURE_UTILISATION:
+        return point->training.accelerators ? point->training.utilisation : NAN;
+    case FIGURE_SAVE_TIME:
+        return point->checkpoint.count ? point->checkpoint.seconds : NAN;
+    case FIGURE_RESTORE_TIME:
+        return point->checkpoint.count ? point->checkpoint.restore_seconds : NAN;
+    case FIGURE_GOODPUT:
+        return point->checkpoint.count ? point->checkpoint.goodput : NAN;
+    case FIGURE_CACHE_SHARE:
+        return point->cache_share;
+    case FIGURE_OPS:
+        return op ? op->ops_per_s : point->ops_per_s;
+    case FIGURE_DRIVE_IOPS ... FIGURE_DRIVE_WRITE_BYTES:
+        return of_drives(point->devices, figure->kind);
+    default:
+        return NAN;
+    }
+}
+
+/* The cost of an op is averaged as the overall response time is, by the ops/s that each step adds.
+ * That would give a starved point no weight, so the other figures take the plain mean. */
+static double over_loads(const struct record *run, const struct figure *figure)
+{
+    AUTO_FREE struct points curve = {0};
+    double sum = 0;
+    EACH(load, *figure->loads) {
+        const struct point *point = points_at_load(run->points, *load);
+        const double value = figure_of_point(point, figure);
+        if (!point || isnan(value))
+            return NAN;
+        *APPEND(curve) = (struct point){.ops_per_s = point->ops_per_s, .latency_ms.mean = value};
+        sum += value;
+    }
+    if (figure_specs[figure->kind].is_per_op)
+        return score_overall_response_ms(curve);
+    return curve.count ? sum / (double)curve.count : NAN;
+}
+
+static double of_run(const struct record *run, const struct figure *figure)
+{
+    if (figure->kind == FIGURE_SCORE)
+        return (double)run->score.load;
+    if (figure->kind == FIGURE_OVERALL_RESPONSE)
+        return run->score.overall_response_time_ms;
+    if (figure->loads)
+        return over_loads(run, figure);
+    const uint64_t load = figure->load ? figure->load : run->score.load;
+    return figure_of_point(points_at_load(run->points, load), figure);
+}
+
+static double of_slice(const struct slice *slice, const struct figure *figure)
+{
+    switch (figure->kind) {
+    case FIGURE_RATE:
+        return slice->achieved;
+    case FIGURE_FLUSH_SECONDS:
+        return slice->flush.seconds;
+    case FIGURE_FLUSH_BYTES:
+        return slice->flush.bytes;
+    default:
+        return figure_of_point(&slice->point, figure);
+    }
+}
+
+static double of_round(const struct round *round, uint64_t variant, const struct figure *figure)
+{
+    double sum = 0;
+    size_t known = 0;
+    EACH(slice, round->slices) {
+        const double value = slice->variant == variant ? of_slice(slice, figure) : NAN;
+        if (!isnan(value)) {
+            sum += value;
+            known++;
+        }
+    }
+    return known ? sum / (double)known : NAN;
+}
+
+struct numbers figure_values(const struct group *group, const struct figure *figure)
+{
+    struct numbers values = {0};
+    if (group->rounds.count) {
+        EACH(round, group->rounds)
+            *APPEND(values) = of_round(round, group->variant, figure);
+    } else {
+        EACH(run, group->runs)
+            *APPEND(values) = of_run(*run, figure);
+    }
+    return values;
+}
+
+double figure_mean(const struct group *group, const struct figure *figure)
+{
+    AUTO_FREE struct numbers values = figure_values(group, figure);
+    AUTO_FREE struct numbers kept = {0};
+    EACH(value, values)
+        if (!isnan(*value) || !group->rounds.count)
+            *APPEND(kept) = *value;
+    return statistics_sample(kept.items, kept.count).mean;
+}
+
+bool figure_was_measured(const struct group *group, enum figure_kind kind)
+{
+    const struct figure figure = {.kind = kind};
+    EACH_SLICE(slice, group)
+        if (!isnan(of_slice(slice, &figure)))
+            return true;
+    EACH(run, group->runs)
+        EACH(point, (*run)->points)
+            if (!isnan(figure_of_point(point, &figure)))
+                return true;
+    return false;
+}
