@@ -2,6 +2,7 @@
 
 #include "reports/compare/compare.h"
 #include "reports/compare/gate.h"
+#include "reports/judge/forecast.h"
 
 #define SWEEPS 1000
 /* As a time limit of five minutes would. */
@@ -106,14 +107,16 @@ static void simulate(struct storage storage, struct groups groups, double percen
                       next_latency(&storage, variant) *
                           (variant == groups.count - 1 ? 1 + percent / 100 : 1));
         }
-        groups_pair(groups, rounds);
-        settled = rounds.count >= LEAST_ROUNDS && outlook_of(groups, &until_3).settled;
+        groups_take_rounds(groups, rounds);
+        settled = rounds.count >= LEAST_ROUNDS && forecast_of(groups, until_3).settled;
     }
     bool any_differs = false;
     struct contrast last = {0};
     for (size_t i = 1; i < groups.count; i++) {
-        last = standing_of(groups, &groups.items[i], &until_3).deciding;
-        any_differs = any_differs || contrast_differs(&last);
+        const struct matchup matchup = matchup_of(groups, groups.items, &groups.items[i], until_3);
+        AUTO(judgement) judgement = judge(&matchup);
+        last = judgement_finding(&judgement, FIGURE_RESPONSE_TIME)->contrast;
+        any_differs = any_differs || verdict_differs(judgement.verdict);
     }
     sheet->false_verdicts += any_differs;
     sheet->covered += last.percent_low <= percent && percent <= last.percent_high;
@@ -168,22 +171,21 @@ static struct rounds steady_rounds(size_t count, double ratio)
     return rounds;
 }
 
-static json_object *judge(struct rounds rounds, const char *const *mount_options)
+static struct comparison compare(struct rounds rounds, const char *const *mount_options)
 {
     AUTO(records) records = describe(mount_options, 2);
-    json_object *comparison = compare_rounds(records, rounds, &until_3, IGNORED);
-    assert_non_null(comparison);
+    struct comparison comparison = {0};
+    assert_true(compare_rounds(&comparison, records, rounds, until_3, NAN, IGNORED));
     return comparison;
 }
 
 static void assert_answer(struct rounds rounds, const char *const *mount_options, const char *part,
-                          enum exit_status strict_status)
+                          enum exit_status status)
 {
-    AUTO_JSON json_object *comparison = judge(rounds, mount_options);
+    AUTO(comparison) comparison = compare(rounds, mount_options);
     struct error why;
-    assert_contains(js_text(js_at(js_get(comparison, "variants"), 1), "sentence"), part);
-    assert_int_equal(gate_passes(comparison, 5, true, &why) ? STATUS_OK : why.status,
-                     strict_status);
+    assert_contains(comparison.variants.items[1].sentence, part);
+    assert_int_equal(gate_passes(&comparison, 5, &why) ? STATUS_OK : why.status, status);
 }
 
 TEST(a_verdict_is_one_sentence)
@@ -202,20 +204,20 @@ TEST(a_verdict_is_one_sentence)
 TEST(a_narrow_interval_is_not_trusted_after_a_few_rounds)
 {
     AUTO(rounds) rounds = steady_rounds(LEAST_ROUNDS, 1);
-    AUTO_JSON json_object *early = judge((struct rounds){rounds.items, LEAST_ROUNDS - 4}, NULL);
-    AUTO_JSON json_object *late = judge(rounds, NULL);
-    assert_false(js_flag(early, "until.settled"));
-    assert_near(js_number(early, "until.seconds_needed"), 4 * 2.5, 1e-9);
-    assert_true(js_flag(js_at(js_get(late, "variants"), 1), "headline.settled"));
+    AUTO(comparison) early = compare((struct rounds){rounds.items, LEAST_ROUNDS - 4}, NULL);
+    AUTO(comparison) late = compare(rounds, NULL);
+    assert_false(early.until.settled);
+    assert_near(early.until.seconds_needed, 4 * 2.5, 1e-9);
+    assert_true(late.variants.items[1].headline.settled);
 }
 
 TEST(the_same_is_withheld_until_slices_outlast_the_write_back)
 {
     static const char *const options[] = {"rw,commit=5", "rw,commit=60"};
     AUTO(rounds) rounds = steady_rounds(21, 1);
-    assert_answer(rounds, options, "but they differ in write-back (commit)", STATUS_UNDECIDED);
-    AUTO_JSON json_object *comparison = judge(rounds, options);
-    assert_near(js_number(comparison, "until.long_slice_s"), 66, 0);
+    assert_answer(rounds, options, "but the two differ in write-back (commit)", STATUS_UNDECIDED);
+    AUTO(comparison) comparison = compare(rounds, options);
+    assert_near(comparison.until.long_slice_s, 66, 0);
     for (int i = 0; i < LEAST_LONG_ROUNDS; i++) {
         assert_answer(rounds, options, "not yet known", STATUS_UNDECIDED);
         struct round *round = add_round(&rounds, 66);
@@ -232,7 +234,7 @@ TEST(a_larger_flush_is_not_hidden)
     for (size_t i = 0; i < same.count; i++)
         same.items[i].slices.items[1].flush.bytes = faster.items[i].slices.items[1].flush.bytes =
             MIB;
-    assert_answer(same, NULL, "they leave unlike amounts to write", STATUS_UNDECIDED);
+    assert_answer(same, NULL, "but it leaves more to write later", STATUS_UNDECIDED);
     assert_answer(faster, NULL, "though it leaves more to write later", STATUS_UNDECIDED);
 }
 
@@ -246,10 +248,9 @@ TEST(being_a_little_slower_does_not_hide_a_later_cost_from_the_gate)
     AUTO(records) records = describe(options, 2);
     AUTO(groups) groups = {0};
     assert_true(groups_make(&groups, records, IGNORED));
-    groups_pair(groups, rounds);
-    assert_false(outlook_of(groups, &until_3).withheld);
-    assert_true(
-        outlook_of(groups, &(struct question){.until_percent = 3, .gate_percent = 5}).withheld);
+    groups_take_rounds(groups, rounds);
+    assert_true(isnan(forecast_long_slice_s(groups, until_3, NAN)));
+    assert_near(forecast_long_slice_s(groups, until_3, 5), 36, 0);
     for (size_t i = 0; i < rounds.count; i += 6)
         rounds.items[i].slices.items[1].point.latency_ms.mean *= 50;
     assert_answer(rounds, NULL, "b is slower than a", STATUS_UNDECIDED);
@@ -260,8 +261,8 @@ TEST(a_great_difference_settles_in_either_order)
     static const double ratios[] = {60, 1.0 / 60};
     EACH_IN_ARRAY(ratio, ratios) {
         AUTO(rounds) rounds = steady_rounds(21, *ratio);
-        AUTO_JSON json_object *comparison = judge(rounds, NULL);
-        assert_true(js_flag(comparison, "until.settled"));
+        AUTO(comparison) comparison = compare(rounds, NULL);
+        assert_true(comparison.until.settled);
     }
 }
 
@@ -286,12 +287,12 @@ TEST(stalls_on_one_side_are_not_trimmed_away)
 {
     AUTO(rounds) rounds = steady_rounds(42, 1);
     rounds.items[0].slices.items[1].point.latency_ms.mean *= 9;
-    assert_answer(rounds, NULL, "by response time, stalls aside.", STATUS_OK);
+    assert_answer(rounds, NULL, "b is the same as a", STATUS_OK);
     for (size_t i = 7; i < rounds.count; i += 7)
         rounds.items[i].slices.items[1].point.latency_ms.mean *= 9;
     assert_answer(rounds, NULL, "but it stalls more often", STATUS_UNDECIDED);
-    AUTO_JSON json_object *comparison = judge(rounds, NULL);
-    assert_contains(js_pack(js_get(js_at(js_get(comparison, "variants"), 1), "why")),
+    AUTO(comparison) comparison = compare(rounds, NULL);
+    assert_contains(comparison.variants.items[1].why.items[0],
                     "b stalled in 6 of the 42 rounds, and a in 0, which is not chance");
     assert_near(statistics_sign_test(6, 0), 2.0 / 64, 1e-12);
     assert_near(statistics_sign_test(2, 8), 112.0 / 1024, 1e-12);
@@ -307,11 +308,41 @@ TEST(a_variant_that_keeps_missing_its_rate_is_judged_on_that)
     assert_answer(rounds, NULL,
                   "b is slower than a: it achieved 60.0% of the load, against 100.0%.",
                   STATUS_INVALID);
-    AUTO_JSON json_object *comparison = judge(rounds, NULL);
-    assert_int_equal(js_count(js_at(js_get(comparison, "variants"), 1), "rank"), 2);
+    AUTO(comparison) comparison = compare(rounds, NULL);
+    assert_int_equal(comparison.variants.items[1].rank, 2);
 }
 
-RUN_TESTS(T(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most),
+TEST(a_reference_that_misses_now_and_then_does_not_hide_a_regression)
+{
+    AUTO(rounds) rounds = steady_rounds(40, 10);
+    for (size_t i = 0; i < rounds.count; i += 4) {
+        rounds.items[i].slices.items[0].achieved = 0.93;
+        rounds.items[i].slices.items[0].point.valid = false;
+    }
+    assert_answer(rounds, NULL, "b is slower than a: its response time is 900% higher",
+                  STATUS_INVALID);
+}
+
+TEST(a_slow_checkpoint_decides_and_must_settle_too)
+{
+    AUTO(rounds) rounds = steady_rounds(21, 1);
+    EACH(round, rounds)
+        EACH(slice, round->slices)
+            slice->point.checkpoint = (struct checkpoint_figures){
+                .count = 1, .seconds = slice->variant ? 2.1 : 0.21, .restore_seconds = 0.1};
+    assert_answer(rounds, NULL, "b is slower than a: its checkpoint save time is 900% higher",
+                  STATUS_INVALID);
+    AUTO(comparison) calm = compare(rounds, NULL);
+    assert_true(calm.until.settled);
+    for (size_t i = 0; i < rounds.count; i += 2)
+        rounds.items[i].slices.items[1].point.checkpoint.restore_seconds *= 2;
+    AUTO(comparison) noisy = compare(rounds, NULL);
+    assert_false(noisy.until.settled);
+}
+
+RUN_TESTS(T(a_reference_that_misses_now_and_then_does_not_hide_a_regression),
+          T(a_slow_checkpoint_decides_and_must_settle_too),
+          T(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most),
           T(the_interval_covers_a_known_difference), T(a_verdict_is_one_sentence),
           T(a_narrow_interval_is_not_trusted_after_a_few_rounds),
           T(the_same_is_withheld_until_slices_outlast_the_write_back),

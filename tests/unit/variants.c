@@ -87,7 +87,6 @@ TEST(bad_axes_are_refused_with_their_cause)
         {"--variant a: --fs xfs --fs ext4", "can have only one value"},
         {"--variant a: --variant 'b: chunk=1M'", "without several devices"},
         {"--until 3", "--until needs two variants"},
-        {"--strict", "add --fail-if-worse"},
         {"--max-load 3", "goes with --search"},
         {"--search --load 3", "goes without --search"}};
     EACH_IN_ARRAY(item, cases) {
