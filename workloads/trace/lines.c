@@ -1,5 +1,6 @@
 #include "workloads/trace/lines.h"
 
+#include <endian.h>
 #include <poll.h>
 #include <zstd.h>
 
@@ -9,13 +10,18 @@
 /* Small, since strace -ff leaves a file for each of what may be thousands of tasks. */
 #define READ_BYTES ((size_t)16384)
 
+#define MAGIC_BYTES 4
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct lines {
     int fd, stop_fd;
     const char *name;
     char *text;
     size_t size, start, searched, end;
-    bool has_begun, has_ended, is_in_frame;
-    ZSTD_DStream *zstd; /* NULL for a plain log */
+    uint64_t number, line_feeds;
+    bool has_begun, has_text, has_ended, is_in_frame;
+    const char *zstd_failure; /* NULL unless the compressed data could not be unpacked */
+    ZSTD_DStream *zstd;       /* NULL for a plain log */
     ZSTD_inBuffer packed;
     char *packed_bytes;
 };
@@ -27,12 +33,12 @@ struct lines *lines_new(int fd, int stop_fd, const char *name)
     return lines;
 }
 
-static ssize_t read_bytes(const struct lines *lines, char *bytes)
+static ssize_t read_bytes(const struct lines *lines, char *bytes, size_t size)
 {
     struct pollfd fds[] = {{lines->fd, POLLIN, 0}, {lines->stop_fd, POLLIN, 0}};
     if (lines->stop_fd >= 0 && TEMP_FAILURE_RETRY(poll(fds, 2, -1)) > 0 && fds[1].revents)
         return 0;
-    return TEMP_FAILURE_RETRY(read(lines->fd, bytes, READ_BYTES));
+    return TEMP_FAILURE_RETRY(read(lines->fd, bytes, size));
 }
 
 /* Damage counts as the end, so that the log of a machine that crashed can still be used. */
@@ -44,26 +50,54 @@ static ssize_t unpack(struct lines *lines)
         const size_t hint = ZSTD_decompressStream(lines->zstd, &plain, &lines->packed);
         if (plain.pos || lines->packed.pos > before || ZSTD_isError(hint))
             lines->is_in_frame = hint != 0;
+        if (ZSTD_isError(hint) && !lines->zstd_failure)
+            lines->zstd_failure = ZSTD_getErrorName(hint);
         if (plain.pos || ZSTD_isError(hint))
             return (ssize_t)plain.pos;
         if (lines->packed.pos < lines->packed.size)
             continue;
-        const ssize_t got = read_bytes(lines, lines->packed_bytes);
+        const ssize_t got = read_bytes(lines, lines->packed_bytes, READ_BYTES);
         if (got <= 0)
             return got;
         lines->packed = (ZSTD_inBuffer){lines->packed_bytes, (size_t)got, 0};
     }
 }
 
+/* A file may start with a frame that is to be skipped, as those of pzstd do. */
+static bool starts_zstd(const char *bytes)
+{
+    uint32_t magic = 0;
+    memcpy(&magic, bytes, sizeof magic);
+    magic = le32toh(magic);
+    return magic == ZSTD_MAGICNUMBER ||
+           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* A pipe can deliver the first bytes one by one. */
+static ssize_t read_magic(const struct lines *lines)
+{
+    size_t total = 0;
+    while (total < MAGIC_BYTES) {
+        const ssize_t got = read_bytes(lines, lines->text + total, MAGIC_BYTES - total);
+        if (got < 0)
+            return got;
+        if (got == 0)
+            break;
+        total += (size_t)got;
+    }
+    return (ssize_t)total;
+}
+
 static ssize_t read_first(struct lines *lines)
 {
-    const ssize_t got = read_bytes(lines, lines->text);
+    const ssize_t got = read_magic(lines);
     lines->has_begun = true;
-    if (got >= 3 && memcmp(lines->text, "\xef\xbb\xbf", 3) == 0)
-        lines->start = lines->searched = 3;
-    if (got < 4 || memcmp(lines->text, "\x28\xb5\x2f\xfd", 4) != 0)
+    if (got < MAGIC_BYTES || !starts_zstd(lines->text))
         return got;
     lines->zstd = must_have(ZSTD_createDStream());
+    /* zstd --long makes windows that are larger than the library takes by default. */
+    ZSTD_DCtx_setParameter(lines->zstd, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     lines->packed_bytes = memcpy(xcalloc(1, READ_BYTES), lines->text, (size_t)got);
     lines->packed = (ZSTD_inBuffer){lines->packed_bytes, (size_t)got, 0};
     return unpack(lines);
@@ -90,9 +124,13 @@ static bool fill(struct lines *lines, struct error *error)
                       lines->name, format_size(MAX_TRACE_LINE_BYTES).text);
     const ssize_t got = !lines->has_begun ? read_first(lines)
                         : lines->zstd     ? unpack(lines)
-                                          : read_bytes(lines, lines->text + lines->end);
+                                          : read_bytes(lines, lines->text + lines->end, READ_BYTES);
     if (got < 0)
         return refuse(error, "cannot read %s: %s", lines->name, strerror(errno));
+    if (got == 0 && !lines->has_text && lines->zstd_failure)
+        return refuse(error, "cannot unpack %s: %s; unpack it with zstd -d, and fit the result",
+                      lines->name, lines->zstd_failure);
+    lines->has_text = true;
     lines->end += (size_t)got;
     lines->has_ended = got == 0;
     if (lines->has_ended)
@@ -110,14 +148,23 @@ char *lines_next(struct lines *lines, struct error *error)
             if (lines->searched == lines->end)
                 break;
             char *line = lines->text + lines->start;
+            lines->number = lines->line_feeds + 1;
+            lines->line_feeds += lines->text[lines->searched] == '\n';
             lines->text[lines->searched] = 0;
             lines->start = ++lines->searched;
+            if (text_starts_with(line, BYTE_ORDER_MARK))
+                line += strlen(BYTE_ORDER_MARK);
             if (line[strspn(line, " \t")])
                 return line;
         }
         if (lines->has_ended || !fill(lines, error))
             return NULL;
     }
+}
+
+uint64_t lines_number(const struct lines *lines)
+{
+    return lines->number;
 }
 
 bool lines_were_cut(const struct lines *lines)

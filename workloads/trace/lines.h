@@ -10,6 +10,8 @@ struct lines *lines_new(int fd, int stop_fd, const char *name);
 /* The next line that is not empty, without its end; it lasts until the next call. NULL at the end,
  * or with the error's status set. */
 char *lines_next(struct lines *lines, struct error *error);
+/* Of the line that was returned last, as an editor counts. */
+uint64_t lines_number(const struct lines *lines);
 /* Whether its compressed data broke off. */
 bool lines_were_cut(const struct lines *lines);
 void lines_free(struct lines *lines);
