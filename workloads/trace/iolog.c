@@ -4,6 +4,10 @@
 
 #include "config/base/units.h"
 
+/* Above these rates, filling a queue may be no faster than the rest of the job. */
+#define MAX_EVIDENT_OPS_PER_S 2000
+#define MAX_EVIDENT_BYTES_PER_S 200e6
+
 #define US_PER_S 1e6
 
 /* The first three need figures. */
@@ -36,13 +40,9 @@ uint32_t iolog_version_in(const char *line)
                : 0;
 }
 
-void iolog_take(struct iolog *log, char *line)
+bool iolog_header_ends(char *line)
 {
-    log->rest = text_trim(line);
-    if (log->version < 3 || !isdigit((unsigned char)*log->rest))
-        return;
-    log->clock_s = (double)strtoull(log->rest, &log->rest, 10) / US_PER_S;
-    log->is_timed = true;
+    return text_ends_with(text_trim(line), " iolog") && strstr(line, "fio version ");
 }
 
 /* From the end, since a file's name can have spaces. */
@@ -56,6 +56,56 @@ static char *cut_last_word(char *text)
         return strchr(start, 0);
     word[-1] = 0;
     return word;
+}
+
+/* Reads "NAME ACTION" or "NAME ACTION OFFSET LENGTH". */
+static bool parse_line(char *text, struct iolog_line *line)
+{
+    const char *word = cut_last_word(text);
+    const bool has_figures = isdigit((unsigned char)*word);
+    if (has_figures) {
+        if (!parse_count(word, &line->bytes, IGNORED))
+            return false;
+        if (!parse_count(cut_last_word(text), &line->offset_bytes, IGNORED))
+            return false;
+        word = cut_last_word(text);
+    }
+    if (!parse_choice(word, CHOICES(actions), &line->action, IGNORED))
+        return false;
+    line->name = text_trim(text);
+    return has_figures || line->action > ACTION_WAIT;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* fio adds each file before it uses it, so any other name comes from a torn line. */
+static bool knows_name(struct iolog *log)
+{
+    const struct iolog_line *line = &log->line;
+    if (line->action == ACTION_WAIT || tfind(line->name, &log->added_names, compare_names))
+        return true;
+    if (line->action != ACTION_ADD)
+        return log->added_names == NULL;
+    must_have(tsearch(xstrdup(line->name), &log->added_names, compare_names));
+    return true;
+}
+
+void iolog_take(struct iolog *log, char *line)
+{
+    char *rest = text_trim(line);
+    const bool has_stamp = log->version >= 3 && isdigit((unsigned char)*rest);
+    const uint64_t stamp_us = has_stamp ? strtoull(rest, &rest, 10) : 0;
+    log->line = (struct iolog_line){0};
+    if (!parse_line(rest, &log->line) || !knows_name(log))
+        return;
+    log->line.is_understood = true;
+    if (!has_stamp)
+        return;
+    log->clock_s = (double)stamp_us / US_PER_S;
+    log->is_timed = true;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -81,47 +131,109 @@ static struct opening *opening_of(struct iolog *log, struct trace *trace, char *
     return opening;
 }
 
-static void act(struct iolog *log, struct trace *trace, char *path, enum action action,
-                const uint64_t figures[2])
+static void count_transfer(struct iolog *log, enum event_kind kind)
 {
+    struct iolog_pace *pace = kind == EVENT_READ ? &log->reads : &log->writes;
+    const uint64_t bytes = log->line.bytes;
+    if (pace->count < FIRST_TRANSFERS)
+        pace->first_s[pace->count] = log->clock_s;
+    pace->count++;
+    pace->last_s = log->clock_s;
+    log->moved_bytes += (double)bytes;
+    log->second_longest_bytes = MAX(log->second_longest_bytes, MIN(bytes, log->longest_bytes));
+    log->longest_bytes = MAX(log->longest_bytes, bytes);
+}
+
+static void act(struct iolog *log, struct trace *trace, char *path)
+{
+    const struct iolog_line *line = &log->line;
+    const enum event_kind kind = actions[line->action].kind;
     trace->calls++;
-    if (action == ACTION_ADD)
+    if (line->action == ACTION_ADD)
         return;
-    struct opening *opening = opening_of(log, trace, path, action == ACTION_OPEN);
-    if (action <= ACTION_WRITE)
-        opening_transfer(trace, opening, actions[action].kind, MIN(figures[0], INT64_MAX),
-                         figures[1]);
-    else if (action == ACTION_CLOSE)
+    struct opening *opening = opening_of(log, trace, path, line->action == ACTION_OPEN);
+    if (line->action == ACTION_OPEN && log->moved_bytes == 0)
+        log->start_s = log->clock_s;
+    if (line->action <= ACTION_WRITE) {
+        if (opening->file != NO_FILE)
+            count_transfer(log, kind);
+        opening_transfer(trace, opening, kind, MIN(line->offset_bytes, INT64_MAX), line->bytes);
+    } else if (line->action == ACTION_CLOSE) {
         close_file(log, trace, opening);
-    else if (action != ACTION_OPEN)
-        trace_add(trace, (struct event){.kind = actions[action].kind, .file = opening->file});
+    } else if (line->action != ACTION_OPEN) {
+        trace_add(trace, (struct event){.kind = kind, .file = opening->file});
+    }
 }
 
 bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
 {
-    uint64_t figures[2] = {0}; /* offset and length */
-    const char *word = cut_last_word(log->rest);
-    const bool has_figures = isdigit((unsigned char)*word);
-    if (has_figures && (!parse_count(word, &figures[1], IGNORED) ||
-                        !parse_count(cut_last_word(log->rest), &figures[0], IGNORED)))
+    const struct iolog_line *line = &log->line;
+    if (!line->is_understood)
         return false;
-    unsigned action = 0;
-    if (!parse_choice(has_figures ? cut_last_word(log->rest) : word, CHOICES(actions), &action,
-                      IGNORED) ||
-        (action <= ACTION_WAIT && !has_figures))
-        return false;
-    if (action == ACTION_WAIT) {
-        log->clock_s += (double)figures[0] / US_PER_S;
+    if (line->action == ACTION_WAIT) {
+        const uint64_t wait_us = line->offset_bytes; /* which has the place of an offset */
+        log->clock_s += (double)wait_us / US_PER_S;
         log->is_timed = true;
         return true;
     }
-    AUTO_FREE char *path = path_resolve(folder, text_trim(log->rest));
-    act(log, trace, path, action, figures);
+    AUTO_FREE char *path = path_resolve(folder, line->name);
+    act(log, trace, path);
     return true;
+}
+
+/* A job draws its sizes from a list or a range, so in a long log none of them stands alone. One
+ * that adds under 2% to the bytes does no harm. */
+bool iolog_has_torn_length(const struct iolog *log)
+{
+    if (log->reads.count + log->writes.count < 100)
+        return false;
+    return log->longest_bytes / 8 > log->second_longest_bytes &&
+           (double)log->longest_bytes > 0.02 * log->moved_bytes;
+}
+
+/* A job with a queue starts by filling it, which puts the job ahead of its own mean pace. The
+ * margins are a tenth of the pace and most of one gap. */
+static bool runs_ahead(const struct iolog_pace *pace, double start_s)
+{
+    const double gap_s = (pace->last_s - start_s) / (double)pace->count;
+    for (uint64_t earlier = 1; earlier < MIN(pace->count, FIRST_TRANSFERS); earlier++)
+        if (pace->first_s[earlier] - start_s < (0.9 * (double)earlier - 0.65) * gap_s)
+            return true;
+    return false;
+}
+
+/* A job with a rate limit hurries too if its file was slow to open, but only until it is back on a
+ * schedule that starts at 0. */
+static bool catches_up(const struct iolog_pace *pace)
+{
+    for (uint64_t earlier = 1; earlier < MIN(pace->count / 2, FIRST_TRANSFERS); earlier++) {
+        const double gap_s = pace->last_s / (double)(pace->count - 1);
+        if (pace->first_s[earlier] < ((double)earlier + 0.25) * gap_s)
+            return !runs_ahead(pace, 0);
+    }
+    return false;
+}
+
+static bool fills_queue(const struct iolog_pace *pace, double start_s)
+{
+    return runs_ahead(pace, start_s) && !catches_up(pace);
+}
+
+bool iolog_is_one_at_a_time(const struct iolog *log)
+{
+    const double count = (double)(log->reads.count + log->writes.count);
+    const double seconds = log->clock_s - log->start_s;
+    if (count < 2)
+        return true;
+    if (count > MAX_EVIDENT_OPS_PER_S * seconds ||
+        log->moved_bytes > MAX_EVIDENT_BYTES_PER_S * seconds)
+        return false;
+    return !fills_queue(&log->reads, log->start_s) && !fills_queue(&log->writes, log->start_s);
 }
 
 void iolog_close(struct iolog *log, struct trace *trace)
 {
     while (log->openings)
         close_file(log, trace, *(struct opening **)log->openings);
+    tdestroy(log->added_names, free);
 }

@@ -1,23 +1,14 @@
 #include "workloads/trace/logs.h"
 
+#include <xxhash.h>
+
 #include "config/base/units.h"
-#include "workloads/trace/iolog.h"
-#include "workloads/trace/lines.h"
-#include "workloads/trace/strace.h"
+#include "workloads/trace/log.h"
+#include "workloads/trace/mappings.h"
 
 #define STRANGE_EXAMPLES 3
-#define EXAMPLE_BYTES 100
-
-struct log {
-    const char *name;
-    struct lines *lines;
-    struct strace_log strace;
-    struct iolog iolog; /* if it has a version, the log is fio's */
-    uint64_t line_count;
-    char line_start[EXAMPLE_BYTES + 1];
-    enum timing timing;
-    double at_s; /* of the line in hand: its time or, until there has been one, its number */
-};
+/* A smaller step back in time, as when a clock is corrected, hardly changes a rate. */
+#define MAX_STEP_BACK_S 0.5
 
 struct merge {
     const struct reading *reading;
@@ -27,6 +18,8 @@ struct merge {
     struct log **heap; /* of those that have a line in hand, the earliest first */
     size_t count;
     double origin_s;
+    size_t open_logs;              /* of strace's, that have begun and not ended */
+    bool has_exited, has_detached; /* in strace's last line */
 };
 
 static uint32_t task_in_name(const char *name)
@@ -52,27 +45,71 @@ static void set_time(const struct merge *merge, struct log *log)
                                      : log->strace.clock_s;
 }
 
+/* fio appends to a log that exists, and each job's times start at 0. Nothing tells a second run
+ * from a second job that ran beside the first. */
+static bool take_header(struct log *log, uint32_t version, struct error *error)
+{
+    if (version != 2 && version != 3)
+        return refuse(error, "%s is a fio log of version %u; versions 2 and 3 can be read",
+                      log->name, version);
+    if (log->clock != CLOCK_UNSEEN)
+        return refuse(error,
+                      "%s holds more than one run or job: another starts at line %" PRIu64
+                      ", because fio appends to a log that exists. Split the log at that line, and "
+                      "fit one run, or the jobs of one run together",
+                      log->name, lines_number(log->lines));
+    log->iolog.version = version;
+    log->latest_s = 0;
+    return true;
+}
+
+static bool check_order(const struct merge *merge, struct log *log, struct error *error)
+{
+    if (!log->timing)
+        return true;
+    const double back_s = log->latest_s - log->at_s;
+    log->latest_s = fmax(log->latest_s, log->at_s);
+    if (back_s <= MAX_STEP_BACK_S)
+        return true;
+    /* A log that is being recorded is of one run, so the machine's clock has been set back. */
+    if (merge->reading->is_live) {
+        log->strace.days_s += back_s;
+        log->strace.clock_s = log->latest_s;
+        log->at_s = log->latest_s;
+        return true;
+    }
+    return refuse(error,
+                  "time goes back by %.1f s at line %" PRIu64
+                  " of %s, so its rates would be wrong. "
+                  "If logs were joined, give them as separate files, and only those of one run; if "
+                  "a line is torn or the clock was set, cut that part out",
+                  back_s, lines_number(log->lines), log->name);
+}
+
 /* False at its end, or with the error's status set. */
 static bool take_line(const struct merge *merge, struct log *log, struct error *error)
 {
     for (char *line; (line = lines_next(log->lines, error));) {
         merge->trace->lines++;
         const uint32_t version = iolog_version_in(line);
-        if (version && version != 2 && version != 3)
-            return refuse(error, "%s is a fio log of version %u; versions 2 and 3 can be read",
-                          log->name, version);
-        if (version) {
-            log->iolog.version = version;
+        if (version && !take_header(log, version, error))
+            return false;
+        if (version)
             continue;
-        }
+        if (log->iolog.version && iolog_header_ends(line))
+            return refuse(error,
+                          "several fio jobs wrote to %s and tore each other's lines, first at line "
+                          "%" PRIu64 "; " ONE_LOG_FOR_EACH_JOB,
+                          log->name, lines_number(log->lines));
         log->line_count++;
+        log->hash = XXH64(line, strlen(line), log->hash);
         *stpncpy(log->line_start, line, EXAMPLE_BYTES) = 0;
         if (log->iolog.version)
             iolog_take(&log->iolog, line);
         else
             strace_log_take(&log->strace, line);
         set_time(merge, log);
-        return true;
+        return check_order(merge, log, error);
     }
     merge->trace->was_cut = merge->trace->was_cut || lines_were_cut(log->lines);
     return false;
@@ -106,18 +143,94 @@ static void advance_clock(struct merge *merge, const struct log *log)
     trace->last_s = fmax(trace->last_s, trace->now.at_s);
 }
 
+static bool follow_fio_line(const struct merge *merge, struct log *log)
+{
+    struct trace *trace = merge->trace;
+    const struct reading *reading = merge->reading;
+    if (reading->iodepth && !log->queue)
+        log->queue = ++trace->queues;
+    trace->now.task = (uint32_t)(log - merge->logs);
+    trace->now.queue = log->queue;
+    const char *folder = text_or(reading->first_folder, trace->tree.roots.items[0]);
+    const bool is_understood = iolog_follow(&log->iolog, trace, folder);
+    trace->now.queue = 0;
+    return is_understood;
+}
+
+/* The files of strace -ff share their tasks, and so do pieces of one log that follow each other.
+ * Any other log that overlaps with one comes from another tracer, perhaps on another host. */
+static void choose_tasks(struct merge *merge, struct log *log)
+{
+    const bool is_of_one_task = log->strace.task && !log->strace.leader.task;
+    log->tasks = &merge->tasks;
+    if (merge->open_logs > 0 && !is_of_one_task) {
+        log->own_tasks = (struct tasks){.trace = merge->trace,
+                                        .first_folder = merge->reading->first_folder,
+                                        .number = (uint32_t)(log - merge->logs) + 1};
+        log->tasks = &log->own_tasks;
+    }
+    merge->open_logs++;
+}
+
+/* strace -qq does not tell when tasks end, so there a new run shows only by its execve. */
+static bool begins_run(const struct merge *merge, const char *text)
+{
+    if (merge->reading->is_live || !call_name_length(text))
+        return false;
+    if (merge->trace->live_tasks == 0 || merge->has_detached)
+        return true;
+    return text_starts_with(text, "execve(") && (merge->has_exited || merge->open_logs == 0);
+}
+
+static bool follow_strace_line(struct merge *merge, struct log *log)
+{
+    struct trace *trace = merge->trace;
+    const char *text = log->strace.rest;
+    const uint64_t calls = trace->calls;
+    if (begins_run(merge, text))
+        trace->has_restarted = true;
+    merge->has_exited = strstr(log->line_start, "exit_group") != NULL;
+    merge->has_detached = text_ends_with(text, "<detached ...>");
+    /* A title has no time, and says nothing of when its log begins. */
+    if (!log->tasks && (log->timing || call_name_length(text)))
+        choose_tasks(merge, log);
+    const bool is_understood =
+        strace_log_follow(&log->strace, log->tasks ? log->tasks : &merge->tasks);
+    if (trace->calls > calls)
+        trace->is_from_strace = true;
+    return is_understood;
+}
+
+static enum log_clock clock_of(const struct log *log)
+{
+    if (!log->timing)
+        return CLOCK_NONE;
+    if (log->iolog.version)
+        return CLOCK_OF_FIO;
+    switch (log->strace.leader.stamp) {
+    case TIME_OF_DAY:
+        return CLOCK_OF_DAY;
+    case SINCE_1970:
+        return CLOCK_SINCE_1970;
+    case SINCE_LAST_LINE:
+        return CLOCK_OF_STEPS;
+    default:
+        return log->clock;
+    }
+}
+
 static void follow_line(struct merge *merge, struct log *log)
 {
     struct trace *trace = merge->trace;
-    const uint64_t calls = trace->calls;
-    trace->now.task = (uint32_t)(log - merge->logs);
+    const uint64_t events = trace->events;
     const bool is_understood =
-        log->iolog.version
-            ? iolog_follow(&log->iolog, trace,
-                           text_or(merge->reading->first_folder, trace->tree.roots.items[0]))
-            : strace_log_follow(&log->strace, &merge->tasks);
-    trace->is_from_strace = trace->is_from_strace || (!log->iolog.version && trace->calls > calls);
-    if (!is_understood && trace->strange_lines++ < STRANGE_EXAMPLES)
+        log->iolog.version ? follow_fio_line(merge, log) : follow_strace_line(merge, log);
+    if (trace->events > events)
+        log->clock = clock_of(log);
+    if (is_understood)
+        return;
+    log->strange_lines++;
+    if (trace->strange_lines++ < STRANGE_EXAMPLES)
         strings_take(&trace->strange_examples, text_one_line(log->line_start));
 }
 
@@ -137,8 +250,10 @@ static void run_merge(struct merge *merge, struct error *error)
         if (trace->was_read_until)
             return;
         follow_line(merge, log);
-        if (!take_line(merge, log, error))
+        if (!take_line(merge, log, error)) {
+            merge->open_logs -= log->tasks != NULL;
             merge->heap[0] = merge->heap[--merge->count];
+        }
         sift_down(merge, 0);
     }
 }
@@ -161,13 +276,19 @@ bool logs_read(const struct reading *reading, struct trace *trace, struct error 
         logs[i].strace.task = count > 1 ? task_in_name(source->name) : 0;
     }
     trace->is_live = reading->is_live;
+    trace->given_depth = reading->iodepth;
+    if (reading->pid)
+        mappings_note_existing(trace, reading->pid);
     error->status = STATUS_OK;
     run_merge(&merge, error);
+    if (error->status == STATUS_OK)
+        log_check_all(logs, count, trace, error);
     /* Files that are still open were not seen to close. */
     const struct error spool_error = trace->spool_error;
     trace->spool_error.status = STATUS_FAILED;
     tasks_free(&merge.tasks);
     for (size_t i = 0; i < count; i++) {
+        tasks_free(&logs[i].own_tasks);
         iolog_close(&logs[i].iolog, trace);
         strace_log_free(&logs[i].strace);
         lines_free(logs[i].lines);

@@ -14,7 +14,9 @@ struct reading {
     const char *first_folder; /* in which the application began; may be NULL */
     double until_s;           /* later lines are left unread; 0 for no limit */
     int stop_fd;              /* see lines_new */
-    bool is_live;             /* from a strace that aiload has started */
+    uint32_t iodepth; /* of each of fio's jobs and each queue of Linux AIO; 0 if not given */
+    uint32_t pid;     /* of the running process that strace attaches to, or 0 */
+    bool is_live;     /* from a strace that aiload has started */
 };
 
 /* Closes the sources. `trace` starts zeroed, and is to be freed either way. */

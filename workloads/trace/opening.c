@@ -74,7 +74,7 @@ void opening_transfer(struct trace *trace, struct opening *opening, enum event_k
 {
     struct seen_file *file = trace_file(trace, opening->file);
     const uint64_t start_bytes =
-        MIN(offset_bytes == AT_ITS_OFFSET ? opening->offset_bytes : offset_bytes, MAX_JOB_BYTES);
+        MIN(offset_bytes == AT_ITS_OFFSET ? opening->offset_bytes : offset_bytes, INT64_MAX);
     const uint64_t end_bytes = start_bytes + MIN(bytes, MAX_FILE_BYTES);
     const bool appends = kind == EVENT_WRITE && opening->mode.appends;
     if (offset_bytes == AT_ITS_OFFSET)
@@ -92,6 +92,7 @@ void opening_transfer(struct trace *trace, struct opening *opening, enum event_k
         (struct event){.kind = kind,
                        .file = file->number,
                        .bytes = end_bytes - start_bytes,
+                       .offset_bytes = appends ? file->size_bytes : start_bytes,
                        .since_s = (float)fmax(0, trace->now.at_s - opening->last_transfer_s),
                        .is_random = !appends && !is_in_order(opening, kind, start_bytes, end_bytes),
                        .is_direct = opening->mode.is_direct,

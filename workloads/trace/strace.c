@@ -3,6 +3,7 @@
 #include "workloads/trace/syscalls.h"
 
 #define DAY_S 86400.0
+#define MAX_PID (UINT32_C(1) << 22)
 
 static void set_clock(struct strace_log *log)
 {
@@ -29,6 +30,8 @@ void strace_log_take(struct strace_log *log, char *line)
         log->broken = xstrndup(line, (size_t)(message - line));
         line = message;
     }
+    /* "[ Process PID=7 runs in 32 bit mode. ]" would pass for a leader with nothing after it. */
+    log->tells_mode = strstr(line, "[ Process PID=") && text_ends_with(line, " mode. ]");
     log->rest = leader_parse(line, &log->leader);
     /* The rows of strace -C's table start with numbers too. */
     if (!call_name_length(log->rest) && strspn(log->rest, "<.+-") < 3)
@@ -77,12 +80,12 @@ bool strace_log_follow(struct strace_log *log, struct tasks *tasks)
     char *text = log->rest;
     const bool resumes = text_starts_with(text, "<... ");
     const bool ends = text_starts_with(text, "+++ ");
-    if (is_aside(text))
+    if (log->tells_mode || is_aside(text))
         return true;
     if (!resumes && !ends && !call_name_length(text))
         return false;
     struct task *task = tasks_find(tasks, log->leader.task ? log->leader.task : log->task, resumes);
-    tasks->trace->now.task = task == tasks->first ? 0 : task->id;
+    tasks->trace->now.task = tasks->number * MAX_PID + (task == tasks->first ? 0 : task->id);
     tasks->trace->now.took_s = 0;
     tasks->trace->shows_other_tasks = tasks->trace->shows_other_tasks || task != tasks->first;
     if (ends && !strstr(text, "superseded"))

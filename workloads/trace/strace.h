@@ -9,7 +9,8 @@ struct strace_log {
     double clock_s, days_s;
     char *broken, *mended; /* a line that one of strace's own messages came into */
     struct leader leader;
-    char *rest; /* of the line in hand */
+    char *rest;      /* of the line in hand */
+    bool tells_mode; /* that line only says whether a task runs 32-bit or 64-bit code */
 };
 
 /* Takes the line in hand, and sets the clock by it. */

@@ -153,34 +153,101 @@ static void on_copy(const struct scene *scene)
              scene->call.value);
 }
 
-static void on_submit(const struct scene *scene)
+/* The queue that the first argument names. One that is not known is older than the log. */
+static struct aio_queue *own_queue(const struct scene *scene)
 {
-    const char *at = argument(scene, 2);
-    int64_t count = 0;
-    for (; count < scene->call.value && (at = argument_member(at, "IOCB_CMD_")); count++) {
-        const char *descriptor = text_or(argument_member(at, "aio_fildes="), "");
-        const bool reads = text_starts_with(at, "PREAD,");
-        const struct opening *opening = opening_at(scene, descriptor);
-        if (reads || text_starts_with(at, "PWRITE,"))
-            transfer(scene, reads ? EVENT_READ : EVENT_WRITE, descriptor,
-                     argument_member(at, "aio_offset="),
-                     number_of(argument_member(at, "aio_nbytes=")));
-        else if (*at != 'F')
-            break;
-        else if (opening)
-            trace_add(scene->tasks->trace,
-                      (struct event){.kind = EVENT_SYNC, .file = opening->file});
-    }
-    scene->tasks->trace->hidden_submissions += count < scene->call.value;
+    const uint64_t address = strtoull(argument(scene, 0), NULL, 0);
+    struct aio_queues *shared = &task_address_space(scene->tasks, scene->task)->queues;
+    struct aio_queue *queue = aio_queues_find(&scene->task->process->queues, address);
+    if (!queue)
+        queue = aio_queues_find(shared, address);
+    if (!queue)
+        queue = aio_queues_add(shared, scene->tasks->trace, address, 0);
+    return queue;
 }
 
+static void on_queue_setup(const struct scene *scene)
+{
+    const char *address = argument_member(argument(scene, 1), "[");
+    const int64_t capacity = number_of(argument(scene, 0));
+    if (address && capacity > 0)
+        aio_queues_add(&scene->task->process->queues, scene->tasks->trace,
+                       strtoull(address, NULL, 0), (uint32_t)MIN(capacity, INT32_MAX));
+}
+
+static void on_queue_destroy(const struct scene *scene)
+{
+    aio_queues_remove(&scene->task->process->queues, strtoull(argument(scene, 0), NULL, 0));
+}
+
+/* False if the log leaves out how much the request moves. */
+static bool follow_request(const struct scene *scene, const struct aio_request *request,
+                           uint32_t queue)
+{
+    const bool moves_data = request->kind == EVENT_READ || request->kind == EVENT_WRITE;
+    if (moves_data && request->bytes == 0)
+        return false;
+    const struct opening *opening = opening_at(scene, request->descriptor);
+    /* Without O_DIRECT, io_submit does each transfer before it goes on to the next. */
+    const bool is_buffered = opening && opening->was_seen_opening && !opening->mode.is_direct;
+    scene->tasks->trace->now.queue = is_buffered ? 0 : queue;
+    if (moves_data)
+        transfer(scene, request->kind, request->descriptor, request->offset,
+                 (int64_t)MIN(request->bytes, INT64_MAX));
+    if (!opening)
+        return true;
+    const bool syncs_write = request->kind == EVENT_WRITE && request->syncs && !opening->mode.syncs;
+    if (request->kind == EVENT_SYNC || syncs_write)
+        trace_add(scene->tasks->trace, (struct event){.kind = EVENT_SYNC, .file = opening->file});
+    return true;
+}
+
+static void on_submit(const struct scene *scene)
+{
+    struct trace *trace = scene->tasks->trace;
+    struct aio_queue *queue = own_queue(scene);
+    const uint32_t count = (uint32_t)MIN(scene->call.value, INT32_MAX);
+    trace->now.depth = aio_queue_submit(queue, count);
+    trace->now.took_s += (float)queue->waited_s;
+    queue->waited_s = 0;
+    queue->submitter = trace->now.task;
+
+    const char *list = argument(scene, 2);
+    uint32_t followed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        AUTO(aio_request) request = {0};
+        if (!aio_request_next(&request, &list))
+            break;
+        followed += follow_request(scene, &request, queue->number);
+    }
+    trace->hidden_submissions += count - followed;
+    trace->now.queue = 0;
+}
+
+/* A thread that does nothing but collect completions waits even when the storage is idle, so only
+ * the submitter's waits count as time in calls. */
+static void on_completions(const struct scene *scene)
+{
+    const struct trace *trace = scene->tasks->trace;
+    struct aio_queue *queue = own_queue(scene);
+    queue->in_flight -= MIN(scene->call.value, INT32_MAX);
+    if (scene->call.value > 0 && queue->submitter == trace->now.task)
+        queue->waited_s += (double)trace->now.took_s;
+}
+
+/* `other` holds the new offset, in the 32-bit call that does not return it. */
 static void on_seek(const struct scene *scene)
 {
+    const int place = scene->syscall->other;
+    const char *whence = argument(scene, place == NONE ? 2 : place + 1);
+    int64_t offset_bytes = scene->call.value;
+    if (place != NONE)
+        offset_bytes = number_of(argument_member(argument(scene, place), "["));
     struct opening *opening = opening_at(scene, argument(scene, 0));
-    if (opening)
-        opening->offset_bytes = (uint64_t)scene->call.value;
-    if (text_equal(argument(scene, 2), "SEEK_END") && text_equal(argument(scene, 1), "0"))
-        set_size(own_file(scene), scene->call.value);
+    if (opening && offset_bytes >= 0)
+        opening->offset_bytes = (uint64_t)offset_bytes;
+    if (text_equal(whence, "SEEK_END") && text_equal(argument(scene, 1), "0"))
+        set_size(own_file(scene), offset_bytes);
 }
 
 /* `other` holds the answer. On a descriptor, it is part of opening a file and no op of its own. */
@@ -235,9 +302,31 @@ static void on_truncate(const struct scene *scene)
     on_plain(scene);
 }
 
+/* Code is left out: the dynamic loader marks each part of a library with MAP_DENYWRITE. */
 static void on_map(const struct scene *scene)
 {
-    add_event(scene, own_file(scene), (uint64_t)MAX(number_of(argument(scene, 1)), 0));
+    const char *protection = argument(scene, 2);
+    const char *flags = argument(scene, 3);
+    const struct seen_file *file = own_file(scene);
+    if (!file || strstr(protection, "PROT_EXEC") || strstr(flags, "MAP_DENYWRITE"))
+        return;
+    if (strstr(protection, "PROT_WRITE") && strstr(flags, "MAP_SHARED"))
+        scene->tasks->trace->maps_for_writing = true;
+    add_event(scene, file, (uint64_t)MAX(number_of(argument(scene, 1)), 0));
+}
+
+/* With MS_ASYNC, Linux does nothing. */
+static void on_msync(const struct scene *scene)
+{
+    struct trace *trace = scene->tasks->trace;
+    if (trace->maps_for_writing && strstr(argument(scene, 2), "MS_SYNC"))
+        trace->mapped_syncs++;
+}
+
+/* sync names no file, so it counts for the one that was written last. */
+static void on_sync(const struct scene *scene)
+{
+    add_event(scene, scene->tasks->trace->last_written, 0);
 }
 
 static void on_close(const struct scene *scene)
@@ -294,9 +383,21 @@ static void on_exec(const struct scene *scene)
     task_exec(scene->tasks, scene->task);
 }
 
-static void on_ring(const struct scene *scene)
+static void on_ring_setup(const struct scene *scene)
 {
-    scene->tasks->trace->uses_io_uring = true;
+    struct trace *trace = scene->tasks->trace;
+    trace->uses_io_uring = true;
+    if (strstr(argument(scene, 1), "IORING_SETUP_SQPOLL"))
+        trace->polls_ring = true;
+}
+
+static void on_ring_enter(const struct scene *scene)
+{
+    struct trace *trace = scene->tasks->trace;
+    trace->uses_io_uring = true;
+    trace->ring_submissions += (uint64_t)MIN(scene->call.value, INT32_MAX);
+    if (strstr(argument(scene, 3), "IORING_ENTER_SQ_WAKEUP"))
+        trace->polls_ring = true;
 }
 
 /* The most frequent come first. */
@@ -319,12 +420,18 @@ static const struct syscall syscalls[] = {
     {"splice", on_copy, EVENT_OTHER, 0, NONE, 2},
     {"sendfile", on_copy, EVENT_OTHER, 1, NONE, 0},
     {"io_submit", on_submit, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_getevents", on_completions, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_pgetevents", on_completions, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_setup", on_queue_setup, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_destroy", on_queue_destroy, EVENT_OTHER, NONE, NONE, NONE},
     {"open", on_open, EVENT_OPEN, NONE, 0, 1},
     {"openat2", on_open, EVENT_OPEN, 0, 1, 2},
     {"creat", on_open, EVENT_OPEN, NONE, 0, NONE},
     {"fsync", on_plain, EVENT_SYNC, 0, NONE, NONE},
     {"fdatasync", on_plain, EVENT_SYNC, 0, NONE, NONE},
     {"syncfs", on_plain, EVENT_SYNC, 0, NONE, NONE},
+    {"sync", on_sync, EVENT_SYNC, NONE, NONE, NONE},
+    {"msync", on_msync, EVENT_OTHER, NONE, NONE, NONE},
     {"stat", on_stat, EVENT_STAT, NONE, 0, 1},
     {"lstat", on_stat, EVENT_STAT, NONE, 0, 1},
     {"fstat", on_stat, EVENT_STAT, 0, NONE, 1},
@@ -345,6 +452,7 @@ static const struct syscall syscalls[] = {
     {"sync_file_range", on_plain, EVENT_OTHER, 0, NONE, NONE},
     {"fallocate", on_plain, EVENT_OTHER, 0, NONE, NONE},
     {"ftruncate", on_truncate, EVENT_OTHER, 0, NONE, NONE},
+    {"truncate", on_truncate, EVENT_OTHER, NONE, 0, NONE},
     {"mmap", on_map, EVENT_MAP, 4, NONE, NONE},
     {"close_range", on_close_range, EVENT_OTHER, NONE, NONE, NONE},
     {"dup", on_dup, EVENT_OTHER, 0, NONE, NONE},
@@ -359,9 +467,46 @@ static const struct syscall syscalls[] = {
     {"fork", on_clone, EVENT_OTHER, NONE, NONE, NONE},
     {"vfork", on_clone, EVENT_OTHER, NONE, NONE, NONE},
     {"execve", on_exec, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_uring_setup", on_ring, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_uring_enter", on_ring, EVENT_OTHER, NONE, NONE, NONE},
+    {"execveat", on_exec, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_uring_setup", on_ring_setup, EVENT_OTHER, NONE, NONE, NONE},
+    {"io_uring_enter", on_ring_enter, EVENT_OTHER, NONE, NONE, NONE},
+    {"_llseek", on_seek, EVENT_OTHER, 0, NONE, 2},
 };
+
+/* Other names for calls of the same form, in 32-bit programs and in older versions of strace. */
+static const struct {
+    const char *name, *same_as;
+} aliases[] = {
+    {.name = "pread", .same_as = "pread64"},
+    {.name = "pwrite", .same_as = "pwrite64"},
+    {.name = "stat64", .same_as = "stat"},
+    {.name = "lstat64", .same_as = "lstat"},
+    {.name = "fstat64", .same_as = "fstat"},
+    {.name = "fstatat64", .same_as = "newfstatat"},
+    {.name = "fstatat", .same_as = "newfstatat"},
+    {.name = "llseek", .same_as = "_llseek"},
+    {.name = "fcntl64", .same_as = "fcntl"},
+    {.name = "mmap2", .same_as = "mmap"},
+    {.name = "old_mmap", .same_as = "mmap"},
+    {.name = "sendfile64", .same_as = "sendfile"},
+    {.name = "ftruncate64", .same_as = "ftruncate"},
+    {.name = "truncate64", .same_as = "truncate"},
+    {.name = "sync_file_range2", .same_as = "sync_file_range"},
+    {.name = "arm_sync_file_range", .same_as = "sync_file_range"},
+    {.name = "io_pgetevents_time64", .same_as = "io_pgetevents"},
+};
+
+/* NULL for a call that does not matter. */
+static const struct syscall *syscall_named(const char *name)
+{
+    EACH_IN_ARRAY(syscall, syscalls)
+        if (strcmp(syscall->name, name) == 0)
+            return syscall;
+    EACH_IN_ARRAY(alias, aliases)
+        if (strcmp(alias->name, name) == 0)
+            return syscall_named(alias->same_as);
+    return NULL;
+}
 
 bool syscalls_follow(struct tasks *tasks, struct task *task, char *text)
 {
@@ -369,10 +514,8 @@ bool syscalls_follow(struct tasks *tasks, struct task *task, char *text)
     if (!length)
         return false;
     text[length] = 0;
-    struct scene scene = {.tasks = tasks, .task = task, .syscall = syscalls};
-    while (scene.syscall < syscalls + COUNT_OF(syscalls) && strcmp(scene.syscall->name, text) != 0)
-        scene.syscall++;
-    const bool matters = scene.syscall < syscalls + COUNT_OF(syscalls);
+    struct scene scene = {.tasks = tasks, .task = task, .syscall = syscall_named(text)};
+    const bool matters = scene.syscall != NULL;
     if (matters ? !call_parse(text + length + 1, &scene.call) : !strchr(text + length + 1, '='))
         return false;
     struct trace *trace = tasks->trace;
@@ -393,5 +536,7 @@ char *syscalls_for_strace(void)
     AUTO(strings) names = {0};
     EACH_IN_ARRAY(syscall, syscalls) /* "?" excuses one that this kind of machine lacks */
         strings_addf(&names, "?%s", syscall->name);
+    EACH_IN_ARRAY(alias, aliases)
+        strings_addf(&names, "?%s", alias->name);
     return strings_join(&names, ",");
 }

@@ -22,6 +22,7 @@ static struct task *add(struct tasks *tasks, uint32_t id, struct process *proces
     struct task *task = xcalloc(1, sizeof *task);
     *task = (struct task){.id = id, .process = process};
     process->users++;
+    tasks->trace->live_tasks++;
     must_have(tsearch(task, &tasks->index, compare_ids));
     return task;
 }
@@ -98,9 +99,11 @@ void tasks_end(struct tasks *tasks, struct task *task)
         EACH(descriptor, process->descriptors)
             opening_release(tasks->trace, descriptor->opening);
         free(process->descriptors.items);
+        free(process->queues.items);
         free(process->folder);
         free(process);
     }
+    tasks->trace->live_tasks--;
     tdelete(task, &tasks->index, compare_ids);
     tasks->first = tasks->first == task ? NULL : tasks->first;
     tasks->cloning = tasks->cloning == task ? NULL : tasks->cloning;
@@ -129,6 +132,13 @@ struct opening *task_opening(const struct tasks *tasks, const struct task *task,
     return own || !task->process->is_orphan || !tasks->first
                ? own
                : opening_of(tasks->first->process, fd);
+}
+
+struct process *task_address_space(const struct tasks *tasks, const struct task *task)
+{
+    if (task->process->is_orphan && tasks->first)
+        return tasks->first->process;
+    return task->process;
 }
 
 void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,

@@ -1,6 +1,7 @@
 /* The threads and processes of a trace, with their descriptors and working folders. */
 #pragma once
 
+#include "workloads/trace/aio.h"
 #include "workloads/trace/opening.h"
 
 /* What threads share and fork copies. */
@@ -11,7 +12,8 @@ struct process {
             bool ends_at_exec;
         })
     descriptors;
-    char *folder; /* NULL while it is not known */
+    struct aio_queues queues; /* which fork does not copy */
+    char *folder;             /* NULL while it is not known */
     uint32_t users;
     bool is_orphan; /* the log does not tell who started it */
 };
@@ -27,6 +29,7 @@ struct task {
 struct tasks {
     struct trace *trace;
     const char *first_folder; /* may be NULL */
+    uint32_t number;          /* logs from separate tracers may use the same ids for other tasks */
     void *index;
     struct task *first, *latest, *cloning;
     bool first_is_named;
@@ -44,6 +47,8 @@ struct opening *task_opening(const struct tasks *tasks, const struct task *task,
 /* Takes over one use of `opening`, which is NULL to close the descriptor. */
 void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
               bool ends_at_exec);
+/* The process that has the task's queues. A task whose start is not in the log may be a thread. */
+struct process *task_address_space(const struct tasks *tasks, const struct task *task);
 void task_exec(struct tasks *tasks, struct task *task);
 /* Takes over `folder`. */
 void task_enter(struct task *task, char *folder);
