@@ -201,7 +201,7 @@ start_in_group() {
   need_strace
   "$PIPELINE" m make
   aiload "${RECORD[@]}" --from 0 --to 1h --json -- "$PIPELINE" m unseen >out
-  holds out '(.application.read_bytes_per_s * (.to_s - .from_s) | near(100 * 16384; 0.001)) and (.warnings | any(contains("mapped 8 MiB")))'
+  holds out '(.application.read_bytes_per_s * (.to_s - .from_s) | near(100 * 16384; 0.001)) and (.warnings | any(contains("mapped 64 KiB")))'
   aiload "${RECORD[@]}" --json -- dd if=m/table of=/dev/null bs=512 >out
   holds out '.warnings | any(contains("will have slowed the program"))'
 }

@@ -123,16 +123,33 @@ static bool try_table(const struct bytes *input, struct error *error)
     return record != NULL;
 }
 
-/* A workload that the loader refuses is a failure, and not a refusal. */
+/* The loader may reject a fitted workload only for having too many streams, files or bytes. */
+static bool is_fair_refusal(const char *message)
+{
+    if (!text_starts_with(message, FIT_TOO_LARGE))
+        return true;
+    return strstr(message, "above the limit of") || strstr(message, "> instances: ") ||
+           strstr(message, "> directories: ") || strstr(message, "> per-directory: ");
+}
+
 static bool try_trace(const struct bytes *input, struct error *error)
 {
     struct log_source source = {memfd_create("log", 0), "input"};
     require(pwrite(source.fd, input->data, input->size, 0) == (ssize_t)input->size);
     AUTO(trace) trace = {0};
     AUTO(fit) fit = {0};
-    if (!logs_read(&(struct reading){{&source, 1}, "/data", .stop_fd = -1}, &trace, error) ||
-        !fit_make(&fit, &trace, (struct span_choice){NAN, NAN, trace.timing ? NAN : 10}, error))
+    /* Half of the inputs get a depth, without which most of fio's logs would stop at a refusal. */
+    const struct reading reading = {
+        .sources = {&source, 1},
+        .root = "/data",
+        .stop_fd = -1,
+        .iodepth = text_starts_with(input->data, "fio") && input->size % 2 ? 4 : 0};
+    if (!logs_read(&reading, &trace, error))
         return false;
+    if (!fit_make(&fit, &trace, (struct span_choice){NAN, NAN, trace.timing ? NAN : 10}, error)) {
+        require(is_fair_refusal(error->message));
+        return false;
+    }
     AUTO_FREE char *summary = fit_report_text(&fit);
     require(!strstr(fit.workload, "/data") && isfinite(fit.fitted.ops_per_s));
     return true;

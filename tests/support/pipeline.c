@@ -114,7 +114,7 @@ static void read_unseen(void)
         must(syscall(SYS_io_getevents, context, 2, 2, events, NULL));
         clock_sleep_until(clock_now_ns() + NS_PER_MS);
     }
-    must(-(mmap(NULL, TABLE_BYTES, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED));
+    must(-(mmap(NULL, 64 * KIB, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED));
 }
 
 int main(int argc, char **argv)

@@ -34,9 +34,10 @@ static void damage(enum reader reader, const char *path, int rounds)
         AUTO_FREE char *twice = mutate(once, &random);
         accepted += reader_try(reader, &(struct bytes){twice, strlen(twice)});
     }
-    /* Both outcomes were reached; but a trace's damaged line is counted, and the rest is read. */
+    /* Both outcomes were reached; but a trace's damaged line is counted, and the rest is read,
+     * unless the damage would change a rate, a size or a queue's depth. */
     if (reader == READER_TRACE)
-        assert_in_range(accepted, rounds * 9 / 10, rounds);
+        assert_in_range(accepted, rounds * 7 / 10, rounds);
     else
         assert_in_range(accepted, 4, rounds - 4);
 }
@@ -71,6 +72,7 @@ TEST(damaged_traces)
 {
     damage(READER_TRACE, "tests/fixtures/loader.strace", 1000);
     damage(READER_TRACE, "tests/fixtures/database.iolog", 1000);
+    damage(READER_TRACE, "tests/fixtures/queue.strace", 1000);
 }
 
 RUN_TESTS(T(damaged_traces), T(damaged_sut_files), T(damaged_tables), T(damaged_rc_files),

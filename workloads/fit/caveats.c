@@ -24,11 +24,6 @@ static void warn_of_log(const struct trace *trace, struct strings *warnings)
                      "%" PRIu64 " calls had a path relative to an unknown folder, and are left "
                      "out. Give strace -y, or use --cwd.",
                      trace->relative_calls);
-    if (trace->hidden_submissions)
-        strings_addf(warnings,
-                     "The log hides the transfers of %" PRIu64
-                     " io_submit calls. Give strace -e 'abbrev=!io_submit'.",
-                     trace->hidden_submissions);
     if (trace->starts_tasks && !trace->shows_other_tasks && !trace->is_live)
         strings_add(warnings, "The program started threads or processes, and the log shows none of "
                               "them, so their I/O is missing. Give strace -f.");
@@ -81,6 +76,8 @@ static void remark_on_whole(const struct span *span, struct groups groups, struc
             notes,
             "No op stands for calls such as mkdir, ftruncate and fallocate; there were %.0f.",
             others);
+    if (span->trace->given_depth && !span->trace->queues)
+        strings_add(notes, "The program did not use Linux AIO, so --iodepth changed nothing.");
     if (!span->trace->has_durations)
         strings_addf(notes,
                      "The log does not say how long calls took%s, so there is no telling whether "

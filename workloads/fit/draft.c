@@ -1,12 +1,10 @@
 #include "workloads/fit/draft.h"
 
-#include "workloads/layout.h"
-
 #define MOST_BANDS 3
 /* A band with less than this part of a flow's transfers and of its bytes is folded into another. */
 #define SLIGHT_SHARE 0.03
 #define RARE_SHARE 0.002
-#define MOST_STREAMS 1000
+#define MAX_KEPT_SAVES 1000
 /* A file that is made with no more than this, and in no longer, is one op. */
 #define SMALL_FILE_BYTES (64 * KIB)
 #define SMALL_FILE_S 0.025
@@ -139,11 +137,11 @@ static void set_sizes(struct draft *draft, double mean_bytes, double deviation_b
         least_bytes = op_walks_files(op->kind) ? MAX(least_bytes, op->size_bytes) : least_bytes;
         least_largest_bytes = MAX(least_largest_bytes, op->kind == OP_APPEND ? op->size_bytes : 0);
     }
-    const double mean = fmin(fmax(mean_bytes, (double)least_bytes), (double)MAX_FILE_BYTES / 2);
-    const double reach =
-        deviation_bytes < mean / 20
-            ? 0
-            : fmin(sqrt(3) * deviation_bytes, mean - fmax(mean / 16, (double)least_bytes));
+    draft->pieces = fmax(1, ceil(mean_bytes / (double)MAX_FILE_BYTES));
+    const double mean = fmax(mean_bytes / draft->pieces, (double)least_bytes);
+    const double room =
+        fmin(mean - fmax(mean / 16, (double)least_bytes), (double)MAX_FILE_BYTES - mean);
+    const double reach = deviation_bytes < mean / 20 ? 0 : fmin(sqrt(3) * deviation_bytes, room);
     const uint64_t step_bytes = reach > 0 && mean >= 16 * KIB ? KIB : 1;
     draft->min_bytes = MAX(tidy_size(mean - reach, step_bytes), least_bytes);
     draft->max_bytes =
@@ -288,11 +286,14 @@ static void set_pace(struct draft *draft, double seconds)
     const bool is_in_order = group_transfers(group) > 0 &&
                              ALL(EACH_DRAFT_OP(op, draft), !op_kinds[op->kind].is_random &&
                                                                !op_kinds[op->kind].is_whole_file);
+    double stream_s = is_in_order ? group->open_s : group->task_s;
+    /* A stream has one op in flight, so a queue takes as many streams as it is deep. */
+    const double blocking_s = is_in_order ? 0 : group->task_s - group->submitter_s;
+    stream_s = fmax(stream_s, group->queued_s + blocking_s);
     /* And storage as fast as the application's should leave each some slack. */
-    const double streams = fmax(round((is_in_order ? group->open_s : group->task_s) / seconds),
-                                ceil(1.5 * group->in_calls_s / seconds));
+    const double streams = fmax(round(stream_s / seconds), ceil(1.5 * group->in_calls_s / seconds));
     draft->instances =
-        (uint32_t)fmin(fmax(draft->is_rare ? 1 : streams, ceil(ops_per_s / 1e6)), MOST_STREAMS);
+        (uint32_t)fmin(fmax(draft->is_rare ? 1 : streams, ceil(ops_per_s / 1e6)), UINT32_MAX);
     draft->ops_per_s = fmin(fmax(ops_per_s / draft->instances, 0.001), 1e6);
 }
 
@@ -305,13 +306,12 @@ static void set_files(struct draft *draft)
                                           (op_transfers(op->kind) || group_transfers(group) == 0));
     const bool keeps_many =
         ANY(EACH_DRAFT_OP(op, draft), op->kind == OP_CREATE && op->size_bytes > 1);
-    const double most =
-        fmin(MAX_FILES_OF_SET / 4.0,
-             floor((double)MAX_JOB_BYTES / 4 / MAX_COMPONENTS / (double)draft->max_bytes));
-    const double files = fmax(1, fmin(needs_set    ? (double)group->files
-                                      : keeps_many ? fmin((double)group->files, 1000)
-                                                   : 1,
-                                      most));
+    double files = 1;
+    if (needs_set)
+        files = fmin((double)group->files * draft->pieces, UINT32_MAX);
+    else if (keeps_many)
+        files = fmin((double)group->files, MAX_KEPT_SAVES);
+    files = fmax(1, files);
     draft->per_directory =
         (uint32_t)fmax(1, round(files / fmin(fmax((double)group->folders, 1), files)));
     draft->directories = (uint32_t)fmax(1, round(files / draft->per_directory));
@@ -365,7 +365,11 @@ static void split_off_rare(struct draft *draft, struct draft *rare)
 {
     const struct group *group = draft->group;
     const double all = SUM(double, EACH_DRAFT_OP(op, draft), op->count);
-    *rare = (struct draft){group, .min_bytes = draft->min_bytes, draft->max_bytes, .is_rare = true};
+    *rare = (struct draft){.group = group,
+                           .min_bytes = draft->min_bytes,
+                           .max_bytes = draft->max_bytes,
+                           .pieces = draft->pieces,
+                           .is_rare = true};
     size_t kept = 0;
     EACH_DRAFT_OP(op, draft) {
         const double bytes = op->kind == OP_READ_FILE ? 0 : op->count * (double)op->size_bytes;

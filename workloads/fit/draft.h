@@ -19,6 +19,8 @@ struct draft {
     const char *purpose; /* for the comment above it */
     uint32_t instances, directories, per_directory;
     uint64_t min_bytes, max_bytes;
+    double pieces;    /* the files that stand for each of the program's, where that is too large for
+                         one */
     double ops_per_s; /* of one instance */
     struct draft_op ops[2 * MAX_OPS_IN_MIX];
     size_t op_count;

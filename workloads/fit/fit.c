@@ -1,6 +1,7 @@
 #include "workloads/fit/fit.h"
 
 #include "workloads/fit/caveats.h"
+#include "workloads/fit/refusals.h"
 #include "workloads/fit/source.h"
 #include "workloads/loader.h"
 
@@ -134,9 +135,13 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
 {
     struct span span;
     AUTO_FREE struct groups groups = {0};
+    if (!refusals_check_trace(trace, error))
+        return false;
     if (!trace->events)
         return refuse_empty(trace, error);
     if (!span_choose(&span, trace, choice, error) || !groups_find(&groups, &span, error))
+        return false;
+    if (!refusals_check_span(&span, groups, error))
         return false;
     const double seconds = span_seconds(&span);
     AUTO_FREE struct drafts all = drafts_make(groups, seconds);
@@ -153,13 +158,13 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
             error,
             "files under the root were opened, but no read, write or other op on them was seen%s",
             trace->uses_io_uring ? "; the program uses io_uring, which strace cannot see into"
-            : trace->mapped_bytes > 0
-                ? "; the program maps them, and strace cannot see what is read that way"
-                : "; strace must not leave those calls out with -e");
+                                 : "; strace must not leave those calls out with -e");
     fit->workload = source_of_drafts(drafts, seconds);
     AUTO(workload) workload = {0};
     if (!workload_parse_text(&workload, fit->workload, "the fitted workload", error))
-        return fail(error, "%s", error->message);
+        return refuse(error,
+                      FIT_TOO_LARGE " (%s); fit a part of it, with a narrower --root or fewer logs",
+                      error->message);
     fit->fitted = figures_of_workload(&workload);
     list_groups(fit, &span, drafts);
     caveats_list(&span, groups, drafts, &fit->notes, &fit->warnings);

@@ -3,6 +3,9 @@
 
 #include "workloads/fit/figures.h"
 
+/* How the refusal starts when the workload's loader rejects what was fitted. */
+#define FIT_TOO_LARGE "the program is past the limits of a workload"
+
 struct fitted_group {
     char *name;
     uint64_t files, streams;

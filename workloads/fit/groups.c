@@ -3,6 +3,8 @@
 #include <math.h>
 #include <search.h>
 
+#include "workloads/fit/extents.h"
+
 #define NO_GROUP UINT16_MAX
 /* A style is a bit for each flow that a file has, one for random order, and one for a new file. */
 #define RANDOM_STYLE (1U << FLOW_COUNT)
@@ -13,6 +15,7 @@
 
 struct use {
     uint64_t transfers, randoms, bytes;
+    struct extents extents;
     uint8_t flows;
     bool was_made;
     bool changes; /* it is synced, renamed or removed */
@@ -24,16 +27,18 @@ struct use {
     uint32_t busiest, busiest_written;
 };
 
-struct task_use {
+/* How one task, or one queue, has used one group. */
+struct user {
     uint64_t key;
-    double last_s;
+    double first_s, last_s;
+    uint32_t max_depth; /* 0 until it has had a queued transfer */
 };
 
 struct grouping {
     const struct span *span;
     struct groups *groups;
     struct use *uses;
-    void *task_uses;
+    void *tasks, *queues; /* trees of struct user */
 };
 
 static enum flow flow_of(const struct event *event)
@@ -59,6 +64,7 @@ static void note_use(void *context, const struct event *event)
     use->transfers++;
     use->randoms += event->is_random;
     use->bytes += event->bytes;
+    extents_add(&use->extents, event->offset_bytes, event->offset_bytes + event->bytes);
     use->flows = (uint8_t)(use->flows | 1U << flow_of(event));
 }
 
@@ -131,6 +137,20 @@ static uint32_t neighbour_of(const struct use *uses, struct seen_files files, ui
     return NO_FILE;
 }
 
+/* A short trace reaches only some of a file, so the whole file counts unless the program is seen to
+ * keep to a part of it. A log of fio's holds the whole job. */
+static uint64_t working_bytes(const struct trace *trace, const struct seen_file *file,
+                              const struct use *use)
+{
+    if (!use->transfers || use->flows & 1U << FLOW_GROWTH)
+        return file->size_bytes;
+    const uint64_t covered_bytes = extents_bytes(&use->extents);
+    const bool keeps_to_part = extents_have_settled(&use->extents) || !trace->is_from_strace;
+    if (keeps_to_part && (double)covered_bytes < 0.9 * (double)file->size_bytes)
+        return covered_bytes;
+    return file->size_bytes;
+}
+
 static void add_member(const struct grouping *grouping, const struct seen_file *file)
 {
     const struct use *use = &grouping->uses[file->number];
@@ -143,9 +163,10 @@ static void add_member(const struct grouping *grouping, const struct seen_file *
         folder->holds_member = true;
     }
     if (file->size_bytes && (file->knows_size || use->transfers)) {
+        const double bytes = (double)working_bytes(grouping->span->trace, file, use);
         group->sized_files++;
-        group->size_sum += (double)file->size_bytes;
-        group->size_squares += (double)file->size_bytes * (double)file->size_bytes;
+        group->size_sum += bytes;
+        group->size_squares += bytes * bytes;
     }
 }
 
@@ -175,21 +196,51 @@ static void place_files(const struct grouping *grouping, struct seen_files files
 
 static int compare_keys(const void *a, const void *b)
 {
-    const uint64_t keys[] = {((const struct task_use *)a)->key, ((const struct task_use *)b)->key};
+    const uint64_t keys[] = {((const struct user *)a)->key, ((const struct user *)b)->key};
     return (keys[0] > keys[1]) - (keys[0] < keys[1]);
 }
 
-/* The time since the event's task last used the group. */
-static double task_step_s(struct grouping *grouping, uint16_t group, const struct event *event)
+static struct user *user_of(void **tree, uint16_t group, uint32_t id, const struct event *event)
 {
-    const struct task_use own = {(uint64_t)group << 32 | event->task, event->at_s};
-    struct task_use *const *found = tfind(&own, &grouping->task_uses, compare_keys);
+    const struct user own = {
+        .key = (uint64_t)group << 32 | id, .first_s = event->at_s, .last_s = event->at_s};
+    struct user *const *found = tfind(&own, tree, compare_keys);
     if (!found)
-        found = must_have(tsearch(memcpy(xcalloc(1, sizeof own), &own, sizeof own),
-                                  &grouping->task_uses, compare_keys));
-    const double step_s = fmax(0, event->at_s + (double)event->took_s - (*found)->last_s);
-    (*found)->last_s += step_s;
-    return step_s;
+        found = must_have(
+            tsearch(memcpy(xcalloc(1, sizeof own), &own, sizeof own), tree, compare_keys));
+    return *found;
+}
+
+static double user_seconds(const struct user *user)
+{
+    return user->last_s - user->first_s;
+}
+
+static void user_extend(struct user *user, const struct event *event)
+{
+    user->last_s = fmax(user->last_s, event->at_s + (double)event->took_s);
+    user->max_depth = MAX(user->max_depth, event->depth);
+}
+
+static void count_task(struct group *group, struct user *task, const struct event *event)
+{
+    const struct user before = *task;
+    user_extend(task, event);
+    group->task_s += user_seconds(task) - user_seconds(&before);
+    if (task->max_depth)
+        group->submitter_s += user_seconds(task);
+    if (before.max_depth)
+        group->submitter_s -= user_seconds(&before);
+}
+
+static void count_queue(struct group *group, struct user *queue, const struct event *event)
+{
+    const struct user before = *queue;
+    user_extend(queue, event);
+    group->queued_s +=
+        user_seconds(queue) * queue->max_depth - user_seconds(&before) * before.max_depth;
+    if (event->depth == DEPTH_UNKNOWN)
+        group->has_unknown_depth = true;
 }
 
 static void count_transfer(struct group *group, const struct event *event)
@@ -216,7 +267,9 @@ static void count_event(void *context, const struct event *event)
     group->events[event->kind]++;
     group->in_calls_s += (double)event->took_s;
     if (event->kind != EVENT_CLOSE) /* which a child does to all that it has inherited */
-        group->task_s += task_step_s(grouping, number, event);
+        count_task(group, user_of(&grouping->tasks, number, event->task, event), event);
+    if (event->queue)
+        count_queue(group, user_of(&grouping->queues, number, event->queue, event), event);
     group->made_files += event->kind == EVENT_OPEN && event->grows;
 
     if (event->kind == EVENT_CLOSE && event->bytes) {
@@ -232,18 +285,25 @@ static void count_event(void *context, const struct event *event)
     }
 }
 
+static void grouping_free(struct grouping *grouping)
+{
+    for (size_t i = 0; i < grouping->span->trace->tree.files.count; i++)
+        free(grouping->uses[i].extents.items);
+    free(grouping->uses);
+    tdestroy(grouping->tasks, free);
+    tdestroy(grouping->queues, free);
+}
+
 bool groups_find(struct groups *groups, const struct span *span, struct error *error)
 {
     const struct seen_files files = span->trace->tree.files;
-    AUTO_FREE struct use *uses = xcalloc(files.count, sizeof *uses);
-    struct grouping grouping = {span, groups, uses, NULL};
+    AUTO(grouping) grouping = {
+        .span = span, .groups = groups, .uses = xcalloc(files.count, sizeof(struct use))};
     groups->parts = span_parts(span, 0.25, BURST_PARTS);
     if (!span_replay(span, note_use, &grouping, error))
         return false;
     group_by_transfers(&grouping, files.count);
     find_busiest(&grouping, files);
     place_files(&grouping, files);
-    const bool good = span_replay(span, count_event, &grouping, error);
-    tdestroy(grouping.task_uses, free);
-    return good;
+    return span_replay(span, count_event, &grouping, error);
 }

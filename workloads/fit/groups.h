@@ -23,8 +23,11 @@ struct group {
     double events[EVENT_KIND_COUNT];
     double made_files, whole_files, whole_bytes, direct_bytes;
     double in_calls_s;
-    double task_s; /* for each task, from its first use of the group to its last */
-    double open_s; /* likewise for each open file, from its first transfer to its last */
+    double task_s;      /* for each task, from its first use of the group to its last */
+    double open_s;      /* likewise for each open file, from its first transfer to its last */
+    double queued_s;    /* likewise for each queue, times the most requests that it had in flight */
+    double submitter_s; /* the part of task_s that is of tasks which used a queue */
+    bool has_unknown_depth;
     double bytes_of_part[BURST_PARTS];
 
     /* Over the whole trace, so a scan at start-up shows how many there are. */
