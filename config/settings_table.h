@@ -100,7 +100,7 @@ struct settings {
 
     /* Recording and fitting. Each is 0 or NULL when not given. */
     char *root, *output, *cwd;
-    uint64_t pid, from_ns, to_ns, duration_ns;
+    uint64_t pid, iodepth, from_ns, to_ns, duration_ns;
 
     /* Provisioning, sweeps and comparisons. */
     char *mount, *image_dir;

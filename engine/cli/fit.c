@@ -67,6 +67,8 @@ bool fit_logs(const struct settings *settings, struct reading reading, struct er
     AUTO(trace) trace = {0};
     AUTO(fit) fit = {0};
     reading.root = settings->root;
+    reading.pid = (uint32_t)settings->pid;
+    reading.iodepth = (uint32_t)settings->iodepth;
     reading.until_s = settings->duration_ns ? 0 : seconds_of(settings->to_ns);
     return logs_read(&reading, &trace, error) && fit_make(&fit, &trace, choice, error) &&
            show(settings, &fit, error);
