@@ -74,8 +74,9 @@ trace() { # STRACE-OPTION...
   aiload fit --root m --cwd . --json a.log b.log >out
   holds out ".strange_lines == 0 and .groups[0].streams == 2 and (.workload | contains(\"random-write\")) and (.fitted | $expected)"
   sed -i -E 's/^[0-9]+ //; s/version 3/version 2/' a.log b.log
-  refused "with --duration" fit --root m a.log b.log
-  aiload fit --root m --duration 3 --json a.log b.log >out
+  refused "with --iodepth" fit --root m --duration 3 a.log b.log
+  refused "with --duration" fit --root m --iodepth 1 a.log b.log
+  aiload fit --root m --iodepth 1 --duration 3 --json a.log b.log >out
   holds out ".strange_lines == 0 and (.fitted | $expected)"
 }
 
