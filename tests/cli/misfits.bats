@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A fitted workload keeps its program's concurrency, rates and sizes, or the refusal names the cause.
-# shellcheck disable=SC2016 # dollars for awk
+# shellcheck disable=SC2016,SC2119,SC2120 # dollars for awk; some calls go through a variable
 load common
 
 MIB=1048576
