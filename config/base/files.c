@@ -75,6 +75,43 @@ int file_write_all(int fd, const void *data, size_t size)
     return 0;
 }
 
+int file_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = TEMP_FAILURE_RETRY(
+            pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done)));
+        if (written <= 0)
+            return written < 0 ? errno : EIO;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+ssize_t file_read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, (char *)data + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return -1;
+        if (got == 0)
+            break;
+        done += (size_t)got;
+    }
+    return (ssize_t)done;
+}
+
+int folder_sync(int dir_fd)
+{
+    if (fsync(dir_fd) == 0)
+        return 0;
+    /* Some network and FUSE file systems have no sync for a folder. */
+    if (errno == EINVAL || errno == EOPNOTSUPP || errno == ENOSYS)
+        return 0;
+    return errno;
+}
+
 static int write_new(int dir_fd, const char *name, const char *text)
 {
     /* A leftover is removed, not reopened: it could be a link to somebody's file. */
@@ -99,7 +136,9 @@ bool file_replace_at(int dir_fd, const char *dir_path, const char *name, const c
         unlinkat(dir_fd, temporary, 0);
         return fail(error, "cannot write %s/%s: %s", dir_path, name, strerror(cause));
     }
-    fsync(dir_fd);
+    cause = folder_sync(dir_fd);
+    if (cause)
+        return fail(error, "cannot sync %s after writing %s: %s", dir_path, name, strerror(cause));
     return true;
 }
 

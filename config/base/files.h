@@ -21,8 +21,15 @@ bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, st
 char *file_read_text(const char *path, uint64_t limit_bytes, struct error *error);
 char *text_of_bytes(const struct bytes *content, const char *name, struct error *error);
 
-/* Returns 0 or an errno value. */
+/* Like pread, but it returns fewer bytes only at the end of the file. */
+ssize_t file_read_at(int fd, void *data, size_t size, uint64_t offset);
+
+/* These return 0 or an errno value. The first two go on after a short write. */
 int file_write_all(int fd, const void *data, size_t size);
+int file_write_at(int fd, const void *data, size_t size, uint64_t offset);
+/* Makes a folder's new entries survive a power cut, where its file system can. */
+int folder_sync(int dir_fd);
+
 /* Durably replaces `name` in a folder: a reader, or a crash, sees the old file or the new one. */
 bool file_replace_at(int dir_fd, const char *dir_path, const char *name, const char *text,
                      struct error *error);

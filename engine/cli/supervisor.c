@@ -31,7 +31,10 @@ int supervisor_signal(void)
 static void on_progress(const struct progress *progress)
 {
     pthread_mutex_lock(&lock);
-    last_activity = label_of("%s: the work after %s", progress->point, progress->phase);
+    if (text_equal(progress->phase, PHASE_SYNCING))
+        last_activity = label_of("%s: writing back the file system's cache", progress->point);
+    else
+        last_activity = label_of("%s: the work after %s", progress->point, progress->phase);
     last_heard_ns = clock_now_ns();
     pthread_mutex_unlock(&lock);
     console_progress(progress);
@@ -62,7 +65,8 @@ static void check_for_silence(struct watchdog *watchdog, uint64_t away_ns)
     const struct label activity = last_activity;
     const uint64_t since_ns = last_heard_ns;
     pthread_mutex_unlock(&lock);
-    watchdog_check(watchdog, &supervised_observer, activity.text, since_ns);
+    /* The silent work can be a sync or the removal of a large file, which may take any time. */
+    watchdog_check(watchdog, &supervised_observer, activity.text, WAIT_MAY_BE_LONG, since_ns);
 }
 
 _Noreturn static void leave_at_once(int number)
@@ -74,8 +78,8 @@ _Noreturn static void leave_at_once(int number)
 static void *abandon(void *unused)
 {
     (void)unused;
-    console_say("interrupted while a call was stuck; the finished points are kept, and the next "
-                "run or clean removes any unfinished file");
+    console_say("interrupted during a call that has not returned; the finished points are kept, "
+                "and the next run or clean removes any unfinished file");
     session_abandon();
     leave_at_once(supervisor_signal());
 }

@@ -180,15 +180,23 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     struct place inside = {
         MIN(place->level + 1, TOO_DEEP), path, place->component, place->job, place->instance, 0};
     struct stat status;
-    if (is_our_file(fd, place, name) && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        S_ISREG(status.st_mode)) {
+    const bool has_our_name = is_our_file(fd, place, name);
+    if (has_our_name && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
+        if (errno == ENOENT)
+            return true;
+        return fail(cleaning->error, "cannot look at %s: %s", path, strerror(errno));
+    }
+    if (has_our_name && S_ISREG(status.st_mode)) {
         doomed->files += place->level != IN_JOB;
         doomed->bytes += place->level != IN_JOB ? (uint64_t)status.st_size : 0;
         return cleaning->only_looks || unlinkat(fd, name, 0) == 0 ||
                fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }
-    AUTO_CLOSE const int folder_fd =
-        is_our_folder(doomed, name, &inside) ? data_root_open_folder(fd, name, false) : -1;
+    const bool is_ours = is_our_folder(doomed, name, &inside);
+    AUTO_CLOSE const int folder_fd = is_ours ? data_root_open_folder(fd, name, false) : -1;
+    /* A link or a mount under one of our names is somebody else's, and is left alone. */
+    if (is_ours && folder_fd < 0 && errno != ELOOP && errno != EXDEV && errno != ENOENT)
+        return fail(cleaning->error, "cannot open %s: %s", path, strerror(errno));
     if (folder_fd < 0) {
         strings_add(&cleaning->left, path);
         return true;
@@ -288,8 +296,9 @@ static bool doom_mount(struct cleaning *cleaning, const char *mount, const char 
     AUTO(strings) names = {0};
     if (!data_root_open(mount, false, &root_fd, cleaning->error))
         return false;
-    if (root_fd >= 0)
-        folder_list_at(root_fd, ".", &names);
+    if (root_fd >= 0 && !folder_list_at(root_fd, ".", &names))
+        return fail(cleaning->error, "cannot read %s/" DATA_ROOT_NAME ": %s", mount,
+                    strerror(errno));
     EACH(name, names)
         if (!text_equal(*name, DATA_ROOT_MARKER) && (!only_set || text_equal(*name, only_set)) &&
             !doom_set(cleaning, mount, root_fd, *name))

@@ -23,6 +23,16 @@ static void note_step(struct writer *writer)
     atomic_store(&writer->last_step_ns, clock_now_ns());
 }
 
+/* Returns 0 or an errno value. */
+static int sync_data(struct writer *writer, int fd)
+{
+    atomic_store(&writer->is_syncing, true);
+    const int cause = fdatasync(fd) < 0 ? errno : 0;
+    note_step(writer);
+    atomic_store(&writer->is_syncing, false);
+    return cause;
+}
+
 /* Only headers are looked at: damage inside a block, like a block that cannot be read, is a finding
  * about the storage, which the run should report and not quietly mend. */
 static bool has_foreign_block(struct writer *writer, const struct datafile *file, int fd,
@@ -50,8 +60,8 @@ static bool is_whole(struct writer *writer, const struct datafile *file, int fd,
         return false;
     const bool changed = changed_ns(status) != file->entry->changed_ns;
     if (changed)
-        fdatasync(fd); /* dirty pages would survive the eviction */
-    evict(fd);         /* and cached pages would hide an unwritten extent */
+        sync_data(writer, fd); /* dirty pages would survive the eviction */
+    evict(fd);                 /* and cached pages would hide an unwritten extent */
     const off_t hole = lseek(fd, 0, SEEK_HOLE);
     if (hole >= 0 && hole < status->st_size)
         return false;
@@ -170,8 +180,14 @@ static int write_tail(struct writer *writer, const struct datafile *file, int fd
     fcntl(fd, F_SETFL, 0);
     const int cause = write_chunk(writer, file, fd, offset_bytes,
                                   (uint32_t)(file->size_bytes - offset_bytes), &direct);
-    sync_file_range(fd, (off_t)offset_bytes, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
-    return cause;
+    if (cause)
+        return cause;
+    const unsigned flags = SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    if (sync_file_range(fd, (off_t)offset_bytes, 0, flags) == 0)
+        return 0;
+    /* The kernel reports a failed write-back only once, so no later sync would show it. Some
+     * sandboxes lack the call, and there the sync after populating writes the page. */
+    return errno == ENOSYS ? 0 : errno;
 }
 
 int datafile_write(struct writer *writer, const struct datafile *file)
@@ -191,10 +207,12 @@ int datafile_write(struct writer *writer, const struct datafile *file)
                               (uint32_t)MIN(DATAFILE_CHUNK_BYTES, blocks_end - offset), &direct);
     if (!cause && blocks_end < file->size_bytes)
         cause = write_tail(writer, file, fd, blocks_end);
+    if (!cause && !direct)
+        cause = sync_data(writer, fd);
     if (cause)
         return cause;
     struct stat status;
-    if ((!direct && fdatasync(fd) < 0) || fstat(fd, &status) < 0)
+    if (fstat(fd, &status) < 0)
         return errno;
     evict(fd);
     *file->entry = (struct ledger_entry){file->size_bytes, changed_ns(&status)};

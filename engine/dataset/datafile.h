@@ -25,6 +25,7 @@ struct writer {
     const struct observer *observer;
     _Atomic uint64_t written_bytes;
     _Atomic uint64_t last_step_ns;
+    _Atomic bool is_syncing;
 };
 
 /* Drops the file from the page cache, and clears its entry unless it is whole.

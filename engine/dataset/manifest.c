@@ -67,7 +67,10 @@ void ledger_add_up(int set_fd, const char *job_folder, struct holdings *holdings
         return;
     holdings->jobs++;
     struct ledger_entry entries[4096];
-    for (ssize_t got; (got = read(fd, entries, sizeof entries)) > 0;) {
+    for (uint64_t offset = 0;; offset += sizeof entries) {
+        const ssize_t got = file_read_at(fd, entries, sizeof entries, offset);
+        if (got <= 0)
+            return;
         for (size_t i = 0; i < (size_t)got / sizeof *entries; i++) {
             holdings->files += entries[i].size_bytes > 0;
             holdings->bytes += entries[i].size_bytes;

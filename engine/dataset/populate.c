@@ -193,8 +193,8 @@ static int audit_batch(struct populator *populator, const struct batch *batch)
     struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
     AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);
     AUTO_CLOSE const int ledger_fd = data_root_open_file(job_fd, LEDGER_FILE, O_RDONLY);
-    if (pread(ledger_fd, entries, batch->count * sizeof *entries,
-              (off_t)(batch->ledger_index * sizeof *entries)) < 0)
+    if (file_read_at(ledger_fd, entries, batch->count * sizeof *entries,
+                     batch->ledger_index * sizeof *entries) < 0)
         memset(entries, 0, sizeof entries);
     /* Storage that has failed shows in the point's own errors, which must not be lost over it. */
     return handle_files(populator, batch, entries) == ECANCELED ? ECANCELED : 0;
@@ -211,19 +211,20 @@ static int ready_batch(struct populator *populator, const struct batch *batch)
     struct ledger_entry before[MOST_BATCH_FILES] = {{0}};
     struct ledger_entry after[MOST_BATCH_FILES];
     const size_t size = batch->count * sizeof *before;
-    const off_t offset = (off_t)(batch->ledger_index * sizeof *before);
+    const uint64_t offset = batch->ledger_index * sizeof *before;
     const bool read_only = batch->site->set->read_only;
     AUTO_CLOSE const int ledger_fd =
         data_root_open_file(job_fd, LEDGER_FILE, read_only ? O_RDONLY : O_RDWR | O_CREAT);
-    if (ledger_fd < 0 || pread(ledger_fd, before, size, offset) < 0)
+    if (ledger_fd < 0 || file_read_at(ledger_fd, before, size, offset) < 0)
         return errno;
     memcpy(after, before, size);
     const int cause = handle_files(populator, batch, after);
-    const bool unrecorded = !read_only && memcmp(before, after, size) != 0 &&
-                            pwrite(ledger_fd, after, size, offset) < 0;
-    if (cause || !unrecorded)
+    if (read_only || memcmp(before, after, size) == 0)
         return cause;
-    const int ledger_cause = errno;
+    /* The files that were finished are recorded even if a later one failed. */
+    const int ledger_cause = file_write_at(ledger_fd, after, size, offset);
+    if (cause || !ledger_cause)
+        return cause;
     show_path(populator, batch->site->set, ledger_path.text);
     return ledger_cause;
 }
@@ -276,19 +277,21 @@ static void watch_for_stalls(struct watcher *watcher)
 {
     uint64_t since_ns = NEVER;
     AUTO_FREE char *what = NULL;
+    enum wait_kind kind = WAIT_BRIEF;
     pthread_mutex_lock(&watcher->team->lock);
     for (struct populator *populator = watcher->populators;
          populator < watcher->populators + watcher->count; populator++) {
         if (!populator->set || atomic_load(&populator->writer.last_step_ns) >= since_ns)
             continue;
         since_ns = atomic_load(&populator->writer.last_step_ns);
+        kind = atomic_load(&populator->writer.is_syncing) ? WAIT_MAY_BE_LONG : WAIT_BRIEF;
         free(what);
         what = xasprintf("%s %s/%s", watcher->team->order->only_audits ? "checking" : "populating",
                          populator->set->path, populator->path);
     }
     pthread_mutex_unlock(&watcher->team->lock);
     if (what)
-        watchdog_check(&watcher->watchdog, watcher->team->order->observer, what, since_ns);
+        watchdog_check(&watcher->watchdog, watcher->team->order->observer, what, kind, since_ns);
 }
 
 static void show_progress(const struct watcher *watcher)
@@ -345,7 +348,7 @@ static void watch(struct watcher *watcher)
 /* New metadata would otherwise be written back in the middle of the point. */
 static bool settle(const struct populate_order *order, struct error *error)
 {
-    observer_phase(order->observer, order->point, "syncing");
+    observer_phase(order->observer, order->point, PHASE_SYNCING);
     AUTO(strings) synced = {0};
     for (size_t i = 0; i < order->job_count; i++) {
         const struct dataset *set = order->jobs[i].set;

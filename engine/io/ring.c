@@ -13,6 +13,8 @@
  * each transfer. */
 #define MOST_COMPLETIONS 8192
 #define MOST_REGISTERED 1024
+/* The pause after a wait that the kernel refused, so that it is not retried in a tight loop. */
+#define RETRY_NS NS_PER_MS
 
 struct ring {
     struct io_uring queue;
@@ -20,6 +22,8 @@ struct ring {
     pid_t thread;
     int registered;
     bool can_register, hears_bell;
+    struct io_uring_sqe *queued[RING_MOST_QUEUED]; /* the transfers since the last submission */
+    uint32_t queued_count;
 };
 
 struct ring *ring_new(uint32_t depth)
@@ -76,13 +80,23 @@ bool ring_queue(struct ring *ring, const struct io_request *request, uint32_t do
                      request->offset_bytes + done_bytes);
     entry->buf_index = (uint16_t)MAX(memory, 0);
     io_uring_sqe_set_data(entry, tag);
+    ring->queued[ring->queued_count++] = entry;
     return true;
 }
 
-/* What the kernel does not take now stays queued, and goes with the next call. */
-void ring_submit(struct ring *ring)
+/* The kernel takes entries in order, and leaves the rest in the queue when it fails. An entry
+ * cannot be taken out again, so each that is left becomes a no-op, tagged with the ring itself. */
+uint32_t ring_submit(struct ring *ring)
 {
     io_uring_submit_and_get_events(&ring->queue);
+    const uint32_t left = MIN(io_uring_sq_ready(&ring->queue), ring->queued_count);
+    const uint32_t taken = ring->queued_count - left;
+    for (uint32_t i = taken; i < ring->queued_count; i++) {
+        io_uring_prep_nop(ring->queued[i]);
+        io_uring_sqe_set_data(ring->queued[i], ring);
+    }
+    ring->queued_count = 0;
+    return taken;
 }
 
 static void listen_for_bell(struct ring *ring)
@@ -100,18 +114,23 @@ void ring_wait(struct ring *ring, uint64_t deadline_ns)
     listen_for_bell(ring);
     if (deadline_ns == NEVER) {
         io_uring_submit_and_wait(&ring->queue, 1);
-        return;
+    } else {
+        const uint64_t left_ns = deadline_ns - MIN(deadline_ns, clock_now_ns());
+        struct __kernel_timespec left = {(int64_t)(left_ns / NS_PER_S),
+                                         (int64_t)(left_ns % NS_PER_S)};
+        struct io_uring_cqe *first = NULL;
+        io_uring_submit_and_wait_timeout(&ring->queue, &first, 1, &left, NULL);
     }
-    const uint64_t left_ns = deadline_ns - MIN(deadline_ns, clock_now_ns());
-    struct __kernel_timespec left = {(int64_t)(left_ns / NS_PER_S), (int64_t)(left_ns % NS_PER_S)};
-    struct io_uring_cqe *first = NULL;
-    io_uring_submit_and_wait_timeout(&ring->queue, &first, 1, &left, NULL);
+    /* Entries that are still queued show that the call failed, and so did not wait. */
+    if (io_uring_sq_ready(&ring->queue) > 0)
+        clock_sleep_until(MIN(deadline_ns, clock_now_ns() + RETRY_NS));
 }
 
 uint32_t ring_reap(struct ring *ring, struct completion *completions, uint32_t most)
 {
     uint32_t count = 0;
     uint32_t seen = 0;
+    bool bell_rang = false;
     unsigned head = 0;
     struct io_uring_cqe *entry = NULL;
     io_uring_for_each_cqe(&ring->queue, head, entry)
@@ -119,11 +138,14 @@ uint32_t ring_reap(struct ring *ring, struct completion *completions, uint32_t m
         if (count == most)
             break;
         seen++;
-        completions[count] = (struct completion){io_uring_cqe_get_data(entry), entry->res};
-        count += completions[count].tag != NULL;
+        void *tag = io_uring_cqe_get_data(entry);
+        if (!tag)
+            bell_rang = true;
+        else if (tag != ring)
+            completions[count++] = (struct completion){.tag = tag, .result = entry->res};
     }
     io_uring_cq_advance(&ring->queue, seen);
-    if (seen > count) {
+    if (bell_rang) {
         eventfd_read(ring->bell_fd, &(eventfd_t){0});
         ring->hears_bell = false;
     }

@@ -26,8 +26,10 @@ int ring_register(struct ring *ring, void *memory, size_t size_bytes);
 /* Queues the request's bytes from `done_bytes` on, which lie in the memory of that number. */
 bool ring_queue(struct ring *ring, const struct io_request *request, uint32_t done_bytes,
                 int memory, void *tag);
-/* Hands over what is queued. It waits for none of it, but the kernel may yet block. */
-void ring_submit(struct ring *ring);
+/* Hands over what is queued. It waits for none of it, but the kernel may yet block. Returns how
+ * many transfers the kernel took, counted from the first. The others are withdrawn: they are never
+ * performed, and have no completion. */
+uint32_t ring_submit(struct ring *ring);
 /* Until a completion, ring_wake, or the deadline, which may be NEVER. */
 void ring_wait(struct ring *ring, uint64_t deadline_ns);
 /* Takes what has completed, up to `most`, and returns the number. */

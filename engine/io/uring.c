@@ -9,7 +9,7 @@
 
 struct own_ring {
     struct io_uring queue;
-    bool lacks_workers;
+    bool is_retired; /* It has failed, so the thread makes plain calls from now on. */
 };
 
 /* liburing maps and unmaps by raw system calls, so ThreadSanitizer cannot see that a new ring at an
@@ -88,12 +88,14 @@ static void detach(void *context)
 static bool fell_back(const void *context)
 {
     const struct own_ring *ring = context;
-    return !ring || ring->lacks_workers;
+    return !ring || ring->is_retired;
 }
 
 static ssize_t transfer(void *context, const struct io_request *request, uint32_t done_bytes)
 {
     struct own_ring *ring = context;
+    if (ring->is_retired) /* during an earlier piece of this op */
+        return io_transfer_plainly(NULL, request, done_bytes);
     struct io_uring_sqe *entry = io_uring_get_sqe(&ring->queue);
     if (!entry)
         return -EBUSY;
@@ -104,14 +106,20 @@ static ssize_t transfer(void *context, const struct io_request *request, uint32_
     struct io_uring_cqe *completion = NULL;
     do {
         const int result = io_uring_submit_and_wait(&ring->queue, 1);
-        if (result < 0 && result != -EINTR && result != -EAGAIN)
-            return result;
+        if (result >= 0 || result == -EINTR || result == -EAGAIN)
+            continue;
+        /* The entry is still queued or in flight. Another call on this ring would perform it late,
+         * perhaps on another file's descriptor, or take its completion for its own. */
+        ring->is_retired = true;
+        if (io_uring_sq_ready(&ring->queue) > 0)
+            return io_transfer_plainly(NULL, request, done_bytes);
+        return result;
     } while (io_uring_peek_cqe(&ring->queue, &completion) != 0);
     const ssize_t moved = completion->res;
     io_uring_cqe_seen(&ring->queue, completion);
     /* Nobody cancels our requests, so the kernel could not start a worker for this one. It tries
      * for some time first, which later ops must not pay for again. */
-    ring->lacks_workers = ring->lacks_workers || moved == -ECANCELED;
+    ring->is_retired = ring->is_retired || moved == -ECANCELED;
     /* Some kernels answer EAGAIN for as long as the transfer would block. */
     return moved == -EAGAIN || moved == -ECANCELED ? io_transfer_plainly(NULL, request, done_bytes)
                                                    : moved;

@@ -283,10 +283,12 @@ static void submit(struct batcher *batcher)
         batch[i]->sent_ns = sent_ns;
         batch[i]->attempt.timing.issued_ns = MIN(batch[i]->attempt.timing.issued_ns, sent_ns);
     }
-    ring_submit(batcher->ring);
+    const uint32_t taken = ring_submit(batcher->ring);
+    for (uint32_t i = taken; i < count; i++)
+        land(batcher, batch[i], RING_REFUSED);
     reap(batcher, NEVER);
-    for (uint32_t i = 0; i < count; i++)
-        batch[i]->added_ns += (batcher->reaped_ns - sent_ns) * (count - 1) / count;
+    for (uint32_t i = 0; i < taken; i++)
+        batch[i]->added_ns += (batcher->reaped_ns - sent_ns) * (taken - 1) / taken;
     adapt(batcher, weight, batcher->reaped_ns - turn_began_ns);
 }
 

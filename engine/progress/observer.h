@@ -3,6 +3,9 @@
 
 #include "config/base/memory.h"
 
+/* The phase in which one call writes back all that a file system has cached. */
+#define PHASE_SYNCING "syncing"
+
 /* Figures that do not apply are NAN. */
 struct progress {
     const char *point; /* "point 2 of 3, 2 AI_Jobs" */

@@ -8,14 +8,17 @@
 #define LONGEST_SILENCE_NS (60 * NS_PER_S)
 
 void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
-                    uint64_t since_ns)
+                    enum wait_kind kind, uint64_t since_ns)
 {
     const uint64_t now_ns = clock_now_ns();
     if (now_ns < since_ns + PATIENCE_NS ||
         (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
         return;
     *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
-    observer_say(observer,
-                 "%s has been stuck for %.0f s; Ctrl-C stops and keeps the finished points", what,
-                 seconds_of(now_ns - since_ns));
+    const double waited_s = seconds_of(now_ns - since_ns);
+    const char *remedy = "Ctrl-C stops and keeps the finished points";
+    if (kind == WAIT_BRIEF)
+        observer_say(observer, "%s has been stuck for %.0f s; %s", what, waited_s, remedy);
+    else
+        observer_say(observer, "%s is still under way after %.0f s; %s", what, waited_s, remedy);
 }

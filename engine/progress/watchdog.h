@@ -10,6 +10,11 @@ struct watchdog {
     uint64_t next_ns;
 };
 
+enum wait_kind {
+    WAIT_BRIEF,      /* Healthy storage answers within seconds, so a longer wait is called stuck. */
+    WAIT_MAY_BE_LONG /* A sync, for one, lasts until all that was cached has been written. */
+};
+
 /* Call it often with the oldest call under way. It decides when to speak. */
 void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
-                    uint64_t since_ns);
+                    enum wait_kind kind, uint64_t since_ns);

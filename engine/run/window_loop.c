@@ -68,6 +68,15 @@ static uint64_t halted_ns(const struct window *window, uint64_t from_ns, uint64_
                                       : to_ns - from_ns - window_overlap_ns(window, from_ns, to_ns);
 }
 
+/* An op's description starts with the call that it is in. On NFS, a close writes the file back. */
+static enum wait_kind wait_kind_of(const struct oldest_op *op)
+{
+    if (text_starts_with(op->description, io_call_names[IO_FSYNC]) ||
+        text_starts_with(op->description, io_call_names[IO_CLOSE]))
+        return WAIT_MAY_BE_LONG;
+    return WAIT_BRIEF;
+}
+
 static void watch_for_stalls(struct window_loop *loop)
 {
     struct oldest_op oldest = {0};
@@ -77,7 +86,7 @@ static void watch_for_stalls(struct window_loop *loop)
         checkpointer_find_oldest(loop->checkpoints->own, &oldest);
     if (oldest.in_flight)
         watchdog_check(&loop->watchdog, loop->testbed->observer, oldest.description,
-                       oldest.started_ns);
+                       wait_kind_of(&oldest), oldest.started_ns);
 }
 
 /* Ops issued inside the window are waited for, however long they take. */

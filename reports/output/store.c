@@ -89,9 +89,17 @@ bool store_check(const char *results_dir, const char *suffix, struct error *erro
 static bool lock_folder(struct store *store, struct error *error)
 {
     store->lock_fd = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->lock_fd >= 0 && flock(store->lock_fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+    if (store->lock_fd < 0)
+        return refuse(error, "cannot open %s to lock it: %s", store->folder, strerror(errno));
+    if (flock(store->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
         return refuse(error, "another aiload is still writing %s", store->folder);
-    return true;
+    /* Results may go to a file system that has no locks, such as Lustre mounted with noflock. One
+     * that locks only what is open for writing, which a folder never is, gives EBADF. */
+    if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP || errno == EBADF)
+        return true;
+    return refuse(error, "cannot lock %s: %s", store->folder, strerror(errno));
 }
 
 static char *free_suffix(const char *results_dir)
@@ -115,10 +123,14 @@ static bool take_over(struct store *store, struct error *error)
 }
 
 /* Or a power cut could lose the folder, with all that was synced inside it. */
-static void sync_folder(const char *path)
+static bool sync_folder(const char *path, struct error *error)
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    fsync(fd);
+    const int cause = fd < 0 ? errno : folder_sync(fd);
+    if (cause)
+        return refuse(error, "cannot sync %s: %s; choose another --results-dir", path,
+                      strerror(cause));
+    return true;
 }
 
 bool store_create(struct store *store, const char *results_dir, const char *suffix,
@@ -132,8 +144,7 @@ bool store_create(struct store *store, const char *results_dir, const char *suff
         store->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
         store->folder = xasprintf("%s/%s", results_dir, store->suffix);
         if (mkdir(store->folder, 0777) == 0 || (suffix && errno == EEXIST)) {
-            sync_folder(results_dir);
-            if (take_over(store, error))
+            if (sync_folder(results_dir, error) && take_over(store, error))
                 return true;
             store_close(store);
             return false;

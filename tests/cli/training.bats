@@ -138,12 +138,12 @@ write_model() { # FILE [ELEMENTS]
   holds run '.status == "complete" and .workload.training.readers == 3 and [.points[].checkpoint.bytes] == [1048576, 1048576]'
 }
 
-@test "threads: a stuck checkpoint is named, and Ctrl-C says what removes its file" {
+@test "threads: a checkpoint that hangs is named, and Ctrl-C says what removes its file" {
   mount_faulty f
   write_model model.xml
   inject f 'fsync _checkpoints hang 0'
   start run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 f
-  await grep -q 'fsync of a checkpoint in .*/job-0 has been stuck' log
+  await grep -q 'fsync of a checkpoint in .*/job-0 is still under way after' log
   kill -INT "$PID"
   await grep -q 'the next run or clean removes' log
   inject f

@@ -50,7 +50,7 @@ bool ring_queue(struct ring *ring, const struct io_request *request, uint32_t do
 }
 
 /* As with a plugged queue, the drive sees none of a batch before the last is handed over. */
-void ring_submit(struct ring *ring)
+uint32_t ring_submit(struct ring *ring)
 {
     const struct scenario *scenario = simulation.scenario;
     ring->is_submitting = true;
@@ -59,9 +59,14 @@ void ring_submit(struct ring *ring)
             virtual_wait(NULL, simulation.now_ns + scenario->submit_ns(&transfer->request));
     ring->is_submitting = false;
     simulation.submissions++;
-    EACH(transfer, ring->transfers)
-        if (transfer->done_ns == NEVER)
-            transfer->done_ns = simulation.now_ns + scenario->service_ns(&transfer->request);
+    uint32_t taken = 0;
+    EACH(transfer, ring->transfers) {
+        if (transfer->done_ns != NEVER)
+            continue;
+        transfer->done_ns = simulation.now_ns + scenario->service_ns(&transfer->request);
+        taken++;
+    }
+    return taken;
 }
 
 void ring_wait(struct ring *ring, uint64_t deadline_ns)
