@@ -1,6 +1,5 @@
 #include "engine/sizing/search.h"
 #include "config/base/json.h"
-#include "config/options.h"
 #include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
@@ -9,17 +8,17 @@
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
 #include "engine/run/ladder.h"
+#include "engine/sizing/ladder_plan.h"
 
 static bool ladder_settings(const struct run_spec *searched, uint32_t load, const char *suffix,
                             struct settings *settings, struct error *error)
 {
-    AUTO(strings) words = {0};
-    search_ladder_words(searched, load, &words);
-    strings_addf(&words, "--results-dir=%s", searched->results_dir);
-    if (suffix)
-        strings_addf(&words, "--suffix=%s-ladder", suffix);
-    settings_init(settings, COMMAND_RUN);
-    return options_parse(settings, (int)words.count - 1, words.items + 1, error);
+    if (!ladder_plan_settings(searched, load, settings, error))
+        return false;
+    if (!suffix)
+        return true;
+    AUTO_FREE char *name = xasprintf("%s-ladder", suffix);
+    return settings_assign(settings, SETTING(suffix), name, FROM_OPTION, error);
 }
 
 static bool ladder_fits(const struct run_spec *searched, uint32_t load, struct error *error)
@@ -60,7 +59,7 @@ static bool find_load(struct session *session, struct error *error)
     if (!session_begin(session, KIND_SEARCH, limits.cap, &supervised_observer, error))
         return false;
     console_flush_notices(&session->plan.spec.notices);
-    console_say("searching up to %u %s, with %s a job and %s I/O; about %s%s", limits.cap,
+    console_say("searching up to %u %s, with %s a job and %s I/O; up to about %s%s", limits.cap,
                 session->plan.workload.metric,
                 format_size((double)layout_job_bytes(&session->plan.workload)).text,
                 io_mode_names[session->plan.spec.io],

@@ -1,15 +1,13 @@
 #include "engine/sizing/search.h"
 
 #include "config/base/words.h"
-#include "config/options.h"
 #include "config/settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/launch.h"
 #include "engine/io/clock.h"
 #include "engine/sizing/bisect.h"
+#include "engine/sizing/ladder_plan.h"
 
-/* The fewest that conform. */
-#define LADDER_POINTS 10
 /* Time kept for confirming, in points: one, and half a chance at a second. */
 #define CONFIRMATIONS_KEPT 1.5
 
@@ -23,46 +21,6 @@ struct search {
     double written_bytes, writing_s;
     double overrun_s; /* by which the last attempt's warm-up waited for a first batch */
 };
-
-void search_ladder_words(const struct run_spec *spec, uint32_t load, struct strings *words)
-{
-    const struct setting *const carried[] = {SETTING(workload),
-                                             SETTING(warmup_ns),
-                                             SETTING(runtime_ns),
-                                             SETTING(dataset_per_job_bytes),
-                                             SETTING(io),
-                                             SETTING(engine),
-                                             SETTING(numa),
-                                             SETTING(seed),
-                                             SETTING(verify),
-                                             SETTING(sut),
-                                             SETTING(tags),
-                                             SETTING(cache),
-                                             SETTING(cold_metadata),
-                                             SETTING(accelerator),
-                                             SETTING(readers),
-                                             SETTING(prefetch),
-                                             SETTING(checkpoint),
-                                             SETTING(checkpoint_every_ns)};
-    const struct settings in_effect = run_spec_as_settings(spec);
-    const struct settings *settings = &in_effect;
-    const uint32_t step = MAX(load / LADDER_POINTS, 1);
-    AUTO_FREE char *ladder = xasprintf("aiload run --load %u --incr-load %u --num-runs %u", step,
-                                       step, MIN(load, LADDER_POINTS));
-    strings_split(words, ladder, " ");
-    EACH_IN_ARRAY(item, carried) {
-        const struct setting *setting = *item;
-        /* A rehearsal is at full length and size, except as the user asked or space demands. */
-        const bool bound_by_space =
-            settings->max_space_bytes && settings->dataset_per_job_bytes &&
-            (setting == SETTING(dataset_per_job_bytes) || setting == SETTING(io));
-        const bool keeps_direct =
-            setting == SETTING(io) && settings_given(settings, SETTING(dataset_per_job_bytes));
-        if (settings_given(settings, setting) || bound_by_space || keeps_direct)
-            option_spell(settings, setting, words);
-    }
-    strings_extend(words, &settings->mounts);
-}
 
 static bool time_is_short(const struct search *search)
 {
@@ -129,6 +87,26 @@ static void learn(struct search *search, const struct point *point)
     }
 }
 
+/* NULL if the search found no load. */
+static char *suggest_ladder(const struct search *search)
+{
+    if (!search->bisect.load)
+        return NULL;
+    AUTO(settings) ladder;
+    if (!ladder_plan_settings(&search->session->plan.spec, search->bisect.load, &ladder, IGNORED))
+        return NULL;
+    AUTO(strings) words = {0};
+    ladder_plan_words(&ladder, &words);
+    if (!cluster_has_several())
+        return strings_as_command(&words);
+    AUTO(strings) hosts = {0};
+    EACH(client, search->session->record->clients)
+        strings_add(&hosts, text_or(client->host.name, "localhost"));
+    AUTO_FREE char *launch = launch_command(&hosts);
+    AUTO_FREE char *command = strings_as_command(&words);
+    return xasprintf("%s%s", launch, strchr(command, ' '));
+}
+
 static void conclude(struct search *search)
 {
     struct record *record = search->session->record;
@@ -140,16 +118,8 @@ static void conclude(struct search *search)
                        "The search took %s, more than its limit of %s, in order to confirm a load.",
                        format_duration(seconds_of(elapsed_ns)).text,
                        format_duration(seconds_of(settings->time_limit_ns)).text);
-    AUTO(strings) words = {0};
-    search_ladder_words(&search->session->plan.spec, search->bisect.load, &words);
-    AUTO_FREE char *command = strings_as_command(&words);
-    AUTO(strings) hosts = {0};
-    EACH(client, record->clients)
-        strings_add(&hosts, text_or(client->host.name, "localhost"));
-    AUTO_FREE char *launch = launch_command(&hosts);
-    AUTO_FREE char *launched = xasprintf("%s%s", launch, strchr(command, ' '));
-    if (search->bisect.load)
-        search->facts.ladder_command = cluster_has_several() ? launched : command;
+    AUTO_FREE char *command = suggest_ladder(search);
+    search->facts.ladder_command = command;
     record_put(record, "search", &search_facts_fields, &search->facts);
 }
 

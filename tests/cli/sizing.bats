@@ -11,8 +11,8 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   holds r '.kind == "search" and .score.load == 5 and .score.stopped_by == "storage" and (.score.at_least | not)
     and [.probes[:4][].load] == [1, 2, 4, 8] and [.points[].load] == [5] and .sizing.slowed_first.op == "read"'
   holds r '.probes[3].seconds == 3 and .points[0].seconds == 5 and .score.overall_response_time_ms == .points[0].latency_ms.mean'
-  holds r '.sizing | .capacity_bytes == 5 * 1048576 and (.h100_bandwidth_equivalents["ResNet-50"] * 205e6 / 3276800 - 1 | fabs) < 0.1'
-  grep -q 'bandwidth equivalent only' out
+  holds r '.sizing.capacity_bytes == 5 * 1048576 and (.points[0].bytes_per_s / 3276800 - 1 | fabs) < 0.1'
+  grep -q '^Capacity needed  *5 MiB' out
   grep -q 'Stopped by' results/r/disclosure.html
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
 }
@@ -32,6 +32,29 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   holds both.json '.score | .load == 3 and .at_least and .stopped_by == "max-load"'
   holds both.json '(.sizing.ladder_command | test("^aiload run --load 1 --incr-load 1 --num-runs 3 .*--runtime 1 /")) and [.ladder.points[].load] == [1, 2, 3]'
   holds r-ladder '.kind == "run" and .status == "complete"'
+}
+
+# With limits that no busy machine can miss.
+write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="100"/>' 'overall-rate="1" stream-rate="0"'; }
+
+@test "a search's ladder keeps its monitor, label and other options" {
+  write_easy_workload
+  printf '#!/bin/sh\necho "$@" >>"%s/calls"\n' "$WORK" >monitor
+  chmod +x monitor
+  printf '%s\n' "PRIME_MON_SCRIPT=$WORK/monitor" PRIME_MON_ARGS=hello STOP_ON_INVALID=yes >rc
+  aiload search -r rc --workload easy.xml --warmup 0 --runtime 0.5 --max-load 2 --label nightly --tag rig=a --seed 7 --ladder -d there -s r m
+  kept='.label == "nightly" and .tags.rig == "a" and (.settings | .monitor_args == "hello" and .stop_on_invalid and .seed == 7 and .loads == [1, 2])'
+  holds there/r-ladder/result.json "$kept"
+  rm calls
+  PATH=$BUILD:$PATH sh -c "$(jq -r .sizing.ladder_command there/r/result.json) -s by-hand"
+  holds there/by-hand/result.json "$kept"
+  [ "$(grep -c hello calls)" = 2 ]
+}
+
+@test "after finding 19, a search suggests a ladder that ends at 19" {
+  write_easy_workload
+  aiload search --workload easy.xml --warmup 0 --runtime 0.5 --max-load 19 -s r m
+  holds r '.score.load == 19 and (.sizing.ladder_command | startswith("aiload run --load 1 --incr-load 1 --num-runs 19 "))'
 }
 
 @test "space caps a search, and a shrunken set means direct I/O and capacity at full size" {
