@@ -53,6 +53,21 @@ static bool lags(struct drives drives, const struct drive *drive, double seconds
             LAG_RATIO * drive->bytes_per_s < DRIVE_USUAL(drives, drive, bytes_per_s));
 }
 
+double drive_queue_depth(const struct drive *drive)
+{
+    if (drive->iops == 0)
+        return 0;
+    return drive->iops * drive->latency_ms / 1000;
+}
+
+double drives_deepest_queue(struct drives drives)
+{
+    double deepest = NAN;
+    EACH(drive, drives)
+        deepest = fmax(deepest, drive_queue_depth(drive));
+    return deepest;
+}
+
 struct drives drives_between(struct drive_samples before, struct drive_samples after,
                              double seconds)
 {

@@ -27,6 +27,12 @@ DECLARE_FIELDS(drives);
 struct drives drives_between(struct drive_samples before, struct drive_samples after,
                              double seconds);
 
+/* The mean number of requests in flight, which is their rate times their latency. NAN if the
+ * kernel counted nothing. */
+double drive_queue_depth(const struct drive *drive);
+/* The highest of those depths, or NAN if none is known. */
+double drives_deepest_queue(struct drives drives);
+
 /* The median of one figure over the other members of a drive's array. */
 #define DRIVE_USUAL(drives, drive, figure)                                                         \
     MEDIAN_OF(peer, drives, peer != (drive) && text_equal(peer->array, (drive)->array),            \

@@ -129,14 +129,40 @@ enum limit verdict_why_invalid(const struct point *point)
     return point->failed_rules.count ? LIMIT_PAUSED : LIMIT_STORAGE;
 }
 
+/* Others are named from this share of the CPUs, with which the generator could do 50% more. */
+#define CROWDING_CPU_SHARE (1.0 / 3)
+
+double verdict_other_cpu_share(const struct point *point)
+{
+    return point->generator.host_cpu_share - point->generator.cpu_share;
+}
+
+enum generator_cause verdict_generator_cause(const struct point *point)
+{
+    const struct generator_figures *generator = &point->generator;
+    if (generator->throttled_share >= BOUND_THROTTLED_SHARE)
+        return CAUSE_CPU_QUOTA;
+    /* Free CPUs help neither a thread that has a whole one, nor a pool that may not grow. */
+    if (generator->shared_ring.cpu_share >= CPU_BOUND_SHARE || generator->out_of_threads)
+        return CAUSE_GENERATOR;
+    if (cpus_were_contended(generator) && verdict_other_cpu_share(point) >= CROWDING_CPU_SHARE)
+        return CAUSE_OTHER_PROGRAMS;
+    return CAUSE_GENERATOR;
+}
+
 /* Batches come in order, so even starved readers spend some time waiting for the slowest. */
 #define BUSY_READERS_SHARE 0.75
-#define BUSY_DRIVE_SHARE 0.9
+/* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
+ * the sizes that loaders read. A drive's busy share is no such sign: one request makes it 100%. */
+#define DEEP_QUEUE 32
 
 bool verdict_wants_readers(const struct point *point)
 {
-    return rules_starved(point->failed_rules) &&
-           (point->limited_by == LIMIT_STORAGE || point->limited_by == LIMIT_UNCLEAR) &&
-           point->training.readers_busy_share >= BUSY_READERS_SHARE &&
-           !ANY(EACH(drive, point->devices), drive->busy_share >= BUSY_DRIVE_SHARE);
+    if (!rules_starved(point->failed_rules))
+        return false;
+    if (point->limited_by != LIMIT_STORAGE && point->limited_by != LIMIT_UNCLEAR)
+        return false;
+    if (drives_deepest_queue(point->devices) >= DEEP_QUEUE)
+        return false;
+    return point->training.readers_busy_share >= BUSY_READERS_SHARE;
 }

@@ -17,7 +17,14 @@ enum limit verdict_weigh(const struct point *point);
 enum limit verdict_why_invalid(const struct point *point);
 /* Whether an op failed, or the data was wrong or damaged. */
 bool verdict_storage_failed(const struct point *point);
-/* Whether accelerators waited while their readers were busy and no drive was known to be, so that
+
+/* What held the generator back, at a point whose verdict is LIMIT_GENERATOR. */
+enum generator_cause { CAUSE_GENERATOR, CAUSE_OTHER_PROGRAMS, CAUSE_CPU_QUOTA };
+enum generator_cause verdict_generator_cause(const struct point *point);
+/* The share of the allowed CPUs that other programs and the kernel's own threads used. */
+double verdict_other_cpu_share(const struct point *point);
+
+/* Whether accelerators waited while their readers were busy and no drive had a deep queue, so that
  * more readers may help. */
 bool verdict_wants_readers(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */

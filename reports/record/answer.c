@@ -24,35 +24,30 @@ static const struct point *first_failure(const struct record *record, uint64_t l
     return first;
 }
 
-/* Readers of large files open them in bursts, which a window would count unevenly. */
-static double files_per_s(const struct record *record, const struct point *point)
+/* A window catches the opens of large files unevenly, so those models are counted in samples. Both
+ * figures are the point's own, and are rounded as its table rounds them. */
+static struct label describe_pace(const struct record *record, const struct point *point)
 {
-    return isnan(point->requested_ops_per_s)
-               ? point->training.samples_per_s / (double)record->workload.training.samples_per_file
-               : point->files_per_s;
+    if (record->workload.training.samples_per_file > 1)
+        return label_of("%.1f samples a second", point->training.samples_per_s);
+    return label_of("%.1f files a second", point->files_per_s);
 }
 
 static void say_fed(struct strings *sentences, json_object *sizing, const struct record *record,
-                    const struct score *score)
+                    const struct score *score, const char *cause)
 {
-    const struct point *point = &record->points.items[0];
+    const struct point *point = points_at_load(record->points, score->load);
     AUTO_FREE char *accelerators = name_accelerators(record, score->load);
-    const double files = files_per_s(record, point);
-    js_set_number(sizing, "utilisation", point->training.utilisation);
-    js_set_number(sizing, "files_per_s", files);
     strings_addf(sentences, "This storage feeds %s%s, at %.1f%% utilisation.",
                  score->at_least ? "at least " : "", accelerators, point->training.utilisation);
-    strings_addf(sentences, "The search was stopped by %s.",
-                 limit_specs[score->stopped_by].meaning);
+    strings_addf(sentences, "The search was stopped by %s.", cause);
     strings_addf(
         sentences,
-        "That takes %.*f MB/s, %.*f files a second, and %s of capacity for the model's full set%s.",
-        point->bytes_per_s < 1e7, point->bytes_per_s / 1e6, files < 100, files,
+        "That takes %.1f MB/s of reads, %s, and %s of capacity for the model's full set%s.",
+        point->read_bytes_per_s / 1e6, describe_pace(record, point).text,
         format_size(js_number(sizing, "capacity_bytes")).text,
         point->checkpoint.count ? " and its checkpoints" : "");
     if (point->checkpoint.count) {
-        js_set(sizing, "checkpoint",
-               js_copy(js_get(js_at(js_get(record->tree, "points"), 0), "checkpoint")));
         strings_addf(sentences,
                      "A checkpoint of %s stalls them for %s and is restored in %s; with one every "
                      "%s, the goodput is %.1f%%.",
@@ -68,7 +63,7 @@ static void say_fed(struct strings *sentences, json_object *sizing, const struct
 }
 
 static void say_starved(struct strings *sentences, const struct record *record,
-                        const struct score *score, const struct point *failed)
+                        const struct score *score, const struct point *failed, const char *cause)
 {
     AUTO_FREE char *accelerator = name_accelerators(record, 1);
     const bool starved = failed && rules_starved(failed->failed_rules);
@@ -76,7 +71,7 @@ static void say_starved(struct strings *sentences, const struct record *record,
         strings_addf(sentences, "This storage cannot feed %s.", accelerator);
     else
         strings_addf(sentences, "No valid point was found for %s. The search was stopped by %s.",
-                     accelerator, limit_specs[score->stopped_by].meaning);
+                     accelerator, cause);
     if (!starved)
         return;
     const double demand = record->workload.training.demand_bytes_per_s;
@@ -88,9 +83,22 @@ static void say_starved(struct strings *sentences, const struct record *record,
                      js_number(record->tree, "workload.limits.utilisation"));
 }
 
-void answer_copies(json_object *sizing, const struct score *score)
+/* Each accelerator brings readers of its own. If 25% more readers gained less than 10% in
+ * throughput, the storage was at its limit. */
+#define MORE_READERS_RATIO 1.25
+#define NO_GAIN_RATIO 1.1
+
+static bool more_readers_gained_nothing(const struct record *record, const struct point *failed)
 {
-    const char *cause = limit_specs[score->stopped_by].meaning;
+    EACH(probe, record->probes)
+        if ((double)probe->load >= MORE_READERS_RATIO * (double)failed->load &&
+            probe->read_bytes_per_s < NO_GAIN_RATIO * failed->read_bytes_per_s)
+            return true;
+    return false;
+}
+
+void answer_copies(json_object *sizing, const struct score *score, const char *cause)
+{
     if (score->load)
         js_set_textf(sizing, "answer",
                      "This storage carries %s%" PRIu64
@@ -103,25 +111,25 @@ void answer_copies(json_object *sizing, const struct score *score)
             "Not even one copy of the program kept its pace. The search was stopped by %s.", cause);
 }
 
-void answer_training(json_object *sizing, const struct record *record, const struct score *score)
+void answer_training(json_object *sizing, const struct record *record, const struct score *score,
+                     const char *cause)
 {
     AUTO(strings) sentences = {0};
     const struct point *failed = first_failure(record, score->load);
     js_set_text(sizing, "accelerator", record->workload.training.accelerator);
     if (score->load)
-        say_fed(&sentences, sizing, record, score);
+        say_fed(&sentences, sizing, record, score, cause);
     else
-        say_starved(&sentences, record, score, failed);
+        say_starved(&sentences, record, score, failed, cause);
     if (score->stopped_by == LIMIT_CAPACITY)
         strings_add(&sentences, "The test's files met the free space or --max-space; a smaller "
                                 "--dataset-per-job leaves room for more accelerators.");
-    if (failed && !score->at_least && verdict_wants_readers(failed))
-        strings_addf(
-            &sentences,
-            "At %" PRIu64
-            ", the readers were busy while no drive was seen to be, so try more than %" PRIu64
-            " --readers.",
-            failed->load, record->workload.training.readers);
+    if (failed && !score->at_least && verdict_wants_readers(failed) &&
+        !more_readers_gained_nothing(record, failed))
+        strings_addf(&sentences,
+                     "At %" PRIu64 ", the readers were busy and nothing shows that the storage "
+                     "was saturated, so try more than %" PRIu64 " --readers.",
+                     failed->load, record->workload.training.readers);
     AUTO_FREE char *answer = strings_join(&sentences, " ");
     js_set_text(sizing, "answer", answer);
 }

@@ -3,7 +3,9 @@
 
 #include "reports/record/record.h"
 
-/* Adds the training figures, and the "answer", to the "sizing" of a search that is complete. */
-void answer_training(json_object *sizing, const struct record *record, const struct score *score);
+/* Adds the "accelerator" and the "answer" to the "sizing" of a search that is complete.
+ * `cause` is what stopped the search, in words. */
+void answer_training(json_object *sizing, const struct record *record, const struct score *score,
+                     const char *cause);
 /* Likewise for a workload in which a job is one copy of a recorded program. */
-void answer_copies(json_object *sizing, const struct score *score);
+void answer_copies(json_object *sizing, const struct score *score, const char *cause);

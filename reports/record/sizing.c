@@ -11,12 +11,6 @@
 #define SLOWED_LEAST_SHARE 0.05
 #define SLOWED_LEAST_OPS 20
 
-/* The read bandwidth that keeps one H100 busy, derived from MLPerf Storage's workload files. */
-static const struct {
-    const char *model;
-    double bytes_per_s;
-} accelerators[] = {{"3D U-Net", 3177e6}, {"CosmoFlow", 808e6}, {"ResNet-50", 205e6}};
-
 static int compare_loads(const void *a, const void *b)
 {
     const struct point *first = a;
@@ -34,17 +28,60 @@ struct points sizing_probes_by_load(const struct record *record)
     return probes;
 }
 
-static enum limit what_stopped_it(const struct record *record, struct points probes, uint64_t load)
+/* What ended a search. */
+struct stop {
+    enum limit limit;
+    const struct point *failure; /* the attempt that shows it, or NULL */
+};
+
+static struct stop stop_at(const struct point *failure)
+{
+    return (struct stop){.limit = verdict_why_invalid(failure), .failure = failure};
+}
+
+static struct stop first_stop(const struct record *record, uint64_t load)
 {
     EACH(point, record->points)
         if (!point->valid)
-            return verdict_why_invalid(point);
+            return stop_at(point);
     if (record->search.out_of_time)
-        return LIMIT_TIME;
-    EACH(probe, probes)
-        if (!probe->valid && probe->load > load)
-            return verdict_why_invalid(probe);
-    return record->search.capped_by ? record->search.capped_by : LIMIT_STORAGE;
+        return (struct stop){.limit = LIMIT_TIME};
+    const struct point *lowest = NULL;
+    EACH(probe, record->probes)
+        if (!probe->valid && probe->load > load && (!lowest || probe->load < lowest->load))
+            lowest = probe;
+    if (lowest)
+        return stop_at(lowest);
+    if (record->search.capped_by)
+        return (struct stop){.limit = record->search.capped_by};
+    return (struct stop){.limit = LIMIT_STORAGE};
+}
+
+static bool met_errors(const struct record *record)
+{
+    return score_any_failed(record->probes) || score_any_failed(record->points);
+}
+
+/* Storage that returned errors is never said to do "at least" its score. */
+static struct stop what_stopped_it(const struct record *record, uint64_t load)
+{
+    const struct stop stop = first_stop(record, load);
+    if (limit_specs[stop.limit].at_least && met_errors(record))
+        return (struct stop){.limit = LIMIT_ERRORS};
+    return stop;
+}
+
+const char *sizing_stop_in_words(const struct record *record, uint64_t load)
+{
+    const struct stop stop = what_stopped_it(record, load);
+    if (stop.limit == LIMIT_GENERATOR && stop.failure) {
+        const enum generator_cause cause = verdict_generator_cause(stop.failure);
+        if (cause == CAUSE_OTHER_PROGRAMS)
+            return "other programs' use of the CPUs";
+        if (cause == CAUSE_CPU_QUOTA)
+            return "a cgroup's CPU quota";
+    }
+    return limit_specs[stop.limit].meaning;
 }
 
 /* The kind whose mean first doubles against its best at lower loads; of several, the worst. */
@@ -81,31 +118,22 @@ static void set_consequences(json_object *sizing, const struct record *record,
         point->checkpoint.count
             ? (double)checkpoint->size_bytes / (checkpoint->every_s + point->checkpoint.seconds)
             : 0;
-    js_set_number(sizing, "bytes_per_s", point->bytes_per_s);
-    js_set_number(sizing, "latency_ms", point->latency_ms.mean);
-    js_set_number(sizing, "p99_ms", point->latency_ms.p99);
     js_set_whole(sizing, "capacity_bytes",
                  load * record->workload.full_dataset_bytes_per_job +
                      (double)checkpoint->size_bytes * (double)(checkpoint->keep + 1));
     js_set_whole(sizing, "bytes_written_per_day",
                  (load * record->workload.write_bytes_per_s_per_job + checkpoint_bytes_per_s) *
                      86400);
-    json_object *equivalents = js_set(sizing, "h100_bandwidth_equivalents", js_new_object());
-    EACH_IN_ARRAY(accelerator, accelerators)
-        js_set_number(equivalents, accelerator->model,
-                      point->read_bytes_per_s / accelerator->bytes_per_s);
     js_set_text(sizing, "ladder_command", record->search.ladder_command);
 }
 
 json_object *sizing_derive(const struct record *record, struct score *score)
 {
-    const bool failed = score_any_failed(record->probes) || score_any_failed(record->points);
-    score->at_least = score->at_least && !failed;
+    score->at_least = score->at_least && !met_errors(record);
     if (record->status != RECORD_COMPLETE)
         return NULL;
     AUTO_FREE struct points probes = sizing_probes_by_load(record);
-    const enum limit stop = what_stopped_it(record, probes, score->load);
-    score->stopped_by = limit_specs[stop].at_least && failed ? LIMIT_ERRORS : stop;
+    score->stopped_by = what_stopped_it(record, score->load).limit;
     score->at_least = limit_specs[score->stopped_by].at_least;
     json_object *sizing = js_new_object();
     js_set_whole(sizing, "load", score->load ? (double)score->load : NAN);
@@ -113,10 +141,11 @@ json_object *sizing_derive(const struct record *record, struct score *score)
     js_set_flag(sizing, "at_least", score->at_least);
     js_set(sizing, "slowed_first", probes.count ? first_to_slow(probes) : NULL);
     if (score->load)
-        set_consequences(sizing, record, &record->points.items[0]);
+        set_consequences(sizing, record, points_at_load(record->points, score->load));
+    const char *cause = sizing_stop_in_words(record, score->load);
     if (record->workload.training.batch)
-        answer_training(sizing, record, score);
+        answer_training(sizing, record, score, cause);
     else if (text_equal(record->workload.metric, FITTED_METRIC))
-        answer_copies(sizing, score);
+        answer_copies(sizing, score, cause);
     return sizing;
 }

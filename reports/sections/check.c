@@ -19,17 +19,67 @@ static json_object *margins_of(const struct point *point)
     return entry;
 }
 
+/* Whether a value only holds the place of a real one. aiload writes "unknown" for what it cannot
+ * read, and the others are what firmware reports when its maker entered nothing. */
+static bool is_placeholder(const char *text)
+{
+    static const char *const placeholders[] = {
+        "unknown",       "unknown model",       "To Be Filled By O.E.M.", "Default string",
+        "Not Specified", "System manufacturer", "System Product Name"};
+    EACH_IN_ARRAY(placeholder, placeholders)
+        if (strcasecmp(text, *placeholder) == 0)
+            return true;
+    return false;
+}
+
+static void add_unknown_cell(json_object *cells, size_t item_index, const char *attribute)
+{
+    json_object *cell = js_append(cells, js_new_object());
+    js_set_count(cell, "item", item_index + 1);
+    js_set_text(cell, "attribute", attribute);
+}
+
+/* The cells of a list that the disclosure would print blank or as a placeholder. */
+static json_object *unknown_cells(json_object *items, const struct sut_field *field)
+{
+    AUTO(strings) attributes = strings_of(field->attributes, " ");
+    json_object *cells = js_new_array();
+    JS_EACH(item, items) {
+        EACH(attribute, attributes) {
+            const char *value = js_text_or(item, *attribute, "");
+            if (!*value || is_placeholder(value))
+                add_unknown_cell(cells, item_index, *attribute);
+        }
+        /* A row needs no description, so a blank one is not listed. */
+        if (is_placeholder(js_text_or(item, "text", "")))
+            add_unknown_cell(cells, item_index, "text");
+    }
+    return cells;
+}
+
+static json_object *add_empty_field(json_object *empty, const struct sut_field *field)
+{
+    json_object *entry = js_append(empty, js_new_object());
+    js_set_text(entry, "element", field->element);
+    js_set_text(entry, "label", field->label);
+    return entry;
+}
+
 static json_object *empty_fields(const struct record *record)
 {
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     json_object *empty = js_new_array();
     for (const struct sut_field *field = sut_fields; field->element; field++) {
-        if (js_get(sut, field->element) ||
-            text_equal(field->element, "diagrams")) /* one is drawn */
+        if (text_equal(field->element, "diagrams")) /* The disclosure draws one by itself. */
             continue;
-        json_object *entry = js_append(empty, js_new_object());
-        js_set_text(entry, "element", field->element);
-        js_set_text(entry, "label", field->label);
+        json_object *value = js_get(sut, field->element);
+        if (!value || is_placeholder(js_text_or(value, "", ""))) {
+            add_empty_field(empty, field);
+        } else if (field->attributes) {
+            AUTO_JSON json_object *cells = unknown_cells(value, field);
+            if (js_length(cells))
+                js_set(add_empty_field(empty, field), "unknown", json_object_get(cells));
+        }
     }
     return empty;
 }
@@ -87,6 +137,17 @@ static void add_margins(xmlNode *section, json_object *check)
     document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
 }
 
+/* Returns " lacks the vendor of item 1, the model of item 1", or "" for an empty field. */
+static char *name_unknown_cells(json_object *field)
+{
+    AUTO(strings) names = {0};
+    JS_EACH(cell, js_get(field, "unknown"))
+        strings_addf(&names, "the %s of item %" PRIu64, js_text(cell, "attribute"),
+                     js_count(cell, "item"));
+    AUTO_FREE char *list = strings_join(&names, ", ");
+    return xasprintf("%s%s", names.count ? " lacks " : "", list);
+}
+
 static void add_empty_fields(xmlNode *section, json_object *fields)
 {
     document_paragraph(
@@ -94,8 +155,11 @@ static void add_empty_fields(xmlNode *section, json_object *fields)
         js_length(fields)
             ? "Fill these in, in a SUT file such as aiload inventory --template DIR writes."
             : "None.");
-    JS_EACH(field, fields)
-        document_item(section, "%s: <%s>", js_text(field, "label"), js_text(field, "element"));
+    JS_EACH(field, fields) {
+        AUTO_FREE char *cells = name_unknown_cells(field);
+        document_item(section, "%s: <%s>%s", js_text(field, "label"), js_text(field, "element"),
+                      cells);
+    }
 }
 
 char *check_text(json_object *check)

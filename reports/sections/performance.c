@@ -34,11 +34,13 @@ static void add_headlines(xmlNode *section, const struct record *record)
 static void add_points_table(xmlNode *section, const struct record *record)
 {
     const char *metric = record_metric(record);
+    /* Only a ladder is held against published tables. A search has one MB throughout. */
+    const bool in_published_units = record->kind != KIND_SEARCH;
     xmlNode *table = document_table(section, "");
     document_column(table, true, "Business Metric (%s)", metric);
     document_column(table, true, "Average Latency (msec)");
     document_column(table, true, "%s Ops/Sec", metric);
-    document_column(table, true, "%s MB/Sec", metric);
+    document_column(table, true, "%s %s", metric, in_published_units ? "MB/Sec" : "MB/s");
     const bool all_valid = record_all_valid(record);
     if (!all_valid)
         document_column(table, false, "Valid");
@@ -47,12 +49,14 @@ static void add_points_table(xmlNode *section, const struct record *record)
         document_number_cell(row, point->load, 0);
         document_number_cell(row, point->latency_ms.mean, 3);
         document_number_cell(row, point->ops_per_s, point->ops_per_s < 100 ? 1 : 0);
-        document_number_cell(row, point->disclosure_mb_per_s, 1);
+        document_number_cell(
+            row, in_published_units ? point->disclosure_mb_per_s : point->bytes_per_s / 1e6, 1);
         if (!all_valid)
             document_cell(row, point->valid ? "yes" : "INVALID");
     }
-    document_paragraph(section, TONE_NOTE,
-                       "MB/Sec is KiB/s divided by 1000, as in published tables.");
+    if (in_published_units)
+        document_paragraph(section, TONE_NOTE,
+                           "MB/Sec is KiB/s divided by 1000, as in published tables.");
 }
 
 void performance_cautions(xmlNode *section, const struct record *record)

@@ -57,6 +57,18 @@ static char *describe_evidence(const struct point *point)
     return strings_join(&parts, "; ");
 }
 
+static char *describe_generator_limit(const struct point *point, const char *evidence)
+{
+    const enum generator_cause cause = verdict_generator_cause(point);
+    if (cause == CAUSE_OTHER_PROGRAMS)
+        return xasprintf("Other programs were the limit: they used %s of the CPUs, so this point "
+                         "says little about the storage. The evidence: %s.",
+                         format_percent(verdict_other_cpu_share(point)).text, evidence);
+    if (cause == CAUSE_CPU_QUOTA)
+        return xasprintf("A cgroup's CPU quota was the limit: %s.", evidence);
+    return xasprintf("The generator was the limit: %s.", evidence);
+}
+
 static char *describe_verdict(const struct point *point)
 {
     const enum limit verdict = point->limited_by;
@@ -76,10 +88,25 @@ static char *describe_verdict(const struct point *point)
     if (verdict == LIMIT_UNCLEAR)
         return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",
                          evidence);
+    if (verdict == LIMIT_GENERATOR)
+        return describe_generator_limit(point, evidence);
     const bool shared = verdict == LIMIT_STORAGE && verdict_drives_were_shared(point);
     return xasprintf("The %s was the limit: %s.%s", limit_specs[verdict].name, evidence,
                      shared ? " But its drives were serving other I/O too, so alone it may do more."
                             : "");
+}
+
+static char *advise_readers(const struct point *point)
+{
+    const struct label busy = format_percent(point->training.readers_busy_share);
+    const double depth = drives_deepest_queue(point->devices);
+    if (isnan(depth))
+        return xasprintf("The readers were busy for %s of the time while no drive could be "
+                         "watched, so more --readers may help.",
+                         busy.text);
+    return xasprintf("The readers were busy for %s of the time while no drive's mean queue depth "
+                     "was above %.1f, so more --readers may help.",
+                     busy.text, depth);
 }
 
 char *reasons_of(const struct point *point)
@@ -94,11 +121,6 @@ char *reasons_of(const struct point *point)
     if (verdict)
         strings_add(&sentences, verdict);
     if (verdict_wants_readers(point))
-        strings_addf(
-            &sentences,
-            "The readers were busy for %s of the time while %s, so more --readers may help.",
-            format_percent(point->training.readers_busy_share).text,
-            ANY(EACH(drive, point->devices), drive->busy_share >= 0) ? "the drives were not"
-                                                                     : "no drive could be watched");
+        strings_take(&sentences, advise_readers(point));
     return strings_join(&sentences, " ");
 }

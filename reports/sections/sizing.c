@@ -6,23 +6,24 @@
 #include "reports/record/sizing.h"
 #include "reports/sections/curves.h"
 
-static void describe_consequences(xmlNode *section, json_object *sizing)
+static void describe_consequences(xmlNode *section, json_object *sizing, const struct point *point)
 {
-    AUTO(strings) equivalents = {0};
-    json_object *by_model = js_get(sizing, "h100_bandwidth_equivalents");
-    JS_EACH_KEY(model, member, by_model)
-        strings_addf(&equivalents, "%.1f on %s", js_number(by_model, model), model);
-    AUTO_FREE char *list = strings_join(&equivalents, ", ");
-    document_field(section, "Throughput", "%.1f MB/s (10^6 bytes; the table counts in KiB)",
-                   js_number(sizing, "bytes_per_s") / 1e6);
-    document_field(section, "Latency", "%.3f ms mean, %.3f ms at p99",
-                   js_number(sizing, "latency_ms"), js_number(sizing, "p99_ms"));
+    document_field(section, "Throughput", "%.1f MB/s (10^6 bytes)", point->bytes_per_s / 1e6);
+    document_field(section, "Latency", "%.3f ms mean, %.3f ms at p99", point->latency_ms.mean,
+                   point->latency_ms.p99);
     document_field(section, "Capacity needed", "%s, with the data set at full size",
                    format_size(js_number(sizing, "capacity_bytes")).text);
     document_field(section, "Written a day", "%s",
                    format_size(js_number(sizing, "bytes_written_per_day")).text);
-    if (!js_get(sizing, "answer"))
-        document_field(section, "H100 accelerators", "%s (a bandwidth equivalent only)", list);
+}
+
+static const char *introduce_ladder(const struct record *record)
+{
+    if (record->workload.training.batch)
+        return "To run a ladder that ends at or below that load:";
+    if (record->score.load < 10)
+        return "To rehearse a ladder up to that load (a conforming one needs ten loads):";
+    return "To rehearse ten or more even steps that end at or below that load:";
 }
 
 void sizing_describe(xmlNode *section, const struct record *record)
@@ -30,14 +31,13 @@ void sizing_describe(xmlNode *section, const struct record *record)
     json_object *sizing = js_get(record->tree, "sizing");
     if (!sizing)
         return;
-    const uint64_t load = js_count(sizing, "load");
-    const struct limit_spec *stop = &limit_specs[record->score.stopped_by];
+    const uint64_t load = record->score.load;
+    const char *cause = sizing_stop_in_words(record, load);
     if (load)
-        document_field(section, "Stopped by", "%s%s", stop->meaning,
-                       stop->at_least ? ": the storage can do at least this" : "");
+        document_field(section, "Stopped by", "%s%s", cause,
+                       record->score.at_least ? ": the storage can do at least this" : "");
     else
-        document_field(section, "Stopped by", "%s, at one job already",
-                       js_text_or(sizing, "stopped_by", "?"));
+        document_field(section, "Stopped by", "%s (already at a load of 1)", cause);
     if (js_get(sizing, "slowed_first"))
         document_field(section, "Slowed first", "%s, %.1f times its best by %.0f %s",
                        js_text_or(sizing, "slowed_first.op", "?"),
@@ -46,7 +46,7 @@ void sizing_describe(xmlNode *section, const struct record *record)
     else
         document_field(section, "Slowed first", "no op kind's latency doubled");
     if (load)
-        describe_consequences(section, sizing);
+        describe_consequences(section, sizing, points_at_load(record->points, load));
     document_field(
         section, "Method",
         "%zu probe%s of up to %s + %s (warm-up + window), confirming for %s + %s; %s a job; %s I/O",
@@ -57,12 +57,7 @@ void sizing_describe(xmlNode *section, const struct record *record)
         format_duration(record->settings.runtime_s).text,
         format_size(record->workload.dataset_bytes_per_job).text, text_or(record->io, "unknown"));
     if (js_text(sizing, "ladder_command")) {
-        document_paragraph(
-            section, TONE_PLAIN,
-            record->workload.training.batch ? "To run a ladder up to that load:"
-            : load < 10 ? "To rehearse a ladder up to that load (a conforming one needs ten loads):"
-                        : "To rehearse ten even steps that end at or below that load (a higher "
-                          "--num-runs goes further):");
+        document_paragraph(section, TONE_PLAIN, "%s", introduce_ladder(record));
         document_code(section, js_text(sizing, "ladder_command"));
     }
 }
@@ -76,15 +71,15 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
     curves_draw_load(section, record, by_load);
     const bool trains = record->workload.training.batch > 0;
     xmlNode *table = document_table(
-        section, trains ? ">Load|>Seconds|>Utilisation (%)|>MB/s|>Mean (ms)|>p99 (ms)|Verdict"
+        section, trains ? ">Load|>Seconds|>Utilisation (%)|>Read MB/s|>Mean (ms)|>p99 (ms)|Verdict"
                         : ">Load|>Seconds|>Ops/s|>Requested|>Mean (ms)|>p99 (ms)|Verdict");
     EACH(probe, record->probes) {
         xmlNode *row = document_row(table, probe->valid ? TONE_PLAIN : TONE_WARNING);
         document_number_cell(row, probe->load, 0);
         document_number_cell(row, probe->seconds, 1);
         document_number_cell(row, trains ? probe->training.utilisation : probe->ops_per_s, trains);
-        document_number_cell(row, trains ? probe->bytes_per_s / 1e6 : probe->requested_ops_per_s,
-                             0);
+        document_number_cell(
+            row, trains ? probe->read_bytes_per_s / 1e6 : probe->requested_ops_per_s, 0);
         document_number_cell(row, probe->latency_ms.mean, 3);
         document_number_cell(row, probe->latency_ms.p99, 3);
         document_cell(row, "%s%s", probe->valid ? "passed" : "failed: ",

@@ -40,6 +40,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   run taskset -c "$(first_cpu)" "$AILOAD" run --workload w.xml --warmup 0.5 --runtime 2 -s r "/dev/shm/${WORK##*/}"
   holds r '.points[0] | .limited_by == "generator" and .generator.cpu_share < 0.9 and .generator.cpu_wait_share > 0.2'
   contains "$output" "using or waiting for a CPU"
+  contains "$output" "Other programs were the limit"
 }
 
 @test "threads: a pause is named, and neither the storage nor the CPUs are blamed" {

@@ -197,8 +197,8 @@ END
   run aiload search --workload model.xml --time-limit 2m --warmup 2 --runtime 4 --checkpoint 1M -s r f
   contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "This storage feeds 3 accelerators training MODEL, at"
   holds r '.score.load == 3 and .score.stopped_by == "storage" and .io == "buffered" and all(.probes[]; .checkpoint == null)
-    and .points[0].checkpoint.count == 1 and (.sizing | (.files_per_s / 300 - 1 | fabs) < 0.1
-      and (.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput")))'
+    and .points[0].checkpoint.count == 1 and (.points[0].files_per_s / 300 - 1 | fabs) < 0.1
+    and (.sizing.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput"))'
 }
 
 @test "an answer speaks of starving only where that is what failed" {

@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# A report gives one value for each quantity, and its words agree with its figures.
+load common
+
+GOLDEN=$FIXTURES/golden
+
+# Sets "text" to the report of an edited result, with runs of spaces squeezed.
+report_of() { # NAME JQ-EDIT
+  jq "$2" "$GOLDEN/$1.json" >edited.json
+  text=$(aiload report edited.json | tr -s ' ')
+}
+
+@test "a training search's answer has the figures of its table" {
+  figures='.points[0] |= (.files_per_s = 3334 | .training.samples_per_s = 3286 | .read_bytes = 1200e6 * .seconds | .read_bytes_per_s = 1200e6)'
+  report_of training "$figures | .workload.training.samples_per_file = 1"
+  contains "$text" " 3286.0 1200.0 3334.0 "
+  contains "$text" "That takes 1200.0 MB/s of reads, 3334.0 files a second"
+  lacks "$text" "KiB)"
+  report_of training "$figures"
+  contains "$text" "That takes 1200.0 MB/s of reads, 3286.0 samples a second"
+}
+
+@test "a search has one throughput, in one unit" {
+  report_of search '.points[0] |= (.bytes_per_s = 1024e6 | .disclosure_mb_per_s = 1000)'
+  contains "$text" "Throughput 1024.0 MB/s"
+  contains "$text" " 2 0.236 420 1024.0"
+  lacks "$text" "MB/Sec"
+}
+
+@test "a search's summary repeats no figure of its point, even if the stored one did" {
+  report_of training '.sizing += {bytes_per_s: 1, latency_ms: 1, p99_ms: 1, utilisation: 1, files_per_s: 1, checkpoint: {}, h100_bandwidth_equivalents: {}}'
+  aiload report edited.json --json >out.json
+  holds out.json '(.sizing | keys) == ["accelerator", "answer", "at_least", "bytes_written_per_day", "capacity_bytes", "ladder_command", "load", "slowed_first", "stopped_by"]'
+  holds out.json '.points[0] | .checkpoint.count == 1 and .training.utilisation > 95 and .latency_ms.p99 > 60'
+  report_of search .
+  lacks "$text" "H100"
+}
+
+# Makes a point fail its rate while the generator waits, with these shares of the CPUs.
+held_back() { # OWN ALL THROTTLED
+  echo ".valid = false | .limited_by = \"generator\" | .failed_rules = [{rule: \"overall-rate\", observed: 50, limit: 95}]
+    | .generator += {cpu_share: $1, host_cpu_share: $2, throttled_share: $3, waiting_share: 0.9}"
+}
+
+@test "whoever had the CPUs is named as the limit" {
+  while IFS=: read -r shares sentence cause; do
+    # shellcheck disable=SC2086 # three arguments
+    edit=$(held_back $shares)
+    report_of clients ".points[-1] |= ($edit)"
+    contains "$text" "$sentence"
+    report_of search "(.probes[] | select(.valid | not)) |= ($edit)"
+    contains "$text" "Stopped by $cause: the storage can do at least this"
+  done <<'END'
+0.189 1 null:Other programs were the limit:other programs' use of the CPUs
+0.3 0.3 0.9:A cgroup's CPU quota was the limit:a cgroup's CPU quota
+0.95 1 null:The generator was the limit:the generator
+0.1 0.5 null:The generator was the limit:the generator
+END
+}
+
+# Starves the accelerators at 11, on a drive that is always busy and has this many requests in flight.
+starved_at_depth() { # DEPTH
+  echo "(.probes[] | select(.load == 11)) |= (.training.readers_busy_share = 0.99
+    | .devices = [{name: \"nvme0n1\", busy_share: 1, iops: 1000, latency_ms: $1}])"
+}
+
+@test "a drive's queue depth, not its busy share, says whether more readers may help" {
+  no_higher='.probes |= map(select(.load <= 11))'
+  report_of training "$no_higher | $(starved_at_depth 1)"
+  contains "$text" "try more than 8 --readers"
+  report_of training "$no_higher | $(starved_at_depth 64)"
+  lacks "$text" "--readers"
+  # The probe at 16 had 45% more readers than the one at 11, and read no more.
+  report_of training "$(starved_at_depth 1) | (.probes[] | select(.load >= 11)).read_bytes_per_s = 2e9"
+  lacks "$text" "--readers"
+  report_of training '.points[0].devices[0] += {busy_share: 1, iops: 2000, latency_ms: 0.6}'
+  contains "$text" " 2000 100.0% 1.2 0.600"
+}
+
+@test "check lists what the disclosure would print as unknown" {
+  unknown_in() { # ITEM-ATTRIBUTES
+    echo "<sut format='1'><bill-of-materials><item qty='1' type='Server' $1/></bill-of-materials></sut>" >sut.xml
+    measure check "$GOLDEN/troubled.json" --sut sut.xml --json >check.json
+    jq -c '[.empty_fields[] | select(.element == "bill-of-materials").unknown[].attribute]' check.json
+  }
+  [ "$(unknown_in 'vendor="unknown" model="unknown"')" = '["vendor","model"]' ]
+  [ "$(unknown_in 'vendor="Acme" model=" Unknown "')" = '["model"]' ]
+  [ "$(unknown_in 'vendor="To Be Filled By O.E.M."')" = '["vendor","model"]' ]
+  [ "$(unknown_in 'vendor="Acme" model="X1"')" = '[]' ]
+  run aiload check "$GOLDEN/troubled.json"
+  contains "$output" "<bill-of-materials> lacks the vendor of item 1, the model of item 1"
+  echo "<sut format='1'><tested-by>unknown</tested-by></sut>" >sut.xml
+  run aiload check "$GOLDEN/troubled.json" --sut sut.xml
+  contains "$output" "<tested-by>"
+}
