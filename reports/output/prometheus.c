@@ -1,5 +1,6 @@
-/* node_exporter refuses timestamps, and merges its files: so each series names its result, and a
- * metric's help is the same for every kind of result. */
+/* node_exporter refuses timestamps, and merges its files, so a metric's help is the same for every
+ * kind of result. A series is labelled with what was measured and where. Only aiload_result_info
+ * names the result, so that tomorrow's result continues today's series. */
 #include "reports/output/prometheus.h"
 
 #include "config/base/json.h"
@@ -76,12 +77,33 @@ static void add_tag(struct strings *labels, struct strings *names, const struct 
     add_label(labels, name.text, tag->value);
 }
 
-static char *labels_of_result(const struct record *record)
+static void add_paths(struct strings *paths, struct mounts mounts)
+{
+    EACH(mount, mounts)
+        if (mount->path)
+            strings_add_once(paths, mount->path);
+}
+
+/* The folders that were measured, on all clients; NULL if the result names none. */
+static char *measured_folders(const struct record *record)
+{
+    AUTO(strings) paths = {0};
+    add_paths(&paths, record->host.mounts);
+    EACH(client, record->clients)
+        add_paths(&paths, client->host.mounts);
+    if (!paths.count)
+        return NULL;
+    return strings_join(&paths, ",");
+}
+
+static char *labels_of_every_series(const struct record *record)
 {
     AUTO(strings) labels = {0};
     AUTO(strings) tag_names = {0};
-    add_label(&labels, "result",
-              text_or(record->suffix, js_text_or(record->tree, "imported_from", "")));
+    AUTO_FREE char *folders = measured_folders(record);
+    add_label(&labels, "mount", folders);
+    /* An import has no mount to tell it from another import. */
+    add_label(&labels, "imported_from", js_text(record->tree, "imported_from"));
     add_label(&labels, "kind", record_kinds[record->kind].name);
     add_label(&labels, "workload", record->kind == KIND_BASELINE ? NULL : record->workload.name);
     add_label(&labels, "label", record->label);
@@ -90,7 +112,7 @@ static char *labels_of_result(const struct record *record)
     return strings_join(&labels, ",");
 }
 
-static char *labels_of_system(const struct record *record)
+static char *labels_of_info(const struct record *record)
 {
     static const char *const paths[][2] = {{"version", "version"},
                                            {"status", "status"},
@@ -101,6 +123,7 @@ static char *labels_of_system(const struct record *record)
                                            {"kernel", "host.kernel.release"}};
     AUTO(strings) labels = {0};
     strings_add(&labels, "");
+    add_label(&labels, "result", text_or(record->suffix, js_text(record->tree, "imported_from")));
     EACH_IN_ARRAY(path, paths)
         add_label(&labels, (*path)[0], js_text(record->tree, (*path)[1]));
     if (record->host.mounts.count) {
@@ -149,7 +172,7 @@ static void add_result(struct page *page, const struct record *record)
 {
 #define ADD(name, help, labels, value)                                                             \
     add_sample(page, &(struct gauge)GAUGE(name, "", 1, help), labels, value)
-    AUTO_FREE char *system = labels_of_system(record);
+    AUTO_FREE char *system = labels_of_info(record);
     ADD("result_info", "What an aiload emulation ran on. It is not a SPEC result.", system, 1);
     ADD("complete", "1 if it ended by itself.", "", record->status == RECORD_COMPLETE);
     ADD("finished_timestamp_seconds", "When it ended.", "", finished_s(record));
@@ -177,7 +200,7 @@ static void add_points(struct page *page, const struct record *record)
 
 char *prometheus_text(const struct record *record)
 {
-    AUTO_FREE char *labels = labels_of_result(record);
+    AUTO_FREE char *labels = labels_of_every_series(record);
     struct page page = {.labels = labels};
     add_result(&page, record);
     add_points(&page, record);

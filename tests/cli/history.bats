@@ -99,6 +99,18 @@ sample() { awk -v name="$1" -v label="${2:-}" 'index($0, name "{") == 1 && index
   done
 }
 
+@test "each night continues the same series, and another mount has its own" {
+  series() { aiload report "$1" --format prometheus | grep '^aiload_' | grep -v '^aiload_result_info' | sed 's/ [^ ]*$//' | sort; }
+  night monday 01 '.host.mounts[0].path = "/mnt/a"'
+  night tuesday 02 '.host.mounts[0].path = "/mnt/a" | .points[].latency_ms.mean = 2'
+  night beside 02 '.host.mounts[0].path = "/mnt/b"'
+  diff <(series monday) <(series tuesday)
+  [ "$(comm -12 <(series tuesday) <(series beside))" = "" ]
+  aiload report tuesday --format prometheus >metrics
+  [ "$(sample aiload_score 'mount="/mnt/a"')" = 3 ]
+  [ "$(sample aiload_result_info 'result="tuesday"')" = 1 ]
+}
+
 # Unpacked and not installed, since the packages would start services.
 need_prometheus() {
   PATH=$PATH:$BUILD/prometheus/usr/bin
@@ -116,7 +128,7 @@ need_prometheus() {
   mkdir collected
   for result in odd "$GOLDEN"/{clients,troubled,search,training,baseline,import}.json; do
     name=$(basename "$result" .json)
-    [ "$result" = odd ] || jq ".suffix = \"$name\"" "$result" >"$name"
+    [ "$result" = odd ] || jq "(.host.mounts[]?, .clients[]?.host.mounts[]?).path = \"/mnt/$name\"" "$result" >"$name"
     aiload report "$name" --format prometheus >"collected/$name.prom"
     promtool check metrics <"collected/$name.prom"
   done
