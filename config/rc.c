@@ -110,6 +110,51 @@ static bool assign_mounts(struct settings *settings, const char *value, const ch
     return true;
 }
 
+/* The commands whose keys count in this call. */
+static uint32_t commands_served(const struct settings *settings)
+{
+    if (settings->command == COMMAND_PLAN)
+        return settings->search ? COMMAND_SEARCH : COMMAND_RUN;
+    return settings->command;
+}
+
+static bool key_counts(const struct settings *settings, const struct setting *setting)
+{
+    /* A search passes this key on to the ladder that it suggests. */
+    if (setting == SETTING(stop_on_invalid) && commands_served(settings) == COMMAND_SEARCH)
+        return true;
+    return (setting->commands & commands_served(settings)) != 0;
+}
+
+/* One rc file serves several commands, so a key of another command is no mistake. */
+static void name_unused_keys(struct settings *settings, const struct rc_values *rc,
+                             const char *path)
+{
+    AUTO(strings) unused = {0};
+    EACH_SETTING(setting) {
+        const char *value = rc->values[setting - setting_table];
+        if (value && *value && !key_counts(settings, setting))
+            strings_add(&unused, setting->rc_key);
+    }
+    if (!unused.count)
+        return;
+    AUTO_FREE char *keys = strings_join(&unused, ", ");
+    strings_addf(&settings->notices, "%s: these keys are for other commands, and are not used: %s",
+                 path, keys);
+}
+
+static bool check_monitor_keys(const struct settings *settings, const char *path,
+                               struct error *error)
+{
+    if (!settings->monitor_args || settings->monitor_script ||
+        !key_counts(settings, SETTING(monitor_args)))
+        return true;
+    return refuse(error,
+                  "%s: PRIME_MON_ARGS is set but PRIME_MON_SCRIPT is not, so no monitor would run; "
+                  "name the program, or leave both empty",
+                  path);
+}
+
 static bool assign_values(struct settings *settings, const struct rc_values *rc, const char *path,
                           struct error *error)
 {
@@ -142,7 +187,10 @@ bool rc_parse(struct settings *settings, char *text, const char *path, struct er
         strings_addf(&settings->notices, "%s: these keys have no effect in aiload: %s", path, keys);
     }
     strings_free(&rc.idle);
-    return good && assign_values(settings, &rc, path, error);
+    if (!good || !assign_values(settings, &rc, path, error))
+        return false;
+    name_unused_keys(settings, &rc, path);
+    return check_monitor_keys(settings, path, error);
 }
 
 bool rc_load(struct settings *settings, const char *path, struct error *error)

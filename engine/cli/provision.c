@@ -1,5 +1,6 @@
 #include "engine/provision/provision.h"
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/supervisor.h"
@@ -33,6 +34,19 @@ static const char *only(const struct strings *values)
     return values->count ? values->items[0] : NULL;
 }
 
+static bool check_stripe_options(const struct settings *settings, struct error *error)
+{
+    if (settings->operands.count > 1)
+        return true;
+    if (settings->chunk.count)
+        return refuse(error, "--chunk sets the unit of a stripe, and one device makes no stripe; "
+                             "leave it out, or name more devices");
+    if (settings_given(settings, SETTING(volume)) && settings->volume == VOLUME_MD)
+        return refuse(error, "--volume md needs two or more devices; leave it out to put the file "
+                             "system on the device itself");
+    return true;
+}
+
 static bool build(const struct settings *settings, struct error *error)
 {
     if (!settings->mount)
@@ -48,6 +62,8 @@ static bool build(const struct settings *settings, struct error *error)
                             .wipe = settings->wipe};
     if (!recipe_choose(&recipe, only(&settings->fs), only(&settings->chunk),
                        only(&settings->mkfs_options), only(&settings->mount_options), error))
+        return false;
+    if (!check_stripe_options(settings, error))
         return false;
     if (!strstr(recipe.mount_options, "atime"))
         console_say("warning: --mount-options replaces noatime, so reads will update access times; "

@@ -21,11 +21,33 @@ static bool report_sweep(const struct settings *settings, const char *folder, st
     return comparison && console_emit(compare_render(comparison, settings->format), error);
 }
 
+/* Tables of figures have no appendix, and no place for diagrams or a description of the system.
+ * JSON holds the last two, and the metrics count the warnings that a SUT file can cause. */
+static bool check_format_suits(const struct settings *settings, struct error *error)
+{
+    const enum report_format format = settings->format;
+    const bool is_figures_only = format == FORMAT_CSV || format == FORMAT_PROMETHEUS;
+    const char *option = NULL;
+    if (settings->no_appendix && (is_figures_only || format == FORMAT_JSON))
+        option = "--no-appendix";
+    else if (settings->diagrams.count && is_figures_only)
+        option = "--diagram";
+    else if (settings->sut && format == FORMAT_CSV)
+        option = "--sut";
+    if (!option)
+        return true;
+    return refuse(
+        error, "%s has no effect on the %s format; leave it out, or use --format text, html or xml",
+        option, SETTING(format)->choices[format]);
+}
+
 static bool report(const struct settings *settings, struct error *error)
 {
     AUTO_FREE char *sweep = stored_sweep_folder(settings->operands.items[0]);
     if (sweep)
         return report_sweep(settings, sweep, error);
+    if (!check_format_suits(settings, error))
+        return false;
     AUTO_RECORD struct record *record =
         record_load(settings->operands.items[0], settings->sut, error);
     if (!record ||

@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# An option either takes effect or is refused.
+load common
+
+@test "report refuses an option that its format cannot show" {
+  result=$FIXTURES/golden/troubled.json
+  echo '<svg xmlns="http://www.w3.org/2000/svg" width="5" height="5"/>' >rack.svg
+  for format in csv json prometheus; do
+    refused "--no-appendix has no effect on the $format format" report "$result" --no-appendix --format $format
+  done
+  for format in csv prometheus; do
+    refused "--diagram has no effect on the $format format" report "$result" --diagram rack.svg --format $format
+  done
+  refused "--sut has no effect on the csv format" report "$result" --sut "$FIXTURES/sut-format-1.xml" --format csv
+}
+
+@test "provision refuses the options of a stripe for one device" {
+  need_loop
+  device=$(new_device a)
+  refused "one device makes no stripe" provision --mount m --chunk 64K "$device"
+  refused "needs two or more devices" provision --mount m --volume md "$device"
+}
+
+@test "an rc file's keys that a command does not use are named" {
+  printf '%s\n' LOAD=3 TIME_LIMIT=1m >rc
+  run aiload plan -r rc "${SMALL[@]}" m
+  contains "$output" "are not used: TIME_LIMIT"
+  run aiload plan --search -r rc "${SMALL[@]}" m
+  contains "$output" "are not used: LOAD"
+  echo PRIME_MON_ARGS=hello >rc
+  refused "no monitor would run" plan -r rc "${SMALL[@]}" m
+}
