@@ -237,6 +237,9 @@ bool settings_finish(struct settings *settings, struct error *error)
                         "the list of loads overrides --incr-load and --num-runs");
         return true;
     }
+    if (settings_origin(settings, SETTING(incr_load)) == FROM_OPTION &&
+        !extends_load(settings, SETTING(num_runs)))
+        return refuse(error, "--incr-load needs --num-runs, the number of load points");
     const uint64_t first = settings->loads.items[0];
     return loads_make_ladder(
         &settings->loads, first,

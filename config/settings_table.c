@@ -229,7 +229,7 @@ const struct setting setting_table[] = {
     OPTION("to", "TIME", TIME, to_ns, FITTING,
            "Fit up to this long after the trace began; up to the winding down, if not given",
            .least = NS_PER_MS),
-    OPTION("duration", "TIME", TIME, duration_ns, FITTING,
+    OPTION("duration", "TIME", TIME, duration_ns, COMMAND_FIT,
            "How long a trace that has no times lasted", .least = NS_PER_MS),
     OPTION("cwd", "DIR", TEXT, cwd, COMMAND_FIT,
            "Where the program began, for relative paths that the trace does not resolve"),

@@ -30,3 +30,14 @@ load common
   echo PRIME_MON_ARGS=hello >rc
   refused "no monitor would run" plan -r rc "${SMALL[@]}" m
 }
+
+@test "a step that would add no point is refused" {
+  refused "--incr-load needs --num-runs" plan "${SMALL[@]}" --load 5 --incr-load 2 m
+  refused "--incr-load needs --num-runs" plan "${SMALL[@]}" --quick --load 5 --incr-load 2 m
+  aiload plan "${SMALL[@]}" --quick --incr-load 2 --json m >plan.json
+  holds plan.json '.settings.loads == [1, 3, 5]'
+}
+
+@test "record takes no --duration, which would stretch its trace's true times" {
+  refused "unknown option --duration" record --root m --output w.xml --duration 30 -- true
+}
