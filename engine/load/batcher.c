@@ -283,7 +283,7 @@ static void submit(struct batcher *batcher)
         batch[i]->sent_ns = sent_ns;
         batch[i]->attempt.timing.issued_ns = MIN(batch[i]->attempt.timing.issued_ns, sent_ns);
     }
-    const uint32_t taken = ring_submit(batcher->ring);
+    const uint32_t taken = MIN(ring_submit(batcher->ring), count);
     for (uint32_t i = taken; i < count; i++)
         land(batcher, batch[i], RING_REFUSED);
     reap(batcher, NEVER);
