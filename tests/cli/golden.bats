@@ -19,7 +19,10 @@ gives_each_format() { # NAME ARGUMENT...
 }
 
 @test "golden: a run of format 1, with a SUT file" {
-  gives_each_format run report "$FIXTURES/format-1/result.json" --sut "$FIXTURES/sut-format-1.xml"
+  for format in text html xml json; do
+    gives "run.${format/text/txt}" report "$FIXTURES/format-1/result.json" --sut "$FIXTURES/sut-format-1.xml" --format $format
+  done
+  gives run.csv report "$FIXTURES/format-1/result.json" --format csv
 }
 
 # Each of these is its own JSON rendering, so loading and saving lose nothing.
