@@ -228,7 +228,7 @@ const struct setting setting_table[] = {
     OPTION("to", "TIME", TIME, to_ns, FITTING,
            "Fit up to this long after the trace began; up to the winding down, if not given",
            .least = NS_PER_MS),
-    OPTION("duration", "TIME", TIME, duration_ns, FITTING,
+    OPTION("duration", "TIME", TIME, duration_ns, COMMAND_FIT,
            "How long a trace that has no times lasted", .least = NS_PER_MS),
     OPTION("iodepth", "N", COUNT, iodepth, FITTING,
            "The queue depth of each fio job or Linux AIO queue, in place of what the trace shows",

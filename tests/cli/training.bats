@@ -138,12 +138,12 @@ write_model() { # FILE [ELEMENTS]
   holds run '.status == "complete" and .workload.training.readers == 3 and [.points[].checkpoint.bytes] == [1048576, 1048576]'
 }
 
-@test "threads: a stuck checkpoint is named, and Ctrl-C says what removes its file" {
+@test "threads: a checkpoint that hangs is named, and Ctrl-C says what removes its file" {
   mount_faulty f
   write_model model.xml
   inject f 'fsync _checkpoints hang 0'
   start run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 f
-  await grep -q 'fsync of a checkpoint in .*/job-0 has been stuck' log
+  await grep -q 'fsync of a checkpoint in .*/job-0 is still under way after' log
   kill -INT "$PID"
   await grep -q 'the next run or clean removes' log
   inject f
@@ -197,8 +197,8 @@ END
   run aiload search --workload model.xml --time-limit 2m --warmup 2 --runtime 4 --checkpoint 1M -s r f
   contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "This storage feeds 3 accelerators training MODEL, at"
   holds r '.score.load == 3 and .score.stopped_by == "storage" and .io == "buffered" and all(.probes[]; .checkpoint == null)
-    and .points[0].checkpoint.count == 1 and (.sizing | (.files_per_s / 300 - 1 | fabs) < 0.1
-      and (.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput")))'
+    and .points[0].checkpoint.count == 1 and (.points[0].files_per_s / 300 - 1 | fabs) < 0.1
+    and (.sizing.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput"))'
 }
 
 @test "an answer speaks of starving only where that is what failed" {
