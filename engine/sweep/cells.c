@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "engine/io/clock.h"
 #include "engine/sweep/bed.h"
+#include "reports/record/load.h"
 
 /* A cell that was cut short keeps its folder, and the new attempt gets another. */
 static struct label free_suffix(const struct sweep *sweep, size_t index)
@@ -52,6 +53,31 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     if (!done)
         sweep->observer->notice(outcome.message);
     return can_go_on && sweep_state_save(sweep, "running", error);
+}
+
+/* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
+static bool was_spoiled_by_pause(const struct sweep *sweep, const char *result)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, result);
+    AUTO_RECORD struct record *record = record_load(path, NULL, IGNORED);
+    if (!record || score_any_failed(record->points))
+        return false;
+    EACH(point, record->points)
+        if (point_paused_seconds(point) > 0)
+            return true;
+    return false;
+}
+
+void cells_reopen_spoiled(struct sweep *sweep)
+{
+    JS_EACH(cell, js_get(sweep->state, "cells")) {
+        if (!js_text_is(cell, "status", "done") ||
+            !was_spoiled_by_pause(sweep, js_text_or(cell, "result", "")))
+            continue;
+        js_set_text(cell, "status", "pending");
+        strings_addf(&sweep->notices, "a pause spoiled cell %zu, so it is to be measured again",
+                     cell_index + 1);
+    }
 }
 
 bool cells_run(struct sweep *sweep, bool *finished, struct error *error)

@@ -151,9 +151,8 @@ static bool check_variants(const struct matrix *matrix, const struct settings *s
             return refuse(error,
                           "the variant '%s' is given twice; --repeat sets the number of runs",
                           variant->label);
-        if (settings->devices.count < 2 &&
-            (settings->chunk.count > 1 ||
-             variant->recipe.chunk_bytes != variants.items->recipe.chunk_bytes))
+        /* A sweep that has begun goes on as it is. */
+        if (settings->devices.count < 2 && variant->texts[KEY_CHUNK] && !settings->resume)
             return refuse(error,
                           "--chunk makes no difference without several devices to stripe over");
     }

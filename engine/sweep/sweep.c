@@ -51,6 +51,7 @@ static bool take_up(struct sweep *sweep, struct error *error)
     if (settings->loads.count != js_length(js_get(sweep->state, "settings.loads")))
         return refuse(error,
                       "a sweep resumes with its stored ladder, since its cells must be alike");
+    cells_reopen_spoiled(sweep);
     return true;
 }
 

@@ -48,8 +48,13 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
         return true;
     strings_add(locked, folder);
     const int fd = *APPEND(*locks) = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           fail(error, "another sweep is changing the settings in %s", folder);
+    if (fd < 0)
+        return fail(error, "cannot open %s to lock it: %s", folder, strerror(errno));
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fail(error, "another sweep is changing the settings in %s", folder);
+    return fail(error, "cannot lock %s: %s", folder, strerror(errno));
 }
 
 static bool load_old_values(int fd, const char *path, struct old_values *old, struct error *error)

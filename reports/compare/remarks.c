@@ -86,17 +86,23 @@ static void name_runs_left_out(struct strings *warnings, const struct group *all
     }
 }
 
+static const char *cause_of_misses(const struct point *typical)
+{
+    static const char *const causes[] = {
+        [CAUSE_GENERATOR] = " The generator was the limit there, and not the storage; use a lower --load.",
+        [CAUSE_OTHER_PROGRAMS] = " Other programs had the CPUs there, so the storage was not the limit.",
+        [CAUSE_CPU_QUOTA] = " A CPU quota held aiload back there, so the storage was not the limit."};
+    if (typical->limited_by != LIMIT_GENERATOR)
+        return "";
+    return causes[verdict_generator_cause(typical)];
+}
+
 static void warn_of_misses(struct strings *warnings, const struct group *group)
 {
-    if (!group_missed_slices(group))
-        return;
-    const bool is_generator = group_typical_slice(group)->point.limited_by == LIMIT_GENERATOR;
-    strings_addf(
-        warnings, "%s fell short of the load in %zu of its %zu slices.%s", group->label,
-        group_missed_slices(group), group_slices(group),
-        is_generator
-            ? " The generator was the limit there, and not the storage; use a lower --load."
-            : "");
+    if (group_missed_slices(group))
+        strings_addf(warnings, "%s fell short of the load in %zu of its %zu slices.%s", group->label,
+                     group_missed_slices(group), group_slices(group),
+                     cause_of_misses(&group_typical_slice(group)->point));
 }
 
 void remarks_add(struct strings *warnings, struct groups groups, struct question question)

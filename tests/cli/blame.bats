@@ -60,7 +60,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   lacks "$(cat out)" "longer warm-up"
   jq '.suffix = "unpaused" | .points[0].valid = true' results/r/result.json >unpaused.json
   aiload compare unpaused.json results/r --json >compared.json
-  holds compared.json '.variants[1] | .verdict == "not comparable" and (.decided_by_score | not)'
+  holds compared.json '.variants[1] | .verdict == "unknown"'
 }
 
 @test "a pause after the window excuses nothing in it" {

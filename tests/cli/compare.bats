@@ -6,11 +6,11 @@ load common
   jq '.label = "=b<i>" | .io = "buffered" | .host.vm.swappiness = 60 | .host.mounts[0].options = "rw,relatime"
     | .points[].latency_ms.mean *= 1.5' "$stored" >b.json
   run aiload compare "$stored" b.json --fail-if-worse 20
-  [ "$status" = 3 ]
-  for part in "NOT LIKE FOR LIKE: the I/O mode differs" vm.swappiness rw,relatime "noise is unknown" "50.0% worse" "read p99 ms"; do
+  [ "$status" = 2 ]
+  for part in "NOT LIKE FOR LIKE: the I/O mode differs" vm.swappiness rw,relatime "50.0% higher, in too few runs" "read p99 ms"; do
     contains "$output" "$part"
   done
-  aiload compare "$stored" b.json --metric p99 --fail-if-worse 0 --format csv | grep -qF "\"'=b<i>\",1,,headline,"
+  aiload compare "$stored" b.json --metric p99 --format csv | grep -qF "\"'=b<i>\",1,,headline,"
   aiload compare "$stored" b.json --format html >page.html
   lacks "$(cat page.html)" "<i>"
   refused "given twice" compare b.json b.json
@@ -20,7 +20,7 @@ load common
 @test "a rehearsal is drawn over an imported result" {
   aiload import "$FIXTURES/published/supermicro-75.txt" >target.json
   aiload compare target.json "$FIXTURES/format-1" --json >c.json
-  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "worse" and (.warnings[0] | test("licensed benchmark")) and (.warnings[-1] | test("not run as high"))'
+  holds c.json '[.variants[].curve | length] == [15, 3] and .variants[1].verdict == "unknown" and any(.warnings[]; test("licensed benchmark"))'
   aiload compare target.json "$FIXTURES/format-1" --format html | grep -q 'curve s1'
 }
 
@@ -79,7 +79,8 @@ load common
   kill -9 "$PID"
   finish
   contains "$(aiload sweep --resume results/s 2>&1)" "is left from a cell that was killed"
-  measure sweep --resume results/s --execute
+  run aiload sweep --resume results/s --execute
+  contains "$output" "--fail-if-worse"
   holds results/s/sweep.json '.status == "complete" and [.cells[].result] == ["cell-1", "cell-2.3"]'
   holds results/s/comparison.json '.metric == "p99"'
   holds results/s/sweep.json '.settings.fail_if_worse_percent == 1000000'
@@ -107,4 +108,29 @@ load common
   cp "$FIXTURES/format-1/workload.xml" .
   measure sweep --resume results/s --execute
   holds results/s/sweep.json '.status == "complete" and [.cells[].label] == ["a", "b"]'
+}
+
+@test "a cell that a pause spoiled is measured again on --resume" {
+  mkdir n
+  start sweep --workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 2 --repeat 1 --dir a=m --dir b=n --execute -s s
+  await grep -q measuring log
+  kill -STOP "$PID"
+  sleep 0.6
+  kill -CONT "$PID"
+  finish
+  holds results/s/cell-1/result.json '.points[0].paused_seconds > 0.4'
+  contains "$(aiload sweep --resume results/s 2>&1)" "a pause spoiled cell 1"
+  measure sweep --resume results/s --execute
+  holds results/s/sweep.json '.status == "complete" and .cells[0].result == "cell-1.2"'
+}
+
+@test "a sweep runs no command that its dry run did not show" {
+  need_loop
+  sweep=(sweep "${SMALL[@]}" --runtime 0.2 --image 320M --mount-options noatime --mount-options relatime --repeat 1 -s s)
+  aiload "${sweep[@]}" >plan
+  measure "${sweep[@]}" --execute 2>log
+  sed -nE "s,/dev/loop[0-9]+,LOOP,; s,$WORK/results/s/mnt,MOUNT,; s/^aiload: (.*(LOOP|MOUNT).*)/\1/p" log >ran
+  grep -q wipefs ran
+  while read -r command; do grep -qxF "    $command" plan; done <ran
+  refused "without several devices" "${sweep[@]}" -s t --chunk 64K
 }

@@ -17,19 +17,19 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 
 @test "slices tell two mounts apart in one sentence, which report and compare repeat" {
   two_mounts 'read .dat delay 10' 'read .dat delay 30'
-  run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 60 --fail-if-worse 20 --strict --execute -s s
+  run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 60 --fail-if-worse 20 --execute -s s
   [ "$status" = 3 ]
-  for part in "b is slower than a: its response time is" "  - read takes" "round 8, b +" "is at least"; do
+  for part in "b is slower than a: its response time is" "  - read takes" "round 8, b +" "by more than the 20% allowed"; do
     contains "$output" "$part"
   done
   holds results/s/comparison.json '.until.settled and .until.rounds >= 20 and .until.reached_percent <= 60
-    and (.variants[1] | .answer == "slower" and .headline.settled and .headline.percent_low > 20 and .headline.percent < 400)
+    and (.variants[1] | .verdict == "worse" and .headline.settled and .headline.percent_low > 20 and .headline.percent < 400)
     and (.variants[1].values | length) == .until.rounds'
   [ "$(orders s | sort -u | xargs)" = "01 10" ]
   grep -q 'class="bar' results/s/comparison.html
   aiload report results/s | diff - results/s/comparison.txt
   aiload compare results/s/* --json | diff - results/s/comparison.json
-  aiload compare results/s --fail-if-worse 2000 --strict >/dev/null
+  aiload compare results/s --fail-if-worse 2000 >/dev/null
   aiload compare results/s --metric p99 --json >p99.json
   holds p99.json '.metric == "p99"'
   refused "paired only with each other" compare results/s "$FIXTURES/format-1"
@@ -50,7 +50,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   run ! cmp first other
 }
 
-@test "at the time limit it says how long the rest would take, and --strict is undecided" {
+@test "at the time limit it says how long the rest would take, and the gate is undecided" {
   two_mounts 'read .dat delay 10' 'read .dat delay 30'
   run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 0.1 --time-limit 10 --dataset-per-job 1M --execute -s s
   [ "$status" = 0 ]
@@ -59,9 +59,8 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   holds results/s/sweep.json '.status == "out of time"'
   holds results/s/comparison.json '.until.seconds_needed > 1 and .variants[1].headline.settled == false'
   inside=$(jq '.variants[1].headline | (.percent + .percent_high) / 2' results/s/comparison.json)
-  run aiload compare results/s --fail-if-worse "$inside" --strict
+  run aiload compare results/s --fail-if-worse "$inside"
   [ "$status" = 4 ]
-  aiload compare results/s --fail-if-worse "$inside" >/dev/null
 }
 
 @test "Ctrl-C keeps the rounds, and --resume adds to them, after a torn line too" {
@@ -91,7 +90,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
     --dataset-per-job 8M --execute -s s
   [ "$status" = 3 ]
   contains "$output" "b fell short of the load in"
-  holds results/s/comparison.json '.variants[1] | .decided_by_rate and .keeps_missing and .achieved.mean < 0.5 and .rank == 2'
+  holds results/s/comparison.json '.variants[1] | .decided_by == "rate" and .keeps_missing and .achieved.mean < 0.5 and .rank == 2'
 }
 
 @test "a failing op ends the slices, since it could look fast" {
@@ -100,6 +99,47 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   [ "$status" = 1 ]
   contains "$output" "aiload: b: "
   contains "$output" "Input/output error"
+}
+
+@test "a mistyped mount option leaves its variant out, and the rest are compared" {
+  need_loop
+  need_disk
+  run aiload sweep "${BRIEF[@]}" --image 320M --mount-options noatime --mount-options noatmie --mount-options noatime,logbufs=4 \
+    --until 400 --execute -s s
+  [ "$status" = 1 ]
+  holds results/s/comparison.json '[.variants[].label] == ["noatime", "noatime,logbufs=4"] and .missing == ["noatmie"]
+    and .until.settled and any(.warnings[]; test("noatmie failed, and was left out: mount"))'
+  run aiload compare results/s --fail-if-worse 1000000
+  [ "$status" = 4 ]
+  contains "$output" "noatmie has no result"
+  run aiload sweep --resume results/s --execute
+  contains "$output" "noatmie failed and was left out"
+  nothing_is_left
+}
+
+@test "a round is taken again after a pause, although it kept its rate" {
+  mkdir n
+  write_workload one.xml 1 50 "<op kind='read' percent='100' size='16K'/>" "overall-rate='1' stream-rate='1'"
+  start sweep --workload one.xml --warmup 0 --runtime 1.5 --dir a=m --dir b=n --until 0.1 --execute -s s
+  await has_rounds 1
+  sleep 0.5
+  kill -STOP "$PID"
+  sleep 0.4
+  kill -CONT "$PID"
+  await has_rounds 2
+  kill -INT "$PID"
+  finish
+  contains "$(cat log)" "so the round is taken again"
+  jq -se 'all(.[].slices[].point; .paused_seconds == 0)' results/s/rounds.jsonl
+}
+
+# bats test_tags=slow
+@test "slices of training find the mount whose checkpoints are slow" {
+  two_mounts 'write _checkpoints delay 2' 'write _checkpoints delay 40'
+  run aiload sweep --workload "$FIXTURES/format-1-additions/training.xml" --warmup 0 --runtime 0.6 "${MOUNTS[@]}" \
+    --until 400 --time-limit 20 --fail-if-worse 20 --execute -s s
+  [ "$status" = 3 ]
+  contains "$output" "b is slower than a: its checkpoint save time is"
 }
 
 @test "mount options share one file system, and a write-back option withholds \"the same\"" {
@@ -111,7 +151,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   [ "$(grep -c mkfs.ext4 log)" = 1 ]
   holds results/s/sweep.json '[.variants[].description.host.mounts[0].options | test("commit=60")] == [false, true]'
   holds results/s/comparison.json '(.builds | test("shared .* one build")) and all(.variants[]; .flush.seconds > 0 and .flush.bytes > 0 and .drives.iops > 0)
-    and (.variants[1] | .write_back_settings == ["commit"] and .answer != "same" and (.answer != "unknown" or .withheld))'
+    and (.variants[1] | .write_back_settings == ["commit"] and .verdict != "same" and (.verdict != "unknown" or .withheld))'
   nothing_is_left
 }
 
@@ -128,7 +168,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   jq '.may_lengthen = true' results/s/sweep.json >state
   mv state results/s/sweep.json
   run aiload sweep --resume results/s --time-limit 1m --execute
-  contains "$output" "which can cost later than that"
+  contains "$output" "which can cost later than slices"
   contains "$output" "would outlast the write-back, and need at least"
   start sweep --resume results/s --time-limit 24h --execute
   await grep -qE 'going on with slices of [0-9]{2,} s' log
@@ -185,15 +225,15 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   done
 }
 
-@test "a strict gate passes no search that met no limit, and no sweep that lacks a variant" {
+@test "the gate passes no search that met no limit, and no sweep that lacks a variant" {
   mkdir n
-  run aiload sweep --search "${BRIEF[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --strict --execute -s s
+  run aiload sweep --search "${BRIEF[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --execute -s s
   [ "$status" = 4 ]
   contains "$output" "Searches of b stopped short of the storage's limit, on: max-load"
   measure sweep "${BRIEF[@]}" --repeat 2 --dir a=m --dir b=n --dir c=m --execute -s t
   jq '(.cells[] | select(.label == "c")).status = "failed"' results/t/sweep.json >state
   mv state results/t/sweep.json
-  run aiload compare results/t --fail-if-worse 999999999999 --strict
+  run aiload compare results/t --fail-if-worse 999999999999
   [ "$status" = 4 ]
   contains "$output" "c has no result"
 }
@@ -206,8 +246,6 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   refused "without --search" "${sweep[@]}" --until 3 --search
   refused "no score to compare" "${sweep[@]}" --until 3 --metric score
   refused "--until needs two variants" sweep "${BRIEF[@]}" --dir a=m --until 3
-  refused "--fail-if-worse" "${sweep[@]}" --strict
-  refused "--fail-if-worse" compare "$FIXTURES/format-1" "$FIXTURES/format-1" --strict
   refused "use --dir LABEL=m" sweep --until 3 m n
   refused "only prints its plan" "${sweep[@]}" --dry-run
   [ ! -e results ]

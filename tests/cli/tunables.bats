@@ -76,6 +76,39 @@ killed_while_tuned() {
   blank "$DEVICE"
 }
 
+@test "after a kill, a new sweep restores the tunables first, and a run refuses to measure them" {
+  own_device
+  mkfs.xfs -q "$DEVICE"
+  mount "$DEVICE" m
+  mkdir n
+  sweep=(sweep "${BRIEF[@]}" --repeat 1 --variant 'plain: dir=m')
+  start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --dir a=m --queue read_ahead_kb=0 --execute -s s
+  await grep -q measuring log
+  measure run "${BRIEF[@]}" -s beside n
+  kill -9 "$PID"
+  finish
+  for command in run search baseline; do
+    refused "aiload teardown --execute $WORK/results/s" $command m
+    refused "queue/read_ahead_kb of ${DEVICE#/dev/}" $command -d elsewhere m
+  done
+  measure run "${BRIEF[@]}" -d elsewhere n
+  contains "$(aiload "${sweep[@]}" 2>&1)" "--execute first runs: echo 128"
+  [ "$(queue)" != "$BEFORE" ]
+  measure "${sweep[@]}" --execute -s t
+  holds results/t/cell-1/result.json '.host.mounts[0].devices[0].read_ahead_bytes == 131072'
+  [ "$(queue)" = "$BEFORE" ]
+  measure run "${BRIEF[@]}" m
+}
+
+@test "no tunable is changed unless its folder could be locked" {
+  own_device
+  need_strace
+  run strace -f -qq -o calls -e trace=flock -e inject=flock:error=EIO -P "$(realpath "$QUEUE")" \
+    "$AILOAD" sweep "${BRIEF[@]}" --repeat 1 --queue read_ahead_kb=16 --execute "$DEVICE"
+  contains "$output" "queue: Input/output error"
+  [ "$status" = 1 ]
+}
+
 @test "after a kill, --resume restores the tunables before it takes any for the machine's own" {
   own_device
   killed_while_tuned
