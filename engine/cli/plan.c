@@ -51,7 +51,9 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
     const struct budget budget =
         budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load));
-    js_set_whole(forecast, "most_threads", budget.most_threads + budget.other_threads);
+    const double fixed_threads = budget.other_threads + HELPER_THREADS;
+    js_set_whole(forecast, "least_threads", budget.least_threads + fixed_threads);
+    js_set_whole(forecast, "most_threads", budget.most_threads + fixed_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",

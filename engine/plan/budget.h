@@ -3,6 +3,9 @@
 
 #include "engine/plan/plan.h"
 
+/* The supervisor and the sampler. The main thread is there before any limit is read. */
+#define HELPER_THREADS 2
+
 struct budget {
     uint32_t pools, training_pools;
     uint32_t lanes;       /* none, or one for each pool */

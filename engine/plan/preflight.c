@@ -12,8 +12,7 @@
 /* What the jobs on one file system still lack. */
 struct demand {
     double jobs, bytes, inodes;
-    double checkpoint_bytes; /* of those bytes */
-
+    double checkpoint_bytes, missing_bytes; /* of those bytes; the second are the data set's */
     uint32_t highest_fitting_load;
     bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
@@ -32,7 +31,8 @@ static const struct {
 
 static DEFINE_FIELDS(need, CHOICE(need, resource, resource_specs), FIELD(need, where),
                      WHOLE(need, needed), WHOLE(need, available), FIELDS(need, unit, fits, refusal),
-                     FIELD(need, filesystem, .optional = true));
+                     FIELD(need, filesystem, .optional = true),
+                     FIELD(need, missing_bytes, .optional = true));
 
 DEFINE_LIST_FIELDS(needs, need);
 
@@ -127,11 +127,13 @@ static void add_job(struct demand *demand, const struct workload *workload,
                           (held.jobs ? 0 : (double)layout_job_folders(workload) + 1) +
                           (double)layout_scratch_files(workload) +
                           (workload->checkpoint.size_bytes ? workload->checkpoint.keep + 2 : 0);
+    const double missing_bytes = fmax(0, (double)layout_job_bytes(workload) - (double)held.bytes);
     demand->jobs++;
+    demand->missing_bytes += missing_bytes;
     demand->is_shut_out = demand->is_shut_out || (inodes > 0 && set->read_only);
     demand->inodes += inodes;
-    demand->bytes += fmax(0, (double)layout_job_bytes(workload) - (double)held.bytes) +
-                     (double)layout_scratch_bytes(workload) + inodes * OVERHEAD_BYTES_PER_INODE;
+    demand->bytes +=
+        missing_bytes + (double)layout_scratch_bytes(workload) + inodes * OVERHEAD_BYTES_PER_INODE;
 }
 
 /* A lower load has fewer shards, so one file system may have to hold more of a checkpoint then. */
@@ -222,8 +224,9 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
     else
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "%s (aiload clean removes old data sets)", remedy);
-    needs->items[needs->count - 1].filesystem =
-        site->filesystem_id >> 12; /* exact in any JSON reader */
+    struct need *space = &needs->items[needs->count - 1];
+    space->filesystem = site->filesystem_id >> 12; /* exact in any JSON reader */
+    space->missing_bytes = (uint64_t)demand.missing_bytes;
     add_need(&place, NEED_INODES, demand.inodes, filesystem->free_inodes, "%s", remedy);
 }
 
@@ -235,7 +238,7 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
     const struct place place = {needs, load, cluster_has_several() ? client.text : "this host"};
     add_need(&place, NEED_DESCRIPTORS, budget.descriptors, resources->descriptors,
              "raise the hard limit of ulimit -n, or lower --load");
-    add_need(&place, NEED_THREADS, budget.least_threads + budget.other_threads + 2,
+    add_need(&place, NEED_THREADS, budget.least_threads + budget.other_threads + HELPER_THREADS,
              resources->threads, "raise %s, or lower --load", resources->thread_limit);
     add_need(&place, NEED_MEMORY, budget.memory_bytes, resources->free_memory_bytes,
              "lower --load");
@@ -312,7 +315,7 @@ double preflight_missing_bytes(struct needs needs)
         bool counts = need->resource == NEED_SPACE;
         for (const struct need *earlier = needs.items; earlier < need; earlier++)
             counts = counts && earlier->filesystem != need->filesystem;
-        bytes += counts ? need->needed : 0;
+        bytes += counts ? (double)need->missing_bytes : 0;
     }
     return bytes;
 }

@@ -18,8 +18,9 @@ struct need {
     double needed, available; /* what has no limit is not finite */
     char *where, *unit;
     bool fits;
-    char *refusal;       /* if it does not */
-    uint64_t filesystem; /* of space: equal where clients draw on the same */
+    char *refusal;          /* if it does not */
+    uint64_t filesystem;    /* of space: equal where clients draw on the same */
+    uint64_t missing_bytes; /* of space: the part that populating has still to write */
 };
 
 DECLARE_LIST(needs, struct need);

@@ -14,6 +14,19 @@ static struct label amount(json_object *need, const char *key)
     return js_text_is(need, "unit", "bytes") ? format_size(value) : format_number(value, 0);
 }
 
+static void add_threads(xmlNode *section, json_object *plan)
+{
+    const double least = js_number(plan, "least_threads");
+    const double most = js_number(plan, "most_threads");
+    if (most > least)
+        document_field(
+            section, "Threads",
+            "%.0f needed; slow storage keeps more ops in flight, and can take up to %.0f", least,
+            most);
+    else
+        document_field(section, "Threads", "%.0f needed", least);
+}
+
 static void add_overview(xmlNode *section, json_object *plan)
 {
     json_object *loads = js_get(plan, "settings.loads");
@@ -53,12 +66,14 @@ static void add_overview(xmlNode *section, json_object *plan)
                    format_size(js_number(plan, "workload.dataset_bytes_per_job")).text,
                    format_size(js_number(plan, "dataset_bytes")).text,
                    format_size(js_number(plan, "memory_bytes")).text);
-    document_field(section, "Expected time",
-                   "%s (%s of warm-up and measuring; %s of populating at 1 GB/s)",
+    document_field(section, "Expected time", "%s (%s of %s; %s of populating at 1 GB/s)",
                    format_duration(js_number(plan, "expected_seconds")).text,
                    format_duration(js_number(plan, "running_seconds")).text,
+                   js_get(plan, "workload.checkpoint")
+                       ? "warm-up, measuring and checkpoints at 1 GB/s"
+                       : "warm-up and measuring",
                    format_duration(js_number(plan, "populating_seconds")).text);
-    document_field(section, "Most threads", "%.0f", js_number(plan, "most_threads"));
+    add_threads(section, plan);
 }
 
 /* What storage of any speed would make of it, which a buyer can hold against a data sheet. */
