@@ -1,5 +1,6 @@
 #include "engine/plan/plan.h"
 
+#include "config/limits.h"
 #include "config/mounts.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
@@ -144,6 +145,42 @@ static void adapt_quick(struct run_spec *spec, const struct workload *workload)
                 workload->full_bytes);
 }
 
+/* Enough for LEAST_STEPS and LEAST_BURSTS at the lowest utilisation that passes, and one more for
+ * the window's edges. */
+uint64_t least_training_ns(const struct workload *workload)
+{
+    const uint32_t burst = workload->training.batch ? MIN(workload_readers(workload)->instances,
+                                                          workload->training.prefetch)
+                                                    : 0;
+    const double seconds = (MAX(LEAST_STEPS, LEAST_BURSTS * burst) + 1) *
+                           seconds_of(workload->training.step.compute_ns) * 100 /
+                           fmax(50, workload->limits.utilisation);
+    return (uint64_t)fmin(ceil(seconds), MAX_PHASE_SECONDS) * NS_PER_S;
+}
+
+/* A window that lies inside one step shows 100% utilisation, however slow the storage is. */
+static bool fit_window_to_step(struct run_spec *spec, const struct workload *workload,
+                               struct error *error)
+{
+    const uint64_t step_ns = workload->training.step.compute_ns;
+    if (spec->runtime_ns >= step_ns)
+        return true;
+    const struct label window = format_duration(seconds_of(spec->runtime_ns));
+    const struct label step = format_duration(seconds_of(step_ns));
+    const uint64_t enough_ns = least_training_ns(workload);
+    if (settings_typed(spec->settings, SETTING(runtime_ns)))
+        return refuse(error,
+                      "--runtime is %s, but one step of %s takes %s, so the window could not show "
+                      "whether the accelerators are fed; %s --runtime %.0f or more",
+                      window.text, workload->name, step.text,
+                      spec->resume ? "start a new run with" : "use", seconds_of(enough_ns));
+    spec->runtime_ns = enough_ns;
+    strings_addf(&spec->notices, "one step of %s takes %s, so each point measures for %s, not %s",
+                 workload->name, step.text, format_duration(seconds_of(enough_ns)).text,
+                 window.text);
+    return true;
+}
+
 static bool check_suits(const struct run_spec *spec, const struct workload *workload,
                         struct error *error)
 {
@@ -181,6 +218,8 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
     if (!training_apply(workload, spec->settings, error))
         return false;
     adapt_quick(spec, workload);
+    if (!fit_window_to_step(spec, workload, error))
+        return false;
     if (spec->dataset_per_job_bytes > workload->full_bytes && !workload->training.batch &&
         settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) != FROM_QUICK)
         strings_addf(&spec->notices, "--dataset-per-job only shrinks; using the full %s a job",

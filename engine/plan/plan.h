@@ -45,6 +45,9 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
 /* The paths follow from the I/O mode, so this is the one way to change it. */
 void all_ranks_set_io(struct plan *plan, enum io_mode io);
 
+/* The shortest window that can judge a training workload; 0 for any other. */
+uint64_t least_training_ns(const struct workload *workload);
+
 /* A modest array manages this. It is for forecasts, which say that it was assumed. */
 #define ASSUMED_BYTES_PER_S 1e9
 /* What one point's checkpoints, and the restoring of the last, add to its time at that rate. */

@@ -48,6 +48,19 @@ static bool load_stored(struct session *session, const struct settings *settings
            workload_check_stored(settings->workload, session->record->workload.source, error);
 }
 
+/* A window that --quick or an rc file made shorter than a step was lengthened, so giving the same
+ * again is no change of settings. */
+static bool resume_settings(struct session *session, const struct settings *given,
+                            struct error *error)
+{
+    struct settings asked = *given;
+    if (!settings_typed(given, SETTING(runtime_ns)) &&
+        seconds_of(given->runtime_ns) < session->record->workload.training.compute_s)
+        asked.origins[SETTING(runtime_ns) - setting_table] = FROM_DEFAULT;
+    return settings_resume(&session->resumed, &asked, js_get(session->record->tree, "settings"),
+                           true, error);
+}
+
 /* Only the leader can read the result, so it tells the others. */
 static bool take_up(struct session *session, struct run_spec *spec, struct error *error)
 {
@@ -57,9 +70,7 @@ static bool take_up(struct session *session, struct run_spec *spec, struct error
     AUTO_FREE char *told = all_ranks_tell(cluster_leads() ? js_pack(session->record->tree) : "");
     if (!cluster_leads())
         session->record = record_adopt(json_tokener_parse(told));
-    if (!all_ranks_agree(settings_resume(&session->resumed, given,
-                                         js_get(session->record->tree, "settings"), true, error),
-                         error))
+    if (!all_ranks_agree(resume_settings(session, given, error), error))
         return false;
     strings_free(&spec->notices);
     *spec = run_spec_of(&session->resumed);

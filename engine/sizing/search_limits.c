@@ -25,19 +25,6 @@ static uint64_t whole_seconds_ns(double seconds, double least, double most)
     return (uint64_t)fmax(least, fmin(most, floor(seconds))) * NS_PER_S;
 }
 
-/* Enough for LEAST_STEPS and LEAST_BURSTS at the lowest utilisation that passes, and one more for
- * the window's edges. */
-uint64_t least_training_ns(const struct workload *workload)
-{
-    const uint32_t burst = workload->training.batch ? MIN(workload_readers(workload)->instances,
-                                                          workload->training.prefetch)
-                                                    : 0;
-    const double seconds = (MAX(LEAST_STEPS, LEAST_BURSTS * burst) + 1) *
-                           seconds_of(workload->training.step.compute_ns) * 100 /
-                           fmax(50, workload->limits.utilisation);
-    return (uint64_t)ceil(seconds) * NS_PER_S;
-}
-
 static bool fit_windows(struct search_limits *limits, struct plan *plan, struct error *error)
 {
     struct run_spec *spec = &plan->spec;

@@ -14,7 +14,5 @@ struct search_limits {
 bool search_limits_fit(struct search_limits *limits, struct plan *plan, struct error *error);
 /* That for the data set and the I/O mode alone. */
 bool search_limits_fit_dataset(struct plan *plan, struct error *error);
-/* The shortest window that can judge a training workload; 0 for any other. */
-uint64_t least_training_ns(const struct workload *workload);
 /* As they stand before the first probe. */
 struct search_facts search_limits_facts(const struct search_limits *limits);

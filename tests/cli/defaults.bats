@@ -22,3 +22,29 @@ load common
     grep -qE "^Threads +$(jq .least_threads plan.json) needed" <<<"$output"
   done
 }
+
+write_model() { # FILE STEP
+  echo "<workload name='MODEL'><training name='T' batch='1' compute='$2' readers='1'>
+    <files directories='1' per-directory='4' size='4096'/></training></workload>" >"$1"
+}
+
+@test "a window shorter than a step is refused if it was typed, and lengthened if not" {
+  write_model slow.xml 9s
+  for command in run plan search; do
+    refused "one step of MODEL takes 9 s" $command --workload slow.xml --warmup 0 --runtime 1 m
+  done
+  refused "one step of MODEL takes 9 s" sweep --workload slow.xml --runtime 1 --until 5 --dir a=m --io buffered --io direct
+  aiload plan --workload slow.xml --quick --json m >plan.json 2>log
+  holds plan.json '.settings.runtime_s == 210'
+  contains "$(cat log)" "each point measures for 3 min 30 s, not 8 s"
+  aiload plan --workload slow.xml --runtime 9 --json m >plan.json
+  holds plan.json '.settings.runtime_s == 9'
+}
+
+@test "a run whose window was lengthened resumes with the rc file that started it" {
+  write_model model.xml 101ms
+  printf '%s\n' BENCHMARK=model.xml WARMUP_TIME=0 RUNTIME=0.1 >short.rc
+  measure run -r short.rc -s r m
+  holds r '.settings.runtime_s == 3 and .points[0].seconds == 3'
+  measure run -r short.rc --resume results/r
+}
