@@ -70,8 +70,10 @@ const struct setting setting_table[] = {
            .stored_as = "io_modes"),
     OPTION("cache", NULL, CHOICE, cache, WORKLOADS,
            "Whether a file's pages are evicted once it has been read; auto drops them for training "
-           "only",
+           "and for a shrunken data set",
            .rc_key = "CACHE", .stored_as = "cache", .choices = cache_names, .initial = "auto"),
+    OPTION(NULL, NULL, FLAG, auto_keeps_shrunken, WORKLOADS,
+           "Whether --cache auto keeps a shrunken set's pages", .stored_as = "auto_keeps_shrunken"),
     OPTION("cold-metadata", NULL, FLAG, cold_metadata, WORKLOADS,
            "Drop the whole machine's dentry and inode caches before each point; needs root",
            .rc_key = "COLD_METADATA", .stored_as = "cold_metadata"),

@@ -77,6 +77,7 @@ struct settings {
     bool verify, stop_on_invalid, quick;
 
     enum cache_policy cache;
+    bool auto_keeps_shrunken; /* in work resumed from a version whose --cache auto did */
     bool cold_metadata;
 
     /* Training. Each is 0 or NULL when not given. */
