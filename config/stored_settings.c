@@ -211,5 +211,8 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
                                                 : assign_stored(settings, setting, stored, error)))
             return false;
     }
+    /* Settings without this key are from a version that never evicted a set for being shrunken. */
+    if (!js_get(stored, SETTING(auto_keeps_shrunken)->stored_as))
+        settings->auto_keeps_shrunken = true;
     return resume_ladder(settings, stored, error);
 }

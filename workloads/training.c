@@ -204,8 +204,6 @@ bool training_apply(struct workload *workload, const struct settings *settings, 
     if (settings->checkpoint_every_ns)
         workload->checkpoint.every_ns = settings->checkpoint_every_ns;
     EACH_COMPONENT(component, workload) {
-        if (settings->cache != CACHE_AUTO)
-            component->drops_cache = settings->cache == CACHE_DROP;
         if (component->trains && settings->readers)
             component->instances = (uint32_t)settings->readers;
         if (component->trains && !training->has_own_prefetch)

@@ -49,11 +49,6 @@ bool workload_uses(const struct workload *workload, enum op_kind kind)
     return ANY(EACH_COMPONENT(component, workload), component_uses(component, kind));
 }
 
-bool workload_drops_cache(const struct workload *workload)
-{
-    return ANY(EACH_COMPONENT(component, workload), component->drops_cache);
-}
-
 bool workload_is_paced(const struct workload *workload)
 {
     return workload_paced_streams(workload) > 0;
@@ -146,8 +141,8 @@ uint32_t workload_set_alignment(const struct workload *workload)
 
 bool workload_stays_buffered(const struct workload *workload)
 {
-    return workload->training.batch || workload_drops_cache(workload) ||
-           workload_uses(workload, OP_MMAP_READ) || workload_alignment(workload) < SECTOR_BYTES;
+    return workload->training.batch || workload_uses(workload, OP_MMAP_READ) ||
+           workload_alignment(workload) < SECTOR_BYTES;
 }
 
 void workload_free(struct workload *workload)

@@ -119,7 +119,6 @@ double component_ops_per_s(const struct component *component); /* all instances 
 /* NULL in a workload that does not train. */
 const struct component *workload_readers(const struct workload *workload);
 bool workload_uses(const struct workload *workload, enum op_kind kind);
-bool workload_drops_cache(const struct workload *workload);
 /* Whether direct I/O is a choice that only the user may make for it, and not --quick or a search.
  */
 bool workload_stays_buffered(const struct workload *workload);

@@ -132,11 +132,32 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
-/* --quick is for a first look, so it gives way to what the workload needs. */
-static void adapt_quick(struct run_spec *spec, const struct workload *workload)
+bool plan_stays_buffered(const struct plan *plan)
 {
-    if (settings_origin(spec->settings, SETTING(io)) == FROM_QUICK &&
-        workload_stays_buffered(workload))
+    return plan->spec.settings->cache == CACHE_DROP || workload_stays_buffered(&plan->workload);
+}
+
+/* A shrunken set stands for one that outgrows memory, and so does a training corpus. */
+void plan_choose_eviction(struct plan *plan)
+{
+    const struct settings *settings = plan->spec.settings;
+    const bool is_shrunken = layout_job_bytes(&plan->workload) < plan->workload.full_bytes;
+    const bool evicts_all =
+        is_shrunken && plan->spec.io == IO_BUFFERED && !settings->auto_keeps_shrunken;
+    EACH_COMPONENT(component, &plan->workload) {
+        if (settings->cache == CACHE_AUTO)
+            component->drops_cache = component->trains || evicts_all;
+        else
+            component->drops_cache = settings->cache == CACHE_DROP;
+    }
+}
+
+/* --quick is for a first look, so it gives way to what the workload needs. */
+static void adapt_quick(struct plan *plan)
+{
+    struct run_spec *spec = &plan->spec;
+    const struct workload *workload = &plan->workload;
+    if (settings_origin(spec->settings, SETTING(io)) == FROM_QUICK && plan_stays_buffered(plan))
         spec->io = IO_BUFFERED;
     if (settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) == FROM_QUICK &&
         workload->training.batch)
@@ -217,7 +238,7 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
         return false;
     if (!training_apply(workload, spec->settings, error))
         return false;
-    adapt_quick(spec, workload);
+    adapt_quick(plan);
     if (!fit_window_to_step(spec, workload, error))
         return false;
     if (spec->dataset_per_job_bytes > workload->full_bytes && !workload->training.batch &&
@@ -326,6 +347,7 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
+    plan_choose_eviction(plan);
     all_ranks_set_io(plan, plan->spec.io);
     return !resumed || check_same_engine(plan, resumed, error);
 }

@@ -45,6 +45,11 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
 /* The paths follow from the I/O mode, so this is the one way to change it. */
 void all_ranks_set_io(struct plan *plan, enum io_mode io);
 
+/* Whether direct I/O is a choice that only the user may make, given the workload and --cache. */
+bool plan_stays_buffered(const struct plan *plan);
+/* Applies --cache. Call it again after a change to the data set's size or the I/O mode. */
+void plan_choose_eviction(struct plan *plan);
+
 /* The shortest window that can judge a training workload; 0 for any other. */
 uint64_t least_training_ns(const struct workload *workload);
 

@@ -115,8 +115,9 @@ bool search_limits_fit_dataset(struct plan *plan, struct error *error)
             return false;
     }
     if (layout_job_bytes(workload) < workload->full_bytes &&
-        !settings_given(settings, SETTING(io)) && !workload_stays_buffered(workload))
+        !settings_given(settings, SETTING(io)) && !plan_stays_buffered(plan))
         all_ranks_set_io(plan, IO_DIRECT);
+    plan_choose_eviction(plan);
     return true;
 }
 

@@ -48,3 +48,50 @@ write_model() { # FILE STEP
   holds r '.settings.runtime_s == 3 and .points[0].seconds == 3'
   measure run -r short.rc --resume results/r
 }
+
+# One stream that goes through its files several times a second.
+write_reader() { # FILE
+  echo "<workload name='READER'><component name='C' instances='1' ops-per-second='100'>
+    <files directories='1' per-directory='16' size='256K'/><op kind='read' percent='100' size='256K'/></component></workload>" >"$1"
+}
+
+@test "a shrunken set is read from the storage, unless --cache keep is given" {
+  need_disk
+  write_reader w.xml
+  shrunken=(--workload w.xml --dataset-per-job 2M --warmup 0.3 --runtime 0.5)
+  measure run "${shrunken[@]}" -s auto m
+  holds auto '.io == "buffered" and .points[0].cache_share < 0.1'
+  measure run "${shrunken[@]}" --cache keep -s keep m
+  holds keep '.points[0].cache_share > 0.9'
+  measure run --workload w.xml --warmup 0.3 --runtime 0.5 -s full m
+  holds full '.points[0].cache_share > 0.9'
+}
+
+@test "a set that a search shrinks is evicted or read directly, and a conforming run keeps its pages" {
+  need_disk
+  evicted='[.workload.components[] | has("cache")] | unique'
+  aiload plan --search --time-limit 5m --io buffered --json m >plan.json
+  holds plan.json ".io == \"buffered\" and ($evicted) == [true]"
+  aiload plan --search --dataset-per-job 256M --json m >plan.json
+  holds plan.json ".io == \"direct\" and ($evicted) == [false]"
+  aiload plan --quick --cache drop --json m >plan.json
+  holds plan.json ".io == \"buffered\" and ($evicted) == [true]"
+  aiload plan --load 1 --num-runs 10 --json m >plan.json || true
+  holds plan.json ".io == \"buffered\" and ($evicted) == [false]"
+}
+
+@test "a resumed run treats a shrunken set as its first points did" {
+  need_disk
+  write_reader w.xml
+  measure run --workload w.xml --dataset-per-job 2M --warmup 0.3 --runtime 0.5 -s new m
+  measure run --workload w.xml --dataset-per-job 2M --warmup 0.3 --runtime 0.5 --cache keep -s old m
+  # As it was stored while auto meant keep.
+  jq '.settings.cache = "auto" | del(.settings.auto_keeps_shrunken)' results/old/result.json >old.json
+  mv old.json results/old/result.json
+  for points in 2 3; do
+    measure run --resume results/old --num-runs $points
+  done
+  holds old '[.points[].cache_share > 0.9] == [true, true, true]'
+  measure run --resume results/new --num-runs 2
+  holds new '[.points[].cache_share < 0.1] == [true, true]'
+}
