@@ -17,6 +17,8 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
     sum->cpu_seconds += usage->cpu_seconds;
     sum->storage_read_bytes += usage->storage_read_bytes;
     sum->storage_write_bytes += usage->storage_write_bytes;
+    sum->huge_pages_wanted += usage->huge_pages_wanted;
+    sum->huge_pages_granted += usage->huge_pages_granted;
     sum->busiest_cpu_share = fmax(sum->busiest_cpu_share, usage->busiest_cpu_share);
     sum->host_cpu_share = fmax(sum->host_cpu_share, usage->host_cpu_share);
     sum->throttled_share = fmax(sum->throttled_share, usage->throttled_share);

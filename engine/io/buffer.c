@@ -1,6 +1,8 @@
 #include "engine/io/buffer.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "config/base/units.h"
 
@@ -8,6 +10,8 @@
 /* Below this, a huge page for each thread would mostly be waste. */
 #define LEAST_FOR_HUGE_PAGES (256 * KIB)
 #define GRAIN_BYTES (4 * KIB)
+
+static _Atomic uint64_t huge_pages_wanted, huge_pages_granted;
 
 /* Direct I/O pins a huge page in one step and hands it to the device as one segment. Buffered I/O
  * gains nothing by one that it fills only in part. */
@@ -39,15 +43,32 @@ bool buffer_create(struct buffer *buffer, size_t capacity_bytes, bool is_direct)
         return false;
     *buffer = (struct buffer){.data = (char *)mapping + (-(uintptr_t)mapping & (grain - 1)),
                               .mapping = mapping,
-                              .mapping_bytes = bytes};
+                              .mapping_bytes = bytes,
+                              .wants_huge_pages = grain == HUGE_PAGE_BYTES};
     madvise(mapping, bytes, grain == HUGE_PAGE_BYTES ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
     return true;
+}
+
+/* The kernel may refuse a huge page without a word. It granted one if touching the first byte has
+ * made the last page resident too. */
+static void fault_in_huge_page(char *start)
+{
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char residency = 0;
+    *(volatile char *)start = 0;
+    huge_pages_wanted++;
+    if (mincore(start + HUGE_PAGE_BYTES - page_bytes, page_bytes, &residency) == 0)
+        huge_pages_granted += residency & 1;
 }
 
 void buffer_prepare(struct buffer *buffer, size_t size_bytes)
 {
     if (size_bytes <= buffer->ready_bytes)
         return;
+    if (buffer->wants_huge_pages)
+        for (size_t page = divide_up(buffer->ready_bytes, HUGE_PAGE_BYTES);
+             page < divide_up(size_bytes, HUGE_PAGE_BYTES); page++)
+            fault_in_huge_page(buffer->data + page * HUGE_PAGE_BYTES);
     memset(buffer->data + buffer->ready_bytes, 0, size_bytes - buffer->ready_bytes);
     buffer->ready_bytes = size_bytes;
 }
@@ -55,4 +76,9 @@ void buffer_prepare(struct buffer *buffer, size_t size_bytes)
 void buffer_destroy(struct buffer *buffer)
 {
     munmap(buffer->mapping, buffer->mapping_bytes);
+}
+
+struct huge_pages buffer_huge_pages(void)
+{
+    return (struct huge_pages){.wanted = huge_pages_wanted, .granted = huge_pages_granted};
 }

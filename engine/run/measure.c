@@ -5,6 +5,7 @@
 #include "engine/dataset/scratch.h"
 #include "engine/host/drive_counters.h"
 #include "engine/host/metadata_cache.h"
+#include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 #include "engine/plan/budget.h"
 #include "engine/run/files.h"
@@ -105,6 +106,7 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
                                       .is_direct = plan->spec.io == IO_DIRECT};
     resources_reserve_descriptors(
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
+    const struct huge_pages pages_before = buffer_huge_pages();
     AUTO(generator) generator = {0};
     seen->checkpoints.tally = seen->tally;
     seen->checkpoints.figures = (struct checkpoint_figures){
@@ -120,6 +122,9 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
     if (good) {
         seen->work = sampler_finish(sampler, &plan->resources, &seen->usage);
         generator_collect(&generator, seen->tally);
+        const struct huge_pages pages = buffer_huge_pages();
+        seen->usage.huge_pages_wanted = pages.wanted - pages_before.wanted;
+        seen->usage.huge_pages_granted = pages.granted - pages_before.granted;
     }
     sampler_free(sampler);
     checkpointer_free(seen->checkpoints.own);

@@ -88,6 +88,9 @@ static struct generator_figures generator_evidence(const struct measurement *m)
         .on_cpu_share =
             part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds),
         .throttled_share = m->usage.throttled_share,
+        .huge_page_share = m->usage.huge_pages_wanted ? (double)m->usage.huge_pages_granted /
+                                                            (double)m->usage.huge_pages_wanted
+                                                      : NAN,
         .threads = tally->threads,
         .threads_in_place =
             m->placed ? (double)(tally->threads - MIN(tally->threads, tally->threads_astray)) : NAN,

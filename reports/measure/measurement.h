@@ -17,6 +17,7 @@ struct usage {
     double server_read_bytes, server_write_bytes;   /* likewise; NAN unless all mounts are NFS */
     double io_limit_share; /* of the cgroup I/O limit that was most used; NAN without one */
     double memory_bytes;
+    uint64_t huge_pages_wanted, huge_pages_granted; /* for I/O buffers, in the warm-up too */
 };
 
 /* What one host's drives and NFS mounts did over the window. */

@@ -48,7 +48,7 @@ static DEFINE_FIELDS_BY_TRAITS(
     FIELDS(generator_figures, cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share),
     FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share, throttled_share, threads),
     WHOLE(generator_figures, threads_in_place),
-    FIELDS(generator_figures, out_of_threads, ringless_transfers),
+    FIELDS(generator_figures, out_of_threads, ringless_transfers, huge_page_share),
     NESTED(generator_figures, shared_ring, shared_ring_figures, .only = SHARED_A_RING));
 
 static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),

@@ -35,6 +35,7 @@ struct shared_ring_figures {
 struct generator_figures {
     double cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share, behind_share;
     double cpu_wait_share, on_cpu_share, throttled_share, threads_in_place;
+    double huge_page_share; /* granted, of those that the I/O buffers asked for; NAN if none did */
     uint64_t threads, ringless_transfers;
     struct shared_ring_figures shared_ring;
     bool out_of_threads;

@@ -212,6 +212,23 @@ static void add_paths(xmlNode *section, const struct record *record)
             ring.depth, format_percent(ring.cpu_share).text, ring.added_ms);
 }
 
+static void add_huge_pages(xmlNode *section, const struct record *record)
+{
+    double least = NAN;
+    double most = NAN;
+    EACH(point, record->measured) {
+        least = fmin(least, point->generator.huge_page_share);
+        most = fmax(most, point->generator.huge_page_share);
+    }
+    if (isnan(least))
+        return;
+    const struct label share =
+        least == most ? format_percent(least)
+                      : label_of("%s to %s", format_percent(least).text, format_percent(most).text);
+    document_field(section, "I/O buffers", "got %s of the huge pages that they asked for%s",
+                   share.text, least < 1 ? "; direct I/O can be much slower without them" : "");
+}
+
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
     if (!js_get(record->tree, "settings.mounts"))
@@ -235,6 +252,7 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
     if (record->paths.count)
         add_paths(section, record);
+    add_huge_pages(section, record);
     if (record_drops_cache(record) || record->settings.cold_metadata)
         document_field(
             section, "Caches", "%s; %s",

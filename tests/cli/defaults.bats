@@ -95,3 +95,30 @@ write_reader() { # FILE
   measure run --resume results/new --num-runs 2
   holds new '[.points[].cache_share < 0.1] == [true, true]'
 }
+
+# By prctl(PR_SET_THP_DISABLE), which a program inherits.
+without_huge_pages() {
+  local -A prctl=([x86_64]=157 [aarch64]=167)
+  perl -e 'syscall(0 + shift, 41, 1, 0, 0, 0) == 0 or die $!; exec @ARGV' "${prctl[$(uname -m)]}" "$AILOAD" "$@" || [ $? = 3 ]
+}
+
+@test "a result says that its buffers were refused huge pages, or asked for none" {
+  need_disk
+  write_workload large.xml 2 50 "<op kind='read' percent='100' size='4M'/>"
+  for engine in posix auto; do
+    without_huge_pages run --workload large.xml --io direct --engine $engine --warmup 0 --runtime 0.3 -s $engine m
+    holds $engine '.points[0].generator.huge_page_share == 0'
+    grep -qE 'I/O buffers +got 0.0% of the huge pages' results/$engine/disclosure.txt
+  done
+  write_workload small.xml 2 50 "<op kind='read' percent='100' size='4K'/>"
+  measure run --workload small.xml --warmup 0 --runtime 0.3 -s small m
+  holds small '.points[0].generator.huge_page_share == null'
+  lacks "$(cat results/small/disclosure.txt)" "I/O buffers"
+}
+
+@test "a result says that its buffers were granted huge pages, where the kernel has them" {
+  need_disk
+  write_workload large.xml 2 50 "<op kind='read' percent='100' size='4M'/>"
+  measure run --workload large.xml --io direct --warmup 0 --runtime 0.3 -s r m
+  holds r '(.points[0].generator.huge_page_share > 0) == (.host.kernel | .transparent_hugepage? | IN("always", "madvise"))'
+}
