@@ -116,6 +116,15 @@ static void plan_eviction(const struct stream *stream, struct io_request *reques
         op_kinds[stream->op.kind].is_scratch)
         return;
     request->evicts = request->closes;
+    /* Random reads come back to the same pages long before they leave the file. The kernel evicts
+     * only whole pages, so the range is widened to them. */
+    if (stream->op.kind == OP_RANDOM_READ && !request->closes) {
+        const uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+        request->evicts = true;
+        request->evict_from_bytes = request->offset_bytes / page_bytes * page_bytes;
+        request->evict_bytes =
+            divide_up(end_bytes, page_bytes) * page_bytes - request->evict_from_bytes;
+    }
     if (!stream->component->trains)
         return;
     request->evicts = request->closes ||
