@@ -278,16 +278,50 @@ static void warn_of_points(struct strings *warnings, const struct record *record
     }
 }
 
-/* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
-static void warn_of_method(struct strings *warnings, const struct record *record)
+/* The size of the caches below the file system is not known, so the clients' memory stands in for
+ * it. MLPerf Storage asks for the same multiple. */
+#define MIN_DATASET_TO_MEMORY 5
+
+/* Of the points whose reads went past the page cache, the one with the largest data set. */
+static const struct point *largest_uncached_point(const struct record *record)
+{
+    const struct point *largest = NULL;
+    EACH(point, record->measured) {
+        if (!point->read_bytes || warnings_mostly_cached(point))
+            continue;
+        if (!largest || point->dataset_bytes > largest->dataset_bytes)
+            largest = point;
+    }
+    return largest;
+}
+
+static void warn_of_dataset_size(struct strings *warnings, const struct record *record)
 {
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
-    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full)
+    /* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
+    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full) {
         strings_addf(warnings,
                      "The data set was shrunken to %s a job, from the full %s. Caches below the "
                      "file system may have served it, so take the answer as an upper estimate.",
                      format_size(used).text, format_size(full).text);
+        return;
+    }
+    const struct point *point = largest_uncached_point(record);
+    if (!point || all_mounts_are_memory_or_dax(record))
+        return;
+    if (point->dataset_to_memory < MIN_DATASET_TO_MEMORY)
+        strings_addf(warnings,
+                     "The data set was %s at most, which is less than %d times the %s of memory. "
+                     "Caches below the file system, in a drive, array, hypervisor or server, may "
+                     "have served it, so the storage may be slower on a larger set.",
+                     format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,
+                     format_size(point->memory_bytes).text);
+}
+
+static void warn_of_method(struct strings *warnings, const struct record *record)
+{
+    warn_of_dataset_size(warnings, record);
     if (record_lacks_points(record))
         strings_addf(warnings, "The run was complete, but the last points of its ladder are "
                                "missing from the result. The score is that of the points left.");

@@ -122,3 +122,23 @@ without_huge_pages() {
   measure run --workload large.xml --io direct --warmup 0 --runtime 0.3 -s r m
   holds r '(.points[0].generator.huge_page_share > 0) == (.host.kernel | .transparent_hugepage? | IN("always", "madvise"))'
 }
+
+@test "random reads of a shrunken set do not find their own pages in the cache" {
+  need_disk
+  echo "<workload name='RANDOM'><component name='C' instances='1' ops-per-second='1000'>
+    <files directories='1' per-directory='8' size='2M'/><op kind='random-read' percent='100' size='16K'/></component></workload>" >w.xml
+  measure run --workload w.xml --dataset-per-job 2M --warmup 1 --runtime 0.5 -s r m
+  holds r '.points[0].cache_share < 0.05'
+}
+
+@test "a small data set is said to fit in caches below the file system, shrunken or not" {
+  need_disk
+  write_model model.xml 10ms
+  measure run --workload model.xml --warmup 0 --runtime 0.3 -s full m
+  contains "$(jq -r '.warnings[]' results/full/result.json)" "The data set was 16 KiB at most"
+  measure run "${SMALL[@]}" --io direct -s paced m
+  contains "$(jq -r '.warnings[]' results/paced/result.json)" "Caches below the file system"
+  jq '.points[0].dataset_to_memory = 5' results/full/result.json >large.json
+  aiload report --format json large.json >derived.json
+  lacks "$(jq -r '.warnings[]' derived.json)" "Caches below the file system"
+}
