@@ -1,13 +1,26 @@
 #include "engine/run/ladder.h"
 
+/* A point that is to be measured again does not stop the ladder. */
+static bool has_invalid_point(const struct session *session)
+{
+    const struct points points = session->record->points;
+    size_t invalid = 0;
+    EACH(point, points)
+        invalid += !point->valid;
+    EACH(index, session->spoiled)
+        invalid -= !points.items[*index].valid;
+    return invalid > 0;
+}
+
 size_t ladder_points_left(const struct session *session)
 {
     const struct settings *settings = session->plan.spec.settings;
     if (!session->record)
         return settings->loads.count;
-    if (settings->stop_on_invalid && !record_all_valid(session->record))
-        return 0;
-    return settings->loads.count - MIN(session->record->points.count, settings->loads.count);
+    if (settings->stop_on_invalid && has_invalid_point(session))
+        return session->spoiled.count;
+    return session->spoiled.count + settings->loads.count -
+           MIN(session->record->points.count, settings->loads.count);
 }
 
 double ladder_seconds_left(const struct session *session)
@@ -30,10 +43,14 @@ bool ladder_climb(struct session *session, struct error *error)
     const struct run_spec *spec = &session->plan.spec;
     const struct workload *workload = &session->plan.workload;
     for (size_t left; (left = ladder_points_left(session));) {
-        const size_t index = settings->loads.count - left;
+        const bool repeats = session->spoiled.count > 0;
+        const size_t index = repeats ? session->spoiled.items[0] : session->record->points.count;
+        /* A point's place in the ladder fixes its ops, and names its monitor's log. */
+        session->testbed.points_begun = index;
         const uint32_t load = settings->loads.items[index];
-        const struct label title = label_of("point %zu/%zu, %u %s", index + 1,
-                                            settings->loads.count, load, workload->metric);
+        const struct label title =
+            label_of("point %zu/%zu, %u %s%s", index + 1, settings->loads.count, load,
+                     workload->metric, repeats ? ", again after a pause" : "");
         const struct point_order order = {
             .workload = workload,
             .load = load,

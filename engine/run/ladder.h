@@ -3,7 +3,7 @@
 
 #include "engine/run/session.h"
 
-/* The loads that the record still lacks. */
+/* The loads that the record still lacks, and those that a pause spoiled before --resume. */
 size_t ladder_points_left(const struct session *session);
 /* Warm-up, measuring and checkpoints for those. */
 double ladder_seconds_left(const struct session *session);

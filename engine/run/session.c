@@ -11,6 +11,7 @@
 #include "engine/run/cautions.h"
 #include "engine/run/measure.h"
 #include "engine/run/monitor.h"
+#include "reports/measure/verdict.h"
 #include "reports/record/derive.h"
 #include "reports/record/load.h"
 #include "reports/record/warnings.h"
@@ -61,6 +62,15 @@ static bool resume_settings(struct session *session, const struct settings *give
                            true, error);
 }
 
+/* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
+static void find_spoiled(struct session *session)
+{
+    const struct points points = session->record->points;
+    for (size_t i = 0; i < points.count; i++)
+        if (point_paused_seconds(&points.items[i]) > 0 && !verdict_storage_failed(&points.items[i]))
+            *APPEND(session->spoiled) = i;
+}
+
 /* Only the leader can read the result, so it tells the others. */
 static bool take_up(struct session *session, struct run_spec *spec, struct error *error)
 {
@@ -72,6 +82,7 @@ static bool take_up(struct session *session, struct run_spec *spec, struct error
         session->record = record_adopt(json_tokener_parse(told));
     if (!all_ranks_agree(resume_settings(session, given, error), error))
         return false;
+    find_spoiled(session);
     strings_free(&spec->notices);
     *spec = run_spec_of(&session->resumed);
     if (settings_given(given, SETTING(suffix)) || settings_given(given, SETTING(results_dir)))
@@ -244,7 +255,6 @@ bool session_begin(struct session *session, enum record_kind kind, uint32_t load
     else
         return false;
     session->testbed.result_folder = session->store.folder;
-    session->testbed.points_begun = session->record->measured.count;
     note_settings(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
     return session_save(session, RECORD_RUNNING, error) &&
@@ -282,14 +292,30 @@ static void announce(const struct session *session, const char *title, const str
         session->testbed.observer->notice(line);
 }
 
+/* The spoiled point stays in the result, apart from those that count. */
+static void replace_spoiled(struct session *session, const struct point *point)
+{
+    struct counts *spoiled = &session->spoiled;
+    json_object *tree = session->record->tree;
+    json_object *points = js_get(tree, "points");
+    js_append(js_list(tree, "replaced_points"), json_object_get(js_at(points, spoiled->items[0])));
+    json_object_array_put_idx(points, spoiled->items[0], fields_store(&point_fields, point));
+    record_reload(session->record);
+    spoiled->count--;
+    memmove(spoiled->items, spoiled->items + 1, spoiled->count * sizeof *spoiled->items);
+}
+
 bool session_measure(struct session *session, const struct point_order *order, struct point *point,
                      struct error *error)
 {
     struct record *record = session->record;
     if (!measure_point(&session->testbed, order, point, error))
         return false;
-    record_append(record, order->is_probe ? "probes" : record_kinds[record->kind].list,
-                  &point_fields, point);
+    if (session->spoiled.count)
+        replace_spoiled(session, point);
+    else
+        record_append(record, order->is_probe ? "probes" : record_kinds[record->kind].list,
+                      &point_fields, point);
     js_set_count(record->tree, "timeline_bytes", session->testbed.timeline.size_bytes);
     if (!all_ranks_agree(!cluster_leads() || timeline_sync(&session->testbed.timeline, error),
                          error) ||
@@ -334,5 +360,6 @@ void session_free(struct session *session)
     plan_free(&session->plan);
     record_release(&session->record);
     settings_free(&session->resumed);
+    counts_free(&session->spoiled);
     json_object_put(session->sut);
 }

@@ -10,6 +10,7 @@ struct session {
     struct store store;
     struct record *record;   /* NULL until a new result begins */
     struct settings resumed; /* what the plan goes by after --resume */
+    struct counts spoiled;   /* the places in the ladder that --resume has still to measure again */
     json_object *sut;        /* from --sut, until the record takes it */
 };
 
@@ -23,7 +24,8 @@ bool session_begin(struct session *session, enum record_kind kind, uint32_t load
 /* Instead of that, with the testbed open: a record without points, which is not stored. */
 void session_describe(struct session *session);
 
-/* Measures into a zeroed point, adds a copy to the record, and saves that. */
+/* Measures into a zeroed point, adds a copy to the record, and saves that. While any point is
+ * `spoiled`, the copy replaces the first of those. */
 bool session_measure(struct session *session, const struct point_order *order, struct point *point,
                      struct error *error);
 /* Stores the tags and the SUT file with a result that has nothing left to measure. */

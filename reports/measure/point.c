@@ -100,6 +100,11 @@ struct label point_name(const struct point *point)
     return point->test.name ? label_of("%s", point->test.name) : label_of("%" PRIu64, point->load);
 }
 
+double point_paused_seconds(const struct point *point)
+{
+    return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
+}
+
 const struct op_figures *point_op(const struct point *point, const char *kind)
 {
     return FIND(op, point->ops, text_equal(op->name, kind));

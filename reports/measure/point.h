@@ -127,6 +127,8 @@ DECLARE_FIELDS(point);
 
 /* "3", or a baseline test's name. */
 struct label point_name(const struct point *point);
+/* In the window, and while its last ops finished; 0 if not known. */
+double point_paused_seconds(const struct point *point);
 /* These give NULL if there is none. */
 const struct op_figures *point_op(const struct point *point, const char *kind);
 const struct point *points_at_load(struct points points, uint64_t load);

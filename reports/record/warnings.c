@@ -12,11 +12,6 @@ bool warnings_mostly_cached(const struct point *point)
     return point->cache_share > CACHE_SHARE_LIMIT;
 }
 
-static double paused_seconds(const struct point *point)
-{
-    return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
-}
-
 /* The part of the bytes written that has this sync policy. */
 static double written_share(const struct record *record, const char *sync)
 {
@@ -125,7 +120,8 @@ static void warn_of_caches(struct strings *warnings, const struct record *record
 
 static void warn_of_generator(struct strings *warnings, const struct record *record)
 {
-    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS && paused_seconds(point) == 0,
+    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS &&
+                   point_paused_seconds(point) == 0,
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
@@ -199,11 +195,11 @@ static void warn_of_absent_ops(struct strings *warnings, const struct point *poi
 static void warn_of_disturbance(struct strings *warnings, const struct point *point,
                                 const char *where)
 {
-    if (paused_seconds(point) > 0)
+    if (point_paused_seconds(point) > 0)
         strings_addf(warnings,
                      "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
                      "a suspended machine). Ops in flight took that as latency, so measure again.",
-                     where, paused_seconds(point));
+                     where, point_paused_seconds(point));
     if (verdict_drives_were_shared(point))
         strings_addf(
             warnings,
@@ -261,7 +257,7 @@ static void warn_of_points(struct strings *warnings, const struct record *record
                 "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
                 " failed ops.",
                 where, point->populating.discarded_errors);
-        if (point->drift && paused_seconds(point) == 0)
+        if (point->drift && point_paused_seconds(point) == 0)
             strings_addf(warnings,
                          "%s the figures drifted instead of holding steady: %s. A longer warm-up "
                          "may settle them.",

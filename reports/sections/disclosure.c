@@ -229,6 +229,19 @@ static void add_huge_pages(xmlNode *section, const struct record *record)
                    share.text, least < 1 ? "; direct I/O can be much slower without them" : "");
 }
 
+static void add_replaced_points(xmlNode *section, const struct record *record)
+{
+    AUTO(strings) loads = {0};
+    JS_EACH(point, js_get(record->tree, "replaced_points"))
+        strings_add_once(&loads, format_number(js_number(point, "load"), 0).text);
+    if (!loads.count)
+        return;
+    AUTO_FREE char *list = strings_join(&loads, ", ");
+    AUTO_FREE char *places = record_places(record, list);
+    document_field(section, "Measured again", "%s, since a pause spoiled an earlier attempt",
+                   places);
+}
+
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
     if (!js_get(record->tree, "settings.mounts"))
@@ -243,6 +256,7 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    format_size(record->workload.dataset_bytes_per_job).text,
                    hardware_value(record->tree, "settings.seed"));
     document_field(section, "Mounts", "%s", mounts);
+    add_replaced_points(section, record);
     AUTO_FREE char *tags = tags_text(record->tags);
     if (*tags)
         document_field(section, "Tags", "%s", tags);

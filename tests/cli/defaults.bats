@@ -142,3 +142,33 @@ without_huge_pages() {
   aiload report --format json large.json >derived.json
   lacks "$(jq -r '.warnings[]' derived.json)" "Caches below the file system"
 }
+
+# Its points are valid unless they lose half of their window.
+write_tolerant() { # FILE
+  write_workload "$1" 1 50 "<op kind='stat' percent='100'/>" "overall-rate='50' stream-rate='50'"
+}
+
+@test "--resume measures a paused point again, and then climbs on from it" {
+  write_tolerant w.xml
+  start run --workload w.xml --load "1 2" --warmup 1 --runtime 1 --stop-on-invalid -s r m
+  await grep -q 'warming up' log
+  kill -STOP "$PID"
+  sleep 1.5
+  kill -CONT "$PID"
+  finish
+  holds r '[.points[] | .limited_by] == ["paused"]'
+  aiload run --resume results/r
+  holds r '[.points[] | [.load, .valid]] == [[1, true], [2, true]] and [.replaced_points[].limited_by] == ["paused"]'
+  grep -qE 'Measured again +1 Job' results/r/disclosure.txt
+}
+
+@test "--resume replaces a paused point in its place, but never one with a failed op" {
+  write_tolerant w.xml
+  measure run --workload w.xml --load "1 2 3 4" --warmup 0 --runtime 0.2 -s r m
+  jq '.points[] |= (.paused_seconds = 0 | .paused_after_seconds = 0) | .points[0].paused_after_seconds = 1
+    | .points[1, 2].paused_seconds = 1 | .points[1].errors = 1' results/r/result.json >before.json
+  cp before.json results/r/result.json
+  measure run --resume results/r
+  holds r '[.points[].load] == [1, 2, 3, 4] and .points[0].paused_after_seconds < 1 and .points[2].paused_seconds < 1'
+  cmp <(jq '.points[1, 3], .replaced_points[]' results/r/result.json) <(jq '.points[1, 3, 0, 2]' before.json)
+}
