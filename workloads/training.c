@@ -5,6 +5,8 @@
 
 /* PyTorch's default. */
 #define BATCHES_PER_READER 2
+/* DLIO keeps two batches ahead even with a single reader. */
+#define MIN_DERIVED_PREFETCH 2
 /* Far above real use. */
 #define MAX_SAMPLES 10000000
 #define MAX_KEPT 1000
@@ -84,6 +86,32 @@ static bool read_samples(const struct element *at, struct training *training,
     return true;
 }
 
+static bool read_prefetch(const struct element *at, struct training *training)
+{
+    if (element_has(at, "prefetch") && element_has(at, "extra-prefetch"))
+        return reject(at, "", "give either prefetch or extra-prefetch, not both");
+    if (element_has(at, "prefetch")) {
+        training->prefetch_rule = PREFETCH_FIXED;
+        return read_count(at, "prefetch", 1, MAX_PREFETCH, &training->prefetch);
+    }
+    if (element_has(at, "extra-prefetch")) {
+        training->prefetch_rule = PREFETCH_READERS_PLUS_EXTRA;
+        return read_count(at, "extra-prefetch", 0, MAX_PREFETCH - MAX_READERS,
+                          &training->extra_prefetch);
+    }
+    training->prefetch_rule = PREFETCH_TWICE_READERS;
+    return true;
+}
+
+static uint32_t prefetch_for(const struct training *training, uint32_t readers)
+{
+    if (training->prefetch_rule == PREFETCH_FIXED)
+        return training->prefetch;
+    if (training->prefetch_rule == PREFETCH_READERS_PLUS_EXTRA)
+        return MAX(readers + training->extra_prefetch, MIN_DERIVED_PREFETCH);
+    return BATCHES_PER_READER * readers;
+}
+
 bool training_read(const struct element *at, struct training *training, struct component *readers)
 {
     const struct element files_at = element_at(at, xml_child(at->node, "files"));
@@ -94,16 +122,14 @@ bool training_read(const struct element *at, struct training *training, struct c
     training->samples_per_file = 1;
     if (!read_count(at, "batch", 1, MAX_SAMPLES, &training->batch) ||
         !read_count(at, "readers", 1, MAX_READERS, &readers->instances) ||
-        !read_count(at, "prefetch", 1, MAX_PREFETCH, &training->prefetch) ||
+        !read_prefetch(at, training) ||
         !read_size(at, "transfer", SECTOR_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes) ||
         !read_count(at, "samples-per-file", 1, MAX_SAMPLES, &training->samples_per_file) ||
         !read_steps(at, training) || !read_samples(&files_at, training, &readers->files))
         return false;
     if (element_has(at, "samples-per-file") && element_has(&files_at, "samples-per-file"))
         return reject(&files_at, "samples-per-file", "<training> has it too; give it once");
-    training->has_own_prefetch = training->prefetch > 0;
-    if (!training->has_own_prefetch)
-        training->prefetch = BATCHES_PER_READER * readers->instances;
+    training->prefetch = prefetch_for(training, readers->instances);
     readers->trains = readers->drops_cache = true;
     readers->op_count = readers->deck_size = 1;
     readers->ops[0] = (struct op_spec){OP_READ, SYNC_NEVER, (uint32_t)transfer_bytes, 1};
@@ -204,10 +230,10 @@ bool training_apply(struct workload *workload, const struct settings *settings, 
     if (settings->checkpoint_every_ns)
         workload->checkpoint.every_ns = settings->checkpoint_every_ns;
     EACH_COMPONENT(component, workload) {
-        if (component->trains && settings->readers)
+        if (component->trains && settings->readers) {
             component->instances = (uint32_t)settings->readers;
-        if (component->trains && !training->has_own_prefetch)
-            training->prefetch = BATCHES_PER_READER * component->instances;
+            training->prefetch = prefetch_for(training, component->instances);
+        }
     }
     if (settings->prefetch)
         training->prefetch = (uint32_t)settings->prefetch;

@@ -68,11 +68,15 @@ struct step_time {
     uint64_t compute_ns;
 };
 
+/* How the number of batches that may be ready or begun follows from the number of readers. */
+enum prefetch_rule { PREFETCH_TWICE_READERS, PREFETCH_READERS_PLUS_EXTRA, PREFETCH_FIXED };
+
 /* One job is one accelerator. RUN_RULES.md describes the loop. */
 struct training {
     uint32_t batch; /* 0 in a workload that does not train */
     uint32_t prefetch, samples_per_file;
-    bool has_own_prefetch; /* or else it follows the number of readers */
+    enum prefetch_rule prefetch_rule;
+    uint32_t extra_prefetch;
     struct step_time step; /* the one chosen */
     struct step_time steps[MAX_ACCELERATORS];
     uint32_t step_count;

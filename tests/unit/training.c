@@ -241,6 +241,25 @@ TEST(each_built_in_model_reads_its_demand)
     }
 }
 
+/* As traced from PyTorch with numpy or Pillow, and from TensorFlow. */
+TEST(each_built_in_model_has_the_shape_of_its_real_loader)
+{
+    static const struct {
+        const char *name;
+        uint32_t readers, prefetch, transfer_kib;
+    } models[] = {{"UNET3D", 4, 4, 256},
+                  {"RESNET50", 8, 10, 256},
+                  {"COSMOFLOW", 12, 15, 256},
+                  {"RETINANET", 8, 8, 64}};
+    EACH_IN_ARRAY(model, models) {
+        AUTO(workload) workload = {0};
+        assert_true(workload_load(&workload, model->name, IGNORED));
+        assert_int_equal(workload_readers(&workload)->instances, model->readers);
+        assert_int_equal(workload.training.prefetch, model->prefetch);
+        assert_int_equal(workload_largest_transfer(&workload), model->transfer_kib * KIB);
+    }
+}
+
 RUN_TESTS(T(fed), T(a_window_that_lives_off_its_queue_is_not_valid), T(starved),
           T(a_batch_is_begun_only_when_the_prefetch_allows),
           T(one_slow_sample_stalls_all_for_what_the_prefetch_cannot_hide),
@@ -250,4 +269,5 @@ RUN_TESTS(T(fed), T(a_window_that_lives_off_its_queue_is_not_valid), T(starved),
           T(a_checkpoint_in_mid_window_lengthens_it_and_is_left_out),
           T(starved_readers_fill_their_queues_during_a_checkpoint),
           T(checkpoints_recur_and_a_short_window_takes_one_as_it_closes),
-          T(each_built_in_model_reads_its_demand))
+          T(each_built_in_model_reads_its_demand),
+          T(each_built_in_model_has_the_shape_of_its_real_loader))

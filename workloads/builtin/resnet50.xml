@@ -4,7 +4,8 @@
      A job's files hold the samples of 500 steps. -->
 <workload name="RESNET50" metric="Accelerators">
   <limits utilisation="90"/>
-  <training name="SAMPLES" batch="400" readers="8" transfer="256KiB">
+  <!-- TensorFlow's loader, with 8 read threads. It holds 10 batches ahead: 8 to parse, and 2 ready. -->
+  <training name="SAMPLES" batch="400" readers="8" extra-prefetch="2" transfer="256KiB">
     <step accelerator="h100" compute="224ms"/>
     <step accelerator="a100" compute="435ms"/>
     <files directories="1" per-directory="160" size="114660" samples-per-file="1251"/>

@@ -4,7 +4,8 @@
      A job's files hold the samples of 500 steps. -->
 <workload name="RETINANET" metric="Accelerators">
   <limits utilisation="85"/>
-  <training name="SAMPLES" batch="24" readers="8" transfer="1MiB">
+  <!-- PyTorch's loader, with 8 workers that each fetch one batch ahead. Pillow reads the files. -->
+  <training name="SAMPLES" batch="24" readers="8" extra-prefetch="0" transfer="64KiB">
     <step accelerator="b200" compute="47.55ms"/>
     <files directories="12" per-directory="1000" size="322957"/>
   </training>

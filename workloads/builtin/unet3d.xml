@@ -4,7 +4,8 @@
      A job's files hold the samples of 500 steps. -->
 <workload name="UNET3D" metric="Accelerators">
   <limits utilisation="90"/>
-  <training name="SAMPLES" batch="7" readers="4" transfer="4MiB">
+  <!-- PyTorch's loader, with 4 workers that each fetch one batch ahead. numpy reads the files. -->
+  <training name="SAMPLES" batch="7" readers="4" extra-prefetch="0" transfer="256KiB">
     <step accelerator="h100" compute="323ms"/>
     <step accelerator="a100" compute="636ms"/>
     <step accelerator="b200" compute="162ms"/>
