@@ -45,8 +45,13 @@ static bool load_stored(struct session *session, const struct settings *settings
         return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
                       clients, plural(clients), transport_size(),
                       clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
-    return !settings_given(settings, SETTING(workload)) ||
-           workload_check_stored(settings->workload, session->record->workload.source, error);
+    const struct stored_workload *stored = &session->record->workload;
+    if (!settings_given(settings, SETTING(workload)))
+        return true;
+    /* A built-in workload may have changed since. Its name then means the stored one. */
+    if (stored->built_in && strcasecmp(settings->workload, text_or(stored->name, "")) == 0)
+        return true;
+    return workload_check_stored(settings->workload, stored->source, error);
 }
 
 /* A window that --quick or an rc file made shorter than a step was lengthened, so giving the same

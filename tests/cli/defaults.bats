@@ -172,3 +172,25 @@ write_tolerant() { # FILE
   holds r '[.points[].load] == [1, 2, 3, 4] and .points[0].paused_after_seconds < 1 and .points[2].paused_seconds < 1'
   cmp <(jq '.points[1, 3], .replaced_points[]' results/r/result.json) <(jq '.points[1, 3, 0, 2]' before.json)
 }
+
+@test "a built-in model's prefetch follows --readers as its real loader's does" {
+  for row in UNET3D:1:2 UNET3D:16:16 RETINANET:3:3 RESNET50:16:18; do
+    IFS=: read -r model readers prefetch <<<"$row"
+    aiload plan --workload "$model" --readers "$readers" --json m >plan.json || true
+    holds plan.json ".workload.training.prefetch == $prefetch"
+  done
+  aiload workloads UNET3D | sed 's/extra-prefetch=/prefetch="4" &/' >both.xml
+  refused "either prefetch or extra-prefetch" plan --workload both.xml m
+}
+
+@test "a run of a built-in model that has changed since resumes with the model that it began with" {
+  aiload workloads COSMOFLOW | sed 's/<training .*>/<training name="SAMPLES" batch="1" readers="4" transfer="1MiB">/' >earlier.xml
+  measure run --workload earlier.xml --dataset-per-job 40M --warmup 0 --runtime 0.3 -s r m
+  jq '.workload.built_in = true | .settings.workload = "COSMOFLOW"' results/r/result.json >earlier.json
+  mv earlier.json results/r/result.json
+  refused "keeps the stored workload" run --resume results/r --workload UNET3D
+  measure run --resume results/r --workload COSMOFLOW --num-runs 2
+  holds r '.points[1] | .read_bytes / .op_count > 512 * 1024'
+  aiload plan --workload COSMOFLOW --dataset-per-job 40M --load 2 --json m >plan.json
+  holds plan.json '.populating_seconds == 0'
+}
