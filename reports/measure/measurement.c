@@ -146,6 +146,7 @@ static void set_cache_shares(struct point *point, const struct measurement *m)
     point->dataset_bytes = layout_job_bytes(m->workload) * m->load;
     point->memory_bytes = usage->memory_bytes;
     point->dataset_to_memory = (double)point->dataset_bytes / usage->memory_bytes;
+    point->dataset_is_small = point->dataset_to_memory < MIN_DATASET_TO_MEMORY;
     /* Writes that never left the cache, or that replaced pages which were still dirty. */
     const double stored = fmin(usage->drive_write_bytes, usage->server_write_bytes);
     const double reached = fmin(stored, usage->storage_write_bytes);

@@ -80,7 +80,7 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELDS(point, disclosure_mb_per_s, read_bytes_per_s, write_bytes_per_s, op_count, never_issued,
            errors),
     FIELDS(point, read_bytes, write_bytes, cache_share, cache_share_reason, dataset_bytes),
-    WHOLE(point, memory_bytes),
+    WHOLE(point, memory_bytes), FIELD(point, dataset_is_small, .optional = true),
     FIELDS(point, dataset_to_memory, write_cache_share, paused_seconds, paused_after_seconds),
     FIELDS(point, other_io_bytes_per_s, io_limit_share, cpu_seconds),
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),

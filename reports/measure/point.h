@@ -93,6 +93,10 @@ struct baseline_test {
 
 DECLARE_FIELDS(baseline_test);
 
+/* The size of the caches below the file system is not known, so the clients' memory stands in for
+ * it. */
+#define MIN_DATASET_TO_MEMORY 5
+
 struct point {
     uint64_t load;
     bool valid;
@@ -104,6 +108,7 @@ struct point {
     double read_bytes_per_s, write_bytes_per_s;
     uint64_t op_count, never_issued, errors, read_bytes, write_bytes, dataset_bytes;
     double cache_share, write_cache_share, memory_bytes, dataset_to_memory;
+    bool dataset_is_small; /* by MIN_DATASET_TO_MEMORY */
     char *cache_share_reason, *drift, *monitor_error;
     double paused_seconds, paused_after_seconds, other_io_bytes_per_s, io_limit_share;
     struct latencies latency_ms, from_schedule_ms;

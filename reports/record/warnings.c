@@ -128,6 +128,10 @@ static void warn_of_generator(struct strings *warnings, const struct record *rec
         WARN_WHERE(fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
                        CPU_BOUND_SHARE,
                    "the generator used nearly all of its CPUs, so the storage may do more.");
+    if (record->kind == KIND_BASELINE)
+        WARN_WHERE(point->generator.huge_page_share < 1,
+                   "the kernel refused huge pages for some or all of the I/O buffers, so the "
+                   "storage may do more; see /sys/kernel/mm/transparent_hugepage.");
     WARN_WHERE(point->generator.out_of_threads, "ops waited because the generator could start no "
                                                 "more threads; aiload plan shows the limit.");
     WARN_WHERE(point->generator.ringless_transfers > 0,
@@ -274,10 +278,6 @@ static void warn_of_points(struct strings *warnings, const struct record *record
     }
 }
 
-/* The size of the caches below the file system is not known, so the clients' memory stands in for
- * it. MLPerf Storage asks for the same multiple. */
-#define MIN_DATASET_TO_MEMORY 5
-
 /* Of the points whose reads went past the page cache, the one with the largest data set. */
 static const struct point *largest_uncached_point(const struct record *record)
 {
@@ -306,7 +306,7 @@ static void warn_of_dataset_size(struct strings *warnings, const struct record *
     const struct point *point = largest_uncached_point(record);
     if (!point || all_mounts_are_memory_or_dax(record))
         return;
-    if (point->dataset_to_memory < MIN_DATASET_TO_MEMORY)
+    if (point->dataset_is_small)
         strings_addf(warnings,
                      "The data set was %s at most, which is less than %d times the %s of memory. "
                      "Caches below the file system, in a drive, array, hypervisor or server, may "

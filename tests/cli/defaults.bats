@@ -110,6 +110,8 @@ without_huge_pages() {
     holds $engine '.points[0].generator.huge_page_share == 0'
     grep -qE 'I/O buffers +got 0.0% of the huge pages' results/$engine/disclosure.txt
   done
+  without_huge_pages baseline --size 160M --streams 2 --runtime 0.1 m >out
+  contains "$(cat out)" "the kernel refused huge pages"
   write_workload small.xml 2 50 "<op kind='read' percent='100' size='4K'/>"
   measure run --workload small.xml --warmup 0 --runtime 0.3 -s small m
   holds small '.points[0].generator.huge_page_share == null'
@@ -138,7 +140,7 @@ without_huge_pages() {
   contains "$(jq -r '.warnings[]' results/full/result.json)" "The data set was 16 KiB at most"
   measure run "${SMALL[@]}" --io direct -s paced m
   contains "$(jq -r '.warnings[]' results/paced/result.json)" "Caches below the file system"
-  jq '.points[0].dataset_to_memory = 5' results/full/result.json >large.json
+  jq 'del(.points[0].dataset_is_small)' results/full/result.json >large.json
   aiload report --format json large.json >derived.json
   lacks "$(jq -r '.warnings[]' derived.json)" "Caches below the file system"
 }
