@@ -1,5 +1,6 @@
 #include "engine/plan/plan.h"
 
+#include "config/limits.h"
 #include "config/mounts.h"
 #include "config/settings.h"
 #include "config/stored_settings.h"
@@ -131,17 +132,74 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
-/* --quick is for a first look, so it gives way to what the workload needs. */
-static void adapt_quick(struct run_spec *spec, const struct workload *workload)
+bool plan_stays_buffered(const struct plan *plan)
 {
-    if (settings_origin(spec->settings, SETTING(io)) == FROM_QUICK &&
-        workload_stays_buffered(workload))
+    return plan->spec.settings->cache == CACHE_DROP || workload_stays_buffered(&plan->workload);
+}
+
+/* A shrunken set stands for one that outgrows memory, and so does a training corpus. */
+void plan_choose_eviction(struct plan *plan)
+{
+    const struct settings *settings = plan->spec.settings;
+    const bool is_shrunken = layout_job_bytes(&plan->workload) < plan->workload.full_bytes;
+    const bool evicts_all =
+        is_shrunken && plan->spec.io == IO_BUFFERED && !settings->auto_keeps_shrunken;
+    EACH_COMPONENT(component, &plan->workload) {
+        if (settings->cache == CACHE_AUTO)
+            component->drops_cache = component->trains || evicts_all;
+        else
+            component->drops_cache = settings->cache == CACHE_DROP;
+    }
+}
+
+/* --quick is for a first look, so it gives way to what the workload needs. */
+static void adapt_quick(struct plan *plan)
+{
+    struct run_spec *spec = &plan->spec;
+    const struct workload *workload = &plan->workload;
+    if (settings_origin(spec->settings, SETTING(io)) == FROM_QUICK && plan_stays_buffered(plan))
         spec->io = IO_BUFFERED;
     if (settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) == FROM_QUICK &&
         workload->training.batch)
         spec->dataset_per_job_bytes =
             MIN(MAX(spec->dataset_per_job_bytes, layout_least_apt_bytes(workload)),
                 workload->full_bytes);
+}
+
+/* Enough for LEAST_STEPS and LEAST_BURSTS at the lowest utilisation that passes, and one more for
+ * the window's edges. */
+uint64_t least_training_ns(const struct workload *workload)
+{
+    const uint32_t burst = workload->training.batch ? MIN(workload_readers(workload)->instances,
+                                                          workload->training.prefetch)
+                                                    : 0;
+    const double seconds = (MAX(LEAST_STEPS, LEAST_BURSTS * burst) + 1) *
+                           seconds_of(workload->training.step.compute_ns) * 100 /
+                           fmax(50, workload->limits.utilisation);
+    return (uint64_t)fmin(ceil(seconds), MAX_PHASE_SECONDS) * NS_PER_S;
+}
+
+/* A window that lies inside one step shows 100% utilisation, however slow the storage is. */
+static bool fit_window_to_step(struct run_spec *spec, const struct workload *workload,
+                               struct error *error)
+{
+    const uint64_t step_ns = workload->training.step.compute_ns;
+    if (spec->runtime_ns >= step_ns)
+        return true;
+    const struct label window = format_duration(seconds_of(spec->runtime_ns));
+    const struct label step = format_duration(seconds_of(step_ns));
+    const uint64_t enough_ns = least_training_ns(workload);
+    if (settings_typed(spec->settings, SETTING(runtime_ns)))
+        return refuse(error,
+                      "--runtime is %s, but one step of %s takes %s, so the window could not show "
+                      "whether the accelerators are fed; %s --runtime %.0f or more",
+                      window.text, workload->name, step.text,
+                      spec->resume ? "start a new run with" : "use", seconds_of(enough_ns));
+    spec->runtime_ns = enough_ns;
+    strings_addf(&spec->notices, "one step of %s takes %s, so each point measures for %s, not %s",
+                 workload->name, step.text, format_duration(seconds_of(enough_ns)).text,
+                 window.text);
+    return true;
 }
 
 static bool check_suits(const struct run_spec *spec, const struct workload *workload,
@@ -180,7 +238,9 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
         return false;
     if (!training_apply(workload, spec->settings, error))
         return false;
-    adapt_quick(spec, workload);
+    adapt_quick(plan);
+    if (!fit_window_to_step(spec, workload, error))
+        return false;
     if (spec->dataset_per_job_bytes > workload->full_bytes && !workload->training.batch &&
         settings_origin(spec->settings, SETTING(dataset_per_job_bytes)) != FROM_QUICK)
         strings_addf(&spec->notices, "--dataset-per-job only shrinks; using the full %s a job",
@@ -287,6 +347,7 @@ bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *o
         !check_clients_alike(plan, error))
         return false;
     share_filesystems(plan);
+    plan_choose_eviction(plan);
     all_ranks_set_io(plan, plan->spec.io);
     return !resumed || check_same_engine(plan, resumed, error);
 }

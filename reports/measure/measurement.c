@@ -88,6 +88,9 @@ static struct generator_figures generator_evidence(const struct measurement *m)
         .on_cpu_share =
             part_of_time_in_calls(tally, tally->cpu_wait_ns + 1e9 * m->usage.cpu_seconds),
         .throttled_share = m->usage.throttled_share,
+        .huge_page_share = m->usage.huge_pages_wanted ? (double)m->usage.huge_pages_granted /
+                                                            (double)m->usage.huge_pages_wanted
+                                                      : NAN,
         .threads = tally->threads,
         .threads_in_place =
             m->placed ? (double)(tally->threads - MIN(tally->threads, tally->threads_astray)) : NAN,
@@ -143,6 +146,7 @@ static void set_cache_shares(struct point *point, const struct measurement *m)
     point->dataset_bytes = layout_job_bytes(m->workload) * m->load;
     point->memory_bytes = usage->memory_bytes;
     point->dataset_to_memory = (double)point->dataset_bytes / usage->memory_bytes;
+    point->dataset_is_small = point->dataset_to_memory < MIN_DATASET_TO_MEMORY;
     /* Writes that never left the cache, or that replaced pages which were still dirty. */
     const double stored = fmin(usage->drive_write_bytes, usage->server_write_bytes);
     const double reached = fmin(stored, usage->storage_write_bytes);

@@ -48,7 +48,7 @@ static DEFINE_FIELDS_BY_TRAITS(
     FIELDS(generator_figures, cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share),
     FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share, throttled_share, threads),
     WHOLE(generator_figures, threads_in_place),
-    FIELDS(generator_figures, out_of_threads, ringless_transfers),
+    FIELDS(generator_figures, out_of_threads, ringless_transfers, huge_page_share),
     NESTED(generator_figures, shared_ring, shared_ring_figures, .only = SHARED_A_RING));
 
 static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),
@@ -80,7 +80,7 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELDS(point, disclosure_mb_per_s, read_bytes_per_s, write_bytes_per_s, op_count, never_issued,
            errors),
     FIELDS(point, read_bytes, write_bytes, cache_share, cache_share_reason, dataset_bytes),
-    WHOLE(point, memory_bytes),
+    WHOLE(point, memory_bytes), FIELD(point, dataset_is_small, .optional = true),
     FIELDS(point, dataset_to_memory, write_cache_share, paused_seconds, paused_after_seconds),
     FIELDS(point, other_io_bytes_per_s, io_limit_share, cpu_seconds),
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),
@@ -98,6 +98,11 @@ DEFINE_FIELDS_BY_TRAITS(
 struct label point_name(const struct point *point)
 {
     return point->test.name ? label_of("%s", point->test.name) : label_of("%" PRIu64, point->load);
+}
+
+double point_paused_seconds(const struct point *point)
+{
+    return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
 }
 
 const struct op_figures *point_op(const struct point *point, const char *kind)

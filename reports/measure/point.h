@@ -35,6 +35,7 @@ struct shared_ring_figures {
 struct generator_figures {
     double cpus, cpu_share, idle_lateness_ms, host_cpu_share, waiting_share, behind_share;
     double cpu_wait_share, on_cpu_share, throttled_share, threads_in_place;
+    double huge_page_share; /* granted, of those that the I/O buffers asked for; NAN if none did */
     uint64_t threads, ringless_transfers;
     struct shared_ring_figures shared_ring;
     bool out_of_threads;
@@ -92,6 +93,10 @@ struct baseline_test {
 
 DECLARE_FIELDS(baseline_test);
 
+/* The size of the caches below the file system is not known, so the clients' memory stands in for
+ * it. */
+#define MIN_DATASET_TO_MEMORY 5
+
 struct point {
     uint64_t load;
     bool valid;
@@ -103,6 +108,7 @@ struct point {
     double read_bytes_per_s, write_bytes_per_s;
     uint64_t op_count, never_issued, errors, read_bytes, write_bytes, dataset_bytes;
     double cache_share, write_cache_share, memory_bytes, dataset_to_memory;
+    bool dataset_is_small; /* by MIN_DATASET_TO_MEMORY */
     char *cache_share_reason, *drift, *monitor_error;
     double paused_seconds, paused_after_seconds, other_io_bytes_per_s, io_limit_share;
     struct latencies latency_ms, from_schedule_ms;
@@ -126,6 +132,8 @@ DECLARE_FIELDS(point);
 
 /* "3", or a baseline test's name. */
 struct label point_name(const struct point *point);
+/* In the window, and while its last ops finished; 0 if not known. */
+double point_paused_seconds(const struct point *point);
 /* These give NULL if there is none. */
 const struct op_figures *point_op(const struct point *point, const char *kind);
 const struct point *points_at_load(struct points points, uint64_t load);

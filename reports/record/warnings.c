@@ -12,11 +12,6 @@ bool warnings_mostly_cached(const struct point *point)
     return point->cache_share > CACHE_SHARE_LIMIT;
 }
 
-static double paused_seconds(const struct point *point)
-{
-    return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
-}
-
 /* The part of the bytes written that has this sync policy. */
 static double written_share(const struct record *record, const char *sync)
 {
@@ -125,13 +120,18 @@ static void warn_of_caches(struct strings *warnings, const struct record *record
 
 static void warn_of_generator(struct strings *warnings, const struct record *record)
 {
-    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS && paused_seconds(point) == 0,
+    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS &&
+                   point_paused_seconds(point) == 0,
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
         WARN_WHERE(fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
                        CPU_BOUND_SHARE,
                    "the generator used nearly all of its CPUs, so the storage may do more.");
+    if (record->kind == KIND_BASELINE)
+        WARN_WHERE(point->generator.huge_page_share < 1,
+                   "the kernel refused huge pages for some or all of the I/O buffers, so the "
+                   "storage may do more; see /sys/kernel/mm/transparent_hugepage.");
     WARN_WHERE(point->generator.out_of_threads, "ops waited because the generator could start no "
                                                 "more threads; aiload plan shows the limit.");
     WARN_WHERE(point->generator.ringless_transfers > 0,
@@ -199,11 +199,11 @@ static void warn_of_absent_ops(struct strings *warnings, const struct point *poi
 static void warn_of_disturbance(struct strings *warnings, const struct point *point,
                                 const char *where)
 {
-    if (paused_seconds(point) > 0)
+    if (point_paused_seconds(point) > 0)
         strings_addf(warnings,
                      "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
                      "a suspended machine). Ops in flight took that as latency, so measure again.",
-                     where, paused_seconds(point));
+                     where, point_paused_seconds(point));
     if (verdict_drives_were_shared(point))
         strings_addf(
             warnings,
@@ -261,7 +261,7 @@ static void warn_of_points(struct strings *warnings, const struct record *record
                 "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
                 " failed ops.",
                 where, point->populating.discarded_errors);
-        if (point->drift && paused_seconds(point) == 0)
+        if (point->drift && point_paused_seconds(point) == 0)
             strings_addf(warnings,
                          "%s the figures drifted instead of holding steady: %s. A longer warm-up "
                          "may settle them.",
@@ -278,16 +278,46 @@ static void warn_of_points(struct strings *warnings, const struct record *record
     }
 }
 
-/* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
-static void warn_of_method(struct strings *warnings, const struct record *record)
+/* Of the points whose reads went past the page cache, the one with the largest data set. */
+static const struct point *largest_uncached_point(const struct record *record)
+{
+    const struct point *largest = NULL;
+    EACH(point, record->measured) {
+        if (!point->read_bytes || warnings_mostly_cached(point))
+            continue;
+        if (!largest || point->dataset_bytes > largest->dataset_bytes)
+            largest = point;
+    }
+    return largest;
+}
+
+static void warn_of_dataset_size(struct strings *warnings, const struct record *record)
 {
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
-    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full)
+    /* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
+    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full) {
         strings_addf(warnings,
                      "The data set was shrunken to %s a job, from the full %s. Caches below the "
                      "file system may have served it, so take the answer as an upper estimate.",
                      format_size(used).text, format_size(full).text);
+        return;
+    }
+    const struct point *point = largest_uncached_point(record);
+    if (!point || all_mounts_are_memory_or_dax(record))
+        return;
+    if (point->dataset_is_small)
+        strings_addf(warnings,
+                     "The data set was %s at most, which is less than %d times the %s of memory. "
+                     "Caches below the file system, in a drive, array, hypervisor or server, may "
+                     "have served it, so the storage may be slower on a larger set.",
+                     format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,
+                     format_size(point->memory_bytes).text);
+}
+
+static void warn_of_method(struct strings *warnings, const struct record *record)
+{
+    warn_of_dataset_size(warnings, record);
     if (record_lacks_points(record))
         strings_addf(warnings, "The run was complete, but the last points of its ladder are "
                                "missing from the result. The score is that of the points left.");

@@ -212,6 +212,36 @@ static void add_paths(xmlNode *section, const struct record *record)
             ring.depth, format_percent(ring.cpu_share).text, ring.added_ms);
 }
 
+static void add_huge_pages(xmlNode *section, const struct record *record)
+{
+    double least = NAN;
+    double most = NAN;
+    EACH(point, record->measured) {
+        least = fmin(least, point->generator.huge_page_share);
+        most = fmax(most, point->generator.huge_page_share);
+    }
+    if (isnan(least))
+        return;
+    const struct label share =
+        least == most ? format_percent(least)
+                      : label_of("%s to %s", format_percent(least).text, format_percent(most).text);
+    document_field(section, "I/O buffers", "got %s of the huge pages that they asked for%s",
+                   share.text, least < 1 ? "; direct I/O can be much slower without them" : "");
+}
+
+static void add_replaced_points(xmlNode *section, const struct record *record)
+{
+    AUTO(strings) loads = {0};
+    JS_EACH(point, js_get(record->tree, "replaced_points"))
+        strings_add_once(&loads, format_number(js_number(point, "load"), 0).text);
+    if (!loads.count)
+        return;
+    AUTO_FREE char *list = strings_join(&loads, ", ");
+    AUTO_FREE char *places = record_places(record, list);
+    document_field(section, "Measured again", "%s, since a pause spoiled an earlier attempt",
+                   places);
+}
+
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
     if (!js_get(record->tree, "settings.mounts"))
@@ -226,6 +256,7 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    format_size(record->workload.dataset_bytes_per_job).text,
                    hardware_value(record->tree, "settings.seed"));
     document_field(section, "Mounts", "%s", mounts);
+    add_replaced_points(section, record);
     AUTO_FREE char *tags = tags_text(record->tags);
     if (*tags)
         document_field(section, "Tags", "%s", tags);
@@ -235,6 +266,7 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
     if (record->paths.count)
         add_paths(section, record);
+    add_huge_pages(section, record);
     if (record_drops_cache(record) || record->settings.cold_metadata)
         document_field(
             section, "Caches", "%s; %s",
