@@ -264,13 +264,21 @@ bool workload_load_stored(struct workload *workload, const char *source, bool bu
     return true;
 }
 
-bool workload_check_stored(const char *name_or_path, const char *source, struct error *error)
+bool workload_check_stored(const char *name_or_path, const char *source, bool built_in,
+                           struct error *error)
 {
     AUTO(workload) given = {0};
-    return workload_load(&given, name_or_path, error) &&
-           (text_stored_as(given.source, source) ||
-            refuse(error,
-                   "--resume keeps the stored workload, and %s differs from it; leave --workload "
-                   "out, or start a new run",
-                   name_or_path));
+    AUTO(workload) stored = {0};
+    if (!workload_load(&given, name_or_path, error))
+        return false;
+    if (text_stored_as(given.source, source))
+        return true;
+    /* A built-in workload may have changed since. Its name then means the stored one. */
+    if (built_in && given.built_in && workload_load_stored(&stored, source, true, IGNORED) &&
+        text_equal(given.name, stored.name))
+        return true;
+    return refuse(error,
+                  "--resume keeps the stored workload, and %s differs from it; leave --workload "
+                  "out, or start a new run",
+                  name_or_path);
 }

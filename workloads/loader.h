@@ -15,7 +15,8 @@ bool workload_parse_text(struct workload *workload, const char *xml, const char 
 bool workload_load_stored(struct workload *workload, const char *source, bool built_in,
                           struct error *error);
 /* Refuses a workload that was named again beside --resume, and is not the stored one. */
-bool workload_check_stored(const char *name_or_path, const char *source, struct error *error);
+bool workload_check_stored(const char *name_or_path, const char *source, bool built_in,
+                           struct error *error);
 
 /* These load a built-in workload, and return its file; or NULL if there is no such one. The second
  * lists in `others` the names that it passed over. */

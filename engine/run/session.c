@@ -11,6 +11,7 @@
 #include "engine/run/cautions.h"
 #include "engine/run/measure.h"
 #include "engine/run/monitor.h"
+#include "engine/tuning/leftovers.h"
 #include "reports/measure/verdict.h"
 #include "reports/record/derive.h"
 #include "reports/record/load.h"
@@ -48,10 +49,7 @@ static bool load_stored(struct session *session, const struct settings *settings
     const struct stored_workload *stored = &session->record->workload;
     if (!settings_given(settings, SETTING(workload)))
         return true;
-    /* A built-in workload may have changed since. Its name then means the stored one. */
-    if (stored->built_in && strcasecmp(settings->workload, text_or(stored->name, "")) == 0)
-        return true;
-    return workload_check_stored(settings->workload, stored->source, error);
+    return workload_check_stored(settings->workload, stored->source, stored->built_in, error);
 }
 
 /* A window that --quick or an rc file made shorter than a step was lengthened, so giving the same
@@ -244,11 +242,20 @@ void session_describe(struct session *session)
     note_settings(session);
 }
 
+static bool check_untuned(const struct plan *plan, struct error *error)
+{
+    AUTO(devices) stack = {0};
+    for (size_t i = 0; i < plan->site_count; i++)
+        leftovers_add_stack(&stack, plan->sites[i].path);
+    return leftovers_check_none(plan->spec.results_dir, stack, error);
+}
+
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error)
 {
     const struct run_spec *spec = &session->plan.spec;
-    if (!all_ranks_preflight(&session->plan, load, error) ||
+    if (!all_ranks_agree(check_untuned(&session->plan, error), error) ||
+        !all_ranks_preflight(&session->plan, load, error) ||
         !testbed_open(&session->testbed, &session->plan, observer, error))
         return false;
     if (session->record)

@@ -50,6 +50,8 @@ static void note_cell(const struct sweep *sweep, const struct variant *variant,
     json_object *settings = js_get(sweep->state, "settings");
     if (!variant->texts[KEY_IO])
         js_set_text(settings, "io", io_mode_names[spec->io]);
+    if (!sweep->settings->search && spec->runtime_ns > sweep->settings->runtime_ns)
+        js_set_number(settings, "runtime_s", seconds_of(spec->runtime_ns));
     if (spec->dataset_per_job_bytes)
         js_set_count(settings, "dataset_per_job_bytes", spec->dataset_per_job_bytes);
     js_set_number(sweep->state, "expected_seconds",

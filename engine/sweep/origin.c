@@ -44,7 +44,8 @@ bool origin_take_up(struct sweep *sweep, struct error *error)
     if (earlier)
         keep_workload(sweep->state, earlier->workload.source, earlier->workload.built_in);
     if (settings_given(settings, SETTING(workload)) && js_get(sweep->state, "workload") &&
-        !workload_check_stored(settings->workload, js_text(sweep->state, "workload.source"), error))
+        !workload_check_stored(settings->workload, js_text(sweep->state, "workload.source"),
+                               js_flag(sweep->state, "workload.built_in"), error))
         return false;
     if (settings->devices.count && settings->devices.count == js_length(js_get(stored, "devices")))
         js_set(stored, "devices", js_new_strings(&settings->devices));

@@ -62,12 +62,8 @@ void leftovers_add_stack(struct devices *stack, const char *folder)
         fields_copy(&device_fields, APPEND(*stack), device);
 }
 
-bool leftovers_check_none(const char *results_dir, const struct strings *mounts,
-                          struct error *error)
+bool leftovers_check_none(const char *results_dir, struct devices stack, struct error *error)
 {
-    AUTO(devices) stack = {0};
-    EACH(mount, *mounts)
-        leftovers_add_stack(&stack, *mount);
     AUTO(strings) folders = leftovers_find(results_dir, stack);
     if (folders.count == 0)
         return true;

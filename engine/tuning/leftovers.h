@@ -8,7 +8,6 @@
  * elsewhere that changed a sysctl or a device of `stack`. The caller frees them. */
 struct strings leftovers_find(const char *results_dir, struct devices stack);
 /* For a command that never changes a tunable: refuses to measure while there is such a sweep. */
-bool leftovers_check_none(const char *results_dir, const struct strings *mounts,
-                          struct error *error);
+bool leftovers_check_none(const char *results_dir, struct devices stack, struct error *error);
 /* Appends the devices beneath a folder. */
 void leftovers_add_stack(struct devices *stack, const char *folder);

@@ -77,7 +77,7 @@ static void name_runs_left_out(struct strings *warnings, const struct group *all
     EACH(run, all->runs) {
         if (has_run(used, *run))
             continue;
-        AUTO_FREE char *name = group_run_name(all, *run);
+        const char *name = group_run_name(all, *run);
         AUTO_FREE char *reason = why_left_out(*run, overlap->loads);
         AUTO_FREE char *warning =
             xasprintf("The %s of %s leaves out the run %s, because %s.",
@@ -89,9 +89,12 @@ static void name_runs_left_out(struct strings *warnings, const struct group *all
 static const char *cause_of_misses(const struct point *typical)
 {
     static const char *const causes[] = {
-        [CAUSE_GENERATOR] = " The generator was the limit there, and not the storage; use a lower --load.",
-        [CAUSE_OTHER_PROGRAMS] = " Other programs had the CPUs there, so the storage was not the limit.",
-        [CAUSE_CPU_QUOTA] = " A CPU quota held aiload back there, so the storage was not the limit."};
+        [CAUSE_GENERATOR] =
+            " The generator was the limit there, and not the storage; use a lower --load.",
+        [CAUSE_OTHER_PROGRAMS] =
+            " Other programs had the CPUs there, so the storage was not the limit.",
+        [CAUSE_CPU_QUOTA] =
+            " A CPU quota held aiload back there, so the storage was not the limit."};
     if (typical->limited_by != LIMIT_GENERATOR)
         return "";
     return causes[verdict_generator_cause(typical)];
@@ -100,8 +103,8 @@ static const char *cause_of_misses(const struct point *typical)
 static void warn_of_misses(struct strings *warnings, const struct group *group)
 {
     if (group_missed_slices(group))
-        strings_addf(warnings, "%s fell short of the load in %zu of its %zu slices.%s", group->label,
-                     group_missed_slices(group), group_slices(group),
+        strings_addf(warnings, "%s fell short of the load in %zu of its %zu slices.%s",
+                     group->label, group_missed_slices(group), group_slices(group),
                      cause_of_misses(&group_typical_slice(group)->point));
 }
 

@@ -44,7 +44,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                .suffix = text_clone(record->suffix),
                                .kind = xstrdup(record_kinds[record->kind].name),
                                .status = xstrdup(record_statuses[record->status].name),
-                               .started_utc = text_clone(js_text(record->tree, "started_utc")),
+                               .started_utc = text_clone(record->started_utc),
                                .label = text_clone(record->label),
                                .workload = has_score ? text_clone(record->workload.name) : NULL,
                                .metric = has_score ? xstrdup(record_metric(record)) : NULL,

@@ -91,6 +91,20 @@ static void add_other_mounts(struct tags *facts, const struct record *run)
         add_fact(facts, "other mounts", others);
 }
 
+/* In three steps, since the share itself differs a little from run to run. */
+static const char *huge_pages_granted(const struct record *run)
+{
+    AUTO_FREE struct numbers shares = {0};
+    EACH(point, run->measured)
+        *APPEND(shares) = point->generator.huge_page_share;
+    const double share = statistics_quantile(shares, 0.5);
+    if (isnan(share))
+        return NULL;
+    if (share >= 0.9)
+        return "all or nearly all";
+    return share > 0.1 ? "some" : "none or nearly none";
+}
+
 static void add_system_facts(struct tags *facts, const struct record *run)
 {
     static const char *const paths[][2] = {
@@ -111,6 +125,7 @@ static void add_system_facts(struct tags *facts, const struct record *run)
     if (run->host.mounts.count)
         add_storage_facts(facts, &run->host.mounts.items[0]);
     add_other_mounts(facts, run);
+    add_fact(facts, "huge pages granted to I/O buffers", huge_pages_granted(run));
     if (js_get(run->tree, "settings.mounts"))
         add_factf(facts, "mounts", "%zu", js_length(js_get(run->tree, "settings.mounts")));
     EACH_IN_ARRAY(path, paths)

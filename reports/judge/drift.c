@@ -1,7 +1,5 @@
 #include "reports/judge/drift.h"
 
-#include "config/base/json.h"
-
 /* Lower than for a verdict, since a drift only ever withholds one. */
 #define DRIFT_CONFIDENCE 0.8
 
@@ -13,7 +11,7 @@ struct line {
 
 static const char *start_of(const struct record *run)
 {
-    return js_text_or(run->tree, "started_utc", "");
+    return text_or(run->started_utc, "");
 }
 
 /* A run that started in the same second counts as half before. */

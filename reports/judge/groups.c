@@ -130,9 +130,11 @@ bool group_is_of_searches(const struct group *group)
     return group->runs.items[0]->kind == KIND_SEARCH;
 }
 
-char *group_run_name(const struct group *group, const struct record *run)
+const char *group_run_name(const struct group *group, const struct record *run)
 {
-    return xstrdup(text_or(run->suffix, group->label));
+    if (run->suffix && run->path && text_ends_with(run->path, run->suffix))
+        return run->suffix;
+    return text_or(run->path, group->label);
 }
 
 void groups_free(struct groups *groups)

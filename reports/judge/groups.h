@@ -37,5 +37,5 @@ const struct slice *group_typical_slice(const struct group *group);
 
 bool group_is_published(const struct group *group);
 bool group_is_of_searches(const struct group *group);
-/* The name by which the user knows one of its runs. The caller frees it. */
-char *group_run_name(const struct group *group, const struct record *run);
+/* The name by which the user knows one of its runs: that of its folder, or else its path. */
+const char *group_run_name(const struct group *group, const struct record *run);

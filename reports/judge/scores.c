@@ -182,7 +182,7 @@ static char *names_of_failed(const struct group *side, uint64_t load)
     EACH(run, side->runs) {
         const uint64_t failed = capacity_of(*run).failed;
         if (failed && failed <= load)
-            strings_take(&names, group_run_name(side, *run));
+            strings_add(&names, group_run_name(side, *run));
     }
     return strings_join(&names, ", ");
 }

@@ -87,6 +87,8 @@ struct record *record_load(const char *path, const char *sut_path, struct error 
     if (!file_read(file, MAX_RESULT_BYTES, &content, error))
         return NULL;
     struct record *record = record_parse(&content, file, error);
+    if (record)
+        record->path = xstrdup(path);
     if (!record || !sut_path)
         return record;
     if (!js_set(record->tree, "sut", sut_load(sut_path, error))) {

@@ -58,7 +58,7 @@ static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
 
 static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
                      CHOICE(record, status, record_statuses),
-                     FIELDS(record, engine, io, suffix, label),
+                     FIELDS(record, engine, io, suffix, label, started_utc),
                      FIELDS(record, error, cautions, warnings), NESTED(record, score, score),
                      NESTED(record, settings, stored_ladder),
                      NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
@@ -112,6 +112,7 @@ void record_release(struct record *const *record)
         return;
     fields_free(&record_fields, *record);
     json_object_put((*record)->tree);
+    free((*record)->path);
     free(*record);
 }
 

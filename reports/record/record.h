@@ -117,7 +117,8 @@ struct record {
     json_object *tree;
     enum record_kind kind;
     enum record_status status;
-    char *engine, *io, *suffix, *label, *error;
+    char *path; /* as the user named it, if it was read from a file; not part of the tree */
+    char *engine, *io, *suffix, *label, *error, *started_utc;
     struct strings cautions, warnings;
     struct tags tags;
     struct publication published;

@@ -229,6 +229,10 @@ char *plan_report_sweep(json_object *sweep)
     add_method(section, sweep);
     JS_EACH_KEY(label, commands, js_get(sweep, "commands"))
         add_commands(section, sweep, label, commands);
+    if (js_get(sweep, "teardown_commands"))
+        document_paragraph(section, TONE_PLAIN, "Each file system is taken apart with:");
+    JS_EACH(command, js_get(sweep, "teardown_commands"))
+        document_code(section, js_text(command, ""));
     if (js_length(js_get(sweep, "changes")))
         add_changes(section, js_get(sweep, "changes"));
     JS_EACH(warning, js_get(sweep, "warnings"))

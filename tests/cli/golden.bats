@@ -8,6 +8,8 @@ GOLDEN=$FIXTURES/golden
 # gives FILE ARGUMENT...
 gives() {
   measure "${@:2}" >rendered
+  # An import bears the version that made it, and the stored one is also a result of that version.
+  [ "$2" != import ] || sed -i 's/^  "version": ".*"/  "version": "0.1.0"/' rendered
   [ -z "${UPDATE_GOLDEN:-}" ] || cp rendered "$GOLDEN/$1"
   diff -u "$GOLDEN/$1" rendered
 }

@@ -38,13 +38,15 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 @test "the seed decides the order of the slices" {
   mkdir n
   for run in 1:first 1:again 2:other; do
-    start sweep "${BRIEF[@]}" --dir a=m --dir b=n --until 0.1 --seed "${run%:*}" --execute -s s
-    await has_rounds 8
-    kill -INT "$PID"
-    finish
-    ! grep -q paused log || skip "a pause made it take a round again"
+    for _ in 1 2 3 4 5; do
+      rm -rf results
+      start sweep "${BRIEF[@]}" --dir a=m --dir b=n --until 0.1 --seed "${run%:*}" --execute -s s
+      await has_rounds 8
+      kill -INT "$PID"
+      finish
+      grep -q paused log || break # a pause makes it take a round again, in another order
+    done
     orders s | head -8 >"${run#*:}"
-    rm -r results
   done
   cmp first again
   run ! cmp first other

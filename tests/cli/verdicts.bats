@@ -137,3 +137,11 @@ judged() {
   for n in 4 5 6 7; do made slow$n "2 * pow(1.02; $n)"; done
   judged 3 worse response-time old?.json slow?.json
 }
+
+@test "the huge pages that the buffers got are a difference between results" {
+  made with 1 '.points[].generator.huge_page_share = 1'
+  made without 1 '.points[].generator.huge_page_share = 0'
+  made unknown 1
+  aiload compare with.json without.json unknown.json --json >c.json
+  holds c.json '.differences == [{what: "huge pages granted to I/O buffers", values: ["all or nearly all", "none or nearly none", null]}]'
+}
