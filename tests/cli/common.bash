@@ -89,24 +89,29 @@ await() {
   return 1
 }
 
-need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
-need_plain_build() { [ -z "${SANITIZED:-}" ] || skip "a sanitizer would distort it"; }
+# Skips the test, and says why, if this machine lacks one of the things that tests/skip-causes names.
+need() { # NAME...
+  local reasons
+  reasons=$("$TOP/tests/skip-causes" "$@")
+  [ -z "$reasons" ] || skip "${reasons%%$'\n'*}"
+}
+
+need_root() { need root; }
+need_plain_build() { need plain_build; }
+need_uring() { need uring; }
+need_shared_ring() { need shared_ring disk; }
+need_disk() { need disk; }
+need_loop() { need root loop; }
+
 # LeakSanitizer cannot work in a program that is traced.
 need_strace() {
-  strace -f -qq -e trace=none true || skip "strace may not trace here"
+  need strace
   export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
-}
-need_uring() { aiload plan "${SMALL[@]}" --engine io_uring m >/dev/null 2>&1 || skip "io_uring is forbidden here"; }
-need_disk() { [[ $(stat -fc %T .) =~ ^(ext|xfs|btrfs) ]] || skip "the scratch folder is not on a local disk"; }
-
-need_loop() {
-  need_root
-  losetup -f >/dev/null 2>&1 || skip "there are no loop devices"
 }
 
 # Mounts a faulty file system on the folder NAME. Its rules are in NAME.rules.
 mount_faulty() { # NAME [MOUNT-WHOSE-FILES-IT-SHOWS]
-  [ -w /dev/fuse ] || skip "FUSE is not available"
+  need fuse
   mkdir -p "$1" "/dev/shm/${WORK##*/}/${2:-$1}"
   : >"$1.rules"
   "$BUILD/tests/support/faultfs" "/dev/shm/${WORK##*/}/${2:-$1}" "$WORK/$1.rules" "$WORK/$1" 3>&-

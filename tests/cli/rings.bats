@@ -2,12 +2,6 @@
 # The paths that ops take, on real rings. tests/unit/lane.c has the shared ring's timing.
 load common
 
-need_shared_ring() {
-  need_uring
-  need_disk
-  aiload plan "${SMALL[@]}" --io direct --json m | grep -q shared-ring || skip "this disk or kernel shares no ring"
-}
-
 READ="<op kind='random-read' percent='100' size='4K'/>"
 ANY_RATE="overall-rate='0' stream-rate='0' balance='100'"
 

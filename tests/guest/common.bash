@@ -60,15 +60,20 @@ main_job_agrees_with() { # COUNTER SUFFIX OPTION...
 }
 
 run_tests() {
-  echo
+  local chosen=() number=0
   for test in "$@"; do
-    [[ $test =~ $filter ]] || continue
+    [[ ! $test =~ $filter ]] || chosen+=("$test")
+  done
+  printf '\n1..%d\n' ${#chosen[@]}
+  for test in "${chosen[@]}"; do
+    began=$SECONDS
     (
       set -ex
       $test
     ) >output 2>&1
     status=$?
-    if [ $status = 0 ]; then echo "ok ${test//_/ }"; else echo "not ok ${test//_/ }" && tail -n 25 output | sed 's/^/# /'; fi
+    title="$((++number)) ${test//_/ } in $((SECONDS - began))s"
+    if [ $status = 0 ]; then echo "ok $title"; else echo "not ok $title" && tail -n 25 output | sed 's/^/# /'; fi
   done
   echo "# $suite finished"
   busybox poweroff -f
