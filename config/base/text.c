@@ -2,6 +2,7 @@
 
 #include <libxml/chvalid.h>
 #include <libxml/uri.h>
+#include <libxml/xmlmemory.h>
 #include <libxml/xmlstring.h>
 
 void strings_take(struct strings *list, char *text)
