@@ -217,23 +217,45 @@ void js_append_textf(json_object *array, const char *format, ...)
     js_append(array, js_new_text(text));
 }
 
-json_object *js_parse(const struct bytes *content, const char *name, struct error *error)
+static json_object *parse_with_flags(const char *text, int flags, const char *name,
+                                     struct error *error)
 {
-    AUTO_FREE char *text = text_of_bytes(content, name, error);
-    if (!text)
-        return NULL;
     json_tokener *tokener = must_have(json_tokener_new());
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_tokener_set_flags(tokener, flags);
     json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text));
     const enum json_tokener_error cause = json_tokener_get_error(tokener);
     if (cause == json_tokener_continue)
-        refuse(error, "%s is truncated: its JSON ends early, after %zu bytes", name, content->size);
+        refuse(error, "%s is truncated: its JSON ends early, after %zu bytes", name, strlen(text));
     else if (!value)
         refuse(error, "%s is not a JSON document: %s at byte %zu", name,
                cause == json_tokener_success ? "only null" : json_tokener_error_desc(cause),
                json_tokener_get_parse_end(tokener));
     json_tokener_free(tokener);
     return value;
+}
+
+static char *masked_to_ascii(const char *text)
+{
+    char *masked = xstrdup(text);
+    for (char *at = masked; *at; at++)
+        if (!isascii(*at))
+            *at = '?';
+    return masked;
+}
+
+/* In strict mode, json-c 0.18 takes each byte above 127 for a control character. So the syntax is
+ * checked with those bytes masked, and a text that has any is read again for its values. */
+json_object *js_parse(const struct bytes *content, const char *name, struct error *error)
+{
+    AUTO_FREE char *text = text_of_bytes(content, name, error);
+    if (!text)
+        return NULL;
+    AUTO_FREE char *masked = masked_to_ascii(text);
+    json_object *value = parse_with_flags(masked, JSON_TOKENER_STRICT, name, error);
+    if (!value || text_equal(masked, text))
+        return value;
+    json_object_put(value);
+    return parse_with_flags(text, JSON_TOKENER_VALIDATE_UTF8, name, error);
 }
 
 json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error)
