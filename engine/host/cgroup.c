@@ -1,9 +1,11 @@
 #include "engine/host/cgroup.h"
 
+#include <libmount/libmount.h>
+
 #include "engine/host/sysfs.h"
 
-/* This process's cgroup folder for a controller: version 1 if it has one there, else version 2. */
-static char *cgroup_folder(const char *sysroot, const char *controller)
+/* This process's cgroup for a controller: in version 1 if it has one there, else in version 2. */
+static char *own_cgroup(const char *sysroot, const char *controller, bool *is_version_1)
 {
     AUTO_FREE char *text = sysfs_text("%s/proc/self/cgroup", sysroot);
     const char *unified = "/";
@@ -13,22 +15,66 @@ static char *cgroup_folder(const char *sysroot, const char *controller)
         if (!line)
             continue;
         AUTO(strings) controllers = strings_of(names, ",");
-        if (strings_contain(&controllers, controller))
-            return xasprintf("%s/sys/fs/cgroup/%s%s", sysroot, controller, line);
+        *is_version_1 = strings_contain(&controllers, controller);
+        if (*is_version_1)
+            return xstrdup(line);
         if (controllers.count == 0)
             unified = line;
     }
-    return xasprintf("%s/sys/fs/cgroup%s", sysroot, unified);
+    return xstrdup(unified);
 }
 
-/* Appends that folder and each one above it. */
+static bool mounts_hierarchy(struct libmnt_fs *mount, const char *controller, bool is_version_1)
+{
+    if (!is_version_1)
+        return text_equal(mnt_fs_get_fstype(mount), "cgroup2");
+    return text_equal(mnt_fs_get_fstype(mount), "cgroup") &&
+           mnt_fs_get_option(mount, controller, NULL, NULL) == 0;
+}
+
+/* A container may mount only its own part of a hierarchy. Returns the cgroup's path below the mount
+ * point, which is "" or starts with a slash, or NULL if the cgroup lies outside that part. */
+static const char *path_below_mount(struct libmnt_fs *mount, const char *cgroup)
+{
+    const char *part = text_or(mnt_fs_get_root(mount), "/");
+    if (strcmp(part, cgroup) == 0)
+        return "";
+    if (text_equal(part, "/"))
+        return cgroup;
+    if (text_starts_with(cgroup, part) && cgroup[strlen(part)] == '/')
+        return cgroup + strlen(part);
+    return NULL;
+}
+
+static void add_folders_up_to(const char *top, const char *below, struct strings *folders)
+{
+    AUTO_FREE char *path = xstrdup(below);
+    for (char *slash; (slash = strrchr(path, '/')); *slash = 0)
+        strings_addf(folders, "%s%s", top, path);
+    strings_add(folders, top);
+}
+
+/* Appends the folder of this process's cgroup, and then that of each visible cgroup above it. */
 static void list_folders(const char *sysroot, const char *controller, struct strings *folders)
 {
-    AUTO_FREE char *folder = cgroup_folder(sysroot, controller);
-    if (text_ends_with(folder, "/"))
-        *strrchr(folder, '/') = 0;
-    for (; strlen(folder) >= strlen(sysroot) + strlen("/sys/fs/cgroup"); *strrchr(folder, '/') = 0)
-        strings_add(folders, folder);
+    bool is_version_1 = false;
+    AUTO_FREE char *cgroup = own_cgroup(sysroot, controller, &is_version_1);
+    AUTO_FREE char *mountinfo = xasprintf("%s/proc/self/mountinfo", sysroot);
+    struct libmnt_table *table = mnt_new_table_from_file(mountinfo);
+    if (!table)
+        return;
+    /* A later mount can hide an earlier one, so the search starts at the end. */
+    struct libmnt_iter *iterator = must_have(mnt_new_iter(MNT_ITER_BACKWARD));
+    for (struct libmnt_fs *mount = NULL; mnt_table_next_fs(table, iterator, &mount) == 0;) {
+        const char *below = path_below_mount(mount, cgroup);
+        if (!below || !mounts_hierarchy(mount, controller, is_version_1))
+            continue;
+        AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(mount));
+        add_folders_up_to(top, below, folders);
+        break;
+    }
+    mnt_free_iter(iterator);
+    mnt_unref_table(table);
 }
 
 static double tightest(const char *sysroot, const char *controller,
@@ -93,7 +139,6 @@ static double number_in_line(const char *folder, const char *file, const char *f
 }
 
 struct io_kind {
-
     const char *limit_v2, *count_v2; /* in io.max and io.stat */
     const char *limit_file_v1, *count_file_v1, *count_v1;
 };
@@ -114,12 +159,10 @@ struct io_limit {
 };
 
 /* Version 1 throttles only a cgroup's own tasks, and not those of the cgroups below it. */
-static struct io_limit tightest_io(const char *sysroot, const char *device_number,
+static struct io_limit tightest_io(struct strings folders, const char *device_number,
                                    const struct io_kind *kind)
 {
-    AUTO(strings) folders = {0};
     struct io_limit limit = {NAN, NAN};
-    list_folders(sysroot, "blkio", &folders);
     for (size_t i = 0; i < folders.count; i++) {
         const char *folder = folders.items[i];
         const double per_s =
@@ -137,16 +180,20 @@ static struct io_limit tightest_io(const char *sysroot, const char *device_numbe
 
 struct io_limits cgroup_io_limits(const char *sysroot, const char *device_number)
 {
+    AUTO(strings) folders = {0};
+    list_folders(sysroot, "blkio", &folders);
     double per_s[COUNT_OF(io_kinds)];
     for (size_t k = 0; k < COUNT_OF(io_kinds); k++)
-        per_s[k] = tightest_io(sysroot, device_number, &io_kinds[k]).per_s;
+        per_s[k] = tightest_io(folders, device_number, &io_kinds[k]).per_s;
     return (struct io_limits){per_s[0], per_s[1], per_s[2], per_s[3]};
 }
 
 void cgroup_add_io_use(const char *device_number, struct numbers *seconds)
 {
+    AUTO(strings) folders = {0};
+    list_folders("", "blkio", &folders);
     EACH_IN_ARRAY(io_kind, io_kinds) {
-        const struct io_limit limit = tightest_io("", device_number, io_kind);
+        const struct io_limit limit = tightest_io(folders, device_number, io_kind);
         *APPEND(*seconds) = limit.per_s > 0 ? limit.used / limit.per_s : NAN;
     }
 }
