@@ -1,6 +1,7 @@
 #include "engine/plan/paths.h"
 
 #include "engine/cluster/cluster.h"
+#include "engine/io/ring.h"
 #include "engine/io/uring.h"
 
 bool paths_use(struct kind_paths paths, enum op_path path)
@@ -17,6 +18,16 @@ static enum path_limit limit_of(const struct run_spec *spec, const struct record
     return paths_use(resumed->paths, PATH_SHARED_RING) ? ANY_PATHS : UNSHARED_PATHS;
 }
 
+/* A shared ring needs more of the kernel than a thread's own ring does. */
+static bool shared_ring_starts(void)
+{
+    struct ring *ring = ring_new(1);
+    if (!ring)
+        return false;
+    ring_free(ring);
+    return true;
+}
+
 /* A ring at a depth of one is a slower pread, so `auto` gives no thread its own. */
 bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struct record *resumed,
                   struct error *error)
@@ -29,8 +40,11 @@ bool paths_choose(struct path_choice *choice, struct run_spec *spec, const struc
     if (!has_rings && engine != ENGINE_POSIX)
         strings_addf(&spec->notices, "%s; using the posix engine", error->message);
     const bool own_rings = has_rings && (engine == ENGINE_IO_URING || limit == PATHS_OF_FORMAT_1);
-    *choice = (struct path_choice){own_rings ? &uring_backend : &posix_backend, has_rings, limit,
-                                   spec->settings->verify};
+    *choice = (struct path_choice){.backend = own_rings ? &uring_backend : &posix_backend,
+                                   .has_rings = has_rings,
+                                   .can_share_ring = has_rings && shared_ring_starts(),
+                                   .limit = limit,
+                                   .verifies = spec->settings->verify};
     return true;
 }
 
@@ -41,6 +55,8 @@ const char *paths_why_unshared(const struct path_choice *choice, const struct mo
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
+    if (!choice->can_share_ring)
+        return "this kernel cannot start a shared ring, which needs Linux 5.11 or later";
     if (choice->verifies)
         return "--verify checks each block on the thread that read it";
     if (mount->dax || mount_is_in_memory(mount) ||

@@ -8,7 +8,7 @@
 
 struct path_choice {
     const struct backend *backend; /* of the threads */
-    bool has_rings;
+    bool has_rings, can_share_ring;
     enum path_limit limit;
     bool verifies;
 };

@@ -4,6 +4,10 @@
  *   QUIRKS=zfs       as OpenZFS up to 2.2: O_DIRECT is accepted and ignored, and every read counts
  *                    in /proc/self/io, cached or not
  *   QUIRKS=lustre    as Lustre with noflock: direct reads do not count there, and locks are missing
+ *
+ * It also stands in for an older kernel, with any engine.
+ *
+ *   QUIRKS=linux-5.10   an io_uring cannot wait with a timeout of its own
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,6 +20,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "config/compat/liburing.h"
 
 static _Atomic long long correction_bytes;
 
@@ -51,6 +57,16 @@ int fcntl(int fd, int cmd, ...)
         return -1;
     }
     return real(fd, cmd, argument);
+}
+
+int io_uring_queue_init_params(unsigned entries, struct io_uring *ring, struct io_uring_params *p)
+{
+    int (*real)(unsigned, struct io_uring *, struct io_uring_params *) =
+        dlsym(RTLD_NEXT, "io_uring_queue_init_params");
+    const int result = real(entries, ring, p);
+    if (behaves_as("linux-5.10"))
+        p->features &= ~IORING_FEAT_EXT_ARG;
+    return result;
 }
 
 /* Takes the real /proc/self/io, and returns a file with the corrected count. */
