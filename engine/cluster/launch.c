@@ -39,16 +39,34 @@ char *launch_alternative(const struct strings *hosts)
                : xstrdup("");
 }
 
+/* 0 if the variable is not set. */
+static long number_in_variable(const char *name)
+{
+    return strtol(text_or(getenv(name), "0"), NULL, 10);
+}
+
+static bool srun_started_several(void)
+{
+    /* An mpiexec inside a Slurm job has the last word on the number of ranks. */
+    if (getenv("PMI_SIZE") || getenv("OMPI_COMM_WORLD_SIZE"))
+        return false;
+    /* A batch script runs once, although SLURM_NTASKS counts all the tasks of its job. */
+    if (getenv("SLURM_JOB_ID") && number_in_variable("SLURM_STEP_NUM_TASKS") <= 1)
+        return false;
+    return number_in_variable("SLURM_NTASKS") > 1;
+}
+
 const char *launch_sign_of_lost_ranks(void)
 {
-    static const struct {
-        const char *variable;
-        long when_alone;
-    } signs[] = {{"PMI_SIZE", 1}, {"OMPI_COMM_WORLD_SIZE", 1}, {"PMIX_RANK", 0}};
-    for (size_t i = 0; transport_size() == 1 && i < COUNT_OF(signs); i++) {
-        const char *value = getenv(signs[i].variable);
-        if (value && strtol(value, NULL, 10) > signs[i].when_alone)
-            return signs[i].variable;
-    }
+    if (transport_size() > 1)
+        return NULL;
+    if (number_in_variable("PMI_SIZE") > 1)
+        return "PMI_SIZE";
+    if (number_in_variable("OMPI_COMM_WORLD_SIZE") > 1)
+        return "OMPI_COMM_WORLD_SIZE";
+    if (number_in_variable("PMIX_RANK") > 0)
+        return "PMIX_RANK";
+    if (srun_started_several())
+        return "SLURM_NTASKS";
     return NULL;
 }

@@ -4,10 +4,8 @@
 load common
 
 need_mpi() {
-  need_plain_build
-  [ -x "$BUILD/aiload-mpi" ] || skip "aiload-mpi is not built"
-  MPIEXEC=$(command -v mpiexec) || skip "there is no mpiexec"
-  [[ $("$MPIEXEC" --version) == *HYDRA* ]] || skip "these tests are written for MPICH"
+  need mpich
+  MPIEXEC=$(command -v mpiexec)
   export UCX_TLS=self,sm
 }
 
@@ -35,13 +33,23 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "ranks that a foreign launcher started do not run alone in silence" {
   need_mpi
-  for sign in OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=1; do
+  for sign in OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=1 SLURM_NTASKS=2; do
     run env $sign "$BUILD/aiload-mpi" run "${SMALL[@]}" m
     [ "$status" = 2 ]
     contains "$output" "does not match the MPI library"
   done
   [ "$(ls -A m)" = "" ]
   contains "$("$MPIEXEC" -n 2 "$AILOAD" plan "${SMALL[@]}" m 2>&1)" "plain aiload runs alone on each"
+}
+
+@test "several tasks of srun are a launcher's ranks, and a batch script that holds several is not" {
+  planned_with() { env "$@" "$AILOAD" plan "${SMALL[@]}" m 2>&1; }
+  contains "$(planned_with SLURM_NTASKS=2)" "several ranks (SLURM_NTASKS)"
+  contains "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2)" "several ranks (SLURM_NTASKS)"
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=1 SLURM_STEP_NUM_TASKS=1)" "several ranks"
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2)" "several ranks"
+  # As under "mpiexec -n 1" in a job step.
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2 PMI_SIZE=1)" "several ranks"
 }
 
 @test "three ranks on one mount issue the same ops as one host" {
