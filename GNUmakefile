@@ -1,7 +1,7 @@
 # make            builds build/aiload and installs nothing
 # make demo       installs what is missing, builds, and runs a quick ladder
 # make install    honours PREFIX and DESTDIR
-# make mpi        installs MPICH unless mpicc works, and builds build/aiload-mpi
+# make mpi        installs an MPI library unless mpicc works, and builds build/aiload-mpi
 # make dist, deb  a source archive, and Debian packages of aiload and aiload-mpi, in build/
 # make docs       rewrites docs/reference.md from the settings table
 # tests/rules.mk has the targets for testing, linting and benchmarks.
@@ -9,7 +9,7 @@
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
-MPICC ?= mpicc
+MPICC ?= $(shell config/setup/find-mpicc)
 PKG_CONFIG ?= pkg-config
 VERSION := $(shell cut -d'"' -sf2 config/version.h)
 
@@ -83,6 +83,7 @@ MPI_WORKS = $(shell $(MPICC) -include mpi.h -E -x c /dev/null >/dev/null 2>&1 &&
 mpi:
 	@config/setup/packages build $(if $(MPI_WORKS),,mpi)
 	@$(REMAKE) $(BUILD)/aiload-mpi
+	@command -v mpiexec >/dev/null || echo 'mpiexec is not on the PATH. If dnf installed it, run: module load mpi'
 
 docs: $(BUILD)/manual.markdown
 	cp $< docs/reference.md

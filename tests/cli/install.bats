@@ -22,7 +22,7 @@ runs_by_itself() { # PREFIX
 
 @test "the Debian packages have their maintainer, dependencies, manual and completion, and run" {
   need_plain_build
-  command -v dpkg-shlibdeps || skip "this is not a Debian system"
+  need dpkg mpich
   version=$(aiload --version | cut -d' ' -f2)
   maintainer() { # VARIABLE...
     env -u DEBFULLNAME -u DEBEMAIL -u NAME -u EMAIL "$@" make -s -C "$TOP" deb BUILD="$BUILD" >&2
@@ -64,8 +64,9 @@ runs_by_itself() { # PREFIX
   fake sudo 'echo "$*" >asked; exec "$@"'
   contains "$(PATH=$WORK/bin "$TOP/config/setup/packages" build)" "liburing-dev"
   [ ! -e asked ]
+  # A plus sign marks a repository that is enabled.
   fake rpm '[ "$3" != numactl-devel ]'
-  fake dnf 'if [ "$2" = repolist ]; then printf "%s x disabled\n" $REPOSITORIES; else exit $FAILS; fi'
+  fake dnf 'if [ "$2" = repolist ]; then printf "%s\n" $REPOSITORIES | awk "{ on = sub(/^[+]/, x); print \$1, on ? \"enabled\" : \"disabled\" }"; else exit $FAILS; fi'
   while IFS='|' read -r repositories option; do
     [ "$(REPOSITORIES=$repositories FAILS=0 PATH=$WORK/bin "$TOP/config/setup/packages" build)" = "Installing: numactl-devel" ]
     [ "$(cat asked)" = "dnf install -y ${option:+--enablerepo=$option }numactl-devel" ]
@@ -74,8 +75,42 @@ fedora updates|
 appstream crb-debuginfo crb|crb
 baseos PowerTools|PowerTools
 codeready-builder-for-rhel-8-x86_64-debug-rpms codeready-builder-for-rhel-8-x86_64-rpms|codeready-builder-for-rhel-8-x86_64-rpms
+codeready-builder-for-rhel-9-rhui-debug-rpms codeready-builder-for-rhel-9-rhui-rpms|codeready-builder-for-rhel-9-rhui-rpms
+codeready-builder-for-rhel-8-x86_64-rhui-rpms|codeready-builder-for-rhel-8-x86_64-rhui-rpms
+rhui-codeready-builder-for-rhel-9-x86_64-rhui-source-rpms rhui-codeready-builder-for-rhel-9-x86_64-rhui-rpms|rhui-codeready-builder-for-rhel-9-x86_64-rhui-rpms
+codeready-builder-for-rhel-9-x86_64-eus-rhui-rpms|codeready-builder-for-rhel-9-x86_64-eus-rhui-rpms
+codeready-builder-for-rhel-9-x86_64-eus-rpms codeready-builder-for-rhel-9-x86_64-rpms +rhel-9-for-x86_64-baseos-eus-rpms|codeready-builder-for-rhel-9-x86_64-eus-rpms
+codeready-builder-for-rhel-9-x86_64-eus-rpms codeready-builder-for-rhel-9-x86_64-rpms rhel-9-for-x86_64-baseos-eus-rpms|codeready-builder-for-rhel-9-x86_64-rpms
+crb epel epel-testing|crb,epel
 END
   run ! env REPOSITORIES=baseos FAILS=1 PATH="$WORK/bin" "$TOP/config/setup/packages" build
   contains "$output" 'CodeReady Builder'
   contains "$output" epel-release
+}
+
+@test "make mpi finds the compiler that dnf installs outside the PATH" {
+  need root mounts mpich debian
+  cp -a /usr/lib64 lib64
+  mkdir -p lib64/mpich/bin bin
+  ln -s "$(type -P mpicc)" lib64/mpich/bin
+  for tool in make find cut pkg-config grep nproc; do ln -s "$(type -P $tool)" bin; done
+  unshare -m sh -ec 'mount --bind lib64 /usr/lib64; PATH=$PWD/bin MAKEFLAGS= make -n -C "$0" BUILD="$PWD/b" "$PWD/b/aiload-mpi"' "$TOP" >commands
+  grep -q '^/usr/lib64/mpich/bin/mpicc .* engine/cluster/mpi.c' commands
+  grep -q '^/usr/lib64/mpich/bin/mpicc .*/aiload-mpi ' commands
+}
+
+@test "on Ubuntu 24.04, whose MPICH cannot start several ranks, make mpi takes Open MPI" {
+  need root mounts mpich debian
+  mkdir bin
+  printf '#!/bin/sh\necho "$*" >>%s/asked\n' "$WORK" >bin/apt-get
+  printf '#!/bin/sh\n' >bin/dpkg-query
+  chmod +x bin/*
+  on_ubuntu() { # CODENAME COMMAND...
+    echo "UBUNTU_CODENAME=$1" >os-release
+    PATH=$WORK/bin:/usr/bin unshare -m sh -ec 'mount --bind os-release /etc/os-release; exec "$@"' - "${@:2}"
+  }
+  [ "$(on_ubuntu noble "$TOP/config/setup/packages" mpi)" = 'Installing: libopenmpi-dev openmpi-bin' ]
+  [ "$(on_ubuntu noble "$TOP/config/setup/find-mpicc")" = /usr/bin/mpicc.openmpi ]
+  [ "$(on_ubuntu jammy "$TOP/config/setup/packages" mpi)" = 'Installing: libmpich-dev mpich' ]
+  [ "$(on_ubuntu jammy "$TOP/config/setup/find-mpicc")" = /usr/bin/mpicc ]
 }
