@@ -91,6 +91,26 @@ void blockstack_paths_of(const char *sysroot, const char *name, struct strings *
         strings_extend(names, &members);
 }
 
+bool blockstack_queues_on_paths(const struct device *drive)
+{
+    return drive->paths.count > 0 && text_starts_with(drive->name, "nvme");
+}
+
+/* Where the paths of a drive differ, this lists the scheduler of each. */
+static char *scheduler_of(const struct device *node, const char *sysroot)
+{
+    if (!blockstack_queues_on_paths(node))
+        return sysfs_choice("%s/sys/class/block/%s/queue/scheduler", sysroot, node->name);
+    AUTO(strings) schedulers = {0};
+    EACH(path, node->paths) {
+        AUTO_FREE char *name =
+            sysfs_choice("%s/sys/class/block/%s/queue/scheduler", sysroot, *path);
+        if (name)
+            strings_add_once(&schedulers, name);
+    }
+    return schedulers.count ? strings_join(&schedulers, ", ") : NULL;
+}
+
 /* The link of the nearest PCI device above an NVMe controller. */
 static char *link_above(const char *path)
 {
@@ -166,7 +186,7 @@ static void describe_whole(struct device *node, const char *sysroot, const char 
         describe_drive(node, folder, name);
     }
 
-    node->scheduler = sysfs_choice("%s/queue/scheduler", folder);
+    node->scheduler = scheduler_of(node, sysroot);
     node->read_ahead_bytes = 1024 * sysfs_number("%s/queue/read_ahead_kb", folder);
     node->sector_bytes = sysfs_number("%s/queue/logical_block_size", folder);
     AUTO_FREE char *number = sysfs_text("%s/dev", folder);

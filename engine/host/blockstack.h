@@ -16,6 +16,9 @@ void blockstack_partitions_of(const char *sysroot, const char *name, struct stri
 struct strings blockstack_members_of(const char *sysroot, const char *name);
 /* Appends the paths of a multipath device, which all lead to one drive. Nothing for any other. */
 void blockstack_paths_of(const char *sysroot, const char *name, struct strings *names);
+/* Whether a drive's requests queue on its paths, as under native NVMe multipath. dm-multipath
+ * queues them on the map itself. */
+bool blockstack_queues_on_paths(const struct device *drive);
 /* What a whole device calls itself through every path and in every boot; NULL if it does not say.
  * It can hold a serial number, so it is never stored as it is. */
 char *blockstack_world_name(const char *sysroot, const char *name);

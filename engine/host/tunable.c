@@ -1,6 +1,7 @@
 #include "engine/host/tunable.h"
 
 #include "config/base/files.h"
+#include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/sysfs.h"
 
@@ -102,6 +103,31 @@ bool tunings_check_together(struct tunings tunings, struct error *error)
     return true;
 }
 
+static void add_queue_knob(struct knobs *knobs, const struct tuning *tuning, const char *device)
+{
+    *APPEND(*knobs) = (struct knob){
+        .name = xstrdup(tuning->name),
+        .value = text_clone(tuning->value),
+        .device = xstrdup(device),
+        .fingerprint = xstrdup(device_identify(device).fingerprint.text),
+    };
+}
+
+/* With native NVMe multipath, requests queue on the paths. The head device only reads ahead, and
+ * splits transfers by a size limit of its own before a path does. */
+static void add_knobs_of_device(struct knobs *knobs, const struct tuning *tuning,
+                                const struct device *device)
+{
+    if (!blockstack_queues_on_paths(device) || text_equal(tuning->name, READ_AHEAD)) {
+        add_queue_knob(knobs, tuning, device->name);
+        return;
+    }
+    EACH(path, device->paths)
+        add_queue_knob(knobs, tuning, *path);
+    if (text_equal(tuning->name, QUEUE_PREFIX "max_sectors_kb"))
+        add_queue_knob(knobs, tuning, device->name);
+}
+
 void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices stack)
 {
     AUTO_FREE struct devices drives = {0};
@@ -115,9 +141,7 @@ void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices 
         if (device->kind == DEVICE_PARTITION)
             knobs_add(knobs, tuning, device->members);
         else
-            *APPEND(*knobs) = (struct knob){
-                xstrdup(tuning->name), text_clone(tuning->value), xstrdup(device->name),
-                xstrdup(device_identify(device->name).fingerprint.text)};
+            add_knobs_of_device(knobs, tuning, device);
     }
 }
 

@@ -30,7 +30,8 @@ DECLARE_FIELDS(knob);
 DECLARE_FIELDS(knobs);
 
 /* Appends a knob for each file that the tuning means. Only the read-ahead of the device that holds
- * the file system counts, and only the drives beneath it have the other settings. */
+ * the file system counts, and only the drives beneath it have the other settings. Under
+ * native NVMe multipath, those are on each path to a drive. */
 void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices stack);
 /* Appends the present value of the knob, and of each that writing it may change. */
 void knobs_add_present(struct knobs *knobs, const struct knob *knob);

@@ -32,6 +32,23 @@ native_multipath_shows_each_drive_at_work() {
   aiload teardown --execute /mnt/test
 }
 
+# The distinct values of one file in the queue folder of each path.
+queue_of_paths() { cat /sys/block/"${NAME%n1}"c*n1/queue/"$1" | sed -E 's/.*\[(.*)\].*/\1/' | sort -u | xargs; }
+
+queue_settings_reach_every_native_path() {
+  local head=/sys/block/$NAME/queue before during
+  settings() { echo "$(queue_of_paths scheduler) $(queue_of_paths nomerges) $(queue_of_paths max_sectors_kb)" "$(<"$head/max_sectors_kb")" "$(<"$head/read_ahead_kb")"; }
+  before=$(settings)
+  aiload sweep --workload /run/tests/workload.xml --warmup 0 --runtime 2 --repeat 1 --dir a=/mnt/disk --execute -s paths \
+    --queue scheduler=mq-deadline --queue nomerges=2 --queue max_sectors_kb=64 --queue read_ahead_kb=512 2>log &
+  await_phase 'measuring\|^aiload: '
+  during=$(settings)
+  wait $! || [ $? = 3 ]
+  [ "$during" = 'mq-deadline 2 64 64 512' ]
+  [ "$(settings)" = "$before" ]
+  holds paths/cell-1 '.host.mounts[0].devices[0] | .scheduler == "mq-deadline" and .read_ahead_bytes == 524288'
+}
+
 a_drive_that_counts_nothing_has_null_figures() {
   echo 0 | tee /sys/block/"${NAME%n1}"c*n1/queue/iostats
   measure -s uncounted /mnt/disk
@@ -241,7 +258,8 @@ sysctls_are_restored_with_their_rivals() {
   [ "$(cat "${files[@]}")" = "$before" ]
 }
 
-run_tests native_multipath_shows_each_drive_at_work a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
+run_tests native_multipath_shows_each_drive_at_work queue_settings_reach_every_native_path \
+  a_drive_that_counts_nothing_has_null_figures dax_has_no_cache_and_no_drive_figures \
   an_nfs_disclosure_is_a_clients a_server_that_stalls_shows_as_retransmissions \
   nfs_v3_agrees_with_the_server nfs_v4_agrees_with_the_server nfs_read_ahead_is_compared one_export_mounted_twice_is_one_folder \
   a_run_on_nfs_resumes_only_there training_on_nfs_reaches_the_server cold_metadata_is_read_from_the_drive \
