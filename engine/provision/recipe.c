@@ -5,6 +5,8 @@
 #include "config/base/files.h"
 #include "config/base/words.h"
 
+#define LVM_DEFAULT_EXTENT_BYTES (4 * MIB)
+
 static bool choose_chunk(struct recipe *recipe, const char *text, struct error *error)
 {
     uint64_t bytes = 0;
@@ -88,6 +90,7 @@ static void plan_lvm(const struct recipe *recipe, const struct strings *members,
     AUTO_FREE char *fingerprints = strings_join(&build->script.devices, " ");
     const struct label group =
         label_of("aiload_%08x", XXH32(fingerprints, strlen(fingerprints), 0));
+    const struct label chunk = label_of("%" PRIu64 "k", recipe->chunk_bytes / KIB);
     build->volume = "lvm";
     text_copy(build->device, sizeof build->device,
               label_of("/dev/mapper/%s-data", group.text).text);
@@ -95,14 +98,18 @@ static void plan_lvm(const struct recipe *recipe, const struct strings *members,
     strings_extend(&step->words, members);
     strings_add(&step->undo[0], "pvremove");
     strings_extend(&step->undo[0], members);
-    step = SCRIPT_ADD(&build->script, "vgcreate", group.text);
+    step = SCRIPT_ADD(&build->script, "vgcreate");
+    /* lvcreate would cut a stripe that is larger than an extent down to one extent. */
+    if (members->count > 1 && recipe->chunk_bytes > LVM_DEFAULT_EXTENT_BYTES)
+        WORDS_ADD(&step->words, "--physicalextentsize", chunk.text);
+    strings_add(&step->words, group.text);
     strings_extend(&step->words, members);
     WORDS_ADD(&step->undo[0], "vgremove", group.text);
     step =
         SCRIPT_ADD(&build->script, "lvcreate", "--yes", "--name", "data", "--extents", "100%FREE");
     if (members->count > 1)
         WORDS_ADD(&step->words, "--stripes", label_of("%zu", members->count).text, "--stripesize",
-                  label_of("%" PRIu64 "k", recipe->chunk_bytes / KIB).text);
+                  chunk.text);
     strings_add(&step->words, group.text);
     WORDS_ADD(&step->undo[0], "lvremove", "--yes", label_of("%s/data", group.text).text);
 }

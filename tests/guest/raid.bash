@@ -155,7 +155,16 @@ the_lvm_variant_is_striped() {
   blank "${DRIVES[@]}"
 }
 
+lvm_takes_a_chunk_above_its_default_extent() {
+  aiload provision --execute --volume lvm --chunk 16M --mount /mnt/test "${DRIVES[@]}"
+  dmsetup table >mapping
+  aiload inventory --json /mnt/test >host.json
+  aiload teardown --execute /mnt/test
+  grep 'striped 3 32768 ' mapping
+  jq -e '.mounts[0] | .devices[0].chunk_bytes == 16777216 and .xfs.stripe_unit_bytes == 16777216' host.json
+}
+
 run_tests printing_the_commands_changes_nothing a_failed_step_is_shown_and_undone a_missing_program_is_found_first \
   provision_builds_the_array devices_in_use_are_refused_even_with_wipe both_engines_disclose_the_array_and_use_every_member \
   workers_sit_on_their_nodes jobs_follow_the_cpus_of_each_node a_cpuset_is_respected an_unmounted_array_is_refused teardown_spares_other_files_and_then_undoes_all \
-  the_lvm_variant_is_striped a_failed_array_leaves_a_stranger_of_its_name_alone
+  the_lvm_variant_is_striped lvm_takes_a_chunk_above_its_default_extent a_failed_array_leaves_a_stranger_of_its_name_alone
