@@ -96,7 +96,7 @@ install: all $(BUILD)/manual.man $(BUILD)/manual.bash
 	install -D -m 644 $(BUILD)/manual.bash "$(SHARE)/bash-completion/completions/aiload"
 	install -D -m 644 -t "$(SHARE)/aiload/schemas" $(SCHEMAS)
 	install -D -m 644 -t "$(SHARE)/aiload/examples" config/examples/* workloads/builtin/*.xml
-	install -D -m 644 -t "$(SHARE)/doc/aiload" README.md RUN_RULES.md LICENSE
+	install -D -m 644 -t "$(SHARE)/doc/aiload" README.md CHANGELOG.md RUN_RULES.md LICENSE
 	install -D -m 644 -t "$(SHARE)/doc/aiload/docs" docs/*
 
 install-mpi: $(BUILD)/aiload-mpi
@@ -109,7 +109,7 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/aiload-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --transform 's,^,aiload-$(VERSION)/,' \
-	  GNUmakefile README.md RUN_RULES.md LICENSE .ci .clang-format .clang-tidy config docs engine reports tests workloads
+	  GNUmakefile README.md CHANGELOG.md RUN_RULES.md LICENSE .ci .clang-format .clang-tidy config docs engine reports tests workloads
 
 deb:
 	@config/setup/packages build deb $(if $(MPI_WORKS),,mpi)

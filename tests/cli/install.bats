@@ -7,6 +7,7 @@ runs_by_itself() { # PREFIX
     --io buffered --warmup 0 --runtime 0.5 -s r m || [ $? = 3 ]
   holds r '.workload.name == "AI_IMAGE" and .points[1].op_count > 0'
   lacks "$(cat files)" "$TOP/"
+  cmp "$TOP/CHANGELOG.md" "$1/share/doc/aiload/CHANGELOG.md"
   xmllint --noout --schema "$1/share/aiload/schemas/workload.xsd" "$1/share/aiload/examples/ai_image.xml"
 }
 
