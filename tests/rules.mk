@@ -1,11 +1,11 @@
 # make test         installs what is missing, then runs the tests
 # make test-slow    the real-time tests that take long or need a quiet machine
-# make test-asan    both under AddressSanitizer and UBSan
+# make test-asan    both under AddressSanitizer and UBSan; SLOW=no or SLOW=only picks one
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
-# make test-raid    the first two of those alone
-# make test-ports   builds and runs with older libraries, and for arm64
-# make lint         format, static analysis, warnings as errors and the layout of the source
+# make test-ports   builds and runs with the oldest and the newest libraries, and for arm64
+# make lint-quick   format, scripts, gcc's warnings as errors and the layout of the source
+# make lint         that, and clang's warnings and static analysis
 # make bench        aiload against fio and PyTorch; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
@@ -18,8 +18,12 @@ SCRIPTS = $(shell grep -rlE '^.!/.*(sh|bats)$$|^. shellcheck shell' .ci config t
 PYTHON_FILES := $(wildcard tests/*/*.py)
 TEST_FLAGS := $(call includes_of,fuse3)
 FUZZ_SECONDS ?= 120
+GCC_BUILD ?= $(BUILD)/gcc
+ASAN_BUILD = BUILD=$(BUILD)/asan CFLAGS='-O1 -g' EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
+TSAN_BUILD = BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' EXTRA_FLAGS=-fsanitize=thread
 
-.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-raid test-ports lint tidy format fuzz bench
+.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-ports
+.PHONY: sanitized-programs lint lint-quick lint-clang tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
 
@@ -42,29 +46,29 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/tests/support/quirks.so
 
 test:
 	@config/setup/packages build test mpi deb
-	@$(REMAKE) -s test-programs $(if $(SANITIZED),,$(BUILD)/aiload-mpi)
-	@$(TEST_WRAPPER) tests/run $(BUILD) $(FILTER)
+	@$(REMAKE) -s test-programs $(BUILD)/aiload-mpi
+	@$(TEST_WRAPPER) tests/run $(BUILD) '$(FILTER)'
 
 test-slow:
 	@SLOW=only $(MAKE) --no-print-directory test
 
+sanitized-programs:
+	@$(REMAKE) -s test-programs $(BUILD)/asan/aiload-mpi $(ASAN_BUILD)
+	@$(REMAKE) -s test-programs $(BUILD)/tsan/aiload-mpi $(TSAN_BUILD)
+
 test-asan:
-	@SLOW=too SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 $(MAKE) --no-print-directory test \
-	  BUILD=$(BUILD)/asan EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
-	  TEST_WRAPPER='setarch -R'
+	@SLOW=$(or $(SLOW),too) SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 \
+	  $(MAKE) --no-print-directory test $(ASAN_BUILD) TEST_WRAPPER='setarch -R'
 
 # Older sanitizer runtimes cannot cope with today's address randomisation.
 test-tsan:
-	@SLOW=too SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' $(MAKE) --no-print-directory test \
-	  BUILD=$(BUILD)/tsan EXTRA_FLAGS=-fsanitize=thread FILTER=^threads: TEST_WRAPPER='setarch -R'
+	@SLOW=$(or $(SLOW),too) SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' \
+	  $(MAKE) --no-print-directory test $(TSAN_BUILD) FILTER=^threads: TEST_WRAPPER='setarch -R'
 
 test-guest:
 	@config/setup/packages build guest
 	@$(REMAKE) -s all
 	@tests/guest/boot $(BUILD) $(SUITES)
-
-test-raid: SUITES = raid
-test-raid: test-guest
 
 test-ports:
 	@config/setup/packages build test ports
@@ -72,15 +76,22 @@ test-ports:
 	@BUILD=$(abspath $(BUILD)) bats --tap --timing --filter '$(FILTER)' tests/ports </dev/null | tee $(BUILD)/ports.tap
 	@tests/count $(BUILD)/ports.tap
 
-lint:
+lint: lint-quick
+	@$(MAKE) --no-print-directory lint-clang
+
+lint-quick:
 	@config/setup/packages build test mpi lint
 	@echo clang-format && clang-format --dry-run -Werror $(C_FILES)
 	@echo shellcheck && shellcheck -x -P SCRIPTDIR $(SCRIPTS)
 	@echo flake8 && flake8 --max-line-length 100 $(PYTHON_FILES)
 	@echo mypy && mypy --strict --ignore-missing-imports --follow-imports skip --no-site-packages --cache-dir $(BUILD)/mypy $(PYTHON_FILES)
-	@echo gcc -Werror && $(REMAKE) -s test-programs $(addprefix $(BUILD)/gcc/,aiload-mpi write-manual) BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
-	tests/check-layout $(BUILD)/gcc
-	@echo clang -Werror && $(REMAKE) -s all $(BUILD)/clang/write-manual BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
+	@echo gcc -Werror && $(REMAKE) -s test-programs $(addprefix $(GCC_BUILD)/,aiload-mpi write-manual) BUILD=$(GCC_BUILD) CC=gcc EXTRA_FLAGS=-Werror
+	tests/check-layout $(GCC_BUILD)
+
+# Unlike gcc's, clang's warnings do not depend on optimising.
+lint-clang:
+	@config/setup/packages build test mpi lint
+	@echo clang -Werror && $(REMAKE) -s all $(BUILD)/clang/write-manual BUILD=$(BUILD)/clang CC=clang CFLAGS=-O0 EXTRA_FLAGS=-Werror
 	@echo clang-tidy && $(REMAKE) -s -k tidy
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(TEST_SOURCES))

@@ -54,6 +54,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "three ranks on one mount issue the same ops as one host" {
   need_mpi
+  need_strace
   options=(run "${SMALL[@]}" --runtime 2 --load 4 --verify m)
   traced=(strace -f -qq -e 'trace=openat2,newfstatat,faccessat,faccessat2' -o)
   measure_on_ranks "${options[@]}" --runtime 0.1 >/dev/null
@@ -156,6 +157,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "on a shared mount, each ledger is read by the one client that runs its job" {
   need_mpi
+  need_strace
   echo "<workload name='SHARED'><component name='C' instances='1' ops-per-second='20'>
     <files directories='1' per-directory='4' size='8K' shared-by='all'/><op kind='read' percent='100' size='8K'/></component></workload>" >w.xml
   measure_on_ranks run --workload w.xml --warmup 0 --runtime 0.1 --load 6 m
