@@ -31,3 +31,34 @@ counted() { # STATUS TOTAL TAP-LINE...
   run ! "$TOP/tests/count" log.tap
   contains "$output" 'Unexpected skip'
 }
+
+# Runs a copy of .ci/run, with a make that fails for the target FAILING and logs the calls in "made".
+run_ci() { # FAILING
+  mkdir -p .ci bin config/setup
+  cp "$TOP/.ci/run" .ci
+  ln -sf "$(type -P true)" config/setup/packages
+  cat >bin/make <<'END'
+#!/bin/sh
+echo "$*" >>made
+[ "$1" != "$FAILING" ] || exit 2
+[ "$*" != 'test-asan SLOW=only' ] || printf 'ok 1 ran in 5ms\nok 2 a (plain) one in 5ms # skip why\n'
+case $1 in test*) echo '2 passed, 0 failed, 1 skipped' ;; esac
+END
+  chmod +x bin/make
+  : >made
+  FAILING=$1 PATH=$WORK/bin:$PATH run .ci/run
+}
+
+@test "CI adds up its steps, fails if one in the background does, and stops after a failed quick check" {
+  run_ci nothing
+  [ "$status ${lines[-1]}" = '0 14 passed, 0 failed, 7 skipped' ]
+  grep -qx test made
+  grep -qxF 'test-slow FILTER=^/|^a..plain..one' made
+  run_ci lint-clang
+  [ "$status ${lines[-1]}" = '1 14 passed, 1 failed, 7 skipped' ]
+  run_ci test-guest
+  [ "$status ${lines[-1]}" = '1 12 passed, 1 failed, 6 skipped' ]
+  run_ci lint-quick
+  [ "$status ${lines[-1]}" = '1 0 passed, 1 failed, 0 skipped' ]
+  [ "$(cat made)" = lint-quick ]
+}
