@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Builds for other machines, and runs what was built. What they download stays in BUILD/ports.
+# shellcheck disable=SC2030,SC2031 # each test sets PORT for the helpers that it calls
 load ../cli/common
 
 PORTS=$BUILD/ports
@@ -8,19 +9,24 @@ STRICT=(-s -k -j"$(nproc)" CFLAGS=-O1 EXTRA_FLAGS=-Werror)
 
 # Sets MIRROR to the Debian archive that this machine uses.
 need_debian() {
-  [[ $(type -P apt-get) && $(uname -m) == x86_64 ]] || skip "needs Debian on x86-64"
+  need debian
   archive() { apt-get indextargets --format "\$(REPO_URI)" 'Label: Debian' | head -n 1; }
   [ -n "$(archive)" ] || apt-get update -qq || true
   MIRROR=$(archive)
-  [ -n "$MIRROR" ] || skip "apt knows no Debian archive here"
+  [ -n "$MIRROR" ]
 }
+
+# Work that has no deadline gives way to the real-time tests that .ci/run runs beside these.
+when_idle() { chrt --idle 0 "$@"; }
+
+has_shared_ring() { [ -z "$("$TOP/tests/skip-causes" shared_ring disk)" ]; }
 
 # Builds aiload and the unit tests in the folder PORT, and runs those.
 build_and_test() { # RUNNER MAKE-ARGUMENT...
   local units=("$TOP"/tests/unit/*.c)
   units=("${units[@]/#$TOP/$PORT}")
-  MAKEFLAGS='' make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
-  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
+  MAKEFLAGS='' when_idle make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
+  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | when_idle xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
     { grep -E 'ERROR|LINE|FAILED|signal' units && false; }
 }
 
@@ -44,13 +50,12 @@ in_debian_11() {
 @test "in Debian 11, with liburing 0.7, make demo works and the main job goes through the shared ring" {
   need_root
   need_debian
-  aiload plan "${SMALL[@]}" --io direct m | grep -q shared-ring || skip "the scratch folder gets no shared ring"
-  unshare -m true || skip "mounts are forbidden here"
+  need_shared_ring
+  need mounts
   PORT=$PORTS/debian-11
   if [ ! -e "$PORT/usr/bin/make" ]; then
-    /usr/lib/apt/apt-helper download-file "${MIRROR}dists/bullseye/Release" Release ||
-      skip "this machine's Debian archive no longer has Debian 11"
-    debootstrap --variant=minbase --include=make bullseye "$PORT" "$MIRROR"
+    need debian_11
+    when_idle debootstrap --variant=minbase --include=make bullseye "$PORT" "$MIRROR"
   fi
   make -s -C "$TOP" dist BUILD="$WORK"
   mkdir source
@@ -65,22 +70,63 @@ in_debian_11() {
   holds verified '.points[0] | .errors == 0 and .read_bytes > 0'
 }
 
-@test "with gcc 8.5, glibc 2.28 and json-c 0.13.1, as in RHEL 8, the unit tests and the main job pass" {
-  need_debian
-  command -v micromamba >/dev/null || skip "needs micromamba, to fetch them from conda-forge"
-  old=$PORTS/conda PORT=$PORTS/rhel-8
-  [ -e "$old/include/json-c" ] ||
-    micromamba create -qy -p "$old" -c conda-forge gcc_impl_linux-64=8.5.0 sysroot_linux-64=2.28 json-c=0.13.1
-  # The other libraries are this machine's. No header of its glibc or kernel may come with them.
+# Installs packages of conda-forge, and of no other channel, in the folder CONDA.
+fetch_from_conda_forge() { # PACKAGE...
+  need debian micromamba
+  [ ! -e "$CONDA/ready" ] || return 0
+  when_idle micromamba create -qy -p "$CONDA" --override-channels -c conda-forge "$@"
+  touch "$CONDA/ready"
+}
+
+# Offers this machine's other libraries in PORT. No header of its glibc or kernel may come with them.
+borrow_libraries() {
   mkdir -p "$PORT"/{include,lib}
-  ln -sf /usr/include/{liburing{,.h},libxml2/libxml,unicode,zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,cmocka.h} \
-    "$old/include/json-c" "$PORT/include"
-  ln -sf /usr/lib/x86_64-linux-gnu/lib{uring,xml2,zstd,numa,smartcols,mount,blkid,xxhash,cmocka}.so "$old/lib/libjson-c.so" "$PORT/lib"
-  ln -sf "$old"/lib/libjson-c.so.* "$PORT/lib"
-  build_and_test env CC="$old/bin/x86_64-conda-linux-gnu-gcc" PKG_CONFIG=true \
+  ln -sf /usr/include/{zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,cmocka.h} "$PORT/include"
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{zstd,numa,smartcols,mount,blkid,xxhash,cmocka}.so "$PORT/lib"
+}
+
+build_and_test_with_conda() { # FOLDER-OF-SHARED-LIBRARIES MAKE-ARGUMENT...
+  build_and_test env CC="$CONDA/bin/x86_64-conda-linux-gnu-gcc" PKG_CONFIG=true \
     CPPFLAGS="$(printf -- '-isystem %s ' "$PORT"/include{,/libsmartcols,/libmount,/blkid})" \
-    LDFLAGS="-L$PORT/lib -Wl,-rpath,$PORT/lib,--allow-shlib-undefined" \
-    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lm -pthread'
+    LDFLAGS="-L$1 -L$PORT/lib -Wl,-rpath,$1,--allow-shlib-undefined" \
+    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lm -pthread' "${@:2}"
+  ! has_shared_ring || lacks "$(cat units)" SKIPPED
+}
+
+@test "with the newest gcc, libxml2, json-c and liburing, the unit tests and the main job pass, and results are read back" {
+  CONDA=$PORTS/conda-newest PORT=$PORTS/newest
+  # The lower bounds only keep a solver from settling for old releases.
+  fetch_from_conda_forge 'gcc_impl_linux-64>=15' 'sysroot_linux-64>=2.34' 'libxml2-devel>=2.14' 'json-c>=0.18' 'liburing>=2.12'
+  borrow_libraries
+  ln -sf "$CONDA"/include/{liburing{,.h},libxml2/libxml,unicode,iconv.h,json-c} "$PORT/include"
+  # Users build with -O2, and some of gcc's warnings need it.
+  build_and_test_with_conda "$CONDA/lib" CFLAGS=-O2
+  for library in uring xml2 json-c; do
+    contains "$(ldd "$PORT/aiload")" "$CONDA/lib/lib$library.so"
+  done
+  renders_as_this_build_does "$PORT/aiload"
+
+  AILOAD=$PORT/aiload
+  measure "${MAIN[@]}" --io direct --label München --tag 'site=東京 🗼' -s new m
+  holds new '.label == "München" and (.points[0] | .errors == 0 and .op_count > 500)'
+  ! has_shared_ring || holds new '.points[0].generator.shared_ring.transfers > 100'
+  for format in text html xml json; do
+    aiload report results/new --format $format >read-back.$format
+    "$BUILD/aiload" report results/new --format $format | diff - read-back.$format
+  done
+  contains "$(cat read-back.text)" '東京 🗼'
+  holds read-back.json '.label == "München"'
+  measure run --resume results/new --num-runs 2
+  holds new '.label == "München" and .tags.site == "東京 🗼" and (.points | length) == 2'
+}
+
+@test "with gcc 8.5, glibc 2.28 and json-c 0.13.1, as in RHEL 8, the unit tests and the main job pass" {
+  CONDA=$PORTS/conda-rhel-8 PORT=$PORTS/rhel-8
+  fetch_from_conda_forge gcc_impl_linux-64=8.5.0 sysroot_linux-64=2.28 json-c=0.13.1
+  borrow_libraries
+  ln -sf /usr/include/{liburing{,.h},libxml2/libxml,unicode} "$CONDA/include/json-c" "$PORT/include"
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{uring,xml2}.so "$CONDA"/lib/libjson-c.so* "$PORT/lib"
+  build_and_test_with_conda "$PORT/lib"
   contains "$(ldd "$PORT/aiload")" "$PORT/lib/libjson-c.so.4"
 
   # Nothing that it calls is newer than RHEL 8's.
