@@ -61,8 +61,9 @@ test-asan:
 	  $(MAKE) --no-print-directory test $(ASAN_BUILD) TEST_WRAPPER='setarch -R'
 
 # Older sanitizer runtimes cannot cope with today's address randomisation.
+# The two unit tests that are left out are long statistical simulations on one thread.
 test-tsan:
-	@SLOW=$(or $(SLOW),too) SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' \
+	@SLOW=$(or $(SLOW),too) SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' LEAVE_OUT='unit/(slices|comparing)' \
 	  $(MAKE) --no-print-directory test $(TSAN_BUILD) FILTER=^threads: TEST_WRAPPER='setarch -R'
 
 test-guest:

@@ -21,12 +21,12 @@ when_idle() { chrt --idle 0 "$@"; }
 
 has_shared_ring() { [ -z "$("$TOP/tests/skip-causes" shared_ring disk)" ]; }
 
-# Builds aiload and the unit tests in the folder PORT, and runs those.
+# Builds aiload and the unit tests in the folder PORT, and runs those that LEAVE_OUT does not match.
 build_and_test() { # RUNNER MAKE-ARGUMENT...
   local units=("$TOP"/tests/unit/*.c)
   units=("${units[@]/#$TOP/$PORT}")
   MAKEFLAGS='' when_idle make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
-  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | when_idle xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
+  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | grep -vE "${LEAVE_OUT:-^$}" | when_idle xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
     { grep -E 'ERROR|LINE|FAILED|signal' units && false; }
 }
 
@@ -37,6 +37,11 @@ renders_as_this_build_does() { # COMMAND...
       aiload report "$FIXTURES/golden/$name.json" --format $format | diff - rendered
     done
   done
+  for factor in 1 1.1 3 3.2; do
+    jq ".label = \"v${factor%.*}\" | .suffix = \"$factor\" | .points[].latency_ms.mean *= $factor" "$FIXTURES/golden/clients.json" >"scaled-$factor.json"
+  done
+  "$@" compare scaled-*.json >rendered
+  aiload compare scaled-*.json | diff - rendered
 }
 
 # Its mounts end with it.
@@ -162,7 +167,8 @@ fetch_arm64() { # ROOT
   root=$PORTS/arm64-root PORT=$PORTS/arm64
   [ -e "$root/ready" ] || fetch_arm64 "$root"
   export QEMU_LD_PREFIX=$root PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig
-  build_and_test qemu-aarch64 CC="aarch64-linux-gnu-gcc --sysroot=$root"
+  # These statistical simulations would take minutes under qemu.
+  LEAVE_OUT='unit/(slices|comparing)' build_and_test qemu-aarch64 CC="aarch64-linux-gnu-gcc --sysroot=$root"
   renders_as_this_build_does qemu-aarch64 "$PORT/aiload"
 
   # qemu drops the alignment from statx's answer, which then says that there is no direct I/O.
