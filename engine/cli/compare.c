@@ -43,14 +43,17 @@ static char *sweep_file_beside(const char *path)
 }
 
 /* The shell makes a star after a sweep's folder into its cells, its reports and its sweep.json,
- * which stands for them all. */
+ * which stands for them all. After a folder of results, it also gives their sfssum files. */
 static struct strings without_parts_of_sweeps(const struct strings *operands)
 {
     struct strings paths = {0};
     EACH(operand, *operands) {
+        AUTO_FREE char *copy = xstrdup(*operand);
         AUTO_FREE char *beside = sweep_file_beside(*operand);
         const bool is_listed = strings_contain(operands, beside) ||
                                (!strchr(*operand, '/') && strings_contain(operands, SWEEP_FILE));
+        if (text_starts_with(basename(copy), "sfssum_"))
+            continue;
         if (!is_listed || text_equal(*operand, beside) || text_equal(*operand, SWEEP_FILE))
             strings_add(&paths, *operand);
     }
@@ -71,6 +74,30 @@ static bool load(const char *path, struct records *records, struct error *error)
     return record != NULL;
 }
 
+/* Searches end at different loads, where their latencies would differ on the same storage. */
+static bool are_all_searches(struct records records)
+{
+    EACH(record, records)
+        if ((*record)->kind != KIND_SEARCH)
+            return false;
+    return true;
+}
+
+/* A star puts "new" before "old", and a gate then looks for a regression the wrong way round. */
+static void warn_if_reference_is_newer(struct records records)
+{
+    const struct record *reference = records.items[0];
+    const struct record *oldest = reference;
+    EACH(record, records)
+        if ((*record)->started_utc && oldest->started_utc &&
+            strcmp((*record)->started_utc, oldest->started_utc) < 0)
+            oldest = *record;
+    if (oldest->label && reference->label && !text_equal(oldest->label, reference->label))
+        console_say("warning: %s is the reference because it is named first, although %s was "
+                    "measured first; name the baseline's results first",
+                    reference->label, oldest->label);
+}
+
 static bool compare_operands(struct comparison *comparison, const struct settings *settings,
                              struct error *error)
 {
@@ -86,7 +113,11 @@ static bool compare_operands(struct comparison *comparison, const struct setting
     EACH(path, paths)
         if (!load(*path, &records, error))
             return false;
-    const struct question question = {.metric = (enum figure_kind)settings->metric};
+    if (settings_given(settings, SETTING(fail_if_worse_percent)))
+        warn_if_reference_is_newer(records);
+    struct question question = {.metric = (enum figure_kind)settings->metric};
+    if (!settings_given(settings, SETTING(metric)) && are_all_searches(records))
+        question.metric = FIGURE_SCORE;
     return compare_records(comparison, records, question, error);
 }
 

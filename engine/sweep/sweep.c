@@ -193,6 +193,8 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
         good = false;
     }
     warn_of_overrun(sweep);
+    js_set_text(sweep->state, "error",
+                good || error->status == STATUS_SIGNAL ? NULL : error->message);
     if (good)
         return sweep_state_save(sweep, finished ? "complete" : "out of time", error);
     sweep_state_save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", IGNORED);

@@ -64,7 +64,9 @@ void leftovers_add_stack(struct devices *stack, const char *folder)
 
 bool leftovers_check_none(const char *results_dir, struct devices stack, struct error *error)
 {
-    AUTO(strings) folders = leftovers_find(results_dir, stack);
+    AUTO(strings) folders = {0};
+    search(&folders, results_dir, &stack);
+    search(&folders, TUNING_SWEEPS_DIR, &stack);
     if (folders.count == 0)
         return true;
     AUTO(knobs) changed = retune_changed(folders.items[0]);

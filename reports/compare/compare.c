@@ -112,6 +112,7 @@ static struct until until_of(struct groups groups, struct question question, dou
     return (struct until){
         .percent = question.until_percent,
         .settled = forecast.settled,
+        .awaits_stalls = forecast.awaits_stalls,
         .reached_percent = contrast_half_width(&forecast.widest),
         .rounds = rounds.count,
         .slice_s = rounds.items[0].slice_s,

@@ -58,8 +58,14 @@ static void warn_of_gaps(struct comparison *comparison, const struct stored_swee
         if (cell->error)
             strings_addf(&comparison->warnings, "Cell %td (%s) failed: %s",
                          cell - sweep->cells.items + 1, or_unknown(cell->label), cell->error);
+        comparison->has_failed |= cell->status == CELL_FAILED;
         pending += cell->status == CELL_PENDING;
         done += cell->status == CELL_DONE;
+    }
+    if (text_equal(sweep->status, "failed")) {
+        comparison->has_failed = true;
+        strings_addf(&comparison->warnings, "The sweep ended with a failure: %s",
+                     text_or(sweep->error, "its cause was not recorded."));
     }
     if (pending)
         strings_addf(&comparison->warnings,

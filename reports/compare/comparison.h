@@ -83,7 +83,7 @@ DECLARE_LIST(compared_variants, struct compared_variant);
 /* How far a sweep with --until has come. */
 struct until {
     double percent, reached_percent;
-    bool settled;
+    bool settled, awaits_stalls;
     uint64_t rounds; /* 0 in a comparison of runs */
     double slice_s, seconds, seconds_needed, long_slice_s;
 };
@@ -115,6 +115,7 @@ struct comparison {
     bool all_valid, all_done;
     struct sweep_cells cells;
     struct strings missing;    /* the labels of variants that have no result */
+    bool has_failed;           /* in a cell or a slice */
     bool reference_is_missing; /* so that the next variant stands in for it */
 };
 extern const struct field_table comparison_fields;

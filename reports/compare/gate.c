@@ -49,15 +49,18 @@ static bool check_within_limit(const struct compared_variant *variant, const cha
     return false;
 }
 
-static bool check_none_missing(const struct comparison *comparison, struct error *why)
+static bool check_sweep_is_sound(const struct comparison *comparison, struct error *why)
 {
-    if (comparison->missing.count == 0)
-        return true;
-    error_set(why, STATUS_UNDECIDED,
-              "--fail-if-worse: %s has no result, so it cannot be judged. The comparison's "
-              "warnings say why.",
-              comparison->missing.items[0]);
-    return false;
+    if (comparison->missing.count)
+        error_set(why, STATUS_UNDECIDED,
+                  "--fail-if-worse: %s has no result, so it cannot be judged. The comparison's "
+                  "warnings say why.",
+                  comparison->missing.items[0]);
+    else if (comparison->has_failed)
+        error_set(why, STATUS_UNDECIDED,
+                  "--fail-if-worse: a part of the sweep failed, so the rest may flatter a variant. "
+                  "Mend what the comparison's warnings name, and resume the sweep.");
+    return !comparison->missing.count && !comparison->has_failed;
 }
 
 /* Of several undecided variants, the message names the one that may be the worst. */
@@ -80,14 +83,14 @@ bool gate_passes(const struct comparison *comparison, double limit_percent, stru
 {
     const char *reference = comparison_reference(comparison)->label;
     if (comparison->reference_is_missing)
-        return check_none_missing(comparison, why);
+        return check_sweep_is_sound(comparison, why);
     EACH_CHALLENGER(variant, comparison)
     if (!check_like_for_like(variant, reference, why))
         return false;
     EACH_CHALLENGER(variant, comparison)
     if (!check_not_past_limit(variant, reference, limit_percent, why))
         return false;
-    if (!check_none_missing(comparison, why))
+    if (!check_sweep_is_sound(comparison, why))
         return false;
     const struct compared_variant *doubtful = most_doubtful(comparison);
     if (!doubtful)

@@ -7,5 +7,5 @@
  * Otherwise the status is the first of these that applies to any variant:
  *   STATUS_REFUSED    it is not like for like;
  *   STATUS_INVALID    it is worse, and shown to be past the limit;
- *   STATUS_UNDECIDED  neither is shown, or it has no result. */
+ *   STATUS_UNDECIDED  neither is shown, or it has no result, or a part of its sweep failed. */
 bool gate_passes(const struct comparison *comparison, double limit_percent, struct error *why);

@@ -134,23 +134,15 @@ static enum excess excess_of(enum verdict leaning)
 }
 
 /* The headline leaves stalls out, and a mean over all ops would not. */
-static struct stall_summary stalls_of(const struct compared_variant *variant,
-                                      const struct matchup *matchup)
+static struct stall_summary stalls_of(const struct matchup *matchup)
 {
     const struct stalls stalls = slices_count_stalls(matchup);
-    const struct contrast *headline = &variant->headline.contrast;
-    const enum figure_kind metric = matchup->question.metric;
-    const double margin = matchup->question.until_percent;
-    const double percent =
-        100 * (mean_at(matchup->variant, metric, 0) / mean_at(matchup->reference, metric, 0) - 1);
-    const bool moves_the_mean =
-        percent < headline->percent_low - margin || percent > headline->percent_high + margin;
-    return (struct stall_summary){.own = stalls.own,
-                                  .reference = stalls.reference,
-                                  .against_reference = excess_of(stalls.leaning),
-                                  .plain_mean_percent = percent,
-                                  .matter = verdict_differs(stalls.leaning) ||
-                                            (moves_the_mean && stalls.own + stalls.reference > 0)};
+    return (struct stall_summary){
+        .own = stalls.own,
+        .reference = stalls.reference,
+        .against_reference = stalls.are_beyond_chance ? excess_of(stalls.leaning) : NO_EXCESS,
+        .plain_mean_percent = stalls.plain_mean_percent,
+        .matter = stalls.are_beyond_chance || stalls.move_the_mean};
 }
 
 static void add_slices(struct compared_variant *variant, const struct matchup *matchup)
@@ -174,7 +166,7 @@ static void add_slices(struct compared_variant *variant, const struct matchup *m
     variant->headline.settled = slices_are_settled(matchup, &variant->headline.contrast);
     variant->flush.against_reference = excess_of(cost.flush);
     strings_extend(&variant->write_back_settings, &cost.settings);
-    variant->stalls = stalls_of(variant, matchup);
+    variant->stalls = stalls_of(matchup);
     variant->may_cost_more = write_back && write_back->max_loss > 0;
     variant->withheld = deciding == FIGURE_WRITE_BACK || deciding == FIGURE_STALLS;
 }

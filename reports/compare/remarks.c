@@ -15,7 +15,8 @@ static void add_remarks_on_run(struct strings *remarks, const struct record *run
                          "it may not come from aiload's emulation at all.");
     if (run->status != RECORD_COMPLETE)
         strings_add_once(remarks, "A run is not complete, so its score may be too low.");
-    if (run->kind == KIND_RUN &&
+    const bool warns_by_itself = run->points.count && run->points.items[0].dataset_is_small;
+    if (run->kind == KIND_RUN && !warns_by_itself &&
         run->workload.dataset_bytes_per_job < run->workload.full_dataset_bytes_per_job)
         strings_add_once(
             remarks,

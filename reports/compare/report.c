@@ -32,10 +32,20 @@ static void describe_slices(xmlNode *section, const struct comparison *compariso
     if (isnan(until->seconds_needed)) {
         document_paragraph(section, TONE_WARNING,
                            "An interval needs %d rounds; --resume adds more.", LEAST_SERIES);
+    } else if (until->awaits_stalls) {
+        document_paragraph(
+            section, TONE_WARNING,
+            "More rounds would show whether the stalls are chance; --resume adds them.");
+    } else if (!until->settled && until->reached_percent <= until->percent) {
+        document_paragraph(
+            section, TONE_WARNING,
+            "The intervals are narrow, but after so few rounds that may be luck. Enough rounds "
+            "would take about %s more; --resume adds them.",
+            format_duration(ceil(until->seconds_needed)).text);
     } else if (!until->settled) {
         document_paragraph(section, TONE_WARNING,
                            "The widest interval is \u00b1%s so far. Being sure of \u00b1%g%% would "
-                           "take about %s more; --resume goes on.",
+                           "take about %s more; give --resume a --time-limit above that.",
                            percent_size(until->reached_percent).text, until->percent,
                            format_duration(ceil(until->seconds_needed)).text);
     } else if (!isnan(until->long_slice_s)) {

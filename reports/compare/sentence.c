@@ -1,6 +1,7 @@
 #include "reports/compare/sentence.h"
 
 #include "reports/judge/scores.h"
+#include "reports/judge/slice_findings.h"
 
 static const char *comparative(const struct judgement *judgement)
 {
@@ -28,8 +29,14 @@ static char *say_different(const struct judgement *judgement, const char *name, 
                      judgement->deciding->statement, reservation);
 }
 
-static char *say_same(const struct judgement *judgement, const char *name, const char *other)
+static char *say_same(const struct judgement *judgement, const struct matchup *matchup)
 {
+    const char *name = matchup->variant->label;
+    const char *other = matchup->reference->label;
+    if (judgement->deciding->figure == FIGURE_SCORE)
+        return xasprintf("%s is the same as %s by score: %s. A difference smaller than one step of "
+                         "the load would not show.",
+                         name, other, judgement->deciding->statement);
     AUTO(strings) nouns = {0};
     double within_percent = 0;
     EACH(finding, judgement->findings) {
@@ -39,14 +46,11 @@ static char *say_same(const struct judgement *judgement, const char *name, const
         within_percent = fmax(within_percent, fmax(-finding->min_loss, finding->max_loss));
     }
     AUTO_FREE char *list = strings_join(&nouns, ", ");
-    if (judgement->deciding->figure != FIGURE_SCORE)
-        return xasprintf("%s is the same as %s to within %s, by %s.", name, other,
-                         percent_size(within_percent).text, list);
-    /* A score is a whole number, so it is known no better than to one step. */
-    const double step_percent = 100 / contrast_reference_mean(&judgement->deciding->contrast);
-    return xasprintf("%s is the same as %s to within %s: %s.", name, other,
-                     percent_size(fmax(within_percent, step_percent)).text,
-                     judgement->deciding->statement);
+    const bool stalls_matter =
+        matchup->variant->rounds.count && slices_count_stalls(matchup).move_the_mean;
+    return xasprintf("%s is the same as %s to within %s, by %s%s.", name, other,
+                     percent_size(within_percent).text, list,
+                     stalls_matter ? ", stalls aside" : "");
 }
 
 static char *say_unknown(const struct judgement *judgement, const struct matchup *matchup)
@@ -93,7 +97,7 @@ char *sentence_of(const struct judgement *judgement, const struct matchup *match
     if (verdict_differs(judgement->verdict))
         return say_different(judgement, name, other);
     if (judgement->verdict == VERDICT_SAME)
-        return say_same(judgement, name, other);
+        return say_same(judgement, matchup);
     return say_unknown(judgement, matchup);
 }
 
@@ -102,7 +106,8 @@ char *sentence_of_advice(const struct judgement *judgement)
     if (judgement->verdict != VERDICT_UNKNOWN || judgement->ground == GROUND_PUBLISHED)
         return NULL;
     if (judgement->ground == GROUND_METHOD)
-        return xstrdup("Measure both again with the same options.");
+        return xstrdup("Measure both again with the same options and the same version of aiload, "
+                       "since defaults can change between versions.");
     if (judgement->ground == GROUND_TRADE_OFF)
         return xstrdup("Both changes are real, so choose by the figure that matters more to you.");
     return text_clone(judgement->deciding->advice);

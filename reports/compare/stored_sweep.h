@@ -22,7 +22,7 @@ struct sweep_variant {
 };
 
 struct stored_sweep {
-    char *status, *path_limit;
+    char *status, *error, *path_limit;
     struct sweep_method settings;
     DECLARE_LIST(sweep_variants, struct sweep_variant) variants;
     struct sweep_cells cells;

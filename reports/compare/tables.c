@@ -185,7 +185,7 @@ void tables_add_differences(xmlNode *section, const struct comparison *compariso
     if (comparison->differences.count == 0) {
         if (known > 1)
             document_paragraph(section, TONE_PLAIN,
-                               "No difference was found in what the %s recorded.",
+                               "No difference was found in what the %s recorded of their systems.",
                                known < variants.count ? "others" : "runs");
         return;
     }

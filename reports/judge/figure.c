@@ -39,6 +39,7 @@ const struct figure_spec figure_specs[FIGURE_COUNT] = {
                      .heading = "Share of the load achieved",
                      .noun = "achieved rate",
                      .direction = HIGHER_IS_BETTER},
+    [FIGURE_ERRORS] = {.name = "errors", .noun = "errors"},
     [FIGURE_STALLS] = {.name = "stalls", .noun = "stalls"},
     [FIGURE_WRITE_BACK] = {.name = "write-back", .noun = "write-back"},
     [FIGURE_CACHE_SHARE] = {.direction = NEITHER_IS_BETTER},

@@ -17,6 +17,7 @@ enum figure_kind {
     FIGURE_SAVE_TIME,
     FIGURE_RESTORE_TIME,
     FIGURE_RATE,
+    FIGURE_ERRORS,
     FIGURE_STALLS,
     FIGURE_WRITE_BACK,
     /* Those that only explain. */

@@ -60,6 +60,17 @@ struct finding finding_without_interval(enum figure_kind figure)
     return finding;
 }
 
+struct finding finding_of_doubt(enum figure_kind figure, enum verdict leaning)
+{
+    struct finding finding = finding_without_interval(figure);
+    finding.leaning = leaning;
+    if (leaning == VERDICT_WORSE)
+        finding.min_loss = 0;
+    if (leaning == VERDICT_BETTER)
+        finding.max_loss = 0;
+    return finding;
+}
+
 static void read_interval(struct finding *finding, bool is_narrow)
 {
     const struct contrast *contrast = &finding->contrast;
@@ -123,14 +134,16 @@ static void state_interval(struct finding *finding, const char *samples)
                       percent_size(contrast->percent_high).text);
 }
 
-static void advise_on_interval(struct finding *finding, bool of_slices)
+static void advise_on_interval(struct finding *finding, bool of_slices, bool is_narrow)
 {
     const struct contrast *contrast = &finding->contrast;
     if (!isfinite(contrast->percent))
         finding_advise(finding, "Measuring more cannot settle this; choose another --metric.");
+    else if (of_slices && is_narrow)
+        finding_advise(finding, "Resume the sweep with a narrower --until.");
     else if (of_slices)
-        finding_advise(finding, "Take more rounds: resume the sweep, with a narrower --until if it "
-                                "has reached the one that it had.");
+        finding_advise(finding,
+                       "Resume the sweep, with a --time-limit that lets it reach its --until.");
     else if (contrast->verdict == READS_NOISE_UNKNOWN)
         finding_advise(finding, "Make at least three valid runs of each variant, with one --label "
                                 "for each variant, and alternate them.");
@@ -138,7 +151,8 @@ static void advise_on_interval(struct finding *finding, bool of_slices)
         finding_advise(finding, "Measure again, and alternate the runs of the variants, so that "
                                 "the drift falls on both alike.");
     else
-        finding_advise(finding, "Make more runs of each variant, and alternate them.");
+        finding_advise(finding, "Make more runs of each variant, in turn, while nothing else uses "
+                                "the storage. Four times as many runs halve the interval.");
 }
 
 struct finding finding_from_contrast(const struct matchup *matchup, enum figure_kind figure,
@@ -149,6 +163,6 @@ struct finding finding_from_contrast(const struct matchup *matchup, enum figure_
     finding.contrast = contrast;
     read_interval(&finding, is_narrow);
     state_interval(&finding, of_slices ? "slices" : "runs");
-    advise_on_interval(&finding, of_slices);
+    advise_on_interval(&finding, of_slices, is_narrow);
     return finding;
 }

@@ -35,6 +35,8 @@ struct finding finding_from_contrast(const struct matchup *matchup, enum figure_
                                      struct contrast contrast, bool is_narrow);
 /* An unknown one without an interval, which leaves open any loss and any gain. */
 struct finding finding_without_interval(enum figure_kind figure);
+/* Likewise, but one that leans to worse leaves open only a loss, and to better only a gain. */
+struct finding finding_of_doubt(enum figure_kind figure, enum verdict leaning);
 /* These replace the text that it had. */
 PRINTF_LIKE(2) void finding_state(struct finding *finding, const char *format, ...);
 PRINTF_LIKE(2) void finding_advise(struct finding *finding, const char *format, ...);

@@ -39,6 +39,12 @@ struct forecast forecast_of(struct groups groups, struct question question)
             }
         }
     }
+    for (size_t i = 1; forecast.settled && i < groups.count; i++) {
+        matchup.variant = &groups.items[i];
+        const struct stalls stalls = slices_count_stalls(&matchup);
+        forecast.awaits_stalls = stalls.leaning != VERDICT_UNKNOWN && !stalls.are_beyond_chance;
+        forecast.settled = !forecast.awaits_stalls;
+    }
     forecast.seconds_needed =
         seconds_to_settle(groups.items[0].rounds, &forecast.widest, question.until_percent);
     return forecast;

@@ -7,6 +7,7 @@
 
 struct forecast {
     bool settled;
+    bool awaits_stalls; /* the intervals are narrow, but a few stalls may or may not be chance */
     /* The widest interval, and whose it is. */
     const struct group *widest_variant;
     struct contrast widest;

@@ -30,12 +30,14 @@ static const struct finding *strongest(struct findings findings, enum verdict ve
     return found;
 }
 
-static const struct finding *first_leaning(struct findings findings, enum verdict leaning)
+/* Of the findings with that leaning, the one about capacity or else the first. NULL if none. */
+static const struct finding *leaning_to(struct findings findings, enum verdict leaning)
 {
+    const struct finding *found = NULL;
     EACH(finding, findings)
-        if (finding->leaning == leaning)
-            return finding;
-    return NULL;
+        if (finding->leaning == leaning && (!found || finding->is_of_capacity))
+            found = finding;
+    return found;
 }
 
 /* No figure is shown to differ, so the verdict is the same only if every figure is. */
@@ -76,7 +78,7 @@ static void decide_between(struct judgement *judgement, const struct finding *be
 
     /* A side that fails a load in most of its runs is not called the better one. */
     const struct finding *leaning =
-        first_leaning(judgement->findings, verdict_mirrored(judgement->verdict));
+        leaning_to(judgement->findings, verdict_mirrored(judgement->verdict));
     if (leaning && leaning->is_of_capacity) {
         judgement->verdict = VERDICT_UNKNOWN;
         judgement->opposing = judgement->deciding;

@@ -32,9 +32,40 @@ static struct finding finding_of(const struct matchup *matchup, const struct ove
     return finding;
 }
 
+static size_t add_runs_with_errors(struct strings *names, const struct group *group)
+{
+    const size_t before = names->count;
+    EACH(run, group->runs)
+        if ((*run)->status == RECORD_FAILED || score_any_failed((*run)->points) ||
+            score_any_failed((*run)->probes))
+            strings_add(names, group_run_name(group, *run));
+    return names->count - before;
+}
+
+/* A failed op or wrong data is not the same as being slow, even where it ends a ladder at the same
+ * load. */
+static void add_errors(const struct matchup *matchup, struct findings *findings)
+{
+    AUTO(strings) names = {0};
+    const bool in_variant = add_runs_with_errors(&names, matchup->variant) > 0;
+    const bool in_reference = add_runs_with_errors(&names, matchup->reference) > 0;
+    if (names.count == 0)
+        return;
+    enum verdict leaning = VERDICT_UNKNOWN;
+    if (in_variant != in_reference)
+        leaning = in_variant ? VERDICT_WORSE : VERDICT_BETTER;
+    struct finding finding = finding_of_doubt(FIGURE_ERRORS, leaning);
+    AUTO_FREE char *list = strings_join(&names, ", ");
+    finding_state(&finding, "there were errors or wrong data in %s", list);
+    finding_advise(&finding, "Read the errors with aiload report, mend their cause, and replace "
+                             "those runs with new ones.");
+    *APPEND(*findings) = finding;
+}
+
 struct findings run_findings_of(const struct matchup *matchup)
 {
     struct findings findings = {0};
+    add_errors(matchup, &findings);
     const struct finding score = scores_finding(matchup);
     *APPEND(findings) = score;
     const struct judged_figures figures = matchup_figures(matchup);

@@ -3,5 +3,5 @@
 
 #include "reports/judge/finding.h"
 
-/* The score's comes first. The caller frees them. */
+/* The caller frees them. */
 struct findings run_findings_of(const struct matchup *matchup);

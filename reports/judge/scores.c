@@ -13,7 +13,14 @@ struct outcomes {
 };
 
 /* How strongly the runs say that one side holds less than the other. */
-enum strength { NO_SIGN, NOT_TRIED, SOME_RUNS, MOST_RUNS, SHOWN };
+enum strength {
+    NO_SIGN,
+    OTHER_NOT_TRIED, /* it failed a load that the other side may or may not hold */
+    NOT_TRIED,       /* most of its runs never reached a load that the other side held */
+    SOME_RUNS,
+    MOST_RUNS,
+    SHOWN
+};
 
 struct shortfall {
     enum strength strength;
@@ -108,22 +115,20 @@ static double gap_of(const struct shortfall *shortfall)
            100 * (double)shortfall->highest_of_failed / (double)shortfall->lowest_of_other_held;
 }
 
-static enum strength strength_of(const struct shortfall *shortfall, double confidence)
+static enum strength strength_of(const struct shortfall *shortfall, size_t runs, double confidence)
 {
     const struct outcomes own = shortfall->own;
     const struct outcomes other = shortfall->other;
     if (other.held == 0)
-        return NO_SIGN;
-    if (own.held + own.failed == 0)
-        return NOT_TRIED;
-    if (failed_share(own) <= failed_share(other))
-        return NO_SIGN;
-    /* Repeats of a search end a step or two apart, so a clean split must also be a wide one. */
-    if (own.held == 0 && other.failed == 0 && gap_of(shortfall) >= SAME_WITHIN_PERCENT)
-        return SHOWN;
+        return own.failed > 0 && other.failed == 0 ? OTHER_NOT_TRIED : NO_SIGN;
+    if (own.failed == 0 || failed_share(own) <= failed_share(other))
+        return 2 * (own.held + own.failed) > runs ? NO_SIGN : NOT_TRIED;
+    const bool is_clean_split = own.held == 0 && other.failed == 0;
     /* The margin keeps out three runs against three, whose chance is exactly one in twenty. */
-    if (statistics_fisher_test(own.failed, own.held, other.failed, other.held) <
-        1 - confidence - 1e-9)
+    const bool is_beyond_chance = statistics_fisher_test(own.failed, own.held, other.failed,
+                                                         other.held) < 1 - confidence - 1e-9;
+    /* Repeats of a search end a step or two apart, so the gap must be wider than that. */
+    if ((is_clean_split || is_beyond_chance) && gap_of(shortfall) >= SAME_WITHIN_PERCENT)
         return SHOWN;
     return failed_share(own) > 0.5 && failed_share(other) < 0.5 ? MOST_RUNS : SOME_RUNS;
 }
@@ -134,7 +139,7 @@ static void weigh_load(struct shortfall *strongest, const struct group *side,
     if (load == 0)
         return;
     struct shortfall shortfall = count_outcomes(side, other, load);
-    shortfall.strength = strength_of(&shortfall, confidence);
+    shortfall.strength = strength_of(&shortfall, side->runs.count, confidence);
     if (shortfall.strength > strongest->strength ||
         (shortfall.strength == strongest->strength && load < strongest->load))
         *strongest = shortfall;
@@ -193,17 +198,20 @@ static void state_shortfall(struct finding *finding, const struct matchup *match
     const struct group *other = side == matchup->variant ? matchup->reference : matchup->variant;
     const struct label load = label_of("%" PRIu64, shortfall.load);
     AUTO_FREE char *place = record_places(side->runs.items[0], load.text);
-    if (shortfall.strength == NOT_TRIED) {
-        finding_state(finding, "%s held %s, and %s was not measured at so high a load",
-                      other->label, place, side->label);
+    if (shortfall.strength <= NOT_TRIED) {
+        const bool is_own = shortfall.strength == NOT_TRIED;
+        const struct group *untried = is_own ? side : other;
+        const bool partly = shortfall.own.held + shortfall.own.failed > 0 && is_own;
+        finding_state(finding, "%s %s %s, and %s was not measured at so high a load%s",
+                      is_own ? other->label : side->label, is_own ? "held" : "failed to hold",
+                      place, untried->label, partly ? " in enough of its runs" : "");
         if (group_is_of_searches(side))
-            finding_advise(finding, "Searches end at different loads, so compare them with "
-                                    "--metric score.");
+            finding_advise(finding,
+                           "Searches end at different loads, so compare them with --metric score.");
         else
             finding_advise(finding,
-                           "Measure %s up to %s too, with nothing but the storage to "
-                           "limit it.",
-                           side->label, place);
+                           "Measure %s up to %s too, with nothing but the storage to limit it.",
+                           untried->label, place);
         return;
     }
     AUTO_FREE char *names = names_of_failed(side, shortfall.load);

@@ -10,8 +10,9 @@
 #define FLUSH_MIN_SECONDS 0.002
 #define FLUSH_MIN_BYTES (8.0 * KIB)
 #define FLUSH_MIN_SHARE 0.001
-/* Misses fall on one side only if that is this sure. */
-#define MISSES_CONFIDENCE 0.99
+/* Misses or stalls are suspected of falling on one side if that is this sure. It is lower than for
+ * a verdict, since a suspicion only makes the sweep go on. */
+#define SUSPICION_CONFIDENCE 0.8
 /* A slice has stalled if it is this much further from its partner than is usual. */
 #define STALL_RATIO 1.5
 
@@ -36,13 +37,22 @@ static bool either_keeps_missing(const struct matchup *matchup)
            (group_keeps_missing(matchup->reference) || group_keeps_missing(matchup->variant));
 }
 
+static double ratio_of_means(const struct matchup *matchup, enum figure_kind kind)
+{
+    const struct figure figure = {.kind = kind};
+    return figure_mean(matchup->variant, &figure) / figure_mean(matchup->reference, &figure);
+}
+
+/* A miss now and then is the machine's noise, and would keep the rate's interval wide for long. */
 static bool rate_matters(const struct matchup *matchup)
 {
     if (matchup->question.metric == FIGURE_UTILISATION)
         return false;
+    const double percent = 100 * (ratio_of_means(matchup, FIGURE_RATE) - 1);
     const double chance = statistics_sign_test(group_missed_rounds(matchup->reference),
                                                group_missed_rounds(matchup->variant));
-    return either_keeps_missing(matchup) || chance < 1 - MISSES_CONFIDENCE;
+    return either_keeps_missing(matchup) || chance < 1 - SUSPICION_CONFIDENCE ||
+           !interval_is_narrow((struct interval){percent, percent});
 }
 
 struct judged_figures slices_figures_to_settle(const struct matchup *matchup)
@@ -75,10 +85,10 @@ static struct finding rate_finding(const struct matchup *matchup)
     finding_state(&finding, "it achieved %.1f%% of the load, against %.1f%%",
                   100 * finding.contrast.mean, 100 * contrast_reference_mean(&finding.contrast));
     finding.is_of_capacity = variant_misses || reference_misses;
-    if (!verdict_differs(finding.verdict))
-        finding.verdict = VERDICT_UNKNOWN;
     if (!finding.is_of_capacity)
         return finding;
+    if (finding.verdict == VERDICT_SAME)
+        finding.verdict = VERDICT_UNKNOWN;
 
     /* A side that keeps missing does not win on its rate against one that mostly holds. */
     if (variant_misses != reference_misses) {
@@ -117,11 +127,12 @@ static void add_cost_against_missing_side(const struct matchup *matchup, struct 
 struct stalls slices_count_stalls(const struct matchup *matchup)
 {
     const struct figure figure = {.kind = matchup->question.metric};
-    struct stalls stalls = {0};
+    struct stalls stalls = {.plain_mean_percent = NAN};
     if (!figure_specs[figure.kind].is_per_op || either_keeps_missing(matchup))
         return stalls;
-    const double usual_ratio =
-        1 + contrast_of(matchup->reference, matchup->variant, &figure, NAN).percent / 100;
+    const struct contrast usual =
+        contrast_of(matchup->reference, matchup->variant, &figure, matchup->confidence);
+    const double usual_ratio = 1 + usual.percent / 100;
     AUTO_FREE struct numbers reference_values = figure_values(matchup->reference, &figure);
     AUTO_FREE struct numbers values = figure_values(matchup->variant, &figure);
     for (size_t i = 0; i < values.count; i++) {
@@ -129,21 +140,23 @@ struct stalls slices_count_stalls(const struct matchup *matchup)
         stalls.own += ratio > STALL_RATIO;
         stalls.reference += ratio < 1 / STALL_RATIO;
     }
-    if (statistics_sign_test(stalls.own, stalls.reference) < 1 - CONFIDENCE)
-        stalls.leaning = stalls.own > stalls.reference ? VERDICT_WORSE : VERDICT_BETTER;
-    return stalls;
-}
+    const double plain_ratio = ratio_of_means(matchup, figure.kind);
+    const double margin = 1 + matchup->question.until_percent / 100;
+    stalls.plain_mean_percent = 100 * (plain_ratio - 1);
+    stalls.move_the_mean = stalls.own + stalls.reference > 0 &&
+                           (plain_ratio > (1 + usual.percent_high / 100) * margin ||
+                            plain_ratio < (1 + usual.percent_low / 100) / margin);
 
-/* One that has no size, and so leaves open any loss, any gain or both. */
-static struct finding doubt_about(enum figure_kind kind, enum verdict leaning)
-{
-    struct finding finding = finding_without_interval(kind);
-    finding.leaning = leaning;
-    if (leaning == VERDICT_WORSE)
-        finding.min_loss = 0;
-    if (leaning == VERDICT_BETTER)
-        finding.max_loss = 0;
-    return finding;
+    const double chance = statistics_sign_test(stalls.own, stalls.reference);
+    const double excess = plain_ratio / usual_ratio;
+    if (chance < 1 - CONFIDENCE) {
+        stalls.leaning = stalls.own > stalls.reference ? VERDICT_WORSE : VERDICT_BETTER;
+        stalls.are_beyond_chance = true;
+    } else if (stalls.move_the_mean &&
+               (chance < 1 - SUSPICION_CONFIDENCE || fmax(excess, 1 / excess) > STALL_RATIO)) {
+        stalls.leaning = excess > 1 ? VERDICT_WORSE : VERDICT_BETTER;
+    }
+    return stalls;
 }
 
 static void add_stalls(const struct matchup *matchup, struct findings *findings)
@@ -151,11 +164,19 @@ static void add_stalls(const struct matchup *matchup, struct findings *findings)
     const struct stalls stalls = slices_count_stalls(matchup);
     if (stalls.leaning == VERDICT_UNKNOWN)
         return;
-    struct finding finding = doubt_about(FIGURE_STALLS, stalls.leaning);
-    finding_state(&finding, "it stalls %s often",
-                  stalls.leaning == VERDICT_WORSE ? "more" : "less");
-    finding_advise(&finding, "The interval leaves stalls out. To count them in, start a new sweep "
-                             "with a --runtime so long that every slice has some.");
+    struct finding finding = finding_of_doubt(FIGURE_STALLS, stalls.leaning);
+    if (stalls.are_beyond_chance) {
+        finding_state(&finding, "it stalls %s often",
+                      stalls.leaning == VERDICT_WORSE ? "more" : "less");
+        finding_advise(&finding,
+                       "The interval leaves stalls out. To count them in, start a new sweep "
+                       "with a --runtime so long that every slice has some.");
+    } else {
+        finding_state(&finding, "a few stalls, which may be chance, make its plain mean %s %s",
+                      percent_size(stalls.plain_mean_percent).text,
+                      stalls.plain_mean_percent > 0 ? "higher" : "lower");
+        finding_advise(&finding, "Take more rounds: resume the sweep.");
+    }
     *APPEND(*findings) = finding;
 }
 
@@ -207,7 +228,7 @@ static void add_write_back(const struct matchup *matchup, struct findings *findi
         return;
     const double slice_s = matchup->variant->rounds.items[0].slice_s;
     struct finding finding =
-        doubt_about(FIGURE_WRITE_BACK, cost.settings.count ? VERDICT_UNKNOWN : cost.flush);
+        finding_of_doubt(FIGURE_WRITE_BACK, cost.settings.count ? VERDICT_UNKNOWN : cost.flush);
     AUTO_FREE char *settings = strings_join(&cost.settings, ", ");
     if (cost.settings.count)
         finding_state(&finding,

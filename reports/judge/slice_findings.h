@@ -6,7 +6,10 @@
 /* Rounds in which one side was far slower than it usually is beside the other. */
 struct stalls {
     uint64_t own, reference;
-    enum verdict leaning; /* unless chance explains the two counts */
+    double plain_mean_percent; /* the difference with every slice counted in full */
+    bool move_the_mean;        /* so that this lies well outside the interval */
+    enum verdict leaning;      /* the way that they point, if they cannot be ignored */
+    bool are_beyond_chance;    /* otherwise more rounds will settle that leaning */
 };
 
 /* What may cost only after a slice has ended. */

@@ -91,7 +91,7 @@ killed_while_tuned() {
     refused "aiload teardown --execute $WORK/results/s" $command m
     refused "queue/read_ahead_kb of ${DEVICE#/dev/}" $command -d elsewhere m
   done
-  measure run "${BRIEF[@]}" -d elsewhere n
+  measure run "${BRIEF[@]}" n
   contains "$(aiload "${sweep[@]}" 2>&1)" "--execute first runs: echo 128"
   [ "$(queue)" != "$BEFORE" ]
   measure "${sweep[@]}" --execute -s t

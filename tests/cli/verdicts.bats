@@ -37,6 +37,9 @@ judged() {
   contains "$output" "passed"
   judged 3 worse response-time old?.json slow?.json
   judged 0 better response-time slow?.json old?.json
+  contains "$output" "slow is the reference because it is named first, although old was measured first"
+  touch sfssum_old1.txt
+  judged 0 same response-time old?.json sfssum_old1.txt new?.json
   refused "unknown option --strict" compare old?.json new?.json --fail-if-worse 5 --strict
 }
 
@@ -144,4 +147,44 @@ judged() {
   made unknown 1
   aiload compare with.json without.json unknown.json --json >c.json
   holds c.json '.differences == [{what: "huge pages granted to I/O buffers", values: ["all or nearly all", "none or nearly none", null]}]'
+}
+
+@test "failed ops and failed runs never pass, whatever the score" {
+  three old 1 "$(fails_at 3)"
+  three new 1 "$(fails_at 3) | .points[2] += {errors: 500, limited_by: \"errors\"}"
+  judged 4 unknown errors old?.json new?.json
+  contains "$output" "errors or wrong data in new1.json, new2.json, new3.json"
+  three whole 1
+  three broken 1
+  made broken4 1 '.points |= .[:2] | .status = "failed"'
+  judged 4 unknown errors whole?.json broken?.json
+}
+
+@test "a load that too few runs of either side reached does not pass" {
+  three cut 1 '.points |= .[:1] | .status = "interrupted"'
+  three failing 1 "$(fails_at 2)"
+  judged 4 unknown score cut?.json failing?.json
+  contains "$output" "Measure cut up to 2"
+  three old 1
+  three new 1 '.points |= .[:2] | .status = "interrupted"'
+  made new4 1 '.points[2].latency_ms.mean *= 100'
+  judged 4 unknown score old?.json new?.json
+}
+
+@test "searches are compared by their scores" {
+  SOURCE=$FIXTURES/golden/search.json
+  three old 1
+  three new 2
+  judged 0 same score old?.json new?.json
+  judged 3 worse response-time old?.json new?.json --metric response-time
+}
+
+@test "a stored sweep in which something failed does not pass" {
+  tar -xf "$FIXTURES/format-1-additions/results.tar.zst" --no-same-owner
+  aiload compare results/slices --fail-if-worse 500
+  jq '.status = "failed"' results/slices/sweep.json >state
+  mv state results/slices/sweep.json
+  run aiload compare results/slices --fail-if-worse 500
+  [ "$status" = 4 ]
+  contains "$output" "The sweep ended with a failure"
 }

@@ -18,7 +18,7 @@ struct side {
     double ms[MAX_ROUNDS], save_s[MAX_ROUNDS], achieved[MAX_ROUNDS];
     double flush_bytes;
     time_t started[MAX_RUNS];
-    bool is_direct;
+    bool is_direct, has_errors;
 };
 
 struct trial {
@@ -47,9 +47,11 @@ static struct side random_side(uint64_t *random, uint64_t usual_held, double dri
     const double noise = one_of(random, noises, COUNT_OF(noises));
     const uint64_t held = one_in(random, 5) ? random_next(random) % (MAX_LOADS + 1) : usual_held;
     const uint64_t misses_in = one_in(random, 4) ? 1 + random_next(random) % 3 : UINT64_MAX;
+    const uint64_t stalls_in = one_in(random, 6) ? 8 : UINT64_MAX;
     struct side side = {.runs = 1 + random_next(random) % MAX_RUNS,
                         .flush_bytes = one_in(random, 8) ? MIB : 4096,
-                        .is_direct = one_in(random, 30)};
+                        .is_direct = one_in(random, 30),
+                        .has_errors = one_in(random, 10)};
     for (size_t i = 0; i < MAX_RUNS; i++) {
         side.loads[i] = one_in(random, 15) ? 1 + random_next(random) % MAX_LOADS : MAX_LOADS;
         side.held[i] = one_in(random, 12) ? random_next(random) % MAX_LOADS : held;
@@ -57,7 +59,8 @@ static struct side random_side(uint64_t *random, uint64_t usual_held, double dri
     }
     for (size_t i = 0; i < MAX_ROUNDS; i++) {
         const double trend = pow(drift, (double)start + (double)i);
-        side.ms[i] = ms * trend * exp(noise * normal(random));
+        side.ms[i] =
+            ms * trend * exp(noise * normal(random)) * (one_in(random, stalls_in) ? 50 : 1);
         side.save_s[i] = save_s * exp(noise * normal(random));
         side.achieved[i] = one_in(random, misses_in) ? 0.5 + 0.4 * uniform(random) : 1;
     }
@@ -86,6 +89,7 @@ static struct point point_of(const struct trial *trial, const struct side *side,
                                                  : load <= side->held[sample],
                           .ops_per_s = 435.0 * (double)load,
                           .latency_ms.mean = side->ms[sample] * (double)load};
+    point.errors = !trial->rounds && !point.valid && side->has_errors;
     if (trial->has_checkpoints)
         point.checkpoint = (struct checkpoint_figures){
             .count = 1, .seconds = side->save_s[sample], .restore_seconds = 1};
@@ -317,7 +321,36 @@ TEST(the_sentence_the_table_and_the_status_agree)
     }
 }
 
-RUN_TESTS(T(swapping_the_sides_mirrors_the_verdict),
+static double plain_mean(const double *values, size_t count)
+{
+    return statistics_sample(values, count).mean;
+}
+
+TEST(no_pass_hides_errors_or_a_far_worse_plain_mean)
+{
+    uint64_t random = 5;
+    int passed = 0;
+    for (int i = 0; i < 3 * TRIALS; i++) {
+        const struct trial trial = random_trial(&random);
+        const struct side *old = &trial.sides[0];
+        const struct side *new = &trial.sides[1];
+        AUTO(comparison) comparison = compare(&trial);
+        if (status_of(&comparison, 5) != STATUS_OK)
+            continue;
+        passed++;
+        for (size_t run = 0; !trial.rounds && run < new->runs; run++)
+            assert_false(new->has_errors &&new->held[run] < new->loads[run]);
+        if (!trial.rounds || comparison.variants.items[0].keeps_missing)
+            continue;
+        assert_true(plain_mean(new->ms, trial.rounds) < 1.6 * plain_mean(old->ms, trial.rounds));
+        assert_true(plain_mean(new->achieved, trial.rounds) >
+                    0.95 * plain_mean(old->achieved, trial.rounds));
+    }
+    assert_in_range(passed, TRIALS / 10, 3 * TRIALS);
+}
+
+RUN_TESTS(T(no_pass_hides_errors_or_a_far_worse_plain_mean),
+          T(swapping_the_sides_mirrors_the_verdict),
           T(a_result_is_never_worse_than_itself_or_its_own_first_points),
           T(a_worse_figure_never_improves_the_verdict),
           T(the_sentence_the_table_and_the_status_agree))

@@ -287,7 +287,7 @@ TEST(stalls_on_one_side_are_not_trimmed_away)
 {
     AUTO(rounds) rounds = steady_rounds(42, 1);
     rounds.items[0].slices.items[1].point.latency_ms.mean *= 9;
-    assert_answer(rounds, NULL, "b is the same as a", STATUS_OK);
+    assert_answer(rounds, NULL, "by response time, stalls aside.", STATUS_OK);
     for (size_t i = 7; i < rounds.count; i += 7)
         rounds.items[i].slices.items[1].point.latency_ms.mean *= 9;
     assert_answer(rounds, NULL, "but it stalls more often", STATUS_UNDECIDED);
@@ -340,7 +340,25 @@ TEST(a_slow_checkpoint_decides_and_must_settle_too)
     assert_false(noisy.until.settled);
 }
 
-RUN_TESTS(T(a_reference_that_misses_now_and_then_does_not_hide_a_regression),
+TEST(a_few_long_stalls_or_deep_misses_keep_the_sweep_going)
+{
+    AUTO(rounds) stalling = steady_rounds(20, 1);
+    AUTO(rounds) missing = steady_rounds(20, 1);
+    for (size_t i = 0; i < 20; i += 7) {
+        stalling.items[i].slices.items[1].point.latency_ms.mean *= 100;
+        missing.items[i].slices.items[1].achieved = 0.3;
+        missing.items[i].slices.items[1].point.valid = false;
+    }
+    assert_answer(stalling, NULL, "a few stalls, which may be chance", STATUS_UNDECIDED);
+    assert_answer(missing, NULL, "it achieved 83.5% of the load", STATUS_UNDECIDED);
+    AUTO(comparison) of_stalling = compare(stalling, NULL);
+    AUTO(comparison) of_missing = compare(missing, NULL);
+    assert_false(of_stalling.until.settled);
+    assert_false(of_missing.until.settled);
+}
+
+RUN_TESTS(T(a_few_long_stalls_or_deep_misses_keep_the_sweep_going),
+          T(a_reference_that_misses_now_and_then_does_not_hide_a_regression),
           T(a_slow_checkpoint_decides_and_must_settle_too),
           T(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most),
           T(the_interval_covers_a_known_difference), T(a_verdict_is_one_sentence),
