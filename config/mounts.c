@@ -112,7 +112,7 @@ static bool split_entries(const char *text, struct strings *entries, struct erro
         const bool quoted = *text == '"' || *text == '\'';
         const char *end = quoted ? strchr(text + 1, *text) : text + entry_length(text);
         if (!end)
-            return refuse(error, "a %c quote is not closed", *text);
+            return refuse(error, "open-quote", "a %c quote is not closed", *text);
         AUTO_FREE char *entry = xstrndup(text + quoted, (size_t)(end - text) - quoted);
         if (!quoted)
             strings_add(entries, entry);
@@ -130,7 +130,7 @@ static bool parse_client_line(const char *line, struct strings *entries, struct 
     const size_t host_length = host_name_length(line);
     const char *rest = line + host_length + strspn(line + host_length, SEPARATORS);
     if (!host_length || rest == line + host_length || !starts_entry(rest))
-        return refuse(error, "expected 'host /path'");
+        return refuse(error, "bad-mount-list", "expected 'host /path'");
     AUTO(strings) paths = {0};
     const bool good = split_entries(rest, &paths, error);
     EACH(path, paths)
@@ -153,7 +153,7 @@ static bool read_client_file(const char *path, struct strings *entries, struct e
         if (*line && *line != '#' && !parse_client_line(line, entries, error))
             return fail_at(error, "%s:%zu", path, number);
     }
-    return entries->count || refuse(error, "%s lists no mounts", path);
+    return entries->count || refuse(error, "bad-mount-list", "%s lists no mounts", path);
 }
 
 static bool is_regular_file(const char *path)

@@ -44,13 +44,15 @@ static bool refuse_option(const struct grammar *grammar, const char *command, co
     for (const struct option *option = grammar->longs; option->name; option++)
         strings_addf(&known, "--%s", option->name);
     if (strings_contain(&known, name))
-        return refuse(error, "%s takes no value", name);
+        return refuse(error, "bad-value", "%s takes no value", name);
     if (text_equal(name, "--dry-run") && strings_contain(&known, "--execute"))
-        return refuse(error, "there is no --dry-run: without --execute, %s only prints its plan",
-                      command);
+        return refuse(error, "unknown-option",
+                      "there is no --dry-run: without --execute, %s only prints its plan", command);
     if (strlen(name) <= 2)
-        return refuse(error, "unknown option %s; see aiload %s --help", name, command);
-    return refuse(error, "unknown option %.80s; the nearest is %s (see aiload %s --help)", name,
+        return refuse(error, "unknown-option", "unknown option %s; see aiload %s --help", name,
+                      command);
+    return refuse(error, "unknown-option",
+                  "unknown option %.80s; the nearest is %s (see aiload %s --help)", name,
                   text_nearest(name, &known), command);
 }
 
@@ -74,7 +76,7 @@ static bool assign_option(struct settings *settings, const struct setting *setti
 {
     const bool repeats = settings->command == COMMAND_SWEEP &&
                          settings_origin(settings, setting) == FROM_OPTION &&
-                         setting->type != VALUE_LIST && setting != SETTING(io);
+                         setting->type != VALUE_LIST && setting != SETTING(run.io);
     AUTO_JSON json_object *before = repeats ? setting_to_json(settings, setting) : NULL;
     if (!settings_assign(settings, setting, text, FROM_OPTION, error))
         return fail_at(error, "--%s", setting->option);
@@ -84,8 +86,8 @@ static bool assign_option(struct settings *settings, const struct setting *setti
                      "warning: --%s is given more than once but makes no variants, so only the "
                      "last, %s, counts; to compare its values, make runs with a --label for each",
                      setting->option, text);
-    if (settings->command == COMMAND_SWEEP && setting == SETTING(io))
-        strings_add_once(&settings->io_modes, io_mode_names[settings->io]);
+    if (settings->command == COMMAND_SWEEP && setting == SETTING(run.io))
+        strings_add_once(&settings->io_modes, io_mode_names[settings->run.io]);
     return true;
 }
 
@@ -101,7 +103,7 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
         if (code == OPERAND)
             strings_add(&settings->operands, optarg);
         else if (code == ':')
-            return refuse(error, "%s needs a value", argv[at]);
+            return refuse(error, "missing-option", "%s needs a value", argv[at]);
         else if (!setting)
             return refuse_option(&grammar, argv[0], argv[at], error);
         else if (!assign_option(settings, setting, text_or(optarg, "yes"), error))
@@ -117,8 +119,8 @@ static bool operands_to_mounts(struct settings *settings, struct error *error)
     EACH(operand, settings->operands) {
         AUTO_FREE char *entry = mount_entry_normalise(*operand);
         if (!*entry)
-            return refuse(error, "the name of a DIR is empty");
-        settings_assign(settings, SETTING(mounts), entry, FROM_OPTION, error);
+            return refuse(error, "bad-value", "the name of a DIR is empty");
+        settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
     }
     return true;
 }
@@ -133,8 +135,8 @@ static bool check_kind(const struct settings *settings, struct error *error)
     EACH_SETTING(setting)
         if (settings_origin(settings, setting) == FROM_OPTION &&
             (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
-            !(is_sweep && setting == SETTING(time_limit_ns)))
-            return refuse(error, "--%s goes %s --search", setting->option,
+            !(is_sweep && setting == SETTING(bounds.time_limit_ns)))
+            return refuse(error, "conflicting-options", "--%s goes %s --search", setting->option,
                           settings->search ? "without" : "with");
     return true;
 }
@@ -143,11 +145,13 @@ static bool choose_format(struct settings *settings, struct error *error)
 {
     if (settings->json && settings_given(settings, SETTING(format)) &&
         settings->format != FORMAT_JSON)
-        return refuse(error, "--json and --format ask for different things; give one");
+        return refuse(error, "conflicting-options",
+                      "--json and --format ask for different things; give one");
     if (settings->json)
         settings->format = FORMAT_JSON;
     return settings->format != FORMAT_PROMETHEUS || settings->command == COMMAND_REPORT ||
-           refuse(error, "--format prometheus is for one result; use aiload report");
+           refuse(error, "conflicting-options",
+                  "--format prometheus is for one result; use aiload report");
 }
 
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
@@ -158,7 +162,7 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         return false;
     if (settings->help)
         return true;
-    if ((SETTING(mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
+    if ((SETTING(run.mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
         return false;
     for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
         settings_assign(settings, SETTING(devices), settings->operands.items[i], FROM_OPTION,

@@ -37,7 +37,7 @@ static bool refuse_key(const char *key, struct error *error)
         if (setting->rc_key)
             strings_add(&known, setting->rc_key);
     strings_split(&known, idle_keys, " ");
-    return refuse(error, "unknown key %.80s; the nearest known key is %s", key,
+    return refuse(error, "unknown-key", "unknown key %.80s; the nearest known key is %s", key,
                   text_nearest(key, &known));
 }
 
@@ -78,7 +78,7 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
     char *equals = end + strspn(end, " \t");
     /* The line is not quoted back: it might be a mistyped password. */
     if (end == line || *equals != '=')
-        return refuse(error, "expected KEY=value, or # before a comment");
+        return refuse(error, "bad-rc-line", "expected KEY=value, or # before a comment");
     *end = 0;
     EACH_SETTING(setting) {
         if (text_equal(line, setting->rc_key)) {
@@ -97,7 +97,7 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
 static bool assign_mounts(struct settings *settings, const char *value, const char *rc_path,
                           struct error *error)
 {
-    if (settings_given(settings, SETTING(mounts)))
+    if (settings_given(settings, SETTING(run.mounts)))
         return true;
     AUTO_FREE char *path = xstrdup(rc_path);
     AUTO(strings) entries = {0};
@@ -105,7 +105,7 @@ static bool assign_mounts(struct settings *settings, const char *value, const ch
         return false;
     EACH(each_entry, entries) {
         AUTO_FREE char *entry = mount_entry_normalise(*each_entry);
-        settings_assign(settings, SETTING(mounts), entry, FROM_RC_FILE, error);
+        settings_assign(settings, SETTING(run.mounts), entry, FROM_RC_FILE, error);
     }
     return true;
 }
@@ -121,7 +121,7 @@ static uint32_t commands_served(const struct settings *settings)
 static bool key_counts(const struct settings *settings, const struct setting *setting)
 {
     /* A search passes this key on to the ladder that it suggests. */
-    if (setting == SETTING(stop_on_invalid) && commands_served(settings) == COMMAND_SEARCH)
+    if (setting == SETTING(run.stop_on_invalid) && commands_served(settings) == COMMAND_SEARCH)
         return true;
     return (setting->commands & commands_served(settings)) != 0;
 }
@@ -146,10 +146,10 @@ static void name_unused_keys(struct settings *settings, const struct rc_values *
 static bool check_monitor_keys(const struct settings *settings, const char *path,
                                struct error *error)
 {
-    if (!settings->monitor_args || settings->monitor_script ||
-        !key_counts(settings, SETTING(monitor_args)))
+    if (!settings->run.monitor.args || settings->run.monitor.script ||
+        !key_counts(settings, SETTING(run.monitor.args)))
         return true;
-    return refuse(error,
+    return refuse(error, "missing-option",
                   "%s: PRIME_MON_ARGS is set but PRIME_MON_SCRIPT is not, so no monitor would run; "
                   "name the program, or leave both empty",
                   path);
@@ -162,7 +162,7 @@ static bool assign_values(struct settings *settings, const struct rc_values *rc,
         const char *value = rc->values[setting - setting_table];
         if (!value || !*value)
             continue;
-        if (!(setting == SETTING(mounts)
+        if (!(setting == SETTING(run.mounts)
                   ? assign_mounts(settings, value, path, error)
                   : settings_assign(settings, setting, value, FROM_RC_FILE, error)))
             return fail_at(error, "%s:%zu: %s", path, rc->lines[setting - setting_table],

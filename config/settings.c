@@ -12,10 +12,10 @@ bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint6
 {
     const uint64_t last = first + step * (count - 1);
     if (step == 0 && count > 1)
-        return refuse(error, "--incr-load (INCR_LOAD) is 0, but the %" PRIu64 " loads must rise",
-                      count);
+        return refuse(error, "bad-value",
+                      "--incr-load (INCR_LOAD) is 0, but the %" PRIu64 " loads must rise", count);
     if (last > MAX_JOBS)
-        return refuse(error,
+        return refuse(error, "too-large",
                       "the ladder ends at %" PRIu64
                       " jobs, above the limit of %d; lower --load, --incr-load or --num-runs",
                       last, MAX_JOBS);
@@ -37,21 +37,23 @@ static bool parse_loads(const char *text, struct loads *loads, struct error *err
     AUTO(strings) words = {0};
     strings_split(&words, text, " \t\n,;");
     if (could_group_digits(text, &words))
-        return refuse(error,
+        return refuse(error, "ambiguous-number",
                       "'%s' could be one load or two; leave the comma out, or put a space after it",
                       text);
     if (words.count == 0 || words.count > MAX_POINTS)
-        return refuse(error, "it lists %zu loads; give 1 to %d", words.count, MAX_POINTS);
+        return refuse(error, "too-large", "it lists %zu loads; give 1 to %d", words.count,
+                      MAX_POINTS);
     loads->count = 0;
     for (size_t i = 0; i < words.count; i++) {
         uint64_t load = 0;
         if (!parse_count(words.items[i], &load, error))
             return false;
         if (load < 1 || load > MAX_JOBS)
-            return refuse(error, "%" PRIu64 " is outside 1 to %d jobs", load, MAX_JOBS);
+            return refuse(error, "bad-value", "%" PRIu64 " is outside 1 to %d jobs", load,
+                          MAX_JOBS);
         if (i > 0 && load <= loads->items[i - 1])
-            return refuse(error, "loads must rise, but %" PRIu64 " follows %u", load,
-                          loads->items[i - 1]);
+            return refuse(error, "loads-must-rise", "loads must rise, but %" PRIu64 " follows %u",
+                          load, loads->items[i - 1]);
         *APPEND(*loads) = (uint32_t)load;
     }
     return true;
@@ -77,10 +79,10 @@ static bool check_bounds(const struct setting *setting, const char *text, const 
                          struct error *error)
 {
     if (*value < setting->least)
-        return refuse(error, "%.80s is below the least allowed, %s", text,
+        return refuse(error, "bad-value", "%.80s is below the least allowed, %s", text,
                       describe_bound(setting, setting->least).text);
     if (setting->most && *value > setting->most)
-        return refuse(error, "%.80s is above the limit of %s", text,
+        return refuse(error, "too-large", "%.80s is above the limit of %s", text,
                       describe_bound(setting, setting->most).text);
     return true;
 }
@@ -89,7 +91,7 @@ static bool parse_text(const char *text, char **field, struct error *error)
 {
     free(*field);
     *field = xstrdup(text);
-    return *text || refuse(error, "the value is empty");
+    return *text || refuse(error, "bad-value", "the value is empty");
 }
 
 static bool parse_figure(const struct setting *setting, const char *text, double *field,
@@ -98,7 +100,7 @@ static bool parse_figure(const struct setting *setting, const char *text, double
     const bool has_sign = text_equal(setting->argument, "PERCENT") && text_ends_with(text, "%");
     AUTO_FREE char *number = xstrndup(text, strlen(text) - has_sign);
     return parse_decimal(number, field, error) &&
-           (*field > 0 || !setting->least || refuse(error, "it must be above 0"));
+           (*field > 0 || !setting->least || refuse(error, "bad-value", "it must be above 0"));
 }
 
 static bool parse_value(const struct setting *setting, const char *text, void *field,
@@ -179,9 +181,9 @@ static void copy_strings(struct strings *list)
 void settings_copy(struct settings *copy, const struct settings *settings)
 {
     *copy = *settings;
-    copy->loads = (struct loads){0};
-    EACH(load, settings->loads)
-        *APPEND(copy->loads) = *load;
+    copy->run.loads = (struct loads){0};
+    EACH(load, settings->run.loads)
+        *APPEND(copy->run.loads) = *load;
     EACH_SETTING(setting)
         if (setting->type == VALUE_TEXT)
             *(char **)settings_field(copy, setting) =
@@ -204,22 +206,22 @@ void settings_free(struct settings *settings)
 
 static void apply_quick(struct settings *settings)
 {
-    assign_known(settings, SETTING(loads), "1", FROM_QUICK);
+    assign_known(settings, SETTING(run.loads), "1", FROM_QUICK);
     assign_known(settings, SETTING(incr_load), "1", FROM_QUICK);
     assign_known(settings, SETTING(num_runs),
                  settings->command == COMMAND_SWEEP && settings->until_percent > 0 ? "1" : "3",
                  FROM_QUICK);
-    assign_known(settings, SETTING(warmup_ns), "2", FROM_QUICK);
-    assign_known(settings, SETTING(runtime_ns), "8", FROM_QUICK);
-    assign_known(settings, SETTING(dataset_per_job_bytes), "256M", FROM_QUICK);
-    assign_known(settings, SETTING(io), "direct", FROM_QUICK);
+    assign_known(settings, SETTING(run.warmup_ns), "2", FROM_QUICK);
+    assign_known(settings, SETTING(run.runtime_ns), "8", FROM_QUICK);
+    assign_known(settings, SETTING(run.dataset_per_job_bytes), "256M", FROM_QUICK);
+    assign_known(settings, SETTING(run.io), "direct", FROM_QUICK);
 }
 
 /* A load brings its own ladder: a step or count from a weaker origin does not extend it. */
 static bool extends_load(const struct settings *settings, const struct setting *setting)
 {
     return settings_given(settings, setting) &&
-           settings_origin(settings, setting) >= settings_origin(settings, SETTING(loads));
+           settings_origin(settings, setting) >= settings_origin(settings, SETTING(run.loads));
 }
 
 bool settings_finish(struct settings *settings, struct error *error)
@@ -227,10 +229,10 @@ bool settings_finish(struct settings *settings, struct error *error)
     if (settings->search && settings->command == COMMAND_PLAN)
         settings->command = COMMAND_SEARCH;
     if (settings->quick && (settings->search || settings->command == COMMAND_SEARCH))
-        assign_known(settings, SETTING(time_limit_ns), "5m", FROM_QUICK);
+        assign_known(settings, SETTING(bounds.time_limit_ns), "5m", FROM_QUICK);
     else if (settings->quick)
         apply_quick(settings);
-    if (settings->loads.count > 1) {
+    if (settings->run.loads.count > 1) {
         if (settings_origin(settings, SETTING(num_runs)) == FROM_OPTION ||
             settings_origin(settings, SETTING(incr_load)) == FROM_OPTION)
             strings_add(&settings->notices,
@@ -239,10 +241,23 @@ bool settings_finish(struct settings *settings, struct error *error)
     }
     if (settings_origin(settings, SETTING(incr_load)) == FROM_OPTION &&
         !extends_load(settings, SETTING(num_runs)))
-        return refuse(error, "--incr-load needs --num-runs, the number of load points");
-    const uint64_t first = settings->loads.items[0];
+        return refuse(error, "missing-option",
+                      "--incr-load needs --num-runs, the number of load points");
+    const uint64_t first = settings->run.loads.items[0];
     return loads_make_ladder(
-        &settings->loads, first,
+        &settings->run.loads, first,
         extends_load(settings, SETTING(incr_load)) ? settings->incr_load : first,
         extends_load(settings, SETTING(num_runs)) ? settings->num_runs : 1, error);
+}
+
+struct run_options settings_run_options(const struct settings *settings)
+{
+    struct run_options options = settings->run;
+    options.command = settings->command;
+    options.arguments = settings->arguments;
+    options.warmup_origin = settings_origin(settings, SETTING(run.warmup_ns));
+    options.runtime_origin = settings_origin(settings, SETTING(run.runtime_ns));
+    options.io_origin = settings_origin(settings, SETTING(run.io));
+    options.dataset_origin = settings_origin(settings, SETTING(run.dataset_per_job_bytes));
+    return options;
 }

@@ -32,6 +32,9 @@ static inline const void *settings_value(const struct settings *settings,
     return (const char *)settings + setting->offset;
 }
 
+/* It borrows from the settings. */
+struct run_options settings_run_options(const struct settings *settings);
+
 /* Replaces `loads` with `count` evenly spaced ones. */
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error);

@@ -1,65 +1,11 @@
 /* Every option and rc key: the member that holds its value, and the row that describes it. */
 #pragma once
 
-#include "config/base/text.h"
-
-enum command {
-    COMMAND_RUN = 1 << 0,
-    COMMAND_PLAN = 1 << 1,
-    COMMAND_REPORT = 1 << 2,
-    COMMAND_CLEAN = 1 << 3,
-    COMMAND_CHECK = 1 << 4,
-    COMMAND_IMPORT = 1 << 5,
-    COMMAND_INVENTORY = 1 << 6,
-    COMMAND_PROVISION = 1 << 7,
-    COMMAND_TEARDOWN = 1 << 8,
-    COMMAND_SEARCH = 1 << 9,
-    COMMAND_BASELINE = 1 << 10,
-    COMMAND_COMPARE = 1 << 11,
-    COMMAND_SWEEP = 1 << 12,
-    COMMAND_WORKLOADS = 1 << 13,
-    COMMAND_RECORD = 1 << 14,
-    COMMAND_FIT = 1 << 15,
-    COMMAND_HISTORY = 1 << 16,
-};
-
-/* Those that aiload-mpi runs on several clients. */
-#define CLUSTER_COMMANDS (COMMAND_RUN | COMMAND_SEARCH | COMMAND_PLAN | COMMAND_CLEAN)
-
-enum io_mode { IO_BUFFERED, IO_DIRECT };
-enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
-enum cache_policy { CACHE_AUTO, CACHE_KEEP, CACHE_DROP };
-enum volume_kind { VOLUME_MD, VOLUME_LVM };
-enum compare_metric {
-    METRIC_RESPONSE_TIME,
-    METRIC_P99,
-    METRIC_P999,
-    METRIC_FROM_SCHEDULE,
-    METRIC_CPU,
-    METRIC_SCORE,
-    METRIC_UTILISATION
-};
-enum report_format {
-    FORMAT_TEXT,
-    FORMAT_HTML,
-    FORMAT_CSV,
-    FORMAT_XML,
-    FORMAT_JSON,
-    FORMAT_PROMETHEUS
-};
-
-extern const char *const io_mode_names[];
-extern const char *const compare_metric_names[];
+#include "config/choices.h"
 
 #define MOST_SETTINGS 96
 
-/* Where a value came from. A later one overrides an earlier one. */
-enum origin { FROM_DEFAULT, FROM_RC_FILE, FROM_QUICK, FROM_OPTION };
-
-DECLARE_LIST(loads, uint32_t); /* rising */
-
-/* Only parsing writes to these. What a command chooses for itself goes into a struct run_spec, or
- * for a sweep, which has many, into its own copy. */
+/* Only parsing writes to these. A command that makes choices of its own does so in a copy. */
 struct settings {
     enum command command;
     enum origin origins[MOST_SETTINGS]; /* by row */
@@ -67,37 +13,18 @@ struct settings {
     struct strings operands;
     struct strings notices; /* remarks on the input, for the caller to show */
 
-    struct strings mounts; /* "/path" or "host:/path" */
-    struct loads loads;    /* the whole ladder, once settings_finish has run */
-    uint64_t incr_load, num_runs, warmup_ns, runtime_ns, seed;
-    uint64_t dataset_per_job_bytes; /* 0 for the full size */
-    enum io_mode io;
-    enum engine_choice engine;
-    char *rc_file, *workload, *numa, *monitor_script, *monitor_args;
-    bool verify, stop_on_invalid, quick;
-
-    enum cache_policy cache;
-    bool auto_keeps_shrunken; /* in work resumed from a version whose --cache auto did */
-    bool cold_metadata;
-
-    /* Training. Each is 0 or NULL when not given. */
-    char *accelerator, *checkpoint;
-    uint64_t readers, prefetch, checkpoint_every_ns;
+    struct run_options run;
+    struct search_bounds bounds;
+    struct baseline_options baseline;
+    uint64_t incr_load, num_runs;
+    char *rc_file;
+    bool quick, search, ladder;
 
     /* Results and reports. */
     char *results_dir, *suffix, *label, *resume, *sut, *sysroot, *set;
     enum report_format format;
     struct strings tags, diagrams;
     bool template, no_appendix, json, help;
-
-    /* A search. Each bound is 0 when not given. */
-    double max_latency_ms, max_p99_ms;
-    uint64_t max_load, time_limit_ns, max_space_bytes;
-    bool search, ladder;
-
-    /* A baseline. */
-    uint64_t streams, size_bytes;
-    bool curve, grid, members;
 
     /* Recording and fitting. Each is 0 or NULL when not given. */
     char *root, *output, *cwd;

@@ -118,7 +118,7 @@ static bool check_unchanged(const struct settings *settings, const struct settin
     if (setting->may_change || json_object_equal(given, stored))
         return true;
 
-    return refuse(error,
+    return refuse(error, "resume-differs",
                   "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
                   "out, or start a new run",
                   setting->option ? "--" : "",
@@ -136,13 +136,13 @@ static bool append_higher(struct loads *ladder, const struct loads *wanted, stru
             *APPEND(*ladder) = *item;
         else if (ladder->items[at] != *item)
             return refuse(
-                error,
+                error, "resume-differs",
                 "--resume can only add loads above %u, the top of the stored ladder; %u is not one",
                 ladder->items[ladder->count - 1], *item);
     }
     return ladder->count <= MAX_POINTS ||
-           refuse(error, "the ladder would have %zu points, above the limit of %d", ladder->count,
-                  MAX_POINTS);
+           refuse(error, "too-large", "the ladder would have %zu points, above the limit of %d",
+                  ladder->count, MAX_POINTS);
 }
 
 /* --num-runs without --load is the new length of the stored ladder, which goes on by its last step.
@@ -155,7 +155,8 @@ static bool lengthen(struct loads *ladder, const struct settings *settings, stru
         settings_given(settings, SETTING(incr_load)) ? settings->incr_load : last_step;
     if (settings->num_runs < ladder->count)
         return refuse(
-            error, "--num-runs is the new length of the whole ladder, which has %zu points already",
+            error, "resume-differs",
+            "--num-runs is the new length of the whole ladder, which has %zu points already",
             ladder->count);
     struct loads more = {0};
     const bool good =
@@ -167,17 +168,19 @@ static bool lengthen(struct loads *ladder, const struct settings *settings, stru
 
 static bool resume_ladder(struct settings *settings, json_object *stored, struct error *error)
 {
-    const bool load_given = settings_given(settings, SETTING(loads));
-    const struct loads wanted = settings->loads;
-    settings->loads = (struct loads){0};
-    bool good = assign_stored(settings, SETTING(loads), stored, error) &&
-                (settings->loads.count || refuse(error, "the result holds no ladder to resume"));
+    const bool load_given = settings_given(settings, SETTING(run.loads));
+    const struct loads wanted = settings->run.loads;
+    settings->run.loads = (struct loads){0};
+    bool good = assign_stored(settings, SETTING(run.loads), stored, error) &&
+                (settings->run.loads.count ||
+                 refuse(error, "nothing-to-resume", "the result holds no ladder to resume"));
     if (good && load_given)
-        good = append_higher(&settings->loads, &wanted, error);
+        good = append_higher(&settings->run.loads, &wanted, error);
     else if (good && settings_given(settings, SETTING(num_runs)))
-        good = lengthen(&settings->loads, settings, error);
+        good = lengthen(&settings->run.loads, settings, error);
     else if (good && settings_given(settings, SETTING(incr_load)))
-        good = refuse(error, "--incr-load extends a stored ladder only together with --num-runs");
+        good = refuse(error, "missing-option",
+                      "--incr-load extends a stored ladder only together with --num-runs");
     free(wanted.items);
     return good;
 }
@@ -187,12 +190,12 @@ static bool resume_ladder(struct settings *settings, json_object *stored, struct
 static bool may_have_been_overruled(const struct settings *settings, const struct setting *setting,
                                     json_object *stored)
 {
-    if (setting == SETTING(warmup_ns) || setting == SETTING(runtime_ns))
+    if (setting == SETTING(run.warmup_ns) || setting == SETTING(run.runtime_ns))
         return settings->command == COMMAND_SWEEP && !settings_typed(settings, setting) &&
                (js_get(stored, "until_percent") || js_get(stored, "time_limit_s") ||
                 js_flag(stored, "search"));
     return settings_origin(settings, setting) == FROM_QUICK &&
-           (setting == SETTING(io) || setting == SETTING(dataset_per_job_bytes));
+           (setting == SETTING(run.io) || setting == SETTING(run.dataset_per_job_bytes));
 }
 
 bool settings_resume(struct settings *settings, const struct settings *given, json_object *stored,
@@ -200,9 +203,9 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
 {
     settings_copy(settings, given);
     if (has_workload)
-        settings->origins[SETTING(workload) - setting_table] = FROM_DEFAULT;
+        settings->origins[SETTING(run.workload) - setting_table] = FROM_DEFAULT;
     EACH_SETTING(setting) {
-        if (!is_stored(settings, setting) || setting == SETTING(loads))
+        if (!is_stored(settings, setting) || setting == SETTING(run.loads))
             continue;
         json_object *value = js_get(stored, setting->stored_as);
         if (may_have_been_overruled(settings, setting, stored))
@@ -212,7 +215,7 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
             return false;
     }
     /* Settings without this key are from a version that never evicted a set for being shrunken. */
-    if (!js_get(stored, SETTING(auto_keeps_shrunken)->stored_as))
-        settings->auto_keeps_shrunken = true;
+    if (!js_get(stored, SETTING(run.auto_keeps_shrunken)->stored_as))
+        settings->run.auto_keeps_shrunken = true;
     return resume_ladder(settings, stored, error);
 }

@@ -18,28 +18,29 @@ static bool check_tag(const char *text, struct error *error)
 {
     const size_t key_length = strspn(text, KEY_LETTERS);
     if (key_length == 0 || text[key_length] != '=')
-        return refuse(error,
+        return refuse(error, "bad-value",
                       "--tag: '%.80s' is not KEY=VALUE, with a key of letters, digits and _ - .",
                       text);
     if (!text[key_length + 1])
-        return refuse(error, "--tag: '%.80s' has no value", text);
+        return refuse(error, "bad-value", "--tag: '%.80s' has no value", text);
     return (key_length <= MAX_TAG_KEY_BYTES && strlen(text + key_length + 1) <= MAX_TAG_BYTES) ||
-           refuse(error, "--tag: '%.40s...' is too long; a key may have %d bytes and a value %d",
-                  text, MAX_TAG_KEY_BYTES, MAX_TAG_BYTES);
+           refuse(error, "too-large",
+                  "--tag: '%.40s...' is too long; a key may have %d bytes and a value %d", text,
+                  MAX_TAG_KEY_BYTES, MAX_TAG_BYTES);
 }
 
 bool tags_check(const struct strings *typed, bool is_filter, struct error *error)
 {
     if (typed->count > MAX_TAGS)
-        return refuse(error, "--tag is given %zu times, above the limit of %d", typed->count,
-                      MAX_TAGS);
+        return refuse(error, "too-large", "--tag is given %zu times, above the limit of %d",
+                      typed->count, MAX_TAGS);
     EACH(text, *typed) {
         if (!check_tag(*text, error))
             return false;
         char **first = FIND(other, *typed, have_one_key(*text, *other));
         if (!is_filter && !text_equal(*first, *text))
-            return refuse(error, "--tag: '%.80s' and '%.80s' have one key; give each once", *first,
-                          *text);
+            return refuse(error, "bad-value",
+                          "--tag: '%.80s' and '%.80s' have one key; give each once", *first, *text);
     }
     return true;
 }

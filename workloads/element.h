@@ -15,7 +15,7 @@ struct element element_at(const struct element *parent, xmlNode *node);
 /* Puts the place before the error's message, and yields false. `attribute` may be "". */
 bool element_locate(const struct element *at, const char *attribute);
 #define reject(at, attribute, ...)                                                                 \
-    (refuse((at)->error, __VA_ARGS__), element_locate(at, attribute), false)
+    (refuse((at)->error, "bad-workload", __VA_ARGS__), element_locate(at, attribute), false)
 
 bool element_has(const struct element *at, const char *attribute);
 bool read_name(const struct element *at, const char *attribute, char name[NAME_SIZE]);

@@ -86,7 +86,7 @@ static void scale_component(struct component *component, double scale)
     const double count = files->count * scale;
     const double budget_bytes = (double)file_set_bytes(files) * scale;
     files->count = count < 1 ? 1 : (uint32_t)count;
-    if (count >= 1 || component->trains) /* a sample keeps its size */
+    if (count >= 1 || component->files.is_corpus) /* a sample keeps its size */
         return;
     const uint64_t unit = MAX(component_largest_transfer(component), BLOCK_BYTES);
     const uint64_t shorter = MAX((uint64_t)budget_bytes / unit, 1) * unit;
@@ -127,13 +127,13 @@ uint64_t layout_least_bytes(const struct workload *workload)
 static bool grow_corpus(struct workload *workload, uint64_t bytes, struct error *error)
 {
     EACH_COMPONENT(component, workload) {
-        if (!component->trains)
+        if (!component->files.is_corpus)
             continue;
         const uint64_t count =
             component->files.count +
             (bytes - MIN(bytes, layout_job_bytes(workload))) / component->files.max_bytes;
         if (count > MAX_FILES_OF_SET)
-            return refuse(error,
+            return refuse(error, "too-large",
                           "--dataset-per-job: %s would be %" PRIu64
                           " files of %s a job, above the limit of %d",
                           format_size((double)bytes).text, count, workload->name, MAX_FILES_OF_SET);
@@ -163,20 +163,16 @@ uint64_t layout_scratch_files(const struct workload *workload)
                    : 0);
 }
 
-double layout_checkpoint_bytes(const struct workload *workload)
-{
-    return (double)workload->checkpoint.size_bytes * (workload->checkpoint.keep + 1);
-}
-
 uint64_t layout_least_apt_bytes(const struct workload *workload)
 {
-    const struct component *readers = workload_readers(workload);
-    const uint64_t share = readers ? (uint64_t)(((uint128_t)workload->full_bytes *
-                                                     MIN(readers->instances, readers->files.count) +
-                                                 readers->files.count - 1) /
-                                                readers->files.count)
-                                   : 0;
-    return MAX(layout_least_bytes(workload), share);
+    uint64_t bytes = layout_least_bytes(workload);
+    EACH_COMPONENT(component, workload) {
+        const uint32_t count = component->files.count;
+        const uint128_t share = (uint128_t)workload->full_bytes * MIN(component->instances, count);
+        if (component->files.is_corpus)
+            bytes = MAX(bytes, (uint64_t)((share + count - 1) / count));
+    }
+    return bytes;
 }
 
 bool layout_resize(struct workload *workload, uint64_t bytes, struct error *error)
@@ -184,7 +180,8 @@ bool layout_resize(struct workload *workload, uint64_t bytes, struct error *erro
     if (bytes >= workload->full_bytes)
         return grow_corpus(workload, bytes, error);
     if (bytes < layout_least_bytes(workload))
-        return refuse(error, "--dataset-per-job: %s shrinks to %s a job at the least, not %s",
+        return refuse(error, "bad-value",
+                      "--dataset-per-job: %s shrinks to %s a job at the least, not %s",
                       workload->name, format_size((double)layout_least_bytes(workload)).text,
                       format_size((double)bytes).text);
     double scales[MAX_COMPONENTS] = {0};
@@ -229,7 +226,7 @@ void layout_file_path(const struct workload *workload, struct stream_id stream, 
 
 struct label layout_scratch_folder(struct stream_id stream)
 {
-    return stream.component == CHECKPOINT_STREAM
+    return stream.component == SIDE_STREAM
                ? label_of("_checkpoints")
                : label_of("_scratch-%u-%u", stream.component, stream.instance);
 }

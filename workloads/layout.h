@@ -7,8 +7,8 @@
 #define DATA_ROOT_NAME "aiload-data" /* on a mount, above all its data sets */
 #define LAYOUT_PATH_SIZE 96
 #define MAX_FILES_OF_SET 10000000
-/* In place of a component's number, for the writer of a job's shard. */
-#define CHECKPOINT_STREAM MAX_COMPONENTS
+/* In place of a component's number, for the thread that writes a job's side files. */
+#define SIDE_STREAM MAX_COMPONENTS
 
 struct stream_id {
     uint32_t job;
@@ -29,15 +29,13 @@ uint64_t layout_job_folders(const struct workload *workload);
 /* The most that its streams' scratch files come to. */
 uint64_t layout_scratch_bytes(const struct workload *workload);
 uint64_t layout_scratch_files(const struct workload *workload);
-/* For all jobs together: the checkpoints that are kept, and the one being written. */
-double layout_checkpoint_bytes(const struct workload *workload);
 
-/* Cuts a job's files down to at most `bytes`: fewer of them first, then shorter ones. A training
- * set only changes its number of files, and can also grow. */
+/* Cuts a job's files down to at most `bytes`: fewer of them first, then shorter ones. A corpus
+ * only changes its number of files, and can also grow. */
 bool layout_resize(struct workload *workload, uint64_t bytes, struct error *error);
 /* The least size that layout_resize accepts. */
 uint64_t layout_least_bytes(const struct workload *workload);
-/* The least that aiload would choose by itself: in training, a file for each reader. */
+/* The least that aiload would choose by itself: of a corpus, a file for each stream. */
 uint64_t layout_least_apt_bytes(const struct workload *workload);
 
 /* Relative to the set: "job-7", "job-7/AI_SF-2", "job-7/AI_SF-2/dir-1/file-230.dat". */

@@ -5,6 +5,7 @@
 
 #include "config/base/json.h"
 #include "workloads/layout.h"
+#include "workloads/load_kind.h"
 
 static json_object *file_set_to_json(const struct file_set *files)
 {
@@ -46,59 +47,20 @@ static json_object *component_to_json(const struct component *component)
     return object;
 }
 
-static void add_training(json_object *object, const struct workload *workload)
-{
-    const struct training *training = &workload->training;
-    const struct component *readers = workload_readers(workload);
-    json_object *loop = js_set(object, "training", js_new_object());
-    js_set_text(loop, "accelerator",
-                *training->step.accelerator ? training->step.accelerator : NULL);
-    js_set_number(loop, "compute_s", seconds_of(training->step.compute_ns));
-    js_set_count(loop, "batch", training->batch);
-    js_set_count(loop, "readers", readers->instances);
-    js_set_count(loop, "prefetch", training->prefetch);
-    js_set_count(loop, "files_per_job", readers->files.count);
-    js_set_count(loop, "samples_per_file", training->samples_per_file);
-    js_set_count(loop, "sample_bytes", readers->files.max_bytes / training->samples_per_file);
-    js_set_count(loop, "transfer_bytes", readers->ops[0].size_bytes);
-    js_set_number(loop, "demand_bytes_per_s", workload_demand_bytes_per_s(workload));
-    js_set_number(js_get(object, "limits"), "utilisation", workload->limits.utilisation);
-    if (!workload->checkpoint.size_bytes)
-        return;
-    json_object *checkpoint = js_set(object, "checkpoint", js_new_object());
-    js_set_count(checkpoint, "size_bytes", workload->checkpoint.size_bytes);
-    js_set_number(checkpoint, "every_s", seconds_of(workload->checkpoint.every_ns));
-    js_set_count(checkpoint, "transfer_bytes", workload->checkpoint.transfer_bytes);
-    js_set_count(checkpoint, "keep", workload->checkpoint.keep);
-}
-
-/* As the sfssum files define it: weighted by op rate. */
-static double mean_file_bytes(const struct workload *workload)
-{
-    if (!workload_is_paced(workload))
-        return (double)workload->components[0].files.max_bytes;
-    double weighted = 0;
-    EACH_COMPONENT(component, workload) {
-
-        weighted += component_ops_per_s(component) * (double)file_set_bytes(&component->files) /
-                    component->files.count;
-    }
-    return weighted / workload_ops_per_s(workload);
-}
-
 json_object *workload_to_json(const struct workload *workload)
 {
+    const struct demands demands = workload_demands(workload);
     json_object *object = js_new_object();
     js_set_text(object, "name", workload->name);
     js_set_text(object, "metric", workload->metric);
     js_set_flag(object, "built_in", workload->built_in);
     js_set_number(object, "ops_per_s_per_job", workload_ops_per_s(workload));
-    js_set_number(object, "read_bytes_per_s_per_job", workload_bytes_per_s(workload, false));
-    js_set_number(object, "write_bytes_per_s_per_job", workload_bytes_per_s(workload, true));
+    js_set_number(object, "read_bytes_per_s_per_job", demands.read_bytes_per_s);
+    js_set_number(object, "write_bytes_per_s_per_job", demands.write_bytes_per_s);
     js_set_count(object, "streams_per_job", workload_streams(workload));
     js_set_count(object, "dataset_bytes_per_job", layout_job_bytes(workload));
     js_set_count(object, "full_dataset_bytes_per_job", workload->full_bytes);
-    js_set_number(object, "mean_file_bytes", mean_file_bytes(workload));
+    js_set_number(object, "mean_file_bytes", (double)workload->components[0].files.max_bytes);
     json_object *limits = js_set(object, "limits", js_new_object());
     js_set_number(limits, "overall-rate", workload->limits.overall_rate);
     js_set_number(limits, "stream-rate", workload->limits.stream_rate);
@@ -106,8 +68,9 @@ json_object *workload_to_json(const struct workload *workload)
     json_object *components = js_set(object, "components", js_new_array());
     EACH_COMPONENT(component, workload)
         js_append(components, component_to_json(component));
-    if (workload->training.batch)
-        add_training(object, workload);
+    for (enum load_kind_id kind = 0; kind < LOAD_KIND_COUNT; kind++)
+        if (workload->has[kind] && kind_specs[kind]->store)
+            kind_specs[kind]->store(workload, object);
     js_set_text(object, "source", workload->source);
     return object;
 }

@@ -1,5 +1,5 @@
-/* What one job does: components of streams, each with a mix of ops and a set of files. A component
- * is paced, or else is the readers that feed an accelerator. */
+/* What one job does: one or more kinds of load. Most of those have components, which are streams
+ * with a mix of ops and a set of files. */
 #pragma once
 
 #include "config/base/units.h"
@@ -18,6 +18,9 @@
 #define DEFAULT_TRANSFER_BYTES (1024u * 1024u)
 #define BLOCK_BYTES 4096u /* the unit of data that is unique and can be verified alone */
 #define SECTOR_BYTES 512u
+
+/* Each has a row in the lists of workloads/kinds, reports/kinds and engine/kinds. */
+enum load_kind_id { LOAD_PACED, LOAD_TRAINING, LOAD_CHECKPOINT, LOAD_KIND_COUNT };
 
 enum sync_policy { SYNC_NEVER, SYNC_CLOSE, SYNC_EACH };
 
@@ -39,10 +42,14 @@ struct file_set {
     uint32_t count, per_directory, compress_percent;
     uint64_t min_bytes, max_bytes, step_bytes, deviation_bytes;
     enum sharing sharing;
+    /* It stands for a set that outgrows memory. Its files keep their size, and only their number
+     * changes with --dataset-per-job. */
+    bool is_corpus;
 };
 
 struct component {
     char name[NAME_SIZE];
+    enum load_kind_id kind;
     uint32_t instances;
     uint64_t ops_per_ks; /* of one stream, in 1000 s; 0 for as fast as it can */
     struct file_set files;
@@ -51,7 +58,7 @@ struct component {
     /* Where fewer streams run than the layout has, each with one file: the layout's number. The
      * streams then deal all those files among them. Otherwise 0. */
     uint32_t dealt_files;
-    bool trains; /* its streams are the readers of struct training */
+    bool reads_whole_files; /* as a data loader does: in order, after an fstat */
     bool drops_cache;
 };
 
@@ -73,7 +80,7 @@ enum prefetch_rule { PREFETCH_TWICE_READERS, PREFETCH_READERS_PLUS_EXTRA, PREFET
 
 /* One job is one accelerator. RUN_RULES.md describes the loop. */
 struct training {
-    uint32_t batch; /* 0 in a workload that does not train */
+    uint32_t batch;
     uint32_t prefetch, samples_per_file;
     enum prefetch_rule prefetch_rule;
     uint32_t extra_prefetch;
@@ -84,7 +91,7 @@ struct training {
 
 struct checkpointing {
     char name[NAME_SIZE];
-    uint64_t size_bytes; /* of all the shards together; 0 for no checkpoints */
+    uint64_t size_bytes; /* of all the shards together */
     uint64_t every_ns;
     uint32_t transfer_bytes, keep;
 };
@@ -100,6 +107,7 @@ struct workload {
     uint64_t least_bytes;
     struct component components[MAX_COMPONENTS];
     uint32_t component_count;
+    bool has[LOAD_KIND_COUNT];
     struct training training;
     struct checkpointing checkpoint;
 };
@@ -120,26 +128,17 @@ uint32_t component_sets(const struct component *component);
 uint32_t component_largest_transfer(const struct component *component);
 double component_ops_per_s(const struct component *component); /* all instances of one job */
 
-/* NULL in a workload that does not train. */
-const struct component *workload_readers(const struct workload *workload);
+/* Its first component of that kind, or NULL. */
+const struct component *workload_component_of(const struct workload *workload,
+                                              enum load_kind_id kind);
 bool workload_uses(const struct workload *workload, enum op_kind kind);
-/* Whether direct I/O is a choice that only the user may make for it, and not --quick or a search.
- */
-bool workload_stays_buffered(const struct workload *workload);
-/* Whether it has a component with a schedule, to which the rules on rates apply. */
-bool workload_is_paced(const struct workload *workload);
+bool workload_has_corpus(const struct workload *workload);
 
-/* Each of these is for one job. The ops are those of paced components alone. */
+/* Each of these is for one job. The ops are those of components that have a rate. */
 uint32_t workload_streams(const struct workload *workload);
-uint32_t workload_paced_streams(const struct workload *workload);
 uint32_t workload_open_files(const struct workload *workload);
-bool workload_writes(const struct workload *workload);
-double file_set_mean_bytes(const struct file_set *files);
 double workload_ops_per_s(const struct workload *workload);
-double workload_bytes_per_s(const struct workload *workload, bool written);
-
-/* What keeps an accelerator busy; 0 without one. */
-double workload_demand_bytes_per_s(const struct workload *workload);
+double file_set_mean_bytes(const struct file_set *files);
 uint32_t workload_largest_transfer(const struct workload *workload);
 /* The largest power of two, up to a block, that divides every transfer's size and offset. */
 uint32_t workload_alignment(const struct workload *workload);

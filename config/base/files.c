@@ -6,7 +6,7 @@
 
 static bool too_large(const char *name, uint64_t limit_bytes, struct error *error)
 {
-    return refuse(error, "%s is larger than the limit of %s", name,
+    return refuse(error, "too-large", "%s is larger than the limit of %s", name,
                   format_size((double)limit_bytes).text);
 }
 
@@ -29,7 +29,7 @@ bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *
         }
         got = TEMP_FAILURE_RETRY(read(fd, data + size, capacity - size));
         if (got < 0)
-            return refuse(error, "cannot read %s: %s", name, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %s", name, strerror(errno));
     }
     data[size] = 0;
     *content = (struct bytes){data, size};
@@ -41,15 +41,15 @@ bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, st
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return refuse(error, "cannot read %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
     return file_read_fd(fd, path, limit_bytes, content, error);
 }
 
 char *text_of_bytes(const struct bytes *content, const char *name, struct error *error)
 {
     if (memchr(content->data, 0, content->size)) {
-        refuse(error, "%s is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8",
-               name);
+        refuse(error, "not-text",
+               "%s is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8", name);
         return NULL;
     }
     return xstrdup(content->data + (text_starts_with(content->data, "\uFEFF") ? 3 : 0));
@@ -169,9 +169,10 @@ bool folder_make_path(const char *path, struct error *error)
         end = strchrnul(end + 1, '/');
         AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
         if (!is_folder(part) && mkdir(part, 0777) < 0 && errno != EEXIST)
-            return refuse(error, "cannot create the folder %s: %s", part, strerror(errno));
+            return refuse(error, "unwritable", "cannot create the folder %s: %s", part,
+                          strerror(errno));
     }
-    return is_folder(path) || refuse(error, "%s is not a folder", path);
+    return is_folder(path) || refuse(error, "not-a-folder", "%s is not a folder", path);
 }
 
 bool is_folder(const char *path)

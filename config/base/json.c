@@ -225,9 +225,10 @@ static json_object *parse_with_flags(const char *text, int flags, const char *na
     json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text));
     const enum json_tokener_error cause = json_tokener_get_error(tokener);
     if (cause == json_tokener_continue)
-        refuse(error, "%s is truncated: its JSON ends early, after %zu bytes", name, strlen(text));
+        refuse(error, "bad-json", "%s is truncated: its JSON ends early, after %zu bytes", name,
+               strlen(text));
     else if (!value)
-        refuse(error, "%s is not a JSON document: %s at byte %zu", name,
+        refuse(error, "bad-json", "%s is not a JSON document: %s at byte %zu", name,
                cause == json_tokener_success ? "only null" : json_tokener_error_desc(cause),
                json_tokener_get_parse_end(tokener));
     json_tokener_free(tokener);
@@ -271,7 +272,7 @@ json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0)
         return js_read_fd(fd, path, limit_bytes, error);
-    refuse(error, "cannot read %s: %s", path, strerror(errno));
+    refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
     return NULL;
 }
 

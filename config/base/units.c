@@ -18,10 +18,10 @@ static const struct unit time_units[] = {{"s sec", NS_PER_S},    {"m min", 60 * 
 bool parse_count(const char *text, uint64_t *count, struct error *error)
 {
     if (!*text || text[strspn(text, DIGITS)])
-        return refuse(error, "'%.80s' is not a whole number", text);
+        return refuse(error, "not-a-number", "'%.80s' is not a whole number", text);
     errno = 0;
     *count = strtoull(text, NULL, 10);
-    return errno == 0 || refuse(error, "'%.80s' is too large", text);
+    return errno == 0 || refuse(error, "too-large", "'%.80s' is too large", text);
 }
 
 /* Reads the number at the start of `text` and points `*rest` past it. */
@@ -32,10 +32,10 @@ static bool leading_decimal(const char *text, const char *expected, double *valu
     const bool has_mark = text[whole] == '.' || text[whole] == ',';
     const size_t fraction = has_mark ? strspn(text + whole + 1, DIGITS) : 0;
     if (whole + fraction == 0 || whole > 20)
-        return refuse(error, "'%.80s' is not %s", text, expected);
+        return refuse(error, "not-a-number", "'%.80s' is not %s", text, expected);
     if (text[whole] == ',' && fraction == 3 && whole >= 1 && whole <= 3 && text[0] != '0')
         return refuse(
-            error,
+            error, "ambiguous-number",
             "the comma in '%.80s' could mark decimals or thousands; write a point or leave it out",
             text);
     AUTO_FREE char *number = xstrndup(text, whole + has_mark + fraction);
@@ -51,7 +51,7 @@ bool parse_decimal(const char *text, double *value, struct error *error)
     const char *rest = "";
     if (!leading_decimal(text, "a number", value, &rest, error))
         return false;
-    return !*rest || refuse(error, "'%.80s' is not a number", text);
+    return !*rest || refuse(error, "not-a-number", "'%.80s' is not a number", text);
 }
 
 /* No name at all means the first unit. */
@@ -77,10 +77,10 @@ static bool parse_quantity(const char *text, const struct unit *units, const cha
         return false;
     const uint64_t factor = unit_factor(units, rest + strspn(rest, " "));
     if (!factor)
-        return refuse(error, "'%.80s' is not %s", text, expected);
+        return refuse(error, "not-a-number", "'%.80s' is not %s", text, expected);
     value = round(value * (double)factor);
     if (value >= 0x1p62)
-        return refuse(error, "'%.80s' is too large", text);
+        return refuse(error, "too-large", "'%.80s' is too large", text);
     *quantity = (uint64_t)value;
     return true;
 }
@@ -107,7 +107,7 @@ bool parse_choice(const char *text, struct choices choices, unsigned *index, str
     for (unsigned i = 0; choice_name(choices, i); i++)
         strings_add(&known, choice_name(choices, i));
     AUTO_FREE char *list = strings_join(&known, ", ");
-    return refuse(error, "'%.80s' is not one of %s", text, list);
+    return refuse(error, "not-a-choice", "'%.80s' is not one of %s", text, list);
 }
 
 struct label label_of(const char *format, ...)

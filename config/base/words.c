@@ -21,7 +21,7 @@ bool strings_split_words(struct strings *list, const char *text, struct error *e
                 word[length++] = *text;
         }
         if (quote)
-            return refuse(error, "a %c quote is not closed", quote);
+            return refuse(error, "open-quote", "a %c quote is not closed", quote);
         strings_take(list, xstrndup(word, length));
     }
     return true;

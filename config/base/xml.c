@@ -21,7 +21,7 @@ static void keep_first(void *context, xml_problem *problem)
     AUTO_FREE char *message = xstrdup(text_or(problem->message, "not XML"));
     complaint->made = true;
     const bool is_of_ampersand = strstr(message, "EntityRef") != NULL;
-    refuse(complaint->error, "%s:%d: %s%s", complaint->name, MAX(problem->line, 1),
+    refuse(complaint->error, "bad-xml", "%s:%d: %s%s", complaint->name, MAX(problem->line, 1),
            text_trim(message), is_of_ampersand ? " (write an ampersand as &amp;)" : "");
 }
 
@@ -52,14 +52,14 @@ static bool uses_dtd(const xmlDoc *document)
 xmlDoc *xml_parse(const struct bytes *content, const char *name, struct error *error)
 {
     struct complaint complaint = {name, error, false};
-    refuse(error, "%s:1: the file is empty or not XML", name);
+    refuse(error, "bad-xml", "%s:1: the file is empty or not XML", name);
     xmlSetStructuredErrorFunc(&complaint, keep_first);
     xmlDoc *document = xmlReadMemory(content->data, (int)content->size, NULL, NULL,
                                      XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_NOCDATA);
     xmlSetStructuredErrorFunc(NULL, NULL);
     if (document && uses_dtd(document)) {
-        refuse(error, "%s:1: a DOCTYPE with entities or an outside DTD is not allowed; remove it",
-               name);
+        refuse(error, "bad-xml",
+               "%s:1: a DOCTYPE with entities or an outside DTD is not allowed; remove it", name);
         xmlFreeDoc(document);
         return NULL;
     }
@@ -81,7 +81,7 @@ bool xml_validate(xmlDoc *document, const char *schema_path, const char *name, s
     xmlSchemaFree(schema);
     xmlSchemaFreeParserCtxt(parser);
     if (!valid && !complaint.made)
-        refuse(error, "%s:1: it does not follow its schema", name);
+        refuse(error, "bad-xml", "%s:1: it does not follow its schema", name);
     return valid;
 }
 

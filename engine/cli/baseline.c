@@ -1,4 +1,5 @@
 #include "engine/sizing/baseline.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
@@ -7,11 +8,11 @@
 
 static bool measure(struct session *session, struct error *error)
 {
-    const struct settings *settings = session->plan.spec.settings;
-    if ((settings->members && !members_check(&session->plan, error)) ||
+    const struct settings *settings = session->settings;
+    if ((settings->baseline.members && !members_check(&session->plan, error)) ||
         !session_begin(session, KIND_BASELINE, 1, &supervised_observer, error))
         return false;
-    console_flush_notices(&session->plan.spec.notices);
+    console_flush_notices(&session->plan.notices);
     return outcome_show(session, session_finish(session, baseline_run(session, error), error),
                         OUTCOME_PRINTED, error) &&
            command_verdict(record_all_valid(session->record), error);
@@ -20,11 +21,17 @@ static bool measure(struct session *session, struct error *error)
 static bool baseline(const struct settings *settings, struct error *error)
 {
     struct workload workload;
-    AUTO(session) session = {.plan.spec = run_spec_of(settings)};
-    if (!baseline_prepare(&session.plan.spec, &workload, error))
+    struct settings own = *settings;
+    AUTO(strings) notices = {0};
+    own.run = settings_run_options(settings);
+    if (!baseline_prepare(&own.run, &own.baseline, &notices, &workload, error))
         return false;
     supervisor_start(STOP_PROMPTLY);
-    return session_plan(&session, session.plan.spec, &workload, error) && measure(&session, error);
+    AUTO(session) session;
+    if (!session_plan(&session, &own, &workload, error))
+        return false;
+    strings_extend(&session.plan.notices, &notices);
+    return measure(&session, error);
 }
 
 const struct command_spec baseline_command = {

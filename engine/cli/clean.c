@@ -1,10 +1,9 @@
 
 
-#include "engine/dataset/clean.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
-#include "engine/dataset/data_root.h"
 #include "engine/host/receipt.h"
 #include "engine/plan/plan.h"
 
@@ -35,7 +34,9 @@ static bool clean_everywhere(const struct strings *folders, const char *only_set
                         *folder);
     for (uint32_t turn = 0; turn < transport_size(); turn++)
         if (!all_ranks_agree(
-                turn != transport_rank() || clean_mounts(folders, only_set, outcome, error), error))
+                turn != transport_rank() || !folders->count ||
+                    store_for(folders->items[0])->clean(folders, only_set, outcome, error),
+                error))
             return false;
     AUTO(string_lists) left = {0};
     all_ranks_share_list(&outcome->left, &left);
@@ -54,12 +55,12 @@ static bool clean(const struct settings *settings, struct error *error)
 {
     AUTO(strings) folders = {0};
     AUTO(clean_outcome) outcome = {0};
-    if (!plan_local_folders(settings, &folders, error) ||
+    if (!plan_local_folders(settings_run_options(settings), &folders, error) ||
         !clean_everywhere(&folders, settings->set, &outcome, error))
         return false;
     if (settings->set && outcome.removed.count == 0)
-        return refuse(error, "there is no data set named %s; aiload plan DIR lists them",
-                      settings->set);
+        return refuse(error, "no-such-set",
+                      "there is no data set named %s; aiload plan DIR lists them", settings->set);
     return console_emit(settings->json ? fields_format(&clean_outcome_fields, &outcome)
                                        : describe(&outcome),
                         error);

@@ -108,7 +108,8 @@ static bool compare_operands(struct comparison *comparison, const struct setting
         return compare_sweep(comparison, sweep, has_metric ? &settings->metric : NULL, error);
     }
     if (paths.count < 2)
-        return refuse(error, "too few arguments; give two results or more, or a sweep's folder");
+        return refuse(error, "bad-arguments",
+                      "too few arguments; give two results or more, or a sweep's folder");
     AUTO(records) records = {0};
     EACH(path, paths)
         if (!load(*path, &records, error))

@@ -1,6 +1,7 @@
 /* What the sweep command shares with compare. */
 #pragma once
 
+#include "config/settings.h"
 #include "reports/compare/comparison.h"
 
 bool comparison_show(const struct settings *settings, const struct comparison *comparison,

@@ -22,18 +22,21 @@ static bool check_output(const char *path, struct error *error)
     struct stat status;
     if (!*path || text_ends_with(path, "/") ||
         (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return refuse(error, "--output must name a plain file, and '%s' is none", path);
+        return refuse(error, "bad-value", "--output must name a plain file, and '%s' is none",
+                      path);
     const char *folder = dirname(copy);
     return (access(folder, W_OK | X_OK) == 0 && (is_folder(folder) || !(errno = ENOTDIR))) ||
-           refuse(error, "cannot write %s: %s", path, strerror(errno));
+           refuse(error, "unwritable", "cannot write %s: %s", path, strerror(errno));
 }
 
 bool fit_check_settings(const struct settings *settings, struct error *error)
 {
     if (!settings->root || !*settings->root)
-        return refuse(error, "name the folder whose files count with --root, as in --root /data");
+        return refuse(error, "missing-option",
+                      "name the folder whose files count with --root, as in --root /data");
     if (settings->to_ns && settings->from_ns >= settings->to_ns)
-        return refuse(error, "--to must come after --from; both count from the start of the trace");
+        return refuse(error, "bad-value",
+                      "--to must come after --from; both count from the start of the trace");
     return !settings->output || check_output(settings->output, error);
 }
 
@@ -82,11 +85,12 @@ static bool open_log(const struct settings *settings, const char *name, struct l
     struct stat log;
     struct stat output;
     if (fd < 0 || fstat(fd, &log) < 0)
-        return refuse(error, "cannot read %s: %s", name, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %s", name, strerror(errno));
     *APPEND(*sources) = (struct log_source){fd, is_input ? "standard input" : name};
     return !settings->output || stat(settings->output, &output) < 0 ||
            output.st_ino != log.st_ino || output.st_dev != log.st_dev ||
-           refuse(error, "--output would replace the trace %s; name another file", name);
+           refuse(error, "would-overwrite",
+                  "--output would replace the trace %s; name another file", name);
 }
 
 static bool fit(const struct settings *settings, struct error *error)

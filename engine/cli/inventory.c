@@ -1,5 +1,6 @@
 #include "engine/host/inventory.h"
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "engine/plan/plan.h"
@@ -13,16 +14,17 @@ static bool find_folders(const struct settings *settings, struct strings *folder
     if (settings->sysroot) {
         strings_extend(folders, &settings->operands);
         return is_folder(settings->sysroot) ||
-               refuse(error, "--sysroot: %s is not a folder", settings->sysroot);
+               refuse(error, "not-a-folder", "--sysroot: %s is not a folder", settings->sysroot);
     }
-    return plan_local_folders(settings, folders, error);
+    return plan_local_folders(settings_run_options(settings), folders, error);
 }
 
 static bool inventory(const struct settings *settings, struct error *error)
 {
     AUTO(strings) folders = {0};
     if (settings->template && settings->json)
-        return refuse(error, "--template writes XML, so it cannot go with --json");
+        return refuse(error, "conflicting-options",
+                      "--template writes XML, so it cannot go with --json");
     if (!find_folders(settings, &folders, error))
         return false;
     AUTO_JSON json_object *host =

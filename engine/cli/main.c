@@ -23,9 +23,11 @@ static const struct command_spec *find_command(const char *name, struct error *e
         strings_add(&names, (*command)->name);
     }
     if (*name == '-')
-        refuse(error, "a command must come before the option %.80s; see aiload --help", name);
+        refuse(error, "bad-arguments",
+               "a command must come before the option %.80s; see aiload --help", name);
     else
-        refuse(error, "unknown command '%.80s'; the nearest is %s (see aiload --help)", name,
+        refuse(error, "unknown-command",
+               "unknown command '%.80s'; the nearest is %s (see aiload --help)", name,
                text_nearest(name, &names));
     return NULL;
 }
@@ -34,10 +36,11 @@ static bool check_operands(const struct command_spec *command, const struct stri
                            struct error *error)
 {
     if (operands->count < command->least_operands)
-        return refuse(error, "too few arguments; usage: aiload %s [options] %s", command->name,
-                      command->operands);
+        return refuse(error, "bad-arguments", "too few arguments; usage: aiload %s [options] %s",
+                      command->name, command->operands);
     if (operands->count > command->most_operands)
-        return refuse(error, "unexpected argument '%.200s'; usage: aiload %s [options] %s",
+        return refuse(error, "bad-arguments",
+                      "unexpected argument '%.200s'; usage: aiload %s [options] %s",
                       operands->items[command->most_operands], command->name, command->operands);
     return true;
 }
@@ -51,7 +54,7 @@ static bool check_same_call(int argc, char **argv, struct error *error)
     all_ranks_share(own, &calls);
     for (size_t client = 1; client < calls.count; client++)
         if (!text_equal(calls.items[client], calls.items[0]))
-            return refuse(error,
+            return refuse(error, "clients-differ",
                           "client %zu has another command line than client 0; give all the same",
                           client);
     return true;
@@ -66,7 +69,7 @@ static bool check_launch(const struct command_spec *command, struct error *error
                     "on each; for one run on all, use aiload-mpi",
                     sign);
     return !sign || transport_library() == LIBRARY_NONE ||
-           refuse(error,
+           refuse(error, "wrong-launcher",
                   "a launcher started several ranks (%s), but each would run alone: it does not "
                   "match the MPI library of this aiload-mpi; use the mpiexec of %s",
                   sign,
@@ -83,7 +86,8 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
     if (good && settings.help)
         good = console_emit(help_for(command), error);
     else if (good && cluster_has_several() && !(command->id & CLUSTER_COMMANDS))
-        good = refuse(error, "%s works on one host; use plain aiload", command->name);
+        good = refuse(error, "wrong-launcher", "%s works on one host; use plain aiload",
+                      command->name);
     else if (good)
         good = check_operands(command, &settings.operands, error) && check_launch(command, error) &&
                command->run(&settings, error);
@@ -94,7 +98,8 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
 static bool dispatch(int argc, char **argv, struct error *error)
 {
     if (argc < 2)
-        return refuse(error, "name a command, as in: aiload run --quick DIR (see aiload --help)");
+        return refuse(error, "bad-arguments",
+                      "name a command, as in: aiload run --quick DIR (see aiload --help)");
     if (text_equal(argv[1], "--version") || text_equal(argv[1], "-V"))
         return console_emit(xstrdup("aiload " AILOAD_VERSION "\n"), error);
     const bool wants_help =
@@ -128,7 +133,9 @@ int main(int argc, char **argv)
     struct error error = {0};
     if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))
         error = (struct error){0};
-    if (*error.message)
+    if (error.status == STATUS_REFUSED && *error.code)
+        console_say("%s [%s]", error.message, error.code);
+    else if (*error.message)
         console_say("%s", error.message);
     /* A signal may have reached only one client, and all must end alike. */
     const int signal_number = (int)all_ranks_most(supervisor_signal());

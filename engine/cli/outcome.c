@@ -17,7 +17,7 @@ void outcome_say_how_to_continue(const char *command, const char *folder)
 bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
                   struct error *error)
 {
-    const bool json = session->plan.spec.settings->json;
+    const bool json = session->settings->json;
     bool shown = true;
     if (voice == OUTCOME_PRINTED &&
         (json || good || session->record->measured.count || session->record->probes.count))
@@ -25,11 +25,11 @@ bool outcome_show(const struct session *session, bool good, enum outcome_voice v
             console_emit(json ? js_format(session->record->tree) : render_summary(session->record),
                          good ? error : IGNORED);
     if (cluster_leads())
-        console_say("the result is in %s", session->store.folder);
+        console_say("the result is in %s", session->output.path);
     if (cluster_leads() && !good && session->record->kind == KIND_RUN)
         outcome_say_how_to_continue(cluster_has_several()
                                         ? "the same mpiexec, with aiload-mpi run --resume"
                                         : "aiload run --resume",
-                                    session->store.folder);
+                                    session->output.path);
     return good && shown;
 }

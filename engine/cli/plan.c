@@ -29,15 +29,16 @@ static json_object *list_sets(const struct plan *plan)
     all_ranks_share_list(&own, &places);
     for (size_t i = 0; i < plan->site_count; i++)
         if (is_first_to_see(&places, i))
-            dataset_list(plan->sites[i].path, &sets, IGNORED);
+            plan->store->list_sets(plan->sites[i].path, &sets, IGNORED);
     all_ranks_join(&set_listings_fields, &sets);
     return fields_store(&set_listings_fields, &sets);
 }
 
-static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, double running_s,
-                                struct needs needs)
+static json_object *forecast_of(const struct session *session, uint32_t highest_load,
+                                double running_s, struct needs needs)
 {
-    const struct settings settings = run_spec_as_settings(&plan->spec);
+    const struct plan *plan = &session->plan;
+    const struct settings settings = session_settings(session);
     const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S);
     json_object *forecast = js_new_object();
     js_set_text(forecast, "kind", "plan");
@@ -45,7 +46,7 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_text(forecast, "engine", plan->engine);
     js_set(forecast, "paths", fields_store(&kind_paths_fields, &plan->paths));
     js_set(forecast, "unshared", js_new_strings(&plan->unshared));
-    js_set_text(forecast, "io", io_mode_names[plan->spec.io]);
+    js_set_text(forecast, "io", io_mode_names[plan->options.io]);
     js_set_count(forecast, "highest_load", highest_load);
     js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
     js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
@@ -57,8 +58,8 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",
-                  fmin(running_s + populating_s, settings.search && settings.time_limit_ns
-                                                     ? seconds_of(settings.time_limit_ns)
+                  fmin(running_s + populating_s, settings.search && settings.bounds.time_limit_ns
+                                                     ? seconds_of(settings.bounds.time_limit_ns)
                                                      : INFINITY));
     js_set(forecast, "needs", fields_store(&needs_fields, &needs));
     js_set(forecast, "sets", list_sets(plan));
@@ -69,25 +70,25 @@ static json_object *forecast_of(const struct plan *plan, uint32_t highest_load, 
 
 static bool show(struct session *session, struct error *error)
 {
-    const struct settings *settings = session->plan.spec.settings;
+    const struct settings *settings = session->settings;
     struct search_limits limits = {0};
-    if (settings->search && !search_limits_fit(&limits, &session->plan, error))
+    if (settings->search &&
+        !search_limits_fit(&limits, &session->plan, &session->settings->bounds, error))
         return false;
     const uint32_t top = settings->search ? limits.cap : ladder_top(session);
     const struct search_facts facts = search_limits_facts(&limits);
     AUTO(needs) needs = {0};
     if (!all_ranks_find_needs(&session->plan, top, &needs, error))
         return false;
-    AUTO_JSON json_object *forecast =
-        forecast_of(&session->plan, top,
-                    settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
+    AUTO_JSON json_object *forecast = forecast_of(
+        session, top, settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
     if (settings->search)
         js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
     AUTO(strings) cautions = {0};
     all_ranks_gather_cautions(&session->plan, NULL, &cautions);
     EACH(caution, cautions)
-        strings_addf(&session->plan.spec.notices, "warning: %s", *caution);
-    console_flush_notices(&session->plan.spec.notices);
+        strings_addf(&session->plan.notices, "warning: %s", *caution);
+    console_flush_notices(&session->plan.notices);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
            preflight_verdict(needs, error);
 }
@@ -95,7 +96,7 @@ static bool show(struct session *session, struct error *error)
 static bool plan(const struct settings *settings, struct error *error)
 {
     AUTO(session) session;
-    return session_plan(&session, run_spec_of(settings), NULL, error) && show(&session, error);
+    return session_plan(&session, settings, NULL, error) && show(&session, error);
 }
 
 const struct command_spec plan_command = {

@@ -39,22 +39,26 @@ static bool check_stripe_options(const struct settings *settings, struct error *
     if (settings->operands.count > 1)
         return true;
     if (settings->chunk.count)
-        return refuse(error, "--chunk sets the unit of a stripe, and one device makes no stripe; "
-                             "leave it out, or name more devices");
+        return refuse(error, "no-effect",
+                      "--chunk sets the unit of a stripe, and one device makes no stripe; "
+                      "leave it out, or name more devices");
     if (settings_given(settings, SETTING(volume)) && settings->volume == VOLUME_MD)
-        return refuse(error, "--volume md needs two or more devices; leave it out to put the file "
-                             "system on the device itself");
+        return refuse(error, "no-effect",
+                      "--volume md needs two or more devices; leave it out to put the file "
+                      "system on the device itself");
     return true;
 }
 
 static bool build(const struct settings *settings, struct error *error)
 {
     if (!settings->mount)
-        return refuse(error, "--mount DIR is required: where should the new file system go?");
+        return refuse(error, "missing-option",
+                      "--mount DIR is required: where should the new file system go?");
     if (settings->fs.count > 1 || settings->chunk.count > 1 || settings->mkfs_options.count > 1 ||
         settings->mount_options.count > 1)
         return refuse(
-            error, "provision takes --fs, --chunk, --mkfs-options and --mount-options once each");
+            error, "conflicting-options",
+            "provision takes --fs, --chunk, --mkfs-options and --mount-options once each");
     AUTO_FREE char *mount_point = provision_resolve(settings->mount);
     struct recipe recipe = {.mount_point = mount_point,
                             .devices = &settings->operands,

@@ -30,21 +30,23 @@ static bool check(const struct settings *settings, struct error *error)
     if (!fit_check_settings(settings, error))
         return false;
     if (!settings->output)
-        return refuse(error,
+        return refuse(error, "missing-option",
                       "name the workload file to write with --output, as in --output mine.xml");
     if (!is_folder(settings->root))
-        return refuse(error, "--root: %s is not a folder", settings->root);
+        return refuse(error, "not-a-folder", "--root: %s is not a folder", settings->root);
     if ((settings->pid > 0) == (command->count > 0))
-        return refuse(error, "give either a command after --, or --pid");
+        return refuse(error, "conflicting-options", "give either a command after --, or --pid");
     AUTO_FREE char *strace = spawn_find("strace");
     AUTO_FREE char *program = command->count ? spawn_find(command->items[0]) : NULL;
     if (!strace)
-        return refuse(error, "record needs the program strace; install the package of that name");
+        return refuse(error, "missing-program",
+                      "record needs the program strace; install the package of that name");
     if (settings->pid)
         return kill((pid_t)settings->pid, 0) == 0 ||
-               refuse(error, "cannot watch process %" PRIu64 ": %s", settings->pid,
+               refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %s", settings->pid,
                       strerror(errno));
-    return program || refuse(error, "cannot find the program %s", command->items[0]);
+    return program ||
+           refuse(error, "missing-program", "cannot find the program %s", command->items[0]);
 }
 
 /* A shell script stops at Ctrl-C only if its command died of that. */

@@ -15,8 +15,9 @@ static bool report_sweep(const struct settings *settings, const char *folder, st
                          : settings->format == FORMAT_PROMETHEUS ? "--format prometheus"
                                                                  : NULL;
     if (option)
-        return refuse(error, "%s is for a disclosure, and %s is a sweep; name one of its cells",
-                      option, folder);
+        return refuse(error, "no-effect",
+                      "%s is for a disclosure, and %s is a sweep; name one of its cells", option,
+                      folder);
     AUTO(comparison) comparison = {0};
     return compare_sweep(&comparison, folder, NULL, error) &&
            console_emit(compare_render(&comparison, settings->format), error);
@@ -38,7 +39,8 @@ static bool check_format_suits(const struct settings *settings, struct error *er
     if (!option)
         return true;
     return refuse(
-        error, "%s has no effect on the %s format; leave it out, or use --format text, html or xml",
+        error, "no-effect",
+        "%s has no effect on the %s format; leave it out, or use --format text, html or xml",
         option, SETTING(format)->choices[format]);
 }
 

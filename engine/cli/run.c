@@ -10,9 +10,9 @@
 static bool climb(struct session *session, bool amends, enum outcome_voice voice,
                   struct error *error)
 {
-    const struct settings *settings = session->plan.spec.settings;
+    const struct settings *settings = session->settings;
     if (ladder_points_left(session) == 0 && session->record->status == RECORD_COMPLETE) {
-        const bool stopped = settings->stop_on_invalid && !record_all_valid(session->record);
+        const bool stopped = settings->run.stop_on_invalid && !record_all_valid(session->record);
         console_say(stopped ? "that run ended at an invalid point, as its --stop-on-invalid asked; "
                               "start a new run for higher loads"
                             : "that run is complete; --num-runs or --load would add higher loads");
@@ -24,7 +24,7 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
     }
     if (!session_begin(session, KIND_RUN, ladder_top(session), &supervised_observer, error))
         return false;
-    console_flush_notices(&session->plan.spec.notices);
+    console_flush_notices(&session->plan.notices);
     const size_t left = ladder_points_left(session);
     console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
                 session->plan.engine, format_duration(ladder_seconds_left(session)).text);
@@ -38,7 +38,7 @@ bool run_ladder(const struct settings *settings, enum outcome_voice voice, json_
     AUTO(session) session;
     const bool amends =
         settings_given(settings, SETTING(tags)) || settings_given(settings, SETTING(sut));
-    const bool good = session_plan(&session, run_spec_of(settings), NULL, error) &&
+    const bool good = session_plan(&session, settings, NULL, error) &&
                       climb(&session, amends, voice, error) &&
                       command_verdict(record_all_valid(session.record), error);
     *tree = session.record ? json_object_get(session.record->tree) : NULL;

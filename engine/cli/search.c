@@ -10,10 +10,11 @@
 #include "engine/run/ladder.h"
 #include "engine/sizing/ladder_plan.h"
 
-static bool ladder_settings(const struct run_spec *searched, uint32_t load, const char *suffix,
-                            struct settings *settings, struct error *error)
+static bool ladder_settings(const struct settings *given, const struct run_options *searched,
+                            uint32_t load, const char *suffix, struct settings *settings,
+                            struct error *error)
 {
-    if (!ladder_plan_settings(searched, load, settings, error))
+    if (!ladder_plan_settings(given, searched, load, settings, error))
         return false;
     if (!suffix)
         return true;
@@ -21,26 +22,27 @@ static bool ladder_settings(const struct run_spec *searched, uint32_t load, cons
     return settings_assign(settings, SETTING(suffix), name, FROM_OPTION, error);
 }
 
-static bool ladder_fits(const struct run_spec *searched, uint32_t load, struct error *error)
+static bool ladder_fits(const struct settings *given, const struct run_options *searched,
+                        uint32_t load, struct error *error)
 {
     AUTO(settings) settings;
     AUTO(session) session = {0};
-    return all_ranks_agree(ladder_settings(searched, load, searched->suffix, &settings, error),
+    return all_ranks_agree(ladder_settings(given, searched, load, given->suffix, &settings, error),
                            error) &&
-           session_plan(&session, run_spec_of(&settings), NULL, error) &&
+           session_plan(&session, &settings, NULL, error) &&
            all_ranks_preflight(&session.plan, ladder_top(&session), error);
 }
 
 /* Leaves the ladder's record in the search's own, for --json. */
-static bool rehearse(const struct run_spec *searched, const struct record *record,
-                     struct error *error)
+static bool rehearse(const struct settings *given, const struct run_options *searched,
+                     const struct record *record, struct error *error)
 {
     AUTO(settings) settings;
     json_object *ladder = NULL;
     const bool good =
-        ladder_settings(searched, (uint32_t)record->score.load, record->suffix, &settings, error) &&
-        run_ladder(&settings, searched->settings->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder,
-                   error);
+        ladder_settings(given, searched, (uint32_t)record->score.load, record->suffix, &settings,
+                        error) &&
+        run_ladder(&settings, given->json ? OUTCOME_SILENT : OUTCOME_PRINTED, &ladder, error);
     js_set(record->tree, "ladder", ladder);
 
     if (!good && error->status == STATUS_REFUSED)
@@ -50,27 +52,28 @@ static bool rehearse(const struct run_spec *searched, const struct record *recor
 
 static bool find_load(struct session *session, struct error *error)
 {
-    const struct settings *settings = session->plan.spec.settings;
+    const struct settings *settings = session->settings;
     struct search_limits limits;
-    if (!search_limits_fit(&limits, &session->plan, error))
+    if (!search_limits_fit(&limits, &session->plan, &session->settings->bounds, error))
         return false;
-    if (settings->ladder && !ladder_fits(&session->plan.spec, 1, error))
+    if (settings->ladder && !ladder_fits(settings, &session->plan.options, 1, error))
         return fail_at(error, "--ladder: its ladder would be refused at any load");
     if (!session_begin(session, KIND_SEARCH, limits.cap, &supervised_observer, error))
         return false;
-    console_flush_notices(&session->plan.spec.notices);
+    console_flush_notices(&session->plan.notices);
     console_say("searching up to %u %s, with %s a job and %s I/O; up to about %s%s", limits.cap,
                 session->plan.workload.metric,
                 format_size((double)layout_job_bytes(&session->plan.workload)).text,
-                io_mode_names[session->plan.spec.io],
-                format_duration(settings->time_limit_ns ? seconds_of(settings->time_limit_ns)
-                                                        : limits.most_seconds)
+                io_mode_names[session->plan.options.io],
+                format_duration(settings->bounds.time_limit_ns
+                                    ? seconds_of(settings->bounds.time_limit_ns)
+                                    : limits.most_seconds)
                     .text,
-                settings->time_limit_ns ? "" : ", plus populating");
+                settings->bounds.time_limit_ns ? "" : ", plus populating");
     bool good = search_run(session, &limits, error);
     struct error misfit;
     const uint32_t load = (uint32_t)session->record->score.load;
-    if (good && load && !ladder_fits(&session->plan.spec, load, &misfit))
+    if (good && load && !ladder_fits(settings, &session->plan.options, load, &misfit))
         record_caution(session->record, "The suggested ladder does not fit here as it stands: %s.",
                        misfit.message);
     good = session_finish(session, good, error);
@@ -84,16 +87,15 @@ static bool search(const struct settings *settings, struct error *error)
 {
     supervisor_start(STOP_PROMPTLY);
     struct session session;
-    bool good =
-        session_plan(&session, run_spec_of(settings), NULL, error) && find_load(&session, error);
+    bool good = session_plan(&session, settings, NULL, error) && find_load(&session, error);
     /* The ladder needs the data sets' locks, so the session ends first. */
-    const struct run_spec searched = session.plan.spec;
+    const struct run_options searched = session.plan.options;
     AUTO_RECORD struct record *record = session.record;
     session.record = NULL;
     session_free(&session);
     if (!good || !settings->ladder)
         return good;
-    good = rehearse(&searched, record, error);
+    good = rehearse(settings, &searched, record, error);
     return (!settings->json || console_emit(js_format(record->tree), good ? error : IGNORED)) &&
            good;
 }

@@ -54,19 +54,19 @@ static bool execute(struct sweep *sweep, struct error *error)
     JS_EACH(warning, js_get(sweep->state, "warnings"))
         console_say("warning: %s", js_text(warning, ""));
     if (!sweep_execute(sweep, error)) {
-        if (sweep->store.folder) {
+        if (sweep->output.path) {
             const bool has_rounds = show_what_there_is(sweep);
             /* What fails in the very first round is a mistake that would fail again. */
             if (error->status == STATUS_SIGNAL || !sweep_takes_slices(sweep) || has_rounds)
-                outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
+                outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->output.path);
         }
         return false;
     }
     AUTO(comparison) comparison = {0};
     const bool is_compared = sweep_compare(sweep, &comparison, error);
-    console_say("the sweep is in %s", sweep->store.folder);
+    console_say("the sweep is in %s", sweep->output.path);
     if (!js_text_is(sweep->state, "status", "complete"))
-        outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->store.folder);
+        outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->output.path);
     if (!is_compared || !comparison_show(sweep->settings, &comparison, error))
         return false;
     return conclude(sweep->settings, &comparison, error);

@@ -3,6 +3,7 @@
 #include "engine/cli/console.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
+#include "workloads/load_kind.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
 
@@ -13,12 +14,13 @@ static void add_row(xmlNode *table, const struct workload *workload)
     document_text_cell(row, workload->name);
     document_text_cell(row, workload->metric);
     document_text_cell(row, training->step.accelerator);
-    document_number_cell(row, training->batch ? 1000 * seconds_of(training->step.compute_ns) : NAN,
-                         2);
-    document_number_cell(row, training->batch ? workload->limits.utilisation : NAN, 0);
-    document_number_cell(row, workload_is_paced(workload) ? workload_ops_per_s(workload) : NAN, 0);
-    document_number_cell(row, workload_bytes_per_s(workload, false) / 1e6, 1);
-    document_number_cell(row, workload_bytes_per_s(workload, true) / 1e6, 1);
+    document_number_cell(
+        row, training->step_count ? 1000 * seconds_of(training->step.compute_ns) : NAN, 2);
+    document_number_cell(row, training->step_count ? workload->limits.utilisation : NAN, 0);
+    document_number_cell(
+        row, workload_demands(workload).pooled_streams ? workload_ops_per_s(workload) : NAN, 0);
+    document_number_cell(row, workload_demands(workload).read_bytes_per_s / 1e6, 1);
+    document_number_cell(row, workload_demands(workload).write_bytes_per_s / 1e6, 1);
     document_text_cell(row, format_size((double)workload->full_bytes).text);
 }
 
@@ -29,11 +31,12 @@ static void list_one(xmlNode *table, json_object *list, struct workload *workloa
     for (uint32_t i = 0; i < MAX(workload->training.step_count, 1); i++) {
         workload->training.step = workload->training.steps[i];
         add_row(table, workload);
-        if (workload->training.batch)
-            js_set_number(
-                js_get(entry, "accelerators") ? js_get(entry, "accelerators")
-                                              : js_set(entry, "accelerators", js_new_object()),
-                workload->training.step.accelerator, workload_demand_bytes_per_s(workload));
+        if (workload->training.step_count)
+            js_set_number(js_get(entry, "accelerators")
+                              ? js_get(entry, "accelerators")
+                              : js_set(entry, "accelerators", js_new_object()),
+                          workload->training.step.accelerator,
+                          workload_demands(workload).unpaced_bytes_per_s);
     }
 }
 
@@ -66,7 +69,8 @@ static bool workloads(const struct settings *settings, struct error *error)
     const char *text = workload_find_built_in(&workload, settings->operands.items[0], &names);
     AUTO_FREE char *list = strings_join(&names, ", ");
     if (!text)
-        return refuse(error, "'%.80s' is not built in; the built-in workloads are: %s",
+        return refuse(error, "unknown-workload",
+                      "'%.80s' is not built in; the built-in workloads are: %s",
                       settings->operands.items[0], list);
     AUTO_JSON json_object *figures = workload_to_json(&workload);
     return console_emit(settings->json ? js_format(figures) : xstrdup(text), error);

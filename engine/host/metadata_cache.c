@@ -8,7 +8,7 @@ bool metadata_cache_check(struct error *error)
 {
     AUTO_CLOSE const int fd = open(SWITCH, O_WRONLY | O_CLOEXEC);
     return fd >= 0 ||
-           refuse(error,
+           refuse(error, "needs-root",
                   "--cold-metadata cannot write " SWITCH ": %s; it needs root, outside a container",
                   strerror(errno));
 }

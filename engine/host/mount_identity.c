@@ -131,7 +131,7 @@ bool mount_check_same(const struct mount *stored, const struct mount *now, struc
         return true;
     AUTO_FREE char *was = describe(stored);
     AUTO_FREE char *is = describe(now);
-    return refuse(error,
+    return refuse(error, "mount-changed",
                   "%s is on another file system than when the work began: it was on %s, and is now "
                   "on %s%s; mount the first there again, or start anew",
                   or_unknown(now->path), was, text_equal(was, is) ? "a different " : "", is);

@@ -45,12 +45,12 @@ static bool parse_nodes(const char *request, bool wanted[NUMA_NUM_NODES], struct
         uint64_t to = 0;
         if (!parse_count(first, &from, error) || !parse_count(last ? last : first, &to, error) ||
             from > to || to >= NUMA_NUM_NODES)
-            return refuse(error, "--numa: '%.80s' is not auto, off, or nodes such as 0,2-3",
-                          request);
+            return refuse(error, "bad-value",
+                          "--numa: '%.80s' is not auto, off, or nodes such as 0,2-3", request);
         while (from <= to)
             wanted[from++] = true;
     }
-    return ranges.count || refuse(error, "--numa: the list of nodes is empty");
+    return ranges.count || refuse(error, "bad-value", "--numa: the list of nodes is empty");
 }
 
 /* `wanted` is NULL for every node that has both CPUs and memory for us. */
@@ -68,8 +68,8 @@ static bool gather_nodes(struct placement *placement, const bool *wanted, struct
         const unsigned cpus = has_memory ? count_cpus(node) : 0;
         if (wanted && wanted[node] && !cpus)
             return refuse(
-                error, "--numa: node %d does not exist, or offers this process no CPU or no memory",
-                node);
+                error, "no-such-node",
+                "--numa: node %d does not exist, or offers this process no CPU or no memory", node);
         if (cpus && (!wanted || wanted[node])) {
             placement->node_cpus[placement->count] = cpus;
             placement->nodes[placement->count++] = node;

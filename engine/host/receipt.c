@@ -27,16 +27,20 @@ bool receipt_read(const char *mount_point, struct receipt *receipt, struct error
     struct stat status;
 
     if (fd < 0 || fstat(fd, &status) < 0) {
-        error_set(error, errno == ENOENT ? STATUS_OK : STATUS_REFUSED, "cannot read %s: %s", path,
-                  strerror(errno));
+        const bool is_absent = errno == ENOENT;
+        refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
+        if (is_absent)
+            error->status = STATUS_OK;
         return false;
     }
     /* The mount belongs to a user, and root acts on what this file says. */
     if (status.st_uid != 0)
-        return refuse(error, "%s is not root's, so aiload provision did not write it", path);
+        return refuse(error, "untrusted-file",
+                      "%s is not root's, so aiload provision did not write it", path);
     AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
     if (js_count(stored, "format") != RECEIPT_FORMAT)
-        return stored && refuse(error, "%s has a format that this aiload does not read", path);
+        return stored && refuse(error, "newer-format",
+                                "%s has a format that this aiload does not read", path);
     fields_load(&receipt_fields, stored, receipt);
     return true;
 }
@@ -56,7 +60,7 @@ bool receipt_check_mounted(const char *folder, struct error *error)
     for (char *at = copy; strlen(at) > 1 && !is_mount_point(at); at = dirname(at)) {
         AUTO(receipt) receipt = {0};
         if (receipt_read(at, &receipt, IGNORED) && text_stored_as(at, receipt.mount_point))
-            return refuse(error,
+            return refuse(error, "not-mounted",
                           "%s was provisioned but is not mounted, so it leads to another disk; "
                           "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,
                           at, text_or(receipt.uuid, "?"), at);

@@ -74,16 +74,17 @@ bool tunings_parse(struct tunings *tunings, const char *text, bool of_queue, str
     AUTO_FREE char *name = name_in(text, of_queue);
     AUTO_FREE char *value = with_single_spaces(strchr(text, '=') ? strchr(text, '=') + 1 : "");
     if (!*value)
-        return refuse(error, "'%.80s' is not KEY=VALUE", text);
+        return refuse(error, "bad-value", "'%.80s' is not KEY=VALUE", text);
     if (!is_sound(name) || is_of_queue(name) != of_queue)
-        return refuse(error, "'%.80s' does not name %s", text,
+        return refuse(error, "bad-value", "'%.80s' does not name %s", text,
                       of_queue ? "a file in a block device's queue folder"
                                : "a vm.* or fs.* setting");
     if (strchr(value, ','))
-        return refuse(error, "'%.80s' has a comma; repeat the option for each value", text);
+        return refuse(error, "bad-value", "'%.80s' has a comma; repeat the option for each value",
+                      text);
     EACH_IN_ARRAY(bar, barred)
         if (text_starts_with(name, bar->start))
-            return refuse(error, "%s is refused, since %s", name, bar->reason);
+            return refuse(error, "tunable-refused", "%s is refused, since %s", name, bar->reason);
     struct tuning *tuning = FIND(earlier, *tunings, text_equal(earlier->name, name));
     if (!tuning)
         *(tuning = APPEND(*tunings)) = (struct tuning){.name = xstrdup(name)};
@@ -97,7 +98,7 @@ bool tunings_check_together(struct tunings tunings, struct error *error)
     EACH(tuning, tunings)
         if (FIND(other, tunings, text_equal(other->name, rival_of(tuning->name))))
             return refuse(
-                error,
+                error, "conflicting-options",
                 "setting either of %s and %s zeroes the other; give each a --variant of its own",
                 tuning->name, rival_of(tuning->name));
     return true;
@@ -210,7 +211,7 @@ static bool refuse_missing(const struct knob *knob, const char *path, struct err
 {
     const char *leaf = strrchr(path, '/') + 1;
     AUTO(strings) names = sysfs_entries("%.*s", (int)(leaf - path), path);
-    return refuse(error, "this kernel has no %s%s%s", knob_title(knob).text,
+    return refuse(error, "no-such-tunable", "this kernel has no %s%s%s", knob_title(knob).text,
                   names.count ? "; the nearest is " : "", text_or(text_nearest(leaf, &names), ""));
 }
 
@@ -222,12 +223,13 @@ bool knob_check(const struct knob *knob, struct error *error)
     if (!path || stat(path, &status) < 0)
         return refuse_missing(knob, text_or(path, "/"), error);
     if (!present)
-        return refuse(error, "%s cannot be read back, so it could not be restored",
-                      knob_title(knob).text);
+        return refuse(error, "tunable-refused",
+                      "%s cannot be read back, so it could not be restored", knob_title(knob).text);
     if (!(status.st_mode & S_IWUSR))
-        return refuse(error, "%s can only be read", knob_title(knob).text);
+        return refuse(error, "tunable-refused", "%s can only be read", knob_title(knob).text);
     return !is_whole_number(present) || is_whole_number(knob->value) ||
-           refuse(error, "%s takes a plain whole number, such as its present %s, and not '%.80s'",
+           refuse(error, "bad-value",
+                  "%s takes a plain whole number, such as its present %s, and not '%.80s'",
                   knob_title(knob).text, present, knob->value);
 }
 

@@ -1,4 +1,4 @@
-/* How requests reach the kernel. Each thread performs one request at a time and waits for it. */
+/* How requests reach a store. Each thread performs one request at a time and waits for it. */
 #pragma once
 
 #include "engine/io/request.h"
@@ -10,10 +10,10 @@ struct backend {
     void (*detach)(void *context);
     /* Returns 0 or an errno value. */
     int (*perform)(void *context, const struct io_request *request);
+    /* For a file that an op left open. */
+    void (*release)(int *fd, struct io_mapping *mapping, bool evicts);
     /* Added to the open flags on a memory-backed file system. */
     int memory_open_flags;
     /* Whether the thread has had to fall back on plain calls; may be NULL. */
     bool (*fell_back)(const void *context);
 };
-
-extern const struct backend posix_backend;

@@ -1,4 +1,4 @@
-/* One op as the kernel sees it: a metadata call, or a transfer with its open, sync and close. */
+/* One op as a store sees it: a metadata call, or a transfer with its open, sync and close. */
 #pragma once
 
 #include <stdatomic.h>
@@ -18,12 +18,14 @@ struct io_times {
     bool opened, synced;
 };
 
+struct dataset;
+
 struct io_request {
     enum io_call action; /* IO_OPEN for one that only opens, and perhaps syncs, evicts or closes */
-    int dir_fd;
-    const char *path;     /* needed unless *fd is open */
-    const char *new_path; /* of a rename */
-    int *fd;              /* opened if negative; closed after `closes` or a failure */
+    const struct dataset *set; /* within which the paths lie */
+    const char *path;          /* needed unless *fd is open */
+    const char *new_path;      /* of a rename */
+    int *fd;                   /* opened if negative; closed after `closes` or a failure */
     int open_flags;
     void *buffer;
     uint32_t size_bytes;
@@ -40,19 +42,6 @@ struct io_request {
     struct io_times *times;
 };
 
-/* Moves the request's bytes from `done_bytes` on, once. Returns a count or a negated errno value.
- */
-typedef ssize_t io_transfer_function(void *context, const struct io_request *request,
-                                     uint32_t done_bytes);
-
-io_transfer_function io_transfer_plainly;
-
-/* Returns 0 or an errno value. Short transfers, EINTR and EAGAIN are retried. */
-int io_request_perform(const struct io_request *request, io_transfer_function *transfer,
-                       void *context);
-/* The transfer alone, on a file that is open. */
-int io_transfer_whole(const struct io_request *request, io_transfer_function *transfer,
-                      void *context);
 const char *io_error_text(int cause);
 
 /* For a transfer that moved no byte. */
@@ -64,5 +53,5 @@ static inline int io_cause_of_nothing(const struct io_request *request)
 /* Like openat, but follows no symbolic link. */
 int io_open_beneath(int dir_fd, const char *path, int flags);
 
-/* For a file that an op left open. */
-void io_release(int *fd, struct io_mapping *mapping, bool evicts);
+/* Likewise, but fails where the path is not in memory. */
+int io_open_cached(int dir_fd, const char *path, int flags);

@@ -1,10 +1,7 @@
-/* Setting up rings, and the back end that gives each thread one of its own. */
+/* Setting up rings. */
 #pragma once
 
 #include "config/base/error.h"
-#include "engine/io/backend.h"
-
-extern const struct backend uring_backend;
 
 struct io_uring;
 /* A ring for the calling thread alone. Returns 0 or an errno value. `features`, which may be NULL,

@@ -1,18 +1,17 @@
-/* All the pools of one point on this host. */
+/* All the loads and pools of one point on this host. */
 #pragma once
 
-#include "engine/load/pool.h"
-#include "engine/load/trainer.h"
+#include "engine/load/load_kind.h"
 
 struct generator {
-    DECLARE_LIST(pools, struct pool *) pools;
-    struct trainer *trainer; /* NULL where no accelerator runs */
+    DECLARE_LIST(loads_of_point, struct load) loads;
+    struct pools pools;
 };
 
-/* Deals the jobs' streams to pools and starts their first threads. The caller frees it either way.
- */
+/* Starts each kind of load, deals its streams to pools, and starts their first threads. `tally` is
+ * for the loads' own errors. The caller frees the generator either way. */
 bool generator_launch(struct generator *generator, const struct point_setup *setup,
-                      struct job_targets jobs, struct error *error);
+                      struct job_sets jobs, struct tally *tally, struct error *error);
 /* Each of these does for every pool what pool.h says. */
 void generator_begin(const struct generator *generator, const struct window *window);
 void generator_follow(const struct generator *generator, const struct window *window);

@@ -36,25 +36,25 @@ void issuer_stop(struct issuer *issuer)
         issuer->setup->backend->detach(issuer->context);
 }
 
-/* A training file is evicted behind its reader in steps of this, so that neither memory nor another
- * reader of it gains by what has been read. Twice as much is named each time, since a large page
- * that a step's edge cuts through stays. */
+/* A file that is read whole is evicted behind its reader in steps of this, so that neither memory
+ * nor another reader of it gains by what has been read. Twice as much is named each time, since a
+ * large page that a step's edge cuts through stays. */
 #define EVICTION_STEP_BYTES (4 * MIB)
 
 /* The stream in whose folder the op's file lies, and where that is. */
 struct owner {
     struct stream_id id;
-    const struct target *target;
+    const struct dataset *set;
 };
 
 static struct owner owner_of(const struct issuer *issuer, const struct stream *stream)
 {
     const struct op *op = &stream->op;
-    const struct job_target job =
+    const struct job_set job =
         stream->component->files.sharing == SHARED_BY_ALL && !op_kinds[op->kind].is_scratch
             ? issuer->setup->sharing.items[op->peer]
-            : (struct job_target){stream->id.job, stream->target};
-    return (struct owner){{job.job, stream->id.component, op->owner}, job.target};
+            : (struct job_set){stream->id.job, stream->set};
+    return (struct owner){{job.job, stream->id.component, op->owner}, job.set};
 }
 
 static void path_of(const struct issuer *issuer, const struct op *op, struct stream_id owner,
@@ -74,8 +74,8 @@ void issuer_describe(const struct issuer *issuer, const struct stream *stream, c
     const struct owner owner = owner_of(issuer, stream);
     char path[LAYOUT_PATH_SIZE];
     path_of(issuer, &stream->op, owner.id, path);
-    snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&issuer->call)],
-             owner.target->path, path);
+    snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&issuer->call)], owner.set->path,
+             path);
 }
 
 void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struct issuer *issuer,
@@ -125,7 +125,7 @@ static void plan_eviction(const struct stream *stream, struct io_request *reques
         request->evict_bytes =
             divide_up(end_bytes, page_bytes) * page_bytes - request->evict_from_bytes;
     }
-    if (!stream->component->trains)
+    if (!stream->component->reads_whole_files)
         return;
     request->evicts = request->closes ||
                       end_bytes / EVICTION_STEP_BYTES > request->offset_bytes / EVICTION_STEP_BYTES;
@@ -162,15 +162,15 @@ static void prepare_piece(struct issuer *issuer, const struct stream *stream, ui
                      issuer->buffer.data, lead_bytes + request->size_bytes);
 }
 static void prepare_transfer(struct issuer *issuer, struct stream *stream,
-                             const struct target *target, struct io_request *request)
+                             const struct dataset *set, struct io_request *request)
 {
     const enum op_kind kind = stream->op.kind;
     request->fd = &stream->fds[kind];
-    request->open_flags = target->open_flags | (op_writes(kind) ? O_WRONLY : O_RDONLY) |
+    request->open_flags = set->open_flags | (op_writes(kind) ? O_WRONLY : O_RDONLY) |
                           (kind == OP_APPEND ? O_CREAT | O_APPEND : 0) |
                           (kind == OP_CREATE ? O_CREAT | O_EXCL : 0);
-    request->stats = stream->component->trains || kind == OP_READ_FILE;
-    request->plainly = !means_give_own_ring(target->means, request->action);
+    request->stats = stream->component->reads_whole_files || kind == OP_READ_FILE;
+    request->plainly = !capabilities_give_own_ring(set->capabilities, request->action);
     if (op_kinds[kind].maps) {
         request->mapping = &stream->mapping;
         stream->mapping.bytes = stream->op.file_bytes;
@@ -188,7 +188,7 @@ static int do_chore(struct issuer *issuer, const struct stream *stream)
                         path);
     const struct io_request request = {
         op->chore == CHORE_MAKE ? IO_OPEN : IO_UNLINK,
-        stream->target->dir_fd,
+        stream->set,
         path,
         .fd = &fd,
         .open_flags = O_WRONLY | O_CREAT | O_EXCL,
@@ -218,11 +218,11 @@ void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt
     const struct owner owner = owner_of(issuer, stream);
     struct io_request *request = &attempt->request;
     attempt->timing = (struct op_timing){.parts.now_ns = issuer->setup->clock->now_ns};
-    *request = (struct io_request){op_kinds[op->kind].call, owner.target->dir_fd,
+    *request = (struct io_request){op_kinds[op->kind].call, owner.set,
                                    attempt->path,           attempt->new_path,
                                    .call = &issuer->call,   .times = &attempt->timing.parts};
     if (op_transfers(op->kind))
-        prepare_transfer(issuer, stream, owner.target, request);
+        prepare_transfer(issuer, stream, owner.set, request);
     if (!request->fd || *request->fd < 0)
         path_of(issuer, op, owner.id, attempt->path);
     if (request->fd && *request->fd < 0)

@@ -1,9 +1,7 @@
 /* What a thread needs to perform ops, and the timing of one op. */
 #pragma once
 
-#include "engine/dataset/footprint.h"
 #include "engine/host/placement.h"
-#include "engine/io/backend.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 #include "engine/load/stream.h"
@@ -16,14 +14,15 @@ struct point_setup {
     const struct clock *clock;
     const struct placement *placement;
     uint32_t pools;
-    double most_threads; /* these two for the paced streams */
-    uint32_t training_pools;
+    double most_threads; /* these two for the pooled streams */
+    uint32_t dedicated_pools;
     bool has_lanes;
-    double lane_bytes;          /* of buffers, for each */
-    struct job_targets sharing; /* every job whose files this client can reach, in order */
+    double lane_bytes;       /* of buffers, for each */
+    struct job_sets sharing; /* every job whose files this client can reach, in order */
     struct footprints footprints;
     uint64_t seed, walk; /* as for sequence_start and sequence_vary_walk */
-    bool verify, is_direct;
+    uint32_t load;       /* the jobs of all clients */
+    bool verify, is_direct, is_probe;
 };
 
 struct issuer {

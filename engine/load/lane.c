@@ -28,7 +28,7 @@ struct lane {
 
 bool lane_is_meant_for(const struct stream *stream)
 {
-    return stream->target && stream->target->means.shares_ring &&
+    return stream->set && stream->set->capabilities.shares_ring &&
            op_suits_shared_ring(&stream->component->ops[stream->op.spec]);
 }
 
@@ -36,7 +36,7 @@ bool lane_takes(struct lane *lane, struct stream *stream)
 {
     if (stream->needs_thread || !lane_is_meant_for(stream) || stream->op.syncs)
         return false;
-    lane->home.books->tally->ringless_transfers += lane->lacks_ring;
+    lane->home.accounting->tally->ringless_transfers += lane->lacks_ring;
     if (lane->is_resting)
         return false;
     queue_push(&lane->queue, (uint32_t)(stream - lane->home.streams), stream->due_ns,
@@ -97,14 +97,14 @@ static void follow_rest(struct lane *lane, uint64_t now_ns)
 static void credit(struct lane *lane, const struct flight *flight)
 {
     const struct op_timing *timing = &flight->attempt.timing;
-    struct tally *tally = lane->home.books->tally;
+    struct tally *tally = lane->home.accounting->tally;
     if (!timing->failed && window_measures(lane->home.window, timing->completed_ns)) {
         tally->shared_ring_transfers++;
         tally->shared_ring_added_ns += MIN(flight->added_ns, op_latency_ns(timing));
         lane->carried_ns += (double)op_latency_ns(timing);
     }
-    books_credit(lane->home.books, lane->home.window, flight->stream, timing,
-                 flight->issuer.failure);
+    accounting_credit(lane->home.accounting, lane->home.window, flight->stream, timing,
+                      flight->issuer.failure);
 }
 
 static void take_back(struct lane *lane, const struct flight *flight)
@@ -177,7 +177,7 @@ static void work(struct lane *lane, struct cpu_account *account)
 /* While it waits for a CPU, so do all its ops in flight. */
 static void settle(const struct lane *lane, const struct cpu_account *account)
 {
-    struct tally *tally = lane->home.books->tally;
+    struct tally *tally = lane->home.accounting->tally;
     tally->shared_ring_depth += lane->most_in_flight;
     if (account->is_open && lane->carried_ns > 0) {
         const double window_ns = (double)window_measured_ns(lane->home.window);

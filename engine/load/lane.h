@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-#include "engine/load/books.h"
+#include "engine/load/accounting.h"
 #include "engine/load/issue.h"
 
 /* So long at most passes between two looks. It costs 200 wake-ups a second where a pool has no
@@ -21,7 +21,7 @@ struct lane_home {
     const struct point_setup *setup;
     pthread_mutex_t *lock;
     const struct window *window; /* its end is NEVER until the pool begins */
-    struct books *books;
+    struct accounting *accounting;
     struct stream *streams;
     uint32_t stream_count;
     int node;

@@ -16,19 +16,19 @@ struct pool *pool_new(const struct pool_spec *spec)
     pool->streams = xcalloc(spec->stream_count, sizeof *pool->streams);
     pool->queue = queue_new(spec->stream_count);
     pool->window.end_ns = NEVER;
-    pool->books.tally = tally_new(spec->setup->workload->component_count);
+    pool->accounting.tally = tally_new(spec->setup->workload->component_count);
     for (size_t c = 0; c < MAX_COMPONENTS; c++)
         for (size_t op = 0; op < MAX_OPS_IN_MIX; op++)
             pool->cost_ns[c][op] = QUICK_OP_NS;
     return pool;
 }
 
-struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target)
+struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct dataset *set)
 {
     struct stream *stream = &pool->streams[pool->stream_count++];
     *stream = (struct stream){.id = id,
                               .component = &pool->spec.setup->workload->components[id.component],
-                              .target = target,
+                              .set = set,
                               .pool = pool,
                               .wake = workers_wake};
     EACH_IN_ARRAY(fd, stream->fds)
@@ -42,7 +42,7 @@ bool pool_launch(struct pool *pool, struct error *error)
     const struct point_setup *setup = pool->spec.setup;
     if (setup->has_lanes)
         pool->lane =
-            lane_start(&(struct lane_home){setup, pool->lock, &pool->window, &pool->books,
+            lane_start(&(struct lane_home){setup, pool->lock, &pool->window, &pool->accounting,
                                            pool->streams, pool->stream_count, pool->spec.node});
     int cause = setup->has_lanes && !pool->lane ? EAGAIN : 0;
     while (!cause && pool->running < MIN(pool->spec.most_threads, FIRST_THREADS))
@@ -74,7 +74,7 @@ static void follow(struct pool *pool, const struct window *window)
 void pool_begin(struct pool *pool, const struct window *window)
 {
     HOLD(pool->lock);
-    books_open(&pool->books, window);
+    accounting_open(&pool->accounting, window);
     for (uint32_t i = 0; i < pool->stream_count; i++) {
         stream_begin(&pool->streams[i], pool->spec.setup->workload, window->warmup_ns);
         workers_enqueue(pool, &pool->streams[i]);
@@ -100,7 +100,7 @@ void pool_stop(struct pool *pool)
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components)
 {
     HOLD(pool->lock);
-    books_take_second(&pool->books, second, components);
+    accounting_take_second(&pool->accounting, second, components);
 }
 
 void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
@@ -132,8 +132,8 @@ void pool_join(struct pool *pool)
 void pool_collect(struct pool *pool, struct tally *total)
 {
     for (uint32_t i = 0; i < pool->stream_count; i++)
-        stream_settle(&pool->streams[i], &pool->window, pool->books.tally);
-    tally_merge(total, pool->books.tally);
+        stream_settle(&pool->streams[i], &pool->window, pool->accounting.tally);
+    tally_merge(total, pool->accounting.tally);
 }
 
 void pool_free(struct pool *pool)
@@ -142,10 +142,11 @@ void pool_free(struct pool *pool)
         lane_free(pool->lane);
     for (uint32_t i = 0; i < pool->stream_count; i++)
         for (int kind = 0; kind < TRANSFER_KIND_COUNT; kind++)
-            io_release(&pool->streams[i].fds[kind], &pool->streams[i].mapping,
-                       pool->streams[i].component->drops_cache);
+            pool->spec.setup->backend->release(&pool->streams[i].fds[kind],
+                                               &pool->streams[i].mapping,
+                                               pool->streams[i].component->drops_cache);
     free(pool->streams);
     queue_free(&pool->queue);
-    books_free(&pool->books);
+    accounting_free(&pool->accounting);
     free(pool);
 }

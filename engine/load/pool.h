@@ -3,7 +3,7 @@
  * A thread performs one op at a time and times it itself, so no stream's work can enter another's
  * latency. Threads belong to the pool, not to a stream: there are as many as there are ops in
  * flight, plus a few on watch (idle_list.h). Transfers that do not block need none: they go to the
- * pool's lane (lane.h). Pools share nothing, but for those of one trainer. */
+ * pool's lane (lane.h). Pools share nothing, unless their kind of load gives them one lock. */
 #pragma once
 
 #include "engine/load/pool_spec.h"
@@ -12,7 +12,7 @@ struct pool;
 
 struct pool *pool_new(const struct pool_spec *spec);
 /* The caller gives it its source. */
-struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct target *target);
+struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const struct dataset *set);
 
 /* Starts the first threads, which wait for pool_begin. */
 bool pool_launch(struct pool *pool, struct error *error);

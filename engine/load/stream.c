@@ -32,14 +32,15 @@ static void count_op(struct stream *stream, const struct window *window,
         kind->completed++;
         kind->bytes += stream->op.size_bytes;
         tally->files_opened += timing->parts.opened;
-    } /* A paced op can be a straggler from the warm-up or a halt, which was taken just before they
-         ended. */
+    }
+    /* An op can be a straggler from the warm-up or a halt, which was taken just before they ended.
+     */
     if (!window_measures(window, timing->issued_ns) ||
-        (!stream->component->trains && !window_measures(window, stream->due_ns)))
+        (stream->source->has_schedule && !window_measures(window, stream->due_ns)))
         return;
     histogram_record(&kind->latency, op_latency_ns(timing));
     count_parts(&stream->op, timing, tally);
-    if (!stream->component->trains)
+    if (stream->source->has_schedule)
         histogram_record(&kind->from_schedule,
                          timing->issued_ns - stream->due_ns + op_latency_ns(timing));
     if (stream->free_ns < stream->due_ns) {

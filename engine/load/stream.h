@@ -1,26 +1,11 @@
 /* One stream, and the rules by which its ops are counted. Nothing here reads a clock. */
 #pragma once
 
-#include "engine/io/request.h"
 #include "engine/load/pacer.h"
 #include "engine/load/window.h"
-#include "reports/measure/op_path.h"
+#include "engine/store/store.h"
 #include "reports/measure/tally.h"
 #include "workloads/sequence.h"
-
-/* Where a job's files are. */
-struct target {
-    int dir_fd, open_flags;
-    const char *path;
-    struct means means;
-};
-
-struct job_target {
-    uint32_t job;
-    const struct target *target;
-};
-
-DECLARE_LIST(job_targets, struct job_target);
 
 struct stream;
 struct pool;
@@ -37,6 +22,8 @@ struct source {
     void (*follow)(struct stream *stream, const struct window *before, const struct window *window);
     /* After the window, counts what was asked of the stream and what it achieved. */
     void (*settle)(struct stream *stream, const struct window *window, struct tally *tally);
+    /* An op is late by the time since it was due, and counts only if it was due in the window. */
+    bool has_schedule;
 };
 
 struct stream {
@@ -48,7 +35,7 @@ struct stream {
     uint64_t last_issued_ns;
     struct stream_id id;
     const struct component *component;
-    const struct target *target;
+    const struct dataset *set;
     int fds[TRANSFER_KIND_COUNT];
     struct io_mapping mapping;
 
@@ -87,7 +74,7 @@ static inline void stream_prefetch(const struct stream *stream)
         __builtin_prefetch((const char *)stream + at, 1);
 }
 
-/* Gives it its first op. Its source, identity, component and target are set. */
+/* Gives it its first op. Its source, identity, component and set are set. */
 void stream_begin(struct stream *stream, const struct workload *workload, uint64_t start_ns);
 /* For one that is due: false, with a new `due_ns`, if there is no op to issue after all. */
 static inline bool stream_is_ready(struct stream *stream, const struct window *window,

@@ -13,7 +13,7 @@ struct window window_plan(uint64_t begin_ns, uint64_t warmup_ns, uint64_t runtim
         NEVER,      0};
 }
 
-/* A window too short for a checkpoint takes one as it closes. */
+/* A window too short for a halt takes one as it closes. */
 static void plan_next(struct window *window)
 {
     const uint64_t left_ns =

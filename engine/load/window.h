@@ -1,5 +1,5 @@
 /* The times of a point. It warms up from `warmup_ns`, and is measured from `start_ns` up to
- * `end_ns`, but for the halts in which it saves a checkpoint. A time that is not yet known is
+ * `end_ns`, but for its halts, such as those for checkpoints. A time that is not yet known is
  * NEVER. */
 #pragma once
 

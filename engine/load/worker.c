@@ -37,8 +37,8 @@ int worker_add(struct pool *pool)
     worker->next = pool->workers;
     pool->workers = worker;
     pool->running++;
-    pool->books.tally->threads =
-        MAX(pool->books.tally->threads, pool->running + (pool->lane != NULL));
+    pool->accounting.tally->threads =
+        MAX(pool->accounting.tally->threads, pool->running + (pool->lane != NULL));
     idle_list_expect(&pool->idle_list, &worker->sleeper);
     return 0;
 }
@@ -68,7 +68,8 @@ static struct sleeper *arrange_cover(const struct worker *worker, uint64_t now_n
         return NULL;
     struct sleeper *summoned = idle_list_summon(&pool->idle_list);
     if (!summoned && (pool->running >= pool->spec.most_threads || worker_add(pool) != 0))
-        pool->books.tally->threads_denied += next_ns <= now_ns && next_ns >= pool->window.start_ns;
+        pool->accounting.tally->threads_denied +=
+            next_ns <= now_ns && next_ns >= pool->window.start_ns;
     return summoned;
 }
 
@@ -86,13 +87,13 @@ static void credit(struct worker *worker, struct stream *stream, const struct op
                           16);
     const struct backend *backend = pool->spec.setup->backend;
     if (backend->fell_back && backend->fell_back(worker->issuer.context))
-        pool->books.tally->ringless_transfers +=
+        pool->accounting.tally->ringless_transfers +=
             op_transfers(stream->op.kind) && stream->due_ns >= pool->window.start_ns;
     if (pool->lane && lane_is_meant_for(stream))
-        pool->books.tally->shared_ring_passed_on +=
+        pool->accounting.tally->shared_ring_passed_on +=
             !timing->failed && window_measures(&pool->window, timing->completed_ns);
     pool->is_attended = true;
-    books_credit(&pool->books, &pool->window, stream, timing, worker->issuer.failure);
+    accounting_credit(&pool->accounting, &pool->window, stream, timing, worker->issuer.failure);
     pool->is_attended = false;
 }
 
@@ -260,9 +261,9 @@ static void *run_thread(void *argument)
     pthread_mutex_lock(pool->lock);
     struct worker *previous = work(worker) ? NULL : retire(worker);
     pool->running--;
-    pool->books.tally->cpu_wait_ns += cpu_account_wait_ns(&worker->account);
+    pool->accounting.tally->cpu_wait_ns += cpu_account_wait_ns(&worker->account);
     if (node != NO_NODE)
-        pool->books.tally->threads_astray += !placement_holds(
+        pool->accounting.tally->threads_astray += !placement_holds(
             node, worker->issuer.buffer.ready_bytes ? worker->issuer.buffer.data : NULL);
     pthread_mutex_unlock(pool->lock);
     issuer_stop(&worker->issuer);

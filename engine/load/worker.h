@@ -37,7 +37,7 @@ struct pool {
     uint32_t running;
     const struct worker *quick_worker;
     uint32_t cost_ns[MAX_COMPONENTS][MAX_OPS_IN_MIX]; /* a moving average of each op's duration */
-    struct books books;
+    struct accounting accounting;
     bool is_attended; /* one of its threads holds the lock, and will look at the queue next */
 };
 

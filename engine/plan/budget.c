@@ -1,8 +1,8 @@
 #include "engine/plan/budget.h"
 
-#include "engine/dataset/datafile.h"
 #include "engine/io/thread.h"
 #include "engine/load/issue.h"
+#include "workloads/load_kind.h"
 
 /* One pool's quick ops run in a row; this keeps that row at most half busy. */
 #define OPS_PER_S_OF_POOL 33000
@@ -31,10 +31,10 @@ static double thread_address_bytes(size_t buffer_bytes)
 static uint32_t populating_threads(const struct resources *resources)
 {
     const double wanted = fmin(fmax(16, 2 * resources->cpus), 128);
-    double room = resources->free_memory_bytes / 8 / DATAFILE_CHUNK_BYTES;
+    double room = resources->free_memory_bytes / 8 / POPULATE_CHUNK_BYTES;
     room = fmin(room, (resources->descriptors - SPARE_DESCRIPTORS) / 2 / DESCRIPTORS_PER_POPULATOR);
     room = fmin(room, (resources->free_address_bytes - BASE_BYTES) / 2 /
-                          thread_address_bytes(DATAFILE_CHUNK_BYTES));
+                          thread_address_bytes(POPULATE_CHUNK_BYTES));
     return (uint32_t)fmax(1, fmin(wanted, room));
 }
 
@@ -45,18 +45,20 @@ static double share_for_lanes(const struct plan *plan, const struct workload *wo
     double suited = 0;
     EACH_COMPONENT(component, workload) {
         ops += component->op_count;
-        suited += SUM(double, EACH_OP(op, component), op_suits_shared_ring(op));
+        EACH_OP(op, component)
+            suited += op_suits_shared_ring(op);
     }
-    return ANY(for (size_t i = 0; i < plan->site_count; i++), plan->sites[i].means.shares_ring)
-               ? suited / ops
-               : 0;
+    for (size_t i = 0; i < plan->site_count; i++)
+        if (plan->sites[i].capabilities.shares_ring)
+            return suited / ops;
+    return 0;
 }
 
 /* A stream that may never be idle, and needs a thread for some ops, is best off with its own. Lanes
  * alone take half the CPUs at most: each one more makes all batches smaller, and the completions'
  * interrupts need the rest. */
 static struct budget count_pools(const struct plan *plan, const struct workload *workload,
-                                 double streams, double readers, double ops_per_s)
+                                 double streams, double dedicated, double ops_per_s)
 {
     const double share = share_for_lanes(plan, workload);
     const bool shares = workload->thread_for_each_stream ? share == 1 : share > 0;
@@ -67,41 +69,41 @@ static struct budget count_pools(const struct plan *plan, const struct workload 
         .pools = (uint32_t)fmin(streams, workload->thread_for_each_stream
                                              ? eager_pools
                                              : fmin(ceil(ops_per_s / OPS_PER_S_OF_POOL), cpus)),
-        .training_pools = (uint32_t)fmin(
-            readers, fmax(nodes, shares ? fmin(ceil(readers / STREAMS_PER_LANE), cpus) : 1))};
+        .dedicated_pools = (uint32_t)fmin(
+            dedicated, fmax(nodes, shares ? fmin(ceil(dedicated / STREAMS_PER_LANE), cpus) : 1))};
     /* Each node rounds its share of the pools up. */
-    budget.lanes = shares ? budget.pools + budget.training_pools + 2 * ((uint32_t)nodes - 1) : 0;
+    budget.lanes = shares ? budget.pools + budget.dedicated_pools + 2 * ((uint32_t)nodes - 1) : 0;
     return budget;
 }
 
 struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs)
 {
     const struct resources *resources = &plan->resources;
-    const double streams = (double)workload_paced_streams(workload) * jobs;
-    /* Each reader has a thread, and so has each shard of a checkpoint. */
-    const double readers = (double)workload_streams(workload) * jobs - streams;
-    const double shards = workload->checkpoint.size_bytes ? jobs : 0;
+    const struct demands demands = workload_demands(workload);
+    const double streams = (double)demands.pooled_streams * jobs;
+    const double dedicated = (double)demands.dedicated_streams * jobs;
+    const double side_threads = demands.side.bytes ? jobs : 0;
     struct budget budget =
-        count_pools(plan, workload, streams, readers, workload_ops_per_s(workload) * jobs);
-    const double training_threads = readers + shards + (readers > 0);
-    const bool is_direct = plan->spec.io == IO_DIRECT;
+        count_pools(plan, workload, streams, dedicated, workload_ops_per_s(workload) * jobs);
+    const double own_threads = dedicated + side_threads + (dedicated > 0);
+    const bool is_direct = plan->options.io == IO_DIRECT;
     const double thread_bytes =
         (double)THREAD_BYTES +
         (double)buffer_footprint(workload_largest_transfer(workload), is_direct);
-    const double rings = plan->backend->attach ? 1 : 0;
-    const double seconds = seconds_of(plan->spec.warmup_ns + plan->spec.runtime_ns);
+    const double rings = plan->path_choice.backend->attach ? 1 : 0;
+    const double seconds = seconds_of(plan->options.warmup_ns + plan->options.runtime_ns);
     const double pool_bytes = (double)tally_size(workload->component_count) +
                               seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =
-        BASE_BYTES + (streams + readers) * (sizeof(struct stream) + 16) +
-        (budget.pools + budget.training_pools) * pool_bytes + readers * thread_bytes +
-        shards * (double)(THREAD_BYTES +
-                          buffer_footprint(workload->checkpoint.transfer_bytes, is_direct));
+        BASE_BYTES + (streams + dedicated) * (sizeof(struct stream) + 16) +
+        (budget.pools + budget.dedicated_pools) * pool_bytes + dedicated * thread_bytes +
+        side_threads *
+            (double)(THREAD_BYTES + buffer_footprint(demands.side.transfer_bytes, is_direct));
     const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
-                                     (double)workload_open_files(workload) * jobs + shards +
-                                     rings * training_threads + 2.0 * budget.lanes;
+                                     (double)workload_open_files(workload) * jobs + side_threads +
+                                     rings * own_threads + 2.0 * budget.lanes;
 
-    budget.other_threads = training_threads + budget.lanes;
+    budget.other_threads = own_threads + budget.lanes;
     budget.populating_threads = populating_threads(resources);
     budget.lane_bytes =
         (fmin(resources->free_memory_bytes, resources->free_address_bytes / 2) - fixed_bytes) / 4 /
@@ -111,9 +113,8 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     budget.descriptors = fixed_descriptors + rings * budget.least_threads;
     budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
     const double address_bytes = thread_address_bytes(issuer_buffer_bytes(workload));
-    budget.address_bytes =
-        fixed_bytes + fmax(address_bytes * (budget.least_threads + training_threads),
-                           thread_address_bytes(DATAFILE_CHUNK_BYTES));
+    budget.address_bytes = fixed_bytes + fmax(address_bytes * (budget.least_threads + own_threads),
+                                              thread_address_bytes(POPULATE_CHUNK_BYTES));
     double room = (resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes;
     room = fmin(room, (resources->free_address_bytes - fixed_bytes) / 2 / address_bytes);
     room = fmin(room, (resources->descriptors - fixed_descriptors) / rings);

@@ -7,10 +7,10 @@
 #define HELPER_THREADS 2
 
 struct budget {
-    uint32_t pools, training_pools;
+    uint32_t pools, dedicated_pools;
     uint32_t lanes;       /* none, or one for each pool */
     double lane_bytes;    /* of buffers that each may take */
-    double other_threads; /* beside those for the paced streams, which follow */
+    double other_threads; /* beside those for the pooled streams, which follow */
     double least_threads;
     double most_threads; /* that the limits leave room for */
     double descriptors;  /* these three with the least threads */

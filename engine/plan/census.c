@@ -14,18 +14,17 @@ static DEFINE_LIST_FIELDS(entries, entry);
 static void count_site(const struct plan *plan, size_t site, uint32_t load, struct entries *entries)
 {
     struct dataset set;
-    AUTO(strings) names = {0};
-    if (dataset_find(&set, plan->sites[site].path, &plan->workload, IGNORED) && set.dir_fd >= 0)
-        folder_list_at(set.dir_fd, ".", &names);
-    EACH(name, names) {
-        uint64_t job = 0;
-        if (!layout_is_job_folder(*name, &job) || job >= load ||
-            !plan_runs_job(plan, (uint32_t)job) || plan_site_of(plan, (uint32_t)job) != site)
+    AUTO(counts) jobs = {0};
+    if (plan->store->find_set(&set, &plan->sites[site], &plan->workload, IGNORED))
+        jobs = plan->store->list_jobs(&set);
+    EACH(number, jobs) {
+        const uint32_t job = (uint32_t)*number;
+        if (job >= load || !plan_runs_job(plan, job) || plan_site_of(plan, job) != site)
             continue;
-        const struct holdings held = dataset_holdings(&set, &plan->workload, (uint32_t)job);
+        const struct holdings held = plan->store->holdings(&set, &plan->workload, job);
         *APPEND(*entries) = (struct entry){job, held.jobs, held.files, held.bytes};
     }
-    dataset_close(&set);
+    plan->store->close_set(&set);
 }
 
 struct census all_ranks_take_census(const struct plan *plan, uint32_t load)

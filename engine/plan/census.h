@@ -1,7 +1,6 @@
 /* What each job's ledger holds. Only the client that runs a job reads it, and tells the others. */
 #pragma once
 
-#include "engine/dataset/dataset.h"
 #include "engine/plan/plan.h"
 
 /* By the job's number, up to the last that has a folder. */

@@ -25,32 +25,33 @@ static char *host_of(const char *entry, const struct strings *leader)
                                                                               : host);
 }
 
-static bool refuse_remote(const struct run_spec *spec, const char *host,
+static bool refuse_remote(const struct run_options *options, const char *host,
                           const struct strings *leader, struct error *error)
 {
     AUTO(strings) hosts = {0};
-    EACH(mount, spec->mounts) {
+    EACH(mount, options->mounts) {
         AUTO_FREE char *name = host_of(*mount, leader);
         strings_add_once(&hosts, name);
     }
     AUTO_FREE char *launch = launch_command(&hosts);
     AUTO_FREE char *alternative = launch_alternative(&hosts);
-    AUTO_FREE char *arguments = strings_as_command(&spec->settings->arguments);
-    if (!(spec->command & CLUSTER_COMMANDS))
-        return refuse(error, "%s is another host; run this command there", host);
-    return refuse(error,
+    AUTO_FREE char *arguments = strings_as_command(&options->arguments);
+    if (!(options->command & CLUSTER_COMMANDS))
+        return refuse(error, "other-host", "%s is another host; run this command there", host);
+    return refuse(error, "other-host",
                   "no client is running on the host %s; start one on each host%s with: %s %s", host,
                   alternative, launch, arguments);
 }
 
-static bool assign(struct job_map *job_map, const struct run_spec *spec, struct string_lists hosts,
-                   struct error *error)
+static bool assign(struct job_map *job_map, const struct run_options *options,
+                   struct string_lists hosts, struct error *error)
 {
-    const struct strings *entries = &spec->mounts;
+    const struct strings *entries = &options->mounts;
     *job_map = (struct job_map){entries->count, (uint32_t)hosts.count, NULL};
     if (entries->count == 0)
         return refuse(
-            error, "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
+            error, "bad-arguments",
+            "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
     if (!ANY(EACH(entry, *entries), mount_entry_path(*entry) != *entry))
         return true;
     job_map->by_entry = xcalloc(entries->count, sizeof *job_map->by_entry);
@@ -63,7 +64,7 @@ static bool assign(struct job_map *job_map, const struct run_spec *spec, struct 
             if (is_called(&hosts.items[client], host))
                 entry_clients->clients[entry_clients->client_count++] = client;
         if (entry_clients->client_count == 0)
-            return refuse_remote(spec, host, &hosts.items[0], error);
+            return refuse_remote(options, host, &hosts.items[0], error);
         entry_clients->place = entries_by_first_client[entry_clients->clients[0]]++;
     }
     for (struct entry_clients *entry_clients = job_map->by_entry;
@@ -72,11 +73,12 @@ static bool assign(struct job_map *job_map, const struct run_spec *spec, struct 
     return true;
 }
 
-bool all_ranks_map_jobs(struct job_map *job_map, const struct run_spec *spec, struct error *error)
+bool all_ranks_map_jobs(struct job_map *job_map, const struct run_options *options,
+                        struct error *error)
 {
     AUTO(string_lists) hosts = {0};
     all_ranks_share_host_names(&hosts);
-    return all_ranks_agree(assign(job_map, spec, hosts, error), error);
+    return all_ranks_agree(assign(job_map, options, hosts, error), error);
 }
 
 void job_map_free(struct job_map *job_map)

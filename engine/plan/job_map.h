@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/base/error.h"
-#include "engine/plan/run_spec.h"
+#include "config/choices.h"
 
 struct job_map {
     size_t entry_count;
@@ -12,7 +12,8 @@ struct job_map {
 };
 
 /* Refuses an entry whose host has no client. The caller frees the map either way. */
-bool all_ranks_map_jobs(struct job_map *job_map, const struct run_spec *spec, struct error *error);
+bool all_ranks_map_jobs(struct job_map *job_map, const struct run_options *options,
+                        struct error *error);
 void job_map_free(struct job_map *job_map);
 
 /* A job keeps its entry and its client at every load, so its files are reused. */

@@ -1,29 +1,20 @@
 /* What a command is to do, and where: the workload, the back end, and each job's mount. */
 #pragma once
 
-#include "engine/host/filesystem.h"
 #include "engine/host/placement.h"
 #include "engine/host/resources.h"
 #include "engine/plan/job_map.h"
 #include "engine/plan/paths.h"
-
-/* A folder under test. Entries with the same path share a site. Two mounts of one folder are two
- * sites, since the load is to go through both. */
-struct site {
-    char *path;
-    struct filesystem filesystem;
-    const struct mount *mount;
-    struct means means;
-    uint64_t folder_id;
-    uint64_t filesystem_id; /* equal wherever the same free space is drawn on */
-};
+#include "engine/store/store.h"
+#include "workloads/load_kind.h"
 
 struct plan {
-    struct run_spec spec;
+    struct run_options options; /* the user's, with what a search or a sweep chose in their place */
+    struct strings notices;     /* for the command to show, once the work is sure to start */
+    const struct store *store;
     struct workload workload;
     struct path_choice path_choice;
     struct strings unshared; /* each site whose direct I/O shares no ring, and why */
-    const struct backend *backend;
     struct kind_paths paths; /* these two of all clients */
     const char *engine;
     struct resources resources;
@@ -33,15 +24,15 @@ struct plan {
     size_t site_count;
     struct mounts mounts; /* the sites' */
     struct job_map job_map;
-    size_t *entry_sites;          /* for each of settings->mounts that this client has */
+    size_t *entry_sites;          /* for each of options.mounts that this client has */
     struct counts filesystem_ids; /* for each client and entry */
 };
 
-/* Takes over `spec`. Takes over `own_workload` too, or loads the one in `resumed`, or if both are
- * NULL the one that the settings name. All clients call it together. */
-bool plan_make(struct plan *plan, struct run_spec spec, const struct workload *own_workload,
-               const struct record *resumed, struct error *error);
-
+/* Fills a plan that has its options and is otherwise zeroed, but for any notices. Takes over
+ * `own_workload`, or loads the one in `resumed`, or if both are NULL the one that the options name.
+ * All clients call it together. */
+bool plan_make(struct plan *plan, const struct workload *own_workload, const struct record *resumed,
+               struct error *error);
 /* The paths follow from the I/O mode, so this is the one way to change it. */
 void all_ranks_set_io(struct plan *plan, enum io_mode io);
 
@@ -50,13 +41,10 @@ bool plan_stays_buffered(const struct plan *plan);
 /* Applies --cache. Call it again after a change to the data set's size or the I/O mode. */
 void plan_choose_eviction(struct plan *plan);
 
-/* The shortest window that can judge a training workload; 0 for any other. */
-uint64_t least_training_ns(const struct workload *workload);
-
 /* A modest array manages this. It is for forecasts, which say that it was assumed. */
 #define ASSUMED_BYTES_PER_S 1e9
-/* What one point's checkpoints, and the restoring of the last, add to its time at that rate. */
-double plan_checkpoint_seconds(const struct plan *plan, double bytes_per_s);
+/* What writing one point's side files, and reading the last back, add to its time at that rate. */
+double plan_side_seconds(const struct plan *plan, double bytes_per_s);
 
 /* Sites can share a file system, whose space must be counted once. */
 bool plan_is_first_on_device(const struct plan *plan, size_t site);
@@ -69,6 +57,5 @@ size_t plan_site_of(const struct plan *plan, uint32_t job);
 /* For any job: the site through which this client sees its files, or NULL. */
 const struct site *plan_site_holding(const struct plan *plan, uint32_t job);
 
-/* The distinct folders that the settings give this client. All clients call it together. */
-bool plan_local_folders(const struct settings *settings, struct strings *folders,
-                        struct error *error);
+/* The distinct folders that the options give this client. All clients call it together. */
+bool plan_local_folders(struct run_options options, struct strings *folders, struct error *error);

@@ -2,9 +2,8 @@
 
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
-#include "engine/dataset/data_root.h"
-#include "engine/dataset/scratch.h"
 #include "engine/plan/budget.h"
+#include "workloads/load_kind.h"
 
 /* An allowance for each inode, its name and its last, part-filled block. */
 #define OVERHEAD_BYTES_PER_INODE 4096
@@ -12,7 +11,7 @@
 /* What the jobs on one file system still lack. */
 struct demand {
     double jobs, bytes, inodes;
-    double checkpoint_bytes, missing_bytes; /* of those bytes; the second are the data set's */
+    double side_bytes, missing_bytes; /* of those bytes; the second are the data set's */
     uint32_t highest_fitting_load;
     bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
@@ -64,35 +63,20 @@ static void add_need(const struct place *place, enum resource resource, double n
             (in_bytes ? format_size(available) : format_number(available, 0)).text, remedy);
 }
 
-struct direct_io preflight_direct_io(const struct plan *plan, const struct site *site,
-                                     const struct dataset *set)
-{
-    struct direct_io direct = site->filesystem.direct;
-    if (plan->spec.io != IO_DIRECT || direct.alignment_bytes)
-        return direct;
-    AUTO_CLOSE const int fd = data_root_open_file(set->dir_fd, MANIFEST_FILE, O_RDONLY);
-    if (fd >= 0 && direct.support == DIRECT_UNKNOWN)
-        direct = filesystem_direct_io(fd);
-    if (!direct.alignment_bytes)
-        direct.alignment_bytes =
-            MAX(mount_sector_bytes(site->mount),
-                fd >= 0 ? filesystem_try_alignment(set->dir_fd, MANIFEST_FILE) : 0);
-    return direct;
-}
-
 bool preflight_check_direct(const struct plan *plan, const char *folder, struct direct_io direct,
                             struct error *error)
 {
     const uint32_t alignment = workload_alignment(&plan->workload);
-    if (plan->spec.io != IO_DIRECT)
+    if (plan->options.io != IO_DIRECT)
         return true;
     if (direct.support == DIRECT_NO)
-        return refuse(error, "the file system of %s does not support direct I/O; %s", folder,
-                      plan->spec.command == COMMAND_BASELINE ? "a baseline needs it"
-                                                             : "use --io buffered");
+        return refuse(error, "no-direct-io",
+                      "the file system of %s does not support direct I/O; %s", folder,
+                      plan->options.command == COMMAND_BASELINE ? "a baseline needs it"
+                                                                : "use --io buffered");
     direct.alignment_bytes = MAX(direct.alignment_bytes, SECTOR_BYTES);
     if (direct.alignment_bytes > alignment)
-        return refuse(error,
+        return refuse(error, "misaligned",
                       "direct I/O on %s needs multiples of %u bytes, but the size of an op or "
                       "transfer in the workload is not one; change that, or use --io buffered",
                       folder, direct.alignment_bytes);
@@ -102,15 +86,8 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
 static bool check_site(const struct plan *plan, const struct site *site, struct dataset *set,
                        struct error *error)
 {
-    if (!dataset_find(set, site->path, &plan->workload, error))
-        return false;
-    AUTO_FREE char *root = xasprintf("%s/" DATA_ROOT_NAME, site->path);
-    const char *parent = is_folder(root) ? root : site->path;
-    const char *folder = set->dir_fd >= 0 ? set->path : parent;
-    const bool only_reads = set->read_only && !workload_writes(&plan->workload);
-    if (!only_reads && access(folder, W_OK | X_OK) < 0)
-        return refuse(error, "cannot write in %s: %s", folder, strerror(errno));
-    return preflight_check_direct(plan, site->path, preflight_direct_io(plan, site, set), error);
+    return plan->store->find_set(set, site, &plan->workload, error) &&
+           preflight_check_direct(plan, site->path, set->direct, error);
 }
 
 /* Memory, not the mount's nominal size, bounds a file system that lives there. */
@@ -120,13 +97,13 @@ static double free_bytes_of(const struct plan *plan, const struct filesystem *fi
                                  : filesystem->free_bytes;
 }
 
-static void add_job(struct demand *demand, const struct workload *workload,
+static void add_job(struct demand *demand, const struct workload *workload, uint32_t side_batches,
                     const struct dataset *set, struct holdings held)
 {
     const double inodes = fmax(0, (double)layout_job_files(workload) - (double)held.files) +
                           (held.jobs ? 0 : (double)layout_job_folders(workload) + 1) +
                           (double)layout_scratch_files(workload) +
-                          (workload->checkpoint.size_bytes ? workload->checkpoint.keep + 2 : 0);
+                          (side_batches ? side_batches + 1 : 0);
     const double missing_bytes = fmax(0, (double)layout_job_bytes(workload) - (double)held.bytes);
     demand->jobs++;
     demand->missing_bytes += missing_bytes;
@@ -136,25 +113,27 @@ static void add_job(struct demand *demand, const struct workload *workload,
         missing_bytes + (double)layout_scratch_bytes(workload) + inodes * OVERHEAD_BYTES_PER_INODE;
 }
 
-/* A lower load has fewer shards, so one file system may have to hold more of a checkpoint then. */
+/* At a lower load fewer jobs share the side files, so one file system may have to hold more of
+ * them. */
 static struct demand demand_on(const struct plan *plan, const struct dataset *sets,
                                struct census census, const struct site *site, uint32_t load,
                                double free_bytes)
 {
+    const struct side_files side = workload_demands(&plan->workload).side;
     struct demand demand = {0};
     for (uint32_t job = 0; job < load; job++) {
         const struct site *holder = plan_site_holding(plan, job);
         if (holder && holder->filesystem_id == site->filesystem_id)
-            add_job(&demand, &plan->workload, &sets[holder - plan->sites], census_of(census, job));
-        if (job + 1 >= MIN(load, plan->spec.settings->loads.items[0]))
-            demand.checkpoint_bytes =
-                fmax(demand.checkpoint_bytes,
-                     layout_checkpoint_bytes(&plan->workload) * demand.jobs / (job + 1));
-        if (!demand.is_shut_out && demand.bytes + demand.checkpoint_bytes <= free_bytes &&
+            add_job(&demand, &plan->workload, side.batches, &sets[holder - plan->sites],
+                    census_of(census, job));
+        if (job + 1 >= MIN(load, plan->options.loads.items[0]))
+            demand.side_bytes =
+                fmax(demand.side_bytes, side_files_bytes(side) * demand.jobs / (job + 1));
+        if (!demand.is_shut_out && demand.bytes + demand.side_bytes <= free_bytes &&
             demand.inodes <= site->filesystem.free_inodes)
             demand.highest_fitting_load = job + 1;
     }
-    demand.bytes += demand.checkpoint_bytes;
+    demand.bytes += demand.side_bytes;
     return demand;
 }
 
@@ -162,12 +141,13 @@ static struct demand demand_on(const struct plan *plan, const struct dataset *se
 static double leftover_bytes(const struct plan *plan, const struct dataset *sets,
                              const struct site *site)
 {
-    const bool has_scratch =
-        plan->workload.checkpoint.size_bytes || layout_scratch_files(&plan->workload);
-    return SUM(double, for (size_t i = 0; has_scratch && i < plan->site_count; i++),
-               plan->sites[i].filesystem_id == site->filesystem_id
-                   ? (double)scratch_leftover_bytes(&sets[i])
-                   : 0);
+    double bytes = 0;
+    if (!workload_demands(&plan->workload).side.bytes && !layout_scratch_files(&plan->workload))
+        return 0;
+    for (size_t i = 0; i < plan->site_count; i++)
+        if (plan->sites[i].filesystem_id == site->filesystem_id)
+            bytes += (double)plan->store->leftover_bytes(&sets[i]);
+    return bytes;
 }
 
 static char *suggest_fit(const struct plan *plan, const struct demand *demand,
@@ -176,9 +156,9 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     const double per_job = 0.95 * share_that_fits * (double)layout_job_bytes(&plan->workload);
     const uint64_t mebibytes = (uint64_t)fmax(0, per_job / (double)MIB);
     AUTO(strings) ways = {0};
-    if (plan->spec.command == COMMAND_BASELINE)
+    if (plan->options.command == COMMAND_BASELINE)
         return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
-    if (plan->spec.command == COMMAND_SEARCH)
+    if (plan->options.command == COMMAND_SEARCH)
         return xstrdup("use --max-space or --dataset-per-job for a smaller data set, or free some");
     if (mebibytes * MIB >= layout_least_bytes(&plan->workload))
         strings_addf(&ways, "use --dataset-per-job %" PRIu64 "M", mebibytes);
@@ -206,21 +186,21 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
     AUTO_FREE char *where = cluster_has_several()
                                 ? xasprintf("%s of %s", site->path, cluster_client_name().text)
                                 : xstrdup(site->path);
-    AUTO_FREE char *remedy =
-        suggest_fit(plan, &demand,
-                    fmin(1, fmin((free_bytes - demand.checkpoint_bytes) / bytes,
-                                 0.5 * filesystem->free_inodes / inodes)));
+    AUTO_FREE char *remedy = suggest_fit(plan, &demand,
+                                         fmin(1, fmin((free_bytes - demand.side_bytes) / bytes,
+                                                      0.5 * filesystem->free_inodes / inodes)));
+    const struct side_files side = workload_demands(&plan->workload).side;
     const struct place place = {needs, load, where};
     if (demand.is_shut_out)
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "the data set there cannot be written, and is complete only up to a load of %u",
                  demand.highest_fitting_load);
-    else if (demand.checkpoint_bytes > free_bytes)
-        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
-                 "the checkpoints alone take %s, since %u of %s exist at once; use a smaller "
-                 "--checkpoint, or free some",
-                 format_size(demand.checkpoint_bytes).text, plan->workload.checkpoint.keep + 1,
-                 format_size((double)plan->workload.checkpoint.size_bytes).text);
+    else if (demand.side_bytes > free_bytes)
+        add_need(
+            &place, NEED_SPACE, demand.bytes, free_bytes,
+            "the %s alone take %s, since %u of %s exist at once; use a smaller %s, or free some",
+            side.noun, format_size(demand.side_bytes).text, side.batches,
+            format_size((double)side.bytes).text, side.option);
     else
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "%s (aiload clean removes old data sets)", remedy);
@@ -245,8 +225,8 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
     if (isfinite(resources->free_address_bytes))
         add_need(&place, NEED_ADDRESSES, budget.address_bytes, resources->free_address_bytes,
                  "raise %s, or lower --load", resources->address_limit);
-    double largest_bytes = ceil((double)plan->workload.checkpoint.size_bytes /
-                                MIN(load, plan->spec.settings->loads.items[0]));
+    double largest_bytes = ceil((double)workload_demands(&plan->workload).side.bytes /
+                                MIN(load, plan->options.loads.items[0]));
     EACH_COMPONENT(component, &plan->workload)
         largest_bytes = fmax(largest_bytes, (double)file_set_largest(&component->files));
     if (isfinite(resources->largest_file_bytes))
@@ -259,15 +239,15 @@ bool preflight_own_needs(const struct plan *plan, struct census census, uint32_t
 {
     const uint64_t streams =
         (uint64_t)workload_streams(&plan->workload) * plan_own_jobs(plan, load);
-    bool good =
-        streams <= MAX_STREAMS ||
-        refuse(error, "a load of %u makes %" PRIu64 " streams, above the limit of %d; lower --load",
-               load, streams, MAX_STREAMS);
+    bool good = streams <= MAX_STREAMS || refuse(error, "too-large",
+                                                 "a load of %u makes %" PRIu64
+                                                 " streams, above the limit of %d; lower --load",
+                                                 load, streams, MAX_STREAMS);
     EACH_COMPONENT(component, &plan->workload)
         if (component->files.sharing == SHARED_BY_ALL &&
             (uint64_t)component->files.count * load > UINT32_MAX)
             good = refuse(
-                error,
+                error, "too-large",
                 "a load of %u would share over %u files of %s; lower --load or --dataset-per-job",
                 load, UINT32_MAX, component->name);
     AUTO_FREE struct dataset *sets = xcalloc(plan->site_count, sizeof *sets);
@@ -280,7 +260,7 @@ bool preflight_own_needs(const struct plan *plan, struct census census, uint32_t
     if (good)
         add_generator_needs(needs, plan, load);
     for (size_t i = 0; i < plan->site_count; i++)
-        dataset_close(&sets[i]);
+        plan->store->close_set(&sets[i]);
     return good;
 }
 
@@ -298,7 +278,7 @@ bool preflight_verdict(struct needs needs, struct error *error)
 {
     EACH(need, needs)
         if (!need->fits)
-            return refuse(error, "%s", need->refusal);
+            return refuse(error, "does-not-fit", "%s", need->refusal);
     return true;
 }
 

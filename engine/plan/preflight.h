@@ -39,9 +39,6 @@ bool all_ranks_preflight(const struct plan *plan, uint32_t load, struct error *e
 /* The bytes that populating would still have to write. */
 double preflight_missing_bytes(struct needs needs);
 
-/* What the site says of direct I/O or, where it is silent, what a trial on the set shows. */
-struct direct_io preflight_direct_io(const struct plan *plan, const struct site *site,
-                                     const struct dataset *set);
 /* Refuses direct I/O that the file system lacks or cannot align. */
 bool preflight_check_direct(const struct plan *plan, const char *folder, struct direct_io direct,
                             struct error *error);

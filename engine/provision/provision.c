@@ -26,15 +26,18 @@ static bool check_mount_point(const char *path, struct error *error)
 {
     AUTO(strings) names = {0};
     if (strstr(path, "/../") || text_ends_with(path, "/.."))
-        return refuse(error, "--mount: %s passes through a folder that does not exist", path);
+        return refuse(error, "unusable-folder",
+                      "--mount: %s passes through a folder that does not exist", path);
     if (!folder_list_at(AT_FDCWD, path, &names))
-        return errno == ENOENT ||
-               refuse(error, "--mount: cannot use %s: %s", path, strerror(errno));
+        return errno == ENOENT || refuse(error, "unusable-folder", "--mount: cannot use %s: %s",
+                                         path, strerror(errno));
     if (is_mount_point(path))
-        return refuse(error, "--mount: something is mounted on %s already", path);
+        return refuse(error, "already-mounted", "--mount: something is mounted on %s already",
+                      path);
     return receipt_check_mounted(path, error) &&
            (names.count == 0 ||
-            refuse(error, "--mount: %s is not empty, and a mount would hide its files", path));
+            refuse(error, "foreign-files",
+                   "--mount: %s is not empty, and a mount would hide its files", path));
 }
 
 void provision_warnings(struct vetted devices, struct strings *warnings)
@@ -121,18 +124,20 @@ static void add_boot_lines(struct provision_outcome *outcome, const struct recip
 static bool check_again(const struct recipe *recipe, struct vetted before, struct error *error)
 {
     if (geteuid() != 0)
-        return refuse(error, "--execute needs root; use sudo");
+        return refuse(error, "needs-root", "--execute needs root; use sudo");
     AUTO(vetted) now = {0};
     return devices_vet(recipe->devices, recipe->wipe, &now, error) &&
            (fields_equal(&vetted_fields, &now, &before) ||
-            refuse(error, "the devices changed while they were being checked; nothing was done"));
+            refuse(error, "device-changed",
+                   "the devices changed while they were being checked; nothing was done"));
 }
 
 static bool check_chosen(const struct recipe *recipe, struct vetted devices, struct error *error)
 {
     EACH(device, devices)
         if (recipe->chosen && !strings_contain(recipe->chosen, device->fingerprint))
-            return refuse(error, "%s is no longer the device that was chosen; nothing was done",
+            return refuse(error, "device-changed",
+                          "%s is no longer the device that was chosen; nothing was done",
                           device->path);
     return true;
 }

@@ -16,7 +16,7 @@ static bool choose_chunk(struct recipe *recipe, const char *text, struct error *
     /* mdadm takes a bare number as KiB, and our other sizes take it as bytes. */
     const bool bare = !text[strspn(text, "0123456789")];
     return (!bare && bytes >= 4 * KIB && bytes <= GIB && (bytes & (bytes - 1)) == 0) ||
-           refuse(error,
+           refuse(error, "bad-value",
                   "--chunk: %.80s must be a power of two from 4K to 1G, with its unit, as in 512K",
                   text);
 }
@@ -36,7 +36,7 @@ static bool check_confined(const char *option, const char *text, struct error *e
         const char *piece = *each_piece;
         if (strchr(piece, '/') || (access(piece, F_OK) == 0 && !is_folder(piece)) ||
             text_is_one_of(*piece == '-' && strlen(piece) > 2 ? piece + 2 : piece, reaching))
-            return refuse(error,
+            return refuse(error, "unsafe-option",
                           "%s: '%s' would reach beyond the devices that were checked; build such a "
                           "mount by hand",
                           option, piece);

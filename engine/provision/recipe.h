@@ -1,7 +1,7 @@
 /* What to build on the devices, and the commands that build it. */
 #pragma once
 
-#include "config/settings_table.h"
+#include "config/choices.h"
 #include "engine/provision/script.h"
 #include "engine/provision/vet.h"
 

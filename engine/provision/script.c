@@ -21,7 +21,8 @@ static bool check_program(const struct strings *words, struct error *error)
 {
     AUTO_FREE char *path = words->count ? spawn_find(words->items[0]) : NULL;
     return !words->count || path ||
-           refuse(error, "the program %s is not installed; nothing was changed", words->items[0]);
+           refuse(error, "missing-program", "the program %s is not installed; nothing was changed",
+                  words->items[0]);
 }
 
 bool script_check_programs(const struct script *script, struct error *error)

@@ -1,14 +1,14 @@
 #include "engine/provision/teardown.h"
 
 #include "config/base/files.h"
-#include "engine/dataset/clean.h"
-#include "engine/dataset/data_root.h"
 #include "engine/host/device_identity.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
 #include "engine/host/sysfs.h"
 #include "engine/provision/script.h"
 #include "engine/provision/vet.h"
+#include "engine/store/mount/clean.h"
+#include "engine/store/mount/data_root.h"
 
 static bool is_ours(const char *mount_point, const char *name)
 {
@@ -24,15 +24,16 @@ static bool check_only_our_files(const char *mount_point, struct error *error)
     AUTO(strings) names = {0};
     AUTO(strings) foreign = {0};
     if (!folder_list_at(AT_FDCWD, mount_point, &names))
-        return refuse(error, "cannot read %s: %s", mount_point, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %s", mount_point, strerror(errno));
     EACH(name, names)
         if (!is_ours(mount_point, *name))
             strings_addf(&foreign, "%s/%s", mount_point, *name);
     if (!clean_find_foreign(mount_point, &foreign, error))
         return false;
     return !foreign.count ||
-           refuse(error, "%s holds files that are not aiload's (%s%s); move them away first",
-                  mount_point, foreign.items[0],
+           refuse(error, "foreign-files",
+                  "%s holds files that are not aiload's (%s%s); move them away first", mount_point,
+                  foreign.items[0],
                   foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
 }
 
@@ -42,14 +43,15 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
     AUTO_FREE char *uuid = device_uuid(path);
     AUTO(strings) mount_points = {0};
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
-        return refuse(error, "cannot check %s: %s; use sudo", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot check %s: %s; use sudo", path, strerror(errno));
     if (!text_equal(receipt->uuid, uuid))
-        return refuse(error, "the file system on %s is not the one that aiload provision made",
-                      path);
+        return refuse(error, "device-changed",
+                      "the file system on %s is not the one that aiload provision made", path);
     device_mount_points(status.st_rdev, &mount_points);
     AUTO_FREE char *places = strings_join(&mount_points, " and ");
     return mount_points.count == 1 ||
-           refuse(error, "%s is mounted on %s; unmount all but one first", path, places);
+           refuse(error, "device-in-use", "%s is mounted on %s; unmount all but one first", path,
+                  places);
 }
 
 static bool find_members(const struct device *top, const struct receipt *receipt,
@@ -65,8 +67,8 @@ static bool find_members(const struct device *top, const struct receipt *receipt
         same = same && strings_contain(&uuids, uuid) && holders.count == 1;
     }
     return same ||
-           refuse(error, "%s is no longer as aiload provision built it; take it apart by hand",
-                  top->name);
+           refuse(error, "device-changed",
+                  "%s is no longer as aiload provision built it; take it apart by hand", top->name);
 }
 
 static void plan_volume(const struct device *top, const char *device, const struct strings *members,
@@ -91,8 +93,8 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
     AUTO(mount) mount = mountinfo_describe("", mount_point);
     const struct device *top = mount.devices.items;
     if (mount.devices.count != 1)
-        return refuse(error, "%s is not on the one device that aiload provision left it on",
-                      mount_point);
+        return refuse(error, "device-changed",
+                      "%s is not on the one device that aiload provision left it on", mount_point);
     AUTO_FREE char *device = xasprintf("/dev/%s", top->name);
     AUTO(strings) members = {0};
     const bool has_volume = !text_equal(receipt->volume, "none");
@@ -102,7 +104,8 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
     if (text_equal(receipt->volume, "lvm") &&
         !text_equal(strrchr(text_or(receipt->device, "/"), '/'),
                     label_of("/%s", text_or(top->volume, "")).text))
-        return refuse(error, "the logical volume under %s has been renamed; take it apart by hand",
+        return refuse(error, "device-changed",
+                      "the logical volume under %s has been renamed; take it apart by hand",
                       mount_point);
     EACH(part, has_volume ? top->members : mount.devices)
         strings_add(&script->devices, device_identify(part->name).fingerprint.text);
@@ -117,7 +120,7 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
                       const struct observer *observer, struct error *error)
 {
     if (geteuid() != 0)
-        return refuse(error, "--execute needs root; use sudo");
+        return refuse(error, "needs-root", "--execute needs root; use sudo");
     AUTO_FREE char *here = getcwd(NULL, 0);
     AUTO_FREE char *inside = xasprintf("%s/", text_or(here, ""));
     AUTO_FREE char *top = xasprintf("%s/", mount_point);
@@ -144,7 +147,8 @@ bool teardown(const char *mount_point, bool execute, const struct observer *obse
         (!receipt_read(mount_point, &receipt, error) && error->status != STATUS_OK))
         return false;
     if (!text_stored_as(mount_point, receipt.mount_point) || !is_mount_point(mount_point))
-        return refuse(error, "%s is not a mount that aiload provision built, so it is left alone",
+        return refuse(error, "not-provisioned",
+                      "%s is not a mount that aiload provision built, so it is left alone",
                       mount_point);
     AUTO(script) script = {0};
     if (!plan(mount_point, &receipt, &script, error))

@@ -52,14 +52,15 @@ static bool check_unused(const char *path, const char *name, struct error *error
     const dev_t device = device_at(path);
     AUTO(strings) mount_points = {0};
     if (!device)
-        return refuse(error, "has no device node at %s, so it cannot be checked", path);
+        return refuse(error, "unusable-device", "has no device node at %s, so it cannot be checked",
+                      path);
     device_mount_points(device, &mount_points);
     AUTO(strings) holders = sysfs_entries("/sys/class/block/%s/holders", name);
     if (mount_points.count)
-        return refuse(error, "is mounted on %s", mount_points.items[0]);
+        return refuse(error, "device-in-use", "is mounted on %s", mount_points.items[0]);
     if (holders.count)
-        return refuse(error, "is held by %s", holders.items[0]);
-    return !is_swap(device) || refuse(error, "is in use as swap");
+        return refuse(error, "device-in-use", "is held by %s", holders.items[0]);
+    return !is_swap(device) || refuse(error, "device-in-use", "is in use as swap");
 }
 
 static void add_stack(const char *name, struct strings *stack)
@@ -76,16 +77,18 @@ static bool check_other_name(const char *name, const char *other, struct error *
     AUTO_FREE char *path = xasprintf("/dev/%s", other);
     AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", other);
     if (device_at(file))
-        return refuse(error, "%s lies under the loop device %s", name, other);
+        return refuse(error, "device-in-use", "%s lies under the loop device %s", name, other);
     if (file)
-        return refuse(error, "%s is the same device as %s: both are attached to %s", name, other,
-                      file);
+        return refuse(error, "same-device", "%s is the same device as %s: both are attached to %s",
+                      name, other, file);
     if (!check_unused(path, other, error))
-        return refuse(error, "%s is the same drive as %s, which %s", name, path, error->message);
+        return refuse(error, "device-in-use", "%s is the same drive as %s, which %s", name, path,
+                      error->message);
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
     return fd >= 0 || errno != EBUSY ||
-           refuse(error, "%s is the same drive as %s, which is in use, or has a partition that is",
-                  name, path);
+           refuse(error, "device-in-use",
+                  "%s is the same drive as %s, which is in use, or has a partition that is", name,
+                  path);
 }
 
 /* Checks each device outside `stack` and its partitions that shares bytes with `name` or with what
@@ -127,14 +130,15 @@ static bool check_exclusive(const char *path, const char *name, struct error *er
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
     if (fd < 0 && errno == EBUSY)
-        return refuse(error, "%s is in use: something has it open exclusively", path);
+        return refuse(error, "device-in-use", "%s is in use: something has it open exclusively",
+                      path);
     if (fd < 0)
-        return refuse(error, "cannot check %s: %s%s", path, strerror(errno),
+        return refuse(error, "unreadable", "cannot check %s: %s%s", path, strerror(errno),
                       errno == EACCES ? "; use sudo" : "");
     if (sysfs_number("/sys/class/block/%s/ro", name) == 1)
-        return refuse(error, "%s is read-only", path);
+        return refuse(error, "unusable-device", "%s is read-only", path);
     return sysfs_number("/sys/class/block/%s/size", name) > 0 ||
-           refuse(error, "%s has no size", path);
+           refuse(error, "unusable-device", "%s has no size", path);
 }
 
 static const char *probed(blkid_probe probe, const char *tag)
@@ -148,7 +152,8 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
 {
     blkid_probe probe = blkid_new_probe_from_filename(path);
     if (!probe)
-        return refuse(error, "cannot look for signatures on %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot look for signatures on %s: %s", path,
+                      strerror(errno));
     blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_LABEL |
                                                  BLKID_SUBLKS_BADCSUM);
     blkid_probe_enable_partitions(probe, 1);
@@ -165,7 +170,7 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
         strings_add_once(holding, path);
     }
     blkid_free_probe(probe);
-    return result > 0 || refuse(error, "cannot read %s to look for signatures", path);
+    return result > 0 || refuse(error, "unreadable", "cannot read %s to look for signatures", path);
 }
 
 bool device_check_still_blank(const char *path, struct error *error)
@@ -185,8 +190,8 @@ static bool vet_partitions(const char *path, const char *name, struct strings *f
     EACH(entry, entries) {
         AUTO_FREE char *partition = xasprintf("/dev/%s", *entry);
         if (!check_unused(partition, *entry, error))
-            return refuse(error, "%s is in use: its partition %s %s", path, partition,
-                          error->message);
+            return refuse(error, "device-in-use", "%s is in use: its partition %s %s", path,
+                          partition, error->message);
         if (!find_signatures(partition, found, holding, error))
             return false;
     }
@@ -198,7 +203,7 @@ static bool vet(struct vetted_device *device, const char *name, bool may_wipe, s
     AUTO(strings) found = {0};
     const char *path = device->path;
     if (!check_unused(path, name, error))
-        return refuse(error, "%s %s", path, error->message);
+        return refuse(error, "device-in-use", "%s %s", path, error->message);
     if (!vet_partitions(path, name, &found, &device->wipe, error) ||
         !check_exclusive(path, name, error) || !device_check_other_names(name, error) ||
         !find_signatures(path, &found, &device->wipe, error))
@@ -208,8 +213,8 @@ static bool vet(struct vetted_device *device, const char *name, bool may_wipe, s
     device->fingerprint = xstrdup(identity.fingerprint.text);
     device->signatures = found.count ? strings_join(&found, ", ") : NULL;
     return !found.count || may_wipe ||
-           refuse(error, "%s is not blank: found %s; --wipe would destroy that", path,
-                  device->signatures);
+           refuse(error, "device-not-blank", "%s is not blank: found %s; --wipe would destroy that",
+                  path, device->signatures);
 }
 
 static bool name_all(const struct strings *paths, struct strings *names, struct error *error)
@@ -218,11 +223,12 @@ static bool name_all(const struct strings *paths, struct strings *names, struct 
         errno = 0;
         AUTO_FREE char *name = device_name_at(paths->items[i]);
         if (!name)
-            return refuse(error, "%s is not a block device%s%s", paths->items[i], errno ? ": " : "",
-                          errno ? strerror(errno) : "");
+            return refuse(error, "unusable-device", "%s is not a block device%s%s", paths->items[i],
+                          errno ? ": " : "", errno ? strerror(errno) : "");
         for (size_t earlier = 0; earlier < i; earlier++)
             if (devices_overlap(names->items[earlier], name))
-                return refuse(error, "%s and %s are the same device, or one is part of the other",
+                return refuse(error, "same-device",
+                              "%s and %s are the same device, or one is part of the other",
                               paths->items[earlier], paths->items[i]);
         strings_add(names, name);
     }

@@ -4,12 +4,16 @@
 
 static void add_for_plan(const struct plan *plan, struct strings *own)
 {
-    const struct component *readers = workload_readers(&plan->workload);
-    if (readers && readers->files.count < readers->instances && plan->spec.io == IO_BUFFERED)
-        strings_addf(own,
-                     "A job has %u file%s for its %u readers, which will meet in the same file and "
-                     "share its pages. A larger --dataset-per-job avoids that.",
-                     readers->files.count, plural(readers->files.count), readers->instances);
+    EACH_COMPONENT(component, &plan->workload) {
+        const uint32_t files = component->files.count;
+        if (component->files.is_corpus && files < component->instances &&
+            plan->options.io == IO_BUFFERED)
+            strings_addf(
+                own,
+                "A job has %u file%s for its %u readers, which will meet in the same file and "
+                "share its pages. A larger --dataset-per-job avoids that.",
+                files, plural(files), component->instances);
+    }
     const struct resources *resources = &plan->resources;
     if (plan->allowed_cpus < resources->machine_cpus)
         strings_addf(
@@ -18,7 +22,7 @@ static void add_for_plan(const struct plan *plan, struct strings *own)
             "Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to none).",
             plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
-        if (plan->backend->attach && !plan->sites[i].means.own_ring_reads)
+        if (plan->path_choice.backend->attach && !plan->sites[i].capabilities.own_ring_reads)
             strings_addf(own,
                          "Reads on %s are plain calls: through io_uring, a short read on FUSE can "
                          "come back wrong, which --verify would blame on the storage.",
@@ -34,7 +38,7 @@ static void add_for_forecast(const struct plan *plan, struct strings *own)
             strings_addf(own, "A cgroup limits aiload's I/O on %s to %s.", site->path, limits);
     }
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-        if (plan->spec.io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
+        if (plan->options.io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
             !site->filesystem.direct.alignment_bytes && !mount_sector_bytes(site->mount))
             strings_addf(own,
                          "%s does not say what alignment direct I/O needs, and may refuse "

@@ -3,41 +3,30 @@
 #include "engine/cluster/cluster.h"
 #include "engine/plan/budget.h"
 
-struct own_jobs own_jobs_of(const struct testbed *testbed, uint32_t load)
+struct job_sets files_own_jobs(const struct testbed *testbed, uint32_t load)
 {
-    struct own_jobs jobs = {xcalloc(load, sizeof *jobs.sites), xcalloc(load, sizeof *jobs.targets),
-                            0};
-    for (uint32_t job = 0; job < load; job++) {
-        if (!plan_runs_job(testbed->plan, job))
-            continue;
-        const size_t site = plan_site_of(testbed->plan, job);
-        jobs.sites[jobs.count] = (struct job_site){job, &testbed->sets[site]};
-        jobs.targets[jobs.count++] = (struct job_target){job, &testbed->targets[site]};
-    }
+    struct job_sets jobs = {0};
+    for (uint32_t job = 0; job < load; job++)
+        if (plan_runs_job(testbed->plan, job))
+            *APPEND(jobs) = (struct job_set){job, &testbed->sets[plan_site_of(testbed->plan, job)]};
     return jobs;
-}
-
-void own_jobs_free(struct own_jobs *jobs)
-{
-    free(jobs->sites);
-    free(jobs->targets);
 }
 
 /* Populating can take hours, so the clients compare notes throughout and one failure ends it for
  * all. */
-enum standing { STANDING_FAILED, STANDING_BUSY, STANDING_DONE };
+enum client_state { CLIENT_FAILED, CLIENT_BUSY, CLIENT_DONE };
 
 static bool called_off;
 
 static bool failed_elsewhere(void)
 {
-    called_off = all_ranks_least(STANDING_BUSY) == STANDING_FAILED;
+    called_off = all_ranks_least(CLIENT_BUSY) == CLIENT_FAILED;
     return called_off;
 }
 
 static void wait_for_other_clients(bool good)
 {
-    while (!called_off && all_ranks_least(good ? STANDING_DONE : STANDING_FAILED) == STANDING_BUSY)
+    while (!called_off && all_ranks_least(good ? CLIENT_DONE : CLIENT_FAILED) == CLIENT_BUSY)
         ;
     called_off = false;
 }
@@ -45,34 +34,35 @@ static void wait_for_other_clients(bool good)
 enum pass { MAKE_READY, AUDIT, AUDIT_ALL };
 
 static bool go_through_files(struct testbed *testbed, const struct point_order *order,
-                             const struct own_jobs *jobs, enum pass pass,
-                             struct populate_outcome *outcome, struct error *error)
+                             struct job_sets jobs, enum pass pass, struct populate_outcome *outcome,
+                             struct error *error)
 {
     const struct plan *plan = testbed->plan;
     const struct populate_order files = {
         .workload = &plan->workload,
-        .jobs = jobs->sites,
-        .job_count = jobs->count,
+        .jobs = jobs,
         .footprints = *testbed->footprints,
-        .threads = budget_for(plan, &plan->workload, jobs->count).populating_threads,
+        .threads = budget_for(plan, &plan->workload, (uint32_t)jobs.count).populating_threads,
         .only_audits = pass != MAKE_READY,
         .audits_all = pass == AUDIT_ALL,
         .observer = testbed->observer,
         .failed_elsewhere = failed_elsewhere,
         .point = order->title};
-    const bool good = populate(&files, outcome, error);
+    const bool good = plan->store->populate(&files, outcome, error);
     wait_for_other_clients(good);
     return all_ranks_agree(good, error);
 }
 
 static bool shares_among_jobs(const struct workload *workload)
 {
-    return ANY(EACH_COMPONENT(component, workload), component->files.sharing == SHARED_BY_ALL);
+    EACH_COMPONENT(component, workload)
+        if (component->files.sharing == SHARED_BY_ALL)
+            return true;
+    return false;
 }
 
 bool files_make_ready(struct testbed *testbed, const struct point_order *order,
-                      const struct own_jobs *jobs, struct populate_outcome *outcome,
-                      struct error *error)
+                      struct job_sets jobs, struct populate_outcome *outcome, struct error *error)
 {
     const struct workload *workload = &testbed->plan->workload;
     const bool trusts = files_are_trusted(testbed, jobs);
@@ -93,19 +83,21 @@ bool files_make_ready(struct testbed *testbed, const struct point_order *order,
     /* No client knows which of its files the others have touched. */
     if (cluster_has_several() && shares_among_jobs(workload))
         return true;
-    for (uint32_t i = 0; i < jobs->count; i++)
-        footprints_start(testbed->footprints, workload, jobs->sites[i].job);
+    EACH(job, jobs)
+        footprints_start(testbed->footprints, workload, job->job);
     return true;
 }
 
-bool files_are_trusted(const struct testbed *testbed, const struct own_jobs *jobs)
+bool files_are_trusted(const struct testbed *testbed, struct job_sets jobs)
 {
-    return all_ranks_any(ANY(for (uint32_t i = 0; i < jobs->count; i++),
-                             footprints_of(*testbed->footprints, jobs->sites[i].job)));
+    bool any_trusted = false;
+    EACH(job, jobs)
+        any_trusted |= footprints_of(*testbed->footprints, job->job) != NULL;
+    return all_ranks_any(any_trusted);
 }
 
-bool files_audit(struct testbed *testbed, const struct point_order *order,
-                 const struct own_jobs *jobs, struct tally *tally, struct error *error)
+bool files_audit(struct testbed *testbed, const struct point_order *order, struct job_sets jobs,
+                 struct tally *tally, struct error *error)
 {
     struct populate_outcome outcome;
     if (!go_through_files(testbed, order, jobs, AUDIT, &outcome, error))
@@ -116,7 +108,7 @@ bool files_audit(struct testbed *testbed, const struct point_order *order,
 }
 
 bool files_were_spoiled_before(struct testbed *testbed, const struct point_order *order,
-                               const struct own_jobs *jobs, uint64_t utc_ns, bool *were,
+                               struct job_sets jobs, uint64_t utc_ns, bool *were,
                                struct error *error)
 {
     struct populate_outcome outcome;
@@ -128,17 +120,17 @@ bool files_were_spoiled_before(struct testbed *testbed, const struct point_order
 }
 
 /* Another client has just made its job whole, so it counts wherever it can be seen from here. */
-struct job_targets files_find_sharing_jobs(const struct testbed *testbed,
-                                           const struct point_order *order)
+struct job_sets files_find_sharing_jobs(const struct testbed *testbed,
+                                        const struct point_order *order)
 {
     const struct plan *plan = testbed->plan;
-    struct job_targets sharing = {0};
+    struct job_sets sharing = {0};
     for (uint32_t job = 0; shares_among_jobs(order->workload) && job < order->load; job++) {
         const struct site *site = plan_site_holding(plan, job);
         const size_t index = site ? (size_t)(site - plan->sites) : 0;
         if (plan_runs_job(plan, job) ||
-            (site && dataset_shows_job(&testbed->sets[index], &plan->workload, job)))
-            *APPEND(sharing) = (struct job_target){job, &testbed->targets[index]};
+            (site && plan->store->shows_job(&testbed->sets[index], &plan->workload, job)))
+            *APPEND(sharing) = (struct job_set){job, &testbed->sets[index]};
     }
     return sharing;
 }

@@ -14,50 +14,50 @@ static bool has_invalid_point(const struct session *session)
 
 size_t ladder_points_left(const struct session *session)
 {
-    const struct settings *settings = session->plan.spec.settings;
+    const struct run_options *options = &session->plan.options;
     if (!session->record)
-        return settings->loads.count;
-    if (settings->stop_on_invalid && has_invalid_point(session))
+        return options->loads.count;
+    if (options->stop_on_invalid && has_invalid_point(session))
         return session->spoiled.count;
-    return session->spoiled.count + settings->loads.count -
-           MIN(session->record->points.count, settings->loads.count);
+    return session->spoiled.count + options->loads.count -
+           MIN(session->record->points.count, options->loads.count);
 }
 
 double ladder_seconds_left(const struct session *session)
 {
-    const struct run_spec *spec = &session->plan.spec;
+    const struct run_options *options = &session->plan.options;
     return (double)ladder_points_left(session) *
-           (seconds_of(spec->warmup_ns + spec->runtime_ns) +
-            ceil(plan_checkpoint_seconds(&session->plan, ASSUMED_BYTES_PER_S)));
+           (seconds_of(options->warmup_ns + options->runtime_ns) +
+            ceil(plan_side_seconds(&session->plan, ASSUMED_BYTES_PER_S)));
 }
 
 uint32_t ladder_top(const struct session *session)
 {
-    const struct loads *loads = &session->plan.spec.settings->loads;
+    const struct loads *loads = &session->plan.options.loads;
     return loads->items[loads->count - 1];
 }
 
 bool ladder_climb(struct session *session, struct error *error)
 {
-    const struct settings *settings = session->plan.spec.settings;
-    const struct run_spec *spec = &session->plan.spec;
+    const struct run_options *options = &session->plan.options;
     const struct workload *workload = &session->plan.workload;
     for (size_t left; (left = ladder_points_left(session));) {
         const bool repeats = session->spoiled.count > 0;
         const size_t index = repeats ? session->spoiled.items[0] : session->record->points.count;
         /* A point's place in the ladder fixes its ops, and names its monitor's log. */
         session->testbed.points_begun = index;
-        const uint32_t load = settings->loads.items[index];
+        const uint32_t load = options->loads.items[index];
         const struct label title =
-            label_of("point %zu/%zu, %u %s%s", index + 1, settings->loads.count, load,
+            label_of("point %zu/%zu, %u %s%s", index + 1, options->loads.count, load,
                      workload->metric, repeats ? ", again after a pause" : "");
-        const struct point_order order = {
-            .workload = workload,
-            .load = load,
-            .warmup_ns = spec->warmup_ns,
-            .runtime_ns = spec->runtime_ns,
-            .title = title.text,
-            .seconds_after = (double)(left - 1) * seconds_of(spec->warmup_ns + spec->runtime_ns)};
+        const struct point_order order = {.workload = workload,
+                                          .load = load,
+                                          .warmup_ns = options->warmup_ns,
+                                          .runtime_ns = options->runtime_ns,
+                                          .title = title.text,
+                                          .seconds_after =
+                                              (double)(left - 1) *
+                                              seconds_of(options->warmup_ns + options->runtime_ns)};
         AUTO(point) point = {0};
         if (!session_measure(session, &order, &point, error))
             return false;

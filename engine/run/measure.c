@@ -2,7 +2,6 @@
 
 #include "engine/cluster/cluster.h"
 #include "engine/cluster/merge.h"
-#include "engine/dataset/scratch.h"
 #include "engine/host/drive_counters.h"
 #include "engine/host/metadata_cache.h"
 #include "engine/io/buffer.h"
@@ -10,39 +9,20 @@
 #include "engine/plan/budget.h"
 #include "engine/run/files.h"
 #include "engine/run/window_loop.h"
+#include "workloads/load_kind.h"
 #include "workloads/random.h"
 
-static char *why_no_cache_share(const struct plan *plan, const struct site *site,
-                                const struct job_site *job)
+static void try_counters(struct testbed *testbed, struct job_sets jobs)
 {
-    char path[LAYOUT_PATH_SIZE];
-    layout_file_path(&plan->workload, (struct stream_id){.job = job->job}, 0, path);
-    if (site->filesystem.in_memory)
-        return xasprintf("the file system of %s is memory-backed", site->path);
-    if (site->mount->dax)
-        return xasprintf("%s is on a DAX mount, which has no page cache", site->path);
-    const enum read_counting counting =
-        text_equal(site->mount->type, "zfs")
-            ? CACHE_HITS_COUNTED_TOO
-            : filesystem_try_counting(job->set->dir_fd, path, plan->spec.io == IO_DIRECT);
-    if (counting == CACHE_HITS_COUNTED_TOO)
-        return xasprintf(
-            "the file system of %s counts reads from a cache of its own as reads from storage",
-            site->path);
-    return counting == READS_COUNTED
-               ? NULL
-               : xasprintf("an uncached trial read on %s did not move the kernel's I/O counters",
-                           site->path);
-}
-
-static void try_counters(struct testbed *testbed, const struct job_site *jobs, size_t job_count)
-{
-    for (size_t i = 0; i < job_count && !testbed->why_no_cache_share; i++) {
-        const struct site *site = &testbed->plan->sites[plan_site_of(testbed->plan, jobs[i].job)];
-        if (strings_contain(&testbed->tried_sites, site->path))
+    const struct plan *plan = testbed->plan;
+    EACH(job, jobs) {
+        const struct site *site = &plan->sites[plan_site_of(plan, job->job)];
+        if (testbed->why_no_cache_share || strings_contain(&testbed->tried_sites, site->path))
             continue;
+        char file[LAYOUT_PATH_SIZE];
+        layout_file_path(&plan->workload, (struct stream_id){.job = job->job}, 0, file);
         strings_add(&testbed->tried_sites, site->path);
-        testbed->why_no_cache_share = why_no_cache_share(testbed->plan, site, &jobs[i]);
+        testbed->why_no_cache_share = plan->store->why_no_cache_share(site, job->set, file);
     }
 }
 
@@ -52,100 +32,97 @@ struct observation {
     uint64_t discarded_errors; /* of an attempt before this one, on all clients */
     struct tally *tally;
     struct window_outcome time;
-    struct usage usage;
     struct storage_work work;
-    struct checkpoints checkpoints;
+    struct measurement measurement; /* it points into the members above */
 };
-
-static bool launch(const struct testbed *testbed, const struct point_order *order,
-                   const struct point_setup *setup, struct job_targets jobs,
-                   struct generator *generator, struct checkpoints *checkpoints,
-                   struct error *error)
-{
-    if (order->workload->checkpoint.size_bytes && !order->is_probe) {
-        checkpoints->own = checkpointer_new(setup, jobs, order->load, error);
-        if (!checkpoints->own)
-            return false;
-    }
-    return generator_launch(generator, setup, jobs, error) &&
-           (!testbed->plan->spec.settings->cold_metadata || metadata_cache_drop(error));
-}
 
 /* Each point walks the files its own way, or caches below would hold what it is about to read. */
 static struct op_forecast forecast_of(const struct testbed *testbed,
                                       const struct point_order *order)
 {
     const uint64_t turn = order->slicing ? order->slicing->turn : testbed->points_begun;
-    return (struct op_forecast){
-        order->workload, testbed->plan->spec.settings->seed ^ random_mix(turn),
-        order->slicing ? order->slicing->variant : 0, order->warmup_ns + order->runtime_ns};
+    return (struct op_forecast){order->workload, testbed->plan->options.seed ^ random_mix(turn),
+                                order->slicing ? order->slicing->variant : 0,
+                                order->warmup_ns + order->runtime_ns};
 }
 
-static bool run_generator(struct testbed *testbed, const struct point_order *order,
-                          const struct own_jobs *jobs, struct observation *seen,
-                          struct error *error)
+static struct point_setup setup_of(const struct testbed *testbed, const struct point_order *order,
+                                   const struct budget *budget, struct job_sets sharing)
 {
     const struct plan *plan = testbed->plan;
     const struct op_forecast forecast = forecast_of(testbed, order);
-    const struct budget budget = budget_for(plan, order->workload, jobs->count);
-    AUTO_FREE struct job_targets sharing = files_find_sharing_jobs(testbed, order);
-    const struct point_setup setup = {order->workload,
-                                      plan->backend,
-                                      &real_clock,
-                                      &plan->placement,
-                                      budget.pools,
-                                      budget.most_threads,
-                                      budget.training_pools,
-                                      budget.lanes > 0,
-                                      budget.lane_bytes,
-                                      sharing,
-                                      *testbed->footprints,
-                                      forecast.seed,
-                                      forecast.walk,
-                                      plan->spec.settings->verify,
-                                      .is_direct = plan->spec.io == IO_DIRECT};
+    return (struct point_setup){.workload = order->workload,
+                                .backend = plan->path_choice.backend,
+                                .clock = &real_clock,
+                                .placement = &plan->placement,
+                                .pools = budget->pools,
+                                .most_threads = budget->most_threads,
+                                .dedicated_pools = budget->dedicated_pools,
+                                .has_lanes = budget->lanes > 0,
+                                .lane_bytes = budget->lane_bytes,
+                                .sharing = sharing,
+                                .footprints = *testbed->footprints,
+                                .seed = forecast.seed,
+                                .walk = forecast.walk,
+                                .load = order->load,
+                                .verify = plan->options.verify,
+                                .is_direct = plan->options.io == IO_DIRECT,
+                                .is_probe = order->is_probe};
+}
+
+static void note_measurement(const struct testbed *testbed, const struct point_order *order,
+                             const struct generator *generator, struct observation *seen)
+{
+    const struct window *window = &seen->time.window;
+    seen->measurement =
+        (struct measurement){.workload = order->workload,
+                             .tally = seen->tally,
+                             .seconds = seen->time.seconds.items,
+                             .why_no_cache_share = testbed->why_no_cache_share,
+                             .placed = testbed->plan->placement.count > 0,
+                             .load = order->load,
+                             .warmup_s = seconds_of(window->start_ns - window->warmup_ns),
+                             .window_s = seconds_of(window_measured_ns(window)),
+                             .started = seen->time.started};
+    EACH(load, generator->loads)
+        if (load->kind->fill)
+            load->kind->fill(load, window, seen->time.seconds, &seen->measurement);
+}
+
+static bool run_generator(struct testbed *testbed, const struct point_order *order,
+                          struct job_sets jobs, struct observation *seen, struct error *error)
+{
+    const struct plan *plan = testbed->plan;
+    const struct budget budget = budget_for(plan, order->workload, (uint32_t)jobs.count);
+    AUTO_FREE struct job_sets sharing = files_find_sharing_jobs(testbed, order);
+    const struct point_setup setup = setup_of(testbed, order, &budget, sharing);
     resources_reserve_descriptors(
         (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
     const struct huge_pages pages_before = buffer_huge_pages();
+
     AUTO(generator) generator = {0};
-    seen->checkpoints.tally = seen->tally;
-    seen->checkpoints.figures = (struct checkpoint_figures){
-        .bytes = order->workload->checkpoint.size_bytes, .restore_seconds = NAN};
     struct sampler *sampler = sampler_start(plan->mounts, error);
-    const bool good =
-        all_ranks_agree(sampler && launch(testbed, order, &setup,
-                                          (struct job_targets){jobs->targets, jobs->count},
-                                          &generator, &seen->checkpoints, error),
-                        error) &&
-        window_loop_run(testbed, (struct machinery){&generator, sampler, &seen->checkpoints}, order,
-                        &seen->time, error);
+    bool good = sampler && generator_launch(&generator, &setup, jobs, seen->tally, error);
+    if (good && plan->options.cold_metadata)
+        good = metadata_cache_drop(error);
+    good = all_ranks_agree(good, error) &&
+           window_loop_run(testbed, &generator, sampler, order, &seen->time, error);
     if (good) {
-        seen->work = sampler_finish(sampler, &plan->resources, &seen->usage);
+        struct usage *usage = &seen->measurement.usage;
+        note_measurement(testbed, order, &generator, seen);
+        seen->work = sampler_finish(sampler, &plan->resources, usage);
         generator_collect(&generator, seen->tally);
-        const struct huge_pages pages = buffer_huge_pages();
-        seen->usage.huge_pages_wanted = pages.wanted - pages_before.wanted;
-        seen->usage.huge_pages_granted = pages.granted - pages_before.granted;
+        usage->huge_pages_wanted = buffer_huge_pages().wanted - pages_before.wanted;
+        usage->huge_pages_granted = buffer_huge_pages().granted - pages_before.granted;
     }
     sampler_free(sampler);
-    checkpointer_free(seen->checkpoints.own);
     return good;
 }
 
-static void sum_up(const struct testbed *testbed, const struct point_order *order,
-                   const struct own_jobs *jobs, const struct observation *seen, struct point *point)
+static void sum_up(const struct point_order *order, struct job_sets jobs,
+                   const struct observation *seen, struct point *point)
 {
-    const struct measurement own = {.workload = order->workload,
-                                    .tally = seen->tally,
-                                    .seconds = seen->time.seconds.items,
-                                    .checkpoint = seen->checkpoints.figures,
-                                    .usage = seen->usage,
-                                    .why_no_cache_share = testbed->why_no_cache_share,
-                                    .placed = testbed->plan->placement.count > 0,
-                                    .load = order->load,
-                                    .warmup_s = seen->time.warmup_s,
-                                    .window_s = seen->time.window_s,
-                                    .started = seen->time.started};
-    all_ranks_merge_point(&own, jobs->count, seen->work, point);
+    all_ranks_merge_point(&seen->measurement, (uint32_t)jobs.count, seen->work, point);
     const char *monitor_error = seen->time.monitor_error.message;
     point->monitor_error = *monitor_error ? xstrdup(monitor_error) : NULL;
     point->populating.bytes = (uint64_t)all_ranks_sum((double)seen->populated.written_bytes);
@@ -164,8 +141,8 @@ static bool flush(const struct testbed *testbed, struct flush *cost, struct erro
     const double before_bytes = drives_written_bytes(testbed->plan->mounts);
     const uint64_t started_ns = clock_now_ns();
     for (size_t i = 0; i < testbed->plan->site_count; i++)
-        if (syncfs(testbed->sets[i].dir_fd) < 0)
-            return fail(error, "cannot sync %s: %s", testbed->sets[i].path, strerror(errno));
+        if (!testbed->plan->store->flush(&testbed->sets[i], error))
+            return false;
     if (cost) {
         cost->seconds = seconds_of(clock_now_ns() - started_ns);
         cost->bytes = drives_written_bytes(testbed->plan->mounts) - before_bytes;
@@ -173,23 +150,39 @@ static bool flush(const struct testbed *testbed, struct flush *cost, struct erro
     return true;
 }
 
-static bool observe(struct testbed *testbed, const struct point_order *order,
-                    const struct own_jobs *jobs, struct observation *seen, struct error *error)
+static bool prepare_scratch(const struct store *store, const struct workload *workload,
+                            struct job_sets jobs, struct error *error)
 {
-    const struct job_site *end = jobs->sites + jobs->count;
+    EACH(job, jobs)
+        if (!store->prepare_scratch(job->set, workload, job->job, error))
+            return false;
+    return true;
+}
+
+static bool run_and_audit(struct testbed *testbed, const struct point_order *order,
+                          struct job_sets jobs, struct observation *seen, struct error *error)
+{
+    if (!all_ranks_agree(prepare_scratch(testbed->plan->store, order->workload, jobs, error),
+                         error))
+        return false;
+    if (order->slicing && !flush(testbed, NULL, error))
+        return false;
+    if (!run_generator(testbed, order, jobs, seen, error))
+        return false;
+    if (order->slicing && !flush(testbed, &order->slicing->flush, error))
+        return false;
+    return files_audit(testbed, order, jobs, seen->tally, error);
+}
+
+static bool observe(struct testbed *testbed, const struct point_order *order, struct job_sets jobs,
+                    struct observation *seen, struct error *error)
+{
     seen->tally = tally_new(order->workload->component_count);
-    try_counters(testbed, jobs->sites, jobs->count);
-    const bool good =
-        all_ranks_agree(ALL(for (const struct job_site *job = jobs->sites; job < end; job++),
-                            scratch_prepare(job->set, order->workload, job->job, error)),
-                        error) &&
-        (!order->slicing || flush(testbed, NULL, error)) &&
-        run_generator(testbed, order, jobs, seen, error) &&
-        (!order->slicing || flush(testbed, &order->slicing->flush, error)) &&
-        files_audit(testbed, order, jobs, seen->tally, error);
-    if (order->workload->checkpoint.size_bytes || layout_scratch_files(order->workload))
-        for (const struct job_site *job = jobs->sites; job < end; job++)
-            scratch_clear_job(job->set, job->job);
+    try_counters(testbed, jobs);
+    const bool good = run_and_audit(testbed, order, jobs, seen, error);
+    if (workload_demands(order->workload).side.bytes || layout_scratch_files(order->workload))
+        EACH(job, jobs)
+            testbed->plan->store->clear_scratch(job->set, job->job);
     return good;
 }
 
@@ -206,14 +199,13 @@ static void observation_free(struct observation *seen)
 /* A file that was taken on trust may have been spoiled before the point began, which is no finding
  * about that point. It is then rebuilt, and the point is measured anew. */
 static bool observe_whole_files(struct testbed *testbed, const struct point_order *order,
-                                const struct own_jobs *jobs, struct observation *seen,
-                                struct error *error)
+                                struct job_sets jobs, struct observation *seen, struct error *error)
 {
     const bool trusts = files_are_trusted(testbed, jobs);
     const struct testbed_mark mark = testbed_mark(testbed);
     const struct op_forecast forecast = forecast_of(testbed, order);
-    for (uint32_t i = 0; i < jobs->count; i++)
-        footprints_foresee(*testbed->footprints, &forecast, jobs->sites[i].job);
+    EACH(job, jobs)
+        footprints_foresee(*testbed->footprints, &forecast, job->job);
     if (!files_make_ready(testbed, order, jobs, &seen->populated, error))
         return false;
     const uint64_t began_utc_ns = clock_utc_ns();
@@ -243,14 +235,14 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
 bool measure_point(struct testbed *testbed, const struct point_order *order, struct point *point,
                    struct error *error)
 {
-    AUTO(own_jobs) jobs = own_jobs_of(testbed, order->load);
+    AUTO_FREE struct job_sets jobs = files_own_jobs(testbed, order->load);
     AUTO(observation) seen = {0};
-    if (!observe_whole_files(testbed, order, &jobs, &seen, error))
+    if (!observe_whole_files(testbed, order, jobs, &seen, error))
         return false;
-    sum_up(testbed, order, &jobs, &seen, point);
+    sum_up(order, jobs, &seen, point);
     /* The next slice may be another variant's, which reaches the same files and knows nothing of
      * this one. */
     return !order->slicing || point->errors ||
-           (files_make_ready(testbed, order, &jobs, &seen.populated, error) &&
+           (files_make_ready(testbed, order, jobs, &seen.populated, error) &&
             flush(testbed, NULL, error));
 }

@@ -16,27 +16,28 @@
 static _Atomic pid_t running;
 static int tether[2] = {-1, -1};
 
-static bool command_of(const struct settings *settings, struct strings *words, struct error *error)
+static bool command_of(const struct monitor_options *monitor, struct strings *words,
+                       struct error *error)
 {
-    const char *script = settings->monitor_script;
+    const char *script = monitor->script;
     strings_addf(words, "%s%s", !strchr(script, '/') && access(script, F_OK) == 0 ? "./" : "",
                  script);
-    return !settings->monitor_args || strings_split_words(words, settings->monitor_args, error) ||
+    return !monitor->args || strings_split_words(words, monitor->args, error) ||
            fail_at(error, "PRIME_MON_ARGS");
 }
 
-bool monitor_check(const struct settings *settings, struct error *error)
+bool monitor_check(const struct monitor_options *monitor, struct error *error)
 {
     AUTO(strings) words = {0};
-    if (!settings->monitor_script)
+    if (!monitor->script)
         return true;
-    if (!command_of(settings, &words, error))
+    if (!command_of(monitor, &words, error))
         return false;
     AUTO_FREE char *path = spawn_find(words.items[0]);
-    return path || refuse(error,
+    return path || refuse(error, "missing-program",
                           "PRIME_MON_SCRIPT: %s is missing or not executable; its arguments belong "
                           "in PRIME_MON_ARGS",
-                          settings->monitor_script);
+                          monitor->script);
 }
 
 /* Has the kernel kill the group if this process dies, by whatever means. When either end of a pipe
@@ -60,12 +61,12 @@ static void untie(void)
     }
 }
 
-bool monitor_start(const struct settings *settings, const struct monitor_point *point,
+bool monitor_start(const struct monitor_options *monitor, const struct monitor_point *point,
                    struct error *error)
 {
     AUTO(strings) words = {0};
     AUTO(strings) variables = {0};
-    if (!settings->monitor_script)
+    if (!monitor->script)
         return true;
     strings_addf(&variables, "AILOAD_POINT=%zu", point->number);
     strings_addf(&variables, "AILOAD_LOAD=%u", point->load);
@@ -77,7 +78,7 @@ bool monitor_start(const struct settings *settings, const struct monitor_point *
     pid_t pid = 0;
     if (fd < 0)
         return fail(error, "cannot write %s: %s", log, strerror(errno));
-    if (!command_of(settings, &words, error) || !spawn_start(&words, &variables, fd, &pid, error))
+    if (!command_of(monitor, &words, error) || !spawn_start(&words, &variables, fd, &pid, error))
         return false;
     running = pid;
     tie_to_our_life(pid);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/base/error.h"
-#include "config/settings_table.h"
+#include "config/choices.h"
 
 struct monitor_point {
     const char *result_folder;
@@ -12,9 +12,9 @@ struct monitor_point {
 };
 
 /* Refuses a monitor that could not be started. */
-bool monitor_check(const struct settings *settings, struct error *error);
-/* Does nothing if the settings name none. One runs at a time. */
-bool monitor_start(const struct settings *settings, const struct monitor_point *point,
+bool monitor_check(const struct monitor_options *monitor, struct error *error);
+/* Does nothing if no script is named. One runs at a time. */
+bool monitor_start(const struct monitor_options *monitor, const struct monitor_point *point,
                    struct error *error);
 /* Ends it and all that it started. Returns false if it had failed by itself. */
 bool monitor_stop(struct error *error);

@@ -23,33 +23,35 @@
 #include "workloads/stored.h"
 
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
-static const struct store *unfinished; /* guarded by `saving` */
+static const struct result_folder *unfinished; /* guarded by `saving` */
 
 static bool load_stored(struct session *session, const struct settings *settings,
                         struct error *error)
 {
-    if (!store_check_begun(settings->resume, error) ||
-        !store_reopen(&session->store, settings->resume, error))
+    if (!result_folder_check_begun(settings->resume, error) ||
+        !result_folder_reopen(&session->output, settings->resume, error))
         return false;
-    session->record = record_load(session->store.folder, NULL, error);
+    session->record = record_load(session->output.path, NULL, error);
     if (!session->record)
         return false;
     if (session->record->kind != KIND_RUN)
-        return refuse(error, "only a run can be resumed, and %s is of the kind '%s'",
-                      settings->resume, record_kinds[session->record->kind].name);
+        return refuse(error, "nothing-to-resume",
+                      "only a run can be resumed, and %s is of the kind '%s'", settings->resume,
+                      record_kinds[session->record->kind].name);
     if (!record_follows_ladder(session->record))
-        return refuse(error,
+        return refuse(error, "damaged-result",
                       "%s is a damaged result: its points are not the first loads of its ladder",
                       settings->resume);
     const size_t clients = MAX(session->record->clients.count, 1);
     if (clients != transport_size())
-        return refuse(error, "the run had %zu client%s, so it cannot continue with %u; use %s",
-                      clients, plural(clients), transport_size(),
+        return refuse(error, "resume-differs",
+                      "the run had %zu client%s, so it cannot continue with %u; use %s", clients,
+                      plural(clients), transport_size(),
                       clients > 1 ? "mpiexec and aiload-mpi as before" : "plain aiload");
     const struct stored_workload *stored = &session->record->workload;
-    if (!settings_given(settings, SETTING(workload)))
+    if (!settings_given(settings, SETTING(run.workload)))
         return true;
-    return workload_check_stored(settings->workload, stored->source, stored->built_in, error);
+    return workload_check_stored(settings->run.workload, stored->source, stored->built_in, error);
 }
 
 /* A window that --quick or an rc file made shorter than a step was lengthened, so giving the same
@@ -58,9 +60,9 @@ static bool resume_settings(struct session *session, const struct settings *give
                             struct error *error)
 {
     struct settings asked = *given;
-    if (!settings_typed(given, SETTING(runtime_ns)) &&
-        seconds_of(given->runtime_ns) < session->record->workload.training.compute_s)
-        asked.origins[SETTING(runtime_ns) - setting_table] = FROM_DEFAULT;
+    if (!settings_typed(given, SETTING(run.runtime_ns)) &&
+        seconds_of(given->run.runtime_ns) < session->record->workload.training.compute_s)
+        asked.origins[SETTING(run.runtime_ns) - setting_table] = FROM_DEFAULT;
     return settings_resume(&session->resumed, &asked, js_get(session->record->tree, "settings"),
                            true, error);
 }
@@ -75,9 +77,9 @@ static void find_spoiled(struct session *session)
 }
 
 /* Only the leader can read the result, so it tells the others. */
-static bool take_up(struct session *session, struct run_spec *spec, struct error *error)
+static bool resume(struct session *session, struct error *error)
 {
-    const struct settings *given = spec->settings;
+    const struct settings *given = session->settings;
     if (!all_ranks_agree(!cluster_leads() || load_stored(session, given, error), error))
         return false;
     AUTO_FREE char *told = all_ranks_tell(cluster_leads() ? js_pack(session->record->tree) : "");
@@ -86,29 +88,68 @@ static bool take_up(struct session *session, struct run_spec *spec, struct error
     if (!all_ranks_agree(resume_settings(session, given, error), error))
         return false;
     find_spoiled(session);
-    strings_free(&spec->notices);
-    *spec = run_spec_of(&session->resumed);
+    session->settings = &session->resumed;
     if (settings_given(given, SETTING(suffix)) || settings_given(given, SETTING(results_dir)))
-        strings_add(&spec->notices, "--resume writes to the result that it continues, whatever "
-                                    "--suffix and --results-dir say");
+        strings_add(&session->plan.notices,
+                    "--resume writes to the result that it continues, whatever "
+                    "--suffix and --results-dir say");
     return true;
 }
 
 static bool check_leaders_part(struct session *session, struct error *error)
 {
-    const struct run_spec *spec = &session->plan.spec;
-    const char *sut = spec->settings->sut;
-    session->sut = sut ? sut_load(sut, error) : NULL;
-    return (!sut || session->sut) && monitor_check(spec->settings, error) &&
-           (spec->resume || store_check(spec->results_dir, spec->suffix, error));
+    const struct settings *settings = session->settings;
+    if (settings->sut) {
+        session->sut = sut_load(settings->sut, error);
+        if (!session->sut)
+            return false;
+    }
+    if (!monitor_check(&settings->run.monitor, error))
+        return false;
+    return settings->resume || result_folder_check(settings->results_dir, settings->suffix, error);
 }
 
-bool session_plan(struct session *session, struct run_spec spec,
+struct settings session_settings(const struct session *session)
+{
+    struct settings settings = *session->settings;
+    settings.run = session->plan.options;
+    return settings;
+}
+
+/* Each client reads its own copy of the rc and workload files. */
+static bool check_clients_alike(const struct session *session, struct error *error)
+{
+    const struct plan *plan = &session->plan;
+    AUTO(strings) own = {0};
+    AUTO(string_lists) all = {0};
+    struct settings in_effect = session_settings(session);
+    in_effect.run.mounts.count = 0; /* each host resolves its own */
+    in_effect.run.workload = plan->workload.source;
+    in_effect.run.engine = plan->path_choice.backend->attach ? ENGINE_IO_URING : ENGINE_POSIX;
+    strings_addf(&own, "mounts=%zu", plan->options.mounts.count);
+    settings_list(&in_effect, &own);
+    all_ranks_share_list(&own, &all);
+    for (size_t client = 1; client < all.count; client++)
+        for (size_t i = 0; i < MIN(own.count, MIN(all.items[0].count, all.items[client].count));
+             i++)
+            if (!text_equal(all.items[client].items[i], all.items[0].items[i]))
+                return refuse(error, "clients-differ",
+                              "client %zu and client 0 differ in their %.*s; give every host the "
+                              "same files, and name one --engine",
+                              client, (int)strcspn(own.items[i], "="), own.items[i]);
+    return true;
+}
+
+bool session_plan(struct session *session, const struct settings *settings,
                   const struct workload *own_workload, struct error *error)
 {
-    *session = (struct session){.plan.spec = spec};
-    return (!spec.resume || take_up(session, &session->plan.spec, error)) &&
-           plan_make(&session->plan, session->plan.spec, own_workload, session->record, error) &&
+    *session = (struct session){.settings = settings};
+    if (settings->resume && !resume(session, error))
+        return false;
+    strings_extend(&session->plan.notices, &session->settings->notices);
+    session->plan.options = settings_run_options(session->settings);
+    return plan_make(&session->plan, own_workload, session->record, error) &&
+           check_clients_alike(session, error) &&
            all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
 
@@ -144,13 +185,13 @@ static struct record *start_record(const struct session *session, enum record_ki
 {
     const struct plan *plan = &session->plan;
     struct record *record = record_new(kind);
-    AUTO_FREE char *suffix = all_ranks_tell(text_or(session->store.suffix, ""));
+    AUTO_FREE char *suffix = all_ranks_tell(text_or(session->output.suffix, ""));
     js_set_text(record->tree, "engine", plan->engine);
     js_set(record->tree, "paths", fields_store(&kind_paths_fields, &plan->paths));
     js_set(record->tree, "unshared", js_new_strings(&plan->unshared));
-    js_set_text(record->tree, "io", io_mode_names[plan->spec.io]);
+    js_set_text(record->tree, "io", io_mode_names[plan->options.io]);
     js_set_text(record->tree, "suffix", suffix);
-    js_set_text(record->tree, "label", plan->spec.label);
+    js_set_text(record->tree, "label", session->settings->label);
     js_set_text(record->tree, "started_utc", format_utc(time(NULL)).text);
     js_set(record->tree, "workload", workload_to_json(&plan->workload));
     describe_client(record->tree, plan);
@@ -162,7 +203,7 @@ static struct record *start_record(const struct session *session, enum record_ki
 static void caution(struct session *session, const char *sentence)
 {
     record_caution(session->record, "%s", sentence);
-    strings_addf(&session->plan.spec.notices, "warning: %s", sentence);
+    strings_addf(&session->plan.notices, "warning: %s", sentence);
 }
 
 static void note_change(struct strings *changes, json_object *was, json_object *is, const char *key,
@@ -212,7 +253,7 @@ static void note_cautions(struct session *session)
 
 static void keep_settings(struct session *session)
 {
-    const struct settings settings = run_spec_as_settings(&session->plan.spec);
+    const struct settings settings = session_settings(session);
     js_set(session->record->tree, "settings", settings_to_json(&settings));
     if (session->sut)
         js_set(session->record->tree, "sut", js_copy(session->sut));
@@ -232,7 +273,7 @@ static void note_settings(struct session *session)
     keep_settings(session);
     AUTO(contradictions) contradictions = contradictions_find(session->record->tree);
     EACH(found, contradictions) /* while there is still time to correct the machine */
-        strings_addf(&session->plan.spec.notices, "warning: %s", found->sentence);
+        strings_addf(&session->plan.notices, "warning: %s", found->sentence);
     note_cautions(session);
 }
 
@@ -242,36 +283,38 @@ void session_describe(struct session *session)
     note_settings(session);
 }
 
-static bool check_untuned(const struct plan *plan, struct error *error)
+static bool check_untuned(const struct session *session, struct error *error)
 {
-    AUTO(devices) stack = {0};
-    for (size_t i = 0; i < plan->site_count; i++)
-        leftovers_add_stack(&stack, plan->sites[i].path);
-    return leftovers_check_none(plan->spec.results_dir, stack, error);
+    AUTO_FREE struct devices stack = {0};
+    EACH(mount, session->plan.mounts)
+        EACH(device, mount->devices)
+            *APPEND(stack) = *device;
+    return leftovers_check_none(session->settings->results_dir, stack, error);
 }
 
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error)
 {
-    const struct run_spec *spec = &session->plan.spec;
-    if (!all_ranks_agree(check_untuned(&session->plan, error), error) ||
+    const struct settings *settings = session->settings;
+    if (!all_ranks_agree(check_untuned(session, error), error) ||
         !all_ranks_preflight(&session->plan, load, error) ||
         !testbed_open(&session->testbed, &session->plan, observer, error))
         return false;
     if (session->record)
         note_resumption(session);
-    else if (all_ranks_agree(!cluster_leads() || store_create(&session->store, spec->results_dir,
-                                                              spec->suffix, error),
+    else if (all_ranks_agree(!cluster_leads() ||
+                                 result_folder_create(&session->output, settings->results_dir,
+                                                      settings->suffix, error),
                              error))
         session->record = start_record(session, kind);
     else
         return false;
-    session->testbed.result_folder = session->store.folder;
+    session->testbed.result_folder = session->output.path;
     note_settings(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
     return session_save(session, RECORD_RUNNING, error) &&
            all_ranks_agree(!cluster_leads() ||
-                               timeline_open(&session->testbed.timeline, session->store.folder,
+                               timeline_open(&session->testbed.timeline, session->output.path,
                                              js_count(session->record->tree, "timeline_bytes"),
                                              error),
                            error);
@@ -281,8 +324,9 @@ bool session_save(struct session *session, enum record_status status, struct err
 {
     record_update(session->record, status);
     pthread_mutex_lock(&saving);
-    const bool saved = !cluster_leads() || store_save(&session->store, session->record, error);
-    unfinished = cluster_leads() && status == RECORD_RUNNING ? &session->store : NULL;
+    const bool saved =
+        !cluster_leads() || result_folder_save(&session->output, session->record, error);
+    unfinished = cluster_leads() && status == RECORD_RUNNING ? &session->output : NULL;
     pthread_mutex_unlock(&saving);
     return all_ranks_agree(saved, error);
 }
@@ -355,10 +399,10 @@ void session_abandon(void)
 {
     if (pthread_mutex_timedlock(&saving, &(struct timespec){time(NULL) + 3, 0}) != 0 || !unfinished)
         return;
-    AUTO_RECORD struct record *record = record_load(unfinished->folder, NULL, IGNORED);
+    AUTO_RECORD struct record *record = record_load(unfinished->path, NULL, IGNORED);
     if (record) {
         record_update(record, RECORD_INTERRUPTED);
-        store_save(unfinished, record, IGNORED);
+        result_folder_save(unfinished, record, IGNORED);
     }
 }
 
@@ -368,7 +412,7 @@ void session_free(struct session *session)
     unfinished = NULL;
     pthread_mutex_unlock(&saving);
     testbed_close(&session->testbed);
-    store_close(&session->store);
+    result_folder_close(&session->output);
     plan_free(&session->plan);
     record_release(&session->record);
     settings_free(&session->resumed);

@@ -1,23 +1,27 @@
 /* A result in the making: the testbed that measures, the record, and the folder that keeps it. */
 #pragma once
 
+#include "config/settings_table.h"
 #include "engine/run/testbed.h"
-#include "reports/output/store.h"
+#include "reports/output/result_folder.h"
 
 struct session {
+    const struct settings *settings; /* the command's, or after --resume `resumed` */
     struct plan plan;
     struct testbed testbed;
-    struct store store;
+    struct result_folder output;
     struct record *record;   /* NULL until a new result begins */
     struct settings resumed; /* what the plan goes by after --resume */
     struct counts spoiled;   /* the places in the ladder that --resume has still to measure again */
     json_object *sut;        /* from --sut, until the record takes it */
 };
 
-/* Plans from the spec, which it takes over, or from the result that it resumes. Writes nothing.
- * `own_workload` is as for plan_make. */
-bool session_plan(struct session *session, struct run_spec spec,
+/* Plans from the settings, which must outlive the session, or from the result that they resume.
+ * Writes nothing. `own_workload` is as for plan_make. */
+bool session_plan(struct session *session, const struct settings *settings,
                   const struct workload *own_workload, struct error *error);
+/* The settings that would ask for what was planned. All of it is borrowed. */
+struct settings session_settings(const struct session *session);
 /* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
 bool session_begin(struct session *session, enum record_kind kind, uint32_t load,
                    const struct observer *observer, struct error *error);

@@ -1,8 +1,6 @@
 /* The locked data sets of a plan, and what a point is to do on them. */
 #pragma once
 
-#include "engine/dataset/dataset.h"
-#include "engine/dataset/footprint.h"
 #include "engine/load/stream.h"
 #include "engine/plan/plan.h"
 #include "engine/progress/observer.h"
@@ -12,8 +10,7 @@
 struct testbed {
     const struct plan *plan;
     const struct observer *observer;
-    struct dataset *sets; /* these two for each site */
-    struct target *targets;
+    struct dataset *sets;          /* for each site */
     struct timeline timeline;      /* never opened for slices */
     struct footprints *footprints; /* its own, unless the caller lends it some that outlast it */
     struct footprints own_footprints;
@@ -35,7 +32,7 @@ struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
-    bool is_probe; /* it takes no checkpoint, and ends early once it is plainly failing */
+    bool is_probe;                    /* of a search: it ends early once it is plainly failing */
     const struct baseline_test *test; /* may be NULL */
     struct slicing *slicing;          /* likewise */
     const char *title;

@@ -4,6 +4,7 @@
 #include "engine/cluster/merge.h"
 #include "engine/progress/watchdog.h"
 #include "engine/run/monitor.h"
+#include "workloads/load_kind.h"
 
 /* Time to schedule every stream and wake the threads before the first op is due. */
 #define LEAD_NS (30 * NS_PER_MS)
@@ -14,10 +15,8 @@
 /* Time for the threads to credit the ops that completed just before a second ended. */
 #define CREDIT_NS (20 * NS_PER_MS)
 
-/* A probe ends early only when it is so far out that the rest of its window could not save it. */
-#define PLAIN_SHORTFALL_POINTS 10
+/* Beside PLAIN_SHORTFALL_POINTS, for a bound on latency. */
 #define PLAIN_LATENCY_RATIO 3
-#define LEAST_FAILING_SECONDS 2
 /* Time for every client to hear of a cut before it comes. */
 #define CUT_NOTICE_NS (250 * NS_PER_MS)
 
@@ -28,7 +27,9 @@ struct window_loop {
     struct testbed *testbed;
     const struct generator *generator;
     struct sampler *sampler;
-    struct checkpoints *checkpoints;
+    /* The loads that halt the window and that delay its opening. Each may be NULL. */
+    struct load *halting, *warming;
+    bool is_halted;
     const struct point_order *order;
     struct window window;
     time_t origin_utc; /* of the timeline's seconds */
@@ -82,8 +83,9 @@ static void watch_for_stalls(struct window_loop *loop)
     struct oldest_op oldest = {0};
     EACH(pool, loop->generator->pools)
         pool_find_oldest(*pool, &oldest);
-    if (loop->checkpoints->own)
-        checkpointer_find_oldest(loop->checkpoints->own, &oldest);
+    EACH(load, loop->generator->loads)
+        if (load->kind->find_oldest)
+            load->kind->find_oldest(load, &oldest);
     if (oldest.in_flight)
         watchdog_check(&loop->watchdog, loop->testbed->observer, oldest.description,
                        wait_kind_of(&oldest), oldest.started_ns);
@@ -119,18 +121,24 @@ static void show_progress(const struct window_loop *loop, const struct second_ta
     const double length_s = seconds_of(to_ns - from_ns);
     const double runtime_s =
         seconds_of(window->end_ns == NEVER ? order->runtime_ns : window_measured_ns(window));
-    const char *phase = measuring ? "measuring"
-                        : overdue ? "waiting for the first batch"
-                                  : "warming up";
-    loop->testbed->observer->progress(&(struct progress){
-        order->title, loop->checkpoints->is_under_way ? "saving a checkpoint" : phase,
-        measuring ? measured_s / runtime_s
-        : overdue ? NAN
-                  : warmed_s / seconds_of(order->warmup_ns),
-        (double)sum->ops / length_s, (double)sum->bytes / length_s, second_tally_mean_ms(sum),
-        fmax(0, seconds_of(order->warmup_ns) - warmed_s) + runtime_s - measured_s +
-            order->seconds_after,
-        NULL});
+    struct progress progress = {.point = order->title,
+                                .phase = "measuring",
+                                .fraction_done = measured_s / runtime_s,
+                                .ops_per_s = (double)sum->ops / length_s,
+                                .bytes_per_s = (double)sum->bytes / length_s,
+                                .latency_ms = second_tally_mean_ms(sum),
+                                .seconds_left = fmax(0, seconds_of(order->warmup_ns) - warmed_s) +
+                                                runtime_s - measured_s + order->seconds_after};
+    if (loop->is_halted) {
+        progress.phase = loop->halting->kind->halt_phase;
+    } else if (overdue && loop->warming) {
+        progress.phase = loop->warming->kind->warming_phase;
+        progress.fraction_done = NAN;
+    } else if (!measuring) {
+        progress.phase = "warming up";
+        progress.fraction_done = warmed_s / seconds_of(order->warmup_ns);
+    }
+    loop->testbed->observer->progress(&progress);
 }
 
 static struct second_tally *kept_second(const struct window_loop *loop, uint64_t time_ns)
@@ -161,7 +169,8 @@ static bool take_second(struct window_loop *loop, uint64_t from_ns, uint64_t to_
                              window, window->start_ns == NEVER
                                          ? MAX(to_ns, window->warmup_ns + loop->order->warmup_ns)
                                          : window->start_ns);
-    const char *phase = halted_ns(window, from_ns, to_ns) ? "checkpoint" : "measure";
+    const bool halted = loop->halting && halted_ns(window, from_ns, to_ns);
+    const char *phase = halted ? loop->halting->kind->halt_name : "measure";
     const struct timeline_second row = {loop->origin_utc + (time_t)index,
                                         loop->order->load,
                                         measuring ? phase : "warmup",
@@ -180,7 +189,7 @@ static void open_window(struct window_loop *loop)
                                         loop->order->load, seconds_of(loop->order->runtime_ns)};
 
     if (cluster_leads())
-        monitor_start(testbed->plan->spec.settings, &point, &loop->kept->monitor_error);
+        monitor_start(&testbed->plan->options.monitor, &point, &loop->kept->monitor_error);
 }
 
 static bool pass_boundary(struct window_loop *loop, uint64_t boundary_ns)
@@ -206,16 +215,12 @@ static bool falls_short(const struct window_loop *loop, const struct second_tall
             second_tally_mean_ms(sum) > PLAIN_LATENCY_RATIO * workload->limits.max_latency_ms);
 }
 
-/* Whether this client's accelerators have waited plainly longer than the whole window allows. */
-static bool has_starved(const struct window_loop *loop, uint64_t now_ns)
+static bool any_load_is_failing(const struct window_loop *loop, uint64_t now_ns)
 {
-    if (!loop->generator->trainer)
-        return false;
-    const double allowed =
-        (100 - loop->order->workload->limits.utilisation + PLAIN_SHORTFALL_POINTS) / 100;
-    const double waited_s = seconds_of(now_ns - loop->window.start_ns) -
-                            seconds_of(trainer_stepping_ns(loop->generator->trainer, now_ns));
-    return waited_s > fmax(LEAST_FAILING_SECONDS, allowed * seconds_of(loop->order->runtime_ns));
+    EACH(load, loop->generator->loads)
+        if (load->kind->is_failing && load->kind->is_failing(load, &loop->window, now_ns))
+            return true;
+    return false;
 }
 
 static void end_early_if_failing(struct window_loop *loop, const struct second_tally *sum,
@@ -223,9 +228,9 @@ static void end_early_if_failing(struct window_loop *loop, const struct second_t
 {
     loop->failing_seconds = falls_short(loop, sum) ? loop->failing_seconds + 1 : 0;
     /* A brief stall late in a good window is not plain failure. */
-    const bool plain = loop->failing_seconds >= LEAST_FAILING_SECONDS &&
+    const bool plain = loop->failing_seconds >= MIN_FAILING_SECONDS &&
                        2 * loop->failing_seconds * NS_PER_S >= now_ns - loop->window.start_ns;
-    if (!all_ranks_any((cluster_leads() && plain) || has_starved(loop, now_ns)))
+    if (!all_ranks_any((cluster_leads() && plain) || any_load_is_failing(loop, now_ns)))
         return;
     /* At a whole second that is still ahead on every client, however long this thread was held up.
      */
@@ -233,16 +238,15 @@ static void end_early_if_failing(struct window_loop *loop, const struct second_t
     loop->window.end_ns = MIN(loop->window.end_ns, now_ns + ahead_s * NS_PER_S);
     publish(loop);
 }
-/* Opens the window at the end of this second, if the warm-up is over then and steps have begun on
+/* Opens the window at the end of this second, if the warm-up is over then and the load is warm on
  * every client. */
 static bool consider_opening(struct window_loop *loop, uint64_t at_ns)
 {
-    struct trainer *trainer = loop->generator->trainer;
     if (loop->window.start_ns != NEVER || at_ns < loop->window.warmup_ns + loop->order->warmup_ns)
         return true;
     if (!all_ranks_agree(wait_until(loop, at_ns - 3 * NOTICE_NS), loop->error))
         return false;
-    if (all_ranks_any(trainer && !trainer_has_stepped(trainer, clock_now_ns())) ||
+    if (all_ranks_any(!loop->warming->kind->is_warm(loop->warming, clock_now_ns())) ||
         all_ranks_now_ns(loop) + NOTICE_NS > at_ns)
         return true;
     window_open(&loop->window, at_ns);
@@ -261,7 +265,7 @@ static void resume(struct window_loop *loop, uint64_t at_ns)
     publish(loop);
 }
 
-/* Begins, follows and ends the checkpoints that fall before `until_ns`. */
+/* Begins, follows and ends the halts that fall before `until_ns`. */
 static bool attend_to_halts(struct window_loop *loop, uint64_t until_ns)
 {
     while (loop->window.halt_ns < until_ns) {
@@ -269,9 +273,9 @@ static bool attend_to_halts(struct window_loop *loop, uint64_t until_ns)
                 wait_until(loop, MAX(loop->window.halt_ns, clock_now_ns() + DRAIN_POLL_NS)),
                 loop->error))
             return false;
-        const bool saved = all_ranks_carry_on(loop->checkpoints, PASS_SAVE);
+        loop->is_halted = !loop->halting->kind->work_in_halt(loop->halting);
         const uint64_t now_ns = all_ranks_now_ns(loop);
-        if (saved)
+        if (!loop->is_halted)
             resume(loop, now_ns + NOTICE_NS);
         else if (now_ns >= until_ns)
             break;
@@ -302,77 +306,59 @@ static bool follow_window(struct window_loop *loop)
     return true;
 }
 
-static bool restore(struct window_loop *loop)
+static bool see_to_work_after(struct window_loop *loop, struct load *load)
 {
-    const bool verifies = loop->testbed->plan->spec.settings->verify;
-    for (enum checkpoint_pass pass = PASS_EVICT; pass <= (verifies ? PASS_VERIFY : PASS_RESTORE);
-         pass++) {
-        for (uint64_t shown_ns = 0; !all_ranks_carry_on(loop->checkpoints, pass);) {
-            if (!all_ranks_agree(wait_until(loop, clock_now_ns() + DRAIN_POLL_NS), loop->error))
-                return false;
-            if (clock_now_ns() < shown_ns + NS_PER_S)
-                continue;
-            shown_ns = clock_now_ns();
-            observer_phase(loop->testbed->observer, loop->order->title, "restoring the checkpoint");
-            watch_for_stalls(loop);
-        }
+    for (uint64_t shown_ns = 0; !load->kind->work_after_window(load);) {
+        if (!all_ranks_agree(wait_until(loop, clock_now_ns() + DRAIN_POLL_NS), loop->error))
+            return false;
+        if (clock_now_ns() < shown_ns + NS_PER_S)
+            continue;
+        shown_ns = clock_now_ns();
+        observer_phase(loop->testbed->observer, loop->order->title, load->kind->after_phase);
+        watch_for_stalls(loop);
     }
     return true;
 }
 
-/* The timeline shows the slowest client's steps, second by second. */
-static void keep_outcome(const struct window_loop *loop)
+bool window_loop_run(struct testbed *testbed, const struct generator *generator,
+                     struct sampler *sampler, const struct point_order *order,
+                     struct window_outcome *kept, struct error *error)
 {
-    const struct window *window = &loop->window;
-    const uint64_t first = window_second_of(window, window->start_ns);
-    struct window_outcome *kept = loop->kept;
-    kept->warmup_s = seconds_of(window->start_ns - window->warmup_ns);
-    kept->window_s = seconds_of(window_measured_ns(window));
-    kept->started = loop->origin_utc + (time_t)first;
-    loop->checkpoints->figures.halted_seconds = seconds_of(window->halts_ns);
-    if (!loop->order->workload->training.batch)
-        return;
-    AUTO_FREE struct numbers stepping_s = {0};
-    for (size_t i = 0; i < kept->seconds.count; i++)
-        *APPEND(stepping_s) = loop->generator->trainer
-                                  ? trainer_stepping_s(loop->generator->trainer, first + i)
-                                  : NAN;
-    all_ranks_least_of_each(stepping_s);
-    for (size_t i = 0; i < kept->seconds.count; i++)
-        kept->seconds.items[i].stepping_s = stepping_s.items[i];
-}
-
-bool window_loop_run(struct testbed *testbed, struct machinery machinery,
-                     const struct point_order *order, struct window_outcome *kept,
-                     struct error *error)
-{
-    const struct workload *workload = order->workload;
+    struct window_loop loop = {.testbed = testbed,
+                               .generator = generator,
+                               .sampler = sampler,
+                               .order = order,
+                               .kept = kept,
+                               .error = error};
+    EACH(load, generator->loads) {
+        if (load->kind->work_in_halt)
+            loop.halting = load;
+        if (load->kind->is_warm)
+            loop.warming = load;
+    }
+    const uint64_t every_ns = loop.halting ? workload_demands(order->workload).side.every_ns : 0;
     const uint64_t lead_ns =
-        LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(workload) * order->load;
+        LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
+
     /* Clients start together by counting from the same message, whatever their clocks say. */
     all_ranks_least(0);
     const uint64_t begin_ns = clock_now_ns() + lead_ns;
-    struct window_loop loop = {
-        testbed,
-        machinery.generator,
-        machinery.sampler,
-        machinery.checkpoints,
-        order,
-        window_plan(begin_ns, order->warmup_ns, order->runtime_ns,
-                    machinery.checkpoints->own ? workload->checkpoint.every_ns : 0),
-        .kept = kept,
-        .error = error};
+    loop.window = window_plan(begin_ns, order->warmup_ns, order->runtime_ns, every_ns);
     loop.origin_utc =
         (time_t)((clock_utc_ns() + lead_ns - (begin_ns - loop.window.origin_ns)) / NS_PER_S);
-    if (!workload->training.batch)
+    if (!loop.warming)
         window_open(&loop.window, begin_ns + order->warmup_ns);
-    sampler_follow(loop.sampler, &loop.window);
-    generator_begin(loop.generator, &loop.window);
+    sampler_follow(sampler, &loop.window);
+    generator_begin(generator, &loop.window);
     if (!follow_window(&loop)) {
-        generator_stop(loop.generator);
+        generator_stop(generator);
         monitor_stop(&kept->monitor_error);
         return false;
     }
-    keep_outcome(&loop);
-    return !loop.checkpoints->own || isnan(loop.checkpoints->figures.seconds) || restore(&loop);
+    kept->window = loop.window;
+    kept->started = loop.origin_utc + (time_t)window_second_of(&loop.window, loop.window.start_ns);
+    EACH(load, generator->loads)
+        if (load->kind->work_after_window && !see_to_work_after(&loop, load))
+            return false;
+    return true;
 }

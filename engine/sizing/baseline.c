@@ -1,7 +1,7 @@
 #include "engine/sizing/baseline.h"
 
-#include "config/settings.h"
 #include "engine/sizing/members.h"
+#include "workloads/load_kind.h"
 #include "workloads/loader.h"
 
 /* Of the grid. */
@@ -39,41 +39,41 @@ struct test {
 
 /* Each stream of the corners has one file, and so keeps all of the size in use at every moment.
  * The grid needs more, which its tests and the corners then deal among their streams. */
-static bool size_files(struct run_spec *spec, uint64_t *files, uint64_t *file_bytes,
-                       struct error *error)
+static bool size_files(const struct baseline_options *baseline, struct strings *notices,
+                       uint64_t *files, uint64_t *file_bytes, struct error *error)
 {
-    const uint64_t most_streams = MAX(spec->streams, GRID_STREAMS);
-    const uint64_t bytes =
-        spec->settings->size_bytes ? spec->settings->size_bytes : most_streams * FILE_BYTES;
+    const uint64_t most_streams = MAX(baseline->streams, GRID_STREAMS);
+    const uint64_t bytes = baseline->size_bytes ? baseline->size_bytes : most_streams * FILE_BYTES;
     if (bytes < most_streams * LARGEST_BLOCK_BYTES)
-        return refuse(error, "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
+        return refuse(error, "bad-value",
+                      "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
                       format_size((double)(most_streams * LARGEST_BLOCK_BYTES)).text, most_streams);
-    *files = spec->settings->grid ? most_streams : spec->streams;
+    *files = baseline->grid ? most_streams : baseline->streams;
     /* A stream would skip a tail that is shorter than its block. */
-    const uint64_t grain = spec->settings->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
+    const uint64_t grain = baseline->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
     *file_bytes = bytes / *files / grain * grain;
-    if (spec->settings->size_bytes && *files * *file_bytes != bytes)
-        strings_addf(&spec->notices,
+    if (baseline->size_bytes && *files * *file_bytes != bytes)
+        strings_addf(notices,
                      "--size is rounded down to %s, for %" PRIu64 " equal files of whole blocks",
                      format_size((double)(*files * *file_bytes)).text, *files);
     return true;
 }
 
-bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct error *error)
+bool baseline_prepare(struct run_options *options, struct baseline_options *baseline,
+                      struct strings *notices, struct workload *workload, struct error *error)
 {
-    if (spec->mounts.count != 1)
-        return refuse(error, "baseline takes one DIR");
-    spec->warmup_ns =
-        settings_given(spec->settings, SETTING(warmup_ns)) ? spec->warmup_ns : NS_PER_S;
-    spec->runtime_ns =
-        settings_given(spec->settings, SETTING(runtime_ns)) ? spec->runtime_ns : 8 * NS_PER_S;
-    spec->io = IO_DIRECT;
-    spec->numa = "off";
-    if (!spec->streams)
-        spec->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
+    if (options->mounts.count != 1)
+        return refuse(error, "bad-arguments", "baseline takes one DIR");
+    options->warmup_ns = options->warmup_origin != FROM_DEFAULT ? options->warmup_ns : NS_PER_S;
+    options->runtime_ns =
+        options->runtime_origin != FROM_DEFAULT ? options->runtime_ns : 8 * NS_PER_S;
+    options->io = IO_DIRECT;
+    options->numa = "off";
+    if (!baseline->streams)
+        baseline->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
     uint64_t files = 0;
     uint64_t file_bytes = 0;
-    if (!size_files(spec, &files, &file_bytes, error))
+    if (!size_files(baseline, notices, &files, &file_bytes, error))
         return false;
     /* Each test puts in its own ops. These tell the data set that its files are read and written,
      * and the plan by which paths. */
@@ -143,17 +143,17 @@ static struct baseline_test describe(const struct test *test)
 
 static bool run_test(struct session *session, const struct test *test, struct error *error)
 {
-    const struct run_spec *spec = &session->plan.spec;
+    const struct run_options *options = &session->plan.options;
     const struct workload workload = workload_for(&session->plan.workload, test);
     const bool full = test->group == GROUP_CORNER || test->group == GROUP_CEILING;
     AUTO(baseline_test) facts = describe(test);
     const struct point_order order = {
         .workload = &workload,
         .load = 1,
-        .warmup_ns = full || settings_given(spec->settings, SETTING(warmup_ns)) ? spec->warmup_ns
-                                                                                : STEP_WARMUP_NS,
-        .runtime_ns = full || settings_given(spec->settings, SETTING(runtime_ns)) ? spec->runtime_ns
-                                                                                  : STEP_RUNTIME_NS,
+        .warmup_ns =
+            full || options->warmup_origin != FROM_DEFAULT ? options->warmup_ns : STEP_WARMUP_NS,
+        .runtime_ns =
+            full || options->runtime_origin != FROM_DEFAULT ? options->runtime_ns : STEP_RUNTIME_NS,
         .title = facts.name,
         .test = &facts};
     AUTO(point) point = {0};
@@ -167,7 +167,8 @@ static bool run_curves(struct session *session, struct error *error)
         for (uint32_t step = 1; step <= CURVE_STEPS; step++)
             if (!run_test(session,
                           &(struct test){GROUP_CURVE, corners[i],
-                                         (uint32_t)session->plan.spec.streams, 10 * step, peak},
+                                         (uint32_t)session->settings->baseline.streams, 10 * step,
+                                         peak},
                           error))
                 return false;
     }
@@ -209,7 +210,7 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
     if (!workload_load(&image, "AI_IMAGE", error))
         return false;
     AUTO(job_demand) job = {
-        workload_bytes_per_s(&image, false), workload_bytes_per_s(&image, true), {0}};
+        workload_demands(&image).read_bytes_per_s, workload_demands(&image).write_bytes_per_s, {0}};
     EACH_COMPONENT(component, &image) {
 
         EACH_OP(op, component) {
@@ -236,7 +237,7 @@ static bool run_job_sizes(struct session *session, struct error *error)
         const struct test test = {.group = GROUP_CEILING,
                                   .pattern = {read_percent ? "sequential read" : "sequential write",
                                               (uint32_t)transfer.block_bytes, read_percent, false},
-                                  .streams = (uint32_t)session->plan.spec.streams};
+                                  .streams = (uint32_t)session->settings->baseline.streams};
         if (!run_test(session, &test, error))
             return false;
     }
@@ -245,15 +246,15 @@ static bool run_job_sizes(struct session *session, struct error *error)
 
 bool baseline_run(struct session *session, struct error *error)
 {
-    const struct run_spec *spec = &session->plan.spec;
+    const struct baseline_options *baseline = &session->settings->baseline;
     bool good = note_what_a_job_needs(session->record, error);
     for (size_t i = 0; good && i < COUNT_OF(corners); i++)
         good = run_test(session,
                         &(struct test){.group = GROUP_CORNER,
                                        .pattern = corners[i],
-                                       .streams = (uint32_t)spec->streams},
+                                       .streams = (uint32_t)baseline->streams},
                         error);
-    return good && (!spec->settings->curve || run_curves(session, error)) &&
-           (!spec->settings->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
-           (!spec->settings->members || members_measure(session, error));
+    return good && (!baseline->curve || run_curves(session, error)) &&
+           (!baseline->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
+           (!baseline->members || members_measure(session, error));
 }

@@ -4,6 +4,7 @@
 #include "engine/run/session.h"
 
 /* Fills in the baseline's own defaults and makes its workload, before the plan is made. */
-bool baseline_prepare(struct run_spec *spec, struct workload *workload, struct error *error);
+bool baseline_prepare(struct run_options *options, struct baseline_options *baseline,
+                      struct strings *notices, struct workload *workload, struct error *error);
 /* For a session that has begun. */
 bool baseline_run(struct session *session, struct error *error);

@@ -25,28 +25,29 @@ struct ladder_steps ladder_plan_steps(uint32_t load)
 
 /* A rehearsal is at full length and size, so it drops what a time limit chose. It keeps a data set
  * that the user or --max-space shrank, with the I/O mode that went with that set. */
-static void keep_shrunken_set(const struct run_spec *searched, struct settings *ladder)
+static void keep_shrunken_set(const struct run_options *searched, struct settings *ladder)
 {
-    const bool is_bound_by_space = ladder->max_space_bytes && searched->dataset_per_job_bytes;
-    if (!is_bound_by_space && !settings_given(ladder, SETTING(dataset_per_job_bytes)))
+    const bool is_bound_by_space =
+        ladder->bounds.max_space_bytes && searched->dataset_per_job_bytes;
+    if (!is_bound_by_space && !settings_given(ladder, SETTING(run.dataset_per_job_bytes)))
         return;
-    ladder->dataset_per_job_bytes = searched->dataset_per_job_bytes;
-    ladder->io = searched->io;
-    settings_pin(ladder, SETTING(dataset_per_job_bytes));
-    settings_pin(ladder, SETTING(io));
+    ladder->run.dataset_per_job_bytes = searched->dataset_per_job_bytes;
+    ladder->run.io = searched->io;
+    settings_pin(ladder, SETTING(run.dataset_per_job_bytes));
+    settings_pin(ladder, SETTING(run.io));
 }
 
-bool ladder_plan_settings(const struct run_spec *searched, uint32_t load, struct settings *ladder,
-                          struct error *error)
+bool ladder_plan_settings(const struct settings *given, const struct run_options *searched,
+                          uint32_t load, struct settings *ladder, struct error *error)
 {
-    settings_copy(ladder, searched->settings);
+    settings_copy(ladder, given);
     ladder->command = COMMAND_RUN;
     ladder->quick = false;
-    ladder->time_limit_ns = 0;
+    ladder->bounds.time_limit_ns = 0;
     strings_free(&ladder->notices); /* The search has shown them. */
     keep_shrunken_set(searched, ladder);
     const struct ladder_steps steps = ladder_plan_steps(load);
-    return loads_make_ladder(&ladder->loads, steps.step, steps.step, steps.points, error);
+    return loads_make_ladder(&ladder->run.loads, steps.step, steps.step, steps.points, error);
 }
 
 /* The command repeats all that the search was given, except what it spells out by itself and what
@@ -57,10 +58,10 @@ static bool is_passed_on(const struct settings *ladder, const struct setting *se
         return false;
     /* Only an rc file can name a monitor. Its other keys all have options. */
     if (setting == SETTING(rc_file))
-        return ladder->monitor_script != NULL;
-    const struct setting *const left_out[] = {SETTING(loads),    SETTING(incr_load),
-                                              SETTING(num_runs), SETTING(workload),
-                                              SETTING(suffix),   SETTING(json)};
+        return ladder->run.monitor.script != NULL;
+    const struct setting *const left_out[] = {SETTING(run.loads), SETTING(incr_load),
+                                              SETTING(num_runs),  SETTING(run.workload),
+                                              SETTING(suffix),    SETTING(json)};
     EACH_IN_ARRAY(other, left_out)
         if (setting == *other)
             return false;
@@ -69,14 +70,14 @@ static bool is_passed_on(const struct settings *ladder, const struct setting *se
 
 void ladder_plan_words(const struct settings *ladder, struct strings *words)
 {
-    const struct label step = label_of("%u", ladder->loads.items[0]);
-    const struct label points = label_of("%zu", ladder->loads.count);
+    const struct label step = label_of("%u", ladder->run.loads.items[0]);
+    const struct label points = label_of("%zu", ladder->run.loads.count);
     WORDS_ADD(words, "aiload", "run", "--load", step.text, "--incr-load", step.text, "--num-runs",
               points.text);
-    if (settings_given(ladder, SETTING(workload)))
-        option_spell(ladder, SETTING(workload), words);
+    if (settings_given(ladder, SETTING(run.workload)))
+        option_spell(ladder, SETTING(run.workload), words);
     EACH_SETTING(setting)
         if (is_passed_on(ladder, setting))
             option_spell(ladder, setting, words);
-    strings_extend(words, &ladder->mounts);
+    strings_extend(words, &ladder->run.mounts);
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "config/base/error.h"
-#include "engine/plan/run_spec.h"
+#include "config/choices.h"
+#include "config/settings_table.h"
 
 /* The loads step, 2 x step, and so on up to points x step. */
 struct ladder_steps {
@@ -15,8 +16,8 @@ struct ladder_steps ladder_plan_steps(uint32_t load);
 
 /* Fills `ladder` with the search's own settings, for a run up to `load`. The caller frees it, even
  * after a failure. */
-bool ladder_plan_settings(const struct run_spec *searched, uint32_t load, struct settings *ladder,
-                          struct error *error);
+bool ladder_plan_settings(const struct settings *given, const struct run_options *searched,
+                          uint32_t load, struct settings *ladder, struct error *error);
 
 /* The words of the `aiload run` command that has those settings. */
 void ladder_plan_words(const struct settings *ladder, struct strings *words);

@@ -12,7 +12,7 @@ static int open_drive(const struct device *drive, struct error *error)
     AUTO_FREE char *path = xasprintf("/dev/%s", drive->name);
     const int fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
     if (fd < 0)
-        refuse(error, "--members cannot read %s: %s%s", path, strerror(errno),
+        refuse(error, "unreadable", "--members cannot read %s: %s%s", path, strerror(errno),
                errno == EACCES ? "; use sudo" : "");
     return fd;
 }
@@ -27,14 +27,15 @@ bool members_check(const struct plan *plan, struct error *error)
             return false;
     }
     return drives.count ||
-           refuse(error, "--members: no block device lies beneath %s", plan->sites[0].path);
+           refuse(error, "no-block-device", "--members: no block device lies beneath %s",
+                  plan->sites[0].path);
 }
 
 static bool read_drive(struct session *session, const struct device *drive, void *context,
                        void *buffer, struct error *error)
 {
     const struct observer *observer = session->testbed.observer;
-    const uint64_t length_ns = session->plan.spec.runtime_ns;
+    const uint64_t length_ns = session->plan.options.runtime_ns;
     const char *name = drive->name;
     AUTO_CLOSE int fd = open_drive(drive, error);
     if (fd < 0)
@@ -51,7 +52,7 @@ static bool read_drive(struct session *session, const struct device *drive, void
     for (uint64_t shown_ns = 0;
          elapsed_ns < length_ns &&
          (double)(request.offset_bytes + TRANSFER_BYTES) <= drive->size_bytes;) {
-        const int cause = session->plan.backend->perform(context, &request);
+        const int cause = session->plan.path_choice.backend->perform(context, &request);
         if (cause || observer->should_stop())
             return cause ? fail(error, "cannot read /dev/%s: %s", name, io_error_text(cause))
                          : fail_interrupted(error);
@@ -73,7 +74,7 @@ static bool read_drive(struct session *session, const struct device *drive, void
 
 bool members_measure(struct session *session, struct error *error)
 {
-    const struct backend *backend = session->plan.backend;
+    const struct backend *backend = session->plan.path_choice.backend;
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(session->plan.sites[0].mount->devices, &drives);
     struct buffer buffer;

@@ -24,8 +24,8 @@ struct search {
 
 static bool time_is_short(const struct search *search)
 {
-    const struct run_spec *spec = &search->session->plan.spec;
-    const uint64_t limit_ns = spec->settings->time_limit_ns;
+    const struct run_options *options = &search->session->plan.options;
+    const uint64_t limit_ns = search->limits->time_limit_ns;
     const double new_bytes = fmax(0, (double)search->bisect.load - search->populated_load) *
                              (double)layout_job_bytes(&search->session->plan.workload);
     const double populating_s =
@@ -35,11 +35,11 @@ static bool time_is_short(const struct search *search)
     /* Twice the load waits twice as long. */
     const double extra_s =
         (1 + CONFIRMATIONS_KEPT) * 2 * search->overrun_s +
-        CONFIRMATIONS_KEPT * plan_checkpoint_seconds(&search->session->plan, write_rate);
+        CONFIRMATIONS_KEPT * plan_side_seconds(&search->session->plan, write_rate);
     const double needed_s =
         extra_s + populating_s +
         seconds_of(search->limits->probe_warmup_ns + search->limits->probe_runtime_ns) +
-        CONFIRMATIONS_KEPT * seconds_of(spec->warmup_ns + spec->runtime_ns);
+        CONFIRMATIONS_KEPT * seconds_of(options->warmup_ns + options->runtime_ns);
     return limit_ns &&
            seconds_of(clock_now_ns() - search->started_ns) + needed_s > seconds_of(limit_ns);
 }
@@ -47,7 +47,7 @@ static bool time_is_short(const struct search *search)
 static bool attempt(struct search *search, struct point *point, struct error *error)
 {
     struct session *session = search->session;
-    const struct run_spec *spec = &session->plan.spec;
+    const struct run_options *options = &session->plan.options;
     const bool probing = search->bisect.move == BISECT_PROBE;
     const struct label name =
         probing ? label_of("probe %zu", session->record->probes.count + 1) : label_of("confirming");
@@ -56,8 +56,8 @@ static bool attempt(struct search *search, struct point *point, struct error *er
     const struct point_order order = {
         .workload = &session->plan.workload,
         .load = search->bisect.load,
-        .warmup_ns = probing ? search->limits->probe_warmup_ns : spec->warmup_ns,
-        .runtime_ns = probing ? search->limits->probe_runtime_ns : spec->runtime_ns,
+        .warmup_ns = probing ? search->limits->probe_warmup_ns : options->warmup_ns,
+        .runtime_ns = probing ? search->limits->probe_runtime_ns : options->runtime_ns,
         .is_probe = probing,
         .title = title.text};
     return session_measure(session, &order, point, error);
@@ -93,7 +93,8 @@ static char *suggest_ladder(const struct search *search)
     if (!search->bisect.load)
         return NULL;
     AUTO(settings) ladder;
-    if (!ladder_plan_settings(&search->session->plan.spec, search->bisect.load, &ladder, IGNORED))
+    if (!ladder_plan_settings(search->session->settings, &search->session->plan.options,
+                              search->bisect.load, &ladder, IGNORED))
         return NULL;
     AUTO(strings) words = {0};
     ladder_plan_words(&ladder, &words);
@@ -110,14 +111,14 @@ static char *suggest_ladder(const struct search *search)
 static void conclude(struct search *search)
 {
     struct record *record = search->session->record;
-    const struct settings *settings = search->session->plan.spec.settings;
+    const uint64_t limit_ns = search->limits->time_limit_ns;
     const uint64_t elapsed_ns = clock_now_ns() - search->started_ns;
     search->facts.seconds = seconds_of(elapsed_ns);
-    if (settings->time_limit_ns && elapsed_ns > settings->time_limit_ns)
+    if (limit_ns && elapsed_ns > limit_ns)
         record_caution(record,
                        "The search took %s, more than its limit of %s, in order to confirm a load.",
                        format_duration(seconds_of(elapsed_ns)).text,
-                       format_duration(seconds_of(settings->time_limit_ns)).text);
+                       format_duration(seconds_of(limit_ns)).text);
     AUTO_FREE char *command = suggest_ladder(search);
     search->facts.ladder_command = command;
     record_put(record, "search", &search_facts_fields, &search->facts);

@@ -24,7 +24,7 @@ struct recipe bed_recipe(const struct sweep *sweep, const struct variant *varian
 
 static char *mount_point_of(const struct sweep *sweep)
 {
-    AUTO_FREE char *inside = xasprintf("%s/mnt", sweep->store.folder);
+    AUTO_FREE char *inside = xasprintf("%s/mnt", sweep->output.path);
     return provision_resolve(inside);
 }
 
@@ -92,7 +92,7 @@ static bool tune(struct sweep *sweep, const struct variant *variant, struct erro
 {
     AUTO(mount) mount = mountinfo_describe("", sweep->bed.folder);
     AUTO(knobs) wanted = retune_knobs(variant->tunings, mount.devices);
-    if (!retune_apply(sweep->store.folder, wanted, &sweep->bed.locks, error))
+    if (!retune_apply(sweep->output.path, wanted, &sweep->bed.locks, error))
         return false;
     EACH(other, sweep->matrix.variants)
         EACH(tuning, other->tunings)
@@ -128,7 +128,7 @@ bool bed_leave(struct sweep *sweep, const struct variant *variant, struct flush 
 {
     AUTO_FREE char *folder = sweep->bed.folder;
     AUTO(strings) commands = {0};
-    const bool restored = retune_restore(sweep->store.folder, true, &commands, error);
+    const bool restored = retune_restore(sweep->output.path, true, &commands, error);
     retune_unlock(&sweep->bed.locks);
     tunings_free(&sweep->bed.tuned);
     sweep->bed.folder = NULL;

@@ -10,16 +10,16 @@ bool cell_plan(struct cell *cell, struct session *session, struct error *error)
     *session = (struct session){0};
     if (!workload_load_stored(&workload, cell->workload_source, cell->built_in, error))
         return false;
-    struct run_spec spec = run_spec_of(&cell->settings);
-    strings_free(&spec.notices); /* the sweep has shown them */
-    spec.command = cell->settings.search ? COMMAND_SEARCH : COMMAND_RUN;
-    spec.resume = NULL;
-    spec.path_limit = cell->path_limit;
-    spec.mounts = (struct strings){&cell->folder, 1};
-    spec.label = cell->label;
-    spec.results_dir = cell->results_dir;
-    spec.suffix = cell->suffix;
-    return session_plan(session, spec, &workload, error);
+    struct settings *settings = &cell->settings;
+    settings->notices = (struct strings){0}; /* the sweep has shown them */
+    settings->command = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
+    settings->resume = NULL;
+    settings->run.path_limit = cell->path_limit;
+    settings->run.mounts = (struct strings){&cell->folder, 1};
+    settings->label = cell->label;
+    settings->results_dir = cell->results_dir;
+    settings->suffix = cell->suffix;
+    return session_plan(session, settings, &workload, error);
 }
 
 void cell_annotate(const struct cell *cell, struct session *session)
@@ -37,11 +37,12 @@ bool cell_run(struct cell *cell, const struct observer *observer, struct error *
     struct search_limits limits = {0};
     AUTO(session) session;
     if (!cell_plan(cell, &session, error) ||
-        (searches && !search_limits_fit(&limits, &session.plan, error)) ||
+        (searches &&
+         !search_limits_fit(&limits, &session.plan, &session.settings->bounds, error)) ||
         !session_begin(&session, searches ? KIND_SEARCH : KIND_RUN,
                        searches ? limits.cap : ladder_top(&session), observer, error))
         return false;
-    EACH(notice, session.plan.spec.notices)
+    EACH(notice, session.plan.notices)
         observer->notice(*notice);
     cell_annotate(cell, &session);
     return session_finish(

@@ -10,7 +10,8 @@ static struct label free_suffix(const struct sweep *sweep, size_t index)
 {
     struct label suffix = label_of("cell-%zu", index + 1);
     for (unsigned attempt = 2;
-         attempt < 1000 && !store_check(sweep->store.folder, suffix.text, IGNORED); attempt++)
+         attempt < 1000 && !result_folder_check(sweep->output.path, suffix.text, IGNORED);
+         attempt++)
         suffix = label_of("cell-%zu.%u", index + 1, attempt);
     return suffix;
 }
@@ -21,7 +22,7 @@ static bool measure(struct sweep *sweep, const struct variant *variant, char *su
     if (!bed_enter(sweep, variant, error))
         return false;
     struct cell cell = sweep_cell(sweep, variant, sweep->bed.folder);
-    cell.results_dir = sweep->store.folder;
+    cell.results_dir = sweep->output.path;
     cell.suffix = suffix;
     return cell_run(&cell, sweep->observer, error);
 }
@@ -58,7 +59,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
 /* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
 static bool was_spoiled_by_pause(const struct sweep *sweep, const char *result)
 {
-    AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, result);
+    AUTO_FREE char *path = xasprintf("%s/%s", sweep->output.path, result);
     AUTO_RECORD struct record *record = record_load(path, NULL, IGNORED);
     if (!record || score_any_failed(record->points))
         return false;

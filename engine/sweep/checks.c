@@ -11,6 +11,7 @@
 #include "engine/sizing/search_limits.h"
 #include "engine/sweep/bed.h"
 #include "engine/sweep/fit.h"
+#include "workloads/load_kind.h"
 
 bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct error *error)
 {
@@ -28,35 +29,35 @@ bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct erro
     return true;
 }
 
-static bool check_room(const struct plan *plan, uint32_t load, double room_bytes,
-                       struct error *error)
+static bool check_room(const struct sweep *sweep, const struct plan *plan, uint32_t load,
+                       double room_bytes, struct error *error)
 {
     const struct workload *workload = &plan->workload;
     const double needed_bytes =
         (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
-        layout_checkpoint_bytes(workload);
+        side_files_bytes(workload_demands(workload).side);
     return needed_bytes <= 0.95 * room_bytes ||
-           refuse(error,
+           refuse(error, "does-not-fit",
                   "the load needs %s of files, too much for %s of %s; use --dataset-per-job or a "
                   "lower --load",
                   format_size(needed_bytes).text, format_size(room_bytes).text,
-                  plan->spec.settings->image_bytes ? "image" : "devices");
+                  sweep->settings->image_bytes ? "image" : "devices");
 }
 
 /* The state keeps what the cells will use, so that those after a --resume are like them. */
 static void note_cell(const struct sweep *sweep, const struct variant *variant,
-                      const struct run_spec *spec, double seconds)
+                      const struct run_options *options, double seconds)
 {
     json_object *settings = js_get(sweep->state, "settings");
     if (!variant->texts[KEY_IO])
-        js_set_text(settings, "io", io_mode_names[spec->io]);
-    if (!sweep->settings->search && spec->runtime_ns > sweep->settings->runtime_ns)
-        js_set_number(settings, "runtime_s", seconds_of(spec->runtime_ns));
-    if (spec->dataset_per_job_bytes)
-        js_set_count(settings, "dataset_per_job_bytes", spec->dataset_per_job_bytes);
+        js_set_text(settings, "io", io_mode_names[options->io]);
+    if (!sweep->settings->search && options->runtime_ns > sweep->settings->run.runtime_ns)
+        js_set_number(settings, "runtime_s", seconds_of(options->runtime_ns));
+    if (options->dataset_per_job_bytes)
+        js_set_count(settings, "dataset_per_job_bytes", options->dataset_per_job_bytes);
     js_set_number(sweep->state, "expected_seconds",
                   sweep_takes_slices(sweep) ? NAN : (double)sweep_cells_left(sweep) * seconds);
-    if (spec->io == IO_DIRECT && variant_tunes_page_cache(variant))
+    if (options->io == IO_DIRECT && variant_tunes_page_cache(variant))
         js_append_textf(js_get(sweep->state, "warnings"),
                         "%s tunes the page cache, which its direct I/O goes around; use --io "
                         "buffered to see what that does.",
@@ -68,15 +69,15 @@ static void note_cell(const struct sweep *sweep, const struct variant *variant,
 static void limit_paths(const struct sweep *sweep, const struct variant *variant,
                         const struct plan *plan)
 {
-    const bool shares = variant->folder ? plan->sites[0].means.shares_ring
+    const bool shares = variant->folder ? plan->sites[0].capabilities.shares_ring
                                         : !strstr(variant->recipe.mount_options, "dax");
     if (sweep->settings->resume ||
         js_text_is(sweep->state, "path_limit", path_limit_names[BUFFERED_PATHS]))
         return;
-    if (plan->spec.io == IO_BUFFERED || !shares)
+    if (plan->options.io == IO_BUFFERED || !shares)
         js_set_text(
             sweep->state, "path_limit",
-            path_limit_names[plan->spec.io == IO_BUFFERED ? BUFFERED_PATHS : UNSHARED_PATHS]);
+            path_limit_names[plan->options.io == IO_BUFFERED ? BUFFERED_PATHS : UNSHARED_PATHS]);
 }
 
 static bool check_cell(const struct sweep *sweep, const struct variant *variant, double room_bytes,
@@ -87,19 +88,20 @@ static bool check_cell(const struct sweep *sweep, const struct variant *variant,
     struct search_limits limits = {0};
     AUTO(session) session;
     if (!fit_plan_cell(&cell, room_bytes, &session, error) ||
-        (settings->search && !search_limits_fit(&limits, &session.plan, error)))
+        (settings->search &&
+         !search_limits_fit(&limits, &session.plan, &session.settings->bounds, error)))
         return false;
     const struct plan *plan = &session.plan;
     const uint32_t load = settings->search ? 1 : ladder_top(&session);
     limit_paths(sweep, variant, plan);
-    note_cell(sweep, variant, &plan->spec,
+    note_cell(sweep, variant, &plan->options,
               settings->search ? limits.most_seconds : ladder_seconds_left(&session));
-    if (settings->metric == METRIC_UTILISATION && !plan->workload.training.batch)
-        return refuse(error,
+    if (settings->metric == METRIC_UTILISATION && !plan->workload.has[LOAD_TRAINING])
+        return refuse(error, "wrong-metric",
                       "--metric utilisation is for a training workload, and %s has no <training>",
                       plan->workload.name);
     return variant->folder ? all_ranks_preflight(plan, load, error)
-                           : check_room(plan, load, room_bytes, error);
+                           : check_room(sweep, plan, load, room_bytes, error);
 }
 
 static bool check_recipe(const struct sweep *sweep, const struct variant *variant,
@@ -162,8 +164,8 @@ static bool check_knob(const struct sweep *sweep, const struct knob *knob, struc
     AUTO_FREE char *path = knob_path(knob);
     return knob_check(knob, error) &&
            (!sweep->settings->execute || access(path, W_OK) == 0 ||
-            refuse(error, "cannot change %s: %s%s", knob_title(knob).text, strerror(errno),
-                   geteuid() ? "; use sudo" : ""));
+            refuse(error, "needs-root", "cannot change %s: %s%s", knob_title(knob).text,
+                   strerror(errno), geteuid() ? "; use sudo" : ""));
 }
 
 static void note_change(const struct sweep *sweep, const struct variant *variant,
@@ -187,10 +189,10 @@ static bool check_tuning(const struct sweep *sweep, const struct variant *varian
     AUTO(knobs) knobs = {0};
     knobs_add(&knobs, tuning, mount->devices);
     if (!knobs.count)
-        return refuse(error, "--queue: %s is on no block device",
+        return refuse(error, "no-block-device", "--queue: %s is on no block device",
                       text_or(variant->folder, "the image"));
     if (reads_ahead && (!isnan(mount->read_ahead_bytes) || text_equal(mount->type, "btrfs")))
-        return refuse(error,
+        return refuse(error, "no-effect",
                       "--queue: %s has a read-ahead of its own, and ignores that of its device",
                       or_unknown(mount->type));
     const bool is_made_later =
@@ -223,7 +225,7 @@ bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error
     js_set(sweep->state, "changes", js_new_array());
     if (!sweep->matrix.on_folders)
         js_set(sweep->state, "commands", js_new_object());
-    if (sweep_takes_slices(sweep) && sweep->settings->monitor_script)
+    if (sweep_takes_slices(sweep) && sweep->settings->run.monitor.script)
         strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
     if (settings_given(sweep->settings, SETTING(fail_if_worse_percent)) &&
         sweep->settings->until_percent >= sweep->settings->fail_if_worse_percent &&

@@ -16,11 +16,11 @@ bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
         return fail_at(error, "--image-dir");
     if (filesystem.in_memory || filesystem.direct.support == DIRECT_NO)
         return refuse(
-            error,
+            error, "no-direct-io",
             "--image-dir: %s is in memory or lacks direct I/O, so the image would measure memory",
             folder);
     return (double)size_bytes <= filesystem.free_bytes ||
-           refuse(error,
+           refuse(error, "does-not-fit",
                   "--image needs %s in %s, and there is room for %s; choose another --image-dir",
                   format_size((double)size_bytes).text, folder,
                   format_size(filesystem.free_bytes).text);
@@ -57,16 +57,17 @@ bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, 
 {
     AUTO_CLOSE const int file_fd = create_file(folder, size_bytes / MIB * MIB);
     if (file_fd < 0)
-        return refuse(error, "cannot make an image of %s in %s: %s",
+        return refuse(error, "unwritable", "cannot make an image of %s in %s: %s",
                       format_size((double)size_bytes).text, folder, strerror(errno));
     if (!attach_to_free_device(image, file_fd))
-        return refuse(error, "cannot attach a loop device (Linux 5.8 or later is needed): %s",
+        return refuse(error, "unusable-device",
+                      "cannot attach a loop device (Linux 5.8 or later is needed): %s",
                       strerror(errno));
     struct loop_info64 state = {0};
     return (ioctl(image->fd, LOOP_GET_STATUS64, &state) == 0 &&
             (state.lo_flags & LO_FLAGS_DIRECT_IO)) ||
            refuse(
-               error,
+               error, "no-direct-io",
                "the kernel will not use direct I/O for an image in %s; choose another --image-dir",
                folder);
 }

@@ -37,7 +37,7 @@ static bool add_text(struct axes *axes, enum variant_key key, const char *text, 
 {
     const char *equals = strchr(text, '=');
     if (key == KEY_DIR && (!equals || equals == text))
-        return refuse(error, "--dir: '%s' is not LABEL=DIR", text);
+        return refuse(error, "bad-value", "--dir: '%s' is not LABEL=DIR", text);
     if (key < KEY_QUEUE) {
         AUTO_FREE char *word = key == KEY_DIR ? xstrndup(text, (size_t)(equals - text))
                                               : xstrdup(*text ? text : "defaults");
@@ -101,7 +101,7 @@ static bool add_spelled_out(struct matrix *matrix, struct axes axes, const char 
     const struct axis *varying = FIND(axis, axes, axis->values.count > 1);
     if (varying)
         return refuse(
-            error,
+            error, "conflicting-options",
             "beside --variant, --%s is the default for every variant, and can have only one value",
             variant_key_names[varying->key]);
     struct variant *variant = add_variant(matrix, axes, 0, NULL, error);
@@ -118,7 +118,7 @@ static bool add_variants(struct matrix *matrix, const struct settings *settings,
     const size_t combinations =
         FOLD(size_t, 1, EACH(axis, axes), MIN(so_far * axis->values.count, MOST_VARIANTS + 1));
     if (MAX(combinations, settings->variants.count) > MOST_VARIANTS)
-        return refuse(error, "a sweep has at most %d variants", MOST_VARIANTS);
+        return refuse(error, "too-large", "a sweep has at most %d variants", MOST_VARIANTS);
     if (settings->variants.count)
         return ALL(EACH(text, settings->variants), add_spelled_out(matrix, axes, *text, error));
     return ALL(for (size_t number = 0; number < combinations; number++),
@@ -132,33 +132,35 @@ static bool check_variants(const struct matrix *matrix, const struct settings *s
     char *const *folder = FIND(operand, settings->devices, is_folder(*operand));
     if (folder)
         return refuse(
-            error,
+            error, "bad-arguments",
             "%s is a folder, and a sweep's arguments are devices to format; use --dir LABEL=%s",
             *folder, *folder);
     if (settings->devices.count && (settings->image_bytes || matrix->on_folders))
-        return refuse(error,
+        return refuse(error, "bad-arguments",
                       "'%.80s' would be a device to format, but give a sweep one of: DEVICE..., "
                       "--image SIZE, or --dir LABEL=DIR; repeat an option for each of its values",
                       settings->devices.items[0]);
     if ((settings->devices.count > 0) + (settings->image_bytes > 0) + matrix->on_folders != 1)
         return refuse(
-            error,
+            error, "missing-option",
             "give a sweep one of: DEVICE..., --image SIZE, or --dir LABEL=DIR for each mount");
     EACH(variant, variants) {
         if (matrix->on_folders && !variant->folder)
-            return refuse(error, "--variant %.80s has no dir, and others have", variant->label);
+            return refuse(error, "conflicting-options",
+                          "--variant %.80s has no dir, and others have", variant->label);
         if (FIND(other, variants, text_equal(other->label, variant->label)) != variant)
-            return refuse(error,
+            return refuse(error, "given-twice",
                           "the variant '%s' is given twice; --repeat sets the number of runs",
                           variant->label);
         /* A sweep that has begun goes on as it is. */
         if (settings->devices.count < 2 && variant->texts[KEY_CHUNK] && !settings->resume)
-            return refuse(error,
+            return refuse(error, "no-effect",
                           "--chunk makes no difference without several devices to stripe over");
     }
     const bool gated = settings_given(settings, SETTING(fail_if_worse_percent));
     return variants.count > 1 || (!gated && matrix->repeats) ||
-           refuse(error, "%s needs two variants", gated ? "--fail-if-worse" : "--until");
+           refuse(error, "needs-two-variants", "%s needs two variants",
+                  gated ? "--fail-if-worse" : "--until");
 }
 
 bool matrix_make(struct matrix *matrix, const struct settings *settings, struct error *error)

@@ -1,6 +1,7 @@
 /* A sweep's variants, and the order in which it takes them. */
 #pragma once
 
+#include "config/settings.h"
 #include "engine/sweep/variant.h"
 
 #define MOST_VARIANTS 100

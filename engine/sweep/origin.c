@@ -15,10 +15,10 @@ static struct record *earlier_result(const struct sweep *sweep, const char *labe
 {
     AUTO(strings) names = {0};
 
-    if (sweep->store.folder)
-        folder_list_at(AT_FDCWD, sweep->store.folder, &names);
+    if (sweep->output.path)
+        folder_list_at(AT_FDCWD, sweep->output.path, &names);
     EACH(name, names) {
-        AUTO_FREE char *path = xasprintf("%s/%s", sweep->store.folder, *name);
+        AUTO_FREE char *path = xasprintf("%s/%s", sweep->output.path, *name);
         struct record *record =
             text_starts_with(*name, "cell-") ? record_load(path, NULL, IGNORED) : NULL;
         if (record && (!label || text_stored_as(label, record->label)))
@@ -43,8 +43,8 @@ bool origin_take_up(struct sweep *sweep, struct error *error)
         js_get(sweep->state, "workload") ? NULL : earlier_result(sweep, NULL);
     if (earlier)
         keep_workload(sweep->state, earlier->workload.source, earlier->workload.built_in);
-    if (settings_given(settings, SETTING(workload)) && js_get(sweep->state, "workload") &&
-        !workload_check_stored(settings->workload, js_text(sweep->state, "workload.source"),
+    if (settings_given(settings, SETTING(run.workload)) && js_get(sweep->state, "workload") &&
+        !workload_check_stored(settings->run.workload, js_text(sweep->state, "workload.source"),
                                js_flag(sweep->state, "workload.built_in"), error))
         return false;
     if (settings->devices.count && settings->devices.count == js_length(js_get(stored, "devices")))
@@ -57,7 +57,7 @@ static bool establish_workload(const struct sweep *sweep, struct error *error)
     struct workload workload;
     if (js_get(sweep->state, "workload"))
         return true;
-    if (!workload_load(&workload, sweep->settings->workload, error))
+    if (!workload_load(&workload, sweep->settings->run.workload, error))
         return false;
     keep_workload(sweep->state, workload.source, workload.built_in);
     workload_free(&workload);
@@ -82,7 +82,8 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
         return false;
     /* Cells say what they ran with, but slices are described only once. */
     return !was || !sweep_takes_slices(sweep) || text_equal(was->options, now->options) ||
-           refuse(error, "%s was mounted with %s when the sweep began, and now has %s", folder,
+           refuse(error, "mount-changed",
+                  "%s was mounted with %s when the sweep began, and now has %s", folder,
                   or_unknown(was->options), or_unknown(now->options));
 }
 
@@ -130,7 +131,7 @@ static bool fit_earlier_cell(const struct sweep *sweep, struct devices stacks)
 static bool ask_for_devices(struct sweep *sweep, struct error *error)
 {
     AUTO_FREE char *names = strings_join(&sweep->settings->devices, " ");
-    refuse(error,
+    refuse(error, "device-changed",
            "the sweep began on %s, but cannot tell whether that still means the same drives; make "
            "sure, and name the devices again after --resume %s",
            names, sweep->settings->resume);
@@ -140,7 +141,7 @@ static bool ask_for_devices(struct sweep *sweep, struct error *error)
 
 static bool refuse_device(const char *path, struct error *error)
 {
-    return refuse(error,
+    return refuse(error, "device-changed",
                   "%s is not the device that the sweep began on, so it is left alone; name the "
                   "sweep's own devices as they are called now, or start a new sweep",
                   path);
@@ -158,7 +159,7 @@ static bool establish_devices(struct sweep *sweep, bool named, struct error *err
     EACH(path, *paths) {
         AUTO_FREE char *name = device_name_at(*path);
         if (!name)
-            return refuse(error, "%s is not a block device", *path);
+            return refuse(error, "unusable-device", "%s is not a block device", *path);
         const struct device_identity identity = device_identify(name);
         if (!strings_contain(&stored, identity.fingerprint.text) && (!stranger || identity.lasting))
             stranger = *path;

@@ -85,10 +85,10 @@ static bool take_slice(struct slicer *slicer, struct session *session, struct sl
 {
     const struct point_order order = {.workload = &session->plan.workload,
                                       .load = ladder_top(session),
-                                      .warmup_ns = session->plan.spec.warmup_ns,
+                                      .warmup_ns = session->plan.options.warmup_ns,
                                       .runtime_ns = (uint64_t)llround(round->slice_s * NS_PER_S),
                                       .slicing = &slicing,
-                                      .title = session->plan.spec.label};
+                                      .title = session->settings->label};
     AUTO(point) point = {0};
     if (!measure_point(&session->testbed, &order, &point, error))
         return false;
@@ -124,7 +124,7 @@ static bool take_slices(struct slicer *slicer, uint64_t number, struct round *ro
         session_describe(&session);
         cell_annotate(&cell, &session);
         sweep_state_describe(sweep, variant, session.record);
-        EACH(notice, session.plan.spec.notices)
+        EACH(notice, session.plan.notices)
             observer_say(sweep->observer, "%s: %s", variant->label, *notice);
     }
     return ALL(for (size_t i = 0; i < slicer->slices_a_turn; i++),
@@ -177,7 +177,7 @@ static bool take_round(struct slicer *slicer, struct round *round, struct error 
     struct sweep *sweep = slicer->sweep;
     const uint64_t started_ns = clock_now_ns();
     AUTO(counts) order = matrix_shuffled(
-        &sweep->matrix, random_mix(random_mix(sweep->settings->seed) + slicer->turns));
+        &sweep->matrix, random_mix(random_mix(sweep->settings->run.seed) + slicer->turns));
     EACH(number, order)
         if (!is_left_out(slicer, *number) && !take_turn(slicer, *number, round, error))
             return false;
@@ -191,7 +191,7 @@ static bool take_round(struct slicer *slicer, struct round *round, struct error 
 static double slicing_seconds(const struct slicer *slicer, uint64_t slice_ns)
 {
     return (double)variants_in_play(slicer) *
-           seconds_of(slicer->sweep->settings->warmup_ns + slice_ns);
+           seconds_of(slicer->sweep->settings->run.warmup_ns + slice_ns);
 }
 
 /* The first round populates, and meets caches as they will never be again, so it is not kept. Where
@@ -238,7 +238,7 @@ static bool add_round(struct slicer *slicer, struct error *error)
         if (retries == MAX_RETRIES || !was_paused(&round)) {
             /* The copy is rounded, as the comparison will read it. */
             fields_copy(&round_fields, APPEND(slicer->rounds), &round);
-            return round_store(slicer->sweep->store.folder, &round, &slicer->stored_bytes, error);
+            return round_store(slicer->sweep->output.path, &round, &slicer->stored_bytes, error);
         }
         slicer->sweep->observer->notice("the process was paused, so the round is taken again");
     }
@@ -270,7 +270,7 @@ static bool update_forecast(struct slicer *slicer, struct error *error)
         return false;
     if (slicer->groups.count != variants_in_play(slicer) || slicer->groups.count < 2)
         return fail(error, "%s/" SWEEP_FILE " is damaged: its variants do not match its settings",
-                    slicer->sweep->store.folder);
+                    slicer->sweep->output.path);
     groups_take_rounds(slicer->groups, slicer->rounds);
     slicer->forecast = forecast_of(slicer->groups, stored_sweep_question(&slicer->stored));
     update_live_line(slicer);
@@ -325,9 +325,9 @@ static bool load_rounds(struct slicer *slicer, struct error *error)
     read_state(slicer);
     if (slicer->stored.variants.count != sweep->matrix.variants.count)
         return fail(error, "%s/" SWEEP_FILE " is damaged: its variants do not match its settings",
-                    sweep->store.folder);
+                    sweep->output.path);
     AUTO(counts) numbers = stored_sweep_sliced_variants(&slicer->stored);
-    if (!rounds_load(sweep->store.folder, numbers, &slicer->rounds, &slicer->stored_bytes, error))
+    if (!rounds_load(sweep->output.path, numbers, &slicer->rounds, &slicer->stored_bytes, error))
         return false;
     EACH(round, slicer->rounds) {
         slicer->slice_ns = (uint64_t)llround(round->slice_s * NS_PER_S);
@@ -346,7 +346,7 @@ static bool load_rounds(struct slicer *slicer, struct error *error)
 
 bool slicer_run(struct sweep *sweep, bool *settled, struct error *error)
 {
-    AUTO(slicer) slicer = {sweep, .slice_ns = sweep->settings->runtime_ns, .slices_a_turn = 1};
+    AUTO(slicer) slicer = {sweep, .slice_ns = sweep->settings->run.runtime_ns, .slices_a_turn = 1};
     live.observer = sweep->observer;
     if (!load_rounds(&slicer, error) || (!is_done(&slicer) && !take_trial_round(&slicer, error)))
         return false;

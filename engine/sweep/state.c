@@ -40,7 +40,7 @@ bool sweep_state_save(const struct sweep *sweep, const char *status, struct erro
 {
     js_set_text(sweep->state, "status", status);
     AUTO_FREE char *text = js_format(sweep->state);
-    return file_replace(sweep->store.folder, SWEEP_FILE, text, error);
+    return file_replace(sweep->output.path, SWEEP_FILE, text, error);
 }
 
 size_t sweep_cells_left(const struct sweep *sweep)
@@ -51,13 +51,13 @@ size_t sweep_cells_left(const struct sweep *sweep)
 
 bool sweep_state_load(struct sweep *sweep, const char *folder, struct error *error)
 {
-    if (!store_check_begun(folder, error))
+    if (!result_folder_check_begun(folder, error))
         return false;
     sweep->state = stored_sweep_read(folder, error);
     sweep->may_lengthen = js_flag(sweep->state, "may_lengthen");
     JS_EACH(cell, js_get(sweep->state, "cells"))
         sweep->bed.build = MAX(sweep->bed.build, js_count(cell, "build"));
-    return sweep->state && store_reopen(&sweep->store, folder, error);
+    return sweep->state && result_folder_reopen(&sweep->output, folder, error);
 }
 
 void sweep_state_describe(const struct sweep *sweep, const struct variant *variant,
@@ -99,19 +99,19 @@ struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant,
     parse_choice(js_text_or(sweep->state, "path_limit", ""), CHOICES(path_limit_names), &limit,
                  IGNORED);
     cell.path_limit = limit;
-    cell.settings.time_limit_ns = sweep->search_ns;
+    cell.settings.bounds.time_limit_ns = sweep->search_ns;
     if (variant->texts[KEY_IO]) {
-        cell.settings.io = variant->io;
-        settings_pin(&cell.settings, SETTING(io));
+        cell.settings.run.io = variant->io;
+        settings_pin(&cell.settings, SETTING(run.io));
     }
     if (sweep_takes_slices(sweep))
-        cell.settings.monitor_script = NULL;
+        cell.settings.run.monitor.script = NULL;
     return cell;
 }
 
 double sweep_seconds_left(const struct sweep *sweep)
 {
-    const uint64_t limit_ns = sweep->settings->time_limit_ns;
+    const uint64_t limit_ns = sweep->settings->bounds.time_limit_ns;
     return limit_ns ? seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns)
                     : INFINITY;
 }

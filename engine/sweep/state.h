@@ -23,7 +23,7 @@ struct sweep {
     struct strings notices;          /* for the command to show */
     const struct observer *observer;
     struct matrix matrix;
-    struct store store;
+    struct result_folder output;
     struct image image;
     struct bed bed;
     struct strings chosen; /* the fingerprints of its devices */

@@ -35,7 +35,7 @@ static bool take_up(struct sweep *sweep, struct error *error)
 {
     struct settings *settings = &sweep->own;
     if (!sweep_state_load(sweep, sweep->settings->resume, error) ||
-        !restore_tunables(sweep, sweep->store.folder, error) || !origin_take_up(sweep, error) ||
+        !restore_tunables(sweep, sweep->output.path, error) || !origin_take_up(sweep, error) ||
         !settings_resume(settings, sweep->settings, js_get(sweep->state, "settings"),
                          js_get(sweep->state, "workload") != NULL, error))
         return false;
@@ -46,10 +46,10 @@ static bool take_up(struct sweep *sweep, struct error *error)
         settings_assign(settings, SETTING(sut), sut_file, FROM_OPTION, error);
     if (settings->until_percent > 0 && !js_get(sweep->state, "settings.until_percent"))
         return refuse(
-            error,
+            error, "resume-differs",
             "the sweep began without --until, so it cannot go on in slices; start a new one");
-    if (settings->loads.count != js_length(js_get(sweep->state, "settings.loads")))
-        return refuse(error,
+    if (settings->run.loads.count != js_length(js_get(sweep->state, "settings.loads")))
+        return refuse(error, "resume-differs",
                       "a sweep resumes with its stored ladder, since its cells must be alike");
     cells_reopen_spoiled(sweep);
     return true;
@@ -61,7 +61,7 @@ static bool make_state(struct sweep *sweep, struct error *error)
     if (!given->resume)
         settings_copy(&sweep->own, given);
     if (!(given->resume ? take_up(sweep, error)
-                        : store_check(given->results_dir, given->suffix, error)))
+                        : result_folder_check(given->results_dir, given->suffix, error)))
         return false;
     sweep->settings = &sweep->own;
     if (!fit_check_method(sweep->settings, error) ||
@@ -71,7 +71,8 @@ static bool make_state(struct sweep *sweep, struct error *error)
         sweep_state_start(sweep);
     js_set(sweep->state, "warnings", js_new_array());
     return js_length(js_get(sweep->state, "cells")) == matrix_cells(&sweep->matrix) ||
-           refuse(error, "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
+           refuse(error, "damaged-sweep",
+                  "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
                   given->resume);
 }
 
@@ -97,7 +98,7 @@ static bool restore_leftovers(const struct sweep *sweep, struct error *error)
 {
     AUTO(devices) stack = stack_of(sweep);
     AUTO(strings) folders =
-        leftovers_find(text_or(sweep->store.results_dir, sweep->settings->results_dir), stack);
+        leftovers_find(text_or(sweep->output.results_dir, sweep->settings->results_dir), stack);
     EACH(folder, folders) {
         observer_say(sweep->observer, "the sweep in %s was killed before it restored its tunables",
                      *folder);
@@ -131,7 +132,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
     if (!make_state(sweep, error))
         return false;
     if (settings->execute && !sweep->matrix.on_folders && geteuid() != 0)
-        return refuse(error,
+        return refuse(error, "needs-root",
                       "making file systems needs root; use sudo, or --dir for mounts that exist");
     if (!restore_leftovers(sweep, error) || !origin_establish(sweep, error))
         return false;
@@ -139,7 +140,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
         strings_addf(&sweep->notices,
                      "%s/mnt is left from a cell that was killed; --execute first tears it down, "
                      "and only then can check the devices",
-                     sweep->store.folder);
+                     sweep->output.path);
         return true;
     }
     AUTO(strings) commands = {0};
@@ -157,19 +158,19 @@ static bool prepare(struct sweep *sweep, struct error *error)
                     device_identify(strrchr(sweep->image.device.text, '/') + 1).fingerprint.text);
     }
     if (!settings->resume &&
-        !store_create(&sweep->store, settings->results_dir, settings->suffix, error))
+        !result_folder_create(&sweep->output, settings->results_dir, settings->suffix, error))
         return false;
     if (js_length(js_get(sweep->state, "changes")))
         observer_say(sweep->observer,
                      "tunables are restored after each turn; after a kill, aiload teardown "
                      "--execute %s restores them",
-                     sweep->store.folder);
+                     sweep->output.path);
     return true;
 }
 
 static void warn_of_overrun(const struct sweep *sweep)
 {
-    const double limit_s = seconds_of(sweep->settings->time_limit_ns);
+    const double limit_s = seconds_of(sweep->settings->bounds.time_limit_ns);
     const double over_s = -sweep_seconds_left(sweep);
     if (over_s > fmax(1, limit_s / 20))
         js_append_textf(
@@ -210,11 +211,11 @@ bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, str
                  {"comparison.txt", FORMAT_TEXT},
                  {"comparison.html", FORMAT_HTML},
                  {"comparison.csv", FORMAT_CSV}};
-    if (!compare_sweep(comparison, sweep->store.folder, NULL, error))
+    if (!compare_sweep(comparison, sweep->output.path, NULL, error))
         return false;
     EACH_IN_ARRAY(file, files) {
         AUTO_FREE char *text = compare_render(comparison, file->format);
-        if (!file_replace(sweep->store.folder, file->name, text, error))
+        if (!file_replace(sweep->output.path, file->name, text, error))
             return false;
     }
     return true;
@@ -227,7 +228,7 @@ void sweep_free(struct sweep *sweep)
     strings_free(&sweep->chosen);
     strings_free(&sweep->notices);
     settings_free(&sweep->own);
-    store_close(&sweep->store);
+    result_folder_close(&sweep->output);
     json_object_put(sweep->state);
 }
 
@@ -236,6 +237,6 @@ bool sweep_tear_down(const char *folder, bool execute, const struct observer *ob
 {
     AUTO(sweep) sweep = {.observer = observer, .image.fd = -1};
     return sweep_state_load(&sweep, folder, error) &&
-           retune_restore(sweep.store.folder, execute, commands, error) &&
+           retune_restore(sweep.output.path, execute, commands, error) &&
            bed_clear(&sweep, execute, commands, error);
 }

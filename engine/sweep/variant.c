@@ -28,14 +28,14 @@ static bool take_choice(struct variant *variant, const char *word, bool *seen, s
     AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
     unsigned key = 0;
     if (!word[strlen(name)])
-        return refuse(error, "'%.80s' is not KEY=VALUE; put quotes around a value with spaces",
-                      word);
+        return refuse(error, "bad-value",
+                      "'%.80s' is not KEY=VALUE; put quotes around a value with spaces", word);
     if (!parse_choice(name, CHOICES(variant_key_names), &key, error))
         return fail(error,
                     "%s; a tunable is given as in queue=scheduler=none or sysctl=vm.dirty_ratio=10",
                     error->message);
     if (key < KEY_QUEUE && seen[key])
-        return refuse(error, "%s is given twice", name);
+        return refuse(error, "bad-value", "%s is given twice", name);
     seen[key] = true;
     return variant_choose(variant, key, word + strlen(name) + 1, error);
 }
@@ -47,11 +47,12 @@ bool variant_spell_out(struct variant *variant, const char *text, struct error *
     AUTO(strings) words = {0};
     bool seen[KEY_COUNT] = {false};
     if (!colon || !*text_trim(label))
-        return refuse(error, "--variant: '%.80s' is not \"LABEL: KEY=VALUE...\"", text);
+        return refuse(error, "bad-value", "--variant: '%.80s' is not \"LABEL: KEY=VALUE...\"",
+                      text);
     variant->label = xstrdup(text_trim(label));
     return (strings_split_words(&words, colon + 1, error) &&
             ALL(EACH(word, words), take_choice(variant, *word, seen, error))) ||
-           refuse(error, "--variant %.80s: %s", variant->label, error->message);
+           refuse(error, "bad-value", "--variant %.80s: %s", variant->label, error->message);
 }
 
 bool variant_finish(struct variant *variant, struct error *error)
@@ -67,11 +68,12 @@ bool variant_finish(struct variant *variant, struct error *error)
         return recipe_choose(&variant->recipe, texts[KEY_FS], texts[KEY_CHUNK],
                              texts[KEY_MKFS_OPTIONS], texts[KEY_MOUNT_OPTIONS], error);
     if (texts[KEY_FS] || texts[KEY_CHUNK] || texts[KEY_MKFS_OPTIONS] || texts[KEY_MOUNT_OPTIONS])
-        return refuse(error, "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
-                             "--mount-options cannot apply");
+        return refuse(error, "conflicting-options",
+                      "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
+                      "--mount-options cannot apply");
     variant->folder = realpath(texts[KEY_DIR], NULL);
-    return variant->folder ||
-           refuse(error, "--dir: cannot use %s: %s", texts[KEY_DIR], strerror(errno));
+    return variant->folder || refuse(error, "unusable-folder", "--dir: cannot use %s: %s",
+                                     texts[KEY_DIR], strerror(errno));
 }
 
 void variant_free(struct variant *variant)

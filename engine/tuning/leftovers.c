@@ -71,7 +71,7 @@ bool leftovers_check_none(const char *results_dir, struct devices stack, struct 
         return true;
     AUTO(knobs) changed = retune_changed(folders.items[0]);
     AUTO_FREE char *quoted = strings_as_command(&(struct strings){folders.items, 1});
-    return refuse(error,
+    return refuse(error, "tunables-left-changed",
                   "a sweep that was killed has left %s changed, so the figures would not be those "
                   "of this machine's own settings; restore it first with: sudo aiload teardown "
                   "--execute %s",

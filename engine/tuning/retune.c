@@ -62,10 +62,10 @@ static bool load_old_values(int fd, const char *path, struct old_values *old, st
     struct stat status;
     AUTO(bytes) content = {0};
     if (fd < 0 || fstat(fd, &status) < 0)
-        return refuse(error, "cannot read %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
     if (status.st_uid != 0)
         return refuse(
-            error,
+            error, "untrusted-file",
             "%s is not root's, so its values are not trusted; restore them by hand and remove it",
             path);
     if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
@@ -76,8 +76,8 @@ static bool load_old_values(int fd, const char *path, struct old_values *old, st
         AUTO_FREE char *file = knob_path(knob);
         sound = sound && file && knob->value;
     }
-    return sound ||
-           refuse(error, "%s is damaged, or has a format that this aiload does not read", path);
+    return sound || refuse(error, "damaged-sweep",
+                           "%s is damaged, or has a format that this aiload does not read", path);
 }
 
 static int open_old_values(const char *path)

@@ -90,8 +90,9 @@ static bool make_groups(struct groups *groups, struct records records, struct qu
         return false;
     EACH(record, records)
         if (question.metric == FIGURE_UTILISATION && !(*record)->workload.training.batch)
-            return refuse(error, "--metric utilisation is for training, and not every result is of "
-                                 "a training workload");
+            return refuse(error, "wrong-metric",
+                          "--metric utilisation is for training, and not every result is of "
+                          "a training workload");
     return true;
 }
 
@@ -129,9 +130,9 @@ bool compare_rounds(struct comparison *comparison, struct records variants, stru
     if (!make_groups(&groups, variants, question, error))
         return false;
     if (question.metric == FIGURE_SCORE)
-        return refuse(error, SLICES_HAVE_NO_SCORE);
+        return refuse(error, "wrong-metric", SLICES_HAVE_NO_SCORE);
     if (groups.count != variants.count)
-        return refuse(error, "the sweep is damaged: two variants have one label");
+        return refuse(error, "damaged-sweep", "the sweep is damaged: two variants have one label");
     groups_take_rounds(groups, rounds);
     EACH(group, groups) { /* for the warnings that any run would get */
         record_append(group->runs.items[0], "points", &point_fields,

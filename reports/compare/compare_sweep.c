@@ -176,10 +176,11 @@ static bool compare_slices(struct comparison *comparison, const struct stored_sw
     if (!rounds_load(folder, numbers, &rounds, &(uint64_t){0}, error))
         return false;
     if (!rounds.count)
-        return refuse(error, "%s has no whole round of slices, so there is nothing to compare",
-                      folder);
+        return refuse(error, "nothing-to-compare",
+                      "%s has no whole round of slices, so there is nothing to compare", folder);
     if (numbers.count < 2 || sweep->descriptions.count != numbers.count)
-        return refuse(error, "%s is a damaged sweep: it does not describe its variants", folder);
+        return refuse(error, "damaged-sweep",
+                      "%s is a damaged sweep: it does not describe its variants", folder);
     if (!compare_rounds(comparison, sweep->descriptions, rounds, question,
                         sweep->settings.fail_if_worse_percent, error))
         return false;

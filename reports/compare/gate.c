@@ -5,14 +5,14 @@ static bool check_like_for_like(const struct compared_variant *variant, const ch
 {
     const struct judgement *judgement = &variant->judgement;
     if (judgement->ground == GROUND_PUBLISHED)
-        return refuse(why,
+        return refuse(why, "not-like-for-like",
                       "--fail-if-worse cannot judge %s against %s: a published result is one "
                       "run of another benchmark, so they are not like for like",
                       variant->label, reference);
     if (judgement->ground != GROUND_METHOD)
         return true;
     AUTO_FREE char *methods = strings_join(&judgement->unlike_methods, ", ");
-    return refuse(why,
+    return refuse(why, "not-like-for-like",
                   "--fail-if-worse cannot judge %s against %s: they are not like for like "
                   "(%s). %s",
                   variant->label, reference, methods, variant->advice);
@@ -94,7 +94,7 @@ bool gate_passes(const struct comparison *comparison, double limit_percent, stru
         return false;
     const struct compared_variant *doubtful = most_doubtful(comparison);
     if (!doubtful)
-        return refuse(why,
+        return refuse(why, "needs-two-variants",
                       "--fail-if-worse needs two variants, but all the results have one label");
     return check_within_limit(doubtful, reference, limit_percent, why);
 }

@@ -32,7 +32,7 @@ json_object *stored_sweep_read(const char *folder, struct error *error)
     if (js_count(state, "format") == SWEEP_FORMAT && js_text_is(state, "kind", "sweep"))
         return json_object_get(state);
     if (state)
-        refuse(error, "%s is not a sweep that this aiload reads", path);
+        refuse(error, "not-a-sweep", "%s is not a sweep that this aiload reads", path);
     return NULL;
 }
 
@@ -105,7 +105,8 @@ bool stored_sweep_results(struct stored_sweep *sweep, const char *folder, struct
 {
     if (stored_sweep_is_of_slices(sweep))
         return refuse(
-            error, "the slices of %s are paired only with each other; compare that sweep by itself",
+            error, "not-like-for-like",
+            "the slices of %s are paired only with each other; compare that sweep by itself",
             folder);
     const size_t before = records->count;
     size_t failed = 0;
@@ -119,5 +120,6 @@ bool stored_sweep_results(struct stored_sweep *sweep, const char *folder, struct
         return true;
     if (failed == sweep->cells.count)
         return fail(error, "every cell failed, so there is nothing to compare");
-    return refuse(error, "no cell of %s is done, so there is nothing to compare", folder);
+    return refuse(error, "nothing-to-compare",
+                  "no cell of %s is done, so there is nothing to compare", folder);
 }

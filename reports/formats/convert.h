@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/base/xml.h"
-#include "config/settings_table.h"
+#include "config/choices.h"
 
 /* As text, HTML or XML. The two without pictures remove them from the document. */
 char *document_render(xmlNode *root, enum report_format format);

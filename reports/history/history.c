@@ -196,7 +196,7 @@ bool history_gather(struct history *history, const struct strings *paths,
     *history = (struct history){.kind = xstrdup("history"), .notice = xstrdup(EMULATION_NOTICE)};
     EACH(path, *paths)
         if (access(*path, F_OK) < 0)
-            return refuse(error, "cannot read %s: %s", *path, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %s", *path, strerror(errno));
     struct search search = {.history = history, .tag_filter = tag_filter};
     EACH(path, *paths) {
         /* A shell's star also gives the sfssum files that lie beside results. */

@@ -1,7 +1,7 @@
 /* A history in each format. */
 #pragma once
 
-#include "config/settings_table.h"
+#include "config/choices.h"
 #include "reports/history/history.h"
 
 char *history_render(const struct history *history, enum report_format format);

@@ -78,13 +78,14 @@ bool table_header_read(const struct strings *lines, struct table_header *header,
         return true;
     EACH(word, words)
         if (is_among(*word, other_units))
-            return refuse(error,
+            return refuse(error, "bad-table",
                           "the header has the unit '%s', but a published table is in msec, Ops/Sec "
                           "and MB/Sec",
                           *word);
     if (!places[1] || !places[2] || !places[3])
-        return refuse(error, "the header does not name all of latency, Ops/Sec and MB/Sec, so the "
-                             "columns cannot be told apart");
+        return refuse(error, "bad-table",
+                      "the header does not name all of latency, Ops/Sec and MB/Sec, so the "
+                      "columns cannot be told apart");
     size_t last_place = 0;
     for (size_t f = 0; f < PUBLISHED_COLUMNS; f++) {
         const size_t column =
@@ -112,11 +113,11 @@ bool table_header_judge(const struct table_header *header, char *const *remarks,
             *valid = *valid && yes == (header->remarks == REMARKS_SAY_VALID);
         else if (header->remarks != REMARKS_FREE && !is_among(remarks[i], " valid "))
             return refuse(
-                error,
+                error, "bad-table",
                 "'%.40s' after the four figures could mean anything; write INVALID or remove it",
                 remarks[i]);
         else if (!isalpha((unsigned char)*remarks[i]) && *remarks[i])
-            return refuse(error,
+            return refuse(error, "bad-table",
                           "'%.40s' is a fifth figure; keep only load, latency, ops/s and MB/s",
                           remarks[i]);
     }

@@ -29,8 +29,8 @@ static bool read_metric(xmlNode *node, const char *name, struct imported_row *ro
             continue;
         if (column <= SFSSUM_SECONDS && units && known->units &&
             strcasecmp(units, known->units) != 0)
-            return refuse(error, "%s:%ld: the %s is in '%.40s', not %s", name, xmlGetLineNo(node),
-                          known->name, units, known->units);
+            return refuse(error, "bad-table", "%s:%ld: the %s is in '%.40s', not %s", name,
+                          xmlGetLineNo(node), known->name, units, known->units);
         return read_number(node, name, &row->of[column], error);
     }
     return true;
@@ -75,8 +75,8 @@ static bool read_rows(const struct bytes *content, const char *name, struct impo
     if (text[strspn(text, " \t\r\n")] != '<')
         return import_table(text, name, rows, error);
     if (strcasestr(text, "<html"))
-        return refuse(error, "%s is a web page's source; copy the page's text into a file instead",
-                      name);
+        return refuse(error, "bad-table",
+                      "%s is a web page's source; copy the page's text into a file instead", name);
     AUTO_XML xmlDoc *document = xml_parse(content, name, error);
     return document && read_runs(xmlDocGetRootElement(document), name, rows, error);
 }
@@ -84,22 +84,23 @@ static bool read_rows(const struct bytes *content, const char *name, struct impo
 static bool check_rows(const struct imported_rows *rows, const char *name, struct error *error)
 {
     if (rows->count == 0 || rows->count > MAX_POINTS)
-        return refuse(error,
+        return refuse(error, "bad-table",
                       "%s has %zu rows of results; import takes 1 to %d, from an sfssum file or a "
                       "table of load, latency, ops/s and MB/s",
                       name, rows->count, MAX_POINTS);
     EACH(row, *rows) {
         const double load = row->of[SFSSUM_LOAD];
         if (!(load >= 1 && load <= 1e9 && load == floor(load)))
-            return refuse(error,
+            return refuse(error, "bad-table",
                           "%s:%zu: the load must be a whole number from 1, and come first unless a "
                           "header says otherwise",
                           name, row->line);
         if (isnan(row->of[SFSSUM_ACHIEVED]) || (row->valid && isnan(row->of[SFSSUM_LATENCY])))
-            return refuse(error, "%s:%zu: the achieved rate or the average latency is missing",
-                          name, row->line);
+            return refuse(error, "bad-table",
+                          "%s:%zu: the achieved rate or the average latency is missing", name,
+                          row->line);
         if (row > rows->items && load <= row[-1].of[SFSSUM_LOAD])
-            return refuse(error,
+            return refuse(error, "loads-must-rise",
                           "%s:%zu: the load %.0f does not rise above the %.0f on line %zu; keep "
                           "one run in the file, in rising order",
                           name, row->line, load, row[-1].of[SFSSUM_LOAD], row[-1].line);
@@ -174,7 +175,7 @@ static bool keep_publication(struct record *record, struct publication stated, c
 {
     const struct score score = record->score;
     if (stated.score && stated.score != score.load)
-        return refuse(error,
+        return refuse(error, "bad-table",
                       "%s states a score of %" PRIu64 ", but its valid rows end at %" PRIu64
                       "; copy the whole table",
                       name, stated.score, score.load);

@@ -136,7 +136,7 @@ static void note_text(struct table *table, const char *line, size_t number)
 static bool refuse_line(const struct table *table, const char *line, size_t number)
 {
     AUTO_FREE char *copy = xstrdup(line);
-    return refuse(table->error,
+    return refuse(table->error, "bad-table",
                   "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or of an "
                   "sfssum file; mend or remove the line",
                   table->name, number, text_trim(copy));
@@ -168,8 +168,8 @@ static bool read_line(struct table *table, char *line, size_t number)
     const bool damaged = is_damaged_row(table, &row, likeness);
     strings_free(&row.cells);
     if (damaged && table->count == MAX_POINTS)
-        return refuse(table->error, "%s:%zu: a table has at most %d rows", table->name, number,
-                      MAX_POINTS);
+        return refuse(table->error, "too-large", "%s:%zu: a table has at most %d rows", table->name,
+                      number, MAX_POINTS);
     if (damaged)
         return refuse_line(table, line, number);
     note_text(table, line, number);
@@ -193,7 +193,7 @@ static bool find_decimal_mark(const struct table *table, char *mark)
             const char *cell = row->cells.items[i];
             const char proven = token_decimal_mark(cell);
             if (proven && *mark && proven != *mark)
-                return refuse(table->error,
+                return refuse(table->error, "ambiguous-number",
                               "%s:%zu: '%s' has another decimal mark than the numbers before it; "
                               "use one throughout",
                               table->name, row->line, cell);
@@ -207,7 +207,7 @@ static bool find_decimal_mark(const struct table *table, char *mark)
         }
     }
     if (!*mark && doubtful)
-        return refuse(table->error,
+        return refuse(table->error, "ambiguous-number",
                       "%s:%zu: the mark in '%s' could be for decimals or thousands; write decimal "
                       "points and no thousands marks",
                       table->name, doubtful->line, doubtful_cell);
@@ -219,15 +219,15 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
 {
     struct imported_row *row = imported_rows_add(table->result, raw->line);
     if (raw->numbers != table->rows[0].numbers)
-        return refuse(table->error,
+        return refuse(table->error, "bad-table",
                       "%s:%zu: this row has other columns than the one on line %zu; keep one table",
                       table->name, raw->line, table->rows[0].line);
     for (size_t i = 0; i < raw->numbers; i++) {
         const char *cell = raw->cells.items[i];
         row->of[column_at(table, raw, i)] = is_unmeasured(cell) ? NAN : token_value(cell, mark);
         if (!is_unmeasured(cell) && isnan(token_value(cell, mark)))
-            return refuse(table->error, "%s:%zu: '%s' is not a number", table->name, raw->line,
-                          cell);
+            return refuse(table->error, "not-a-number", "%s:%zu: '%s' is not a number", table->name,
+                          raw->line, cell);
     }
     const size_t first_remark = raw->numbers + (raw->numbers == SFSSUM_COLUMNS);
     if (!table_header_judge(&table->header, raw->cells.items + first_remark,

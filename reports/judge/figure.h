@@ -1,7 +1,7 @@
 /* One number from each run of a variant, or from each of its rounds. */
 #pragma once
 
-#include "config/settings_table.h"
+#include "config/choices.h"
 #include "reports/judge/groups.h"
 
 enum figure_kind {

@@ -34,14 +34,15 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
             text_or(record->suffix,
                     *product ? product : js_text_or(record->tree, "imported_from", "result"));
         if (!record_kinds[record->kind].has_score)
-            return refuse(error, "result %zu (%s) is a baseline, which has no ladder to compare",
-                          number, name);
+            return refuse(error, "nothing-to-compare",
+                          "result %zu (%s) is a baseline, which has no ladder to compare", number,
+                          name);
         struct group *group = group_named(*groups, record->label);
         group = group && group->labelled ? group : add_group(groups, record->label, name, number);
         EACH(run, group->runs)
             if (record->suffix && json_object_equal((*run)->tree, record->tree))
                 return refuse(
-                    error,
+                    error, "given-twice",
                     "result %zu (%s) is given twice, which would pass for a repeat without noise",
                     number, name);
         *APPEND(group->runs) = record;

@@ -40,7 +40,8 @@ static void set_components(struct point *point, const struct measurement *m)
         *APPEND(point->components) = (struct component_figures){
             figures_of(m, component->name, c, TALLY_ALL),
             component->ops_per_ks ? component_ops_per_s(component) * m->load : NAN,
-            component->trains ? NAN : rules_fraction(&m->tally->components[c]), by_kind(m, c)};
+            (component->kind == LOAD_TRAINING) ? NAN : rules_fraction(&m->tally->components[c]),
+            by_kind(m, c)};
     }
 }
 
@@ -179,8 +180,8 @@ static void set_training(struct point *point, const struct measurement *m)
     const struct training_tally *training = &m->tally->training;
     if (!training->accelerators)
         return;
-    const double readers =
-        (double)training->accelerators * workload_readers(m->workload)->instances;
+    const double readers = (double)training->accelerators *
+                           workload_component_of(m->workload, LOAD_TRAINING)->instances;
     const double every_s = seconds_of(m->workload->checkpoint.every_ns);
     point->training =
         (struct training_figures){100 * training->stepping_share,
@@ -234,7 +235,7 @@ void client_add_figures(struct client_figures *client, const struct measurement 
 {
     const struct op_figures all = figures_of(m, NULL, TALLY_ALL, TALLY_ALL);
     client->requested_ops_per_s = workload_ops_per_s(m->workload) * (double)client->jobs;
-    if (!workload_is_paced(m->workload))
+    if (!m->workload->has[LOAD_PACED])
         client->requested_ops_per_s = NAN;
     client->utilisation =
         m->tally->training.accelerators ? 100 * m->tally->training.stepping_share : NAN;

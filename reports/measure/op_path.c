@@ -9,11 +9,12 @@ const char *const op_path_names[] = {[PATH_CALL] = "call",
 DEFINE_FIELDS(kind_path, {"", offsetof(struct kind_path, path), .type = FIELD_TEXT});
 DEFINE_FIELDS(kind_paths, {"", .type = FIELD_MAP, &kind_path_fields});
 
-enum op_path op_path_of(const struct op_spec *op, struct means means)
+enum op_path op_path_of(const struct op_spec *op, struct capabilities capabilities)
 {
     if (op_kinds[op->kind].maps)
         return PATH_MAPPING;
-    if (means.shares_ring && op_suits_shared_ring(op))
+    if (capabilities.shares_ring && op_suits_shared_ring(op))
         return PATH_SHARED_RING;
-    return means_give_own_ring(means, op_kinds[op->kind].call) ? PATH_OWN_RING : PATH_CALL;
+    return capabilities_give_own_ring(capabilities, op_kinds[op->kind].call) ? PATH_OWN_RING
+                                                                             : PATH_CALL;
 }

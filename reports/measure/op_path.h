@@ -14,21 +14,22 @@ enum op_path {
 extern const char *const op_path_names[];
 
 /* What a mount's ops may use. */
-struct means {
+struct capabilities {
     bool own_ring_reads, own_ring_writes;
     bool shares_ring;
 };
 
 /* Those that --engine io_uring gives each thread. A ring hands a buffered write to a kernel worker
  * on ext4 but not on XFS, which would add a wake-up to one side of a comparison between them. */
-static inline struct means means_of_own_rings(bool is_direct)
+static inline struct capabilities capabilities_of_own_rings(bool is_direct)
 {
-    return (struct means){.own_ring_reads = true, .own_ring_writes = is_direct};
+    return (struct capabilities){.own_ring_reads = true, .own_ring_writes = is_direct};
 }
 
-static inline bool means_give_own_ring(struct means means, enum io_call call)
+static inline bool capabilities_give_own_ring(struct capabilities capabilities, enum io_call call)
 {
-    return call == IO_WRITE ? means.own_ring_writes : call == IO_READ && means.own_ring_reads;
+    return call == IO_WRITE ? capabilities.own_ring_writes
+                            : call == IO_READ && capabilities.own_ring_reads;
 }
 
 /* Making a larger write's data would keep other streams' completions waiting. */
@@ -41,7 +42,7 @@ static inline bool op_suits_shared_ring(const struct op_spec *op)
             (op->sync != SYNC_EACH && op->size_bytes <= LARGEST_SHARED_WRITE_BYTES));
 }
 
-enum op_path op_path_of(const struct op_spec *op, struct means means);
+enum op_path op_path_of(const struct op_spec *op, struct capabilities capabilities);
 
 /* The most that sharing a ring may add to a mean latency. */
 static inline double sharing_allowance_ns(double latency_ns)

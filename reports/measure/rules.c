@@ -39,10 +39,10 @@ static bool stream_rate(struct rule_outcome *outcome, const struct tally *tally,
 static bool balance(struct rule_outcome *outcome, const struct tally *tally,
                     const struct workload *workload)
 {
-    uint32_t least = workload->components[0].trains;
+    uint32_t least = (workload->components[0].kind == LOAD_TRAINING);
     uint32_t most = least;
     for (uint32_t c = 1; c < tally->component_count; c++) {
-        if (workload->components[c].trains)
+        if ((workload->components[c].kind == LOAD_TRAINING))
             continue;
         if (rules_fraction(&tally->components[c]) < rules_fraction(&tally->components[least]))
             least = c;
@@ -145,7 +145,7 @@ void rules_judge(const struct tally *tally, const struct workload *workload,
 {
     for (enum rule rule = RULE_UNKNOWN + 1; rule_specs[rule].name; rule++) {
         struct rule_outcome outcome = {.rule = rule};
-        if ((rule_specs[rule].needs_schedule && !workload_is_paced(workload)) ||
+        if ((rule_specs[rule].needs_schedule && !workload->has[LOAD_PACED]) ||
             !rule_specs[rule].observe(&outcome, tally, workload))
             continue;
         const double excess = outcome.observed - outcome.limit;

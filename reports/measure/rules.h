@@ -3,13 +3,7 @@
 
 #include "reports/measure/limit.h"
 #include "reports/measure/tally.h"
-
-/* With fewer in a window, one step more or less moves the utilisation by over five points. */
-#define LEAST_STEPS 20
-/* Readers that share a bandwidth finish their batches together, so steps come in bursts of one for
- * each reader. With fewer of those in a window, its edges move the utilisation by over three
- * points. */
-#define LEAST_BURSTS 4
+#include "workloads/kinds/training.h"
 
 enum rule {
     RULE_UNKNOWN, /* from a later version */

@@ -1,7 +1,7 @@
 /* A record in each format. The same record always gives the same bytes. */
 #pragma once
 
-#include "config/settings_table.h"
+#include "config/choices.h"
 #include "reports/record/record.h"
 
 char *render_record(const struct record *record, enum report_format format);

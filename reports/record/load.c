@@ -18,7 +18,8 @@ static bool check_no_gap(const struct record *record, struct error *error)
             missing = *load;
     }
     return !missing || matched < record->points.count ||
-           refuse(error, "it lacks the point at load %" PRIu64 " of its ladder", missing);
+           refuse(error, "damaged-result", "it lacks the point at load %" PRIu64 " of its ladder",
+                  missing);
 }
 
 /* On the tree, since loading would take a missing figure for one that was not measured. */
@@ -27,18 +28,19 @@ static bool check_points(json_object *tree, const struct record_kind_spec *kind,
 {
     json_object *points = js_get(tree, kind->list);
     if (!json_object_is_type(points, json_type_array))
-        return refuse(error, "it has no list of %s", kind->list);
+        return refuse(error, "damaged-result", "it has no list of %s", kind->list);
     if (js_length(points) > MAX_POINTS)
-        return refuse(error, "it has %zu points, above the limit of %d", js_length(points),
-                      MAX_POINTS);
+        return refuse(error, "too-large", "it has %zu points, above the limit of %d",
+                      js_length(points), MAX_POINTS);
     uint64_t previous = 0;
     JS_EACH(point, points) {
         if (!json_object_is_type(js_get(point, "valid"), json_type_boolean) ||
             !(js_number(point, "ops_per_s") >= 0))
-            return refuse(error, "point %zu lacks 'valid' or 'ops_per_s'", point_index + 1);
-        if (kind->has_score && js_count(point, "load") <= previous)
-            return refuse(error, "the load of point %zu is missing or does not rise",
+            return refuse(error, "damaged-result", "point %zu lacks 'valid' or 'ops_per_s'",
                           point_index + 1);
+        if (kind->has_score && js_count(point, "load") <= previous)
+            return refuse(error, "loads-must-rise",
+                          "the load of point %zu is missing or does not rise", point_index + 1);
         previous = js_count(point, "load");
     }
     return true;
@@ -50,14 +52,14 @@ static bool check_shape(json_object *tree, const char *name, struct error *error
     unsigned kind = 0;
     unsigned status = 0;
     if (format > RECORD_FORMAT)
-        return refuse(error,
+        return refuse(error, "newer-format",
                       "%s has result format %" PRIu64
                       ", newer than this aiload reads (%d); use a newer aiload",
                       name, format, RECORD_FORMAT);
     if (format == 0 ||
         !parse_choice(js_text_or(tree, "kind", ""), CHOICES(record_kinds), &kind, error))
-        return refuse(error, "%s is not an aiload result: it lacks a result's 'format' and 'kind'",
-                      name);
+        return refuse(error, "not-a-result",
+                      "%s is not an aiload result: it lacks a result's 'format' and 'kind'", name);
     return (parse_choice(js_text_or(tree, "status", ""), CHOICES(record_statuses), &status,
                          error) &&
             check_points(tree, &record_kinds[kind], error)) ||

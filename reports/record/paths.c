@@ -13,15 +13,16 @@ char *paths_text(struct kind_paths paths)
 
 static struct kind_paths paths_of_format_1(const struct record *record)
 {
-    const struct means means = text_equal(record->engine, "io_uring")
-                                   ? means_of_own_rings(text_equal(record->io, "direct"))
-                                   : (struct means){0};
+    const struct capabilities capabilities =
+        text_equal(record->engine, "io_uring")
+            ? capabilities_of_own_rings(text_equal(record->io, "direct"))
+            : (struct capabilities){0};
     struct kind_paths paths = {0};
     for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++)
         if (ANY(EACH(point, record->measured), point_op(point, op_kinds[kind].name)))
             *APPEND(paths) = (struct kind_path){
                 xstrdup(op_kinds[kind].name),
-                xstrdup(op_path_names[op_path_of(&(struct op_spec){.kind = kind}, means)])};
+                xstrdup(op_path_names[op_path_of(&(struct op_spec){.kind = kind}, capabilities)])};
     return paths;
 }
 

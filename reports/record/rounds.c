@@ -86,8 +86,8 @@ bool rounds_load(const char *folder, struct counts variants, struct rounds *roun
         struct round *round = APPEND(*rounds);
         fields_unpack(&round_fields, line, round);
         if (!is_whole(round, variants))
-            return refuse(error, "%s is damaged: round %zu lacks some of its slices", path,
-                          rounds->count);
+            return refuse(error, "damaged-sweep",
+                          "%s is damaged: round %zu lacks some of its slices", path, rounds->count);
     }
     return true;
 }

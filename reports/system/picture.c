@@ -51,7 +51,7 @@ bool picture_attach(json_object *item, const char *path, struct error *error)
         return false;
     const char *type = media_type_of(&image);
     if (!type)
-        return refuse(error,
+        return refuse(error, "bad-diagram",
                       "%s is not a whole PNG or JPEG image, nor well-formed SVG with its xmlns; "
                       "export the diagram as one of those",
                       path);

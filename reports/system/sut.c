@@ -114,8 +114,8 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
     xmlNode *root = xmlDocGetRootElement(document);
     AUTO_FREE char *format = xml_attribute(root, "format");
     if (format && strtod(format, NULL) > SUT_FORMAT) {
-        refuse(error, "%s has SUT format %.20s, newer than this aiload reads (%d)", name, format,
-               SUT_FORMAT);
+        refuse(error, "newer-format", "%s has SUT format %.20s, newer than this aiload reads (%d)",
+               name, format, SUT_FORMAT);
         return NULL;
     }
     if (!xml_validate(document, "reports/sut.xsd", name, error))
@@ -138,7 +138,7 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
 static bool check_diagram_count(json_object *sut, struct error *error)
 {
     return js_length(js_get(sut, "diagrams")) <= MAX_DIAGRAMS ||
-           refuse(error, "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+           refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
 }
 
 static bool load_diagrams(json_object *sut, const char *sut_path, struct error *error)
@@ -150,7 +150,7 @@ static bool load_diagrams(json_object *sut, const char *sut_path, struct error *
     JS_EACH(item, js_get(sut, "diagrams")) {
         const char *file = js_text(item, "file");
         if (!file)
-            return refuse(error, "diagram %zu names no file", item_index + 1);
+            return refuse(error, "bad-diagram", "diagram %zu names no file", item_index + 1);
         AUTO_FREE char *path = *file == '/' ? xstrdup(file) : xasprintf("%s/%s", folder, file);
         if (!picture_attach(item, path, error))
             return false;

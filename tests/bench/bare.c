@@ -11,13 +11,13 @@
 #include <sys/stat.h>
 
 #include "config/base/files.h"
-#include "engine/dataset/dataset.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 #include "engine/io/request.h"
 #include "engine/io/thread.h"
 #include "engine/load/pacer.h"
 #include "engine/load/queue.h"
+#include "engine/store/mount/dataset.h"
 #include "workloads/loader.h"
 #include "workloads/payload.h"
 #include "workloads/sequence.h"
@@ -191,7 +191,7 @@ int main(int argc, char **argv)
         (!size_bytes || layout_resize(&workload, size_bytes, &error)) &&
         dataset_find(&set, argv[3], &workload, &error))
         run_loops((struct loop){.workload = &workload,
-                                set.dir_fd,
+                                dataset_fd(&set),
                                 !text_equal(argv[6], "busy"),
                                 strtoull(argv[5], NULL, 10) * NS_PER_S},
                   (uint32_t)strtoul(argv[4], NULL, 10), text_equal(argv[6], "apart"));

@@ -7,12 +7,12 @@
 #include "config/limits.h"
 #include "config/rc.h"
 #include "config/settings.h"
+#include "engine/kinds/training/fetch.h"
 #include "reports/import/import.h"
 #include "reports/output/render.h"
 #include "reports/record/load.h"
 #include "reports/sections/fit.h"
 #include "reports/system/sut.h"
-#include "workloads/fetch.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
 #include "workloads/trace/logs.h"
@@ -32,10 +32,10 @@ static bool try_rc(const struct bytes *input, struct error *error)
     settings_init(&settings, COMMAND_RUN);
     const bool good =
         text && rc_parse(&settings, text, "input", error) && settings_finish(&settings, error);
-    for (size_t i = 0; good && i < settings.loads.count; i++)
-        require(settings.loads.items[i] <= MAX_JOBS &&
-                settings.loads.items[i] > (i ? settings.loads.items[i - 1] : 0));
-    require(!good || (settings.runtime_ns > 0 && settings.loads.count <= MAX_POINTS));
+    for (size_t i = 0; good && i < settings.run.loads.count; i++)
+        require(settings.run.loads.items[i] <= MAX_JOBS &&
+                settings.run.loads.items[i] > (i ? settings.run.loads.items[i - 1] : 0));
+    require(!good || (settings.run.runtime_ns > 0 && settings.run.loads.count <= MAX_POINTS));
     settings_free(&settings);
     return good;
 }
@@ -48,7 +48,7 @@ static void check_ops(const struct workload *workload)
         sequence_start(&sequence, workload, (struct stream_id){.component = (uint16_t)c}, 1, 1);
         for (int i = 0; i < 200; i++) {
             const struct op op = sequence_next(&sequence);
-            if (op_kinds[op.kind].is_scratch || workload->components[c].trains)
+            if (op_kinds[op.kind].is_scratch || workload->components[c].reads_whole_files)
                 continue;
             require(op.file < files->count &&
                     op.offset_bytes + op.size_bytes <= file_set_size(files, op.file));
@@ -59,7 +59,7 @@ static void check_ops(const struct workload *workload)
 
 static void check_fetches(const struct workload *workload)
 {
-    const struct component *readers = workload_readers(workload);
+    const struct component *readers = workload_component_of(workload, LOAD_TRAINING);
     struct fetcher fetcher = {workload, .places = 1};
     for (int i = 0; readers && i < 200; i++) {
         uint32_t samples = 0;

@@ -3,9 +3,9 @@
 #include "tests/unit/unit.h"
 
 #include "config/settings.h"
-#include "workloads/fetch.h"
+#include "engine/kinds/training/fetch.h"
+#include "workloads/load_kind.h"
 #include "workloads/stored.h"
-#include "workloads/training.h"
 
 static struct workload model(const char *files)
 {
@@ -82,8 +82,8 @@ TEST(the_number_of_readers_does_not_change_the_set)
     const struct label before = layout_set_name(&workload);
     AUTO(settings) settings;
     settings_init(&settings, COMMAND_RUN);
-    assert_true(settings_assign(&settings, SETTING(readers), "7", FROM_OPTION, IGNORED) &&
-                training_apply(&workload, &settings, IGNORED));
+    assert_true(settings_assign(&settings, SETTING(run.load.readers), "7", FROM_OPTION, IGNORED) &&
+                workload_apply(&workload, &settings.run.load, IGNORED));
     assert_int_equal(workload.training.prefetch, 14);
     assert_string_equal(layout_set_name(&workload).text, before.text);
 }

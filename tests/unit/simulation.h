@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "engine/io/thread.h"
-#include "engine/load/checkpoint.h"
+#include "engine/kinds/checkpoint/checkpointer.h"
 #include "engine/load/generator.h"
 #include "reports/measure/measurement.h"
 
@@ -97,6 +97,7 @@ static inline int virtual_perform(void *context, const struct io_request *reques
     return 0;
 }
 
+#include "engine/store/mount/calls.h"
 #include "tests/unit/virtual_ring.h"
 
 static inline void *act(void *actor)
@@ -156,33 +157,36 @@ static inline void *direct(void *argument)
 
 static inline void run_generator(const struct scenario *scenario, struct director *director)
 {
-    static const struct backend backend = {.name = "virtual", .perform = virtual_perform};
+    static const struct backend backend = {
+        .name = "virtual", .perform = virtual_perform, .release = calls_release};
     static const struct clock clock = {virtual_now, virtual_wait};
-    static struct target target = {.dir_fd = -1, .path = ""};
+    static struct dataset target = {.path = ""};
     static int nodes[] = {NO_NODE, NO_NODE};
     static uint32_t node_cpus[] = {1, 1};
     static struct placement placement = {nodes, .node_cpus = node_cpus};
-    static struct job_target targets[16];
+    static struct job_set targets[16];
     static struct point_setup setup;
     placement.count = scenario->nodes;
-    target.means.shares_ring = scenario->lanes > 0;
+    target.capabilities.shares_ring = scenario->lanes > 0;
     for (uint32_t job = 0; job < COUNT_OF(targets); job++)
-        targets[job] = (struct job_target){job, &target};
-    const struct job_targets jobs = {targets, MAX(scenario->jobs, 1)};
+        targets[job] = (struct job_set){job, &target};
+    const struct job_sets jobs = {targets, MAX(scenario->jobs, 1)};
     setup = (struct point_setup){&scenario->workload,
                                  &backend,
                                  &clock,
                                  &placement,
                                  1,
                                  scenario->most_threads ? scenario->most_threads : MOST_ACTORS,
-                                 .training_pools = MAX(scenario->lanes, 1),
+                                 .dedicated_pools = MAX(scenario->lanes, 1),
                                  scenario->lanes > 0,
                                  scenario->lane_bytes > 0 ? scenario->lane_bytes : INFINITY,
-                                 .sharing = jobs};
+                                 .sharing = jobs,
+                                 .load = (uint32_t)jobs.count,
+                                 .is_probe = true /* the director takes the checkpoints itself */};
     if (scenario->workload.checkpoint.size_bytes)
-        director->checkpointer = checkpointer_new(&setup, jobs, (uint32_t)jobs.count, IGNORED);
+        director->checkpointer = checkpointer_new(&setup, jobs, IGNORED);
     pthread_t thread;
-    assert_true(generator_launch(&director->generator, &setup, jobs, IGNORED));
+    assert_true(generator_launch(&director->generator, &setup, jobs, director->tally, IGNORED));
     thread_start(&thread, direct, director);
     pass_the_turn();
     sem_wait(&simulation.all_ended);
@@ -202,9 +206,11 @@ static inline struct second_tally *seconds_of_window(const struct generator *gen
             pool_take_second(*pool, first + second, components);
         EACH_IN_ARRAY(component, components)
             second_tally_merge(&seconds[second], component);
-        seconds[second].stepping_s =
-            generator->trainer ? trainer_stepping_s(generator->trainer, first + second) : 0;
     }
+    EACH(load, generator->loads)
+        if (load->kind->fill)
+            load->kind->fill(load, &simulation.window, (struct window_seconds){seconds, count},
+                             NULL);
     return seconds;
 }
 

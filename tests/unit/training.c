@@ -3,6 +3,7 @@
 
 #include "reports/measure/verdict.h"
 #include "tests/unit/simulation.h"
+#include "workloads/load_kind.h"
 
 /* Steps of 100 ms on 10 samples, each of them one read. */
 #define MODEL(readers, prefetch)                                                                   \
@@ -229,7 +230,7 @@ TEST(each_built_in_model_reads_its_demand)
             .warmup_s = 1, model->demand_mb > 1000 ? 20 : 3, by_size, .jobs = 2};
         assert_true(workload_load(&scenario.workload, model->name, IGNORED));
         assert_string_equal(scenario.workload.training.step.accelerator, model->accelerator);
-        const double demand = workload_demand_bytes_per_s(&scenario.workload);
+        const double demand = workload_demands(&scenario.workload).unpaced_bytes_per_s;
         assert_near(demand / 1e6 / model->demand_mb, 1, 0.0003);
         assert_near(model->published_mib * MIB /
                         (model->accelerators * demand * model->utilisation / 100),
@@ -254,7 +255,8 @@ TEST(each_built_in_model_has_the_shape_of_its_real_loader)
     EACH_IN_ARRAY(model, models) {
         AUTO(workload) workload = {0};
         assert_true(workload_load(&workload, model->name, IGNORED));
-        assert_int_equal(workload_readers(&workload)->instances, model->readers);
+        assert_int_equal(workload_component_of(&workload, LOAD_TRAINING)->instances,
+                         model->readers);
         assert_int_equal(workload.training.prefetch, model->prefetch);
         assert_int_equal(workload_largest_transfer(&workload), model->transfer_kib * KIB);
     }

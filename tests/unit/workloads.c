@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "workloads/load_kind.h"
 #include "workloads/payload.h"
 #include "workloads/sequence.h"
 
@@ -9,7 +10,8 @@ TEST(a_job_has_the_published_rates)
 {
     const struct workload workload = ai_image();
     assert_near(workload_ops_per_s(&workload), 435, 1e-9);
-    assert_near((workload_bytes_per_s(&workload, false) + workload_bytes_per_s(&workload, true)) /
+    assert_near((workload_demands(&workload).read_bytes_per_s +
+                 workload_demands(&workload).write_bytes_per_s) /
                     1024,
                 97792, 1e-6);
     assert_int_equal(layout_job_bytes(&workload), (25600 + 12 * 44 * 140 + 330) * MIB);
@@ -33,7 +35,7 @@ TEST(shrinking_takes_files_first_and_fills_the_size)
         struct workload workload = ai_image();
         assert_true(layout_resize(&workload, size, &error));
         assert_in_range(layout_job_bytes(&workload), size - 6 * MIB, size);
-        assert_near(workload_bytes_per_s(&workload, false), 96256 * 1024, 1e-3);
+        assert_near(workload_demands(&workload).read_bytes_per_s, 96256 * 1024, 1e-3);
         const struct file_set *records = &workload.components[2].files;
         assert_true(records->count == 1 || records->max_bytes == 140 * MIB);
         assert_int_equal(records->max_bytes % (2 * MIB), 0);

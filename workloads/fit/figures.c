@@ -1,6 +1,7 @@
 #include "workloads/fit/figures.h"
 
 #include "workloads/layout.h"
+#include "workloads/load_kind.h"
 
 DEFINE_FIELDS(io_figures,
               FIELDS(io_figures, ops_per_s, read_bytes_per_s, write_bytes_per_s, opens_per_s,
@@ -44,9 +45,10 @@ static double calls_of_op(const struct file_set *files, const struct op_spec *op
 
 struct io_figures figures_of_workload(const struct workload *workload)
 {
+    const struct demands demands = workload_demands(workload);
     struct io_figures figures = {.ops_per_s = workload_ops_per_s(workload),
-                                 workload_bytes_per_s(workload, false),
-                                 workload_bytes_per_s(workload, true)};
+                                 .read_bytes_per_s = demands.read_bytes_per_s,
+                                 .write_bytes_per_s = demands.write_bytes_per_s};
     double calls_per_s[2] = {0};
     EACH_COMPONENT(component, workload) {
         EACH_OP(op, component) {

@@ -100,33 +100,37 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
 {
     const char *root = trace->tree.roots.items[0];
     if (trace->was_read_until)
-        return refuse(error, "no file under %s was touched before the time of --to", root);
+        return refuse(error, "empty-trace", "no file under %s was touched before the time of --to",
+                      root);
     if (trace->is_live)
         return trace->calls
-                   ? refuse(error, "the program touched no file under %s; check --root", root)
+                   ? refuse(error, "empty-trace",
+                            "the program touched no file under %s; check --root", root)
                    : fail(error,
                           "strace saw no call; it may not be allowed to trace (see the sysctl "
                           "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
     if (!trace->lines)
-        return refuse(error, "the log is empty; it is best made with " STRACE_ADVICE);
+        return refuse(error, "empty-trace",
+                      "the log is empty; it is best made with " STRACE_ADVICE);
     if (trace->strange_lines && trace->calls <= trace->strange_lines / 20)
         return refuse(
-            error,
+            error, "bad-trace",
             "%" PRIu64 " of the log's %" PRIu64
             " lines are not as strace or fio writes them, first '%.40s'; fio's must start "
             "with a line such as 'fio version 3 iolog', and strace's is best made "
             "with " STRACE_ADVICE "; it may be plain or zstd, or come unpacked through -",
             trace->strange_lines, trace->lines, trace->strange_examples.items[0]);
     if (trace->relative_calls)
-        return refuse(error,
+        return refuse(error, "incomplete-trace",
                       "the log names nothing under %s, but has relative paths; give strace -y, or "
                       "say where the program began with --cwd",
                       root);
     if (trace->pathless_calls > trace->calls / 4)
         return refuse(
-            error,
+            error, "incomplete-trace",
             "the log does not say which files its descriptors are; make it with " STRACE_ADVICE);
-    return refuse(error, "none of the %" PRIu64 " calls is on a file under %s; check --root%s",
+    return refuse(error, "empty-trace",
+                  "none of the %" PRIu64 " calls is on a file under %s; check --root%s",
                   trace->calls, root, trace->is_from_strace ? ", and that strace had -f" : "");
 }
 
@@ -155,14 +159,14 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
     AUTO_FREE struct drafts drafts = choose_drafts(fit, all, seconds);
     if (!drafts.count)
         return refuse(
-            error,
+            error, "empty-trace",
             "files under the root were opened, but no read, write or other op on them was seen%s",
             trace->uses_io_uring ? "; the program uses io_uring, which strace cannot see into"
                                  : "; strace must not leave those calls out with -e");
     fit->workload = source_of_drafts(drafts, seconds);
     AUTO(workload) workload = {0};
     if (!workload_parse_text(&workload, fit->workload, "the fitted workload", error))
-        return refuse(error,
+        return refuse(error, "too-large",
                       FIT_TOO_LARGE " (%s); fit a part of it, with a narrower --root or fewer logs",
                       error->message);
     fit->fitted = figures_of_workload(&workload);

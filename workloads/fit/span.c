@@ -168,7 +168,7 @@ static bool set_ends(struct span *span, struct span_choice choice, struct error 
     if (!span_replay(span, note_activity, &activity, error))
         return false;
     if (!activity.events)
-        return refuse(error,
+        return refuse(error, "empty-trace",
                       "nothing happened under the root in the span of --from and --to; the trace "
                       "lasts %.2f s",
                       span->length_s);
@@ -193,12 +193,14 @@ bool span_choose(struct span *span, const struct trace *trace, struct span_choic
                           fmin(choice.to_s, nextafter(length_s, INFINITY)), length_s,
                           .scale = last_s > 0 ? length_s / last_s : 1};
     if (!trace->timing && isnan(choice.duration_s))
-        return refuse(error, "the log has no times; %s, or say how long it lasted with --duration",
+        return refuse(error, "incomplete-trace",
+                      "the log has no times; %s, or say how long it lasted with --duration",
                       trace->is_from_strace ? "give strace -ttt"
                                             : "fio 3.31 and later write them with --write_iolog");
     if (!set_ends(span, choice, error))
         return false;
     return span_seconds(span) >= 1e-3 ||
-           refuse(error, "all that happened under the root took under a millisecond, which gives "
-                         "no rates; trace for longer");
+           refuse(error, "empty-trace",
+                  "all that happened under the root took under a millisecond, which gives "
+                  "no rates; trace for longer");
 }

@@ -120,15 +120,17 @@ static bool fill(struct lines *lines, struct error *error)
 {
     make_room(lines);
     if (lines->end > MAX_TRACE_LINE_BYTES)
-        return refuse(error, "%s has a line of over %s; strace -s 0 leaves the data out",
-                      lines->name, format_size(MAX_TRACE_LINE_BYTES).text);
+        return refuse(error, "too-large",
+                      "%s has a line of over %s; strace -s 0 leaves the data out", lines->name,
+                      format_size(MAX_TRACE_LINE_BYTES).text);
     const ssize_t got = !lines->has_begun ? read_first(lines)
                         : lines->zstd     ? unpack(lines)
                                           : read_bytes(lines, lines->text + lines->end, READ_BYTES);
     if (got < 0)
-        return refuse(error, "cannot read %s: %s", lines->name, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %s", lines->name, strerror(errno));
     if (got == 0 && !lines->has_text && lines->zstd_failure)
-        return refuse(error, "cannot unpack %s: %s; unpack it with zstd -d, and fit the result",
+        return refuse(error, "unreadable",
+                      "cannot unpack %s: %s; unpack it with zstd -d, and fit the result",
                       lines->name, lines->zstd_failure);
     lines->has_text = true;
     lines->end += (size_t)got;

@@ -50,10 +50,11 @@ static void set_time(const struct merge *merge, struct log *log)
 static bool take_header(struct log *log, uint32_t version, struct error *error)
 {
     if (version != 2 && version != 3)
-        return refuse(error, "%s is a fio log of version %u; versions 2 and 3 can be read",
-                      log->name, version);
+        return refuse(error, "newer-format",
+                      "%s is a fio log of version %u; versions 2 and 3 can be read", log->name,
+                      version);
     if (log->clock != CLOCK_UNSEEN)
-        return refuse(error,
+        return refuse(error, "several-runs",
                       "%s holds more than one run or job: another starts at line %" PRIu64
                       ", because fio appends to a log that exists. Split the log at that line, and "
                       "fit one run, or the jobs of one run together",
@@ -78,7 +79,7 @@ static bool check_order(const struct merge *merge, struct log *log, struct error
         log->at_s = log->latest_s;
         return true;
     }
-    return refuse(error,
+    return refuse(error, "several-runs",
                   "time goes back by %.1f s at line %" PRIu64
                   " of %s, so its rates would be wrong. "
                   "If logs were joined, give them as separate files, and only those of one run; if "
@@ -97,7 +98,7 @@ static bool take_line(const struct merge *merge, struct log *log, struct error *
         if (version)
             continue;
         if (log->iolog.version && iolog_header_ends(line))
-            return refuse(error,
+            return refuse(error, "torn-trace",
                           "several fio jobs wrote to %s and tore each other's lines, first at line "
                           "%" PRIu64 "; " ONE_LOG_FOR_EACH_JOB,
                           log->name, lines_number(log->lines));

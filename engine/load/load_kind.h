@@ -1,0 +1,66 @@
+/* A kind of load, while a point runs. Nothing outside engine/kinds knows one kind from another. */
+#pragma once
+
+#include "engine/load/pool.h"
+#include "reports/measure/measurement.h"
+
+/* A probe ends early only when it is so far out, and for so long, that the rest of its window could
+ * not save it. */
+#define PLAIN_SHORTFALL_POINTS 10
+#define MIN_FAILING_SECONDS 2
+
+DECLARE_LIST(pools, struct pool *);
+DECLARE_LIST(window_seconds, struct second_tally);
+
+/* One kind's part in one point, on this client. */
+struct load {
+    const struct load_kind *kind;
+    const struct point_setup *setup;
+    struct job_sets jobs;
+    struct tally *tally; /* for errors that no stream makes */
+    void *state;         /* the kind's own */
+};
+
+/* The jobs of one NUMA node. */
+struct node_share {
+    struct job_sets jobs;
+    int node;
+};
+
+/* Any function may be NULL. The main thread calls them, on every client in the same order, so they
+ * may use all_ranks_ functions. */
+struct load_kind {
+    bool skips_probes; /* a search leaves it out until it confirms a load */
+
+    bool (*start)(struct load *load, struct error *error);
+    /* Appends the pools for a node's jobs, with their streams. */
+    void (*add_streams)(struct load *load, const struct node_share *share, struct pools *pools);
+
+    /* The window opens only once the warm-up is over and this holds. */
+    bool (*is_warm)(struct load *load, uint64_t now_ns);
+    /* Whether a probe has plainly failed by now, so that it may end early. */
+    bool (*is_failing)(struct load *load, const struct window *window, uint64_t now_ns);
+    /* These two are asked again and again until they return true. The first does its work in each
+     * halt of the window, and the second after the window. */
+    bool (*work_in_halt)(struct load *load);
+    bool (*work_after_window)(struct load *load);
+    /* For progress lines, while each of those three is waited for; and for the timeline. */
+    const char *warming_phase, *halt_phase, *after_phase, *halt_name;
+    /* Adds the calls that it has under way outside its pools. */
+    void (*find_oldest)(const struct load *load, struct oldest_op *oldest);
+
+    /* Once all is done, adds what its streams' tallies do not hold. */
+    void (*fill)(struct load *load, const struct window *window, struct window_seconds seconds,
+                 struct measurement *measurement);
+    /* After its pools have been freed. */
+    void (*free)(struct load *load);
+};
+
+extern const struct load_kind *const load_kinds[LOAD_KIND_COUNT];
+
+/* A share of `total`, for a node's part of the jobs. */
+static inline uint64_t share_of(const struct load *load, const struct node_share *share,
+                                uint64_t total)
+{
+    return divide_up(total * share->jobs.count, load->jobs.count);
+}

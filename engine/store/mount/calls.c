@@ -1,0 +1,194 @@
+#include "engine/store/mount/calls.h"
+
+#include <sys/syscall.h>
+
+#include "config/base/files.h"
+#include "engine/io/clock.h"
+#include "engine/store/mount/dataset.h"
+
+/* Some seconds in all, after which the mount is not going to relent. */
+enum { MAX_RETRIES = 5000, PROMPT_RETRIES = 4 };
+
+ssize_t calls_transfer(void *context, const struct io_request *request, uint32_t done_bytes)
+{
+    (void)context;
+    char *at = (char *)request->buffer + done_bytes;
+    const size_t size = request->size_bytes + request->slack_bytes - done_bytes;
+    const off_t offset = (off_t)(request->offset_bytes + done_bytes);
+    const ssize_t moved = request->action == IO_WRITE ? pwrite(*request->fd, at, size, offset)
+                                                      : pread(*request->fd, at, size, offset);
+    return moved < 0 ? -errno : moved;
+}
+
+static bool should_retry(int cause, unsigned *retries)
+{
+    if ((cause != EINTR && cause != EAGAIN) || ++*retries > MAX_RETRIES)
+        return false;
+    if (*retries > PROMPT_RETRIES)
+        clock_sleep_until(clock_now_ns() + NS_PER_MS);
+    return true;
+}
+
+static int list_folder(const struct io_request *request)
+{
+    char entries[32768] __attribute__((aligned(8))); /* as much as readdir asks for */
+    AUTO_CLOSE const int fd =
+        io_open_beneath(dataset_fd(request->set), request->path, O_RDONLY | O_DIRECTORY);
+    long got = fd < 0 ? -1 : 1;
+    while (got > 0)
+        got = syscall(SYS_getdents64, fd, entries, sizeof entries);
+    return (int)got;
+}
+static int call_by_path(const struct io_request *request, enum io_call call)
+{
+    struct stat status;
+    switch (call) {
+    case IO_STAT:
+        return fstatat(dataset_fd(request->set), request->path, &status, AT_SYMLINK_NOFOLLOW);
+    case IO_ACCESS:
+        return faccessat(dataset_fd(request->set), request->path, R_OK, 0);
+    case IO_LIST:
+        return list_folder(request);
+    case IO_RENAME:
+        return renameat(dataset_fd(request->set), request->path, dataset_fd(request->set),
+                        request->new_path);
+    case IO_UNLINK:
+        return unlinkat(dataset_fd(request->set), request->path, 0);
+    default:
+        abort();
+    }
+}
+
+static int call_once(const struct io_request *request, enum io_call call)
+{
+    struct stat status;
+    switch (call) {
+    case IO_OPEN:
+        if (request->at_once)
+            return *request->fd =
+                       io_open_cached(dataset_fd(request->set), request->path, request->open_flags);
+        return *request->fd =
+                   io_open_beneath(dataset_fd(request->set), request->path, request->open_flags);
+    case IO_FSTAT:
+        return fstat(*request->fd, &status);
+    case IO_FSYNC:
+        return fsync(*request->fd);
+    default:
+        return call_by_path(request, call);
+    }
+}
+
+static void announce(const struct io_request *request, enum io_call call)
+{
+    atomic_store_explicit(request->call, call, memory_order_relaxed);
+}
+
+static int call_patiently(const struct io_request *request, enum io_call call)
+{
+    announce(request, call);
+    for (unsigned retries = 0; call_once(request, call) < 0;) {
+        const int cause = errno;
+        if (request->at_once || !should_retry(cause, &retries))
+            return cause;
+    }
+    return 0;
+}
+
+int calls_transfer_whole(const struct io_request *request, transfer_function *transfer,
+                         void *context)
+{
+    unsigned retries = 0;
+    for (uint32_t done_bytes = 0; done_bytes < request->size_bytes;) {
+        const ssize_t moved = transfer(context, request, done_bytes);
+        if (moved > 0)
+            done_bytes += (uint32_t)moved;
+        else if (moved == 0)
+            return io_cause_of_nothing(request);
+        else if (!should_retry((int)-moved, &retries))
+            return (int)-moved;
+    }
+    return 0;
+}
+
+static int open_file(const struct io_request *request)
+{
+    const uint64_t before_ns = request->times->now_ns();
+    int cause = call_patiently(request, IO_OPEN);
+    if (!cause && request->stats)
+        cause = call_patiently(request, IO_FSTAT);
+    request->times->open_ns += request->times->now_ns() - before_ns;
+    request->times->opened = true;
+    return cause;
+}
+
+static int sync_file(const struct io_request *request)
+{
+    const uint64_t before_ns = request->times->now_ns();
+    const int cause = call_patiently(request, IO_FSYNC);
+    request->times->fsync_ns += request->times->now_ns() - before_ns;
+    request->times->synced = true;
+    return cause;
+}
+
+static void evict(const struct io_request *request)
+{
+    const uint64_t before_ns = request->times->now_ns();
+    posix_fadvise(*request->fd, (off_t)request->evict_from_bytes, (off_t)request->evict_bytes,
+                  POSIX_FADV_DONTNEED);
+    request->times->aside_ns += request->times->now_ns() - before_ns;
+}
+
+static int close_file(const struct io_request *request, int earlier_cause)
+{
+    const uint64_t before_ns = request->times->now_ns();
+    if (!earlier_cause)
+        announce(request, IO_CLOSE);
+    /* Linux releases the descriptor even when close is interrupted, so it is never retried. */
+    const int cause = close(*request->fd) < 0 && errno != EINTR && errno != EAGAIN ? errno : 0;
+    *request->fd = -1;
+    request->times->close_ns += request->times->now_ns() - before_ns;
+    return earlier_cause ? earlier_cause : cause;
+}
+static int move_data(const struct io_request *request, transfer_function *transfer, void *context)
+{
+    announce(request, request->action);
+    if (request->mapping)
+        return mapping_read(request->mapping, *request->fd, request->buffer, request->offset_bytes,
+                            request->size_bytes);
+    return calls_transfer_whole(request, transfer, context);
+}
+
+int calls_perform(const struct io_request *request, transfer_function *transfer, void *context)
+{
+    if (request->action != IO_READ && request->action != IO_WRITE && request->action != IO_OPEN)
+        return call_patiently(request, request->action);
+    int cause = *request->fd < 0 ? open_file(request) : 0;
+    if (*request->fd < 0)
+        return cause;
+    if (!cause)
+        cause = move_data(request, transfer, context);
+    if (!cause && request->syncs)
+        cause = sync_file(request);
+    /* Pages that are mapped would survive the eviction. */
+    if (request->mapping && (cause || request->closes))
+        mapping_end(request->mapping);
+    if (request->evicts)
+        evict(request);
+    return cause || request->closes ? close_file(request, cause) : 0;
+}
+void calls_release(int *fd, struct io_mapping *mapping, bool evicts)
+{
+    mapping_end(mapping);
+    if (evicts && *fd >= 0)
+        posix_fadvise(*fd, 0, 0, POSIX_FADV_DONTNEED);
+    close_indirect(fd);
+    *fd = -1;
+}
+
+static int perform_plainly(void *context, const struct io_request *request)
+{
+    return calls_perform(request, calls_transfer, context);
+}
+
+const struct backend posix_backend = {
+    .name = "posix", .perform = perform_plainly, .release = calls_release};

@@ -1,0 +1,42 @@
+/* One data set on one mount. */
+#pragma once
+
+#include "engine/store/mount/manifest.h"
+#include "engine/store/store.h"
+
+#define LOCK_FILE "lock"
+
+/* The handle of a set on a mount. Each is -1 while it is not open. */
+struct set_descriptors {
+    int folder, lock;
+};
+
+static inline int dataset_fd(const struct dataset *set)
+{
+    return ((const struct set_descriptors *)set->handle)->folder;
+}
+
+/* Takes over the descriptor of a set's folder, which is -1 if there is none. */
+struct dataset dataset_at(const char *mount, const char *name, int folder_fd);
+/* Finds the workload's set without writing. */
+bool dataset_find(struct dataset *set, const char *mount, const struct workload *workload,
+                  struct error *error);
+/* Finds or creates the set, and locks it until dataset_close. Those with the same `team` number
+ * share the lock, as the clients and paths of one run must; 0 shares it with nobody. */
+bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
+                  uint32_t team, struct error *error);
+void dataset_unlock(struct dataset *set);
+void dataset_close(struct dataset *set);
+
+/* A job's finished files. A stream whose first file is gone is not credited. */
+struct holdings dataset_holdings(const struct dataset *set, const struct workload *workload,
+                                 uint32_t job);
+
+/* Whether the last file of each set that all jobs share is there. It reads no ledger. */
+bool dataset_shows_job(const struct dataset *set, const struct workload *workload, uint32_t job);
+
+/* Takes the lock of a set whose folder is open. */
+bool dataset_lock(struct dataset *set, uint32_t team, struct error *error);
+
+/* Appends each set on the mount. */
+bool dataset_list(const char *mount, struct set_listings *sets, struct error *error);

@@ -1,0 +1,19 @@
+#include "workloads/load_kind.h"
+
+bool workload_apply(struct workload *workload, const struct load_options *options,
+                    struct error *error)
+{
+    EACH_IN_ARRAY(spec, kind_specs)
+        if ((*spec)->apply && !(*spec)->apply(workload, options, error))
+            return false;
+    return true;
+}
+
+struct demands workload_demands(const struct workload *workload)
+{
+    struct demands demands = {0};
+    for (enum load_kind_id kind = 0; kind < LOAD_KIND_COUNT; kind++)
+        if (workload->has[kind] && kind_specs[kind]->add_demands)
+            kind_specs[kind]->add_demands(workload, &demands);
+    return demands;
+}

@@ -1,0 +1,60 @@
+/* A kind of load, as a workload file has it and as planning sees it. */
+#pragma once
+
+#include "config/base/fields.h"
+#include "config/choices.h"
+#include "workloads/element.h"
+
+/* What a workload asks of the machine and the storage, apart from its data set. */
+struct demands {
+    /* Of each job. */
+    uint32_t pooled_streams;    /* which share a few threads */
+    uint32_t dedicated_streams; /* which need a thread each */
+    double read_bytes_per_s, write_bytes_per_s;
+    double unpaced_bytes_per_s; /* the part of those that no schedule sets */
+    bool writes;
+    bool prefers_buffered; /* only the user may choose direct I/O for it, not --quick or a search */
+
+    /* Of a window. Each is 0 where the load sets no such bound. */
+    uint64_t step_ns;       /* a shorter window can judge nothing */
+    uint64_t min_window_ns; /* the shortest that aiload would choose by itself */
+    uint64_t min_slice_ns;  /* in which every stream has an op */
+    bool stretches_window;  /* so that the ops of a point cannot be foreseen */
+
+    /* Files that the load writes during a point, beside its data set. The jobs share the bytes. */
+    struct side_files {
+        const char *noun, *option; /* for messages: "checkpoints", and what sets their size */
+        uint64_t bytes;            /* of one batch, which has a file for each job */
+        uint32_t batches;          /* that exist at once */
+        uint32_t transfer_bytes;   /* of the thread that each job has for them */
+        uint64_t every_ns;         /* the window halts so often, while a batch is written */
+    } side;
+};
+
+/* All but `element` and `read` may be NULL. */
+struct kind_spec {
+    const char *element;
+    bool is_component;
+    /* `component` has its name and kind already, and is NULL unless the kind is a component. */
+    bool (*read)(const struct element *at, struct workload *workload, struct component *component);
+    /* These two are called for every workload, and refuse what it has no use for. */
+    bool (*read_limits)(const struct element *at, struct workload *workload);
+    bool (*apply)(struct workload *workload, const struct load_options *options,
+                  struct error *error);
+    void (*add_demands)(const struct workload *workload, struct demands *demands);
+    /* Adds its part to the workload as a result keeps it. */
+    void (*store)(const struct workload *workload, json_object *stored);
+};
+
+extern const struct kind_spec *const kind_specs[LOAD_KIND_COUNT];
+
+/* Applies the options that change a workload. */
+bool workload_apply(struct workload *workload, const struct load_options *options,
+                    struct error *error);
+struct demands workload_demands(const struct workload *workload);
+
+/* The space that they take, for all jobs together. */
+static inline double side_files_bytes(struct side_files side)
+{
+    return (double)side.bytes * side.batches;
+}
