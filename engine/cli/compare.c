@@ -86,6 +86,8 @@ static bool are_all_searches(struct records records)
 /* A star puts "new" before "old", and a gate then looks for a regression the wrong way round. */
 static void warn_if_reference_is_newer(struct records records)
 {
+    if (!records.items)
+        return;
     const struct record *reference = records.items[0];
     const struct record *oldest = reference;
     EACH(record, records)

@@ -252,7 +252,7 @@ static bool is_lengthening(const struct slicer *slicer)
 static void update_live_line(const struct slicer *slicer)
 {
     const struct forecast *forecast = &slicer->forecast;
-    const double half_width = contrast_half_width(&forecast->widest);
+    const double half_width = contrast_half_width(&forecast->headline);
     const double needed_s = is_lengthening(slicer) ? NAN : forecast->seconds_needed;
     const double left_s = fmin(needed_s, sweep_seconds_left(slicer->sweep));
     live.ends_ns = left_s > 0 && left_s < 1e9 ? clock_now_ns() + (uint64_t)(left_s * NS_PER_S) : 0;
@@ -260,7 +260,7 @@ static void update_live_line(const struct slicer *slicer)
         live.remark = label_of("round %zu", slicer->rounds.count);
     else
         live.remark = label_of("round %zu, %.24s %+.1f%% +/-%s", slicer->rounds.count,
-                               forecast->widest_variant->label, forecast->widest.percent,
+                               forecast->widest_variant->label, forecast->headline.percent,
                                percent_size(half_width).text);
 }
 

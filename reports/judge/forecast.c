@@ -45,8 +45,10 @@ struct forecast forecast_of(struct groups groups, struct question question)
         forecast.awaits_stalls = stalls.leaning != VERDICT_UNKNOWN && !stalls.are_beyond_chance;
         forecast.settled = !forecast.awaits_stalls;
     }
+    forecast.headline = contrast_of(matchup.reference, forecast.widest_variant,
+                                    &(struct figure){.kind = question.metric}, matchup.confidence);
     forecast.seconds_needed =
-        seconds_to_settle(groups.items[0].rounds, &forecast.widest, question.until_percent);
+        seconds_to_settle(matchup.reference->rounds, &forecast.widest, question.until_percent);
     return forecast;
 }
 

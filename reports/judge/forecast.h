@@ -11,7 +11,8 @@ struct forecast {
     /* The widest interval, and whose it is. */
     const struct group *widest_variant;
     struct contrast widest;
-    double seconds_needed; /* to settle, at this pace; NAN before there is an interval */
+    struct contrast headline; /* that variant's, in the figure that the user asked about */
+    double seconds_needed;    /* to settle, at this pace; NAN before there is an interval */
 };
 
 /* The groups have rounds. The first is the reference. */

@@ -44,8 +44,9 @@ static const struct finding *leaning_to(struct findings findings, enum verdict l
 static void decide_without_difference(struct judgement *judgement, enum figure_kind metric)
 {
     EACH(finding, judgement->findings) {
-        const bool is_first_doubt = finding->verdict == VERDICT_UNKNOWN && !judgement->deciding;
-        if (is_first_doubt || (finding->is_drifting && !judgement->deciding->is_drifting))
+        if (finding->verdict != VERDICT_UNKNOWN)
+            continue;
+        if (!judgement->deciding || (finding->is_drifting && !judgement->deciding->is_drifting))
             judgement->deciding = finding;
     }
     if (judgement->deciding)

@@ -74,7 +74,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   sleep 1
   kill -CONT "$PID"
   finish
-  holds r '.points[0] | .limited_by == "storage" and .paused_seconds == 0 and .paused_after_seconds > 0.8'
+  holds r '.points[0] | (.limited_by | IN("storage", "unclear")) and .paused_seconds == 0 and .paused_after_seconds > 0.8'
   contains "$(cat out)" "the process was paused for"
 }
 

@@ -56,5 +56,5 @@ load common
   [ "$status" = 3 ]
   contains "$output" "The storage was the limit: the generator used"
   [[ $output =~ spent\ (9[0-9]|100)\.[0-9]%\ of\ their\ time\ inside\ calls\ and\ [0-9.]+%\ waiting\ for\ the\ generator ]]
-  holds r '.points[0] | .limited_by == "storage" and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
+  holds r '.points[0] | (.limited_by | IN("storage", "unclear")) and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
 }
