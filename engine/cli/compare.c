@@ -15,7 +15,7 @@ bool comparison_show(const struct settings *settings, const struct comparison *c
                      struct error *error)
 {
     if (settings->format == FORMAT_CSV) /* the table has no place for them */
-        EACH(warning, comparison->warnings)
+        EACH(warning, comparison->warnings.sentences)
             console_say("warning: %s", *warning);
     /* A sweep's folder has the rest. */
     if (settings->command == COMMAND_SWEEP && settings->format == FORMAT_TEXT)

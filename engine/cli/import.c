@@ -12,7 +12,7 @@ static bool import(const struct settings *settings, struct error *error)
     AUTO_RECORD struct record *record = import_parse(&content, settings->operands.items[0], error);
     if (!record)
         return false;
-    EACH(warning, record->warnings)
+    EACH(warning, record->warnings.sentences)
         console_say("warning: %s", *warning);
     return console_emit(js_format(record->tree), error);
 }

@@ -84,9 +84,9 @@ static bool show(struct session *session, struct error *error)
         session, top, settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
     if (settings->search)
         js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
-    AUTO(strings) cautions = {0};
+    AUTO(warning_list) cautions = {0};
     all_ranks_gather_cautions(&session->plan, NULL, &cautions);
-    EACH(caution, cautions)
+    EACH(caution, cautions.sentences)
         strings_addf(&session->plan.notices, "warning: %s", *caution);
     console_flush_notices(&session->plan.notices);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&

@@ -74,8 +74,8 @@ static bool find_load(struct session *session, struct error *error)
     struct error misfit;
     const uint32_t load = (uint32_t)session->record->score.load;
     if (good && load && !ladder_fits(settings, &session->plan.options, load, &misfit))
-        record_caution(session->record, "The suggested ladder does not fit here as it stands: %s.",
-                       misfit.message);
+        record_caution(session->record, "ladder-does-not-fit",
+                       "The suggested ladder does not fit here as it stands: %s.", misfit.message);
     good = session_finish(session, good, error);
     const bool prints_later =
         settings->json && settings->ladder && good && session->record->score.load;

@@ -9,7 +9,8 @@
 #include "engine/host/spawn.h"
 
 DEFINE_FIELDS(provision_outcome, INLINE(provision_outcome, receipt, receipt),
-              FIELDS(provision_outcome, executed, warnings, fstab, mdadm_conf));
+              FIELD(provision_outcome, executed), INLINE(provision_outcome, warnings, warning_list),
+              FIELDS(provision_outcome, fstab, mdadm_conf));
 
 char *provision_resolve(const char *path)
 {
@@ -40,7 +41,7 @@ static bool check_mount_point(const char *path, struct error *error)
                    "--mount: %s is not empty, and a mount would hide its files", path));
 }
 
-void provision_warnings(struct vetted devices, struct strings *warnings)
+void provision_warnings(struct vetted devices, struct warning_list *warnings)
 {
     const struct vetted_device *smallest = devices.items;
     const struct vetted_device *largest = smallest;
@@ -48,14 +49,14 @@ void provision_warnings(struct vetted devices, struct strings *warnings)
         smallest = device->size_bytes < smallest->size_bytes ? device : smallest;
         largest = device->size_bytes > largest->size_bytes ? device : largest;
         if (device->signatures)
-            strings_addf(warnings, "--wipe destroys %s", device->signatures);
+            add_warning(warnings, "wipes-data", "--wipe destroys %s", device->signatures);
     }
     if (smallest != largest)
-        strings_addf(warnings,
-                     "the devices are unequal in size (%s has %s, %s has %s), so speed will vary "
-                     "with the offset, or space go unused",
-                     smallest->path, format_size((double)smallest->size_bytes).text, largest->path,
-                     format_size((double)largest->size_bytes).text);
+        add_warning(warnings, "unequal-devices",
+                    "the devices are unequal in size (%s has %s, %s has %s), so speed will vary "
+                    "with the offset, or space go unused",
+                    smallest->path, format_size((double)smallest->size_bytes).text, largest->path,
+                    format_size((double)largest->size_bytes).text);
 }
 
 static struct receipt draft_receipt(const struct recipe *recipe, struct vetted devices,
@@ -156,7 +157,7 @@ bool provision(const struct recipe *recipe, bool execute, const struct observer 
     bool good = script_check_programs(&build.script, error);
     if (good)
         provision_warnings(devices, &outcome->warnings);
-    EACH(warning, outcome->warnings) {
+    EACH(warning, outcome->warnings.sentences) {
         observer_say(observer, "warning: %s", *warning);
     }
     good = good && (!execute ||

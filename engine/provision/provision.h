@@ -1,13 +1,14 @@
 /* Building a mount on bare devices. */
 #pragma once
 
+#include "config/warning_list.h"
 #include "engine/provision/recipe.h"
 #include "reports/system/mount.h"
 
 struct provision_outcome {
     struct receipt receipt;
     bool executed;
-    struct strings warnings;
+    struct warning_list warnings;
     char *fstab, *mdadm_conf; /* lines that would keep it over a reboot */
 };
 
@@ -20,4 +21,4 @@ bool provision(const struct recipe *recipe, bool execute, const struct observer 
 /* An absolute path without links, even if its last parts do not exist yet. */
 char *provision_resolve(const char *path);
 /* Appends sentences on what --wipe destroys, and on unequal sizes. */
-void provision_warnings(struct vetted devices, struct strings *warnings);
+void provision_warnings(struct vetted devices, struct warning_list *warnings);

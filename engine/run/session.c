@@ -200,9 +200,9 @@ static struct record *start_record(const struct session *session, enum record_ki
     return record;
 }
 
-static void caution(struct session *session, const char *sentence)
+static void caution(struct session *session, const char *code, const char *sentence)
 {
-    record_caution(session->record, "%s", sentence);
+    record_caution(session->record, code, "%s", sentence);
     strings_addf(&session->plan.notices, "warning: %s", sentence);
 }
 
@@ -229,7 +229,7 @@ static void note_changes(struct session *session)
                                          list);
     if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
         !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
-        caution(session, sentence);
+        caution(session, "changed-on-resume", sentence);
 }
 
 static void note_resumption(struct session *session)
@@ -245,10 +245,10 @@ static void note_resumption(struct session *session)
 
 static void note_cautions(struct session *session)
 {
-    AUTO(strings) sentences = {0};
-    all_ranks_gather_cautions(&session->plan, &session->testbed, &sentences);
-    EACH(sentence, sentences)
-        caution(session, *sentence);
+    AUTO(warning_list) cautions = {0};
+    all_ranks_gather_cautions(&session->plan, &session->testbed, &cautions);
+    for (size_t i = 0; i < cautions.sentences.count; i++)
+        caution(session, warning_code(&cautions, i), cautions.sentences.items[i]);
 }
 
 static void keep_settings(struct session *session)

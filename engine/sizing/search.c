@@ -115,7 +115,7 @@ static void conclude(struct search *search)
     const uint64_t elapsed_ns = clock_now_ns() - search->started_ns;
     search->facts.seconds = seconds_of(elapsed_ns);
     if (limit_ns && elapsed_ns > limit_ns)
-        record_caution(record,
+        record_caution(record, "over-time-limit",
                        "The search took %s, more than its limit of %s, in order to confirm a load.",
                        format_duration(seconds_of(elapsed_ns)).text,
                        format_duration(seconds_of(limit_ns)).text);

@@ -27,8 +27,9 @@ void cell_annotate(const struct cell *cell, struct session *session)
     if (cell->tuned.count)
         record_put(session->record, "tuned", &tunings_fields, &cell->tuned);
     if (cell->settings.image_bytes)
-        record_caution(session->record, "This ran on a loop image, so the figures "
-                                        "include the file system that holds it.");
+        record_caution(session->record, "loop-image",
+                       "This ran on a loop image, so the figures "
+                       "include the file system that holds it.");
 }
 
 bool cell_run(struct cell *cell, const struct observer *observer, struct error *error)

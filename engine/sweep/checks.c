@@ -22,9 +22,9 @@ bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct erro
     if (!(settings->image_bytes ? image_check(settings->image_dir, settings->image_bytes, error)
                                 : devices_vet(&settings->devices, settings->wipe, devices, error)))
         return false;
-    AUTO(strings) warnings = {0};
+    AUTO(warning_list) warnings = {0};
     provision_warnings(*devices, &warnings);
-    EACH(warning, warnings)
+    EACH(warning, warnings.sentences)
         strings_addf(&sweep->notices, "warning: %s", *warning);
     return true;
 }
@@ -58,10 +58,10 @@ static void note_cell(const struct sweep *sweep, const struct variant *variant,
     js_set_number(sweep->state, "expected_seconds",
                   sweep_takes_slices(sweep) ? NAN : (double)sweep_cells_left(sweep) * seconds);
     if (options->io == IO_DIRECT && variant_tunes_page_cache(variant))
-        js_append_textf(js_get(sweep->state, "warnings"),
-                        "%s tunes the page cache, which its direct I/O goes around; use --io "
-                        "buffered to see what that does.",
-                        variant->label);
+        sweep_warn(sweep, "page-cache-bypassed",
+                   "%s tunes the page cache, which its direct I/O goes around; use --io "
+                   "buffered to see what that does.",
+                   variant->label);
 }
 
 /* All variants take the paths that the most limited one can. Those that are built stand on the same
@@ -135,8 +135,8 @@ static void warn_of_twins(const struct sweep *sweep, size_t index)
             js_text_is(js_at(mounts, i), "options", js_text(js_at(mounts, index), "options")) &&
             text_equal(text_or(own->texts[KEY_IO], ""), text_or(variants[i].texts[KEY_IO], "")) &&
             fields_equal(&tunings_fields, &own->tunings, &variants[i].tunings))
-            js_append_textf(
-                js_get(sweep->state, "warnings"),
+            sweep_warn(
+                sweep, "same-file-system",
                 "%s and %s are on the same file system, so any difference between them is noise.",
                 variants[i].label, own->label);
 }

@@ -115,3 +115,10 @@ double sweep_seconds_left(const struct sweep *sweep)
     return limit_ns ? seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns)
                     : INFINITY;
 }
+
+void sweep_warn(const struct sweep *sweep, const char *code, const char *format, ...)
+{
+    FORMATTED(sentence, format);
+    js_append(js_get(sweep->state, "warnings"), js_new_text(sentence));
+    js_append(js_get(sweep->state, "warning_codes"), js_new_text(code));
+}

@@ -44,6 +44,9 @@ void sweep_state_describe(const struct sweep *sweep, const struct variant *varia
 /* Notes why a variant of a sweep of slices is left out, or with NULL that it is not. */
 void sweep_state_leave_out(const struct sweep *sweep, const struct variant *variant,
                            const char *reason);
+PRINTF_LIKE(3)
+void sweep_warn(const struct sweep *sweep, const char *code, const char *format, ...);
+
 /* Those of the devices that it is stored for, and of its image. */
 struct strings sweep_fingerprints(const struct sweep *sweep);
 

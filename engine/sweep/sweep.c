@@ -70,6 +70,7 @@ static bool make_state(struct sweep *sweep, struct error *error)
     if (!sweep->state)
         sweep_state_start(sweep);
     js_set(sweep->state, "warnings", js_new_array());
+    js_set(sweep->state, "warning_codes", js_new_array());
     return js_length(js_get(sweep->state, "cells")) == matrix_cells(&sweep->matrix) ||
            refuse(error, "damaged-sweep",
                   "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
@@ -173,8 +174,8 @@ static void warn_of_overrun(const struct sweep *sweep)
     const double limit_s = seconds_of(sweep->settings->bounds.time_limit_ns);
     const double over_s = -sweep_seconds_left(sweep);
     if (over_s > fmax(1, limit_s / 20))
-        js_append_textf(
-            js_get(sweep->state, "warnings"),
+        sweep_warn(
+            sweep, "over-time-limit",
             "The sweep took %s, more than its limit of %s, in order to measure every variant.",
             format_duration(ceil(limit_s + over_s)).text, format_duration(limit_s).text);
 }

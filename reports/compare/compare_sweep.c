@@ -23,8 +23,8 @@ static void warn_of_twins(struct comparison *comparison)
     for (size_t b = 1; b < comparison->variants.count; b++)
         for (size_t a = 0; a < b; a++)
             if (came_out_the_same(comparison, a, b))
-                strings_addf(
-                    &comparison->warnings,
+                add_warning(
+                    &comparison->warnings, "identical-variants",
                     "%s and %s came out the same: the same geometry and options took effect.",
                     variants[a].label, variants[b].label);
 }
@@ -38,8 +38,9 @@ static void note_if_missing(struct comparison *comparison, const char *label, bo
     if (!is_first)
         return;
     comparison->reference_is_missing = true;
-    strings_addf(&comparison->warnings, "%s has no result, so %s is the reference.",
-                 or_unknown(label), comparison_reference(comparison)->label);
+    add_warning(&comparison->warnings, "reference-missing",
+                "%s has no result, so %s is the reference.", or_unknown(label),
+                comparison_reference(comparison)->label);
 }
 
 static void warn_of_gaps(struct comparison *comparison, const struct stored_sweep *sweep)
@@ -48,29 +49,29 @@ static void warn_of_gaps(struct comparison *comparison, const struct stored_swee
         if (!variant->error)
             continue;
         note_if_missing(comparison, variant->label, variant == sweep->variants.items);
-        strings_addf(&comparison->warnings, "%s failed, and was left out: %s",
-                     or_unknown(variant->label), variant->error);
+        add_warning(&comparison->warnings, "variant-failed", "%s failed, and was left out: %s",
+                    or_unknown(variant->label), variant->error);
     }
     size_t pending = 0;
     size_t done = 0;
     EACH(cell, sweep->cells) {
         note_if_missing(comparison, cell->label, cell == sweep->cells.items);
         if (cell->error)
-            strings_addf(&comparison->warnings, "Cell %td (%s) failed: %s",
-                         cell - sweep->cells.items + 1, or_unknown(cell->label), cell->error);
+            add_warning(&comparison->warnings, "cell-failed", "Cell %td (%s) failed: %s",
+                        cell - sweep->cells.items + 1, or_unknown(cell->label), cell->error);
         comparison->has_failed |= cell->status == CELL_FAILED;
         pending += cell->status == CELL_PENDING;
         done += cell->status == CELL_DONE;
     }
     if (text_equal(sweep->status, "failed")) {
         comparison->has_failed = true;
-        strings_addf(&comparison->warnings, "The sweep ended with a failure: %s",
-                     text_or(sweep->error, "its cause was not recorded."));
+        add_warning(&comparison->warnings, "sweep-failed", "The sweep ended with a failure: %s",
+                    text_or(sweep->error, "its cause was not recorded."));
     }
     if (pending)
-        strings_addf(&comparison->warnings,
-                     "%zu of the %zu cells are still to run; --resume would run them.", pending,
-                     sweep->cells.count);
+        add_warning(&comparison->warnings, "cells-pending",
+                    "%zu of the %zu cells are still to run; --resume would run them.", pending,
+                    sweep->cells.count);
     comparison->all_done = done == sweep->cells.count && !comparison->missing.count;
 }
 
@@ -208,7 +209,7 @@ bool compare_sweep(struct comparison *comparison, const char *folder,
                                  : compare_cells(comparison, &sweep, folder, question, error);
     if (!is_compared)
         return false;
-    strings_extend(&comparison->warnings, &sweep.warnings);
+    warning_list_extend(&comparison->warnings, &sweep.warnings);
     if (builds_its_own(&sweep))
         warn_of_twins(comparison);
     warn_of_gaps(comparison, &sweep);

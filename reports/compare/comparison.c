@@ -94,7 +94,7 @@ DEFINE_FIELDS_BY_TRAITS(
     CHOICE(comparison, metric, figure_specs),
     FIELDS(comparison, metric_description, business_metric, headline_confidence),
     LIST(comparison, valid_loads, count), LIST(comparison, shared_loads, count),
-    FIELD(comparison, warnings), LIST(comparison, differences, difference),
+    INLINE(comparison, warnings, warning_list), LIST(comparison, differences, difference),
     LIST(comparison, variants, compared_variant),
     NESTED(comparison, until, until, .only = OF_SLICES),
     FIELD(comparison, method, .only = OF_SWEEP), FIELD(comparison, builds, .only = OF_SWEEP),

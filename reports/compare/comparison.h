@@ -105,7 +105,7 @@ struct comparison {
     enum figure_kind metric;
     double headline_confidence; /* of every interval */
     struct counts valid_loads, shared_loads;
-    struct strings warnings;
+    struct warning_list warnings;
     struct differences differences;
     struct compared_variants variants; /* the reference first */
     struct until until;

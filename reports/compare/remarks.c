@@ -4,47 +4,52 @@
 #include "reports/judge/overlap.h"
 #include "reports/measure/verdict.h"
 
-static void add_remarks_on_run(struct strings *remarks, const struct record *run)
+static void add_remarks_on_run(struct warning_list *remarks, const struct record *run)
 {
     if (run->published.score)
-        strings_add_once(remarks, "Its figures are the licensed benchmark's, whose ops aiload only "
-                                  "approximates, so equal storage need not give equal figures.");
+        add_warning_once(remarks, "published",
+                         "Its figures are the licensed benchmark's, whose ops aiload only "
+                         "approximates, so equal storage need not give equal figures.");
     else if (run->kind == KIND_IMPORT)
-        strings_add_once(remarks,
+        add_warning_once(remarks, "imported",
                          "It was imported, so its engine, data set and system are unknown, and "
                          "it may not come from aiload's emulation at all.");
     if (run->status != RECORD_COMPLETE)
-        strings_add_once(remarks, "A run is not complete, so its score may be too low.");
+        add_warning_once(remarks, "incomplete-run",
+                         "A run is not complete, so its score may be too low.");
     const bool warns_by_itself = run->points.count && run->points.items[0].dataset_is_small;
     if (run->kind == KIND_RUN && !warns_by_itself &&
         run->workload.dataset_bytes_per_job < run->workload.full_dataset_bytes_per_job)
-        strings_add_once(
-            remarks,
+        add_warning_once(
+            remarks, "shrunken-data-set",
             "The data set was shrunken, so caches below the file system may have served it.");
-    EACH(warning, run->warnings)
-        strings_add_once(remarks, *warning);
+    for (size_t i = 0; i < run->warnings.sentences.count; i++)
+        add_warning_once(remarks, warning_code(&run->warnings, i),
+                         run->warnings.sentences.items[i]);
 }
 
 /* A remark that several variants share is said once. */
-static void add_shared_remarks(struct strings *warnings, struct groups groups)
+static void add_shared_remarks(struct warning_list *warnings, struct groups groups)
 {
     AUTO(string_lists) by_group = {0};
-    AUTO(strings) all = {0};
+    AUTO(warning_list) all = {0};
     EACH(group, groups) {
-        struct strings *own = APPEND(by_group);
+        AUTO(warning_list) own = {0};
         EACH(run, group->runs) {
-            add_remarks_on_run(own, *run);
+            add_remarks_on_run(&own, *run);
             add_remarks_on_run(&all, *run);
         }
+        strings_extend(APPEND(by_group), &own.sentences);
     }
-    EACH(remark, all) {
+    for (size_t index = 0; index < all.sentences.count; index++) {
+        const char *remark = all.sentences.items[index];
         AUTO(strings) labels = {0};
         for (size_t i = 0; i < by_group.count; i++)
-            if (strings_contain(&by_group.items[i], *remark))
+            if (strings_contain(&by_group.items[i], remark))
                 strings_add(&labels, groups.items[i].label);
         AUTO_FREE char *list = strings_join(&labels, ", ");
-        strings_addf(warnings, "%s: %s", labels.count == groups.count ? "Every variant" : list,
-                     *remark);
+        add_warning(warnings, warning_code(&all, index), "%s: %s",
+                    labels.count == groups.count ? "Every variant" : list, remark);
     }
 }
 
@@ -72,7 +77,7 @@ static char *why_left_out(const struct record *run, struct counts loads)
     return xstrdup("it did not record that figure");
 }
 
-static void name_runs_left_out(struct strings *warnings, const struct group *all,
+static void name_runs_left_out(struct warning_list *warnings, const struct group *all,
                                const struct group *used, const struct overlap *overlap)
 {
     EACH(run, all->runs) {
@@ -83,7 +88,7 @@ static void name_runs_left_out(struct strings *warnings, const struct group *all
         AUTO_FREE char *warning =
             xasprintf("The %s of %s leaves out the run %s, because %s.",
                       figure_specs[overlap->kind].noun, all->label, name, reason);
-        strings_add_once(warnings, warning);
+        add_warning_once(warnings, "run-left-out", warning);
     }
 }
 
@@ -101,15 +106,16 @@ static const char *cause_of_misses(const struct point *typical)
     return causes[verdict_generator_cause(typical)];
 }
 
-static void warn_of_misses(struct strings *warnings, const struct group *group)
+static void warn_of_misses(struct warning_list *warnings, const struct group *group)
 {
     if (group_missed_slices(group))
-        strings_addf(warnings, "%s fell short of the load in %zu of its %zu slices.%s",
-                     group->label, group_missed_slices(group), group_slices(group),
-                     cause_of_misses(&group_typical_slice(group)->point));
+        add_warning(warnings, "missed-slices",
+                    "%s fell short of the load in %zu of its %zu slices.%s", group->label,
+                    group_missed_slices(group), group_slices(group),
+                    cause_of_misses(&group_typical_slice(group)->point));
 }
 
-void remarks_add(struct strings *warnings, struct groups groups, struct question question)
+void remarks_add(struct warning_list *warnings, struct groups groups, struct question question)
 {
     differences_warn_of_methods(groups, question.io_varies, warnings);
     add_shared_remarks(warnings, groups);

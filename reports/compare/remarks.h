@@ -3,4 +3,4 @@
 
 #include "reports/judge/matchup.h"
 
-void remarks_add(struct strings *warnings, struct groups groups, struct question question);
+void remarks_add(struct warning_list *warnings, struct groups groups, struct question question);

@@ -88,9 +88,10 @@ static void add_answers(xmlNode *section, const struct comparison *comparison)
 /* Those that undermine the answers stand before them. */
 static void add_warnings(xmlNode *section, const struct comparison *comparison, bool of_method)
 {
-    EACH(warning, comparison->warnings)
-        if (text_starts_with(*warning, NOT_ALIKE) == of_method)
-            document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
+    const struct warning_list *warnings = &comparison->warnings;
+    for (size_t i = 0; i < warnings->sentences.count; i++)
+        if (text_equal(warning_code(warnings, i), NOT_ALIKE_CODE) == of_method)
+            document_paragraph(section, TONE_WARNING, "Warning: %s", warnings->sentences.items[i]);
 }
 
 static void add_ranking(xmlNode *section, const struct comparison *comparison)

@@ -26,7 +26,7 @@ struct stored_sweep {
     struct sweep_method settings;
     DECLARE_LIST(sweep_variants, struct sweep_variant) variants;
     struct sweep_cells cells;
-    struct strings warnings;
+    struct warning_list warnings;
     /* With --until, a record that describes each variant that was not left out, as far as the sweep
      * has come to them. */
     struct records descriptions;

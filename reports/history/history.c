@@ -7,13 +7,12 @@
 #include "workloads/layout.h"
 
 static DEFINE_FIELDS(change, FIELDS(change, what, from, to));
-static DEFINE_FIELDS(history_entry,
-                     FIELDS(history_entry, path, suffix, kind, status, started_utc, label),
-                     MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
-                     WHOLE(history_entry, score),
-                     FIELDS(history_entry, at_least, overall_response_time_ms),
-                     FIELDS(history_entry, kernel, file_system, mount_options, io, warnings),
-                     LIST(history_entry, changes, change));
+static DEFINE_FIELDS(
+    history_entry, FIELDS(history_entry, path, suffix, kind, status, started_utc, label),
+    MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
+    WHOLE(history_entry, score), FIELDS(history_entry, at_least, overall_response_time_ms),
+    FIELDS(history_entry, kernel, file_system, mount_options, io, warnings, warning_codes),
+    LIST(history_entry, changes, change));
 static DEFINE_FIELDS(skipped_result, FIELDS(skipped_result, path, reason));
 DEFINE_FIELDS(history, FIELDS(history, kind, notice), LIST(history, results, history_entry),
               LIST(history, skipped, skipped_result));
@@ -55,7 +54,8 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                .file_system = text_clone(mount->type),
                                .mount_options = text_clone(mount->options),
                                .io = text_clone(record->io),
-                               .warnings = record->warnings.count};
+                               .warnings = record->warnings.sentences.count};
+    strings_extend(&entry->warning_codes, &record->warnings.codes);
     entry->facts = differences_facts(record);
     *APPEND(entry->facts) = (struct tag){xstrdup("host"), text_clone(record->host.name)};
     *APPEND(entry->facts) = (struct tag){xstrdup("mount point"), text_clone(mount->mount_point)};

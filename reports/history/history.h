@@ -14,6 +14,7 @@ struct history_entry {
     bool at_least;
     char *kernel, *file_system, *mount_options, *io;
     uint64_t warnings;
+    struct strings warning_codes;
     DECLARE_LIST(changes, struct change) changes; /* from the entry before */
     struct tags facts;                            /* to find those by; not stored */
 };

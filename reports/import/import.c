@@ -161,7 +161,7 @@ static void question_rows(const struct imported_rows *rows, struct record *recor
             const double ratio = row->of[rates[i]] / row->of[SFSSUM_LOAD] /
                                  (row[-1].of[rates[i]] / row[-1].of[SFSSUM_LOAD]);
             if (ratio > ODD_RATIO || ratio < 1 / ODD_RATIO)
-                record_caution(record,
+                record_caution(record, "odd-rates",
                                "The rows for the loads %.0f and %.0f give a job very different "
                                "rates, so one of them may be mistyped or cut short.",
                                row[-1].of[SFSSUM_LOAD], row->of[SFSSUM_LOAD]);
@@ -181,7 +181,7 @@ static bool keep_publication(struct record *record, struct publication stated, c
                       name, stated.score, score.load);
     if (fabs(stated.overall_response_time_ms - score.overall_response_time_ms) >
         ROUNDING_MS + stated.overall_response_time_ms / 100)
-        record_caution(record,
+        record_caution(record, "response-time-mismatch",
                        "The source states a response time of %g msec, but its rows give %.3f, so "
                        "some may be missing or mistyped.",
                        stated.overall_response_time_ms, score.overall_response_time_ms);

@@ -294,7 +294,8 @@ struct strings differences_in_method(const struct matchup *matchup)
     return names;
 }
 
-void differences_warn_of_methods(struct groups groups, bool io_varies, struct strings *warnings)
+void differences_warn_of_methods(struct groups groups, bool io_varies,
+                                 struct warning_list *warnings)
 {
     AUTO(differences) differences = differing(groups, add_method_facts);
     EACH(difference, differences) {
@@ -305,6 +306,7 @@ void differences_warn_of_methods(struct groups groups, bool io_varies, struct st
             if (difference->values.items[i])
                 strings_addf(&parts, "%s: %s", groups.items[i].label, difference->values.items[i]);
         AUTO_FREE char *list = strings_join(&parts, "; ");
-        strings_addf(warnings, NOT_ALIKE ": the %s differs (%s).", difference->what, list);
+        add_warning(warnings, NOT_ALIKE_CODE, "NOT LIKE FOR LIKE: the %s differs (%s).",
+                    difference->what, list);
     }
 }

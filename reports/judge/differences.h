@@ -4,8 +4,8 @@
 
 #include "reports/judge/matchup.h"
 
-/* Starts each warning that the methods differ. */
-#define NOT_ALIKE "NOT LIKE FOR LIKE"
+/* Of each warning that the methods differ. */
+#define NOT_ALIKE_CODE "not-like-for-like"
 
 struct difference {
     char *what;
@@ -21,4 +21,5 @@ struct differences differences_of_systems(struct groups groups, bool io_varies);
 /* The names of what is not like for like, among all runs of the two sides. */
 struct strings differences_in_method(const struct matchup *matchup);
 /* Appends a sentence for each such thing among all the groups. */
-void differences_warn_of_methods(struct groups groups, bool io_varies, struct strings *warnings);
+void differences_warn_of_methods(struct groups groups, bool io_varies,
+                                 struct warning_list *warnings);

@@ -176,7 +176,7 @@ static void add_result(struct page *page, const struct record *record)
     ADD("result_info", "What an aiload emulation ran on. It is not a SPEC result.", system, 1);
     ADD("complete", "1 if it ended by itself.", "", record->status == RECORD_COMPLETE);
     ADD("finished_timestamp_seconds", "When it ended.", "", finished_s(record));
-    ADD("warnings", "The warnings in its report.", "", (double)record->warnings.count);
+    ADD("warnings", "The warnings in its report.", "", (double)record->warnings.sentences.count);
     ADD("score", "The highest valid load, or 0.", "",
         record_kinds[record->kind].has_score ? (double)record->score.load : NAN);
 #undef ADD

@@ -46,9 +46,9 @@ static void mark_slow_members(struct record *record)
             js_at(js_get(record->tree, "members"), (size_t)(member - record->members.items)),
             "slow", member->slow);
         if (member->slow)
-            strings_addf(&record->warnings,
-                         "%s read %.0f MB/s, against %.0f MB/s for the other drives.",
-                         text_or(member->name, "?"), member->bytes_per_s / 1e6, usual / 1e6);
+            add_warning(&record->warnings, "slow-drive",
+                        "%s read %.0f MB/s, against %.0f MB/s for the other drives.",
+                        text_or(member->name, "?"), member->bytes_per_s / 1e6, usual / 1e6);
     }
 }
 

@@ -45,7 +45,7 @@ void record_update(struct record *record, enum record_status status)
     if (record_kinds[record->kind].has_probes) /* a search confirms downwards */
         json_object_array_sort(js_get(record->tree, "points"), compare_loads);
     record_reload(record);
-    strings_free(&record->warnings);
+    warning_list_free(&record->warnings);
     warnings_of(record, &record->warnings);
     if (record_kinds[record->kind].has_score) {
         derive_score(record);
@@ -53,5 +53,6 @@ void record_update(struct record *record, enum record_status status)
     } else {
         ceiling_derive(record);
     }
-    js_set(record->tree, "warnings", js_new_strings(&record->warnings));
+    js_set(record->tree, "warnings", js_new_strings(&record->warnings.sentences));
+    js_set(record->tree, "warning_codes", js_new_strings(&record->warnings.codes));
 }

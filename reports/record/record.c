@@ -56,17 +56,18 @@ static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mo
 
 static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
 
-static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
-                     CHOICE(record, status, record_statuses),
-                     FIELDS(record, engine, io, suffix, label, started_utc),
-                     FIELDS(record, error, cautions, warnings), NESTED(record, score, score),
-                     NESTED(record, settings, stored_ladder),
-                     NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
-                     LIST(record, clients, stored_client), LIST(record, points, point),
-                     LIST(record, probes, point), LIST(record, tests, point),
-                     NESTED(record, search, search_facts), NESTED(record, job, job_demand),
-                     LIST(record, members, member), MAP(record, paths, kind_path),
-                     MAP(record, tags, tag), NESTED(record, published, publication));
+static DEFINE_FIELDS(
+    record, CHOICE(record, kind, record_kinds), CHOICE(record, status, record_statuses),
+    FIELDS(record, engine, io, suffix, label, started_utc), FIELD(record, error),
+    INLINE(record, warnings, warning_list),
+    {"cautions", offsetof(struct record, cautions.sentences), .type = FIELD_TEXTS},
+    {"caution_codes", offsetof(struct record, cautions.codes), .type = FIELD_TEXTS},
+    NESTED(record, score, score), NESTED(record, settings, stored_ladder),
+    NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
+    LIST(record, clients, stored_client), LIST(record, points, point), LIST(record, probes, point),
+    LIST(record, tests, point), NESTED(record, search, search_facts),
+    NESTED(record, job, job_demand), LIST(record, members, member), MAP(record, paths, kind_path),
+    MAP(record, tags, tag), NESTED(record, published, publication));
 
 void record_reload(struct record *record)
 {
@@ -86,10 +87,10 @@ struct record *record_adopt(json_object *tree)
 struct record *record_new(enum record_kind kind)
 {
     /* Set early, so that the keys that people look for come first in the file. */
-    AUTO(strings) leading_keys =
-        strings_of("status engine io score conforming deviations warnings suffix label started_utc "
-                   "finished_utc error settings workload host",
-                   " ");
+    AUTO(strings) leading_keys = strings_of(
+        "status engine io score conforming deviations warnings warning_codes suffix label "
+        "started_utc finished_utc error settings workload host",
+        " ");
     const struct record_kind_spec *spec = &record_kinds[kind];
     json_object *tree = js_new_object();
     js_set_count(tree, "format", RECORD_FORMAT);
@@ -137,11 +138,12 @@ void record_append(struct record *record, const char *key, const struct field_ta
     record_reload(record);
 }
 
-void record_caution(struct record *record, const char *format, ...)
+void record_caution(struct record *record, const char *code, const char *format, ...)
 {
     FORMATTED(sentence, format);
-    strings_add_once(&record->cautions, sentence);
-    js_set(record->tree, "cautions", js_new_strings(&record->cautions));
+    add_warning_once(&record->cautions, code, sentence);
+    js_set(record->tree, "cautions", js_new_strings(&record->cautions.sentences));
+    js_set(record->tree, "caution_codes", js_new_strings(&record->cautions.codes));
 }
 
 bool record_all_valid(const struct record *record)

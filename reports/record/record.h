@@ -4,6 +4,7 @@
 #pragma once
 
 #include "config/tags.h"
+#include "config/warning_list.h"
 #include "reports/measure/op_path.h"
 #include "reports/measure/score.h"
 #include "reports/system/mount.h"
@@ -119,7 +120,7 @@ struct record {
     enum record_status status;
     char *path; /* as the user named it, if it was read from a file; not part of the tree */
     char *engine, *io, *suffix, *label, *error, *started_utc;
-    struct strings cautions, warnings;
+    struct warning_list cautions, warnings;
     struct tags tags;
     struct publication published;
     struct kind_paths paths; /* empty in a result that does not say */
@@ -150,7 +151,8 @@ void record_put(struct record *record, const char *key, const struct field_table
 void record_append(struct record *record, const char *key, const struct field_table *table,
                    const void *item);
 /* Adds a warning that the points cannot show, unless it is there already. */
-PRINTF_LIKE(2) void record_caution(struct record *record, const char *format, ...);
+PRINTF_LIKE(3)
+void record_caution(struct record *record, const char *code, const char *format, ...);
 
 bool record_all_valid(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */

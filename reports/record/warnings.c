@@ -44,26 +44,27 @@ bool warnings_direct_is_unconfirmed(const struct record *record)
                (point->read_bytes && point->cache_share_reason) || warnings_mostly_cached(point));
 }
 
-static void warn_at(struct strings *warnings, const struct record *record,
-                    const struct strings *names, const char *sentence)
+static void warn_at(struct warning_list *warnings, const struct record *record,
+                    const struct strings *names, const char *code, const char *sentence)
 {
     AUTO_FREE char *list = strings_join(names, ", ");
     AUTO_FREE char *places = record_places(record, list);
     if (names->count)
-        strings_addf(warnings, "At %s, %s", places, sentence);
+        add_warning(warnings, code, "At %s, %s", places, sentence);
 }
 
 /* Adds to `warnings` one sentence for every `point` of `record` at which the condition holds. */
-#define WARN_WHERE(condition, sentence)                                                            \
+#define WARN_WHERE(condition, code, sentence)                                                      \
     do {                                                                                           \
         AUTO(strings) names = {0};                                                                 \
         EACH(point, record->measured)                                                              \
             if (condition)                                                                         \
                 strings_add(&names, point_name(point).text);                                       \
-        warn_at(warnings, record, &names, sentence);                                               \
+        warn_at(warnings, record, &names, code, sentence);                                         \
     } while (0)
 
-static void warn_of_mount(struct strings *warnings, const struct mount *mount, const char *owner)
+static void warn_of_mount(struct warning_list *warnings, const struct mount *mount,
+                          const char *owner)
 {
     AUTO_FREE char *path = xasprintf("%s%s", text_or(mount->path, "A folder"), owner);
     AUTO_FREE struct devices drives = {0};
@@ -71,42 +72,44 @@ static void warn_of_mount(struct strings *warnings, const struct mount *mount, c
     const bool cached_loop =
         ANY(EACH(drive, drives), (drive->kind == DEVICE_LOOP && !drive->direct_io));
     if (mount_is_in_memory(mount))
-        strings_addf(
-            warnings,
+        add_warning(
+            warnings, "memory-file-system",
             "%s is on a memory-backed file system, so the figures measure memory, not storage.",
             path);
     AUTO_FREE char *limits = mount_io_limits(mount);
     if (limits)
-        strings_addf(warnings,
-                     "A cgroup limits aiload's I/O on %s to %s, so the figures may measure that "
-                     "limit and not the storage.",
-                     path, limits);
+        add_warning(warnings, "io-limit",
+                    "A cgroup limits aiload's I/O on %s to %s, so the figures may measure that "
+                    "limit and not the storage.",
+                    path, limits);
     if (cached_loop)
-        strings_addf(warnings,
-                     "%s is on a loop device without direct I/O, so its backing file is cached in "
-                     "memory and the cache share misses that.",
-                     path);
+        add_warning(warnings, "cached-loop-device",
+                    "%s is on a loop device without direct I/O, so its backing file is cached in "
+                    "memory and the cache share misses that.",
+                    path);
 }
 
-static void warn_of_caches(struct strings *warnings, const struct record *record)
+static void warn_of_caches(struct warning_list *warnings, const struct record *record)
 {
     WARN_WHERE(
-        warnings_mostly_cached(point),
+        warnings_mostly_cached(point), "cached-reads",
         "more than half of the bytes read came from the page cache and never reached the storage, "
         "so the figures largely measure memory. Use a larger data set or, outside a rehearsal, "
         "--cache drop or --io direct.");
     if (warnings_direct_is_unconfirmed(record))
-        strings_addf(warnings, "The file system accepted direct I/O, but nothing shows that it "
-                               "honoured it, so a cache may have served the reads. OpenZFS before "
-                               "2.3 ignores the request, and FUSE leaves it to the daemon.");
+        add_warning(warnings, "direct-io-unconfirmed",
+                    "The file system accepted direct I/O, but nothing shows that it "
+                    "honoured it, so a cache may have served the reads. OpenZFS before "
+                    "2.3 ignores the request, and FUSE leaves it to the daemon.");
     if (!text_equal(record->io, "buffered") || all_mounts_are_memory_or_dax(record))
         return;
     /* Without a cache share, a buffered set that fits in memory is the next best sign. */
     WARN_WHERE(isnan(point->cache_share) && point->read_bytes && point->dataset_to_memory < 2,
+               "data-set-fits-memory",
                "most of the data set fits in memory and the cache share is unknown, so the figures "
                "may measure memory rather than storage.");
     if (written_share(record, "each") < 1)
-        WARN_WHERE(point->write_cache_share > CACHE_SHARE_LIMIT,
+        WARN_WHERE(point->write_cache_share > CACHE_SHARE_LIMIT, "cached-writes",
                    "more than half of the bytes written stayed in the page cache and did not reach "
                    "the drives, so the write figures largely measure memory. Sync the writes, or "
                    "use --io direct.");
@@ -114,69 +117,75 @@ static void warn_of_caches(struct strings *warnings, const struct record *record
         /* A point without `paused_seconds` is from a version that never traced them. */
         WARN_WHERE(point->write_bytes && isnan(point->write_cache_share) &&
                        !isnan(point->paused_seconds),
+                   "unsynced-writes",
                    "most writes were not synced and no drive could be watched, so they may have "
                    "stayed in the page cache.");
 }
 
-static void warn_of_generator(struct strings *warnings, const struct record *record)
+static void warn_of_generator(struct warning_list *warnings, const struct record *record)
 {
     WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS &&
                    point_paused_seconds(point) == 0,
+               "generator-late",
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
         WARN_WHERE(fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
                        CPU_BOUND_SHARE,
+                   "generator-cpu-bound",
                    "the generator used nearly all of its CPUs, so the storage may do more.");
     if (record->kind == KIND_BASELINE)
-        WARN_WHERE(point->generator.huge_page_share < 1,
+        WARN_WHERE(point->generator.huge_page_share < 1, "huge-pages-refused",
                    "the kernel refused huge pages for some or all of the I/O buffers, so the "
                    "storage may do more; see /sys/kernel/mm/transparent_hugepage.");
-    WARN_WHERE(point->generator.out_of_threads, "ops waited because the generator could start no "
-                                                "more threads; aiload plan shows the limit.");
-    WARN_WHERE(point->generator.ringless_transfers > 0,
+    WARN_WHERE(point->generator.out_of_threads, "out-of-threads",
+               "ops waited because the generator could start no "
+               "more threads; aiload plan shows the limit.");
+    WARN_WHERE(point->generator.ringless_transfers > 0, "too-few-rings",
                "the kernel granted too few rings or workers for them (see ulimit -l, ulimit -u and "
                "pids.max), so some transfers were made as plain calls.");
     /* A completion lies unseen for half a turn on average, so half of the bound is the likely
      * figure. */
     WARN_WHERE(point->generator.shared_ring.added_ms * NS_PER_MS / 2 >
                    sharing_allowance_ns(point->transfer_ms.mean * NS_PER_MS),
+               "shared-ring-delay",
                "the thread of a shared ring was held up, which may have added over 10% to the "
                "latency of its transfers; --engine posix gives each a thread.");
-    WARN_WHERE(point->monitor_error != NULL,
+    WARN_WHERE(point->monitor_error != NULL, "monitor-failed",
                "the monitor failed; see its log in the result folder.");
 }
 
 /* Above this, a checkpoint's time says as much of the CPU as of the storage. */
 #define MAKING_SHARE_LIMIT 0.25
 
-static void warn_of_training(struct strings *warnings, const struct record *record)
+static void warn_of_training(struct warning_list *warnings, const struct record *record)
 {
     EACH(mount, record->host.mounts)
         if ((record_drops_cache(record) || record->workload.checkpoint.size_bytes) &&
             (mount_is_in_memory(mount) || text_equal(mount->type, "zfs")))
-            strings_addf(warnings,
-                         "Evicting a file's pages has no effect on %s, so what was read from %s "
-                         "may have come from memory.",
-                         or_unknown(mount->type), or_unknown(mount->path));
-    WARN_WHERE(point->training.accelerators && point->training.steps < LEAST_STEPS,
+            add_warning(warnings, "eviction-ineffective",
+                        "Evicting a file's pages has no effect on %s, so what was read from %s "
+                        "may have come from memory.",
+                        or_unknown(mount->type), or_unknown(mount->path));
+    WARN_WHERE(point->training.accelerators && point->training.steps < LEAST_STEPS, "few-steps",
                "the window held fewer than 20 steps, so the utilisation is rough. Use a longer "
                "--runtime.");
     WARN_WHERE(point->training.steps >= LEAST_STEPS && point->training.utilisation < 100 &&
                    point->training.steps < LEAST_BURSTS * MIN(record->workload.training.readers,
                                                               record->workload.training.prefetch),
+               "few-batches",
                "the window held fewer than four batches of each reader, so the utilisation is "
                "rough. Use a longer --runtime.");
-    WARN_WHERE(point->checkpoint.making_share > MAKING_SHARE_LIMIT,
+    WARN_WHERE(point->checkpoint.making_share > MAKING_SHARE_LIMIT, "checkpoint-cpu-bound",
                "over a quarter of a checkpoint's time went on making its data, so the storage "
                "could save faster than this.");
     if (record->workload.training.batch && record->clients.count > 1)
-        strings_add(warnings,
+        add_warning(warnings, "clients-step-apart",
                     "Accelerators stepped together only within each client, and the utilisation is "
                     "the slowest client's. With one step across all clients it could be lower.");
 }
 
-static void warn_of_absent_ops(struct strings *warnings, const struct point *point,
+static void warn_of_absent_ops(struct warning_list *warnings, const struct point *point,
                                const char *where)
 {
     AUTO(strings) idle = {0};
@@ -189,24 +198,24 @@ static void warn_of_absent_ops(struct strings *warnings, const struct point *poi
             strings_add(&idle, op->name);
     AUTO_FREE char *list = strings_join(&idle, ", ");
     if (idle.count && point->valid)
-        strings_addf(warnings,
-                     "%s, no op of %s completed, so the figures leave that part of the workload "
-                     "out. A longer --runtime would bring it in.",
-                     where, list);
+        add_warning(warnings, "absent-ops",
+                    "%s, no op of %s completed, so the figures leave that part of the workload "
+                    "out. A longer --runtime would bring it in.",
+                    where, list);
 }
 
 /* These hold for a search's probes as well, whose failure decides its answer. */
-static void warn_of_disturbance(struct strings *warnings, const struct point *point,
+static void warn_of_disturbance(struct warning_list *warnings, const struct point *point,
                                 const char *where)
 {
     if (point_paused_seconds(point) > 0)
-        strings_addf(warnings,
-                     "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
-                     "a suspended machine). Ops in flight took that as latency, so measure again.",
-                     where, point_paused_seconds(point));
+        add_warning(warnings, "paused",
+                    "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
+                    "a suspended machine). Ops in flight took that as latency, so measure again.",
+                    where, point_paused_seconds(point));
     if (verdict_drives_were_shared(point))
-        strings_addf(
-            warnings,
+        add_warning(
+            warnings, "other-io",
             "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its own %.1f "
             "MB/s. Another program, or the stack's own work such as a rebuild, was using them.",
             where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
@@ -217,16 +226,16 @@ static bool has_retransmitted(const struct point *point)
     return ANY(EACH(traffic, point->nfs), traffic->all.retransmissions > 0);
 }
 
-static void warn_of_stragglers(struct strings *warnings, const struct record *record)
+static void warn_of_stragglers(struct warning_list *warnings, const struct record *record)
 {
-    WARN_WHERE(has_retransmitted(point),
+    WARN_WHERE(has_retransmitted(point), "nfs-retransmissions",
                "the NFS client had to send requests again, so the latencies include waits for a "
                "server that did not answer or a connection that broke.");
     EACH(point, record->points)
         EACH(client, point->clients)
             if (client_is_slow(point, client))
-                strings_addf(
-                    warnings,
+                add_warning(
+                    warnings, "slow-client",
                     "At %s, client %td (%s) was slow: %.3f ms, against %.3f ms for the others.",
                     record_place(record, point).text, client - point->clients.items,
                     or_unknown(client->name), client->latency_ms.mean,
@@ -234,38 +243,37 @@ static void warn_of_stragglers(struct strings *warnings, const struct record *re
     EACH(point, record->measured)
         EACH(drive, point->devices)
             if (drive->lags)
-                strings_addf(warnings,
-                             "At %s, %s lagged the other members of %s: %s ms an op at %.1f MB/s, "
-                             "against their %.3f ms at %.1f MB/s.",
-                             record_place(record, point).text, text_or(drive->name, "?"),
-                             text_or(drive->array, "?"), format_number(drive->latency_ms, 3).text,
-                             drive->bytes_per_s / 1e6,
-                             DRIVE_USUAL(point->devices, drive, latency_ms),
-                             DRIVE_USUAL(point->devices, drive, bytes_per_s) / 1e6);
+                add_warning(warnings, "lagging-drive",
+                            "At %s, %s lagged the other members of %s: %s ms an op at %.1f MB/s, "
+                            "against their %.3f ms at %.1f MB/s.",
+                            record_place(record, point).text, text_or(drive->name, "?"),
+                            text_or(drive->array, "?"), format_number(drive->latency_ms, 3).text,
+                            drive->bytes_per_s / 1e6,
+                            DRIVE_USUAL(point->devices, drive, latency_ms),
+                            DRIVE_USUAL(point->devices, drive, bytes_per_s) / 1e6);
 }
 
-static void warn_of_points(struct strings *warnings, const struct record *record)
+static void warn_of_points(struct warning_list *warnings, const struct record *record)
 {
     EACH(point, record->measured) {
         AUTO_FREE char *where = xasprintf("At %s", record_place(record, point).text);
         warn_of_disturbance(warnings, point, where);
         warn_of_absent_ops(warnings, point, where);
         if (point->populating.rebuilt_files && point > record->measured.items && point[-1].valid)
-            strings_addf(warnings,
-                         "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
-                         "Something else is changing the data set.",
-                         where, point->populating.rebuilt_files);
+            add_warning(warnings, "files-rebuilt",
+                        "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
+                        "Something else is changing the data set.",
+                        where, point->populating.rebuilt_files);
         if (point->populating.discarded_errors)
-            strings_addf(
-                warnings,
-                "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
-                " failed ops.",
-                where, point->populating.discarded_errors);
+            add_warning(warnings, "attempt-discarded",
+                        "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
+                        " failed ops.",
+                        where, point->populating.discarded_errors);
         if (point->drift && point_paused_seconds(point) == 0)
-            strings_addf(warnings,
-                         "%s the figures drifted instead of holding steady: %s. A longer warm-up "
-                         "may settle them.",
-                         where, point->drift);
+            add_warning(warnings, "drift",
+                        "%s the figures drifted instead of holding steady: %s. A longer warm-up "
+                        "may settle them.",
+                        where, point->drift);
     }
     EACH(probe, record->probes) {
         AUTO_FREE char *where = xasprintf("In the probe at %s", record_place(record, probe).text);
@@ -273,8 +281,8 @@ static void warn_of_points(struct strings *warnings, const struct record *record
             warn_of_disturbance(warnings, probe, where);
         EACH(rule, probe->failed_rules)
             if (rule_specs[rule->rule].subject == OF_FAILURES)
-                strings_addf(warnings, "%s, %.0f %s (%s).", where, rule->observed,
-                             rule_specs[rule->rule].brief, text_or(rule->detail, ""));
+                add_warning(warnings, "probe-errors", "%s, %.0f %s (%s).", where, rule->observed,
+                            rule_specs[rule->rule].brief, text_or(rule->detail, ""));
     }
 }
 
@@ -291,41 +299,42 @@ static const struct point *largest_uncached_point(const struct record *record)
     return largest;
 }
 
-static void warn_of_dataset_size(struct strings *warnings, const struct record *record)
+static void warn_of_dataset_size(struct warning_list *warnings, const struct record *record)
 {
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
     /* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
     if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full) {
-        strings_addf(warnings,
-                     "The data set was shrunken to %s a job, from the full %s. Caches below the "
-                     "file system may have served it, so take the answer as an upper estimate.",
-                     format_size(used).text, format_size(full).text);
+        add_warning(warnings, "shrunken-data-set",
+                    "The data set was shrunken to %s a job, from the full %s. Caches below the "
+                    "file system may have served it, so take the answer as an upper estimate.",
+                    format_size(used).text, format_size(full).text);
         return;
     }
     const struct point *point = largest_uncached_point(record);
     if (!point || all_mounts_are_memory_or_dax(record))
         return;
     if (point->dataset_is_small)
-        strings_addf(warnings,
-                     "The data set was %s at most, which is less than %d times the %s of memory. "
-                     "Caches below the file system, in a drive, array, hypervisor or server, may "
-                     "have served it, so the storage may be slower on a larger set.",
-                     format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,
-                     format_size(point->memory_bytes).text);
+        add_warning(warnings, "small-data-set",
+                    "The data set was %s at most, which is less than %d times the %s of memory. "
+                    "Caches below the file system, in a drive, array, hypervisor or server, may "
+                    "have served it, so the storage may be slower on a larger set.",
+                    format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,
+                    format_size(point->memory_bytes).text);
 }
 
-static void warn_of_method(struct strings *warnings, const struct record *record)
+static void warn_of_method(struct warning_list *warnings, const struct record *record)
 {
     warn_of_dataset_size(warnings, record);
     if (record_lacks_points(record))
-        strings_addf(warnings, "The run was complete, but the last points of its ladder are "
-                               "missing from the result. The score is that of the points left.");
+        add_warning(warnings, "missing-points",
+                    "The run was complete, but the last points of its ladder are "
+                    "missing from the result. The score is that of the points left.");
 }
 
-void warnings_of(const struct record *record, struct strings *warnings)
+void warnings_of(const struct record *record, struct warning_list *warnings)
 {
-    strings_extend(warnings, &record->cautions);
+    warning_list_extend(warnings, &record->cautions);
     EACH(mount, record->host.mounts)
         warn_of_mount(warnings, mount, "");
     warn_of_method(warnings, record);
@@ -339,5 +348,5 @@ void warnings_of(const struct record *record, struct strings *warnings)
     warn_of_stragglers(warnings, record);
     AUTO(contradictions) contradictions = contradictions_find(record->tree);
     EACH(found, contradictions)
-        strings_add_once(warnings, found->sentence);
+        add_warning_once(warnings, "sut-contradiction", found->sentence);
 }

@@ -3,8 +3,8 @@
 
 #include "reports/record/record.h"
 
-/* Appends sentences: the record's own cautions, then what its points show. */
-void warnings_of(const struct record *record, struct strings *warnings);
+/* Appends the record's own cautions, then what its points show. */
+void warnings_of(const struct record *record, struct warning_list *warnings);
 
 bool warnings_mostly_cached(const struct point *point);
 /* Whether direct I/O was asked for, and nothing shows that it reached the storage. */

@@ -96,7 +96,8 @@ json_object *check_record(const struct record *record)
     EACH(point, record->points)
         js_append(points, margins_of(point));
     js_set(check, "empty_fields", empty_fields(record));
-    js_set(check, "warnings", js_new_strings(&record->warnings));
+    js_set(check, "warnings", js_new_strings(&record->warnings.sentences));
+    js_set(check, "warning_codes", js_new_strings(&record->warnings.codes));
     AUTO(contradictions) contradictions = contradictions_find(record->tree);
     js_set(check, "contradictions", fields_store(&contradictions_fields, &contradictions));
     return check;

@@ -75,7 +75,7 @@ void performance_cautions(xmlNode *section, const struct record *record)
             document_paragraph(section, TONE_WARNING, "INVALID at %s. %s",
                                record_place(record, point).text, why);
     }
-    EACH(warning, record->warnings)
+    EACH(warning, record->warnings.sentences)
         document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
 }
 
