@@ -74,7 +74,7 @@ char *fit_report_text(const struct fit *fit)
     add_groups(section, fit->groups);
     EACH(note, fit->notes)
         document_paragraph(section, TONE_NOTE, "%s", *note);
-    EACH(warning, fit->warnings)
+    EACH(warning, fit->warnings.sentences)
         document_paragraph(section, TONE_WARNING, "%s", *warning);
     add_figures(section, &fit->application, &fit->fitted);
     return document_to_text(root);

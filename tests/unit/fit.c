@@ -59,7 +59,7 @@ TEST(offsets_are_shared_through_dup_fork_and_threads)
     assert_contains(fit.workload, "instances=\"1\" ops-per-second=\"30\"");
     assert_contains(fit.workload, "size=\"19200KiB\"");
     assert_contains(fit.workload, "<op kind=\"read\" percent=\"100\" size=\"64KiB\"/>");
-    assert_int_equal(fit.strange_lines + fit.warnings.count, 0);
+    assert_int_equal(fit.strange_lines + fit.warnings.sentences.count, 0);
 }
 
 TEST(a_descriptor_that_ended_at_exec_is_no_longer_its_file)
@@ -74,7 +74,7 @@ TEST(a_descriptor_that_ended_at_exec_is_no_longer_its_file)
     call(&log, 1, 2, "read(4, 0x7f, 10240) = -1 EIO (Input/output error)");
     AUTO(fit) fit = fit_ten_seconds(&log);
     assert_near(fit.application.read_bytes_per_s, 1024, 1e-6);
-    assert_true(has_remark(&fit.warnings, "1 transfers were on descriptors"));
+    assert_true(has_remark(&fit.warnings.sentences, "1 transfers were on descriptors"));
 }
 
 TEST(a_database_keeps_its_bytes_and_syncs)
@@ -99,7 +99,7 @@ TEST(a_database_keeps_its_bytes_and_syncs)
     assert_string_equal(fit.groups.items[1].name, "READS_AND_WRITES");
     assert_int_equal(fit.groups.items[1].streams, 4);
     assert_near(fit.groups.items[1].in_calls_share, 0.025, 0.001);
-    assert_true(has_remark(&fit.warnings, "WRITES spent 75"));
+    assert_true(has_remark(&fit.warnings.sentences, "WRITES spent 75"));
 }
 
 TEST(small_saves_are_creates_and_a_folders_sync_still_counts)
@@ -232,9 +232,10 @@ TEST(a_last_save_stays_in_and_what_start_up_did_is_told)
 {
     AUTO(fit) late = fit_with_save_at(325);
     assert_near(late.fitted.write_bytes_per_s, 2e5, 1e4);
-    assert_true(has_remark(&late.notes, "made only 1 file,") && has_remark(&late.warnings, "mmap"));
+    assert_true(has_remark(&late.notes, "made only 1 file,") &&
+                has_remark(&late.warnings.sentences, "mmap"));
     AUTO(fit) early = fit_with_save_at(11);
-    assert_true(has_remark(&early.warnings, "100.0% of the bytes written lie outside"));
+    assert_true(has_remark(&early.warnings.sentences, "100.0% of the bytes written lie outside"));
 }
 
 TEST(rare_ops_keep_their_bytes_and_syncs)
@@ -275,7 +276,7 @@ TEST(links_out_of_the_root_count_and_a_log_without_children_says_so)
     strings_add(&log, " 99.00    0.000100           1        99           read");
     AUTO(fit) fit = fit_of(&log, (struct span_choice){0, 20, NAN});
     assert_near(fit.fitted.read_bytes_per_s, 1024, 1);
-    assert_true(has_remark(&fit.warnings, "Give strace -f"));
+    assert_true(has_remark(&fit.warnings.sentences, "Give strace -f"));
 }
 
 RUN_TESTS(T(a_program_that_only_saves_has_as_many_turns_as_saves),

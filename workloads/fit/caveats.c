@@ -6,34 +6,37 @@
 #define BURST_FACTOR 3
 #define SHORT_SPAN_S 5
 
-static void warn_of_log(const struct trace *trace, struct strings *warnings)
+static void warn_of_log(const struct trace *trace, struct warning_list *warnings)
 {
     if (trace->was_cut)
-        strings_add(
-            warnings,
+        add_warning(
+            warnings, "log-cut-short",
             "A compressed log is damaged or breaks off, so only what came before was read.");
     if (trace->spool_error.status)
-        strings_addf(warnings, "Only the first part was fitted: %s.", trace->spool_error.message);
+        add_warning(warnings, "trace-too-long", "Only the first part was fitted: %s.",
+                    trace->spool_error.message);
     if (trace->pathless_calls)
-        strings_addf(warnings,
-                     "%" PRIu64 " transfers were on descriptors that the log never names, and are "
-                     "left out. They may be pipes or sockets; strace -y would tell.",
-                     trace->pathless_calls);
+        add_warning(warnings, "unnamed-descriptors",
+                    "%" PRIu64 " transfers were on descriptors that the log never names, and are "
+                    "left out. They may be pipes or sockets; strace -y would tell.",
+                    trace->pathless_calls);
     if (trace->relative_calls)
-        strings_addf(warnings,
-                     "%" PRIu64 " calls had a path relative to an unknown folder, and are left "
-                     "out. Give strace -y, or use --cwd.",
-                     trace->relative_calls);
+        add_warning(warnings, "unknown-folder",
+                    "%" PRIu64 " calls had a path relative to an unknown folder, and are left "
+                    "out. Give strace -y, or use --cwd.",
+                    trace->relative_calls);
     if (trace->starts_tasks && !trace->shows_other_tasks && !trace->is_live)
-        strings_add(warnings, "The program started threads or processes, and the log shows none of "
-                              "them, so their I/O is missing. Give strace -f.");
+        add_warning(warnings, "untraced-tasks",
+                    "The program started threads or processes, and the log shows none of "
+                    "them, so their I/O is missing. Give strace -f.");
     if (trace->uses_io_uring)
-        strings_add(warnings, "The program sets up io_uring. strace cannot see what goes through "
-                              "that, so any such I/O is missing.");
+        add_warning(warnings, "untraced-io-uring",
+                    "The program sets up io_uring. strace cannot see what goes through "
+                    "that, so any such I/O is missing.");
 }
 
 static void remark_on_whole(const struct span *span, struct groups groups, struct strings *notes,
-                            struct strings *warnings)
+                            struct warning_list *warnings)
 {
     const double seconds = span_seconds(span);
     const double mapped_bytes = span->trace->mapped_bytes;
@@ -41,20 +44,20 @@ static void remark_on_whole(const struct span *span, struct groups groups, struc
                                     span->trace->written_bytes;
     const double others = SUM(double, EACH(group, groups), group->events[EVENT_OTHER]);
     if (mapped_bytes > 0)
-        strings_addf(
-            warnings,
+        add_warning(
+            warnings, "untraced-mmap",
             "The program mapped %s of files with mmap. strace cannot see what is read or written "
             "that way, so it is missing; an op of the kind mmap-read can stand for it.",
             format_size(mapped_bytes).text);
     if (span->trace->is_from_strace && groups.traced_calls / seconds > HURRIED_CALLS_PER_S)
-        strings_addf(
-            warnings,
+        add_warning(
+            warnings, "slowed-by-tracing",
             "%.0f calls a second were traced, which will have slowed the program. Compare its own "
             "measure of speed with and without tracing, and raise ops-per-second by that.",
             groups.traced_calls / seconds);
     if (seconds < SHORT_SPAN_S)
-        strings_addf(
-            warnings,
+        add_warning(
+            warnings, "short-span",
             "The span is only %.3g s long, which says little of the rates. Trace for longer.",
             seconds);
     if (2 * SUM(double, EACH(group, groups), group->direct_bytes) >
@@ -63,10 +66,10 @@ static void remark_on_whole(const struct span *span, struct groups groups, struc
         strings_add(notes,
                     "The program mostly used direct I/O, so run the workload with --io direct.");
     if (left_out > 0.1 + 1 - seconds / span->length_s)
-        strings_addf(warnings,
-                     "%s of the bytes written lie outside the span. If the program does that again "
-                     "and again, take them in with --from and --to.",
-                     format_percent(left_out).text);
+        add_warning(warnings, "writes-outside-span",
+                    "%s of the bytes written lie outside the span. If the program does that again "
+                    "and again, take them in with --from and --to.",
+                    format_percent(left_out).text);
     if (span->trace->linked_opens)
         strings_add(
             notes,
@@ -117,7 +120,7 @@ static void remark_on_group(const struct span *span, size_t parts, const struct 
 }
 
 void caveats_list(const struct span *span, struct groups groups, struct drafts drafts,
-                  struct strings *notes, struct strings *warnings)
+                  struct strings *notes, struct warning_list *warnings)
 {
     warn_of_log(span->trace, warnings);
     remark_on_whole(span, groups, notes, warnings);

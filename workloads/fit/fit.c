@@ -14,7 +14,8 @@ static DEFINE_FIELDS(fitted_group, FIELDS(fitted_group, name, files, streams, op
 DEFINE_FIELDS(fit, FIELDS(fit, workload, from_s, to_s, length_s),
               FIELDS(fit, lines, strange_lines, strange_examples),
               NESTED(fit, application, io_figures), NESTED(fit, fitted, io_figures),
-              LIST(fit, groups, fitted_group), FIELDS(fit, notes, warnings));
+              LIST(fit, groups, fitted_group), FIELD(fit, notes),
+              INLINE(fit, warnings, warning_list));
 
 static double weight_of(const struct draft *draft, const struct io_figures *all, double seconds)
 {
@@ -81,16 +82,17 @@ static void warn_of_fit(struct fit *fit)
     const struct io_figures *seen = &fit->application;
     EACH(group, fit->groups)
         if (group->in_calls_share > 0.5)
-            strings_addf(&fit->warnings,
-                         "%s spent %s of its time inside calls, so its rate is the storage's and "
-                         "not the program's. On faster storage it would ask for more.",
-                         group->name, format_percent(group->in_calls_share).text);
+            add_warning(&fit->warnings, "paced-by-storage",
+                        "%s spent %s of its time inside calls, so its rate is the storage's and "
+                        "not the program's. On faster storage it would ask for more.",
+                        group->name, format_percent(group->in_calls_share).text);
     if (fabs(fit->fitted.read_bytes_per_s / seen->read_bytes_per_s - 1) > 0.1 ||
         fabs(fit->fitted.write_bytes_per_s / seen->write_bytes_per_s - 1) > 0.1 ||
         fabs(fit->fitted.syncs_per_s / seen->syncs_per_s - 1) > 0.1)
-        strings_add(&fit->warnings,
-                    "The workload misses the program's bytes or syncs by over 10%, as when a group "
-                    "makes under one op in 1000 s. Correct it by hand.");
+        add_warning(
+            &fit->warnings, "poor-fit",
+            "The workload misses the program's bytes or syncs by over 10%%, as when a group "
+            "makes under one op in 1000 s. Correct it by hand.");
     if (seen->mean_read_bytes < SECTOR_BYTES)
         strings_add(&fit->notes,
                     "Reads that are smaller than 512 bytes become fewer and larger ones.");

@@ -1,6 +1,7 @@
 /* A workload that behaves like the application of a trace, and how far that can be trusted. */
 #pragma once
 
+#include "config/warning_list.h"
 #include "workloads/fit/figures.h"
 
 /* How the refusal starts when the workload's loader rejects what was fitted. */
@@ -20,7 +21,8 @@ struct fit {
     struct strings strange_examples;
     struct io_figures application, fitted;
     DECLARE_LIST(fitted_groups, struct fitted_group) groups;
-    struct strings notes, warnings;
+    struct strings notes;
+    struct warning_list warnings;
 };
 DECLARE_FIELDS(fit);
 
