@@ -16,17 +16,14 @@ struct demand {
     bool is_shut_out; /* some of it would have to go into a set that is read-only */
 };
 
-static const struct {
-    const char *name;
-    bool in_bytes;
-} resource_specs[] = {[NEED_SPACE] = {"space", true},
-                      [NEED_INODES] = {"inodes", false},
-                      [NEED_DESCRIPTORS] = {"descriptors", false},
-                      [NEED_THREADS] = {"threads", false},
-                      [NEED_MEMORY] = {"memory", true},
-                      [NEED_ADDRESSES] = {"address space", true},
-                      [NEED_FILE_SIZE] = {"file size", true},
-                      {0}};
+const struct resource_spec resource_specs[] = {[NEED_SPACE] = {"space", true},
+                                               [NEED_INODES] = {"inodes", false},
+                                               [NEED_DESCRIPTORS] = {"descriptors", false},
+                                               [NEED_THREADS] = {"threads", false},
+                                               [NEED_MEMORY] = {"memory", true},
+                                               [NEED_ADDRESSES] = {"address space", true},
+                                               [NEED_FILE_SIZE] = {"file size", true},
+                                               {0}};
 
 static DEFINE_FIELDS(need, CHOICE(need, resource, resource_specs), FIELD(need, where),
                      WHOLE(need, needed), WHOLE(need, available), FIELDS(need, unit, fits, refusal),

@@ -13,6 +13,12 @@ enum resource {
     NEED_FILE_SIZE
 };
 
+struct resource_spec {
+    const char *name;
+    bool in_bytes;
+};
+extern const struct resource_spec resource_specs[];
+
 struct need {
     enum resource resource;
     double needed, available; /* what has no limit is not finite */

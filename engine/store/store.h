@@ -99,6 +99,8 @@ struct store {
 
     /* The one name for a location. The caller frees it. */
     char *(*resolve)(const char *location, struct error *error);
+    /* What the location is on now, by which a sweep knows it again. */
+    struct mount (*describe)(const char *location);
     /* Fills in the site's file system, and describes it. Writes nothing. */
     bool (*survey)(struct site *site, struct mount *description, struct error *error);
     /* `choice` has its limit. Adds a notice if `auto` cannot have what it prefers. */
@@ -150,3 +152,8 @@ struct store {
 extern const struct store *const stores[];
 
 const struct store *store_for(const char *location);
+
+static inline struct mount store_describe(const char *location)
+{
+    return store_for(location)->describe(location);
+}

@@ -2,7 +2,7 @@
 
 const char *const excess_names[] = {
     [NO_EXCESS] = "", [EXCESS_MORE] = "more", [EXCESS_LESS] = "less", NULL};
-static const char *const cell_status_names[] = {
+const char *const cell_status_names[] = {
     [CELL_PENDING] = "pending", [CELL_DONE] = "done", [CELL_FAILED] = "failed", NULL};
 
 /* Which keys are stored. */

@@ -89,6 +89,7 @@ struct until {
 };
 
 enum cell_status { CELL_PENDING, CELL_DONE, CELL_FAILED };
+extern const char *const cell_status_names[];
 
 /* One run or search of a sweep. */
 struct sweep_cell {

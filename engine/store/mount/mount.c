@@ -22,12 +22,17 @@ static char *resolve(const char *location, struct error *error)
     return folder;
 }
 
+static struct mount describe(const char *location)
+{
+    return mountinfo_describe("", location);
+}
+
 static bool survey(struct site *site, struct mount *description, struct error *error)
 {
     if (!receipt_check_mounted(site->path, error) ||
         !filesystem_survey(site->path, &site->filesystem, error))
         return false;
-    *description = mountinfo_describe("", site->path);
+    *description = describe(site->path);
     return true;
 }
 
@@ -188,6 +193,7 @@ static bool flush(const struct dataset *set, struct error *error)
 const struct store mount_store = {
     .scheme = "",
     .resolve = resolve,
+    .describe = describe,
     .survey = survey,
     .choose_backend = choose_backend,
     .choose_paths = choose_paths,
