@@ -105,6 +105,22 @@ struct search_bounds {
     uint64_t max_load, time_limit_ns, max_space_bytes;
 };
 
+/* Which variants a sweep compares, and on what. provision takes those for one file system. */
+struct sweep_options {
+    struct strings dirs, fs, chunk, mkfs_options, mount_options, io_modes, queues, sysctls;
+    struct strings variants, devices;
+    enum volume_kind volume;
+    char *image_dir;
+    uint64_t image_bytes, repeat;
+    double until_percent; /* 0 unless the sweep measures in slices */
+    bool wipe;
+
+    /* settings_sweep_options fills in the rest. */
+    const char *resume;
+    bool execute, is_gated;
+    bool names_devices; /* on this command line, and not only in the stored sweep */
+};
+
 struct baseline_options {
     uint64_t streams, size_bytes; /* 0 when not given */
     bool curve, grid, members;

@@ -87,7 +87,7 @@ static bool assign_option(struct settings *settings, const struct setting *setti
                      "last, %s, counts; to compare its values, make runs with a --label for each",
                      setting->option, text);
     if (settings->command == COMMAND_SWEEP && setting == SETTING(run.io))
-        strings_add_once(&settings->io_modes, io_mode_names[settings->run.io]);
+        strings_add_once(&settings->sweep.io_modes, io_mode_names[settings->run.io]);
     return true;
 }
 
@@ -165,14 +165,14 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
     if ((SETTING(run.mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
         return false;
     for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
-        settings_assign(settings, SETTING(devices), settings->operands.items[i], FROM_OPTION,
+        settings_assign(settings, SETTING(sweep.devices), settings->operands.items[i], FROM_OPTION,
                         error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
     if (!check_kind(settings, error))
         return false;
-    if (settings->io_modes.count == 1)
-        strings_free(&settings->io_modes);
+    if (settings->sweep.io_modes.count == 1)
+        strings_free(&settings->sweep.io_modes);
     return choose_format(settings, error) &&
            tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error) &&
            settings_finish(settings, error);

@@ -25,6 +25,14 @@ bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint6
     return true;
 }
 
+char *loads_text(struct loads loads)
+{
+    AUTO(strings) words = {0};
+    EACH(load, loads)
+        strings_addf(&words, "%u", *load);
+    return strings_join(&words, " ");
+}
+
 static bool could_group_digits(const char *text, const struct strings *words)
 {
     const char *comma = strchr(text, ',');
@@ -209,7 +217,8 @@ static void apply_quick(struct settings *settings)
     assign_known(settings, SETTING(run.loads), "1", FROM_QUICK);
     assign_known(settings, SETTING(incr_load), "1", FROM_QUICK);
     assign_known(settings, SETTING(num_runs),
-                 settings->command == COMMAND_SWEEP && settings->until_percent > 0 ? "1" : "3",
+                 settings->command == COMMAND_SWEEP && settings->sweep.until_percent > 0 ? "1"
+                                                                                         : "3",
                  FROM_QUICK);
     assign_known(settings, SETTING(run.warmup_ns), "2", FROM_QUICK);
     assign_known(settings, SETTING(run.runtime_ns), "8", FROM_QUICK);
@@ -259,5 +268,15 @@ struct run_options settings_run_options(const struct settings *settings)
     options.runtime_origin = settings_origin(settings, SETTING(run.runtime_ns));
     options.io_origin = settings_origin(settings, SETTING(run.io));
     options.dataset_origin = settings_origin(settings, SETTING(run.dataset_per_job_bytes));
+    return options;
+}
+
+struct sweep_options settings_sweep_options(const struct settings *settings)
+{
+    struct sweep_options options = settings->sweep;
+    options.resume = settings->resume;
+    options.execute = settings->execute;
+    options.is_gated = settings_given(settings, SETTING(fail_if_worse_percent));
+    options.names_devices = settings->operands.count > 0;
     return options;
 }

@@ -32,9 +32,12 @@ static inline const void *settings_value(const struct settings *settings,
     return (const char *)settings + setting->offset;
 }
 
-/* It borrows from the settings. */
+/* These borrow from the settings. */
 struct run_options settings_run_options(const struct settings *settings);
+struct sweep_options settings_sweep_options(const struct settings *settings);
 
+/* "1 2 4". The caller frees it. */
+char *loads_text(struct loads loads);
 /* Replaces `loads` with `count` evenly spaced ones. */
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error);

@@ -16,6 +16,7 @@ struct settings {
     struct run_options run;
     struct search_bounds bounds;
     struct baseline_options baseline;
+    struct sweep_options sweep;
     uint64_t incr_load, num_runs;
     char *rc_file;
     bool quick, search, ladder;
@@ -30,16 +31,11 @@ struct settings {
     char *root, *output, *cwd;
     uint64_t pid, iodepth, from_ns, to_ns, duration_ns;
 
-    /* Provisioning, sweeps and comparisons. */
-    char *mount, *image_dir;
-    struct strings devices, dirs, fs, chunk, mkfs_options, mount_options;
-    struct strings io_modes, queues, sysctls, variants;
-    enum volume_kind volume;
+    /* Provisioning and comparing. */
+    char *mount;
     enum compare_metric metric;
-    uint64_t image_bytes, repeat;
     double fail_if_worse_percent;
-    double until_percent; /* 0 unless a sweep measures in slices */
-    bool wipe, execute;
+    bool execute;
 };
 
 enum value_type {

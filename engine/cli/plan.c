@@ -1,5 +1,5 @@
-#include "reports/sections/plan.h"
 #include "config/base/json.h"
+#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
@@ -9,94 +9,245 @@
 #include "engine/run/cautions.h"
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
+#include "reports/formats/document.h"
+#include "reports/formats/text.h"
+#include "reports/record/paths.h"
+#include "reports/sections/training.h"
 #include "workloads/stored.h"
 
-static bool is_first_to_see(const struct string_lists *places, size_t site)
+/* What --json prints, before the settings and the workload. It borrows from the plan. */
+struct plan_report {
+    char *kind;
+    bool fits;
+    const char *engine;
+    struct kind_paths paths;
+    struct strings unshared;
+    enum io_mode io;
+    uint64_t highest_load, dataset_bytes;
+    double memory_bytes, least_threads, most_threads;
+    double running_seconds, populating_seconds, expected_seconds;
+    struct needs needs;
+    struct set_listings sets;
+    struct search_facts search; /* Its cap is 0 in the plan of a run. */
+};
+
+static uint32_t is_of_search(const void *report)
 {
-    const char *own = places->items[transport_rank()].items[site];
-    return !ANY(for (uint32_t rank = 0; rank < transport_rank(); rank++),
-                strings_contain(&places->items[rank], own));
+    return ((const struct plan_report *)report)->search.cap > 0;
 }
 
-/* Clients that share a mount see the same sets, so one lists them. */
-static json_object *list_sets(const struct plan *plan)
+static DEFINE_FIELDS_BY_TRAITS(
+    plan_report, is_of_search, FIELDS(plan_report, kind, fits),
+    ROW(plan_report, engine, FIELD_TEXT), MAP(plan_report, paths, kind_path),
+    FIELD(plan_report, unshared), CHOICE(plan_report, io, io_mode_names),
+    FIELDS(plan_report, highest_load, dataset_bytes), WHOLE(plan_report, memory_bytes),
+    WHOLE(plan_report, least_threads), WHOLE(plan_report, most_threads),
+    FIELDS(plan_report, running_seconds, populating_seconds, expected_seconds),
+    NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings),
+    NESTED(plan_report, search, search_facts, .only = true));
+
+/* Clients that share a mount see the same sets, so only the first of them lists those. */
+static struct set_listings list_sets(const struct plan *plan)
 {
-    AUTO(set_listings) sets = {0};
+    struct set_listings sets = {0};
     AUTO(strings) own = {0};
     AUTO(string_lists) places = {0};
     for (size_t i = 0; i < plan->site_count; i++)
         strings_addf(&own, "%" PRIu64 " %s", plan->sites[i].filesystem_id, plan->sites[i].path);
     all_ranks_share_list(&own, &places);
+    AUTO(strings) listed = {0};
+    for (uint32_t rank = 0; rank < transport_rank(); rank++)
+        strings_extend(&listed, &places.items[rank]);
     for (size_t i = 0; i < plan->site_count; i++)
-        if (is_first_to_see(&places, i))
+        if (!strings_contain(&listed, places.items[transport_rank()].items[i]))
             plan->store->list_sets(plan->sites[i].path, &sets, IGNORED);
     all_ranks_join(&set_listings_fields, &sets);
-    return fields_store(&set_listings_fields, &sets);
+    return sets;
 }
 
-static json_object *forecast_of(const struct session *session, uint32_t highest_load,
-                                double running_s, struct needs needs)
+static void add_loads(xmlNode *section, const struct plan_report *report, const struct plan *plan)
 {
-    const struct plan *plan = &session->plan;
+    const struct run_options *options = &plan->options;
+    const char *metric = plan->workload.metric;
+    const double top = (double)report->highest_load;
+    AUTO_FREE char *list = loads_text(options->loads);
+    if (report->search.cap)
+        document_field(section, "Search",
+                       "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
+                       "%g s; the figures below are for the cap",
+                       top, metric, limit_specs[report->search.capped_by].name,
+                       report->search.probe_warmup_s, report->search.probe_runtime_s,
+                       seconds_of(options->warmup_ns), seconds_of(options->runtime_ns));
+    else if (options->loads.count > 20)
+        document_field(section, "Loads", "%zu points from %u to %.0f %s", options->loads.count,
+                       options->loads.items[0], top, metric);
+    else
+        document_field(section, "Loads", "%s %s", list, metric);
+}
+
+static void add_overview(xmlNode *section, const struct plan_report *report,
+                         const struct plan *plan)
+{
+    const struct workload *workload = &plan->workload;
+    const struct demands demands = workload_demands(workload);
+    document_field(section, "Workload", "%s, %s I/O, %s engine", workload->name,
+                   io_mode_names[report->io], report->engine);
+    AUTO_FREE char *paths = paths_text(report->paths);
+    document_field(section, "Paths", "%s", paths);
+    EACH(reason, report->unshared)
+        document_field(section, "No shared ring", "%s", *reason);
+    add_loads(section, report, plan);
+    AUTO_JSON json_object *stored = workload_to_json(workload);
+    training_describe_model(section, stored);
+    const double top = (double)report->highest_load;
+    const double ops_per_s = top * workload_ops_per_s(workload);
+    document_field(section, "At the top", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
+                   workload->metric, ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
+                   top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
+    document_field(section, "Data set", "%s a job, %s in all, against %s of memory",
+                   format_size((double)layout_job_bytes(workload)).text,
+                   format_size((double)report->dataset_bytes).text,
+                   format_size(report->memory_bytes).text);
+    document_field(section, "Expected time", "%s (%s of %s; %s of populating at 1 GB/s)",
+                   format_duration(report->expected_seconds).text,
+                   format_duration(report->running_seconds).text,
+                   demands.side.noun
+                       ? label_of("warm-up, measuring and %s at 1 GB/s", demands.side.noun).text
+                       : "warm-up and measuring",
+                   format_duration(report->populating_seconds).text);
+    if (report->most_threads > report->least_threads)
+        document_field(
+            section, "Threads",
+            "%.0f needed; slow storage keeps more ops in flight, and can take up to %.0f",
+            report->least_threads, report->most_threads);
+    else
+        document_field(section, "Threads", "%.0f needed", report->least_threads);
+}
+
+/* Shows how long storage of each speed would halt the load, to hold against a data sheet. */
+static void add_halts(xmlNode *section, struct side_files side, uint64_t jobs)
+{
+    static const double rates[] = {1e9, 5e9, 20e9, 50e9};
+    const double bytes = (double)side.bytes;
+    const double every_s = seconds_of(side.every_ns);
+    document_field(section, "Checkpoint space",
+                   "%s, for those kept and the one being written; shards of %s at the top",
+                   format_size(side_files_bytes(side)).text,
+                   format_size(bytes / (double)jobs).text);
+    xmlNode *table =
+        document_table(section, ">If it saves at|>A checkpoint stalls for|>Goodput at most");
+    EACH_IN_ARRAY(rate, rates) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_cell(row, "%g GB/s", *rate / 1e9);
+        document_text_cell(row, format_duration(bytes / *rate).text);
+        document_text_cell(row, format_percent(every_s / (every_s + bytes / *rate)).text);
+    }
+}
+
+static struct label format_amount(const struct need *need, double value)
+{
+    if (!isfinite(value))
+        return label_of("no limit");
+    return resource_specs[need->resource].in_bytes ? format_size(value) : format_number(value, 0);
+}
+
+static void add_needs(xmlNode *section, const struct plan_report *report)
+{
+    xmlNode *table = document_table(section, "Resource|>Needed|>Available|Fits|Where");
+    EACH(need, report->needs) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, resource_specs[need->resource].name);
+        document_text_cell(row, format_amount(need, need->needed).text);
+        document_text_cell(row, format_amount(need, need->available).text);
+        document_text_cell(row, need->fits ? "yes" : "NO");
+        document_text_cell(row, need->where);
+    }
+    document_paragraph(section, TONE_PLAIN, report->fits ? "It fits." : "It does not fit.");
+}
+
+static void add_sets(xmlNode *section, struct set_listings sets)
+{
+    xmlNode *table = document_table(section, "Name|>Jobs|>Files|>Size|Mount");
+    EACH(set, sets) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_text_cell(row, set->name);
+        document_number_cell(row, set->holdings.jobs, 0);
+        document_number_cell(row, set->holdings.files, 0);
+        document_text_cell(row, format_size((double)set->holdings.bytes).text);
+        document_text_cell(row, set->mount);
+    }
+}
+
+static char *report_text(const struct plan_report *report, const struct plan *plan)
+{
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload plan");
+    xmlNode *section = document_section(root, "plan", NULL);
+    add_overview(section, report, plan);
+    const struct side_files side = workload_demands(&plan->workload).side;
+    if (side.every_ns)
+        add_halts(section, side, report->highest_load);
+    add_needs(section, report);
+    if (report->sets.count)
+        add_sets(document_section(root, "sets", "Data sets present"), report->sets);
+    return document_to_text(root);
+}
+
+static char *report_json(const struct plan_report *report, const struct session *session)
+{
     const struct settings settings = session_settings(session);
-    const double populating_s = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S);
-    json_object *forecast = js_new_object();
-    js_set_text(forecast, "kind", "plan");
-    js_set_flag(forecast, "fits", preflight_verdict(needs, IGNORED));
-    js_set_text(forecast, "engine", plan->engine);
-    js_set(forecast, "paths", fields_store(&kind_paths_fields, &plan->paths));
-    js_set(forecast, "unshared", js_new_strings(&plan->unshared));
-    js_set_text(forecast, "io", io_mode_names[plan->options.io]);
-    js_set_count(forecast, "highest_load", highest_load);
-    js_set_count(forecast, "dataset_bytes", layout_job_bytes(&plan->workload) * highest_load);
-    js_set_whole(forecast, "memory_bytes", plan->resources.memory_bytes);
-    const struct budget budget =
-        budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load));
-    const double fixed_threads = budget.other_threads + HELPER_THREADS;
-    js_set_whole(forecast, "least_threads", budget.least_threads + fixed_threads);
-    js_set_whole(forecast, "most_threads", budget.most_threads + fixed_threads);
-    js_set_number(forecast, "running_seconds", running_s);
-    js_set_number(forecast, "populating_seconds", populating_s);
-    js_set_number(forecast, "expected_seconds",
-                  fmin(running_s + populating_s, settings.search && settings.bounds.time_limit_ns
-                                                     ? seconds_of(settings.bounds.time_limit_ns)
-                                                     : INFINITY));
-    js_set(forecast, "needs", fields_store(&needs_fields, &needs));
-    js_set(forecast, "sets", list_sets(plan));
-    js_set(forecast, "settings", settings_to_json(&settings));
-    js_set(forecast, "workload", workload_to_json(&plan->workload));
-    return forecast;
+    AUTO_JSON json_object *json = fields_store(&plan_report_fields, report);
+    js_set(json, "settings", settings_to_json(&settings));
+    js_set(json, "workload", workload_to_json(&session->plan.workload));
+    return js_format(json);
 }
 
-static bool show(struct session *session, struct error *error)
-{
-    const struct settings *settings = session->settings;
-    struct search_limits limits = {0};
-    if (settings->search &&
-        !search_limits_fit(&limits, &session->plan, &session->settings->bounds, error))
-        return false;
-    const uint32_t top = settings->search ? limits.cap : ladder_top(session);
-    const struct search_facts facts = search_limits_facts(&limits);
-    AUTO(needs) needs = {0};
-    if (!all_ranks_find_needs(&session->plan, top, &needs, error))
-        return false;
-    AUTO_JSON json_object *forecast = forecast_of(
-        session, top, settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
-    if (settings->search)
-        js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
-    AUTO(warning_list) cautions = {0};
-    all_ranks_gather_cautions(&session->plan, NULL, &cautions);
-    EACH(caution, cautions.sentences)
-        strings_addf(&session->plan.notices, "warning: %s", *caution);
-    console_flush_notices(&session->plan.notices);
-    return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
-           preflight_verdict(needs, error);
-}
-
-static bool plan(const struct settings *settings, struct error *error)
+static bool show_plan(const struct settings *settings, struct error *error)
 {
     AUTO(session) session;
-    return session_plan(&session, settings, NULL, error) && show(&session, error);
+    if (!session_plan(&session, settings, NULL, error))
+        return false;
+    struct plan *plan = &session.plan;
+    struct search_limits limits = {0};
+    if (settings->search && !search_limits_fit(&limits, plan, &session.settings->bounds, error))
+        return false;
+    const uint32_t top = settings->search ? limits.cap : ladder_top(&session);
+    AUTO(needs) needs = {0};
+    if (!all_ranks_find_needs(plan, top, &needs, error))
+        return false;
+    AUTO(set_listings) sets = list_sets(plan);
+    const struct budget budget = budget_for(plan, &plan->workload, plan_own_jobs(plan, top));
+    const double fixed_threads = budget.other_threads + HELPER_THREADS;
+    struct plan_report report = {
+        .kind = "plan",
+        .fits = preflight_verdict(needs, IGNORED),
+        .engine = plan->engine,
+        .paths = plan->paths,
+        .unshared = plan->unshared,
+        .io = plan->options.io,
+        .highest_load = top,
+        .dataset_bytes = layout_job_bytes(&plan->workload) * top,
+        .memory_bytes = plan->resources.memory_bytes,
+        .least_threads = budget.least_threads + fixed_threads,
+        .most_threads = budget.most_threads + fixed_threads,
+        .running_seconds = settings->search ? limits.most_seconds : ladder_seconds_left(&session),
+        .populating_seconds = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S),
+        .needs = needs,
+        .sets = sets,
+        .search = search_limits_facts(&limits),
+    };
+    report.expected_seconds = report.running_seconds + report.populating_seconds;
+    if (limits.time_limit_ns)
+        report.expected_seconds = fmin(report.expected_seconds, seconds_of(limits.time_limit_ns));
+
+    AUTO(warning_list) cautions = {0};
+    all_ranks_gather_cautions(plan, NULL, &cautions);
+    console_flush_notices(&plan->notices);
+    EACH(caution, cautions.sentences)
+        console_say("warning: %s", *caution);
+    if (!console_emit(settings->json ? report_json(&report, &session) : report_text(&report, plan),
+                      error))
+        return false;
+    return preflight_verdict(needs, error);
 }
 
 const struct command_spec plan_command = {
@@ -109,4 +260,4 @@ const struct command_spec plan_command = {
     "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
     "  aiload plan --search --time-limit 15m /mnt/test\n"
     "  aiload plan -r sfs_rc --json",
-    plan};
+    show_plan};

@@ -38,11 +38,11 @@ static bool check_stripe_options(const struct settings *settings, struct error *
 {
     if (settings->operands.count > 1)
         return true;
-    if (settings->chunk.count)
+    if (settings->sweep.chunk.count)
         return refuse(error, "no-effect",
                       "--chunk sets the unit of a stripe, and one device makes no stripe; "
                       "leave it out, or name more devices");
-    if (settings_given(settings, SETTING(volume)) && settings->volume == VOLUME_MD)
+    if (settings_given(settings, SETTING(sweep.volume)) && settings->sweep.volume == VOLUME_MD)
         return refuse(error, "no-effect",
                       "--volume md needs two or more devices; leave it out to put the file "
                       "system on the device itself");
@@ -54,18 +54,19 @@ static bool build(const struct settings *settings, struct error *error)
     if (!settings->mount)
         return refuse(error, "missing-option",
                       "--mount DIR is required: where should the new file system go?");
-    if (settings->fs.count > 1 || settings->chunk.count > 1 || settings->mkfs_options.count > 1 ||
-        settings->mount_options.count > 1)
+    if (settings->sweep.fs.count > 1 || settings->sweep.chunk.count > 1 ||
+        settings->sweep.mkfs_options.count > 1 || settings->sweep.mount_options.count > 1)
         return refuse(
             error, "conflicting-options",
             "provision takes --fs, --chunk, --mkfs-options and --mount-options once each");
     AUTO_FREE char *mount_point = provision_resolve(settings->mount);
     struct recipe recipe = {.mount_point = mount_point,
                             .devices = &settings->operands,
-                            .volume = settings->volume,
-                            .wipe = settings->wipe};
-    if (!recipe_choose(&recipe, only(&settings->fs), only(&settings->chunk),
-                       only(&settings->mkfs_options), only(&settings->mount_options), error))
+                            .volume = settings->sweep.volume,
+                            .wipe = settings->sweep.wipe};
+    if (!recipe_choose(&recipe, only(&settings->sweep.fs), only(&settings->sweep.chunk),
+                       only(&settings->sweep.mkfs_options), only(&settings->sweep.mount_options),
+                       error))
         return false;
     if (!check_stripe_options(settings, error))
         return false;

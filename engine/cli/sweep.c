@@ -1,5 +1,4 @@
 #include "engine/sweep/sweep.h"
-#include "config/base/json.h"
 #include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/compare.h"
@@ -7,16 +6,118 @@
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "reports/compare/gate.h"
-#include "reports/sections/plan.h"
+#include "reports/formats/document.h"
+#include "reports/formats/text.h"
 
-/* Slices are of use however few there are. */
-static bool show_what_there_is(const struct sweep *sweep)
+#define RESUME_COMMAND "aiload sweep --execute --resume"
+
+static void add_cells(xmlNode *section, struct sweep_cells cells)
 {
-    AUTO(comparison) comparison = {0};
-    if (!sweep_takes_slices(sweep) || !sweep_compare(sweep, &comparison, IGNORED))
-        return false;
-    comparison_show(sweep->settings, &comparison, IGNORED);
-    return true;
+    xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
+    EACH(cell, cells) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_number_cell(row, cell - cells.items + 1, 0);
+        document_text_cell(row, cell->label);
+        document_number_cell(row, cell->repeat, 0);
+        document_text_cell(row, cell_status_names[cell->status]);
+    }
+}
+
+static void add_method(xmlNode *section, const struct sweep *sweep)
+{
+    const struct run_options *run = &sweep->run;
+    const bool takes_slices = sweep_takes_slices(sweep);
+    bool io_varies = false;
+    EACH(variant, sweep->state.variants) {
+        io_varies |= variant->io != NULL;
+        if (takes_slices)
+            document_field(section,
+                           variant == sweep->state.variants.items ? "Reference" : "Variant", "%s",
+                           variant->label);
+    }
+    AUTO_FREE char *loads = loads_text(run->loads);
+    document_field(section, "Load", "%s",
+                   sweep->settings->search ? "each cell searches for its highest" : loads);
+    document_field(section, takes_slices ? "Each slice" : "Each point",
+                   "%g s of warm-up, %g s measured", seconds_of(run->warmup_ns),
+                   seconds_of(run->runtime_ns));
+    document_field(section, "Data set", "%s a job%s",
+                   run->dataset_per_job_bytes ? format_size((double)run->dataset_per_job_bytes).text
+                                              : "the full size for",
+                   io_varies ? "" : label_of(", with %s I/O", io_mode_names[run->io]).text);
+    if (!takes_slices)
+        add_cells(section, sweep->state.cells);
+}
+
+/* Of a variant that shares a file system, only the mounting is its own. */
+static void add_commands(xmlNode *section, const struct sweep_state *state, size_t number)
+{
+    const struct build_commands *commands = &state->dry_run.commands.items[number];
+    const char *sharer =
+        number < state->variants.count ? state->variants.items[number].shares_with : NULL;
+    if (sharer)
+        document_paragraph(section, TONE_PLAIN,
+                           "'%s' shares the file system and data set of '%s':", commands->label,
+                           sharer);
+    else
+        document_paragraph(section, TONE_PLAIN, "'%s' is built with:", commands->label);
+    EACH(line, commands->lines)
+        if (!sharer || text_starts_with(*line, "mount "))
+            document_code(section, *line);
+}
+
+static void add_changes(xmlNode *section, struct tunable_changes changes)
+{
+    document_paragraph(section, TONE_PLAIN,
+                       "These are set for a variant's turn, and restored after it:");
+    xmlNode *table = document_table(section, "Variant|Tunable|Of|Now|Set to");
+    EACH(change, changes) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        const bool of_queue = text_starts_with(or_unknown(change->name), QUEUE_PREFIX);
+        document_text_cell(row, change->variant);
+        document_text_cell(row, change->name);
+        document_text_cell(
+            row, text_or(change->device, of_queue ? "the new device" : "the whole machine"));
+        document_text_cell(row, text_or(change->from, "-"));
+        document_text_cell(row, change->to);
+    }
+}
+
+static struct label describe_duration(const struct sweep *sweep)
+{
+    const uint64_t limit_ns = sweep->settings->bounds.time_limit_ns;
+    const bool takes_slices = sweep_takes_slices(sweep);
+    struct label limit = {0};
+    if (limit_ns)
+        limit = label_of(", %s %s", takes_slices ? "or for" : "within",
+                         format_duration(seconds_of(limit_ns)).text);
+    if (takes_slices)
+        return label_of("go on until every difference is known to \u00b1%g%%%s",
+                        sweep->options.until_percent, limit.text);
+    return label_of("take %s, plus populating%s",
+                    format_duration(sweep->state.dry_run.expected_seconds).text, limit.text);
+}
+
+static char *describe_dry_run(const struct sweep *sweep)
+{
+    const struct dry_run *dry_run = &sweep->state.dry_run;
+    AUTO_TREE xmlNode *root = document_new("plan", "aiload sweep");
+    xmlNode *section = document_section(root, "plan", NULL);
+    add_method(section, sweep);
+    for (size_t i = 0; i < dry_run->commands.count; i++)
+        add_commands(section, &sweep->state, i);
+    if (dry_run->teardown_commands.count)
+        document_paragraph(section, TONE_PLAIN, "Each file system is taken apart with:");
+    EACH(line, dry_run->teardown_commands)
+        document_code(section, *line);
+    if (dry_run->changes.count)
+        add_changes(section, dry_run->changes);
+    EACH(warning, sweep->state.warnings.sentences)
+        document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
+    document_paragraph(section, TONE_PLAIN,
+                       "It would %s. Nothing was changed; add --execute to run it.",
+                       describe_duration(sweep).text);
+    return document_to_text(root);
 }
 
 static bool check_none_failed(const struct comparison *comparison, struct error *error)
@@ -31,57 +132,67 @@ static bool check_none_failed(const struct comparison *comparison, struct error 
     return true;
 }
 
-/* A regression that is shown is the news, and a failure only comes before a doubt. */
-static bool conclude(const struct settings *settings, const struct comparison *comparison,
+/* The exit status tells first of a regression that is shown, then of a failure, then of a doubt. */
+static bool conclude(const struct sweep *sweep, const struct comparison *comparison,
                      struct error *error)
 {
     struct error failure;
-    const bool none_failed = check_none_failed(comparison, &failure);
-    if (!settings_given(settings, SETTING(fail_if_worse_percent)) && none_failed)
+    if (check_none_failed(comparison, &failure)) {
+        if (sweep->options.is_gated)
+            return comparison_gate(sweep->settings, comparison, error);
         return command_verdict(comparison->all_valid, error);
-    if (none_failed)
-        return comparison_gate(settings, comparison, error);
-    const bool is_regression = settings_given(settings, SETTING(fail_if_worse_percent)) &&
-                               !gate_passes(comparison, settings->fail_if_worse_percent, error) &&
-                               error->status == STATUS_INVALID;
+    }
+    const bool is_regression =
+        sweep->options.is_gated &&
+        !gate_passes(comparison, sweep->settings->fail_if_worse_percent, error) &&
+        error->status == STATUS_INVALID;
     if (!is_regression)
         *error = failure;
     return false;
 }
 
+/* Slices are of use however few there are. */
+static void show_unfinished(const struct sweep *sweep, bool was_interrupted)
+{
+    if (sweep_takes_slices(sweep)) {
+        AUTO(comparison) comparison = {0};
+        if (sweep_compare(sweep, &comparison, IGNORED))
+            comparison_show(sweep->settings, &comparison, IGNORED);
+        else if (!was_interrupted)
+            return; /* What fails in the very first round is a mistake that would fail again. */
+    }
+    outcome_say_how_to_continue(RESUME_COMMAND, sweep->output.path);
+}
+
 static bool execute(struct sweep *sweep, struct error *error)
 {
-    JS_EACH(warning, js_get(sweep->state, "warnings"))
-        console_say("warning: %s", js_text(warning, ""));
+    EACH(warning, sweep->state.warnings.sentences)
+        console_say("warning: %s", *warning);
     if (!sweep_execute(sweep, error)) {
-        if (sweep->output.path) {
-            const bool has_rounds = show_what_there_is(sweep);
-            /* What fails in the very first round is a mistake that would fail again. */
-            if (error->status == STATUS_SIGNAL || !sweep_takes_slices(sweep) || has_rounds)
-                outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->output.path);
-        }
+        if (sweep->output.path)
+            show_unfinished(sweep, error->status == STATUS_SIGNAL);
         return false;
     }
     AUTO(comparison) comparison = {0};
     const bool is_compared = sweep_compare(sweep, &comparison, error);
     console_say("the sweep is in %s", sweep->output.path);
-    if (!js_text_is(sweep->state, "status", "complete"))
-        outcome_say_how_to_continue("aiload sweep --execute --resume", sweep->output.path);
+    if (sweep->state.status != SWEEP_COMPLETE)
+        outcome_say_how_to_continue(RESUME_COMMAND, sweep->output.path);
     if (!is_compared || !comparison_show(sweep->settings, &comparison, error))
         return false;
-    return conclude(sweep->settings, &comparison, error);
+    return conclude(sweep, &comparison, error);
 }
 
-static bool sweep(const struct settings *settings, struct error *error)
+static bool run_sweep(const struct settings *settings, struct error *error)
 {
-    AUTO(sweep) whole;
+    AUTO(sweep) sweep;
     supervisor_start(STOP_WHEN_TIDY);
-    if (!sweep_plan(&whole, settings, &supervised_observer, error))
+    if (!sweep_plan(&sweep, settings, &supervised_observer, error))
         return false;
-    console_flush_notices(&whole.notices);
+    console_flush_notices(&sweep.notices);
     if (settings->execute)
-        return execute(&whole, error);
-    return console_emit(settings->json ? js_format(whole.state) : plan_report_sweep(whole.state),
+        return execute(&sweep, error);
+    return console_emit(settings->json ? sweep_state_format(&sweep) : describe_dry_run(&sweep),
                         error);
 }
 
@@ -100,4 +211,4 @@ const struct command_spec sweep_command = {
     "chunk=1M' /dev/sd[bc]\n"
     "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b --fail-if-worse 5 "
     "--execute",
-    sweep};
+    run_sweep};

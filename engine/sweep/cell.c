@@ -1,52 +1,81 @@
 #include "engine/sweep/cell.h"
 
+#include "config/settings.h"
 #include "engine/run/ladder.h"
 #include "engine/sizing/search.h"
 #include "workloads/loader.h"
 
-bool cell_plan(struct cell *cell, struct session *session, struct error *error)
+/* Of a device, once it has a file system. */
+#define USABLE_SHARE 0.8
+
+bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct variant *variant,
+               char *suffix, struct error *error)
 {
-    struct workload workload;
-    *session = (struct session){0};
-    if (!workload_load_stored(&workload, cell->workload_source, cell->built_in, error))
-        return false;
+    char *folder = variant->folder ? variant->folder : sweep->mount.folder;
+    *cell = (struct cell){.settings = *sweep->settings, .folder = folder ? folder : "/"};
     struct settings *settings = &cell->settings;
-    settings->notices = (struct strings){0}; /* the sweep has shown them */
+    settings->notices = (struct strings){0}; /* The sweep has shown them. */
     settings->command = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
     settings->resume = NULL;
-    settings->run.path_limit = cell->path_limit;
+    settings->run.path_limit = sweep->state.path_limit;
     settings->run.mounts = (struct strings){&cell->folder, 1};
-    settings->label = cell->label;
-    settings->results_dir = cell->results_dir;
-    settings->suffix = cell->suffix;
-    return session_plan(session, settings, &workload, error);
-}
+    settings->bounds.time_limit_ns = sweep->search_ns;
+    settings->label = variant->label;
+    settings->suffix = suffix;
+    if (suffix)
+        settings->results_dir = sweep->output.path;
+    if (variant->texts[KEY_IO]) {
+        settings->run.io = variant->io;
+        settings_pin(settings, SETTING(run.io));
+    }
+    if (sweep_takes_slices(sweep))
+        settings->run.monitor.script = NULL;
 
-void cell_annotate(const struct cell *cell, struct session *session)
-{
-    if (cell->tuned.count)
-        record_put(session->record, "tuned", &tunings_fields, &cell->tuned);
-    if (cell->settings.image_bytes)
-        record_caution(session->record, "loop-image",
-                       "This ran on a loop image, so the figures "
-                       "include the file system that holds it.");
-}
-
-bool cell_run(struct cell *cell, const struct observer *observer, struct error *error)
-{
-    const bool searches = cell->settings.search;
-    struct search_limits limits = {0};
-    AUTO(session) session;
-    if (!cell_plan(cell, &session, error) ||
-        (searches &&
-         !search_limits_fit(&limits, &session.plan, &session.settings->bounds, error)) ||
-        !session_begin(&session, searches ? KIND_SEARCH : KIND_RUN,
-                       searches ? limits.cap : ladder_top(&session), observer, error))
+    struct workload workload;
+    if (!workload_load_stored(&workload, sweep->state.workload.source,
+                              sweep->state.workload.built_in, error) ||
+        !session_plan(&cell->session, settings, &workload, error))
         return false;
-    EACH(notice, session.plan.notices)
-        observer->notice(*notice);
-    cell_annotate(cell, &session);
-    return session_finish(
-        &session, searches ? search_run(&session, &limits, error) : ladder_climb(&session, error),
-        error);
+    if (!folder) {
+        struct filesystem *filesystem = &cell->session.plan.sites[0].filesystem;
+        filesystem->free_bytes = filesystem->total_bytes = USABLE_SHARE * sweep->room_bytes;
+        filesystem->in_memory = false;
+    }
+    return true;
+}
+
+void cell_annotate(const struct sweep *sweep, struct record *record)
+{
+    if (sweep->mount.tuned.count)
+        record_put(record, "tuned", &tunings_fields, &sweep->mount.tuned);
+    if (sweep->options.image_bytes)
+        record_caution(
+            record, "loop-image",
+            "This ran on a loop image, so the figures include the file system that holds it.");
+}
+
+bool cell_run(const struct sweep *sweep, const struct variant *variant, char *suffix,
+              struct error *error)
+{
+    AUTO(cell) cell;
+    if (!cell_plan(&cell, sweep, variant, suffix, error))
+        return false;
+    struct session *session = &cell.session;
+    const bool searches = cell.settings.search;
+    struct search_limits limits = {0};
+    if (searches && !search_limits_fit(&limits, &session->plan, &cell.settings.bounds, error))
+        return false;
+    if (!session_begin(session, searches ? KIND_SEARCH : KIND_RUN,
+                       searches ? limits.cap : ladder_top(session), sweep->observer, error))
+        return false;
+    EACH(notice, session->plan.notices)
+        sweep->observer->notice(*notice);
+    cell_annotate(sweep, session->record);
+    const bool good = searches ? search_run(session, &limits, error) : ladder_climb(session, error);
+    return session_finish(session, good, error);
+}
+
+void cell_free(struct cell *cell)
+{
+    session_free(&cell->session);
 }

@@ -1,8 +1,8 @@
 #include "engine/sweep/cells.h"
 
-#include "config/base/json.h"
 #include "engine/io/clock.h"
-#include "engine/sweep/bed.h"
+#include "engine/sweep/cell.h"
+#include "engine/sweep/variant_mount.h"
 #include "reports/record/load.h"
 
 /* A cell that was cut short keeps its folder, and the new attempt gets another. */
@@ -16,44 +16,50 @@ static struct label free_suffix(const struct sweep *sweep, size_t index)
     return suffix;
 }
 
-static bool measure(struct sweep *sweep, const struct variant *variant, char *suffix,
-                    struct error *error)
+/* Notes the outcome in the cell. Returns false, and notes nothing, after a signal. */
+static bool measure(struct sweep *sweep, const struct variant *variant, size_t index)
 {
-    if (!bed_enter(sweep, variant, error))
+    struct sweep_cell *cell = &sweep->state.cells.items[index];
+    struct label suffix = free_suffix(sweep, index);
+    struct error error = {0};
+    const bool failed =
+        !variant_mount(sweep, variant, &error) || !cell_run(sweep, variant, suffix.text, &error);
+    if (failed && error.status == STATUS_SIGNAL)
         return false;
-    struct cell cell = sweep_cell(sweep, variant, sweep->bed.folder);
-    cell.results_dir = sweep->output.path;
-    cell.suffix = suffix;
-    return cell_run(&cell, sweep->observer, error);
+    free(cell->result);
+    free(cell->error);
+    cell->result = cell->error = NULL;
+    if (failed) {
+        cell->status = CELL_FAILED;
+        cell->error = xstrdup(error.message);
+        sweep->observer->notice(error.message);
+    } else {
+        cell->status = CELL_DONE;
+        cell->result = xstrdup(suffix.text);
+        cell->build = sweep->mount.build;
+    }
+    return true;
 }
 
 /* Returns false only if the sweep cannot go on. */
 static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
 {
-    const struct variant *variant = matrix_variant_of(&sweep->matrix, index);
-    json_object *entry = js_at(js_get(sweep->state, "cells"), index);
-    struct label suffix = free_suffix(sweep, index);
-    const bool starts_repeat = index % sweep->matrix.variants.count == 0;
-    if (!bed_make_way(sweep, starts_repeat && matrix_rebuilds(&sweep->matrix) ? NULL : variant,
-                      error))
+    const struct matrix *matrix = &sweep->matrix;
+    const struct variant *variant = matrix_variant_of(matrix, index);
+    const bool needs_new_build = variant->family != sweep->mount.family ||
+                                 (matrix->rebuilds && index % matrix->variants.count == 0);
+    if (needs_new_build && !variant_unmount(sweep, error))
         return false;
-    observer_say(sweep->observer, "cell %zu/%zu: %s", index + 1, matrix_cells(&sweep->matrix),
-                 variant->label);
-    struct error outcome = {0};
-    const bool done = measure(sweep, variant, suffix.text, &outcome);
-    /* Whatever failed may have left the file system unfit for the next. */
-    const bool can_go_on = bed_leave(sweep, variant, &(struct flush){0}, error) &&
-                           (done || bed_make_way(sweep, NULL, error));
-    if (!done && outcome.status == STATUS_SIGNAL)
-        return can_go_on && fail_interrupted(error);
-    js_set_text(entry, "status", done ? "done" : "failed");
-    js_set_text(entry, "result", done ? suffix.text : NULL);
-    js_set_text(entry, "error", done ? NULL : outcome.message);
-    if (done && !variant->folder)
-        js_set_count(entry, "build", sweep->bed.build);
-    if (!done)
-        sweep->observer->notice(outcome.message);
-    return can_go_on && sweep_state_save(sweep, "running", error);
+    observer_say(sweep->observer, "cell %zu/%zu: %s", index + 1, matrix->cells, variant->label);
+    const bool has_outcome = measure(sweep, variant, index);
+    if (!variant_end_turn(sweep, variant, &(struct flush){0}, error))
+        return false;
+    /* Whatever failed may have left the file system unfit for the next cell. */
+    if (sweep->state.cells.items[index].status != CELL_DONE && !variant_unmount(sweep, error))
+        return false;
+    if (!has_outcome)
+        return fail_interrupted(error);
+    return sweep_state_save(sweep, error);
 }
 
 /* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
@@ -71,33 +77,34 @@ static bool was_spoiled_by_pause(const struct sweep *sweep, const char *result)
 
 void cells_reopen_spoiled(struct sweep *sweep)
 {
-    JS_EACH(cell, js_get(sweep->state, "cells")) {
-        if (!js_text_is(cell, "status", "done") ||
-            !was_spoiled_by_pause(sweep, js_text_or(cell, "result", "")))
+    EACH(cell, sweep->state.cells) {
+        if (cell->status != CELL_DONE || !was_spoiled_by_pause(sweep, text_or(cell->result, "")))
             continue;
-        js_set_text(cell, "status", "pending");
-        strings_addf(&sweep->notices, "a pause spoiled cell %zu, so it is to be measured again",
-                     cell_index + 1);
+        cell->status = CELL_PENDING;
+        strings_addf(&sweep->notices, "a pause spoiled cell %td, so it is to be measured again",
+                     cell - sweep->state.cells.items + 1);
     }
 }
 
-bool cells_run(struct sweep *sweep, bool *finished, struct error *error)
+bool cells_run(struct sweep *sweep, struct error *error)
 {
     double cell_s = 0;
-    *finished = false;
-    JS_EACH(cell, js_get(sweep->state, "cells")) {
-        if (js_text_is(cell, "status", "done"))
+    for (size_t index = 0; index < sweep->matrix.cells; index++) {
+        const struct sweep_cell *cell = &sweep->state.cells.items[index];
+        if (cell->status == CELL_DONE)
             continue;
         if (sweep->observer->should_stop())
             return fail_interrupted(error);
         /* Without the whole first repeat, some variant would be left out. */
-        if (js_count(cell, "repeat") > 1 && cell_s > sweep_seconds_left(sweep))
+        if (cell->repeat > 1 && cell_s > sweep_seconds_left(sweep)) {
+            sweep->state.status = SWEEP_OUT_OF_TIME;
             return true;
+        }
         const uint64_t started_ns = clock_now_ns();
-        if (!run_cell(sweep, cell_index, error))
+        if (!run_cell(sweep, index, error))
             return false;
         cell_s = seconds_of(clock_now_ns() - started_ns);
     }
-    *finished = true;
+    sweep->state.status = SWEEP_COMPLETE;
     return true;
 }

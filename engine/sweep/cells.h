@@ -3,8 +3,8 @@
 
 #include "engine/sweep/state.h"
 
-/* Runs the cells that are not done. One that fails is recorded, and the rest go on. `finished` is
- * false where the time limit left some. */
-bool cells_run(struct sweep *sweep, bool *finished, struct error *error);
+/* Runs the cells that are not done, and sets the sweep's status. A cell that fails is recorded, and
+ * the rest go on. */
+bool cells_run(struct sweep *sweep, struct error *error);
 /* For --resume: marks each cell that a pause spoiled as still to run. */
 void cells_reopen_spoiled(struct sweep *sweep);

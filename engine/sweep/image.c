@@ -6,7 +6,7 @@
 #include "config/base/files.h"
 #include "engine/host/filesystem.h"
 
-/* Each is lost only to another program that attaches in the same instant. */
+/* Another program can take the free device first, if it attaches in the same instant. */
 #define ATTACH_ATTEMPTS 10
 
 bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
@@ -19,24 +19,25 @@ bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
             error, "no-direct-io",
             "--image-dir: %s is in memory or lacks direct I/O, so the image would measure memory",
             folder);
-    return (double)size_bytes <= filesystem.free_bytes ||
-           refuse(error, "does-not-fit",
-                  "--image needs %s in %s, and there is room for %s; choose another --image-dir",
-                  format_size((double)size_bytes).text, folder,
-                  format_size(filesystem.free_bytes).text);
+    if ((double)size_bytes > filesystem.free_bytes)
+        return refuse(
+            error, "does-not-fit",
+            "--image needs %s in %s, and there is room for %s; choose another --image-dir",
+            format_size((double)size_bytes).text, folder, format_size(filesystem.free_bytes).text);
+    return true;
 }
 
 static int create_file(const char *folder, uint64_t size_bytes)
 {
     AUTO_FREE char *path = xasprintf("%s/aiload-image-XXXXXX", folder);
     const int fd = mkostemp(path, O_CLOEXEC | O_DIRECT);
-    if (fd < 0 || (unlink(path) == 0 && fallocate(fd, 0, 0, (off_t)size_bytes) == 0))
-        return fd;
-    close_indirect(&fd);
-    return -1;
+    if (fd < 0 || unlink(path) < 0 || fallocate(fd, 0, 0, (off_t)size_bytes) < 0) {
+        close_indirect(&fd);
+        return -1;
+    }
+    return fd;
 }
 
-/* Another program can take the free device first. */
 static bool attach_to_free_device(struct image *image, int file_fd)
 {
     AUTO_CLOSE const int control_fd = open("/dev/loop-control", O_RDWR | O_CLOEXEC);
@@ -64,10 +65,10 @@ bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, 
                       "cannot attach a loop device (Linux 5.8 or later is needed): %s",
                       strerror(errno));
     struct loop_info64 state = {0};
-    return (ioctl(image->fd, LOOP_GET_STATUS64, &state) == 0 &&
-            (state.lo_flags & LO_FLAGS_DIRECT_IO)) ||
-           refuse(
-               error, "no-direct-io",
-               "the kernel will not use direct I/O for an image in %s; choose another --image-dir",
-               folder);
+    if (ioctl(image->fd, LOOP_GET_STATUS64, &state) < 0 || !(state.lo_flags & LO_FLAGS_DIRECT_IO))
+        return refuse(
+            error, "no-direct-io",
+            "the kernel will not use direct I/O for an image in %s; choose another --image-dir",
+            folder);
+    return true;
 }

@@ -1,7 +1,6 @@
 #include "engine/sweep/matrix.h"
 
 #include "config/base/files.h"
-#include "config/settings.h"
 #include "workloads/random.h"
 
 /* The values of one option, or of one tunable. */
@@ -22,156 +21,183 @@ static void axes_free(struct axes *axes)
     free(axes->items);
 }
 
-static void add_value(struct axes *axes, enum variant_key key, const char *tunable,
-                      const char *value, const char *word)
+static struct axis *axis_of(struct axes *axes, enum variant_key key, const char *tunable)
 {
-    struct axis *axis =
-        FIND(each, *axes, each->key == key && (!tunable || text_equal(each->tunable, tunable)));
-    if (!axis)
-        *(axis = APPEND(*axes)) = (struct axis){key, .tunable = text_clone(tunable)};
-    strings_add(&axis->values, value);
-    strings_add(&axis->words, word);
+    EACH(axis, *axes)
+        if (axis->key == key && (!tunable || text_equal(axis->tunable, tunable)))
+            return axis;
+    struct axis *axis = APPEND(*axes);
+    axis->key = key;
+    axis->tunable = text_clone(tunable);
+    return axis;
 }
 
-static bool add_text(struct axes *axes, enum variant_key key, const char *text, struct error *error)
+static bool add_value(struct axes *axes, enum variant_key key, const char *text,
+                      struct error *error)
 {
-    const char *equals = strchr(text, '=');
-    if (key == KEY_DIR && (!equals || equals == text))
-        return refuse(error, "bad-value", "--dir: '%s' is not LABEL=DIR", text);
-    if (key < KEY_QUEUE) {
-        AUTO_FREE char *word = key == KEY_DIR ? xstrndup(text, (size_t)(equals - text))
-                                              : xstrdup(*text ? text : "defaults");
-        add_value(axes, key, NULL, key == KEY_DIR ? equals + 1 : text, word);
-        return true;
-    }
     AUTO(variant) alone = {0};
     if (!variant_choose(&alone, key, text, error))
         return false;
     const struct tuning *tuning = alone.tunings.items;
-    AUTO_FREE char *word = xasprintf(
-        "%s=%s", tuning->name + (key == KEY_QUEUE ? strlen(QUEUE_PREFIX) : 0), tuning->value);
-    add_value(axes, key, tuning->name, text, word);
-    return true;
-}
-
-static bool find_axes(struct axes *axes, const struct settings *settings, struct error *error)
-{
-    const struct strings *const given[KEY_COUNT] = {
-        &settings->dirs,          &settings->fs,       &settings->chunk,  &settings->mkfs_options,
-        &settings->mount_options, &settings->io_modes, &settings->queues, &settings->sysctls};
-    return ALL(for (enum variant_key key = 0; key < KEY_COUNT; key++) EACH(text, *given[key]),
-               add_text(axes, key, *text, error));
-}
-
-/* Gives a new variant the values of that combination, and appends the words for those that vary. */
-static struct variant *add_variant(struct matrix *matrix, struct axes axes, size_t combination,
-                                   struct strings *words, struct error *error)
-{
-    struct variant *variant = APPEND(matrix->variants);
-    size_t stride = FOLD(size_t, 1, EACH(axis, axes), so_far * axis->values.count);
-    EACH(axis, axes) {
-        stride /= axis->values.count;
-        const size_t index = combination / stride % axis->values.count;
-        if (!variant_choose(variant, axis->key, axis->values.items[index], error))
-            return NULL;
-        if (axis->values.count > 1)
-            strings_add(words, axis->words.items[index]);
+    struct axis *axis = axis_of(axes, key, tuning ? tuning->name : NULL);
+    if (tuning) {
+        const size_t prefix_length = key == KEY_QUEUE ? strlen(QUEUE_PREFIX) : 0;
+        strings_addf(&axis->words, "%s=%s", tuning->name + prefix_length, tuning->value);
+    } else if (key == KEY_DIR) {
+        const char *equals = strchr(text, '=');
+        if (!equals || equals == text)
+            return refuse(error, "bad-value", "--dir: '%s' is not LABEL=DIR", text);
+        strings_take(&axis->words, xstrndup(text, (size_t)(equals - text)));
+        text = equals + 1;
+    } else {
+        strings_add(&axis->words, *text ? text : "defaults");
     }
-    return variant;
+    strings_add(&axis->values, text);
+    return true;
 }
 
 /* The label names what varies; or the folder or the file system, if nothing does. */
-static bool add_combination(struct matrix *matrix, struct axes axes, size_t combination,
-                            struct error *error)
+static bool choose_combination(struct variant *variant, struct axes axes, size_t number,
+                               size_t combinations, struct error *error)
 {
     AUTO(strings) words = {0};
-    struct variant *variant = add_variant(matrix, axes, combination, &words, error);
-    if (!variant || !variant_finish(variant, error))
+    size_t stride = combinations;
+    EACH(axis, axes) {
+        stride /= axis->values.count;
+        const size_t index = number / stride % axis->values.count;
+        if (!variant_choose(variant, axis->key, axis->values.items[index], error))
+            return false;
+        if (axis->values.count > 1)
+            strings_add(&words, axis->words.items[index]);
+    }
+    if (!variant_finish(variant, error))
         return false;
-    const struct axis *folders = FIND(axis, axes, axis->key == KEY_DIR);
-    variant->label = words.count ? strings_join(&words, " ")
-                                 : xstrdup(folders ? folders->words.items[0] : variant->recipe.fs);
+    if (!words.count)
+        strings_add(&words, variant->folder ? axes.items[0].words.items[0] : variant->recipe.fs);
+    variant->label = strings_join(&words, " ");
     return true;
 }
 
-/* The other options are its defaults. */
-static bool add_spelled_out(struct matrix *matrix, struct axes axes, const char *text,
-                            struct error *error)
+/* The axes give the defaults of a --variant. */
+static bool spell_out(struct variant *variant, struct axes axes, const char *text,
+                      struct error *error)
 {
-    const struct axis *varying = FIND(axis, axes, axis->values.count > 1);
-    if (varying)
-        return refuse(
-            error, "conflicting-options",
-            "beside --variant, --%s is the default for every variant, and can have only one value",
-            variant_key_names[varying->key]);
-    struct variant *variant = add_variant(matrix, axes, 0, NULL, error);
-    return variant && variant_spell_out(variant, text, error) &&
-           (variant_finish(variant, error) || fail_at(error, "--variant %.80s", variant->label));
+    EACH(axis, axes) {
+        if (axis->values.count > 1)
+            return refuse(error, "conflicting-options",
+                          "beside --variant, --%s is the default for every variant, and can have "
+                          "only one value",
+                          variant_key_names[axis->key]);
+        if (!variant_choose(variant, axis->key, axis->values.items[0], error))
+            return false;
+    }
+    if (!variant_spell_out(variant, text, error))
+        return false;
+    if (!variant_finish(variant, error))
+        return fail_at(error, "--variant %.80s", variant->label);
+    return true;
 }
 
-static bool add_variants(struct matrix *matrix, const struct settings *settings,
+static bool add_variants(struct variants *variants, const struct sweep_options *options,
                          struct error *error)
 {
+    const struct strings given[KEY_COUNT] = {
+        [KEY_DIR] = options->dirs,
+        [KEY_FS] = options->fs,
+        [KEY_CHUNK] = options->chunk,
+        [KEY_MKFS_OPTIONS] = options->mkfs_options,
+        [KEY_MOUNT_OPTIONS] = options->mount_options,
+        [KEY_IO] = options->io_modes,
+        [KEY_QUEUE] = options->queues,
+        [KEY_SYSCTL] = options->sysctls,
+    };
     AUTO(axes) axes = {0};
-    if (!find_axes(&axes, settings, error))
-        return false;
-    const size_t combinations =
-        FOLD(size_t, 1, EACH(axis, axes), MIN(so_far * axis->values.count, MOST_VARIANTS + 1));
-    if (MAX(combinations, settings->variants.count) > MOST_VARIANTS)
-        return refuse(error, "too-large", "a sweep has at most %d variants", MOST_VARIANTS);
-    if (settings->variants.count)
-        return ALL(EACH(text, settings->variants), add_spelled_out(matrix, axes, *text, error));
-    return ALL(for (size_t number = 0; number < combinations; number++),
-               add_combination(matrix, axes, number, error));
+    for (enum variant_key key = 0; key < KEY_COUNT; key++)
+        EACH(text, given[key])
+            if (!add_value(&axes, key, *text, error))
+                return false;
+    size_t combinations = 1;
+    EACH(axis, axes)
+        combinations = MIN(combinations * axis->values.count, MAX_VARIANTS + 1);
+    if (MAX(combinations, options->variants.count) > MAX_VARIANTS)
+        return refuse(error, "too-large", "a sweep has at most %d variants", MAX_VARIANTS);
+    EACH(text, options->variants)
+        if (!spell_out(APPEND(*variants), axes, *text, error))
+            return false;
+    if (variants->count)
+        return true;
+    for (size_t number = 0; number < combinations; number++)
+        if (!choose_combination(APPEND(*variants), axes, number, combinations, error))
+            return false;
+    return true;
 }
 
-static bool check_variants(const struct matrix *matrix, const struct settings *settings,
+static void find_family(struct variant *variant, struct variants variants)
+{
+    EACH(other, variants) {
+        if (!variants_can_share(other, variant))
+            continue;
+        if (!variant->family)
+            variant->family = other;
+        if (!variant->folder &&
+            !text_equal(other->recipe.mount_options, variant->recipe.mount_options))
+            variant->remounts = true;
+    }
+}
+
+static bool check_variants(const struct matrix *matrix, const struct sweep_options *options,
                            struct error *error)
 {
-    const struct variants variants = matrix->variants;
-    char *const *folder = FIND(operand, settings->devices, is_folder(*operand));
-    if (folder)
-        return refuse(
-            error, "bad-arguments",
-            "%s is a folder, and a sweep's arguments are devices to format; use --dir LABEL=%s",
-            *folder, *folder);
-    if (settings->devices.count && (settings->image_bytes || matrix->on_folders))
+    const struct strings devices = options->devices;
+    EACH(path, devices)
+        if (is_folder(*path))
+            return refuse(
+                error, "bad-arguments",
+                "%s is a folder, and a sweep's arguments are devices to format; use --dir LABEL=%s",
+                *path, *path);
+    if (devices.count && (options->image_bytes || matrix->on_folders))
         return refuse(error, "bad-arguments",
                       "'%.80s' would be a device to format, but give a sweep one of: DEVICE..., "
                       "--image SIZE, or --dir LABEL=DIR; repeat an option for each of its values",
-                      settings->devices.items[0]);
-    if ((settings->devices.count > 0) + (settings->image_bytes > 0) + matrix->on_folders != 1)
+                      devices.items[0]);
+    if ((devices.count > 0) + (options->image_bytes > 0) + matrix->on_folders != 1)
         return refuse(
             error, "missing-option",
             "give a sweep one of: DEVICE..., --image SIZE, or --dir LABEL=DIR for each mount");
-    EACH(variant, variants) {
+    AUTO(strings) labels = {0};
+    EACH(variant, matrix->variants) {
         if (matrix->on_folders && !variant->folder)
             return refuse(error, "conflicting-options",
                           "--variant %.80s has no dir, and others have", variant->label);
-        if (FIND(other, variants, text_equal(other->label, variant->label)) != variant)
+        if (strings_contain(&labels, variant->label))
             return refuse(error, "given-twice",
                           "the variant '%s' is given twice; --repeat sets the number of runs",
                           variant->label);
+        strings_add(&labels, variant->label);
         /* A sweep that has begun goes on as it is. */
-        if (settings->devices.count < 2 && variant->texts[KEY_CHUNK] && !settings->resume)
+        if (devices.count < 2 && variant->texts[KEY_CHUNK] && !options->resume)
             return refuse(error, "no-effect",
                           "--chunk makes no difference without several devices to stripe over");
     }
-    const bool gated = settings_given(settings, SETTING(fail_if_worse_percent));
-    return variants.count > 1 || (!gated && matrix->repeats) ||
-           refuse(error, "needs-two-variants", "%s needs two variants",
-                  gated ? "--fail-if-worse" : "--until");
+    if (labels.count < 2 && (options->is_gated || options->until_percent > 0))
+        return refuse(error, "needs-two-variants", "%s needs two variants",
+                      options->is_gated ? "--fail-if-worse" : "--until");
+    return true;
 }
 
-bool matrix_make(struct matrix *matrix, const struct settings *settings, struct error *error)
+bool matrix_make(struct matrix *matrix, const struct sweep_options *options, struct error *error)
 {
-    if (!add_variants(matrix, settings, error))
+    if (!add_variants(&matrix->variants, options, error))
         return false;
-    matrix->repeats = settings->until_percent > 0 ? 0 : settings->repeat;
-    matrix->on_folders = ANY(EACH(variant, matrix->variants), variant->folder);
-    EACH(variant, matrix->variants)
-        matrix->families += matrix_family_of(matrix, variant) == variant;
-    return check_variants(matrix, settings, error);
+    EACH(variant, matrix->variants) {
+        find_family(variant, matrix->variants);
+        matrix->families += variant->family == variant;
+        matrix->on_folders |= variant->folder != NULL;
+    }
+    matrix->rebuilds = !matrix->on_folders && matrix->families > 1;
+    matrix->repeats = options->until_percent > 0 ? 0 : options->repeat;
+    matrix->cells = matrix->variants.count * matrix->repeats;
+    return check_variants(matrix, options, error);
 }
 
 void matrix_free(struct matrix *matrix)
@@ -179,19 +205,6 @@ void matrix_free(struct matrix *matrix)
     EACH(variant, matrix->variants)
         variant_free(variant);
     free(matrix->variants.items);
-}
-
-const struct variant *matrix_family_of(const struct matrix *matrix, const struct variant *variant)
-{
-    return FIND(other, matrix->variants, variants_can_share(other, variant));
-}
-
-bool matrix_remounts(const struct matrix *matrix, const struct variant *variant)
-{
-    return !matrix->on_folders &&
-           ANY(EACH(other, matrix->variants),
-               variants_can_share(other, variant) &&
-                   !text_equal(other->recipe.mount_options, variant->recipe.mount_options));
 }
 
 const struct variant *matrix_variant_of(const struct matrix *matrix, size_t cell)
@@ -212,10 +225,10 @@ static int compare_places(const void *a, const void *b, void *places)
 struct counts matrix_shuffled(const struct matrix *matrix, uint64_t key)
 {
     struct counts order = {0};
-    uint64_t draws[MOST_VARIANTS];
-    uint64_t places[MOST_VARIANTS];
+    uint64_t draws[MAX_VARIANTS];
+    uint64_t places[MAX_VARIANTS];
     for (size_t i = 0; i < matrix->variants.count; i++) {
-        const struct variant *family = matrix_family_of(matrix, &matrix->variants.items[i]);
+        const struct variant *family = matrix->variants.items[i].family;
         draws[i] = random_next(&key);
         places[i] = draws[family - matrix->variants.items] << 32 | draws[i] >> 32;
         *APPEND(order) = i;

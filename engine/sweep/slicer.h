@@ -3,5 +3,5 @@
 
 #include "engine/sweep/state.h"
 
-/* Adds to the rounds in the sweep's folder. `settled` is false where a limit ended it. */
-bool slicer_run(struct sweep *sweep, bool *settled, struct error *error);
+/* Adds to the rounds in the folder of a sweep that has been saved, and sets its status. */
+bool slicer_run(struct sweep *sweep, struct error *error);

@@ -2,123 +2,173 @@
 
 #include "config/base/json.h"
 #include "config/settings.h"
+#include "config/stored_settings.h"
 #include "engine/io/clock.h"
+
+static const char *const status_names[] = {"planned",     "running", "complete", "out of time",
+                                           "interrupted", "failed",  NULL};
+
+/* Which keys are stored. */
+enum trait { HAS_ENDED = 1, OF_SLICES = 2, ON_DEVICES = 4 };
+
+static uint32_t cell_traits(const void *value)
+{
+    const struct sweep_cell *cell = value;
+    return cell->result || cell->error ? HAS_ENDED : 0;
+}
+
+static uint32_t state_traits(const void *value)
+{
+    const struct sweep_state *state = value;
+    return (state->status > SWEEP_RUNNING ? HAS_ENDED : 0) | (state->cells.count ? 0 : OF_SLICES) |
+           (state->devices.fingerprints.count ? ON_DEVICES : 0);
+}
+
+static const struct field_table stored_cell_fields = {
+    .size = sizeof(struct sweep_cell),
+    .fields = (const struct field[]){FIELDS(sweep_cell, label, repeat),
+                                     CHOICE(sweep_cell, status, cell_status_names),
+                                     FIELD(sweep_cell, result, .only = HAS_ENDED),
+                                     FIELD(sweep_cell, error, .only = HAS_ENDED),
+                                     FIELD(sweep_cell, build, .optional = true),
+                                     {0}},
+    .traits = cell_traits};
+static DEFINE_FIELDS(variant_state, FIELD(variant_state, label),
+                     FIELD(variant_state, io, .optional = true),
+                     FIELD(variant_state, shares_with, .optional = true),
+                     FIELD(variant_state, error, .optional = true));
+static DEFINE_FIELDS(sweep_workload, FIELDS(sweep_workload, source, built_in));
+static DEFINE_FIELDS(sweep_devices, FIELDS(sweep_devices, fingerprints, lasting));
+static DEFINE_FIELDS(build_commands,
+                     {"", offsetof(struct build_commands, lines), .type = FIELD_TEXTS});
+static DEFINE_FIELDS(tunable_change, FIELDS(tunable_change, variant, name, device, from, to));
+DEFINE_FIELDS(dry_run, ROW(dry_run, commands, FIELD_MAP, &build_commands_fields, .optional = true),
+              FIELD(dry_run, teardown_commands, .optional = true),
+              LIST(dry_run, changes, tunable_change), FIELD(dry_run, expected_seconds));
+static DEFINE_FIELDS_BY_TRAITS(
+    sweep_state, state_traits, CHOICE(sweep_state, status, status_names),
+    FIELD(sweep_state, error, .only = HAS_ENDED), CHOICE(sweep_state, path_limit, path_limit_names),
+    FIELD(sweep_state, sut_file), FIELD(sweep_state, sut_file_exact_bytes, .optional = true),
+    LIST(sweep_state, variants, variant_state, .optional = true),
+    LIST(sweep_state, cells, stored_cell), INLINE(sweep_state, warnings, warning_list),
+    FIELD(sweep_state, may_lengthen, .only = OF_SLICES),
+    NESTED(sweep_state, workload, sweep_workload),
+    NESTED(sweep_state, devices, sweep_devices, .only = ON_DEVICES),
+    LIST(sweep_state, mounts, mount, .optional = true), INLINE(sweep_state, dry_run, dry_run));
 
 void sweep_state_start(struct sweep *sweep)
 {
-    json_object *state = sweep->state = js_new_object();
-    js_set_count(state, "format", SWEEP_FORMAT);
-    js_set_text(state, "kind", "sweep");
-    js_set_text(state, "status", "planned");
-    js_set_text(state, "path_limit", path_limit_names[ANY_PATHS]);
-    js_set(state, "settings", NULL); /* once they are fitted */
-    AUTO_FREE char *sut_file = sweep->settings->sut ? realpath(sweep->settings->sut, NULL) : NULL;
-    js_set_text(state, "sut_file", sut_file);
-    AUTO_FREE char *escaped =
-        sut_file && !text_stored_as(sut_file, sut_file) ? text_escape(sut_file) : NULL;
-    if (escaped)
-        js_set_text(state, "sut_file_exact_bytes", escaped);
-    EACH(variant, sweep->matrix.variants) {
-        json_object *entry = js_append(js_list(state, "variants"), js_new_object());
-        js_set_text(entry, "label", variant->label);
+    struct sweep_state *state = &sweep->state;
+    const struct matrix *matrix = &sweep->matrix;
+    sweep->tree = js_new_object();
+    js_set_count(sweep->tree, "format", SWEEP_FORMAT);
+    js_set_text(sweep->tree, "kind", "sweep");
+    if (sweep->settings->sut)
+        state->sut_file = realpath(sweep->settings->sut, NULL);
+    if (state->sut_file && !text_stored_as(state->sut_file, state->sut_file))
+        state->sut_file_exact_bytes = text_escape(state->sut_file);
+    EACH(variant, matrix->variants) {
+        struct variant_state *entry = APPEND(state->variants);
+        entry->label = xstrdup(variant->label);
         if (variant->texts[KEY_IO])
-            js_set_text(entry, "io", io_mode_names[variant->io]);
-        const struct variant *family = matrix_family_of(&sweep->matrix, variant);
-        if (family != variant)
-            js_set_text(entry, "shares_with", family->label);
+            entry->io = xstrdup(io_mode_names[variant->io]);
+        if (variant->family != variant)
+            entry->shares_with = xstrdup(variant->family->label);
     }
-    json_object *cells = js_set(state, "cells", js_new_array());
-    for (size_t i = 0; i < matrix_cells(&sweep->matrix); i++) {
-        json_object *cell = js_append(cells, js_new_object());
-        js_set_text(cell, "label", matrix_variant_of(&sweep->matrix, i)->label);
-        js_set_count(cell, "repeat", i / sweep->matrix.variants.count + 1);
-        js_set_text(cell, "status", "pending");
-    }
-}
-
-bool sweep_state_save(const struct sweep *sweep, const char *status, struct error *error)
-{
-    js_set_text(sweep->state, "status", status);
-    AUTO_FREE char *text = js_format(sweep->state);
-    return file_replace(sweep->output.path, SWEEP_FILE, text, error);
-}
-
-size_t sweep_cells_left(const struct sweep *sweep)
-{
-    return SUM(size_t, JS_EACH(cell, js_get(sweep->state, "cells")),
-               !js_text_is(cell, "status", "done"));
+    for (size_t i = 0; i < matrix->cells; i++)
+        *APPEND(state->cells) =
+            (struct sweep_cell){.label = xstrdup(matrix_variant_of(matrix, i)->label),
+                                .repeat = i / matrix->variants.count + 1};
 }
 
 bool sweep_state_load(struct sweep *sweep, const char *folder, struct error *error)
 {
     if (!result_folder_check_begun(folder, error))
         return false;
-    sweep->state = stored_sweep_read(folder, error);
-    sweep->may_lengthen = js_flag(sweep->state, "may_lengthen");
-    JS_EACH(cell, js_get(sweep->state, "cells"))
-        sweep->bed.build = MAX(sweep->bed.build, js_count(cell, "build"));
-    return sweep->state && result_folder_reopen(&sweep->output, folder, error);
+    sweep->tree = stored_sweep_read(folder, error);
+    if (!sweep->tree)
+        return false;
+    fields_load(&sweep_state_fields, sweep->tree, &sweep->state);
+    if (!js_text_is(sweep->tree, "path_limit", path_limit_names[sweep->state.path_limit]))
+        sweep->state.path_limit = PATHS_OF_FORMAT_1;
+    EACH(cell, sweep->state.cells)
+        sweep->mount.build = MAX(sweep->mount.build, cell->build);
+    return result_folder_reopen(&sweep->output, folder, error);
 }
 
-void sweep_state_describe(const struct sweep *sweep, const struct variant *variant,
-                          const struct record *record)
+bool sweep_state_resume_settings(struct sweep *sweep, const struct settings *given,
+                                 struct error *error)
 {
-    json_object *entry =
-        js_at(js_get(sweep->state, "variants"), (size_t)(variant - sweep->matrix.variants.items));
+    const struct sweep_state *state = &sweep->state;
+    struct settings *settings = sweep->settings;
+    json_object *stored = js_get(sweep->tree, "settings");
+    /* The devices may have other names by now. Their fingerprints are checked later. */
+    if (given->sweep.devices.count == js_length(js_get(stored, "devices")))
+        js_set(stored, "devices", js_new_strings(&given->sweep.devices));
+    if (!settings_resume(settings, given, stored, state->workload.source != NULL, error))
+        return false;
+    if (!settings->sut && state->sut_file) {
+        settings->sut = state->sut_file_exact_bytes ? text_unescape(state->sut_file_exact_bytes)
+                                                    : xstrdup(state->sut_file);
+        settings_pin(settings, SETTING(sut));
+    }
+    if (settings->sweep.until_percent > 0 && !js_get(stored, "until_percent"))
+        return refuse(
+            error, "resume-differs",
+            "the sweep began without --until, so it cannot go on in slices; start a new one");
+    if (settings->run.loads.count != js_length(js_get(stored, "loads")))
+        return refuse(error, "resume-differs",
+                      "a sweep resumes with its stored ladder, since its cells must be alike");
+    return true;
+}
+
+void sweep_state_describe(const struct sweep *sweep, size_t variant, const struct record *record)
+{
+    json_object *entry = js_at(js_get(sweep->tree, "variants"), variant);
     if (!js_get(entry, "description"))
         js_set(entry, "description", js_copy(record->tree));
 }
 
-void sweep_state_leave_out(const struct sweep *sweep, const struct variant *variant,
-                           const char *reason)
+char *sweep_state_format(const struct sweep *sweep)
 {
-    json_object *entry =
-        js_at(js_get(sweep->state, "variants"), (size_t)(variant - sweep->matrix.variants.items));
-    if (reason || js_get(entry, "error"))
-        js_set_text(entry, "error", reason);
+    AUTO_JSON json_object *state = fields_store(&sweep_state_fields, &sweep->state);
+    JS_EACH(entry, js_get(sweep->tree, "variants"))
+        if (js_get(entry, "description"))
+            js_set(js_at(js_get(state, "variants"), entry_index), "description",
+                   json_object_get(js_get(entry, "description")));
+    JS_EACH_KEY(key, value, state)
+        js_set(sweep->tree, key, json_object_get(value));
+    /* What the cells use is stored, so that those after a --resume are like them. */
+    struct settings settings = *sweep->settings;
+    settings.run = sweep->run;
+    js_set(sweep->tree, "settings", settings_to_json(&settings));
+    return js_format(sweep->tree);
 }
 
-struct strings sweep_fingerprints(const struct sweep *sweep)
+bool sweep_state_save(const struct sweep *sweep, struct error *error)
 {
-    struct strings fingerprints = {0};
-    js_strings(js_get(sweep->state, "devices.fingerprints"), &fingerprints);
-    strings_extend(&fingerprints, &sweep->chosen);
-    return fingerprints;
+    AUTO_FREE char *text = sweep_state_format(sweep);
+    return file_replace(sweep->output.path, SWEEP_FILE, text, error);
 }
 
-struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant, char *folder)
+void sweep_state_close(struct sweep *sweep)
 {
-    struct cell cell = {*sweep->settings,
-                        js_text(sweep->state, "workload.source"),
-                        js_flag(sweep->state, "workload.built_in"),
-                        .label = variant->label,
-                        sweep->settings->results_dir,
-                        .tuned = sweep->bed.tuned};
-    cell.folder = folder;
-    unsigned limit = PATHS_OF_FORMAT_1;
-    parse_choice(js_text_or(sweep->state, "path_limit", ""), CHOICES(path_limit_names), &limit,
-                 IGNORED);
-    cell.path_limit = limit;
-    cell.settings.bounds.time_limit_ns = sweep->search_ns;
-    if (variant->texts[KEY_IO]) {
-        cell.settings.run.io = variant->io;
-        settings_pin(&cell.settings, SETTING(run.io));
-    }
-    if (sweep_takes_slices(sweep))
-        cell.settings.run.monitor.script = NULL;
-    return cell;
+    fields_free(&sweep_state_fields, &sweep->state);
+    json_object_put(sweep->tree);
+}
+
+size_t sweep_cells_left(const struct sweep *sweep)
+{
+    size_t left = 0;
+    EACH(cell, sweep->state.cells)
+        left += cell->status != CELL_DONE;
+    return left;
 }
 
 double sweep_seconds_left(const struct sweep *sweep)
 {
     const uint64_t limit_ns = sweep->settings->bounds.time_limit_ns;
-    return limit_ns ? seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns)
-                    : INFINITY;
-}
-
-void sweep_warn(const struct sweep *sweep, const char *code, const char *format, ...)
-{
-    FORMATTED(sentence, format);
-    js_append(js_get(sweep->state, "warnings"), js_new_text(sentence));
-    js_append(js_get(sweep->state, "warning_codes"), js_new_text(code));
+    if (!limit_ns)
+        return INFINITY;
+    return seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns);
 }

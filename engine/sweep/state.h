@@ -1,61 +1,114 @@
 /* A sweep in progress, and its file. */
 #pragma once
 
-#include "engine/sweep/cell.h"
+#include "engine/progress/observer.h"
 #include "engine/sweep/image.h"
 #include "engine/sweep/matrix.h"
 #include "engine/tuning/retune.h"
 #include "reports/compare/stored_sweep.h"
+#include "reports/output/result_folder.h"
+
+enum sweep_status {
+    SWEEP_PLANNED,
+    SWEEP_RUNNING,
+    SWEEP_COMPLETE,
+    SWEEP_OUT_OF_TIME,
+    SWEEP_INTERRUPTED,
+    SWEEP_FAILED
+};
+
+struct variant_state {
+    char *label, *io, *shares_with;
+    char *error; /* why a sweep of slices left it out */
+};
+
+struct build_commands {
+    char *label;
+    struct strings lines;
+};
+
+struct tunable_change {
+    char *variant, *name, *device, *from, *to;
+};
+
+/* What the sweep would do to the machine. */
+struct dry_run {
+    DECLARE_LIST(builds, struct build_commands) commands; /* for each variant */
+    struct strings teardown_commands;
+    DECLARE_LIST(tunable_changes, struct tunable_change) changes;
+    double expected_seconds;
+};
+DECLARE_FIELDS(dry_run);
+
+/* sweep.json, less its settings and the variants' descriptions. docs/formats.md has its keys. */
+struct sweep_state {
+    enum sweep_status status;
+    enum path_limit path_limit;
+    char *error, *sut_file, *sut_file_exact_bytes;
+    DECLARE_LIST(variant_states, struct variant_state) variants;
+    struct sweep_cells cells;
+    struct warning_list warnings;
+    bool may_lengthen; /* its slices */
+
+    /* What the sweep began with. */
+    struct sweep_workload {
+        char *source;
+        bool built_in;
+    } workload;
+    struct sweep_devices {
+        struct strings fingerprints, lasting;
+    } devices;
+    struct mounts mounts;
+
+    struct dry_run dry_run;
+};
 
 /* What stands on the devices, and what is changed on the machine. */
-struct bed {
+struct variant_mount {
     const struct variant *family; /* whose file system is built; NULL if none is */
-    const char *mount_options;    /* with which that was last mounted */
+    const char *options;          /* with which that was last mounted */
     uint64_t build;               /* the number of the last one built */
     char *folder;                 /* of the variant that has its turn; otherwise NULL */
-    struct tunings tuned;
+    struct tunings tuned;         /* the values in force, of all that any variant sets */
     struct retune_locks locks;
 };
 
 struct sweep {
-    const struct settings *settings; /* the user's, and once it is planned, `own` */
-    struct settings own;             /* with those that it stored, or chose to fit its limits */
-    struct strings notices;          /* for the command to show */
+    struct settings *settings; /* the user's, with those that were stored or chosen for them */
+    struct sweep_options options;
+    struct run_options run; /* as the cells will use them */
+    struct strings notices; /* for the command to show */
     const struct observer *observer;
     struct matrix matrix;
     struct result_folder output;
     struct image image;
-    struct bed bed;
+    struct variant_mount mount;
     struct strings chosen; /* the fingerprints of its devices */
-    bool may_wipe;
-    bool may_lengthen; /* its slices */
+    double room_bytes;     /* on those devices */
     uint64_t started_ns;
     uint64_t search_ns; /* each search's share of the time limit */
-    json_object *state; /* sweep.json; docs/formats.md has its keys */
+    struct sweep_state state;
+    json_object *tree; /* the whole file, with any keys that a later version added */
 };
 
-/* These two make `state`. The first needs the matrix. The second takes the folder's lock. */
+/* A new sweep's state follows from its matrix. */
 void sweep_state_start(struct sweep *sweep);
+/* Also takes the folder's lock. */
 bool sweep_state_load(struct sweep *sweep, const char *folder, struct error *error);
-bool sweep_state_save(const struct sweep *sweep, const char *status, struct error *error);
+/* Makes the settings of a loaded sweep from the stored ones and those `given` now. */
+bool sweep_state_resume_settings(struct sweep *sweep, const struct settings *given,
+                                 struct error *error);
 /* Keeps the record that describes a variant of a sweep of slices, unless there is one. */
-void sweep_state_describe(const struct sweep *sweep, const struct variant *variant,
-                          const struct record *record);
-/* Notes why a variant of a sweep of slices is left out, or with NULL that it is not. */
-void sweep_state_leave_out(const struct sweep *sweep, const struct variant *variant,
-                           const char *reason);
-PRINTF_LIKE(3)
-void sweep_warn(const struct sweep *sweep, const char *code, const char *format, ...);
+void sweep_state_describe(const struct sweep *sweep, size_t variant, const struct record *record);
+char *sweep_state_format(const struct sweep *sweep);
+bool sweep_state_save(const struct sweep *sweep, struct error *error);
+void sweep_state_close(struct sweep *sweep);
 
-/* Those of the devices that it is stored for, and of its image. */
-struct strings sweep_fingerprints(const struct sweep *sweep);
-
-struct cell sweep_cell(const struct sweep *sweep, const struct variant *variant, char *folder);
 size_t sweep_cells_left(const struct sweep *sweep);
 /* Of its time limit; INFINITY without one. */
 double sweep_seconds_left(const struct sweep *sweep);
 
 static inline bool sweep_takes_slices(const struct sweep *sweep)
 {
-    return sweep->settings->until_percent > 0;
+    return sweep->options.until_percent > 0;
 }

@@ -1,103 +1,95 @@
 #include "engine/sweep/sweep.h"
 
-#include "config/base/json.h"
+#include "config/base/files.h"
 #include "config/settings.h"
-#include "config/stored_settings.h"
-#include "engine/host/blockstack.h"
 #include "engine/host/device_identity.h"
 #include "engine/io/clock.h"
-#include "engine/sweep/bed.h"
 #include "engine/sweep/cells.h"
 #include "engine/sweep/checks.h"
-#include "engine/sweep/fit.h"
-#include "engine/sweep/origin.h"
+#include "engine/sweep/defaults.h"
+#include "engine/sweep/identity.h"
 #include "engine/sweep/slicer.h"
+#include "engine/sweep/variant_mount.h"
 #include "engine/tuning/leftovers.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/report.h"
 
-/* Before anything else can be refused, and before any value is taken for the machine's own. */
 static bool restore_tunables(const struct sweep *sweep, const char *folder, struct error *error)
 {
-    const bool execute = sweep->settings->execute;
+    const bool execute = sweep->options.execute;
+    const char *preface = execute ? "restored what a kill had left: "
+                                  : "a kill left a tunable changed; --execute first runs: ";
     AUTO(strings) commands = {0};
     const bool good = retune_restore(folder, execute, &commands, error);
     EACH(command, commands)
-        observer_say(sweep->observer,
-                     **command == '#' ? "%s"
-                     : execute        ? "restored what a kill had left: %s"
-                                      : "a kill left a tunable changed; --execute first runs: %s",
-                     *command);
+        observer_say(sweep->observer, "%s%s", **command == '#' ? "" : preface, *command);
     return good;
 }
 
-static bool take_up(struct sweep *sweep, struct error *error)
+static bool resume(struct sweep *sweep, const struct settings *given, struct error *error)
 {
-    struct settings *settings = &sweep->own;
-    if (!sweep_state_load(sweep, sweep->settings->resume, error) ||
-        !restore_tunables(sweep, sweep->output.path, error) || !origin_take_up(sweep, error) ||
-        !settings_resume(settings, sweep->settings, js_get(sweep->state, "settings"),
-                         js_get(sweep->state, "workload") != NULL, error))
+    if (!sweep_state_load(sweep, given->resume, error))
         return false;
-    const char *escaped = js_text(sweep->state, "sut_file_exact_bytes");
-    AUTO_FREE char *sut_file =
-        escaped ? text_unescape(escaped) : xstrdup(js_text_or(sweep->state, "sut_file", ""));
-    if (!settings->sut && *sut_file)
-        settings_assign(settings, SETTING(sut), sut_file, FROM_OPTION, error);
-    if (settings->until_percent > 0 && !js_get(sweep->state, "settings.until_percent"))
-        return refuse(
-            error, "resume-differs",
-            "the sweep began without --until, so it cannot go on in slices; start a new one");
-    if (settings->run.loads.count != js_length(js_get(sweep->state, "settings.loads")))
-        return refuse(error, "resume-differs",
-                      "a sweep resumes with its stored ladder, since its cells must be alike");
+    /* This comes before anything else can be refused, and before a value that the sweep left could
+     * be taken for the machine's own. */
+    if (!restore_tunables(sweep, sweep->output.path, error))
+        return false;
+    const bool names_workload = settings_given(given, SETTING(run.workload));
+    if (!identity_check_workload(sweep, names_workload ? given->run.workload : NULL, error) ||
+        !sweep_state_resume_settings(sweep, given, error))
+        return false;
+    warning_list_free(&sweep->state.warnings);
     cells_reopen_spoiled(sweep);
     return true;
 }
 
-static bool make_state(struct sweep *sweep, struct error *error)
+/* Refuses the options that slices would ignore. */
+static bool check_suits_slices(const struct settings *settings, struct error *error)
 {
-    const struct settings *given = sweep->settings;
-    if (!given->resume)
-        settings_copy(&sweep->own, given);
-    if (!(given->resume ? take_up(sweep, error)
-                        : result_folder_check(given->results_dir, given->suffix, error)))
-        return false;
-    sweep->settings = &sweep->own;
-    if (!fit_check_method(sweep->settings, error) ||
-        !matrix_make(&sweep->matrix, sweep->settings, error))
-        return false;
-    if (!sweep->state)
-        sweep_state_start(sweep);
-    js_set(sweep->state, "warnings", js_new_array());
-    js_set(sweep->state, "warning_codes", js_new_array());
-    return js_length(js_get(sweep->state, "cells")) == matrix_cells(&sweep->matrix) ||
-           refuse(error, "damaged-sweep",
-                  "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
-                  given->resume);
+    if (settings->search)
+        return refuse(error, "conflicting-options",
+                      "--until measures one load, so it goes without --search");
+    if (settings->run.loads.count > 1)
+        return refuse(error, "conflicting-options",
+                      "--until measures one load, and a ladder of %zu was given; give one --load",
+                      settings->run.loads.count);
+    if (!settings->resume && settings_given(settings, SETTING(sweep.repeat)))
+        return refuse(error, "conflicting-options",
+                      "--until takes as many slices as it needs, so it goes without --repeat");
+    if (settings->metric == METRIC_SCORE)
+        return refuse(error, "wrong-metric", SLICES_HAVE_NO_SCORE);
+    return true;
 }
 
-/* All that the sweep will measure on. The caller frees it. */
-static struct devices stack_of(const struct sweep *sweep)
+static bool make_state(struct sweep *sweep, const struct settings *given, struct error *error)
 {
-    struct devices stack = {0};
-    EACH(variant, sweep->matrix.variants)
-        if (variant->folder)
-            leftovers_add_stack(&stack, variant->folder);
-    if (sweep->settings->image_bytes)
-        leftovers_add_stack(&stack, sweep->settings->image_dir);
-    EACH(path, sweep->settings->devices) {
-        AUTO_FREE char *name = device_name_at(*path);
-        if (name)
-            *APPEND(stack) = blockstack_describe("", name);
+    if (given->resume) {
+        if (!resume(sweep, given, error))
+            return false;
+    } else {
+        if (!result_folder_check(given->results_dir, given->suffix, error))
+            return false;
+        settings_copy(sweep->settings, given);
     }
-    return stack;
+    sweep->options = settings_sweep_options(sweep->settings);
+    sweep->run = sweep->settings->run;
+    if (sweep_takes_slices(sweep) && !check_suits_slices(sweep->settings, error))
+        return false;
+    if (!matrix_make(&sweep->matrix, &sweep->options, error))
+        return false;
+    if (!given->resume)
+        sweep_state_start(sweep);
+    if (sweep->state.cells.count != sweep->matrix.cells)
+        return refuse(error, "damaged-sweep",
+                      "%s/" SWEEP_FILE " is damaged: its cells do not match its settings",
+                      given->resume);
+    return true;
 }
 
 /* What another sweep left changed would be measured as the untuned reference. */
 static bool restore_leftovers(const struct sweep *sweep, struct error *error)
 {
-    AUTO(devices) stack = stack_of(sweep);
+    AUTO(devices) stack = identity_stack(sweep);
     AUTO(strings) folders =
         leftovers_find(text_or(sweep->output.results_dir, sweep->settings->results_dir), stack);
     EACH(folder, folders) {
@@ -109,51 +101,54 @@ static bool restore_leftovers(const struct sweep *sweep, struct error *error)
     return true;
 }
 
-static bool fit_and_check(struct sweep *sweep, struct error *error)
+static bool choose_and_check(struct sweep *sweep, struct error *error)
 {
     AUTO(vetted) devices = {0};
-    if (!(sweep->matrix.on_folders || checks_vet_devices(sweep, &devices, error)) ||
-        !fit_sweep(sweep, vetted_bytes(devices), error))
+    if (!sweep->matrix.on_folders && !checks_vet_devices(sweep, &devices, error))
         return false;
-    js_set(sweep->state, "settings", settings_to_json(sweep->settings));
-    if (sweep_takes_slices(sweep))
-        js_set_flag(sweep->state, "may_lengthen", sweep->may_lengthen);
+    sweep->room_bytes = vetted_bytes(devices);
+    if (!defaults_choose(sweep, error))
+        return false;
+    sweep->run = sweep->settings->run;
     return checks_pass(sweep, devices, error);
 }
 
 bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                 const struct observer *observer, struct error *error)
 {
-    *sweep = (struct sweep){.settings = settings,
+    *sweep = (struct sweep){.settings = xcalloc(1, sizeof *settings),
+                            .options.execute = settings->execute,
                             .observer = observer,
-                            .may_wipe = settings->wipe,
                             .image.fd = -1,
                             .started_ns = clock_now_ns()};
     strings_extend(&sweep->notices, &settings->notices);
-    if (!make_state(sweep, error))
+    if (!make_state(sweep, settings, error))
         return false;
     if (settings->execute && !sweep->matrix.on_folders && geteuid() != 0)
         return refuse(error, "needs-root",
                       "making file systems needs root; use sudo, or --dir for mounts that exist");
-    if (!restore_leftovers(sweep, error) || !origin_establish(sweep, error))
+    if (!restore_leftovers(sweep, error) || !identity_establish(sweep, error))
         return false;
-    if (settings->resume && !settings->execute && bed_has_leftover(sweep)) {
+    if (settings->resume && settings->execute) {
+        AUTO(strings) commands = {0};
+        if (!variant_tear_down(sweep, true, &commands, error))
+            return false;
+    } else if (settings->resume && variant_mount_is_left(sweep)) {
         strings_addf(&sweep->notices,
                      "%s/mnt is left from a cell that was killed; --execute first tears it down, "
                      "and only then can check the devices",
                      sweep->output.path);
         return true;
     }
-    AUTO(strings) commands = {0};
-    return (!settings->resume || !settings->execute || bed_clear(sweep, true, &commands, error)) &&
-           fit_and_check(sweep, error);
+    return choose_and_check(sweep, error);
 }
 
 static bool prepare(struct sweep *sweep, struct error *error)
 {
     const struct settings *settings = sweep->settings;
-    if (settings->image_bytes) {
-        if (!image_attach(&sweep->image, settings->image_dir, settings->image_bytes, error))
+    if (sweep->options.image_bytes) {
+        if (!image_attach(&sweep->image, sweep->options.image_dir, sweep->options.image_bytes,
+                          error))
             return false;
         strings_add(&sweep->chosen,
                     device_identify(strrchr(sweep->image.device.text, '/') + 1).fingerprint.text);
@@ -161,7 +156,7 @@ static bool prepare(struct sweep *sweep, struct error *error)
     if (!settings->resume &&
         !result_folder_create(&sweep->output, settings->results_dir, settings->suffix, error))
         return false;
-    if (js_length(js_get(sweep->state, "changes")))
+    if (sweep->state.dry_run.changes.count)
         observer_say(sweep->observer,
                      "tunables are restored after each turn; after a kill, aiload teardown "
                      "--execute %s restores them",
@@ -169,54 +164,61 @@ static bool prepare(struct sweep *sweep, struct error *error)
     return true;
 }
 
-static void warn_of_overrun(const struct sweep *sweep)
+static void warn_of_overrun(struct sweep *sweep)
 {
     const double limit_s = seconds_of(sweep->settings->bounds.time_limit_ns);
     const double over_s = -sweep_seconds_left(sweep);
     if (over_s > fmax(1, limit_s / 20))
-        sweep_warn(
-            sweep, "over-time-limit",
+        add_warning(
+            &sweep->state.warnings, "over-time-limit",
             "The sweep took %s, more than its limit of %s, in order to measure every variant.",
             format_duration(ceil(limit_s + over_s)).text, format_duration(limit_s).text);
 }
 
 bool sweep_execute(struct sweep *sweep, struct error *error)
 {
-    bool finished = false;
-    struct error clearing;
+    struct sweep_state *state = &sweep->state;
     if (!prepare(sweep, error))
         return false;
-    bool good = sweep_state_save(sweep, "running", error) &&
-                (sweep_takes_slices(sweep) ? slicer_run : cells_run)(sweep, &finished, error);
-    if (!bed_make_way(sweep, NULL, &clearing)) {
+    state->status = SWEEP_RUNNING;
+    bool good = sweep_state_save(sweep, error);
+    if (good)
+        good = sweep_takes_slices(sweep) ? slicer_run(sweep, error) : cells_run(sweep, error);
+    struct error unmounting;
+    if (!variant_unmount(sweep, &unmounting)) {
         if (!good)
             sweep->observer->notice(error->message);
-        *error = clearing;
+        *error = unmounting;
         good = false;
     }
     warn_of_overrun(sweep);
-    js_set_text(sweep->state, "error",
-                good || error->status == STATUS_SIGNAL ? NULL : error->message);
+    free(state->error);
+    state->error = NULL;
     if (good)
-        return sweep_state_save(sweep, finished ? "complete" : "out of time", error);
-    sweep_state_save(sweep, error->status == STATUS_SIGNAL ? "interrupted" : "failed", IGNORED);
+        return sweep_state_save(sweep, error);
+    if (error->status == STATUS_SIGNAL) {
+        state->status = SWEEP_INTERRUPTED;
+    } else {
+        state->status = SWEEP_FAILED;
+        state->error = xstrdup(error->message);
+    }
+    sweep_state_save(sweep, IGNORED);
     return false;
 }
 
 bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, struct error *error)
 {
-    static const struct {
-        const char *name;
-        enum report_format format;
-    } files[] = {{"comparison.json", FORMAT_JSON},
-                 {"comparison.txt", FORMAT_TEXT},
-                 {"comparison.html", FORMAT_HTML},
-                 {"comparison.csv", FORMAT_CSV}};
+    static const char *const files[] = {[FORMAT_TEXT] = "comparison.txt",
+                                        [FORMAT_HTML] = "comparison.html",
+                                        [FORMAT_CSV] = "comparison.csv",
+                                        [FORMAT_JSON] = "comparison.json"};
     if (!compare_sweep(comparison, sweep->output.path, NULL, error))
         return false;
-    EACH_IN_ARRAY(file, files) {
-        AUTO_FREE char *text = compare_render(comparison, file->format);
-        if (!file_replace(sweep->output.path, file->name, text, error))
+    for (enum report_format format = 0; format < COUNT_OF(files); format++) {
+        if (!files[format])
+            continue;
+        AUTO_FREE char *text = compare_render(comparison, format);
+        if (!file_replace(sweep->output.path, files[format], text, error))
             return false;
     }
     return true;
@@ -228,16 +230,19 @@ void sweep_free(struct sweep *sweep)
     matrix_free(&sweep->matrix);
     strings_free(&sweep->chosen);
     strings_free(&sweep->notices);
-    settings_free(&sweep->own);
+    if (sweep->settings)
+        settings_free(sweep->settings);
+    free(sweep->settings);
     result_folder_close(&sweep->output);
-    json_object_put(sweep->state);
+    sweep_state_close(sweep);
 }
 
 bool sweep_tear_down(const char *folder, bool execute, const struct observer *observer,
                      struct strings *commands, struct error *error)
 {
     AUTO(sweep) sweep = {.observer = observer, .image.fd = -1};
-    return sweep_state_load(&sweep, folder, error) &&
-           retune_restore(sweep.output.path, execute, commands, error) &&
-           bed_clear(&sweep, execute, commands, error);
+    if (!sweep_state_load(&sweep, folder, error) ||
+        !retune_restore(sweep.output.path, execute, commands, error))
+        return false;
+    return variant_tear_down(&sweep, execute, commands, error);
 }

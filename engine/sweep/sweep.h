@@ -3,8 +3,8 @@
 
 #include "engine/sweep/state.h"
 
-/* Takes up a stored sweep if the settings say so, and applies every guard. It changes nothing but,
- * with --execute, what a kill has left. */
+/* Loads the sweep that --resume names, or starts one, and applies every guard. It changes nothing
+ * but, with --execute, what a kill has left. */
 bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                 const struct observer *observer, struct error *error);
 /* Measures what is missing, and leaves the devices and the tunables as it found them. */

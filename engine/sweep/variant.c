@@ -1,6 +1,7 @@
 #include "engine/sweep/variant.h"
 
 #include "config/base/words.h"
+#include "engine/store/store.h"
 
 const char *const variant_key_names[] = {
     "dir", "fs", "chunk", "mkfs-options", "mount-options", "io", "queue", "sysctl", NULL};
@@ -14,54 +15,62 @@ static const char shaping_options[] =
 bool variant_choose(struct variant *variant, enum variant_key key, const char *text,
                     struct error *error)
 {
-    if (key >= KEY_QUEUE)
-        return tunings_parse(&variant->tunings, text, key == KEY_QUEUE, error) ||
-               fail_at(error, "--%s", variant_key_names[key]);
-    free(variant->texts[key]);
-    variant->texts[key] = xstrdup(text);
+    if (key < KEY_QUEUE) {
+        free(variant->texts[key]);
+        variant->texts[key] = xstrdup(text);
+    } else if (!tunings_parse(&variant->tunings, text, key == KEY_QUEUE, error)) {
+        return fail_at(error, "--%s", variant_key_names[key]);
+    }
     return true;
 }
 
-static bool take_choice(struct variant *variant, const char *word, bool *seen, struct error *error)
+/* `text` is a list of KEY=VALUE. */
+static bool choose_all(struct variant *variant, const char *text, struct error *error)
 {
-    word += strspn(word, "-");
-    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-    unsigned key = 0;
-    if (!word[strlen(name)])
-        return refuse(error, "bad-value",
-                      "'%.80s' is not KEY=VALUE; put quotes around a value with spaces", word);
-    if (!parse_choice(name, CHOICES(variant_key_names), &key, error))
-        return fail(error,
-                    "%s; a tunable is given as in queue=scheduler=none or sysctl=vm.dirty_ratio=10",
-                    error->message);
-    if (key < KEY_QUEUE && seen[key])
-        return refuse(error, "bad-value", "%s is given twice", name);
-    seen[key] = true;
-    return variant_choose(variant, key, word + strlen(name) + 1, error);
+    AUTO(strings) words = {0};
+    bool seen[KEY_COUNT] = {false};
+    if (!strings_split_words(&words, text, error))
+        return false;
+    EACH(word, words) {
+        char *name = *word + strspn(*word, "-");
+        char *equals = strchr(name, '=');
+        if (!equals)
+            return fail(error, "'%.80s' is not KEY=VALUE; put quotes around a value with spaces",
+                        name);
+        *equals = 0;
+        unsigned key = 0;
+        if (!parse_choice(name, CHOICES(variant_key_names), &key, error))
+            return fail(
+                error,
+                "%s; a tunable is given as in queue=scheduler=none or sysctl=vm.dirty_ratio=10",
+                error->message);
+        if (key < KEY_QUEUE && seen[key])
+            return fail(error, "%s is given twice", name);
+        seen[key] = true;
+        if (!variant_choose(variant, key, equals + 1, error))
+            return false;
+    }
+    return true;
 }
 
 bool variant_spell_out(struct variant *variant, const char *text, struct error *error)
 {
-    const char *colon = strchr(text, ':');
-    AUTO_FREE char *label = xstrndup(text, colon ? (size_t)(colon - text) : 0);
-    AUTO(strings) words = {0};
-    bool seen[KEY_COUNT] = {false};
-    if (!colon || !*text_trim(label))
+    const char *colon = strchrnul(text, ':');
+    AUTO_FREE char *label = xstrndup(text, (size_t)(colon - text));
+    variant->label = xstrdup(text_trim(label));
+    if (!*colon || !*variant->label)
         return refuse(error, "bad-value", "--variant: '%.80s' is not \"LABEL: KEY=VALUE...\"",
                       text);
-    variant->label = xstrdup(text_trim(label));
-    return (strings_split_words(&words, colon + 1, error) &&
-            ALL(EACH(word, words), take_choice(variant, *word, seen, error))) ||
-           refuse(error, "bad-value", "--variant %.80s: %s", variant->label, error->message);
+    if (!choose_all(variant, colon + 1, error))
+        return refuse(error, "bad-value", "--variant %.80s: %s", variant->label, error->message);
+    return true;
 }
 
 bool variant_finish(struct variant *variant, struct error *error)
 {
     char *const *texts = variant->texts;
-    unsigned io = 0;
-    if (texts[KEY_IO] && !parse_choice(texts[KEY_IO], CHOICES(io_mode_names), &io, error))
+    if (texts[KEY_IO] && !parse_choice(texts[KEY_IO], CHOICES(io_mode_names), &variant->io, error))
         return fail_at(error, "--io");
-    variant->io = io;
     if (!tunings_check_together(variant->tunings, error))
         return false;
     if (!texts[KEY_DIR])
@@ -71,9 +80,10 @@ bool variant_finish(struct variant *variant, struct error *error)
         return refuse(error, "conflicting-options",
                       "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
                       "--mount-options cannot apply");
-    variant->folder = realpath(texts[KEY_DIR], NULL);
-    return variant->folder || refuse(error, "unusable-folder", "--dir: cannot use %s: %s",
-                                     texts[KEY_DIR], strerror(errno));
+    variant->folder = store_for(texts[KEY_DIR])->resolve(texts[KEY_DIR], error);
+    if (!variant->folder)
+        return fail_at(error, "--dir");
+    return true;
 }
 
 void variant_free(struct variant *variant)
@@ -111,6 +121,8 @@ bool variants_can_share(const struct variant *a, const struct variant *b)
 
 bool variant_tunes_page_cache(const struct variant *variant)
 {
-    return ANY(EACH(tuning, variant->tunings),
-               text_equal(tuning->name, READ_AHEAD) || text_starts_with(tuning->name, "vm.dirty"));
+    EACH(tuning, variant->tunings)
+        if (text_equal(tuning->name, READ_AHEAD) || text_starts_with(tuning->name, "vm.dirty"))
+            return true;
+    return false;
 }

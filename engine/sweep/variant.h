@@ -22,10 +22,15 @@ struct variant {
     char *label;
     char *texts[KEY_QUEUE]; /* as given; NULL for the default */
     struct tunings tunings;
-    /* What variant_finish makes of the texts. */
-    char *folder;         /* a mount that exists already; NULL if it is built from `recipe` */
+
+    /* variant_finish works these out from the texts. */
+    char *folder;         /* in a store that exists already; NULL if it is built from `recipe` */
     struct recipe recipe; /* without devices or mount point */
     enum io_mode io;      /* where it has a text */
+
+    /* matrix_make sets the rest. */
+    const struct variant *family; /* the first variant that can share its file system */
+    bool remounts;                /* its family differs in mount options */
 };
 
 bool variant_choose(struct variant *variant, enum variant_key key, const char *text,

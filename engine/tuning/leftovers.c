@@ -4,7 +4,6 @@
 
 #include "config/base/files.h"
 #include "config/base/words.h"
-#include "engine/host/mountinfo.h"
 #include "engine/tuning/retune.h"
 
 /* A sweep holds the lock on its folder for as long as it lives. */
@@ -23,27 +22,22 @@ static bool stack_has(struct devices stack, const char *name)
     return false;
 }
 
-/* With a `stack`, only tunables that bear on it count. */
-static void add_if_left(struct strings *found, const char *path, const struct devices *stack)
-{
-    AUTO_FREE char *folder = realpath(path, NULL);
-    if (!folder)
-        return;
-    AUTO(knobs) changed = retune_changed(folder);
-    EACH(knob, changed) {
-        const bool bears_on_stack = !stack || !knob->device || stack_has(*stack, knob->device);
-        if (bears_on_stack && !is_running(folder))
-            strings_add_once(found, folder);
-    }
-}
-
+/* Appends the killed sweeps in `parent`. With a `stack`, only tunables that bear on it count. */
 static void search(struct strings *found, const char *parent, const struct devices *stack)
 {
     AUTO(strings) names = {0};
     folder_list_at(AT_FDCWD, parent, &names);
     EACH(name, names) {
         AUTO_FREE char *path = xasprintf("%s/%s", parent, *name);
-        add_if_left(found, path, stack);
+        AUTO_FREE char *folder = realpath(path, NULL);
+        if (!folder)
+            continue;
+        AUTO(knobs) changed = retune_changed(folder);
+        EACH(knob, changed) {
+            const bool bears_on_stack = !stack || !knob->device || stack_has(*stack, knob->device);
+            if (bears_on_stack && !is_running(folder))
+                strings_add_once(found, folder);
+        }
     }
 }
 
@@ -53,13 +47,6 @@ struct strings leftovers_find(const char *results_dir, struct devices stack)
     search(&found, results_dir, NULL);
     search(&found, TUNING_SWEEPS_DIR, &stack);
     return found;
-}
-
-void leftovers_add_stack(struct devices *stack, const char *folder)
-{
-    AUTO(mount) mount = mountinfo_describe("", folder);
-    EACH(device, mount.devices)
-        fields_copy(&device_fields, APPEND(*stack), device);
 }
 
 bool leftovers_check_none(const char *results_dir, struct devices stack, struct error *error)

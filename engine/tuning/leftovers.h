@@ -10,5 +10,3 @@ struct strings leftovers_find(const char *results_dir, struct devices stack);
 /* For a command that never changes a tunable: refuses to measure while such a sweep, wherever it
  * is, has a sysctl or a device of `stack` changed. */
 bool leftovers_check_none(const char *results_dir, struct devices stack, struct error *error);
-/* Appends the devices beneath a folder. */
-void leftovers_add_stack(struct devices *stack, const char *folder);

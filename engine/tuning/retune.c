@@ -9,6 +9,7 @@
 #include "config/limits.h"
 #include "engine/host/device_identity.h"
 
+#define OLD_VALUES_FILE "tunables.json"
 #define OLD_VALUES_FORMAT 1
 /* Writing one tunable can reset another that was written before it, such as the read-ahead. */
 #define PASSES 3
@@ -27,17 +28,7 @@ static void old_values_free(struct old_values *old)
     fields_free(&old_values_fields, old);
 }
 
-struct knobs retune_knobs(struct tunings tunings, struct devices stack)
-{
-    struct knobs knobs = {0};
-    for (int pass = 0; pass < 2; pass++)
-        EACH(tuning, tunings)
-            if (text_equal(tuning->name, SCHEDULER) == (pass == 0))
-                knobs_add(&knobs, tuning, stack);
-    return knobs;
-}
-
-/* On the folder, which also holds those that are coupled. */
+/* The lock is on the tunable's folder, which also holds the tunables that are coupled to it. */
 static bool lock(const struct knob *knob, struct strings *locked, struct retune_locks *locks,
                  struct error *error)
 {
@@ -47,7 +38,8 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
     if (strings_contain(locked, folder))
         return true;
     strings_add(locked, folder);
-    const int fd = *APPEND(*locks) = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    *APPEND(*locks) = fd;
     if (fd < 0)
         return fail(error, "cannot open %s to lock it: %s", folder, strerror(errno));
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
@@ -57,8 +49,10 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
     return fail(error, "cannot lock %s: %s", folder, strerror(errno));
 }
 
-static bool load_old_values(int fd, const char *path, struct old_values *old, struct error *error)
+/* A reboot has reset the tunables, so values from before one are dropped. */
+static bool load_old_values(const char *path, struct old_values *old, struct error *error)
 {
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     AUTO(bytes) content = {0};
     if (fd < 0 || fstat(fd, &status) < 0)
@@ -71,18 +65,18 @@ static bool load_old_values(int fd, const char *path, struct old_values *old, st
     if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
         return false;
     fields_unpack(&old_values_fields, content.data, old);
-    bool sound = old->format == OLD_VALUES_FORMAT;
+    bool is_damaged = old->format != OLD_VALUES_FORMAT;
     EACH(knob, old->tunables) {
         AUTO_FREE char *file = knob_path(knob);
-        sound = sound && file && knob->value;
+        is_damaged |= !file || !knob->value;
     }
-    return sound || refuse(error, "damaged-sweep",
-                           "%s is damaged, or has a format that this aiload does not read", path);
-}
-
-static int open_old_values(const char *path)
-{
-    return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (is_damaged)
+        return refuse(error, "damaged-sweep",
+                      "%s is damaged, or has a format that this aiload does not read", path);
+    AUTO_FREE char *boot = boot_id();
+    if (!text_equal(boot, old->boot_id))
+        knobs_free(&old->tunables);
+    return true;
 }
 
 static struct label link_to(const char *real_folder)
@@ -93,7 +87,7 @@ static struct label link_to(const char *real_folder)
 
 /* Without the link, only commands that use the same results folder will find what a kill leaves.
  * That is no reason to fail, as in a container whose /run is read-only. */
-static void announce(const char *sweep_folder)
+static void link_folder(const char *sweep_folder)
 {
     AUTO_FREE char *folder = realpath(sweep_folder, NULL);
     mkdir(TUNING_SWEEPS_DIR, 0755);
@@ -101,67 +95,70 @@ static void announce(const char *sweep_folder)
         (void)!symlink(folder, link_to(folder).text);
 }
 
-static void withdraw(const char *sweep_folder)
+static void unlink_folder(const char *sweep_folder)
 {
     AUTO_FREE char *folder = realpath(sweep_folder, NULL);
     if (folder)
         unlink(link_to(folder).text);
 }
 
-/* On a share that maps root to another user, for one, they would not be trusted when it is too
- * late. */
-static bool check_readable_back(const char *sweep_folder, struct error *error)
+static bool store_old_values(const char *sweep_folder, struct knobs wanted, struct error *error)
 {
+    AUTO(old_values) old = {.format = OLD_VALUES_FORMAT, .boot_id = boot_id()};
+    EACH(knob, wanted)
+        knobs_add_present(&old.tunables, knob);
+    AUTO_FREE char *text = fields_format(&old_values_fields, &old);
+    const mode_t mask = umask(022); /* Root acts on the file, so nobody else may write it. */
+    const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
+    if (written)
+        link_folder(sweep_folder);
+    umask(mask);
+    if (!written)
+        return false;
+    /* On a share that maps root to another user, the file would be distrusted when it is needed. */
     AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
-    AUTO_CLOSE const int fd = open_old_values(path);
-    AUTO(old_values) old = {0};
-    if (load_old_values(fd, path, &old, error))
+    AUTO(old_values) read_back = {0};
+    if (load_old_values(path, &read_back, error))
         return true;
     unlink(path);
-    withdraw(sweep_folder);
+    unlink_folder(sweep_folder);
     return fail(error,
                 "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
                 "--results-dir where root's files are root's",
                 sweep_folder);
 }
 
-static bool store_old_values(const char *sweep_folder, struct knobs wanted, struct error *error)
+bool retune_apply(const char *sweep_folder, struct tunings tunings, struct devices stack,
+                  struct retune_locks *locks, struct error *error)
 {
-    AUTO(old_values) old = {OLD_VALUES_FORMAT, .boot_id = boot_id()};
-    EACH(knob, wanted)
-        knobs_add_present(&old.tunables, knob);
-    AUTO_FREE char *text = fields_format(&old_values_fields, &old);
-    const mode_t mask = umask(022); /* root acts on it, so nobody else may write it */
-    const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
-    if (written)
-        announce(sweep_folder);
-    umask(mask);
-    return written && check_readable_back(sweep_folder, error);
-}
-
-/* A figure must not bear the label of a value that the kernel rounded or ignored. */
-static bool confirm(const struct knob *knob, struct error *error)
-{
-    AUTO_FREE char *present = knob_read(knob);
-    return text_equal(present, knob->value) ||
-           fail(error, "%s was set to %.80s, but reads back as %s", knob_title(knob).text,
-                knob->value, or_unknown(present));
-}
-
-bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
-                  struct error *error)
-{
-    AUTO(strings) locked = {0};
+    /* The scheduler comes first, since it resets others. */
+    AUTO(knobs) wanted = {0};
+    EACH(tuning, tunings)
+        if (text_equal(tuning->name, SCHEDULER))
+            knobs_add(&wanted, tuning, stack);
+    EACH(tuning, tunings)
+        if (!text_equal(tuning->name, SCHEDULER))
+            knobs_add(&wanted, tuning, stack);
     if (!wanted.count)
         return true;
-    if (!ALL(EACH(knob, wanted), lock(knob, &locked, locks, error)) ||
-        !store_old_values(sweep_folder, wanted, error))
+    AUTO(strings) locked = {0};
+    EACH(knob, wanted)
+        if (!lock(knob, &locked, locks, error))
+            return false;
+    if (!store_old_values(sweep_folder, wanted, error))
         return false;
     for (int pass = 0; pass < PASSES; pass++)
         EACH(knob, wanted)
-            if (!knob_check(knob, error) || !(knob_is_set(knob) || knob_write(knob, error)))
+            if (!knob_check(knob, error) || (!knob_is_set(knob) && !knob_write(knob, error)))
                 return fail(error, "%s", error->message);
-    return ALL(EACH(knob, wanted), confirm(knob, error));
+    /* A figure must not bear the label of a value that the kernel rounded or ignored. */
+    EACH(knob, wanted) {
+        AUTO_FREE char *present = knob_read(knob);
+        if (!text_equal(present, knob->value))
+            return fail(error, "%s was set to %.80s, but reads back as %s", knob_title(knob).text,
+                        knob->value, or_unknown(present));
+    }
+    return true;
 }
 
 static bool is_of_same_device(const struct knob *knob)
@@ -176,7 +173,7 @@ static bool needs_restoring(const struct knob *knob)
 }
 
 /* The name may mean another device now, or the same one resized, so the user has to decide. */
-static void mention_strangers(struct knobs old, struct strings *commands)
+static void mention_changed_devices(struct knobs old, struct strings *commands)
 {
     EACH(knob, old) {
         AUTO_FREE char *present = is_of_same_device(knob) ? NULL : knob_read(knob);
@@ -206,30 +203,30 @@ static bool write_back(struct knobs old, const char *path, struct strings *comma
         EACH(knob, old)
             if (needs_restoring(knob) && knob_write(knob, &cause))
                 add_command(knob, commands);
-    const struct knob *left = FIND(knob, old, needs_restoring(knob));
-    return left ? fail(error, "cannot restore %s to %s, so %s is kept%s%s", knob_title(left).text,
-                       left->value, path, cause.status ? ": " : "", cause.message)
-                : unlink(path) == 0 || fail(error, "cannot remove %s: %s", path, strerror(errno));
+    EACH(knob, old)
+        if (needs_restoring(knob))
+            return fail(error, "cannot restore %s to %s, so %s is kept%s%s", knob_title(knob).text,
+                        knob->value, path, cause.status ? ": " : "", cause.message);
+    if (unlink(path) < 0)
+        return fail(error, "cannot remove %s: %s", path, strerror(errno));
+    return true;
 }
 
 bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,
                     struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
-    AUTO_CLOSE const int fd = open_old_values(path);
-    if (fd < 0 && errno == ENOENT)
+    struct stat status;
+    if (lstat(path, &status) < 0 && errno == ENOENT)
         return true;
     AUTO(old_values) old = {0};
-    if (!load_old_values(fd, path, &old, error))
+    if (!load_old_values(path, &old, error))
         return false;
-    AUTO_FREE char *boot = boot_id();
-    if (!text_equal(boot, old.boot_id))
-        knobs_free(&old.tunables);
-    mention_strangers(old.tunables, commands);
+    mention_changed_devices(old.tunables, commands);
     if (execute) {
         if (!write_back(old.tunables, path, commands, error))
             return false;
-        withdraw(sweep_folder);
+        unlink_folder(sweep_folder);
         return true;
     }
     EACH(knob, old.tunables)
@@ -242,15 +239,12 @@ bool retune_restore(const char *sweep_folder, bool execute, struct strings *comm
 struct knobs retune_changed(const char *sweep_folder)
 {
     AUTO_FREE char *path = xasprintf("%s/" OLD_VALUES_FILE, sweep_folder);
-    AUTO_CLOSE const int fd = open_old_values(path);
     AUTO(old_values) old = {0};
     struct knobs changed = {0};
-    if (!load_old_values(fd, path, &old, IGNORED))
-        return changed;
-    AUTO_FREE char *boot = boot_id();
-    EACH(knob, old.tunables)
-        if (text_equal(boot, old.boot_id) && needs_restoring(knob))
-            fields_copy(&knob_fields, APPEND(changed), knob);
+    if (load_old_values(path, &old, IGNORED))
+        EACH(knob, old.tunables)
+            if (needs_restoring(knob))
+                fields_copy(&knob_fields, APPEND(changed), knob);
     return changed;
 }
 

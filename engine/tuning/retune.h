@@ -4,7 +4,6 @@
 
 #include "engine/host/tunable.h"
 
-#define OLD_VALUES_FILE "tunables.json"
 /* Has a link to the folder of each sweep that has such a file. A reboot empties it, as it resets
  * the tunables. */
 #define TUNING_SWEEPS_DIR "/run/aiload-tuning"
@@ -12,11 +11,10 @@
 /* While these are held, no other sweep can take our values for the machine's own. */
 DECLARE_LIST(retune_locks, int);
 
-/* The scheduler first, since it resets others. */
-struct knobs retune_knobs(struct tunings tunings, struct devices stack);
-/* The caller ends with retune_restore and retune_unlock, either way. */
-bool retune_apply(const char *sweep_folder, struct knobs wanted, struct retune_locks *locks,
-                  struct error *error);
+/* Sets the tunings for the devices of `stack`. The caller ends with retune_restore and
+ * retune_unlock, either way. */
+bool retune_apply(const char *sweep_folder, struct tunings tunings, struct devices stack,
+                  struct retune_locks *locks, struct error *error);
 /* Appends the commands that would restore what the folder holds, and does so if `execute`. Values
  * from before a reboot, or for a device that has gone, are dropped; the latter with a comment. */
 bool retune_restore(const char *sweep_folder, bool execute, struct strings *commands,

@@ -1,0 +1,144 @@
+#include "engine/sweep/defaults.h"
+
+#include "config/settings.h"
+#include "engine/run/ladder.h"
+#include "engine/sizing/search_limits.h"
+#include "engine/sweep/cell.h"
+#include "reports/measure/statistics.h"
+
+/* Drift cancels best between short slices, and much shorter ones would be mostly overhead. */
+#define SLICE_NS NS_PER_S
+#define SLICE_WARMUP_NS (200 * NS_PER_MS)
+/* Shares of a time limit. The rest is for building and populating. */
+#define WINDOWS_SHARE 0.6
+#define SEARCHES_SHARE 0.9
+
+/* What is chosen counts as typed, so that no cell chooses again for itself. */
+#define CHOOSE(settings, member, value)                                                            \
+    ((settings)->member = (value), settings_pin(settings, SETTING(member)))
+
+/* How often the data set is written. */
+static size_t populatings(const struct matrix *matrix)
+{
+    if (!matrix->rebuilds)
+        return matrix->families;
+    return matrix->families * (matrix->repeats ? matrix->repeats : LEAST_ROUNDS);
+}
+
+/* What the variant would choose by itself, as a search does, in its share of the time and space. */
+static bool fit_variant(const struct sweep *sweep, const struct variant *variant,
+                        struct run_options *fitted, struct error *error)
+{
+    const uint64_t limit_ns = sweep->settings->bounds.time_limit_ns;
+    AUTO(cell) cell;
+    if (!cell_plan(&cell, sweep, variant, NULL, error))
+        return false;
+    struct plan *plan = &cell.session.plan;
+    if (variant->folder) /* The other folders may be on the same file system. */
+        plan->sites[0].filesystem.free_bytes /= (double)sweep->matrix.families;
+    if (!cell.settings.search) {
+        const struct search_bounds share = {.time_limit_ns = limit_ns / populatings(&sweep->matrix),
+                                            .max_load = ladder_top(&cell.session)};
+        if (!search_limits_fit_dataset(plan, &share, error))
+            return false;
+    } else if (!search_limits_fit(&(struct search_limits){0}, plan, &cell.settings.bounds, error)) {
+        if (limit_ns)
+            error_prefix(error, "for each of the sweep's %zu searches", sweep->matrix.cells);
+        return false;
+    }
+    *fitted = plan->options;
+    return true;
+}
+
+/* All variants must be alike, so the one with the least room decides. */
+static bool choose_data_set(struct sweep *sweep, struct error *error)
+{
+    struct settings *settings = sweep->settings;
+    struct run_options smallest = {0};
+    enum io_mode io = settings->run.io;
+    EACH(variant, sweep->matrix.variants) {
+        struct run_options fitted;
+        if (!fit_variant(sweep, variant, &fitted, error))
+            return false;
+        if (!smallest.dataset_per_job_bytes ||
+            (fitted.dataset_per_job_bytes &&
+             fitted.dataset_per_job_bytes < smallest.dataset_per_job_bytes))
+            smallest = fitted;
+        if (!variant->texts[KEY_IO] && fitted.io != settings->run.io)
+            io = fitted.io;
+    }
+    CHOOSE(settings, run.io, io);
+    CHOOSE(settings, run.dataset_per_job_bytes, smallest.dataset_per_job_bytes);
+    if (settings->search) {
+        CHOOSE(settings, run.warmup_ns, smallest.warmup_ns);
+        CHOOSE(settings, run.runtime_ns, smallest.runtime_ns);
+    }
+    return true;
+}
+
+static bool choose_windows(struct sweep *sweep, struct error *error)
+{
+    AUTO(cell) cell;
+    if (!cell_plan(&cell, sweep, sweep->matrix.variants.items, NULL, error))
+        return false;
+    const struct demands demands = workload_demands(&cell.session.plan.workload);
+    struct settings *settings = sweep->settings;
+    const struct run_options *run = &settings->run;
+    const bool chooses_warmup = !settings_typed(settings, SETTING(run.warmup_ns));
+    const bool chooses_runtime = !settings_typed(settings, SETTING(run.runtime_ns));
+    const bool takes_slices = sweep_takes_slices(sweep);
+    const double limit_s = seconds_of(settings->bounds.time_limit_ns);
+    const size_t windows = takes_slices ? LEAST_SERIES * sweep->matrix.variants.count
+                                        : sweep->matrix.cells * run->loads.count;
+    if (takes_slices) {
+        sweep->state.may_lengthen = chooses_runtime;
+        if (chooses_warmup)
+            CHOOSE(settings, run.warmup_ns, SLICE_WARMUP_NS);
+        /* Every stream must have an op in each slice, or its cost would never show. */
+        if (chooses_runtime)
+            CHOOSE(settings, run.runtime_ns,
+                   MAX(SLICE_NS, MAX(demands.min_window_ns, demands.min_slice_ns)));
+    } else if (limit_s > 0) {
+        const uint64_t point_s = (uint64_t)(WINDOWS_SHARE * limit_s) / windows;
+        if (chooses_warmup)
+            CHOOSE(settings, run.warmup_ns, MIN(run->warmup_ns, point_s / 4 * NS_PER_S));
+        const uint64_t rest_ns = point_s * NS_PER_S - MIN(point_s * NS_PER_S, run->warmup_ns);
+        if (chooses_runtime)
+            CHOOSE(settings, run.runtime_ns,
+                   MAX(MIN(run->runtime_ns, MAX(rest_ns, NS_PER_S)), demands.min_window_ns));
+    }
+    const double min_s = (double)windows * seconds_of(run->warmup_ns + run->runtime_ns);
+    if (limit_s > 0 && min_s > limit_s)
+        return refuse(error, "time-limit-too-short",
+                      "--time-limit is %s, but %s%zu %s take %s; raise it, or lower --warmup and "
+                      "--runtime",
+                      format_duration(limit_s).text, takes_slices ? "the first " : "", windows,
+                      takes_slices ? "slices" : "points", format_duration(min_s).text);
+    return true;
+}
+
+bool defaults_choose(struct sweep *sweep, struct error *error)
+{
+    struct settings *settings = sweep->settings;
+    if (settings->search)
+        sweep->search_ns = (uint64_t)(SEARCHES_SHARE * (double)settings->bounds.time_limit_ns) /
+                           MAX(sweep_cells_left(sweep), 1);
+    if (settings->resume) {
+        /* A sweep that stored no size began with the full one. */
+        settings_pin(settings, SETTING(run.dataset_per_job_bytes));
+        return true;
+    }
+    const enum origin io_origin = settings_origin(settings, SETTING(run.io));
+    if (io_origin == FROM_DEFAULT || io_origin == FROM_QUICK)
+        EACH(variant, sweep->matrix.variants)
+            if (variant_tunes_page_cache(variant))
+                CHOOSE(settings, run.io, IO_BUFFERED);
+    if (settings->search) {
+        if (!settings_given(settings, SETTING(metric)))
+            CHOOSE(settings, metric, METRIC_SCORE);
+        return choose_data_set(sweep, error);
+    }
+    if (settings->bounds.time_limit_ns && !choose_data_set(sweep, error))
+        return false;
+    return choose_windows(sweep, error);
+}
