@@ -1,26 +1,23 @@
 #include "engine/sweep/checks.h"
 
-#include "config/base/json.h"
-#include "config/settings.h"
 #include "engine/host/blockstack.h"
-#include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
 #include "engine/plan/preflight.h"
 #include "engine/provision/provision.h"
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
-#include "engine/sweep/bed.h"
-#include "engine/sweep/fit.h"
+#include "engine/sweep/cell.h"
+#include "engine/sweep/variant_mount.h"
 #include "workloads/load_kind.h"
 
 bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct error *error)
 {
-    const struct settings *settings = sweep->settings;
-    if (settings->image_bytes)
+    const struct sweep_options *options = &sweep->options;
+    if (options->image_bytes)
         *APPEND(*devices) =
-            (struct vetted_device){xstrdup("LOOP"), .size_bytes = settings->image_bytes};
-    if (!(settings->image_bytes ? image_check(settings->image_dir, settings->image_bytes, error)
-                                : devices_vet(&settings->devices, settings->wipe, devices, error)))
+            (struct vetted_device){xstrdup("LOOP"), .size_bytes = options->image_bytes};
+    if (!(options->image_bytes ? image_check(options->image_dir, options->image_bytes, error)
+                               : devices_vet(&options->devices, options->wipe, devices, error)))
         return false;
     AUTO(warning_list) warnings = {0};
     provision_warnings(*devices, &warnings);
@@ -30,113 +27,106 @@ bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct erro
 }
 
 static bool check_room(const struct sweep *sweep, const struct plan *plan, uint32_t load,
-                       double room_bytes, struct error *error)
+                       struct error *error)
 {
     const struct workload *workload = &plan->workload;
     const double needed_bytes =
         (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
         side_files_bytes(workload_demands(workload).side);
-    return needed_bytes <= 0.95 * room_bytes ||
+    return needed_bytes <= 0.95 * sweep->room_bytes ||
            refuse(error, "does-not-fit",
                   "the load needs %s of files, too much for %s of %s; use --dataset-per-job or a "
                   "lower --load",
-                  format_size(needed_bytes).text, format_size(room_bytes).text,
-                  sweep->settings->image_bytes ? "image" : "devices");
+                  format_size(needed_bytes).text, format_size(sweep->room_bytes).text,
+                  sweep->options.image_bytes ? "image" : "devices");
 }
 
 /* The state keeps what the cells will use, so that those after a --resume are like them. */
-static void note_cell(const struct sweep *sweep, const struct variant *variant,
+static void note_cell(struct sweep *sweep, const struct variant *variant,
                       const struct run_options *options, double seconds)
 {
-    json_object *settings = js_get(sweep->state, "settings");
     if (!variant->texts[KEY_IO])
-        js_set_text(settings, "io", io_mode_names[options->io]);
-    if (!sweep->settings->search && options->runtime_ns > sweep->settings->run.runtime_ns)
-        js_set_number(settings, "runtime_s", seconds_of(options->runtime_ns));
+        sweep->run.io = options->io;
+    if (!sweep->settings->search && options->runtime_ns > sweep->run.runtime_ns)
+        sweep->run.runtime_ns = options->runtime_ns;
     if (options->dataset_per_job_bytes)
-        js_set_count(settings, "dataset_per_job_bytes", options->dataset_per_job_bytes);
-    js_set_number(sweep->state, "expected_seconds",
-                  sweep_takes_slices(sweep) ? NAN : (double)sweep_cells_left(sweep) * seconds);
+        sweep->run.dataset_per_job_bytes = options->dataset_per_job_bytes;
+    sweep->state.dry_run.expected_seconds =
+        sweep_takes_slices(sweep) ? NAN : (double)sweep_cells_left(sweep) * seconds;
     if (options->io == IO_DIRECT && variant_tunes_page_cache(variant))
-        sweep_warn(sweep, "page-cache-bypassed",
-                   "%s tunes the page cache, which its direct I/O goes around; use --io "
-                   "buffered to see what that does.",
-                   variant->label);
+        add_warning(&sweep->state.warnings, "page-cache-bypassed",
+                    "%s tunes the page cache, which its direct I/O goes around; use --io "
+                    "buffered to see what that does.",
+                    variant->label);
 }
 
 /* All variants take the paths that the most limited one can. Those that are built stand on the same
  * devices, and only DAX would set one apart. */
-static void limit_paths(const struct sweep *sweep, const struct variant *variant,
-                        const struct plan *plan)
+static void limit_paths(struct sweep *sweep, const struct variant *variant, const struct plan *plan)
 {
     const bool shares = variant->folder ? plan->sites[0].capabilities.shares_ring
                                         : !strstr(variant->recipe.mount_options, "dax");
-    if (sweep->settings->resume ||
-        js_text_is(sweep->state, "path_limit", path_limit_names[BUFFERED_PATHS]))
+    if (sweep->options.resume || sweep->state.path_limit == BUFFERED_PATHS)
         return;
-    if (plan->options.io == IO_BUFFERED || !shares)
-        js_set_text(
-            sweep->state, "path_limit",
-            path_limit_names[plan->options.io == IO_BUFFERED ? BUFFERED_PATHS : UNSHARED_PATHS]);
+    if (plan->options.io == IO_BUFFERED)
+        sweep->state.path_limit = BUFFERED_PATHS;
+    else if (!shares)
+        sweep->state.path_limit = UNSHARED_PATHS;
 }
 
-static bool check_cell(const struct sweep *sweep, const struct variant *variant, double room_bytes,
-                       struct error *error)
+static bool check_cell(struct sweep *sweep, const struct variant *variant, struct error *error)
 {
     const struct settings *settings = sweep->settings;
-    struct cell cell = sweep_cell(sweep, variant, variant->folder);
     struct search_limits limits = {0};
-    AUTO(session) session;
-    if (!fit_plan_cell(&cell, room_bytes, &session, error) ||
-        (settings->search &&
-         !search_limits_fit(&limits, &session.plan, &session.settings->bounds, error)))
+    AUTO(cell) cell;
+    struct plan *plan = &cell.session.plan;
+    if (!cell_plan(&cell, sweep, variant, NULL, error) ||
+        (settings->search && !search_limits_fit(&limits, plan, &cell.settings.bounds, error)))
         return false;
-    const struct plan *plan = &session.plan;
-    const uint32_t load = settings->search ? 1 : ladder_top(&session);
+    const uint32_t load = settings->search ? 1 : ladder_top(&cell.session);
     limit_paths(sweep, variant, plan);
     note_cell(sweep, variant, &plan->options,
-              settings->search ? limits.most_seconds : ladder_seconds_left(&session));
+              settings->search ? limits.most_seconds : ladder_seconds_left(&cell.session));
     if (settings->metric == METRIC_UTILISATION && !plan->workload.has[LOAD_TRAINING])
         return refuse(error, "wrong-metric",
                       "--metric utilisation is for a training workload, and %s has no <training>",
                       plan->workload.name);
     return variant->folder ? all_ranks_preflight(plan, load, error)
-                           : check_room(sweep, plan, load, room_bytes, error);
+                           : check_room(sweep, plan, load, error);
 }
 
-static bool check_recipe(const struct sweep *sweep, const struct variant *variant,
-                         struct vetted devices, struct error *error)
+static bool check_recipe(struct sweep *sweep, const struct variant *variant, struct vetted devices,
+                         struct error *error)
 {
-    const struct recipe recipe = bed_recipe(sweep, variant, NULL, "MOUNT");
+    const struct recipe recipe = variant_recipe(sweep, variant, "MOUNT");
     struct build build;
     recipe_plan(&recipe, devices, &build);
-    AUTO_FREE char *label = text_printable(variant->label);
-    AUTO(strings) lines = {0};
-    script_lines(&build.script, &lines);
-    js_set(js_get(sweep->state, "commands"), label, js_new_strings(&lines));
-    AUTO(strings) undoing = {0};
-    script_undo_lines(&build.script, &undoing);
-    js_set(sweep->state, "teardown_commands", js_new_strings(&undoing));
+    struct dry_run *dry_run = &sweep->state.dry_run;
+    struct build_commands *commands = APPEND(dry_run->commands);
+    commands->label = xstrdup(variant->label);
+    script_lines(&build.script, &commands->lines);
+    strings_free(&dry_run->teardown_commands);
+    script_undo_lines(&build.script, &dry_run->teardown_commands);
     const bool good = script_check_programs(&build.script, error);
     script_free(&build.script);
     return good;
 }
 
 /* Bind mounts of one file system can differ in their options. */
-static void warn_of_twins(const struct sweep *sweep, size_t index)
+static void warn_of_twins(struct sweep *sweep, size_t index)
 {
     const struct variant *variants = sweep->matrix.variants.items;
     const struct variant *own = &variants[index];
-    json_object *mounts = js_get(sweep->state, "mounts");
+    const struct mount *mounts = sweep->state.mounts.items;
     struct stat status[2] = {0};
     stat(own->folder, &status[0]);
     for (size_t i = 0; i < index; i++)
         if (stat(variants[i].folder, &status[1]) == 0 && status[0].st_dev == status[1].st_dev &&
-            js_text_is(js_at(mounts, i), "options", js_text(js_at(mounts, index), "options")) &&
+            text_equal(mounts[i].options, mounts[index].options) &&
             text_equal(text_or(own->texts[KEY_IO], ""), text_or(variants[i].texts[KEY_IO], "")) &&
             fields_equal(&tunings_fields, &own->tunings, &variants[i].tunings))
-            sweep_warn(
-                sweep, "same-file-system",
+            add_warning(
+                &sweep->state.warnings, "same-file-system",
                 "%s and %s are on the same file system, so any difference between them is noise.",
                 variants[i].label, own->label);
 }
@@ -145,16 +135,16 @@ static void warn_of_twins(const struct sweep *sweep, size_t index)
 static struct mount mount_to_be(const struct sweep *sweep, const struct variant *variant)
 {
     if (variant->folder)
-        return mountinfo_describe("", variant->folder);
+        return store_describe(variant->folder);
     struct mount mount = {.type = xstrdup(variant->recipe.fs), .read_ahead_bytes = NAN};
-    EACH(path, sweep->settings->devices) {
+    EACH(path, sweep->options.devices) {
         AUTO_FREE char *name = device_name_at(*path);
         if (name)
             *APPEND(mount.devices) = blockstack_describe("", name);
     }
     AUTO(strings) names = sysfs_entries("/sys/block");
     char *const *loop = FIND(name, names, text_starts_with(*name, "loop"));
-    if (sweep->settings->image_bytes && names.count)
+    if (sweep->options.image_bytes && names.count)
         *APPEND(mount.devices) = blockstack_describe("", loop ? *loop : names.items[0]);
     return mount;
 }
@@ -168,23 +158,22 @@ static bool check_knob(const struct sweep *sweep, const struct knob *knob, struc
                    strerror(errno), geteuid() ? "; use sudo" : ""));
 }
 
-static void note_change(const struct sweep *sweep, const struct variant *variant,
-                        const struct knob *knob, bool exists)
+static void note_change(struct sweep *sweep, const struct variant *variant, const struct knob *knob,
+                        bool exists)
 {
-    json_object *change = js_append(js_get(sweep->state, "changes"), js_new_object());
-    AUTO_FREE char *present = exists ? knob_read(knob) : NULL;
-    js_set_text(change, "variant", variant->label);
-    js_set_text(change, "name", knob->name);
-    js_set_text(change, "device", exists ? knob->device : NULL);
-    js_set_text(change, "from", present);
-    js_set_text(change, "to", knob->value);
+    *APPEND(sweep->state.dry_run.changes) =
+        (struct tunable_change){.variant = xstrdup(variant->label),
+                                .name = xstrdup(knob->name),
+                                .device = exists ? text_clone(knob->device) : NULL,
+                                .from = exists ? knob_read(knob) : NULL,
+                                .to = xstrdup(knob->value)};
 }
 
-static bool check_tuning(const struct sweep *sweep, const struct variant *variant,
+static bool check_tuning(struct sweep *sweep, const struct variant *variant,
                          const struct tuning *tuning, const struct mount *mount,
                          struct error *error)
 {
-    const struct settings *settings = sweep->settings;
+    const struct sweep_options *options = &sweep->options;
     const bool reads_ahead = text_equal(tuning->name, READ_AHEAD);
     AUTO(knobs) knobs = {0};
     knobs_add(&knobs, tuning, mount->devices);
@@ -197,8 +186,8 @@ static bool check_tuning(const struct sweep *sweep, const struct variant *varian
                       or_unknown(mount->type));
     const bool is_made_later =
         knobs.items[0].device && !variant->folder &&
-        (settings->image_bytes ||
-         (reads_ahead && (settings->devices.count > 1 || settings->volume == VOLUME_LVM)));
+        (options->image_bytes ||
+         (reads_ahead && (options->devices.count > 1 || options->volume == VOLUME_LVM)));
     /* A scheduler brings these files with it. */
     const bool comes_later = strstr(tuning->name, "/iosched/") &&
                              FIND(other, variant->tunings, text_equal(other->name, SCHEDULER));
@@ -211,8 +200,7 @@ static bool check_tuning(const struct sweep *sweep, const struct variant *varian
     return true;
 }
 
-static bool check_tunings(const struct sweep *sweep, const struct variant *variant,
-                          struct error *error)
+static bool check_tunings(struct sweep *sweep, const struct variant *variant, struct error *error)
 {
     if (!variant->tunings.count)
         return true;
@@ -222,19 +210,16 @@ static bool check_tunings(const struct sweep *sweep, const struct variant *varia
 
 bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error)
 {
-    js_set(sweep->state, "changes", js_new_array());
-    if (!sweep->matrix.on_folders)
-        js_set(sweep->state, "commands", js_new_object());
+    dry_run_free(&sweep->state.dry_run);
     if (sweep_takes_slices(sweep) && sweep->settings->run.monitor.script)
         strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
-    if (settings_given(sweep->settings, SETTING(fail_if_worse_percent)) &&
-        sweep->settings->until_percent >= sweep->settings->fail_if_worse_percent &&
+    if (sweep->options.is_gated &&
+        sweep->options.until_percent >= sweep->settings->fail_if_worse_percent &&
         sweep_takes_slices(sweep))
         strings_add(&sweep->notices, "warning: --until is not under the limit of --fail-if-worse, "
                                      "so equal variants may well end undecided");
     EACH(variant, sweep->matrix.variants) {
-        if (!check_cell(sweep, variant, vetted_bytes(devices), error) ||
-            !check_tunings(sweep, variant, error) ||
+        if (!check_cell(sweep, variant, error) || !check_tunings(sweep, variant, error) ||
             (!variant->folder && !check_recipe(sweep, variant, devices, error)))
             return false;
         if (variant->folder)

@@ -15,8 +15,9 @@ static char *make(struct matrix *matrix, const char *options)
     struct error error;
     settings_init(&settings, COMMAND_SWEEP);
     assert_true(strings_split_words(&words, options, &error));
-    if (!options_parse(&settings, (int)words.count, words.items, &error) ||
-        !matrix_make(matrix, &settings, &error))
+    const bool is_parsed = options_parse(&settings, (int)words.count, words.items, &error);
+    const struct sweep_options chosen = settings_sweep_options(&settings);
+    if (!is_parsed || !matrix_make(matrix, &chosen, &error))
         return xasprintf("%d %s", error.status, error.message);
     EACH(variant, matrix->variants)
         strings_add(&labels, variant->label);
@@ -103,7 +104,7 @@ TEST(each_variant_takes_each_place_in_turn)
     AUTO(matrix) matrix = {0};
     free(make(&matrix, "--image 1G --fs xfs --fs ext4 --fs btrfs"));
     size_t places[3] = {0};
-    for (size_t cell = 0; cell < matrix_cells(&matrix); cell++)
+    for (size_t cell = 0; cell < matrix.cells; cell++)
         places[matrix_variant_of(&matrix, cell) - matrix.variants.items] += cell;
     assert_true(places[0] == 12 && places[1] == 12 && places[2] == 12);
 }
