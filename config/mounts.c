@@ -22,7 +22,8 @@ static struct label address_in(const char *text, size_t length)
 static size_t host_name_length(const char *text)
 {
     size_t length = strcspn(text, "/ \t,;");
-    length -= length && text[length] == '/'; /* the colon before a path */
+    if (length && text[length] == '/')
+        length--; /* the colon before a path */
     if (*address_in(text, length).text)
         return length;
     length = 0;
@@ -153,7 +154,9 @@ static bool read_client_file(const char *path, struct strings *entries, struct e
         if (*line && *line != '#' && !parse_client_line(line, entries, error))
             return fail_at(error, "%s:%zu", path, number);
     }
-    return entries->count || refuse(error, "bad-mount-list", "%s lists no mounts", path);
+    if (!entries->count)
+        return refuse(error, "bad-mount-list", "%s lists no mounts", path);
+    return true;
 }
 
 static bool is_regular_file(const char *path)

@@ -13,8 +13,8 @@
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
 struct grammar {
-    struct option longs[MOST_SETTINGS + 1];
-    char letters[2 * MOST_SETTINGS + 3];
+    struct option longs[MAX_SETTINGS + 1];
+    char letters[2 * MAX_SETTINGS + 3];
 };
 
 static void build_grammar(struct grammar *grammar, enum command command)
@@ -74,8 +74,7 @@ static const struct setting *identify(int code, const char *typed)
 static bool assign_option(struct settings *settings, const struct setting *setting,
                           const char *text, struct error *error)
 {
-    const bool repeats = settings->command == COMMAND_SWEEP &&
-                         settings_origin(settings, setting) == FROM_OPTION &&
+    const bool repeats = settings->command == COMMAND_SWEEP && settings_typed(settings, setting) &&
                          setting->type != VALUE_LIST && setting != SETTING(run.io);
     AUTO_JSON json_object *before = repeats ? setting_to_json(settings, setting) : NULL;
     if (!settings_assign(settings, setting, text, FROM_OPTION, error))
@@ -114,13 +113,18 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
     return true;
 }
 
-static bool operands_to_mounts(struct settings *settings, struct error *error)
+/* Where the operands are folders or devices, they are settings too, and are stored. */
+static bool assign_operands(struct settings *settings, struct error *error)
 {
     EACH(operand, settings->operands) {
-        AUTO_FREE char *entry = mount_entry_normalise(*operand);
-        if (!*entry)
-            return refuse(error, "bad-value", "the name of a DIR is empty");
-        settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
+        if (settings->command == COMMAND_SWEEP) {
+            settings_assign(settings, SETTING(sweep.devices), *operand, FROM_OPTION, error);
+        } else if (SETTING(run.mounts)->commands & settings->command) {
+            if (!**operand)
+                return refuse(error, "bad-value", "the name of a DIR is empty");
+            AUTO_FREE char *entry = mount_entry_normalise(*operand);
+            settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
+        }
     }
     return true;
 }
@@ -133,25 +137,12 @@ static bool check_kind(const struct settings *settings, struct error *error)
     if (settings->command != COMMAND_PLAN && (!is_sweep || settings->resume))
         return true;
     EACH_SETTING(setting)
-        if (settings_origin(settings, setting) == FROM_OPTION &&
+        if (settings_typed(settings, setting) &&
             (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
             !(is_sweep && setting == SETTING(bounds.time_limit_ns)))
             return refuse(error, "conflicting-options", "--%s goes %s --search", setting->option,
                           settings->search ? "without" : "with");
     return true;
-}
-
-static bool choose_format(struct settings *settings, struct error *error)
-{
-    if (settings->json && settings_given(settings, SETTING(format)) &&
-        settings->format != FORMAT_JSON)
-        return refuse(error, "conflicting-options",
-                      "--json and --format ask for different things; give one");
-    if (settings->json)
-        settings->format = FORMAT_JSON;
-    return settings->format != FORMAT_PROMETHEUS || settings->command == COMMAND_REPORT ||
-           refuse(error, "conflicting-options",
-                  "--format prometheus is for one result; use aiload report");
 }
 
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
@@ -162,20 +153,26 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         return false;
     if (settings->help)
         return true;
-    if ((SETTING(run.mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
+    if (!assign_operands(settings, error))
         return false;
-    for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
-        settings_assign(settings, SETTING(sweep.devices), settings->operands.items[i], FROM_OPTION,
-                        error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
     if (!check_kind(settings, error))
         return false;
     if (settings->sweep.io_modes.count == 1)
         strings_free(&settings->sweep.io_modes);
-    return choose_format(settings, error) &&
-           tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error) &&
-           settings_finish(settings, error);
+    if (settings->json) {
+        if (settings_given(settings, SETTING(format)) && settings->format != FORMAT_JSON)
+            return refuse(error, "conflicting-options",
+                          "--json and --format ask for different things; give one");
+        settings->format = FORMAT_JSON;
+    }
+    if (settings->format == FORMAT_PROMETHEUS && settings->command != COMMAND_REPORT)
+        return refuse(error, "conflicting-options",
+                      "--format prometheus is for one result; use aiload report");
+    if (!tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error))
+        return false;
+    return settings_finish(settings, error);
 }
 
 char *option_synopsis(const struct setting *setting)
@@ -188,9 +185,10 @@ char *option_synopsis(const struct setting *setting)
         strings_addf(&words, "--%s", setting->option);
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
         strings_add(&choices, *choice);
-    AUTO_FREE char *choice_list = strings_join(&choices, "|");
-    if (setting->argument || choices.count)
-        strings_add(&words, setting->argument ? setting->argument : choice_list);
+    if (setting->argument)
+        strings_add(&words, setting->argument);
+    else if (choices.count)
+        strings_take(&words, strings_join(&choices, "|"));
     return strings_join(&words, " ");
 }
 

@@ -18,20 +18,27 @@ static const char *const idle_prefixes[] = {"NETMIST_", "PDSM_", "UNIX_", "WINDO
 
 /* The last value of each key, since that alone counts. */
 struct rc_values {
-    char *values[MOST_SETTINGS];
-    size_t lines[MOST_SETTINGS];
+    char *values[MAX_SETTINGS];
+    size_t lines[MAX_SETTINGS];
     struct strings idle;
 };
 
-static bool is_idle_key(const char *key)
+static void rc_values_free(struct rc_values *rc)
 {
-
-    return ANY(EACH_IN_ARRAY(prefix, idle_prefixes), text_starts_with(key, *prefix)) ||
-           text_is_one_of(key, idle_keys);
+    strings_free(&rc->idle);
 }
 
-static bool refuse_key(const char *key, struct error *error)
+/* Notes a key that has no effect, or refuses one that is not known. */
+static bool skip_key(struct rc_values *rc, const char *key, struct error *error)
 {
+    bool is_idle = text_is_one_of(key, idle_keys);
+    EACH_IN_ARRAY(prefix, idle_prefixes)
+        is_idle |= text_starts_with(key, *prefix);
+    if (is_idle) {
+        if (rc->idle.count < 100)
+            strings_add_once(&rc->idle, key);
+        return true;
+    }
     AUTO(strings) known = {0};
     EACH_SETTING(setting)
         if (setting->rc_key)
@@ -87,11 +94,7 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
             return true;
         }
     }
-    if (!is_idle_key(line))
-        return refuse_key(line, error);
-    if (rc->idle.count < 100)
-        strings_add_once(&rc->idle, line);
-    return true;
+    return skip_key(rc, line, error);
 }
 
 static bool assign_mounts(struct settings *settings, const char *value, const char *rc_path,
@@ -110,91 +113,65 @@ static bool assign_mounts(struct settings *settings, const char *value, const ch
     return true;
 }
 
-/* The commands whose keys count in this call. */
-static uint32_t commands_served(const struct settings *settings)
-{
-    if (settings->command == COMMAND_PLAN)
-        return settings->search ? COMMAND_SEARCH : COMMAND_RUN;
-    return settings->command;
-}
-
 static bool key_counts(const struct settings *settings, const struct setting *setting)
 {
+    enum command command = settings->command;
+    if (command == COMMAND_PLAN)
+        command = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
     /* A search passes this key on to the ladder that it suggests. */
-    if (setting == SETTING(run.stop_on_invalid) && commands_served(settings) == COMMAND_SEARCH)
+    if (setting == SETTING(run.stop_on_invalid) && command == COMMAND_SEARCH)
         return true;
-    return (setting->commands & commands_served(settings)) != 0;
+    return (setting->commands & command) != 0;
 }
 
-/* One rc file serves several commands, so a key of another command is no mistake. */
-static void name_unused_keys(struct settings *settings, const struct rc_values *rc,
-                             const char *path)
+static void mention_keys(struct settings *settings, const char *path, const char *remark,
+                         const struct strings *keys)
 {
-    AUTO(strings) unused = {0};
-    EACH_SETTING(setting) {
-        const char *value = rc->values[setting - setting_table];
-        if (value && *value && !key_counts(settings, setting))
-            strings_add(&unused, setting->rc_key);
-    }
-    if (!unused.count)
-        return;
-    AUTO_FREE char *keys = strings_join(&unused, ", ");
-    strings_addf(&settings->notices, "%s: these keys are for other commands, and are not used: %s",
-                 path, keys);
-}
-
-static bool check_monitor_keys(const struct settings *settings, const char *path,
-                               struct error *error)
-{
-    if (!settings->run.monitor.args || settings->run.monitor.script ||
-        !key_counts(settings, SETTING(run.monitor.args)))
-        return true;
-    return refuse(error, "missing-option",
-                  "%s: PRIME_MON_ARGS is set but PRIME_MON_SCRIPT is not, so no monitor would run; "
-                  "name the program, or leave both empty",
-                  path);
-}
-
-static bool assign_values(struct settings *settings, const struct rc_values *rc, const char *path,
-                          struct error *error)
-{
-    EACH_SETTING(setting) {
-        const char *value = rc->values[setting - setting_table];
-        if (!value || !*value)
-            continue;
-        if (!(setting == SETTING(run.mounts)
-                  ? assign_mounts(settings, value, path, error)
-                  : settings_assign(settings, setting, value, FROM_RC_FILE, error)))
-            return fail_at(error, "%s:%zu: %s", path, rc->lines[setting - setting_table],
-                           setting->rc_key);
-    }
-    return true;
+    AUTO_FREE char *list = strings_join(keys, ", ");
+    if (keys->count)
+        strings_addf(&settings->notices, "%s: these keys %s: %s", path, remark, list);
 }
 
 bool rc_parse(struct settings *settings, char *text, const char *path, struct error *error)
 {
-    struct rc_values rc = {0};
-    bool good = true;
+    AUTO(rc_values) rc = {0};
     size_t number = 0;
-    for (char *line; good && (line = text_next_line(&text));) {
+    for (char *line; (line = text_next_line(&text));) {
         number++;
         line = text_trim(line);
         if (*line && *line != '#' && !read_line(&rc, line, number, error))
-            good = fail_at(error, "%s:%zu", path, number);
+            return fail_at(error, "%s:%zu", path, number);
     }
-    if (rc.idle.count) {
-        AUTO_FREE char *keys = strings_join(&rc.idle, ", ");
-        strings_addf(&settings->notices, "%s: these keys have no effect in aiload: %s", path, keys);
+    AUTO(strings) unused = {0};
+    EACH_SETTING(setting) {
+        const char *value = rc.values[setting - setting_table];
+        if (!value || !*value)
+            continue;
+        const bool good = setting == SETTING(run.mounts)
+                              ? assign_mounts(settings, value, path, error)
+                              : settings_assign(settings, setting, value, FROM_RC_FILE, error);
+        if (!good)
+            return fail_at(error, "%s:%zu: %s", path, rc.lines[setting - setting_table],
+                           setting->rc_key);
+        /* One rc file serves several commands, so a key of another command is no mistake. */
+        if (!key_counts(settings, setting))
+            strings_add(&unused, setting->rc_key);
     }
-    strings_free(&rc.idle);
-    if (!good || !assign_values(settings, &rc, path, error))
-        return false;
-    name_unused_keys(settings, &rc, path);
-    return check_monitor_keys(settings, path, error);
+    mention_keys(settings, path, "have no effect in aiload", &rc.idle);
+    mention_keys(settings, path, "are for other commands, and are not used", &unused);
+    if (settings->run.monitor.args && !settings->run.monitor.script &&
+        key_counts(settings, SETTING(run.monitor.args)))
+        return refuse(error, "missing-option",
+                      "%s: PRIME_MON_ARGS is set but PRIME_MON_SCRIPT is not, so no monitor would "
+                      "run; name the program, or leave both empty",
+                      path);
+    return true;
 }
 
 bool rc_load(struct settings *settings, const char *path, struct error *error)
 {
     AUTO_FREE char *text = file_read_text(path, MAX_INPUT_BYTES, error);
-    return text && rc_parse(settings, text, path, error);
+    if (!text)
+        return false;
+    return rc_parse(settings, text, path, error);
 }

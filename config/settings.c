@@ -2,11 +2,6 @@
 
 #include "config/limits.h"
 
-static void *settings_field(struct settings *settings, const struct setting *setting)
-{
-    return (char *)settings + setting->offset;
-}
-
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error)
 {
@@ -33,18 +28,11 @@ char *loads_text(struct loads loads)
     return strings_join(&words, " ");
 }
 
-static bool could_group_digits(const char *text, const struct strings *words)
-{
-    const char *comma = strchr(text, ',');
-    return words->count == 2 && comma && comma - text <= 3 && strlen(comma + 1) == 3 &&
-           comma[1] != ' ';
-}
-
 static bool parse_loads(const char *text, struct loads *loads, struct error *error)
 {
-    AUTO(strings) words = {0};
-    strings_split(&words, text, " \t\n,;");
-    if (could_group_digits(text, &words))
+    AUTO(strings) words = strings_of(text, " \t\n,;");
+    const char *comma = strchr(text, ',');
+    if (words.count == 2 && comma && comma - text <= 3 && strlen(comma + 1) == 3 && comma[1] != ' ')
         return refuse(error, "ambiguous-number",
                       "'%s' could be one load or two; leave the comma out, or put a space after it",
                       text);
@@ -67,15 +55,6 @@ static bool parse_loads(const char *text, struct loads *loads, struct error *err
     return true;
 }
 
-static bool parse_flag(const char *text, bool *flag, struct error *error)
-{
-    static const char *const words[] = {"no", "yes", "0", "1", "off", "on", "false", "true", NULL};
-    unsigned index = 0;
-    const bool known = parse_choice(text, CHOICES(words), &index, error);
-    *flag = index % 2 == 1;
-    return known;
-}
-
 static struct label describe_bound(const struct setting *setting, uint64_t bound)
 {
     if (setting->type == VALUE_TIME)
@@ -83,59 +62,59 @@ static struct label describe_bound(const struct setting *setting, uint64_t bound
     return setting->type == VALUE_SIZE ? format_size((double)bound) : label_of("%" PRIu64, bound);
 }
 
-static bool check_bounds(const struct setting *setting, const char *text, const uint64_t *value,
-                         struct error *error)
+static bool parse_bounded(const struct setting *setting, const char *text, uint64_t *value,
+                          struct error *error)
 {
-    if (*value < setting->least)
+    static bool (*const parsers[])(const char *, uint64_t *, struct error *) = {
+        [VALUE_COUNT] = parse_count, [VALUE_SIZE] = parse_size, [VALUE_TIME] = parse_time};
+    if (!parsers[setting->type](text, value, error))
+        return false;
+    if (*value < setting->min)
         return refuse(error, "bad-value", "%.80s is below the least allowed, %s", text,
-                      describe_bound(setting, setting->least).text);
-    if (setting->most && *value > setting->most)
+                      describe_bound(setting, setting->min).text);
+    if (setting->max && *value > setting->max)
         return refuse(error, "too-large", "%.80s is above the limit of %s", text,
-                      describe_bound(setting, setting->most).text);
+                      describe_bound(setting, setting->max).text);
     return true;
-}
-
-static bool parse_text(const char *text, char **field, struct error *error)
-{
-    free(*field);
-    *field = xstrdup(text);
-    return *text || refuse(error, "bad-value", "the value is empty");
-}
-
-static bool parse_figure(const struct setting *setting, const char *text, double *field,
-                         struct error *error)
-{
-    const bool has_sign = text_equal(setting->argument, "PERCENT") && text_ends_with(text, "%");
-    AUTO_FREE char *number = xstrndup(text, strlen(text) - has_sign);
-    return parse_decimal(number, field, error) &&
-           (*field > 0 || !setting->least || refuse(error, "bad-value", "it must be above 0"));
 }
 
 static bool parse_value(const struct setting *setting, const char *text, void *field,
                         struct error *error)
 {
     switch (setting->type) {
-    case VALUE_FLAG:
-        return parse_flag(text, field, error);
-    case VALUE_COUNT:
-        return parse_count(text, field, error) && check_bounds(setting, text, field, error);
-    case VALUE_SIZE:
-        return parse_size(text, field, error) && check_bounds(setting, text, field, error);
-    case VALUE_TIME:
-        return parse_time(text, field, error) && check_bounds(setting, text, field, error);
-    case VALUE_DECIMAL:
-        return parse_figure(setting, text, field, error);
+    case VALUE_FLAG: {
+        static const char *const words[] = {"no", "yes",   "0",    "1", "off",
+                                            "on", "false", "true", NULL};
+        unsigned index = 0;
+        const bool is_known = parse_choice(text, CHOICES(words), &index, error);
+        *(bool *)field = index % 2 == 1;
+        return is_known;
+    }
+    case VALUE_DECIMAL: {
+        const bool has_sign = text_equal(setting->argument, "PERCENT") && text_ends_with(text, "%");
+        AUTO_FREE char *number = xstrndup(text, strlen(text) - has_sign);
+        if (!parse_decimal(number, field, error))
+            return false;
+        if (setting->min && *(double *)field <= 0)
+            return refuse(error, "bad-value", "it must be above 0");
+        return true;
+    }
     case VALUE_CHOICE:
         return parse_choice(text, CHOICES(setting->choices), field, error);
     case VALUE_TEXT:
-        return parse_text(text, field, error);
+        if (!*text)
+            return refuse(error, "bad-value", "the value is empty");
+        free(*(char **)field);
+        *(char **)field = xstrdup(text);
+        return true;
     case VALUE_LIST:
         strings_add(field, text);
         return true;
     case VALUE_LOADS:
         return parse_loads(text, field, error);
+    default:
+        return parse_bounded(setting, text, field, error);
     }
-    return false;
 }
 
 static void free_value(enum value_type type, void *field)
@@ -151,17 +130,19 @@ static void free_value(enum value_type type, void *field)
 bool settings_assign(struct settings *settings, const struct setting *setting, const char *text,
                      enum origin origin, struct error *error)
 {
-    if (origin < settings_origin(settings, setting)) {
-        /* Overridden, but a mistake in it is still a mistake. */
-        struct settings scratch = {0};
-        const bool good = parse_value(setting, text, settings_field(&scratch, setting), error);
-        free_value(setting->type, settings_field(&scratch, setting));
+    const enum origin in_force = settings_origin(settings, setting);
+    if (origin < in_force) {
+        /* The value is overridden, but a mistake in it is still a mistake. */
+        void *unused = settings_value(&(struct settings){0}, setting);
+        const bool good = parse_value(setting, text, unused, error);
+        free_value(setting->type, unused);
         return good;
     }
-    if (setting->type == VALUE_LIST && origin > settings_origin(settings, setting))
-        strings_free(settings_field(settings, setting));
+    void *field = settings_value(settings, setting);
+    if (setting->type == VALUE_LIST && origin > in_force)
+        strings_free(field);
     settings->origins[setting - setting_table] = origin;
-    return parse_value(setting, text, settings_field(settings, setting), error);
+    return parse_value(setting, text, field, error);
 }
 
 static void assign_known(struct settings *settings, const struct setting *setting, const char *text,
@@ -192,12 +173,13 @@ void settings_copy(struct settings *copy, const struct settings *settings)
     copy->run.loads = (struct loads){0};
     EACH(load, settings->run.loads)
         *APPEND(copy->run.loads) = *load;
-    EACH_SETTING(setting)
+    EACH_SETTING(setting) {
+        void *field = settings_value(copy, setting);
         if (setting->type == VALUE_TEXT)
-            *(char **)settings_field(copy, setting) =
-                text_clone(*(char **)settings_field(copy, setting));
+            *(char **)field = text_clone(*(char **)field);
         else if (setting->type == VALUE_LIST)
-            copy_strings(settings_field(copy, setting));
+            copy_strings(field);
+    }
     copy_strings(&copy->arguments);
     copy_strings(&copy->operands);
     copy_strings(&copy->notices);
@@ -206,24 +188,10 @@ void settings_copy(struct settings *copy, const struct settings *settings)
 void settings_free(struct settings *settings)
 {
     EACH_SETTING(setting)
-        free_value(setting->type, settings_field(settings, setting));
+        free_value(setting->type, settings_value(settings, setting));
     strings_free(&settings->arguments);
     strings_free(&settings->operands);
     strings_free(&settings->notices);
-}
-
-static void apply_quick(struct settings *settings)
-{
-    assign_known(settings, SETTING(run.loads), "1", FROM_QUICK);
-    assign_known(settings, SETTING(incr_load), "1", FROM_QUICK);
-    assign_known(settings, SETTING(num_runs),
-                 settings->command == COMMAND_SWEEP && settings->sweep.until_percent > 0 ? "1"
-                                                                                         : "3",
-                 FROM_QUICK);
-    assign_known(settings, SETTING(run.warmup_ns), "2", FROM_QUICK);
-    assign_known(settings, SETTING(run.runtime_ns), "8", FROM_QUICK);
-    assign_known(settings, SETTING(run.dataset_per_job_bytes), "256M", FROM_QUICK);
-    assign_known(settings, SETTING(run.io), "direct", FROM_QUICK);
 }
 
 /* A load brings its own ladder: a step or count from a weaker origin does not extend it. */
@@ -237,19 +205,23 @@ bool settings_finish(struct settings *settings, struct error *error)
 {
     if (settings->search && settings->command == COMMAND_PLAN)
         settings->command = COMMAND_SEARCH;
-    if (settings->quick && (settings->search || settings->command == COMMAND_SEARCH))
+    if (settings->quick && (settings->search || settings->command == COMMAND_SEARCH)) {
         assign_known(settings, SETTING(bounds.time_limit_ns), "5m", FROM_QUICK);
-    else if (settings->quick)
-        apply_quick(settings);
+    } else if (settings->quick) {
+        EACH_SETTING(setting)
+            if (setting->quick)
+                assign_known(settings, setting, setting->quick, FROM_QUICK);
+        if (settings->command == COMMAND_SWEEP && settings->sweep.until_percent > 0)
+            assign_known(settings, SETTING(num_runs), "1", FROM_QUICK);
+    }
     if (settings->run.loads.count > 1) {
-        if (settings_origin(settings, SETTING(num_runs)) == FROM_OPTION ||
-            settings_origin(settings, SETTING(incr_load)) == FROM_OPTION)
+        if (settings_typed(settings, SETTING(num_runs)) ||
+            settings_typed(settings, SETTING(incr_load)))
             strings_add(&settings->notices,
                         "the list of loads overrides --incr-load and --num-runs");
         return true;
     }
-    if (settings_origin(settings, SETTING(incr_load)) == FROM_OPTION &&
-        !extends_load(settings, SETTING(num_runs)))
+    if (settings_typed(settings, SETTING(incr_load)) && !extends_load(settings, SETTING(num_runs)))
         return refuse(error, "missing-option",
                       "--incr-load needs --num-runs, the number of load points");
     const uint64_t first = settings->run.loads.items[0];

@@ -26,10 +26,9 @@ static inline bool settings_given(const struct settings *settings, const struct 
     return settings_origin(settings, setting) != FROM_DEFAULT;
 }
 
-static inline const void *settings_value(const struct settings *settings,
-                                         const struct setting *setting)
+static inline void *settings_value(const struct settings *settings, const struct setting *setting)
 {
-    return (const char *)settings + setting->offset;
+    return (char *)settings + setting->offset;
 }
 
 /* These borrow from the settings. */

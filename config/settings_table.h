@@ -3,13 +3,13 @@
 
 #include "config/choices.h"
 
-#define MOST_SETTINGS 96
+#define MAX_SETTINGS 96
 
 /* Only parsing writes to these. A command that makes choices of its own does so in a copy. */
 struct settings {
     enum command command;
-    enum origin origins[MOST_SETTINGS]; /* by row */
-    struct strings arguments;           /* as typed, from the command's name on */
+    enum origin origins[MAX_SETTINGS]; /* by row */
+    struct strings arguments;          /* as typed, from the command's name on */
     struct strings operands;
     struct strings notices; /* remarks on the input, for the caller to show */
 
@@ -43,7 +43,7 @@ enum value_type {
     VALUE_COUNT,   /* uint64_t */
     VALUE_SIZE,    /* uint64_t, bytes */
     VALUE_TIME,    /* uint64_t, nanoseconds */
-    VALUE_DECIMAL, /* double; above 0 if `least` is set */
+    VALUE_DECIMAL, /* double; above 0 if `min` is set */
     VALUE_CHOICE,  /* an enum, numbered as `choices` */
     VALUE_TEXT,    /* char * */
     VALUE_LIST,    /* struct strings; each use adds one */
@@ -56,11 +56,12 @@ struct setting {
     const char *rc_key;
     const char *stored_as; /* its key in a result, if it shapes the measurement */
     const char *initial;   /* the default, as a user would type it */
+    const char *quick;     /* what --quick gives it in a run or sweep */
     const char *help;
     const char *const *choices;
     size_t offset;
-    uint64_t least, most; /* bounds of a count, size or time; `most` 0 for none */
-    uint32_t commands;    /* a set of enum command */
+    uint64_t min, max; /* of a count, size or time; a `max` of 0 is none */
+    uint32_t commands; /* a set of enum command */
     enum value_type type;
     char letter;
     bool may_change; /* on --resume, since it says when to stop and not what to measure */

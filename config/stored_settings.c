@@ -5,15 +5,7 @@
 #include "config/settings.h"
 
 /* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
-#define SETTINGS_EXACT_KEY "exact_bytes"
-
-static json_object *loads_to_json(const struct loads *loads)
-{
-    json_object *array = js_new_array();
-    EACH(load, *loads)
-        js_append(array, json_object_new_uint64(*load));
-    return array;
-}
+#define EXACT_KEY "exact_bytes"
 
 json_object *setting_to_json(const struct settings *settings, const struct setting *setting)
 {
@@ -23,13 +15,13 @@ json_object *setting_to_json(const struct settings *settings, const struct setti
         return json_object_new_boolean(*(const bool *)field);
     case VALUE_COUNT:
     case VALUE_SIZE:
-        return *(const uint64_t *)field < setting->least
-                   ? NULL
-                   : json_object_new_uint64(*(const uint64_t *)field);
-    case VALUE_TIME:
-        return *(const uint64_t *)field < setting->least
-                   ? NULL
-                   : js_new_number(seconds_of(*(const uint64_t *)field));
+    case VALUE_TIME: {
+        const uint64_t value = *(const uint64_t *)field;
+        if (value < setting->min)
+            return NULL;
+        return setting->type == VALUE_TIME ? js_new_number(seconds_of(value))
+                                           : json_object_new_uint64(value);
+    }
     case VALUE_DECIMAL:
         return settings_given(settings, setting) ? js_new_number(*(const double *)field) : NULL;
     case VALUE_CHOICE:
@@ -39,9 +31,12 @@ json_object *setting_to_json(const struct settings *settings, const struct setti
     case VALUE_LIST:
         return js_new_strings(field);
     case VALUE_LOADS:
-        return loads_to_json(field);
+        break;
     }
-    return NULL;
+    json_object *loads = js_new_array();
+    EACH(load, settings->run.loads)
+        js_append(loads, json_object_new_uint64(*load));
+    return loads;
 }
 
 static bool is_stored(const struct settings *settings, const struct setting *setting)
@@ -49,35 +44,37 @@ static bool is_stored(const struct settings *settings, const struct setting *set
     return setting->stored_as && (setting->commands & settings->command);
 }
 
-static void add_exact_bytes(json_object *object, const struct settings *settings,
-                            const struct setting *setting)
+/* NULL unless one of the setting's values is not text. */
+static json_object *exact_bytes_of(const struct settings *settings, const struct setting *setting)
 {
-    const void *field = settings_value(settings, setting);
-    char *one = setting->type == VALUE_TEXT ? *(char *const *)field : NULL;
-    const struct strings texts = setting->type == VALUE_LIST ? *(const struct strings *)field
-                                                             : (struct strings){&one, one != NULL};
-    AUTO_JSON json_object *escaped = js_new_array();
-    bool all_text = true;
-    EACH(item, texts) {
-        AUTO_FREE char *text = text_escape(*item);
-        js_append(escaped, js_new_text(text));
-        all_text = all_text && text_stored_as(*item, *item);
+    void *field = settings_value(settings, setting);
+    struct strings values = {0};
+    if (setting->type == VALUE_LIST)
+        values = *(struct strings *)field;
+    else if (setting->type == VALUE_TEXT && *(char **)field)
+        values = (struct strings){field, 1};
+    AUTO(strings) escaped = {0};
+    bool is_text = true;
+    EACH(value, values) {
+        strings_take(&escaped, text_escape(*value));
+        is_text &= text_stored_as(*value, *value);
     }
-    if (all_text)
-        return;
-    json_object *exact = js_get(object, SETTINGS_EXACT_KEY);
-    js_set(exact ? exact : js_set(object, SETTINGS_EXACT_KEY, js_new_object()), setting->stored_as,
-           json_object_get(escaped));
+    return is_text ? NULL : js_new_strings(&escaped);
 }
 
 json_object *settings_to_json(const struct settings *settings)
 {
     json_object *object = js_new_object();
+    json_object *exact = NULL;
     EACH_SETTING(setting) {
         if (!is_stored(settings, setting))
             continue;
         js_set(object, setting->stored_as, setting_to_json(settings, setting));
-        add_exact_bytes(object, settings, setting);
+        json_object *bytes = exact_bytes_of(settings, setting);
+        if (bytes && !exact)
+            exact = js_set(object, EXACT_KEY, js_new_object());
+        if (bytes)
+            js_set(exact, setting->stored_as, bytes);
     }
     return object;
 }
@@ -95,14 +92,14 @@ static bool assign_stored(struct settings *settings, const struct setting *setti
                           json_object *stored, struct error *error)
 {
     json_object *value = js_get(stored, setting->stored_as);
-    json_object *exact = js_get(js_get(stored, SETTINGS_EXACT_KEY), setting->stored_as);
+    json_object *exact = js_get(js_get(stored, EXACT_KEY), setting->stored_as);
     AUTO(strings) texts = {0};
-    if (exact || setting->type == VALUE_LIST) {
+    if (exact || setting->type == VALUE_LIST)
         js_strings(exact ? exact : value, &texts);
-    } else if (value) {
-        AUTO_FREE char *list = js_join(value, " ");
-        strings_add(&texts, js_length(value) ? list : json_object_get_string(value));
-    }
+    else if (js_length(value))
+        strings_take(&texts, js_join(value, " "));
+    else if (value)
+        strings_add(&texts, json_object_get_string(value));
     EACH(item, texts) {
         AUTO_FREE char *text = exact ? text_unescape(*item) : xstrdup(*item);
         if (!settings_assign(settings, setting, text, FROM_OPTION, error))
@@ -117,12 +114,10 @@ static bool check_unchanged(const struct settings *settings, const struct settin
     AUTO_JSON json_object *given = setting_to_json(settings, setting);
     if (setting->may_change || json_object_equal(given, stored))
         return true;
-
     return refuse(error, "resume-differs",
                   "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
                   "out, or start a new run",
-                  setting->option ? "--" : "",
-                  setting->option ? setting->option : setting->stored_as,
+                  setting->option ? "--" : "", text_or(setting->option, setting->stored_as),
                   stored ? js_pack(stored) : "not given", js_pack(given));
 }
 
@@ -140,49 +135,43 @@ static bool append_higher(struct loads *ladder, const struct loads *wanted, stru
                 "--resume can only add loads above %u, the top of the stored ladder; %u is not one",
                 ladder->items[ladder->count - 1], *item);
     }
-    return ladder->count <= MAX_POINTS ||
-           refuse(error, "too-large", "the ladder would have %zu points, above the limit of %d",
-                  ladder->count, MAX_POINTS);
+    if (ladder->count > MAX_POINTS)
+        return refuse(error, "too-large", "the ladder would have %zu points, above the limit of %d",
+                      ladder->count, MAX_POINTS);
+    return true;
 }
 
-/* --num-runs without --load is the new length of the stored ladder, which goes on by its last step.
- */
-static bool lengthen(struct loads *ladder, const struct settings *settings, struct error *error)
+static bool resume_ladder(struct settings *settings, const struct settings *given,
+                          json_object *stored, struct error *error)
 {
-    const uint32_t top = ladder->items[ladder->count - 1];
-    const uint32_t last_step = top - (ladder->count > 1 ? ladder->items[ladder->count - 2] : 0);
-    const uint64_t step =
-        settings_given(settings, SETTING(incr_load)) ? settings->incr_load : last_step;
-    if (settings->num_runs < ladder->count)
+    struct loads *ladder = &settings->run.loads;
+    ladder->count = 0;
+    if (!assign_stored(settings, SETTING(run.loads), stored, error))
+        return false;
+    if (!ladder->count)
+        return refuse(error, "nothing-to-resume", "the result holds no ladder to resume");
+    if (settings_given(given, SETTING(run.loads)))
+        return append_higher(ladder, &given->run.loads, error);
+    const bool has_step = settings_given(given, SETTING(incr_load));
+    if (!settings_given(given, SETTING(num_runs))) {
+        if (has_step)
+            return refuse(error, "missing-option",
+                          "--incr-load extends a stored ladder only together with --num-runs");
+        return true;
+    }
+    /* --num-runs without --load is the new length of the ladder, which goes on by its last step. */
+    if (given->num_runs < ladder->count)
         return refuse(
             error, "resume-differs",
             "--num-runs is the new length of the whole ladder, which has %zu points already",
             ladder->count);
-    struct loads more = {0};
-    const bool good =
-        loads_make_ladder(&more, top, step, settings->num_runs - ladder->count + 1, error) &&
-        append_higher(ladder, &more, error);
-    free(more.items);
-    return good;
-}
-
-static bool resume_ladder(struct settings *settings, json_object *stored, struct error *error)
-{
-    const bool load_given = settings_given(settings, SETTING(run.loads));
-    const struct loads wanted = settings->run.loads;
-    settings->run.loads = (struct loads){0};
-    bool good = assign_stored(settings, SETTING(run.loads), stored, error) &&
-                (settings->run.loads.count ||
-                 refuse(error, "nothing-to-resume", "the result holds no ladder to resume"));
-    if (good && load_given)
-        good = append_higher(&settings->run.loads, &wanted, error);
-    else if (good && settings_given(settings, SETTING(num_runs)))
-        good = lengthen(&settings->run.loads, settings, error);
-    else if (good && settings_given(settings, SETTING(incr_load)))
-        good = refuse(error, "missing-option",
-                      "--incr-load extends a stored ladder only together with --num-runs");
-    free(wanted.items);
-    return good;
+    const uint32_t top = ladder->items[ladder->count - 1];
+    const uint32_t last_step = top - (ladder->count > 1 ? ladder->items[ladder->count - 2] : 0);
+    AUTO_FREE struct loads more = {0};
+    if (!loads_make_ladder(&more, top, has_step ? given->incr_load : last_step,
+                           given->num_runs - ladder->count + 1, error))
+        return false;
+    return append_higher(ladder, &more, error);
 }
 
 /* A workload can overrule two of --quick's choices, and a sweep's limits any window that was not
@@ -202,20 +191,21 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
                      bool has_workload, struct error *error)
 {
     settings_copy(settings, given);
-    if (has_workload)
-        settings->origins[SETTING(run.workload) - setting_table] = FROM_DEFAULT;
     EACH_SETTING(setting) {
         if (!is_stored(settings, setting) || setting == SETTING(run.loads))
             continue;
-        json_object *value = js_get(stored, setting->stored_as);
-        if (may_have_been_overruled(settings, setting, stored))
+        if (may_have_been_overruled(settings, setting, stored) ||
+            (has_workload && setting == SETTING(run.workload)))
             settings->origins[setting - setting_table] = FROM_DEFAULT;
-        if (!(settings_given(settings, setting) ? check_unchanged(settings, setting, value, error)
-                                                : assign_stored(settings, setting, stored, error)))
+        const bool good =
+            settings_given(settings, setting)
+                ? check_unchanged(settings, setting, js_get(stored, setting->stored_as), error)
+                : assign_stored(settings, setting, stored, error);
+        if (!good)
             return false;
     }
     /* Settings without this key are from a version that never evicted a set for being shrunken. */
     if (!js_get(stored, SETTING(run.auto_keeps_shrunken)->stored_as))
         settings->run.auto_keeps_shrunken = true;
-    return resume_ladder(settings, stored, error);
+    return resume_ladder(settings, given, stored, error);
 }

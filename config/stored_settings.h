@@ -1,4 +1,4 @@
-/* Settings as a result keeps them, and taking them up again for --resume. */
+/* Settings as a result keeps them, and reading them back for --resume. */
 #pragma once
 
 #include "config/base/fields.h"

@@ -1,8 +1,4 @@
-
-
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/receipt.h"
 #include "engine/plan/plan.h"
@@ -20,44 +16,38 @@ static char *describe(const struct clean_outcome *outcome)
     return strings_as_lines(&lines);
 }
 
-/* In turn, since clients may share a mount. */
-static bool clean_everywhere(const struct strings *folders, const char *only_set,
-                             struct clean_outcome *outcome, struct error *error)
+static bool clean(const struct settings *settings, struct error *error)
 {
+    AUTO(strings) folders = {0};
+    if (!plan_local_folders(settings_run_options(settings), &folders, error))
+        return false;
     struct error unmounted;
-    EACH(folder, *folders)
+    EACH(folder, folders)
         if (!receipt_check_mounted(*folder, &unmounted))
             console_say("warning: %s", unmounted.message);
         else if (strstr(*folder, "/" DATA_ROOT_NAME))
             console_say("warning: DIR is the folder that holds " DATA_ROOT_NAME
                         ", and %s is within that",
                         *folder);
-    for (uint32_t turn = 0; turn < transport_size(); turn++)
-        if (!all_ranks_agree(
-                turn != transport_rank() || !folders->count ||
-                    store_for(folders->items[0])->clean(folders, only_set, outcome, error),
-                error))
+    /* The clients clean in turn, since they may share a mount. */
+    AUTO(clean_outcome) outcome = {0};
+    for (uint32_t turn = 0; turn < transport_size(); turn++) {
+        bool good = true;
+        if (turn == transport_rank() && folders.count)
+            good = store_for(folders.items[0])->clean(&folders, settings->set, &outcome, error);
+        if (!all_ranks_agree(good, error))
             return false;
+    }
     AUTO(string_lists) left = {0};
-    all_ranks_share_list(&outcome->left, &left);
-    strings_free(&outcome->left);
-    all_ranks_join(&clean_outcome_fields, outcome);
+    all_ranks_share_list(&outcome.left, &left);
+    strings_free(&outcome.left);
+    all_ranks_join(&clean_outcome_fields, &outcome);
     EACH(own, left)
         if (own == left.items || !fields_equal(&strings_fields, own, own - 1))
-            strings_extend(&outcome->left, own);
-    EACH(warning, outcome->warnings)
+            strings_extend(&outcome.left, own);
+    EACH(warning, outcome.warnings)
         console_say("warning: %s", *warning);
-    strings_free(&outcome->warnings);
-    return true;
-}
-
-static bool clean(const struct settings *settings, struct error *error)
-{
-    AUTO(strings) folders = {0};
-    AUTO(clean_outcome) outcome = {0};
-    if (!plan_local_folders(settings_run_options(settings), &folders, error) ||
-        !clean_everywhere(&folders, settings->set, &outcome, error))
-        return false;
+    strings_free(&outcome.warnings);
     if (settings->set && outcome.removed.count == 0)
         return refuse(error, "no-such-set",
                       "there is no data set named %s; aiload plan DIR lists them", settings->set);
@@ -66,12 +56,13 @@ static bool clean(const struct settings *settings, struct error *error)
                         error);
 }
 
-const struct command_spec clean_command = {"clean",
-                                           COMMAND_CLEAN,
-                                           "DIR...",
-                                           0,
-                                           SIZE_MAX,
-                                           "Remove the data sets, and nothing else",
-                                           "  aiload clean /mnt/test\n"
-                                           "  aiload clean --set NAME /mnt/test",
-                                           clean};
+const struct command_spec clean_command = {
+    .name = "clean",
+    .id = COMMAND_CLEAN,
+    .operands = "DIR...",
+    .max_operands = SIZE_MAX,
+    .summary = "Remove the data sets, and nothing else",
+    .examples = "  aiload clean /mnt/test\n"
+                "  aiload clean --set NAME /mnt/test",
+    .run = clean,
+};

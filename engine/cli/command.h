@@ -1,14 +1,14 @@
 /* What a command is. Each is a file of its own, and is listed in commands.c. */
 #pragma once
 
-#include "config/base/error.h"
-#include "config/settings_table.h"
+#include "config/settings.h"
+#include "engine/cli/console.h"
 
 struct command_spec {
     const char *name;
     enum command id;
     const char *operands;
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     const char *summary, *examples;
     /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
     bool (*run)(const struct settings *settings, struct error *error);
@@ -18,6 +18,8 @@ extern const struct command_spec run_command, plan_command, report_command, chec
     import_command, inventory_command, provision_command, teardown_command, search_command,
     baseline_command, compare_command, sweep_command, clean_command, workloads_command,
     record_command, fit_command, history_command;
+/* In the order of the help. NULL ends it. */
+extern const struct command_spec *const command_table[];
 
 static inline bool command_verdict(bool passed, struct error *error)
 {

@@ -1,6 +1,6 @@
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 
-const struct command_spec *const commands[] = {
+const struct command_spec *const command_table[] = {
     &run_command,       &plan_command,      &search_command,
     &workloads_command, &record_command,    &fit_command,
     &baseline_command,  &report_command,    &check_command,

@@ -102,6 +102,7 @@ bool console_emit(char *text, struct error *error)
     pthread_mutex_unlock(&lock);
     const int cause = cluster_leads() ? file_write_all(STDOUT_FILENO, text, strlen(text)) : 0;
     free(text);
-    return all_ranks_agree(
-        !cause || fail(error, "cannot write to standard output: %s", strerror(cause)), error);
+    if (cause)
+        fail(error, "cannot write to standard output: %s", strerror(cause));
+    return all_ranks_agree(!cause, error);
 }

@@ -3,9 +3,7 @@
 #include <libgen.h>
 
 #include "config/base/files.h"
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/host/resources.h"
 #include "reports/sections/fit.h"
 
@@ -16,41 +14,36 @@ static double given_seconds(const struct settings *settings, const struct settin
                : NAN;
 }
 
-static bool check_output(const char *path, struct error *error)
-{
-    AUTO_FREE char *copy = xstrdup(path);
-    struct stat status;
-    if (!*path || text_ends_with(path, "/") ||
-        (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return refuse(error, "bad-value", "--output must name a plain file, and '%s' is none",
-                      path);
-    const char *folder = dirname(copy);
-    return (access(folder, W_OK | X_OK) == 0 && (is_folder(folder) || !(errno = ENOTDIR))) ||
-           refuse(error, "unwritable", "cannot write %s: %s", path, strerror(errno));
-}
-
 bool fit_check_settings(const struct settings *settings, struct error *error)
 {
-    if (!settings->root || !*settings->root)
+    const char *output = settings->output;
+    if (!settings->root)
         return refuse(error, "missing-option",
                       "name the folder whose files count with --root, as in --root /data");
     if (settings->to_ns && settings->from_ns >= settings->to_ns)
         return refuse(error, "bad-value",
                       "--to must come after --from; both count from the start of the trace");
-    return !settings->output || check_output(settings->output, error);
-}
-
-static bool write_workload(const char *path, const char *text, struct error *error)
-{
-    AUTO_FREE char *folder = xstrdup(path);
-    const char *slash = strrchr(path, '/');
-    return file_replace(dirname(folder), slash ? slash + 1 : path, text, error);
+    if (!output)
+        return true;
+    struct stat status;
+    if (text_ends_with(output, "/") || (lstat(output, &status) == 0 && !S_ISREG(status.st_mode)))
+        return refuse(error, "bad-value", "--output must name a plain file, and '%s' is none",
+                      output);
+    AUTO_FREE char *copy = xstrdup(output);
+    const char *folder = dirname(copy);
+    errno = ENOTDIR; /* This is the cause if no call fails. */
+    if (access(folder, W_OK | X_OK) < 0 || !is_folder(folder))
+        return refuse(error, "unwritable", "cannot write %s: %s", output, strerror(errno));
+    return true;
 }
 
 static bool show(const struct settings *settings, const struct fit *fit, struct error *error)
 {
-    if (settings->output && !write_workload(settings->output, fit->workload, error))
-        return false;
+    if (settings->output) {
+        AUTO_FREE char *folder = xstrdup(settings->output);
+        if (!file_replace(dirname(folder), basename(settings->output), fit->workload, error))
+            return false;
+    }
     if (settings->json)
         return console_emit(fields_format(&fit_fields, fit), error);
     if (!settings->output && !console_emit(xstrdup(fit->workload), error))
@@ -73,46 +66,45 @@ bool fit_logs(const struct settings *settings, struct reading reading, struct er
     reading.pid = (uint32_t)settings->pid;
     reading.iodepth = (uint32_t)settings->iodepth;
     reading.until_s = settings->duration_ns ? 0 : seconds_of(settings->to_ns);
-    return logs_read(&reading, &trace, error) && fit_make(&fit, &trace, choice, error) &&
-           show(settings, &fit, error);
-}
-
-static bool open_log(const struct settings *settings, const char *name, struct log_sources *sources,
-                     struct error *error)
-{
-    const bool is_input = text_equal(name, "-");
-    const int fd = is_input ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
-    struct stat log;
-    struct stat output;
-    if (fd < 0 || fstat(fd, &log) < 0)
-        return refuse(error, "unreadable", "cannot read %s: %s", name, strerror(errno));
-    *APPEND(*sources) = (struct log_source){fd, is_input ? "standard input" : name};
-    return !settings->output || stat(settings->output, &output) < 0 ||
-           output.st_ino != log.st_ino || output.st_dev != log.st_dev ||
-           refuse(error, "would-overwrite",
-                  "--output would replace the trace %s; name another file", name);
+    if (!logs_read(&reading, &trace, error) || !fit_make(&fit, &trace, choice, error))
+        return false;
+    return show(settings, &fit, error);
 }
 
 static bool fit(const struct settings *settings, struct error *error)
 {
+    if (!fit_check_settings(settings, error))
+        return false;
+    resources_allow_descriptors(); /* strace -ff leaves a log for each task. */
+    AUTO_FREE struct log_sources sources = {0};
+    EACH(name, settings->operands) {
+        const bool is_input = text_equal(*name, "-");
+        const int fd = is_input ? dup(STDIN_FILENO) : open(*name, O_RDONLY | O_CLOEXEC);
+        struct stat log;
+        if (fd < 0 || fstat(fd, &log) < 0)
+            return refuse(error, "unreadable", "cannot read %s: %s", *name, strerror(errno));
+        *APPEND(sources) = (struct log_source){fd, is_input ? "standard input" : *name};
+        struct stat output;
+        if (settings->output && stat(settings->output, &output) == 0 &&
+            output.st_ino == log.st_ino && output.st_dev == log.st_dev)
+            return refuse(error, "would-overwrite",
+                          "--output would replace the trace %s; name another file", *name);
+    }
     AUTO_FREE char *here = get_current_dir_name();
     AUTO_FREE char *folder = settings->cwd ? path_resolve(here, settings->cwd) : NULL;
-    AUTO_FREE struct log_sources sources = {0};
-    resources_allow_descriptors(); /* strace -ff leaves a log for each task */
-    return fit_check_settings(settings, error) &&
-           ALL(EACH(name, settings->operands), open_log(settings, *name, &sources, error)) &&
-           fit_logs(settings, (struct reading){sources, .first_folder = folder, .stop_fd = -1},
+    return fit_logs(settings, (struct reading){sources, .first_folder = folder, .stop_fd = -1},
                     error);
 }
 
 const struct command_spec fit_command = {
-    "fit",
-    COMMAND_FIT,
-    "--root DIR TRACE...",
-    1,
-    SIZE_MAX,
-    "Write a workload that behaves like the program in strace or fio logs",
-    "  strace -f -ttt -T -y -s 0 -o train.log python train.py\n"
-    "  aiload fit --root /data train.log >mine.xml\n"
-    "  aiload fit --root /data --from 1m --to 5m --output mine.xml trace.*.zst",
-    fit};
+    .name = "fit",
+    .id = COMMAND_FIT,
+    .operands = "--root DIR TRACE...",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .summary = "Write a workload that behaves like the program in strace or fio logs",
+    .examples = "  strace -f -ttt -T -y -s 0 -o train.log python train.py\n"
+                "  aiload fit --root /data train.log >mine.xml\n"
+                "  aiload fit --root /data --from 1m --to 5m --output mine.xml trace.*.zst",
+    .run = fit,
+};

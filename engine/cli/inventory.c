@@ -1,23 +1,10 @@
 #include "engine/host/inventory.h"
 #include "config/base/json.h"
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/plan/plan.h"
 #include "reports/system/autofill.h"
 #include "reports/system/hardware.h"
 #include "reports/system/sut.h"
-
-static bool find_folders(const struct settings *settings, struct strings *folders,
-                         struct error *error)
-{
-    if (settings->sysroot) {
-        strings_extend(folders, &settings->operands);
-        return is_folder(settings->sysroot) ||
-               refuse(error, "not-a-folder", "--sysroot: %s is not a folder", settings->sysroot);
-    }
-    return plan_local_folders(settings_run_options(settings), folders, error);
-}
 
 static bool inventory(const struct settings *settings, struct error *error)
 {
@@ -25,22 +12,27 @@ static bool inventory(const struct settings *settings, struct error *error)
     if (settings->template && settings->json)
         return refuse(error, "conflicting-options",
                       "--template writes XML, so it cannot go with --json");
-    if (!find_folders(settings, &folders, error))
+    if (settings->sysroot && !is_folder(settings->sysroot))
+        return refuse(error, "not-a-folder", "--sysroot: %s is not a folder", settings->sysroot);
+    if (settings->sysroot)
+        strings_extend(&folders, &settings->operands);
+    else if (!plan_local_folders(settings_run_options(settings), &folders, error))
         return false;
-    AUTO_JSON json_object *host =
-        inventory_take(settings->sysroot ? settings->sysroot : "", &folders);
+    AUTO_JSON json_object *host = inventory_take(text_or(settings->sysroot, ""), &folders);
     AUTO_JSON json_object *filled = autofill_from_host(host);
     if (settings->template)
         return console_emit(sut_template(filled), error);
     return console_emit(settings->json ? js_format(host) : hardware_report(host), error);
 }
 
-const struct command_spec inventory_command = {"inventory",
-                                               COMMAND_INVENTORY,
-                                               "DIR...",
-                                               1,
-                                               SIZE_MAX,
-                                               "Describe the host and the storage under DIR",
-                                               "  aiload inventory /mnt/test\n"
-                                               "  aiload inventory --template /mnt/test >sut.xml",
-                                               inventory};
+const struct command_spec inventory_command = {
+    .name = "inventory",
+    .id = COMMAND_INVENTORY,
+    .operands = "DIR...",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .summary = "Describe the host and the storage under DIR",
+    .examples = "  aiload inventory /mnt/test\n"
+                "  aiload inventory --template /mnt/test >sut.xml",
+    .run = inventory,
+};

@@ -2,10 +2,7 @@
 
 #include "config/base/words.h"
 #include "config/options.h"
-#include "config/settings.h"
 #include "config/version.h"
-#include "engine/cli/commands.h"
-#include "engine/cli/console.h"
 #include "engine/cli/help.h"
 #include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
@@ -17,7 +14,7 @@
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
     AUTO(strings) names = {0};
-    for (const struct command_spec *const *command = commands; *command; command++) {
+    for (const struct command_spec *const *command = command_table; *command; command++) {
         if (text_equal((*command)->name, name))
             return *command;
         strings_add(&names, (*command)->name);
@@ -30,19 +27,6 @@ static const struct command_spec *find_command(const char *name, struct error *e
                "unknown command '%.80s'; the nearest is %s (see aiload --help)", name,
                text_nearest(name, &names));
     return NULL;
-}
-
-static bool check_operands(const struct command_spec *command, const struct strings *operands,
-                           struct error *error)
-{
-    if (operands->count < command->least_operands)
-        return refuse(error, "bad-arguments", "too few arguments; usage: aiload %s [options] %s",
-                      command->name, command->operands);
-    if (operands->count > command->most_operands)
-        return refuse(error, "bad-arguments",
-                      "unexpected argument '%.200s'; usage: aiload %s [options] %s",
-                      operands->items[command->most_operands], command->name, command->operands);
-    return true;
 }
 
 /* mpiexec can give ranks different command lines, and they would then wait for each other forever.
@@ -61,20 +45,23 @@ static bool check_same_call(int argc, char **argv, struct error *error)
 }
 
 /* Plain aiload may be meant to run by itself on each host; aiload-mpi never is. */
-static bool check_launch(const struct command_spec *command, struct error *error)
+static bool check_launch(struct error *error)
 {
-    const char *sign = command->id & CLUSTER_COMMANDS ? launch_sign_of_lost_ranks() : NULL;
-    if (sign && transport_library() == LIBRARY_NONE)
-        console_say("warning: a launcher started several ranks (%s), but plain aiload runs alone "
-                    "on each; for one run on all, use aiload-mpi",
-                    sign);
-    return !sign || transport_library() == LIBRARY_NONE ||
-           refuse(error, "wrong-launcher",
-                  "a launcher started several ranks (%s), but each would run alone: it does not "
-                  "match the MPI library of this aiload-mpi; use the mpiexec of %s",
-                  sign,
-                  transport_library() == LIBRARY_OPEN_MPI ? "Open MPI"
-                                                          : "the MPICH that it was built with");
+    const char *sign = launch_sign_of_lost_ranks();
+    if (!sign)
+        return true;
+    if (transport_library() != LIBRARY_NONE)
+        return refuse(
+            error, "wrong-launcher",
+            "a launcher started several ranks (%s), but each would run alone: it does not "
+            "match the MPI library of this aiload-mpi; use the mpiexec of %s",
+            sign,
+            transport_library() == LIBRARY_OPEN_MPI ? "Open MPI"
+                                                    : "the MPICH that it was built with");
+    console_say("warning: a launcher started several ranks (%s), but plain aiload runs alone "
+                "on each; for one run on all, use aiload-mpi",
+                sign);
+    return true;
 }
 
 static bool run_command_line(const struct command_spec *command, int argc, char **argv,
@@ -82,17 +69,24 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
 {
     AUTO(settings) settings;
     settings_init(&settings, command->id);
-    bool good = all_ranks_agree(options_parse(&settings, argc, argv, error), error);
-    if (good && settings.help)
-        good = console_emit(help_for(command), error);
-    else if (good && cluster_has_several() && !(command->id & CLUSTER_COMMANDS))
-        good = refuse(error, "wrong-launcher", "%s works on one host; use plain aiload",
+    if (!all_ranks_agree(options_parse(&settings, argc, argv, error), error))
+        return false;
+    if (settings.help)
+        return console_emit(help_for(command), error);
+    const bool takes_clients = command->id & CLUSTER_COMMANDS;
+    if (cluster_has_several() && !takes_clients)
+        return refuse(error, "wrong-launcher", "%s works on one host; use plain aiload",
                       command->name);
-    else if (good)
-        good = check_operands(command, &settings.operands, error) && check_launch(command, error) &&
-               command->run(&settings, error);
-
-    return good;
+    if (settings.operands.count < command->min_operands)
+        return refuse(error, "bad-arguments", "too few arguments; usage: aiload %s [options] %s",
+                      command->name, command->operands);
+    if (settings.operands.count > command->max_operands)
+        return refuse(
+            error, "bad-arguments", "unexpected argument '%.200s'; usage: aiload %s [options] %s",
+            settings.operands.items[command->max_operands], command->name, command->operands);
+    if (takes_clients && !check_launch(error))
+        return false;
+    return command->run(&settings, error);
 }
 
 static bool dispatch(int argc, char **argv, struct error *error)
@@ -109,23 +103,19 @@ static bool dispatch(int argc, char **argv, struct error *error)
     const struct command_spec *command = find_command(argv[1 + wants_help], error);
     if (!command)
         return false;
-    return wants_help ? console_emit(help_for(command), error)
-                      : run_command_line(command, argc - 1, argv + 1, error);
-}
-
-/* Otherwise a data file could be opened as a closed standard stream, and be printed to. */
-static void occupy_standard_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
-            _exit(STATUS_FAILED);
+    if (wants_help)
+        return console_emit(help_for(command), error);
+    return run_command_line(command, argc - 1, argv + 1, error);
 }
 
 int main(int argc, char **argv)
 {
     tracer_unshield(argc, argv);
-    occupy_standard_streams();
-    /* Both then surface as errors of the write, which can be reported. */
+    /* Otherwise a data file could be opened as a closed standard stream, and be printed to. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            _exit(STATUS_FAILED);
+    /* Both signals then surface as errors of the write, which can be reported. */
     spawn_ignore_signal(SIGPIPE);
     spawn_ignore_signal(SIGXFSZ);
     resources_spare_addresses();

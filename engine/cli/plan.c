@@ -1,8 +1,6 @@
 #include "config/base/json.h"
-#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/budget.h"
 #include "engine/plan/preflight.h"
@@ -251,13 +249,14 @@ static bool show_plan(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec plan_command = {
-    "plan",
-    COMMAND_PLAN,
-    "DIR...",
-    0,
-    SIZE_MAX,
-    "Say what a run or search needs and whether it fits, and list the data sets; write nothing",
-    "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
-    "  aiload plan --search --time-limit 15m /mnt/test\n"
-    "  aiload plan -r sfs_rc --json",
-    show_plan};
+    .name = "plan",
+    .id = COMMAND_PLAN,
+    .operands = "DIR...",
+    .max_operands = SIZE_MAX,
+    .summary =
+        "Say what a run or search needs and whether it fits, and list the data sets; write nothing",
+    .examples = "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
+                "  aiload plan --search --time-limit 15m /mnt/test\n"
+                "  aiload plan -r sfs_rc --json",
+    .run = show_plan,
+};

@@ -1,13 +1,11 @@
+#include "config/base/files.h"
+#include "config/base/units.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/cli/fit.h"
 #include "engine/host/spawn.h"
 #include "engine/tracing/tracer.h"
 
-#include "config/base/files.h"
-#include "config/base/units.h"
-
-/* In a process of its own. */
+/* This runs in a process of its own. */
 static enum exit_status read_log(int log_fd, int stop_fd, const void *context)
 {
     const struct settings *settings = context;
@@ -41,12 +39,12 @@ static bool check(const struct settings *settings, struct error *error)
     if (!strace)
         return refuse(error, "missing-program",
                       "record needs the program strace; install the package of that name");
-    if (settings->pid)
-        return kill((pid_t)settings->pid, 0) == 0 ||
-               refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %s", settings->pid,
+    if (settings->pid && kill((pid_t)settings->pid, 0) < 0)
+        return refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %s", settings->pid,
                       strerror(errno));
-    return program ||
-           refuse(error, "missing-program", "cannot find the program %s", command->items[0]);
+    if (command->count && !program)
+        return refuse(error, "missing-program", "cannot find the program %s", command->items[0]);
+    return true;
 }
 
 /* A shell script stops at Ctrl-C only if its command died of that. */
@@ -87,12 +85,12 @@ static bool record(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec record_command = {
-    "record",
-    COMMAND_RECORD,
-    "--root DIR --output FILE -- COMMAND...",
-    0,
-    SIZE_MAX,
-    "Run a program under strace, and write a workload that behaves like it",
-    "  aiload record --root /data --output mine.xml -- python train.py\n"
-    "  aiload record --root /var/lib/mysql --output db.xml --pid 1234 --to 2m",
-    record};
+    .name = "record",
+    .id = COMMAND_RECORD,
+    .operands = "--root DIR --output FILE -- COMMAND...",
+    .max_operands = SIZE_MAX,
+    .summary = "Run a program under strace, and write a workload that behaves like it",
+    .examples = "  aiload record --root /data --output mine.xml -- python train.py\n"
+                "  aiload record --root /var/lib/mysql --output db.xml --pid 1234 --to 2m",
+    .run = record,
+};

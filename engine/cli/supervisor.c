@@ -54,7 +54,8 @@ static bool should_stop(void)
     return supervisor_signal() != 0;
 }
 
-const struct observer supervised_observer = {on_progress, console_notice, should_stop};
+const struct observer supervised_observer = {
+    .progress = on_progress, .notice = console_notice, .should_stop = should_stop};
 
 /* If this thread has not run for long either, the process was paused, and nothing was stuck. */
 static void check_for_silence(struct watchdog *watchdog, uint64_t away_ns)

@@ -1,8 +1,6 @@
 #include "engine/sweep/sweep.h"
-#include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/compare.h"
-#include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "reports/compare/gate.h"
@@ -197,18 +195,21 @@ static bool run_sweep(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec sweep_command = {
-    "sweep",
-    COMMAND_SWEEP,
-    "[DEVICE...]",
-    0,
-    SIZE_MAX,
-    "Compare file systems, mount options and tunables; prints the plan unless --execute",
-    "  sudo aiload sweep --until 3 --time-limit 10m --image 8G --fs xfs --fs ext4 --execute\n"
-    "  sudo aiload sweep --mount-options noatime --mount-options strictatime --load 5 "
-    "/dev/nvme[1-9]n1\n"
-    "  sudo aiload sweep --until 3 --dir a=/mnt/a --queue scheduler=none --queue scheduler=kyber\n"
-    "  sudo aiload sweep --search --time-limit 1h --variant 'old: fs=ext4' --variant 'new: "
-    "chunk=1M' /dev/sd[bc]\n"
-    "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b --fail-if-worse 5 "
-    "--execute",
-    run_sweep};
+    .name = "sweep",
+    .id = COMMAND_SWEEP,
+    .operands = "[DEVICE...]",
+    .max_operands = SIZE_MAX,
+    .summary = "Compare file systems, mount options and tunables; prints the plan unless --execute",
+    .examples =
+        "  sudo aiload sweep --until 3 --time-limit 10m --image 8G --fs xfs --fs ext4 --execute\n"
+        "  sudo aiload sweep --mount-options noatime --mount-options strictatime --load 5 "
+        "/dev/nvme[1-9]n1\n"
+        "  sudo aiload sweep --until 3 --dir a=/mnt/a --queue scheduler=none --queue "
+        "scheduler=kyber\n"
+        "  sudo aiload sweep --search --time-limit 1h --variant 'old: fs=ext4' --variant 'new: "
+        "chunk=1M' /dev/sd[bc]\n"
+        "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b "
+        "--fail-if-worse 5 "
+        "--execute",
+    .run = run_sweep,
+};

@@ -5,10 +5,10 @@
 #include "config/base/units.h"
 #include "config/options.h"
 #include "config/version.h"
-#include "engine/cli/commands.h"
+#include "engine/cli/command.h"
 
 #define EACH_COMMAND(command)                                                                      \
-    for (const struct command_spec *const *each = commands, *command; ((command) = *each); each++)
+    for (const struct command_spec *const *each = command_table, *command; ((command) = *each); each++)
 
 static char *commands_taking(const struct setting *setting)
 {

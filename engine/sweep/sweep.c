@@ -101,18 +101,6 @@ static bool restore_leftovers(const struct sweep *sweep, struct error *error)
     return true;
 }
 
-static bool choose_and_check(struct sweep *sweep, struct error *error)
-{
-    AUTO(vetted) devices = {0};
-    if (!sweep->matrix.on_folders && !checks_vet_devices(sweep, &devices, error))
-        return false;
-    sweep->room_bytes = vetted_bytes(devices);
-    if (!defaults_choose(sweep, error))
-        return false;
-    sweep->run = sweep->settings->run;
-    return checks_pass(sweep, devices, error);
-}
-
 bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                 const struct observer *observer, struct error *error)
 {
@@ -129,18 +117,27 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                       "making file systems needs root; use sudo, or --dir for mounts that exist");
     if (!restore_leftovers(sweep, error) || !identity_establish(sweep, error))
         return false;
-    if (settings->resume && settings->execute) {
+    if (settings->resume) {
         AUTO(strings) commands = {0};
-        if (!variant_tear_down(sweep, true, &commands, error))
+        const bool good = variant_tear_down(sweep, settings->execute, &commands, error);
+        if (!settings->execute && (!good || commands.count)) {
+            strings_addf(&sweep->notices,
+                         "%s/mnt is left from a cell that was killed; --execute first tears it "
+                         "down, and only then can check the devices",
+                         sweep->output.path);
+            return true;
+        }
+        if (!good)
             return false;
-    } else if (settings->resume && variant_mount_is_left(sweep)) {
-        strings_addf(&sweep->notices,
-                     "%s/mnt is left from a cell that was killed; --execute first tears it down, "
-                     "and only then can check the devices",
-                     sweep->output.path);
-        return true;
     }
-    return choose_and_check(sweep, error);
+    AUTO(vetted) devices = {0};
+    if (!sweep->matrix.on_folders && !checks_vet_devices(sweep, &devices, error))
+        return false;
+    sweep->room_bytes = vetted_bytes(devices);
+    if (!defaults_choose(sweep, error))
+        return false;
+    sweep->run = sweep->settings->run;
+    return checks_pass(sweep, devices, error);
 }
 
 static bool prepare(struct sweep *sweep, struct error *error)

@@ -124,18 +124,6 @@ bool variant_mount(struct sweep *sweep, const struct variant *variant, struct er
     return true;
 }
 
-/* XFS, for one, answers a sync from its log, and writes the inodes themselves only now. */
-static bool unmount_and_count(const char *mount_point, struct flush *flush, struct error *error)
-{
-    AUTO(mount) mount = store_describe(mount_point);
-    const double before_bytes = drives_written_bytes((struct mounts){&mount, 1});
-    double seconds = 0;
-    const bool good = remount_detach(mount_point, &seconds, error);
-    flush->seconds += seconds;
-    flush->bytes += drives_written_bytes((struct mounts){&mount, 1}) - before_bytes;
-    return good;
-}
-
 bool variant_end_turn(struct sweep *sweep, const struct variant *variant, struct flush *flush,
                       struct error *error)
 {
@@ -147,9 +135,17 @@ bool variant_end_turn(struct sweep *sweep, const struct variant *variant, struct
     sweep->mount.folder = NULL;
     if (!restored)
         return false;
-    if (folder && variant->remounts)
-        return unmount_and_count(folder, flush, error);
-    return true;
+    if (!folder || !variant->remounts)
+        return true;
+    /* XFS, for one, answers a sync from its log, and writes the inodes only when it unmounts. */
+    AUTO(mount) mount = store_describe(folder);
+    const struct mounts counted = {&mount, 1};
+    const double before_bytes = drives_written_bytes(counted);
+    double seconds = 0;
+    const bool good = remount_detach(folder, &seconds, error);
+    flush->seconds += seconds;
+    flush->bytes += drives_written_bytes(counted) - before_bytes;
+    return good;
 }
 
 bool variant_unmount(struct sweep *sweep, struct error *error)
@@ -162,14 +158,6 @@ bool variant_unmount(struct sweep *sweep, struct error *error)
         return fail(error, "cannot tear the file system down, so the sweep stops: %s",
                     error->message);
     return true;
-}
-
-bool variant_mount_is_left(const struct sweep *sweep)
-{
-    AUTO_FREE char *mount_point = mount_point_of(sweep);
-    AUTO(strings) fingerprints = fingerprints_of(sweep);
-    AUTO_FREE char *device = remount_find(mount_point, &fingerprints);
-    return device || is_mount_point(mount_point);
 }
 
 bool variant_tear_down(const struct sweep *sweep, bool execute, struct strings *commands,

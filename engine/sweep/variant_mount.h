@@ -16,8 +16,7 @@ bool variant_end_turn(struct sweep *sweep, const struct variant *variant, struct
 /* Unmounts the file system that the sweep has built, if any, and takes it apart. */
 bool variant_unmount(struct sweep *sweep, struct error *error);
 
-/* Whether a file system of the sweep's is still on its devices, as after a kill. */
-bool variant_mount_is_left(const struct sweep *sweep);
-/* Appends the commands that tear that down, and runs them if `execute`. */
+/* Appends the commands that take apart a file system of the sweep's that is still on its devices,
+ * as after a kill, and runs them if `execute`. */
 bool variant_tear_down(const struct sweep *sweep, bool execute, struct strings *commands,
                        struct error *error);
