@@ -6,42 +6,17 @@
 #include "config/base/words.h"
 #include "config/mounts.h"
 #include "config/rc.h"
-#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "config/tags.h"
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
-struct grammar {
-    struct option longs[MAX_SETTINGS + 1];
-    char letters[2 * MAX_SETTINGS + 3];
-};
-
-static void build_grammar(struct grammar *grammar, enum command command)
-{
-    *grammar = (struct grammar){.letters = "-:"}; /* operands in order; no messages from getopt */
-    size_t count = 0;
-    char *letter = grammar->letters + 2;
-    EACH_SETTING(setting) {
-        if (!setting->option || !(setting->commands & command))
-            continue;
-        const bool takes_value = setting->type != VALUE_FLAG;
-        grammar->longs[count++] =
-            (struct option){setting->option, takes_value ? required_argument : no_argument, NULL,
-                            LONG_OPTION_BASE + (int)(setting - setting_table)};
-        if (setting->letter)
-            *letter++ = setting->letter;
-        if (setting->letter && takes_value)
-            *letter++ = ':';
-    }
-}
-
-static bool refuse_option(const struct grammar *grammar, const char *command, const char *typed,
+static bool refuse_option(const struct option *longs, const char *command, const char *typed,
                           struct error *error)
 {
     AUTO_FREE char *name = xstrndup(typed, strcspn(typed, "="));
     AUTO(strings) known = {0};
-    for (const struct option *option = grammar->longs; option->name; option++)
+    for (const struct option *option = longs; option->name; option++)
         strings_addf(&known, "--%s", option->name);
     if (strings_contain(&known, name))
         return refuse(error, "bad-value", "%s takes no value", name);
@@ -92,11 +67,25 @@ static bool assign_option(struct settings *settings, const struct setting *setti
 
 static bool read_arguments(struct settings *settings, int argc, char **argv, struct error *error)
 {
-    struct grammar grammar;
-    build_grammar(&grammar, settings->command);
+    struct option longs[MAX_SETTINGS + 1] = {0};
+    /* These two letters keep the operands in order, and getopt from printing messages. */
+    char letters[2 * MAX_SETTINGS + 3] = "-:";
+    struct option *option = longs;
+    char *letter = letters + 2;
+    EACH_SETTING(setting) {
+        if (!setting->option || !(setting->commands & settings->command))
+            continue;
+        const bool takes_value = setting->type != VALUE_FLAG;
+        *option++ = (struct option){.name = setting->option,
+                                    .has_arg = takes_value ? required_argument : no_argument,
+                                    .val = LONG_OPTION_BASE + (int)(setting - setting_table)};
+        if (setting->letter)
+            *letter++ = setting->letter;
+        if (setting->letter && takes_value)
+            *letter++ = ':';
+    }
     optind = 0;
-    for (int at = 1, code;
-         (code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) != -1;
+    for (int at = 1, code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;
          at = optind) {
         const struct setting *setting = identify(code, argv[at]);
         if (code == OPERAND)
@@ -104,7 +93,7 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
         else if (code == ':')
             return refuse(error, "missing-option", "%s needs a value", argv[at]);
         else if (!setting)
-            return refuse_option(&grammar, argv[0], argv[at], error);
+            return refuse_option(longs, argv[0], argv[at], error);
         else if (!assign_option(settings, setting, text_or(optarg, "yes"), error))
             return false;
     }
@@ -147,8 +136,7 @@ static bool check_kind(const struct settings *settings, struct error *error)
 
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
 {
-    for (int i = 0; i < argc; i++)
-        strings_add(&settings->arguments, argv[i]);
+    settings->arguments = (struct strings){argv, (size_t)argc};
     if (!read_arguments(settings, argc, argv, error))
         return false;
     if (settings->help)

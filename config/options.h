@@ -1,8 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "config/base/error.h"
-#include "config/settings_table.h"
+#include "config/settings.h"
 
 /* Reads one command's arguments (argv[0] is its name), then the rc file and --quick beneath them.
  */

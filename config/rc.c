@@ -5,7 +5,6 @@
 #include "config/base/files.h"
 #include "config/limits.h"
 #include "config/mounts.h"
-#include "config/settings.h"
 
 /* Keys of the licensed benchmark's manager. Their values may be secrets and are never kept. */
 static const char idle_keys[] =

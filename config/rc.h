@@ -1,8 +1,7 @@
 /* sfs_rc-style files of KEY=value lines. */
 #pragma once
 
-#include "config/base/error.h"
-#include "config/settings_table.h"
+#include "config/settings.h"
 
 bool rc_load(struct settings *settings, const char *path, struct error *error);
 /* `text` is cut up in place; `path` names it in messages. */

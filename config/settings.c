@@ -180,7 +180,6 @@ void settings_copy(struct settings *copy, const struct settings *settings)
         else if (setting->type == VALUE_LIST)
             copy_strings(field);
     }
-    copy_strings(&copy->arguments);
     copy_strings(&copy->operands);
     copy_strings(&copy->notices);
 }
@@ -189,7 +188,6 @@ void settings_free(struct settings *settings)
 {
     EACH_SETTING(setting)
         free_value(setting->type, settings_value(settings, setting));
-    strings_free(&settings->arguments);
     strings_free(&settings->operands);
     strings_free(&settings->notices);
 }

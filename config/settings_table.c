@@ -1,6 +1,5 @@
 /* The one table behind option parsing, rc files, --help and the settings stored in a result. */
 #include "config/settings_table.h"
-#include "config/base/fields.h"
 #include "config/compat/json-c.h"
 #include "config/limits.h"
 

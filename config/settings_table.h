@@ -9,7 +9,7 @@
 struct settings {
     enum command command;
     enum origin origins[MAX_SETTINGS]; /* by row */
-    struct strings arguments;          /* as typed, from the command's name on */
+    struct strings arguments;          /* borrowed from argv, from the command's name on */
     struct strings operands;
     struct strings notices; /* remarks on the input, for the caller to show */
 

@@ -2,7 +2,6 @@
 
 #include "config/base/json.h"
 #include "config/limits.h"
-#include "config/settings.h"
 
 /* JSON holds only text, and a path need not be. This key has such settings again, escaped. */
 #define EXACT_KEY "exact_bytes"
@@ -108,19 +107,6 @@ static bool assign_stored(struct settings *settings, const struct setting *setti
     return true;
 }
 
-static bool check_unchanged(const struct settings *settings, const struct setting *setting,
-                            json_object *stored, struct error *error)
-{
-    AUTO_JSON json_object *given = setting_to_json(settings, setting);
-    if (setting->may_change || json_object_equal(given, stored))
-        return true;
-    return refuse(error, "resume-differs",
-                  "--resume keeps the stored settings, but %s%s was %s and is now %s; leave it "
-                  "out, or start a new run",
-                  setting->option ? "--" : "", text_or(setting->option, setting->stored_as),
-                  stored ? js_pack(stored) : "not given", js_pack(given));
-}
-
 static bool append_higher(struct loads *ladder, const struct loads *wanted, struct error *error)
 {
     size_t at = 0;
@@ -197,12 +183,20 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
         if (may_have_been_overruled(settings, setting, stored) ||
             (has_workload && setting == SETTING(run.workload)))
             settings->origins[setting - setting_table] = FROM_DEFAULT;
-        const bool good =
-            settings_given(settings, setting)
-                ? check_unchanged(settings, setting, js_get(stored, setting->stored_as), error)
-                : assign_stored(settings, setting, stored, error);
-        if (!good)
-            return false;
+        if (!settings_given(settings, setting)) {
+            if (!assign_stored(settings, setting, stored, error))
+                return false;
+            continue;
+        }
+        json_object *was = js_get(stored, setting->stored_as);
+        AUTO_JSON json_object *now = setting_to_json(settings, setting);
+        if (!setting->may_change && !json_object_equal(now, was))
+            return refuse(
+                error, "resume-differs",
+                "--resume keeps the stored settings, but %s%s was %s and is now %s; leave "
+                "it out, or start a new run",
+                setting->option ? "--" : "", text_or(setting->option, setting->stored_as),
+                was ? js_pack(was) : "not given", js_pack(now));
     }
     /* Settings without this key are from a version that never evicted a set for being shrunken. */
     if (!js_get(stored, SETTING(run.auto_keeps_shrunken)->stored_as))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/base/fields.h"
-#include "config/settings_table.h"
+#include "config/settings.h"
 
 /* NULL for a setting that has no value. */
 json_object *setting_to_json(const struct settings *settings, const struct setting *setting);

@@ -60,7 +60,6 @@ const struct command_spec clean_command = {
     .name = "clean",
     .id = COMMAND_CLEAN,
     .operands = "DIR...",
-    .max_operands = SIZE_MAX,
     .summary = "Remove the data sets, and nothing else",
     .examples = "  aiload clean /mnt/test\n"
                 "  aiload clean --set NAME /mnt/test",

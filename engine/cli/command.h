@@ -8,7 +8,7 @@ struct command_spec {
     const char *name;
     enum command id;
     const char *operands;
-    size_t min_operands, max_operands;
+    size_t min_operands, max_operands; /* a maximum of 0 is none */
     const char *summary, *examples;
     /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
     bool (*run)(const struct settings *settings, struct error *error);
@@ -20,6 +20,9 @@ extern const struct command_spec run_command, plan_command, report_command, chec
     record_command, fit_command, history_command;
 /* In the order of the help. NULL ends it. */
 extern const struct command_spec *const command_table[];
+#define EACH_COMMAND(command)                                                                      \
+    for (const struct command_spec *const *each = command_table, *command; ((command) = *each);    \
+         each++)
 
 static inline bool command_verdict(bool passed, struct error *error)
 {

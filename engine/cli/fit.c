@@ -3,16 +3,8 @@
 #include <libgen.h>
 
 #include "config/base/files.h"
-#include "engine/cli/command.h"
 #include "engine/host/resources.h"
 #include "reports/sections/fit.h"
-
-static double given_seconds(const struct settings *settings, const struct setting *setting)
-{
-    return settings_given(settings, setting)
-               ? seconds_of(*(const uint64_t *)settings_value(settings, setting))
-               : NAN;
-}
 
 bool fit_check_settings(const struct settings *settings, struct error *error)
 {
@@ -57,9 +49,10 @@ static bool show(const struct settings *settings, const struct fit *fit, struct 
 
 bool fit_logs(const struct settings *settings, struct reading reading, struct error *error)
 {
-    const struct span_choice choice = {given_seconds(settings, SETTING(from_ns)),
-                                       given_seconds(settings, SETTING(to_ns)),
-                                       given_seconds(settings, SETTING(duration_ns))};
+    const struct span_choice choice = {
+        settings_given(settings, SETTING(from_ns)) ? seconds_of(settings->from_ns) : NAN,
+        settings->to_ns ? seconds_of(settings->to_ns) : NAN,
+        settings->duration_ns ? seconds_of(settings->duration_ns) : NAN};
     AUTO(trace) trace = {0};
     AUTO(fit) fit = {0};
     reading.root = settings->root;
@@ -101,7 +94,6 @@ const struct command_spec fit_command = {
     .id = COMMAND_FIT,
     .operands = "--root DIR TRACE...",
     .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Write a workload that behaves like the program in strace or fio logs",
     .examples = "  strace -f -ttt -T -y -s 0 -o train.log python train.py\n"
                 "  aiload fit --root /data train.log >mine.xml\n"

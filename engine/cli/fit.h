@@ -1,7 +1,7 @@
 /* What fit and record share: from logs to a workload file and its summary. */
 #pragma once
 
-#include "config/settings_table.h"
+#include "engine/cli/command.h"
 #include "workloads/trace/logs.h"
 
 /* Before any work. */

@@ -8,8 +8,8 @@ char *help_overview(void)
     strings_add(&lines, "aiload emulates the storage load of AI image pipelines. Its results are "
                         "not SPEC results.\n\n"
                         "Usage: aiload COMMAND [options] ...\n\nCommands:");
-    for (const struct command_spec *const *command = command_table; *command; command++)
-        strings_addf(&lines, "  %-10s %s", (*command)->name, (*command)->summary);
+    EACH_COMMAND(command)
+        strings_addf(&lines, "  %-10s %s", command->name, command->summary);
     strings_add(
         &lines,
         "\nExamples:\n"

@@ -30,7 +30,6 @@ const struct command_spec inventory_command = {
     .id = COMMAND_INVENTORY,
     .operands = "DIR...",
     .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Describe the host and the storage under DIR",
     .examples = "  aiload inventory /mnt/test\n"
                 "  aiload inventory --template /mnt/test >sut.xml",

@@ -14,10 +14,10 @@
 static const struct command_spec *find_command(const char *name, struct error *error)
 {
     AUTO(strings) names = {0};
-    for (const struct command_spec *const *command = command_table; *command; command++) {
-        if (text_equal((*command)->name, name))
-            return *command;
-        strings_add(&names, (*command)->name);
+    EACH_COMMAND(command) {
+        if (text_equal(command->name, name))
+            return command;
+        strings_add(&names, command->name);
     }
     if (*name == '-')
         refuse(error, "bad-arguments",
@@ -80,7 +80,7 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
     if (settings.operands.count < command->min_operands)
         return refuse(error, "bad-arguments", "too few arguments; usage: aiload %s [options] %s",
                       command->name, command->operands);
-    if (settings.operands.count > command->max_operands)
+    if (command->max_operands && settings.operands.count > command->max_operands)
         return refuse(
             error, "bad-arguments", "unexpected argument '%.200s'; usage: aiload %s [options] %s",
             settings.operands.items[command->max_operands], command->name, command->operands);

@@ -13,7 +13,7 @@
 #include "reports/sections/training.h"
 #include "workloads/stored.h"
 
-/* What --json prints, before the settings and the workload. It borrows from the plan. */
+/* What the command found. It borrows from the plan. */
 struct plan_report {
     char *kind;
     bool fits;
@@ -29,20 +29,14 @@ struct plan_report {
     struct search_facts search; /* Its cap is 0 in the plan of a run. */
 };
 
-static uint32_t is_of_search(const void *report)
-{
-    return ((const struct plan_report *)report)->search.cap > 0;
-}
-
-static DEFINE_FIELDS_BY_TRAITS(
-    plan_report, is_of_search, FIELDS(plan_report, kind, fits),
-    ROW(plan_report, engine, FIELD_TEXT), MAP(plan_report, paths, kind_path),
-    FIELD(plan_report, unshared), CHOICE(plan_report, io, io_mode_names),
-    FIELDS(plan_report, highest_load, dataset_bytes), WHOLE(plan_report, memory_bytes),
-    WHOLE(plan_report, least_threads), WHOLE(plan_report, most_threads),
-    FIELDS(plan_report, running_seconds, populating_seconds, expected_seconds),
-    NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings),
-    NESTED(plan_report, search, search_facts, .only = true));
+static DEFINE_FIELDS(plan_report, FIELDS(plan_report, kind, fits),
+                     ROW(plan_report, engine, FIELD_TEXT), MAP(plan_report, paths, kind_path),
+                     FIELD(plan_report, unshared), CHOICE(plan_report, io, io_mode_names),
+                     FIELDS(plan_report, highest_load, dataset_bytes),
+                     WHOLE(plan_report, memory_bytes), WHOLE(plan_report, least_threads),
+                     WHOLE(plan_report, most_threads),
+                     FIELDS(plan_report, running_seconds, populating_seconds, expected_seconds),
+                     NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings));
 
 /* Clients that share a mount see the same sets, so only the first of them lists those. */
 static struct set_listings list_sets(const struct plan *plan)
@@ -196,6 +190,8 @@ static char *report_json(const struct plan_report *report, const struct session 
     AUTO_JSON json_object *json = fields_store(&plan_report_fields, report);
     js_set(json, "settings", settings_to_json(&settings));
     js_set(json, "workload", workload_to_json(&session->plan.workload));
+    if (report->search.cap)
+        js_set(json, "search", fields_store(&search_facts_fields, &report->search));
     return js_format(json);
 }
 
@@ -252,7 +248,6 @@ const struct command_spec plan_command = {
     .name = "plan",
     .id = COMMAND_PLAN,
     .operands = "DIR...",
-    .max_operands = SIZE_MAX,
     .summary =
         "Say what a run or search needs and whether it fits, and list the data sets; write nothing",
     .examples = "  aiload plan --load 5 --num-runs 15 /mnt/test\n"

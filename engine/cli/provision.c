@@ -97,7 +97,6 @@ const struct command_spec provision_command = {
     .id = COMMAND_PROVISION,
     .operands = "--mount DIR DEVICE...",
     .min_operands = 1,
-    .max_operands = SIZE_MAX,
     .summary = "Print the commands that build the array and mount; --execute runs them",
     .examples = "  sudo aiload provision --mount /mnt/test /dev/nvme[1-9]n1\n"
                 "  sudo aiload provision --mount /mnt/test --volume lvm --fs ext4 --execute "

@@ -1,6 +1,5 @@
 #include "config/base/files.h"
 #include "config/base/units.h"
-#include "engine/cli/command.h"
 #include "engine/cli/fit.h"
 #include "engine/host/spawn.h"
 #include "engine/tracing/tracer.h"
@@ -88,7 +87,6 @@ const struct command_spec record_command = {
     .name = "record",
     .id = COMMAND_RECORD,
     .operands = "--root DIR --output FILE -- COMMAND...",
-    .max_operands = SIZE_MAX,
     .summary = "Run a program under strace, and write a workload that behaves like it",
     .examples = "  aiload record --root /data --output mine.xml -- python train.py\n"
                 "  aiload record --root /var/lib/mysql --output db.xml --pid 1234 --to 2m",

@@ -57,7 +57,6 @@ const struct command_spec run_command = {
     .name = "run",
     .id = COMMAND_RUN,
     .operands = "DIR...",
-    .max_operands = SIZE_MAX,
     .summary = "Step through the load points on the given mounts and write the result",
     .examples = "  aiload run --quick /mnt/test\n"
                 "  aiload run --load 5 --num-runs 15 -s rehearsal /mnt/test\n"

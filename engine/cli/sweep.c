@@ -9,42 +9,37 @@
 
 #define RESUME_COMMAND "aiload sweep --execute --resume"
 
-static void add_cells(xmlNode *section, struct sweep_cells cells)
-{
-    xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
-    EACH(cell, cells) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_number_cell(row, cell - cells.items + 1, 0);
-        document_text_cell(row, cell->label);
-        document_number_cell(row, cell->repeat, 0);
-        document_text_cell(row, cell_status_names[cell->status]);
-    }
-}
-
 static void add_method(xmlNode *section, const struct sweep *sweep)
 {
     const struct run_options *run = &sweep->run;
-    const bool takes_slices = sweep_takes_slices(sweep);
+    const struct sweep_state *state = &sweep->state;
     bool io_varies = false;
-    EACH(variant, sweep->state.variants) {
+    EACH(variant, state->variants) {
         io_varies |= variant->io != NULL;
-        if (takes_slices)
-            document_field(section,
-                           variant == sweep->state.variants.items ? "Reference" : "Variant", "%s",
-                           variant->label);
+        if (sweep->takes_slices)
+            document_field(section, variant == state->variants.items ? "Reference" : "Variant",
+                           "%s", variant->label);
     }
     AUTO_FREE char *loads = loads_text(run->loads);
     document_field(section, "Load", "%s",
                    sweep->settings->search ? "each cell searches for its highest" : loads);
-    document_field(section, takes_slices ? "Each slice" : "Each point",
+    document_field(section, sweep->takes_slices ? "Each slice" : "Each point",
                    "%g s of warm-up, %g s measured", seconds_of(run->warmup_ns),
                    seconds_of(run->runtime_ns));
     document_field(section, "Data set", "%s a job%s",
                    run->dataset_per_job_bytes ? format_size((double)run->dataset_per_job_bytes).text
                                               : "the full size for",
                    io_varies ? "" : label_of(", with %s I/O", io_mode_names[run->io]).text);
-    if (!takes_slices)
-        add_cells(section, sweep->state.cells);
+    if (sweep->takes_slices)
+        return;
+    xmlNode *table = document_table(section, ">Cell|Variant|>Repeat|State");
+    EACH(cell, state->cells) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_number_cell(row, cell - state->cells.items + 1, 0);
+        document_text_cell(row, cell->label);
+        document_number_cell(row, cell->repeat, 0);
+        document_text_cell(row, cell_status_names[cell->status]);
+    }
 }
 
 /* Of a variant that shares a file system, only the mounting is its own. */
@@ -84,12 +79,11 @@ static void add_changes(xmlNode *section, struct tunable_changes changes)
 static struct label describe_duration(const struct sweep *sweep)
 {
     const uint64_t limit_ns = sweep->settings->bounds.time_limit_ns;
-    const bool takes_slices = sweep_takes_slices(sweep);
     struct label limit = {0};
     if (limit_ns)
-        limit = label_of(", %s %s", takes_slices ? "or for" : "within",
+        limit = label_of(", %s %s", sweep->takes_slices ? "or for" : "within",
                          format_duration(seconds_of(limit_ns)).text);
-    if (takes_slices)
+    if (sweep->takes_slices)
         return label_of("go on until every difference is known to \u00b1%g%%%s",
                         sweep->options.until_percent, limit.text);
     return label_of("take %s, plus populating%s",
@@ -152,7 +146,7 @@ static bool conclude(const struct sweep *sweep, const struct comparison *compari
 /* Slices are of use however few there are. */
 static void show_unfinished(const struct sweep *sweep, bool was_interrupted)
 {
-    if (sweep_takes_slices(sweep)) {
+    if (sweep->takes_slices) {
         AUTO(comparison) comparison = {0};
         if (sweep_compare(sweep, &comparison, IGNORED))
             comparison_show(sweep->settings, &comparison, IGNORED);
@@ -187,6 +181,7 @@ static bool run_sweep(const struct settings *settings, struct error *error)
     supervisor_start(STOP_WHEN_TIDY);
     if (!sweep_plan(&sweep, settings, &supervised_observer, error))
         return false;
+    console_flush_notices(&sweep.settings->notices);
     console_flush_notices(&sweep.notices);
     if (settings->execute)
         return execute(&sweep, error);
@@ -198,7 +193,6 @@ const struct command_spec sweep_command = {
     .name = "sweep",
     .id = COMMAND_SWEEP,
     .operands = "[DEVICE...]",
-    .max_operands = SIZE_MAX,
     .summary = "Compare file systems, mount options and tunables; prints the plan unless --execute",
     .examples =
         "  sudo aiload sweep --until 3 --time-limit 10m --image 8G --fs xfs --fs ext4 --execute\n"

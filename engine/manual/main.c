@@ -7,9 +7,6 @@
 #include "config/version.h"
 #include "engine/cli/command.h"
 
-#define EACH_COMMAND(command)                                                                      \
-    for (const struct command_spec *const *each = command_table, *command; ((command) = *each); each++)
-
 static char *commands_taking(const struct setting *setting)
 {
     AUTO(strings) names = {0};

@@ -14,7 +14,6 @@ bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct varian
     char *folder = variant->folder ? variant->folder : sweep->mount.folder;
     *cell = (struct cell){.settings = *sweep->settings, .folder = folder ? folder : "/"};
     struct settings *settings = &cell->settings;
-    settings->notices = (struct strings){0}; /* The sweep has shown them. */
     settings->command = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
     settings->resume = NULL;
     settings->run.path_limit = sweep->state.path_limit;
@@ -28,7 +27,7 @@ bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct varian
         settings->run.io = variant->io;
         settings_pin(settings, SETTING(run.io));
     }
-    if (sweep_takes_slices(sweep))
+    if (sweep->takes_slices)
         settings->run.monitor.script = NULL;
 
     struct workload workload;

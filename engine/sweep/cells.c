@@ -5,42 +5,6 @@
 #include "engine/sweep/variant_mount.h"
 #include "reports/record/load.h"
 
-/* A cell that was cut short keeps its folder, and the new attempt gets another. */
-static struct label free_suffix(const struct sweep *sweep, size_t index)
-{
-    struct label suffix = label_of("cell-%zu", index + 1);
-    for (unsigned attempt = 2;
-         attempt < 1000 && !result_folder_check(sweep->output.path, suffix.text, IGNORED);
-         attempt++)
-        suffix = label_of("cell-%zu.%u", index + 1, attempt);
-    return suffix;
-}
-
-/* Notes the outcome in the cell. Returns false, and notes nothing, after a signal. */
-static bool measure(struct sweep *sweep, const struct variant *variant, size_t index)
-{
-    struct sweep_cell *cell = &sweep->state.cells.items[index];
-    struct label suffix = free_suffix(sweep, index);
-    struct error error = {0};
-    const bool failed =
-        !variant_mount(sweep, variant, &error) || !cell_run(sweep, variant, suffix.text, &error);
-    if (failed && error.status == STATUS_SIGNAL)
-        return false;
-    free(cell->result);
-    free(cell->error);
-    cell->result = cell->error = NULL;
-    if (failed) {
-        cell->status = CELL_FAILED;
-        cell->error = xstrdup(error.message);
-        sweep->observer->notice(error.message);
-    } else {
-        cell->status = CELL_DONE;
-        cell->result = xstrdup(suffix.text);
-        cell->build = sweep->mount.build;
-    }
-    return true;
-}
-
 /* Returns false only if the sweep cannot go on. */
 static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
 {
@@ -50,14 +14,36 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
                                  (matrix->rebuilds && index % matrix->variants.count == 0);
     if (needs_new_build && !variant_unmount(sweep, error))
         return false;
+    /* A cell that was cut short keeps its folder, and the new attempt gets another. */
+    struct label suffix = label_of("cell-%zu", index + 1);
+    for (unsigned attempt = 2;
+         attempt < 1000 && !result_folder_check(sweep->output.path, suffix.text, IGNORED);
+         attempt++)
+        suffix = label_of("cell-%zu.%u", index + 1, attempt);
     observer_say(sweep->observer, "cell %zu/%zu: %s", index + 1, matrix->cells, variant->label);
-    const bool has_outcome = measure(sweep, variant, index);
+
+    struct error failure = {0};
+    const bool failed = !variant_mount(sweep, variant, &failure) ||
+                        !cell_run(sweep, variant, suffix.text, &failure);
+    const bool interrupted = failed && failure.status == STATUS_SIGNAL;
+    if (!interrupted) {
+        struct sweep_cell *cell = &sweep->state.cells.items[index];
+        free(cell->result);
+        free(cell->error);
+        cell->status = failed ? CELL_FAILED : CELL_DONE;
+        cell->result = failed ? NULL : xstrdup(suffix.text);
+        cell->error = failed ? xstrdup(failure.message) : NULL;
+        if (failed)
+            sweep->observer->notice(failure.message);
+        else
+            cell->build = sweep->mount.build;
+    }
     if (!variant_end_turn(sweep, variant, &(struct flush){0}, error))
         return false;
     /* Whatever failed may have left the file system unfit for the next cell. */
-    if (sweep->state.cells.items[index].status != CELL_DONE && !variant_unmount(sweep, error))
+    if (failed && !variant_unmount(sweep, error))
         return false;
-    if (!has_outcome)
+    if (interrupted)
         return fail_interrupted(error);
     return sweep_state_save(sweep, error);
 }

@@ -4,7 +4,6 @@
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
 #include "engine/sweep/cell.h"
-#include "reports/measure/statistics.h"
 
 /* Drift cancels best between short slices, and much shorter ones would be mostly overhead. */
 #define SLICE_NS NS_PER_S
@@ -86,7 +85,7 @@ static bool choose_windows(struct sweep *sweep, struct error *error)
     const struct run_options *run = &settings->run;
     const bool chooses_warmup = !settings_typed(settings, SETTING(run.warmup_ns));
     const bool chooses_runtime = !settings_typed(settings, SETTING(run.runtime_ns));
-    const bool takes_slices = sweep_takes_slices(sweep);
+    const bool takes_slices = sweep->takes_slices;
     const double limit_s = seconds_of(settings->bounds.time_limit_ns);
     const size_t windows = takes_slices ? LEAST_SERIES * sweep->matrix.variants.count
                                         : sweep->matrix.cells * run->loads.count;

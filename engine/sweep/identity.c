@@ -56,7 +56,7 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
     if (!mount_check_same(was, now, error))
         return false;
     /* Cells say what they ran with, but slices are described only once. */
-    if (was && sweep_takes_slices(sweep) && !text_equal(was->options, now->options))
+    if (was && sweep->takes_slices && !text_equal(was->options, now->options))
         return refuse(error, "mount-changed",
                       "%s was mounted with %s when the sweep began, and now has %s", folder,
                       or_unknown(was->options), or_unknown(now->options));
@@ -125,18 +125,6 @@ static bool matches_earlier_cell(const struct sweep *sweep)
     return mount_drives_are_alike(earlier->host.mounts.items[0].devices, stack);
 }
 
-/* A dry run destroys nothing, so it only passes the request on. */
-static bool ask_for_devices(struct sweep *sweep, struct error *error)
-{
-    AUTO_FREE char *names = strings_join(&sweep->options.devices, " ");
-    refuse(error, "device-changed",
-           "the sweep began on %s, but cannot tell whether that still means the same drives; make "
-           "sure, and name the devices again after --resume %s",
-           names, sweep->options.resume);
-    strings_addf(&sweep->notices, "warning: %s", error->message);
-    return !sweep->options.execute;
-}
-
 static bool refuse_device(const char *path, struct error *error)
 {
     return refuse(error, "device-changed",
@@ -167,8 +155,16 @@ static bool establish_devices(struct sweep *sweep, struct error *error)
         EACH(fingerprint, stored->lasting)
             if (!strings_contain(&sweep->chosen, *fingerprint))
                 return refuse_device(unknown, error);
-        if (!sweep->options.names_devices)
-            return ask_for_devices(sweep, error);
+        if (!sweep->options.names_devices) {
+            AUTO_FREE char *names = strings_join(&sweep->options.devices, " ");
+            refuse(error, "device-changed",
+                   "the sweep began on %s, but cannot tell whether that still means the same "
+                   "drives; make sure, and name the devices again after --resume %s",
+                   names, sweep->options.resume);
+            /* A dry run destroys nothing, so it only passes the request on. */
+            strings_addf(&sweep->notices, "warning: %s", error->message);
+            return !sweep->options.execute;
+        }
         if (!matches_earlier_cell(sweep))
             return refuse_device(sweep->chosen.count > 1 ? "one of those named" : unknown, error);
     }
@@ -181,17 +177,18 @@ static bool establish_devices(struct sweep *sweep, struct error *error)
 
 bool identity_establish(struct sweep *sweep, struct error *error)
 {
-    if (!sweep->state.workload.source) {
+    struct sweep_workload *stored = &sweep->state.workload;
+    if (!stored->source) {
         struct workload workload;
         if (!workload_load(&workload, sweep->run.workload, error))
             return false;
-        sweep->state.workload.source = xstrdup(workload.source);
-        sweep->state.workload.built_in = workload.built_in;
+        stored->source = xstrdup(workload.source);
+        stored->built_in = workload.built_in;
         workload_free(&workload);
     }
     if (!sweep->options.devices.count)
         return establish_mounts(sweep, error);
-    if (!sweep_takes_slices(sweep) && sweep_cells_left(sweep) == 0)
+    if (!sweep->takes_slices && sweep_cells_left(sweep) == 0)
         return true;
     return establish_devices(sweep, error);
 }

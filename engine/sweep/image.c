@@ -27,17 +27,6 @@ bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
     return true;
 }
 
-static int create_file(const char *folder, uint64_t size_bytes)
-{
-    AUTO_FREE char *path = xasprintf("%s/aiload-image-XXXXXX", folder);
-    const int fd = mkostemp(path, O_CLOEXEC | O_DIRECT);
-    if (fd < 0 || unlink(path) < 0 || fallocate(fd, 0, 0, (off_t)size_bytes) < 0) {
-        close_indirect(&fd);
-        return -1;
-    }
-    return fd;
-}
-
 static bool attach_to_free_device(struct image *image, int file_fd)
 {
     AUTO_CLOSE const int control_fd = open("/dev/loop-control", O_RDWR | O_CLOEXEC);
@@ -56,8 +45,10 @@ static bool attach_to_free_device(struct image *image, int file_fd)
 
 bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, struct error *error)
 {
-    AUTO_CLOSE const int file_fd = create_file(folder, size_bytes / MIB * MIB);
-    if (file_fd < 0)
+    AUTO_FREE char *path = xasprintf("%s/aiload-image-XXXXXX", folder);
+    AUTO_CLOSE const int file_fd = mkostemp(path, O_CLOEXEC | O_DIRECT);
+    if (file_fd < 0 || unlink(path) < 0 ||
+        fallocate(file_fd, 0, 0, (off_t)(size_bytes / MIB * MIB)) < 0)
         return refuse(error, "unwritable", "cannot make an image of %s in %s: %s",
                       format_size((double)size_bytes).text, folder, strerror(errno));
     if (!attach_to_free_device(image, file_fd))

@@ -135,7 +135,7 @@ static bool add_variants(struct variants *variants, const struct sweep_options *
 static void find_family(struct variant *variant, struct variants variants)
 {
     EACH(other, variants) {
-        if (!variants_can_share(other, variant))
+        if (!text_equal(other->family_key, variant->family_key))
             continue;
         if (!variant->family)
             variant->family = other;

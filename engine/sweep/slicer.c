@@ -6,7 +6,6 @@
 #include "engine/run/measure.h"
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
-#include "reports/judge/finding.h"
 #include "reports/judge/forecast.h"
 #include "reports/measure/verdict.h"
 #include "reports/sections/reasons.h"
@@ -33,20 +32,13 @@ struct slicer {
     struct footprints footprints[MAX_VARIANTS];
 };
 
-static void forget_footprints(struct slicer *slicer)
-{
-    EACH_IN_ARRAY(footprints, slicer->footprints) {
-        footprints_free(footprints);
-        *footprints = (struct footprints){0};
-    }
-}
-
 static void slicer_free(struct slicer *slicer)
 {
     rounds_free(&slicer->rounds);
     groups_free(&slicer->groups);
     stored_sweep_free(&slicer->stored);
-    forget_footprints(slicer);
+    EACH_IN_ARRAY(footprints, slicer->footprints)
+        footprints_free(footprints);
 }
 
 /* An observer has no context, and a process runs one sweep. */
@@ -81,7 +73,7 @@ static bool take_slice(struct slicer *slicer, struct session *session, struct sl
     AUTO(point) point = {0};
     if (!measure_point(&session->testbed, &order, &point, error))
         return false;
-    if (verdict_storage_failed(&point)) { /* ops that fail can look fast */
+    if (verdict_storage_failed(&point)) { /* Ops that fail can look fast. */
         AUTO_FREE char *reasons = reasons_of(&point);
         return fail(error, "%s", reasons);
     }
@@ -151,7 +143,8 @@ static bool take_turn(struct slicer *slicer, uint64_t number, struct round *roun
     sweep->state.variants.items[number].error = xstrdup(failure.message);
     slicer->in_play--;
     /* Whatever failed may have left the file system unfit for the next variant. */
-    forget_footprints(slicer);
+    EACH_IN_ARRAY(footprints, slicer->footprints)
+        footprints_free(footprints);
     return variant_unmount(sweep, error);
 }
 

@@ -1,7 +1,6 @@
 #include "engine/sweep/state.h"
 
 #include "config/base/json.h"
-#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/io/clock.h"
 
@@ -132,10 +131,12 @@ void sweep_state_describe(const struct sweep *sweep, size_t variant, const struc
 char *sweep_state_format(const struct sweep *sweep)
 {
     AUTO_JSON json_object *state = fields_store(&sweep_state_fields, &sweep->state);
-    JS_EACH(entry, js_get(sweep->tree, "variants"))
-        if (js_get(entry, "description"))
+    JS_EACH(entry, js_get(sweep->tree, "variants")) {
+        json_object *description = js_get(entry, "description");
+        if (description)
             js_set(js_at(js_get(state, "variants"), entry_index), "description",
-                   json_object_get(js_get(entry, "description")));
+                   json_object_get(description));
+    }
     JS_EACH_KEY(key, value, state)
         js_set(sweep->tree, key, json_object_get(value));
     /* What the cells use is stored, so that those after a --resume are like them. */
@@ -151,8 +152,16 @@ bool sweep_state_save(const struct sweep *sweep, struct error *error)
     return file_replace(sweep->output.path, SWEEP_FILE, text, error);
 }
 
-void sweep_state_close(struct sweep *sweep)
+void sweep_free(struct sweep *sweep)
 {
+    close_indirect(&sweep->image.fd);
+    matrix_free(&sweep->matrix);
+    strings_free(&sweep->chosen);
+    strings_free(&sweep->notices);
+    if (sweep->settings)
+        settings_free(sweep->settings);
+    free(sweep->settings);
+    result_folder_close(&sweep->output);
     fields_free(&sweep_state_fields, &sweep->state);
     json_object_put(sweep->tree);
 }

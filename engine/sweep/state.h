@@ -1,7 +1,6 @@
 /* A sweep in progress, and its file. */
 #pragma once
 
-#include "engine/progress/observer.h"
 #include "engine/sweep/image.h"
 #include "engine/sweep/matrix.h"
 #include "engine/tuning/retune.h"
@@ -76,6 +75,7 @@ struct variant_mount {
 struct sweep {
     struct settings *settings; /* the user's, with those that were stored or chosen for them */
     struct sweep_options options;
+    bool takes_slices;
     struct run_options run; /* as the cells will use them */
     struct strings notices; /* for the command to show */
     const struct observer *observer;
@@ -102,13 +102,8 @@ bool sweep_state_resume_settings(struct sweep *sweep, const struct settings *giv
 void sweep_state_describe(const struct sweep *sweep, size_t variant, const struct record *record);
 char *sweep_state_format(const struct sweep *sweep);
 bool sweep_state_save(const struct sweep *sweep, struct error *error);
-void sweep_state_close(struct sweep *sweep);
+void sweep_free(struct sweep *sweep);
 
 size_t sweep_cells_left(const struct sweep *sweep);
 /* Of its time limit; INFINITY without one. */
 double sweep_seconds_left(const struct sweep *sweep);
-
-static inline bool sweep_takes_slices(const struct sweep *sweep)
-{
-    return sweep->options.until_percent > 0;
-}

@@ -72,8 +72,9 @@ static bool make_state(struct sweep *sweep, const struct settings *given, struct
         settings_copy(sweep->settings, given);
     }
     sweep->options = settings_sweep_options(sweep->settings);
+    sweep->takes_slices = sweep->options.until_percent > 0;
     sweep->run = sweep->settings->run;
-    if (sweep_takes_slices(sweep) && !check_suits_slices(sweep->settings, error))
+    if (sweep->takes_slices && !check_suits_slices(sweep->settings, error))
         return false;
     if (!matrix_make(&sweep->matrix, &sweep->options, error))
         return false;
@@ -109,7 +110,6 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
                             .observer = observer,
                             .image.fd = -1,
                             .started_ns = clock_now_ns()};
-    strings_extend(&sweep->notices, &settings->notices);
     if (!make_state(sweep, settings, error))
         return false;
     if (settings->execute && !sweep->matrix.on_folders && geteuid() != 0)
@@ -133,7 +133,8 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
     AUTO(vetted) devices = {0};
     if (!sweep->matrix.on_folders && !checks_vet_devices(sweep, &devices, error))
         return false;
-    sweep->room_bytes = vetted_bytes(devices);
+    EACH(device, devices)
+        sweep->room_bytes += (double)device->size_bytes;
     if (!defaults_choose(sweep, error))
         return false;
     sweep->run = sweep->settings->run;
@@ -180,7 +181,7 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
     state->status = SWEEP_RUNNING;
     bool good = sweep_state_save(sweep, error);
     if (good)
-        good = sweep_takes_slices(sweep) ? slicer_run(sweep, error) : cells_run(sweep, error);
+        good = sweep->takes_slices ? slicer_run(sweep, error) : cells_run(sweep, error);
     struct error unmounting;
     if (!variant_unmount(sweep, &unmounting)) {
         if (!good)
@@ -219,19 +220,6 @@ bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, str
             return false;
     }
     return true;
-}
-
-void sweep_free(struct sweep *sweep)
-{
-    close_indirect(&sweep->image.fd);
-    matrix_free(&sweep->matrix);
-    strings_free(&sweep->chosen);
-    strings_free(&sweep->notices);
-    if (sweep->settings)
-        settings_free(sweep->settings);
-    free(sweep->settings);
-    result_folder_close(&sweep->output);
-    sweep_state_close(sweep);
 }
 
 bool sweep_tear_down(const char *folder, bool execute, const struct observer *observer,

@@ -11,7 +11,6 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
 bool sweep_execute(struct sweep *sweep, struct error *error);
 /* Compares what there is, and writes comparison.* in the sweep's folder. */
 bool sweep_compare(const struct sweep *sweep, struct comparison *comparison, struct error *error);
-void sweep_free(struct sweep *sweep);
 
 /* Appends the commands that undo what a killed sweep has left, and runs them if `execute`. */
 bool sweep_tear_down(const char *folder, bool execute, const struct observer *observer,

@@ -66,6 +66,19 @@ bool variant_spell_out(struct variant *variant, const char *text, struct error *
     return true;
 }
 
+static char *family_key_of(const struct recipe *recipe)
+{
+    AUTO(strings) key = {0};
+    strings_addf(&key, "%s %" PRIu64 " %s", recipe->fs, recipe->chunk_bytes, recipe->mkfs_options);
+    AUTO(strings) options = strings_of(recipe->mount_options, ",");
+    EACH(option, options) {
+        AUTO_FREE char *name = xstrndup(*option, strcspn(*option, "="));
+        if (text_is_one_of(name, shaping_options))
+            strings_add(&key, *option);
+    }
+    return strings_join(&key, "\n");
+}
+
 bool variant_finish(struct variant *variant, struct error *error)
 {
     char *const *texts = variant->texts;
@@ -73,9 +86,13 @@ bool variant_finish(struct variant *variant, struct error *error)
         return fail_at(error, "--io");
     if (!tunings_check_together(variant->tunings, error))
         return false;
-    if (!texts[KEY_DIR])
-        return recipe_choose(&variant->recipe, texts[KEY_FS], texts[KEY_CHUNK],
-                             texts[KEY_MKFS_OPTIONS], texts[KEY_MOUNT_OPTIONS], error);
+    if (!texts[KEY_DIR]) {
+        if (!recipe_choose(&variant->recipe, texts[KEY_FS], texts[KEY_CHUNK],
+                           texts[KEY_MKFS_OPTIONS], texts[KEY_MOUNT_OPTIONS], error))
+            return false;
+        variant->family_key = family_key_of(&variant->recipe);
+        return true;
+    }
     if (texts[KEY_FS] || texts[KEY_CHUNK] || texts[KEY_MKFS_OPTIONS] || texts[KEY_MOUNT_OPTIONS])
         return refuse(error, "conflicting-options",
                       "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
@@ -83,6 +100,7 @@ bool variant_finish(struct variant *variant, struct error *error)
     variant->folder = store_for(texts[KEY_DIR])->resolve(texts[KEY_DIR], error);
     if (!variant->folder)
         return fail_at(error, "--dir");
+    variant->family_key = xstrdup(variant->folder);
     return true;
 }
 
@@ -90,33 +108,10 @@ void variant_free(struct variant *variant)
 {
     free(variant->label);
     free(variant->folder);
+    free(variant->family_key);
     EACH_IN_ARRAY(text, variant->texts)
         free(*text);
     tunings_free(&variant->tunings);
-}
-
-static char *shaping_options_of(const struct recipe *recipe)
-{
-    AUTO(strings) options = strings_of(recipe->mount_options, ",");
-    AUTO(strings) shaping = {0};
-    EACH(option, options) {
-        AUTO_FREE char *name = xstrndup(*option, strcspn(*option, "="));
-        if (text_is_one_of(name, shaping_options))
-            strings_add(&shaping, *option);
-    }
-    return strings_join(&shaping, ",");
-}
-
-bool variants_can_share(const struct variant *a, const struct variant *b)
-{
-    if (a->folder || b->folder)
-        return text_equal(a->folder, b->folder);
-    AUTO_FREE char *a_shaping = shaping_options_of(&a->recipe);
-    AUTO_FREE char *b_shaping = shaping_options_of(&b->recipe);
-    return text_equal(a->recipe.fs, b->recipe.fs) &&
-           a->recipe.chunk_bytes == b->recipe.chunk_bytes &&
-           text_equal(a->recipe.mkfs_options, b->recipe.mkfs_options) &&
-           text_equal(a_shaping, b_shaping);
 }
 
 bool variant_tunes_page_cache(const struct variant *variant)

@@ -27,9 +27,10 @@ struct variant {
     char *folder;         /* in a store that exists already; NULL if it is built from `recipe` */
     struct recipe recipe; /* without devices or mount point */
     enum io_mode io;      /* where it has a text */
+    char *family_key;     /* equal for variants that one file system and data set can serve */
 
     /* matrix_make sets the rest. */
-    const struct variant *family; /* the first variant that can share its file system */
+    const struct variant *family; /* the first variant with that key */
     bool remounts;                /* its family differs in mount options */
 };
 
@@ -40,7 +41,5 @@ bool variant_spell_out(struct variant *variant, const char *text, struct error *
 bool variant_finish(struct variant *variant, struct error *error);
 void variant_free(struct variant *variant);
 
-/* Whether one file system and data set can serve both. */
-bool variants_can_share(const struct variant *a, const struct variant *b);
 /* Whether it sets a tunable that direct I/O would bypass. */
 bool variant_tunes_page_cache(const struct variant *variant);

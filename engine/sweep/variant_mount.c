@@ -46,7 +46,7 @@ static void say_nothing(const char *line)
 static struct observer observer_of(const struct sweep *sweep, bool is_repeated)
 {
     struct observer observer = *sweep->observer;
-    if (is_repeated && sweep_takes_slices(sweep))
+    if (is_repeated && sweep->takes_slices)
         observer.notice = say_nothing;
     return observer;
 }
@@ -55,9 +55,9 @@ static bool build(struct sweep *sweep, const struct variant *variant, const char
                   struct error *error)
 {
     struct recipe recipe = variant_recipe(sweep, variant, mount_point);
+    const bool on_image = sweep->image.fd >= 0;
     AUTO(strings) image = {0};
     strings_add(&image, sweep->image.device.text);
-    const bool on_image = sweep->image.fd >= 0;
     if (on_image)
         recipe.devices = &image;
     /* What turns up on the devices from now on is not what the user agreed to destroy. */

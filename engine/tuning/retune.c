@@ -20,13 +20,8 @@ struct old_values {
     struct knobs tunables; /* in the order to restore them */
 };
 
-static DEFINE_FIELDS(old_values, FIELDS(old_values, format, boot_id),
-                     LIST(old_values, tunables, knob));
-
-static void old_values_free(struct old_values *old)
-{
-    fields_free(&old_values_fields, old);
-}
+DECLARE_FIELDS(old_values);
+DEFINE_FIELDS(old_values, FIELDS(old_values, format, boot_id), LIST(old_values, tunables, knob));
 
 /* The lock is on the tunable's folder, which also holds the tunables that are coupled to it. */
 static bool lock(const struct knob *knob, struct strings *locked, struct retune_locks *locks,
@@ -85,17 +80,7 @@ static struct label link_to(const char *real_folder)
                     (uint64_t)XXH64(real_folder, strlen(real_folder), 0));
 }
 
-/* Without the link, only commands that use the same results folder will find what a kill leaves.
- * That is no reason to fail, as in a container whose /run is read-only. */
-static void link_folder(const char *sweep_folder)
-{
-    AUTO_FREE char *folder = realpath(sweep_folder, NULL);
-    mkdir(TUNING_SWEEPS_DIR, 0755);
-    if (folder)
-        (void)!symlink(folder, link_to(folder).text);
-}
-
-static void unlink_folder(const char *sweep_folder)
+static void remove_link(const char *sweep_folder)
 {
     AUTO_FREE char *folder = realpath(sweep_folder, NULL);
     if (folder)
@@ -110,8 +95,13 @@ static bool store_old_values(const char *sweep_folder, struct knobs wanted, stru
     AUTO_FREE char *text = fields_format(&old_values_fields, &old);
     const mode_t mask = umask(022); /* Root acts on the file, so nobody else may write it. */
     const bool written = file_replace(sweep_folder, OLD_VALUES_FILE, text, error);
-    if (written)
-        link_folder(sweep_folder);
+    /* Without the link, only commands that use the same results folder will find what a kill
+     * leaves. That is no reason to fail, as in a container whose /run is read-only. */
+    AUTO_FREE char *folder = realpath(sweep_folder, NULL);
+    if (written && folder) {
+        mkdir(TUNING_SWEEPS_DIR, 0755);
+        (void)!symlink(folder, link_to(folder).text);
+    }
     umask(mask);
     if (!written)
         return false;
@@ -121,7 +111,7 @@ static bool store_old_values(const char *sweep_folder, struct knobs wanted, stru
     if (load_old_values(path, &read_back, error))
         return true;
     unlink(path);
-    unlink_folder(sweep_folder);
+    remove_link(sweep_folder);
     return fail(error,
                 "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
                 "--results-dir where root's files are root's",
@@ -172,17 +162,6 @@ static bool needs_restoring(const struct knob *knob)
     return is_of_same_device(knob) && !knob_is_set(knob);
 }
 
-/* The name may mean another device now, or the same one resized, so the user has to decide. */
-static void mention_changed_devices(struct knobs old, struct strings *commands)
-{
-    EACH(knob, old) {
-        AUTO_FREE char *present = is_of_same_device(knob) ? NULL : knob_read(knob);
-        if (present && !text_equal(present, knob->value))
-            strings_addf(commands, "# %s was %s, and is left at %s, since that device has changed",
-                         knob_title(knob).text, knob->value, present);
-    }
-}
-
 static void add_command(const struct knob *knob, struct strings *commands)
 {
     AUTO(strings) words = {0};
@@ -222,11 +201,17 @@ bool retune_restore(const char *sweep_folder, bool execute, struct strings *comm
     AUTO(old_values) old = {0};
     if (!load_old_values(path, &old, error))
         return false;
-    mention_changed_devices(old.tunables, commands);
+    /* A name may mean another device now, or the same one resized, so the user has to decide. */
+    EACH(knob, old.tunables) {
+        AUTO_FREE char *present = is_of_same_device(knob) ? NULL : knob_read(knob);
+        if (present && !text_equal(present, knob->value))
+            strings_addf(commands, "# %s was %s, and is left at %s, since that device has changed",
+                         knob_title(knob).text, knob->value, present);
+    }
     if (execute) {
         if (!write_back(old.tunables, path, commands, error))
             return false;
-        unlink_folder(sweep_folder);
+        remove_link(sweep_folder);
         return true;
     }
     EACH(knob, old.tunables)
