@@ -7,8 +7,8 @@
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
 #include "engine/sweep/cell.h"
+#include "engine/sweep/identity.h"
 #include "engine/sweep/variant_mount.h"
-#include "workloads/load_kind.h"
 
 bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct error *error)
 {
@@ -52,7 +52,7 @@ static void note_cell(struct sweep *sweep, const struct variant *variant,
     if (options->dataset_per_job_bytes)
         sweep->run.dataset_per_job_bytes = options->dataset_per_job_bytes;
     sweep->state.dry_run.expected_seconds =
-        sweep_takes_slices(sweep) ? NAN : (double)sweep_cells_left(sweep) * seconds;
+        sweep->takes_slices ? NAN : (double)sweep_cells_left(sweep) * seconds;
     if (options->io == IO_DIRECT && variant_tunes_page_cache(variant))
         add_warning(&sweep->state.warnings, "page-cache-bypassed",
                     "%s tunes the page cache, which its direct I/O goes around; use --io "
@@ -137,11 +137,8 @@ static struct mount mount_to_be(const struct sweep *sweep, const struct variant 
     if (variant->folder)
         return store_describe(variant->folder);
     struct mount mount = {.type = xstrdup(variant->recipe.fs), .read_ahead_bytes = NAN};
-    EACH(path, sweep->options.devices) {
-        AUTO_FREE char *name = device_name_at(*path);
-        if (name)
-            *APPEND(mount.devices) = blockstack_describe("", name);
-    }
+    if (!sweep->options.image_bytes)
+        mount.devices = identity_stack(sweep);
     AUTO(strings) names = sysfs_entries("/sys/block");
     char *const *loop = FIND(name, names, text_starts_with(*name, "loop"));
     if (sweep->options.image_bytes && names.count)
@@ -211,11 +208,11 @@ static bool check_tunings(struct sweep *sweep, const struct variant *variant, st
 bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error)
 {
     dry_run_free(&sweep->state.dry_run);
-    if (sweep_takes_slices(sweep) && sweep->settings->run.monitor.script)
+    if (sweep->takes_slices && sweep->settings->run.monitor.script)
         strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
     if (sweep->options.is_gated &&
         sweep->options.until_percent >= sweep->settings->fail_if_worse_percent &&
-        sweep_takes_slices(sweep))
+        sweep->takes_slices)
         strings_add(&sweep->notices, "warning: --until is not under the limit of --fail-if-worse, "
                                      "so equal variants may well end undecided");
     EACH(variant, sweep->matrix.variants) {

@@ -8,8 +8,3 @@
 bool checks_vet_devices(struct sweep *sweep, struct vetted *devices, struct error *error);
 /* For a sweep that has been fitted. Notes its commands, changes and warnings in its state. */
 bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error);
-
-static inline double vetted_bytes(struct vetted devices)
-{
-    return SUM(double, EACH(device, devices), (double)device->size_bytes);
-}

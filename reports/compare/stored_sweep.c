@@ -37,8 +37,11 @@ json_object *stored_sweep_read(const char *folder, struct error *error)
     return NULL;
 }
 
-void stored_sweep_adopt(struct stored_sweep *sweep, json_object *state)
+bool stored_sweep_load(struct stored_sweep *sweep, const char *folder, struct error *error)
 {
+    AUTO_JSON json_object *state = stored_sweep_read(folder, error);
+    if (!state)
+        return false;
     fields_load(&stored_sweep_fields, state, sweep);
     JS_EACH(variant, js_get(state, "variants")) {
         json_object *description = js_get(variant, "description");
@@ -46,14 +49,6 @@ void stored_sweep_adopt(struct stored_sweep *sweep, json_object *state)
             json_object_is_type(js_get(description, "points"), json_type_array))
             *APPEND(sweep->descriptions) = record_adopt(js_copy(description));
     }
-}
-
-bool stored_sweep_load(struct stored_sweep *sweep, const char *folder, struct error *error)
-{
-    AUTO_JSON json_object *state = stored_sweep_read(folder, error);
-    if (!state)
-        return false;
-    stored_sweep_adopt(sweep, state);
     return true;
 }
 

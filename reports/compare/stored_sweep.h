@@ -37,8 +37,7 @@ struct stored_sweep {
 char *stored_sweep_folder(const char *path);
 /* Its sweep.json, for a sweep that goes on. */
 json_object *stored_sweep_read(const char *folder, struct error *error);
-/* These fill a zeroed sweep, which the caller frees either way. */
-void stored_sweep_adopt(struct stored_sweep *sweep, json_object *state);
+/* Fills a zeroed sweep, which the caller frees either way. */
 bool stored_sweep_load(struct stored_sweep *sweep, const char *folder, struct error *error);
 void stored_sweep_free(struct stored_sweep *sweep);
 
