@@ -95,7 +95,7 @@ const struct setting setting_table[] = {
     OPTION("checkpoint-every", "TIME", TIME, run.load.checkpoint_every_ns, WORKLOADS,
            "Training: the time between checkpoints; 30m unless the workload says",
            .rc_key = "CHECKPOINT_EVERY", .stored_as = "checkpoint_every_s",
-           .min = LEAST_CHECKPOINT_EVERY_NS, .max = NS_PER_S * MAX_PHASE_SECONDS),
+           .min = MIN_CHECKPOINT_EVERY_NS, .max = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("engine", NULL, CHOICE, run.engine, MEASURING,
            "How transfers reach the kernel: auto shares a ring for direct reads and small direct "
            "writes on a local drive and otherwise makes plain calls, io_uring also gives each "

@@ -52,7 +52,7 @@ static bool read_checkpoint(const struct element *at, struct workload *workload,
     if (!read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes))
         return false;
     checkpoint->transfer_bytes = (uint32_t)transfer_bytes;
-    return read_time(at, "every", LEAST_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
+    return read_time(at, "every", MIN_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
                      &checkpoint->every_ns) &&
            read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
 }
