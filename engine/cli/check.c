@@ -2,7 +2,7 @@
 #include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 static bool check(const struct settings *settings, struct error *error)
 {

@@ -9,7 +9,7 @@
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
 #include "reports/compare/report.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 bool comparison_show(const struct settings *settings, const struct comparison *comparison,
                      struct error *error)

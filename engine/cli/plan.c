@@ -81,7 +81,7 @@ static bool show(struct session *session, struct error *error)
     if (!all_ranks_find_needs(&session->plan, top, &needs, error))
         return false;
     AUTO_JSON json_object *forecast = forecast_of(
-        session, top, settings->search ? limits.most_seconds : ladder_seconds_left(session), needs);
+        session, top, settings->search ? limits.max_seconds : ladder_seconds_left(session), needs);
     if (settings->search)
         js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
     AUTO(warning_list) cautions = {0};

@@ -4,7 +4,7 @@
 #include "engine/cli/console.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/output/render.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 #include "reports/system/sut.h"
 
 static bool report_sweep(const struct settings *settings, const char *folder, struct error *error)

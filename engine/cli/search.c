@@ -67,7 +67,7 @@ static bool find_load(struct session *session, struct error *error)
                 io_mode_names[session->plan.options.io],
                 format_duration(settings->bounds.time_limit_ns
                                     ? seconds_of(settings->bounds.time_limit_ns)
-                                    : limits.most_seconds)
+                                    : limits.max_seconds)
                     .text,
                 settings->bounds.time_limit_ns ? "" : ", plus populating");
     bool good = search_run(session, &limits, error);

@@ -55,7 +55,7 @@ static void parse_lines(struct nfs_sample *sample, char *rest)
         if (text_equal(name, "bytes")) {
             sample->read_bytes = columns[FROM_SERVER];
             sample->write_bytes = columns[TO_SERVER];
-        } else if (line && is_of_rpcs && sample->kind_count < MOST_RPC_KINDS) {
+        } else if (line && is_of_rpcs && sample->kind_count < MAX_RPC_KINDS) {
             struct rpc_counters *kind = &sample->kinds[sample->kind_count++];
             *kind = (struct rpc_counters){.count = columns[COUNT],
                                           columns[TRANSMISSIONS],

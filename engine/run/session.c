@@ -12,9 +12,9 @@
 #include "engine/run/measure.h"
 #include "engine/run/monitor.h"
 #include "engine/tuning/leftovers.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/record/derive.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/reasons.h"
 #include "reports/system/contradictions.h"
@@ -72,7 +72,7 @@ static void find_spoiled(struct session *session)
 {
     const struct points points = session->record->points;
     for (size_t i = 0; i < points.count; i++)
-        if (point_paused_seconds(&points.items[i]) > 0 && !verdict_storage_failed(&points.items[i]))
+        if (point_paused_seconds(&points.items[i]) > 0 && !point_met_errors(&points.items[i]))
             *APPEND(session->spoiled) = i;
 }
 

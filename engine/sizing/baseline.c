@@ -42,13 +42,13 @@ struct test {
 static bool size_files(const struct baseline_options *baseline, struct strings *notices,
                        uint64_t *files, uint64_t *file_bytes, struct error *error)
 {
-    const uint64_t most_streams = MAX(baseline->streams, GRID_STREAMS);
-    const uint64_t bytes = baseline->size_bytes ? baseline->size_bytes : most_streams * FILE_BYTES;
-    if (bytes < most_streams * LARGEST_BLOCK_BYTES)
+    const uint64_t max_streams = MAX(baseline->streams, GRID_STREAMS);
+    const uint64_t bytes = baseline->size_bytes ? baseline->size_bytes : max_streams * FILE_BYTES;
+    if (bytes < max_streams * LARGEST_BLOCK_BYTES)
         return refuse(error, "bad-value",
                       "--size must be at least %s, for %" PRIu64 " files of 4 MiB",
-                      format_size((double)(most_streams * LARGEST_BLOCK_BYTES)).text, most_streams);
-    *files = baseline->grid ? most_streams : baseline->streams;
+                      format_size((double)(max_streams * LARGEST_BLOCK_BYTES)).text, max_streams);
+    *files = baseline->grid ? max_streams : baseline->streams;
     /* A stream would skip a tail that is shorter than its block. */
     const uint64_t grain = baseline->grid ? LARGEST_BLOCK_BYTES : LARGEST_JOB_BLOCK_BYTES;
     *file_bytes = bytes / *files / grain * grain;
@@ -177,7 +177,7 @@ static bool run_curves(struct session *session, struct error *error)
 
 /* A mount that names no alignment and has no device may still want whole pages, if only for speed.
  */
-static uint32_t least_block_bytes(const struct session *session)
+static uint32_t min_block_bytes(const struct session *session)
 {
     const struct site *site = &session->plan.sites[0];
     const bool stated = site->filesystem.direct.alignment_bytes || mount_sector_bytes(site->mount);
@@ -188,8 +188,7 @@ static bool run_grid(struct session *session, struct error *error)
 {
     static const uint32_t stream_counts[] = {1, 10, GRID_STREAMS};
     for (int writes = 0; writes <= 1; writes++) {
-        for (uint32_t block = least_block_bytes(session); block <= LARGEST_BLOCK_BYTES;
-             block *= 2) {
+        for (uint32_t block = min_block_bytes(session); block <= LARGEST_BLOCK_BYTES; block *= 2) {
             const struct pattern pattern = {writes ? "sequential write" : "sequential read", block,
                                             writes ? 0 : 100, false};
             EACH_IN_ARRAY(stream_count, stream_counts)

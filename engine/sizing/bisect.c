@@ -19,7 +19,7 @@ void bisect_stop_probing(struct bisect *bisect)
 }
 
 /* Steady storage never needs this many. Noisy storage could keep a search reopening its bounds. */
-static double most_probes(const struct bisect *bisect)
+static double max_probes(const struct bisect *bisect)
 {
     return 2 * log2(bisect->passed + 1) + 3.5;
 }
@@ -33,7 +33,7 @@ static void learn_from_probe(struct bisect *bisect, bool valid)
     *(valid ? &bisect->passed : &bisect->failed) = bisect->load;
     const bool closed = bisect->passed + 1 == bisect->failed;
 
-    const bool spent = ++bisect->probes + 1 > most_probes(bisect);
+    const bool spent = ++bisect->probes + 1 > max_probes(bisect);
     if (closed && !spent && !bisect->retried) {
         /* The answer rests on one short probe, so a single hiccup must not decide it. */
         bisect->retried = true;

@@ -15,10 +15,10 @@
 #define RESERVE_SHARE 0.05
 /* A shrunken set leaves room for more jobs than the CPUs are likely to drive, so that space does
  * not end the search. */
-#define LEAST_JOBS_OF_ROOM 128
+#define MIN_JOBS_OF_ROOM 128
 #define JOBS_OF_ROOM_PER_CPU 16
 #define JOB_BYTES_PER_S 1e8
-#define MOST_WEIGHT 16 /* so that there is room for eight of any accelerator */
+#define MAX_WEIGHT 16 /* so that there is room for eight of any accelerator */
 
 static uint64_t whole_seconds_ns(double seconds, double least, double most)
 {
@@ -49,13 +49,13 @@ static bool fit_windows(struct search_limits *limits, struct plan *plan,
     if (options->runtime_origin != FROM_OPTION)
         options->runtime_ns = MAX(options->runtime_ns, demands.min_window_ns);
     const double side_s = plan_side_seconds(plan, ASSUMED_BYTES_PER_S);
-    const double least_s = side_s + seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
-                                               options->warmup_ns + options->runtime_ns);
-    return limit_s == 0 || least_s < limit_s ||
+    const double min_s = side_s + seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
+                                             options->warmup_ns + options->runtime_ns);
+    return limit_s == 0 || min_s < limit_s ||
            refuse(error, "time-limit-too-short",
                   "--time-limit is %s, but one probe and the confirming point take %s%s; raise it, "
                   "or lower --warmup and --runtime",
-                  format_duration(limit_s).text, format_duration(least_s).text,
+                  format_duration(limit_s).text, format_duration(min_s).text,
                   side_s > 0 ? label_of(" with %s at 1 GB/s", demands.side.noun).text : "");
 }
 
@@ -85,8 +85,8 @@ static double bytes_for_a_job(const struct plan *plan, const struct search_bound
     const double jobs =
         bounds->max_load
             ? (double)bounds->max_load
-            : fmax(LEAST_JOBS_OF_ROOM, JOBS_OF_ROOM_PER_CPU * all_ranks_sum(plan->resources.cpus)) /
-                  fmin(weight, MOST_WEIGHT);
+            : fmax(MIN_JOBS_OF_ROOM, JOBS_OF_ROOM_PER_CPU * all_ranks_sum(plan->resources.cpus)) /
+                  fmin(weight, MAX_WEIGHT);
     const double space_bytes =
         fmin(room_bytes, bounds->max_space_bytes ? (double)bounds->max_space_bytes : INFINITY) -
         side_files_bytes(workload_demands(&plan->workload).side);
@@ -186,12 +186,12 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
                       format_size(job_bytes).text,
                       side_noun ? label_of(" with its %s", side_noun).text : "");
     find_cap(limits, plan, bounds);
-    limits->most_seconds = ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S)) +
-                           (2 * floor(log2(limits->cap)) + 3) *
-                               seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
-                           seconds_of(plan->options.warmup_ns + plan->options.runtime_ns);
+    limits->max_seconds = ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S)) +
+                          (2 * floor(log2(limits->cap)) + 3) *
+                              seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
+                          seconds_of(plan->options.warmup_ns + plan->options.runtime_ns);
     if (bounds->time_limit_ns)
-        limits->most_seconds = fmin(limits->most_seconds, seconds_of(bounds->time_limit_ns));
+        limits->max_seconds = fmin(limits->max_seconds, seconds_of(bounds->time_limit_ns));
     return true;
 }
 

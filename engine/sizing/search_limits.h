@@ -8,7 +8,7 @@ struct search_limits {
     uint64_t time_limit_ns; /* 0 for none */
     uint32_t cap;
     enum limit capped_by; /* --max-load, capacity or the generator */
-    double most_seconds;  /* of warm-up and measuring, if one confirmation is enough */
+    double max_seconds;   /* of warm-up and measuring, if one confirmation is enough */
 };
 
 /* May shrink the plan's data set, and set its windows and I/O mode, where the user gave none. */

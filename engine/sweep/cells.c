@@ -3,7 +3,7 @@
 #include "config/base/json.h"
 #include "engine/io/clock.h"
 #include "engine/sweep/bed.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 /* A cell that was cut short keeps its folder, and the new attempt gets another. */
 static struct label free_suffix(const struct sweep *sweep, size_t index)

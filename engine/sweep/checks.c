@@ -95,7 +95,7 @@ static bool check_cell(const struct sweep *sweep, const struct variant *variant,
     const uint32_t load = settings->search ? 1 : ladder_top(&session);
     limit_paths(sweep, variant, plan);
     note_cell(sweep, variant, &plan->options,
-              settings->search ? limits.most_seconds : ladder_seconds_left(&session));
+              settings->search ? limits.max_seconds : ladder_seconds_left(&session));
     if (settings->metric == METRIC_UTILISATION && !plan->workload.has[LOAD_TRAINING])
         return refuse(error, "wrong-metric",
                       "--metric utilisation is for a training workload, and %s has no <training>",

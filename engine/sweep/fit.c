@@ -55,7 +55,7 @@ static size_t populatings(const struct sweep *sweep)
     const struct matrix *matrix = &sweep->matrix;
     if (!matrix_rebuilds(matrix))
         return matrix->families;
-    return matrix->families * (matrix->repeats ? matrix->repeats : LEAST_ROUNDS);
+    return matrix->families * (matrix->repeats ? matrix->repeats : MIN_ROUNDS);
 }
 
 /* What the variant would choose by itself, as a search does, in its share of the time and space. */
@@ -140,7 +140,7 @@ static bool check_time(const struct sweep *sweep, struct error *error)
 {
     const struct settings *own = &sweep->own;
     const size_t windows = sweep_takes_slices(sweep)
-                               ? LEAST_SERIES * sweep->matrix.variants.count
+                               ? MIN_SERIES * sweep->matrix.variants.count
                                : matrix_cells(&sweep->matrix) * own->run.loads.count;
     const double least_s = (double)windows * seconds_of(own->run.warmup_ns + own->run.runtime_ns);
     return !own->bounds.time_limit_ns || least_s <= seconds_of(own->bounds.time_limit_ns) ||

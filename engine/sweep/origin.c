@@ -6,7 +6,7 @@
 #include "engine/host/device_identity.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/mountinfo.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 #include "workloads/loader.h"
 
 /* The result of any attempt at a cell, with that label unless it is NULL. A sweep that was stored

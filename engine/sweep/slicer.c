@@ -7,7 +7,7 @@
 #include "engine/sweep/bed.h"
 #include "reports/judge/finding.h"
 #include "reports/judge/forecast.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/sections/reasons.h"
 #include "workloads/random.h"
 
@@ -92,7 +92,7 @@ static bool take_slice(struct slicer *slicer, struct session *session, struct sl
     AUTO(point) point = {0};
     if (!measure_point(&session->testbed, &order, &point, error))
         return false;
-    if (verdict_storage_failed(&point)) { /* ops that fail can look fast */
+    if (point_met_errors(&point)) { /* ops that fail can look fast */
         AUTO_FREE char *reasons = reasons_of(&point);
         return fail(error, "%s", reasons);
     }
@@ -306,9 +306,9 @@ static bool is_done(const struct slicer *slicer)
 /* Without an interval it could not even say how long the rest would take. */
 static bool may_go_on(const struct slicer *slicer)
 {
-    return slicer->rounds.count < LEAST_SERIES ||
+    return slicer->rounds.count < MIN_SERIES ||
            (slicer->round_s <= sweep_seconds_left(slicer->sweep) &&
-            rounds_slices(slicer->rounds) < MOST_SLICES);
+            rounds_slices(slicer->rounds) < MAX_SLICES);
 }
 
 static bool take_stock(struct slicer *slicer, struct error *error)
@@ -355,13 +355,13 @@ bool slicer_run(struct sweep *sweep, bool *settled, struct error *error)
             return false;
         /* A log gets a line each time the rounds have doubled. */
         const size_t count = slicer.rounds.count;
-        if (count > LEAST_SERIES && (count & (count - 1)) == 0)
+        if (count > MIN_SERIES && (count & (count - 1)) == 0)
             sweep->observer->notice(live.remark.text);
     }
     *settled = is_done(&slicer);
-    if (!*settled && rounds_slices(slicer.rounds) >= MOST_SLICES)
+    if (!*settled && rounds_slices(slicer.rounds) >= MAX_SLICES)
         observer_say(sweep->observer,
                      "a sweep holds at most %d slices; start another with a longer --runtime",
-                     MOST_SLICES);
+                     MAX_SLICES);
     return true;
 }

@@ -33,7 +33,7 @@ static struct label loads_of(struct curve curve)
     return label_of("%s", list);
 }
 
-static void add_standings(xmlNode *section, const struct comparison *comparison)
+static void add_scores(xmlNode *section, const struct comparison *comparison)
 {
     xmlNode *table = document_table(section, "Result|Figures");
     document_column(table, true, "Score (%s)", comparison->business_metric);
@@ -120,7 +120,7 @@ static void add_shared_loads(xmlNode *section, const struct comparison *comparis
 
 void published_add_tables(xmlNode *section, const struct comparison *comparison)
 {
-    add_standings(section, comparison);
+    add_scores(section, comparison);
     document_paragraph(section, TONE_NOTE,
                        "Each response time is over that result's own loads. A score with + means "
                        "at least that.");

@@ -2,7 +2,7 @@
 
 #include "reports/judge/differences.h"
 #include "reports/judge/overlap.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 static void add_remarks_on_run(struct warning_list *remarks, const struct record *run)
 {
@@ -72,7 +72,7 @@ static char *why_left_out(const struct record *run, struct counts loads)
         if (!point)
             return xasprintf("it has no point at %s", place);
         return xasprintf("its point at %s is invalid (cause: %s)", place,
-                         limit_specs[verdict_why_invalid(point)].name);
+                         limit_specs[blame_why_invalid(point)].name);
     }
     return xstrdup("it did not record that figure");
 }
@@ -103,7 +103,7 @@ static const char *cause_of_misses(const struct point *typical)
             " A CPU quota held aiload back there, so the storage was not the limit."};
     if (typical->limited_by != LIMIT_GENERATOR)
         return "";
-    return causes[verdict_generator_cause(typical)];
+    return causes[blame_generator_cause(typical)];
 }
 
 static void warn_of_misses(struct warning_list *warnings, const struct group *group)

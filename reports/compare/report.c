@@ -31,7 +31,7 @@ static void describe_slices(xmlNode *section, const struct comparison *compariso
                        format_duration(ceil(until->seconds)).text);
     if (isnan(until->seconds_needed)) {
         document_paragraph(section, TONE_WARNING,
-                           "An interval needs %d rounds; --resume adds more.", LEAST_SERIES);
+                           "An interval needs %d rounds; --resume adds more.", MIN_SERIES);
     } else if (until->awaits_stalls) {
         document_paragraph(
             section, TONE_WARNING,

@@ -4,7 +4,7 @@
 
 #include "config/base/json.h"
 #include "config/limits.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 static DEFINE_FIELDS(sweep_method, FIELDS(sweep_method, until_percent, fail_if_worse_percent),
                      FIELDS(sweep_method, dataset_per_job_bytes, image_bytes, io, engine, devices),

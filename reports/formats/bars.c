@@ -10,7 +10,7 @@
 #define WHISKER 7
 #define TICKS 6
 /* An interval from two runs can be so wide that it would leave the others no room. */
-#define MOST_PERCENT 10000
+#define MAX_PERCENT 10000
 /* The share of the dots, at either end, that the axis need not hold. */
 #define STRAY_SHARE 0.05
 
@@ -28,7 +28,7 @@ static struct span span_of(struct bars bars)
         high = fmax(fmax(high, bar->high),
                     fmax(bar->value, statistics_quantile(bar->dots, 1 - stray)));
     }
-    high = fmin(high, MOST_PERCENT);
+    high = fmin(high, MAX_PERCENT);
     low = fmax(low, -100);
     const double step = chart_round_step((high - low) / TICKS);
     return (struct span){fmax(-100, step * floor(low / step)), step * ceil(high / step), step};

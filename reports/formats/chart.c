@@ -8,7 +8,7 @@
 #define RIGHT 16
 #define LINE_HEIGHT 16
 #define CHARACTER_WIDTH 6.6
-#define MOST_TICKS 40
+#define MAX_TICKS 40
 
 /* For a log axis, the bounds and the step are powers of ten. */
 struct axis {
@@ -35,10 +35,10 @@ double chart_round_step(double least)
     return magnitude * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
 }
 
-static struct axis linear_axis(double highest, double least_step, double ticks)
+static struct axis linear_axis(double highest, double min_step, double ticks)
 {
     highest = highest > 1e-9 ? highest : 1;
-    const double step = fmax(least_step, chart_round_step(highest / ticks));
+    const double step = fmax(min_step, chart_round_step(highest / ticks));
     return (struct axis){.high = step * ceil(highest / step - 1e-9), .step = step};
 }
 
@@ -85,12 +85,12 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
 
 static void draw_axes(xmlNode *svg, const struct axis *x, const struct axis *y)
 {
-    for (int i = 0; i < MOST_TICKS && y->low + i * y->step < y->high + y->step / 2; i++) {
+    for (int i = 0; i < MAX_TICKS && y->low + i * y->step < y->high + y->step / 2; i++) {
         const double value = y->log ? pow(10, y->low + i * y->step) : i * y->step;
         svg_line(svg, i ? "grid" : "axis", x->from_px, place(y, value), x->to_px, place(y, value));
         svg_text(svg, "tick", x->from_px - 6, place(y, value) + 4, "end", tick_text(value).text);
     }
-    for (int i = 0; i < MOST_TICKS && i * x->step < x->high + x->step / 2; i++) {
+    for (int i = 0; i < MAX_TICKS && i * x->step < x->high + x->step / 2; i++) {
         svg_line(svg, "axis", place(x, i * x->step), y->from_px, place(x, i * x->step),
                  y->from_px + 4);
         svg_text(svg, "tick", place(x, i * x->step), y->from_px + LINE_HEIGHT, "middle",

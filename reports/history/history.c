@@ -3,7 +3,7 @@
 #include "config/base/json.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/judge/differences.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 #include "workloads/layout.h"
 
 static DEFINE_FIELDS(change, FIELDS(change, what, from, to));

@@ -2,7 +2,7 @@
 
 #define BREAKS " \t,;|()[]\"#:*_."
 /* A header copied from a web page can have each word on a line of its own. */
-#define MOST_HEADER_LINES 16
+#define MAX_HEADER_LINES 16
 
 static const struct {
     enum sfssum_column column;
@@ -44,7 +44,7 @@ static size_t locate_figures(const struct strings *words, size_t places[PUBLISHE
 static void header_words(const struct strings *lines, struct strings *words)
 {
     size_t places[PUBLISHED_COLUMNS];
-    for (size_t count = 1; count <= MIN(lines->count, MOST_HEADER_LINES); count++) {
+    for (size_t count = 1; count <= MIN(lines->count, MAX_HEADER_LINES); count++) {
         for (size_t i = lines->count - count; i < lines->count; i++)
             strings_split(words, lines->items[i], BREAKS);
         locate_figures(words, places);

@@ -101,8 +101,8 @@ static struct estimate from_rounds(struct numbers reference, struct numbers vari
     struct estimate estimate = {
         .reference = base,
         .variant = base + step.mean,
-        .interval = {step.mean - step.reach.now, step.mean + step.reach.now},
-        .steady_half_width = step.reach.steady};
+        .interval = {step.mean - step.half_width.now, step.mean + step.half_width.now},
+        .steady_half_width = step.half_width.steady};
     if (as_ratio) {
         const struct interval ratio = {exp(estimate.interval.low), exp(estimate.interval.high)};
         estimate.reference = exp(estimate.reference);

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "config/base/json.h"
-#include "reports/record/paths.h"
+#include "reports/record/paths_text.h"
 #include "reports/system/hardware.h"
 
 #define IO_MODE "I/O mode"

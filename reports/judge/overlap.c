@@ -1,6 +1,6 @@
 #include "reports/judge/overlap.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 /* Which points of a side count. Each admits those of the one before it too. */
 enum admission {
@@ -19,7 +19,7 @@ static bool is_admitted(const struct point *point, enum admission admission)
 {
     if (point->valid)
         return true;
-    const enum limit cause = verdict_why_invalid(point);
+    const enum limit cause = blame_why_invalid(point);
     if (admission == ADMIT_VALID || cause == LIMIT_PAUSED)
         return false;
     return admission == ADMIT_UNPAUSED || cause != LIMIT_GENERATOR;

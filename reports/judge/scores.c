@@ -1,6 +1,6 @@
 #include "reports/judge/scores.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 struct capacity {
     uint64_t held;   /* the highest valid load below `failed`; 0 if there is none */
@@ -34,7 +34,7 @@ struct shortfall {
 static uint64_t lowest_failure(struct points points, uint64_t above, uint64_t lowest)
 {
     EACH(point, points) {
-        const bool failed = !point->valid && !limit_specs[verdict_why_invalid(point)].at_least;
+        const bool failed = !point->valid && !limit_specs[blame_why_invalid(point)].at_least;
         if (failed && point->load > above && (lowest == 0 || point->load < lowest))
             lowest = point->load;
     }

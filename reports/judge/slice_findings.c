@@ -20,7 +20,7 @@ double slices_min_rounds(struct rounds rounds)
 {
     const double spanning =
         ceil(LONG_ROUNDS_SECONDS * (double)rounds.count / rounds_seconds(rounds));
-    return fmin(LEAST_ROUNDS, fmax(LEAST_LONG_ROUNDS, spanning));
+    return fmin(MIN_ROUNDS, fmax(MIN_LONG_ROUNDS, spanning));
 }
 
 bool slices_are_settled(const struct matchup *matchup, const struct contrast *contrast)

@@ -4,8 +4,8 @@
 #define LAG_RATIO 2
 /* With fewer, the counters' whole milliseconds and the luck of the stripe say more than the drive.
  */
-#define LEAST_OPS 500
-#define LEAST_LAG_MS 0.05
+#define MIN_OPS 500
+#define MIN_LAG_MS 0.05
 
 DEFINE_FIELDS(drive, FIELDS(drive, name, array, bytes_per_s, read_bytes_per_s, write_bytes_per_s),
               FIELDS(drive, iops, busy_share, latency_ms, reason, lags),
@@ -48,8 +48,8 @@ static struct drive figures_of(const struct drive_sample *before, const struct d
 static bool lags(struct drives drives, const struct drive *drive, double seconds)
 {
     const double usual_ms = DRIVE_USUAL(drives, drive, latency_ms);
-    return DRIVE_USUAL(drives, drive, iops) * seconds >= LEAST_OPS &&
-           (drive->latency_ms > fmax(LAG_RATIO * usual_ms, usual_ms + LEAST_LAG_MS) ||
+    return DRIVE_USUAL(drives, drive, iops) * seconds >= MIN_OPS &&
+           (drive->latency_ms > fmax(LAG_RATIO * usual_ms, usual_ms + MIN_LAG_MS) ||
             LAG_RATIO * drive->bytes_per_s < DRIVE_USUAL(drives, drive, bytes_per_s));
 }
 

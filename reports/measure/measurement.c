@@ -1,6 +1,6 @@
 #include "reports/measure/measurement.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 /* Generous, so that nobody else is blamed for our own I/O: three mirrors, a journal commit for
  * each write, and an inode written for each op. */
@@ -110,7 +110,7 @@ static void set_validity(struct point *point, const struct measurement *m)
         if (!rule->met)
             fields_copy(&rule_outcome_fields, APPEND(point->failed_rules), rule);
     point->valid = point->failed_rules.count == 0;
-    point->limited_by = verdict_weigh(point);
+    point->limited_by = blame_weigh(point);
 }
 
 static void set_rates(struct point *point, const struct measurement *m, const struct op_tally *all)

@@ -1,4 +1,4 @@
-/* Deriving a point's figures and verdict from what was counted. */
+/* Deriving a point's figures and validity from what was counted. */
 #pragma once
 
 #include "reports/measure/point.h"

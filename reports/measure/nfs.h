@@ -4,7 +4,7 @@
 #include "config/base/fields.h"
 
 /* NFS 4.2 has about seventy. */
-#define MOST_RPC_KINDS 128
+#define MAX_RPC_KINDS 128
 
 struct rpc_counters {
     char name[32];
@@ -16,7 +16,7 @@ struct nfs_sample {
     const char *mount_point, *source;
     double read_bytes, write_bytes;
     size_t kind_count;
-    struct rpc_counters kinds[MOST_RPC_KINDS];
+    struct rpc_counters kinds[MAX_RPC_KINDS];
 };
 DECLARE_LIST(nfs_samples, struct nfs_sample);
 

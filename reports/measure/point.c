@@ -2,7 +2,7 @@
 
 /* Twice the others' latency is more than noise, unless all are as fast as a cache. */
 #define SLOW_RATIO 2
-#define SLOW_LEAST_MS 0.1
+#define SLOW_MIN_MS 0.1
 
 static const char *const group_names[] = {"", "corner", "curve", "grid", "ceiling", NULL};
 
@@ -123,5 +123,5 @@ double client_usual_ms(const struct point *point, const struct client_figures *c
 bool client_is_slow(const struct point *point, const struct client_figures *client)
 {
     const double usual_ms = client_usual_ms(point, client);
-    return client->latency_ms.mean > fmax(SLOW_RATIO * usual_ms, usual_ms + SLOW_LEAST_MS);
+    return client->latency_ms.mean > fmax(SLOW_RATIO * usual_ms, usual_ms + SLOW_MIN_MS);
 }

@@ -1,6 +1,6 @@
 #include "reports/measure/score.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 DEFINE_FIELDS(score, FIELDS(score, load, overall_response_time_ms),
               CHOICE(score, stopped_by, limit_specs), FIELD(score, at_least));
@@ -39,7 +39,7 @@ double score_overall_response_ms(struct points points)
 }
 bool score_any_failed(struct points points)
 {
-    return ANY(EACH(point, points), verdict_storage_failed(point));
+    return ANY(EACH(point, points), point_met_errors(point));
 }
 
 struct score score_of_ladder(struct points points, enum limit ending)

@@ -1,13 +1,13 @@
 #include "reports/measure/statistics.h"
 
 /* With fewer batches, their spread is itself too uncertain to go by. */
-#define LEAST_BATCHES 10
+#define MIN_BATCHES 10
 /* A shorter series has no values to spare. */
-#define LEAST_TRIMMED 10
+#define MIN_TRIMMED 10
 /* The allowance for correlation grows without bound as that nears 1. */
-#define MOST_CORRELATION 0.8
+#define MAX_CORRELATION 0.8
 /* Of a logarithm, so that no bound overflows. Two runs can make an interval wider still. */
-#define MOST_LOG_REACH 20
+#define MAX_LOG_HALF_WIDTH 20
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -88,14 +88,14 @@ struct interval statistics_welch(struct sample a, struct sample b, double confid
     const double a_part = a.variance / (double)a.count;
     const double b_part = b.variance / (double)b.count;
     const double variance = a_part + b_part;
-    double reach = variance; /* right for 0 and for NAN */
+    double half_width = variance; /* right for 0 and for NAN */
     if (variance > 0) {
         const double degrees =
             variance * variance /
             (a_part * a_part / (double)(a.count - 1) + b_part * b_part / (double)(b.count - 1));
-        reach = statistics_student_t(confidence, fmax(degrees, 1)) * sqrt(variance);
+        half_width = statistics_student_t(confidence, fmax(degrees, 1)) * sqrt(variance);
     }
-    return (struct interval){b.mean - a.mean - reach, b.mean - a.mean + reach};
+    return (struct interval){b.mean - a.mean - half_width, b.mean - a.mean + half_width};
 }
 
 /* The variance of a mean's logarithm is close to that of the mean, over the mean's square. */
@@ -108,8 +108,8 @@ static struct sample in_logarithms(struct sample sample)
 struct interval statistics_welch_ratio(struct sample a, struct sample b, double confidence)
 {
     const struct interval logs = statistics_welch(in_logarithms(a), in_logarithms(b), confidence);
-    const double reach = (logs.high - logs.low) / 2;
-    const double factor = exp(reach > MOST_LOG_REACH ? MOST_LOG_REACH : reach);
+    const double half_width = (logs.high - logs.low) / 2;
+    const double factor = exp(half_width > MAX_LOG_HALF_WIDTH ? MAX_LOG_HALF_WIDTH : half_width);
     return (struct interval){b.mean / a.mean / factor, b.mean / a.mean * factor};
 }
 
@@ -121,13 +121,13 @@ static double cautious_correlation(const double *values, struct sample sample)
     const double products = SUM(double, for (size_t i = 1; i < sample.count; i++),
                                 (values[i] - sample.mean) * (values[i - 1] - sample.mean));
     const double plain = products / (sample.variance * (count - 1));
-    return fmin(MOST_CORRELATION, fmax(0, plain + (1 + 3 * plain) / count + 1 / sqrt(count)));
+    return fmin(MAX_CORRELATION, fmax(0, plain + (1 + 3 * plain) / count + 1 / sqrt(count)));
 }
 
 /* Half of Student's interval over the means of so many batches. Correlated ones count as fewer,
  * both in the standard error and in the degrees of freedom. */
-static struct reach reach_of_batches(struct numbers series, size_t batches, size_t most_degrees,
-                                     double confidence)
+static struct half_width half_width_of_batches(struct numbers series, size_t batches,
+                                               size_t max_degrees, double confidence)
 {
     AUTO_FREE double *means = xcalloc(batches, sizeof *means);
     for (size_t i = 0; i < batches; i++) {
@@ -138,22 +138,25 @@ static struct reach reach_of_batches(struct numbers series, size_t batches, size
     const struct sample sample = statistics_sample(means, batches);
     const double correlation = cautious_correlation(means, sample);
     const double worth = (1 - correlation) / (1 + correlation);
-    const double degrees = fmax(2, floor(worth * (double)MIN(batches - 1, most_degrees)));
+    const double degrees = fmax(2, floor(worth * (double)MIN(batches - 1, max_degrees)));
     const double error = sqrt(sample.variance / (worth * (double)batches));
-    return (struct reach){error * statistics_student_t(confidence, degrees),
-                          error * statistics_student_t(confidence, fmax(degrees, LEAST_BATCHES))};
+    return (struct half_width){error * statistics_student_t(confidence, degrees),
+                               error *
+                                   statistics_student_t(confidence, fmax(degrees, MIN_BATCHES))};
 }
 
 /* Nobody knows how long the storage's moods last, so each length of batch is tried, and the widest
  * interval stands. */
-static struct reach reach_of_series(struct numbers series, size_t most_degrees, double confidence)
+static struct half_width half_width_of_series(struct numbers series, size_t max_degrees,
+                                              double confidence)
 {
-    if (series.count < LEAST_SERIES || isnan(confidence))
-        return (struct reach){NAN, NAN};
-    struct reach widest = reach_of_batches(series, series.count, most_degrees, confidence);
-    for (size_t batches = series.count / 2; batches >= LEAST_BATCHES; batches /= 2) {
-        const struct reach reach = reach_of_batches(series, batches, most_degrees, confidence);
-        widest = reach.now > widest.now ? reach : widest;
+    if (series.count < MIN_SERIES || isnan(confidence))
+        return (struct half_width){NAN, NAN};
+    struct half_width widest = half_width_of_batches(series, series.count, max_degrees, confidence);
+    for (size_t batches = series.count / 2; batches >= MIN_BATCHES; batches /= 2) {
+        const struct half_width half_width =
+            half_width_of_batches(series, batches, max_degrees, confidence);
+        widest = half_width.now > widest.now ? half_width : widest;
     }
     return widest;
 }
@@ -162,7 +165,7 @@ static struct reach reach_of_series(struct numbers series, size_t most_degrees, 
  * values that are kept, over the share that is kept. */
 struct centre statistics_series(struct numbers series, double trim, double confidence)
 {
-    const size_t cut = series.count < LEAST_TRIMMED ? 0 : (size_t)(trim * (double)series.count);
+    const size_t cut = series.count < MIN_TRIMMED ? 0 : (size_t)(trim * (double)series.count);
     const size_t kept = series.count - 2 * cut;
     AUTO_FREE struct numbers sorted = {0};
     AUTO_FREE struct numbers drawn_in = {0};
@@ -173,10 +176,10 @@ struct centre statistics_series(struct numbers series, double trim, double confi
     qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_doubles);
     EACH(value, series)
         *APPEND(drawn_in) = fmin(fmax(*value, sorted.items[cut]), sorted.items[cut + kept - 1]);
-    const struct reach reach = reach_of_series(drawn_in, kept - 1, confidence);
+    const struct half_width half_width = half_width_of_series(drawn_in, kept - 1, confidence);
     const double widening = (double)series.count / (double)kept;
     return (struct centre){statistics_sample(sorted.items + cut, kept).mean,
-                           {widening * reach.now, widening * reach.steady}};
+                           {widening * half_width.now, widening * half_width.steady}};
 }
 
 /* The logarithm of the number of ways to choose `chosen` among `count`. */

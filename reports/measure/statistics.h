@@ -37,15 +37,15 @@ struct interval statistics_welch(struct sample a, struct sample b, double confid
 struct interval statistics_welch_ratio(struct sample a, struct sample b, double confidence);
 
 /* A series with fewer values gets no interval. */
-#define LEAST_SERIES 3
+#define MIN_SERIES 3
 /* Half the width of an interval. */
-struct reach {
+struct half_width {
     double now;
     double steady; /* without the allowance for having few values, which more of them would lift */
 };
 struct centre {
     double mean;
-    struct reach reach;
+    struct half_width half_width;
 };
 /* For a series in which neighbours may be alike. The mean leaves out the share `trim` of the values
  * at either end. A confidence of NAN asks for the mean alone. */

@@ -3,13 +3,13 @@
 #include "reports/measure/statistics.h"
 
 /* Two pixels each in a timeline. */
-#define MOST_SAMPLES 150
+#define MAX_SAMPLES 150
 /* Two seconds in each third, so that it has quartiles. */
-#define LEAST_SECONDS_FOR_DRIFT 6
+#define MIN_SECONDS_FOR_DRIFT 6
 /* A steady system's latency wanders by tens of percent, and a cached op's by more; a paced rate
  * hardly at all. */
 #define LATENCY_DRIFT_RATIO 1.5
-#define LATENCY_DRIFT_LEAST_MS 0.1
+#define LATENCY_DRIFT_MIN_MS 0.1
 #define RATE_DRIFT_RATIO 1.1
 
 DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
@@ -20,7 +20,7 @@ DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
 struct series steadiness_series(const struct second_tally *seconds, double window_s, bool trains)
 {
     const uint64_t count = (uint64_t)ceil(window_s);
-    const uint64_t step = MAX(divide_up(count, MOST_SAMPLES), 1);
+    const uint64_t step = MAX(divide_up(count, MAX_SAMPLES), 1);
     struct series series = {.step_s = step};
     for (uint64_t first = 0; first < count; first += step) {
         struct second_tally sum = {0};
@@ -61,25 +61,25 @@ static struct spread spread_of(const struct second_tally *seconds, size_t count,
                            statistics_quantile(values, 0.75)};
 }
 
-static bool clearly_above(struct spread a, struct spread b, double ratio, double least_gap)
+static bool clearly_above(struct spread a, struct spread b, double ratio, double min_gap)
 {
-    return a.median > b.median * ratio && a.low - b.high > least_gap;
+    return a.median > b.median * ratio && a.low - b.high > min_gap;
 }
 
-static bool clearly_apart(struct spread a, struct spread b, double ratio, double least_gap)
+static bool clearly_apart(struct spread a, struct spread b, double ratio, double min_gap)
 {
-    return clearly_above(a, b, ratio, least_gap) || clearly_above(b, a, ratio, least_gap);
+    return clearly_above(a, b, ratio, min_gap) || clearly_above(b, a, ratio, min_gap);
 }
 
 char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams)
 {
     const size_t count = (size_t)window_s;
-    if (count < LEAST_SECONDS_FOR_DRIFT)
+    if (count < MIN_SECONDS_FOR_DRIFT)
         return NULL;
     const size_t third = count / 3;
     struct spread first = spread_of(seconds, third, second_tally_mean_ms);
     struct spread last = spread_of(seconds + count - third, third, second_tally_mean_ms);
-    if (clearly_apart(first, last, LATENCY_DRIFT_RATIO, LATENCY_DRIFT_LEAST_MS))
+    if (clearly_apart(first, last, LATENCY_DRIFT_RATIO, LATENCY_DRIFT_MIN_MS))
         return xasprintf(
             "latency went from %.3f ms in the first third of the window to %.3f ms in the last",
             first.median, last.median);

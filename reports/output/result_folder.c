@@ -10,9 +10,9 @@
 #include "reports/record/timeline.h"
 
 /* Leaves room in a file name for the sfssum's prefix and endings. */
-#define LONGEST_SUFFIX 200
+#define MAX_SUFFIX_BYTES 200
 /* About what the reports of a short run take. */
-#define LEAST_FREE_BYTES (256 * KIB)
+#define MIN_FREE_BYTES (256 * KIB)
 
 static bool exists(const char *results_dir, const char *prefix, const char *suffix,
                    const char *extension)
@@ -28,11 +28,11 @@ static bool is_leftover(const char *folder, const char *name)
     struct stat status;
     return text_ends_with(name, ".json" FILE_UNFINISHED_SUFFIX) ||
            (text_equal(name, TIMELINE_FILE) && lstat(path, &status) == 0 &&
-            status.st_size <= TIMELINE_HEADER_MOST_BYTES);
+            status.st_size <= TIMELINE_HEADER_MAX_BYTES);
 }
 
 /* Whether it holds no more than an early kill leaves. */
-static bool is_unborn(const char *folder)
+static bool holds_no_result(const char *folder)
 {
     AUTO(strings) names = {0};
     struct stat status;
@@ -46,7 +46,7 @@ static bool is_unborn(const char *folder)
 static bool is_taken(const char *results_dir, const char *suffix)
 {
     AUTO_FREE char *folder = xasprintf("%s/%s", results_dir, suffix);
-    return (exists(results_dir, "", suffix, "") && !is_unborn(folder)) ||
+    return (exists(results_dir, "", suffix, "") && !holds_no_result(folder)) ||
            exists(results_dir, "sfssum_", suffix, ".txt") ||
            exists(results_dir, "sfssum_", suffix, ".xml");
 }
@@ -64,22 +64,22 @@ static bool check_writable(const char *results_dir, struct error *error)
                       "cannot write results in %s: %s; choose another --results-dir", nearest,
                       strerror(errno));
     const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
-    if (space.f_blocks && free_bytes < LEAST_FREE_BYTES)
+    if (space.f_blocks && free_bytes < MIN_FREE_BYTES)
         return refuse(
             error, "does-not-fit",
             "results need at least %s in %s, but %s are free; choose another --results-dir",
-            format_size(LEAST_FREE_BYTES).text, nearest, format_size((double)free_bytes).text);
+            format_size(MIN_FREE_BYTES).text, nearest, format_size((double)free_bytes).text);
     return true;
 }
 
 bool result_folder_check(const char *results_dir, const char *suffix, struct error *error)
 {
     if (suffix && (strchr(suffix, '/') || text_equal(suffix, ".") || text_equal(suffix, "..") ||
-                   strlen(suffix) > LONGEST_SUFFIX))
+                   strlen(suffix) > MAX_SUFFIX_BYTES))
         return refuse(
             error, "bad-value",
             "--suffix: '%.80s' must be a plain folder name, without / and of at most %d bytes",
-            suffix, LONGEST_SUFFIX);
+            suffix, MAX_SUFFIX_BYTES);
     if (suffix && is_taken(results_dir, suffix))
         return refuse(error, "would-overwrite",
                       "a result named %s exists in %s and is never overwritten; choose another "
@@ -121,7 +121,7 @@ static char *free_suffix(const char *results_dir)
 static bool take_over(struct result_folder *folder, struct error *error)
 {
     return lock_folder(folder, error) &&
-           (is_unborn(folder->path) ||
+           (holds_no_result(folder->path) ||
             refuse(error, "in-use", "another aiload has just taken %s", folder->path));
 }
 
@@ -163,7 +163,7 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
 
 bool result_folder_check_begun(const char *folder, struct error *error)
 {
-    return !is_unborn(folder) ||
+    return !holds_no_result(folder) ||
            refuse(error, "nothing-to-resume",
                   "%s holds nothing to resume, since it ended before it had stored anything; give "
                   "the first command again, which may use the same --suffix",

@@ -1,7 +1,7 @@
 #include "reports/record/answer.h"
 
 #include "config/base/json.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/record/warnings.h"
 
 /* "3 h100 accelerators training RESNET50" */

@@ -3,9 +3,9 @@
 #include "config/base/json.h"
 
 /* As RUN_RULES.md gives them. */
-#define LEAST_POINTS 10
+#define MIN_POINTS 10
 #define WINDOW_S 300
-#define LEAST_WARMUP_S 300
+#define MIN_WARMUP_S 300
 
 /* Each returns the deviation, or NULL if the rule is met. */
 
@@ -24,9 +24,9 @@ static char *check_complete(const struct record *record)
 static char *check_point_count(const struct record *record)
 {
     const size_t valid = score_valid_prefix(record->points);
-    return valid >= LEAST_POINTS ? NULL
-                                 : xasprintf("%zu valid point%s up to the score, not %d or more",
-                                             valid, plural(valid), LEAST_POINTS);
+    return valid >= MIN_POINTS ? NULL
+                               : xasprintf("%zu valid point%s up to the score, not %d or more",
+                                           valid, plural(valid), MIN_POINTS);
 }
 
 static char *check_spacing(const struct record *record)
@@ -50,9 +50,9 @@ static char *check_warmup(const struct record *record)
     const double seconds = record->settings.warmup_s;
     if (isnan(seconds))
         return xstrdup("the warm-up is unknown");
-    return seconds >= LEAST_WARMUP_S
+    return seconds >= MIN_WARMUP_S
                ? NULL
-               : xasprintf("%g s of warm-up, not %d s or more", seconds, LEAST_WARMUP_S);
+               : xasprintf("%g s of warm-up, not %d s or more", seconds, MIN_WARMUP_S);
 }
 
 static char *check_dataset(const struct record *record)

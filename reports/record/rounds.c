@@ -4,7 +4,7 @@
 #include "config/limits.h"
 
 /* A ratio needs more than nothing on either side. */
-#define LEAST_ACHIEVED 0.001
+#define MIN_ACHIEVED 0.001
 
 static DEFINE_FIELDS(flush, FIELDS(flush, seconds, bytes));
 static DEFINE_FIELDS(slice, FIELDS(slice, variant, build, achieved), NESTED(slice, flush, flush),
@@ -21,7 +21,7 @@ struct slice slice_of(const struct point *point, struct flush flush)
     slim.components.count = slim.rules.count = 0;
     slim.histograms = (struct histograms){0};
     slim.timeline = (struct series){0};
-    struct slice slice = {.achieved = fmax(achieved, LEAST_ACHIEVED), .flush = flush};
+    struct slice slice = {.achieved = fmax(achieved, MIN_ACHIEVED), .flush = flush};
     fields_copy(&point_fields, &slice.point, &slim);
     return slice;
 }
@@ -41,14 +41,14 @@ double rounds_seconds(struct rounds rounds)
 
 double rounds_long_seconds(double slice_s, size_t variants)
 {
-    return LEAST_LONG_ROUNDS * (double)variants * 1.1 * slice_s;
+    return MIN_LONG_ROUNDS * (double)variants * 1.1 * slice_s;
 }
 
 struct rounds rounds_to_judge(struct rounds all)
 {
     const size_t first_long =
         SUM(size_t, EACH(round, all), round->slice_s < all.items[all.count - 1].slice_s);
-    if (first_long && all.count - first_long >= LEAST_LONG_ROUNDS)
+    if (first_long && all.count - first_long >= MIN_LONG_ROUNDS)
         return (struct rounds){all.items + first_long, all.count - first_long};
     return (struct rounds){all.items, first_long ? first_long : all.count};
 }

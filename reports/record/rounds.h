@@ -5,11 +5,11 @@
 
 #define ROUNDS_FILE "rounds.jsonl"
 /* Some seven hours of short slices, and well within the size of a file that aiload reads. */
-#define MOST_SLICES 20000
+#define MAX_SLICES 20000
 /* Before so many, a narrow interval may be luck. Fewer do where they span minutes, since rounds so
  * far apart are less alike. */
-#define LEAST_ROUNDS 20
-#define LEAST_LONG_ROUNDS 6
+#define MIN_ROUNDS 20
+#define MIN_LONG_ROUNDS 6
 
 /* What a slice left to be written when its window closed. */
 struct flush {

@@ -1,15 +1,15 @@
 #include "reports/record/sizing.h"
 
 #include "config/base/json.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/record/answer.h"
 
 /* An op kind has slowed when its mean doubles. A cached stat does that by noise alone, so the rise
  * must also matter by itself and beside where the search ended up, and rest on enough ops. */
 #define SLOWED_RATIO 2
-#define SLOWED_LEAST_MS 0.05
-#define SLOWED_LEAST_SHARE 0.05
-#define SLOWED_LEAST_OPS 20
+#define SLOWED_MIN_MS 0.05
+#define SLOWED_MIN_SHARE 0.05
+#define SLOWED_MIN_OPS 20
 
 static int compare_loads(const void *a, const void *b)
 {
@@ -36,7 +36,7 @@ struct stop {
 
 static struct stop stop_at(const struct point *failure)
 {
-    return (struct stop){.limit = verdict_why_invalid(failure), .failure = failure};
+    return (struct stop){.limit = blame_why_invalid(failure), .failure = failure};
 }
 
 static struct stop first_stop(const struct record *record, uint64_t load)
@@ -75,7 +75,7 @@ const char *sizing_stop_in_words(const struct record *record, uint64_t load)
 {
     const struct stop stop = what_stopped_it(record, load);
     if (stop.limit == LIMIT_GENERATOR && stop.failure) {
-        const enum generator_cause cause = verdict_generator_cause(stop.failure);
+        const enum generator_cause cause = blame_generator_cause(stop.failure);
         if (cause == CAUSE_OTHER_PROGRAMS)
             return "other programs' use of the CPUs";
         if (cause == CAUSE_CPU_QUOTA)
@@ -89,14 +89,14 @@ static json_object *first_to_slow(struct points probes)
 {
     const struct ops_by_kind kinds = probes.items[0].ops;
     AUTO_FREE double *best_ms = xcalloc(kinds.count, sizeof *best_ms);
-    const double least_ms =
-        fmax(SLOWED_LEAST_MS, SLOWED_LEAST_SHARE * probes.items[probes.count - 1].latency_ms.mean);
+    const double min_rise_ms =
+        fmax(SLOWED_MIN_MS, SLOWED_MIN_SHARE * probes.items[probes.count - 1].latency_ms.mean);
     json_object *slowed = NULL;
     for (size_t p = 0; p < probes.count && !slowed; p++) {
         for (size_t k = 0; k < kinds.count; k++) {
             const struct op_figures *op = point_op(&probes.items[p], kinds.items[k].name);
-            const double ms = op && op->count >= SLOWED_LEAST_OPS ? op->latency_ms.mean : NAN;
-            if (best_ms[k] > 0 && ms >= fmax(SLOWED_RATIO * best_ms[k], best_ms[k] + least_ms) &&
+            const double ms = op && op->count >= SLOWED_MIN_OPS ? op->latency_ms.mean : NAN;
+            if (best_ms[k] > 0 && ms >= fmax(SLOWED_RATIO * best_ms[k], best_ms[k] + min_rise_ms) &&
                 !(ms / best_ms[k] <= js_number(slowed, "ratio"))) {
                 slowed = slowed ? slowed : js_new_object();
                 js_set_text(slowed, "op", kinds.items[k].name);

@@ -9,7 +9,7 @@
 
 #define TIMELINE_FILE "timeline.csv.zst"
 /* The header's frame takes under 90 bytes, and any row would add over 50. */
-#define TIMELINE_HEADER_MOST_BYTES 110
+#define TIMELINE_HEADER_MAX_BYTES 110
 
 struct timeline {
     int fd;

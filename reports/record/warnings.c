@@ -1,7 +1,7 @@
 #include "reports/record/warnings.h"
 
 #include "config/base/json.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/system/contradictions.h"
 
 /* Above half, the typical op is one that memory served. */
@@ -213,7 +213,7 @@ static void warn_of_disturbance(struct warning_list *warnings, const struct poin
                     "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
                     "a suspended machine). Ops in flight took that as latency, so measure again.",
                     where, point_paused_seconds(point));
-    if (verdict_drives_were_shared(point))
+    if (point_shared_drives(point))
         add_warning(
             warnings, "other-io",
             "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its own %.1f "

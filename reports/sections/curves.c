@@ -4,7 +4,7 @@
 
 #define SMALL_WIDTH 300
 /* Keeps the page of a long ladder small enough to open. */
-#define MOST_TIMELINES 60
+#define MAX_TIMELINES 60
 /* Beyond this spread, a linear axis would flatten the valid points. */
 #define LOG_AXIS_RATIO 30
 
@@ -112,7 +112,7 @@ void curves_draw_timelines(xmlNode *root, const struct record *record)
     if (!points.count || !points.items[0].timeline.step_s)
         return;
     xmlNode *section = document_section(root, "timelines", "Timelines");
-    const size_t stride = divide_up(points.count, MOST_TIMELINES);
+    const size_t stride = divide_up(points.count, MAX_TIMELINES);
     for (size_t i = (points.count - 1) % stride; i < points.count; i += stride)
         draw_timeline(section, record, &points.items[i]);
 }

@@ -8,7 +8,7 @@
 #define BOX_HEIGHT 38
 #define GAP 6
 #define LAYER_GAP 16
-#define MOST_IN_ROW 5
+#define MAX_IN_ROW 5
 #define CHARACTER_WIDTH 6.2
 
 static void draw_box(xmlNode *svg, const char *style, double x, double y, double width,
@@ -31,7 +31,7 @@ static double draw_wide(xmlNode *svg, const char *style, double y, const char *t
 
 static double draw_layer(xmlNode *svg, double y, struct devices devices)
 {
-    const size_t rows = divide_up(devices.count, MOST_IN_ROW);
+    const size_t rows = divide_up(devices.count, MAX_IN_ROW);
     const size_t in_row = divide_up(devices.count, rows);
     const double width = (CHART_WIDTH - 2.0 + GAP) / (double)in_row - GAP;
     for (size_t i = 0; i < devices.count; i++) {

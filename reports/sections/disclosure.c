@@ -2,7 +2,7 @@
 
 #include "config/base/json.h"
 #include "reports/formats/document.h"
-#include "reports/record/paths.h"
+#include "reports/record/paths_text.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/diagram.h"
 #include "reports/system/autofill.h"

@@ -3,7 +3,7 @@
 #include "config/base/json.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
-#include "reports/record/paths.h"
+#include "reports/record/paths_text.h"
 #include "reports/sections/training.h"
 
 static struct label amount(json_object *need, const char *key)

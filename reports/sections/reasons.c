@@ -1,6 +1,6 @@
 #include "reports/sections/reasons.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 static char *describe_figures(const struct rule_outcome *rule)
 {
@@ -59,39 +59,39 @@ static char *describe_evidence(const struct point *point)
 
 static char *describe_generator_limit(const struct point *point, const char *evidence)
 {
-    const enum generator_cause cause = verdict_generator_cause(point);
+    const enum generator_cause cause = blame_generator_cause(point);
     if (cause == CAUSE_OTHER_PROGRAMS)
         return xasprintf("Other programs were the limit: they used %s of the CPUs, so this point "
                          "says little about the storage. The evidence: %s.",
-                         format_percent(verdict_other_cpu_share(point)).text, evidence);
+                         format_percent(blame_other_cpu_share(point)).text, evidence);
     if (cause == CAUSE_CPU_QUOTA)
         return xasprintf("A cgroup's CPU quota was the limit: %s.", evidence);
     return xasprintf("The generator was the limit: %s.", evidence);
 }
 
-static char *describe_verdict(const struct point *point)
+static char *describe_blame(const struct point *point)
 {
-    const enum limit verdict = point->limited_by;
-    if (!verdict)
+    const enum limit limit = point->limited_by;
+    if (!limit)
         return NULL;
-    if (verdict_storage_failed(point))
+    if (point_met_errors(point))
         return xstrdup(
             "The rate fell short because of those failures, which say nothing of speed.");
-    if (verdict == LIMIT_PAUSED)
+    if (limit == LIMIT_PAUSED)
         return xasprintf("The rate fell short because the process was paused for %.1f s of the "
                          "window, which says nothing of the storage.",
                          point->paused_seconds);
-    if (verdict == LIMIT_IO)
+    if (limit == LIMIT_IO)
         return xasprintf("A cgroup's I/O limit held the load back: the cgroup used %s of it.",
                          format_percent(fmin(1, point->io_limit_share)).text);
     AUTO_FREE char *evidence = describe_evidence(point);
-    if (verdict == LIMIT_UNCLEAR)
+    if (limit == LIMIT_UNCLEAR)
         return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",
                          evidence);
-    if (verdict == LIMIT_GENERATOR)
+    if (limit == LIMIT_GENERATOR)
         return describe_generator_limit(point, evidence);
-    const bool shared = verdict == LIMIT_STORAGE && verdict_drives_were_shared(point);
-    return xasprintf("The %s was the limit: %s.%s", limit_specs[verdict].name, evidence,
+    const bool shared = limit == LIMIT_STORAGE && point_shared_drives(point);
+    return xasprintf("The %s was the limit: %s.%s", limit_specs[limit].name, evidence,
                      shared ? " But its drives were serving other I/O too, so alone it may do more."
                             : "");
 }
@@ -117,9 +117,9 @@ char *reasons_of(const struct point *point)
         strings_addf(&sentences, rule->detail ? "Rule %s: %s (%s)." : "Rule %s: %s.",
                      text_or(rule->name, rule_specs[rule->rule].name), figures, rule->detail);
     }
-    AUTO_FREE char *verdict = describe_verdict(point);
-    if (verdict)
-        strings_add(&sentences, verdict);
+    AUTO_FREE char *limit = describe_blame(point);
+    if (limit)
+        strings_add(&sentences, limit);
     if (verdict_wants_readers(point))
         strings_take(&sentences, advise_readers(point));
     return strings_join(&sentences, " ");

@@ -2,7 +2,7 @@
 
 #include "config/base/json.h"
 #include "reports/formats/document.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/record/sizing.h"
 #include "reports/sections/curves.h"
 
@@ -83,7 +83,7 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
         document_number_cell(row, probe->latency_ms.mean, 3);
         document_number_cell(row, probe->latency_ms.p99, 3);
         document_cell(row, "%s%s", probe->valid ? "passed" : "failed: ",
-                      probe->valid ? "" : limit_specs[verdict_why_invalid(probe)].name);
+                      probe->valid ? "" : limit_specs[blame_why_invalid(probe)].name);
     }
     document_paragraph(
         section, TONE_NOTE,

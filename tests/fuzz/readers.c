@@ -10,7 +10,7 @@
 #include "engine/kinds/training/fetch.h"
 #include "reports/import/import.h"
 #include "reports/output/render.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 #include "reports/sections/fit.h"
 #include "reports/system/sut.h"
 #include "workloads/loader.h"

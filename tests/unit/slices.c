@@ -108,7 +108,7 @@ static void simulate(struct storage storage, struct groups groups, double percen
                           (variant == groups.count - 1 ? 1 + percent / 100 : 1));
         }
         groups_take_rounds(groups, rounds);
-        settled = rounds.count >= LEAST_ROUNDS && forecast_of(groups, until_3).settled;
+        settled = rounds.count >= MIN_ROUNDS && forecast_of(groups, until_3).settled;
     }
     bool any_differs = false;
     struct contrast last = {0};
@@ -203,8 +203,8 @@ TEST(a_verdict_is_one_sentence)
 
 TEST(a_narrow_interval_is_not_trusted_after_a_few_rounds)
 {
-    AUTO(rounds) rounds = steady_rounds(LEAST_ROUNDS, 1);
-    AUTO(comparison) early = compare((struct rounds){rounds.items, LEAST_ROUNDS - 4}, NULL);
+    AUTO(rounds) rounds = steady_rounds(MIN_ROUNDS, 1);
+    AUTO(comparison) early = compare((struct rounds){rounds.items, MIN_ROUNDS - 4}, NULL);
     AUTO(comparison) late = compare(rounds, NULL);
     assert_false(early.until.settled);
     assert_near(early.until.seconds_needed, 4 * 2.5, 1e-9);
@@ -218,7 +218,7 @@ TEST(the_same_is_withheld_until_slices_outlast_the_write_back)
     assert_answer(rounds, options, "but the two differ in write-back (commit)", STATUS_UNDECIDED);
     AUTO(comparison) comparison = compare(rounds, options);
     assert_near(comparison.until.long_slice_s, 66, 0);
-    for (int i = 0; i < LEAST_LONG_ROUNDS; i++) {
+    for (int i = 0; i < MIN_LONG_ROUNDS; i++) {
         assert_answer(rounds, options, "not yet known", STATUS_UNDECIDED);
         struct round *round = add_round(&rounds, 66);
         add_slice(round, 0, 2);

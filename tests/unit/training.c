@@ -1,7 +1,7 @@
 /* The training loop in virtual time, against cases worked out by hand. */
 #include "tests/unit/unit.h"
 
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "tests/unit/simulation.h"
 #include "workloads/load_kind.h"
 

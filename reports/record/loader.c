@@ -1,4 +1,4 @@
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 #include "config/base/json.h"
 #include "config/limits.h"

@@ -1,4 +1,4 @@
-#include "reports/record/paths.h"
+#include "reports/record/paths_text.h"
 
 char *paths_text(struct kind_paths paths)
 {

@@ -1,5 +1,5 @@
 /* Who is to blame for a point that fell short. This is the one place that weighs the evidence, and
- * it reads only the point, so a verdict rests on nothing that the report does not have. */
+ * it reads only the point, so the blame rests on nothing that the report does not have. */
 #pragma once
 
 #include "reports/measure/point.h"
@@ -12,20 +12,20 @@
 #define NEAR_IO_LIMIT_SHARE 0.75
 
 /* LIMIT_NONE if no rate fell short. */
-enum limit verdict_weigh(const struct point *point);
-/* For any invalid point: that verdict, or else the latency bound that it broke. */
-enum limit verdict_why_invalid(const struct point *point);
+enum limit blame_weigh(const struct point *point);
+/* For any invalid point: that limit, or else the latency bound that it broke. */
+enum limit blame_why_invalid(const struct point *point);
 /* Whether an op failed, or the data was wrong or damaged. */
-bool verdict_storage_failed(const struct point *point);
+bool point_met_errors(const struct point *point);
 
-/* What held the generator back, at a point whose verdict is LIMIT_GENERATOR. */
+/* What held the generator back, at a point that is blamed on LIMIT_GENERATOR. */
 enum generator_cause { CAUSE_GENERATOR, CAUSE_OTHER_PROGRAMS, CAUSE_CPU_QUOTA };
-enum generator_cause verdict_generator_cause(const struct point *point);
+enum generator_cause blame_generator_cause(const struct point *point);
 /* The share of the allowed CPUs that other programs and the kernel's own threads used. */
-double verdict_other_cpu_share(const struct point *point);
+double blame_other_cpu_share(const struct point *point);
 
 /* Whether accelerators waited while their readers were busy and no drive had a deep queue, so that
  * more readers may help. */
 bool verdict_wants_readers(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */
-bool verdict_drives_were_shared(const struct point *point);
+bool point_shared_drives(const struct point *point);

@@ -1,4 +1,4 @@
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 /* Time on a CPU is known only as an upper bound, so with it the generator is blamed for two
  * thirds of the time or more, and cleared by a third or less. */
@@ -12,8 +12,8 @@
 #define REACHED_IO_LIMIT_SHARE 0.9
 
 /* Below either of these, other I/O is a system's ordinary logging. */
-#define LEAST_OTHER_IO_SHARE 0.2
-#define LEAST_OTHER_BYTES_PER_S 5e6
+#define MIN_OTHER_IO_SHARE 0.2
+#define MIN_OTHER_BYTES_PER_S 5e6
 
 static bool fell_short(const struct point *point)
 {
@@ -21,17 +21,17 @@ static bool fell_short(const struct point *point)
                                                     rule_specs[rule->rule].subject == OF_SPREAD);
 }
 
-bool verdict_storage_failed(const struct point *point)
+bool point_met_errors(const struct point *point)
 {
     return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].blames == LIMIT_ERRORS) ||
            point->errors > 0;
 }
 
-bool verdict_drives_were_shared(const struct point *point)
+bool point_shared_drives(const struct point *point)
 {
     const double other = point->other_io_bytes_per_s;
-    return other >= LEAST_OTHER_BYTES_PER_S &&
-           other >= LEAST_OTHER_IO_SHARE * (other + point->bytes_per_s);
+    return other >= MIN_OTHER_BYTES_PER_S &&
+           other >= MIN_OTHER_IO_SHARE * (other + point->bytes_per_s);
 }
 
 /* Whether every failed rule would have been met, but for a pause of `times` the one seen. */
@@ -77,7 +77,7 @@ static bool cpus_were_contended(const struct generator_figures *generator)
 }
 
 struct range {
-    double least, most;
+    double min, max;
 };
 
 /* The generator's part of the time of the streams that fell behind. Inside a call, time on a CPU
@@ -96,13 +96,13 @@ static struct range generator_share(const struct generator_figures *generator)
                           waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
 }
 
-enum limit verdict_weigh(const struct point *point)
+enum limit blame_weigh(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
     const struct range share = generator_share(generator);
     if (!fell_short(point))
         return LIMIT_NONE;
-    if (verdict_storage_failed(point))
+    if (point_met_errors(point))
         return LIMIT_ERRORS;
     if (pause_covers(point, 1))
         return LIMIT_PAUSED;
@@ -110,16 +110,16 @@ enum limit verdict_weigh(const struct point *point)
         return LIMIT_IO;
     if (pause_covers(point, 2) || point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
         return LIMIT_UNCLEAR;
-    if (generator->waiting_share > 0.5 || share.least >= CLEAR_MAJORITY ||
-        (share.least > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
+    if (generator->waiting_share > 0.5 || share.min >= CLEAR_MAJORITY ||
+        (share.min > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
         return LIMIT_GENERATOR;
-    return share.most > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
-                                                                           : LIMIT_STORAGE;
+    return share.max > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
+                                                                          : LIMIT_STORAGE;
 }
 
-enum limit verdict_why_invalid(const struct point *point)
+enum limit blame_why_invalid(const struct point *point)
 {
-    if (verdict_storage_failed(point))
+    if (point_met_errors(point))
         return LIMIT_ERRORS;
     if (point->limited_by)
         return point->limited_by;
@@ -132,12 +132,12 @@ enum limit verdict_why_invalid(const struct point *point)
 /* Others are named from this share of the CPUs, with which the generator could do 50% more. */
 #define CROWDING_CPU_SHARE (1.0 / 3)
 
-double verdict_other_cpu_share(const struct point *point)
+double blame_other_cpu_share(const struct point *point)
 {
     return point->generator.host_cpu_share - point->generator.cpu_share;
 }
 
-enum generator_cause verdict_generator_cause(const struct point *point)
+enum generator_cause blame_generator_cause(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
     if (generator->throttled_share >= BOUND_THROTTLED_SHARE)
@@ -145,7 +145,7 @@ enum generator_cause verdict_generator_cause(const struct point *point)
     /* Free CPUs help neither a thread that has a whole one, nor a pool that may not grow. */
     if (generator->shared_ring.cpu_share >= CPU_BOUND_SHARE || generator->out_of_threads)
         return CAUSE_GENERATOR;
-    if (cpus_were_contended(generator) && verdict_other_cpu_share(point) >= CROWDING_CPU_SHARE)
+    if (cpus_were_contended(generator) && blame_other_cpu_share(point) >= CROWDING_CPU_SHARE)
         return CAUSE_OTHER_PROGRAMS;
     return CAUSE_GENERATOR;
 }

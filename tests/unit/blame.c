@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "engine/host/placement.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/sections/reasons.h"
 
 /* A point at half its rate. Keys are quoted with apostrophes, which json-c accepts. */
@@ -15,7 +15,7 @@ static struct point point_with(const char *generator, const char *more)
     struct point point = {0};
     fields_unpack(&point_fields, text, &point);
     assert_int_equal(point.load, 2);
-    point.limited_by = verdict_weigh(&point);
+    point.limited_by = blame_weigh(&point);
     return point;
 }
 
@@ -66,7 +66,7 @@ static const struct {
     {"'cpu_share': 0.95, 'waiting_share': 0", "", "generator", "95.0% of its CPUs", true},
 };
 
-TEST(each_verdict_follows_from_its_evidence)
+TEST(the_blame_follows_from_its_evidence)
 {
     EACH_IN_ARRAY(row, cases) {
         AUTO(point) point = point_with(row->generator, row->more);
@@ -95,7 +95,7 @@ TEST(a_pause_excuses_a_latency_only_if_it_could_have_caused_it)
                       "'failed_rules': [{'rule': '%s', 'observed': %g, 'limit': 1}]",
                       bound->rule, bound->observed_ms);
         AUTO(point) point = point_with(label_of("'threads': %g", bound->threads).text, more);
-        assert_string_equal(limit_specs[verdict_why_invalid(&point)].name, bound->why);
+        assert_string_equal(limit_specs[blame_why_invalid(&point)].name, bound->why);
     }
 }
 
@@ -126,6 +126,6 @@ TEST(jobs_are_dealt_to_nodes_by_their_cpus)
     assert_memory_equal(shares, ((uint32_t[]){0, 1, 0, 1}), 4 * sizeof *shares);
 }
 
-RUN_TESTS(T(each_verdict_follows_from_its_evidence),
+RUN_TESTS(T(the_blame_follows_from_its_evidence),
           T(a_pause_excuses_a_latency_only_if_it_could_have_caused_it),
           T(a_search_that_met_errors_never_says_at_least), T(jobs_are_dealt_to_nodes_by_their_cpus))
