@@ -1,5 +1,4 @@
 #include "reports/sections/check.h"
-#include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "reports/record/loader.h"
@@ -10,9 +9,10 @@ static bool check(const struct settings *settings, struct error *error)
         record_load(settings->operands.items[0], settings->sut, error);
     if (!record)
         return false;
-    AUTO_JSON json_object *verdict = check_record(record);
-    return console_emit(settings->json ? js_format(verdict) : check_text(verdict), error) &&
-           command_verdict(js_flag(verdict, "conforming"), error);
+    bool conforming = false;
+    if (!console_emit(check_render(record, settings->json, &conforming), error))
+        return false;
+    return command_verdict(conforming, error);
 }
 
 const struct command_spec check_command = {

@@ -118,7 +118,7 @@ static bool compare_operands(struct comparison *comparison, const struct setting
             return false;
     if (settings_given(settings, SETTING(fail_if_worse_percent)))
         warn_if_reference_is_newer(records);
-    struct question question = {.metric = (enum figure_kind)settings->metric};
+    struct question question = {.metric = figure_of_metric(settings->metric)};
     if (!settings_given(settings, SETTING(metric)) && are_all_searches(records))
         question.metric = FIGURE_SCORE;
     return compare_records(comparison, records, question, error);

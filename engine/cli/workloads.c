@@ -3,40 +3,40 @@
 #include "engine/cli/console.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
+#include "reports/measure/load_kind.h"
 #include "workloads/load_kind.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
 
-static void add_row(xmlNode *table, const struct workload *workload)
+static void add_row(xmlNode *table, const struct workload *workload, struct preset preset)
 {
+    const struct demands demands = workload_demands(workload);
     xmlNode *row = document_row(table, TONE_PLAIN);
-    const struct training *training = &workload->training;
     document_text_cell(row, workload->name);
     document_text_cell(row, workload->metric);
-    document_text_cell(row, training->step.accelerator);
-    document_number_cell(
-        row, training->step_count ? 1000 * seconds_of(training->step.compute_ns) : NAN, 2);
-    document_number_cell(row, training->step_count ? workload->limits.utilisation : NAN, 0);
-    document_number_cell(
-        row, workload_demands(workload).pooled_streams ? workload_ops_per_s(workload) : NAN, 0);
-    document_number_cell(row, workload_demands(workload).read_bytes_per_s / 1e6, 1);
-    document_number_cell(row, workload_demands(workload).write_bytes_per_s / 1e6, 1);
-    document_text_cell(row, format_size((double)workload->full_bytes).text);
+    document_text_cell(row, preset.accelerator);
+    document_number_cell(row, preset.step_ms, 2);
+    document_number_cell(row, preset.limit_percent, 0);
+    document_number_cell(row, demands.pooled_streams ? workload_ops_per_s(workload) : NAN, 0);
+    document_number_cell(row, demands.read_bytes_per_s / 1e6, 1);
+    document_number_cell(row, demands.write_bytes_per_s / 1e6, 1);
+    document_size_cell(row, workload->full_bytes);
 }
 
-/* A row for each accelerator, the default first. */
+/* A row for each preset, the default first. */
 static void list_one(xmlNode *table, json_object *list, struct workload *workload)
 {
+    const struct kind_report *lead = kind_leading(workload->has);
     json_object *entry = js_append(list, workload_to_json(workload));
-    for (uint32_t i = 0; i < MAX(workload->training.step_count, 1); i++) {
-        workload->training.step = workload->training.steps[i];
-        add_row(table, workload);
-        if (workload->training.step_count)
-            js_set_number(js_get(entry, "accelerators")
-                              ? js_get(entry, "accelerators")
-                              : js_set(entry, "accelerators", js_new_object()),
-                          workload->training.step.accelerator,
-                          workload_demands(workload).unpaced_bytes_per_s);
+    struct preset preset = {.accelerator = "", .step_ms = NAN, .limit_percent = NAN};
+    if (!lead->choose_preset) {
+        add_row(table, workload, preset);
+        return;
+    }
+    json_object *demands = js_set(entry, "accelerators", js_new_object());
+    for (uint32_t number = 0; lead->choose_preset(workload, number, &preset); number++) {
+        add_row(table, workload, preset);
+        js_set_number(demands, preset.accelerator, workload_demands(workload).unpaced_bytes_per_s);
     }
 }
 

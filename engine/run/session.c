@@ -15,7 +15,6 @@
 #include "reports/measure/blame.h"
 #include "reports/record/derive.h"
 #include "reports/record/loader.h"
-#include "reports/record/warnings.h"
 #include "reports/sections/reasons.h"
 #include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
@@ -59,12 +58,13 @@ static bool load_stored(struct session *session, const struct settings *settings
 static bool resume_settings(struct session *session, const struct settings *given,
                             struct error *error)
 {
+    const struct record *record = session->record;
     struct settings asked = *given;
-    if (!settings_typed(given, SETTING(run.runtime_ns)) &&
-        seconds_of(given->run.runtime_ns) < session->record->workload.training.compute_s)
+    if (!settings_typed(given, SETTING(run.runtime_ns)) && record->lead->step_seconds &&
+        seconds_of(given->run.runtime_ns) < record->lead->step_seconds(&record->workload))
         asked.origins[SETTING(run.runtime_ns) - setting_table] = FROM_DEFAULT;
-    return settings_resume(&session->resumed, &asked, js_get(session->record->tree, "settings"),
-                           true, error);
+    return settings_resume(&session->resumed, &asked, js_get(record->tree, "settings"), true,
+                           error);
 }
 
 /* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
@@ -333,17 +333,13 @@ bool session_save(struct session *session, enum record_status status, struct err
 
 static void announce(const struct session *session, const char *title, const struct point *point)
 {
+    const struct kind_report *lead = kind_leading(session->plan.workload.has);
     AUTO_FREE char *why = reasons_of(point);
-    AUTO_FREE char *line =
-        xasprintf("%s: %s%.0f ops/s, %s ms, %s%s%s", title,
-                  point->training.accelerators
-                      ? label_of("%.1f%% utilisation, %.0f MB/s, ", point->training.utilisation,
-                                 point->bytes_per_s / 1e6)
-                            .text
-                      : "",
-                  point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
-                  warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
-                  point->valid ? "valid" : "INVALID. ", why);
+    AUTO_FREE char *line = xasprintf(
+        "%s: %s%.0f ops/s, %s ms, %s%s%s", title, lead->progress ? lead->progress(point).text : "",
+        point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
+        point_mostly_cached(point) ? "mostly from the page cache, " : "",
+        point->valid ? "valid" : "INVALID. ", why);
     if (cluster_leads())
         session->testbed.observer->notice(line);
 }

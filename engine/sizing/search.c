@@ -66,9 +66,11 @@ static bool attempt(struct search *search, struct point *point, struct error *er
 /* Of what the point had to achieve. */
 static double achieved(const struct search *search, const struct point *point)
 {
-    const double limit = search->session->plan.workload.limits.utilisation;
-    return fmin(point->ops_per_s / point->requested_ops_per_s,
-                point->training.accelerators ? point->training.utilisation / limit : NAN);
+    double share = NAN;
+    EACH_KIND(kind, NULL)
+        if (kind->sufficiency)
+            share = fmin(share, kind->sufficiency(point, &search->session->plan.workload.limits));
+    return share;
 }
 
 static void learn(struct search *search, const struct point *point)

@@ -96,10 +96,11 @@ static bool check_cell(const struct sweep *sweep, const struct variant *variant,
     limit_paths(sweep, variant, plan);
     note_cell(sweep, variant, &plan->options,
               settings->search ? limits.max_seconds : ladder_seconds_left(&session));
-    if (settings->metric == METRIC_UTILISATION && !plan->workload.has[LOAD_TRAINING])
-        return refuse(error, "wrong-metric",
-                      "--metric utilisation is for a training workload, and %s has no <training>",
-                      plan->workload.name);
+    const enum figure_kind metric = figure_of_metric(settings->metric);
+    const char *element = kind_specs[figure_specs[metric].load_kind]->element;
+    if (!figure_applies(metric, plan->workload.has))
+        return refuse(error, "wrong-metric", "--metric %s is for a %s workload, and %s has no <%s>",
+                      figure_specs[metric].name, element, plan->workload.name, element);
     return variant->folder ? all_ranks_preflight(plan, load, error)
                            : check_room(sweep, plan, load, room_bytes, error);
 }

@@ -7,6 +7,7 @@
 #include "reports/compare/why.h"
 #include "reports/judge/forecast.h"
 #include "reports/record/derive.h"
+#include "workloads/load_kind.h"
 
 /* The reference is shown as the first variant that shares a load with it saw it. */
 static struct overlap overlap_of_reference(struct groups groups, struct matchup matchup)
@@ -88,11 +89,13 @@ static bool make_groups(struct groups *groups, struct records records, struct qu
 {
     if (!groups_make(groups, records, error))
         return false;
+    const struct figure_spec *spec = &figure_specs[question.metric];
+    const char *element = kind_specs[spec->load_kind]->element;
     EACH(record, records)
-        if (question.metric == FIGURE_UTILISATION && !(*record)->workload.training.batch)
+        if (!figure_applies(question.metric, (*record)->workload.has))
             return refuse(error, "wrong-metric",
-                          "--metric utilisation is for training, and not every result is of "
-                          "a training workload");
+                          "--metric %s is for %s, and not every result is of a %s workload",
+                          spec->name, element, element);
     return true;
 }
 

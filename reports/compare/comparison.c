@@ -41,7 +41,7 @@ static uint32_t comparison_traits(const void *value)
 static DEFINE_FIELDS_BY_TRAITS(headline, headline_traits, INLINE(headline, contrast, contrast),
                                FIELD(headline, settled, .only = OF_PAIRED_SLICES));
 static DEFINE_FIELDS(detail, INLINE(detail, contrast, contrast), FIELDS(detail, load, figure));
-static DEFINE_FIELDS(curve_point, FIELD(curve_point, utilisation, .optional = true),
+static DEFINE_FIELDS(curve_point, INLINE(curve_point, others, named_figures),
                      FIELDS(curve_point, load, valid, mean_ms, p99_ms));
 static DEFINE_FIELDS(traffic, WHOLE(traffic, load),
                      FIELDS(traffic, iops, bytes_per_s, requests_per_op, bytes_per_op,

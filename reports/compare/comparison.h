@@ -23,7 +23,8 @@ DECLARE_LIST(details, struct detail);
 struct curve_point {
     uint64_t load;
     bool valid;
-    double utilisation, mean_ms, p99_ms;
+    double mean_ms, p99_ms;
+    struct named_figures others; /* those that have a caption */
 };
 DECLARE_LIST(curve, struct curve_point);
 

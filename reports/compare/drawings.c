@@ -2,8 +2,8 @@
 
 #include "reports/compare/published.h"
 #include "reports/formats/bars.h"
+#include "reports/formats/chart.h"
 #include "reports/formats/document.h"
-#include "reports/sections/curves.h"
 
 /* Beyond this, dots would run together and hide the line. */
 #define MAX_DOTTED_VALUES 60
@@ -53,7 +53,7 @@ static void draw_values(xmlNode *section, const struct comparison *comparison)
         any_series |= variant->values.count > 1 && !isnan(variant->headline.contrast.mean);
     if (!any_series)
         return;
-    struct chart chart = curves_new(of_slices ? "Round" : "Run", comparison->metric_description);
+    struct chart chart = chart_new(of_slices ? "Round" : "Run", comparison->metric_description);
     chart.dotted = comparison->until.rounds <= MAX_DOTTED_VALUES;
     EACH(variant, comparison->variants) {
         chart_series(&chart, variant->label);
@@ -65,9 +65,14 @@ static void draw_values(xmlNode *section, const struct comparison *comparison)
 
 static double curve_value(const struct curve_point *point, enum figure_kind kind)
 {
-    if (kind == FIGURE_UTILISATION)
-        return point->utilisation;
-    return kind == FIGURE_P99 ? point->p99_ms : point->mean_ms;
+    if (kind == FIGURE_RESPONSE_TIME)
+        return point->mean_ms;
+    if (kind == FIGURE_P99)
+        return point->p99_ms;
+    EACH(other, point->others)
+        if (text_equal(other->name, figure_specs[kind].name))
+            return other->value;
+    return NAN;
 }
 
 static bool has_line(struct curve curve, enum figure_kind kind)
@@ -86,7 +91,7 @@ static void draw_curves(xmlNode *section, const struct comparison *comparison,
         any_line |= has_line(variant->curve, kind);
     if (!any_line)
         return;
-    struct chart chart = curves_new(comparison->business_metric, y_label);
+    struct chart chart = chart_new(comparison->business_metric, y_label);
     EACH(variant, comparison->variants) {
         /* A series without a name keeps the colours of the others as they are in each chart. */
         chart_series(&chart, has_line(variant->curve, kind) ? variant->label : "");
@@ -103,8 +108,10 @@ void drawings_add(xmlNode *section, const struct comparison *comparison)
     draw_values(section, comparison);
     if (comparison_is_of_slices(comparison)) /* they have one load */
         return;
-    draw_curves(section, comparison, FIGURE_UTILISATION, "Utilisation (%)",
-                "Utilisation against accelerators");
+    for (enum figure_kind kind = 0; kind < MAX_FIGURES; kind++)
+        if (figure_specs[kind].caption)
+            draw_curves(section, comparison, kind, figure_specs[kind].heading,
+                        figure_specs[kind].caption);
     draw_curves(section, comparison, FIGURE_RESPONSE_TIME, "Average latency (msec)",
                 "Latency against load");
     draw_curves(section, comparison, FIGURE_P99, "99th percentile (msec)",

@@ -33,9 +33,12 @@ static struct curve curve_of(struct group group)
     EACH(load, loads) {
         struct curve_point point = {.load = *load,
                                     .valid = true,
-                                    .utilisation = mean_at(&group, FIGURE_UTILISATION, *load),
+
                                     .mean_ms = mean_at(&group, FIGURE_RESPONSE_TIME, *load),
                                     .p99_ms = mean_at(&group, FIGURE_P99, *load)};
+        for (enum figure_kind kind = 0; kind < MAX_FIGURES; kind++)
+            if (figure_specs[kind].caption)
+                add_named_figure(&point.others, kind, mean_at(&group, kind, *load));
         EACH(run, group.runs)
             point.valid &= points_at_load((*run)->points, *load)->valid;
         *APPEND(curve) = point;
@@ -56,12 +59,6 @@ static void add_detail(struct details *details, const struct matchup *matchup, c
 
 static void add_details_at(struct details *details, const struct matchup *matchup, uint64_t load)
 {
-    static const struct {
-        const char *name;
-        enum figure_kind kind;
-    } others[] = {{"utilisation %", FIGURE_UTILISATION}, {"checkpoint s", FIGURE_SAVE_TIME},
-                  {"restore s", FIGURE_RESTORE_TIME},    {"goodput %", FIGURE_GOODPUT},
-                  {"cache share", FIGURE_CACHE_SHARE},   {"CPU us an op", FIGURE_CPU}};
     struct figure mean = {.kind = FIGURE_RESPONSE_TIME, .load = load};
     struct figure p99 = {.kind = FIGURE_P99, .load = load};
     add_detail(details, matchup, "mean ms", mean);
@@ -71,9 +68,13 @@ static void add_details_at(struct details *details, const struct matchup *matchu
         add_detail(details, matchup, label_of("%s mean ms", op->name).text, mean);
         add_detail(details, matchup, label_of("%s p99 ms", op->name).text, p99);
     }
-    EACH_IN_ARRAY(other, others)
-        add_detail(details, matchup, other->name,
-                   (struct figure){.kind = other->kind, .load = load});
+    for (enum figure_kind kind = 0; kind < MAX_FIGURES; kind++)
+        if (figure_specs[kind].detail)
+            add_detail(details, matchup, figure_specs[kind].detail,
+                       (struct figure){.kind = kind, .load = load});
+    add_detail(details, matchup, "cache share",
+               (struct figure){.kind = FIGURE_CACHE_SHARE, .load = load});
+    add_detail(details, matchup, "CPU us an op", (struct figure){.kind = FIGURE_CPU, .load = load});
 }
 
 /* From the same runs as the headline, so that one difference never has two intervals. */

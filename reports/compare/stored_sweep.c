@@ -66,7 +66,7 @@ void stored_sweep_free(struct stored_sweep *sweep)
 
 struct question stored_sweep_question(const struct stored_sweep *sweep)
 {
-    struct question question = {.metric = (enum figure_kind)sweep->settings.metric,
+    struct question question = {.metric = figure_of_metric(sweep->settings.metric),
                                 .until_percent = fmax(0, sweep->settings.until_percent)};
     EACH(variant, sweep->variants)
         question.io_varies |= variant->io != NULL;

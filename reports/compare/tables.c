@@ -45,8 +45,8 @@ bool tables_loads_differ(const struct comparison *comparison)
 {
     const struct counts *loads = &comparison_reference(comparison)->loads;
     EACH_CHALLENGER(variant, comparison)
-    if (variant->loads.count && !fields_equal(&counts_fields, &variant->loads, loads))
-        return true;
+        if (variant->loads.count && !fields_equal(&counts_fields, &variant->loads, loads))
+            return true;
     return false;
 }
 
@@ -74,7 +74,7 @@ static void add_ranking_row(xmlNode *table, const struct comparison *comparison,
     document_text_cell(row, variant->label);
     if (comparison_is_of_slices(comparison)) {
         document_number_cell(row, variant->slices, 0);
-        document_text_cell(row, format_percent(variant->achieved.mean).text);
+        document_percent_cell(row, variant->achieved.mean);
     } else {
         document_number_cell(row, variant->runs, 0);
         document_text_cell(row, compared_scores_text(variant).text);
@@ -152,9 +152,9 @@ void tables_add_traffic(xmlNode *section, const struct comparison *comparison)
         document_number_cell(row, drives->bytes_per_s / 1e6, 1);
         document_number_cell(row, drives->read_iops, 0);
         document_number_cell(row, drives->write_iops, 0);
-        document_text_cell(row, format_size(round(drives->read_request_bytes)).text);
-        document_text_cell(row, format_size(round(drives->write_request_bytes)).text);
-        document_text_cell(row, format_size(round(drives->bytes_per_op)).text);
+        document_size_cell(row, round(drives->read_request_bytes));
+        document_size_cell(row, round(drives->write_request_bytes));
+        document_size_cell(row, round(drives->bytes_per_op));
         document_number_cell(row, drives->requests_per_op, 2);
     }
 }
@@ -166,7 +166,7 @@ void tables_add_flushes(xmlNode *section, const struct comparison *comparison)
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_text_cell(row, variant->label);
         document_number_cell(row, 1000 * variant->flush.seconds, 1);
-        document_text_cell(row, format_size(round(variant->flush.bytes)).text);
+        document_size_cell(row, round(variant->flush.bytes));
     }
 }
 

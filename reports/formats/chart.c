@@ -16,6 +16,15 @@ struct axis {
     bool log;
 };
 
+struct chart chart_new(const char *x_label, const char *y_label)
+{
+    return (struct chart){.x_label = x_label,
+                          .y_label = y_label,
+                          .dotted = true,
+                          .width = CHART_WIDTH,
+                          .plot_height = 190};
+}
+
 void chart_series(struct chart *chart, const char *name)
 {
     APPEND(chart->series)->name = xstrdup(name);

@@ -29,6 +29,8 @@ struct chart {
     DECLARE_LIST(chart_lines, struct chart_series) series;
 };
 
+/* An empty one of the usual size, with dots. */
+struct chart chart_new(const char *x_label, const char *y_label);
 /* Adds a series, to which chart_mark then adds. `name` may be "" to stay out of the legend. */
 void chart_series(struct chart *chart, const char *name);
 void chart_mark(struct chart *chart, double x, double y, bool invalid);

@@ -31,3 +31,5 @@ void document_text_cell(xmlNode *row, const char *text); /* NULL is "unknown" */
 /* Takes a count too. NAN is "-". */
 #define document_number_cell(row, value, decimals)                                                 \
     xml_add(row, "cell", format_number((double)(value), decimals).text)
+#define document_percent_cell(row, share) xml_add(row, "cell", format_percent(share).text)
+#define document_size_cell(row, bytes) xml_add(row, "cell", format_size((double)(bytes)).text)

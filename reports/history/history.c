@@ -1,6 +1,5 @@
 #include "reports/history/history.h"
 
-#include "config/base/json.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/judge/differences.h"
 #include "reports/record/loader.h"
@@ -11,6 +10,7 @@ static DEFINE_FIELDS(
     history_entry, FIELDS(history_entry, path, suffix, kind, status, started_utc, label),
     MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
     WHOLE(history_entry, score), FIELDS(history_entry, at_least, overall_response_time_ms),
+    NESTED(history_entry, figures, named_figures, .optional = true),
     FIELDS(history_entry, kernel, file_system, mount_options, io, warnings, warning_codes),
     LIST(history_entry, changes, change));
 static DEFINE_FIELDS(skipped_result, FIELDS(skipped_result, path, reason));
@@ -36,7 +36,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
         return NULL;
     const struct mount *mount =
         record->host.mounts.count ? record->host.mounts.items : &(struct mount){0};
-    const bool has_score = record_kinds[record->kind].has_score;
+    const bool has_score = record->kind != KIND_BASELINE;
     struct history_entry *entry = APPEND(search->history->results);
     *entry =
         (struct history_entry){.path = xstrdup(path),
@@ -50,12 +50,16 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                .score = has_score ? (double)record->score.load : NAN,
                                .overall_response_time_ms = record->score.overall_response_time_ms,
                                .at_least = record->score.at_least,
-                               .kernel = text_clone(js_text(record->tree, "host.kernel.release")),
+                               .kernel = text_clone(record->host.kernel),
                                .file_system = text_clone(mount->type),
                                .mount_options = text_clone(mount->options),
                                .io = text_clone(record->io),
                                .warnings = record->warnings.sentences.count};
     strings_extend(&entry->warning_codes, &record->warnings.codes);
+    const struct point *top = points_at_load(record->points, record->score.load);
+    for (enum figure_kind kind = 0; top && kind < MAX_FIGURES; kind++)
+        if (figure_specs[kind].is_judged)
+            add_named_figure(&entry->figures, kind, figure_in_point(kind, top));
     entry->facts = differences_facts(record);
     *APPEND(entry->facts) = (struct tag){xstrdup("host"), text_clone(record->host.name)};
     *APPEND(entry->facts) = (struct tag){xstrdup("mount point"), text_clone(mount->mount_point)};

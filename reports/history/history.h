@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/tags.h"
+#include "reports/measure/figure_specs.h"
 
 struct change {
     char *what, *from, *to;
@@ -12,6 +13,7 @@ struct history_entry {
     struct tags tags;
     double score, overall_response_time_ms; /* NAN where its kind has none; a score may be 0 */
     bool at_least;
+    struct named_figures figures; /* those of its kinds of load that are judged, at the score */
     char *kernel, *file_system, *mount_options, *io;
     uint64_t warnings;
     struct strings warning_codes;

@@ -1,10 +1,10 @@
 #include "reports/history/report.h"
 
 #include "config/base/json.h"
+#include "reports/formats/chart.h"
 #include "reports/formats/convert.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
-#include "reports/sections/curves.h"
 
 static size_t number_of(const struct history *history, const struct history_entry *entry)
 {
@@ -122,8 +122,8 @@ static double drawn_figure(const struct history_entry *entry, bool of_score)
 static void draw_trend(xmlNode *section, const struct history *history,
                        const struct history_entry *first, bool of_score)
 {
-    struct chart chart = curves_new("Result No. (dashed: something changed)",
-                                    of_score ? first->metric : "Overall response time (msec)");
+    struct chart chart = chart_new("Result No. (dashed: something changed)",
+                                   of_score ? first->metric : "Overall response time (msec)");
     AUTO(strings) lines = {0};
     EACH(entry, history->results) {
         AUTO_FREE char *line = series_of(entry, of_score);

@@ -12,59 +12,39 @@
 DEFINE_FIELDS(difference, FIELDS(difference, what, values));
 DEFINE_LIST_FIELDS(differences, difference);
 
-static void add_fact(struct tags *facts, const char *name, const char *text)
-{
-    if (!text)
-        return;
-    EACH(fact, *facts) {
-        if (text_equal(fact->key, name)) {
-            free(fact->value);
-            fact->value = xstrdup(text);
-            return;
-        }
-    }
-    *APPEND(*facts) = (struct tag){xstrdup(name), xstrdup(text)};
-}
-
-PRINTF_LIKE(3) static void add_factf(struct tags *facts, const char *name, const char *format, ...)
-{
-    FORMATTED(text, format);
-    add_fact(facts, name, text);
-}
-
 static void copy_fact(struct tags *facts, const char *name, json_object *object, const char *path)
 {
     if (js_get(object, path))
-        add_fact(facts, name, hardware_value(object, path));
+        facts_add(facts, name, hardware_value(object, path));
 }
 
 static void add_storage_facts(struct tags *facts, const struct mount *mount)
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    add_fact(facts, "file system", mount->type);
-    add_fact(facts, "mount options", mount->options);
-    add_fact(facts, "export", mount_is_nfs(mount) ? mount->source : NULL);
+    facts_add(facts, "file system", mount->type);
+    facts_add(facts, "mount options", mount->options);
+    facts_add(facts, "export", mount_is_nfs(mount) ? mount->source : NULL);
     if (text_equal(mount->type, "xfs"))
-        add_factf(facts, "XFS stripe unit/width", "%s/%s",
-                  format_size((double)mount->xfs.stripe_unit_bytes).text,
-                  format_size((double)mount->xfs.stripe_width_bytes).text);
+        facts_addf(facts, "XFS stripe unit/width", "%s/%s",
+                   format_size((double)mount->xfs.stripe_unit_bytes).text,
+                   format_size((double)mount->xfs.stripe_width_bytes).text);
     if (drives.count)
-        add_factf(facts, "device", "%s, %zu drive%s", hardware_kind(&mount->devices.items[0]).text,
-                  drives.count, plural(drives.count));
+        facts_addf(facts, "device", "%s, %zu drive%s", hardware_kind(&mount->devices.items[0]).text,
+                   drives.count, plural(drives.count));
     if (!isnan(mount_read_ahead_bytes(mount)))
-        add_factf(facts, "read-ahead bytes", "%.0f", mount_read_ahead_bytes(mount));
+        facts_addf(facts, "read-ahead bytes", "%.0f", mount_read_ahead_bytes(mount));
     if (drives.count) {
         AUTO_FREE char *limits = mount_io_limits(mount);
-        add_fact(facts, "cgroup I/O limits", text_or(limits, "none"));
-        add_fact(facts, "drive model", drives.items[0].model);
-        add_fact(facts, "drive firmware", drives.items[0].firmware);
-        add_fact(facts, "scheduler", drives.items[0].scheduler);
-        add_fact(facts, "write cache", drives.items[0].write_cache);
+        facts_add(facts, "cgroup I/O limits", text_or(limits, "none"));
+        facts_add(facts, "drive model", drives.items[0].model);
+        facts_add(facts, "drive firmware", drives.items[0].firmware);
+        facts_add(facts, "scheduler", drives.items[0].scheduler);
+        facts_add(facts, "write cache", drives.items[0].write_cache);
     }
     EACH(line, mount->provisioned.commands)
         if (text_starts_with(*line, "mkfs.") && strrchr(*line, ' ')) /* less the device's name */
-            add_factf(facts, "mkfs", "%.*s", (int)(strrchr(*line, ' ') - *line), *line);
+            facts_addf(facts, "mkfs", "%.*s", (int)(strrchr(*line, ' ') - *line), *line);
 }
 
 static void add_mounts(struct mounts mounts, struct strings *kinds)
@@ -88,7 +68,7 @@ static void add_other_mounts(struct tags *facts, const struct record *run)
         kinds.count > 1 ? strings_join(&(struct strings){kinds.items + 1, kinds.count - 1}, "; ")
                         : xstrdup("like the first");
     if (kinds.count)
-        add_fact(facts, "other mounts", others);
+        facts_add(facts, "other mounts", others);
 }
 
 /* In three steps, since the share itself differs a little from run to run. */
@@ -125,62 +105,55 @@ static void add_system_facts(struct tags *facts, const struct record *run)
     if (run->host.mounts.count)
         add_storage_facts(facts, &run->host.mounts.items[0]);
     add_other_mounts(facts, run);
-    add_fact(facts, "huge pages granted to I/O buffers", huge_pages_granted(run));
-    if (js_get(run->tree, "settings.mounts"))
-        add_factf(facts, "mounts", "%zu", js_length(js_get(run->tree, "settings.mounts")));
+    facts_add(facts, "huge pages granted to I/O buffers", huge_pages_granted(run));
+    if (run->settings.mounts.count)
+        facts_addf(facts, "mounts", "%zu", run->settings.mounts.count);
     EACH_IN_ARRAY(path, paths)
         copy_fact(facts, (*path)[0], run->tree, (*path)[1]);
     JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
         copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
-    JS_EACH_KEY(name, value, js_get(run->tree, "tuned"))
-        if (!text_is_one_of(name, "queue/scheduler queue/read_ahead_kb")) /* the mount has those */
-            add_fact(facts, name, js_text(value, ""));
+    EACH(tunable, run->tuned)
+        if (!text_is_one_of(tunable->key,
+                            "queue/scheduler queue/read_ahead_kb")) /* the mount has those */
+            facts_add(facts, tunable->key, tunable->value);
 }
 
 static void add_method_facts(struct tags *facts, const struct record *run)
 {
     const char *source = run->workload.source;
-    add_fact(facts, "kind", record_kinds[run->kind].name);
-    add_fact(facts, "workload", run->workload.name);
+    facts_add(facts, "kind", record_kinds[run->kind].name);
+    facts_add(facts, "workload", run->workload.name);
     if (source)
-        add_factf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
-    copy_fact(facts, "engine", run->tree, "engine");
+        facts_addf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
+    facts_add(facts, "engine", run->engine);
     AUTO_FREE char *paths = record_paths_text(run);
     char *remark = paths ? strstr(paths, " (") : NULL;
     if (remark) /* on how the paths fared, which is an outcome and no part of the method */
         *remark = 0;
-    add_fact(facts, "path to the kernel", paths);
+    facts_add(facts, "path to the kernel", paths);
     if (run->engine)
-        add_factf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
-    copy_fact(facts, IO_MODE, run->tree, "io");
-    const struct stored_training *training = &run->workload.training;
+        facts_addf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
+    facts_add(facts, IO_MODE, run->io);
     if (text_equal(run->io, "buffered"))
-        add_fact(facts, "use of the page cache", record_drops_cache(run) ? "dropped" : "kept");
+        facts_add(facts, "use of the page cache", record_drops_cache(run) ? "dropped" : "kept");
     if (run->io)
-        add_fact(facts, "metadata cache", run->settings.cold_metadata ? "cold" : "warm");
-    if (training->batch) {
-        add_factf(facts, "accelerator", "%s, %g ms a step",
-                  text_or(training->accelerator, "unnamed"), 1000 * training->compute_s);
-        add_factf(facts, "loader", "%" PRIu64 " readers, prefetch %" PRIu64, training->readers,
-                  training->prefetch);
-        add_factf(facts, "checkpoint",
-                  run->workload.checkpoint.size_bytes ? "%s every %g s" : "none",
-                  format_size((double)run->workload.checkpoint.size_bytes).text,
-                  run->workload.checkpoint.every_s);
-    }
+        facts_add(facts, "metadata cache", run->settings.cold_metadata ? "cold" : "warm");
+    EACH_KIND(kind, run->workload.has)
+        if (kind->add_method)
+            kind->add_method(facts, &run->workload);
     copy_fact(facts, "verifying", run->tree, "settings.verify");
     if (!isnan(run->workload.dataset_bytes_per_job))
-        add_fact(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
+        facts_add(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
     if (!isnan(run->settings.runtime_s))
-        add_factf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
-                  run->settings.runtime_s);
+        facts_addf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
+                   run->settings.runtime_s);
     if (run->kind == KIND_SEARCH)
-        add_factf(facts, "bound on latency", "mean %s, p99 %s",
-                  format_number(js_number(run->tree, "settings.max_latency_ms"), 3).text,
-                  format_number(js_number(run->tree, "settings.max_p99_ms"), 3).text);
+        facts_addf(facts, "bound on latency", "mean %s, p99 %s",
+                   format_number(run->settings.max_latency_ms, 3).text,
+                   format_number(run->settings.max_p99_ms, 3).text);
     AUTO_FREE char *loads = js_join(js_get(run->tree, "settings.loads"), " ");
     if (*loads)
-        add_fact(facts, LADDER, loads);
+        facts_add(facts, LADDER, loads);
 }
 
 struct tags differences_facts(const struct record *run)

@@ -1,51 +1,5 @@
 #include "reports/judge/figure.h"
 
-const struct figure_spec figure_specs[FIGURE_COUNT] = {
-    [FIGURE_RESPONSE_TIME] = {.name = "response-time",
-                              .heading = "Response time (ms)",
-                              .noun = "response time",
-                              .is_per_op = true},
-    [FIGURE_P99] = {.name = "p99",
-                    .heading = "p99 (ms)",
-                    .noun = "99th-percentile latency",
-                    .is_per_op = true},
-    [FIGURE_P999] = {.name = "p999",
-                     .heading = "p99.9 (ms)",
-                     .noun = "99.9th-percentile latency",
-                     .is_per_op = true},
-    [FIGURE_FROM_SCHEDULE] = {.name = "from-schedule",
-                              .heading = "From schedule (ms)",
-                              .noun = "time from schedule",
-                              .is_per_op = true},
-    [FIGURE_CPU] = {.name = "cpu",
-                    .heading = "CPU an op (us)",
-                    .noun = "CPU time for an op",
-                    .is_per_op = true},
-    [FIGURE_SCORE] = {.name = "score",
-                      .heading = "Mean score",
-                      .noun = "score",
-                      .direction = HIGHER_IS_BETTER},
-    [FIGURE_UTILISATION] = {.name = "utilisation",
-                            .heading = "Utilisation (%)",
-                            .noun = "accelerator utilisation",
-                            .direction = HIGHER_IS_BETTER},
-    [FIGURE_SAVE_TIME] = {.name = "checkpoint-save",
-                          .heading = "Checkpoint save time (s)",
-                          .noun = "checkpoint save time"},
-    [FIGURE_RESTORE_TIME] = {.name = "checkpoint-restore",
-                             .heading = "Checkpoint restore time (s)",
-                             .noun = "checkpoint restore time"},
-    [FIGURE_RATE] = {.name = "rate",
-                     .heading = "Share of the load achieved",
-                     .noun = "achieved rate",
-                     .direction = HIGHER_IS_BETTER},
-    [FIGURE_ERRORS] = {.name = "errors", .noun = "errors"},
-    [FIGURE_STALLS] = {.name = "stalls", .noun = "stalls"},
-    [FIGURE_WRITE_BACK] = {.name = "write-back", .noun = "write-back"},
-    [FIGURE_CACHE_SHARE] = {.direction = NEITHER_IS_BETTER},
-    [FIGURE_GOODPUT] = {.direction = HIGHER_IS_BETTER},
-};
-
 static double of_drives(struct drives drives, enum figure_kind kind)
 {
     double sum = drives.count ? 0 : NAN;
@@ -64,42 +18,26 @@ static double of_drives(struct drives drives, enum figure_kind kind)
     return sum;
 }
 
+static double of_op(const struct op_figures *op, enum figure_kind kind)
+{
+    if (!op)
+        return NAN;
+    if (kind == FIGURE_OPS)
+        return op->ops_per_s;
+    return kind == FIGURE_P99 ? op->latency_ms.p99 : op->latency_ms.mean;
+}
+
 double figure_of_point(const struct point *point, const struct figure *figure)
 {
     if (!point)
         return NAN;
-    const struct op_figures *op = figure->op ? point_op(point, figure->op) : NULL;
-    if (figure->op && !op)
-        return NAN;
-    const struct latencies *latency = op ? &op->latency_ms : &point->latency_ms;
-    switch (figure->kind) {
-    case FIGURE_RESPONSE_TIME:
-        return latency->mean;
-    case FIGURE_P99:
-        return latency->p99;
-    case FIGURE_P999:
-        return latency->p999;
-    case FIGURE_FROM_SCHEDULE:
-        return point->from_schedule_ms.mean;
-    case FIGURE_CPU:
+    if (figure->op)
+        return of_op(point_op(point, figure->op), figure->kind);
+    if (figure->kind == FIGURE_CPU)
         return 1e6 * point->cpu_seconds / point->ops_per_s / point->seconds;
-    case FIGURE_UTILISATION:
-        return point->training.accelerators ? point->training.utilisation : NAN;
-    case FIGURE_SAVE_TIME:
-        return point->checkpoint.count ? point->checkpoint.seconds : NAN;
-    case FIGURE_RESTORE_TIME:
-        return point->checkpoint.count ? point->checkpoint.restore_seconds : NAN;
-    case FIGURE_GOODPUT:
-        return point->checkpoint.count ? point->checkpoint.goodput : NAN;
-    case FIGURE_CACHE_SHARE:
-        return point->cache_share;
-    case FIGURE_OPS:
-        return op ? op->ops_per_s : point->ops_per_s;
-    case FIGURE_DRIVE_IOPS ... FIGURE_DRIVE_WRITE_BYTES:
+    if (figure->kind >= FIGURE_DRIVE_IOPS && figure->kind <= FIGURE_DRIVE_WRITE_BYTES)
         return of_drives(point->devices, figure->kind);
-    default:
-        return NAN;
-    }
+    return figure_in_point(figure->kind, point);
 }
 
 /* The cost of an op is averaged as the overall response time is, by the ops/s that each step adds.

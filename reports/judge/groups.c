@@ -31,9 +31,8 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
         struct record *record = records.items[number - 1];
         AUTO_FREE char *product = record_product(record, NULL);
         const char *name =
-            text_or(record->suffix,
-                    *product ? product : js_text_or(record->tree, "imported_from", "result"));
-        if (!record_kinds[record->kind].has_score)
+            text_or(record->suffix, *product ? product : text_or(record->imported_from, "result"));
+        if (record->kind == KIND_BASELINE)
             return refuse(error, "nothing-to-compare",
                           "result %zu (%s) is a baseline, which has no ladder to compare", number,
                           name);

@@ -10,15 +10,14 @@ static bool any_measured(struct groups groups, enum figure_kind kind)
 
 static struct judged_figures figures_of(struct groups groups, enum figure_kind metric)
 {
-    static const enum figure_kind others[] = {FIGURE_UTILISATION, FIGURE_SAVE_TIME,
-                                              FIGURE_RESTORE_TIME};
     struct judged_figures figures = {.items = {metric}, .count = 1};
-    EACH_IN_ARRAY(kind, others) {
-        /* A score is the highest load whose utilisation was enough, so it covers that. */
+    for (enum figure_kind kind = FIRST_FIGURE_OF_KINDS; kind < MAX_FIGURES; kind++) {
+        const struct figure_spec *spec = &figure_specs[kind];
+        /* A score is the highest load at which enough was achieved, so it covers such a figure. */
         const bool is_covered =
-            *kind == metric || (*kind == FIGURE_UTILISATION && metric == FIGURE_SCORE);
-        if (!is_covered && any_measured(groups, *kind))
-            figures.items[figures.count++] = *kind;
+            kind == metric || (spec->is_achieved_rate && metric == FIGURE_SCORE);
+        if (spec->is_judged && !is_covered && any_measured(groups, kind))
+            figures.items[figures.count++] = kind;
     }
     return figures;
 }

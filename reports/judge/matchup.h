@@ -23,7 +23,7 @@ struct matchup {
 
 /* The figures that get an interval and a say in the verdict. The metric is the first. */
 struct judged_figures {
-    enum figure_kind items[4];
+    enum figure_kind items[MAX_FIGURES];
     size_t count;
 };
 

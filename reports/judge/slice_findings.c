@@ -30,10 +30,10 @@ bool slices_are_settled(const struct matchup *matchup, const struct contrast *co
            contrast_half_width(contrast) <= matchup->question.until_percent;
 }
 
-/* Utilisation is itself the measure of falling short, so as the metric it stands for the rate. */
+/* A metric such as utilisation is itself the measure of falling short, and stands for the rate. */
 static bool either_keeps_missing(const struct matchup *matchup)
 {
-    return matchup->question.metric != FIGURE_UTILISATION &&
+    return !figure_specs[matchup->question.metric].is_achieved_rate &&
            (group_keeps_missing(matchup->reference) || group_keeps_missing(matchup->variant));
 }
 
@@ -46,7 +46,7 @@ static double ratio_of_means(const struct matchup *matchup, enum figure_kind kin
 /* A miss now and then is the machine's noise, and would keep the rate's interval wide for long. */
 static bool rate_matters(const struct matchup *matchup)
 {
-    if (matchup->question.metric == FIGURE_UTILISATION)
+    if (figure_specs[matchup->question.metric].is_achieved_rate)
         return false;
     const double percent = 100 * (ratio_of_means(matchup, FIGURE_RATE) - 1);
     const double chance = statistics_sign_test(group_missed_rounds(matchup->reference),
@@ -60,11 +60,10 @@ struct judged_figures slices_figures_to_settle(const struct matchup *matchup)
     const struct judged_figures all = matchup_figures(matchup);
     if (!rate_matters(matchup))
         return all;
-    /* In training, the rate that was achieved is the utilisation. */
     struct judged_figures figures = {.items = {FIGURE_RATE}, .count = 1};
     EACH(kind, all) {
         const bool is_misleading = figure_specs[*kind].is_per_op && either_keeps_missing(matchup);
-        if (*kind != FIGURE_UTILISATION && !is_misleading)
+        if (!figure_specs[*kind].is_achieved_rate && !is_misleading)
             figures.items[figures.count++] = *kind;
     }
     return figures;

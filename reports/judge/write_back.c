@@ -21,8 +21,8 @@ static struct strings settings_of(const struct record *run)
     struct strings settings = {0};
     EACH(mount, run->host.mounts)
         strings_split(&settings, text_or(mount->options, ""), ",");
-    JS_EACH_KEY(name, value, js_get(run->tree, "tuned"))
-        strings_addf(&settings, "%s=%s", name, js_text_or(value, "", ""));
+    EACH(tunable, run->tuned)
+        strings_addf(&settings, "%s=%s", tunable->key, text_or(tunable->value, ""));
     return settings;
 }
 
@@ -51,9 +51,9 @@ static void add_unmatched(const struct strings *own, const struct strings *other
 {
     EACH(setting, *own) {
         AUTO_FREE char *name = xstrndup(*setting, strcspn(*setting, "="));
-        if (!strings_contain(other, *setting) &&
-            ANY(EACH_IN_ARRAY(start, deferring), text_starts_with(*setting, *start)))
-            strings_add_once(names, name);
+        EACH_IN_ARRAY(start, deferring)
+            if (text_starts_with(*setting, *start) && !strings_contain(other, *setting))
+                strings_add_once(names, name);
     }
 }
 

@@ -17,14 +17,18 @@
 
 static bool fell_short(const struct point *point)
 {
-    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].subject == OF_RATE ||
-                                                    rule_specs[rule->rule].subject == OF_SPREAD);
+    EACH(rule, point->failed_rules)
+        if (rule_spec_of(rule)->subject == OF_RATE || rule_spec_of(rule)->subject == OF_SPREAD)
+            return true;
+    return false;
 }
 
 bool point_met_errors(const struct point *point)
 {
-    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].blames == LIMIT_ERRORS) ||
-           point->errors > 0;
+    EACH(rule, point->failed_rules)
+        if (rule_spec_of(rule)->blames == LIMIT_ERRORS)
+            return true;
+    return point->errors > 0;
 }
 
 bool point_shared_drives(const struct point *point)
@@ -39,7 +43,7 @@ static bool pause_covers(const struct point *point, double times)
 {
     const double part = times * point->paused_seconds / point->seconds;
     EACH(rule, point->failed_rules) {
-        const enum rule_subject subject = rule_specs[rule->rule].subject;
+        const enum rule_subject subject = rule_spec_of(rule)->subject;
         if ((subject == OF_RATE && rule->observed < rule->limit * (1 - part)) ||
             (subject == OF_SPREAD && rule->observed > rule->limit + 100 * part))
             return false;
@@ -56,8 +60,9 @@ static bool pause_covers_bound(const struct point *point, const struct rule_outc
         (double)(point->generator.threads + point->generator.shared_ring.depth) /
         (double)point->op_count;
     const double excess_ms = rule->observed - rule->limit;
-    return rule->rule == RULE_MAX_P99 ? part_of_ops >= 0.01 && paused_ms >= excess_ms
-                                      : paused_ms * part_of_ops >= excess_ms;
+    if (rule_spec_of(rule)->blames == LIMIT_MAX_P99)
+        return part_of_ops >= 0.01 && paused_ms >= excess_ms;
+    return paused_ms * part_of_ops >= excess_ms;
 }
 
 static bool cpus_were_used_up(const struct generator_figures *generator)
@@ -76,30 +81,26 @@ static bool cpus_were_contended(const struct generator_figures *generator)
            generator->throttled_share >= CONTENDED_THROTTLED_SHARE;
 }
 
-struct range {
-    double min, max;
-};
-
 /* The generator's part of the time of the streams that fell behind. Inside a call, time on a CPU
  * is the file system's own cost for as long as there are CPUs to spare. That time is known only
  * for all streams together, so those that fell behind may have had all of it, or what is left. */
-static struct range generator_share(const struct generator_figures *generator)
+static struct interval generator_share(const struct generator_figures *generator)
 {
     const double waiting = fmax(0, generator->waiting_share);
     if (!cpus_were_contended(generator))
-        return (struct range){waiting, waiting};
+        return (struct interval){waiting, waiting};
     /* Without the scheduler's accounts, full CPUs have to be taken at their word. */
     const double on_cpu =
         isnan(generator->on_cpu_share) ? cpus_were_used_up(generator) : generator->on_cpu_share;
     const double behind = generator->behind_share > 0 ? generator->behind_share : 1;
-    return (struct range){waiting + (1 - waiting) * fmax(0, 1 - (1 - on_cpu) / behind),
-                          waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
+    return (struct interval){waiting + (1 - waiting) * fmax(0, 1 - (1 - on_cpu) / behind),
+                             waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
 }
 
 enum limit blame_weigh(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
-    const struct range share = generator_share(generator);
+    const struct interval share = generator_share(generator);
     if (!fell_short(point))
         return LIMIT_NONE;
     if (point_met_errors(point))
@@ -110,11 +111,11 @@ enum limit blame_weigh(const struct point *point)
         return LIMIT_IO;
     if (pause_covers(point, 2) || point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
         return LIMIT_UNCLEAR;
-    if (generator->waiting_share > 0.5 || share.min >= CLEAR_MAJORITY ||
-        (share.min > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
+    if (generator->waiting_share > 0.5 || share.low >= CLEAR_MAJORITY ||
+        (share.low > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
         return LIMIT_GENERATOR;
-    return share.max > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
-                                                                          : LIMIT_STORAGE;
+    return share.high > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
+                                                                           : LIMIT_STORAGE;
 }
 
 enum limit blame_why_invalid(const struct point *point)
@@ -124,8 +125,8 @@ enum limit blame_why_invalid(const struct point *point)
     if (point->limited_by)
         return point->limited_by;
     EACH(rule, point->failed_rules)
-        if (rule_specs[rule->rule].subject == OF_LATENCY && !pause_covers_bound(point, rule))
-            return rule_specs[rule->rule].blames;
+        if (rule_spec_of(rule)->subject == OF_LATENCY && !pause_covers_bound(point, rule))
+            return rule_spec_of(rule)->blames;
     return point->failed_rules.count ? LIMIT_PAUSED : LIMIT_STORAGE;
 }
 
@@ -148,21 +149,4 @@ enum generator_cause blame_generator_cause(const struct point *point)
     if (cpus_were_contended(generator) && blame_other_cpu_share(point) >= CROWDING_CPU_SHARE)
         return CAUSE_OTHER_PROGRAMS;
     return CAUSE_GENERATOR;
-}
-
-/* Batches come in order, so even starved readers spend some time waiting for the slowest. */
-#define BUSY_READERS_SHARE 0.75
-/* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
- * the sizes that loaders read. A drive's busy share is no such sign: one request makes it 100%. */
-#define DEEP_QUEUE 32
-
-bool verdict_wants_readers(const struct point *point)
-{
-    if (!rules_starved(point->failed_rules))
-        return false;
-    if (point->limited_by != LIMIT_STORAGE && point->limited_by != LIMIT_UNCLEAR)
-        return false;
-    if (drives_deepest_queue(point->devices) >= DEEP_QUEUE)
-        return false;
-    return point->training.readers_busy_share >= BUSY_READERS_SHARE;
 }

@@ -24,8 +24,5 @@ enum generator_cause blame_generator_cause(const struct point *point);
 /* The share of the allowed CPUs that other programs and the kernel's own threads used. */
 double blame_other_cpu_share(const struct point *point);
 
-/* Whether accelerators waited while their readers were busy and no drive had a deep queue, so that
- * more readers may help. */
-bool verdict_wants_readers(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */
 bool point_shared_drives(const struct point *point);

@@ -29,14 +29,13 @@ struct storage_work {
 struct measurement {
     const struct workload *workload;
     const struct tally *tally;
-    const struct second_tally
-        *seconds; /* of the window with its checkpoints, over all components */
+    const struct second_tally *seconds; /* of the window with its halts, over all components */
     struct usage usage;
     const char *why_no_cache_share;
     bool placed; /* on NUMA nodes */
     uint32_t load;
     double warmup_s, window_s;
-    struct checkpoint_figures checkpoint; /* but for the goodput */
+    struct point_parts parts; /* what the engine's kinds of load found, apart from the tally */
 
     time_t started;
 };

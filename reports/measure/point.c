@@ -1,27 +1,20 @@
 #include "reports/measure/point.h"
 
+#include "reports/measure/load_kind.h"
+
 /* Twice the others' latency is more than noise, unless all are as fast as a cache. */
 #define SLOW_RATIO 2
 #define SLOW_MIN_MS 0.1
 
 static const char *const group_names[] = {"", "corner", "curve", "grid", "ceiling", NULL};
 
-enum { IS_TEST = 1, TRAINS = 2, SAVES = 4 };
+enum { IS_TEST = 1 };
 
 static uint32_t traits_of(const void *value)
 {
     const struct point *point = value;
-    return (point->test.name ? IS_TEST : 0U) | (point->training.accelerators ? TRAINS : 0U) |
-           (point->checkpoint.count ? SAVES : 0U);
+    return point->test.name ? IS_TEST : 0;
 }
-
-static DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),
-                     NESTED(training_figures, stall_ms, latencies),
-                     FIELDS(training_figures, accelerators, readers_busy_share, corpus_files));
-static DEFINE_FIELDS(checkpoint_figures,
-                     FIELDS(checkpoint_figures, count, bytes, seconds, max_seconds),
-                     FIELDS(checkpoint_figures, restore_seconds, goodput, halted_seconds,
-                            making_share));
 
 static DEFINE_FIELDS(op_figures, FIELDS(op_figures, count, bytes, ops_per_s),
                      NESTED(op_figures, latency_ms, latencies),
@@ -86,8 +79,7 @@ DEFINE_FIELDS_BY_TRAITS(
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),
     FIELD(point, files_per_s), NESTED(point, open_ms, latencies),
     NESTED(point, transfer_ms, latencies), NESTED(point, fsync_ms, latencies),
-    NESTED(point, training, training_figures, .only = TRAINS),
-    NESTED(point, checkpoint, checkpoint_figures, .only = SAVES), MAP(point, ops, op_figures),
+    INLINE(point, parts, point_parts), MAP(point, ops, op_figures),
     MAP(point, components, component_figures), LIST(point, rules, rule_outcome),
     NESTED(point, generator, generator_figures), FIELD(point, drift),
     NESTED(point, timeline, series), NESTED(point, histograms, histograms),
@@ -105,14 +97,34 @@ double point_paused_seconds(const struct point *point)
     return fmax(0, point->paused_seconds) + fmax(0, point->paused_after_seconds);
 }
 
+double point_wall_seconds(const struct point *point)
+{
+    double seconds = point->seconds;
+    EACH_KIND(kind, NULL)
+        if (kind->halted_seconds)
+            seconds += kind->halted_seconds(point);
+    return seconds;
+}
+
+bool point_mostly_cached(const struct point *point)
+{
+    return point->cache_share > CACHE_SHARE_LIMIT;
+}
+
 const struct op_figures *point_op(const struct point *point, const char *kind)
 {
-    return FIND(op, point->ops, text_equal(op->name, kind));
+    EACH(op, point->ops)
+        if (text_equal(op->name, kind))
+            return op;
+    return NULL;
 }
 
 const struct point *points_at_load(struct points points, uint64_t load)
 {
-    return FIND(point, points, point->load == load);
+    EACH(point, points)
+        if (point->load == load)
+            return point;
+    return NULL;
 }
 
 double client_usual_ms(const struct point *point, const struct client_figures *client)

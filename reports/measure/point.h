@@ -64,22 +64,6 @@ struct populating {
     double seconds;
 };
 
-struct training_figures {
-    double utilisation;    /* percent */
-    uint64_t accelerators; /* 0 in a point that did not train */
-    uint64_t steps, corpus_files;
-    double samples_per_s, readers_busy_share;
-    struct latencies stall_ms;
-};
-
-struct checkpoint_figures {
-    uint64_t count; /* 0 in a point that took none */
-    uint64_t bytes; /* of each */
-    double seconds, max_seconds, restore_seconds, goodput;
-    double halted_seconds; /* by which they lengthened the window */
-    double making_share;   /* of the writers' time, that went on making the data */
-};
-
 enum test_group { GROUP_NONE, GROUP_CORNER, GROUP_CURVE, GROUP_GRID, GROUP_CEILING };
 
 /* What a baseline's point ran. */
@@ -114,8 +98,7 @@ struct point {
     struct latencies latency_ms, from_schedule_ms;
     double files_per_s;
     struct latencies open_ms, transfer_ms, fsync_ms;
-    struct training_figures training;
-    struct checkpoint_figures checkpoint;
+    struct point_parts parts;
     struct ops_by_kind ops;
     DECLARE_LIST(point_components, struct component_figures) components;
     struct generator_figures generator;
@@ -134,6 +117,13 @@ DECLARE_FIELDS(point);
 struct label point_name(const struct point *point);
 /* In the window, and while its last ops finished; 0 if not known. */
 double point_paused_seconds(const struct point *point);
+/* The length of the window, with its halts. */
+double point_wall_seconds(const struct point *point);
+
+/* Above half, the typical op is one that memory served. */
+#define CACHE_SHARE_LIMIT 0.5
+bool point_mostly_cached(const struct point *point);
+
 /* These give NULL if there is none. */
 const struct op_figures *point_op(const struct point *point, const char *kind);
 const struct point *points_at_load(struct points points, uint64_t load);

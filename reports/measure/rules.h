@@ -1,22 +1,9 @@
-/* The rules that make a point valid, in one table. */
+/* The rules that make a point valid: those of its kinds of load, and then the common ones. */
 #pragma once
 
 #include "reports/measure/limit.h"
 #include "reports/measure/tally.h"
-#include "workloads/kinds/training.h"
 
-enum rule {
-    RULE_UNKNOWN, /* from a later version */
-    RULE_OVERALL_RATE,
-    RULE_STREAM_RATE,
-    RULE_BALANCE,
-    RULE_UTILISATION,
-    RULE_SUPPLY,
-    RULE_ERRORS,
-    RULE_DATA_SET,
-    RULE_MAX_LATENCY,
-    RULE_MAX_P99
-};
 /* What a rule observes. A rate must reach its limit, and the others must not pass theirs. */
 enum rule_subject {
     OF_NOTHING,
@@ -27,36 +14,32 @@ enum rule_subject {
 };
 
 struct rule_outcome {
-    enum rule rule;
+    char *rule;
     double observed, limit;
     double margin; /* to spare; negative if the rule failed */
     bool met;
     char *detail;
-    char *name; /* as loaded, which tells of a rule that this version does not know */
 };
 DECLARE_LIST(rule_outcomes, struct rule_outcome);
 DECLARE_FIELDS(rule_outcome);
+
+struct measurement;
 
 struct rule_spec {
     const char *name;
     enum rule_subject subject;
     enum limit blames; /* where failing it settles that; otherwise the evidence is weighed */
     /* Sets `observed`, `limit` and perhaps `detail`. False if the rule does not apply. */
-    bool (*observe)(struct rule_outcome *outcome, const struct tally *tally,
-                    const struct workload *workload);
+    bool (*observe)(struct rule_outcome *outcome, const struct measurement *m);
     const char *wording; /* what stands before a rate; a format for a count and its plural */
     const char *brief;   /* what stands after either */
-    bool needs_schedule; /* it applies only where a component is paced */
 };
 
-extern const struct rule_spec rule_specs[];
+/* For a rule that only a later version knows, one whose subject is OF_NOTHING. */
+const struct rule_spec *rule_spec_of(const struct rule_outcome *outcome);
 
 /* Appends an outcome for each rule that applies. */
-void rules_judge(const struct tally *tally, const struct workload *workload,
-                 struct rule_outcomes *outcomes);
-/* The part of a component's due ops that it achieved. */
-double rules_fraction(const struct component_tally *component);
-/* Whether accelerators were short of samples. */
-bool rules_starved(struct rule_outcomes failed);
+void rules_judge(const struct measurement *measurement, struct rule_outcomes *outcomes);
 
-bool rules_include(struct rule_outcomes outcomes, enum rule rule);
+/* NULL if there is none of that rule. */
+const struct rule_outcome *rules_find(struct rule_outcomes outcomes, const char *rule);

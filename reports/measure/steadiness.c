@@ -15,9 +15,11 @@
 DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
               LIST(series, mean_ms, number), LIST(series, max_ms, number),
               LIST(series, stepping_percent, number, .optional = true),
-              LIST(series, checkpoint_percent, number, .optional = true));
+              {"checkpoint_percent", offsetof(struct series, halted_percent), FIELD_LIST,
+               &number_fields, .optional = true});
 
-struct series steadiness_series(const struct second_tally *seconds, double window_s, bool trains)
+struct series steadiness_series(const struct second_tally *seconds, double window_s,
+                                bool with_shares)
 {
     const uint64_t count = (uint64_t)ceil(window_s);
     const uint64_t step = MAX(divide_up(count, MAX_SAMPLES), 1);
@@ -27,14 +29,14 @@ struct series steadiness_series(const struct second_tally *seconds, double windo
         for (uint64_t s = first; s < MIN(first + step, count); s++)
             second_tally_merge(&sum, &seconds[s]);
         const double length_s = fmin((double)step, window_s - (double)first);
-        if (trains && first && length_s < 0.5) /* a sliver after checkpoints would draw a spike */
+        if (with_shares && first && length_s < 0.5) /* a sliver after halts would draw a spike */
             break;
         *APPEND(series.ops_per_s) = (double)sum.ops / length_s;
         *APPEND(series.mean_ms) = second_tally_mean_ms(&sum);
         *APPEND(series.max_ms) = second_tally_max_ms(&sum);
-        if (trains) {
+        if (with_shares) {
             *APPEND(series.stepping_percent) = 100 * sum.stepping_s / length_s;
-            *APPEND(series.checkpoint_percent) = 100 * sum.halted_s / length_s;
+            *APPEND(series.halted_percent) = 100 * sum.halted_s / length_s;
         }
     }
     return series;

@@ -1,5 +1,7 @@
 #include "reports/measure/tally.h"
 
+#include "reports/measure/load_kind.h"
+
 size_t tally_size(uint32_t component_count)
 {
     return sizeof(struct tally) + component_count * sizeof(struct component_tally);
@@ -21,23 +23,6 @@ static void op_tally_merge(struct op_tally *into, const struct op_tally *from)
     histogram_merge(&into->from_schedule, &from->from_schedule);
 }
 
-static void training_tally_merge(struct training_tally *into, const struct training_tally *from)
-{
-    if (from->accelerators)
-        into->supply_share =
-            fmin(into->accelerators ? into->supply_share : NAN, from->supply_share);
-    if (from->accelerators &&
-        (!into->accelerators || from->stepping_share < into->stepping_share)) {
-        into->stepping_share = from->stepping_share;
-        into->steps = from->steps;
-        into->corpus_files = from->corpus_files;
-    }
-    into->accelerators += from->accelerators;
-    into->samples += from->samples;
-    into->reading_ns += from->reading_ns;
-    histogram_merge(&into->stalls, &from->stalls);
-}
-
 void tally_merge(struct tally *into, const struct tally *from)
 {
     if (!into->errors)
@@ -48,7 +33,9 @@ void tally_merge(struct tally *into, const struct tally *from)
         into->slowest_fraction = from->slowest_fraction;
         into->slowest_stream = from->slowest_stream;
     }
-    training_tally_merge(&into->training, &from->training);
+    EACH_KIND(kind, NULL)
+        if (kind->merge_tally)
+            kind->merge_tally(&into->parts, &from->parts);
     histogram_merge(&into->opens, &from->opens);
     histogram_merge(&into->transfers, &from->transfers);
     histogram_merge(&into->fsyncs, &from->fsyncs);

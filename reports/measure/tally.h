@@ -1,7 +1,7 @@
 /* What workers count in a measuring window. It holds no pointers, and tallies merge exactly. */
 #pragma once
 
-#include "reports/measure/histogram.h"
+#include "reports/kinds/list.h"
 #include "workloads/layout.h"
 
 struct op_tally {
@@ -16,20 +16,9 @@ struct component_tally {
     struct op_tally kinds[OP_KIND_COUNT];
 };
 
-/* Accelerators step together only within a client, so these hold the slowest client's share. */
-struct training_tally {
-    uint64_t accelerators; /* 0 without training */
-    double stepping_share; /* of the window */
-    double supply_share;   /* the samples fetched, over those that steps without a stall take */
-    uint64_t steps, corpus_files;
-    double samples;          /* of all accelerators, with part of a step counted in part */
-    struct histogram stalls; /* before each step */
-    uint128_t reading_ns;    /* that the readers spent inside calls */
-};
-
 struct tally {
     uint32_t component_count;
-    struct training_tally training;
+    struct tally_parts parts;
     uint64_t files_opened;
     struct histogram opens, transfers, fsyncs;
     uint64_t never_issued;
@@ -76,7 +65,7 @@ struct latencies tally_latencies(const struct tally *tally);
 struct second_tally {
     uint64_t ops, bytes, max_ns;
     double sum_ns;
-    double stepping_s, halted_s; /* of training, once the window is over */
+    double stepping_s, halted_s; /* known once the window is over */
 };
 
 static inline void second_tally_merge(struct second_tally *into, const struct second_tally *from)

@@ -2,19 +2,10 @@
 
 #include "config/base/json.h"
 #include "reports/formats/convert.h"
-#include "reports/formats/document.h"
 #include "reports/formats/text.h"
 #include "reports/output/prometheus.h"
 #include "reports/output/summary.h"
-#include "reports/sections/baseline.h"
-#include "reports/sections/clients.h"
-#include "reports/sections/curves.h"
-#include "reports/sections/disclosure.h"
-#include "reports/sections/drives.h"
-#include "reports/sections/nfs.h"
-#include "reports/sections/performance.h"
-#include "reports/sections/sizing.h"
-#include "reports/sections/workload.h"
+#include "reports/sections/sections.h"
 #include "reports/system/autofill.h"
 
 static xmlNode *start_document(const struct record *record, json_object *sut)
@@ -38,8 +29,9 @@ char *render_summary(const struct record *record)
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
     describe_findings(root, record, false);
-    if (js_text(record->tree, "sizing.answer")) /* last, where a terminal leaves it in sight */
-        sizing_say_answer(document_section(root, "answer", "Answer"), record);
+    if (record->sizing.answer) /* last, where a terminal leaves it in sight */
+        document_paragraph(document_section(root, "answer", "Answer"), TONE_PLAIN, "%s",
+                           record->sizing.answer);
     return document_to_text(root);
 }
 
@@ -72,7 +64,7 @@ static void add_appendix(xmlNode *root, const struct record *record)
 {
     xmlNode *opening = document_section(root, "appendix", "Appendix");
     document_paragraph(opening, TONE_NOTE, "The measurements in detail.");
-    if (!record->workload.training.batch)
+    if (!record->lead->draw_timeline)
         curves_draw_timelines(root, record);
     performance_details(root, record);
     drives_describe(root, record);
@@ -87,7 +79,7 @@ char *render_disclosure(const struct record *record, enum report_format format, 
     AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record->tree);
     describe_findings(root, record, true);
-    if (record->workload.training.batch) /* stalls and checkpoints are findings */
+    if (record->lead->draw_timeline)
         curves_draw_timelines(root, record);
     workload_describe(root, record);
     if (js_get(record->tree, "host") || js_get(record->tree, "sut"))

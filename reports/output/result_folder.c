@@ -200,8 +200,7 @@ static bool save_sfssum(const struct result_folder *folder, const struct record 
 {
     AUTO_FREE char *name = xasprintf("sfssum_%s.%s", folder->suffix, extension);
     AUTO_FREE char *text = render(record);
-    return !record_kinds[record->kind].has_score ||
-           file_replace(folder->results_dir, name, text, error);
+    return record->kind == KIND_BASELINE || file_replace(folder->results_dir, name, text, error);
 }
 
 bool result_folder_save(const struct result_folder *folder, const struct record *record,

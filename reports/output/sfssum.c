@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "config/base/json.h"
 #include "config/base/xml.h"
 
 const struct sfssum_metric sfssum_metrics[SFSSUM_COLUMNS] = {
@@ -35,10 +34,8 @@ static struct figures figures_of(const struct record *record, const struct point
     return (struct figures){
         {load, fmax(0, point->requested_ops_per_s), point->ops_per_s, point->latency_ms.mean,
          point->bytes_per_s / 1024, point->read_bytes_per_s / 1024, point->write_bytes_per_s / 1024,
-         point->seconds, clients,
-         ceil(load / clients) * js_number(record->tree, "workload.streams_per_job"),
-         js_number(record->tree, "workload.mean_file_bytes") / 1024, set_mib / clients, set_mib,
-         set_mib, set_mib}};
+         point->seconds, clients, ceil(load / clients) * record->workload.streams_per_job,
+         record->workload.mean_file_bytes / 1024, set_mib / clients, set_mib, set_mib, set_mib}};
 }
 
 char *sfssum_text(const struct record *record)
@@ -55,7 +52,7 @@ char *sfssum_text(const struct record *record)
         for (int column = 0; column < SFSSUM_COLUMNS; column++)
             strings_addf(&parts, "%*.*f ", sfssum_metrics[column].width,
                          sfssum_metrics[column].decimals, figures.of[column]);
-        strings_addf(&parts, "%10s%s\n", text_or(record->workload.name, "unknown"),
+        strings_addf(&parts, "%10s%s\n", or_unknown(record->workload.name),
                      point->valid ? "" : " INVALID_RUN");
     }
     return strings_join(&parts, "");
@@ -66,7 +63,7 @@ static void add_run(xmlNode *run, const struct record *record, const struct poin
     const struct figures figures = figures_of(record, point);
     const char *source = text_or(record->workload.source, "");
     xml_set(run, "time", text_or(point->started_utc, ""));
-    xml_setf(run, "version", "aiload %s", js_text_or(record->tree, "version", ""));
+    xml_setf(run, "version", "aiload %s", text_or(record->version, ""));
     xml_setf(run, "fingerprint", "%08x", XXH32(source, strlen(source), 0));
     xml_addf(run, "business_metric", "%.0f", figures.of[SFSSUM_LOAD]);
     for (int column = SFSSUM_REQUESTED; column < SFSSUM_COLUMNS; column++) {
@@ -76,7 +73,7 @@ static void add_run(xmlNode *run, const struct record *record, const struct poin
         if (sfssum_metrics[column].units)
             xml_set(metric, "units", sfssum_metrics[column].units);
     }
-    xml_set(xml_add(run, "benchmark", NULL), "name", text_or(record->workload.name, "unknown"));
+    xml_set(xml_add(run, "benchmark", NULL), "name", or_unknown(record->workload.name));
     xml_add(run, "valid_run", point->valid ? NULL : "INVALID_RUN");
 }
 

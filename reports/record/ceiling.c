@@ -7,10 +7,11 @@
 
 static double best_bandwidth(const struct record *record, uint64_t read_percent)
 {
-    return FOLD(double, NAN, EACH(test, record->tests),
-                fmax(so_far, test->valid && test->test.read_percent == read_percent
-                                 ? test->bytes_per_s
-                                 : NAN));
+    double best = NAN;
+    EACH(test, record->tests)
+        if (test->valid && test->test.read_percent == read_percent)
+            best = fmax(best, test->bytes_per_s);
+    return best;
 }
 
 static double bandwidth_at(const struct record *record, const struct job_transfer *transfer)
@@ -54,14 +55,12 @@ static void mark_slow_members(struct record *record)
 
 void ceiling_derive(struct record *record)
 {
-    const double reads = job_bandwidth(record, 100);
-    const double writes = job_bandwidth(record, 0);
-    json_object *ceiling = js_set(record->tree, "ceiling", js_new_object());
+    struct ceiling *ceiling = &record->ceiling;
+    ceiling->read_bytes_per_s = job_bandwidth(record, 100);
+    ceiling->write_bytes_per_s = job_bandwidth(record, 0);
     /* A job's reads and writes each take their share of the storage's time. */
-    js_set_whole(
-        ceiling, "ai_jobs",
-        floor(1 / (record->job.read_bytes_per_s / reads + record->job.write_bytes_per_s / writes)));
-    js_set_number(ceiling, "read_bytes_per_s", reads);
-    js_set_number(ceiling, "write_bytes_per_s", writes);
+    ceiling->ai_jobs = floor(1 / (record->job.read_bytes_per_s / ceiling->read_bytes_per_s +
+                                  record->job.write_bytes_per_s / ceiling->write_bytes_per_s));
+    js_set(record->tree, "ceiling", fields_store(&ceiling_fields, ceiling));
     mark_slow_members(record);
 }

@@ -1,11 +1,12 @@
 #include "reports/record/conformance.h"
 
-#include "config/base/json.h"
-
 /* As RUN_RULES.md gives them. */
 #define MIN_POINTS 10
 #define WINDOW_S 300
 #define MIN_WARMUP_S 300
+
+static DEFINE_FIELDS(conformance_rule, FIELDS(conformance_rule, rule, requirement, met, deviation));
+DEFINE_LIST_FIELDS(conformance, conformance_rule);
 
 /* Each returns the deviation, or NULL if the rule is met. */
 
@@ -88,28 +89,26 @@ static char *check_workload(const struct record *record)
                : xasprintf("only AI_IMAGE can be rehearsed, and this is %s", record->workload.name);
 }
 
-static const struct {
-    const char *name, *requirement;
-    char *(*check)(const struct record *record);
-} rules[] = {{"complete", "A complete run", check_complete},
-             {"points", "At least 10 valid points", check_point_count},
-             {"spacing", "Even steps, the first load equal to the step", check_spacing},
-             {"runtime", "300 s of measuring", check_window},
-             {"warmup", "At least 300 s of warm-up", check_warmup},
-             {"dataset", "The full data set", check_dataset},
-             {"io", "Buffered I/O", check_io},
-             {"workload", "The built-in workload", check_workload}};
-
-json_object *conformance_judge(const struct record *record)
+static void add_rule(struct conformance *rules, const char *name, const char *requirement,
+                     char *deviation)
 {
-    json_object *judged = js_new_array();
-    EACH_IN_ARRAY(each_rule, rules) {
-        AUTO_FREE char *deviation = each_rule->check(record);
-        json_object *rule = js_append(judged, js_new_object());
-        js_set_text(rule, "rule", each_rule->name);
-        js_set_text(rule, "requirement", each_rule->requirement);
-        js_set_flag(rule, "met", !deviation);
-        js_set_text(rule, "deviation", deviation);
-    }
-    return judged;
+    *APPEND(*rules) = (struct conformance_rule){.rule = xstrdup(name),
+                                                .requirement = xstrdup(requirement),
+                                                .met = !deviation,
+                                                .deviation = deviation};
+}
+
+struct conformance conformance_judge(const struct record *record)
+{
+    struct conformance rules = {0};
+    add_rule(&rules, "complete", "A complete run", check_complete(record));
+    add_rule(&rules, "points", "At least 10 valid points", check_point_count(record));
+    add_rule(&rules, "spacing", "Even steps, the first load equal to the step",
+             check_spacing(record));
+    add_rule(&rules, "runtime", "300 s of measuring", check_window(record));
+    add_rule(&rules, "warmup", "At least 300 s of warm-up", check_warmup(record));
+    add_rule(&rules, "dataset", "The full data set", check_dataset(record));
+    add_rule(&rules, "io", "Buffered I/O", check_io(record));
+    add_rule(&rules, "workload", "The built-in workload", check_workload(record));
+    return rules;
 }

@@ -3,5 +3,12 @@
 
 #include "reports/record/record.h"
 
-/* An array of {rule, requirement, met, deviation}, one for each rule. */
-json_object *conformance_judge(const struct record *record);
+struct conformance_rule {
+    char *rule, *requirement;
+    bool met;
+    char *deviation;
+};
+DECLARE_LIST(conformance, struct conformance_rule);
+DECLARE_FIELDS(conformance);
+
+struct conformance conformance_judge(const struct record *record);

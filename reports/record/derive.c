@@ -13,41 +13,51 @@ static int compare_loads(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
+static void derive_sizing(struct record *record)
+{
+    struct sizing *sizing = &record->sizing;
+    sizing_free(sizing);
+    *sizing = (struct sizing){0};
+    sizing_derive(record);
+    js_set(record->tree, "sizing", sizing->cause ? fields_store(&sizing_fields, sizing) : NULL);
+}
+
 static void derive_score(struct record *record)
 {
-    struct score score = score_of_ladder(record->points, record_statuses[record->status].ending);
+    struct score *score = &record->score;
+    *score = score_of_ladder(record->points, record_statuses[record->status].ending);
     if (record->published.score) {
-        score.at_least = false;
+        score->at_least = false;
         if (!isnan(record->published.overall_response_time_ms))
-            score.overall_response_time_ms = record->published.overall_response_time_ms;
+            score->overall_response_time_ms = record->published.overall_response_time_ms;
     }
-    if (record_kinds[record->kind].has_probes)
-        js_set(record->tree, "sizing", sizing_derive(record, &score));
-    fields_load(
-        &score_fields,
-        js_set(record->tree, "score", score.load ? fields_store(&score_fields, &score) : NULL),
-        &record->score);
+    if (record->kind == KIND_SEARCH)
+        derive_sizing(record);
+    json_object *stored = score->load ? fields_store(&score_fields, score) : NULL;
+    js_set(record->tree, "score", stored);
+    fields_load(&score_fields, stored, score); /* so that it is rounded as it is stored */
 }
 
 static void derive_conformance(struct record *record)
 {
-    AUTO_JSON json_object *rules = conformance_judge(record);
-    json_object *deviations = js_set(record->tree, "deviations", js_new_array());
-    JS_EACH(rule, rules)
-        if (!js_flag(rule, "met"))
-            js_append(deviations, js_copy(js_get(rule, "deviation")));
-    js_set_flag(record->tree, "conforming", js_length(deviations) == 0);
+    AUTO(conformance) rules = conformance_judge(record);
+    strings_free(&record->deviations);
+    EACH(rule, rules)
+        if (!rule->met)
+            strings_add(&record->deviations, rule->deviation);
+    js_set(record->tree, "deviations", js_new_strings(&record->deviations));
+    js_set_flag(record->tree, "conforming", record->deviations.count == 0);
 }
 
 void record_update(struct record *record, enum record_status status)
 {
     js_set_text(record->tree, "status", record_statuses[status].name);
-    if (record_kinds[record->kind].has_probes) /* a search confirms downwards */
+    if (record->kind == KIND_SEARCH) /* a search confirms downwards */
         json_object_array_sort(js_get(record->tree, "points"), compare_loads);
     record_reload(record);
     warning_list_free(&record->warnings);
     warnings_of(record, &record->warnings);
-    if (record_kinds[record->kind].has_score) {
+    if (record->kind != KIND_BASELINE) {
         derive_score(record);
         derive_conformance(record);
     } else {

@@ -17,18 +17,19 @@ static bool check_no_gap(const struct record *record, struct error *error)
         else if (matched < record->points.count && !missing)
             missing = *load;
     }
-    return !missing || matched < record->points.count ||
-           refuse(error, "damaged-result", "it lacks the point at load %" PRIu64 " of its ladder",
-                  missing);
+    if (missing && matched == record->points.count)
+        return refuse(error, "damaged-result",
+                      "it lacks the point at load %" PRIu64 " of its ladder", missing);
+    return true;
 }
 
 /* On the tree, since loading would take a missing figure for one that was not measured. */
-static bool check_points(json_object *tree, const struct record_kind_spec *kind,
-                         struct error *error)
+static bool check_points(json_object *tree, enum record_kind kind, struct error *error)
 {
-    json_object *points = js_get(tree, kind->list);
+    const char *list = record_kinds[kind].list;
+    json_object *points = js_get(tree, list);
     if (!json_object_is_type(points, json_type_array))
-        return refuse(error, "damaged-result", "it has no list of %s", kind->list);
+        return refuse(error, "damaged-result", "it has no list of %s", list);
     if (js_length(points) > MAX_POINTS)
         return refuse(error, "too-large", "it has %zu points, above the limit of %d",
                       js_length(points), MAX_POINTS);
@@ -38,7 +39,7 @@ static bool check_points(json_object *tree, const struct record_kind_spec *kind,
             !(js_number(point, "ops_per_s") >= 0))
             return refuse(error, "damaged-result", "point %zu lacks 'valid' or 'ops_per_s'",
                           point_index + 1);
-        if (kind->has_score && js_count(point, "load") <= previous)
+        if (kind != KIND_BASELINE && js_count(point, "load") <= previous)
             return refuse(error, "loads-must-rise",
                           "the load of point %zu is missing or does not rise", point_index + 1);
         previous = js_count(point, "load");
@@ -60,10 +61,10 @@ static bool check_shape(json_object *tree, const char *name, struct error *error
         !parse_choice(js_text_or(tree, "kind", ""), CHOICES(record_kinds), &kind, error))
         return refuse(error, "not-a-result",
                       "%s is not an aiload result: it lacks a result's 'format' and 'kind'", name);
-    return (parse_choice(js_text_or(tree, "status", ""), CHOICES(record_statuses), &status,
-                         error) &&
-            check_points(tree, &record_kinds[kind], error)) ||
-           fail_at(error, "%s is a damaged result", name);
+    if (!parse_choice(js_text_or(tree, "status", ""), CHOICES(record_statuses), &status, error) ||
+        !check_points(tree, kind, error))
+        return fail_at(error, "%s is a damaged result", name);
+    return true;
 }
 
 struct record *record_parse(const struct bytes *content, const char *name, struct error *error)

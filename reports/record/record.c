@@ -4,18 +4,18 @@
 #include "config/version.h"
 
 const struct record_kind_spec record_kinds[] = {
-    [KIND_RUN] = {"run", "result", "points", .has_score = true},
-    [KIND_SEARCH] = {"search", "search", "points", .has_score = true, .has_probes = true},
-    [KIND_BASELINE] = {"baseline", "baseline", .list = "tests"},
-    [KIND_IMPORT] = {"import", "imported result", "points", .has_score = true},
+    [KIND_RUN] = {.name = "run", .noun = "result", .list = "points"},
+    [KIND_SEARCH] = {.name = "search", .noun = "search", .list = "points"},
+    [KIND_BASELINE] = {.name = "baseline", .noun = "baseline", .list = "tests"},
+    [KIND_IMPORT] = {.name = "import", .noun = "imported result", .list = "points"},
     {0},
 };
 
 const struct record_status_spec record_statuses[] = {
-    [RECORD_RUNNING] = {"running", LIMIT_RUNNING},
-    [RECORD_INTERRUPTED] = {"interrupted", LIMIT_INTERRUPTED},
-    [RECORD_FAILED] = {"failed", LIMIT_FAILED},
-    [RECORD_COMPLETE] = {"complete", LIMIT_LADDER_END},
+    [RECORD_RUNNING] = {.name = "running", .ending = LIMIT_RUNNING},
+    [RECORD_INTERRUPTED] = {.name = "interrupted", .ending = LIMIT_INTERRUPTED},
+    [RECORD_FAILED] = {.name = "failed", .ending = LIMIT_FAILED},
+    [RECORD_COMPLETE] = {.name = "complete", .ending = LIMIT_LADDER_END},
     {0},
 };
 
@@ -34,46 +34,90 @@ DEFINE_FIELDS(member, FIELDS(member, name, model, bytes, seconds, bytes_per_s, s
 
 DEFINE_FIELDS(publication, FIELDS(publication, vendor, product, score, overall_response_time_ms));
 
+DEFINE_FIELDS(ceiling, WHOLE(ceiling, ai_jobs),
+              FIELDS(ceiling, read_bytes_per_s, write_bytes_per_s));
+
+enum { HAS_SCORE = 1, HAS_SLOWED = 2 };
+
+static uint32_t sizing_traits(const void *value)
+{
+    const struct sizing *sizing = value;
+    return (sizing->load > 0 ? HAS_SCORE : 0U) | (sizing->slowed_first.op ? HAS_SLOWED : 0U);
+}
+
+static DEFINE_FIELDS(slowed_op, FIELDS(slowed_op, op, load, ratio));
+DEFINE_FIELDS_BY_TRAITS(sizing, sizing_traits, WHOLE(sizing, load),
+                        CHOICE(sizing, stopped_by, limit_specs), FIELD(sizing, at_least),
+                        NESTED(sizing, slowed_first, slowed_op, .only = HAS_SLOWED,
+                               .or_null = true),
+                        WHOLE(sizing, capacity_bytes, .only = HAS_SCORE),
+                        WHOLE(sizing, bytes_written_per_day, .only = HAS_SCORE),
+                        FIELD(sizing, ladder_command, .only = HAS_SCORE),
+                        INLINE(sizing, subject, tags), FIELD(sizing, answer, .optional = true));
+
 /* These are only ever loaded. */
-static DEFINE_FIELDS(stored_training,
-                     FIELDS(stored_training, accelerator, batch, readers, prefetch,
-                            samples_per_file),
-                     FIELDS(stored_training, sample_bytes, files_per_job, compute_s,
-                            demand_bytes_per_s));
-
-static DEFINE_FIELDS(stored_checkpoint, FIELDS(stored_checkpoint, size_bytes, keep, every_s));
-
-static DEFINE_FIELDS(stored_workload, NESTED(stored_workload, training, stored_training),
-                     NESTED(stored_workload, checkpoint, stored_checkpoint),
-                     FIELDS(stored_workload, name, metric, source, built_in),
-                     FIELDS(stored_workload, dataset_bytes_per_job, full_dataset_bytes_per_job,
-                            write_bytes_per_s_per_job));
-
+static DEFINE_FIELDS(stored_op, FIELDS(stored_op, kind, sync, percent, size_bytes));
+static DEFINE_FIELDS(stored_files, FIELDS(stored_files, count, min_bytes, max_bytes,
+                                          deviation_bytes, compress_percent));
+static DEFINE_FIELDS(stored_component,
+                     FIELDS(stored_component, name, shared_by, cache, instances, ops_per_s),
+                     NESTED(stored_component, files, stored_files),
+                     LIST(stored_component, ops, stored_op));
+static DEFINE_FIELDS(validity_limits, FIELDS(validity_limits, balance, utilisation),
+                     {"overall-rate", offsetof(struct validity_limits, overall_rate),
+                      .type = FIELD_NUMBER},
+                     {"stream-rate", offsetof(struct validity_limits, stream_rate),
+                      .type = FIELD_NUMBER});
+DEFINE_FIELDS(stored_workload, INLINE(stored_workload, parts, workload_parts),
+              FIELDS(stored_workload, name, metric, source, built_in, dataset_bytes_per_job,
+                     full_dataset_bytes_per_job),
+              FIELDS(stored_workload, streams_per_job, ops_per_s_per_job, read_bytes_per_s_per_job,
+                     write_bytes_per_s_per_job, mean_file_bytes),
+              NESTED(stored_workload, limits, validity_limits),
+              LIST(stored_workload, components, stored_component));
 static DEFINE_FIELDS(stored_ladder, LIST(stored_ladder, loads, count),
-                     FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid, cold_metadata));
+                     FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid, cold_metadata),
+                     FIELDS(stored_ladder, max_latency_ms, max_p99_ms, mounts));
 
-static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount));
+static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount),
+                     {"kernel.release", offsetof(struct stored_host, kernel), .type = FIELD_TEXT});
 
 static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
 
-static DEFINE_FIELDS(
-    record, CHOICE(record, kind, record_kinds), CHOICE(record, status, record_statuses),
-    FIELDS(record, engine, io, suffix, label, started_utc), FIELD(record, error),
-    INLINE(record, warnings, warning_list),
-    {"cautions", offsetof(struct record, cautions.sentences), .type = FIELD_TEXTS},
-    {"caution_codes", offsetof(struct record, cautions.codes), .type = FIELD_TEXTS},
-    NESTED(record, score, score), NESTED(record, settings, stored_ladder),
-    NESTED(record, workload, stored_workload), NESTED(record, host, stored_host),
-    LIST(record, clients, stored_client), LIST(record, points, point), LIST(record, probes, point),
-    LIST(record, tests, point), NESTED(record, search, search_facts),
-    NESTED(record, job, job_demand), LIST(record, members, member), MAP(record, paths, kind_path),
-    MAP(record, tags, tag), NESTED(record, published, publication));
+static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
+                     CHOICE(record, status, record_statuses),
+                     FIELDS(record, engine, io, suffix, label, started_utc, finished_utc),
+                     FIELDS(record, error, version, imported_from, deviations, unshared),
+                     INLINE(record, warnings, warning_list),
+                     {"cautions", offsetof(struct record, cautions.sentences), .type = FIELD_TEXTS},
+                     {"caution_codes", offsetof(struct record, cautions.codes),
+                      .type = FIELD_TEXTS},
+                     NESTED(record, score, score), NESTED(record, settings, stored_ladder),
+                     NESTED(record, host, stored_host), LIST(record, clients, stored_client),
+                     LIST(record, points, point), LIST(record, probes, point),
+                     LIST(record, tests, point), NESTED(record, search, search_facts),
+                     NESTED(record, job, job_demand), LIST(record, members, member),
+                     MAP(record, paths, kind_path), MAP(record, tags, tag), MAP(record, tuned, tag),
+                     NESTED(record, ceiling, ceiling), NESTED(record, published, publication));
+
+void stored_workload_load(struct stored_workload *workload, json_object *stored)
+{
+    fields_load(&stored_workload_fields, stored, workload);
+    for (enum load_kind_id id = 0; id < LOAD_KIND_COUNT; id++)
+        workload->has[id] =
+            kind_reports[id]->is_in_workload && kind_reports[id]->is_in_workload(&workload->parts);
+    if (!kind_after(NULL, workload->has))
+        workload->has[DEFAULT_KIND] = true;
+}
 
 void record_reload(struct record *record)
 {
+    stored_workload_free(&record->workload);
+    stored_workload_load(&record->workload, js_get(record->tree, "workload"));
+    record->lead = kind_leading(record->workload.has);
     fields_free(&record_fields, record);
     fields_load(&record_fields, record->tree, record);
-    record->measured = record_kinds[record->kind].has_score ? record->points : record->tests;
+    record->measured = record->kind != KIND_BASELINE ? record->points : record->tests;
 }
 
 struct record *record_adopt(json_object *tree)
@@ -99,11 +143,11 @@ struct record *record_new(enum record_kind kind)
     js_set_text(tree, "version", AILOAD_VERSION);
     js_set_text(tree, "notice", EMULATION_NOTICE);
     EACH(key, leading_keys)
-        if (spec->has_score || !text_is_one_of(*key, "score conforming deviations"))
+        if (kind != KIND_BASELINE || !text_is_one_of(*key, "score conforming deviations"))
             js_set(tree, *key, NULL);
     js_set(tree, "cautions", js_new_array());
     js_set(tree, spec->list, js_new_array());
-    if (spec->has_probes)
+    if (kind == KIND_SEARCH)
         js_set(tree, "probes", js_new_array());
     return record_adopt(tree);
 }
@@ -112,6 +156,8 @@ void record_release(struct record *const *record)
     if (!*record)
         return;
     fields_free(&record_fields, *record);
+    stored_workload_free(&(*record)->workload);
+    sizing_free(&(*record)->sizing);
     json_object_put((*record)->tree);
     free((*record)->path);
     free(*record);
@@ -146,6 +192,23 @@ void record_caution(struct record *record, const char *code, const char *format,
     js_set(record->tree, "caution_codes", js_new_strings(&record->cautions.codes));
 }
 
+static int compare_loads(const void *a, const void *b)
+{
+    const struct point *first = a;
+    const struct point *second = b;
+    return (first->load > second->load) - (first->load < second->load);
+}
+
+struct points record_probes_by_load(const struct record *record)
+{
+    struct points probes = {0};
+    EACH(probe, record->probes)
+        *APPEND(probes) = *probe;
+    if (probes.count)
+        qsort(probes.items, probes.count, sizeof *probes.items, compare_loads);
+    return probes;
+}
+
 bool record_all_valid(const struct record *record)
 {
     return score_valid_prefix(record->measured) == record->measured.count;
@@ -154,9 +217,12 @@ bool record_all_valid(const struct record *record)
 bool record_follows_ladder(const struct record *record)
 {
     const struct counts loads = record->settings.loads;
-    return record->points.count <= loads.count &&
-           ALL(EACH(point, record->points),
-               point->load == loads.items[point - record->points.items]);
+    if (record->points.count > loads.count)
+        return false;
+    for (size_t i = 0; i < record->points.count; i++)
+        if (record->points.items[i].load != loads.items[i])
+            return false;
+    return true;
 }
 
 bool record_lacks_points(const struct record *record)
@@ -168,9 +234,10 @@ bool record_lacks_points(const struct record *record)
 
 bool record_drops_cache(const struct record *record)
 {
-    return text_equal(record->io, "buffered") &&
-           ANY(JS_EACH(component, js_get(record->tree, "workload.components")),
-               js_text_is(component, "cache", "drop"));
+    EACH(component, record->workload.components)
+        if (text_equal(component->cache, "drop"))
+            return text_equal(record->io, "buffered");
+    return false;
 }
 
 char *record_product(const struct record *record, json_object *sut)
@@ -185,21 +252,44 @@ const char *record_metric(const struct record *record)
     return text_or(record->workload.metric, "Jobs");
 }
 
+static const char *singular_of(const char *metric)
+{
+    EACH_KIND(kind, NULL)
+        if (text_equal(metric, kind->jobs))
+            return kind->job;
+    return text_equal(metric, "Jobs") ? "Job" : metric;
+}
+
 char *record_places(const struct record *record, const char *names)
 {
-    static const char *const singulars[][2] = {
-        {"Jobs", "Job"}, {"Accelerators", "Accelerator"}, {FITTED_METRIC, "Copy"}};
-    if (!record_kinds[record->kind].has_score)
-        return xstrdup(names);
     const char *metric = record_metric(record);
-    EACH_IN_ARRAY(forms, singulars)
-        if (text_equal(names, "1") && text_equal(metric, (*forms)[0]))
-            metric = (*forms)[1];
-    return xasprintf("%s %s", names, metric);
+    if (record->kind == KIND_BASELINE)
+        return xstrdup(names);
+    return xasprintf("%s %s", names, text_equal(names, "1") ? singular_of(metric) : metric);
 }
 
 struct label record_place(const struct record *record, const struct point *point)
 {
     AUTO_FREE char *place = record_places(record, point_name(point).text);
     return label_of("%s", place);
+}
+
+void facts_add(struct tags *facts, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    EACH(fact, *facts) {
+        if (text_equal(fact->key, name)) {
+            free(fact->value);
+            fact->value = xstrdup(text);
+            return;
+        }
+    }
+    *APPEND(*facts) = (struct tag){xstrdup(name), xstrdup(text)};
+}
+
+void facts_addf(struct tags *facts, const char *name, const char *format, ...)
+{
+    FORMATTED(text, format);
+    facts_add(facts, name, text);
 }

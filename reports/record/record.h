@@ -5,6 +5,7 @@
 
 #include "config/tags.h"
 #include "config/warning_list.h"
+#include "reports/measure/load_kind.h"
 #include "reports/measure/op_path.h"
 #include "reports/measure/score.h"
 #include "reports/system/mount.h"
@@ -15,14 +16,13 @@
     "This is an emulation by aiload, an independent tool. It is not a SPEC result."
 #define AUTO_RECORD __attribute__((cleanup(record_release)))
 
+/* All but a baseline have a score, and a ladder of rising loads. */
 enum record_kind { KIND_RUN, KIND_SEARCH, KIND_BASELINE, KIND_IMPORT };
 
 struct record_kind_spec {
     const char *name;
     const char *noun; /* in a report's title */
     const char *list; /* the key of its points */
-    bool has_score;   /* its points are a ladder of rising loads */
-    bool has_probes;
 };
 extern const struct record_kind_spec record_kinds[];
 
@@ -35,34 +35,45 @@ struct record_status_spec {
 
 extern const struct record_status_spec record_statuses[];
 
-struct stored_training {
-    char *accelerator;
-    uint64_t batch; /* 0 in a workload that does not train */
-    uint64_t readers, prefetch, samples_per_file, sample_bytes, files_per_job;
-    double compute_s, demand_bytes_per_s;
+struct stored_op {
+    char *kind, *sync; /* only a write has the second */
+    double percent, size_bytes;
 };
 
-struct stored_checkpoint {
-    uint64_t size_bytes, keep;
-    double every_s;
+struct stored_component {
+    char *name, *shared_by, *cache;
+    double instances, ops_per_s;
+    struct stored_files {
+        double count, min_bytes, max_bytes, deviation_bytes, compress_percent;
+    } files;
+    DECLARE_LIST(stored_ops, struct stored_op) ops;
 };
 
 struct stored_workload {
-    struct stored_training training;
-    struct stored_checkpoint checkpoint;
     char *name, *metric, *source;
     bool built_in;
-    double dataset_bytes_per_job, full_dataset_bytes_per_job, write_bytes_per_s_per_job;
+    double dataset_bytes_per_job, full_dataset_bytes_per_job, streams_per_job, mean_file_bytes;
+    double ops_per_s_per_job, read_bytes_per_s_per_job, write_bytes_per_s_per_job;
+    struct validity_limits limits;
+    DECLARE_LIST(stored_components, struct stored_component) components;
+    struct workload_parts parts;
+    /* The kinds of load that have a part there. If none has, it is paced. */
+    bool has[LOAD_KIND_COUNT];
 };
+DECLARE_FIELDS(stored_workload);
+/* Fills a zeroed one, from what workload_to_json made. */
+void stored_workload_load(struct stored_workload *workload, json_object *stored);
 
 struct stored_ladder {
     struct counts loads;
     double warmup_s, runtime_s;
+    double max_latency_ms, max_p99_ms;
+    struct strings mounts;
     bool stop_on_invalid, cold_metadata;
 };
 
 struct stored_host {
-    char *name;
+    char *name, *kernel;
     struct mounts mounts;
 };
 
@@ -81,6 +92,32 @@ struct search_facts {
 };
 
 DECLARE_FIELDS(search_facts);
+
+#define SECONDS_PER_DAY 86400
+
+/* What a complete search means for someone sizing a server. */
+struct sizing {
+    const char *cause; /* words that follow "stopped by"; NULL in any other result */
+    double load;       /* NAN without a score, and then the needs are not stored */
+    enum limit stopped_by;
+    bool at_least;
+    struct slowed_op {
+        char *op; /* NULL if none slowed */
+        uint64_t load;
+        double ratio;
+    } slowed_first;
+    double capacity_bytes, bytes_written_per_day;
+    char *ladder_command;
+    struct tags subject; /* more keys, that say what the answer is about */
+    char *answer;
+};
+DECLARE_FIELDS(sizing);
+
+/* What a baseline's bandwidth allows. */
+struct ceiling {
+    double ai_jobs, read_bytes_per_s, write_bytes_per_s;
+};
+DECLARE_FIELDS(ceiling);
 
 /* What one AI_IMAGE job moves, against which a baseline is held. */
 struct job_transfer {
@@ -119,19 +156,24 @@ struct record {
     enum record_kind kind;
     enum record_status status;
     char *path; /* as the user named it, if it was read from a file; not part of the tree */
-    char *engine, *io, *suffix, *label, *error, *started_utc;
+    char *engine, *io, *suffix, *label, *error, *started_utc, *finished_utc;
+    char *version, *imported_from;
+    struct strings deviations, unshared;
     struct warning_list cautions, warnings;
-    struct tags tags;
+    struct tags tags, tuned;
     struct publication published;
     struct kind_paths paths; /* empty in a result that does not say */
     struct score score;
     struct stored_ladder settings;
     struct stored_workload workload;
+    const struct kind_report *lead; /* of its kinds of load */
     struct stored_host host;
     DECLARE_LIST(stored_clients, struct stored_client) clients; /* none in a run on one */
     struct points points, probes, tests;
     struct points measured; /* the list that its kind names: the points or the tests */
     struct search_facts search;
+    struct sizing sizing; /* derived, and never loaded */
+    struct ceiling ceiling;
     struct job_demand job;
     DECLARE_LIST(members, struct member) members;
 };
@@ -154,6 +196,9 @@ void record_append(struct record *record, const char *key, const struct field_ta
 PRINTF_LIKE(3)
 void record_caution(struct record *record, const char *code, const char *format, ...);
 
+/* They are borrowed: only the list's array is new. */
+struct points record_probes_by_load(const struct record *record);
+
 bool record_all_valid(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
 bool record_follows_ladder(const struct record *record);
@@ -170,3 +215,8 @@ const char *record_metric(const struct record *record);
 /* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */
 struct label record_place(const struct record *record, const struct point *point);
 char *record_places(const struct record *record, const char *names);
+
+/* Notes a fact of a result's system or method, in place of any with that name. NULL adds nothing.
+ */
+void facts_add(struct tags *facts, const char *name, const char *text);
+PRINTF_LIKE(3) void facts_addf(struct tags *facts, const char *name, const char *format, ...);

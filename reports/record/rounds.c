@@ -2,6 +2,7 @@
 
 #include "config/base/files.h"
 #include "config/limits.h"
+#include "reports/measure/load_kind.h"
 
 /* A ratio needs more than nothing on either side. */
 #define MIN_ACHIEVED 0.001
@@ -14,9 +15,10 @@ DEFINE_LIST_FIELDS(rounds, round);
 
 struct slice slice_of(const struct point *point, struct flush flush)
 {
-    double achieved = point->training.accelerators ? point->training.utilisation / 100 : 1;
-    EACH(component, point->components)
-        achieved = fmin(achieved, component->achieved_fraction);
+    double achieved = 1;
+    EACH_KIND(kind, NULL)
+        if (kind->achieved)
+            achieved = fmin(achieved, kind->achieved(point));
     struct point slim = *point;
     slim.components.count = slim.rules.count = 0;
     slim.histograms = (struct histograms){0};
@@ -28,7 +30,10 @@ struct slice slice_of(const struct point *point, struct flush flush)
 
 size_t rounds_slices(struct rounds rounds)
 {
-    return SUM(size_t, EACH(round, rounds), round->slices.count);
+    size_t count = 0;
+    EACH(round, rounds)
+        count += round->slices.count;
+    return count;
 }
 
 double rounds_seconds(struct rounds rounds)
@@ -46,8 +51,9 @@ double rounds_long_seconds(double slice_s, size_t variants)
 
 struct rounds rounds_to_judge(struct rounds all)
 {
-    const size_t first_long =
-        SUM(size_t, EACH(round, all), round->slice_s < all.items[all.count - 1].slice_s);
+    size_t first_long = 0;
+    EACH(round, all)
+        first_long += round->slice_s < all.items[all.count - 1].slice_s;
     if (first_long && all.count - first_long >= MIN_LONG_ROUNDS)
         return (struct rounds){all.items + first_long, all.count - first_long};
     return (struct rounds){all.items, first_long ? first_long : all.count};
@@ -100,11 +106,13 @@ bool round_store(const char *folder, const struct round *round, uint64_t *whole_
     AUTO_FREE char *line = xasprintf("%s\n", packed);
     AUTO_CLOSE const int fd =
         open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
-    int cause = fd < 0 || ftruncate(fd, (off_t)*whole_bytes) < 0
-                    ? errno
-                    : file_write_all(fd, line, strlen(line));
+    if (fd < 0 || ftruncate(fd, (off_t)*whole_bytes) < 0)
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    int cause = file_write_all(fd, line, strlen(line));
     if (!cause && fdatasync(fd) < 0)
         cause = errno;
-    *whole_bytes += cause ? 0 : strlen(line);
-    return !cause || fail(error, "cannot write %s: %s", path, strerror(cause));
+    if (cause)
+        return fail(error, "cannot write %s: %s", path, strerror(cause));
+    *whole_bytes += strlen(line);
+    return true;
 }

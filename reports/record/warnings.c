@@ -1,29 +1,19 @@
 #include "reports/record/warnings.h"
 
-#include "config/base/json.h"
 #include "reports/measure/blame.h"
 #include "reports/system/contradictions.h"
-
-/* Above half, the typical op is one that memory served. */
-#define CACHE_SHARE_LIMIT 0.5
-
-bool warnings_mostly_cached(const struct point *point)
-{
-    return point->cache_share > CACHE_SHARE_LIMIT;
-}
 
 /* The part of the bytes written that has this sync policy. */
 static double written_share(const struct record *record, const char *sync)
 {
     double all = 0;
     double chosen = 0;
-    JS_EACH(component, js_get(record->tree, "workload.components")) {
-        JS_EACH(op, js_get(component, "ops")) {
-            const double bytes = js_number(component, "instances") *
-                                 js_number(component, "ops_per_s") * js_number(op, "percent") *
-                                 js_number(op, "size_bytes");
-            all += js_text(op, "sync") ? bytes : 0;
-            chosen += js_text_is(op, "sync", sync) ? bytes : 0;
+    EACH(component, record->workload.components) {
+        EACH(op, component->ops) {
+            const double bytes =
+                component->instances * component->ops_per_s * op->percent * op->size_bytes;
+            all += op->sync ? bytes : 0;
+            chosen += text_equal(op->sync, sync) ? bytes : 0;
         }
     }
     return chosen / all;
@@ -32,20 +22,24 @@ static double written_share(const struct record *record, const char *sync)
 /* On these, no cache stands between the load and the medium. */
 static bool all_mounts_are_memory_or_dax(const struct record *record)
 {
-    return record->host.mounts.count &&
-           ALL(EACH(mount, record->host.mounts), mount->dax || mount_is_in_memory(mount));
+    EACH(mount, record->host.mounts)
+        if (!mount->dax && !mount_is_in_memory(mount))
+            return false;
+    return record->host.mounts.count > 0;
 }
 
 bool warnings_direct_is_unconfirmed(const struct record *record)
 {
     if (!text_equal(record->io, "direct") || all_mounts_are_memory_or_dax(record))
         return false;
-    return ANY(EACH(point, record->measured),
-               (point->read_bytes && point->cache_share_reason) || warnings_mostly_cached(point));
+    EACH(point, record->measured)
+        if ((point->read_bytes && point->cache_share_reason) || point_mostly_cached(point))
+            return true;
+    return false;
 }
 
-static void warn_at(struct warning_list *warnings, const struct record *record,
-                    const struct strings *names, const char *code, const char *sentence)
+void warn_at(struct warning_list *warnings, const struct record *record,
+             const struct strings *names, const char *code, const char *sentence)
 {
     AUTO_FREE char *list = strings_join(names, ", ");
     AUTO_FREE char *places = record_places(record, list);
@@ -53,15 +47,15 @@ static void warn_at(struct warning_list *warnings, const struct record *record,
         add_warning(warnings, code, "At %s, %s", places, sentence);
 }
 
-/* Adds to `warnings` one sentence for every `point` of `record` at which the condition holds. */
-#define WARN_WHERE(condition, code, sentence)                                                      \
-    do {                                                                                           \
-        AUTO(strings) names = {0};                                                                 \
-        EACH(point, record->measured)                                                              \
-            if (condition)                                                                         \
-                strings_add(&names, point_name(point).text);                                       \
-        warn_at(warnings, record, &names, code, sentence);                                         \
-    } while (0)
+void warn_where(struct warning_list *warnings, const struct record *record,
+                bool (*condition)(const struct point *), const char *code, const char *sentence)
+{
+    AUTO(strings) names = {0};
+    EACH(point, record->measured)
+        if (condition(point))
+            strings_add(&names, point_name(point).text);
+    warn_at(warnings, record, &names, code, sentence);
+}
 
 static void warn_of_mount(struct warning_list *warnings, const struct mount *mount,
                           const char *owner)
@@ -69,8 +63,9 @@ static void warn_of_mount(struct warning_list *warnings, const struct mount *mou
     AUTO_FREE char *path = xasprintf("%s%s", text_or(mount->path, "A folder"), owner);
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    const bool cached_loop =
-        ANY(EACH(drive, drives), (drive->kind == DEVICE_LOOP && !drive->direct_io));
+    bool cached_loop = false;
+    EACH(drive, drives)
+        cached_loop |= drive->kind == DEVICE_LOOP && !drive->direct_io;
     if (mount_is_in_memory(mount))
         add_warning(
             warnings, "memory-file-system",
@@ -89,10 +84,27 @@ static void warn_of_mount(struct warning_list *warnings, const struct mount *mou
                     path);
 }
 
+/* Without a cache share, a buffered set that fits in memory is the next best sign. */
+static bool fits_in_memory(const struct point *point)
+{
+    return isnan(point->cache_share) && point->read_bytes && point->dataset_to_memory < 2;
+}
+
+static bool wrote_to_cache(const struct point *point)
+{
+    return point->write_cache_share > CACHE_SHARE_LIMIT;
+}
+
+/* A point without `paused_seconds` is from a version that never traced them. */
+static bool wrote_unwatched(const struct point *point)
+{
+    return point->write_bytes && isnan(point->write_cache_share) && !isnan(point->paused_seconds);
+}
+
 static void warn_of_caches(struct warning_list *warnings, const struct record *record)
 {
-    WARN_WHERE(
-        warnings_mostly_cached(point), "cached-reads",
+    warn_where(
+        warnings, record, point_mostly_cached, "cached-reads",
         "more than half of the bytes read came from the page cache and never reached the storage, "
         "so the figures largely measure memory. Use a larger data set or, outside a rehearsal, "
         "--cache drop or --io direct.");
@@ -103,86 +115,99 @@ static void warn_of_caches(struct warning_list *warnings, const struct record *r
                     "2.3 ignores the request, and FUSE leaves it to the daemon.");
     if (!text_equal(record->io, "buffered") || all_mounts_are_memory_or_dax(record))
         return;
-    /* Without a cache share, a buffered set that fits in memory is the next best sign. */
-    WARN_WHERE(isnan(point->cache_share) && point->read_bytes && point->dataset_to_memory < 2,
-               "data-set-fits-memory",
+    warn_where(warnings, record, fits_in_memory, "data-set-fits-memory",
                "most of the data set fits in memory and the cache share is unknown, so the figures "
                "may measure memory rather than storage.");
     if (written_share(record, "each") < 1)
-        WARN_WHERE(point->write_cache_share > CACHE_SHARE_LIMIT, "cached-writes",
+        warn_where(warnings, record, wrote_to_cache, "cached-writes",
                    "more than half of the bytes written stayed in the page cache and did not reach "
                    "the drives, so the write figures largely measure memory. Sync the writes, or "
                    "use --io direct.");
     if (written_share(record, "never") > CACHE_SHARE_LIMIT)
-        /* A point without `paused_seconds` is from a version that never traced them. */
-        WARN_WHERE(point->write_bytes && isnan(point->write_cache_share) &&
-                       !isnan(point->paused_seconds),
-                   "unsynced-writes",
+        warn_where(warnings, record, wrote_unwatched, "unsynced-writes",
                    "most writes were not synced and no drive could be watched, so they may have "
                    "stayed in the page cache.");
 }
 
+static bool started_late(const struct point *point)
+{
+    return point->generator.idle_lateness_ms > LATE_GENERATOR_MS &&
+           point_paused_seconds(point) == 0;
+}
+
+static bool used_up_cpus(const struct point *point)
+{
+    return fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
+           CPU_BOUND_SHARE;
+}
+
+static bool lacked_huge_pages(const struct point *point)
+{
+    return point->generator.huge_page_share < 1;
+}
+
+static bool lacked_threads(const struct point *point)
+{
+    return point->generator.out_of_threads;
+}
+
+static bool lacked_rings(const struct point *point)
+{
+    return point->generator.ringless_transfers > 0;
+}
+
+/* A completion lies unseen for half a turn on average, so half of the bound is the likely figure.
+ */
+static bool ring_was_held_up(const struct point *point)
+{
+    return point->generator.shared_ring.added_ms * NS_PER_MS / 2 >
+           sharing_allowance_ns(point->transfer_ms.mean * NS_PER_MS);
+}
+
+static bool monitor_failed(const struct point *point)
+{
+    return point->monitor_error != NULL;
+}
+
 static void warn_of_generator(struct warning_list *warnings, const struct record *record)
 {
-    WARN_WHERE(point->generator.idle_lateness_ms > LATE_GENERATOR_MS &&
-                   point_paused_seconds(point) == 0,
-               "generator-late",
+    warn_where(warnings, record, started_late, "generator-late",
                "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
-        WARN_WHERE(fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
-                       CPU_BOUND_SHARE,
-                   "generator-cpu-bound",
+        warn_where(warnings, record, used_up_cpus, "generator-cpu-bound",
                    "the generator used nearly all of its CPUs, so the storage may do more.");
     if (record->kind == KIND_BASELINE)
-        WARN_WHERE(point->generator.huge_page_share < 1, "huge-pages-refused",
+        warn_where(warnings, record, lacked_huge_pages, "huge-pages-refused",
                    "the kernel refused huge pages for some or all of the I/O buffers, so the "
                    "storage may do more; see /sys/kernel/mm/transparent_hugepage.");
-    WARN_WHERE(point->generator.out_of_threads, "out-of-threads",
+    warn_where(warnings, record, lacked_threads, "out-of-threads",
                "ops waited because the generator could start no "
                "more threads; aiload plan shows the limit.");
-    WARN_WHERE(point->generator.ringless_transfers > 0, "too-few-rings",
+    warn_where(warnings, record, lacked_rings, "too-few-rings",
                "the kernel granted too few rings or workers for them (see ulimit -l, ulimit -u and "
                "pids.max), so some transfers were made as plain calls.");
-    /* A completion lies unseen for half a turn on average, so half of the bound is the likely
-     * figure. */
-    WARN_WHERE(point->generator.shared_ring.added_ms * NS_PER_MS / 2 >
-                   sharing_allowance_ns(point->transfer_ms.mean * NS_PER_MS),
-               "shared-ring-delay",
+    warn_where(warnings, record, ring_was_held_up, "shared-ring-delay",
                "the thread of a shared ring was held up, which may have added over 10% to the "
                "latency of its transfers; --engine posix gives each a thread.");
-    WARN_WHERE(point->monitor_error != NULL, "monitor-failed",
+    warn_where(warnings, record, monitor_failed, "monitor-failed",
                "the monitor failed; see its log in the result folder.");
 }
 
-/* Above this, a checkpoint's time says as much of the CPU as of the storage. */
-#define MAKING_SHARE_LIMIT 0.25
-
-static void warn_of_training(struct warning_list *warnings, const struct record *record)
+static void warn_of_kinds(struct warning_list *warnings, const struct record *record)
 {
+    bool evicts = record_drops_cache(record);
+    EACH_KIND(kind, record->workload.has)
+        evicts |= kind->evicts;
     EACH(mount, record->host.mounts)
-        if ((record_drops_cache(record) || record->workload.checkpoint.size_bytes) &&
-            (mount_is_in_memory(mount) || text_equal(mount->type, "zfs")))
+        if (evicts && (mount_is_in_memory(mount) || text_equal(mount->type, "zfs")))
             add_warning(warnings, "eviction-ineffective",
                         "Evicting a file's pages has no effect on %s, so what was read from %s "
                         "may have come from memory.",
                         or_unknown(mount->type), or_unknown(mount->path));
-    WARN_WHERE(point->training.accelerators && point->training.steps < LEAST_STEPS, "few-steps",
-               "the window held fewer than 20 steps, so the utilisation is rough. Use a longer "
-               "--runtime.");
-    WARN_WHERE(point->training.steps >= LEAST_STEPS && point->training.utilisation < 100 &&
-                   point->training.steps < LEAST_BURSTS * MIN(record->workload.training.readers,
-                                                              record->workload.training.prefetch),
-               "few-batches",
-               "the window held fewer than four batches of each reader, so the utilisation is "
-               "rough. Use a longer --runtime.");
-    WARN_WHERE(point->checkpoint.making_share > MAKING_SHARE_LIMIT, "checkpoint-cpu-bound",
-               "over a quarter of a checkpoint's time went on making its data, so the storage "
-               "could save faster than this.");
-    if (record->workload.training.batch && record->clients.count > 1)
-        add_warning(warnings, "clients-step-apart",
-                    "Accelerators stepped together only within each client, and the utilisation is "
-                    "the slowest client's. With one step across all clients it could be lower.");
+    EACH_KIND(kind, record->workload.has)
+        if (kind->warn)
+            kind->warn(warnings, record);
 }
 
 static void warn_of_absent_ops(struct warning_list *warnings, const struct point *point,
@@ -223,12 +248,15 @@ static void warn_of_disturbance(struct warning_list *warnings, const struct poin
 
 static bool has_retransmitted(const struct point *point)
 {
-    return ANY(EACH(traffic, point->nfs), traffic->all.retransmissions > 0);
+    EACH(traffic, point->nfs)
+        if (traffic->all.retransmissions)
+            return true;
+    return false;
 }
 
 static void warn_of_stragglers(struct warning_list *warnings, const struct record *record)
 {
-    WARN_WHERE(has_retransmitted(point), "nfs-retransmissions",
+    warn_where(warnings, record, has_retransmitted, "nfs-retransmissions",
                "the NFS client had to send requests again, so the latencies include waits for a "
                "server that did not answer or a connection that broke.");
     EACH(point, record->points)
@@ -280,9 +308,9 @@ static void warn_of_points(struct warning_list *warnings, const struct record *r
         if (!probe->valid)
             warn_of_disturbance(warnings, probe, where);
         EACH(rule, probe->failed_rules)
-            if (rule_specs[rule->rule].subject == OF_FAILURES)
+            if (rule_spec_of(rule)->subject == OF_FAILURES)
                 add_warning(warnings, "probe-errors", "%s, %.0f %s (%s).", where, rule->observed,
-                            rule_specs[rule->rule].brief, text_or(rule->detail, ""));
+                            rule_spec_of(rule)->brief, text_or(rule->detail, ""));
     }
 }
 
@@ -291,7 +319,7 @@ static const struct point *largest_uncached_point(const struct record *record)
 {
     const struct point *largest = NULL;
     EACH(point, record->measured) {
-        if (!point->read_bytes || warnings_mostly_cached(point))
+        if (!point->read_bytes || point_mostly_cached(point))
             continue;
         if (!largest || point->dataset_bytes > largest->dataset_bytes)
             largest = point;
@@ -303,8 +331,9 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
 {
     const double used = record->workload.dataset_bytes_per_job;
     const double full = record->workload.full_dataset_bytes_per_job;
-    /* A run lists a shrunken set among its deviations; a search shows none, nor does training. */
-    if ((record->kind == KIND_SEARCH || record->workload.training.batch) && used < full) {
+    /* A run lists a shrunken set among its deviations; a search shows none, nor does a run
+     * that is no rehearsal. */
+    if ((record->kind == KIND_SEARCH || !record->lead->is_rehearsed) && used < full) {
         add_warning(warnings, "shrunken-data-set",
                     "The data set was shrunken to %s a job, from the full %s. Caches below the "
                     "file system may have served it, so take the answer as an upper estimate.",
@@ -323,24 +352,19 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
                     format_size(point->memory_bytes).text);
 }
 
-static void warn_of_method(struct warning_list *warnings, const struct record *record)
-{
-    warn_of_dataset_size(warnings, record);
-    if (record_lacks_points(record))
-        add_warning(warnings, "missing-points",
-                    "The run was complete, but the last points of its ladder are "
-                    "missing from the result. The score is that of the points left.");
-}
-
 void warnings_of(const struct record *record, struct warning_list *warnings)
 {
     warning_list_extend(warnings, &record->cautions);
     EACH(mount, record->host.mounts)
         warn_of_mount(warnings, mount, "");
-    warn_of_method(warnings, record);
+    warn_of_dataset_size(warnings, record);
+    if (record_lacks_points(record))
+        add_warning(warnings, "missing-points",
+                    "The run was complete, but the last points of its ladder are "
+                    "missing from the result. The score is that of the points left.");
     warn_of_caches(warnings, record);
     warn_of_generator(warnings, record);
-    warn_of_training(warnings, record);
+    warn_of_kinds(warnings, record);
     warn_of_points(warnings, record);
     for (size_t client = 1; client < record->clients.count; client++)
         EACH(mount, record->clients.items[client].host.mounts)

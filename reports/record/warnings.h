@@ -6,6 +6,12 @@
 /* Appends the record's own cautions, then what its points show. */
 void warnings_of(const struct record *record, struct warning_list *warnings);
 
-bool warnings_mostly_cached(const struct point *point);
+/* One warning for all the points with these names, or for which the condition holds; none if there
+ * is no such point. The sentence follows "At 1, 2 Jobs, ". */
+void warn_at(struct warning_list *warnings, const struct record *record,
+             const struct strings *names, const char *code, const char *sentence);
+void warn_where(struct warning_list *warnings, const struct record *record,
+                bool (*condition)(const struct point *), const char *code, const char *sentence);
+
 /* Whether direct I/O was asked for, and nothing shows that it reached the storage. */
 bool warnings_direct_is_unconfirmed(const struct record *record);

@@ -1,9 +1,4 @@
-#include "reports/sections/baseline.h"
-
-#include "config/base/json.h"
-#include "reports/formats/chart.h"
-#include "reports/formats/document.h"
-#include "reports/sections/performance.h"
+#include "reports/sections/sections.h"
 
 /* Appends borrowed copies of the tests of a group and, unless that is NULL, of a pattern. */
 static void choose(struct points tests, enum test_group group, const char *pattern,
@@ -31,18 +26,15 @@ static void add_test_table(xmlNode *section, struct points tests)
         add_rates(row, test);
         document_number_cell(row, test->latency_ms.mean, 3);
         document_number_cell(row, test->latency_ms.p99, 3);
-        document_cell(row, "%s", format_percent(test->generator.cpu_share).text);
+        document_percent_cell(row, test->generator.cpu_share);
     }
 }
 
 static void add_curve(xmlNode *section, struct points steps)
 {
     const bool random = steps.items[0].test.random;
-    struct chart chart = {.x_label = random ? "IOPS" : "MB/s",
-                          .y_label = "Mean latency (msec)",
-                          .dotted = true,
-                          .width = CHART_WIDTH,
-                          .plot_height = 150};
+    struct chart chart = chart_new(random ? "IOPS" : "MB/s", "Mean latency (msec)");
+    chart.plot_height = 150;
     chart_series(&chart, "");
     EACH(step, steps)
         chart_mark(&chart, random ? step->ops_per_s : step->bytes_per_s / 1e6,
@@ -65,7 +57,7 @@ static void add_grid(xmlNode *section, struct points cells)
     EACH(cell, cells) {
         if (!row || cell->test.block_bytes != cell[-1].test.block_bytes) {
             row = document_row(table, TONE_PLAIN);
-            document_text_cell(row, format_size((double)cell->test.block_bytes).text);
+            document_size_cell(row, cell->test.block_bytes);
         }
         add_rates(row, cell);
     }
@@ -93,7 +85,7 @@ static void add_members(xmlNode *section, struct members members)
         xmlNode *row = document_row(table, member->slow ? TONE_WARNING : TONE_PLAIN);
         document_text_cell(row, member->name);
         document_text_cell(row, member->model);
-        document_cell(row, "%s", format_size((double)member->bytes).text);
+        document_size_cell(row, member->bytes);
         document_cell(row, "%.1f", member->bytes_per_s / 1e6);
         document_cell(row, member->slow ? "SLOW" : "ok");
     }
@@ -110,7 +102,7 @@ void baseline_describe(xmlNode *root, const struct record *record)
     choose(record->tests, GROUP_GRID, NULL, &grid);
     xmlNode *section = document_section(root, "summary", NULL);
     document_headline(section, "Bandwidth ceiling", "%s AI_Jobs",
-                      format_number(js_number(record->tree, "ceiling.ai_jobs"), 0).text);
+                      format_number(record->ceiling.ai_jobs, 0).text);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
 
     add_test_table(section, corners);
@@ -122,8 +114,8 @@ void baseline_describe(xmlNode *root, const struct record *record)
         record->job.transfers.count
             ? "the bandwidth at a job's own transfer sizes"
             : "the best bandwidth measured here, perhaps in smaller blocks than a job's,",
-        format_number(js_number(record->tree, "ceiling.read_bytes_per_s") / 1e6, 0).text,
-        format_number(js_number(record->tree, "ceiling.write_bytes_per_s") / 1e6, 0).text);
+        format_number(record->ceiling.read_bytes_per_s / 1e6, 0).text,
+        format_number(record->ceiling.write_bytes_per_s / 1e6, 0).text);
     performance_cautions(section, record);
     if (curves.count) {
         section = document_section(root, "curves", "Latency Against Throughput");

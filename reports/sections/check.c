@@ -3,21 +3,48 @@
 #include "config/base/json.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
+#include "reports/measure/figure_specs.h"
 #include "reports/record/conformance.h"
 #include "reports/system/autofill.h"
 #include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
 
-static json_object *margins_of(const struct point *point)
-{
-    json_object *entry = js_new_object();
-    js_set_count(entry, "load", point->load);
-    js_set_flag(entry, "valid", point->valid);
-    json_object *margins = js_set(entry, "margins", js_new_object());
-    EACH(rule, point->rules)
-        js_set_number(margins, rule_specs[rule->rule].name, rule->margin);
-    return entry;
-}
+struct point_margins {
+    uint64_t load;
+    bool valid;
+    struct named_figures margins;
+};
+
+struct unknown_cell {
+    uint64_t item;
+    char *attribute;
+};
+
+/* A field of the SUT file that is empty, or a list that has `unknown` cells. */
+struct empty_field {
+    char *element, *label;
+    DECLARE_LIST(unknown_cells, struct unknown_cell) unknown;
+};
+
+struct check {
+    char *kind;
+    bool conforming;
+    struct conformance rules;
+    DECLARE_LIST(margins_by_point, struct point_margins) points;
+    DECLARE_LIST(empty_fields, struct empty_field) empty_fields;
+    struct warning_list warnings;
+    struct contradictions contradictions;
+};
+
+static DEFINE_FIELDS(point_margins, FIELDS(point_margins, load, valid),
+                     NESTED(point_margins, margins, named_figures));
+static DEFINE_FIELDS(unknown_cell, FIELDS(unknown_cell, item, attribute));
+static DEFINE_FIELDS(empty_field, FIELDS(empty_field, element, label),
+                     LIST(empty_field, unknown, unknown_cell, .optional = true));
+static DEFINE_FIELDS(check, FIELDS(check, kind, conforming), NESTED(check, rules, conformance),
+                     LIST(check, points, point_margins), LIST(check, empty_fields, empty_field),
+                     INLINE(check, warnings, warning_list),
+                     NESTED(check, contradictions, contradictions));
 
 /* Whether a value only holds the place of a real one. aiload writes "unknown" for what it cannot
  * read, and the others are what firmware reports when its maker entered nothing. */
@@ -32,143 +59,121 @@ static bool is_placeholder(const char *text)
     return false;
 }
 
-static void add_unknown_cell(json_object *cells, size_t item_index, const char *attribute)
-{
-    json_object *cell = js_append(cells, js_new_object());
-    js_set_count(cell, "item", item_index + 1);
-    js_set_text(cell, "attribute", attribute);
-}
-
 /* The cells of a list that the disclosure would print blank or as a placeholder. */
-static json_object *unknown_cells(json_object *items, const struct sut_field *field)
+static struct unknown_cells unknown_cells(json_object *items, const struct sut_field *field)
 {
-    AUTO(strings) attributes = strings_of(field->attributes, " ");
-    json_object *cells = js_new_array();
+    AUTO(strings) attributes = strings_of(text_or(field->attributes, ""), " ");
+    struct unknown_cells cells = {0};
     JS_EACH(item, items) {
         EACH(attribute, attributes) {
             const char *value = js_text_or(item, *attribute, "");
             if (!*value || is_placeholder(value))
-                add_unknown_cell(cells, item_index, *attribute);
+                *APPEND(cells) = (struct unknown_cell){item_index + 1, xstrdup(*attribute)};
         }
         /* A row needs no description, so a blank one is not listed. */
         if (is_placeholder(js_text_or(item, "text", "")))
-            add_unknown_cell(cells, item_index, "text");
+            *APPEND(cells) = (struct unknown_cell){item_index + 1, xstrdup("text")};
     }
     return cells;
 }
 
-static json_object *add_empty_field(json_object *empty, const struct sut_field *field)
-{
-    json_object *entry = js_append(empty, js_new_object());
-    js_set_text(entry, "element", field->element);
-    js_set_text(entry, "label", field->label);
-    return entry;
-}
-
-static json_object *empty_fields(const struct record *record)
+static struct empty_fields empty_fields(const struct record *record)
 {
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
-    json_object *empty = js_new_array();
+    struct empty_fields empty = {0};
     for (const struct sut_field *field = sut_fields; field->element; field++) {
         if (text_equal(field->element, "diagrams")) /* The disclosure draws one by itself. */
             continue;
         json_object *value = js_get(sut, field->element);
-        if (!value || is_placeholder(js_text_or(value, "", ""))) {
-            add_empty_field(empty, field);
-        } else if (field->attributes) {
-            AUTO_JSON json_object *cells = unknown_cells(value, field);
-            if (js_length(cells))
-                js_set(add_empty_field(empty, field), "unknown", json_object_get(cells));
-        }
+        const struct unknown_cells cells = unknown_cells(value, field);
+        if (!value || is_placeholder(js_text_or(value, "", "")) || cells.count)
+            *APPEND(empty) = (struct empty_field){.element = xstrdup(field->element),
+                                                  .label = xstrdup(field->label),
+                                                  .unknown = cells};
     }
     return empty;
 }
 
-json_object *check_record(const struct record *record)
-{
-    json_object *rules = conformance_judge(record);
-    const bool conforming = ALL(JS_EACH(rule, rules), js_flag(rule, "met"));
-    json_object *check = js_new_object();
-    js_set_text(check, "kind", "check");
-    js_set_flag(check, "conforming", conforming);
-    js_set(check, "rules", rules);
-    json_object *points = js_set(check, "points", js_new_array());
-    EACH(point, record->points)
-        js_append(points, margins_of(point));
-    js_set(check, "empty_fields", empty_fields(record));
-    js_set(check, "warnings", js_new_strings(&record->warnings.sentences));
-    js_set(check, "warning_codes", js_new_strings(&record->warnings.codes));
-    AUTO(contradictions) contradictions = contradictions_find(record->tree);
-    js_set(check, "contradictions", fields_store(&contradictions_fields, &contradictions));
-    return check;
-}
-
-static void add_rules(xmlNode *section, json_object *check)
+static void add_rules(xmlNode *section, const struct check *check)
 {
     document_paragraph(section, TONE_PLAIN,
                        "The result %s to the rehearsal rules. It is not a SPEC result.",
-                       js_flag(check, "conforming") ? "conforms" : "does not conform");
+                       check->conforming ? "conforms" : "does not conform");
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
-    JS_EACH(rule, js_get(check, "rules")) {
+    EACH(rule, check->rules) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, js_text(rule, "requirement"));
-        document_cell(row, js_flag(rule, "met") ? "met" : "NOT MET");
-        document_cell(row, "%s", js_text_or(rule, "deviation", ""));
+        document_text_cell(row, rule->requirement);
+        document_text_cell(row, rule->met ? "met" : "NOT MET");
+        document_text_cell(row, text_or(rule->deviation, ""));
     }
-    JS_EACH(warning, js_get(check, "warnings"))
-        document_paragraph(section, TONE_WARNING, "Warning: %s", js_text_or(warning, "", ""));
+    EACH(warning, check->warnings.sentences)
+        document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
 }
 
-static void add_margins(xmlNode *section, json_object *check)
+static void add_margins(xmlNode *section, const struct record *record)
 {
-    const bool trains = js_get(js_at(js_get(check, "points"), 0), "margins.utilisation") != NULL;
-    xmlNode *table = document_table(section, ">Load|Valid|>overall-rate|>stream-rate|>balance");
-    if (trains)
-        document_column(table, true, "utilisation");
-    JS_EACH(point, js_get(check, "points")) {
+    AUTO(strings) names = strings_of(record->lead->margins, " ");
+    xmlNode *table = document_table(section, ">Load|Valid");
+    EACH(name, names)
+        document_column(table, true, "%s", *name);
+    EACH(point, record->points) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        document_number_cell(row, js_number(point, "load"), 0);
-        document_cell(row, js_flag(point, "valid") ? "yes" : "INVALID");
-        document_number_cell(row, js_number(point, "margins.overall-rate"), 2);
-        document_number_cell(row, js_number(point, "margins.stream-rate"), 2);
-        document_number_cell(row, js_number(point, "margins.balance"), 2);
-        if (trains)
-            document_number_cell(row, js_number(point, "margins.utilisation"), 2);
+        document_number_cell(row, point->load, 0);
+        document_text_cell(row, point->valid ? "yes" : "INVALID");
+        EACH(name, names) {
+            const struct rule_outcome *rule = rules_find(point->rules, *name);
+            document_number_cell(row, rule ? rule->margin : NAN, 2);
+        }
     }
     document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
 }
 
-/* Returns " lacks the vendor of item 1, the model of item 1", or "" for an empty field. */
-static char *name_unknown_cells(json_object *field)
-{
-    AUTO(strings) names = {0};
-    JS_EACH(cell, js_get(field, "unknown"))
-        strings_addf(&names, "the %s of item %" PRIu64, js_text(cell, "attribute"),
-                     js_count(cell, "item"));
-    AUTO_FREE char *list = strings_join(&names, ", ");
-    return xasprintf("%s%s", names.count ? " lacks " : "", list);
-}
-
-static void add_empty_fields(xmlNode *section, json_object *fields)
+static void add_empty_fields(xmlNode *section, struct empty_fields fields)
 {
     document_paragraph(
         section, TONE_PLAIN,
-        js_length(fields)
+        fields.count
             ? "Fill these in, in a SUT file such as aiload inventory --template DIR writes."
             : "None.");
-    JS_EACH(field, fields) {
-        AUTO_FREE char *cells = name_unknown_cells(field);
-        document_item(section, "%s: <%s>%s", js_text(field, "label"), js_text(field, "element"),
-                      cells);
+    EACH(field, fields) {
+        AUTO(strings) cells = {0};
+        EACH(cell, field->unknown)
+            strings_addf(&cells, "the %s of item %" PRIu64, cell->attribute, cell->item);
+        AUTO_FREE char *list = strings_join(&cells, ", ");
+        document_item(section, "%s: <%s>%s%s", field->label, field->element,
+                      cells.count ? " lacks " : "", list);
     }
 }
 
-char *check_text(json_object *check)
+static char *check_text(const struct check *check, const struct record *record)
 {
     AUTO_TREE xmlNode *root = document_new("check", "aiload check");
     add_rules(document_section(root, "rules", NULL), check);
-    add_margins(document_section(root, "margins", "Margins"), check);
+    add_margins(document_section(root, "margins", "Margins"), record);
     add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),
-                     js_get(check, "empty_fields"));
+                     check->empty_fields);
     return document_to_text(root);
+}
+
+char *check_render(const struct record *record, bool as_json, bool *conforming)
+{
+    struct check check = {.kind = xstrdup("check"),
+                          .conforming = true,
+                          .rules = conformance_judge(record),
+                          .empty_fields = empty_fields(record),
+                          .contradictions = contradictions_find(record->tree)};
+    warning_list_extend(&check.warnings, &record->warnings);
+    EACH(rule, check.rules)
+        check.conforming &= rule->met;
+    EACH(point, record->points) {
+        struct point_margins row = {.load = point->load, .valid = point->valid};
+        EACH(rule, point->rules)
+            *APPEND(row.margins) =
+                (struct named_figure){xstrdup(text_or(rule->rule, "")), rule->margin};
+        *APPEND(check.points) = row;
+    }
+    *conforming = check.conforming;
+    char *text = as_json ? fields_format(&check_fields, &check) : check_text(&check, record);
+    fields_free(&check_fields, &check);
+    return text;
 }

@@ -4,6 +4,4 @@
 
 #include "reports/record/record.h"
 
-/* {conforming, rules[], points[], empty_fields[]} */
-json_object *check_record(const struct record *record);
-char *check_text(json_object *check);
+char *check_render(const struct record *record, bool as_json, bool *conforming);

@@ -1,7 +1,6 @@
-#include "reports/sections/clients.h"
+#include "reports/sections/sections.h"
 
 #include "config/base/json.h"
-#include "reports/formats/document.h"
 
 static void add_inventories(xmlNode *section, json_object *clients)
 {
@@ -15,8 +14,7 @@ static void add_inventories(xmlNode *section, json_object *clients)
             document_text_cell(row, js_text(client, "host.name"));
             document_text_cell(row, js_text(client, "host.cpu.model"));
             document_number_cell(row, js_number(client, "host.cpu.threads"), 0);
-            document_cell(row, "%s",
-                          format_size(js_number(client, "host.memory.total_bytes")).text);
+            document_size_cell(row, js_number(client, "host.memory.total_bytes"));
             document_text_cell(row, js_text(client, "host.kernel.release"));
             document_text_cell(row, js_text(js_at(mounts, i), "path"));
             document_text_cell(row, js_text(js_at(mounts, i), "type"));
@@ -37,7 +35,7 @@ void clients_describe(xmlNode *root, const struct record *record)
     xmlNode *table = document_table(
         section,
         ">Load|>Client|>Jobs|>Ops/s|>Requested|>MB/s (10^6)|>Mean (ms)|>p99 (ms)|>Generator CPU");
-    if (record->workload.training.batch)
+    if (record->lead->utilisation)
         document_column(table, true, "Utilisation");
     EACH(point, record->points) {
         EACH(client, point->clients) {
@@ -51,9 +49,9 @@ void clients_describe(xmlNode *root, const struct record *record)
             document_cell(row, "%.1f", client->bytes_per_s / 1e6);
             document_number_cell(row, client->latency_ms.mean, 3);
             document_number_cell(row, client->latency_ms.p99, 3);
-            document_cell(row, "%s", format_percent(client->cpu_share).text);
-            if (record->workload.training.batch)
-                document_text_cell(row, format_percent(client->utilisation / 100).text);
+            document_percent_cell(row, client->cpu_share);
+            if (record->lead->utilisation)
+                document_percent_cell(row, client->utilisation / 100);
         }
     }
 }

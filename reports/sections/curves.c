@@ -1,21 +1,9 @@
-#include "reports/sections/curves.h"
+#include "reports/sections/sections.h"
 
-#include "reports/formats/document.h"
-
-#define SMALL_WIDTH 300
 /* Keeps the page of a long ladder small enough to open. */
 #define MAX_TIMELINES 60
 /* Beyond this spread, a linear axis would flatten the valid points. */
 #define LOG_AXIS_RATIO 30
-
-struct chart curves_new(const char *metric, const char *y_label)
-{
-    return (struct chart){.x_label = metric,
-                          .y_label = y_label,
-                          .dotted = true,
-                          .width = CHART_WIDTH,
-                          .plot_height = 190};
-}
 
 static void draw_mean(xmlNode *section, const struct record *record, struct points points)
 {
@@ -25,7 +13,7 @@ static void draw_mean(xmlNode *section, const struct record *record, struct poin
         lowest = fmin(lowest, point->latency_ms.mean);
         highest = fmax(highest, point->latency_ms.mean);
     }
-    struct chart chart = curves_new(record_metric(record), "Average latency (msec)");
+    struct chart chart = chart_new(record_metric(record), "Average latency (msec)");
     chart.log_y = highest > LOG_AXIS_RATIO * lowest;
     if (chart.log_y)
         chart.y_label = "Average latency (msec, log scale)";
@@ -37,7 +25,7 @@ static void draw_mean(xmlNode *section, const struct record *record, struct poin
 
 static void draw_tails(xmlNode *section, const struct record *record, struct points points)
 {
-    struct chart chart = curves_new(record_metric(record), "99th percentile (msec, log scale)");
+    struct chart chart = chart_new(record_metric(record), "99th percentile (msec, log scale)");
     chart.log_y = true;
     EACH(kind, points.items[0].ops) {
         chart_series(&chart, kind->name);
@@ -56,25 +44,14 @@ void curves_draw_load(xmlNode *section, const struct record *record, struct poin
     draw_tails(section, record, points);
 }
 
-static void add_samples(struct chart *chart, const char *name, const struct point *point,
+void curves_add_samples(struct chart *chart, const char *name, const struct point *point,
                         struct numbers samples)
 {
     chart_series(chart, name);
     for (size_t i = 0; i < samples.count; i++)
         chart_mark(chart,
-                   fmin((double)((i + 1) * point->timeline.step_s),
-                        point->seconds + fmax(0, point->checkpoint.halted_seconds)),
+                   fmin((double)((i + 1) * point->timeline.step_s), point_wall_seconds(point)),
                    samples.items[i], false);
-}
-
-static struct numbers stalled_percent(const struct series *series)
-{
-    struct numbers stalled = {0};
-    for (size_t i = 0; i < MIN(series->stepping_percent.count, series->checkpoint_percent.count);
-         i++)
-        *APPEND(stalled) =
-            fmax(0, 100 - series->stepping_percent.items[i] - series->checkpoint_percent.items[i]);
-    return stalled;
 }
 
 static void draw_timeline(xmlNode *section, const struct record *record, const struct point *point)
@@ -83,26 +60,18 @@ static void draw_timeline(xmlNode *section, const struct record *record, const s
                                                         point->valid ? "" : ", invalid",
                                                         point->drift ? ", drifting" : "")
                                                    .text);
-    if (point->timeline.stepping_percent.count) {
-        struct chart time = {
-            .y_label = "time (%)", .is_percent = true, .width = SMALL_WIDTH, .plot_height = 60};
-        AUTO_FREE struct numbers stalled = stalled_percent(&point->timeline);
-        add_samples(&time, "steps", point, point->timeline.stepping_percent);
-        add_samples(&time, "stalls", point, stalled);
-        if (point->checkpoint.count)
-            add_samples(&time, "checkpoints", point, point->timeline.checkpoint_percent);
-        chart_draw(&time, figure);
-    }
-    struct chart rate = {.y_label = "ops/s", .width = SMALL_WIDTH, .plot_height = 44};
-    add_samples(&rate, "", point, point->timeline.ops_per_s);
+    if (record->lead->draw_timeline)
+        record->lead->draw_timeline(figure, point);
+    struct chart rate = {.y_label = "ops/s", .width = TIMELINE_WIDTH, .plot_height = 44};
+    curves_add_samples(&rate, "", point, point->timeline.ops_per_s);
     chart_draw(&rate, figure);
     struct chart latency = {.x_label = "seconds",
                             .y_label = "latency (msec, log scale)",
                             .log_y = true,
-                            .width = SMALL_WIDTH,
+                            .width = TIMELINE_WIDTH,
                             .plot_height = 60};
-    add_samples(&latency, "mean", point, point->timeline.mean_ms);
-    add_samples(&latency, "maximum", point, point->timeline.max_ms);
+    curves_add_samples(&latency, "mean", point, point->timeline.mean_ms);
+    curves_add_samples(&latency, "maximum", point, point->timeline.max_ms);
     chart_draw(&latency, figure);
 }
 

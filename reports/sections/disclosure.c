@@ -1,7 +1,6 @@
-#include "reports/sections/disclosure.h"
+#include "reports/sections/sections.h"
 
 #include "config/base/json.h"
-#include "reports/formats/document.h"
 #include "reports/record/paths_text.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/diagram.h"
@@ -45,10 +44,10 @@ static void add_contradictions(const struct page *page, xmlNode *section, const 
 
 static xmlNode *add_row(const struct page *page, xmlNode *table, const char *element, size_t index)
 {
-    const bool is_contradicted =
-        ANY(EACH(found, page->contradictions),
-            text_equal(found->element, element) && found->item == (double)index + 1);
-    return document_row(table, is_contradicted ? TONE_WARNING : TONE_PLAIN);
+    EACH(found, page->contradictions)
+        if (text_equal(found->element, element) && found->item == (double)index + 1)
+            return document_row(table, TONE_WARNING);
+    return document_row(table, TONE_PLAIN);
 }
 
 static void add_notes(const struct page *page, const char *element)
@@ -152,14 +151,15 @@ static void add_memory(const struct page *page)
     }
     xmlNode *table = document_table(
         section, "Description|>Size in GiB|>Number of Instances|Nonvolatile|>Total GiB");
+    double total_gib = 0;
     JS_EACH(item, items) {
+        total_gib += autofill_memory_gib(item);
         xmlNode *row = add_row(page, table, "memory", item_index);
         EACH(key, keys)
             document_text_cell(row, js_text_or(item, *key, ""));
         document_text_cell(row, gibibytes(autofill_memory_gib(item)).text);
     }
-    document_field(section, "Grand Total Memory Gibibytes", "%s",
-                   gibibytes(SUM(double, JS_EACH(item, items), autofill_memory_gib(item))).text);
+    document_field(section, "Grand Total Memory Gibibytes", "%s", gibibytes(total_gib).text);
     add_contradictions(page, section, "memory");
 }
 
@@ -201,8 +201,8 @@ static void add_paths(xmlNode *section, const struct record *record)
     AUTO_FREE char *paths = record_paths_text(record);
     const struct shared_ring_figures ring = record_shared_ring(record);
     document_field(section, "Paths", "%s", text_or(paths, "unknown"));
-    JS_EACH(reason, js_get(record->tree, "unshared"))
-        document_field(section, "No shared ring", "%s", js_text_or(reason, "", ""));
+    EACH(reason, record->unshared)
+        document_field(section, "No shared ring", "%s", *reason);
     if (ring.transfers)
         document_field(
             section, "Shared ring",
@@ -214,19 +214,19 @@ static void add_paths(xmlNode *section, const struct record *record)
 
 static void add_huge_pages(xmlNode *section, const struct record *record)
 {
-    double least = NAN;
-    double most = NAN;
+    double min = NAN;
+    double max = NAN;
     EACH(point, record->measured) {
-        least = fmin(least, point->generator.huge_page_share);
-        most = fmax(most, point->generator.huge_page_share);
+        min = fmin(min, point->generator.huge_page_share);
+        max = fmax(max, point->generator.huge_page_share);
     }
-    if (isnan(least))
+    if (isnan(min))
         return;
     const struct label share =
-        least == most ? format_percent(least)
-                      : label_of("%s to %s", format_percent(least).text, format_percent(most).text);
+        min == max ? format_percent(min)
+                   : label_of("%s to %s", format_percent(min).text, format_percent(max).text);
     document_field(section, "I/O buffers", "got %s of the huge pages that they asked for%s",
-                   share.text, least < 1 ? "; direct I/O can be much slower without them" : "");
+                   share.text, min < 1 ? "; direct I/O can be much slower without them" : "");
 }
 
 static void add_replaced_points(xmlNode *section, const struct record *record)
@@ -244,14 +244,14 @@ static void add_replaced_points(xmlNode *section, const struct record *record)
 
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
-    if (!js_get(record->tree, "settings.mounts"))
+    if (!record->settings.mounts.count)
         return;
     xmlNode *section = document_section(root, "test", "Test Settings");
-    AUTO_FREE char *mounts = js_join(js_get(record->tree, "settings.mounts"), ", ");
+    AUTO_FREE char *mounts = strings_join(&record->settings.mounts, ", ");
     document_field(section, "Result", "%s, by aiload %s", or_unknown(record->suffix),
-                   hardware_value(record->tree, "version"));
-    document_field(section, "Time", "%s to %s", hardware_value(record->tree, "started_utc"),
-                   hardware_value(record->tree, "finished_utc"));
+                   or_unknown(record->version));
+    document_field(section, "Time", "%s to %s", or_unknown(record->started_utc),
+                   or_unknown(record->finished_utc));
     document_field(section, "Workload", "%s, %s a job, seed %s", or_unknown(record->workload.name),
                    format_size(record->workload.dataset_bytes_per_job).text,
                    hardware_value(record->tree, "settings.seed"));
@@ -273,8 +273,8 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
             record_drops_cache(record) ? "files evicted once read" : "files kept once read",
             record->settings.cold_metadata ? "dentries and inodes dropped before each point"
                                            : "dentries and inodes kept");
-    JS_EACH_KEY(name, value, js_get(record->tree, "tuned"))
-        document_field(section, "Tunable", "%s = %s", name, js_text_or(value, "", "unknown"));
+    EACH(tunable, record->tuned)
+        document_field(section, "Tunable", "%s = %s", tunable->key, or_unknown(tunable->value));
     AUTO_FREE char *nodes = js_join(js_get(record->tree, "numa.nodes"), ", ");
     if (*nodes)
         document_field(section, "NUMA",

@@ -1,6 +1,4 @@
-#include "reports/sections/drives.h"
-
-#include "reports/formats/document.h"
+#include "reports/sections/sections.h"
 
 void drives_describe(xmlNode *root, const struct record *record)
 {
@@ -18,7 +16,7 @@ void drives_describe(xmlNode *root, const struct record *record)
             document_number_cell(row, drive->read_bytes_per_s / 1e6, 1);
             document_number_cell(row, drive->write_bytes_per_s / 1e6, 1);
             document_number_cell(row, drive->iops, 0);
-            document_text_cell(row, format_percent(drive->busy_share).text);
+            document_percent_cell(row, drive->busy_share);
             document_number_cell(row, drive_queue_depth(drive), 1);
             document_number_cell(row, drive->latency_ms, 3);
             if (drive->reason)

@@ -56,7 +56,7 @@ static void add_groups(xmlNode *section, struct fitted_groups groups)
         document_number_cell(row, group->streams, 0);
         document_text_cell(row, rate(group->ops_per_s).text);
         document_text_cell(row, megabytes(group->bytes_per_s).text);
-        document_text_cell(row, format_percent(group->in_calls_share).text);
+        document_percent_cell(row, group->in_calls_share);
     }
 }
 

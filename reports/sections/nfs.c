@@ -1,6 +1,4 @@
-#include "reports/sections/nfs.h"
-
-#include "reports/formats/document.h"
+#include "reports/sections/sections.h"
 
 static xmlNode *start_row(xmlNode *table, const struct record *record, const struct point *point,
                           const struct nfs_traffic *traffic, const struct rpc_figures *rpcs)
@@ -19,11 +17,19 @@ static xmlNode *start_row(xmlNode *table, const struct record *record, const str
     return row;
 }
 
+static bool has_traffic(const struct record *record)
+{
+    EACH(point, record->measured)
+        if (point->nfs.count)
+            return true;
+    return false;
+}
+
 #define RPC_COLUMNS ">RPCs|>Round trip (ms)|>Queued (ms)|>Retransmissions"
 
 void nfs_describe(xmlNode *root, const struct record *record)
 {
-    if (!ANY(EACH(point, record->measured), point->nfs.count))
+    if (!has_traffic(record))
         return;
     xmlNode *table =
         document_table(document_section(root, "nfs", "NFS Traffic"),
@@ -33,7 +39,7 @@ void nfs_describe(xmlNode *root, const struct record *record)
             xmlNode *row = start_row(table, record, point, traffic, &traffic->all);
             document_number_cell(row, traffic->read_bytes / 1e6, 1);
             document_number_cell(row, traffic->write_bytes / 1e6, 1);
-            document_text_cell(row, format_percent(point->cache_share).text);
+            document_percent_cell(row, point->cache_share);
         }
     }
     document_paragraph(table->parent, TONE_NOTE,
@@ -44,7 +50,7 @@ void nfs_describe(xmlNode *root, const struct record *record)
 
 void nfs_describe_kinds(xmlNode *root, const struct record *record)
 {
-    if (!ANY(EACH(point, record->measured), point->nfs.count))
+    if (!has_traffic(record))
         return;
     xmlNode *table = document_table(document_section(root, "rpcs", "NFS Traffic by Kind of RPC"),
                                     ">Load|Mount|Kind|" RPC_COLUMNS);

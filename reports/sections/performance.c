@@ -1,16 +1,7 @@
-#include "reports/sections/performance.h"
+#include "reports/sections/sections.h"
 
 #include "config/base/json.h"
-#include "reports/formats/document.h"
-#include "reports/sections/curves.h"
 #include "reports/sections/reasons.h"
-#include "reports/sections/sizing.h"
-#include "reports/sections/training.h"
-
-static enum tone tone_of(const struct point *point)
-{
-    return point->valid ? TONE_PLAIN : TONE_WARNING;
-}
 
 static struct label score_text(const struct record *record)
 {
@@ -29,34 +20,6 @@ static void add_headlines(xmlNode *section, const struct record *record)
     else
         document_headline(section, "Overall Response Time", "%.*f msec", response_ms < 0.1 ? 3 : 2,
                           response_ms);
-}
-
-static void add_points_table(xmlNode *section, const struct record *record)
-{
-    const char *metric = record_metric(record);
-    /* Only a ladder is held against published tables. A search has one MB throughout. */
-    const bool in_published_units = record->kind != KIND_SEARCH;
-    xmlNode *table = document_table(section, "");
-    document_column(table, true, "Business Metric (%s)", metric);
-    document_column(table, true, "Average Latency (msec)");
-    document_column(table, true, "%s Ops/Sec", metric);
-    document_column(table, true, "%s %s", metric, in_published_units ? "MB/Sec" : "MB/s");
-    const bool all_valid = record_all_valid(record);
-    if (!all_valid)
-        document_column(table, false, "Valid");
-    EACH(point, record->points) {
-        xmlNode *row = document_row(table, tone_of(point));
-        document_number_cell(row, point->load, 0);
-        document_number_cell(row, point->latency_ms.mean, 3);
-        document_number_cell(row, point->ops_per_s, point->ops_per_s < 100 ? 1 : 0);
-        document_number_cell(
-            row, in_published_units ? point->disclosure_mb_per_s : point->bytes_per_s / 1e6, 1);
-        if (!all_valid)
-            document_cell(row, point->valid ? "yes" : "INVALID");
-    }
-    if (in_published_units)
-        document_paragraph(section, TONE_NOTE,
-                           "MB/Sec is KiB/s divided by 1000, as in published tables.");
 }
 
 void performance_cautions(xmlNode *section, const struct record *record)
@@ -82,11 +45,10 @@ void performance_cautions(xmlNode *section, const struct record *record)
 static void add_conformance(xmlNode *section, const struct record *record)
 {
     document_paragraph(section, TONE_PLAIN,
-                       js_flag(record->tree, "conforming")
-                           ? "The run conforms to the rehearsal rules."
-                           : "Deviations from the rehearsal rules:");
-    JS_EACH(deviation, js_get(record->tree, "deviations"))
-        document_item(section, "%s", js_text_or(deviation, "", ""));
+                       record->deviations.count ? "Deviations from the rehearsal rules:"
+                                                : "The run conforms to the rehearsal rules.");
+    EACH(deviation, record->deviations)
+        document_item(section, "%s", *deviation);
 }
 
 static void add_resumptions(xmlNode *section, const struct record *record)
@@ -102,22 +64,25 @@ void performance_summary(xmlNode *root, const struct record *record, bool with_a
 {
     xmlNode *section = document_section(root, "summary", NULL);
     add_headlines(section, record);
-    if (with_answer)
-        sizing_say_answer(section, record);
+    if (with_answer && record->sizing.answer)
+        document_paragraph(section, TONE_PLAIN, "%s", record->sizing.answer);
     document_paragraph(section, TONE_NOTE, "%s",
                        js_text_or(record->tree, "notice", EMULATION_NOTICE));
 
-    const bool trains = record->workload.training.batch > 0;
-    training_describe_model(section, js_get(record->tree, "workload"));
+    EACH_KIND(kind, record->workload.has)
+        if (kind->describe)
+            kind->describe(section, &record->workload);
     sizing_describe(section, record);
-    training_draw(section, record);
-    if (record->points.count && !record_kinds[record->kind].has_probes)
+    EACH_KIND(kind, record->workload.has)
+        if (kind->draw)
+            kind->draw(section, record);
+    if (record->points.count && record->kind != KIND_SEARCH)
         curves_draw_load(section, record, record->points);
-    if (record->points.count && !trains)
-        add_points_table(section, record);
-    training_add_tables(section, record);
+    EACH_KIND(kind, record->workload.has)
+        if (kind->add_tables && record->points.count)
+            kind->add_tables(section, record);
     performance_cautions(section, record);
-    if (record->kind == KIND_RUN && !trains)
+    if (record->kind == KIND_RUN && record->lead->is_rehearsed)
         add_conformance(section, record);
     add_resumptions(section, record);
     sizing_describe_probes(root, record);
@@ -133,8 +98,7 @@ static void add_latencies(xmlNode *row, struct latencies of)
 static void add_latency_row(xmlNode *table, const struct point *point,
                             const struct op_figures *figures, bool is_paced)
 {
-    xmlNode *row = document_row(table, tone_of(point));
-    document_number_cell(row, point->load, 0);
+    xmlNode *row = point_row(table, point);
     if (figures->name)
         document_text_cell(row, figures->name);
     document_number_cell(row, figures->ops_per_s, 1);
@@ -159,8 +123,7 @@ static void add_calls(xmlNode *section, const struct record *record)
         ">Load|>Files/s|>Open mean|>Open p99|>Transfer mean|>Transfer p99|>fsync mean|>fsync p99");
     EACH(point, record->points) {
         const struct latencies parts[] = {point->open_ms, point->transfer_ms, point->fsync_ms};
-        xmlNode *row = document_row(table, tone_of(point));
-        document_number_cell(row, point->load, 0);
+        xmlNode *row = point_row(table, point);
         document_number_cell(row, point->files_per_s, 1);
         EACH_IN_ARRAY(part, parts) {
             document_number_cell(row, part->mean, 3);
@@ -179,13 +142,12 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
         document_table(section, ">Load|>Cache share|>Data set|>Memory|>Data set/memory|>Generator "
                                 "CPU|>Idle lateness (ms)|>Threads|Drift");
     EACH(point, record->points) {
-        xmlNode *row = document_row(table, tone_of(point));
-        document_number_cell(row, point->load, 0);
-        document_cell(row, "%s", format_percent(point->cache_share).text);
-        document_cell(row, "%s", format_size((double)point->dataset_bytes).text);
-        document_cell(row, "%s", format_size(point->memory_bytes).text);
+        xmlNode *row = point_row(table, point);
+        document_percent_cell(row, point->cache_share);
+        document_size_cell(row, point->dataset_bytes);
+        document_size_cell(row, point->memory_bytes);
         document_number_cell(row, point->dataset_to_memory, 2);
-        document_cell(row, "%s", format_percent(point->generator.cpu_share).text);
+        document_percent_cell(row, point->generator.cpu_share);
         document_number_cell(row, point->generator.idle_lateness_ms, 3);
         document_number_cell(row, point->generator.threads, 0);
         document_cell(row, point->drift ? "yes" : "none seen");
@@ -204,14 +166,13 @@ void performance_details(xmlNode *root, const struct record *record)
     if (!record->points.count || !record->points.items[0].components.count)
         return;
     xmlNode *section = document_section(root, "latency", "Latency");
-    const bool is_paced =
-        !record->workload.training.batch || !isnan(record->points.items[0].requested_ops_per_s);
+    const bool is_paced = !isnan(record->points.items[0].requested_ops_per_s);
     xmlNode *table = latency_table(section, ">Load", is_paced);
     EACH(point, record->points)
         add_latency_row(table, point,
                         &(struct op_figures){.ops_per_s = point->ops_per_s,
-                                             point->latency_ms,
-                                             point->from_schedule_ms},
+                                             .latency_ms = point->latency_ms,
+                                             .from_schedule_ms = point->from_schedule_ms},
                         is_paced);
     document_paragraph(
         section, TONE_NOTE, "In milliseconds, from an op's issue to its completion.%s",

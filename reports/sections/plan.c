@@ -4,7 +4,6 @@
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 #include "reports/record/paths_text.h"
-#include "reports/sections/training.h"
 
 static struct label amount(json_object *need, const char *key)
 {
@@ -29,6 +28,8 @@ static void add_threads(xmlNode *section, json_object *plan)
 
 static void add_overview(xmlNode *section, json_object *plan)
 {
+    AUTO(stored_workload) workload = {0};
+    stored_workload_load(&workload, js_get(plan, "workload"));
     json_object *loads = js_get(plan, "settings.loads");
     AUTO_FREE char *list = js_join(loads, " ");
     const char *metric = js_text(plan, "workload.metric");
@@ -54,7 +55,9 @@ static void add_overview(xmlNode *section, json_object *plan)
                        js_number(plan, "search.probe_warmup_s"),
                        js_number(plan, "search.probe_runtime_s"),
                        js_number(plan, "settings.warmup_s"), js_number(plan, "settings.runtime_s"));
-    training_describe_model(section, js_get(plan, "workload"));
+    EACH_KIND(kind, workload.has)
+        if (kind->describe)
+            kind->describe(section, &workload);
     const double ops_per_s = top * js_number(plan, "workload.ops_per_s_per_job");
     document_field(section, "At the top", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top, metric,
                    ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
@@ -74,26 +77,9 @@ static void add_overview(xmlNode *section, json_object *plan)
                        : "warm-up and measuring",
                    format_duration(js_number(plan, "populating_seconds")).text);
     add_threads(section, plan);
-}
-
-/* What storage of any speed would make of it, which a buyer can hold against a data sheet. */
-static void add_checkpoint(xmlNode *section, json_object *plan)
-{
-    static const double rates[] = {1e9, 5e9, 20e9, 50e9};
-    const double bytes = js_number(plan, "workload.checkpoint.size_bytes");
-    const double every_s = js_number(plan, "workload.checkpoint.every_s");
-    document_field(section, "Checkpoint space",
-                   "%s, for those kept and the one being written; shards of %s at the top",
-                   format_size(bytes * (js_number(plan, "workload.checkpoint.keep") + 1)).text,
-                   format_size(bytes / js_number(plan, "highest_load")).text);
-    xmlNode *table =
-        document_table(section, ">If it saves at|>A checkpoint stalls for|>Goodput at most");
-    EACH_IN_ARRAY(rate, rates) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_cell(row, "%g GB/s", *rate / 1e9);
-        document_text_cell(row, format_duration(bytes / *rate).text);
-        document_text_cell(row, format_percent(every_s / (every_s + bytes / *rate)).text);
-    }
+    EACH_KIND(kind, workload.has)
+        if (kind->describe_plan)
+            kind->describe_plan(section, &workload, top);
 }
 
 static void add_needs(xmlNode *section, json_object *plan)
@@ -129,8 +115,6 @@ char *plan_report_text(json_object *plan)
     AUTO_TREE xmlNode *root = document_new("plan", "aiload plan");
     xmlNode *section = document_section(root, "plan", NULL);
     add_overview(section, plan);
-    if (js_get(plan, "workload.checkpoint"))
-        add_checkpoint(section, plan);
     add_needs(section, plan);
     if (js_length(js_get(plan, "sets")))
         add_sets(document_section(root, "sets", "Data sets present"), js_get(plan, "sets"));

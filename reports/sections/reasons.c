@@ -1,10 +1,11 @@
 #include "reports/sections/reasons.h"
 
 #include "reports/measure/blame.h"
+#include "reports/measure/load_kind.h"
 
 static char *describe_figures(const struct rule_outcome *rule)
 {
-    const struct rule_spec *spec = &rule_specs[rule->rule];
+    const struct rule_spec *spec = rule_spec_of(rule);
     const double gap = fabs(rule->observed - rule->limit);
     const int decimals = gap < 0.1 ? 3 : 1;
     switch (isnan(rule->observed) ? OF_NOTHING : spec->subject) {
@@ -96,31 +97,19 @@ static char *describe_blame(const struct point *point)
                             : "");
 }
 
-static char *advise_readers(const struct point *point)
-{
-    const struct label busy = format_percent(point->training.readers_busy_share);
-    const double depth = drives_deepest_queue(point->devices);
-    if (isnan(depth))
-        return xasprintf("The readers were busy for %s of the time while no drive could be "
-                         "watched, so more --readers may help.",
-                         busy.text);
-    return xasprintf("The readers were busy for %s of the time while no drive's mean queue depth "
-                     "was above %.1f, so more --readers may help.",
-                     busy.text, depth);
-}
-
 char *reasons_of(const struct point *point)
 {
     AUTO(strings) sentences = {0};
     EACH(rule, point->failed_rules) {
         AUTO_FREE char *figures = describe_figures(rule);
         strings_addf(&sentences, rule->detail ? "Rule %s: %s (%s)." : "Rule %s: %s.",
-                     text_or(rule->name, rule_specs[rule->rule].name), figures, rule->detail);
+                     text_or(rule->rule, ""), figures, rule->detail);
     }
     AUTO_FREE char *limit = describe_blame(point);
     if (limit)
         strings_add(&sentences, limit);
-    if (verdict_wants_readers(point))
-        strings_take(&sentences, advise_readers(point));
+    EACH_KIND(kind, NULL)
+        if (kind->advise)
+            kind->advise(point, &sentences);
     return strings_join(&sentences, " ");
 }

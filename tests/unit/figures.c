@@ -124,11 +124,11 @@ static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, ui
     tally->slowest_fraction = slowest;
     tally->errors = errors;
     AUTO(point) point = {0};
-    rules_judge(tally, &workload, &point.rules);
+    rules_judge(&(struct measurement){.workload = &workload, .tally = tally}, &point.rules);
     AUTO(strings) names = {0};
     EACH(rule, point.rules)
         if (!rule->met)
-            strings_add(&names, rule_specs[rule->rule].name);
+            strings_add(&names, rule->rule);
     return strings_join(&names, " ");
 }
 

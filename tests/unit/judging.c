@@ -69,7 +69,7 @@ static struct side random_side(uint64_t *random, uint64_t usual_held, double dri
 
 static struct trial random_trial(uint64_t *random)
 {
-    struct trial trial = {.has_checkpoints = one_in(random, 3)};
+    struct trial trial = {.metric = FIGURE_RESPONSE_TIME, .has_checkpoints = one_in(random, 3)};
     if (one_in(random, 3))
         trial.rounds = 2 + random_next(random) % (MAX_ROUNDS - 1);
     else if (one_in(random, 5))
@@ -91,7 +91,7 @@ static struct point point_of(const struct trial *trial, const struct side *side,
                           .latency_ms.mean = side->ms[sample] * (double)load};
     point.errors = !trial->rounds && !point.valid && side->has_errors;
     if (trial->has_checkpoints)
-        point.checkpoint = (struct checkpoint_figures){
+        point.parts.checkpoint = (struct checkpoint_figures){
             .count = 1, .seconds = side->save_s[sample], .restore_seconds = 1};
     return point;
 }

@@ -189,8 +189,8 @@ TEST(training_gives_the_same_answer_on_rings_as_on_threads)
     AUTO(point) on_threads = simulate(&scenario);
     scenario.lanes = 2;
     AUTO(point) on_rings = simulate(&scenario);
-    assert_near(on_threads.training.utilisation, 62.5, 0.5);
-    assert_near(on_rings.training.utilisation, on_threads.training.utilisation, 0.1);
+    assert_near(on_threads.parts.training.utilisation, 62.5, 0.5);
+    assert_near(on_rings.parts.training.utilisation, on_threads.parts.training.utilisation, 0.1);
     assert_near(on_rings.latency_ms.mean, on_threads.latency_ms.mean, 1e-9);
     assert_int_equal(on_rings.generator.shared_ring.transfers, on_rings.op_count);
 }

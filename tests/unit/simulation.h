@@ -236,8 +236,8 @@ static inline struct point simulate(const struct scenario *scenario)
         .seconds = seconds,
         .load = MAX(scenario->jobs, 1),
         .window_s = seconds_of(window_measured_ns(&simulation.window)),
-        .checkpoint = {simulation.save_count, .seconds = simulation.saves[0].seconds,
-                       .halted_seconds = seconds_of(simulation.window.halts_ns)}});
+        .parts.checkpoint = {simulation.save_count, .seconds = simulation.saves[0].seconds,
+                             .halted_seconds = seconds_of(simulation.window.halts_ns)}});
 }
 
 /* A component of streams that read. */

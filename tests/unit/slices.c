@@ -8,7 +8,7 @@
 /* As a time limit of five minutes would. */
 #define MOST_ROUNDS 120
 
-static const struct question until_3 = {.until_percent = 3};
+static const struct question until_3 = {.metric = FIGURE_RESPONSE_TIME, .until_percent = 3};
 
 static struct records describe(const char *const *mount_options, size_t count)
 {
@@ -328,14 +328,14 @@ TEST(a_slow_checkpoint_decides_and_must_settle_too)
     AUTO(rounds) rounds = steady_rounds(21, 1);
     EACH(round, rounds)
         EACH(slice, round->slices)
-            slice->point.checkpoint = (struct checkpoint_figures){
+            slice->point.parts.checkpoint = (struct checkpoint_figures){
                 .count = 1, .seconds = slice->variant ? 2.1 : 0.21, .restore_seconds = 0.1};
     assert_answer(rounds, NULL, "b is slower than a: its checkpoint save time is 900% higher",
                   STATUS_INVALID);
     AUTO(comparison) calm = compare(rounds, NULL);
     assert_true(calm.until.settled);
     for (size_t i = 0; i < rounds.count; i += 2)
-        rounds.items[i].slices.items[1].point.checkpoint.restore_seconds *= 2;
+        rounds.items[i].slices.items[1].point.parts.checkpoint.restore_seconds *= 2;
     AUTO(comparison) noisy = compare(rounds, NULL);
     assert_false(noisy.until.settled);
 }

@@ -1,7 +1,7 @@
 /* The training loop in virtual time, against cases worked out by hand. */
 #include "tests/unit/unit.h"
 
-#include "reports/measure/blame.h"
+#include "reports/kinds/training/answer.h"
 #include "tests/unit/simulation.h"
 #include "workloads/load_kind.h"
 
@@ -30,13 +30,13 @@ TEST(fed)
 { /* Two readers make a batch in 10 ms, and then wait for room. */
     AUTO(point) point = train(MODEL(2, 4), 3, 1, alike);
     assert_true(point.valid);
-    assert_near(point.training.utilisation, 100, 1e-9);
-    assert_int_equal(point.training.steps, 100);
-    assert_near(point.training.samples_per_s, 3 * 100, 1e-9);
-    assert_near(point.training.stall_ms.max, 0, 0);
+    assert_near(point.parts.training.utilisation, 100, 1e-9);
+    assert_int_equal(point.parts.training.steps, 100);
+    assert_near(point.parts.training.samples_per_s, 3 * 100, 1e-9);
+    assert_near(point.parts.training.stall_ms.max, 0, 0);
     assert_int_equal(point.op_count, 3 * 1000);
     assert_near(point.bytes_per_s, 3 * 100 * 1001, 0);
-    assert_near(point.training.readers_busy_share, 0.05, 1e-6);
+    assert_near(point.parts.training.readers_busy_share, 0.05, 1e-6);
     assert_true(isnan(point.requested_ops_per_s) && isnan(point.from_schedule_ms.mean));
     assert_int_equal(point.rules.count, 2); /* utilisation and errors */
 }
@@ -44,23 +44,23 @@ TEST(fed)
 TEST(starved)
 { /* Two batches come every 400 ms: two steps, and a stall of 200 ms. */
     AUTO(point) point = train(MODEL(2, 4), 1, 40, alike);
-    assert_near(point.training.utilisation, 50, 0.01);
-    assert_int_equal(point.training.steps, 50);
+    assert_near(point.parts.training.utilisation, 50, 0.01);
+    assert_int_equal(point.parts.training.steps, 50);
     /* The window opens as a step starts, so the first of the 25 stalls lies before it. */
-    assert_near(point.training.stall_ms.mean, 24 * 200 / 50.0, 0.1);
-    assert_near(point.training.stall_ms.max, 200, 0.1);
-    assert_near(point.training.readers_busy_share, 1, 0.001);
-    assert_int_equal(point.failed_rules.items[0].rule, RULE_UTILISATION);
+    assert_near(point.parts.training.stall_ms.mean, 24 * 200 / 50.0, 0.1);
+    assert_near(point.parts.training.stall_ms.max, 200, 0.1);
+    assert_near(point.parts.training.readers_busy_share, 1, 0.001);
+    assert_string_equal(point.failed_rules.items[0].rule, "utilisation");
     assert_int_equal(point.limited_by, LIMIT_STORAGE);
-    assert_true(verdict_wants_readers(&point));
+    assert_true(training_wants_readers(&point));
 }
 
 TEST(a_batch_is_begun_only_when_the_prefetch_allows)
 { /* With a prefetch of one, the next batch begins as a step does: a step every 250 ms, however many
      readers. */
     AUTO(point) point = train(MODEL(8, 1), 1, 25, alike);
-    assert_near(point.training.utilisation, 40, 0.1);
-    assert_false(verdict_wants_readers(&point));
+    assert_near(point.parts.training.utilisation, 40, 0.1);
+    assert_false(training_wants_readers(&point));
 }
 static uint64_t one_slow_sample(const struct io_request *request)
 {
@@ -73,12 +73,12 @@ TEST(one_slow_sample_stalls_all_for_what_the_prefetch_cannot_hide)
 { /* Its batch is begun 400 ms before its step is due, and takes 1,000 + 9 ms. */
     slow_ms = 1000;
     AUTO(point) point = train(MODEL(2, 4), 2, 1, one_slow_sample);
-    assert_near(point.training.stall_ms.max, 609, 0.2);
-    assert_near(point.training.stall_ms.p50, 0, 0);
-    assert_near(point.training.utilisation, 100 - 6.09, 0.01);
+    assert_near(point.parts.training.stall_ms.max, 609, 0.2);
+    assert_near(point.parts.training.stall_ms.p50, 0, 0);
+    assert_near(point.parts.training.utilisation, 100 - 6.09, 0.01);
     slow_ms = 390;
     AUTO(point) hidden = train(MODEL(2, 4), 2, 1, one_slow_sample);
-    assert_near(hidden.training.utilisation, 100, 1e-9);
+    assert_near(hidden.parts.training.utilisation, 100, 1e-9);
 }
 /* A request's descriptor lies in its stream. */
 static struct stream_id stream_of(const struct io_request *request)
@@ -94,8 +94,8 @@ static uint64_t one_slow_reader(const struct io_request *request)
 TEST(one_slow_reader_holds_up_the_rest_since_batches_come_in_order)
 { /* Every fourth batch takes 500 ms, so four steps take that long. A pooled queue would hide it. */
     AUTO(point) point = train(MODEL(4, 8), 1, 1, one_slow_reader);
-    assert_near(point.training.utilisation, 80, 0.01);
-    assert_near(point.training.stall_ms.max, 100, 0.1);
+    assert_near(point.parts.training.utilisation, 80, 0.01);
+    assert_near(point.parts.training.stall_ms.max, 100, 0.1);
 }
 static uint64_t one_slow_accelerator(const struct io_request *request)
 {
@@ -108,8 +108,8 @@ TEST(one_slow_accelerator_holds_up_all_on_any_node)
     for (uint32_t nodes = 0; nodes <= 2; nodes += 2) {
         AUTO(point) point = simulate(&(struct scenario){workload_of(MODEL(2, 4)), 2, 10,
                                                         one_slow_accelerator, nodes, .jobs = 4});
-        assert_near(point.training.utilisation, 80, 0.01);
-        assert_near(point.training.samples_per_s, 4 * 80, 0.05);
+        assert_near(point.parts.training.utilisation, 80, 0.01);
+        assert_near(point.parts.training.samples_per_s, 4 * 80, 0.05);
         assert_in_range(point.op_count, 4 * 800 - 4, 4 * 800 + 4);
     }
 }
@@ -121,8 +121,8 @@ TEST(a_late_thread_is_no_stall)
         workload_of("<training name='T' batch='9' compute='100ms' readers='2' prefetch='4'>"
                     "<files directories='1' per-directory='5000' size='1001'/></training>"),
         2, 10, alike, .clock_cost_ns = 700 * NS_PER_US});
-    assert_near(point.training.utilisation, 100, 1e-9);
-    assert_int_equal(point.training.steps, 100);
+    assert_near(point.parts.training.utilisation, 100, 1e-9);
+    assert_int_equal(point.parts.training.steps, 100);
 }
 
 TEST(samples_of_one_file_are_ready_as_their_last_byte_is)
@@ -134,7 +134,7 @@ TEST(samples_of_one_file_are_ready_as_their_last_byte_is)
                     "transfer='4K'><files directories='1' per-directory='9' size='1000' "
                     "samples-per-file='512'/></training>"),
         2, 100, .service_ns = alike});
-    assert_near(point.training.utilisation, 51.2, 0.05);
+    assert_near(point.parts.training.utilisation, 51.2, 0.05);
     assert_near(point.bytes_per_s, 102400, 100);
 }
 
@@ -144,9 +144,9 @@ TEST(a_window_that_lives_off_its_queue_is_not_valid)
     AUTO(point) point = simulate(
         &(struct scenario){workload_of(MODEL(64, 128) "<checkpoint size='1M' every='1h'/>"), 10, 4,
                            .service_ns = alike});
-    assert_near(point.training.utilisation, 100, 1e-9);
+    assert_near(point.parts.training.utilisation, 100, 1e-9);
     assert_false(point.valid);
-    assert_int_equal(point.failed_rules.items[0].rule, RULE_SUPPLY);
+    assert_string_equal(point.failed_rules.items[0].rule, "supply");
     assert_int_equal(point.limited_by, LIMIT_STORAGE);
 }
 
@@ -175,9 +175,9 @@ TEST(a_checkpoint_in_mid_window_lengthens_it_and_is_left_out)
     assert_near(simulation.restore.seconds, 0.25, 1e-9);
     assert_near(seconds_of(simulation.window.end_ns - simulation.window.start_ns), 11.5, 0.003);
     assert_near(point.seconds, 10, 0);
-    assert_near(point.training.utilisation, 100, 1e-9);
-    assert_int_equal(point.training.steps, 100);
-    assert_near(point.checkpoint.goodput, 100 * 6 / 7.5, 1e-9);
+    assert_near(point.parts.training.utilisation, 100, 1e-9);
+    assert_int_equal(point.parts.training.steps, 100);
+    assert_near(point.parts.checkpoint.goodput, 100 * 6 / 7.5, 1e-9);
     assert_near(point.timeline.stepping_percent.items[6], 0, 0);
     assert_near(point.timeline.stepping_percent.items[7], 50, 0.3);
     assert_near(point.components.items[1].all.ops_per_s, 200, 0.2);
@@ -192,7 +192,7 @@ TEST(starved_readers_fill_their_queues_during_a_checkpoint)
 { /* At 6 s a pair of batches has just come. On resuming four are in hand, not two, which makes two
      more steps than the 50 of the starved case. */
     AUTO(point) point = train(MODEL(2, 4) CHECKPOINT("6s"), 2, 40, with_checkpoints);
-    assert_near(point.training.utilisation, 52, 0.1);
+    assert_near(point.parts.training.utilisation, 52, 0.1);
 }
 
 TEST(checkpoints_recur_and_a_short_window_takes_one_as_it_closes)
@@ -203,11 +203,11 @@ TEST(checkpoints_recur_and_a_short_window_takes_one_as_it_closes)
     assert_int_equal(checkpoint_calls[IO_UNLINK], 2 * 2);
     assert_near(simulation.saves[0].seconds, 1.5, 1e-9);
     assert_near(simulation.saves[1].seconds, 1.5 + 0.4, 1e-9); /* steps wait for the unlink too */
-    assert_near(often.training.utilisation, 100, 1e-9);
+    assert_near(often.parts.training.utilisation, 100, 1e-9);
     AUTO(point) once = train(MODEL(2, 4) CHECKPOINT("30m"), 2, 1, with_checkpoints);
     assert_int_equal(simulation.save_count, 1);
     assert_int_equal(simulation.window.halted_ns, simulation.window.start_ns + 10 * NS_PER_S);
-    assert_near(once.checkpoint.goodput, 100 * 1800 / 1801.5, 1e-9);
+    assert_near(once.parts.checkpoint.goodput, 100 * 1800 / 1801.5, 1e-9);
 }
 
 static uint64_t by_size(const struct io_request *request)
@@ -236,7 +236,7 @@ TEST(each_built_in_model_reads_its_demand)
                         (model->accelerators * demand * model->utilisation / 100),
                     0.98, 0.02);
         AUTO(point) point = simulate(&scenario);
-        assert_near(point.training.utilisation, 100, 1e-6);
+        assert_near(point.parts.training.utilisation, 100, 1e-6);
         assert_near(point.bytes_per_s / (2 * demand), 1, 0.03);
         workload_free(&scenario.workload);
     }

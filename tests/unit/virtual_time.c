@@ -78,9 +78,9 @@ TEST(slow_service_halves_the_rate_and_blames_the_storage)
     assert_near(point.latency_ms.mean, 20, 1e-9);
     assert_false(point.valid);
     assert_int_equal(point.failed_rules.count, 2);
-    assert_int_equal(point.failed_rules.items[0].rule, RULE_OVERALL_RATE);
+    assert_string_equal(point.failed_rules.items[0].rule, "overall-rate");
     assert_near(point.failed_rules.items[0].observed, 50.1, 1e-9);
-    assert_int_equal(point.failed_rules.items[1].rule, RULE_STREAM_RATE);
+    assert_string_equal(point.failed_rules.items[1].rule, "stream-rate");
     assert_int_equal(point.limited_by, LIMIT_STORAGE);
     assert_int_equal(point.never_issued, 500);
 }

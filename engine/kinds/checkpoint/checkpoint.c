@@ -76,8 +76,8 @@ static void fill(struct load *load, const struct window *window, struct window_s
                  struct measurement *measurement)
 {
     (void)seconds;
-    measurement->checkpoint = ((struct checkpoints *)load->state)->figures;
-    measurement->checkpoint.halted_seconds = seconds_of(window->halts_ns);
+    measurement->parts.checkpoint = ((struct checkpoints *)load->state)->figures;
+    measurement->parts.checkpoint.halted_seconds = seconds_of(window->halts_ns);
 }
 
 static void free_checkpoints(struct load *load)

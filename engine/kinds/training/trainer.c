@@ -215,7 +215,7 @@ static void reader_settle(struct stream *stream, const struct window *window, st
 {
     (void)window;
     const struct trainer *trainer = ((struct reader *)stream->state)->trainer;
-    tally->training.reading_ns += stream->in_storage_ns;
+    tally->parts.training.reading_ns += stream->in_storage_ns;
     if (fmin(trainer->tally.stepping_share, trainer->tally.supply_share) < FED_SHARE)
         stream_fell_behind(stream, tally);
 }
@@ -283,7 +283,7 @@ static void stepper_settle(struct stream *stream, const struct window *window, s
     trainer->tally.corpus_files =
         (uint64_t)workload_component_of(trainer->workload, LOAD_TRAINING)->files.count *
         trainer->sharing_jobs;
-    tally->training = trainer->tally;
+    tally->parts.training = trainer->tally;
 }
 
 /* It is the first stream of the trainer's first pool, so it learns the window, and is settled,

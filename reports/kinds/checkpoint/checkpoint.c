@@ -1,0 +1,139 @@
+/* Checkpoints: how long saving stalls the accelerators, and how long restoring takes. */
+#include "reports/measure/figure_specs.h"
+#include "reports/record/warnings.h"
+#include "reports/sections/sections.h"
+
+/* Above this, a checkpoint's time says as much of the CPU as of the storage. */
+#define MAKING_SHARE_LIMIT 0.25
+
+DEFINE_FIELDS(checkpoint_figures, FIELDS(checkpoint_figures, count, bytes, seconds, max_seconds),
+              FIELDS(checkpoint_figures, restore_seconds, goodput, halted_seconds, making_share));
+
+DEFINE_FIELDS(stored_checkpoint, FIELDS(stored_checkpoint, size_bytes, keep, every_s));
+
+static const struct figure_spec figures[] = {
+    {KIND_FIGURE(checkpoint.seconds), .name = "checkpoint-save",
+     .heading = "Checkpoint save time (s)", .noun = "checkpoint save time",
+     .detail = "checkpoint s", .column = "checkpoint_seconds", .gauge = "checkpoint_seconds",
+     .help = "The mean stall of a checkpoint.", .is_judged = true},
+    {KIND_FIGURE(checkpoint.restore_seconds), .name = "checkpoint-restore",
+     .heading = "Checkpoint restore time (s)", .noun = "checkpoint restore time",
+     .detail = "restore s", .column = "restore_seconds", .gauge = "restore_seconds",
+     .help = "Reading a checkpoint back.", .is_judged = true},
+    {KIND_FIGURE(checkpoint.goodput), .detail = "goodput %", .column = "goodput",
+     .gauge = "goodput_ratio", .scale = 0.01, .help = "The utilisation, with checkpoints.",
+     .direction = HIGHER_IS_BETTER},
+    {0},
+};
+
+static bool is_in_point(const struct point_parts *parts)
+{
+    return parts->checkpoint.count > 0;
+}
+
+static bool is_in_workload(const struct workload_parts *parts)
+{
+    return parts->checkpoint.size_bytes > 0;
+}
+
+static void fill_point(struct point *point, const struct measurement *m)
+{
+    struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
+    const double every_s = seconds_of(m->workload->checkpoint.every_ns);
+    checkpoint->goodput =
+        point->parts.training.utilisation * every_s / (every_s + checkpoint->seconds);
+}
+
+static double halted_seconds(const struct point *point)
+{
+    return fmax(0, point->parts.checkpoint.halted_seconds);
+}
+
+static bool was_slow_to_make(const struct point *point)
+{
+    return point->parts.checkpoint.making_share > MAKING_SHARE_LIMIT;
+}
+
+static void warn(struct warning_list *warnings, const struct record *record)
+{
+    warn_where(warnings, record, was_slow_to_make, "checkpoint-cpu-bound",
+               "over a quarter of a checkpoint's time went on making its data, so the storage "
+               "could save faster than this.");
+}
+
+/* The oldest checkpoint is removed only once the new one is whole. */
+static double space_bytes(const struct stored_checkpoint *checkpoint)
+{
+    return (double)checkpoint->size_bytes * (double)(checkpoint->keep + 1);
+}
+
+static void add_needs(struct sizing *sizing, const struct record *record, const struct point *point)
+{
+    const struct stored_checkpoint *checkpoint = &record->workload.parts.checkpoint;
+    sizing->capacity_bytes += space_bytes(checkpoint);
+    if (is_in_point(&point->parts))
+        sizing->bytes_written_per_day += SECONDS_PER_DAY * (double)checkpoint->size_bytes /
+                                         (checkpoint->every_s + point->parts.checkpoint.seconds);
+}
+
+static void describe(xmlNode *section, const struct stored_workload *workload)
+{
+    const struct stored_checkpoint *checkpoint = &workload->parts.checkpoint;
+    document_field(section, "Checkpoint", "%s every %s, keeping %" PRIu64,
+                   format_size((double)checkpoint->size_bytes).text,
+                   format_duration(checkpoint->every_s).text, checkpoint->keep);
+}
+
+/* What storage of any speed would make of it, which a buyer can hold against a data sheet. */
+static void describe_plan(xmlNode *section, const struct stored_workload *workload, double load)
+{
+    static const double rates[] = {1e9, 5e9, 20e9, 50e9};
+    const struct stored_checkpoint *checkpoint = &workload->parts.checkpoint;
+    const double bytes = (double)checkpoint->size_bytes;
+    document_field(section, "Checkpoint space",
+                   "%s, for those kept and the one being written; shards of %s at the top",
+                   format_size(space_bytes(checkpoint)).text, format_size(bytes / load).text);
+    xmlNode *table =
+        document_table(section, ">If it saves at|>A checkpoint stalls for|>Goodput at most");
+    EACH_IN_ARRAY(rate, rates) {
+        xmlNode *row = document_row(table, TONE_PLAIN);
+        document_cell(row, "%g GB/s", *rate / 1e9);
+        document_text_cell(row, format_duration(bytes / *rate).text);
+        document_percent_cell(row, checkpoint->every_s / (checkpoint->every_s + bytes / *rate));
+    }
+}
+
+static void add_tables(xmlNode *section, const struct record *record)
+{
+    xmlNode *table = document_table(
+        section,
+        ">Load|>Checkpoints|>Size|>Stall (s)|>Longest (s)|>Save MB/s|>Restore (s)|>Goodput");
+    EACH(point, record->points) {
+        const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
+        xmlNode *row = point_row(table, point);
+        document_number_cell(row, checkpoint->count, 0);
+        document_size_cell(row, checkpoint->bytes);
+        document_number_cell(row, checkpoint->seconds, 3);
+        document_number_cell(row, checkpoint->max_seconds, 3);
+        document_number_cell(row, (double)checkpoint->bytes / checkpoint->seconds / 1e6, 0);
+        document_number_cell(row, checkpoint->restore_seconds, 3);
+        document_percent_cell(row, checkpoint->goodput / 100);
+    }
+    document_paragraph(
+        section, TONE_NOTE,
+        "Goodput is the part of a long run that goes on steps, with a checkpoint "
+        "every %s. All other figures leave their time out, but readers refill their queues in it.",
+        format_duration(record->workload.parts.checkpoint.every_s).text);
+}
+
+const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
+                                              .is_in_workload = is_in_workload,
+                                              .fill_point = fill_point,
+                                              .figures = figures,
+                                              .halted_seconds = halted_seconds,
+                                              .warn = warn,
+                                              .describe = describe,
+                                              .describe_plan = describe_plan,
+                                              .add_tables = add_tables,
+                                              .add_needs = add_needs,
+                                              .evicts = true};

@@ -1,0 +1,45 @@
+#include "reports/measure/load_kind.h"
+
+extern const struct kind_report paced_report, training_report, checkpoint_report;
+extern const struct field_table training_figures_fields, stored_training_fields,
+    checkpoint_figures_fields, stored_checkpoint_fields;
+
+const struct kind_report *const kind_reports[LOAD_KIND_COUNT] = {
+    [LOAD_PACED] = &paced_report,
+    [LOAD_TRAINING] = &training_report,
+    [LOAD_CHECKPOINT] = &checkpoint_report,
+};
+
+static uint32_t kinds_in_point(const void *parts)
+{
+    uint32_t bits = 0;
+    for (enum load_kind_id id = 0; id < LOAD_KIND_COUNT; id++)
+        if (kind_reports[id]->is_in_point && kind_reports[id]->is_in_point(parts))
+            bits |= 1U << id;
+    return bits;
+}
+
+DEFINE_FIELDS_BY_TRAITS(point_parts, kinds_in_point,
+                        NESTED(point_parts, training, training_figures, .only = 1 << LOAD_TRAINING),
+                        NESTED(point_parts, checkpoint, checkpoint_figures,
+                               .only = 1 << LOAD_CHECKPOINT));
+
+DEFINE_FIELDS(workload_parts, NESTED(workload_parts, training, stored_training),
+              NESTED(workload_parts, checkpoint, stored_checkpoint));
+
+const struct kind_report *kind_after(const struct kind_report *previous, const bool *has)
+{
+    for (enum load_kind_id id = 0; id < LOAD_KIND_COUNT; id++) {
+        if (!previous && (!has || has[id]))
+            return kind_reports[id];
+        if (kind_reports[id] == previous)
+            previous = NULL;
+    }
+    return NULL;
+}
+
+const struct kind_report *kind_leading(const bool *has)
+{
+    const struct kind_report *other = kind_after(&paced_report, has);
+    return other ? other : &paced_report;
+}

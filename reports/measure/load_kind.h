@@ -1,0 +1,77 @@
+/* A kind of load, as results have it. Nothing outside reports/kinds knows one kind from another. */
+#pragma once
+
+#include "reports/measure/measurement.h"
+
+typedef struct _xmlNode xmlNode;
+struct record;
+struct sizing;
+struct stored_workload;
+struct tags;
+struct warning_list;
+
+/* A row of `aiload workloads`. */
+struct preset {
+    const char *accelerator;
+    double step_ms, limit_percent;
+};
+
+/* Any member may be NULL or 0, unless its comment says otherwise. */
+struct kind_report {
+    /* A kind that has a part in either struct needs its function. */
+    bool (*is_in_point)(const struct point_parts *parts);
+    bool (*is_in_workload)(const struct workload_parts *parts);
+
+    /* Making a point. The common figures are there before fill_point, and the rules follow it. */
+    void (*merge_tally)(struct tally_parts *into, const struct tally_parts *from);
+    void (*fill_point)(struct point *point, const struct measurement *measurement);
+    const struct rule_spec *rules;     /* up to a row without a name */
+    const struct figure_spec *figures; /* up to a row without a key */
+
+    /* These four get every point, even one without the kind. The first gives the share of its load
+     * that the point kept up, or NAN. The second gives that as a share of what `limits` require. */
+    double (*achieved)(const struct point *point);
+    double (*sufficiency)(const struct point *point, const struct validity_limits *limits);
+    double (*halted_seconds)(const struct point *point); /* by which it lengthened the window */
+    void (*advise)(const struct point *point, struct strings *sentences); /* if it is invalid */
+
+    /* Each kind in a result adds to its warnings, sections, sizing and method. */
+    void (*warn)(struct warning_list *warnings, const struct record *record);
+    void (*describe)(xmlNode *section, const struct stored_workload *workload);
+    void (*describe_plan)(xmlNode *section, const struct stored_workload *workload, double load);
+    void (*draw)(xmlNode *section, const struct record *record);
+    void (*add_tables)(xmlNode *section, const struct record *record); /* it has points */
+    void (*add_needs)(struct sizing *sizing, const struct record *record,
+                      const struct point *point);
+    void (*add_method)(struct tags *facts, const struct stored_workload *workload);
+    bool evicts; /* what it is about to read, whatever --cache says */
+
+    /* Only the first kind in a result, its lead, is asked for the rest. It must have the first
+     * three: the rules whose margins `aiload check` shows, and its columns in a table of probes. */
+    const char *margins, *probe_columns;
+    void (*add_probe_cells)(xmlNode *row, const struct point *probe);
+    const char *jobs, *job; /* its unit of load, in the plural and the singular */
+    bool is_rehearsed;      /* a run is held to the rehearsal rules */
+    /* Of a complete search, once the rest of `sizing` and the score are known. */
+    void (*answer)(struct strings *sentences, struct sizing *sizing, const struct record *record);
+    struct label (*progress)(const struct point *point); /* starts a finished point's line */
+    /* Of one client, in percent. With this, a timeline keeps the shares of steps and halts. */
+    double (*utilisation)(const struct tally *tally);
+    /* With this, timelines are findings, and stand before the appendix. */
+    void (*draw_timeline)(xmlNode *figure, const struct point *point);
+    double (*step_seconds)(const struct stored_workload *workload); /* no window is shorter */
+    /* Gives the workload its preset with that number, if it has so many. */
+    bool (*choose_preset)(struct workload *workload, uint32_t number, struct preset *preset);
+};
+
+extern const struct kind_report *const kind_reports[LOAD_KIND_COUNT];
+
+/* Over the kinds that an array such as a workload's `has` marks, or over all for NULL. */
+#define EACH_KIND(kind, has)                                                                       \
+    for (const struct kind_report *kind = kind_after(NULL, has); kind; kind = kind_after(kind, has))
+const struct kind_report *kind_after(const struct kind_report *previous, const bool *has);
+
+/* That of a result which names no other, as an import does. It leads only where it is alone. */
+#define DEFAULT_KIND LOAD_PACED
+/* The first other kind that is marked, or else that one. */
+const struct kind_report *kind_leading(const bool *has);
