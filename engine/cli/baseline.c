@@ -9,13 +9,16 @@
 static bool measure(struct session *session, struct error *error)
 {
     const struct settings *settings = session->settings;
-    if ((settings->baseline.members && !members_check(&session->plan, error)) ||
-        !session_begin(session, KIND_BASELINE, 1, &supervised_observer, error))
+    if (settings->baseline.members && !members_check(&session->plan, error))
+        return false;
+    if (!session_begin(session, KIND_BASELINE, 1, &supervised_observer, error))
         return false;
     console_flush_notices(&session->plan.notices);
-    return outcome_show(session, session_finish(session, baseline_run(session, error), error),
-                        OUTCOME_PRINTED, error) &&
-           command_verdict(record_all_valid(session->record), error);
+    const bool good =
+        session_finish(session, baseline_run(session, &settings->baseline, error), error);
+    if (!outcome_show(session, good, OUTCOME_PRINTED, error))
+        return false;
+    return command_verdict(record_all_valid(session->record), error);
 }
 
 static bool baseline(const struct settings *settings, struct error *error)

@@ -65,8 +65,9 @@ static bool load(const char *path, struct records *records, struct error *error)
     AUTO_FREE char *folder = stored_sweep_folder(path);
     if (folder) {
         AUTO(stored_sweep) sweep = {0};
-        return stored_sweep_load(&sweep, folder, error) &&
-               stored_sweep_results(&sweep, folder, records, error);
+        if (!stored_sweep_load(&sweep, folder, error))
+            return false;
+        return stored_sweep_results(&sweep, folder, records, error);
     }
     struct record *record = record_load(path, NULL, error);
     if (record)
@@ -129,8 +130,9 @@ static bool compare(const struct settings *settings, struct error *error)
     AUTO(comparison) comparison = {0};
     if (!compare_operands(&comparison, settings, error))
         return false;
-    return comparison_show(settings, &comparison, error) &&
-           comparison_gate(settings, &comparison, error);
+    if (!comparison_show(settings, &comparison, error))
+        return false;
+    return comparison_gate(settings, &comparison, error);
 }
 
 const struct command_spec compare_command = {

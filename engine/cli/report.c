@@ -1,5 +1,4 @@
 #include "reports/compare/report.h"
-#include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
 #include "reports/compare/compare_sweep.h"
@@ -9,18 +8,23 @@
 
 static bool report_sweep(const struct settings *settings, const char *folder, struct error *error)
 {
-    const char *option = settings->sut                           ? "--sut"
-                         : settings->diagrams.count              ? "--diagram"
-                         : settings->no_appendix                 ? "--no-appendix"
-                         : settings->format == FORMAT_PROMETHEUS ? "--format prometheus"
-                                                                 : NULL;
+    const char *option = NULL;
+    if (settings->sut)
+        option = "--sut";
+    else if (settings->diagrams.count)
+        option = "--diagram";
+    else if (settings->no_appendix)
+        option = "--no-appendix";
+    else if (settings->format == FORMAT_PROMETHEUS)
+        option = "--format prometheus";
     if (option)
         return refuse(error, "no-effect",
                       "%s is for a disclosure, and %s is a sweep; name one of its cells", option,
                       folder);
     AUTO(comparison) comparison = {0};
-    return compare_sweep(&comparison, folder, NULL, error) &&
-           console_emit(compare_render(&comparison, settings->format), error);
+    if (!compare_sweep(&comparison, folder, NULL, error))
+        return false;
+    return console_emit(compare_render(&comparison, settings->format), error);
 }
 
 /* Tables of figures have no appendix, and no place for diagrams or a description of the system.
@@ -53,14 +57,14 @@ static bool report(const struct settings *settings, struct error *error)
         return false;
     AUTO_RECORD struct record *record =
         record_load(settings->operands.items[0], settings->sut, error);
-    if (!record ||
-        !ALL(EACH(path, settings->diagrams), sut_add_diagram(record->tree, *path, error)))
+    if (!record)
         return false;
-    const enum report_format format = settings->format;
-    const bool is_document = format == FORMAT_TEXT || format == FORMAT_HTML || format == FORMAT_XML;
-    return console_emit(is_document ? render_disclosure(record, format, !settings->no_appendix)
-                                    : render_record(record, format),
-                        error);
+    EACH(path, settings->diagrams)
+        if (!sut_add_diagram(record->tree, *path, error))
+            return false;
+    if (settings->no_appendix)
+        return console_emit(render_disclosure(record, settings->format, false), error);
+    return console_emit(render_record(record, settings->format), error);
 }
 
 const struct command_spec report_command = {

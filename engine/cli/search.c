@@ -27,10 +27,11 @@ static bool ladder_fits(const struct settings *given, const struct run_options *
 {
     AUTO(settings) settings;
     AUTO(session) session = {0};
-    return all_ranks_agree(ladder_settings(given, searched, load, given->suffix, &settings, error),
-                           error) &&
-           session_plan(&session, &settings, NULL, error) &&
-           all_ranks_preflight(&session.plan, ladder_top(&session), error);
+    if (!all_ranks_agree(ladder_settings(given, searched, load, given->suffix, &settings, error),
+                         error) ||
+        !session_plan(&session, &settings, NULL, error))
+        return false;
+    return all_ranks_preflight(&session.plan, ladder_top(&session), error);
 }
 
 /* Leaves the ladder's record in the search's own, for --json. */
@@ -79,8 +80,9 @@ static bool find_load(struct session *session, struct error *error)
     good = session_finish(session, good, error);
     const bool prints_later =
         settings->json && settings->ladder && good && session->record->score.load;
-    return outcome_show(session, good, prints_later ? OUTCOME_SILENT : OUTCOME_PRINTED, error) &&
-           command_verdict(session->record->score.load > 0, error);
+    if (!outcome_show(session, good, prints_later ? OUTCOME_SILENT : OUTCOME_PRINTED, error))
+        return false;
+    return command_verdict(session->record->score.load > 0, error);
 }
 
 static bool search(const struct settings *settings, struct error *error)
@@ -96,8 +98,9 @@ static bool search(const struct settings *settings, struct error *error)
     if (!good || !settings->ladder)
         return good;
     good = rehearse(settings, &searched, record, error);
-    return (!settings->json || console_emit(js_format(record->tree), good ? error : IGNORED)) &&
-           good;
+    if (settings->json && !console_emit(js_format(record->tree), good ? error : IGNORED))
+        return false;
+    return good;
 }
 
 const struct command_spec search_command = {

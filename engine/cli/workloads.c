@@ -11,8 +11,7 @@
 static void add_row(xmlNode *table, const struct workload *workload, struct preset preset)
 {
     const struct demands demands = workload_demands(workload);
-    xmlNode *row = document_row(table, TONE_PLAIN);
-    document_text_cell(row, workload->name);
+    xmlNode *row = document_named_row(table, workload->name);
     document_text_cell(row, workload->metric);
     document_text_cell(row, preset.accelerator);
     document_number_cell(row, preset.step_ms, 2);

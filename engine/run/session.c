@@ -106,7 +106,9 @@ static bool check_leaders_part(struct session *session, struct error *error)
     }
     if (!monitor_check(&settings->run.monitor, error))
         return false;
-    return settings->resume || result_folder_check(settings->results_dir, settings->suffix, error);
+    if (settings->resume)
+        return true;
+    return result_folder_check(settings->results_dir, settings->suffix, error);
 }
 
 struct settings session_settings(const struct session *session)
@@ -148,9 +150,10 @@ bool session_plan(struct session *session, const struct settings *settings,
         return false;
     strings_extend(&session->plan.notices, &session->settings->notices);
     session->plan.options = settings_run_options(session->settings);
-    return plan_make(&session->plan, own_workload, session->record, error) &&
-           check_clients_alike(session, error) &&
-           all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
+    if (!plan_make(&session->plan, own_workload, session->record, error) ||
+        !check_clients_alike(session, error))
+        return false;
+    return all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
 
 static json_object *take_inventory(const struct plan *plan)
@@ -312,12 +315,12 @@ bool session_begin(struct session *session, enum record_kind kind, uint32_t load
     session->testbed.result_folder = session->output.path;
     note_settings(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
-    return session_save(session, RECORD_RUNNING, error) &&
-           all_ranks_agree(!cluster_leads() ||
-                               timeline_open(&session->testbed.timeline, session->output.path,
-                                             js_count(session->record->tree, "timeline_bytes"),
-                                             error),
-                           error);
+    if (!session_save(session, RECORD_RUNNING, error))
+        return false;
+    return all_ranks_agree(
+        !cluster_leads() || timeline_open(&session->testbed.timeline, session->output.path,
+                                          js_count(session->record->tree, "timeline_bytes"), error),
+        error);
 }
 
 bool session_save(struct session *session, enum record_status status, struct error *error)

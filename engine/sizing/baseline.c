@@ -17,25 +17,13 @@
 #define STEP_WARMUP_NS (NS_PER_S / 2)
 #define STEP_RUNTIME_NS (2 * NS_PER_S)
 
-struct pattern {
-    const char *name;
-    uint32_t block_bytes;
-    uint16_t read_percent;
-    bool random;
-};
-
-static const struct pattern corners[] = {
-    {"4 KiB random read", 4096, 100, true},        {"4 KiB random write", 4096, 0, true},
-    {"64 KiB sequential read", 65536, 100, false}, {"64 KiB sequential write", 65536, 0, false},
-    {"4 KiB random 90/10", 4096, 90, true},        {"4 KiB random 80/20", 4096, 80, true}};
-
-struct test {
-    enum test_group group;
-    struct pattern pattern;
-    uint32_t streams;
-    uint32_t percent_of_peak; /* 0 for unthrottled */
-    double peak_ops_per_s;
-};
+static const struct baseline_test corners[] = {
+    {.pattern = "4 KiB random read", .block_bytes = 4096, .read_percent = 100, .random = true},
+    {.pattern = "4 KiB random write", .block_bytes = 4096, .random = true},
+    {.pattern = "64 KiB sequential read", .block_bytes = 65536, .read_percent = 100},
+    {.pattern = "64 KiB sequential write", .block_bytes = 65536},
+    {.pattern = "4 KiB random 90/10", .block_bytes = 4096, .read_percent = 90, .random = true},
+    {.pattern = "4 KiB random 80/20", .block_bytes = 4096, .read_percent = 80, .random = true}};
 
 /* Each stream of the corners has one file, and so keeps all of the size in use at every moment.
  * The grid needs more, which its tests and the corners then deal among their streams. */
@@ -64,9 +52,10 @@ bool baseline_prepare(struct run_options *options, struct baseline_options *base
 {
     if (options->mounts.count != 1)
         return refuse(error, "bad-arguments", "baseline takes one DIR");
-    options->warmup_ns = options->warmup_origin != FROM_DEFAULT ? options->warmup_ns : NS_PER_S;
-    options->runtime_ns =
-        options->runtime_origin != FROM_DEFAULT ? options->runtime_ns : 8 * NS_PER_S;
+    if (options->warmup_origin == FROM_DEFAULT)
+        options->warmup_ns = NS_PER_S;
+    if (options->runtime_origin == FROM_DEFAULT)
+        options->runtime_ns = 8 * NS_PER_S;
     options->io = IO_DIRECT;
     options->numa = "off";
     if (!baseline->streams)
@@ -92,61 +81,54 @@ bool baseline_prepare(struct run_options *options, struct baseline_options *base
     return true;
 }
 
-static struct workload workload_for(const struct workload *base, const struct test *test)
+/* Only a curve's tests are throttled, to `ops_per_s`. */
+static struct workload workload_for(const struct workload *base, const struct baseline_test *test,
+                                    double ops_per_s)
 {
-    const struct pattern *pattern = &test->pattern;
     struct workload workload = *base;
     struct component *component = &workload.components[0];
+    const uint16_t reads = (uint16_t)(test->read_percent / 10);
     component->dealt_files = component->instances;
-    component->instances = test->streams;
+    component->instances = (uint32_t)test->streams;
     component->ops_per_ks =
-        test->percent_of_peak
-            ? (uint64_t)fmax(1, 10 * test->percent_of_peak * test->peak_ops_per_s / test->streams)
-            : 0;
+        test->group == GROUP_CURVE ? (uint64_t)fmax(1, 1000 * ops_per_s / component->instances) : 0;
     component->op_count = 0;
     component->deck_size = 10;
-    if (pattern->read_percent > 0)
+    if (reads > 0)
         component->ops[component->op_count++] =
-            (struct op_spec){pattern->random ? OP_RANDOM_READ : OP_READ, SYNC_NEVER,
-                             pattern->block_bytes, pattern->read_percent / 10};
-    if (pattern->read_percent < 100)
+            (struct op_spec){.kind = test->random ? OP_RANDOM_READ : OP_READ,
+                             .size_bytes = (uint32_t)test->block_bytes,
+                             .cards = reads};
+    if (reads < 10)
         component->ops[component->op_count++] =
-            (struct op_spec){pattern->random ? OP_RANDOM_WRITE : OP_WRITE, SYNC_NEVER,
-                             pattern->block_bytes, (uint16_t)(10 - pattern->read_percent / 10)};
+            (struct op_spec){.kind = test->random ? OP_RANDOM_WRITE : OP_WRITE,
+                             .size_bytes = (uint32_t)test->block_bytes,
+                             .cards = (uint16_t)(10 - reads)};
     return workload;
 }
 
-static char *name_of(const struct test *test)
+static char *name_of(const struct baseline_test *test)
 {
-    const struct pattern *pattern = &test->pattern;
-    if (test->percent_of_peak)
-        return xasprintf("%s at %u%%", pattern->name, test->percent_of_peak);
+    const struct label block = format_size((double)test->block_bytes);
+    if (test->group == GROUP_CURVE)
+        return xasprintf("%s at %.0f%%", test->pattern, test->percent_of_peak);
     if (test->group == GROUP_GRID)
-        return xasprintf("%s %s, %u stream%s", format_size(pattern->block_bytes).text,
-                         pattern->name, test->streams, plural(test->streams));
+        return xasprintf("%s %s, %" PRIu64 " stream%s", block.text, test->pattern, test->streams,
+                         plural(test->streams));
     if (test->group == GROUP_CEILING)
-        return xasprintf("%s %s", format_size(pattern->block_bytes).text, pattern->name);
-    return xstrdup(pattern->name);
+        return xasprintf("%s %s", block.text, test->pattern);
+    return xstrdup(test->pattern);
 }
 
-static struct baseline_test describe(const struct test *test)
-{
-    return (struct baseline_test){name_of(test),
-                                  xstrdup(test->pattern.name),
-                                  test->group,
-                                  test->pattern.random,
-                                  test->pattern.block_bytes,
-                                  test->pattern.read_percent,
-                                  test->streams,
-                                  test->percent_of_peak ? (double)test->percent_of_peak : NAN};
-}
-
-static bool run_test(struct session *session, const struct test *test, struct error *error)
+static bool run_test(struct session *session, struct baseline_test test, double ops_per_s,
+                     struct error *error)
 {
     const struct run_options *options = &session->plan.options;
-    const struct workload workload = workload_for(&session->plan.workload, test);
-    const bool full = test->group == GROUP_CORNER || test->group == GROUP_CEILING;
-    AUTO(baseline_test) facts = describe(test);
+    const struct workload workload = workload_for(&session->plan.workload, &test, ops_per_s);
+    const bool full = test.group == GROUP_CORNER || test.group == GROUP_CEILING;
+    AUTO_FREE char *name = test.name = name_of(&test);
+    if (test.group != GROUP_CURVE)
+        test.percent_of_peak = NAN;
     const struct point_order order = {
         .workload = &workload,
         .load = 1,
@@ -154,23 +136,35 @@ static bool run_test(struct session *session, const struct test *test, struct er
             full || options->warmup_origin != FROM_DEFAULT ? options->warmup_ns : STEP_WARMUP_NS,
         .runtime_ns =
             full || options->runtime_origin != FROM_DEFAULT ? options->runtime_ns : STEP_RUNTIME_NS,
-        .title = facts.name,
-        .test = &facts};
+        .title = name,
+        .test = &test};
     AUTO(point) point = {0};
     return session_measure(session, &order, &point, error);
 }
 
-static bool run_curves(struct session *session, struct error *error)
+static bool run_sequential(struct session *session, enum test_group group, bool reads,
+                           uint64_t block_bytes, uint64_t streams, struct error *error)
+{
+    const struct baseline_test test = {.pattern = reads ? "sequential read" : "sequential write",
+                                       .group = group,
+                                       .block_bytes = block_bytes,
+                                       .read_percent = reads ? 100 : 0,
+                                       .streams = streams};
+    return run_test(session, test, 0, error);
+}
+
+static bool run_curves(struct session *session, uint64_t streams, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(corners); i++) {
         const double peak = session->record->tests.items[i].ops_per_s;
-        for (uint32_t step = 1; step <= CURVE_STEPS; step++)
-            if (!run_test(session,
-                          &(struct test){GROUP_CURVE, corners[i],
-                                         (uint32_t)session->settings->baseline.streams, 10 * step,
-                                         peak},
-                          error))
+        struct baseline_test test = corners[i];
+        test.group = GROUP_CURVE;
+        test.streams = streams;
+        for (int step = 1; step <= CURVE_STEPS; step++) {
+            test.percent_of_peak = 10 * step;
+            if (!run_test(session, test, peak * step / 10, error))
                 return false;
+        }
     }
     return true;
 }
@@ -187,19 +181,11 @@ static uint32_t min_block_bytes(const struct session *session)
 static bool run_grid(struct session *session, struct error *error)
 {
     static const uint32_t stream_counts[] = {1, 10, GRID_STREAMS};
-    for (int writes = 0; writes <= 1; writes++) {
-        for (uint32_t block = min_block_bytes(session); block <= LARGEST_BLOCK_BYTES; block *= 2) {
-            const struct pattern pattern = {writes ? "sequential write" : "sequential read", block,
-                                            writes ? 0 : 100, false};
-            EACH_IN_ARRAY(stream_count, stream_counts)
-                if (!run_test(session,
-                              &(struct test){.group = GROUP_GRID,
-                                             .pattern = pattern,
-                                             .streams = *stream_count},
-                              error))
+    for (int writes = 0; writes <= 1; writes++)
+        for (uint32_t block = min_block_bytes(session); block <= LARGEST_BLOCK_BYTES; block *= 2)
+            EACH_IN_ARRAY(streams, stream_counts)
+                if (!run_sequential(session, GROUP_GRID, !writes, block, *streams, error))
                     return false;
-        }
-    }
     return true;
 }
 
@@ -208,18 +194,17 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
     struct workload image;
     if (!workload_load(&image, "AI_IMAGE", error))
         return false;
-    AUTO(job_demand) job = {
-        workload_demands(&image).read_bytes_per_s, workload_demands(&image).write_bytes_per_s, {0}};
-    EACH_COMPONENT(component, &image) {
-
-        EACH_OP(op, component) {
+    const struct demands demands = workload_demands(&image);
+    AUTO(job_demand) job = {.read_bytes_per_s = demands.read_bytes_per_s,
+                            .write_bytes_per_s = demands.write_bytes_per_s};
+    EACH_COMPONENT(component, &image)
+        EACH_OP(op, component)
             if (op_transfers(op->kind))
-                *APPEND(job.transfers) =
-                    (struct job_transfer){op_writes(op->kind) ? 0 : 100, op->size_bytes,
-                                          component_ops_per_s(component) * op->size_bytes *
-                                              op->cards / component->deck_size};
-        }
-    }
+                *APPEND(job.transfers) = (struct job_transfer){
+                    .read_percent = op_writes(op->kind) ? 0 : 100,
+                    .block_bytes = op->size_bytes,
+                    .bytes_per_s = component_ops_per_s(component) * op->size_bytes * op->cards /
+                                   component->deck_size};
     workload_free(&image);
     record_put(record, "job", &job_demand_fields, &job);
     return true;
@@ -227,33 +212,37 @@ static bool note_what_a_job_needs(struct record *record, struct error *error)
 
 /* Storage that is limited by its ops gives far less in the corners' small blocks than a job gets.
  */
-static bool run_job_sizes(struct session *session, struct error *error)
+static bool run_job_sizes(struct session *session, uint64_t streams, struct error *error)
 {
     /* By index, since each test reloads the record. */
     for (size_t i = 0; i < session->record->job.transfers.count; i++) {
         const struct job_transfer transfer = session->record->job.transfers.items[i];
-        const uint16_t read_percent = (uint16_t)transfer.read_percent;
-        const struct test test = {.group = GROUP_CEILING,
-                                  .pattern = {read_percent ? "sequential read" : "sequential write",
-                                              (uint32_t)transfer.block_bytes, read_percent, false},
-                                  .streams = (uint32_t)session->settings->baseline.streams};
-        if (!run_test(session, &test, error))
+        if (!run_sequential(session, GROUP_CEILING, transfer.read_percent > 0, transfer.block_bytes,
+                            streams, error))
             return false;
     }
     return true;
 }
 
-bool baseline_run(struct session *session, struct error *error)
+bool baseline_run(struct session *session, const struct baseline_options *baseline,
+                  struct error *error)
 {
-    const struct baseline_options *baseline = &session->settings->baseline;
-    bool good = note_what_a_job_needs(session->record, error);
-    for (size_t i = 0; good && i < COUNT_OF(corners); i++)
-        good = run_test(session,
-                        &(struct test){.group = GROUP_CORNER,
-                                       .pattern = corners[i],
-                                       .streams = (uint32_t)baseline->streams},
-                        error);
-    return good && (!baseline->curve || run_curves(session, error)) &&
-           (!baseline->grid || run_grid(session, error)) && run_job_sizes(session, error) &&
-           (!baseline->members || members_measure(session, error));
+    if (!note_what_a_job_needs(session->record, error))
+        return false;
+    EACH_IN_ARRAY(corner, corners) {
+        struct baseline_test test = *corner;
+        test.group = GROUP_CORNER;
+        test.streams = baseline->streams;
+        if (!run_test(session, test, 0, error))
+            return false;
+    }
+    if (baseline->curve && !run_curves(session, baseline->streams, error))
+        return false;
+    if (baseline->grid && !run_grid(session, error))
+        return false;
+    if (!run_job_sizes(session, baseline->streams, error))
+        return false;
+    if (baseline->members)
+        return members_measure(session, error);
+    return true;
 }

@@ -7,4 +7,5 @@
 bool baseline_prepare(struct run_options *options, struct baseline_options *baseline,
                       struct strings *notices, struct workload *workload, struct error *error);
 /* For a session that has begun. */
-bool baseline_run(struct session *session, struct error *error);
+bool baseline_run(struct session *session, const struct baseline_options *baseline,
+                  struct error *error);

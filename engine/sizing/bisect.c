@@ -30,7 +30,10 @@ static void learn_from_probe(struct bisect *bisect, bool valid)
         bisect->failed = bisect->failed_before;
     if (!valid && bisect->load != bisect->failed)
         bisect->failed_before = bisect->failed;
-    *(valid ? &bisect->passed : &bisect->failed) = bisect->load;
+    if (valid)
+        bisect->passed = bisect->load;
+    else
+        bisect->failed = bisect->load;
     const bool closed = bisect->passed + 1 == bisect->failed;
 
     const bool spent = ++bisect->probes + 1 > max_probes(bisect);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "config/base/error.h"
-#include "config/choices.h"
 #include "config/settings_table.h"
 
 /* The loads step, 2 x step, and so on up to points x step. */

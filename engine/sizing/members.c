@@ -26,9 +26,10 @@ bool members_check(const struct plan *plan, struct error *error)
         if (fd < 0)
             return false;
     }
-    return drives.count ||
-           refuse(error, "no-block-device", "--members: no block device lies beneath %s",
-                  plan->sites[0].path);
+    if (!drives.count)
+        return refuse(error, "no-block-device", "--members: no block device lies beneath %s",
+                      plan->sites[0].path);
+    return true;
 }
 
 static bool read_drive(struct session *session, const struct device *drive, void *context,
@@ -53,9 +54,10 @@ static bool read_drive(struct session *session, const struct device *drive, void
          elapsed_ns < length_ns &&
          (double)(request.offset_bytes + TRANSFER_BYTES) <= drive->size_bytes;) {
         const int cause = session->plan.path_choice.backend->perform(context, &request);
-        if (cause || observer->should_stop())
-            return cause ? fail(error, "cannot read /dev/%s: %s", name, io_error_text(cause))
-                         : fail_interrupted(error);
+        if (cause)
+            return fail(error, "cannot read /dev/%s: %s", name, io_error_text(cause));
+        if (observer->should_stop())
+            return fail_interrupted(error);
         request.offset_bytes += TRANSFER_BYTES;
         elapsed_ns = clock_now_ns() - started_ns;
         if (elapsed_ns >= shown_ns) {
@@ -65,10 +67,13 @@ static bool read_drive(struct session *session, const struct device *drive, void
             shown_ns += NS_PER_S;
         }
     }
-    record_append(session->record, "members", &member_fields,
-                  &(struct member){drive->name, drive->model, request.offset_bytes,
-                                   seconds_of(elapsed_ns),
-                                   (double)request.offset_bytes / seconds_of(elapsed_ns), false});
+    record_append(
+        session->record, "members", &member_fields,
+        &(struct member){.name = drive->name,
+                         .model = drive->model,
+                         .bytes = request.offset_bytes,
+                         .seconds = seconds_of(elapsed_ns),
+                         .bytes_per_s = (double)request.offset_bytes / seconds_of(elapsed_ns)});
     return true;
 }
 
@@ -83,8 +88,9 @@ bool members_measure(struct session *session, struct error *error)
     void *context = backend->attach ? backend->attach() : NULL;
     buffer_prepare(&buffer, TRANSFER_BYTES);
 
-    const bool good =
-        ALL(EACH(drive, drives), read_drive(session, drive, context, buffer.data, error));
+    bool good = true;
+    for (size_t i = 0; good && i < drives.count; i++)
+        good = read_drive(session, &drives.items[i], context, buffer.data, error);
     buffer_destroy(&buffer);
     if (backend->detach)
         backend->detach(context);

@@ -20,9 +20,9 @@
 #define JOB_BYTES_PER_S 1e8
 #define MAX_WEIGHT 16 /* so that there is room for eight of any accelerator */
 
-static uint64_t whole_seconds_ns(double seconds, double least, double most)
+static uint64_t whole_seconds_ns(double seconds, double min, double max)
 {
-    return (uint64_t)fmax(least, fmin(most, floor(seconds))) * NS_PER_S;
+    return (uint64_t)fmax(min, fmin(max, floor(seconds))) * NS_PER_S;
 }
 
 static bool fit_windows(struct search_limits *limits, struct plan *plan,
@@ -51,8 +51,9 @@ static bool fit_windows(struct search_limits *limits, struct plan *plan,
     const double side_s = plan_side_seconds(plan, ASSUMED_BYTES_PER_S);
     const double min_s = side_s + seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns +
                                              options->warmup_ns + options->runtime_ns);
-    return limit_s == 0 || min_s < limit_s ||
-           refuse(error, "time-limit-too-short",
+    if (limit_s == 0 || min_s < limit_s)
+        return true;
+    return refuse(error, "time-limit-too-short",
                   "--time-limit is %s, but one probe and the confirming point take %s%s; raise it, "
                   "or lower --warmup and --runtime",
                   format_duration(limit_s).text, format_duration(min_s).text,
@@ -197,7 +198,9 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
 
 struct search_facts search_limits_facts(const struct search_limits *limits)
 {
-    return (struct search_facts){seconds_of(limits->probe_warmup_ns),
-                                 seconds_of(limits->probe_runtime_ns), limits->cap,
-                                 limits->capped_by, .seconds = NAN};
+    return (struct search_facts){.probe_warmup_s = seconds_of(limits->probe_warmup_ns),
+                                 .probe_runtime_s = seconds_of(limits->probe_runtime_ns),
+                                 .cap = limits->cap,
+                                 .capped_by = limits->capped_by,
+                                 .seconds = NAN};
 }

@@ -49,7 +49,7 @@ static struct counts loads_valid_in_every_run(struct groups groups)
 {
     AUTO_FREE struct groups scoring = {0};
     EACH(group, groups)
-        if (figure_mean(group, &(struct figure){.kind = FIGURE_SCORE}) > 0)
+        if (figure_mean_at(group, FIGURE_SCORE, 0) > 0)
             *APPEND(scoring) = *group;
     if (scoring.count == 0)
         return (struct counts){0};
@@ -64,7 +64,7 @@ static struct counts loads_valid_in_every_run(struct groups groups)
 static void compare_groups(struct comparison *comparison, struct groups groups,
                            struct question question)
 {
-    struct matchup matchup = matchup_of(groups, &groups.items[0], &groups.items[0], question);
+    struct matchup matchup = matchup_of(groups, 0, question);
     *comparison = (struct comparison){
         .kind = xstrdup("comparison"),
         .notice = xstrdup(EMULATION_NOTICE),

@@ -1,7 +1,10 @@
 #include "reports/compare/comparison.h"
 
-const char *const excess_names[] = {
-    [NO_EXCESS] = "", [EXCESS_MORE] = "more", [EXCESS_LESS] = "less", NULL};
+const char *const excess_names[] = {[VERDICT_UNKNOWN] = "",
+                                    [VERDICT_SAME] = "",
+                                    [VERDICT_BETTER] = "less",
+                                    [VERDICT_WORSE] = "more",
+                                    NULL};
 static const char *const cell_status_names[] = {
     [CELL_PENDING] = "pending", [CELL_DONE] = "done", [CELL_FAILED] = "failed", NULL};
 
@@ -50,9 +53,12 @@ static DEFINE_FIELDS(traffic, WHOLE(traffic, load),
                      FIELDS(traffic, write_iops, write_bytes_per_s, write_request_bytes));
 static DEFINE_FIELDS(flush_summary, FIELDS(flush_summary, seconds, bytes),
                      CHOICE(flush_summary, against_reference, excess_names));
-static DEFINE_FIELDS(stall_summary, FIELDS(stall_summary, own, reference),
-                     CHOICE(stall_summary, against_reference, excess_names),
-                     FIELDS(stall_summary, plain_mean_percent, matter));
+static DEFINE_FIELDS(stalls, FIELDS(stalls, own, reference),
+                     {"against_reference", offsetof(struct stalls, beyond_chance), FIELD_CHOICE,
+                      .choices = {excess_names, sizeof *excess_names}},
+                     FIELDS(stalls, plain_mean_percent, matter));
+static DEFINE_FIELDS(score_range, FIELDS(score_range, lowest_score, highest_score, at_least));
+
 static DEFINE_FIELDS(judgement, CHOICE(judgement, verdict, verdict_names),
                      LIST(judgement, findings, finding));
 
@@ -64,11 +70,10 @@ static DEFINE_FIELDS_BY_TRAITS(
     INLINE(compared_variant, judgement, judgement), FIELD(compared_variant, why),
     FIELD(compared_variant, published, .optional = true),
     FIELD(compared_variant, system_unknown, .optional = true),
-    FIELD(compared_variant, blind, .optional = true),
+    {"blind", offsetof(struct compared_variant, scores_capped), FIELD_FLAG, .optional = true},
     FIELD(compared_variant, builds, .optional = true), NESTED(compared_variant, headline, headline),
     LIST(compared_variant, loads, count), LIST(compared_variant, values, number),
-    NESTED(compared_variant, score, contrast),
-    FIELDS(compared_variant, lowest_score, highest_score, at_least),
+    NESTED(compared_variant, score, contrast), INLINE(compared_variant, scores, score_range),
     NESTED(compared_variant, overall_response_time_ms, contrast),
     FIELD(compared_variant, slices, .only = OF_SLICES),
     FIELD(compared_variant, missed_slices, .only = OF_SLICES),
@@ -76,7 +81,7 @@ static DEFINE_FIELDS_BY_TRAITS(
     NESTED(compared_variant, achieved, contrast, .only = OF_SLICES),
     NESTED(compared_variant, flush, flush_summary, .only = OF_SLICES),
     FIELD(compared_variant, write_back_settings, .only = OF_PAIRED_SLICES),
-    NESTED(compared_variant, stalls, stall_summary, .only = OF_PAIRED_SLICES),
+    NESTED(compared_variant, stalls, stalls, .only = OF_PAIRED_SLICES),
     FIELD(compared_variant, withheld, .only = OF_PAIRED_SLICES),
     FIELD(compared_variant, may_cost_more, .only = OF_PAIRED_SLICES),
     NESTED(compared_variant, drives, traffic, .only = WITH_DRIVES, .or_null = true),
@@ -107,15 +112,4 @@ void comparison_free(struct comparison *comparison)
     EACH(variant, comparison->variants)
         judgement_free(&variant->judgement);
     fields_free(&comparison_fields, comparison);
-}
-
-struct label compared_scores_text(const struct compared_variant *variant)
-{
-    const char *bound = variant->at_least ? "+" : "";
-    if (variant->highest_score == 0)
-        return label_of("none");
-    if (variant->highest_score == variant->lowest_score)
-        return label_of("%" PRIu64 "%s", variant->lowest_score, bound);
-    return label_of("%" PRIu64 " to %" PRIu64 "%s", variant->lowest_score, variant->highest_score,
-                    bound);
 }

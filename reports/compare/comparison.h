@@ -4,6 +4,8 @@
 
 #include "reports/judge/differences.h"
 #include "reports/judge/judge.h"
+#include "reports/judge/scores.h"
+#include "reports/judge/slice_findings.h"
 
 /* The metric, against the reference's. */
 struct headline {
@@ -35,21 +37,12 @@ struct traffic {
     double write_iops, write_bytes_per_s, write_request_bytes;
 };
 
-/* Of the time and bytes that slices left to write, or of their stalls. */
-enum excess { NO_EXCESS, EXCESS_MORE, EXCESS_LESS };
-extern const char *const excess_names[];
-
 struct flush_summary {
     double seconds, bytes;
-    enum excess against_reference;
+    enum verdict against_reference;
 };
-
-struct stall_summary {
-    uint64_t own, reference;
-    enum excess against_reference;
-    double plain_mean_percent;
-    bool matter;
-};
+/* "more" for worse and "less" for better, of a flush or of stalls. */
+extern const char *const excess_names[];
 
 struct compared_variant {
     char *label;
@@ -65,8 +58,8 @@ struct compared_variant {
     struct counts loads; /* over which the headline is taken */
     struct numbers values;
     struct contrast score, overall_response_time_ms;
-    uint64_t lowest_score, highest_score;
-    bool at_least, blind;
+    struct score_range scores;
+    bool scores_capped; /* searches stopped too early for their scores to be compared */
     struct traffic drives;
     struct curve curve;
     struct details details;
@@ -76,7 +69,7 @@ struct compared_variant {
     bool keeps_missing, withheld, may_cost_more;
     struct contrast achieved;
     struct flush_summary flush;
-    struct stall_summary stalls;
+    struct stalls stalls;
     struct strings write_back_settings;
 };
 DECLARE_LIST(compared_variants, struct compared_variant);
@@ -137,6 +130,3 @@ static inline bool comparison_is_of_slices(const struct comparison *comparison)
 {
     return comparison->until.rounds > 0;
 }
-
-/* For a table: "3 to 4+". */
-struct label compared_scores_text(const struct compared_variant *variant);

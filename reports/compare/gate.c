@@ -1,5 +1,7 @@
 #include "reports/compare/gate.h"
 
+#define fail_gate(why, status, ...) (error_set(why, status, "--fail-if-worse: " __VA_ARGS__), false)
+
 static bool check_like_for_like(const struct compared_variant *variant, const char *reference,
                                 struct error *why)
 {
@@ -23,14 +25,11 @@ static bool check_not_past_limit(const struct compared_variant *variant, const c
 {
     if (variant->judgement.verdict != VERDICT_WORSE)
         return true;
-    EACH(finding, variant->judgement.findings) {
-        if (finding->min_loss > limit_percent) {
-            error_set(why, STATUS_INVALID,
-                      "--fail-if-worse: %s is worse than %s by more than the %g%% allowed: %s",
-                      variant->label, reference, limit_percent, finding->statement);
-            return false;
-        }
-    }
+    EACH(finding, variant->judgement.findings)
+        if (finding->min_loss > limit_percent)
+            return fail_gate(why, STATUS_INVALID,
+                             "%s is worse than %s by more than the %g%% allowed: %s",
+                             variant->label, reference, limit_percent, finding->statement);
     return true;
 }
 
@@ -41,26 +40,25 @@ static bool check_within_limit(const struct compared_variant *variant, const cha
     if (doubt->max_loss <= limit_percent)
         return true;
     const bool is_outweighed = doubt->min_loss > limit_percent;
-    error_set(why, STATUS_UNDECIDED,
-              "--fail-if-worse: it is not known whether %s is within %g%% of %s: %s. %s",
-              variant->label, limit_percent, reference, doubt->statement,
-              is_outweighed ? "It gains in another figure, and measuring more cannot settle that."
-                            : text_or(doubt->advice, ""));
-    return false;
+    return fail_gate(
+        why, STATUS_UNDECIDED, "it is not known whether %s is within %g%% of %s: %s. %s",
+        variant->label, limit_percent, reference, doubt->statement,
+        is_outweighed ? "It gains in another figure, and measuring more cannot settle that."
+                      : text_or(doubt->advice, ""));
 }
 
 static bool check_sweep_is_sound(const struct comparison *comparison, struct error *why)
 {
     if (comparison->missing.count)
-        error_set(why, STATUS_UNDECIDED,
-                  "--fail-if-worse: %s has no result, so it cannot be judged. The comparison's "
-                  "warnings say why.",
-                  comparison->missing.items[0]);
-    else if (comparison->has_failed)
-        error_set(why, STATUS_UNDECIDED,
-                  "--fail-if-worse: a part of the sweep failed, so the rest may flatter a variant. "
-                  "Mend what the comparison's warnings name, and resume the sweep.");
-    return !comparison->missing.count && !comparison->has_failed;
+        return fail_gate(why, STATUS_UNDECIDED,
+                         "%s has no result, so it cannot be judged. The comparison's "
+                         "warnings say why.",
+                         comparison->missing.items[0]);
+    if (comparison->has_failed)
+        return fail_gate(why, STATUS_UNDECIDED,
+                         "a part of the sweep failed, so the rest may flatter a variant. "
+                         "Mend what the comparison's warnings name, and resume the sweep.");
+    return true;
 }
 
 /* Of several undecided variants, the message names the one that may be the worst. */
@@ -68,8 +66,7 @@ static const struct compared_variant *most_doubtful(const struct comparison *com
 {
     const struct compared_variant *found = NULL;
     double max_loss = -INFINITY;
-    EACH_CHALLENGER(variant, comparison)
-    {
+    EACH_CHALLENGER(variant, comparison) {
         const double loss = judgement_largest_doubt(&variant->judgement)->max_loss;
         if (!found || loss > max_loss) {
             found = variant;
@@ -85,11 +82,11 @@ bool gate_passes(const struct comparison *comparison, double limit_percent, stru
     if (comparison->reference_is_missing)
         return check_sweep_is_sound(comparison, why);
     EACH_CHALLENGER(variant, comparison)
-    if (!check_like_for_like(variant, reference, why))
-        return false;
+        if (!check_like_for_like(variant, reference, why))
+            return false;
     EACH_CHALLENGER(variant, comparison)
-    if (!check_not_past_limit(variant, reference, limit_percent, why))
-        return false;
+        if (!check_not_past_limit(variant, reference, limit_percent, why))
+            return false;
     if (!check_sweep_is_sound(comparison, why))
         return false;
     const struct compared_variant *doubtful = most_doubtful(comparison);

@@ -1,8 +1,5 @@
 #include "reports/compare/profile.h"
 
-#include "reports/judge/scores.h"
-#include "reports/judge/slice_findings.h"
-
 static bool every_run_has(struct groups groups, uint64_t load)
 {
     EACH(group, groups)
@@ -21,11 +18,6 @@ struct counts profile_shared_loads(struct groups groups)
     return loads;
 }
 
-static double mean_at(const struct group *group, enum figure_kind kind, uint64_t load)
-{
-    return figure_mean(group, &(struct figure){.kind = kind, .load = load});
-}
-
 static struct curve curve_of(struct group group)
 {
     AUTO(counts) loads = profile_shared_loads((struct groups){&group, 1});
@@ -34,11 +26,11 @@ static struct curve curve_of(struct group group)
         struct curve_point point = {.load = *load,
                                     .valid = true,
 
-                                    .mean_ms = mean_at(&group, FIGURE_RESPONSE_TIME, *load),
-                                    .p99_ms = mean_at(&group, FIGURE_P99, *load)};
+                                    .mean_ms = figure_mean_at(&group, FIGURE_RESPONSE_TIME, *load),
+                                    .p99_ms = figure_mean_at(&group, FIGURE_P99, *load)};
         for (enum figure_kind kind = 0; kind < MAX_FIGURES; kind++)
             if (figure_specs[kind].caption)
-                add_named_figure(&point.others, kind, mean_at(&group, kind, *load));
+                add_named_figure(&point.others, kind, figure_mean_at(&group, kind, *load));
         EACH(run, group.runs)
             point.valid &= points_at_load((*run)->points, *load)->valid;
         *APPEND(curve) = point;
@@ -106,44 +98,16 @@ static void add_scores(struct compared_variant *variant, const struct matchup *m
 {
     const struct score_range own = score_range_of(matchup->variant);
     const struct score_range theirs = score_range_of(matchup->reference);
-    variant->lowest_score = own.lowest;
-    variant->highest_score = own.highest;
-    variant->at_least = own.at_least;
-    variant->blind = matchup->variant != matchup->reference &&
-                     group_is_of_searches(matchup->variant) && scores_are_capped(matchup);
+    variant->scores = own;
+    variant->scores_capped = matchup->variant != matchup->reference &&
+                             group_is_of_searches(matchup->variant) && scores_are_capped(matchup);
 
     const struct finding *finding = judgement_finding(&variant->judgement, FIGURE_SCORE);
-    if (finding)
-        variant->score = finding->contrast;
-    else
-        variant->score = contrast_of(matchup->reference, matchup->variant,
-                                     &(struct figure){.kind = FIGURE_SCORE}, matchup->confidence);
-
-    variant->overall_response_time_ms =
-        contrast_of(matchup->reference, matchup->variant,
-                    &(struct figure){.kind = FIGURE_OVERALL_RESPONSE}, matchup->confidence);
+    variant->score = finding ? finding->contrast : matchup_contrast(matchup, FIGURE_SCORE);
+    variant->overall_response_time_ms = matchup_contrast(matchup, FIGURE_OVERALL_RESPONSE);
     /* Each run's is taken up to its own score, so a run that fails early would look fast. */
-    if (MIN(own.lowest, theirs.lowest) != MAX(own.highest, theirs.highest))
+    if (MIN(own.lowest_score, theirs.lowest_score) != MAX(own.highest_score, theirs.highest_score))
         contrast_drop_interval(&variant->overall_response_time_ms);
-}
-
-static enum excess excess_of(enum verdict leaning)
-{
-    if (!verdict_differs(leaning))
-        return NO_EXCESS;
-    return leaning == VERDICT_WORSE ? EXCESS_MORE : EXCESS_LESS;
-}
-
-/* The headline leaves stalls out, and a mean over all ops would not. */
-static struct stall_summary stalls_of(const struct matchup *matchup)
-{
-    const struct stalls stalls = slices_count_stalls(matchup);
-    return (struct stall_summary){
-        .own = stalls.own,
-        .reference = stalls.reference,
-        .against_reference = stalls.are_beyond_chance ? excess_of(stalls.leaning) : NO_EXCESS,
-        .plain_mean_percent = stalls.plain_mean_percent,
-        .matter = stalls.are_beyond_chance || stalls.move_the_mean};
 }
 
 static void add_slices(struct compared_variant *variant, const struct matchup *matchup)
@@ -152,10 +116,9 @@ static void add_slices(struct compared_variant *variant, const struct matchup *m
     variant->slices = group_slices(group);
     variant->missed_slices = group_missed_slices(group);
     variant->keeps_missing = group_keeps_missing(group);
-    variant->achieved = contrast_of(matchup->reference, group,
-                                    &(struct figure){.kind = FIGURE_RATE}, matchup->confidence);
-    variant->flush.seconds = mean_at(group, FIGURE_FLUSH_SECONDS, 0);
-    variant->flush.bytes = mean_at(group, FIGURE_FLUSH_BYTES, 0);
+    variant->achieved = matchup_contrast(matchup, FIGURE_RATE);
+    variant->flush.seconds = figure_mean_at(group, FIGURE_FLUSH_SECONDS, 0);
+    variant->flush.bytes = figure_mean_at(group, FIGURE_FLUSH_BYTES, 0);
     if (group == matchup->reference)
         return;
 
@@ -165,9 +128,9 @@ static void add_slices(struct compared_variant *variant, const struct matchup *m
     AUTO(deferred_cost) cost = slices_deferred_cost(matchup);
     variant->headline.is_paired = true;
     variant->headline.settled = slices_are_settled(matchup, &variant->headline.contrast);
-    variant->flush.against_reference = excess_of(cost.flush);
+    variant->flush.against_reference = cost.flush;
     strings_extend(&variant->write_back_settings, &cost.settings);
-    variant->stalls = stalls_of(matchup);
+    variant->stalls = slices_count_stalls(matchup);
     variant->may_cost_more = write_back && write_back->max_loss > 0;
     variant->withheld = deciding == FIGURE_WRITE_BACK || deciding == FIGURE_STALLS;
 }

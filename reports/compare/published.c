@@ -1,6 +1,5 @@
 #include "reports/compare/published.h"
 
-#include "reports/compare/tables.h"
 #include "reports/formats/document.h"
 
 #define MAX_LISTED_LOADS 4
@@ -29,7 +28,7 @@ static struct label loads_of(struct curve curve)
     AUTO(counts) loads = {0};
     EACH(point, curve)
         *APPEND(loads) = point->load;
-    AUTO_FREE char *list = tables_loads_text(loads);
+    AUTO_FREE char *list = loads_text(loads, ", ");
     return label_of("%s", list);
 }
 
@@ -41,13 +40,12 @@ static void add_scores(xmlNode *section, const struct comparison *comparison)
     document_column(table, false, "Loads");
     EACH(variant, comparison->variants) {
         const double response_ms = variant->overall_response_time_ms.mean;
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, variant->label);
+        xmlNode *row = document_named_row(table, variant->label);
         if (variant->published)
             document_text_cell(row, "published");
         else
             document_cell(row, "%" PRIu64 " run%s", variant->runs, plural(variant->runs));
-        document_text_cell(row, compared_scores_text(variant).text);
+        document_text_cell(row, score_range_cell(variant->scores).text);
         document_number_cell(row, response_ms, response_ms < 0.1 && !variant->published ? 3 : 2);
         document_text_cell(row, loads_of(variant->curve).text);
     }
@@ -84,8 +82,8 @@ static void add_shared_load(xmlNode *table, const struct comparison *comparison,
 static bool any_other_has(const struct comparison *comparison, uint64_t load)
 {
     EACH_CHALLENGER(variant, comparison)
-    if (point_at(variant->curve, load))
-        return true;
+        if (point_at(variant->curve, load))
+            return true;
     return false;
 }
 
@@ -103,7 +101,7 @@ static void add_shared_loads(xmlNode *section, const struct comparison *comparis
                            "with the published loads.");
         return;
     }
-    AUTO_FREE char *loads = tables_loads_text(shared);
+    AUTO_FREE char *loads = loads_text(shared, ", ");
     document_paragraph(section, TONE_PLAIN,
                        "They share the load%s %s (%s), with these mean latencies in msec:",
                        plural(shared.count), loads, comparison->business_metric);
@@ -113,9 +111,8 @@ static void add_shared_loads(xmlNode *section, const struct comparison *comparis
         if (variant != reference)
             document_column(table, true, "Difference");
     }
-    EACH(point, reference->curve)
-        if (any_other_has(comparison, point->load))
-            add_shared_load(table, comparison, point);
+    EACH(load, shared)
+        add_shared_load(table, comparison, point_at(reference->curve, *load));
 }
 
 void published_add_tables(xmlNode *section, const struct comparison *comparison)

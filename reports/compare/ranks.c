@@ -31,7 +31,7 @@ static enum verdict order_of(struct compared_variants variants, struct matchup m
 /* A rank is one more than the number of variants that are ahead. */
 void ranks_assign(struct compared_variants variants, struct groups groups, struct question question)
 {
-    const struct matchup matchup = matchup_of(groups, NULL, NULL, question);
+    const struct matchup matchup = matchup_of(groups, 0, question);
     EACH(variant, variants)
         variant->rank = 1;
     for (size_t first = 0; first < variants.count; first++) {

@@ -120,8 +120,7 @@ void remarks_add(struct warning_list *warnings, struct groups groups, struct que
     differences_warn_of_methods(groups, question.io_varies, warnings);
     add_shared_remarks(warnings, groups);
     for (size_t i = 1; i < groups.count; i++) {
-        const struct matchup matchup =
-            matchup_of(groups, &groups.items[0], &groups.items[i], question);
+        const struct matchup matchup = matchup_of(groups, i, question);
         AUTO(overlap) overlap = overlap_of(&matchup, question.metric);
         name_runs_left_out(warnings, matchup.reference, &overlap.reference, &overlap);
         name_runs_left_out(warnings, matchup.variant, &overlap.variant, &overlap);

@@ -3,13 +3,12 @@
 #include "reports/compare/drawings.h"
 #include "reports/compare/published.h"
 #include "reports/compare/tables.h"
-#include "reports/formats/convert.h"
 #include "reports/formats/document.h"
 
 static void describe_runs(xmlNode *section, const struct comparison *comparison)
 {
     const struct compared_variant *reference = comparison_reference(comparison);
-    AUTO_FREE char *loads = tables_loads_text(reference->loads);
+    AUTO_FREE char *loads = loads_text(reference->loads, ", ");
     AUTO_FREE char *where = *loads && !tables_loads_differ(comparison)
                                 ? xasprintf(", at %s %s", loads, comparison->business_metric)
                                 : xstrdup("");
@@ -22,7 +21,7 @@ static void describe_runs(xmlNode *section, const struct comparison *comparison)
 static void describe_slices(xmlNode *section, const struct comparison *comparison)
 {
     const struct until *until = &comparison->until;
-    AUTO_FREE char *load = tables_loads_text(comparison->shared_loads);
+    AUTO_FREE char *load = loads_text(comparison->shared_loads, ", ");
     document_paragraph(section, TONE_NOTE,
                        "Differences are from %s, at %s %s, by the ratios of paired slices of %g s: "
                        "%" PRIu64 " round%s in %s.",
@@ -72,8 +71,7 @@ static void explain_confidence(xmlNode *section, const struct comparison *compar
 static void add_answers(xmlNode *section, const struct comparison *comparison)
 {
     const char *last_advice = NULL;
-    EACH_CHALLENGER(variant, comparison)
-    {
+    EACH_CHALLENGER(variant, comparison) {
         document_paragraph(section, TONE_LEAD, "%s", variant->sentence);
         /* What a sweep of slices needs next is said once, under its table. */
         const bool is_news = !comparison_is_of_slices(comparison) || comparison->until.settled;

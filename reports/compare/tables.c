@@ -33,14 +33,6 @@ static void add_contrast_cells(xmlNode *row, const struct contrast *contrast, in
         document_text_cell(row, "");
 }
 
-char *tables_loads_text(struct counts loads)
-{
-    AUTO(strings) texts = {0};
-    EACH(load, loads)
-        strings_addf(&texts, "%" PRIu64, *load);
-    return strings_join(&texts, ", ");
-}
-
 bool tables_loads_differ(const struct comparison *comparison)
 {
     const struct counts *loads = &comparison_reference(comparison)->loads;
@@ -77,10 +69,10 @@ static void add_ranking_row(xmlNode *table, const struct comparison *comparison,
         document_percent_cell(row, variant->achieved.mean);
     } else {
         document_number_cell(row, variant->runs, 0);
-        document_text_cell(row, compared_scores_text(variant).text);
+        document_text_cell(row, score_range_cell(variant->scores).text);
     }
     if (shows_loads) {
-        AUTO_FREE char *loads = tables_loads_text(variant->loads);
+        AUTO_FREE char *loads = loads_text(variant->loads, ", ");
         document_text_cell(row, loads);
     }
     add_contrast_cells(row, &variant->headline.contrast, 4);
@@ -123,8 +115,7 @@ void tables_add_findings(xmlNode *section, const struct comparison *comparison)
                 add_contrast_columns(table, comparison);
                 document_column(table, false, "By itself");
             }
-            xmlNode *row = document_row(table, TONE_PLAIN);
-            document_text_cell(row, variant->label);
+            xmlNode *row = document_named_row(table, variant->label);
             document_text_cell(row, figure_specs[finding->figure].heading);
             document_number_cell(row, contrast_reference_mean(&finding->contrast), 4);
             add_contrast_cells(row, &finding->contrast, 4);
@@ -145,8 +136,7 @@ void tables_add_traffic(xmlNode *section, const struct comparison *comparison)
                                 "size|>Write size|>Bytes an op|>Requests an op");
     EACH(variant, comparison->variants) {
         const struct traffic *drives = &variant->drives;
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, variant->label);
+        xmlNode *row = document_named_row(table, variant->label);
         document_number_cell(row, isnan(drives->iops) ? NAN : drives->load, 0);
         document_number_cell(row, drives->iops, 0);
         document_number_cell(row, drives->bytes_per_s / 1e6, 1);
@@ -163,8 +153,7 @@ void tables_add_flushes(xmlNode *section, const struct comparison *comparison)
 {
     xmlNode *table = document_table(section, "Variant|>Flush after a slice (ms)|>Bytes flushed");
     EACH(variant, comparison->variants) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, variant->label);
+        xmlNode *row = document_named_row(table, variant->label);
         document_number_cell(row, 1000 * variant->flush.seconds, 1);
         document_size_cell(row, round(variant->flush.bytes));
     }
@@ -192,8 +181,7 @@ void tables_add_differences(xmlNode *section, const struct comparison *compariso
     xmlNode *table = document_table(section, "Setting|Variant|Value");
     EACH(difference, comparison->differences) {
         for (size_t i = 0; i < variants.count; i++) {
-            xmlNode *row = document_row(table, TONE_PLAIN);
-            document_text_cell(row, i ? "" : difference->what);
+            xmlNode *row = document_named_row(table, i ? "" : difference->what);
             document_text_cell(row, variants.items[i].label);
             document_text_cell(row, difference->values.items[i]);
         }

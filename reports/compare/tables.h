@@ -15,7 +15,5 @@ void tables_add_differences(xmlNode *section, const struct comparison *compariso
 void tables_add_details(xmlNode *section, const struct comparison *comparison);
 char *tables_details_as_csv(const struct comparison *comparison);
 
-/* "1, 2, 3". The caller frees it. */
-char *tables_loads_text(struct counts loads);
 /* Whether some variant's metric is taken over other loads than the reference's. */
 bool tables_loads_differ(const struct comparison *comparison);

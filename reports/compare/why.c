@@ -7,22 +7,18 @@
 /* The drives' traffic is all but fixed by the workload, so a change can be sure and yet tiny. */
 #define NOTABLE_TRAFFIC_RATIO 1.1
 
-static double mean_at(const struct group *group, enum figure_kind kind, uint64_t load)
-{
-    return figure_mean(group, &(struct figure){.kind = kind, .load = load});
-}
-
 static struct traffic traffic_of(const struct group *group, uint64_t load)
 {
-    struct traffic traffic = {.load = load ? (double)load : mean_at(group, FIGURE_SCORE, 0),
-                              .iops = mean_at(group, FIGURE_DRIVE_IOPS, load),
-                              .read_iops = mean_at(group, FIGURE_DRIVE_READ_IOPS, load),
-                              .write_iops = mean_at(group, FIGURE_DRIVE_WRITE_IOPS, load),
-                              .read_bytes_per_s = mean_at(group, FIGURE_DRIVE_READ_BYTES, load),
-                              .write_bytes_per_s = mean_at(group, FIGURE_DRIVE_WRITE_BYTES, load)};
+    struct traffic traffic = {
+        .load = load ? (double)load : figure_mean_at(group, FIGURE_SCORE, 0),
+        .iops = figure_mean_at(group, FIGURE_DRIVE_IOPS, load),
+        .read_iops = figure_mean_at(group, FIGURE_DRIVE_READ_IOPS, load),
+        .write_iops = figure_mean_at(group, FIGURE_DRIVE_WRITE_IOPS, load),
+        .read_bytes_per_s = figure_mean_at(group, FIGURE_DRIVE_READ_BYTES, load),
+        .write_bytes_per_s = figure_mean_at(group, FIGURE_DRIVE_WRITE_BYTES, load)};
     traffic.bytes_per_s = traffic.read_bytes_per_s + traffic.write_bytes_per_s;
-    traffic.requests_per_op = traffic.iops / mean_at(group, FIGURE_OPS, load);
-    traffic.bytes_per_op = traffic.bytes_per_s / mean_at(group, FIGURE_OPS, load);
+    traffic.requests_per_op = traffic.iops / figure_mean_at(group, FIGURE_OPS, load);
+    traffic.bytes_per_op = traffic.bytes_per_s / figure_mean_at(group, FIGURE_OPS, load);
     traffic.request_bytes = traffic.bytes_per_s / traffic.iops;
     traffic.read_request_bytes = traffic.read_bytes_per_s / traffic.read_iops;
     traffic.write_request_bytes = traffic.write_bytes_per_s / traffic.write_iops;
@@ -75,7 +71,8 @@ static struct movers movers_at(const struct overlap *overlap, uint64_t load, dou
         const struct contrast change = contrast_of(
             reference, variant, &latency, fmax(confidence, confidence_for_each_of(ops.count)));
         const struct figure rate = {.kind = FIGURE_OPS, .load = load, .op = op->name};
-        const double share = figure_mean(variant, &rate) / mean_at(variant, FIGURE_OPS, load);
+        const double share =
+            figure_mean(variant, &rate) / figure_mean_at(variant, FIGURE_OPS, load);
         const double percent = 100 * share * change.difference / whole_ms;
         if (!isnan(percent))
             *APPEND(movers) = (struct mover){op->name, change, percent};
@@ -151,26 +148,26 @@ static struct label flush_text(double seconds, double bytes)
 static void explain_flush(struct compared_variant *variant, const struct group *reference)
 {
     const struct flush_summary *flush = &variant->flush;
-    if (flush->against_reference == NO_EXCESS)
+    if (!verdict_differs(flush->against_reference))
         return;
     strings_addf(&variant->why, "It leaves %s to write after a slice: %s, against %s.",
                  excess_names[flush->against_reference],
                  flush_text(flush->seconds, flush->bytes).text,
-                 flush_text(mean_at(reference, FIGURE_FLUSH_SECONDS, 0),
-                            mean_at(reference, FIGURE_FLUSH_BYTES, 0))
+                 flush_text(figure_mean_at(reference, FIGURE_FLUSH_SECONDS, 0),
+                            figure_mean_at(reference, FIGURE_FLUSH_BYTES, 0))
                      .text);
 }
 
 static void explain_stalls(struct compared_variant *variant, const struct group *reference)
 {
-    const struct stall_summary *stalls = &variant->stalls;
+    const struct stalls *stalls = &variant->stalls;
     if (!stalls->matter)
         return;
     strings_addf(&variant->why,
                  "%s stalled in %" PRIu64 " of the %" PRIu64 " rounds, and %s in %" PRIu64
                  ", which %s chance. With every slice counted in full, the difference is %+.1f%%.",
                  variant->label, stalls->own, variant->rounds, reference->label, stalls->reference,
-                 stalls->against_reference == NO_EXCESS ? "may be" : "is not",
+                 verdict_differs(stalls->beyond_chance) ? "is not" : "may be",
                  stalls->plain_mean_percent);
 }
 

@@ -1,6 +1,5 @@
 #include "reports/formats/chart.h"
 
-#include "config/base/units.h"
 #include "reports/formats/svg.h"
 
 /* In pixels, to fit page.css's type and palette. */
@@ -37,11 +36,13 @@ void chart_mark(struct chart *chart, double x, double y, bool invalid)
     *APPEND(series->marks) = (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
 }
 
-double chart_round_step(double least)
+double chart_round_step(double min)
 {
-    const double magnitude = pow(10, floor(log10(least)));
-    const double ratio = least / magnitude;
-    return magnitude * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    const double magnitude = pow(10, floor(log10(min)));
+    const double ratio = min / magnitude;
+    if (ratio <= 2)
+        return magnitude * (ratio <= 1 ? 1 : 2);
+    return magnitude * (ratio <= 5 ? 5 : 10);
 }
 
 static struct axis linear_axis(double highest, double min_step, double ticks)

@@ -37,4 +37,4 @@ void chart_mark(struct chart *chart, double x, double y, bool invalid);
 /* Adds an SVG to the figure, and frees the series and events. */
 void chart_draw(struct chart *chart, xmlNode *figure);
 /* The least of 1, 2 or 5 times a power of ten that is no less. */
-double chart_round_step(double least);
+double chart_round_step(double min);

@@ -1,5 +1,8 @@
 #include "reports/formats/document.h"
 
+#include "reports/formats/html.h"
+#include "reports/formats/text.h"
+
 static void set_tone(xmlNode *node, enum tone tone)
 {
     static const char *const names[] = {
@@ -94,6 +97,13 @@ xmlNode *document_row(xmlNode *table, enum tone tone)
     return row;
 }
 
+xmlNode *document_named_row(xmlNode *table, const char *first_cell)
+{
+    xmlNode *row = document_row(table, TONE_PLAIN);
+    document_text_cell(row, first_cell);
+    return row;
+}
+
 void document_cell(xmlNode *row, const char *format, ...)
 {
     FORMATTED(text, format);
@@ -103,4 +113,28 @@ void document_cell(xmlNode *row, const char *format, ...)
 void document_text_cell(xmlNode *row, const char *text)
 {
     xml_add(row, "cell", or_unknown(text));
+}
+
+static void remove_figures(xmlNode *root)
+{
+    for (xmlNode *section = xmlFirstElementChild(root), *next; section; section = next) {
+        next = xmlNextElementSibling(section);
+        for (xmlNode *figure; (figure = xml_child(section, "figure"));)
+            xml_remove(figure);
+        for (xmlNode *image; (image = xml_child(section, "image"));) {
+            xmlNodeSetName(image, BAD_CAST "paragraph");
+            xmlUnsetProp(image, BAD_CAST "caption");
+            xmlUnsetProp(image, BAD_CAST "url");
+        }
+        if (xml_is(section, "section") && !xmlFirstElementChild(section))
+            xml_remove(section);
+    }
+}
+
+char *document_render(xmlNode *root, enum report_format format)
+{
+    if (format == FORMAT_HTML)
+        return document_to_html(root);
+    remove_figures(root);
+    return format == FORMAT_XML ? xml_format(root->doc) : document_to_text(root);
 }

@@ -4,11 +4,15 @@
 
 #include "config/base/units.h"
 #include "config/base/xml.h"
+#include "config/choices.h"
 
 enum tone { TONE_PLAIN, TONE_NOTE, TONE_WARNING, TONE_LEAD };
 
 /* Returns the root; AUTO_TREE frees it. */
 PRINTF_LIKE(2) xmlNode *document_new(const char *root_name, const char *title_format, ...);
+/* As text, HTML or XML. The two without pictures remove them from the document. */
+char *document_render(xmlNode *root, enum report_format format);
+
 /* `title` is NULL for an opening section that continues the document's title. */
 xmlNode *document_section(xmlNode *root, const char *id, const char *title);
 
@@ -26,6 +30,7 @@ void document_image(xmlNode *section, const char *caption, const char *data_url)
 xmlNode *document_table(xmlNode *section, const char *columns);
 PRINTF_LIKE(3) void document_column(xmlNode *table, bool right, const char *format, ...);
 xmlNode *document_row(xmlNode *table, enum tone tone);
+xmlNode *document_named_row(xmlNode *table, const char *first_cell); /* in a plain tone */
 PRINTF_LIKE(2) void document_cell(xmlNode *row, const char *format, ...);
 void document_text_cell(xmlNode *row, const char *text); /* NULL is "unknown" */
 /* Takes a count too. NAN is "-". */

@@ -5,7 +5,7 @@
 
 #include "config/base/embedded.h"
 
-#define LONGEST_UNBROKEN_BYTES 32
+#define MAX_UNBROKEN_BYTES 32
 
 static xmlNode *add_copy(xmlNode *parent, const char *name, const xmlNode *source)
 {
@@ -40,7 +40,10 @@ static bool has_long_word(const xmlNode *cell)
 {
     AUTO_FREE char *text = xml_content(cell);
     AUTO(strings) words = strings_of(text_or(text, ""), " ");
-    return ANY(EACH(word, words), strlen(*word) > LONGEST_UNBROKEN_BYTES);
+    EACH(word, words)
+        if (strlen(*word) > MAX_UNBROKEN_BYTES)
+            return true;
+    return false;
 }
 
 static void add_cell(xmlNode *row, const char *name, const xmlNode *source, const xmlNode *column)

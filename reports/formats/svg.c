@@ -62,10 +62,10 @@ xmlNode *svg_text(xmlNode *svg, const char *style, double x, double y, const cha
     return node;
 }
 
-char *svg_shorten(const char *text, int most)
+char *svg_shorten(const char *text, int max)
 {
     AUTO_FREE char *line = text_one_line(text);
-    if (xmlUTF8Strlen(BAD_CAST line) <= most)
+    if (xmlUTF8Strlen(BAD_CAST line) <= max)
         return xstrdup(line);
-    return xasprintf("%.*s\u2026", xmlUTF8Strsize(BAD_CAST line, MAX(most - 1, 0)), line);
+    return xasprintf("%.*s\u2026", xmlUTF8Strsize(BAD_CAST line, MAX(max - 1, 0)), line);
 }

@@ -11,5 +11,5 @@ xmlNode *svg_path(xmlNode *svg, const char *style, const char *commands);
 /* `anchor` is "start", "middle" or "end". */
 xmlNode *svg_text(xmlNode *svg, const char *style, double x, double y, const char *anchor,
                   const char *text);
-/* A copy of at most `most` characters, ending in an ellipsis if it was cut. */
-char *svg_shorten(const char *text, int most);
+/* A copy of at most `max` characters, ending in an ellipsis if it was cut. */
+char *svg_shorten(const char *text, int max);

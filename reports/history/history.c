@@ -38,32 +38,33 @@ static struct history_entry *add_entry(const struct search *search, const char *
         record->host.mounts.count ? record->host.mounts.items : &(struct mount){0};
     const bool has_score = record->kind != KIND_BASELINE;
     struct history_entry *entry = APPEND(search->history->results);
-    *entry =
-        (struct history_entry){.path = xstrdup(path),
-                               .suffix = text_clone(record->suffix),
-                               .kind = xstrdup(record_kinds[record->kind].name),
-                               .status = xstrdup(record_statuses[record->status].name),
-                               .started_utc = text_clone(record->started_utc),
-                               .label = text_clone(record->label),
-                               .workload = has_score ? text_clone(record->workload.name) : NULL,
-                               .metric = has_score ? xstrdup(record_metric(record)) : NULL,
-                               .score = has_score ? (double)record->score.load : NAN,
-                               .overall_response_time_ms = record->score.overall_response_time_ms,
-                               .at_least = record->score.at_least,
-                               .kernel = text_clone(record->host.kernel),
-                               .file_system = text_clone(mount->type),
-                               .mount_options = text_clone(mount->options),
-                               .io = text_clone(record->io),
-                               .warnings = record->warnings.sentences.count};
-    strings_extend(&entry->warning_codes, &record->warnings.codes);
+    const struct history_entry borrowed = {.suffix = record->suffix,
+                                           .started_utc = record->started_utc,
+                                           .label = record->label,
+                                           .tags = record->tags,
+                                           .workload = has_score ? record->workload.name : NULL,
+                                           .score = has_score ? (double)record->score.load : NAN,
+                                           .overall_response_time_ms =
+                                               record->score.overall_response_time_ms,
+                                           .at_least = record->score.at_least,
+                                           .kernel = record->host.kernel,
+                                           .file_system = mount->type,
+                                           .mount_options = mount->options,
+                                           .io = record->io,
+                                           .warnings = record->warnings.sentences.count,
+                                           .warning_codes = record->warnings.codes};
+    fields_copy(&history_entry_fields, entry, &borrowed);
+    entry->path = xstrdup(path);
+    entry->kind = xstrdup(record_kinds[record->kind].name);
+    entry->status = xstrdup(record_statuses[record->status].name);
+    entry->metric = has_score ? xstrdup(record_metric(record)) : NULL;
     const struct point *top = points_at_load(record->points, record->score.load);
     for (enum figure_kind kind = 0; top && kind < MAX_FIGURES; kind++)
         if (figure_specs[kind].is_judged)
             add_named_figure(&entry->figures, kind, figure_in_point(kind, top));
     entry->facts = differences_facts(record);
-    *APPEND(entry->facts) = (struct tag){xstrdup("host"), text_clone(record->host.name)};
-    *APPEND(entry->facts) = (struct tag){xstrdup("mount point"), text_clone(mount->mount_point)};
-    fields_copy(&tags_fields, &entry->tags, &record->tags);
+    facts_add(&entry->facts, "host", record->host.name);
+    facts_add(&entry->facts, "mount point", mount->mount_point);
     return entry;
 }
 
@@ -92,7 +93,9 @@ static void add_slices(const struct search *search, const char *folder,
         struct history_entry *entry = add_entry(search, folder, sweep->descriptions.items[i]);
         if (!entry)
             continue;
-        free(entry->kind), free(entry->status), free(entry->suffix);
+        free(entry->kind);
+        free(entry->status);
+        free(entry->suffix);
         entry->kind = xstrdup("slices");
         entry->status = xstrdup(or_unknown(sweep->status));
         entry->suffix = xstrdup(basename(folder));
@@ -161,15 +164,19 @@ static int compare_entries(const void *a, const void *b)
     const struct history_entry *second = b;
     const int by_time = strcmp(text_or(first->started_utc, ""), text_or(second->started_utc, ""));
     const int by_path = strverscmp(first->path, second->path);
-    return by_time   ? by_time
-           : by_path ? by_path
-                     : strcmp(text_or(first->label, ""), text_or(second->label, ""));
+    if (by_time)
+        return by_time;
+    if (by_path)
+        return by_path;
+    return strcmp(text_or(first->label, ""), text_or(second->label, ""));
 }
 
 static const char *value_of(struct tags tags, const char *key)
 {
-    const struct tag *found = FIND(tag, tags, text_equal(tag->key, key));
-    return found ? found->value : NULL;
+    EACH(tag, tags)
+        if (text_equal(tag->key, key))
+            return tag->value;
+    return NULL;
 }
 
 static void add_change(struct history_entry *entry, char *what, const char *from, const char *to)
@@ -184,7 +191,7 @@ static void add_change(struct history_entry *entry, char *what, const char *from
 static void find_changes(struct history_entry *entry, const struct history_entry *before)
 {
     EACH(fact, entry->facts)
-        if (fact->value && value_of(before->facts, fact->key))
+        if (value_of(before->facts, fact->key))
             add_change(entry, xstrdup(fact->key), value_of(before->facts, fact->key), fact->value);
     EACH(tag, entry->tags)
         add_change(entry, xasprintf("tag %s", tag->key), value_of(before->tags, tag->key),

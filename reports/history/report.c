@@ -2,7 +2,6 @@
 
 #include "config/base/json.h"
 #include "reports/formats/chart.h"
-#include "reports/formats/convert.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
 
@@ -85,7 +84,10 @@ static void add_side(xmlNode *row, const struct change *change, const char *own,
 
 static void add_changes(xmlNode *section, const struct history *history)
 {
-    if (!ANY(EACH(entry, history->results), entry->changes.count)) {
+    size_t changes = 0;
+    EACH(entry, history->results)
+        changes += entry->changes.count;
+    if (!changes) {
         document_paragraph(section, TONE_PLAIN, "Nothing that the results recorded.");
         return;
     }
@@ -155,7 +157,10 @@ static void draw_trends(xmlNode *section, const struct history *history)
         if (!entry->workload || strings_contain(&workloads, entry->workload))
             continue;
         strings_add(&workloads, entry->workload);
-        if (SUM(size_t, EACH(other, history->results), is_drawn(other, entry->workload)) < 2)
+        size_t drawn = 0;
+        EACH(other, history->results)
+            drawn += is_drawn(other, entry->workload);
+        if (drawn < 2)
             continue;
         draw_trend(section, history, entry, true);
         draw_trend(section, history, entry, false);

@@ -1,7 +1,6 @@
 /* A history in each format. */
 #pragma once
 
-#include "config/choices.h"
 #include "reports/history/history.h"
 
 char *history_render(const struct history *history, enum report_format format);

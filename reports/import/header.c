@@ -88,9 +88,9 @@ bool table_header_read(const struct strings *lines, struct table_header *header,
                       "columns cannot be told apart");
     size_t last_place = 0;
     for (size_t f = 0; f < PUBLISHED_COLUMNS; f++) {
-        const size_t column =
-            SUM(size_t, for (size_t other = 0; other < PUBLISHED_COLUMNS; other++),
-                places[other] < places[f]);
+        size_t column = 0;
+        for (size_t other = 0; other < PUBLISHED_COLUMNS; other++)
+            column += places[other] < places[f];
         header->order[column] = vocabulary[f].column;
         last_place = MAX(last_place, places[f]);
     }

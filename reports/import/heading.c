@@ -93,14 +93,21 @@ static void read_line(const struct strings *lines, size_t index, struct publicat
     read_comment(line, stated);
 }
 
+static bool mentions(const struct strings *lines, const char *text)
+{
+    EACH(line, *lines)
+        if (strcasestr(*line, text))
+            return true;
+    return false;
+}
+
 bool heading_read(const struct strings *lines, struct publication *stated)
 {
     *stated = (struct publication){.overall_response_time_ms = NAN};
-    if (ANY(EACH(line, *lines), strcasestr(*line, "not a SPEC result"))) /* aiload's own report */
+    if (mentions(lines, "not a SPEC result")) /* aiload's own report */
         return false;
     for (size_t i = 0; i < lines->count; i++)
         read_line(lines, i, stated);
     /* A bare table may as well be a piece of aiload's report. */
-    return stated->score || stated->vendor ||
-           ANY(EACH(line, *lines), strcasestr(*line, "spec.org"));
+    return stated->score || stated->vendor || mentions(lines, "spec.org");
 }

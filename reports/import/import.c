@@ -14,8 +14,9 @@
 static bool read_number(xmlNode *node, const char *name, double *value, struct error *error)
 {
     AUTO_FREE char *text = xml_content(node);
-    return !*text || strcasecmp(text, "nan") == 0 || parse_decimal(text, value, error) ||
-           fail_at(error, "%s:%ld", name, xmlGetLineNo(node));
+    if (*text && strcasecmp(text, "nan") != 0 && !parse_decimal(text, value, error))
+        return fail_at(error, "%s:%ld", name, xmlGetLineNo(node));
+    return true;
 }
 
 static bool read_metric(xmlNode *node, const char *name, struct imported_row *row,
@@ -78,7 +79,9 @@ static bool read_rows(const struct bytes *content, const char *name, struct impo
         return refuse(error, "bad-table",
                       "%s is a web page's source; copy the page's text into a file instead", name);
     AUTO_XML xmlDoc *document = xml_parse(content, name, error);
-    return document && read_runs(xmlDocGetRootElement(document), name, rows, error);
+    if (!document)
+        return false;
+    return read_runs(xmlDocGetRootElement(document), name, rows, error);
 }
 
 static bool check_rows(const struct imported_rows *rows, const char *name, struct error *error)

@@ -148,8 +148,9 @@ static bool check_above_first_row(const struct table *table)
     const char *above =
         table->count == 0 && table->above.count ? table->above.items[table->above.count - 1] : "";
     const struct likeness line = likeness_of(above);
-    return *above == '#' || line.cells < PUBLISHED_COLUMNS || !is_half_figures(line) ||
-           refuse_line(table, above, table->header_line);
+    if (*above != '#' && line.cells >= PUBLISHED_COLUMNS && is_half_figures(line))
+        return refuse_line(table, above, table->header_line);
+    return true;
 }
 
 static bool read_line(struct table *table, char *line, size_t number)
@@ -241,25 +242,33 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
     return true;
 }
 
+static bool read_table(struct table *table, char *text)
+{
+    size_t number = 0;
+    for (char *line; !table->ended && (line = text_next_line(&text));)
+        if (!read_line(table, line, ++number))
+            return false;
+    if (table->count && table->rows[0].numbers == PUBLISHED_COLUMNS) {
+        if (!table_header_read(&table->above, &table->header, table->error))
+            return fail_at(table->error, "%s:%zu", table->name, table->header_line);
+        table->result->is_published = heading_read(&table->above, &table->result->stated);
+    }
+    char mark = 0;
+    if (!find_decimal_mark(table, &mark))
+        return false;
+    for (size_t i = 0; i < table->count; i++)
+        if (!convert_row(table, &table->rows[i], mark))
+            return false;
+    return true;
+}
+
 bool import_table(char *text, const char *name, struct imported_rows *rows, struct error *error)
 {
     AUTO_FREE struct table *table = xcalloc(1, sizeof *table);
     *table = (struct table){.name = name, .error = error, .result = rows};
-    bool good = true;
-    size_t number = 0;
-    for (char *line; good && !table->ended && (line = text_next_line(&text));)
-        good = read_line(table, line, ++number);
-    if (good && table->count && table->rows[0].numbers == PUBLISHED_COLUMNS &&
-        !table_header_read(&table->above, &table->header, error))
-        good = fail_at(error, "%s:%zu", name, table->header_line);
-    rows->is_published = table->count && table->rows[0].numbers == PUBLISHED_COLUMNS &&
-                         heading_read(&table->above, &rows->stated);
+    const bool good = read_table(table, text);
     strings_free(&table->above);
-    char mark = 0;
-    good = good && find_decimal_mark(table, &mark);
-    for (size_t i = 0; i < table->count; i++) {
-        good = good && convert_row(table, &table->rows[i], mark);
+    for (size_t i = 0; i < table->count; i++)
         strings_free(&table->rows[i].cells);
-    }
     return good;
 }

@@ -51,8 +51,8 @@ static struct estimate from_runs(const struct group *reference, struct numbers r
                                  const struct group *variant, struct numbers variant_values,
                                  double confidence)
 {
-    const struct sample a = statistics_sample(reference_values.items, reference_values.count);
-    const struct sample b = statistics_sample(variant_values.items, variant_values.count);
+    const struct sample a = statistics_sample(reference_values);
+    const struct sample b = statistics_sample(variant_values);
     struct estimate estimate = {.reference = a.mean, .variant = b.mean, .steady_half_width = NAN};
     const bool has_ratio = a.mean > 0 && b.mean > 0;
     if (!has_ratio || a.count < 2 || b.count < 2) {
@@ -150,8 +150,7 @@ struct contrast contrast_of(const struct group *reference, const struct group *v
 
     const double to_percent = 100 / estimate.reference;
     struct contrast contrast = {.mean = estimate.variant,
-                                .deviation =
-                                    sqrt(statistics_sample(values.items, values.count).variance),
+                                .deviation = sqrt(statistics_sample(values).variance),
                                 .difference = estimate.variant - estimate.reference,
                                 .low = estimate.interval.low,
                                 .high = estimate.interval.high,

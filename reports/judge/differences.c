@@ -12,10 +12,10 @@
 DEFINE_FIELDS(difference, FIELDS(difference, what, values));
 DEFINE_LIST_FIELDS(differences, difference);
 
-static void copy_fact(struct tags *facts, const char *name, json_object *object, const char *path)
+static void copy_fact(struct tags *facts, const char *name, json_object *value)
 {
-    if (js_get(object, path))
-        facts_add(facts, name, hardware_value(object, path));
+    if (value)
+        facts_add(facts, name, hardware_value(value, ""));
 }
 
 static void add_storage_facts(struct tags *facts, const struct mount *mount)
@@ -109,9 +109,9 @@ static void add_system_facts(struct tags *facts, const struct record *run)
     if (run->settings.mounts.count)
         facts_addf(facts, "mounts", "%zu", run->settings.mounts.count);
     EACH_IN_ARRAY(path, paths)
-        copy_fact(facts, (*path)[0], run->tree, (*path)[1]);
+        copy_fact(facts, (*path)[0], js_get(run->tree, (*path)[1]));
     JS_EACH_KEY(name, member, js_get(run->tree, "host.vm"))
-        copy_fact(facts, label_of("vm.%s", name).text, js_get(run->tree, "host.vm"), name);
+        copy_fact(facts, label_of("vm.%s", name).text, member);
     EACH(tunable, run->tuned)
         if (!text_is_one_of(tunable->key,
                             "queue/scheduler queue/read_ahead_kb")) /* the mount has those */
@@ -141,7 +141,7 @@ static void add_method_facts(struct tags *facts, const struct record *run)
     EACH_KIND(kind, run->workload.has)
         if (kind->add_method)
             kind->add_method(facts, &run->workload);
-    copy_fact(facts, "verifying", run->tree, "settings.verify");
+    copy_fact(facts, "verifying", js_get(run->tree, "settings.verify"));
     if (!isnan(run->workload.dataset_bytes_per_job))
         facts_add(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
     if (!isnan(run->settings.runtime_s))
@@ -151,7 +151,7 @@ static void add_method_facts(struct tags *facts, const struct record *run)
         facts_addf(facts, "bound on latency", "mean %s, p99 %s",
                    format_number(run->settings.max_latency_ms, 3).text,
                    format_number(run->settings.max_p99_ms, 3).text);
-    AUTO_FREE char *loads = js_join(js_get(run->tree, "settings.loads"), " ");
+    AUTO_FREE char *loads = loads_text(run->settings.loads, " ");
     if (*loads)
         facts_add(facts, LADDER, loads);
 }
@@ -171,16 +171,9 @@ struct fact_values {
     struct string_lists by_group;
 };
 DECLARE_LIST(fact_table, struct fact_values);
-
-static void fact_table_free(struct fact_table *table)
-{
-    EACH(row, *table) {
-        free(row->name);
-        strings_free(&row->all);
-        string_lists_free(&row->by_group);
-    }
-    free(table->items);
-}
+static DEFINE_FIELDS(fact_values, FIELDS(fact_values, name, all),
+                     LIST(fact_values, by_group, strings));
+static DEFINE_LIST_FIELDS(fact_table, fact_values);
 
 static struct fact_values *row_named(struct fact_table *table, const char *name, size_t groups)
 {
@@ -212,7 +205,7 @@ static bool are_steps_of_one_ladder(const struct strings *ladders)
 static struct differences differing(struct groups groups,
                                     void (*add_facts)(struct tags *, const struct record *))
 {
-    AUTO(fact_table) table = {0};
+    struct fact_table table = {0};
     for (size_t i = 0; i < groups.count; i++) {
         EACH(run, groups.items[i].runs) {
             AUTO(tags) facts = {0};
@@ -234,6 +227,7 @@ static struct differences differing(struct groups groups,
         EACH(own, row->by_group)
             strings_take(&difference->values, own->count ? strings_join(own, " or ") : NULL);
     }
+    fields_free(&fact_table_fields, &table);
     return differences;
 }
 

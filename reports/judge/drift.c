@@ -35,8 +35,8 @@ static struct line line_through(const struct group *side, struct numbers values,
         *APPEND(places) = runs_before(*run, side) + runs_before(*run, other);
     EACH(value, values)
         *APPEND(logarithms) = log(*value);
-    const double mean_value = statistics_sample(logarithms.items, logarithms.count).mean;
-    struct line line = {.mean_place = statistics_sample(places.items, places.count).mean};
+    const double mean_value = statistics_sample(logarithms).mean;
+    struct line line = {.mean_place = statistics_sample(places).mean};
     for (size_t i = 0; i < MIN(places.count, logarithms.count); i++) {
         const double place = places.items[i] - line.mean_place;
         const double value = logarithms.items[i] - mean_value;

@@ -119,7 +119,12 @@ double figure_mean(const struct group *group, const struct figure *figure)
     EACH(value, values)
         if (!isnan(*value) || !group->rounds.count)
             *APPEND(kept) = *value;
-    return statistics_sample(kept.items, kept.count).mean;
+    return statistics_sample(kept).mean;
+}
+
+double figure_mean_at(const struct group *group, enum figure_kind kind, uint64_t load)
+{
+    return figure_mean(group, &(struct figure){.kind = kind, .load = load});
 }
 
 bool figure_was_measured(const struct group *group, enum figure_kind kind)

@@ -19,5 +19,7 @@ double figure_of_point(const struct point *point, const struct figure *figure);
 struct numbers figure_values(const struct group *group, const struct figure *figure);
 /* Their plain mean. Rounds that lack the figure are left out; a run that does makes it NAN. */
 double figure_mean(const struct group *group, const struct figure *figure);
+/* That of all ops at one load; for a load of 0, as struct figure says. */
+double figure_mean_at(const struct group *group, enum figure_kind kind, uint64_t load);
 /* Whether any point or slice of the group has the figure. */
 bool figure_was_measured(const struct group *group, enum figure_kind kind);

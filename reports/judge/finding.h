@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "reports/judge/contrast.h"
 #include "reports/judge/matchup.h"
 
 /* Two figures are the same if neither can be this much larger than the other, unless --until says

@@ -22,14 +22,12 @@ static double seconds_to_settle(struct rounds rounds, const struct contrast *con
 struct forecast forecast_of(struct groups groups, struct question question)
 {
     struct forecast forecast = {.settled = true};
-    struct matchup matchup = matchup_of(groups, &groups.items[0], &groups.items[1], question);
+    struct matchup matchup = matchup_of(groups, 1, question);
     for (size_t i = 1; i < groups.count; i++) {
         matchup.variant = &groups.items[i];
         const struct judged_figures figures = slices_figures_to_settle(&matchup);
         EACH(kind, figures) {
-            const struct contrast contrast =
-                contrast_of(matchup.reference, matchup.variant, &(struct figure){.kind = *kind},
-                            matchup.confidence);
+            const struct contrast contrast = matchup_contrast(&matchup, *kind);
             if (!slices_are_settled(&matchup, &contrast))
                 forecast.settled = false;
             if (!forecast.widest_variant ||
@@ -42,11 +40,12 @@ struct forecast forecast_of(struct groups groups, struct question question)
     for (size_t i = 1; forecast.settled && i < groups.count; i++) {
         matchup.variant = &groups.items[i];
         const struct stalls stalls = slices_count_stalls(&matchup);
-        forecast.awaits_stalls = stalls.leaning != VERDICT_UNKNOWN && !stalls.are_beyond_chance;
+        forecast.awaits_stalls =
+            stalls.leaning != VERDICT_UNKNOWN && stalls.beyond_chance == VERDICT_UNKNOWN;
         forecast.settled = !forecast.awaits_stalls;
     }
-    forecast.headline = contrast_of(matchup.reference, forecast.widest_variant,
-                                    &(struct figure){.kind = question.metric}, matchup.confidence);
+    matchup.variant = forecast.widest_variant;
+    forecast.headline = matchup_contrast(&matchup, question.metric);
     forecast.seconds_needed =
         seconds_to_settle(matchup.reference->rounds, &forecast.widest, question.until_percent);
     return forecast;
@@ -78,8 +77,7 @@ double forecast_long_slice_s(struct groups groups, struct question question, dou
     if (long_slice_s <= groups.items[0].rounds.items[0].slice_s)
         return NAN;
     for (size_t i = 1; i < groups.count; i++) {
-        const struct matchup matchup =
-            matchup_of(groups, &groups.items[0], &groups.items[i], question);
+        const struct matchup matchup = matchup_of(groups, i, question);
         if (needs_longer_slices(&matchup, gate_percent))
             return long_slice_s;
     }

@@ -2,7 +2,6 @@
  * this, and its comparison reports it. */
 #pragma once
 
-#include "reports/judge/contrast.h"
 #include "reports/judge/matchup.h"
 
 struct forecast {

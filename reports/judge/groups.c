@@ -21,7 +21,7 @@ static struct group *add_group(struct groups *groups, const char *label, const c
         namesake->label = xasprintf("%s (unlabelled)", label);
     }
     struct group *group = APPEND(*groups);
-    *group = (struct group){unique, .labelled = label != NULL};
+    *group = (struct group){.label = unique, .labelled = label != NULL};
     return group;
 }
 
@@ -37,7 +37,8 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
                           "result %zu (%s) is a baseline, which has no ladder to compare", number,
                           name);
         struct group *group = group_named(*groups, record->label);
-        group = group && group->labelled ? group : add_group(groups, record->label, name, number);
+        if (!group || !group->labelled)
+            group = add_group(groups, record->label, name, number);
         EACH(run, group->runs)
             if (record->suffix && json_object_equal((*run)->tree, record->tree))
                 return refuse(

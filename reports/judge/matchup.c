@@ -34,12 +34,17 @@ double confidence_for_each_of(size_t intervals)
     return 1 - (1 - CONFIDENCE) / (double)MAX(intervals, 1);
 }
 
-struct matchup matchup_of(struct groups groups, const struct group *reference,
-                          const struct group *variant, struct question question)
+struct matchup matchup_of(struct groups groups, size_t index, struct question question)
 {
     const size_t intervals = (groups.count - 1) * figures_of(groups, question.metric).count;
-    return (struct matchup){.reference = reference,
-                            .variant = variant,
+    return (struct matchup){.reference = groups.items,
+                            .variant = &groups.items[index],
                             .question = question,
                             .confidence = confidence_for_each_of(intervals)};
+}
+
+struct contrast matchup_contrast(const struct matchup *matchup, enum figure_kind kind)
+{
+    return contrast_of(matchup->reference, matchup->variant, &(struct figure){.kind = kind},
+                       matchup->confidence);
 }

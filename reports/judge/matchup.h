@@ -1,7 +1,7 @@
 /* One variant against another, and what is asked about them. */
 #pragma once
 
-#include "reports/judge/figure.h"
+#include "reports/judge/contrast.h"
 
 #define CONFIDENCE 0.95
 
@@ -28,8 +28,12 @@ struct judged_figures {
 };
 
 struct judged_figures matchup_figures(const struct matchup *matchup);
-/* Any two of the groups. The confidence is the same for all matchups of those groups. */
-struct matchup matchup_of(struct groups groups, const struct group *reference,
-                          const struct group *variant, struct question question);
+/* The group with that index against the first. The confidence is the same for all matchups of those
+ * groups. */
+struct matchup matchup_of(struct groups groups, size_t index, struct question question);
+
+/* Of a figure at each run's own score, or in each round. */
+struct contrast matchup_contrast(const struct matchup *matchup, enum figure_kind kind);
+
 /* The confidence for each of several intervals, so that all hold together with CONFIDENCE. */
 double confidence_for_each_of(size_t intervals);

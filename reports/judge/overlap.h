@@ -1,7 +1,6 @@
 /* The runs and loads at which one figure of two variants can be compared. */
 #pragma once
 
-#include "reports/judge/contrast.h"
 #include "reports/judge/matchup.h"
 
 struct overlap {

@@ -10,6 +10,7 @@ struct capacity {
 /* What the runs of one side did at one load. Some may not have tried it. */
 struct outcomes {
     size_t held, failed;
+    uint64_t lowest_of_held, highest_of_failed; /* the loads that those runs carry */
 };
 
 /* How strongly the runs say that one side holds less than the other. */
@@ -26,8 +27,6 @@ struct shortfall {
     enum strength strength;
     uint64_t load;
     struct outcomes own, other;
-    /* Among the runs that failed or held that load. */
-    uint64_t highest_of_failed, lowest_of_other_held;
 };
 
 /* A pause, the generator or an I/O limit says nothing of the storage. */
@@ -61,46 +60,48 @@ static bool is_lower_bound(const struct record *run)
 
 struct score_range score_range_of(const struct group *group)
 {
-    struct score_range range = {.lowest = UINT64_MAX};
+    struct score_range range = {.lowest_score = UINT64_MAX};
     EACH(run, group->runs) {
-        range.lowest = MIN(range.lowest, (*run)->score.load);
-        range.highest = MAX(range.highest, (*run)->score.load);
+        range.lowest_score = MIN(range.lowest_score, (*run)->score.load);
+        range.highest_score = MAX(range.highest_score, (*run)->score.load);
         range.at_least |= is_lower_bound(*run);
     }
     return range;
 }
 
-struct label score_range_text(struct score_range range)
+static struct label bounds_text(struct score_range range)
 {
-    const char *bound = range.at_least ? "at least " : "";
-    if (range.highest == range.lowest)
-        return label_of("%s%" PRIu64, bound, range.lowest);
-    return label_of("%s%" PRIu64 " to %" PRIu64, bound, range.lowest, range.highest);
+    if (range.highest_score == range.lowest_score)
+        return label_of("%" PRIu64, range.lowest_score);
+    return label_of("%" PRIu64 " to %" PRIu64, range.lowest_score, range.highest_score);
 }
 
-static struct shortfall count_outcomes(const struct group *side, const struct group *other,
-                                       uint64_t load)
+struct label score_range_text(struct score_range range)
 {
-    struct shortfall shortfall = {.load = load, .lowest_of_other_held = UINT64_MAX};
+    return label_of("%s%s", range.at_least ? "at least " : "", bounds_text(range).text);
+}
+
+struct label score_range_cell(struct score_range range)
+{
+    if (range.highest_score == 0)
+        return label_of("none");
+    return label_of("%s%s", bounds_text(range).text, range.at_least ? "+" : "");
+}
+
+static struct outcomes outcomes_at(const struct group *side, uint64_t load)
+{
+    struct outcomes outcomes = {.lowest_of_held = UINT64_MAX};
     EACH(run, side->runs) {
         const struct capacity capacity = capacity_of(*run);
         if (capacity.held >= load) {
-            shortfall.own.held++;
+            outcomes.held++;
+            outcomes.lowest_of_held = MIN(outcomes.lowest_of_held, capacity.held);
         } else if (capacity.failed && capacity.failed <= load) {
-            shortfall.own.failed++;
-            shortfall.highest_of_failed = MAX(shortfall.highest_of_failed, capacity.held);
+            outcomes.failed++;
+            outcomes.highest_of_failed = MAX(outcomes.highest_of_failed, capacity.held);
         }
     }
-    EACH(run, other->runs) {
-        const struct capacity capacity = capacity_of(*run);
-        if (capacity.held >= load) {
-            shortfall.other.held++;
-            shortfall.lowest_of_other_held = MIN(shortfall.lowest_of_other_held, capacity.held);
-        } else if (capacity.failed && capacity.failed <= load) {
-            shortfall.other.failed++;
-        }
-    }
-    return shortfall;
+    return outcomes;
 }
 
 static double failed_share(struct outcomes outcomes)
@@ -112,7 +113,7 @@ static double failed_share(struct outcomes outcomes)
 static double gap_of(const struct shortfall *shortfall)
 {
     return 100 -
-           100 * (double)shortfall->highest_of_failed / (double)shortfall->lowest_of_other_held;
+           100 * (double)shortfall->own.highest_of_failed / (double)shortfall->other.lowest_of_held;
 }
 
 static enum strength strength_of(const struct shortfall *shortfall, size_t runs, double confidence)
@@ -138,7 +139,8 @@ static void weigh_load(struct shortfall *strongest, const struct group *side,
 {
     if (load == 0)
         return;
-    struct shortfall shortfall = count_outcomes(side, other, load);
+    struct shortfall shortfall = {
+        .load = load, .own = outcomes_at(side, load), .other = outcomes_at(other, load)};
     shortfall.strength = strength_of(&shortfall, side->runs.count, confidence);
     if (shortfall.strength > strongest->strength ||
         (shortfall.strength == strongest->strength && load < strongest->load))
@@ -159,23 +161,18 @@ static struct shortfall shortfall_of(const struct group *side, const struct grou
 
 bool scores_are_capped(const struct matchup *matchup)
 {
-    const struct figure score = {.kind = FIGURE_SCORE};
-    const double gain =
-        figure_mean(matchup->variant, &score) - figure_mean(matchup->reference, &score);
+    const double gain = figure_mean_at(matchup->variant, FIGURE_SCORE, 0) -
+                        figure_mean_at(matchup->reference, FIGURE_SCORE, 0);
     return (gain <= 0 && score_range_of(matchup->variant).at_least) ||
            (gain >= 0 && score_range_of(matchup->reference).at_least);
-}
-
-static const char *unit_of(const struct matchup *matchup)
-{
-    return record_metric(matchup->reference->runs.items[0]);
 }
 
 static void state_scores(struct finding *finding, const struct matchup *matchup, const char *tail)
 {
     const bool is_single = matchup->variant->runs.count == 1 || matchup->reference->runs.count == 1;
     finding_state(finding, "it carries %s %s, against %s%s%s",
-                  score_range_text(score_range_of(matchup->variant)).text, unit_of(matchup),
+                  score_range_text(score_range_of(matchup->variant)).text,
+                  record_metric(matchup->reference->runs.items[0]),
                   score_range_text(score_range_of(matchup->reference)).text,
                   is_single && verdict_differs(finding->verdict) ? ", in a single run" : "", tail);
 }
@@ -286,12 +283,11 @@ static struct finding finding_by_means(const struct matchup *matchup, struct con
 
 struct finding scores_finding(const struct matchup *matchup)
 {
-    const struct group *reference = matchup->reference;
-    const struct group *variant = matchup->variant;
-    const struct shortfall loss = shortfall_of(variant, reference, matchup->confidence);
-    const struct shortfall gain = shortfall_of(reference, variant, matchup->confidence);
-    struct contrast scores = contrast_of(reference, variant, &(struct figure){.kind = FIGURE_SCORE},
-                                         matchup->confidence);
+    const struct shortfall loss =
+        shortfall_of(matchup->variant, matchup->reference, matchup->confidence);
+    const struct shortfall gain =
+        shortfall_of(matchup->reference, matchup->variant, matchup->confidence);
+    struct contrast scores = matchup_contrast(matchup, FIGURE_SCORE);
     if (scores_are_capped(matchup))
         contrast_drop_interval(&scores);
 

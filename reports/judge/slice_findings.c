@@ -39,8 +39,7 @@ static bool either_keeps_missing(const struct matchup *matchup)
 
 static double ratio_of_means(const struct matchup *matchup, enum figure_kind kind)
 {
-    const struct figure figure = {.kind = kind};
-    return figure_mean(matchup->variant, &figure) / figure_mean(matchup->reference, &figure);
+    return figure_mean_at(matchup->variant, kind, 0) / figure_mean_at(matchup->reference, kind, 0);
 }
 
 /* A miss now and then is the machine's noise, and would keep the rate's interval wide for long. */
@@ -71,8 +70,7 @@ struct judged_figures slices_figures_to_settle(const struct matchup *matchup)
 
 static struct finding finding_of(const struct matchup *matchup, enum figure_kind kind)
 {
-    const struct contrast contrast = contrast_of(
-        matchup->reference, matchup->variant, &(struct figure){.kind = kind}, matchup->confidence);
+    const struct contrast contrast = matchup_contrast(matchup, kind);
     return finding_from_contrast(matchup, kind, contrast, slices_are_settled(matchup, &contrast));
 }
 
@@ -129,8 +127,7 @@ struct stalls slices_count_stalls(const struct matchup *matchup)
     struct stalls stalls = {.plain_mean_percent = NAN};
     if (!figure_specs[figure.kind].is_per_op || either_keeps_missing(matchup))
         return stalls;
-    const struct contrast usual =
-        contrast_of(matchup->reference, matchup->variant, &figure, matchup->confidence);
+    const struct contrast usual = matchup_contrast(matchup, figure.kind);
     const double usual_ratio = 1 + usual.percent / 100;
     AUTO_FREE struct numbers reference_values = figure_values(matchup->reference, &figure);
     AUTO_FREE struct numbers values = figure_values(matchup->variant, &figure);
@@ -150,11 +147,12 @@ struct stalls slices_count_stalls(const struct matchup *matchup)
     const double excess = plain_ratio / usual_ratio;
     if (chance < 1 - CONFIDENCE) {
         stalls.leaning = stalls.own > stalls.reference ? VERDICT_WORSE : VERDICT_BETTER;
-        stalls.are_beyond_chance = true;
+        stalls.beyond_chance = stalls.leaning;
     } else if (stalls.move_the_mean &&
                (chance < 1 - SUSPICION_CONFIDENCE || fmax(excess, 1 / excess) > STALL_RATIO)) {
         stalls.leaning = excess > 1 ? VERDICT_WORSE : VERDICT_BETTER;
     }
+    stalls.matter = verdict_differs(stalls.beyond_chance) || stalls.move_the_mean;
     return stalls;
 }
 
@@ -164,7 +162,7 @@ static void add_stalls(const struct matchup *matchup, struct findings *findings)
     if (stalls.leaning == VERDICT_UNKNOWN)
         return;
     struct finding finding = finding_of_doubt(FIGURE_STALLS, stalls.leaning);
-    if (stalls.are_beyond_chance) {
+    if (verdict_differs(stalls.beyond_chance)) {
         finding_state(&finding, "it stalls %s often",
                       stalls.leaning == VERDICT_WORSE ? "more" : "less");
         finding_advise(&finding,
@@ -193,8 +191,8 @@ static enum verdict judge_flush(const struct matchup *matchup, enum figure_kind 
 
 static double drive_bytes_per_s(const struct group *group)
 {
-    return figure_mean(group, &(struct figure){.kind = FIGURE_DRIVE_READ_BYTES}) +
-           figure_mean(group, &(struct figure){.kind = FIGURE_DRIVE_WRITE_BYTES});
+    return figure_mean_at(group, FIGURE_DRIVE_READ_BYTES, 0) +
+           figure_mean_at(group, FIGURE_DRIVE_WRITE_BYTES, 0);
 }
 
 struct deferred_cost slices_deferred_cost(const struct matchup *matchup)

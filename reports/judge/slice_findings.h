@@ -6,10 +6,11 @@
 /* Rounds in which one side was far slower than it usually is beside the other. */
 struct stalls {
     uint64_t own, reference;
-    double plain_mean_percent; /* the difference with every slice counted in full */
-    bool move_the_mean;        /* so that this lies well outside the interval */
-    enum verdict leaning;      /* the way that they point, if they cannot be ignored */
-    bool are_beyond_chance;    /* otherwise more rounds will settle that leaning */
+    double plain_mean_percent;  /* the difference with every slice counted in full */
+    bool move_the_mean;         /* so that this lies well outside the interval */
+    enum verdict leaning;       /* the way that they point, if they cannot be ignored */
+    enum verdict beyond_chance; /* that, once it is sure; until then, more rounds will settle it */
+    bool matter;                /* they are beyond chance, or move the mean */
 };
 
 /* What may cost only after a slice has ended. */

@@ -26,12 +26,6 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
         into->buckets[bucket] += from->buckets[bucket];
 }
 
-double histogram_mean_ms(const struct histogram *histogram)
-{
-    return histogram->count ? milliseconds((double)histogram->sum_ns / (double)histogram->count)
-                            : NAN;
-}
-
 double histogram_percentile_ms(const struct histogram *histogram, double percent)
 {
     if (!histogram->count)
@@ -49,10 +43,12 @@ double histogram_percentile_ms(const struct histogram *histogram, double percent
 
 struct latencies histogram_summary(const struct histogram *histogram)
 {
-    return (struct latencies){histogram_mean_ms(histogram), histogram_percentile_ms(histogram, 50),
-                              histogram_percentile_ms(histogram, 99),
-                              histogram_percentile_ms(histogram, 99.9),
-                              histogram_percentile_ms(histogram, 100)};
+    return (struct latencies){
+        .mean = milliseconds((double)histogram->sum_ns / (double)histogram->count),
+        .p50 = histogram_percentile_ms(histogram, 50),
+        .p99 = histogram_percentile_ms(histogram, 99),
+        .p999 = histogram_percentile_ms(histogram, 99.9),
+        .max = histogram_percentile_ms(histogram, 100)};
 }
 
 struct buckets histogram_buckets(const struct histogram *histogram)

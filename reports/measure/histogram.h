@@ -36,8 +36,6 @@ static inline void histogram_record(struct histogram *histogram, uint64_t ns)
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from);
-/* NAN when nothing was recorded. */
-double histogram_mean_ms(const struct histogram *histogram);
 double histogram_percentile_ms(const struct histogram *histogram, double percent);
 
 /* In milliseconds; NAN when nothing was recorded. */

@@ -1,13 +1,17 @@
 /* A kind of load, as results have it. Nothing outside reports/kinds knows one kind from another. */
 #pragma once
 
-#include "reports/measure/measurement.h"
+#include "reports/kinds/list.h"
+#include "workloads/workload.h"
 
 typedef struct _xmlNode xmlNode;
+struct measurement;
+struct point;
 struct record;
 struct sizing;
 struct stored_workload;
 struct tags;
+struct tally;
 struct warning_list;
 
 /* A row of `aiload workloads`. */

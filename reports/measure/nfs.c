@@ -31,21 +31,22 @@ void nfs_samples_add(struct nfs_samples sum, struct nfs_samples from, struct nfs
 
 static struct rpc_figures figures_of(const char *name, const struct rpc_counters *counted)
 {
-    return (struct rpc_figures){text_clone(name),
-                                (uint64_t)fmax(0, counted->count),
-                                (uint64_t)fmax(0, counted->transmissions - counted->count),
-                                (uint64_t)fmax(0, counted->timeouts),
-                                counted->round_trip_ms / counted->count,
-                                counted->queue_ms / counted->count};
+    return (struct rpc_figures){.name = text_clone(name),
+                                .count = (uint64_t)fmax(0, counted->count),
+                                .retransmissions =
+                                    (uint64_t)fmax(0, counted->transmissions - counted->count),
+                                .timeouts = (uint64_t)fmax(0, counted->timeouts),
+                                .round_trip_ms = counted->round_trip_ms / counted->count,
+                                .queue_ms = counted->queue_ms / counted->count};
 }
 
 static struct nfs_traffic traffic_between(const struct nfs_sample *from,
                                           const struct nfs_sample *to)
 {
     struct nfs_traffic traffic = {.mount_point = text_clone(from->mount_point),
-                                  text_clone(from->source),
-                                  to->read_bytes - from->read_bytes,
-                                  to->write_bytes - from->write_bytes};
+                                  .source = text_clone(from->source),
+                                  .read_bytes = to->read_bytes - from->read_bytes,
+                                  .write_bytes = to->write_bytes - from->write_bytes};
     struct rpc_counters all = {0};
     for (size_t k = 0; k < MIN(from->kind_count, to->kind_count); k++) {
         struct rpc_counters own = {0};

@@ -1,8 +1,8 @@
 /* The rules that make a point valid: those of its kinds of load, and then the common ones. */
 #pragma once
 
+#include "reports/measure/counted.h"
 #include "reports/measure/limit.h"
-#include "reports/measure/tally.h"
 
 /* What a rule observes. A rate must reach its limit, and the others must not pass theirs. */
 enum rule_subject {
@@ -22,8 +22,6 @@ struct rule_outcome {
 };
 DECLARE_LIST(rule_outcomes, struct rule_outcome);
 DECLARE_FIELDS(rule_outcome);
-
-struct measurement;
 
 struct rule_spec {
     const char *name;

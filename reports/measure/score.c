@@ -39,7 +39,10 @@ double score_overall_response_ms(struct points points)
 }
 bool score_any_failed(struct points points)
 {
-    return ANY(EACH(point, points), point_met_errors(point));
+    EACH(point, points)
+        if (point_met_errors(point))
+            return true;
+    return false;
 }
 
 struct score score_of_ladder(struct points points, enum limit ending)

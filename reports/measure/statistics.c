@@ -30,17 +30,19 @@ double statistics_quantile(struct numbers values, double fraction)
            (sorted[MIN(below + 1, count - 1)] - sorted[below]) * (position - (double)below);
 }
 
-struct sample statistics_sample(const double *values, size_t count)
+struct sample statistics_sample(struct numbers values)
 {
     /* Measured from the first, so that equal values give exactly that value and no variance. */
+    const double count = (double)values.count;
     double offset = 0;
     double squares = 0;
-    for (size_t i = 0; i < count; i++)
-        offset += (values[i] - values[0]) / (double)count;
-    const double mean = count ? values[0] + offset : NAN;
-    for (size_t i = 0; i < count; i++)
-        squares += (values[i] - mean) * (values[i] - mean);
-    return (struct sample){count, mean, count > 1 ? squares / (double)(count - 1) : NAN};
+    EACH(value, values)
+        offset += (*value - values.items[0]) / count;
+    const double mean = values.count ? values.items[0] + offset : NAN;
+    EACH(value, values)
+        squares += (*value - mean) * (*value - mean);
+    return (struct sample){
+        .count = values.count, .mean = mean, .variance = count > 1 ? squares / (count - 1) : NAN};
 }
 
 /* Simpson's rule on cos^power from 0 to `angle`. */
@@ -118,8 +120,9 @@ struct interval statistics_welch_ratio(struct sample a, struct sample b, double 
 static double cautious_correlation(const double *values, struct sample sample)
 {
     const double count = (double)sample.count;
-    const double products = SUM(double, for (size_t i = 1; i < sample.count; i++),
-                                (values[i] - sample.mean) * (values[i - 1] - sample.mean));
+    double products = 0;
+    for (size_t i = 1; i < sample.count; i++)
+        products += (values[i] - sample.mean) * (values[i - 1] - sample.mean);
     const double plain = products / (sample.variance * (count - 1));
     return fmin(MAX_CORRELATION, fmax(0, plain + (1 + 3 * plain) / count + 1 / sqrt(count)));
 }
@@ -132,10 +135,11 @@ static struct half_width half_width_of_batches(struct numbers series, size_t bat
     AUTO_FREE double *means = xcalloc(batches, sizeof *means);
     for (size_t i = 0; i < batches; i++) {
         const size_t first = i * series.count / batches;
-        means[i] =
-            statistics_sample(series.items + first, (i + 1) * series.count / batches - first).mean;
+        means[i] = statistics_sample((struct numbers){series.items + first,
+                                                      (i + 1) * series.count / batches - first})
+                       .mean;
     }
-    const struct sample sample = statistics_sample(means, batches);
+    const struct sample sample = statistics_sample((struct numbers){means, batches});
     const double correlation = cautious_correlation(means, sample);
     const double worth = (1 - correlation) / (1 + correlation);
     const double degrees = fmax(2, floor(worth * (double)MIN(batches - 1, max_degrees)));
@@ -178,7 +182,7 @@ struct centre statistics_series(struct numbers series, double trim, double confi
         *APPEND(drawn_in) = fmin(fmax(*value, sorted.items[cut]), sorted.items[cut + kept - 1]);
     const struct half_width half_width = half_width_of_series(drawn_in, kept - 1, confidence);
     const double widening = (double)series.count / (double)kept;
-    return (struct centre){statistics_sample(sorted.items + cut, kept).mean,
+    return (struct centre){statistics_sample((struct numbers){sorted.items + cut, kept}).mean,
                            {widening * half_width.now, widening * half_width.steady}};
 }
 

@@ -26,7 +26,7 @@ struct interval {
     double low, high;
 };
 
-struct sample statistics_sample(const double *values, size_t count);
+struct sample statistics_sample(struct numbers values);
 /* The t within which Student's distribution holds `confidence` of its mass, for 1 or more degrees.
  */
 double statistics_student_t(double confidence, double degrees);

@@ -1,7 +1,6 @@
 #include "reports/output/render.h"
 
 #include "config/base/json.h"
-#include "reports/formats/convert.h"
 #include "reports/formats/text.h"
 #include "reports/output/prometheus.h"
 #include "reports/output/summary.h"

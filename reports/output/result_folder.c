@@ -36,11 +36,13 @@ static bool holds_no_result(const char *folder)
 {
     AUTO(strings) names = {0};
     struct stat status;
-    bool unborn = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
-                  folder_list_at(AT_FDCWD, folder, &names);
+    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        !folder_list_at(AT_FDCWD, folder, &names))
+        return false;
     EACH(name, names)
-        unborn = unborn && is_leftover(folder, *name);
-    return unborn;
+        if (!is_leftover(folder, *name))
+            return false;
+    return true;
 }
 
 static bool is_taken(const char *results_dir, const char *suffix)
@@ -118,11 +120,13 @@ static char *free_suffix(const char *results_dir)
 }
 
 /* Asked again under the lock, since another aiload may have just begun there. */
-static bool take_over(struct result_folder *folder, struct error *error)
+static bool lock_unused(struct result_folder *folder, struct error *error)
 {
-    return lock_folder(folder, error) &&
-           (holds_no_result(folder->path) ||
-            refuse(error, "in-use", "another aiload has just taken %s", folder->path));
+    if (!lock_folder(folder, error))
+        return false;
+    if (!holds_no_result(folder->path))
+        return refuse(error, "in-use", "another aiload has just taken %s", folder->path);
+    return true;
 }
 
 /* Or a power cut could lose the folder, with all that was synced inside it. */
@@ -147,7 +151,7 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
         folder->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
         folder->path = xasprintf("%s/%s", results_dir, folder->suffix);
         if (mkdir(folder->path, 0777) == 0 || (suffix && errno == EEXIST)) {
-            if (sync_folder(results_dir, error) && take_over(folder, error))
+            if (sync_folder(results_dir, error) && lock_unused(folder, error))
                 return true;
             result_folder_close(folder);
             return false;
@@ -163,11 +167,13 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
 
 bool result_folder_check_begun(const char *folder, struct error *error)
 {
-    return !holds_no_result(folder) ||
-           refuse(error, "nothing-to-resume",
-                  "%s holds nothing to resume, since it ended before it had stored anything; give "
-                  "the first command again, which may use the same --suffix",
-                  folder);
+    if (holds_no_result(folder))
+        return refuse(
+            error, "nothing-to-resume",
+            "%s holds nothing to resume, since it ended before it had stored anything; give "
+            "the first command again, which may use the same --suffix",
+            folder);
+    return true;
 }
 
 bool result_folder_reopen(struct result_folder *folder, const char *result, struct error *error)
@@ -183,36 +189,40 @@ bool result_folder_reopen(struct result_folder *folder, const char *result, stru
     *folder = (struct result_folder){
         .path = xstrdup(inside), .suffix = xstrdup(strrchr(inside, '/') + 1), .lock_fd = -1};
     folder->results_dir = xstrdup(dirname(inside));
-    return check_writable(folder->path, error) && check_writable(folder->results_dir, error) &&
-           lock_folder(folder, error);
+    if (!check_writable(folder->path, error) || !check_writable(folder->results_dir, error))
+        return false;
+    return lock_folder(folder, error);
 }
 
-static bool save_as(const struct result_folder *folder, const struct record *record,
-                    const char *name, enum report_format format, struct error *error)
-{
-    AUTO_FREE char *text = render_record(record, format);
-    return file_replace(folder->path, name, text, error);
-}
-
-static bool save_sfssum(const struct result_folder *folder, const struct record *record,
-                        const char *extension, char *(*render)(const struct record *),
+static bool save_sfssum(const struct result_folder *folder, const char *extension, char *text,
                         struct error *error)
 {
+    AUTO_FREE char *owned = text;
     AUTO_FREE char *name = xasprintf("sfssum_%s.%s", folder->suffix, extension);
-    AUTO_FREE char *text = render(record);
-    return record->kind == KIND_BASELINE || file_replace(folder->results_dir, name, text, error);
+    return file_replace(folder->results_dir, name, owned, error);
 }
 
 bool result_folder_save(const struct result_folder *folder, const struct record *record,
                         struct error *error)
 {
-    return save_as(folder, record, RECORD_FILE, FORMAT_JSON, error) &&
-           save_as(folder, record, "summary.csv", FORMAT_CSV, error) &&
-           save_as(folder, record, "disclosure.txt", FORMAT_TEXT, error) &&
-           save_as(folder, record, "disclosure.html", FORMAT_HTML, error) &&
-           save_as(folder, record, "disclosure.xml", FORMAT_XML, error) &&
-           save_sfssum(folder, record, "txt", sfssum_text, error) &&
-           save_sfssum(folder, record, "xml", sfssum_xml, error);
+    static const struct {
+        const char *name;
+        enum report_format format;
+    } files[] = {{RECORD_FILE, FORMAT_JSON},
+                 {"summary.csv", FORMAT_CSV},
+                 {"disclosure.txt", FORMAT_TEXT},
+                 {"disclosure.html", FORMAT_HTML},
+                 {"disclosure.xml", FORMAT_XML}};
+    EACH_IN_ARRAY(file, files) {
+        AUTO_FREE char *text = render_record(record, file->format);
+        if (!file_replace(folder->path, file->name, text, error))
+            return false;
+    }
+    if (record->kind == KIND_BASELINE)
+        return true;
+    if (!save_sfssum(folder, "txt", sfssum_text(record), error))
+        return false;
+    return save_sfssum(folder, "xml", sfssum_xml(record), error);
 }
 
 void result_folder_close(struct result_folder *folder)

@@ -18,11 +18,15 @@ static struct kind_paths paths_of_format_1(const struct record *record)
             ? capabilities_of_own_rings(text_equal(record->io, "direct"))
             : (struct capabilities){0};
     struct kind_paths paths = {0};
-    for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++)
-        if (ANY(EACH(point, record->measured), point_op(point, op_kinds[kind].name)))
-            *APPEND(paths) = (struct kind_path){
-                xstrdup(op_kinds[kind].name),
-                xstrdup(op_path_names[op_path_of(&(struct op_spec){.kind = kind}, capabilities)])};
+    for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
+        bool is_used = false;
+        EACH(point, record->measured)
+            is_used |= point_op(point, op_kinds[kind].name) != NULL;
+        const enum op_path path = op_path_of(&(struct op_spec){.kind = kind}, capabilities);
+        if (is_used)
+            *APPEND(paths) =
+                (struct kind_path){xstrdup(op_kinds[kind].name), xstrdup(op_path_names[path])};
+    }
     return paths;
 }
 

@@ -293,3 +293,11 @@ void facts_addf(struct tags *facts, const char *name, const char *format, ...)
     FORMATTED(text, format);
     facts_add(facts, name, text);
 }
+
+char *loads_text(struct counts loads, const char *separator)
+{
+    AUTO(strings) texts = {0};
+    EACH(load, loads)
+        strings_addf(&texts, "%" PRIu64, *load);
+    return strings_join(&texts, separator);
+}

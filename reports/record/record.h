@@ -210,6 +210,7 @@ bool record_drops_cache(const struct record *record);
 /* The vendor and product, by the SUT file's or inventory's `sut` or else as published; or "". */
 char *record_product(const struct record *record, json_object *sut);
 
+char *loads_text(struct counts loads, const char *separator);
 /* "AI_Jobs" */
 const char *record_metric(const struct record *record);
 /* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */

@@ -47,7 +47,7 @@ static const char *in_words(struct stop stop)
         if (cause == CAUSE_CPU_QUOTA)
             return "a cgroup's CPU quota";
     }
-    return limit_specs[stop.limit].meaning;
+    return text_or(limit_specs[stop.limit].meaning, "");
 }
 
 /* The kind whose mean first doubles against its best at lower loads; of several, the worst. */

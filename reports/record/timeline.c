@@ -31,10 +31,11 @@ bool timeline_open(struct timeline *timeline, const char *folder, uint64_t keep_
     timeline->size_bytes = MIN((uint64_t)size, keep_bytes);
     if (size < 0 || ftruncate(timeline->fd, (off_t)timeline->size_bytes) < 0)
         return fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
-    return timeline->size_bytes > 0 ||
-           append_frame(
-               timeline,
-               "utc,load,phase,second,component,ops,bytes,latency_mean_ms,latency_max_ms\n", error);
+    if (timeline->size_bytes > 0)
+        return true;
+    return append_frame(
+        timeline, "utc,load,phase,second,component,ops,bytes,latency_mean_ms,latency_max_ms\n",
+        error);
 }
 
 static struct label figure(double milliseconds)
@@ -60,8 +61,9 @@ bool timeline_append(struct timeline *timeline, const struct timeline_second *se
 
 bool timeline_sync(struct timeline *timeline, struct error *error)
 {
-    return fdatasync(timeline->fd) == 0 ||
-           fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
+    if (fdatasync(timeline->fd) < 0)
+        return fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
+    return true;
 }
 
 void timeline_close(struct timeline *timeline)

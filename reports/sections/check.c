@@ -101,8 +101,7 @@ static void add_rules(xmlNode *section, const struct check *check)
                        check->conforming ? "conforms" : "does not conform");
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
     EACH(rule, check->rules) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, rule->requirement);
+        xmlNode *row = document_named_row(table, rule->requirement);
         document_text_cell(row, rule->met ? "met" : "NOT MET");
         document_text_cell(row, text_or(rule->deviation, ""));
     }

@@ -5,10 +5,9 @@
 
 static struct label rate(double per_s)
 {
-    return format_number(per_s, per_s >= 100                 ? 0
-                                : per_s >= 10                ? 1
-                                : per_s >= 0.1 || per_s == 0 ? 2
-                                                             : 4);
+    if (per_s >= 10)
+        return format_number(per_s, per_s >= 100 ? 0 : 1);
+    return format_number(per_s, per_s >= 0.1 || per_s == 0 ? 2 : 4);
 }
 
 static struct label megabytes(double bytes_per_s)
@@ -24,8 +23,7 @@ static struct label size(double bytes)
 static void add_row(xmlNode *table, const char *name, struct label (*format)(double), double seen,
                     double fitted)
 {
-    xmlNode *row = document_row(table, TONE_PLAIN);
-    document_text_cell(row, name);
+    xmlNode *row = document_named_row(table, name);
     document_text_cell(row, format(seen).text);
     document_text_cell(row, format(fitted).text);
     document_text_cell(row, seen > 0 && fitted >= 0
@@ -50,8 +48,7 @@ static void add_groups(xmlNode *section, struct fitted_groups groups)
 {
     xmlNode *table = document_table(section, "Group|>Files|>Streams|>Ops/s|>MB/s|>Time in calls");
     EACH(group, groups) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, group->name);
+        xmlNode *row = document_named_row(table, group->name);
         document_number_cell(row, group->files, 0);
         document_number_cell(row, group->streams, 0);
         document_text_cell(row, rate(group->ops_per_s).text);

@@ -72,8 +72,7 @@ void workload_describe(xmlNode *root, const struct record *record)
     xmlNode *table = document_table(section, "Component|>Streams|>Ops/s of each|Files|Ops");
     EACH(component, workload->components) {
         const double rate = component->ops_per_s;
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_text_cell(row, component->name);
+        xmlNode *row = document_named_row(table, component->name);
         document_number_cell(row, component->instances, 0);
         document_text_cell(row, rate > 0 ? label_of("%g", rate).text : "on demand");
         add_files(row, component);

@@ -15,14 +15,16 @@ TEST(student_t_matches_the_tables)
 /* Student's sleep data (Cushny and Peebles), whose Welch interval is -3.3654832 to 0.2054832. */
 TEST(welch_matches_the_worked_example)
 {
-    static const double first[] = {0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0};
-    static const double second[] = {1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4};
+    static double first[] = {0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0};
+    static double second[] = {1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4};
     const struct interval interval =
-        statistics_welch(statistics_sample(second, 10), statistics_sample(first, 10), 0.95);
+        statistics_welch(statistics_sample((struct numbers){second, 10}),
+                         statistics_sample((struct numbers){first, 10}), 0.95);
     assert_near(interval.low, -3.3654832, 1e-6);
     assert_near(interval.high, 0.2054832, 1e-6);
-    assert_true(isnan(
-        statistics_welch(statistics_sample(first, 1), statistics_sample(second, 10), 0.95).low));
+    assert_true(isnan(statistics_welch(statistics_sample((struct numbers){first, 1}),
+                                       statistics_sample((struct numbers){second, 10}), 0.95)
+                          .low));
 }
 
 TEST(fisher_matches_the_tea_tasting)

@@ -83,7 +83,7 @@ TEST(percentiles_are_within_one_percent)
         assert_near(histogram_percentile_ms(histogram, 99) / unit_ms, 9900, 99);
         assert_near(histogram_percentile_ms(histogram, 99.9) / unit_ms, 9990, 99);
         assert_near(histogram_percentile_ms(histogram, 100) / unit_ms, 10000, 1e-6);
-        assert_near(histogram_mean_ms(histogram) / unit_ms, 5000.5, 1e-6);
+        assert_near(histogram_summary(histogram).mean / unit_ms, 5000.5, 1e-6);
     }
 }
 

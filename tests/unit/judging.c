@@ -323,7 +323,7 @@ TEST(the_sentence_the_table_and_the_status_agree)
 
 static double plain_mean(const double *values, size_t count)
 {
-    return statistics_sample(values, count).mean;
+    return statistics_sample((struct numbers){(double *)values, count}).mean;
 }
 
 TEST(no_pass_hides_errors_or_a_far_worse_plain_mean)

@@ -113,7 +113,7 @@ static void simulate(struct storage storage, struct groups groups, double percen
     bool any_differs = false;
     struct contrast last = {0};
     for (size_t i = 1; i < groups.count; i++) {
-        const struct matchup matchup = matchup_of(groups, groups.items, &groups.items[i], until_3);
+        const struct matchup matchup = matchup_of(groups, i, until_3);
         AUTO(judgement) judgement = judge(&matchup);
         last = judgement_finding(&judgement, FIGURE_RESPONSE_TIME)->contrast;
         any_differs = any_differs || verdict_differs(judgement.verdict);
