@@ -20,7 +20,7 @@ bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint6
     return true;
 }
 
-char *loads_text(struct loads loads)
+char *ladder_text(struct loads loads)
 {
     AUTO(strings) words = {0};
     EACH(load, loads)

@@ -36,7 +36,7 @@ struct run_options settings_run_options(const struct settings *settings);
 struct sweep_options settings_sweep_options(const struct settings *settings);
 
 /* "1 2 4". The caller frees it. */
-char *loads_text(struct loads loads);
+char *ladder_text(struct loads loads);
 /* Replaces `loads` with `count` evenly spaced ones. */
 bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint64_t count,
                        struct error *error);

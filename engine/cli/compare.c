@@ -9,7 +9,7 @@
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
 #include "reports/compare/report.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 bool comparison_show(const struct settings *settings, const struct comparison *comparison,
                      struct error *error)
@@ -65,8 +65,9 @@ static bool load(const char *path, struct records *records, struct error *error)
     AUTO_FREE char *folder = stored_sweep_folder(path);
     if (folder) {
         AUTO(stored_sweep) sweep = {0};
-        return stored_sweep_load(&sweep, folder, error) &&
-               stored_sweep_results(&sweep, folder, records, error);
+        if (!stored_sweep_load(&sweep, folder, error))
+            return false;
+        return stored_sweep_results(&sweep, folder, records, error);
     }
     struct record *record = record_load(path, NULL, error);
     if (record)
@@ -118,7 +119,7 @@ static bool compare_operands(struct comparison *comparison, const struct setting
             return false;
     if (settings_given(settings, SETTING(fail_if_worse_percent)))
         warn_if_reference_is_newer(records);
-    struct question question = {.metric = (enum figure_kind)settings->metric};
+    struct question question = {.metric = figure_of_metric(settings->metric)};
     if (!settings_given(settings, SETTING(metric)) && are_all_searches(records))
         question.metric = FIGURE_SCORE;
     return compare_records(comparison, records, question, error);
@@ -129,8 +130,9 @@ static bool compare(const struct settings *settings, struct error *error)
     AUTO(comparison) comparison = {0};
     if (!compare_operands(&comparison, settings, error))
         return false;
-    return comparison_show(settings, &comparison, error) &&
-           comparison_gate(settings, &comparison, error);
+    if (!comparison_show(settings, &comparison, error))
+        return false;
+    return comparison_gate(settings, &comparison, error);
 }
 
 const struct command_spec compare_command = {

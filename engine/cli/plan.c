@@ -9,8 +9,7 @@
 #include "engine/sizing/search_limits.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
-#include "reports/record/paths.h"
-#include "reports/sections/training.h"
+#include "reports/record/paths_text.h"
 #include "workloads/stored.h"
 
 /* What the command found. It borrows from the plan. */
@@ -62,7 +61,7 @@ static void add_loads(xmlNode *section, const struct plan_report *report, const 
     const struct run_options *options = &plan->options;
     const char *metric = plan->workload.metric;
     const double top = (double)report->highest_load;
-    AUTO_FREE char *list = loads_text(options->loads);
+    AUTO_FREE char *list = ladder_text(options->loads);
     if (report->search.cap)
         document_field(section, "Search",
                        "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
@@ -89,8 +88,13 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
     EACH(reason, report->unshared)
         document_field(section, "No shared ring", "%s", *reason);
     add_loads(section, report, plan);
-    AUTO_JSON json_object *stored = workload_to_json(workload);
-    training_describe_model(section, stored);
+    /* Each kind of load describes itself from the form that a result would keep. */
+    AUTO_JSON json_object *tree = workload_to_json(workload);
+    AUTO(stored_workload) stored = {0};
+    stored_workload_load(&stored, tree);
+    EACH_KIND(kind, stored.has)
+    if (kind->describe)
+        kind->describe(section, &stored);
     const double top = (double)report->highest_load;
     const double ops_per_s = top * workload_ops_per_s(workload);
     document_field(section, "At the top", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
@@ -114,26 +118,9 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
             report->least_threads, report->most_threads);
     else
         document_field(section, "Threads", "%.0f needed", report->least_threads);
-}
-
-/* Shows how long storage of each speed would halt the load, to hold against a data sheet. */
-static void add_halts(xmlNode *section, struct side_files side, uint64_t jobs)
-{
-    static const double rates[] = {1e9, 5e9, 20e9, 50e9};
-    const double bytes = (double)side.bytes;
-    const double every_s = seconds_of(side.every_ns);
-    document_field(section, "Checkpoint space",
-                   "%s, for those kept and the one being written; shards of %s at the top",
-                   format_size(side_files_bytes(side)).text,
-                   format_size(bytes / (double)jobs).text);
-    xmlNode *table =
-        document_table(section, ">If it saves at|>A checkpoint stalls for|>Goodput at most");
-    EACH_IN_ARRAY(rate, rates) {
-        xmlNode *row = document_row(table, TONE_PLAIN);
-        document_cell(row, "%g GB/s", *rate / 1e9);
-        document_text_cell(row, format_duration(bytes / *rate).text);
-        document_text_cell(row, format_percent(every_s / (every_s + bytes / *rate)).text);
-    }
+    EACH_KIND(kind, stored.has)
+    if (kind->describe_plan)
+        kind->describe_plan(section, &stored, top);
 }
 
 static struct label format_amount(const struct need *need, double value)
@@ -175,9 +162,6 @@ static char *report_text(const struct plan_report *report, const struct plan *pl
     AUTO_TREE xmlNode *root = document_new("plan", "aiload plan");
     xmlNode *section = document_section(root, "plan", NULL);
     add_overview(section, report, plan);
-    const struct side_files side = workload_demands(&plan->workload).side;
-    if (side.every_ns)
-        add_halts(section, side, report->highest_load);
     add_needs(section, report);
     if (report->sets.count)
         add_sets(document_section(root, "sets", "Data sets present"), report->sets);
@@ -223,7 +207,7 @@ static bool show_plan(const struct settings *settings, struct error *error)
         .memory_bytes = plan->resources.memory_bytes,
         .least_threads = budget.least_threads + fixed_threads,
         .most_threads = budget.most_threads + fixed_threads,
-        .running_seconds = settings->search ? limits.most_seconds : ladder_seconds_left(&session),
+        .running_seconds = settings->search ? limits.max_seconds : ladder_seconds_left(&session),
         .populating_seconds = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S),
         .needs = needs,
         .sets = sets,

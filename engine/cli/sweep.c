@@ -20,7 +20,7 @@ static void add_method(xmlNode *section, const struct sweep *sweep)
             document_field(section, variant == state->variants.items ? "Reference" : "Variant",
                            "%s", variant->label);
     }
-    AUTO_FREE char *loads = loads_text(run->loads);
+    AUTO_FREE char *loads = ladder_text(run->loads);
     document_field(section, "Load", "%s",
                    sweep->settings->search ? "each cell searches for its highest" : loads);
     document_field(section, sweep->takes_slices ? "Each slice" : "Each point",

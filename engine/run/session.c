@@ -12,10 +12,9 @@
 #include "engine/run/measure.h"
 #include "engine/run/monitor.h"
 #include "engine/tuning/leftovers.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/record/derive.h"
-#include "reports/record/load.h"
-#include "reports/record/warnings.h"
+#include "reports/record/loader.h"
 #include "reports/sections/reasons.h"
 #include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
@@ -59,12 +58,13 @@ static bool load_stored(struct session *session, const struct settings *settings
 static bool resume_settings(struct session *session, const struct settings *given,
                             struct error *error)
 {
+    const struct record *record = session->record;
     struct settings asked = *given;
-    if (!settings_typed(given, SETTING(run.runtime_ns)) &&
-        seconds_of(given->run.runtime_ns) < session->record->workload.training.compute_s)
+    if (!settings_typed(given, SETTING(run.runtime_ns)) && record->lead->step_seconds &&
+        seconds_of(given->run.runtime_ns) < record->lead->step_seconds(&record->workload))
         asked.origins[SETTING(run.runtime_ns) - setting_table] = FROM_DEFAULT;
-    return settings_resume(&session->resumed, &asked, js_get(session->record->tree, "settings"),
-                           true, error);
+    return settings_resume(&session->resumed, &asked, js_get(record->tree, "settings"), true,
+                           error);
 }
 
 /* A failed op is a finding about the storage, which no pause explains and no retry may hide. */
@@ -72,7 +72,7 @@ static void find_spoiled(struct session *session)
 {
     const struct points points = session->record->points;
     for (size_t i = 0; i < points.count; i++)
-        if (point_paused_seconds(&points.items[i]) > 0 && !verdict_storage_failed(&points.items[i]))
+        if (point_paused_seconds(&points.items[i]) > 0 && !point_met_errors(&points.items[i]))
             *APPEND(session->spoiled) = i;
 }
 
@@ -106,7 +106,9 @@ static bool check_leaders_part(struct session *session, struct error *error)
     }
     if (!monitor_check(&settings->run.monitor, error))
         return false;
-    return settings->resume || result_folder_check(settings->results_dir, settings->suffix, error);
+    if (settings->resume)
+        return true;
+    return result_folder_check(settings->results_dir, settings->suffix, error);
 }
 
 struct settings session_settings(const struct session *session)
@@ -148,9 +150,10 @@ bool session_plan(struct session *session, const struct settings *settings,
         return false;
     strings_extend(&session->plan.notices, &session->settings->notices);
     session->plan.options = settings_run_options(session->settings);
-    return plan_make(&session->plan, own_workload, session->record, error) &&
-           check_clients_alike(session, error) &&
-           all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
+    if (!plan_make(&session->plan, own_workload, session->record, error) ||
+        !check_clients_alike(session, error))
+        return false;
+    return all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
 
 static json_object *take_inventory(const struct plan *plan)
@@ -312,12 +315,12 @@ bool session_begin(struct session *session, enum record_kind kind, uint32_t load
     session->testbed.result_folder = session->output.path;
     note_settings(session);
     /* The record comes first, so that a kill leaves either nothing or something to resume. */
-    return session_save(session, RECORD_RUNNING, error) &&
-           all_ranks_agree(!cluster_leads() ||
-                               timeline_open(&session->testbed.timeline, session->output.path,
-                                             js_count(session->record->tree, "timeline_bytes"),
-                                             error),
-                           error);
+    if (!session_save(session, RECORD_RUNNING, error))
+        return false;
+    return all_ranks_agree(
+        !cluster_leads() || timeline_open(&session->testbed.timeline, session->output.path,
+                                          js_count(session->record->tree, "timeline_bytes"), error),
+        error);
 }
 
 bool session_save(struct session *session, enum record_status status, struct error *error)
@@ -333,17 +336,13 @@ bool session_save(struct session *session, enum record_status status, struct err
 
 static void announce(const struct session *session, const char *title, const struct point *point)
 {
+    const struct kind_report *lead = kind_leading(session->plan.workload.has);
     AUTO_FREE char *why = reasons_of(point);
-    AUTO_FREE char *line =
-        xasprintf("%s: %s%.0f ops/s, %s ms, %s%s%s", title,
-                  point->training.accelerators
-                      ? label_of("%.1f%% utilisation, %.0f MB/s, ", point->training.utilisation,
-                                 point->bytes_per_s / 1e6)
-                            .text
-                      : "",
-                  point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
-                  warnings_mostly_cached(point) ? "mostly from the page cache, " : "",
-                  point->valid ? "valid" : "INVALID. ", why);
+    AUTO_FREE char *line = xasprintf(
+        "%s: %s%.0f ops/s, %s ms, %s%s%s", title, lead->progress ? lead->progress(point).text : "",
+        point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
+        point_mostly_cached(point) ? "mostly from the page cache, " : "",
+        point->valid ? "valid" : "INVALID. ", why);
     if (cluster_leads())
         session->testbed.observer->notice(line);
 }

@@ -3,7 +3,7 @@
 #include "engine/io/clock.h"
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 /* Returns false only if the sweep cannot go on. */
 static bool run_cell(struct sweep *sweep, size_t index, struct error *error)

@@ -21,7 +21,7 @@ static size_t populatings(const struct matrix *matrix)
 {
     if (!matrix->rebuilds)
         return matrix->families;
-    return matrix->families * (matrix->repeats ? matrix->repeats : LEAST_ROUNDS);
+    return matrix->families * (matrix->repeats ? matrix->repeats : MIN_ROUNDS);
 }
 
 /* What the variant would choose by itself, as a search does, in its share of the time and space. */
@@ -87,7 +87,7 @@ static bool choose_windows(struct sweep *sweep, struct error *error)
     const bool chooses_runtime = !settings_typed(settings, SETTING(run.runtime_ns));
     const bool takes_slices = sweep->takes_slices;
     const double limit_s = seconds_of(settings->bounds.time_limit_ns);
-    const size_t windows = takes_slices ? LEAST_SERIES * sweep->matrix.variants.count
+    const size_t windows = takes_slices ? MIN_SERIES * sweep->matrix.variants.count
                                         : sweep->matrix.cells * run->loads.count;
     if (takes_slices) {
         sweep->state.may_lengthen = chooses_runtime;

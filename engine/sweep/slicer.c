@@ -7,7 +7,7 @@
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
 #include "reports/judge/forecast.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 #include "reports/sections/reasons.h"
 #include "workloads/random.h"
 
@@ -73,7 +73,7 @@ static bool take_slice(struct slicer *slicer, struct session *session, struct sl
     AUTO(point) point = {0};
     if (!measure_point(&session->testbed, &order, &point, error))
         return false;
-    if (verdict_storage_failed(&point)) { /* Ops that fail can look fast. */
+    if (point_met_errors(&point)) { /* Ops that fail can look fast. */
         AUTO_FREE char *reasons = reasons_of(&point);
         return fail(error, "%s", reasons);
     }
@@ -272,9 +272,9 @@ static bool is_done(const struct slicer *slicer)
 /* Without an interval, the sweep could not even say how long the rest would take. */
 static bool may_go_on(const struct slicer *slicer)
 {
-    return slicer->rounds.count < LEAST_SERIES ||
+    return slicer->rounds.count < MIN_SERIES ||
            (slicer->round_s <= sweep_seconds_left(slicer->sweep) &&
-            rounds_slices(slicer->rounds) < MOST_SLICES);
+            rounds_slices(slicer->rounds) < MAX_SLICES);
 }
 
 /* Once there is a round, the variants and their descriptions no longer change. */
@@ -338,13 +338,13 @@ bool slicer_run(struct sweep *sweep, struct error *error)
             return false;
         /* A log gets a line each time the rounds have doubled. */
         const size_t count = slicer.rounds.count;
-        if (count > LEAST_SERIES && (count & (count - 1)) == 0)
+        if (count > MIN_SERIES && (count & (count - 1)) == 0)
             sweep->observer->notice(live.remark.text);
     }
     sweep->state.status = is_done(&slicer) ? SWEEP_COMPLETE : SWEEP_OUT_OF_TIME;
-    if (!is_done(&slicer) && rounds_slices(slicer.rounds) >= MOST_SLICES)
+    if (!is_done(&slicer) && rounds_slices(slicer.rounds) >= MAX_SLICES)
         observer_say(sweep->observer,
                      "a sweep holds at most %d slices; start another with a longer --runtime",
-                     MOST_SLICES);
+                     MAX_SLICES);
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "reports/judge/differences.h"
 #include "reports/judge/overlap.h"
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 static void add_remarks_on_run(struct warning_list *remarks, const struct record *run)
 {
@@ -72,7 +72,7 @@ static char *why_left_out(const struct record *run, struct counts loads)
         if (!point)
             return xasprintf("it has no point at %s", place);
         return xasprintf("its point at %s is invalid (cause: %s)", place,
-                         limit_specs[verdict_why_invalid(point)].name);
+                         limit_specs[blame_why_invalid(point)].name);
     }
     return xstrdup("it did not record that figure");
 }
@@ -103,7 +103,7 @@ static const char *cause_of_misses(const struct point *typical)
             " A CPU quota held aiload back there, so the storage was not the limit."};
     if (typical->limited_by != LIMIT_GENERATOR)
         return "";
-    return causes[verdict_generator_cause(typical)];
+    return causes[blame_generator_cause(typical)];
 }
 
 static void warn_of_misses(struct warning_list *warnings, const struct group *group)
@@ -120,8 +120,7 @@ void remarks_add(struct warning_list *warnings, struct groups groups, struct que
     differences_warn_of_methods(groups, question.io_varies, warnings);
     add_shared_remarks(warnings, groups);
     for (size_t i = 1; i < groups.count; i++) {
-        const struct matchup matchup =
-            matchup_of(groups, &groups.items[0], &groups.items[i], question);
+        const struct matchup matchup = matchup_of(groups, i, question);
         AUTO(overlap) overlap = overlap_of(&matchup, question.metric);
         name_runs_left_out(warnings, matchup.reference, &overlap.reference, &overlap);
         name_runs_left_out(warnings, matchup.variant, &overlap.variant, &overlap);

@@ -4,7 +4,7 @@
 
 #include "config/base/json.h"
 #include "config/limits.h"
-#include "reports/record/load.h"
+#include "reports/record/loader.h"
 
 static DEFINE_FIELDS(sweep_method, FIELDS(sweep_method, until_percent, fail_if_worse_percent),
                      FIELDS(sweep_method, dataset_per_job_bytes, image_bytes, io, engine, devices),
@@ -61,7 +61,7 @@ void stored_sweep_free(struct stored_sweep *sweep)
 
 struct question stored_sweep_question(const struct stored_sweep *sweep)
 {
-    struct question question = {.metric = (enum figure_kind)sweep->settings.metric,
+    struct question question = {.metric = figure_of_metric(sweep->settings.metric),
                                 .until_percent = fmax(0, sweep->settings.until_percent)};
     EACH(variant, sweep->variants)
         question.io_varies |= variant->io != NULL;

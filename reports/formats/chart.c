@@ -1,6 +1,5 @@
 #include "reports/formats/chart.h"
 
-#include "config/base/units.h"
 #include "reports/formats/svg.h"
 
 /* In pixels, to fit page.css's type and palette. */
@@ -8,13 +7,22 @@
 #define RIGHT 16
 #define LINE_HEIGHT 16
 #define CHARACTER_WIDTH 6.6
-#define MOST_TICKS 40
+#define MAX_TICKS 40
 
 /* For a log axis, the bounds and the step are powers of ten. */
 struct axis {
     double low, high, step, from_px, to_px;
     bool log;
 };
+
+struct chart chart_new(const char *x_label, const char *y_label)
+{
+    return (struct chart){.x_label = x_label,
+                          .y_label = y_label,
+                          .dotted = true,
+                          .width = CHART_WIDTH,
+                          .plot_height = 190};
+}
 
 void chart_series(struct chart *chart, const char *name)
 {
@@ -28,17 +36,19 @@ void chart_mark(struct chart *chart, double x, double y, bool invalid)
     *APPEND(series->marks) = (struct chart_mark){drawable ? x : NAN, drawable ? y : NAN, invalid};
 }
 
-double chart_round_step(double least)
+double chart_round_step(double min)
 {
-    const double magnitude = pow(10, floor(log10(least)));
-    const double ratio = least / magnitude;
-    return magnitude * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+    const double magnitude = pow(10, floor(log10(min)));
+    const double ratio = min / magnitude;
+    if (ratio <= 2)
+        return magnitude * (ratio <= 1 ? 1 : 2);
+    return magnitude * (ratio <= 5 ? 5 : 10);
 }
 
-static struct axis linear_axis(double highest, double least_step, double ticks)
+static struct axis linear_axis(double highest, double min_step, double ticks)
 {
     highest = highest > 1e-9 ? highest : 1;
-    const double step = fmax(least_step, chart_round_step(highest / ticks));
+    const double step = fmax(min_step, chart_round_step(highest / ticks));
     return (struct axis){.high = step * ceil(highest / step - 1e-9), .step = step};
 }
 
@@ -85,12 +95,12 @@ static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
 
 static void draw_axes(xmlNode *svg, const struct axis *x, const struct axis *y)
 {
-    for (int i = 0; i < MOST_TICKS && y->low + i * y->step < y->high + y->step / 2; i++) {
+    for (int i = 0; i < MAX_TICKS && y->low + i * y->step < y->high + y->step / 2; i++) {
         const double value = y->log ? pow(10, y->low + i * y->step) : i * y->step;
         svg_line(svg, i ? "grid" : "axis", x->from_px, place(y, value), x->to_px, place(y, value));
         svg_text(svg, "tick", x->from_px - 6, place(y, value) + 4, "end", tick_text(value).text);
     }
-    for (int i = 0; i < MOST_TICKS && i * x->step < x->high + x->step / 2; i++) {
+    for (int i = 0; i < MAX_TICKS && i * x->step < x->high + x->step / 2; i++) {
         svg_line(svg, "axis", place(x, i * x->step), y->from_px, place(x, i * x->step),
                  y->from_px + 4);
         svg_text(svg, "tick", place(x, i * x->step), y->from_px + LINE_HEIGHT, "middle",

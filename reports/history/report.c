@@ -1,10 +1,9 @@
 #include "reports/history/report.h"
 
 #include "config/base/json.h"
-#include "reports/formats/convert.h"
+#include "reports/formats/chart.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
-#include "reports/sections/curves.h"
 
 static size_t number_of(const struct history *history, const struct history_entry *entry)
 {
@@ -85,7 +84,10 @@ static void add_side(xmlNode *row, const struct change *change, const char *own,
 
 static void add_changes(xmlNode *section, const struct history *history)
 {
-    if (!ANY(EACH(entry, history->results), entry->changes.count)) {
+    size_t changes = 0;
+    EACH(entry, history->results)
+        changes += entry->changes.count;
+    if (!changes) {
         document_paragraph(section, TONE_PLAIN, "Nothing that the results recorded.");
         return;
     }
@@ -122,8 +124,8 @@ static double drawn_figure(const struct history_entry *entry, bool of_score)
 static void draw_trend(xmlNode *section, const struct history *history,
                        const struct history_entry *first, bool of_score)
 {
-    struct chart chart = curves_new("Result No. (dashed: something changed)",
-                                    of_score ? first->metric : "Overall response time (msec)");
+    struct chart chart = chart_new("Result No. (dashed: something changed)",
+                                   of_score ? first->metric : "Overall response time (msec)");
     AUTO(strings) lines = {0};
     EACH(entry, history->results) {
         AUTO_FREE char *line = series_of(entry, of_score);
@@ -155,7 +157,10 @@ static void draw_trends(xmlNode *section, const struct history *history)
         if (!entry->workload || strings_contain(&workloads, entry->workload))
             continue;
         strings_add(&workloads, entry->workload);
-        if (SUM(size_t, EACH(other, history->results), is_drawn(other, entry->workload)) < 2)
+        size_t drawn = 0;
+        EACH(other, history->results)
+            drawn += is_drawn(other, entry->workload);
+        if (drawn < 2)
             continue;
         draw_trend(section, history, entry, true);
         draw_trend(section, history, entry, false);

@@ -10,9 +10,9 @@
 #include "reports/record/timeline.h"
 
 /* Leaves room in a file name for the sfssum's prefix and endings. */
-#define LONGEST_SUFFIX 200
+#define MAX_SUFFIX_BYTES 200
 /* About what the reports of a short run take. */
-#define LEAST_FREE_BYTES (256 * KIB)
+#define MIN_FREE_BYTES (256 * KIB)
 
 static bool exists(const char *results_dir, const char *prefix, const char *suffix,
                    const char *extension)
@@ -28,25 +28,27 @@ static bool is_leftover(const char *folder, const char *name)
     struct stat status;
     return text_ends_with(name, ".json" FILE_UNFINISHED_SUFFIX) ||
            (text_equal(name, TIMELINE_FILE) && lstat(path, &status) == 0 &&
-            status.st_size <= TIMELINE_HEADER_MOST_BYTES);
+            status.st_size <= TIMELINE_HEADER_MAX_BYTES);
 }
 
 /* Whether it holds no more than an early kill leaves. */
-static bool is_unborn(const char *folder)
+static bool holds_no_result(const char *folder)
 {
     AUTO(strings) names = {0};
     struct stat status;
-    bool unborn = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
-                  folder_list_at(AT_FDCWD, folder, &names);
+    if (lstat(folder, &status) < 0 || !S_ISDIR(status.st_mode) ||
+        !folder_list_at(AT_FDCWD, folder, &names))
+        return false;
     EACH(name, names)
-        unborn = unborn && is_leftover(folder, *name);
-    return unborn;
+        if (!is_leftover(folder, *name))
+            return false;
+    return true;
 }
 
 static bool is_taken(const char *results_dir, const char *suffix)
 {
     AUTO_FREE char *folder = xasprintf("%s/%s", results_dir, suffix);
-    return (exists(results_dir, "", suffix, "") && !is_unborn(folder)) ||
+    return (exists(results_dir, "", suffix, "") && !holds_no_result(folder)) ||
            exists(results_dir, "sfssum_", suffix, ".txt") ||
            exists(results_dir, "sfssum_", suffix, ".xml");
 }
@@ -64,22 +66,22 @@ static bool check_writable(const char *results_dir, struct error *error)
                       "cannot write results in %s: %s; choose another --results-dir", nearest,
                       strerror(errno));
     const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
-    if (space.f_blocks && free_bytes < LEAST_FREE_BYTES)
+    if (space.f_blocks && free_bytes < MIN_FREE_BYTES)
         return refuse(
             error, "does-not-fit",
             "results need at least %s in %s, but %s are free; choose another --results-dir",
-            format_size(LEAST_FREE_BYTES).text, nearest, format_size((double)free_bytes).text);
+            format_size(MIN_FREE_BYTES).text, nearest, format_size((double)free_bytes).text);
     return true;
 }
 
 bool result_folder_check(const char *results_dir, const char *suffix, struct error *error)
 {
     if (suffix && (strchr(suffix, '/') || text_equal(suffix, ".") || text_equal(suffix, "..") ||
-                   strlen(suffix) > LONGEST_SUFFIX))
+                   strlen(suffix) > MAX_SUFFIX_BYTES))
         return refuse(
             error, "bad-value",
             "--suffix: '%.80s' must be a plain folder name, without / and of at most %d bytes",
-            suffix, LONGEST_SUFFIX);
+            suffix, MAX_SUFFIX_BYTES);
     if (suffix && is_taken(results_dir, suffix))
         return refuse(error, "would-overwrite",
                       "a result named %s exists in %s and is never overwritten; choose another "
@@ -118,11 +120,13 @@ static char *free_suffix(const char *results_dir)
 }
 
 /* Asked again under the lock, since another aiload may have just begun there. */
-static bool take_over(struct result_folder *folder, struct error *error)
+static bool lock_unused(struct result_folder *folder, struct error *error)
 {
-    return lock_folder(folder, error) &&
-           (is_unborn(folder->path) ||
-            refuse(error, "in-use", "another aiload has just taken %s", folder->path));
+    if (!lock_folder(folder, error))
+        return false;
+    if (!holds_no_result(folder->path))
+        return refuse(error, "in-use", "another aiload has just taken %s", folder->path);
+    return true;
 }
 
 /* Or a power cut could lose the folder, with all that was synced inside it. */
@@ -147,7 +151,7 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
         folder->suffix = suffix ? xstrdup(suffix) : free_suffix(results_dir);
         folder->path = xasprintf("%s/%s", results_dir, folder->suffix);
         if (mkdir(folder->path, 0777) == 0 || (suffix && errno == EEXIST)) {
-            if (sync_folder(results_dir, error) && take_over(folder, error))
+            if (sync_folder(results_dir, error) && lock_unused(folder, error))
                 return true;
             result_folder_close(folder);
             return false;
@@ -163,11 +167,13 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
 
 bool result_folder_check_begun(const char *folder, struct error *error)
 {
-    return !is_unborn(folder) ||
-           refuse(error, "nothing-to-resume",
-                  "%s holds nothing to resume, since it ended before it had stored anything; give "
-                  "the first command again, which may use the same --suffix",
-                  folder);
+    if (holds_no_result(folder))
+        return refuse(
+            error, "nothing-to-resume",
+            "%s holds nothing to resume, since it ended before it had stored anything; give "
+            "the first command again, which may use the same --suffix",
+            folder);
+    return true;
 }
 
 bool result_folder_reopen(struct result_folder *folder, const char *result, struct error *error)
@@ -183,37 +189,40 @@ bool result_folder_reopen(struct result_folder *folder, const char *result, stru
     *folder = (struct result_folder){
         .path = xstrdup(inside), .suffix = xstrdup(strrchr(inside, '/') + 1), .lock_fd = -1};
     folder->results_dir = xstrdup(dirname(inside));
-    return check_writable(folder->path, error) && check_writable(folder->results_dir, error) &&
-           lock_folder(folder, error);
+    if (!check_writable(folder->path, error) || !check_writable(folder->results_dir, error))
+        return false;
+    return lock_folder(folder, error);
 }
 
-static bool save_as(const struct result_folder *folder, const struct record *record,
-                    const char *name, enum report_format format, struct error *error)
-{
-    AUTO_FREE char *text = render_record(record, format);
-    return file_replace(folder->path, name, text, error);
-}
-
-static bool save_sfssum(const struct result_folder *folder, const struct record *record,
-                        const char *extension, char *(*render)(const struct record *),
+static bool save_sfssum(const struct result_folder *folder, const char *extension, char *text,
                         struct error *error)
 {
+    AUTO_FREE char *owned = text;
     AUTO_FREE char *name = xasprintf("sfssum_%s.%s", folder->suffix, extension);
-    AUTO_FREE char *text = render(record);
-    return !record_kinds[record->kind].has_score ||
-           file_replace(folder->results_dir, name, text, error);
+    return file_replace(folder->results_dir, name, owned, error);
 }
 
 bool result_folder_save(const struct result_folder *folder, const struct record *record,
                         struct error *error)
 {
-    return save_as(folder, record, RECORD_FILE, FORMAT_JSON, error) &&
-           save_as(folder, record, "summary.csv", FORMAT_CSV, error) &&
-           save_as(folder, record, "disclosure.txt", FORMAT_TEXT, error) &&
-           save_as(folder, record, "disclosure.html", FORMAT_HTML, error) &&
-           save_as(folder, record, "disclosure.xml", FORMAT_XML, error) &&
-           save_sfssum(folder, record, "txt", sfssum_text, error) &&
-           save_sfssum(folder, record, "xml", sfssum_xml, error);
+    static const struct {
+        const char *name;
+        enum report_format format;
+    } files[] = {{RECORD_FILE, FORMAT_JSON},
+                 {"summary.csv", FORMAT_CSV},
+                 {"disclosure.txt", FORMAT_TEXT},
+                 {"disclosure.html", FORMAT_HTML},
+                 {"disclosure.xml", FORMAT_XML}};
+    EACH_IN_ARRAY(file, files) {
+        AUTO_FREE char *text = render_record(record, file->format);
+        if (!file_replace(folder->path, file->name, text, error))
+            return false;
+    }
+    if (record->kind == KIND_BASELINE)
+        return true;
+    if (!save_sfssum(folder, "txt", sfssum_text(record), error))
+        return false;
+    return save_sfssum(folder, "xml", sfssum_xml(record), error);
 }
 
 void result_folder_close(struct result_folder *folder)

@@ -83,7 +83,7 @@ TEST(percentiles_are_within_one_percent)
         assert_near(histogram_percentile_ms(histogram, 99) / unit_ms, 9900, 99);
         assert_near(histogram_percentile_ms(histogram, 99.9) / unit_ms, 9990, 99);
         assert_near(histogram_percentile_ms(histogram, 100) / unit_ms, 10000, 1e-6);
-        assert_near(histogram_mean_ms(histogram) / unit_ms, 5000.5, 1e-6);
+        assert_near(histogram_summary(histogram).mean / unit_ms, 5000.5, 1e-6);
     }
 }
 
@@ -124,11 +124,11 @@ static char *failed_rules(const uint64_t credited_of_1000[4], double slowest, ui
     tally->slowest_fraction = slowest;
     tally->errors = errors;
     AUTO(point) point = {0};
-    rules_judge(tally, &workload, &point.rules);
+    rules_judge(&(struct measurement){.workload = &workload, .tally = tally}, &point.rules);
     AUTO(strings) names = {0};
     EACH(rule, point.rules)
         if (!rule->met)
-            strings_add(&names, rule_specs[rule->rule].name);
+            strings_add(&names, rule->rule);
     return strings_join(&names, " ");
 }
 

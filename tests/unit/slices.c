@@ -8,7 +8,7 @@
 /* As a time limit of five minutes would. */
 #define MOST_ROUNDS 120
 
-static const struct question until_3 = {.until_percent = 3};
+static const struct question until_3 = {.metric = FIGURE_RESPONSE_TIME, .until_percent = 3};
 
 static struct records describe(const char *const *mount_options, size_t count)
 {
@@ -108,12 +108,12 @@ static void simulate(struct storage storage, struct groups groups, double percen
                           (variant == groups.count - 1 ? 1 + percent / 100 : 1));
         }
         groups_take_rounds(groups, rounds);
-        settled = rounds.count >= LEAST_ROUNDS && forecast_of(groups, until_3).settled;
+        settled = rounds.count >= MIN_ROUNDS && forecast_of(groups, until_3).settled;
     }
     bool any_differs = false;
     struct contrast last = {0};
     for (size_t i = 1; i < groups.count; i++) {
-        const struct matchup matchup = matchup_of(groups, groups.items, &groups.items[i], until_3);
+        const struct matchup matchup = matchup_of(groups, i, until_3);
         AUTO(judgement) judgement = judge(&matchup);
         last = judgement_finding(&judgement, FIGURE_RESPONSE_TIME)->contrast;
         any_differs = any_differs || verdict_differs(judgement.verdict);
@@ -203,8 +203,8 @@ TEST(a_verdict_is_one_sentence)
 
 TEST(a_narrow_interval_is_not_trusted_after_a_few_rounds)
 {
-    AUTO(rounds) rounds = steady_rounds(LEAST_ROUNDS, 1);
-    AUTO(comparison) early = compare((struct rounds){rounds.items, LEAST_ROUNDS - 4}, NULL);
+    AUTO(rounds) rounds = steady_rounds(MIN_ROUNDS, 1);
+    AUTO(comparison) early = compare((struct rounds){rounds.items, MIN_ROUNDS - 4}, NULL);
     AUTO(comparison) late = compare(rounds, NULL);
     assert_false(early.until.settled);
     assert_near(early.until.seconds_needed, 4 * 2.5, 1e-9);
@@ -218,7 +218,7 @@ TEST(the_same_is_withheld_until_slices_outlast_the_write_back)
     assert_answer(rounds, options, "but the two differ in write-back (commit)", STATUS_UNDECIDED);
     AUTO(comparison) comparison = compare(rounds, options);
     assert_near(comparison.until.long_slice_s, 66, 0);
-    for (int i = 0; i < LEAST_LONG_ROUNDS; i++) {
+    for (int i = 0; i < MIN_LONG_ROUNDS; i++) {
         assert_answer(rounds, options, "not yet known", STATUS_UNDECIDED);
         struct round *round = add_round(&rounds, 66);
         add_slice(round, 0, 2);
@@ -328,14 +328,14 @@ TEST(a_slow_checkpoint_decides_and_must_settle_too)
     AUTO(rounds) rounds = steady_rounds(21, 1);
     EACH(round, rounds)
         EACH(slice, round->slices)
-            slice->point.checkpoint = (struct checkpoint_figures){
+            slice->point.parts.checkpoint = (struct checkpoint_figures){
                 .count = 1, .seconds = slice->variant ? 2.1 : 0.21, .restore_seconds = 0.1};
     assert_answer(rounds, NULL, "b is slower than a: its checkpoint save time is 900% higher",
                   STATUS_INVALID);
     AUTO(comparison) calm = compare(rounds, NULL);
     assert_true(calm.until.settled);
     for (size_t i = 0; i < rounds.count; i += 2)
-        rounds.items[i].slices.items[1].point.checkpoint.restore_seconds *= 2;
+        rounds.items[i].slices.items[1].point.parts.checkpoint.restore_seconds *= 2;
     AUTO(comparison) noisy = compare(rounds, NULL);
     assert_false(noisy.until.settled);
 }

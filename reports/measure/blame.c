@@ -1,4 +1,4 @@
-#include "reports/measure/verdict.h"
+#include "reports/measure/blame.h"
 
 /* Time on a CPU is known only as an upper bound, so with it the generator is blamed for two
  * thirds of the time or more, and cleared by a third or less. */
@@ -12,26 +12,30 @@
 #define REACHED_IO_LIMIT_SHARE 0.9
 
 /* Below either of these, other I/O is a system's ordinary logging. */
-#define LEAST_OTHER_IO_SHARE 0.2
-#define LEAST_OTHER_BYTES_PER_S 5e6
+#define MIN_OTHER_IO_SHARE 0.2
+#define MIN_OTHER_BYTES_PER_S 5e6
 
 static bool fell_short(const struct point *point)
 {
-    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].subject == OF_RATE ||
-                                                    rule_specs[rule->rule].subject == OF_SPREAD);
+    EACH(rule, point->failed_rules)
+        if (rule_spec_of(rule)->subject == OF_RATE || rule_spec_of(rule)->subject == OF_SPREAD)
+            return true;
+    return false;
 }
 
-bool verdict_storage_failed(const struct point *point)
+bool point_met_errors(const struct point *point)
 {
-    return ANY(EACH(rule, point->failed_rules), rule_specs[rule->rule].blames == LIMIT_ERRORS) ||
-           point->errors > 0;
+    EACH(rule, point->failed_rules)
+        if (rule_spec_of(rule)->blames == LIMIT_ERRORS)
+            return true;
+    return point->errors > 0;
 }
 
-bool verdict_drives_were_shared(const struct point *point)
+bool point_shared_drives(const struct point *point)
 {
     const double other = point->other_io_bytes_per_s;
-    return other >= LEAST_OTHER_BYTES_PER_S &&
-           other >= LEAST_OTHER_IO_SHARE * (other + point->bytes_per_s);
+    return other >= MIN_OTHER_BYTES_PER_S &&
+           other >= MIN_OTHER_IO_SHARE * (other + point->bytes_per_s);
 }
 
 /* Whether every failed rule would have been met, but for a pause of `times` the one seen. */
@@ -39,7 +43,7 @@ static bool pause_covers(const struct point *point, double times)
 {
     const double part = times * point->paused_seconds / point->seconds;
     EACH(rule, point->failed_rules) {
-        const enum rule_subject subject = rule_specs[rule->rule].subject;
+        const enum rule_subject subject = rule_spec_of(rule)->subject;
         if ((subject == OF_RATE && rule->observed < rule->limit * (1 - part)) ||
             (subject == OF_SPREAD && rule->observed > rule->limit + 100 * part))
             return false;
@@ -56,8 +60,9 @@ static bool pause_covers_bound(const struct point *point, const struct rule_outc
         (double)(point->generator.threads + point->generator.shared_ring.depth) /
         (double)point->op_count;
     const double excess_ms = rule->observed - rule->limit;
-    return rule->rule == RULE_MAX_P99 ? part_of_ops >= 0.01 && paused_ms >= excess_ms
-                                      : paused_ms * part_of_ops >= excess_ms;
+    if (rule_spec_of(rule)->blames == LIMIT_MAX_P99)
+        return part_of_ops >= 0.01 && paused_ms >= excess_ms;
+    return paused_ms * part_of_ops >= excess_ms;
 }
 
 static bool cpus_were_used_up(const struct generator_figures *generator)
@@ -76,33 +81,29 @@ static bool cpus_were_contended(const struct generator_figures *generator)
            generator->throttled_share >= CONTENDED_THROTTLED_SHARE;
 }
 
-struct range {
-    double least, most;
-};
-
 /* The generator's part of the time of the streams that fell behind. Inside a call, time on a CPU
  * is the file system's own cost for as long as there are CPUs to spare. That time is known only
  * for all streams together, so those that fell behind may have had all of it, or what is left. */
-static struct range generator_share(const struct generator_figures *generator)
+static struct interval generator_share(const struct generator_figures *generator)
 {
     const double waiting = fmax(0, generator->waiting_share);
     if (!cpus_were_contended(generator))
-        return (struct range){waiting, waiting};
+        return (struct interval){waiting, waiting};
     /* Without the scheduler's accounts, full CPUs have to be taken at their word. */
     const double on_cpu =
         isnan(generator->on_cpu_share) ? cpus_were_used_up(generator) : generator->on_cpu_share;
     const double behind = generator->behind_share > 0 ? generator->behind_share : 1;
-    return (struct range){waiting + (1 - waiting) * fmax(0, 1 - (1 - on_cpu) / behind),
-                          waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
+    return (struct interval){waiting + (1 - waiting) * fmax(0, 1 - (1 - on_cpu) / behind),
+                             waiting + (1 - waiting) * fmin(1, on_cpu / behind)};
 }
 
-enum limit verdict_weigh(const struct point *point)
+enum limit blame_weigh(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
-    const struct range share = generator_share(generator);
+    const struct interval share = generator_share(generator);
     if (!fell_short(point))
         return LIMIT_NONE;
-    if (verdict_storage_failed(point))
+    if (point_met_errors(point))
         return LIMIT_ERRORS;
     if (pause_covers(point, 1))
         return LIMIT_PAUSED;
@@ -110,34 +111,34 @@ enum limit verdict_weigh(const struct point *point)
         return LIMIT_IO;
     if (pause_covers(point, 2) || point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
         return LIMIT_UNCLEAR;
-    if (generator->waiting_share > 0.5 || share.least >= CLEAR_MAJORITY ||
-        (share.least > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
+    if (generator->waiting_share > 0.5 || share.low >= CLEAR_MAJORITY ||
+        (share.low > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
         return LIMIT_GENERATOR;
-    return share.most > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
+    return share.high > 1 - CLEAR_MAJORITY || cpus_were_used_up(generator) ? LIMIT_UNCLEAR
                                                                            : LIMIT_STORAGE;
 }
 
-enum limit verdict_why_invalid(const struct point *point)
+enum limit blame_why_invalid(const struct point *point)
 {
-    if (verdict_storage_failed(point))
+    if (point_met_errors(point))
         return LIMIT_ERRORS;
     if (point->limited_by)
         return point->limited_by;
     EACH(rule, point->failed_rules)
-        if (rule_specs[rule->rule].subject == OF_LATENCY && !pause_covers_bound(point, rule))
-            return rule_specs[rule->rule].blames;
+        if (rule_spec_of(rule)->subject == OF_LATENCY && !pause_covers_bound(point, rule))
+            return rule_spec_of(rule)->blames;
     return point->failed_rules.count ? LIMIT_PAUSED : LIMIT_STORAGE;
 }
 
 /* Others are named from this share of the CPUs, with which the generator could do 50% more. */
 #define CROWDING_CPU_SHARE (1.0 / 3)
 
-double verdict_other_cpu_share(const struct point *point)
+double blame_other_cpu_share(const struct point *point)
 {
     return point->generator.host_cpu_share - point->generator.cpu_share;
 }
 
-enum generator_cause verdict_generator_cause(const struct point *point)
+enum generator_cause blame_generator_cause(const struct point *point)
 {
     const struct generator_figures *generator = &point->generator;
     if (generator->throttled_share >= BOUND_THROTTLED_SHARE)
@@ -145,24 +146,7 @@ enum generator_cause verdict_generator_cause(const struct point *point)
     /* Free CPUs help neither a thread that has a whole one, nor a pool that may not grow. */
     if (generator->shared_ring.cpu_share >= CPU_BOUND_SHARE || generator->out_of_threads)
         return CAUSE_GENERATOR;
-    if (cpus_were_contended(generator) && verdict_other_cpu_share(point) >= CROWDING_CPU_SHARE)
+    if (cpus_were_contended(generator) && blame_other_cpu_share(point) >= CROWDING_CPU_SHARE)
         return CAUSE_OTHER_PROGRAMS;
     return CAUSE_GENERATOR;
-}
-
-/* Batches come in order, so even starved readers spend some time waiting for the slowest. */
-#define BUSY_READERS_SHARE 0.75
-/* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
- * the sizes that loaders read. A drive's busy share is no such sign: one request makes it 100%. */
-#define DEEP_QUEUE 32
-
-bool verdict_wants_readers(const struct point *point)
-{
-    if (!rules_starved(point->failed_rules))
-        return false;
-    if (point->limited_by != LIMIT_STORAGE && point->limited_by != LIMIT_UNCLEAR)
-        return false;
-    if (drives_deepest_queue(point->devices) >= DEEP_QUEUE)
-        return false;
-    return point->training.readers_busy_share >= BUSY_READERS_SHARE;
 }
