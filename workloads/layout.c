@@ -27,8 +27,9 @@ static uint64_t scattered_size(const struct file_set *files, uint32_t index)
 {
     enum { DRAWS = 12, SPAN = 1 << 16 };
     uint64_t random = index / 2;
-    const int64_t sum =
-        SUM(int64_t, for (int i = 0; i < DRAWS; i++), (int64_t)random_below(&random, SPAN));
+    int64_t sum = 0;
+    for (int i = 0; i < DRAWS; i++)
+        sum += (int64_t)random_below(&random, SPAN);
     const uint64_t distance =
         MIN((uint64_t)llabs(sum - DRAWS * SPAN / 2) * files->deviation_bytes / SPAN,
             file_set_largest(files) - files->max_bytes);
@@ -62,22 +63,28 @@ static uint32_t file_set_directories(const struct file_set *files)
 
 uint64_t layout_job_bytes(const struct workload *workload)
 {
-    return SUM(uint64_t, EACH_COMPONENT(component, workload),
-               MAX(component_sets(component), component->dealt_files) *
-                   file_set_bytes(&component->files));
+    uint64_t bytes = 0;
+    EACH_COMPONENT(component, workload)
+        bytes += MAX(component_sets(component), component->dealt_files) *
+                 file_set_bytes(&component->files);
+    return bytes;
 }
 
 uint64_t layout_job_files(const struct workload *workload)
 {
-    return SUM(uint64_t, EACH_COMPONENT(component, workload),
-               (uint64_t)component_sets(component) * component->files.count);
+    uint64_t files = 0;
+    EACH_COMPONENT(component, workload)
+        files += (uint64_t)component_sets(component) * component->files.count;
+    return files;
 }
 
 uint64_t layout_job_folders(const struct workload *workload)
 {
-    return 1 +
-           SUM(uint64_t, EACH_COMPONENT(component, workload),
-               (uint64_t)component_sets(component) * (1 + file_set_directories(&component->files)));
+    uint64_t folders = 1;
+    EACH_COMPONENT(component, workload)
+        folders +=
+            (uint64_t)component_sets(component) * (1 + file_set_directories(&component->files));
+    return folders;
 }
 
 static void scale_component(struct component *component, double scale)
@@ -112,7 +119,10 @@ static void grow_to_fit(const struct workload *full, double *scales, uint32_t fi
         for (uint32_t c = first; c < end; c++)
             scales[c] = middle;
         const struct workload trial = scaled(full, scales);
-        *(layout_job_bytes(&trial) <= bytes ? &fits : &too_large) = middle;
+        if (layout_job_bytes(&trial) <= bytes)
+            fits = middle;
+        else
+            too_large = middle;
     }
     for (uint32_t c = first; c < end; c++)
         scales[c] = fits;
@@ -146,8 +156,7 @@ uint64_t layout_scratch_bytes(const struct workload *workload)
 {
     uint64_t bytes = 0;
     EACH_COMPONENT(component, workload) {
-        const uint64_t created = FOLD(uint32_t, 0, EACH_OP(op, component),
-                                      op->kind == OP_CREATE ? MAX(so_far, op->size_bytes) : so_far);
+        const uint64_t created = component_largest_op(component, OP_CREATE);
         bytes += component->instances *
                  (created * component->files.count +
                   (component_uses(component, OP_APPEND) ? component->files.max_bytes : 0));
@@ -157,10 +166,11 @@ uint64_t layout_scratch_bytes(const struct workload *workload)
 
 uint64_t layout_scratch_files(const struct workload *workload)
 {
-    return SUM(uint64_t, EACH_COMPONENT(component, workload),
-               component_has_scratch(component)
-                   ? component->instances * ((uint64_t)component->files.count + 2)
-                   : 0);
+    uint64_t files = 0;
+    EACH_COMPONENT(component, workload)
+        if (component_has_scratch(component))
+            files += component->instances * ((uint64_t)component->files.count + 2);
+    return files;
 }
 
 uint64_t layout_least_apt_bytes(const struct workload *workload)

@@ -4,8 +4,11 @@
 
 static uint32_t smallest_transfer(const struct component *component, enum op_kind kind)
 {
-    return FOLD(uint32_t, UINT32_MAX, EACH_OP(op, component),
-                op->kind == kind ? MIN(so_far, op->size_bytes) : so_far);
+    uint32_t smallest = UINT32_MAX;
+    EACH_OP(op, component)
+        if (op->kind == kind)
+            smallest = MIN(smallest, op->size_bytes);
+    return smallest;
 }
 
 static uint32_t own_file_count(const struct op_sequence *sequence)
@@ -127,9 +130,7 @@ static void place_append(struct op_sequence *sequence, const struct op_spec *spe
 {
     const struct component *component = sequence->component;
     struct cursor *cursor = &sequence->cursors[OP_APPEND];
-    const uint32_t largest =
-        FOLD(uint32_t, 0, EACH_OP(other, component),
-             other->kind == OP_APPEND ? MAX(so_far, other->size_bytes) : so_far);
+    const uint32_t largest = component_largest_op(component, OP_APPEND);
     op->offset_bytes = cursor->done_bytes;
     op->chore = cursor->done_bytes == 0 && cursor->visited++ ? CHORE_REMOVE : CHORE_NONE;
     cursor->done_bytes += op->size_bytes;
@@ -167,7 +168,10 @@ struct op sequence_next(struct op_sequence *sequence)
     struct op op = {.kind = spec->kind, .size_bytes = spec->size_bytes, .spec = index};
     op.owner = sequence->instance;
     if (op_kinds[op.kind].is_scratch) {
-        (op.kind == OP_APPEND ? place_append : place_in_scratch)(sequence, spec, &op);
+        if (op.kind == OP_APPEND)
+            place_append(sequence, spec, &op);
+        else
+            place_in_scratch(sequence, spec, &op);
         return op;
     }
     if (op_transfers(op.kind))

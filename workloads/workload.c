@@ -5,18 +5,26 @@ const char *const sharing_names[] = {"stream", "component", "all", NULL};
 
 bool component_uses(const struct component *component, enum op_kind kind)
 {
-    return ANY(EACH_OP(op, component), op->kind == kind);
+    EACH_OP(op, component)
+        if (op->kind == kind)
+            return true;
+    return false;
 }
 
 bool component_calls(const struct component *component, enum io_call call)
 {
-    return ANY(EACH_OP(op, component),
-               op_kinds[op->kind].call == call && !op_kinds[op->kind].is_scratch);
+    EACH_OP(op, component)
+        if (op_kinds[op->kind].call == call && !op_kinds[op->kind].is_scratch)
+            return true;
+    return false;
 }
 
 bool component_has_scratch(const struct component *component)
 {
-    return ANY(EACH_OP(op, component), op_kinds[op->kind].is_scratch);
+    EACH_OP(op, component)
+        if (op_kinds[op->kind].is_scratch)
+            return true;
+    return false;
 }
 
 uint32_t component_sets(const struct component *component)
@@ -29,6 +37,15 @@ uint32_t component_largest_transfer(const struct component *component)
     uint32_t largest = 0;
     EACH_OP(op, component)
         if (op_walks_files(op->kind) && !component->reads_whole_files)
+            largest = MAX(largest, op->size_bytes);
+    return largest;
+}
+
+uint32_t component_largest_op(const struct component *component, enum op_kind kind)
+{
+    uint32_t largest = 0;
+    EACH_OP(op, component)
+        if (op->kind == kind)
             largest = MAX(largest, op->size_bytes);
     return largest;
 }
@@ -57,12 +74,18 @@ bool workload_has_corpus(const struct workload *workload)
 
 bool workload_uses(const struct workload *workload, enum op_kind kind)
 {
-    return ANY(EACH_COMPONENT(component, workload), component_uses(component, kind));
+    EACH_COMPONENT(component, workload)
+        if (component_uses(component, kind))
+            return true;
+    return false;
 }
 
 uint32_t workload_streams(const struct workload *workload)
 {
-    return SUM(uint32_t, EACH_COMPONENT(component, workload), component->instances);
+    uint32_t streams = 0;
+    EACH_COMPONENT(component, workload)
+        streams += component->instances;
+    return streams;
 }
 
 uint32_t workload_open_files(const struct workload *workload)
@@ -77,7 +100,10 @@ uint32_t workload_open_files(const struct workload *workload)
 
 double workload_ops_per_s(const struct workload *workload)
 {
-    return SUM(double, EACH_COMPONENT(component, workload), component_ops_per_s(component));
+    double ops_per_s = 0;
+    EACH_COMPONENT(component, workload)
+        ops_per_s += component_ops_per_s(component);
+    return ops_per_s;
 }
 
 double file_set_mean_bytes(const struct file_set *files)
@@ -87,15 +113,20 @@ double file_set_mean_bytes(const struct file_set *files)
 
 uint32_t workload_largest_transfer(const struct workload *workload)
 {
-    return FOLD(uint32_t, 0, EACH_COMPONENT(component, workload) EACH_OP(op, component),
-                MAX(so_far, op->size_bytes));
+    uint32_t largest = 0;
+    EACH_COMPONENT(component, workload)
+        EACH_OP(op, component)
+            largest = MAX(largest, op->size_bytes);
+    return largest;
 }
 
 static uint32_t alignment_of(const struct workload *workload, bool with_scratch)
 {
-    const uint32_t bits =
-        FOLD(uint32_t, BLOCK_BYTES, EACH_COMPONENT(component, workload) EACH_OP(op, component),
-             with_scratch || !op_kinds[op->kind].is_scratch ? so_far | op->size_bytes : so_far);
+    uint32_t bits = BLOCK_BYTES;
+    EACH_COMPONENT(component, workload)
+        EACH_OP(op, component)
+            if (with_scratch || !op_kinds[op->kind].is_scratch)
+                bits |= op->size_bytes;
     return bits & -bits;
 }
 

@@ -126,6 +126,7 @@ bool component_has_scratch(const struct component *component);
 uint32_t component_sets(const struct component *component);
 /* The largest that each file must be able to hold. */
 uint32_t component_largest_transfer(const struct component *component);
+uint32_t component_largest_op(const struct component *component, enum op_kind kind);
 double component_ops_per_s(const struct component *component); /* all instances of one job */
 
 /* Its first component of that kind, or NULL. */

@@ -23,7 +23,7 @@
 #define io_uring_register_iowq_aff(ring, size, cpus)                                               \
     old_ring_register(ring, OLD_RING_WORKER_CPUS, cpus, size)
 #define io_uring_register_iowq_max_workers(ring, ...)                                              \
-    old_ring_register(ring, OLD_RING_MOST_WORKERS, __VA_ARGS__, 2)
+    old_ring_register(ring, OLD_RING_MAX_WORKERS, __VA_ARGS__, 2)
 #define io_uring_submit_and_get_events(ring) old_ring_enter(ring, 0, NULL)
 #define io_uring_submit_and_wait_timeout(ring, first, count, timeout, signals)                     \
     ((void)(first), old_ring_enter(ring, count, timeout))
@@ -35,7 +35,7 @@ enum {
     OLD_RING_RESERVE_BUFFERS = 15,
     OLD_RING_SET_BUFFERS = 16,
     OLD_RING_WORKER_CPUS = 17,
-    OLD_RING_MOST_WORKERS = 19,
+    OLD_RING_MAX_WORKERS = 19,
     OLD_RING_SPARSE = 1,
     OLD_RING_HAS_WAIT_ARGUMENT = 8,
 };

@@ -53,8 +53,8 @@ static json_object *forecast_of(const struct session *session, uint32_t highest_
     const struct budget budget =
         budget_for(plan, &plan->workload, plan_own_jobs(plan, highest_load));
     const double fixed_threads = budget.other_threads + HELPER_THREADS;
-    js_set_whole(forecast, "least_threads", budget.least_threads + fixed_threads);
-    js_set_whole(forecast, "most_threads", budget.most_threads + fixed_threads);
+    js_set_whole(forecast, "least_threads", budget.min_threads + fixed_threads);
+    js_set_whole(forecast, "most_threads", budget.max_threads + fixed_threads);
     js_set_number(forecast, "running_seconds", running_s);
     js_set_number(forecast, "populating_seconds", populating_s);
     js_set_number(forecast, "expected_seconds",

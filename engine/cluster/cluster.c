@@ -66,7 +66,7 @@ double all_ranks_sum(double value)
     return reduce(value, add);
 }
 
-void all_ranks_least_of_each(struct numbers values)
+void all_ranks_min_of_each(struct numbers values)
 {
     struct bytes *parts = transport_gather(values.items, values.count * sizeof *values.items);
     for (uint32_t rank = 1; parts && rank < transport_size(); rank++)

@@ -30,7 +30,7 @@ bool all_ranks_agree(bool good, struct error *error);
 double all_ranks_least(double value);
 double all_ranks_sum(double value);
 /* Changes each value to the least that any rank has in that place. Valid on the leader only. */
-void all_ranks_least_of_each(struct numbers values);
+void all_ranks_min_of_each(struct numbers values);
 
 static inline double all_ranks_most(double value)
 {

@@ -59,6 +59,15 @@ static struct point merge(const struct measurement *own, const struct bytes *tal
     return point;
 }
 
+static bool has_mount(struct nfs_traffics list, const struct nfs_traffic *traffic)
+{
+    EACH(known, list)
+        if (text_equal(known->client, traffic->client) &&
+            text_equal(known->mount_point, traffic->mount_point))
+            return true;
+    return false;
+}
+
 /* Each host's mounts once, however many clients it has. */
 static void all_ranks_merge_nfs(struct nfs_traffics own, struct nfs_traffics *merged)
 {
@@ -68,8 +77,7 @@ static void all_ranks_merge_nfs(struct nfs_traffics own, struct nfs_traffics *me
         traffic->client = xstrdup(cluster_host_name().text);
     all_ranks_join(&nfs_traffics_fields, &all);
     EACH(traffic, all)
-        if (!ANY(EACH(known, *merged), text_equal(known->client, traffic->client) &&
-                                           text_equal(known->mount_point, traffic->mount_point)))
+        if (!has_mount(*merged, traffic))
             fields_copy(&nfs_traffic_fields, APPEND(*merged), traffic);
 }
 

@@ -8,7 +8,7 @@
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 /* Below this, a huge page for each thread would mostly be waste. */
-#define LEAST_FOR_HUGE_PAGES (256 * KIB)
+#define MIN_FOR_HUGE_PAGES (256 * KIB)
 #define GRAIN_BYTES (4 * KIB)
 
 static _Atomic uint64_t huge_pages_wanted, huge_pages_granted;
@@ -17,8 +17,8 @@ static _Atomic uint64_t huge_pages_wanted, huge_pages_granted;
  * gains nothing by one that it fills only in part. */
 static size_t grain_for(size_t capacity_bytes, bool is_direct)
 {
-    return capacity_bytes >= (is_direct ? LEAST_FOR_HUGE_PAGES : HUGE_PAGE_BYTES) ? HUGE_PAGE_BYTES
-                                                                                  : GRAIN_BYTES;
+    return capacity_bytes >= (is_direct ? MIN_FOR_HUGE_PAGES : HUGE_PAGE_BYTES) ? HUGE_PAGE_BYTES
+                                                                                : GRAIN_BYTES;
 }
 
 size_t buffer_footprint(size_t capacity_bytes, bool is_direct)

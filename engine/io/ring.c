@@ -11,8 +11,8 @@
 
 /* Beyond these, the kernel keeps completions aside until there is room, and memory is pinned for
  * each transfer. */
-#define MOST_COMPLETIONS 8192
-#define MOST_REGISTERED 1024
+#define MAX_COMPLETIONS 8192
+#define MAX_REGISTERED 1024
 /* The pause after a wait that the kernel refused, so that it is not retried in a tight loop. */
 #define RETRY_NS NS_PER_MS
 
@@ -22,7 +22,7 @@ struct ring {
     pid_t thread;
     int registered;
     bool can_register, hears_bell;
-    struct io_uring_sqe *queued[RING_MOST_QUEUED]; /* the transfers since the last submission */
+    struct io_uring_sqe *queued[RING_MAX_QUEUED]; /* the transfers since the last submission */
     uint32_t queued_count;
 };
 
@@ -30,8 +30,8 @@ struct ring *ring_new(uint32_t depth)
 {
     struct ring *ring = xcalloc(1, sizeof *ring);
     unsigned features = 0;
-    if (uring_start(&ring->queue, 2 * RING_MOST_QUEUED,
-                    MIN(depth + 2 * RING_MOST_QUEUED, MOST_COMPLETIONS), &features) != 0) {
+    if (uring_start(&ring->queue, 2 * RING_MAX_QUEUED,
+                    MIN(depth + 2 * RING_MAX_QUEUED, MAX_COMPLETIONS), &features) != 0) {
         free(ring);
         return NULL;
     }
@@ -41,7 +41,7 @@ struct ring *ring_new(uint32_t depth)
         ring_free(ring);
         return NULL;
     }
-    ring->can_register = io_uring_register_buffers_sparse(&ring->queue, MOST_REGISTERED) == 0;
+    ring->can_register = io_uring_register_buffers_sparse(&ring->queue, MAX_REGISTERED) == 0;
     /* A transfer that would block goes to a kernel worker, and must not queue for one. */
     io_uring_register_iowq_max_workers(&ring->queue, (unsigned[]){depth, 0});
     return ring;

@@ -5,7 +5,7 @@
 #include "engine/io/request.h"
 
 /* The most transfers that may be queued between two submissions. */
-#define RING_MOST_QUEUED 64
+#define RING_MAX_QUEUED 64
 #define UNREGISTERED (-1)
 
 struct ring;

@@ -9,19 +9,19 @@
 #include "engine/io/ring.h"
 #include "engine/load/issue.h"
 
-enum landing {
-    LANDED,       /* done or failed, as its timing says */
+enum ring_outcome {
+    COMPLETED,    /* done or failed, as its timing says */
     NEEDS_THREAD, /* not begun: its open would block, or there is no memory for it */
     RING_REFUSED  /* the kernel would not carry it */
 };
 
-struct flight {
+struct ring_op {
     struct stream *stream;
-    enum landing landing;
+    enum ring_outcome outcome;
     struct attempt attempt;
     struct issuer issuer;
     uint64_t added_ns; /* the most that other streams can have added to its latency */
-    struct flight *next;
+    struct ring_op *next;
 
     /* The batcher's own: */
     uint64_t latency_ns, sent_ns;
@@ -30,14 +30,14 @@ struct flight {
     uint8_t size_class;
 };
 
-struct flights {
-    struct flight *first, *last;
+struct ring_ops {
+    struct ring_op *first, *last;
 };
 
 struct batcher;
 
-/* For up to `depth` ops at once, and `most_bytes` of buffers. NULL if the kernel grants no ring. */
-struct batcher *batcher_new(const struct point_setup *setup, uint32_t depth, double most_bytes);
+/* For up to `depth` ops at once, and `max_bytes` of buffers. NULL if the kernel grants no ring. */
+struct batcher *batcher_new(const struct point_setup *setup, uint32_t depth, double max_bytes);
 /* Once it is idle. */
 void batcher_free(struct batcher *batcher);
 struct ring *batcher_ring(const struct batcher *batcher);
@@ -52,5 +52,5 @@ bool batcher_has_batch(const struct batcher *batcher);
 /* Submits the batch or, if there is none, waits until a completion, ring_wake or the deadline.
  * Returns the ops that have ended, which are the caller's until the next turn. `busy_since_ns` is
  * set for as long as the thread is in calls that should not block, and is otherwise 0. */
-const struct flight *batcher_take_turn(struct batcher *batcher, uint64_t deadline_ns,
-                                       _Atomic uint64_t *busy_since_ns);
+const struct ring_op *batcher_take_turn(struct batcher *batcher, uint64_t deadline_ns,
+                                        _Atomic uint64_t *busy_since_ns);

@@ -6,7 +6,7 @@ static void insert_watch(struct idle_list *idle_list, struct sleeper *sleeper, u
 {
     /* A watch that drops off the list still wakes at its time; it just no longer counts as cover.
      */
-    if (idle_list->watch_count == MOST_WATCHES)
+    if (idle_list->watch_count == MAX_WATCHES)
         idle_list->watches[--idle_list->watch_count]->listed = false;
     uint32_t at = idle_list->watch_count++;
     for (; at > 0 && idle_list->watches[at - 1]->wake_ns > wake_ns; at--)

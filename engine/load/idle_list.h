@@ -16,7 +16,7 @@
 /* So many ops in a row can stall before a thread has to be summoned. The list has room for as many
  * again that are on their way. */
 #define WATCHES_AHEAD 4
-#define MOST_WATCHES 8
+#define MAX_WATCHES 8
 
 struct sleeper {
     sem_t bell;
@@ -26,7 +26,7 @@ struct sleeper {
 };
 
 struct idle_list {
-    struct sleeper *watches[MOST_WATCHES]; /* earliest first */
+    struct sleeper *watches[MAX_WATCHES]; /* earliest first */
     uint32_t watch_count;
     struct sleeper *parked;
     uint64_t last_wake_ns;

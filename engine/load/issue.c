@@ -161,6 +161,7 @@ static void prepare_piece(struct issuer *issuer, const struct stream *stream, ui
         payload_fill(&issuer->payload, place_of(issuer, stream, request->offset_bytes - lead_bytes),
                      issuer->buffer.data, lead_bytes + request->size_bytes);
 }
+
 static void prepare_transfer(struct issuer *issuer, struct stream *stream,
                              const struct dataset *set, struct io_request *request)
 {

@@ -14,7 +14,7 @@ struct point_setup {
     const struct clock *clock;
     const struct placement *placement;
     uint32_t pools;
-    double most_threads; /* these two for the pooled streams */
+    double max_threads; /* these two for the pooled streams */
     uint32_t dedicated_pools;
     bool has_lanes;
     double lane_bytes;       /* of buffers, for each */

@@ -16,7 +16,7 @@ struct lane {
     struct batcher *batcher; /* NULL unless it runs, and got a ring */
     struct queue queue;
     uint64_t *taken_ns; /* for each stream; 0 unless it has an op here */
-    uint32_t in_flight, most_in_flight;
+    uint32_t in_flight, max_in_flight;
     uint64_t asleep_until_ns; /* 0 while it is awake */
     uint64_t woke_ns;
     _Atomic uint64_t busy_since_ns;
@@ -94,29 +94,29 @@ static void follow_rest(struct lane *lane, uint64_t now_ns)
     lane->is_resting = now_ns < lane->rests_until_ns;
 }
 
-static void credit(struct lane *lane, const struct flight *flight)
+static void credit(struct lane *lane, const struct ring_op *op)
 {
-    const struct op_timing *timing = &flight->attempt.timing;
+    const struct op_timing *timing = &op->attempt.timing;
     struct tally *tally = lane->home.accounting->tally;
     if (!timing->failed && window_measures(lane->home.window, timing->completed_ns)) {
         tally->shared_ring_transfers++;
-        tally->shared_ring_added_ns += MIN(flight->added_ns, op_latency_ns(timing));
+        tally->shared_ring_added_ns += MIN(op->added_ns, op_latency_ns(timing));
         lane->carried_ns += (double)op_latency_ns(timing);
     }
-    accounting_credit(lane->home.accounting, lane->home.window, flight->stream, timing,
-                      flight->issuer.failure);
+    accounting_credit(lane->home.accounting, lane->home.window, op->stream, timing,
+                      op->issuer.failure);
 }
 
-static void take_back(struct lane *lane, const struct flight *flight)
+static void take_back(struct lane *lane, const struct ring_op *op)
 {
-    struct stream *stream = flight->stream;
+    struct stream *stream = op->stream;
     lane->taken_ns[stream - lane->home.streams] = 0;
     lane->in_flight--;
-    if (flight->landing != LANDED)
+    if (op->outcome != COMPLETED)
         stream->needs_thread = true;
-    else if (flight->attempt.timing.issued_ns < lane->home.window->end_ns)
-        credit(lane, flight);
-    if (flight->landing == RING_REFUSED && !lane->is_resting)
+    else if (op->attempt.timing.issued_ns < lane->home.window->end_ns)
+        credit(lane, op);
+    if (op->outcome == RING_REFUSED && !lane->is_resting)
         lane->is_stalled = true;
     stream->wake(stream);
 }
@@ -132,7 +132,7 @@ static void fill_batch(struct lane *lane, uint64_t now_ns)
         }
         lane->taken_ns[stream - lane->home.streams] = now_ns;
         lane->in_flight++;
-        lane->most_in_flight = MAX(lane->most_in_flight, lane->in_flight);
+        lane->max_in_flight = MAX(lane->max_in_flight, lane->in_flight);
         batcher_add(lane->batcher, stream);
     }
 }
@@ -164,7 +164,7 @@ static void work(struct lane *lane, struct cpu_account *account)
 
         pthread_mutex_unlock(lane->home.lock);
         cpu_account_follow(account, now_ns, start_ns);
-        const struct flight *ended =
+        const struct ring_op *ended =
             batcher_take_turn(lane->batcher, deadline_ns, &lane->busy_since_ns);
         pthread_mutex_lock(lane->home.lock);
 
@@ -178,7 +178,7 @@ static void work(struct lane *lane, struct cpu_account *account)
 static void settle(const struct lane *lane, const struct cpu_account *account)
 {
     struct tally *tally = lane->home.accounting->tally;
-    tally->shared_ring_depth += lane->most_in_flight;
+    tally->shared_ring_depth += lane->max_in_flight;
     if (account->is_open && lane->carried_ns > 0) {
         const double window_ns = (double)window_measured_ns(lane->home.window);
         tally->cpu_wait_ns += cpu_account_wait_ns(account) * fmax(1, lane->carried_ns / window_ns);

@@ -10,7 +10,7 @@ struct pool *pool_new(const struct pool_spec *spec)
 {
     struct pool *pool = xcalloc(1, sizeof *pool);
     pool->spec = *spec;
-    pool->spec.most_threads = MIN(spec->most_threads, spec->stream_count);
+    pool->spec.max_threads = MIN(spec->max_threads, spec->stream_count);
     pool->own_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pool->lock = spec->lock ? spec->lock : &pool->own_lock;
     pool->streams = xcalloc(spec->stream_count, sizeof *pool->streams);
@@ -45,11 +45,12 @@ bool pool_launch(struct pool *pool, struct error *error)
             lane_start(&(struct lane_home){setup, pool->lock, &pool->window, &pool->accounting,
                                            pool->streams, pool->stream_count, pool->spec.node});
     int cause = setup->has_lanes && !pool->lane ? EAGAIN : 0;
-    while (!cause && pool->running < MIN(pool->spec.most_threads, FIRST_THREADS))
+    while (!cause && pool->running < MIN(pool->spec.max_threads, FIRST_THREADS))
         cause = worker_add(pool);
     pthread_mutex_unlock(pool->lock);
-    return !cause ||
-           fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
+    if (cause)
+        return fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
+    return true;
 }
 
 static void ring_all(const struct pool *pool)

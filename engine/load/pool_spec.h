@@ -7,7 +7,7 @@
 
 struct pool_spec {
     const struct point_setup *setup;
-    uint32_t stream_count, most_threads;
+    uint32_t stream_count, max_threads;
     pthread_mutex_t *lock; /* NULL for one of its own */
     int node;              /* or NO_NODE */
 };

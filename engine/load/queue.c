@@ -53,10 +53,10 @@ uint32_t queue_earliest(const struct queue *queue, uint64_t *due_ns, uint32_t mo
     struct candidate {
         const struct queue_entry *entry;
         uint32_t first_child; /* in the heap; past its end for a follower */
-    } frontier[2 * QUEUE_MOST_EARLIEST + 1] = {{queue->heads, 1}};
+    } frontier[2 * QUEUE_MAX_EARLIEST + 1] = {{queue->heads, 1}};
     uint32_t size = queue->head_count > 0;
     uint32_t found = 0;
-    for (; found < most && found < QUEUE_MOST_EARLIEST && size > 0; found++) {
+    for (; found < most && found < QUEUE_MAX_EARLIEST && size > 0; found++) {
         uint32_t best = 0;
         for (uint32_t i = 1; i < size; i++)
             if (frontier[i].entry->due_ns < frontier[best].entry->due_ns)

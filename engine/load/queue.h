@@ -7,7 +7,7 @@
 
 #include "workloads/workload.h"
 
-#define QUEUE_MOST_EARLIEST 8
+#define QUEUE_MAX_EARLIEST 8
 
 struct queue_entry {
     uint64_t due_ns;

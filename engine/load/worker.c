@@ -31,7 +31,7 @@ int worker_add(struct pool *pool)
         if (reserved)
             buffer_destroy(&worker->issuer.buffer);
         free(worker);
-        pool->spec.most_threads = pool->running;
+        pool->spec.max_threads = pool->running;
         return cause;
     }
     worker->next = pool->workers;
@@ -67,7 +67,7 @@ static struct sleeper *arrange_cover(const struct worker *worker, uint64_t now_n
     if (idle_list_covers(&pool->idle_list, needed_ns))
         return NULL;
     struct sleeper *summoned = idle_list_summon(&pool->idle_list);
-    if (!summoned && (pool->running >= pool->spec.most_threads || worker_add(pool) != 0))
+    if (!summoned && (pool->running >= pool->spec.max_threads || worker_add(pool) != 0))
         pool->accounting.tally->threads_denied +=
             next_ns <= now_ns && next_ns >= pool->window.start_ns;
     return summoned;
@@ -120,11 +120,13 @@ void workers_wake(struct stream *stream)
     struct sleeper *summoned = idle_list_summon(&pool->idle_list);
     if (summoned)
         sem_post(&summoned->bell);
-    else if (pool->running < pool->spec.most_threads)
+    else if (pool->running < pool->spec.max_threads)
         worker_add(pool);
 }
 
-static void serve(struct worker *worker, struct stream *stream, uint64_t now_ns, bool quick)
+/* Returns the time. After a quick op its end is recent enough, and spares a reading of the clock.
+ */
+static uint64_t serve(struct worker *worker, struct stream *stream, uint64_t now_ns, bool quick)
 {
     struct pool *pool = worker->pool;
     struct sleeper *cover = arrange_cover(worker, now_ns, quick);
@@ -149,6 +151,7 @@ static void serve(struct worker *worker, struct stream *stream, uint64_t now_ns,
     if (pool->quick_worker == worker)
         pool->quick_worker = NULL;
     workers_enqueue(pool, stream);
+    return quick ? attempt.timing.completed_ns : now_of(pool);
 }
 
 /* Returns false if the thread has been idle for so long that it should end. */
@@ -182,24 +185,25 @@ static bool quick_ops_are_in_hand(struct pool *pool, uint64_t now_ns)
     return true;
 }
 
-/* Serves the first op if it is due. Returns false if there is nothing for this thread to do. */
-static bool take_turn(struct worker *worker, uint64_t now_ns)
+/* Serves the first op if it is due, and moves `now_ns` on to its end. Returns false if there is
+ * nothing for this thread to do. */
+static bool take_turn(struct worker *worker, uint64_t *now_ns)
 {
     struct pool *pool = worker->pool;
-    if (queue_first_ns(&pool->queue) > now_ns)
+    if (queue_first_ns(&pool->queue) > *now_ns)
         return false;
     struct stream *stream = &pool->streams[queue_first(&pool->queue)];
     const bool quick = *cost_of(pool, stream) < QUICK_OP_NS;
-    if (quick && quick_ops_are_in_hand(pool, now_ns))
+    if (quick && quick_ops_are_in_hand(pool, *now_ns))
         return false;
     queue_pop(&pool->queue);
     stream_prefetch(&pool->streams[queue_first(&pool->queue)]);
     stream->is_queued = false;
     pool->is_attended = true;
-    const bool ready = stream_is_ready(stream, &pool->window, now_ns);
+    const bool ready = stream_is_ready(stream, &pool->window, *now_ns);
     pool->is_attended = false;
     if (ready)
-        serve(worker, stream, now_ns, quick);
+        *now_ns = serve(worker, stream, *now_ns, quick);
     else
         workers_enqueue(pool, stream);
     return true;
@@ -209,8 +213,10 @@ static bool take_turn(struct worker *worker, uint64_t now_ns)
 static bool work(struct worker *worker)
 {
     struct pool *pool = worker->pool;
+    uint64_t now_ns = 0;
     for (bool woke = true, is_wanted = true;;) {
-        const uint64_t now_ns = now_of(pool);
+        if (woke || queue_first_ns(&pool->queue) > now_ns)
+            now_ns = now_of(pool);
         if (woke) {
             worker->awake_since_ns = now_ns;
             idle_list_leave(&pool->idle_list, &worker->sleeper, pool->begun ? now_ns : 0);
@@ -221,7 +227,7 @@ static bool work(struct worker *worker)
             return false;
         if (pool->lane)
             lane_look(pool->lane, now_ns);
-        woke = !take_turn(worker, now_ns);
+        woke = !take_turn(worker, &now_ns);
         if (woke)
             is_wanted = rest(worker, now_ns);
     }

@@ -99,7 +99,10 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
         (budget.pools + budget.dedicated_pools) * pool_bytes + dedicated * thread_bytes +
         side_threads *
             (double)(THREAD_BYTES + buffer_footprint(demands.side.transfer_bytes, is_direct));
-    const double fixed_descriptors = SPARE_DESCRIPTORS + 2.0 * (double)plan->site_count +
+    const double set_descriptors =
+        2 + (double)MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_FOLDER_COPIES);
+    const double fixed_descriptors = SPARE_DESCRIPTORS +
+                                     set_descriptors * (double)plan->site_count +
                                      (double)workload_open_files(workload) * jobs + side_threads +
                                      rings * own_threads + 2.0 * budget.lanes;
 
@@ -108,18 +111,18 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     budget.lane_bytes =
         (fmin(resources->free_memory_bytes, resources->free_address_bytes / 2) - fixed_bytes) / 4 /
         MAX(budget.lanes, 1);
-    budget.least_threads =
+    budget.min_threads =
         fmin(streams, fmax(THREADS_PER_POOL * budget.pools, ceil(streams / STREAMS_PER_THREAD)));
-    budget.descriptors = fixed_descriptors + rings * budget.least_threads;
-    budget.memory_bytes = fixed_bytes + thread_bytes * budget.least_threads;
+    budget.descriptors = fixed_descriptors + rings * budget.min_threads;
+    budget.memory_bytes = fixed_bytes + thread_bytes * budget.min_threads;
     const double address_bytes = thread_address_bytes(issuer_buffer_bytes(workload));
-    budget.address_bytes = fixed_bytes + fmax(address_bytes * (budget.least_threads + own_threads),
+    budget.address_bytes = fixed_bytes + fmax(address_bytes * (budget.min_threads + own_threads),
                                               thread_address_bytes(POPULATE_CHUNK_BYTES));
     double room = (resources->free_memory_bytes - fixed_bytes) / 2 / thread_bytes;
     room = fmin(room, (resources->free_address_bytes - fixed_bytes) / 2 / address_bytes);
     room = fmin(room, (resources->descriptors - fixed_descriptors) / rings);
     /* A ring can need a kernel worker, which counts as a task of ours. */
     room = fmin(room, (resources->threads - SPARE_THREADS) / (1 + rings) - budget.other_threads);
-    budget.most_threads = floor(fmin(streams, fmax(budget.least_threads, room)));
+    budget.max_threads = floor(fmin(streams, fmax(budget.min_threads, room)));
     return budget;
 }

@@ -11,9 +11,9 @@ struct budget {
     uint32_t lanes;       /* none, or one for each pool */
     double lane_bytes;    /* of buffers that each may take */
     double other_threads; /* beside those for the pooled streams, which follow */
-    double least_threads;
-    double most_threads; /* that the limits leave room for */
-    double descriptors;  /* these three with the least threads */
+    double min_threads;
+    double max_threads; /* that the limits leave room for */
+    double descriptors; /* these three with the least threads */
     double memory_bytes, address_bytes;
     uint32_t populating_threads;
 };

@@ -14,7 +14,10 @@ struct entry_clients {
 
 static bool is_called(const struct strings *names, const char *host)
 {
-    return ANY(EACH(name, *names), host_names_match(host, *name));
+    EACH(name, *names)
+        if (host_names_match(host, *name))
+            return true;
+    return false;
 }
 
 /* localhost, like no name at all, is the leader's machine. */
@@ -52,7 +55,10 @@ static bool assign(struct job_map *job_map, const struct run_options *options,
         return refuse(
             error, "bad-arguments",
             "name a DIR on the storage under test, or set CLIENT_MOUNTPOINTS in an rc file");
-    if (!ANY(EACH(entry, *entries), mount_entry_path(*entry) != *entry))
+    bool names_a_host = false;
+    EACH(entry, *entries)
+        names_a_host |= mount_entry_path(*entry) != *entry;
+    if (!names_a_host)
         return true;
     job_map->by_entry = xcalloc(entries->count, sizeof *job_map->by_entry);
     AUTO_FREE size_t *entries_by_first_client = xcalloc(hosts.count, sizeof(size_t));
@@ -108,8 +114,10 @@ uint32_t job_map_client_of(const struct job_map *job_map, uint32_t job)
 
 bool job_map_client_has(const struct job_map *job_map, uint32_t client, size_t entry)
 {
-    return ANY(for (uint32_t i = 0; job_map->by_entry && i < job_map->by_entry[entry].client_count;
-                    i++),
-               job_map->by_entry[entry].clients[i] == client) ||
-           !job_map->by_entry;
+    if (!job_map->by_entry)
+        return true;
+    for (uint32_t i = 0; i < job_map->by_entry[entry].client_count; i++)
+        if (job_map->by_entry[entry].clients[i] == client)
+            return true;
+    return false;
 }

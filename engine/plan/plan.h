@@ -4,7 +4,7 @@
 #include "engine/host/placement.h"
 #include "engine/host/resources.h"
 #include "engine/plan/job_map.h"
-#include "engine/plan/paths.h"
+#include "engine/plan/op_paths.h"
 #include "engine/store/store.h"
 #include "workloads/load_kind.h"
 

@@ -218,7 +218,7 @@ static void add_generator_needs(struct needs *needs, const struct plan *plan, ui
     const struct place place = {needs, load, cluster_has_several() ? client.text : "this host"};
     add_need(&place, NEED_DESCRIPTORS, budget.descriptors, resources->descriptors,
              "raise the hard limit of ulimit -n, or lower --load");
-    add_need(&place, NEED_THREADS, budget.least_threads + budget.other_threads + HELPER_THREADS,
+    add_need(&place, NEED_THREADS, budget.min_threads + budget.other_threads + HELPER_THREADS,
              resources->threads, "raise %s, or lower --load", resources->thread_limit);
     add_need(&place, NEED_MEMORY, budget.memory_bytes, resources->free_memory_bytes,
              "lower --load");

@@ -56,7 +56,7 @@ static struct point_setup setup_of(const struct testbed *testbed, const struct p
                                 .clock = &real_clock,
                                 .placement = &plan->placement,
                                 .pools = budget->pools,
-                                .most_threads = budget->most_threads,
+                                .max_threads = budget->max_threads,
                                 .dedicated_pools = budget->dedicated_pools,
                                 .has_lanes = budget->lanes > 0,
                                 .lane_bytes = budget->lane_bytes,
@@ -97,7 +97,7 @@ static bool run_generator(struct testbed *testbed, const struct point_order *ord
     AUTO_FREE struct job_sets sharing = files_find_sharing_jobs(testbed, order);
     const struct point_setup setup = setup_of(testbed, order, &budget, sharing);
     resources_reserve_descriptors(
-        (uint64_t)fmin(budget.descriptors + budget.most_threads, plan->resources.descriptors));
+        (uint64_t)fmin(budget.descriptors + budget.max_threads, plan->resources.descriptors));
     const struct huge_pages pages_before = buffer_huge_pages();
 
     AUTO(generator) generator = {0};

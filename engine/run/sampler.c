@@ -11,7 +11,7 @@
 /* A pause is measured to within this; more wake-ups would show in the CPU of a light load. */
 #define BEAT_NS (50 * NS_PER_MS)
 /* A busy hypervisor delays a wake-up by tens of milliseconds, which is no pause. */
-#define LEAST_PAUSE_NS (150 * NS_PER_MS)
+#define MIN_PAUSE_NS (150 * NS_PER_MS)
 
 struct counters {
     uint64_t at_ns;
@@ -134,7 +134,7 @@ static void sleep_watchfully(struct sampler *sampler, uint64_t until_ns)
     const double cpu_wait_ns = resources_thread_cpu_wait_ns();
     late_ns = fmax(0, late_ns - fmax(0, cpu_wait_ns - sampler->cpu_wait_ns));
     sampler->cpu_wait_ns = cpu_wait_ns;
-    if (late_ns + slept_ns < LEAST_PAUSE_NS || now_ns <= window.start_ns)
+    if (late_ns + slept_ns < MIN_PAUSE_NS || now_ns <= window.start_ns)
         return;
     late_ns = fmin(late_ns, (double)(now_ns - window.start_ns));
     const uint64_t stop_ns = MIN(window.end_ns, next_halt_ns(sampler, &window));
@@ -206,9 +206,13 @@ static double drive_bytes_per_s(struct mounts mounts, struct drives drives, bool
 
 static double server_bytes(struct mounts mounts, struct nfs_traffics nfs, bool written)
 {
-    if (!nfs.count || !ALL(EACH(mount, mounts), mount_is_nfs(mount)))
-        return NAN;
-    return SUM(double, EACH(traffic, nfs), written ? traffic->write_bytes : traffic->read_bytes);
+    EACH(mount, mounts)
+        if (!mount_is_nfs(mount))
+            return NAN;
+    double bytes = 0;
+    EACH(traffic, nfs)
+        bytes += written ? traffic->write_bytes : traffic->read_bytes;
+    return nfs.count ? bytes : NAN;
 }
 
 /* NAN without a limit. */

@@ -13,6 +13,9 @@
 /* What one thread writes at a time while populating: a whole stripe of eight 512 KiB chunks. */
 #define POPULATE_CHUNK_BYTES (4 * MIB)
 
+/* The descriptors that an open set may hold for the CPUs, beyond two of its own. */
+#define MAX_FOLDER_COPIES 16
+
 /* A place under test, such as a folder. Two mounts of one folder are two sites, since the load is
  * to go through both. */
 struct site {

@@ -1,13 +1,11 @@
-/* The floor under aiload's own cost: a workload's system calls, with two clock readings each and
+/* What pacing must cost: a workload's system calls with direct I/O, each at its due time, and
  * nothing else. The ops are worked out beforehand, and the data set must exist.
- *   bare WORKLOAD SIZE DIR JOBS SECONDS busy    on every core, without a pause
- *   bare WORKLOAD SIZE DIR JOBS SECONDS paced   direct I/O; one thread sleeps until each op is due
- *   bare WORKLOAD SIZE DIR JOBS SECONDS apart   the same with a thread for each stream, so that
- *                                               none holds up another
+ *   bare WORKLOAD SIZE DIR JOBS SECONDS paced   one thread sleeps until each op is due
+ *   bare WORKLOAD SIZE DIR JOBS SECONDS apart   a thread for each stream, so that none holds up
+ *                                               another
  * SIZE is that of --dataset-per-job in MiB, or 0. It writes over the set's files with their own
  * kind of data, and prints its rate and CPU as JSON. */
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/stat.h>
 
 #include "config/base/files.h"
@@ -21,9 +19,6 @@
 #include "workloads/loader.h"
 #include "workloads/payload.h"
 #include "workloads/sequence.h"
-
-/* Of a busy thread, which goes through them again and again. */
-#define BUSY_STEPS 400000
 
 struct step {
     uint64_t due_ns, offset_bytes, identity;
@@ -44,8 +39,7 @@ struct loop {
     pthread_t thread;
     const struct workload *workload;
     int dir_fd;
-    bool is_paced;
-    uint64_t length_ns, ops;
+    uint64_t length_ns;
     DECLARE_LIST(steps, struct step) steps;
     int *fds;
     struct buffer buffer;
@@ -90,8 +84,7 @@ static void plan_steps(struct loop *loop, uint32_t first, uint32_t stride, uint3
         }
     }
     loop->fds = memset(xcalloc(most, sizeof(int)), -1, most * sizeof(int));
-    while (loop->is_paced ? queue_first_ns(&queue) < loop->length_ns
-                          : loop->steps.count < BUSY_STEPS) {
+    while (queue_first_ns(&queue) < loop->length_ns) {
         const uint32_t stream = queue_pop(&queue);
         struct source *source = &sources[stream];
         struct step *step = APPEND(loop->steps);
@@ -107,8 +100,7 @@ static bool transfer(struct loop *loop, const struct step *step)
     int *fd = &loop->fds[step->stream];
     const bool writes = op_writes(step->kind);
     if (*fd < 0)
-        *fd = io_open_beneath(loop->dir_fd, step->path,
-                              (writes ? O_WRONLY : O_RDONLY) | (loop->is_paced ? O_DIRECT : 0));
+        *fd = io_open_beneath(loop->dir_fd, step->path, (writes ? O_WRONLY : O_RDONLY) | O_DIRECT);
     const off_t offset = (off_t)step->offset_bytes;
     const ssize_t moved = writes ? pwrite(*fd, loop->buffer.data, step->size_bytes, offset)
                                  : pread(*fd, loop->buffer.data, step->size_bytes, offset);
@@ -136,12 +128,8 @@ static void *run_loop(void *argument)
     struct payload_source payload = payload_source_new();
     clock_sharpen_timers();
     const uint64_t began_ns = clock_now_ns();
-    for (uint64_t now_ns = began_ns; now_ns < began_ns + loop->length_ns; loop->ops++) {
-        if (loop->is_paced && loop->ops == loop->steps.count)
-            break;
-        const struct step *step = &loop->steps.items[loop->ops % loop->steps.count];
-        if (loop->is_paced)
-            clock_sleep_until(began_ns + step->due_ns);
+    EACH(step, loop->steps) {
+        clock_sleep_until(began_ns + step->due_ns);
         if (op_writes(step->kind))
             payload_fill(&payload, (struct payload_place){step->identity, step->offset_bytes, 0},
                          loop->buffer.data, step->size_bytes);
@@ -150,32 +138,30 @@ static void *run_loop(void *argument)
             perror(step->path);
             exit(1);
         }
-        now_ns = clock_now_ns();
+        clock_now_ns();
     }
     return NULL;
 }
 
 static void run_loops(struct loop pattern, uint32_t jobs, bool is_apart)
 {
-    cpu_set_t cpus;
-    sched_getaffinity(0, sizeof cpus, &cpus);
-    const uint32_t count = is_apart           ? workload_streams(pattern.workload) * jobs
-                           : pattern.is_paced ? 1
-                                              : MIN((uint32_t)CPU_COUNT(&cpus), jobs);
+    const uint32_t count = is_apart ? workload_streams(pattern.workload) * jobs : 1;
     const size_t buffer_bytes = workload_largest_transfer(pattern.workload);
     struct loop *loops = xcalloc(count, sizeof *loops);
     for (uint32_t i = 0; i < count; i++) {
         loops[i] = pattern;
         plan_steps(&loops[i], i, count, jobs);
-        buffer_create(&loops[i].buffer, buffer_bytes, pattern.is_paced);
+        buffer_create(&loops[i].buffer, buffer_bytes, true);
         buffer_prepare(&loops[i].buffer, buffer_bytes);
     }
     const double before_s = clock_process_cpu_s();
     for (uint32_t i = 0; i < count; i++)
         thread_start(&loops[i].thread, run_loop, &loops[i]);
-    for (uint32_t i = 0; i < count; i++)
+    double ops = 0;
+    for (uint32_t i = 0; i < count; i++) {
         pthread_join(loops[i].thread, NULL);
-    const double ops = SUM(double, for (uint32_t i = 0; i < count; i++), (double)loops[i].ops);
+        ops += (double)loops[i].steps.count;
+    }
     printf("{\"ops_per_s\": %.0f, \"cpu_us\": %.4f}\n", ops / seconds_of(pattern.length_ns),
            1e6 * (clock_process_cpu_s() - before_s) / ops);
     exit(0);
@@ -185,14 +171,14 @@ int main(int argc, char **argv)
 {
     static struct workload workload;
     struct dataset set;
-    struct error error = {.message = "usage: bare WORKLOAD SIZE DIR JOBS SECONDS busy|paced|apart"};
+    struct error error = {.message = "usage: bare WORKLOAD SIZE DIR JOBS SECONDS paced|apart"};
     const uint64_t size_bytes = argc == 7 ? strtoull(argv[2], NULL, 10) * MIB : 0;
     if (argc == 7 && workload_load(&workload, argv[1], &error) &&
         (!size_bytes || layout_resize(&workload, size_bytes, &error)) &&
         dataset_find(&set, argv[3], &workload, &error))
         run_loops((struct loop){.workload = &workload,
                                 dataset_fd(&set),
-                                !text_equal(argv[6], "busy"),
+
                                 strtoull(argv[5], NULL, 10) * NS_PER_S},
                   (uint32_t)strtoul(argv[4], NULL, 10), text_equal(argv[6], "apart"));
     fprintf(stderr, "%s\n", error.message);

@@ -112,7 +112,10 @@ TEST(scratch_files_stay_bounded_and_each_op_finds_what_it_needs)
             assert_true((exists[op.file] || op.chore == CHORE_MAKE) == (op.kind != OP_CREATE));
             exists[op.file] = op.kind == OP_CREATE;
             exists[op.other_file] = exists[op.other_file] || op.kind == OP_RENAME;
-            assert_in_range(SUM(unsigned, EACH_IN_ARRAY(one, exists), *one), 0, 3);
+            unsigned existing = 0;
+            EACH_IN_ARRAY(one, exists)
+                existing += *one;
+            assert_in_range(existing, 0, 3);
         }
     }
 }

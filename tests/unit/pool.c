@@ -33,7 +33,7 @@ TEST(the_pool_grows_to_the_ops_in_flight_and_no_further)
 TEST(a_cap_on_threads_is_reported_and_not_blamed_on_the_storage)
 {
     AUTO(point) point = simulate(
-        &(struct scenario){workload_of(READERS("C", 40, 10)), 1, 10, fifty_ms, .most_threads = 5});
+        &(struct scenario){workload_of(READERS("C", 40, 10)), 1, 10, fifty_ms, .max_threads = 5});
     assert_int_equal(point.generator.threads, 5);
     assert_true(point.generator.out_of_threads);
     assert_near(point.ops_per_s, 100, 1);
@@ -71,10 +71,12 @@ static uint64_t threads_seen[2];
 static uint64_t stall_and_count(const struct io_request *request)
 {
     (void)request;
-    if (is_within(3000, 3100) || is_within(9000, 9100))
-        threads_seen[is_within(9000, 9100)] =
-            SUM(uint64_t, for (size_t i = 0; i < simulation.actor_count; i++),
-                !simulation.actors[i].has_ended);
+    if (is_within(3000, 3100) || is_within(9000, 9100)) {
+        uint64_t living = 0;
+        for (size_t i = 0; i < simulation.actor_count; i++)
+            living += !simulation.actors[i].has_ended;
+        threads_seen[is_within(9000, 9100)] = living;
+    }
     return is_within(1000, 1100) ? NS_PER_S : 100 * NS_PER_US;
 }
 

@@ -19,8 +19,10 @@ TEST(the_queue_yields_in_order)
         uint32_t left[4];
         assert_int_equal(queue_earliest(&queue, earliest, 4), 4);
         for (int i = 0; i < 4; i++) {
-            assert_int_equal(earliest[i], FOLD(uint64_t, UINT64_MAX, EACH_IN_ARRAY(due, due_ns),
-                                               MIN(so_far, *due)));
+            uint64_t first_ns = UINT64_MAX;
+            EACH_IN_ARRAY(due, due_ns)
+                first_ns = MIN(first_ns, *due);
+            assert_int_equal(earliest[i], first_ns);
             assert_int_equal(queue_first_ns(&queue), earliest[i]);
             left[i] = queue_pop(&queue);
             assert_int_equal(due_ns[left[i]], earliest[i]);

@@ -19,11 +19,11 @@ struct scenario {
     struct workload workload;
     uint64_t warmup_s, runtime_s;
     uint64_t (*service_ns)(const struct io_request *request);
-    uint32_t nodes;              /* to spread the jobs over; 0 for one */
-    uint32_t jobs, most_threads; /* 0 for one job, and no cap */
-    uint64_t clock_cost_ns;      /* of every other reading */
-    uint32_t lanes;              /* 0 where the mount shares no ring */
-    double lane_bytes;           /* 0 for no cap */
+    uint32_t nodes;             /* to spread the jobs over; 0 for one */
+    uint32_t jobs, max_threads; /* 0 for one job, and no cap */
+    uint64_t clock_cost_ns;     /* of every other reading */
+    uint32_t lanes;             /* 0 where the mount shares no ring */
+    double lane_bytes;          /* 0 for no cap */
     uint64_t (*submit_ns)(const struct io_request *request); /* these two may be NULL */
     int (*result)(int wanted_bytes);
     bool submits_on_cpu, opens_block, lacks_ring;
@@ -176,7 +176,7 @@ static inline void run_generator(const struct scenario *scenario, struct directo
                                  &clock,
                                  &placement,
                                  1,
-                                 scenario->most_threads ? scenario->most_threads : MOST_ACTORS,
+                                 scenario->max_threads ? scenario->max_threads : MOST_ACTORS,
                                  .dedicated_pools = MAX(scenario->lanes, 1),
                                  scenario->lanes > 0,
                                  scenario->lane_bytes > 0 ? scenario->lane_bytes : INFINITY,

@@ -71,8 +71,9 @@ uint32_t ring_submit(struct ring *ring)
 
 void ring_wait(struct ring *ring, uint64_t deadline_ns)
 {
-    virtual_wait(&ring->bell, FOLD(uint64_t, deadline_ns, EACH(transfer, ring->transfers),
-                                   MIN(so_far, transfer->done_ns)));
+    EACH(transfer, ring->transfers)
+        deadline_ns = MIN(deadline_ns, transfer->done_ns);
+    virtual_wait(&ring->bell, deadline_ns);
 }
 
 uint32_t ring_reap(struct ring *ring, struct completion *completions, uint32_t most)

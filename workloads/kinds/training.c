@@ -11,7 +11,7 @@
 /* Far above real use. */
 #define MAX_SAMPLES 10000000
 /* Each step wakes a thread, and a shorter one would measure that. */
-#define LEAST_COMPUTE_NS (100 * NS_PER_US)
+#define MIN_COMPUTE_NS (100 * NS_PER_US)
 #define MAX_COMPUTE_NS (3600 * NS_PER_S)
 
 static bool read_step(const struct element *at, struct training *training)
@@ -20,7 +20,7 @@ static bool read_step(const struct element *at, struct training *training)
         return reject(at, "", "a model has at most %d step times", MAX_ACCELERATORS);
     struct step_time *step = &training->steps[training->step_count++];
     if (!read_name(at, "accelerator", step->accelerator) ||
-        !read_time(at, "compute", LEAST_COMPUTE_NS, MAX_COMPUTE_NS, &step->compute_ns))
+        !read_time(at, "compute", MIN_COMPUTE_NS, MAX_COMPUTE_NS, &step->compute_ns))
         return false;
     AUTO_FREE char *compute = xml_attribute(at->node, "compute");
     if (!strpbrk(compute, "smhSMH"))

@@ -129,10 +129,10 @@ static void add_streams(struct load *load, const struct node_share *share, struc
     const uint64_t count = share_of(load, share, setup->pools);
     const uint64_t streams = workload_demands(workload).pooled_streams * share->jobs.count;
     const double threads =
-        setup->most_threads * (double)share->jobs.count / (double)load->jobs.count;
+        setup->max_threads * (double)share->jobs.count / (double)load->jobs.count;
     const struct pool_spec spec = {.setup = setup,
                                    .stream_count = (uint32_t)divide_up(streams, count),
-                                   .most_threads = (uint32_t)ceil(threads / (double)count),
+                                   .max_threads = (uint32_t)ceil(threads / (double)count),
                                    .node = share->node};
     const size_t first = pools->count;
     for (uint64_t i = 0; i < count; i++)

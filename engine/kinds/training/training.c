@@ -29,7 +29,7 @@ static void add_streams(struct load *load, const struct node_share *share, struc
             (uint32_t)divide_up(readers->instances * share->jobs.count, count) + has_stepper;
         struct pool *pool = pool_new(&(struct pool_spec){.setup = setup,
                                                          .stream_count = streams,
-                                                         .most_threads = streams,
+                                                         .max_threads = streams,
                                                          .lock = trainer_lock(trainer),
                                                          .node = share->node});
         *APPEND(*pools) = pool;
@@ -77,7 +77,7 @@ static void fill(struct load *load, const struct window *window, struct window_s
     AUTO_FREE struct numbers stepping_s = {0};
     for (size_t i = 0; i < seconds.count; i++)
         *APPEND(stepping_s) = load->state ? trainer_stepping_s(load->state, first + i) : NAN;
-    all_ranks_least_of_each(stepping_s);
+    all_ranks_min_of_each(stepping_s);
     for (size_t i = 0; i < seconds.count; i++)
         seconds.items[i].stepping_s = stepping_s.items[i];
 }

@@ -9,14 +9,15 @@
 /* Some seconds in all, after which the mount is not going to relent. */
 enum { MAX_RETRIES = 5000, PROMPT_RETRIES = 4 };
 
+/* The C library's pread, pwrite and close would each spend two atomic operations on thread
+ * cancellation, which aiload never uses. */
 ssize_t calls_transfer(void *context, const struct io_request *request, uint32_t done_bytes)
 {
     (void)context;
-    char *at = (char *)request->buffer + done_bytes;
-    const size_t size = request->size_bytes + request->slack_bytes - done_bytes;
-    const off_t offset = (off_t)(request->offset_bytes + done_bytes);
-    const ssize_t moved = request->action == IO_WRITE ? pwrite(*request->fd, at, size, offset)
-                                                      : pread(*request->fd, at, size, offset);
+    const ssize_t moved = syscall(request->action == IO_WRITE ? SYS_pwrite64 : SYS_pread64,
+                                  *request->fd, (char *)request->buffer + done_bytes,
+                                  (size_t)request->size_bytes + request->slack_bytes - done_bytes,
+                                  request->offset_bytes + done_bytes);
     return moved < 0 ? -errno : moved;
 }
 
@@ -29,52 +30,42 @@ static bool should_retry(int cause, unsigned *retries)
     return true;
 }
 
-static int list_folder(const struct io_request *request)
+static int list_folder(int set_fd, const char *path)
 {
     char entries[32768] __attribute__((aligned(8))); /* as much as readdir asks for */
-    AUTO_CLOSE const int fd =
-        io_open_beneath(dataset_fd(request->set), request->path, O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE const int fd = io_open_beneath(set_fd, path, O_RDONLY | O_DIRECTORY);
     long got = fd < 0 ? -1 : 1;
     while (got > 0)
         got = syscall(SYS_getdents64, fd, entries, sizeof entries);
     return (int)got;
 }
-static int call_by_path(const struct io_request *request, enum io_call call)
-{
-    struct stat status;
-    switch (call) {
-    case IO_STAT:
-        return fstatat(dataset_fd(request->set), request->path, &status, AT_SYMLINK_NOFOLLOW);
-    case IO_ACCESS:
-        return faccessat(dataset_fd(request->set), request->path, R_OK, 0);
-    case IO_LIST:
-        return list_folder(request);
-    case IO_RENAME:
-        return renameat(dataset_fd(request->set), request->path, dataset_fd(request->set),
-                        request->new_path);
-    case IO_UNLINK:
-        return unlinkat(dataset_fd(request->set), request->path, 0);
-    default:
-        abort();
-    }
-}
 
 static int call_once(const struct io_request *request, enum io_call call)
 {
+    const int set_fd = dataset_fd_of_cpu(request->set);
+    const char *path = request->path;
     struct stat status;
     switch (call) {
     case IO_OPEN:
-        if (request->at_once)
-            return *request->fd =
-                       io_open_cached(dataset_fd(request->set), request->path, request->open_flags);
-        return *request->fd =
-                   io_open_beneath(dataset_fd(request->set), request->path, request->open_flags);
+        *request->fd = request->at_once ? io_open_cached(set_fd, path, request->open_flags)
+                                        : io_open_beneath(set_fd, path, request->open_flags);
+        return *request->fd;
     case IO_FSTAT:
         return fstat(*request->fd, &status);
     case IO_FSYNC:
         return fsync(*request->fd);
+    case IO_STAT:
+        return fstatat(set_fd, path, &status, AT_SYMLINK_NOFOLLOW);
+    case IO_ACCESS:
+        return faccessat(set_fd, path, R_OK, 0);
+    case IO_LIST:
+        return list_folder(set_fd, path);
+    case IO_RENAME:
+        return renameat(set_fd, path, set_fd, request->new_path);
+    case IO_UNLINK:
+        return unlinkat(set_fd, path, 0);
     default:
-        return call_by_path(request, call);
+        abort();
     }
 }
 
@@ -144,11 +135,13 @@ static int close_file(const struct io_request *request, int earlier_cause)
     if (!earlier_cause)
         announce(request, IO_CLOSE);
     /* Linux releases the descriptor even when close is interrupted, so it is never retried. */
-    const int cause = close(*request->fd) < 0 && errno != EINTR && errno != EAGAIN ? errno : 0;
+    const int cause =
+        syscall(SYS_close, *request->fd) < 0 && errno != EINTR && errno != EAGAIN ? errno : 0;
     *request->fd = -1;
     request->times->close_ns += request->times->now_ns() - before_ns;
     return earlier_cause ? earlier_cause : cause;
 }
+
 static int move_data(const struct io_request *request, transfer_function *transfer, void *context)
 {
     announce(request, request->action);
@@ -176,6 +169,7 @@ int calls_perform(const struct io_request *request, transfer_function *transfer,
         evict(request);
     return cause || request->closes ? close_file(request, cause) : 0;
 }
+
 void calls_release(int *fd, struct io_mapping *mapping, bool evicts)
 {
     mapping_end(mapping);

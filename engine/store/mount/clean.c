@@ -29,7 +29,7 @@ struct place {
 /* Removing a file waits for the journal or a server, so more threads than CPUs help. */
 #define CLEANERS 16
 /* Each holds a descriptor. */
-#define MOST_LEAVES 128
+#define MAX_LEAVES 128
 
 /* Folders of data files, which threads empty side by side. */
 struct leaves {
@@ -37,7 +37,7 @@ struct leaves {
     struct leaf {
         int fd;
         struct place place;
-    } items[MOST_LEAVES];
+    } items[MAX_LEAVES];
     size_t count;
     _Atomic size_t taken;
     _Atomic uint64_t files, bytes;
@@ -164,7 +164,7 @@ static void add_leaf(struct leaves *leaves, int fd, struct place place)
     leaves->items[leaves->count] = (struct leaf){fcntl(fd, F_DUPFD_CLOEXEC, 0), place};
     const bool is_held = leaves->items[leaves->count].fd >= 0;
     leaves->count += is_held;
-    if (!is_held || leaves->count == MOST_LEAVES)
+    if (!is_held || leaves->count == MAX_LEAVES)
         share_out(leaves);
 }
 
@@ -334,7 +334,10 @@ static void cleaning_free(struct cleaning *cleaning)
 
 static bool remove_sets(struct cleaning *cleaning)
 {
-    return ALL(EACH(doomed, cleaning->sets), remove_set(cleaning, doomed));
+    EACH(doomed, cleaning->sets)
+        if (!remove_set(cleaning, doomed))
+            return false;
+    return true;
 }
 
 static bool check_unlocked(const char *mount, const char *only_set, struct error *error)
@@ -358,8 +361,13 @@ static bool clean_mount(const char *mount, const char *only_set, struct clean_ou
 bool clean_mounts(const struct strings *mounts, const char *only_set, struct clean_outcome *outcome,
                   struct error *error)
 {
-    return ALL(EACH(mount, *mounts), check_unlocked(*mount, only_set, error)) &&
-           ALL(EACH(mount, *mounts), clean_mount(*mount, only_set, outcome, error));
+    EACH(mount, *mounts)
+        if (!check_unlocked(*mount, only_set, error))
+            return false;
+    EACH(mount, *mounts)
+        if (!clean_mount(*mount, only_set, outcome, error))
+            return false;
+    return true;
 }
 
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)

@@ -52,12 +52,12 @@ static bool claim(int root_fd, const struct strings *names, const char *mount, b
     /* A power cut can lose the marker and keep what was made after it. An empty folder is what a
      * crash just after mkdir leaves. Taking either harms nobody, since each set is checked by
      * itself. */
-    if (!ALL(EACH(name, *names), layout_is_set_name(*name)))
-        return refuse(
-            error, "foreign-files",
-            "%s/" DATA_ROOT_NAME
-            " exists but was not made by aiload, so it is left alone; rename it or use another DIR",
-            mount);
+    EACH(name, *names)
+        if (!layout_is_set_name(*name))
+            return refuse(error, "foreign-files",
+                          "%s/" DATA_ROOT_NAME " exists but was not made by aiload, so it is left "
+                          "alone; rename it or use another DIR",
+                          mount);
     if (!create)
         return true;
     AUTO_CLOSE const int marker =

@@ -111,6 +111,16 @@ bool dataset_lock(struct dataset *set, uint32_t team, struct error *error)
                   data_root_error_text(cause));
 }
 
+static void copy_folder_for_cpus(struct set_descriptors *descriptors)
+{
+    while (descriptors->copies < MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_FOLDER_COPIES)) {
+        const int fd = openat(descriptors->folder, ".", O_PATH | O_CLOEXEC);
+        if (fd < 0)
+            return;
+        descriptors->folder_of_cpu[descriptors->copies++] = fd;
+    }
+}
+
 bool dataset_open(struct dataset *set, const char *mount, const struct workload *workload,
                   uint32_t team, struct error *error)
 {
@@ -123,8 +133,10 @@ bool dataset_open(struct dataset *set, const char *mount, const struct workload 
             return false;
     }
 
-    return check_manifest(set, workload, &exists, error) && dataset_lock(set, team, error) &&
-           (exists || manifest_write(dataset_fd(set), set->path, workload, error));
+    if (!check_manifest(set, workload, &exists, error) || !dataset_lock(set, team, error))
+        return false;
+    copy_folder_for_cpus(set->handle);
+    return exists || manifest_write(dataset_fd(set), set->path, workload, error);
 }
 
 void dataset_unlock(struct dataset *set)
@@ -139,8 +151,11 @@ void dataset_close(struct dataset *set)
     if (!set->path)
         return;
     dataset_unlock(set);
-    close_indirect(&((struct set_descriptors *)set->handle)->folder);
-    free(set->handle);
+    struct set_descriptors *descriptors = set->handle;
+    close_indirect(&descriptors->folder);
+    while (descriptors->copies)
+        close(descriptors->folder_of_cpu[--descriptors->copies]);
+    free(descriptors);
     free(set->path);
     *set = (struct dataset){0};
 }
@@ -179,12 +194,13 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
 
 bool dataset_shows_job(const struct dataset *set, const struct workload *workload, uint32_t job)
 {
-    return ALL(
-        EACH_COMPONENT(component, workload),
-        component->files.sharing != SHARED_BY_ALL ||
-            file_is_there(set, workload,
-                          (struct stream_id){job, (uint16_t)(component - workload->components), 0},
-                          component->files.count - 1));
+    for (uint16_t c = 0; c < workload->component_count; c++) {
+        const struct file_set *files = &workload->components[c].files;
+        if (files->sharing == SHARED_BY_ALL &&
+            !file_is_there(set, workload, (struct stream_id){job, c, 0}, files->count - 1))
+            return false;
+    }
+    return true;
 }
 
 static void list_one(int root_fd, const char *mount, const char *name, struct set_listings *sets)

@@ -1,19 +1,34 @@
 /* One data set on one mount. */
 #pragma once
 
+#include <sched.h>
+
 #include "engine/store/mount/manifest.h"
 #include "engine/store/store.h"
 
 #define LOCK_FILE "lock"
 
-/* The handle of a set on a mount. Each is -1 while it is not open. */
+/* The handle of a set on a mount. */
 struct set_descriptors {
-    int folder, lock;
+    int folder, lock; /* -1 while not open */
+    /* The kernel counts the users of a descriptor in each call, so CPUs that shared one would
+     * contend for that count. */
+    int folder_of_cpu[MAX_FOLDER_COPIES];
+    uint32_t copies;
 };
 
 static inline int dataset_fd(const struct dataset *set)
 {
     return ((const struct set_descriptors *)set->handle)->folder;
+}
+
+/* The same folder, for ops that are timed. The set is open. */
+static inline int dataset_fd_of_cpu(const struct dataset *set)
+{
+    const struct set_descriptors *descriptors = set->handle;
+    if (!descriptors->copies)
+        return descriptors->folder;
+    return descriptors->folder_of_cpu[(uint32_t)sched_getcpu() % descriptors->copies];
 }
 
 /* Takes over the descriptor of a set's folder, which is -1 if there is none. */

@@ -13,7 +13,7 @@
 
 /* A batch's ledger entries fill one block, and its bytes are few enough that threads end together.
  */
-#define MOST_BATCH_FILES 256
+#define MAX_BATCH_FILES 256
 #define BATCH_BYTES (16 * MIB)
 /* Quick enough for a live line. */
 #define TICK_NS (200 * NS_PER_MS)
@@ -77,10 +77,11 @@ static bool take_batch(struct team *team, struct batch *batch)
         const uint32_t left = MIN(files->count - batch->first,
                                   files->per_directory - batch->first % files->per_directory);
         batch->count =
-            (uint32_t)MIN(MIN(left, MOST_BATCH_FILES), divide_up(BATCH_BYTES, files->max_bytes));
+            (uint32_t)MIN(MIN(left, MAX_BATCH_FILES), divide_up(BATCH_BYTES, files->max_bytes));
         advance(&team->next, order->workload, batch->count);
-        const uint32_t wanted =
-            SUM(uint32_t, for (uint32_t i = 0; i < batch->count; i++), is_wanted(team, batch, i));
+        uint32_t wanted = 0;
+        for (uint32_t i = 0; i < batch->count; i++)
+            wanted += is_wanted(team, batch, i);
         team->handled_files += batch->count - wanted;
         if (wanted)
             return true;
@@ -191,7 +192,7 @@ static int audit_batch(struct populator *populator, const struct batch *batch)
     if (!order->audits_all &&
         !component_calls(&order->workload->components[batch->stream.component], IO_READ))
         return 0;
-    struct ledger_entry entries[MOST_BATCH_FILES] = {{0}};
+    struct ledger_entry entries[MAX_BATCH_FILES] = {{0}};
     AUTO_CLOSE const int job_fd = open_folders(populator, batch, 1);
     AUTO_CLOSE const int ledger_fd = data_root_open_file(job_fd, LEDGER_FILE, O_RDONLY);
     if (file_read_at(ledger_fd, entries, batch->count * sizeof *entries,
@@ -209,8 +210,8 @@ static int ready_batch(struct populator *populator, const struct batch *batch)
     const struct label ledger_path =
         label_of("%s/" LEDGER_FILE, layout_job_folder(batch->stream.job).text);
     show_path(populator, batch->site->set, ledger_path.text);
-    struct ledger_entry before[MOST_BATCH_FILES] = {{0}};
-    struct ledger_entry after[MOST_BATCH_FILES];
+    struct ledger_entry before[MAX_BATCH_FILES] = {{0}};
+    struct ledger_entry after[MAX_BATCH_FILES];
     const size_t size = batch->count * sizeof *before;
     const uint64_t offset = batch->ledger_index * sizeof *before;
     const bool read_only = batch->site->set->read_only;
@@ -270,8 +271,10 @@ struct watcher {
 
 static uint64_t written_bytes(const struct watcher *watcher)
 {
-    return SUM(uint64_t, for (uint32_t i = 0; i < watcher->count; i++),
-               atomic_load(&watcher->populators[i].writer.written_bytes));
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < watcher->count; i++)
+        bytes += atomic_load(&watcher->populators[i].writer.written_bytes);
+    return bytes;
 }
 
 static void watch_for_stalls(struct watcher *watcher)

@@ -35,8 +35,11 @@ static uint64_t visit_job(const struct dataset *set, const char *name, bool remo
     AUTO(strings) folders = {0};
     if (fd >= 0)
         folder_list_at(fd, ".", &folders);
-    return SUM(uint64_t, EACH(folder, folders),
-               layout_is_scratch_folder(*folder) ? visit_folder(fd, *folder, removes) : 0);
+    uint64_t bytes = 0;
+    EACH(folder, folders)
+        if (layout_is_scratch_folder(*folder))
+            bytes += visit_folder(fd, *folder, removes);
+    return bytes;
 }
 
 static uint64_t visit_set(const struct dataset *set, bool removes)
@@ -44,7 +47,10 @@ static uint64_t visit_set(const struct dataset *set, bool removes)
     AUTO(strings) jobs = {0};
     if (set->exists && !set->read_only)
         folder_list_at(dataset_fd(set), ".", &jobs);
-    return SUM(uint64_t, EACH(job, jobs), visit_job(set, *job, removes));
+    uint64_t bytes = 0;
+    EACH(job, jobs)
+        bytes += visit_job(set, *job, removes);
+    return bytes;
 }
 
 void scratch_clear_job(const struct dataset *set, uint32_t job)

@@ -1,4 +1,4 @@
-#include "engine/plan/paths.h"
+#include "engine/plan/op_paths.h"
 
 #include "engine/cluster/cluster.h"
 
@@ -38,8 +38,9 @@ struct kind_paths all_ranks_name_paths(const struct strings *pairs)
     for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
         AUTO(strings) names = {0};
         for (enum op_path path = 0; op_path_names[path]; path++)
-            if (ANY(EACH(list, all), strings_contain(list, pair_of(kind, path).text)))
-                strings_add(&names, op_path_names[path]);
+            EACH(list, all)
+                if (strings_contain(list, pair_of(kind, path).text))
+                    strings_add_once(&names, op_path_names[path]);
         if (names.count)
             *APPEND(paths) =
                 (struct kind_path){xstrdup(op_kinds[kind].name), strings_join(&names, " and ")};
