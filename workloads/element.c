@@ -28,10 +28,12 @@ bool read_name(const struct element *at, const char *attribute, char name[NAME_S
     for (const char *c = text; *c; c++)
         plain = plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
     text_copy(name, NAME_SIZE, text);
-    return plain || reject(at, attribute,
-                           "'%.80s' must be 1 to %d unaccented letters, digits, _ or -, and start "
-                           "with a letter or digit",
-                           text, NAME_SIZE - 1);
+    if (plain)
+        return true;
+    return reject(at, attribute,
+                  "'%.80s' must be 1 to %d unaccented letters, digits, _ or -, and start "
+                  "with a letter or digit",
+                  text, NAME_SIZE - 1);
 }
 
 bool read_count(const struct element *at, const char *attribute, uint32_t least, uint32_t most,
@@ -44,8 +46,9 @@ bool read_count(const struct element *at, const char *attribute, uint32_t least,
     if (!parse_count(text, &value, at->error))
         return element_locate(at, attribute);
     *count = (uint32_t)value;
-    return (value >= least && value <= most) ||
-           reject(at, attribute, "%s is outside %u to %u", text, least, most);
+    if (value >= least && value <= most)
+        return true;
+    return reject(at, attribute, "%s is outside %u to %u", text, least, most);
 }
 
 bool read_decimal(const struct element *at, const char *attribute, double least, double most,
@@ -56,8 +59,9 @@ bool read_decimal(const struct element *at, const char *attribute, double least,
         return true;
     if (!parse_decimal(text, value, at->error))
         return element_locate(at, attribute);
-    return (*value >= least && *value <= most) ||
-           reject(at, attribute, "%.80s is outside %.7g to %.7g", text, least, most);
+    if (*value >= least && *value <= most)
+        return true;
+    return reject(at, attribute, "%.80s is outside %.7g to %.7g", text, least, most);
 }
 
 bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t most,
@@ -92,8 +96,9 @@ bool read_time(const struct element *at, const char *attribute, uint64_t least_n
         return true;
     if (!parse_time(text, ns, at->error))
         return element_locate(at, attribute);
-    return (*ns >= least_ns && *ns <= most_ns) ||
-           reject(at, attribute, "%.80s is outside %g s to %g s; a time takes us, ms, s, m or h",
+    if (*ns >= least_ns && *ns <= most_ns)
+        return true;
+    return reject(at, attribute, "%.80s is outside %g s to %g s; a time takes us, ms, s, m or h",
                   text, seconds_of(least_ns), seconds_of(most_ns));
 }
 
@@ -106,7 +111,8 @@ bool read_file_count(const struct element *at, struct file_set *files)
         return false;
     const uint64_t count = (uint64_t)directories * files->per_directory;
     files->count = (uint32_t)count;
-    return count <= MAX_FILES_OF_SET ||
-           reject(at, "", "%" PRIu64 " files an instance are above the limit of %d", count,
+    if (count <= MAX_FILES_OF_SET)
+        return true;
+    return reject(at, "", "%" PRIu64 " files an instance are above the limit of %d", count,
                   MAX_FILES_OF_SET);
 }

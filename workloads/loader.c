@@ -70,7 +70,9 @@ static bool read_workload(const struct element *at, struct workload *workload)
     workload->full_bytes = layout_job_bytes(workload);
     if (!*workload->metric)
         text_copy(workload->metric, NAME_SIZE, "Jobs");
-    return workload->component_count || reject(at, "", "it has no component");
+    if (workload->component_count)
+        return true;
+    return reject(at, "", "it has no component");
 }
 
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,

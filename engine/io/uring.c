@@ -58,7 +58,8 @@ bool uring_probe(struct error *error)
     const bool can_read = probe && io_uring_opcode_supported(probe, IORING_OP_READ);
     io_uring_free_probe(probe);
     uring_end(&ring);
-    return can_read ||
-           refuse(error, "no-io-uring",
+    if (can_read)
+        return true;
+    return refuse(error, "no-io-uring",
                   "io_uring is not available: it cannot read and write before Linux 5.6");
 }

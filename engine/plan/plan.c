@@ -288,11 +288,11 @@ static bool check_same_engine(const struct plan *plan, const struct record *resu
             error, "resume-differs",
             "the run was made with the %s engine, but would continue with %s; start a new run",
             text_or(resumed->engine, "?"), plan->engine);
-    return !resumed->paths.count ||
-           fields_equal(&kind_paths_fields, &resumed->paths, &plan->paths) ||
-           refuse(
-               error, "resume-differs",
-               "the run's ops would no longer take the same paths to the kernel; start a new run");
+    if (!resumed->paths.count || fields_equal(&kind_paths_fields, &resumed->paths, &plan->paths))
+        return true;
+    return refuse(
+        error, "resume-differs",
+        "the run's ops would no longer take the same paths to the kernel; start a new run");
 }
 
 bool plan_make(struct plan *plan, const struct workload *own_workload, const struct record *resumed,

@@ -239,17 +239,18 @@ bool preflight_own_needs(const struct plan *plan, struct census census, uint32_t
 {
     const uint64_t streams =
         (uint64_t)workload_streams(&plan->workload) * plan_own_jobs(plan, load);
-    bool good = streams <= MAX_STREAMS || refuse(error, "too-large",
-                                                 "a load of %u makes %" PRIu64
-                                                 " streams, above the limit of %d; lower --load",
-                                                 load, streams, MAX_STREAMS);
+    if (streams > MAX_STREAMS)
+        return refuse(error, "too-large",
+                      "a load of %u makes %" PRIu64 " streams, above the limit of %d; lower --load",
+                      load, streams, MAX_STREAMS);
     EACH_COMPONENT(component, &plan->workload)
         if (component->files.sharing == SHARED_BY_ALL &&
             (uint64_t)component->files.count * load > UINT32_MAX)
-            good = refuse(
+            return refuse(
                 error, "too-large",
                 "a load of %u would share over %u files of %s; lower --load or --dataset-per-job",
                 load, UINT32_MAX, component->name);
+    bool good = true;
     AUTO_FREE struct dataset *sets = xcalloc(plan->site_count, sizeof *sets);
     for (size_t i = 0; good && i < plan->site_count; i++)
         good = check_site(plan, &plan->sites[i], &sets[i], error);

@@ -22,8 +22,9 @@ static bool command_of(const struct monitor_options *monitor, struct strings *wo
     const char *script = monitor->script;
     strings_addf(words, "%s%s", !strchr(script, '/') && access(script, F_OK) == 0 ? "./" : "",
                  script);
-    return !monitor->args || strings_split_words(words, monitor->args, error) ||
-           fail_at(error, "PRIME_MON_ARGS");
+    if (!monitor->args || strings_split_words(words, monitor->args, error))
+        return true;
+    return fail_at(error, "PRIME_MON_ARGS");
 }
 
 bool monitor_check(const struct monitor_options *monitor, struct error *error)
@@ -34,10 +35,12 @@ bool monitor_check(const struct monitor_options *monitor, struct error *error)
     if (!command_of(monitor, &words, error))
         return false;
     AUTO_FREE char *path = spawn_find(words.items[0]);
-    return path || refuse(error, "missing-program",
-                          "PRIME_MON_SCRIPT: %s is missing or not executable; its arguments belong "
-                          "in PRIME_MON_ARGS",
-                          monitor->script);
+    if (path)
+        return true;
+    return refuse(error, "missing-program",
+                  "PRIME_MON_SCRIPT: %s is missing or not executable; its arguments belong "
+                  "in PRIME_MON_ARGS",
+                  monitor->script);
 }
 
 /* Has the kernel kill the group if this process dies, by whatever means. When either end of a pipe
@@ -106,7 +109,9 @@ bool monitor_stop(struct error *error)
     monitor_kill();
     waitpid(pid, NULL, 0);
     untie();
-    return own_status == 0 || fail(error, "it ended early with status %d", own_status);
+    if (own_status == 0)
+        return true;
+    return fail(error, "it ended early with status %d", own_status);
 }
 
 void monitor_kill(void)

@@ -26,11 +26,12 @@ static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct erro
         return refuse(error, "not-a-choice", "%s, nor a size such as 2G", error->message);
     else if (!parse_size(text, bytes, error))
         return false;
-    return (*bytes >= BLOCK_BYTES && *bytes <= MAX_CHECKPOINT_BYTES) ||
-           refuse(
-               error, "bad-value",
-               "%.80s is outside 4 KiB to %s; give a size such as 2G, or a model such as llama3-8b",
-               text, format_size(MAX_CHECKPOINT_BYTES).text);
+    if (*bytes >= BLOCK_BYTES && *bytes <= MAX_CHECKPOINT_BYTES)
+        return true;
+    return refuse(
+        error, "bad-value",
+        "%.80s is outside 4 KiB to %s; give a size such as 2G, or a model such as llama3-8b", text,
+        format_size(MAX_CHECKPOINT_BYTES).text);
 }
 
 static bool read_checkpoint(const struct element *at, struct workload *workload,

@@ -172,7 +172,9 @@ static bool apply(struct workload *workload, const struct load_options *options,
             given = "--readers (READERS)";
         else if (options->prefetch)
             given = "--prefetch (PREFETCH)";
-        return !given || refuse(error, "no-effect", NEEDS_TRAINING_WORKLOAD, given, workload->name);
+        if (!given)
+            return true;
+        return refuse(error, "no-effect", NEEDS_TRAINING_WORKLOAD, given, workload->name);
     }
     if (options->accelerator && !choose_accelerator(workload, options->accelerator, error))
         return false;

@@ -184,8 +184,9 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     if (has_our_name && S_ISREG(status.st_mode)) {
         doomed->files += place->level != IN_JOB;
         doomed->bytes += place->level != IN_JOB ? (uint64_t)status.st_size : 0;
-        return cleaning->only_looks || unlinkat(fd, name, 0) == 0 ||
-               fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+        if (cleaning->only_looks || unlinkat(fd, name, 0) == 0)
+            return true;
+        return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }
     const bool is_ours = is_our_folder(doomed, name, &inside);
     AUTO_CLOSE const int folder_fd = is_ours ? data_root_open_folder(fd, name, false) : -1;
@@ -200,9 +201,10 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
         add_leaf(cleaning->leaves, folder_fd, inside);
     else if (!empty_folder(cleaning, doomed, folder_fd, &inside))
         return false;
-    return cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
-           errno == ENOTEMPTY || errno == EEXIST ||
-           fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+    if (cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
+        errno == ENOTEMPTY || errno == EEXIST)
+        return true;
+    return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
 }
 
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
@@ -250,8 +252,9 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
     unlinkat(dataset_fd(&doomed->set), LOCK_FILE, 0);
     /* NFS and FUSE keep a removed file under a hidden name while it is open. */
     dataset_unlock(&doomed->set);
-    return rmdir(doomed->set.path) == 0 ||
-           fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
+    if (rmdir(doomed->set.path) == 0)
+        return true;
+    return fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
 }
 
 /* A set is known by its manifest or, if a crash or a fault has taken that, by its name. */

@@ -86,6 +86,8 @@ bool data_root_open(const char *mount, bool create, int *fd, struct error *error
     if (!claim(root_fd, &names, mount, create, error))
         return false;
     *fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
-    return *fd >= 0 || refuse(error, "unusable-folder", "cannot use %s/" DATA_ROOT_NAME ": %s",
-                              mount, strerror(errno));
+    if (*fd >= 0)
+        return true;
+    return refuse(error, "unusable-folder", "cannot use %s/" DATA_ROOT_NAME ": %s", mount,
+                  strerror(errno));
 }
