@@ -29,7 +29,7 @@ struct place {
 /* Removing a file waits for the journal or a server, so more threads than CPUs help. */
 #define CLEANERS 16
 /* Each holds a descriptor. */
-#define MOST_LEAVES 128
+#define MAX_LEAVES 128
 
 /* Folders of data files, which threads empty side by side. */
 struct leaves {
@@ -37,7 +37,7 @@ struct leaves {
     struct leaf {
         int fd;
         struct place place;
-    } items[MOST_LEAVES];
+    } items[MAX_LEAVES];
     size_t count;
     _Atomic size_t taken;
     _Atomic uint64_t files, bytes;
@@ -164,7 +164,7 @@ static void add_leaf(struct leaves *leaves, int fd, struct place place)
     leaves->items[leaves->count] = (struct leaf){fcntl(fd, F_DUPFD_CLOEXEC, 0), place};
     const bool is_held = leaves->items[leaves->count].fd >= 0;
     leaves->count += is_held;
-    if (!is_held || leaves->count == MOST_LEAVES)
+    if (!is_held || leaves->count == MAX_LEAVES)
         share_out(leaves);
 }
 
@@ -184,8 +184,9 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     if (has_our_name && S_ISREG(status.st_mode)) {
         doomed->files += place->level != IN_JOB;
         doomed->bytes += place->level != IN_JOB ? (uint64_t)status.st_size : 0;
-        return cleaning->only_looks || unlinkat(fd, name, 0) == 0 ||
-               fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+        if (cleaning->only_looks || unlinkat(fd, name, 0) == 0)
+            return true;
+        return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
     }
     const bool is_ours = is_our_folder(doomed, name, &inside);
     AUTO_CLOSE const int folder_fd = is_ours ? data_root_open_folder(fd, name, false) : -1;
@@ -200,9 +201,10 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
         add_leaf(cleaning->leaves, folder_fd, inside);
     else if (!empty_folder(cleaning, doomed, folder_fd, &inside))
         return false;
-    return cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
-           errno == ENOTEMPTY || errno == EEXIST ||
-           fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+    if (cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
+        errno == ENOTEMPTY || errno == EEXIST)
+        return true;
+    return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
 }
 
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
@@ -250,8 +252,9 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
     unlinkat(dataset_fd(&doomed->set), LOCK_FILE, 0);
     /* NFS and FUSE keep a removed file under a hidden name while it is open. */
     dataset_unlock(&doomed->set);
-    return rmdir(doomed->set.path) == 0 ||
-           fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
+    if (rmdir(doomed->set.path) == 0)
+        return true;
+    return fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
 }
 
 /* A set is known by its manifest or, if a crash or a fault has taken that, by its name. */
@@ -334,7 +337,10 @@ static void cleaning_free(struct cleaning *cleaning)
 
 static bool remove_sets(struct cleaning *cleaning)
 {
-    return ALL(EACH(doomed, cleaning->sets), remove_set(cleaning, doomed));
+    EACH(doomed, cleaning->sets)
+        if (!remove_set(cleaning, doomed))
+            return false;
+    return true;
 }
 
 static bool check_unlocked(const char *mount, const char *only_set, struct error *error)
@@ -358,8 +364,13 @@ static bool clean_mount(const char *mount, const char *only_set, struct clean_ou
 bool clean_mounts(const struct strings *mounts, const char *only_set, struct clean_outcome *outcome,
                   struct error *error)
 {
-    return ALL(EACH(mount, *mounts), check_unlocked(*mount, only_set, error)) &&
-           ALL(EACH(mount, *mounts), clean_mount(*mount, only_set, outcome, error));
+    EACH(mount, *mounts)
+        if (!check_unlocked(*mount, only_set, error))
+            return false;
+    EACH(mount, *mounts)
+        if (!clean_mount(*mount, only_set, outcome, error))
+            return false;
+    return true;
 }
 
 bool clean_find_foreign(const char *mount, struct strings *foreign, struct error *error)
