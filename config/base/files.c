@@ -29,7 +29,7 @@ bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *
         }
         got = TEMP_FAILURE_RETRY(read(fd, data + size, capacity - size));
         if (got < 0)
-            return refuse(error, "unreadable", "cannot read %s: %s", name, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %m", name);
     }
     data[size] = 0;
     *content = (struct bytes){data, size};
@@ -41,7 +41,7 @@ bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, st
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %m", path);
     return file_read_fd(fd, path, limit_bytes, content, error);
 }
 
@@ -146,7 +146,7 @@ bool file_replace(const char *dir_path, const char *name, const char *text, stru
 {
     AUTO_CLOSE const int dir_fd = open(dir_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir_fd < 0)
-        return fail(error, "cannot write %s/%s: %s", dir_path, name, strerror(errno));
+        return fail(error, "cannot write %s/%s: %m", dir_path, name);
     return file_replace_at(dir_fd, dir_path, name, text, error);
 }
 
@@ -169,8 +169,7 @@ bool folder_make_path(const char *path, struct error *error)
         end = strchrnul(end + 1, '/');
         AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
         if (!is_folder(part) && mkdir(part, 0777) < 0 && errno != EEXIST)
-            return refuse(error, "unwritable", "cannot create the folder %s: %s", part,
-                          strerror(errno));
+            return refuse(error, "unwritable", "cannot create the folder %s: %m", part);
     }
     return is_folder(path) || refuse(error, "not-a-folder", "%s is not a folder", path);
 }

@@ -24,9 +24,8 @@ static bool is_number(json_object *value)
 double js_number(json_object *object, const char *path)
 {
     json_object *value = js_get(object, path);
-    return is_number(value) && isfinite(json_object_get_double(value))
-               ? json_object_get_double(value)
-               : NAN;
+    const double number = is_number(value) ? json_object_get_double(value) : NAN;
+    return isfinite(number) ? number : NAN;
 }
 
 uint64_t js_count(json_object *object, const char *path)
@@ -269,11 +268,10 @@ json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct e
 
 json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error)
 {
-    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        return js_read_fd(fd, path, limit_bytes, error);
-    refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
-    return NULL;
+    AUTO(bytes) content = {0};
+    if (!file_read(path, limit_bytes, &content, error))
+        return NULL;
+    return js_parse(&content, path, error);
 }
 
 static bool fits_one_line(json_object *value)

@@ -37,13 +37,18 @@ void strings_extend(struct strings *list, const struct strings *more)
 
 bool strings_contain(const struct strings *list, const char *text)
 {
-    return ANY(EACH(item, *list), text_equal(*item, text));
+    EACH(item, *list)
+        if (text_equal(*item, text))
+            return true;
+    return false;
 }
 
 char *strings_join(const struct strings *list, const char *separator)
 {
-    char *joined =
-        xcalloc(1 + SUM(size_t, EACH(text, *list), strlen(*text) + strlen(separator)), 1);
+    size_t size = 1;
+    EACH(text, *list)
+        size += strlen(*text) + strlen(separator);
+    char *joined = xcalloc(size, 1);
     char *end = joined;
     EACH(text, *list)
         end = stpcpy(stpcpy(end, text > list->items ? separator : ""), *text);
@@ -85,8 +90,13 @@ struct strings strings_of(const char *text, const char *separators)
 
 bool text_is_one_of(const char *text, const char *words)
 {
-    AUTO(strings) list = strings_of(words, " ");
-    return strings_contain(&list, text);
+    if (!text || !*text || strchr(text, ' '))
+        return false;
+    const size_t length = strlen(text);
+    for (const char *at = words; (at = strstr(at, text)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
 }
 
 char *text_next_line(char **rest)
@@ -109,6 +119,14 @@ char *text_trim(char *text)
     return text;
 }
 
+char *text_lower_case(const char *text)
+{
+    char *copy = xstrdup(text);
+    for (char *at = copy; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return copy;
+}
+
 void text_copy(char *target, size_t size, const char *source)
 {
     *(char *)mempcpy(target, source, strnlen(source, size - 1)) = 0;
@@ -121,7 +139,7 @@ bool text_equal(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool text_ends_with(const char *text, const char *suffix)
@@ -130,14 +148,22 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && text_equal(text + length - strlen(suffix), suffix);
 }
 
+const char *path_beneath(const char *path, const char *folder)
+{
+    const size_t length = text_equal(folder, "/") ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
 /* The length of the printable character at `text`, or 0. */
 static size_t printable_length(const char *text)
 {
-    static const int least_for_length[] = {0, 0, 0xa0, 0x800, 0x10000};
+    static const int min_for_length[] = {0, 0, 0xa0, 0x800, 0x10000};
     int length = (int)strnlen(text, 4);
     const int code = xmlGetUTF8Char((const xmlChar *)text, &length);
     const bool continuation = ((unsigned char)*text & 0xc0) == 0x80;
-    if (code < 0 || continuation || code == 0x7f || code < least_for_length[length])
+    if (code < 0 || continuation || code == 0x7f || code < min_for_length[length])
         return 0;
     return xmlIsCharQ(code) ? (size_t)length : 0;
 }
@@ -186,12 +212,12 @@ bool text_stored_as(const char *text, const char *stored)
 
 static size_t edit_distance(const char *a, const char *b)
 {
-    enum { LONGEST = 64 };
-    size_t row[LONGEST + 1] = {0};
-    const size_t b_length = strnlen(b, LONGEST);
+    enum { MAX_LENGTH = 64 };
+    size_t row[MAX_LENGTH + 1] = {0};
+    const size_t b_length = strnlen(b, MAX_LENGTH);
     for (size_t j = 0; j <= b_length; j++)
         row[j] = j;
-    for (size_t i = 0; a[i] && i < LONGEST; i++) {
+    for (size_t i = 0; a[i] && i < MAX_LENGTH; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= b_length; j++) {
             const size_t replaced = diagonal + (strncasecmp(&a[i], &b[j - 1], 1) != 0);
@@ -205,14 +231,13 @@ static size_t edit_distance(const char *a, const char *b)
 const char *text_nearest(const char *word, const struct strings *candidates)
 {
     const char *nearest = NULL;
-    size_t least = SIZE_MAX;
-    EACH(each_candidate, *candidates) {
-        const char *candidate = *each_candidate;
-        const bool cut_short = strlen(word) > 2 && !strncasecmp(candidate, word, strlen(word));
-        const size_t distance = cut_short ? 1 : edit_distance(word, candidate);
-        if (distance < least) {
-            least = distance;
-            nearest = candidate;
+    size_t min_distance = SIZE_MAX;
+    EACH(candidate, *candidates) {
+        const bool cut_short = strlen(word) > 2 && !strncasecmp(*candidate, word, strlen(word));
+        const size_t distance = cut_short ? 1 : edit_distance(word, *candidate);
+        if (distance < min_distance) {
+            min_distance = distance;
+            nearest = *candidate;
         }
     }
     return nearest;

@@ -34,10 +34,13 @@ bool text_is_one_of(const char *text, const char *words);
 /* Cuts the next line off `*rest`, at LF, CRLF or CR. Returns NULL at the end. */
 char *text_next_line(char **rest);
 char *text_trim(char *text);
+char *text_lower_case(const char *text); /* a copy */
 void text_copy(char *target, size_t size, const char *source);
-bool text_equal(const char *a, const char *b); /* false if either is NULL */
-bool text_starts_with(const char *text, const char *prefix);
+bool text_equal(const char *a, const char *b);               /* false if either is NULL */
+bool text_starts_with(const char *text, const char *prefix); /* false if `text` is NULL */
 bool text_ends_with(const char *text, const char *suffix);
+/* The rest of `path` after `folder` and its slash: "" for the folder itself, NULL outside it. */
+const char *path_beneath(const char *path, const char *folder);
 
 /* Copies with U+FFFD in place of what JSON, XML or a terminal could not hold as text. */
 char *text_printable(const char *text);

@@ -5,12 +5,12 @@
 #define DIGITS "0123456789"
 
 struct unit {
-    const char *names; /* separated by spaces */
+    const char *names; /* in lower case, separated by spaces */
     uint64_t factor;
 };
 
-static const struct unit size_units[] = {{"B", 1},          {"K KiB KB", KIB}, {"M MiB MB", MIB},
-                                         {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0}};
+static const struct unit size_units[] = {{"b", 1},          {"k kib kb", KIB}, {"m mib mb", MIB},
+                                         {"g gib gb", GIB}, {"t tib tb", TIB}, {NULL, 0}};
 static const struct unit time_units[] = {{"s sec", NS_PER_S},    {"m min", 60 * NS_PER_S},
                                          {"h", 3600 * NS_PER_S}, {"ms", NS_PER_MS},
                                          {"us", NS_PER_US},      {NULL, 0}};
@@ -57,14 +57,10 @@ bool parse_decimal(const char *text, double *value, struct error *error)
 /* No name at all means the first unit. */
 static uint64_t unit_factor(const struct unit *units, const char *name)
 {
-    if (!*name)
-        return units->factor;
-    for (; units->names; units++) {
-        AUTO(strings) names = strings_of(units->names, " ");
-        EACH(each_name, names)
-            if (strcasecmp(*each_name, name) == 0)
-                return units->factor;
-    }
+    AUTO_FREE char *lower = text_lower_case(name);
+    for (; units->names; units++)
+        if (!*name || text_is_one_of(lower, units->names))
+            return units->factor;
     return 0;
 }
 

@@ -27,9 +27,7 @@ static void keep_first(void *context, xml_problem *problem)
 
 static void fold_name(xmlNode *node)
 {
-    AUTO_FREE char *name = xstrdup((const char *)node->name);
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    AUTO_FREE char *name = text_lower_case((const char *)node->name);
     if (!node->ns)
         xmlNodeSetName(node, BAD_CAST name);
 }
@@ -129,18 +127,10 @@ xmlNode *xml_new(const char *root_name)
     return root;
 }
 
-static void xml_add_text(xmlNode *parent, const char *text)
-{
-    AUTO_FREE char *printable = text_printable(text);
-    xmlAddChild(parent, must_have(xmlNewDocText(parent->doc, BAD_CAST printable)));
-}
-
 xmlNode *xml_add(xmlNode *parent, const char *name, const char *text)
 {
-    xmlNode *child = must_have(xmlNewChild(parent, NULL, BAD_CAST name, NULL));
-    if (text)
-        xml_add_text(child, text);
-    return child;
+    AUTO_FREE char *printable = text ? text_printable(text) : NULL;
+    return must_have(xmlNewTextChild(parent, NULL, BAD_CAST name, BAD_CAST printable));
 }
 
 xmlNode *xml_addf(xmlNode *parent, const char *name, const char *format, ...)

@@ -45,7 +45,7 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
     struct stat status;
     struct statfs system;
     if (fd < 0 || fstat(fd, &status) < 0 || fstatfs(fd, &system) < 0)
-        return refuse(error, "unusable-folder", "cannot use %s: %s", folder, strerror(errno));
+        return refuse(error, "unusable-folder", "cannot use %s: %m", folder);
     const double block_bytes = (double)(system.f_frsize ? system.f_frsize : system.f_bsize);
     *filesystem = (struct filesystem){
         .device = status.st_dev,

@@ -7,10 +7,9 @@
 bool metadata_cache_check(struct error *error)
 {
     AUTO_CLOSE const int fd = open(SWITCH, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 ||
-           refuse(error, "needs-root",
-                  "--cold-metadata cannot write " SWITCH ": %s; it needs root, outside a container",
-                  strerror(errno));
+    return fd >= 0 || refuse(error, "needs-root",
+                             "--cold-metadata cannot write " SWITCH
+                             ": %m; it needs root, outside a container");
 }
 
 /* 2 leaves the page cache of other programs alone, but for files whose inodes go. */
@@ -18,5 +17,5 @@ bool metadata_cache_drop(struct error *error)
 {
     AUTO_CLOSE const int fd = open(SWITCH, O_WRONLY | O_CLOEXEC);
     return (fd >= 0 && write(fd, "2", 1) == 1) ||
-           fail(error, "--cold-metadata cannot write " SWITCH ": %s", strerror(errno));
+           fail(error, "--cold-metadata cannot write " SWITCH ": %m");
 }

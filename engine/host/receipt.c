@@ -28,7 +28,7 @@ bool receipt_read(const char *mount_point, struct receipt *receipt, struct error
 
     if (fd < 0 || fstat(fd, &status) < 0) {
         const bool is_absent = errno == ENOENT;
-        refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
+        refuse(error, "unreadable", "cannot read %s: %m", path);
         if (is_absent)
             error->status = STATUS_OK;
         return false;

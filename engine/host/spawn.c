@@ -88,7 +88,7 @@ bool spawn_in_own_place(const struct strings *words, const sigset_t *mask, pid_t
 {
     AUTO_FREE char *path = spawn_find(words->items[0]);
     if (!path || (*pid = fork()) < 0)
-        return fail(error, "cannot start %s: %s", words->items[0], strerror(errno));
+        return fail(error, "cannot start %s: %m", words->items[0]);
     if (*pid > 0)
         return true;
     for (int number = 1; number < NSIG; number++)

@@ -30,8 +30,8 @@ static bool check_mount_point(const char *path, struct error *error)
         return refuse(error, "unusable-folder",
                       "--mount: %s passes through a folder that does not exist", path);
     if (!folder_list_at(AT_FDCWD, path, &names))
-        return errno == ENOENT || refuse(error, "unusable-folder", "--mount: cannot use %s: %s",
-                                         path, strerror(errno));
+        return errno == ENOENT ||
+               refuse(error, "unusable-folder", "--mount: cannot use %s: %m", path);
     if (is_mount_point(path))
         return refuse(error, "already-mounted", "--mount: something is mounted on %s already",
                       path);

@@ -40,7 +40,7 @@ bool remount_detach(const char *mount_point, double *seconds, struct error *erro
     for (const uint64_t deadline_ns = started_ns + PATIENCE_NS;
          umount2(mount_point, UMOUNT_NOFOLLOW) < 0; started_ns = clock_now_ns())
         if (!may_retry(deadline_ns))
-            return fail(error, "cannot unmount %s: %s", mount_point, strerror(errno));
+            return fail(error, "cannot unmount %s: %m", mount_point);
     *seconds = seconds_of(clock_now_ns() - started_ns);
     /* While it lives on elsewhere, a new mount would silently get the old options. */
     for (const uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS; !is_unclaimed(receipt.device);)

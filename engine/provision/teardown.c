@@ -24,7 +24,7 @@ static bool check_only_our_files(const char *mount_point, struct error *error)
     AUTO(strings) names = {0};
     AUTO(strings) foreign = {0};
     if (!folder_list_at(AT_FDCWD, mount_point, &names))
-        return refuse(error, "unreadable", "cannot read %s: %s", mount_point, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %m", mount_point);
     EACH(name, names)
         if (!is_ours(mount_point, *name))
             strings_addf(&foreign, "%s/%s", mount_point, *name);
@@ -43,7 +43,7 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
     AUTO_FREE char *uuid = device_uuid(path);
     AUTO(strings) mount_points = {0};
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
-        return refuse(error, "unreadable", "cannot check %s: %s; use sudo", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot check %s: %m; use sudo", path);
     if (!text_equal(receipt->uuid, uuid))
         return refuse(error, "device-changed",
                       "the file system on %s is not the one that aiload provision made", path);

@@ -133,7 +133,7 @@ static bool check_exclusive(const char *path, const char *name, struct error *er
         return refuse(error, "device-in-use", "%s is in use: something has it open exclusively",
                       path);
     if (fd < 0)
-        return refuse(error, "unreadable", "cannot check %s: %s%s", path, strerror(errno),
+        return refuse(error, "unreadable", "cannot check %s: %m%s", path,
                       errno == EACCES ? "; use sudo" : "");
     if (sysfs_number("/sys/class/block/%s/ro", name) == 1)
         return refuse(error, "unusable-device", "%s is read-only", path);
@@ -152,8 +152,7 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
 {
     blkid_probe probe = blkid_new_probe_from_filename(path);
     if (!probe)
-        return refuse(error, "unreadable", "cannot look for signatures on %s: %s", path,
-                      strerror(errno));
+        return refuse(error, "unreadable", "cannot look for signatures on %s: %m", path);
     blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_LABEL |
                                                  BLKID_SUBLKS_BADCSUM);
     blkid_probe_enable_partitions(probe, 1);

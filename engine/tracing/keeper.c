@@ -55,7 +55,7 @@ bool keeper_start(struct keeper *keeper, const sigset_t *signals, log_reader *re
     int news_fds[2];
     if (pipe2(log_fds, O_CLOEXEC) < 0 || pipe2(stop_fds, O_CLOEXEC) < 0 ||
         pipe2(news_fds, O_CLOEXEC) < 0)
-        return fail(error, "cannot make a pipe: %s", strerror(errno));
+        return fail(error, "cannot make a pipe: %m");
     fcntl(log_fds[0], F_SETPIPE_SZ, PIPE_BYTES);
     const pid_t pid = fork();
     const int cause = errno;

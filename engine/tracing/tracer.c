@@ -208,7 +208,7 @@ bool tracer_run(const struct tracing *tracing, struct tracing_outcome *outcome, 
     AUTO(strings) words = {0};
     strace_words(&watch, attaches(tracing) ? 0 : shield(&inherited_mask), &words);
     if (signal_fd < 0)
-        return fail(error, "cannot watch for signals: %s", strerror(errno));
+        return fail(error, "cannot watch for signals: %m");
     if (!spawn_in_own_place(&words, &inherited_mask, &watch.child, error))
         return false;
     if (attaches(tracing) && tracing->detach_after_s > 0)
