@@ -35,34 +35,31 @@ static void warn_of_log(const struct trace *trace, struct warning_list *warnings
                     "that, so any such I/O is missing.");
 }
 
-static void remark_on_whole(const struct span *span, struct groups groups, struct strings *notes,
-                            struct warning_list *warnings)
+static void remark_on_whole(const struct span *span, const struct groups *groups,
+                            struct strings *notes, struct warning_list *warnings)
 {
     const double seconds = span_seconds(span);
-    const double mapped_bytes = span->trace->mapped_bytes;
-    const double left_out = 1 - SUM(double, EACH(group, groups), group_written_bytes(group)) /
-                                    span->trace->written_bytes;
-    const double others = SUM(double, EACH(group, groups), group->events[EVENT_OTHER]);
-    if (mapped_bytes > 0)
+    const struct trace *trace = span->trace;
+    const struct group *all = &groups->all;
+    const double left_out = 1 - all->written_bytes / trace->written_bytes;
+    if (trace->mapped_bytes > 0)
         add_warning(
             warnings, "untraced-mmap",
             "The program mapped %s of files with mmap. strace cannot see what is read or written "
             "that way, so it is missing; an op of the kind mmap-read can stand for it.",
-            format_size(mapped_bytes).text);
-    if (span->trace->is_from_strace && groups.traced_calls / seconds > HURRIED_CALLS_PER_S)
+            format_size(trace->mapped_bytes).text);
+    if (trace->is_from_strace && groups->traced_calls / seconds > HURRIED_CALLS_PER_S)
         add_warning(
             warnings, "slowed-by-tracing",
             "%.0f calls a second were traced, which will have slowed the program. Compare its own "
             "measure of speed with and without tracing, and raise ops-per-second by that.",
-            groups.traced_calls / seconds);
+            groups->traced_calls / seconds);
     if (seconds < SHORT_SPAN_S)
         add_warning(
             warnings, "short-span",
             "The span is only %.3g s long, which says little of the rates. Trace for longer.",
             seconds);
-    if (2 * SUM(double, EACH(group, groups), group->direct_bytes) >
-        SUM(double, EACH(group, groups),
-            group->flows[FLOW_READ].bytes + group_written_bytes(group)))
+    if (2 * all->direct_bytes > all->reads.bytes + all->written_bytes)
         strings_add(notes,
                     "The program mostly used direct I/O, so run the workload with --io direct.");
     if (left_out > 0.1 + 1 - seconds / span->length_s)
@@ -70,47 +67,45 @@ static void remark_on_whole(const struct span *span, struct groups groups, struc
                     "%s of the bytes written lie outside the span. If the program does that again "
                     "and again, take them in with --from and --to.",
                     format_percent(left_out).text);
-    if (span->trace->linked_opens)
+    if (trace->linked_opens)
         strings_add(
             notes,
             "Some names under the root are links that lead out of it. Their files are counted.");
-    if (others > 0)
+    if (all->events[EVENT_OTHER] > 0)
         strings_addf(
             notes,
             "No op stands for calls such as mkdir, ftruncate and fallocate; there were %.0f.",
-            others);
-    if (span->trace->given_depth && !span->trace->queues)
+            all->events[EVENT_OTHER]);
+    if (trace->given_depth && !trace->queues)
         strings_add(notes, "The program did not use Linux AIO, so --iodepth changed nothing.");
-    if (!span->trace->has_durations)
+    if (!trace->has_durations)
         strings_addf(notes,
                      "The log does not say how long calls took%s, so there is no telling whether "
                      "the storage set the pace.",
-                     span->trace->is_from_strace ? " (strace -T)" : "");
+                     trace->is_from_strace ? " (strace -T)" : "");
 }
 
 static void remark_on_group(const struct span *span, size_t parts, const struct draft *draft,
                             struct strings *notes)
 {
     const struct group *group = draft->group;
-    if (draft->is_rare)
-        return;
-    if (group->made_files > 0 && group->made_files < 4 && group_written_bytes(group) > 0)
+    if (group->made_files > 0 && group->made_files < 4 && group->written_bytes > 0)
         strings_addf(
             notes,
             "%s made only %.0f file%s, which says little of how often it saves. Check its rate.",
             draft->name.text, group->made_files, plural((uint64_t)group->made_files));
-    const double mean_bytes =
-        SUM(double, EACH_IN_ARRAY(bytes, group->bytes_of_part), *bytes) / (double)parts;
-    const double most_bytes =
-        FOLD(double, 0, EACH_IN_ARRAY(bytes, group->bytes_of_part), fmax(so_far, *bytes));
-    if (span->trace->timing && most_bytes > BURST_FACTOR * mean_bytes &&
-        (most_bytes >= 4 * mean_bytes * (double)parts / group_transfers(group) ||
-         most_bytes >= MIB))
+    const double bytes = group->reads.bytes + group->written_bytes;
+    const double mean_bytes = bytes / (double)parts;
+    double max_bytes = 0;
+    EACH_IN_ARRAY(part_bytes, group->bytes_of_part)
+        max_bytes = fmax(max_bytes, *part_bytes);
+    if (span->trace->timing && max_bytes > BURST_FACTOR * mean_bytes &&
+        (max_bytes >= 4 * bytes / group->transfers || max_bytes >= MIB))
         strings_addf(notes,
                      "%s came in bursts, of %.0f times its mean rate over %.2g s. The workload "
                      "spreads them evenly.",
-                     draft->name.text, most_bytes / mean_bytes, span_seconds(span) / (double)parts);
-    if (group->flows[FLOW_READ].count > 0 && group->used_files >= 20 &&
+                     draft->name.text, max_bytes / mean_bytes, span_seconds(span) / (double)parts);
+    if (group->reads.count > 0 && group->used_files >= 20 &&
         (double)group->used_files > 0.5 * group->events[EVENT_OPEN] &&
         group->used_files > group->files / 2)
         strings_addf(notes,
@@ -119,14 +114,18 @@ static void remark_on_group(const struct span *span, size_t parts, const struct 
                      draft->name.text, group->files);
 }
 
-void caveats_list(const struct span *span, struct groups groups, struct drafts drafts,
+void caveats_list(const struct span *span, const struct groups *groups, struct drafts drafts,
                   struct strings *notes, struct warning_list *warnings)
 {
     warn_of_log(span->trace, warnings);
     remark_on_whole(span, groups, notes, warnings);
-    EACH(draft, drafts)
-        remark_on_group(span, groups.parts, draft, notes);
-    const size_t slight = groups.count - SUM(size_t, EACH(draft, drafts), !draft->is_rare);
+    size_t slight = groups->count;
+    EACH(draft, drafts) {
+        if (draft->is_rare)
+            continue;
+        remark_on_group(span, groups->parts, draft, notes);
+        slight--;
+    }
     if (slight)
         strings_addf(
             notes,

@@ -7,5 +7,5 @@
 #define STRACE_ADVICE "strace -f -ttt -T -y -s 0 -o FILE"
 
 /* A warning is of something that makes the figures wrong or incomplete. */
-void caveats_list(const struct span *span, struct groups groups, struct drafts drafts,
+void caveats_list(const struct span *span, const struct groups *groups, struct drafts drafts,
                   struct strings *notes, struct warning_list *warnings);

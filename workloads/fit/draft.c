@@ -1,6 +1,6 @@
 #include "workloads/fit/draft.h"
 
-#define MOST_BANDS 3
+#define MAX_BANDS 3
 /* A band with less than this part of a flow's transfers and of its bytes is folded into another. */
 #define SLIGHT_SHARE 0.03
 #define RARE_SHARE 0.002
@@ -9,30 +9,38 @@
 #define SMALL_FILE_BYTES (64 * KIB)
 #define SMALL_FILE_S 0.025
 
-#define EACH_DRAFT_OP(op, draft)                                                                   \
-    for (__auto_type op = &(draft)->ops[0]; op < (draft)->ops + (draft)->op_count; op++)
-
 static void add_op(struct draft *draft, enum op_kind kind, uint64_t size_bytes, double count)
 {
     if (count > 0)
-        draft->ops[draft->op_count++] = (struct draft_op){kind, .size_bytes = size_bytes, count};
+        draft->ops.items[draft->ops.count++] =
+            (struct draft_op){.kind = kind, .size_bytes = size_bytes, .count = count};
 }
 
-/* To about three digits, in a unit that reads well. */
-static uint64_t tidy_size(double bytes, uint64_t least_step_bytes)
+static double total_ops(const struct draft *draft)
 {
-    uint64_t step = least_step_bytes;
-    for (uint64_t unit = KIB; unit <= GIB; unit *= KIB)
-        step = bytes >= 64 * (double)unit ? unit : step;
+    double total = 0;
+    EACH(op, draft->ops)
+        total += op->count;
+    return total;
+}
+
+static uint64_t round_to_step(double bytes, uint64_t step)
+{
     return MAX((uint64_t)(bytes / (double)step + 0.5), 1) * step;
+}
+
+/* To about three digits, in a unit that reads well, and no finer than `step`. */
+static uint64_t tidy_size(double bytes, uint64_t step)
+{
+    for (uint64_t unit = KIB; unit <= GIB && bytes >= 64 * (double)unit; unit *= KIB)
+        step = unit;
+    return round_to_step(bytes, step);
 }
 
 static uint64_t transfer_size(double bytes, enum op_kind kind)
 {
-    const uint64_t step = op_kinds[kind].is_scratch ? 1
-                          : bytes >= 128 * KIB      ? BLOCK_BYTES
-                                                    : SECTOR_BYTES;
-    return MAX((uint64_t)(fmin(bytes, MAX_TRANSFER_BYTES) / (double)step + 0.5), 1) * step;
+    const uint64_t step = bytes >= 128 * KIB ? BLOCK_BYTES : SECTOR_BYTES;
+    return round_to_step(fmin(bytes, MAX_TRANSFER_BYTES), op_kinds[kind].is_scratch ? 1 : step);
 }
 
 static double band_size(const struct band *band)
@@ -43,44 +51,41 @@ static double band_size(const struct band *band)
 
 /* Folds the slightest band into its nearest neighbour, if there are too many or it hardly counts.
  */
-static bool fold_band(struct band *bands, size_t *count, double all_count, double all_bytes)
+static bool fold_band(struct band *bands, size_t *count, const struct flow *flow)
 {
-    size_t least = 0;
-    double least_share = INFINITY;
+    size_t slightest = 0;
+    double min_share = INFINITY;
     for (size_t i = 0; i < *count; i++) {
-        const double share = fmax(bands[i].count / all_count, bands[i].bytes / all_bytes);
-        least = share < least_share ? i : least;
-        least_share = fmin(share, least_share);
+        const double share = fmax(bands[i].count / flow->count, bands[i].bytes / flow->bytes);
+        slightest = share < min_share ? i : slightest;
+        min_share = fmin(share, min_share);
     }
-    if (*count < 2 || (*count <= MOST_BANDS && least_share >= SLIGHT_SHARE))
+    if (*count < 2 || (*count <= MAX_BANDS && min_share >= SLIGHT_SHARE))
         return false;
-    struct band *from = &bands[least];
-    struct band *below = &bands[MAX(least, 1) - 1];
-    struct band *above = &bands[MIN(least + 1, *count - 1)];
+    struct band *from = &bands[slightest];
+    struct band *below = &bands[MAX(slightest, 1) - 1];
+    struct band *above = &bands[MIN(slightest + 1, *count - 1)];
     const bool goes_down =
         above == from ||
         (below != from && band_size(from) / band_size(below) < band_size(above) / band_size(from));
     struct band *into = goes_down ? below : above;
     into->count += from->count;
     into->bytes += from->bytes;
-    into->lead = least_share < SLIGHT_SHARE ? into->lead : 0;
-    memmove(from, from + 1, (--*count - least) * sizeof *bands);
+    into->lead = min_share < SLIGHT_SHARE ? into->lead : 0;
+    memmove(from, from + 1, (--*count - slightest) * sizeof *bands);
     return true;
 }
 
-static void add_flow(struct draft *draft, enum flow which)
+static void add_flow(struct draft *draft, const struct flow *flow, enum op_kind in_order,
+                     enum op_kind at_random)
 {
-    __auto_type flow = &draft->group->flows[which];
-    const bool is_random = 2 * flow->randoms > flow->count;
-    const enum op_kind kind = which == FLOW_GROWTH ? OP_APPEND
-                              : which == FLOW_READ ? (is_random ? OP_RANDOM_READ : OP_READ)
-                                                   : (is_random ? OP_RANDOM_WRITE : OP_WRITE);
+    const enum op_kind kind = 2 * flow->randoms > flow->count ? at_random : in_order;
     struct band bands[OCTAVES];
     size_t count = 0;
     EACH_IN_ARRAY(band, flow->bands)
         if (band->count > 0)
             bands[count++] = *band;
-    while (fold_band(bands, &count, flow->count, flow->bytes))
+    while (fold_band(bands, &count, flow))
         ;
     for (size_t i = 0; i < count; i++) {
         const uint64_t size_bytes = transfer_size(band_size(&bands[i]), kind);
@@ -91,31 +96,31 @@ static void add_flow(struct draft *draft, enum flow which)
 
 static bool reads_whole_files(const struct group *group)
 {
-    return group->whole_files > 0 && group->whole_bytes >= 0.75 * group->flows[FLOW_READ].bytes;
+    return group->whole_files > 0 && group->whole_bytes >= 0.75 * group->reads.bytes;
 }
 
 static bool saves_files(const struct group *group)
 {
-    return group->made_files > 0 && group->flows[FLOW_GROWTH].count > 0;
+    return group->made_files > 0 && group->growth.count > 0;
 }
 
 static double mean_size(const struct group *group)
 {
-    return group->sized_files ? group->size_sum / (double)group->sized_files : BLOCK_BYTES;
+    return group->sized_files > 0 ? group->size_sum / group->sized_files : BLOCK_BYTES;
 }
 
 /* The span can cut the first and the last save short, which counts if there are few. */
 static double saved_file_bytes(const struct group *group)
 {
-    return group->made_files < 4 && group->sized_files
+    return group->made_files < 4 && group->sized_files > 0
                ? mean_size(group)
-               : group->flows[FLOW_GROWTH].bytes / group->made_files;
+               : group->growth.bytes / group->made_files;
 }
 
 /* Returns the size that the set's files must have for it: an append's log is as large as they. */
 static uint64_t add_saves(struct draft *draft)
 {
-    __auto_type flow = &draft->group->flows[FLOW_GROWTH];
+    const struct flow *flow = &draft->group->growth;
     const double file_bytes = fmin(saved_file_bytes(draft->group), (double)MAX_FILE_BYTES / 2);
     const double writes = round(file_bytes / fmin(flow->bytes / flow->count, MAX_TRANSFER_BYTES));
     const bool is_one_op =
@@ -128,24 +133,32 @@ static uint64_t add_saves(struct draft *draft)
     return is_one_op ? size_bytes : size_bytes * (uint64_t)writes;
 }
 
+/* The size that every file must have for the ops that go through the files. */
+static uint64_t min_file_bytes(const struct draft *draft)
+{
+    uint64_t bytes = 1;
+    EACH(op, draft->ops)
+        if (op_walks_files(op->kind))
+            bytes = MAX(bytes, op->size_bytes);
+    return bytes;
+}
+
 /* An even range with the mean and, as far as it can, the deviation that were seen. */
 static void set_sizes(struct draft *draft, double mean_bytes, double deviation_bytes)
 {
-    uint64_t least_bytes = 1;
-    uint64_t least_largest_bytes = 1;
-    EACH_DRAFT_OP(op, draft) {
-        least_bytes = op_walks_files(op->kind) ? MAX(least_bytes, op->size_bytes) : least_bytes;
-        least_largest_bytes = MAX(least_largest_bytes, op->kind == OP_APPEND ? op->size_bytes : 0);
-    }
+    const uint64_t min_bytes = min_file_bytes(draft);
     draft->pieces = fmax(1, ceil(mean_bytes / (double)MAX_FILE_BYTES));
-    const double mean = fmax(mean_bytes / draft->pieces, (double)least_bytes);
+    const double mean = fmax(mean_bytes / draft->pieces, (double)min_bytes);
     const double room =
-        fmin(mean - fmax(mean / 16, (double)least_bytes), (double)MAX_FILE_BYTES - mean);
-    const double reach = deviation_bytes < mean / 20 ? 0 : fmin(sqrt(3) * deviation_bytes, room);
-    const uint64_t step_bytes = reach > 0 && mean >= 16 * KIB ? KIB : 1;
-    draft->min_bytes = MAX(tidy_size(mean - reach, step_bytes), least_bytes);
-    draft->max_bytes =
-        MAX(MAX(tidy_size(mean + reach, step_bytes), draft->min_bytes), least_largest_bytes);
+        fmin(mean - fmax(mean / 16, (double)min_bytes), (double)MAX_FILE_BYTES - mean);
+    const double half_width =
+        deviation_bytes < mean / 20 ? 0 : fmin(sqrt(3) * deviation_bytes, room);
+    const uint64_t step_bytes = half_width > 0 && mean >= 16 * KIB ? KIB : 1;
+    draft->min_bytes = MAX(tidy_size(mean - half_width, step_bytes), min_bytes);
+    draft->max_bytes = MAX(tidy_size(mean + half_width, step_bytes), draft->min_bytes);
+    EACH(op, draft->ops)
+        if (op->kind == OP_APPEND)
+            draft->max_bytes = MAX(draft->max_bytes, op->size_bytes);
 }
 
 static double mean_file_bytes(const struct draft *draft)
@@ -156,7 +169,7 @@ static double mean_file_bytes(const struct draft *draft)
 /* With reads of a size that takes as many of them for a file as the application did. */
 static void add_whole_reads(struct draft *draft)
 {
-    __auto_type flow = &draft->group->flows[FLOW_READ];
+    const struct flow *flow = &draft->group->reads;
     const double files = flow->bytes / mean_file_bytes(draft);
     const double reads = flow->count / files;
     const double size_bytes =
@@ -171,21 +184,19 @@ static void add_transfers(struct draft *draft)
     const struct group *group = draft->group;
     const bool is_whole = reads_whole_files(group);
     if (!is_whole)
-        add_flow(draft, FLOW_READ);
-    add_flow(draft, FLOW_OVERWRITE);
+        add_flow(draft, &group->reads, OP_READ, OP_RANDOM_READ);
+    add_flow(draft, &group->overwrites, OP_WRITE, OP_RANDOM_WRITE);
     uint64_t saved_bytes = 0;
     if (saves_files(group))
         saved_bytes = add_saves(draft);
     else
-        add_flow(draft, FLOW_GROWTH);
+        add_flow(draft, &group->growth, OP_APPEND, OP_APPEND);
     const double mean_bytes = mean_size(group);
-    const double variance =
-        group->size_squares / (double)group->sized_files - mean_bytes * mean_bytes;
+    const double variance = group->size_squares / group->sized_files - mean_bytes * mean_bytes;
     set_sizes(draft, is_whole ? group->whole_bytes / group->whole_files : mean_bytes,
               sqrt(fmax(0, variance)));
-    if (saved_bytes &&
-        (group->flows[FLOW_READ].count == 0 || fabs(mean_bytes / (double)saved_bytes - 1) < 0.1) &&
-        ALL(EACH_DRAFT_OP(op, draft), !op_walks_files(op->kind) || op->size_bytes <= saved_bytes))
+    if (saved_bytes >= min_file_bytes(draft) &&
+        (group->reads.count == 0 || fabs(mean_bytes / (double)saved_bytes - 1) < 0.1))
         draft->min_bytes = draft->max_bytes = saved_bytes;
     if (is_whole)
         add_whole_reads(draft);
@@ -194,12 +205,18 @@ static void add_transfers(struct draft *draft)
 /* How often the ops of a kind that writes come to the end of a file. */
 static double closes_of(const struct draft *draft, enum op_kind kind)
 {
-    return SUM(double, EACH_DRAFT_OP(op, draft),
-               op->kind != kind    ? 0
-               : kind == OP_CREATE ? op->count
-               : kind == OP_APPEND
-                   ? op->count / floor((double)draft->max_bytes / (double)op->size_bytes)
-                   : op->count * (double)op->size_bytes / mean_file_bytes(draft));
+    double closes = 0;
+    EACH(op, draft->ops) {
+        if (op->kind != kind)
+            continue;
+        if (kind == OP_CREATE)
+            closes += op->count;
+        else if (kind == OP_APPEND)
+            closes += op->count / floor((double)draft->max_bytes / (double)op->size_bytes);
+        else
+            closes += op->count * (double)op->size_bytes / mean_file_bytes(draft);
+    }
+    return closes;
 }
 
 /* Returns the syncs that are left. */
@@ -214,8 +231,9 @@ static double sync_at_closes(struct draft *draft, double syncs)
             !(matches ||
               (op_kinds[*kind].is_scratch && saves_files(draft->group) && syncs > closes)))
             continue;
-        EACH_DRAFT_OP(op, draft)
-            op->sync = op->kind == *kind ? SYNC_CLOSE : op->sync;
+        EACH(op, draft->ops)
+            if (op->kind == *kind)
+                op->sync = SYNC_CLOSE;
         syncs = matches ? 0 : syncs - closes;
     }
     return syncs;
@@ -230,8 +248,8 @@ static void add_syncs(struct draft *draft)
     double syncs =
         is_each ? group->events[EVENT_SYNC] : sync_at_closes(draft, group->events[EVENT_SYNC]);
     const double slight = group->events[EVENT_SYNC] / 50;
-    for (size_t i = 0, count = draft->op_count; i < count && syncs > slight; i++) {
-        struct draft_op *op = &draft->ops[i];
+    for (size_t i = 0, count = draft->ops.count; i < count && syncs > slight; i++) {
+        struct draft_op *op = &draft->ops.items[i];
         if (!op_writes(op->kind) || op->sync != SYNC_NEVER)
             continue;
         if (op->count > syncs + slight) {
@@ -244,7 +262,7 @@ static void add_syncs(struct draft *draft)
     if (syncs > slight) {
         const enum op_kind kind = saves_files(group) ? OP_CREATE : OP_APPEND;
         add_op(draft, kind, 1, syncs);
-        draft->ops[draft->op_count - 1].sync = SYNC_EACH;
+        draft->ops.items[draft->ops.count - 1].sync = SYNC_EACH;
     }
 }
 
@@ -265,27 +283,34 @@ static void add_metadata(struct draft *draft)
  * keeps a short run closer to the mix. */
 static void set_percents(struct draft *draft)
 {
-    const double all = SUM(double, EACH_DRAFT_OP(op, draft), op->count);
-    struct draft_op *most = draft->ops;
-    EACH_DRAFT_OP(op, draft)
-        most = op->count > most->count ? op : most;
-    for (int cards = 100; cards <= 10000; cards *= 10) {
-        EACH_DRAFT_OP(op, draft)
+    const double all = total_ops(draft);
+    struct draft_op *commonest = draft->ops.items;
+    EACH(op, draft->ops)
+        if (op->count > commonest->count)
+            commonest = op;
+    bool is_close = false;
+    for (int cards = 100; cards <= 10000 && !is_close; cards *= 10) {
+        double dealt = 0;
+        EACH(op, draft->ops) {
             op->percent = round(op->count / all * cards) * 100 / cards;
-        most->percent += 100 - SUM(double, EACH_DRAFT_OP(op, draft), op->percent);
-        if (ALL(EACH_DRAFT_OP(op, draft), fabs(op->percent / 100 * all / op->count - 1) <= 0.02))
-            return;
+            dealt += op->percent;
+        }
+        commonest->percent += 100 - dealt;
+        is_close = true;
+        EACH(op, draft->ops)
+            is_close &= fabs(op->percent / 100 * all / op->count - 1) <= 0.02;
     }
 }
 
 static void set_pace(struct draft *draft, double seconds)
 {
     const struct group *group = draft->group;
-    const double ops_per_s = SUM(double, EACH_DRAFT_OP(op, draft), op->count) / seconds;
+    const double ops_per_s = total_ops(draft) / seconds;
     /* A file that is worked through in order is a stream, whichever threads serve it. */
-    const bool is_in_order = group_transfers(group) > 0 &&
-                             ALL(EACH_DRAFT_OP(op, draft), !op_kinds[op->kind].is_random &&
-                                                               !op_kinds[op->kind].is_whole_file);
+    bool is_in_order = group->transfers > 0;
+    EACH(op, draft->ops)
+        if (op_kinds[op->kind].is_random || op_kinds[op->kind].is_whole_file)
+            is_in_order = false;
     double stream_s = is_in_order ? group->open_s : group->task_s;
     /* A stream has one op in flight, so a queue takes as many streams as it is deep. */
     const double blocking_s = is_in_order ? 0 : group->task_s - group->submitter_s;
@@ -301,17 +326,13 @@ static void set_pace(struct draft *draft, double seconds)
 static void set_files(struct draft *draft)
 {
     const struct group *group = draft->group;
-    const bool needs_set =
-        ANY(EACH_DRAFT_OP(op, draft), !op_kinds[op->kind].is_scratch &&
-                                          (op_transfers(op->kind) || group_transfers(group) == 0));
-    const bool keeps_many =
-        ANY(EACH_DRAFT_OP(op, draft), op->kind == OP_CREATE && op->size_bytes > 1);
     double files = 1;
-    if (needs_set)
-        files = fmin((double)group->files * draft->pieces, UINT32_MAX);
-    else if (keeps_many)
-        files = fmin((double)group->files, MAX_KEPT_SAVES);
-    files = fmax(1, files);
+    EACH(op, draft->ops) {
+        if (!op_kinds[op->kind].is_scratch && (op_transfers(op->kind) || group->transfers == 0))
+            files = fmax(files, fmin((double)group->files * draft->pieces, UINT32_MAX));
+        else if (op->kind == OP_CREATE && op->size_bytes > 1)
+            files = fmax(files, fmin((double)group->files, MAX_KEPT_SAVES));
+    }
     draft->per_directory =
         (uint32_t)fmax(1, round(files / fmin(fmax((double)group->folders, 1), files)));
     draft->directories = (uint32_t)fmax(1, round(files / draft->per_directory));
@@ -330,11 +351,13 @@ static void set_name(struct draft *draft)
         [OP_STAT] = {"METADATA", "Files that move no data"},
         [OP_LIST] = {"READS_AND_WRITES", "Files that are both read and written"}};
     const struct group *group = draft->group;
-    const enum op_kind row = group->flows[FLOW_READ].count > 0 && group_written_bytes(group) > 0
-                                 ? OP_LIST
-                             : group_transfers(group) == 0 ? OP_STAT
-                             : saves_files(group)          ? OP_CREATE
-                                                           : draft->ops[0].kind;
+    enum op_kind row = draft->ops.items[0].kind;
+    if (group->reads.count > 0 && group->written_bytes > 0)
+        row = OP_LIST;
+    else if (group->transfers == 0)
+        row = OP_STAT;
+    else if (saves_files(group))
+        row = OP_CREATE;
     draft->name = label_of("%s%s", names[row][0], draft->is_rare ? "_RARE" : "");
     draft->purpose =
         draft->is_rare ? "Ops that are too rare for the mix of their files" : names[row][1];
@@ -342,21 +365,25 @@ static void set_name(struct draft *draft)
 
 static int compare_ops(const void *a, const void *b)
 {
-    const struct draft_op *ops[] = {a, b};
-    if (ops[0]->kind != ops[1]->kind)
-        return (int)ops[0]->kind - (int)ops[1]->kind;
-    return ops[0]->size_bytes != ops[1]->size_bytes
-               ? (ops[0]->size_bytes < ops[1]->size_bytes ? -1 : 1)
-               : (int)ops[0]->sync - (int)ops[1]->sync;
+    const struct draft_op *one = a;
+    const struct draft_op *other = b;
+    if (one->kind != other->kind)
+        return (int)one->kind - (int)other->kind;
+    if (one->size_bytes != other->size_bytes)
+        return one->size_bytes < other->size_bytes ? -1 : 1;
+    return (int)one->sync - (int)other->sync;
 }
 
-static void finish(struct draft *draft, double seconds)
+static void finish(struct draft *draft, double seconds, struct drafts *drafts)
 {
-    qsort(draft->ops, draft->op_count, sizeof *draft->ops, compare_ops);
+    if (!draft->ops.count)
+        return;
+    qsort(draft->ops.items, draft->ops.count, sizeof(struct draft_op), compare_ops);
     set_percents(draft);
     set_pace(draft, seconds);
     set_files(draft);
     set_name(draft);
+    *APPEND(*drafts) = *draft;
 }
 
 /* A mix is dealt in steps of 0.01%, which would lose a rare op that has many of the bytes or syncs.
@@ -364,56 +391,46 @@ static void finish(struct draft *draft, double seconds)
 static void split_off_rare(struct draft *draft, struct draft *rare)
 {
     const struct group *group = draft->group;
-    const double all = SUM(double, EACH_DRAFT_OP(op, draft), op->count);
+    const double all = total_ops(draft);
     *rare = (struct draft){.group = group,
                            .min_bytes = draft->min_bytes,
                            .max_bytes = draft->max_bytes,
                            .pieces = draft->pieces,
                            .is_rare = true};
     size_t kept = 0;
-    EACH_DRAFT_OP(op, draft) {
+    EACH(op, draft->ops) {
         const double bytes = op->kind == OP_READ_FILE ? 0 : op->count * (double)op->size_bytes;
-        const double of_bytes =
-            op_writes(op->kind) ? group_written_bytes(group) : group->flows[FLOW_READ].bytes;
+        const double of_bytes = op_writes(op->kind) ? group->written_bytes : group->reads.bytes;
         const bool matters =
             bytes > SLIGHT_SHARE * of_bytes ||
             (op->sync == SYNC_EACH && op->count > SLIGHT_SHARE * group->events[EVENT_SYNC]);
         if (op->count >= RARE_SHARE * all || !matters) {
-            draft->ops[kept++] = *op;
+            draft->ops.items[kept++] = *op;
             continue;
         }
-        rare->ops[rare->op_count++] = *op;
+        rare->ops.items[rare->ops.count++] = *op;
         rare->seen_ops += op->count;
         rare->seen_bytes += bytes;
     }
-    draft->op_count = kept;
+    draft->ops.count = kept;
     draft->seen_ops -= rare->seen_ops;
-    draft->seen_bytes =
-        group->flows[FLOW_READ].bytes + group_written_bytes(group) - rare->seen_bytes;
+    draft->seen_bytes = group->reads.bytes + group->written_bytes - rare->seen_bytes;
 }
 
-/* Transfers and syncs come first, so it is the rarer calls that a full mix loses. */
-static void draft_group(struct draft *draft, struct draft *rare, const struct group *group)
-{
-    *draft = (struct draft){.group = group};
-    add_transfers(draft);
-    add_syncs(draft);
-    add_metadata(draft);
-    draft->op_count = MIN(draft->op_count, MAX_OPS_IN_MIX);
-    split_off_rare(draft, rare);
-}
-
-struct drafts drafts_make(struct groups groups, double seconds)
+struct drafts drafts_make(const struct groups *groups, double seconds)
 {
     struct drafts drafts = {0};
-    EACH(group, groups) {
-        struct draft made[2];
-        draft_group(&made[0], &made[1], group);
-        for (struct draft *draft = made; draft < made + COUNT_OF(made) && draft->op_count;
-             draft++) {
-            finish(draft, seconds);
-            *APPEND(drafts) = *draft;
-        }
+    EACH(group, *groups) {
+        struct draft draft = {.group = group};
+        struct draft rare;
+        /* Transfers and syncs come first, so it is the rarer calls that a full mix loses. */
+        add_transfers(&draft);
+        add_syncs(&draft);
+        add_metadata(&draft);
+        draft.ops.count = MIN(draft.ops.count, MAX_OPS_IN_MIX);
+        split_off_rare(&draft, &rare);
+        finish(&draft, seconds, &drafts);
+        finish(&rare, seconds, &drafts);
     }
     return drafts;
 }

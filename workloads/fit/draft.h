@@ -19,11 +19,12 @@ struct draft {
     const char *purpose; /* for the comment above it */
     uint32_t instances, directories, per_directory;
     uint64_t min_bytes, max_bytes;
-    double pieces;    /* the files that stand for each of the program's, where that is too large for
-                         one */
+    double pieces;    /* the files that stand for one of the program's that is too large */
     double ops_per_s; /* of one instance */
-    struct draft_op ops[2 * MAX_OPS_IN_MIX];
-    size_t op_count;
+    struct {
+        struct draft_op items[2 * MAX_OPS_IN_MIX];
+        size_t count;
+    } ops;
     double seen_ops; /* the application's, where a file read or made in one go is one */
     double seen_bytes;
     bool is_rare;
@@ -32,4 +33,4 @@ struct draft {
 DECLARE_LIST(drafts, struct draft);
 
 /* One for each group; none if no op stands for what it does, and two if some ops are very rare. */
-struct drafts drafts_make(struct groups groups, double seconds);
+struct drafts drafts_make(const struct groups *groups, double seconds);

@@ -12,7 +12,7 @@ static uint64_t gap_before(const struct extents *extents, size_t index)
 
 static void join_to_previous(struct extents *extents, size_t index)
 {
-    struct extent *items = extents->items;
+    struct byte_range *items = extents->items;
     items[index - 1].end_bytes = MAX(items[index - 1].end_bytes, items[index].end_bytes);
     extents->count--;
     memmove(&items[index], &items[index + 1], (extents->count - index) * sizeof *items);
@@ -34,11 +34,11 @@ void extents_add(struct extents *extents, uint64_t start_bytes, uint64_t end_byt
         at++;
     if (at == extents->count || end_bytes < extents->items[at].start_bytes) {
         (void)APPEND(*extents);
-        struct extent *slot = &extents->items[at];
+        struct byte_range *slot = &extents->items[at];
         memmove(slot + 1, slot, (extents->count - 1 - at) * sizeof *slot);
-        *slot = (struct extent){.start_bytes = start_bytes, .end_bytes = end_bytes};
+        *slot = (struct byte_range){.start_bytes = start_bytes, .end_bytes = end_bytes};
     }
-    struct extent *extent = &extents->items[at];
+    struct byte_range *extent = &extents->items[at];
     extent->start_bytes = MIN(extent->start_bytes, start_bytes);
     extent->end_bytes = MAX(extent->end_bytes, end_bytes);
     while (at + 1 < extents->count && extent[1].start_bytes <= extent->end_bytes)

@@ -1,15 +1,11 @@
 /* The parts of a file that transfers have covered. */
 #pragma once
 
-#include "config/base/text.h"
-
-struct extent {
-    uint64_t start_bytes, end_bytes;
-};
+#include "workloads/trace/opening.h"
 
 /* In order, and apart. Their number is bounded: the nearest two are joined to make room. */
 struct extents {
-    struct extent *items;
+    struct byte_range *items;
     size_t count;
     uint64_t transfers;
     /* Their total at the last two counts of transfers that were powers of two. */

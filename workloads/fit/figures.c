@@ -8,21 +8,20 @@ DEFINE_FIELDS(io_figures,
                      syncs_per_s),
               FIELDS(io_figures, mean_read_bytes, mean_write_bytes));
 
-struct io_figures figures_of_groups(struct groups groups, struct drafts drafts, double seconds)
+struct io_figures figures_of_groups(const struct groups *groups, struct drafts drafts,
+                                    double seconds)
 {
-    struct io_figures figures = {0};
-    figures.ops_per_s = SUM(double, EACH(draft, drafts), draft->seen_ops) / seconds;
-    EACH(group, groups) {
-        figures.read_bytes_per_s += group->flows[FLOW_READ].bytes / seconds;
-        figures.write_bytes_per_s += group_written_bytes(group) / seconds;
-        figures.opens_per_s += group->events[EVENT_OPEN] / seconds;
-        figures.syncs_per_s += group->events[EVENT_SYNC] / seconds;
-    }
-    figures.mean_read_bytes = figures.read_bytes_per_s * seconds /
-                              SUM(double, EACH(group, groups), group->events[EVENT_READ]);
-    figures.mean_write_bytes = figures.write_bytes_per_s * seconds /
-                               SUM(double, EACH(group, groups), group->events[EVENT_WRITE]);
-    return figures;
+    const struct group *all = &groups->all;
+    double ops = 0;
+    EACH(draft, drafts)
+        ops += draft->seen_ops;
+    return (struct io_figures){.ops_per_s = ops / seconds,
+                               .read_bytes_per_s = all->reads.bytes / seconds,
+                               .write_bytes_per_s = all->written_bytes / seconds,
+                               .opens_per_s = all->events[EVENT_OPEN] / seconds,
+                               .syncs_per_s = all->events[EVENT_SYNC] / seconds,
+                               .mean_read_bytes = all->reads.bytes / all->reads.count,
+                               .mean_write_bytes = all->written_bytes / all->events[EVENT_WRITE]};
 }
 
 /* The part of a file that one op gets through. */
@@ -38,9 +37,10 @@ static double calls_of_op(const struct file_set *files, const struct op_spec *op
 {
     if (op->kind != OP_READ_FILE)
         return op->size_bytes > 0;
-    return (double)SUM(uint64_t, for (uint32_t i = 0; i < files->count; i++),
-                       divide_up(file_set_size(files, i), op->size_bytes)) /
-           files->count;
+    uint64_t calls = 0;
+    for (uint32_t i = 0; i < files->count; i++)
+        calls += divide_up(file_set_size(files, i), op->size_bytes);
+    return (double)calls / files->count;
 }
 
 struct io_figures figures_of_workload(const struct workload *workload)
@@ -55,7 +55,8 @@ struct io_figures figures_of_workload(const struct workload *workload)
             const double per_s = component_ops_per_s(component) * op->cards / component->deck_size;
             const double files_per_s = per_s * files_of_op(&component->files, op);
             figures.opens_per_s += files_per_s;
-            figures.syncs_per_s += op->sync == SYNC_EACH ? per_s : op->sync ? files_per_s : 0;
+            if (op->sync != SYNC_NEVER)
+                figures.syncs_per_s += op->sync == SYNC_EACH ? per_s : files_per_s;
             calls_per_s[op_writes(op->kind)] += per_s * calls_of_op(&component->files, op);
         }
     }

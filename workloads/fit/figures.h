@@ -12,6 +12,7 @@ struct io_figures {
 DECLARE_FIELDS(io_figures);
 
 /* `drafts` are those of all the groups. */
-struct io_figures figures_of_groups(struct groups groups, struct drafts drafts, double seconds);
+struct io_figures figures_of_groups(const struct groups *groups, struct drafts drafts,
+                                    double seconds);
 /* Of one job, worked out from the workload alone. */
 struct io_figures figures_of_workload(const struct workload *workload);

@@ -5,8 +5,8 @@
 #include "workloads/fit/source.h"
 #include "workloads/loader.h"
 
-/* A group with less than this of the ops, the bytes each way and the syncs is left out. */
-#define LEAST_SHARE 0.002
+/* A group with less weight than this is left out. */
+#define MIN_WEIGHT 0.002
 
 static DEFINE_FIELDS(fitted_group, FIELDS(fitted_group, name, files, streams, ops_per_s,
                                           bytes_per_s, in_calls_share));
@@ -17,44 +17,41 @@ DEFINE_FIELDS(fit, FIELDS(fit, workload, from_s, to_s, length_s),
               LIST(fit, groups, fitted_group), FIELD(fit, notes),
               INLINE(fit, warnings, warning_list));
 
-static double weight_of(const struct draft *draft, const struct io_figures *all, double seconds)
+/* Its largest share of the ops, the syncs, and the bytes each way. */
+static double weight_of(const struct draft *draft, const struct group *all, double all_ops)
 {
     const struct group *group = draft->group;
     return fmax(
-               fmax(draft->seen_ops / all->ops_per_s, group->events[EVENT_SYNC] / all->syncs_per_s),
-               fmax(group->flows[FLOW_READ].bytes / all->read_bytes_per_s,
-                    group_written_bytes(group) / all->write_bytes_per_s)) /
-           seconds;
+        fmax(draft->seen_ops / all_ops, group->events[EVENT_SYNC] / all->events[EVENT_SYNC]),
+        fmax(group->reads.bytes / all->reads.bytes, group->written_bytes / all->written_bytes));
 }
 
 static void name_apart(struct drafts drafts)
 {
     for (size_t i = drafts.count; i-- > 0;) {
-        const size_t earlier =
-            SUM(size_t, for (size_t j = 0; j < i; j++),
-                text_equal(drafts.items[j].name.text, drafts.items[i].name.text));
-        if (earlier)
-            drafts.items[i].name = label_of("%s_%zu", drafts.items[i].name.text, earlier + 1);
+        struct label *name = &drafts.items[i].name;
+        size_t number = 1;
+        for (size_t j = 0; j < i; j++)
+            number += text_equal(drafts.items[j].name.text, name->text);
+        if (number > 1)
+            *name = label_of("%s_%zu", name->text, number);
     }
 }
 
-/* The weightiest first. */
-static void insert(struct drafts *drafts, const struct draft *draft, const struct io_figures *all,
-                   double seconds)
-{
-    struct draft *at = APPEND(*drafts);
-    for (; at > drafts->items && weight_of(at - 1, all, seconds) < weight_of(draft, all, seconds);
-         at--)
-        *at = at[-1];
-    *at = *draft;
-}
-
-static struct drafts choose_drafts(const struct fit *fit, struct drafts all, double seconds)
+/* The weightiest first, and those of equal weight in their own order. */
+static struct drafts choose_drafts(struct drafts candidates, const struct group *all,
+                                   double all_ops)
 {
     struct drafts drafts = {0};
-    EACH(draft, all)
-        if (weight_of(draft, &fit->application, seconds) >= LEAST_SHARE)
-            insert(&drafts, draft, &fit->application, seconds);
+    EACH(draft, candidates) {
+        const double weight = weight_of(draft, all, all_ops);
+        if (!(weight >= MIN_WEIGHT))
+            continue;
+        struct draft *at = APPEND(drafts);
+        for (; at > drafts.items && weight_of(at - 1, all, all_ops) < weight; at--)
+            *at = at[-1];
+        *at = *draft;
+    }
     drafts.count = MIN(drafts.count, MAX_COMPONENTS);
     name_apart(drafts);
     return drafts;
@@ -104,13 +101,12 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
     if (trace->was_read_until)
         return refuse(error, "empty-trace", "no file under %s was touched before the time of --to",
                       root);
+    if (trace->is_live && trace->calls)
+        return refuse(error, "empty-trace", "the program touched no file under %s; check --root",
+                      root);
     if (trace->is_live)
-        return trace->calls
-                   ? refuse(error, "empty-trace",
-                            "the program touched no file under %s; check --root", root)
-                   : fail(error,
-                          "strace saw no call; it may not be allowed to trace (see the sysctl "
-                          "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
+        return fail(error, "strace saw no call; it may not be allowed to trace (see the sysctl "
+                           "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
     if (!trace->lines)
         return refuse(error, "empty-trace",
                       "the log is empty; it is best made with " STRACE_ADVICE);
@@ -147,18 +143,19 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
         return refuse_empty(trace, error);
     if (!span_choose(&span, trace, choice, error) || !groups_find(&groups, &span, error))
         return false;
-    if (!refusals_check_span(&span, groups, error))
+    if (!refusals_check_span(&span, &groups, error))
         return false;
     const double seconds = span_seconds(&span);
-    AUTO_FREE struct drafts all = drafts_make(groups, seconds);
+    AUTO_FREE struct drafts all = drafts_make(&groups, seconds);
     *fit = (struct fit){.from_s = span.from_s,
-                        span.to_s,
-                        span.length_s,
-                        trace->lines,
-                        trace->strange_lines,
-                        .application = figures_of_groups(groups, all, seconds)};
+                        .to_s = span.to_s,
+                        .length_s = span.length_s,
+                        .lines = trace->lines,
+                        .strange_lines = trace->strange_lines,
+                        .application = figures_of_groups(&groups, all, seconds)};
     strings_extend(&fit->strange_examples, &trace->strange_examples);
-    AUTO_FREE struct drafts drafts = choose_drafts(fit, all, seconds);
+    AUTO_FREE struct drafts drafts =
+        choose_drafts(all, &groups.all, fit->application.ops_per_s * seconds);
     if (!drafts.count)
         return refuse(
             error, "empty-trace",
@@ -173,7 +170,7 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
                       error->message);
     fit->fitted = figures_of_workload(&workload);
     list_groups(fit, &span, drafts);
-    caveats_list(&span, groups, drafts, &fit->notes, &fit->warnings);
+    caveats_list(&span, &groups, drafts, &fit->notes, &fit->warnings);
     warn_of_fit(fit);
     return true;
 }

@@ -74,16 +74,15 @@ static bool check_run_gaps(const struct span *span, struct error *error)
     return true;
 }
 
-bool refusals_check_span(const struct span *span, struct groups groups, struct error *error)
+bool refusals_check_span(const struct span *span, const struct groups *groups, struct error *error)
 {
-    EACH(group, groups)
-        if (group->has_unknown_depth)
-            return refuse(
-                error, "unknown-queue-depth",
-                "the program uses Linux AIO, and the log lacks the io_setup or io_getevents calls "
-                "that "
-                "show its queue depth. With too few streams the workload would blame the storage. "
-                "Record the program from its start, or give the depth with --iodepth");
+    if (groups->has_unknown_depth)
+        return refuse(
+            error, "unknown-queue-depth",
+            "the program uses Linux AIO, and the log lacks the io_setup or io_getevents calls "
+            "that "
+            "show its queue depth. With too few streams the workload would blame the storage. "
+            "Record the program from its start, or give the depth with --iodepth");
     /* A recording cannot be repeated at no cost, so it is fitted with a note. */
     if (span->trace->given_depth && !span->trace->queues && !span->trace->is_live)
         return refuse(error, "no-effect",

@@ -6,4 +6,4 @@
 
 /* For I/O that the log does not show. */
 bool refusals_check_trace(const struct trace *trace, struct error *error);
-bool refusals_check_span(const struct span *span, struct groups groups, struct error *error);
+bool refusals_check_span(const struct span *span, const struct groups *groups, struct error *error);

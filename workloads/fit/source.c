@@ -9,10 +9,12 @@ static struct label exact_size(uint64_t bytes)
     return label_of("%" PRIu64 "%s", bytes, units[unit]);
 }
 
+/* To three digits, and at most three decimals. */
 static struct label rate_text(double per_s)
 {
-    const int decimals = per_s >= 100 ? 0 : per_s >= 10 ? 1 : per_s >= 1 ? 2 : 3;
-    const double scale = pow(10, decimals);
+    double scale = 1;
+    while (scale < 1000 && per_s < 100 / scale)
+        scale *= 10;
     return label_of("%.10g", round(per_s * scale) / scale);
 }
 
@@ -40,9 +42,9 @@ static void add_component(struct strings *lines, const struct draft *draft)
     strings_addf(lines, "    <files directories=\"%u\" per-directory=\"%u\" %s%s/>",
                  draft->directories, draft->per_directory, sizes.text,
                  draft->instances > 1 ? " shared-by=\"component\"" : "");
-    for (size_t i = 0; i < draft->op_count; i++)
-        if (draft->ops[i].percent > 0)
-            add_op(lines, &draft->ops[i]);
+    EACH(op, draft->ops)
+        if (op->percent > 0)
+            add_op(lines, op);
     strings_add(lines, "  </component>");
 }
 

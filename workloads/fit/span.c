@@ -2,16 +2,16 @@
 
 #include "config/base/units.h"
 
-#define MOST_PARTS 64
+#define MAX_PARTS 64
 /* With fewer parts, or fewer events in each, there is no telling what is usual. */
-#define LEAST_PARTS 8
-#define LEAST_EVENTS_OF_PART 8
+#define MIN_PARTS 8
+#define MIN_EVENTS_OF_PART 8
 /* Shorter pauses are only a program's pace. */
-#define LEAST_PAUSE_S 0.25
+#define MIN_PAUSE_S 0.25
 
 struct pass {
     const struct span *span;
-    void (*visit)(void *context, const struct event *event);
+    event_visitor *visit;
     void *context;
     uint64_t seen;
 };
@@ -26,8 +26,7 @@ static void pass_on(void *context, const struct event *event)
         pass->visit(pass->context, &timed);
 }
 
-bool span_replay(const struct span *span, void (*visit)(void *context, const struct event *event),
-                 void *context, struct error *error)
+bool span_replay(const struct span *span, event_visitor *visit, void *context, struct error *error)
 {
     return spool_replay(&span->trace->spool, pass_on, &(struct pass){span, visit, context, 0},
                         error);
@@ -39,10 +38,10 @@ size_t span_part_of(const struct span *span, const struct event *event, size_t c
                         (double)count - 1);
 }
 
-size_t span_parts(const struct span *span, double least_s, size_t most)
+size_t span_parts(const struct span *span, double min_s, size_t max_count)
 {
     const double step_s = span->trace->timing == IN_SECONDS ? 1 : 0;
-    return (size_t)fmax(1, fmin(span_seconds(span) / fmax(least_s, step_s), (double)most));
+    return (size_t)fmax(1, fmin(span_seconds(span) / fmax(min_s, step_s), (double)max_count));
 }
 
 struct activity {
@@ -70,7 +69,7 @@ struct profile {
     size_t count;
     struct part {
         double events[EVENT_KIND_COUNT], transfers, written_bytes;
-    } parts[MOST_PARTS];
+    } parts[MAX_PARTS];
 };
 
 static void add_to_profile(void *context, const struct event *event)
@@ -98,9 +97,10 @@ static struct part usual_bounds(const struct profile *profile)
 /* Such as a scan of the files, the loading of a model, a wait, or a last check. */
 static bool is_unusual(const struct part *part, const struct part *bounds)
 {
-    return part->transfers < bounds->transfers / 4 ||
-           ANY(for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++),
-               part->events[kind] > 2 * bounds->events[kind] + LEAST_EVENTS_OF_PART);
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        if (part->events[kind] > 2 * bounds->events[kind] + MIN_EVENTS_OF_PART)
+            return true;
+    return part->transfers < bounds->transfers / 4;
 }
 
 /* People wait for a save before they stop a program, so one near the end is no winding down. */
@@ -113,9 +113,9 @@ static bool holds_save(const struct part *part, const struct part *bounds)
  * unusual one goes too, since it may hold the rest of the same thing. */
 static bool trim(struct span *span, uint64_t events, struct span_choice choice, struct error *error)
 {
-    const size_t most_parts = MIN(MOST_PARTS, events / LEAST_EVENTS_OF_PART);
-    struct profile profile = {span, .count = span_parts(span, 0, most_parts)};
-    if (profile.count < LEAST_PARTS)
+    const size_t max_parts = MIN(MAX_PARTS, events / MIN_EVENTS_OF_PART);
+    struct profile profile = {span, .count = span_parts(span, 0, max_parts)};
+    if (profile.count < MIN_PARTS)
         return true;
     if (!span_replay(span, add_to_profile, &profile, error))
         return false;
@@ -154,7 +154,7 @@ static bool take_whole_turns(struct span *span, const struct activity *activity)
     const double between_s = activity->last_transfer_s - activity->first_transfer_s;
     const double pause_s = activity->pause_squares / between_s; /* the one that a moment lies in */
     if (!(pause_s >
-          fmax(between_s / MOST_PARTS, span->trace->timing == IN_SECONDS ? 1 : LEAST_PAUSE_S)))
+          fmax(between_s / MAX_PARTS, span->trace->timing == IN_SECONDS ? 1 : MIN_PAUSE_S)))
         return false;
     span->from_s = fmax(0, activity->first_transfer_s - pause_s / 2);
     span->to_s = span->from_s + between_s + pause_s;
@@ -199,8 +199,9 @@ bool span_choose(struct span *span, const struct trace *trace, struct span_choic
                                             : "fio 3.31 and later write them with --write_iolog");
     if (!set_ends(span, choice, error))
         return false;
-    return span_seconds(span) >= 1e-3 ||
-           refuse(error, "empty-trace",
-                  "all that happened under the root took under a millisecond, which gives "
-                  "no rates; trace for longer");
+    if (!(span_seconds(span) >= 1e-3))
+        return refuse(error, "empty-trace",
+                      "all that happened under the root took under a millisecond, which gives "
+                      "no rates; trace for longer");
+    return true;
 }

@@ -18,8 +18,7 @@ struct span {
 bool span_choose(struct span *span, const struct trace *trace, struct span_choice choice,
                  struct error *error);
 /* Visits the events from the span's start up to its end, with their times in seconds. */
-bool span_replay(const struct span *span, void (*visit)(void *context, const struct event *event),
-                 void *context, struct error *error);
+bool span_replay(const struct span *span, event_visitor *visit, void *context, struct error *error);
 
 static inline double span_seconds(const struct span *span)
 {
@@ -28,5 +27,5 @@ static inline double span_seconds(const struct span *span)
 
 /* Which of `count` equal parts holds the event. */
 size_t span_part_of(const struct span *span, const struct event *event, size_t count);
-/* Into how many parts of at least `least_s` it can be cut, up to `most`. */
-size_t span_parts(const struct span *span, double least_s, size_t most);
+/* Into how many parts of at least `min_s` it can be cut, up to `max_count`. */
+size_t span_parts(const struct span *span, double min_s, size_t max_count);

@@ -2,12 +2,6 @@
 
 #include "workloads/trace/syntax.h"
 
-static uint64_t member_number(const char *text, const char *key)
-{
-    const char *value = argument_member(text, key);
-    return value ? strtoull(value, NULL, 0) : 0;
-}
-
 static enum event_kind kind_of_block(const char *text)
 {
     if (strstr(text, "IOCB_CMD_PREAD"))
@@ -22,36 +16,30 @@ static enum event_kind kind_of_block(const char *text)
 /* A vectored request shows the length of each buffer in place of aio_nbytes. */
 static uint64_t bytes_of_block(const char *text)
 {
-    if (!strstr(text, "iov_len="))
-        return member_number(text, "aio_nbytes=");
+    const char *key = strstr(text, "iov_len=") ? "iov_len=" : "aio_nbytes=";
     uint64_t bytes = 0;
-    for (const char *at = text; (at = argument_member(at, "iov_len="));)
-        bytes += strtoull(at, NULL, 10);
+    while ((text = argument_member(text, key)))
+        bytes += strtoull(text, NULL, 0);
     return bytes;
 }
 
-bool aio_request_next(struct aio_request *request, const char **list)
+bool aio_request_next(struct aio_request *request, char **list)
 {
-    const char *start = strstr(*list, "{aio_");
-    if (!start)
+    char *text = *list ? strstr(*list, "{aio_") : NULL;
+    if (!text)
         return false;
-    const char *next = strstr(start + 1, "{aio_");
-    *list = next ? next : strchr(start, 0);
-    char *text = xstrndup(start, (size_t)(*list - start));
+    *list = strstr(text + 1, "{aio_");
+    if (*list)
+        (*list)[-1] = 0;
     *request = (struct aio_request){
         .kind = kind_of_block(text),
-        .text = text,
+
         .descriptor = text_or(argument_member(text, "aio_fildes="), ""),
         .offset = argument_member(text, "aio_offset="),
         .bytes = bytes_of_block(text),
         .syncs = strstr(text, "RWF_SYNC") || strstr(text, "RWF_DSYNC"),
     };
     return true;
-}
-
-void aio_request_free(struct aio_request *request)
-{
-    free(request->text);
 }
 
 struct aio_queue *aio_queues_find(const struct aio_queues *queues, uint64_t address)

@@ -6,16 +6,14 @@
 /* One control block of an io_submit call. */
 struct aio_request {
     enum event_kind kind;   /* a read, a write or a sync; EVENT_OTHER for a poll */
-    char *text;             /* of the whole block */
-    const char *descriptor; /* this and the offset lie in the text */
+    const char *descriptor; /* this and the offset lie in the line */
     const char *offset;
     uint64_t bytes;
     bool syncs; /* a write with RWF_SYNC or RWF_DSYNC */
 };
 
-/* Reads the block that follows `*list`, and moves past it. False if the log shows no more. */
-bool aio_request_next(struct aio_request *request, const char **list);
-void aio_request_free(struct aio_request *request);
+/* Cuts the next block off `*list`, and reads it. False if the log shows no more. */
+bool aio_request_next(struct aio_request *request, char **list);
 
 struct aio_queue {
     uint64_t address;

@@ -30,14 +30,14 @@ static const struct {
 
 uint32_t iolog_version_in(const char *line)
 {
-    AUTO(strings) words = {0};
+    if (strncasecmp(line + strspn(line, " \t"), "fio", strlen("fio")) != 0)
+        return 0;
+    AUTO(strings) words = strings_of(line, " \t");
     uint64_t version = 0;
-    if (strncasecmp(line + strspn(line, " \t"), "fio", strlen("fio")) == 0)
-        strings_split(&words, line, " \t");
-    return words.count == 4 && strcasecmp(words.items[3], "iolog") == 0 &&
-                   parse_count(words.items[2], &version, IGNORED)
-               ? (uint32_t)MIN(version, UINT32_MAX)
-               : 0;
+    if (words.count != 4 || strcasecmp(words.items[3], "iolog") != 0 ||
+        !parse_count(words.items[2], &version, IGNORED))
+        return 0;
+    return (uint32_t)MIN(version, UINT32_MAX);
 }
 
 bool iolog_header_ends(char *line)
@@ -113,10 +113,10 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct opening *)a)->path, ((const struct opening *)b)->path);
 }
 
-static void close_file(struct iolog *log, struct trace *trace, struct opening *opening)
+static void close_file(struct iolog *log, struct opening *opening)
 {
     tdelete(opening, &log->openings, compare_paths);
-    opening_release(trace, opening);
+    opening_release(opening);
 }
 
 static struct opening *opening_of(struct iolog *log, struct trace *trace, char *path, bool opens)
@@ -155,13 +155,13 @@ static void act(struct iolog *log, struct trace *trace, char *path)
     if (line->action == ACTION_OPEN && log->moved_bytes == 0)
         log->start_s = log->clock_s;
     if (line->action <= ACTION_WRITE) {
-        if (opening->file != NO_FILE)
+        if (opening->file)
             count_transfer(log, kind);
-        opening_transfer(trace, opening, kind, MIN(line->offset_bytes, INT64_MAX), line->bytes);
+        opening_transfer(opening, kind, MIN(line->offset_bytes, INT64_MAX), line->bytes);
     } else if (line->action == ACTION_CLOSE) {
-        close_file(log, trace, opening);
+        close_file(log, opening);
     } else if (line->action != ACTION_OPEN) {
-        trace_add(trace, (struct event){.kind = kind, .file = opening->file});
+        trace_add(trace, opening->file, (struct event){.kind = kind});
     }
 }
 
@@ -231,9 +231,9 @@ bool iolog_is_one_at_a_time(const struct iolog *log)
     return !fills_queue(&log->reads, log->start_s) && !fills_queue(&log->writes, log->start_s);
 }
 
-void iolog_close(struct iolog *log, struct trace *trace)
+void iolog_close(struct iolog *log)
 {
     while (log->openings)
-        close_file(log, trace, *(struct opening **)log->openings);
+        close_file(log, *(struct opening **)log->openings);
     tdestroy(log->added_names, free);
 }

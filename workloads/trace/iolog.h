@@ -43,4 +43,4 @@ bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder);
 bool iolog_has_torn_length(const struct iolog *log);
 /* Whether its times show a job that kept one request in flight. */
 bool iolog_is_one_at_a_time(const struct iolog *log);
-void iolog_close(struct iolog *log, struct trace *trace);
+void iolog_close(struct iolog *log);

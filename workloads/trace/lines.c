@@ -2,9 +2,7 @@
 
 #include <endian.h>
 #include <poll.h>
-#include <zstd.h>
 
-#include "config/base/files.h"
 #include "config/limits.h"
 
 /* Small, since strace -ff leaves a file for each of what may be thousands of tasks. */
@@ -12,26 +10,6 @@
 
 #define MAGIC_BYTES 4
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-struct lines {
-    int fd, stop_fd;
-    const char *name;
-    char *text;
-    size_t size, start, searched, end;
-    uint64_t number, line_feeds;
-    bool has_begun, has_text, has_ended, is_in_frame;
-    const char *zstd_failure; /* NULL unless the compressed data could not be unpacked */
-    ZSTD_DStream *zstd;       /* NULL for a plain log */
-    ZSTD_inBuffer packed;
-    char *packed_bytes;
-};
-
-struct lines *lines_new(int fd, int stop_fd, const char *name)
-{
-    struct lines *lines = xcalloc(1, sizeof *lines);
-    *lines = (struct lines){.fd = fd, .stop_fd = stop_fd, .name = name};
-    return lines;
-}
 
 static ssize_t read_bytes(const struct lines *lines, char *bytes, size_t size)
 {
@@ -73,33 +51,24 @@ static bool starts_zstd(const char *bytes)
            (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-/* A pipe can deliver the first bytes one by one. */
-static ssize_t read_magic(const struct lines *lines)
-{
-    size_t total = 0;
-    while (total < MAGIC_BYTES) {
-        const ssize_t got = read_bytes(lines, lines->text + total, MAGIC_BYTES - total);
-        if (got < 0)
-            return got;
-        if (got == 0)
-            break;
-        total += (size_t)got;
-    }
-    return (ssize_t)total;
-}
-
 static ssize_t read_first(struct lines *lines)
 {
-    const ssize_t got = read_magic(lines);
-    lines->has_begun = true;
-    if (got < MAGIC_BYTES || !starts_zstd(lines->text))
-        return got;
+    size_t size = 0;
+    /* A pipe can deliver the first bytes one by one. */
+    while (size < MAGIC_BYTES) {
+        const ssize_t got = read_bytes(lines, lines->text + size, MAGIC_BYTES - size);
+        if (got <= 0)
+            return got < 0 ? got : (ssize_t)size;
+        size += (size_t)got;
+    }
+    if (!starts_zstd(lines->text))
+        return MAGIC_BYTES;
     lines->zstd = must_have(ZSTD_createDStream());
     /* zstd --long makes windows that are larger than the library takes by default. */
     ZSTD_DCtx_setParameter(lines->zstd, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
-    lines->packed_bytes = memcpy(xcalloc(1, READ_BYTES), lines->text, (size_t)got);
-    lines->packed = (ZSTD_inBuffer){lines->packed_bytes, (size_t)got, 0};
+    lines->packed_bytes = memcpy(xcalloc(1, READ_BYTES), lines->text, size);
+    lines->packed = (ZSTD_inBuffer){lines->packed_bytes, size, 0};
     return unpack(lines);
 }
 
@@ -123,16 +92,20 @@ static bool fill(struct lines *lines, struct error *error)
         return refuse(error, "too-large",
                       "%s has a line of over %s; strace -s 0 leaves the data out", lines->name,
                       format_size(MAX_TRACE_LINE_BYTES).text);
-    const ssize_t got = !lines->has_begun ? read_first(lines)
-                        : lines->zstd     ? unpack(lines)
-                                          : read_bytes(lines, lines->text + lines->end, READ_BYTES);
+    ssize_t got;
+    if (!lines->has_begun)
+        got = read_first(lines);
+    else if (lines->zstd)
+        got = unpack(lines);
+    else
+        got = read_bytes(lines, lines->text + lines->end, READ_BYTES);
     if (got < 0)
-        return refuse(error, "unreadable", "cannot read %s: %s", lines->name, strerror(errno));
-    if (got == 0 && !lines->has_text && lines->zstd_failure)
+        return refuse(error, "unreadable", "cannot read %s: %m", lines->name);
+    if (got == 0 && !lines->has_begun && lines->zstd_failure)
         return refuse(error, "unreadable",
                       "cannot unpack %s: %s; unpack it with zstd -d, and fit the result",
                       lines->name, lines->zstd_failure);
-    lines->has_text = true;
+    lines->has_begun = true;
     lines->end += (size_t)got;
     lines->has_ended = got == 0;
     if (lines->has_ended)
@@ -164,21 +137,10 @@ char *lines_next(struct lines *lines, struct error *error)
     }
 }
 
-uint64_t lines_number(const struct lines *lines)
-{
-    return lines->number;
-}
-
-bool lines_were_cut(const struct lines *lines)
-{
-    return lines->has_ended && lines->is_in_frame;
-}
-
 void lines_free(struct lines *lines)
 {
-    close_indirect(&lines->fd);
+    close(lines->fd);
     ZSTD_freeDStream(lines->zstd);
     free(lines->packed_bytes);
     free(lines->text);
-    free(lines);
 }

@@ -1,17 +1,29 @@
 /* The lines of a log of any length, plain or zstd, from a file or a pipe. */
 #pragma once
 
+#include <zstd.h>
+
 #include "config/base/error.h"
 
-struct lines;
+/* The caller sets the first three, and leaves the rest zeroed. */
+struct lines {
+    const char *name;
+    int fd;           /* which lines_free closes */
+    int stop_fd;      /* the log also ends once this can be read; may be -1 */
+    uint64_t number;  /* of the line that was returned last, as an editor counts */
+    bool is_in_frame; /* if so at the end, the compressed data broke off */
 
-/* Takes over `fd`. The log also ends once `stop_fd`, which may be -1, can be read. */
-struct lines *lines_new(int fd, int stop_fd, const char *name);
+    char *text;
+    size_t size, start, searched, end;
+    uint64_t line_feeds;
+    bool has_begun, has_ended;
+    const char *zstd_failure; /* NULL unless the compressed data could not be unpacked */
+    ZSTD_DStream *zstd;       /* NULL for a plain log */
+    ZSTD_inBuffer packed;
+    char *packed_bytes;
+};
+
 /* The next line that is not empty, without its end; it lasts until the next call. NULL at the end,
  * or with the error's status set. */
 char *lines_next(struct lines *lines, struct error *error);
-/* Of the line that was returned last, as an editor counts. */
-uint64_t lines_number(const struct lines *lines);
-/* Whether its compressed data broke off. */
-bool lines_were_cut(const struct lines *lines);
 void lines_free(struct lines *lines);

@@ -3,12 +3,6 @@
 /* Shorter logs can be the same by chance. */
 #define MIN_LINES_OF_COPY 20
 
-static const char *const clock_names[] = {
-    [CLOCK_NONE] = "no times",           [CLOCK_OF_FIO] = "fio's times",
-    [CLOCK_OF_DAY] = "times of day",     [CLOCK_SINCE_1970] = "times since 1970",
-    [CLOCK_OF_STEPS] = "relative times",
-};
-
 static bool check_fio_log(const struct log *log, const struct trace *trace, struct error *error)
 {
     if (iolog_has_torn_length(&log->iolog))
@@ -46,11 +40,11 @@ static bool check_pair(const struct log *log, const struct log *other, struct er
         return refuse(error, "given-twice",
                       "%s and %s are the same log, which would double its rates; give only one",
                       log->name, other->name);
-    if (log->clock != CLOCK_UNSEEN && other->clock != CLOCK_UNSEEN && log->clock != other->clock)
+    if (log->clock && other->clock && !text_equal(log->clock, other->clock))
         return refuse(error, "bad-trace",
                       "%s has %s and %s has %s, so their calls cannot be put in order; give only "
                       "logs that were made in the same way",
-                      log->name, clock_names[log->clock], other->name, clock_names[other->clock]);
+                      log->name, log->clock, other->name, other->clock);
     return true;
 }
 

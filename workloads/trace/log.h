@@ -10,18 +10,9 @@
     "give each job a new --write_iolog file of its own, in place of --numjobs, and fit them "      \
     "together"
 
-enum log_clock {
-    CLOCK_UNSEEN,
-    CLOCK_NONE,
-    CLOCK_OF_FIO,
-    CLOCK_OF_DAY,
-    CLOCK_SINCE_1970,
-    CLOCK_OF_STEPS
-};
-
 struct log {
     const char *name;
-    struct lines *lines;
+    struct lines lines;
     struct strace_log strace;
     struct iolog iolog; /* if it has a version, the log is fio's */
     uint64_t line_count;
@@ -31,9 +22,9 @@ struct log {
     double latest_s;
     uint64_t hash; /* of its lines */
     uint64_t strange_lines;
-    enum log_clock clock; /* at its latest event */
-    uint32_t queue;       /* of a fio job whose depth was given */
-    struct tasks *tasks;  /* NULL until a line of strace's has been followed */
+    const char *clock;   /* the kind of its times, in words, at its latest event; NULL before one */
+    uint32_t queue;      /* of a fio job whose depth was given */
+    struct tasks *tasks; /* NULL until a line of strace's has been followed */
     struct tasks own_tasks;
 };
 

@@ -26,9 +26,10 @@ static uint32_t task_in_name(const char *name)
 {
     AUTO_FREE char *plain = xstrndup(name, strlen(name) - (text_ends_with(name, ".zst") ? 4 : 0));
     const char *suffix = text_or(strrchr(plain, '.'), ".") + 1;
-    return strlen(suffix) <= 8 && !suffix[strspn(suffix, "0123456789")]
-               ? (uint32_t)strtoul(suffix, NULL, 10)
-               : 0;
+    uint64_t id = 0;
+    if (strlen(suffix) <= 8)
+        parse_count(suffix, &id, IGNORED);
+    return (uint32_t)id;
 }
 
 /* With -r, a line's time counts from the last line of any file, so several tell no time. */
@@ -40,9 +41,10 @@ static void set_time(const struct merge *merge, struct log *log)
     else if (leader->stamp != NO_STAMP &&
              (leader->stamp != SINCE_LAST_LINE || merge->reading->sources.count == 1))
         log->timing = leader->has_fraction ? FINELY_TIMED : IN_SECONDS;
-    log->at_s = !log->timing         ? (double)log->line_count
-                : log->iolog.version ? log->iolog.clock_s
-                                     : log->strace.clock_s;
+    if (!log->timing)
+        log->at_s = (double)log->line_count;
+    else
+        log->at_s = log->iolog.version ? log->iolog.clock_s : log->strace.clock_s;
 }
 
 /* fio appends to a log that exists, and each job's times start at 0. Nothing tells a second run
@@ -53,12 +55,12 @@ static bool take_header(struct log *log, uint32_t version, struct error *error)
         return refuse(error, "newer-format",
                       "%s is a fio log of version %u; versions 2 and 3 can be read", log->name,
                       version);
-    if (log->clock != CLOCK_UNSEEN)
+    if (log->clock)
         return refuse(error, "several-runs",
                       "%s holds more than one run or job: another starts at line %" PRIu64
                       ", because fio appends to a log that exists. Split the log at that line, and "
                       "fit one run, or the jobs of one run together",
-                      log->name, lines_number(log->lines));
+                      log->name, log->lines.number);
     log->iolog.version = version;
     log->latest_s = 0;
     return true;
@@ -84,13 +86,13 @@ static bool check_order(const struct merge *merge, struct log *log, struct error
                   " of %s, so its rates would be wrong. "
                   "If logs were joined, give them as separate files, and only those of one run; if "
                   "a line is torn or the clock was set, cut that part out",
-                  back_s, lines_number(log->lines), log->name);
+                  back_s, log->lines.number, log->name);
 }
 
 /* False at its end, or with the error's status set. */
 static bool take_line(const struct merge *merge, struct log *log, struct error *error)
 {
-    for (char *line; (line = lines_next(log->lines, error));) {
+    for (char *line; (line = lines_next(&log->lines, error));) {
         merge->trace->lines++;
         const uint32_t version = iolog_version_in(line);
         if (version && !take_header(log, version, error))
@@ -101,10 +103,10 @@ static bool take_line(const struct merge *merge, struct log *log, struct error *
             return refuse(error, "torn-trace",
                           "several fio jobs wrote to %s and tore each other's lines, first at line "
                           "%" PRIu64 "; " ONE_LOG_FOR_EACH_JOB,
-                          log->name, lines_number(log->lines));
+                          log->name, log->lines.number);
         log->line_count++;
         log->hash = XXH64(line, strlen(line), log->hash);
-        *stpncpy(log->line_start, line, EXAMPLE_BYTES) = 0;
+        text_copy(log->line_start, sizeof log->line_start, line);
         if (log->iolog.version)
             iolog_take(&log->iolog, line);
         else
@@ -112,7 +114,7 @@ static bool take_line(const struct merge *merge, struct log *log, struct error *
         set_time(merge, log);
         return check_order(merge, log, error);
     }
-    merge->trace->was_cut = merge->trace->was_cut || lines_were_cut(log->lines);
+    merge->trace->was_cut |= log->lines.is_in_frame;
     return false;
 }
 
@@ -202,22 +204,16 @@ static bool follow_strace_line(struct merge *merge, struct log *log)
     return is_understood;
 }
 
-static enum log_clock clock_of(const struct log *log)
+static const char *clock_of(const struct log *log)
 {
+    static const char *const names[] = {[TIME_OF_DAY] = "times of day",
+                                        [SINCE_1970] = "times since 1970",
+                                        [SINCE_LAST_LINE] = "relative times"};
     if (!log->timing)
-        return CLOCK_NONE;
+        return "no times";
     if (log->iolog.version)
-        return CLOCK_OF_FIO;
-    switch (log->strace.leader.stamp) {
-    case TIME_OF_DAY:
-        return CLOCK_OF_DAY;
-    case SINCE_1970:
-        return CLOCK_SINCE_1970;
-    case SINCE_LAST_LINE:
-        return CLOCK_OF_STEPS;
-    default:
-        return log->clock;
-    }
+        return "fio's times";
+    return text_or(names[log->strace.leader.stamp], log->clock);
 }
 
 static void follow_line(struct merge *merge, struct log *log)
@@ -264,16 +260,17 @@ bool logs_read(const struct reading *reading, struct trace *trace, struct error 
     const size_t count = reading->sources.count;
     AUTO_FREE struct log *logs = xcalloc(count, sizeof *logs);
     AUTO_FREE struct log **heap = xcalloc(count, sizeof(struct log *));
-    struct merge merge = {reading,
-                          trace,
-                          {.trace = trace, .first_folder = reading->first_folder},
+    struct merge merge = {.reading = reading,
+                          .trace = trace,
+                          .tasks = {.trace = trace, .first_folder = reading->first_folder},
                           .logs = logs,
                           .heap = heap};
     file_tree_start(&trace->tree, reading->root);
     for (size_t i = 0; i < count; i++) {
         const struct log_source *source = &reading->sources.items[i];
         logs[i].name = source->name;
-        logs[i].lines = lines_new(source->fd, reading->stop_fd, source->name);
+        logs[i].lines =
+            (struct lines){.name = source->name, .fd = source->fd, .stop_fd = reading->stop_fd};
         logs[i].strace.task = count > 1 ? task_in_name(source->name) : 0;
     }
     trace->is_live = reading->is_live;
@@ -284,16 +281,13 @@ bool logs_read(const struct reading *reading, struct trace *trace, struct error 
     run_merge(&merge, error);
     if (error->status == STATUS_OK)
         log_check_all(logs, count, trace, error);
-    /* Files that are still open were not seen to close. */
-    const struct error spool_error = trace->spool_error;
-    trace->spool_error.status = STATUS_FAILED;
+    trace->has_ended = true;
     tasks_free(&merge.tasks);
     for (size_t i = 0; i < count; i++) {
         tasks_free(&logs[i].own_tasks);
-        iolog_close(&logs[i].iolog, trace);
+        iolog_close(&logs[i].iolog);
         strace_log_free(&logs[i].strace);
-        lines_free(logs[i].lines);
+        lines_free(&logs[i].lines);
     }
-    trace->spool_error = spool_error;
     return error->status == STATUS_OK;
 }

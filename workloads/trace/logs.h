@@ -13,7 +13,7 @@ struct reading {
     const char *root;
     const char *first_folder; /* in which the application began; may be NULL */
     double until_s;           /* later lines are left unread; 0 for no limit */
-    int stop_fd;              /* see lines_new */
+    int stop_fd;              /* see struct lines */
     uint32_t iodepth; /* of each of fio's jobs and each queue of Linux AIO; 0 if not given */
     uint32_t pid;     /* of the running process that strace attaches to, or 0 */
     bool is_live;     /* from a strace that aiload has started */

@@ -11,14 +11,14 @@ void mappings_note_existing(struct trace *trace, uint32_t pid)
         return;
     AUTO_FREE char *line = NULL;
     size_t size = 0;
-    uint32_t last_file = NO_FILE;
+    const struct seen_file *last_file = NULL;
     double file_bytes = 0;
     bool is_code = false;
     while (getline(&line, &size, maps) > 0) {
         if (strstr(line, "[io_uring]"))
             trace->uses_io_uring = true;
-        const uint32_t file = file_tree_find(&trace->tree, strchr(text_trim(line), '/'));
-        if (file == NO_FILE)
+        const struct seen_file *file = file_tree_find(&trace->tree, strchr(text_trim(line), '/'));
+        if (!file)
             continue;
         if (file != last_file) {
             trace->mapped_bytes += is_code ? 0 : file_bytes;

@@ -10,14 +10,18 @@ struct open_mode {
     bool appends, syncs, is_direct, empties, creates, is_folder;
 };
 
+struct byte_range {
+    uint64_t start_bytes, end_bytes;
+};
+
 struct opening {
+    struct trace *trace;
     char *path;
-    uint32_t file, users;
+    struct seen_file *file; /* NULL outside the root */
+    uint32_t users;
     struct open_mode mode;
     uint64_t offset_bytes;
-    struct {
-        uint64_t start_bytes, end_bytes;
-    } last[EVENT_WRITE + 1];
+    struct byte_range last[EVENT_WRITE + 1];
     double last_transfer_s; /* NAN before the first */
     bool was_seen_opening;
 
@@ -32,7 +36,7 @@ struct opening *opening_open(struct trace *trace, const char *path, const char *
                              struct open_mode mode);
 struct opening *opening_assume(struct trace *trace, const char *path);
 /* A read of no bytes has met the file's end. */
-void opening_transfer(struct trace *trace, struct opening *opening, enum event_kind kind,
-                      uint64_t offset_bytes, uint64_t bytes);
+void opening_transfer(struct opening *opening, enum event_kind kind, uint64_t offset_bytes,
+                      uint64_t bytes);
 /* One user less; the last one closes it. Takes NULL too. */
-void opening_release(struct trace *trace, struct opening *opening);
+void opening_release(struct opening *opening);

@@ -51,8 +51,8 @@ bool spool_add(struct spool *spool, const struct event *event, struct error *err
     if (!spool->block)
         spool->block = xcalloc(BLOCK_EVENTS, sizeof *spool->block);
     if (spool->count == BLOCK_EVENTS && !store_block(spool))
-        return fail(error, "cannot keep the trace's events in %s: %s; TMPDIR names another folder",
-                    folder(), strerror(errno));
+        return fail(error, "cannot keep the trace's events in %s: %m; TMPDIR names another folder",
+                    folder());
     spool->block[spool->count++] = *event;
     return true;
 }
@@ -66,14 +66,13 @@ static bool load_block(FILE *file, struct event *block)
            ZSTD_decompress(block, PLAIN_BYTES, packed, size) == PLAIN_BYTES;
 }
 
-bool spool_replay(const struct spool *spool,
-                  void (*visit)(void *context, const struct event *event), void *context,
+bool spool_replay(const struct spool *spool, event_visitor *visit, void *context,
                   struct error *error)
 {
-    AUTO_FREE struct event *block = spool->file ? xcalloc(BLOCK_EVENTS, sizeof *block) : NULL;
-    if (block)
+    AUTO_FREE struct event *block = xcalloc(BLOCK_EVENTS, sizeof *block);
+    if (spool->file)
         rewind(spool->file);
-    for (uint64_t stored = 0; block && stored < spool->stored_blocks; stored++) {
+    for (uint64_t stored = 0; stored < spool->stored_blocks; stored++) {
         if (!load_block(spool->file, block))
             return fail(error, "cannot read the trace's events back from %s", folder());
         for (size_t i = 0; i < BLOCK_EVENTS; i++)

@@ -12,10 +12,11 @@ struct spool {
     uint64_t stored_blocks;
 };
 
+typedef void event_visitor(void *context, const struct event *event);
+
 /* Fails, and keeps what it has, if the folder in TMPDIR or /var/tmp has no room to spare. */
 bool spool_add(struct spool *spool, const struct event *event, struct error *error);
 /* In the order in which they were added. After this, none may be added. */
-bool spool_replay(const struct spool *spool,
-                  void (*visit)(void *context, const struct event *event), void *context,
+bool spool_replay(const struct spool *spool, event_visitor *visit, void *context,
                   struct error *error);
 void spool_free(struct spool *spool);

@@ -59,7 +59,8 @@ static bool resume_call(struct tasks *tasks, struct task *task, const char *text
     const char *tail = argument_member(text, "resumed>");
     AUTO_FREE char *head = task->unfinished;
     task->unfinished = NULL;
-    tasks->cloning = tasks->cloning == task ? NULL : tasks->cloning;
+    if (tasks->cloning == task)
+        tasks->cloning = NULL;
     if (!tail || !head || strncmp(head, text + strlen("<... "), call_name_length(head)) != 0)
         return tail != NULL;
     AUTO_FREE char *whole = xasprintf("%s%s", head, tail);
@@ -85,9 +86,10 @@ bool strace_log_follow(struct strace_log *log, struct tasks *tasks)
     if (!resumes && !ends && !call_name_length(text))
         return false;
     struct task *task = tasks_find(tasks, log->leader.task ? log->leader.task : log->task, resumes);
-    tasks->trace->now.task = tasks->number * MAX_PID + (task == tasks->first ? 0 : task->id);
-    tasks->trace->now.took_s = 0;
-    tasks->trace->shows_other_tasks = tasks->trace->shows_other_tasks || task != tasks->first;
+    struct trace *trace = tasks->trace;
+    trace->now.task = tasks->number * MAX_PID + (task == tasks->first ? 0 : task->id);
+    trace->now.took_s = 0;
+    trace->shows_other_tasks |= task != tasks->first;
     if (ends && !strstr(text, "superseded"))
         tasks_end(tasks, task);
     if (ends)

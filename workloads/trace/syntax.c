@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* No pid and no pause between two lines is as large, and every date since 1973 is. */
-#define LEAST_DATE_S 1e8
+#define MIN_DATE_S 1e8
 #define DIGITS "0123456789"
 
 static char *past_blanks(char *at)
@@ -24,12 +24,13 @@ static char *read_stamp(char *at, struct leader *leader)
         return at;
     const bool has_colon = memchr(at, ':', (size_t)(end - at));
     leader->has_fraction = memchr(at, '.', (size_t)(end - at));
-    for (at--;
-         at < end && (leader->seconds = 60 * leader->seconds + strtod(at + 1, &at), *at == ':');)
-        ;
-    leader->stamp = has_colon                        ? TIME_OF_DAY
-                    : leader->seconds > LEAST_DATE_S ? SINCE_1970
-                                                     : SINCE_LAST_LINE;
+    leader->seconds = strtod(at, &at);
+    while (*at == ':')
+        leader->seconds = 60 * leader->seconds + strtod(at + 1, &at);
+    if (has_colon)
+        leader->stamp = TIME_OF_DAY;
+    else
+        leader->stamp = leader->seconds > MIN_DATE_S ? SINCE_1970 : SINCE_LAST_LINE;
     return past_blanks(end);
 }
 
@@ -41,7 +42,9 @@ static char *read_task(char *at, struct leader *leader)
     if (end == digits || end - digits > 8 || !*end || !strchr(" \t<]", *end))
         return at;
     leader->task = (uint32_t)strtoul(digits, NULL, 10);
-    return past_blanks(is_bracketed ? past(end, ']') : *end == '<' ? past(end, '>') : end);
+    if (is_bracketed || *end == '<')
+        end = past(end, is_bracketed ? ']' : '>');
+    return past_blanks(end);
 }
 
 char *leader_parse(char *line, struct leader *leader)
@@ -112,21 +115,18 @@ static bool read_result(char *at, struct call *call)
     call->value = *at == '?' ? -1 : strtoll(at, &at, 0);
     const char *took = strrchr(at, '<');
     if (took && took > at && isblank((unsigned char)took[-1]) && isdigit((unsigned char)took[1]))
-        call->took_s = fmin(strtod(took + 1, NULL), LEAST_DATE_S);
+        call->took_s = fmin(strtod(took + 1, NULL), MIN_DATE_S);
     return at > call->result || *at == '?';
 }
 
 bool call_parse(char *text, struct call *call)
 {
-    static char none[] = "";
     *call = (struct call){.took_s = NAN};
-    EACH_IN_ARRAY(argument, call->arguments)
-        *argument = none;
     for (size_t count = 0;; count++) {
         char *end = past_argument(text = past_blanks(text));
         const char mark = *end;
         *end = 0;
-        if (count < MOST_ARGUMENTS)
+        if (count < MAX_ARGUMENTS)
             call->arguments[count] = text;
         if (mark != ',')
             return mark == ')' && read_result(end + 1, call);

@@ -16,11 +16,11 @@ struct leader {
 /* Returns the rest of the line. */
 char *leader_parse(char *line, struct leader *leader);
 
-#define MOST_ARGUMENTS 6
+#define MAX_ARGUMENTS 6
 
-/* Its texts lie in the line. An argument that it lacks is "". */
+/* Its texts lie in the line. An argument that it lacks is NULL. */
 struct call {
-    char *arguments[MOST_ARGUMENTS];
+    char *arguments[MAX_ARGUMENTS];
     char *result;
     int64_t value; /* negative if the call failed or never returned */
     double took_s; /* NAN if the log does not say */

@@ -4,27 +4,29 @@
 
 #include "workloads/trace/syntax.h"
 
-#define NONE (-1)
-
-struct scene {
+/* One call that is being followed. */
+struct context {
+    struct trace *trace;
     struct tasks *tasks;
     struct task *task;
-    struct call call;
     const struct syscall *syscall;
+    struct call call;
+    const char *fd, *path, *other; /* the arguments at the places that the syscall gives */
 };
 
-/* `fd` is the place among the arguments of the descriptor, or of the folder that `path` starts
- * from. What `other` is depends on the handler. */
+/* Calls of one form. Places among the arguments count from 1, and 0 stands for none. */
 struct syscall {
-    const char *name;
-    void (*follow)(const struct scene *scene);
+    const char *names; /* separated by spaces */
+    void (*follow)(const struct context *context);
     enum event_kind kind;
-    int fd, path, other;
+    int fd; /* the place of the descriptor, or of the folder that `path` starts from */
+    int path;
+    int other; /* what this is depends on `follow` */
 };
 
-static const char *argument(const struct scene *scene, int place)
+static const char *argument(const struct context *context, int place)
 {
-    return place == NONE ? "" : scene->call.arguments[place];
+    return place ? text_or(context->call.arguments[place - 1], "") : "";
 }
 
 static int64_t number_of(const char *text)
@@ -33,57 +35,63 @@ static int64_t number_of(const char *text)
 }
 
 /* An annotation is the kernel's word, and overrules what was worked out from earlier lines. */
-static struct opening *opening_at(const struct scene *scene, const char *descriptor)
+static struct opening *opening_at(const struct context *context, const char *descriptor)
 {
     const int64_t fd = number_of(descriptor);
-    struct opening *known = task_opening(scene->tasks, scene->task, fd);
+    struct opening *known = task_opening(context->tasks, context->task, fd);
     if (fd < 0 || !argument_is_annotated(descriptor))
         return known;
     AUTO_FREE char *path = argument_annotation(descriptor);
     if (known && text_equal(known->path, path))
         return known;
-    task_set(scene->tasks, scene->task, fd, path ? opening_assume(scene->tasks->trace, path) : NULL,
-             false);
-    return path ? task_opening(scene->tasks, scene->task, fd) : NULL;
+    task_set(context->task, fd, path ? opening_assume(context->trace, path) : NULL, false);
+    return path ? task_opening(context->tasks, context->task, fd) : NULL;
 }
 
-static char *path_at(const struct scene *scene, int folder_place, int place)
+/* Where a relative path starts: at a descriptor, or else in the working folder. NULL if unknown. */
+static const char *folder_at(const struct context *context, const char *descriptor)
 {
-    const char *folder = argument(scene, folder_place);
-    const struct opening *opening = opening_at(scene, folder);
-    if (number_of(folder) < 0 && argument_is_annotated(folder))
-        task_enter(scene->task, argument_annotation(folder));
-    AUTO_FREE char *name = argument_string(argument(scene, place));
-    const char *from = opening                 ? opening->path
-                       : number_of(folder) < 0 ? scene->task->process->folder
-                                               : NULL;
-    char *path = name ? path_resolve(from, name) : NULL;
-    scene->tasks->trace->relative_calls += name && *name && !path;
+    if (number_of(descriptor) >= 0) {
+        const struct opening *opening = opening_at(context, descriptor);
+        return opening ? opening->path : NULL;
+    }
+    if (argument_is_annotated(descriptor))
+        task_enter(context->task, argument_annotation(descriptor));
+    return context->task->process->folder;
+}
+
+static char *path_at(const struct context *context, const char *descriptor, const char *quoted)
+{
+    const char *folder = folder_at(context, descriptor);
+    AUTO_FREE char *name = argument_string(quoted);
+    char *path = name ? path_resolve(folder, name) : NULL;
+    context->trace->relative_calls += name && *name && !path;
     return path;
 }
 
-static struct seen_file *file_at(const struct scene *scene, int fd_place, int path_place)
+static struct seen_file *file_at(const struct context *context, const char *descriptor,
+                                 const char *quoted)
 {
-    struct trace *trace = scene->tasks->trace;
-    if (path_place == NONE) {
-        const struct opening *opening = opening_at(scene, argument(scene, fd_place));
-        return opening ? trace_file(trace, opening->file) : NULL;
-    }
-    AUTO_FREE char *path = path_at(scene, fd_place, path_place);
-    return trace_file(trace, file_tree_find(&trace->tree, path));
+    AUTO_FREE char *path = path_at(context, descriptor, quoted);
+    return file_tree_find(&context->trace->tree, path);
 }
 
-static struct seen_file *own_file(const struct scene *scene)
+static struct seen_file *file_of_descriptor(const struct context *context)
 {
-    return file_at(scene, scene->syscall->fd, scene->syscall->path);
+    const struct opening *opening = opening_at(context, context->fd);
+    return opening ? opening->file : NULL;
 }
 
-static void add_event(const struct scene *scene, const struct seen_file *file, uint64_t bytes)
+static struct seen_file *own_file(const struct context *context)
 {
-    if (file)
-        trace_add(
-            scene->tasks->trace,
-            (struct event){.kind = scene->syscall->kind, .file = file->number, .bytes = bytes});
+    if (context->syscall->path)
+        return file_at(context, context->fd, context->path);
+    return file_of_descriptor(context);
+}
+
+static void add_event(const struct context *context, const struct seen_file *file)
+{
+    trace_add(context->trace, file, (struct event){.kind = context->syscall->kind});
 }
 
 static void set_size(struct seen_file *file, int64_t size_bytes)
@@ -94,18 +102,17 @@ static void set_size(struct seen_file *file, int64_t size_bytes)
     }
 }
 
-static void on_plain(const struct scene *scene)
+static void on_plain(const struct context *context)
 {
-    add_event(scene, own_file(scene), 0);
+    add_event(context, own_file(context));
 }
 
 /* `other` holds the flags. */
-static void on_open(const struct scene *scene)
+static void on_open(const struct context *context)
 {
-    const struct syscall *syscall = scene->syscall;
-    const char *flags = syscall->other == NONE ? "O_TRUNC" : argument(scene, syscall->other);
-    AUTO_FREE char *named = path_at(scene, syscall->fd, syscall->path);
-    AUTO_FREE char *found = argument_annotation(scene->call.result);
+    const char *flags = context->syscall->other ? context->other : "O_TRUNC";
+    AUTO_FREE char *named = path_at(context, context->fd, context->path);
+    AUTO_FREE char *found = argument_annotation(context->call.result);
     const struct open_mode mode = {.appends = strstr(flags, "O_APPEND"),
                                    .syncs = strstr(flags, "O_SYNC") || strstr(flags, "O_DSYNC"),
                                    .is_direct =
@@ -115,396 +122,350 @@ static void on_open(const struct scene *scene)
                                    .creates = strstr(flags, "O_CREAT"),
                                    .is_folder = strstr(flags, "O_DIRECTORY")};
     const char *path = text_or(found, named);
-    task_set(scene->tasks, scene->task, scene->call.value,
-             path ? opening_open(scene->tasks->trace, path, named, mode) : NULL,
+    task_set(context->task, context->call.value,
+             path ? opening_open(context->trace, path, named, mode) : NULL,
              strstr(flags, "O_CLOEXEC"));
 }
 
-static void transfer(const struct scene *scene, enum event_kind kind, const char *descriptor,
+static void transfer(const struct context *context, enum event_kind kind, const char *descriptor,
                      const char *offset, int64_t bytes)
 {
-    struct opening *opening = opening_at(scene, descriptor);
+    struct opening *opening = opening_at(context, descriptor);
     const int64_t start_bytes = number_of(offset ? offset + (*offset == '[') : NULL);
     if (opening && bytes >= 0)
-        opening_transfer(scene->tasks->trace, opening, kind,
-                         start_bytes < 0 ? AT_ITS_OFFSET : (uint64_t)start_bytes, (uint64_t)bytes);
+        opening_transfer(opening, kind, start_bytes < 0 ? AT_ITS_OFFSET : (uint64_t)start_bytes,
+                         (uint64_t)bytes);
     else if (!argument_is_annotated(descriptor) && number_of(descriptor) > STDERR_FILENO)
-        scene->tasks->trace->pathless_calls++;
+        context->trace->pathless_calls++;
 }
 
 /* `other` holds the offset. */
-static void on_transfer(const struct scene *scene)
+static void on_transfer(const struct context *context)
 {
-    transfer(scene, scene->syscall->kind, argument(scene, 0),
-             argument(scene, scene->syscall->other), scene->call.value);
-    const struct seen_file *file = strstr(argument(scene, 4), "SYNC") ? own_file(scene) : NULL;
-    if (file && scene->syscall->kind == EVENT_WRITE)
-        trace_add(scene->tasks->trace, (struct event){.kind = EVENT_SYNC, .file = file->number});
+    const enum event_kind kind = context->syscall->kind;
+    transfer(context, kind, context->fd, context->other, context->call.value);
+    if (kind == EVENT_WRITE && strstr(argument(context, 5), "SYNC"))
+        trace_add(context->trace, own_file(context), (struct event){.kind = EVENT_SYNC});
 }
 
 /* From `fd` to `other`. The source's offset follows it, and the target's, if there is one. */
-static void on_copy(const struct scene *scene)
+static void on_copy(const struct context *context)
 {
-    const int from = scene->syscall->fd;
-    const int to = scene->syscall->other;
-    transfer(scene, EVENT_READ, argument(scene, from), argument(scene, from + 1),
-             scene->call.value);
-    transfer(scene, EVENT_WRITE, argument(scene, to), argument(scene, to > from ? to + 1 : NONE),
-             scene->call.value);
+    const int from = context->syscall->fd;
+    const int to = context->syscall->other;
+    transfer(context, EVENT_READ, context->fd, argument(context, from + 1), context->call.value);
+    transfer(context, EVENT_WRITE, context->other, to > from ? argument(context, to + 1) : NULL,
+             context->call.value);
 }
 
 /* The queue that the first argument names. One that is not known is older than the log. */
-static struct aio_queue *own_queue(const struct scene *scene)
+static struct aio_queue *own_queue(const struct context *context)
 {
-    const uint64_t address = strtoull(argument(scene, 0), NULL, 0);
-    struct aio_queues *shared = &task_address_space(scene->tasks, scene->task)->queues;
-    struct aio_queue *queue = aio_queues_find(&scene->task->process->queues, address);
+    const uint64_t address = strtoull(argument(context, 1), NULL, 0);
+    struct aio_queues *shared = &task_address_space(context->tasks, context->task)->queues;
+    struct aio_queue *queue = aio_queues_find(&context->task->process->queues, address);
     if (!queue)
         queue = aio_queues_find(shared, address);
     if (!queue)
-        queue = aio_queues_add(shared, scene->tasks->trace, address, 0);
+        queue = aio_queues_add(shared, context->trace, address, 0);
     return queue;
 }
 
-static void on_queue_setup(const struct scene *scene)
+static void on_queue_setup(const struct context *context)
 {
-    const char *address = argument_member(argument(scene, 1), "[");
-    const int64_t capacity = number_of(argument(scene, 0));
+    const char *address = argument_member(argument(context, 2), "[");
+    const int64_t capacity = number_of(argument(context, 1));
     if (address && capacity > 0)
-        aio_queues_add(&scene->task->process->queues, scene->tasks->trace,
-                       strtoull(address, NULL, 0), (uint32_t)MIN(capacity, INT32_MAX));
+        aio_queues_add(&context->task->process->queues, context->trace, strtoull(address, NULL, 0),
+                       (uint32_t)MIN(capacity, INT32_MAX));
 }
 
-static void on_queue_destroy(const struct scene *scene)
+static void on_queue_destroy(const struct context *context)
 {
-    aio_queues_remove(&scene->task->process->queues, strtoull(argument(scene, 0), NULL, 0));
+    aio_queues_remove(&context->task->process->queues, strtoull(argument(context, 1), NULL, 0));
 }
 
 /* False if the log leaves out how much the request moves. */
-static bool follow_request(const struct scene *scene, const struct aio_request *request,
+static bool follow_request(const struct context *context, const struct aio_request *request,
                            uint32_t queue)
 {
     const bool moves_data = request->kind == EVENT_READ || request->kind == EVENT_WRITE;
     if (moves_data && request->bytes == 0)
         return false;
-    const struct opening *opening = opening_at(scene, request->descriptor);
+    const struct opening *opening = opening_at(context, request->descriptor);
     /* Without O_DIRECT, io_submit does each transfer before it goes on to the next. */
     const bool is_buffered = opening && opening->was_seen_opening && !opening->mode.is_direct;
-    scene->tasks->trace->now.queue = is_buffered ? 0 : queue;
+    context->trace->now.queue = is_buffered ? 0 : queue;
     if (moves_data)
-        transfer(scene, request->kind, request->descriptor, request->offset,
+        transfer(context, request->kind, request->descriptor, request->offset,
                  (int64_t)MIN(request->bytes, INT64_MAX));
     if (!opening)
         return true;
     const bool syncs_write = request->kind == EVENT_WRITE && request->syncs && !opening->mode.syncs;
     if (request->kind == EVENT_SYNC || syncs_write)
-        trace_add(scene->tasks->trace, (struct event){.kind = EVENT_SYNC, .file = opening->file});
+        trace_add(context->trace, opening->file, (struct event){.kind = EVENT_SYNC});
     return true;
 }
 
-static void on_submit(const struct scene *scene)
+static void on_submit(const struct context *context)
 {
-    struct trace *trace = scene->tasks->trace;
-    struct aio_queue *queue = own_queue(scene);
-    const uint32_t count = (uint32_t)MIN(scene->call.value, INT32_MAX);
+    struct trace *trace = context->trace;
+    struct aio_queue *queue = own_queue(context);
+    const uint32_t count = (uint32_t)MIN(context->call.value, INT32_MAX);
     trace->now.depth = aio_queue_submit(queue, count);
     trace->now.took_s += (float)queue->waited_s;
     queue->waited_s = 0;
     queue->submitter = trace->now.task;
 
-    const char *list = argument(scene, 2);
+    char *list = context->call.arguments[2];
+    struct aio_request request;
     uint32_t followed = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        AUTO(aio_request) request = {0};
-        if (!aio_request_next(&request, &list))
-            break;
-        followed += follow_request(scene, &request, queue->number);
-    }
+    for (uint32_t i = 0; i < count && aio_request_next(&request, &list); i++)
+        followed += follow_request(context, &request, queue->number);
     trace->hidden_submissions += count - followed;
     trace->now.queue = 0;
 }
 
 /* A thread that does nothing but collect completions waits even when the storage is idle, so only
  * the submitter's waits count as time in calls. */
-static void on_completions(const struct scene *scene)
+static void on_completions(const struct context *context)
 {
-    const struct trace *trace = scene->tasks->trace;
-    struct aio_queue *queue = own_queue(scene);
-    queue->in_flight -= MIN(scene->call.value, INT32_MAX);
-    if (scene->call.value > 0 && queue->submitter == trace->now.task)
+    const struct trace *trace = context->trace;
+    struct aio_queue *queue = own_queue(context);
+    queue->in_flight -= MIN(context->call.value, INT32_MAX);
+    if (context->call.value > 0 && queue->submitter == trace->now.task)
         queue->waited_s += (double)trace->now.took_s;
 }
 
 /* `other` holds the new offset, in the 32-bit call that does not return it. */
-static void on_seek(const struct scene *scene)
+static void on_seek(const struct context *context)
 {
-    const int place = scene->syscall->other;
-    const char *whence = argument(scene, place == NONE ? 2 : place + 1);
-    int64_t offset_bytes = scene->call.value;
-    if (place != NONE)
-        offset_bytes = number_of(argument_member(argument(scene, place), "["));
-    struct opening *opening = opening_at(scene, argument(scene, 0));
+    const int place = context->syscall->other;
+    const char *whence = argument(context, place ? place + 1 : 3);
+    const int64_t offset_bytes =
+        place ? number_of(argument_member(context->other, "[")) : context->call.value;
+    struct opening *opening = opening_at(context, context->fd);
     if (opening && offset_bytes >= 0)
         opening->offset_bytes = (uint64_t)offset_bytes;
-    if (text_equal(whence, "SEEK_END") && text_equal(argument(scene, 1), "0"))
-        set_size(own_file(scene), offset_bytes);
+    if (text_equal(whence, "SEEK_END") && text_equal(argument(context, 2), "0"))
+        set_size(own_file(context), offset_bytes);
 }
 
 /* `other` holds the answer. On a descriptor, it is part of opening a file and no op of its own. */
-static void on_stat(const struct scene *scene)
+static void on_stat(const struct context *context)
 {
-    const struct syscall *syscall = scene->syscall;
-    const bool by_name = syscall->path != NONE && *argument(scene, syscall->path) == '"' &&
-                         !text_equal(argument(scene, syscall->path), "\"\"");
-    struct seen_file *file = file_at(scene, syscall->fd, by_name ? syscall->path : NONE);
-    const char *answer = argument(scene, syscall->other);
+    const char *answer = context->other;
+    const bool by_name = *context->path == '"' && !text_equal(context->path, "\"\"");
+    struct seen_file *file = by_name ? own_file(context) : file_of_descriptor(context);
     if (!file)
         return;
-    file->exists = file->exists || scene->call.value == 0;
-    file->is_folder = file->is_folder || strstr(answer, "S_IFDIR");
+    if (context->call.value == 0)
+        file->exists = true;
+    if (strstr(answer, "S_IFDIR"))
+        file->is_folder = true;
     if (strstr(answer, "S_IFREG"))
         set_size(file, number_of(text_or(argument_member(answer, "st_size="),
                                          argument_member(answer, "stx_size="))));
     if (by_name)
-        add_event(scene, file, 0);
+        add_event(context, file);
 }
 
 /* A listing ends with the call that finds no more. */
-static void on_list(const struct scene *scene)
+static void on_list(const struct context *context)
 {
-    if (scene->call.value == 0)
-        on_plain(scene);
+    if (context->call.value == 0)
+        on_plain(context);
 }
 
-/* `other` holds the new name. */
-static void on_rename(const struct scene *scene)
+/* `other` holds the new name. If the old name has a folder before it, so has the new one. */
+static void on_rename(const struct context *context)
 {
-    const int new_place = scene->syscall->other;
-    const struct seen_file *from = own_file(scene);
-    struct seen_file *to =
-        file_at(scene, scene->syscall->fd == NONE ? NONE : new_place - 1, new_place);
+    const char *new_folder = context->syscall->fd ? argument(context, 3) : "";
+    const struct seen_file *from = own_file(context);
+    struct seen_file *to = file_at(context, new_folder, context->other);
     if (from && from->knows_size)
         set_size(to, (int64_t)from->size_bytes);
-    add_event(scene, from ? from : to, 0);
+    add_event(context, from ? from : to);
 }
 
-static void on_unlink(const struct scene *scene)
+static void on_unlink(const struct context *context)
 {
-    struct seen_file *file = own_file(scene);
+    struct seen_file *file = own_file(context);
     if (file)
         file->is_gone = true;
-    add_event(scene, file, 0);
+    add_event(context, file);
 }
 
-static void on_truncate(const struct scene *scene)
+static void on_truncate(const struct context *context)
 {
-    set_size(own_file(scene), number_of(argument(scene, 1)));
-    on_plain(scene);
+    set_size(own_file(context), number_of(argument(context, 2)));
+    on_plain(context);
 }
 
 /* Code is left out: the dynamic loader marks each part of a library with MAP_DENYWRITE. */
-static void on_map(const struct scene *scene)
+static void on_map(const struct context *context)
 {
-    const char *protection = argument(scene, 2);
-    const char *flags = argument(scene, 3);
-    const struct seen_file *file = own_file(scene);
+    const char *protection = argument(context, 3);
+    const char *flags = argument(context, 4);
+    const struct seen_file *file = own_file(context);
     if (!file || strstr(protection, "PROT_EXEC") || strstr(flags, "MAP_DENYWRITE"))
         return;
     if (strstr(protection, "PROT_WRITE") && strstr(flags, "MAP_SHARED"))
-        scene->tasks->trace->maps_for_writing = true;
-    add_event(scene, file, (uint64_t)MAX(number_of(argument(scene, 1)), 0));
+        context->trace->maps_for_writing = true;
+    const int64_t bytes = MAX(number_of(argument(context, 2)), 0);
+    trace_add(context->trace, file, (struct event){.kind = EVENT_MAP, .bytes = (uint64_t)bytes});
 }
 
 /* With MS_ASYNC, Linux does nothing. */
-static void on_msync(const struct scene *scene)
+static void on_msync(const struct context *context)
 {
-    struct trace *trace = scene->tasks->trace;
-    if (trace->maps_for_writing && strstr(argument(scene, 2), "MS_SYNC"))
+    struct trace *trace = context->trace;
+    if (trace->maps_for_writing && strstr(argument(context, 3), "MS_SYNC"))
         trace->mapped_syncs++;
 }
 
 /* sync names no file, so it counts for the one that was written last. */
-static void on_sync(const struct scene *scene)
+static void on_sync(const struct context *context)
 {
-    add_event(scene, scene->tasks->trace->last_written, 0);
+    add_event(context, context->trace->last_written);
 }
 
-static void on_close(const struct scene *scene)
+static void on_close(const struct context *context)
 {
-    task_set(scene->tasks, scene->task, number_of(argument(scene, 0)), NULL, false);
+    task_set(context->task, number_of(context->fd), NULL, false);
 }
 
-static void on_close_range(const struct scene *scene)
+static void on_close_range(const struct context *context)
 {
-    const int64_t last = number_of(argument(scene, 1));
-    for (int64_t fd = MAX(number_of(argument(scene, 0)), 0);
-         !strstr(argument(scene, 2), "CLOEXEC") && (last < 0 || fd <= last) &&
-         (uint64_t)fd < scene->task->process->descriptors.count;
-         fd++)
-        task_set(scene->tasks, scene->task, fd, NULL, false);
+    if (strstr(argument(context, 3), "CLOEXEC"))
+        return;
+    /* A last descriptor that is no number, such as ~0, counts as the largest. */
+    const uint64_t last = (uint64_t)number_of(argument(context, 2));
+    const size_t count = context->task->process->descriptors.count;
+    for (int64_t fd = MAX(number_of(context->fd), 0); (uint64_t)fd <= MIN(last, count); fd++)
+        task_set(context->task, fd, NULL, false);
 }
 
-static void on_dup(const struct scene *scene)
+/* `other` holds the flags. */
+static void on_dup(const struct context *context)
 {
-    struct opening *opening = opening_at(scene, argument(scene, 0));
+    struct opening *opening = opening_at(context, context->fd);
     if (opening)
         opening->users++;
-    task_set(scene->tasks, scene->task, scene->call.value, opening,
-             strstr(argument(scene, scene->syscall->other), "CLOEXEC"));
+    task_set(context->task, context->call.value, opening, strstr(context->other, "CLOEXEC"));
 }
 
-static void on_fcntl(const struct scene *scene)
+/* `other` holds the command. */
+static void on_fcntl(const struct context *context)
 {
-    struct opening *opening = opening_at(scene, argument(scene, 0));
-    if (text_starts_with(argument(scene, 1), "F_DUPFD"))
-        on_dup(scene);
-    else if (opening && text_equal(argument(scene, 1), "F_SETFL"))
-        opening->mode.is_direct = strstr(argument(scene, 2), "O_DIRECT");
+    struct opening *opening = opening_at(context, context->fd);
+    if (text_starts_with(context->other, "F_DUPFD"))
+        on_dup(context);
+    else if (opening && text_equal(context->other, "F_SETFL"))
+        opening->mode.is_direct = strstr(argument(context, 3), "O_DIRECT");
 }
 
-static void on_chdir(const struct scene *scene)
+static void on_chdir(const struct context *context)
 {
-    const struct opening *opening = opening_at(scene, argument(scene, scene->syscall->fd));
-    task_enter(scene->task,
-               opening ? xstrdup(opening->path) : path_at(scene, NONE, scene->syscall->path));
+    const struct opening *opening = opening_at(context, context->fd);
+    task_enter(context->task,
+               opening ? xstrdup(opening->path) : path_at(context, "", context->path));
 }
 
-static void on_clone(const struct scene *scene)
+static void on_clone(const struct context *context)
 {
     /* The flags come first on some machines, and second on others. */
-    const char *flags = argument(scene, strstr(argument(scene, 0), "flags=") ? 0 : 1);
-    scene->tasks->trace->starts_tasks = true;
-    if (scene->call.value > 0)
-        tasks_add_child(scene->tasks, scene->task, (uint32_t)scene->call.value, flags);
+    const char *flags = argument(context, strstr(argument(context, 1), "flags=") ? 1 : 2);
+    context->trace->starts_tasks = true;
+    if (context->call.value > 0)
+        tasks_add_child(context->tasks, context->task, (uint32_t)context->call.value, flags);
 }
 
-static void on_exec(const struct scene *scene)
+static void on_exec(const struct context *context)
 {
-    task_exec(scene->tasks, scene->task);
+    const struct descriptors descriptors = context->task->process->descriptors;
+    EACH(descriptor, descriptors)
+        if (descriptor->ends_at_exec)
+            task_set(context->task, descriptor - descriptors.items, NULL, false);
 }
 
-static void on_ring_setup(const struct scene *scene)
+static void on_ring_setup(const struct context *context)
 {
-    struct trace *trace = scene->tasks->trace;
+    struct trace *trace = context->trace;
     trace->uses_io_uring = true;
-    if (strstr(argument(scene, 1), "IORING_SETUP_SQPOLL"))
+    if (strstr(argument(context, 2), "IORING_SETUP_SQPOLL"))
         trace->polls_ring = true;
 }
 
-static void on_ring_enter(const struct scene *scene)
+static void on_ring_enter(const struct context *context)
 {
-    struct trace *trace = scene->tasks->trace;
+    struct trace *trace = context->trace;
     trace->uses_io_uring = true;
-    trace->ring_submissions += (uint64_t)MIN(scene->call.value, INT32_MAX);
-    if (strstr(argument(scene, 3), "IORING_ENTER_SQ_WAKEUP"))
+    trace->ring_submissions += (uint64_t)MIN(context->call.value, INT32_MAX);
+    if (strstr(argument(context, 4), "IORING_ENTER_SQ_WAKEUP"))
         trace->polls_ring = true;
 }
 
-/* The most frequent come first. */
+/* The most frequent come first. Some names are those of 32-bit programs or of older straces. */
 static const struct syscall syscalls[] = {
-    {"read", on_transfer, EVENT_READ, 0, NONE, NONE},
-    {"write", on_transfer, EVENT_WRITE, 0, NONE, NONE},
-    {"pread64", on_transfer, EVENT_READ, 0, NONE, 3},
-    {"pwrite64", on_transfer, EVENT_WRITE, 0, NONE, 3},
-    {"openat", on_open, EVENT_OPEN, 0, 1, 2},
-    {"close", on_close, EVENT_CLOSE, 0, NONE, NONE},
-    {"newfstatat", on_stat, EVENT_STAT, 0, 1, 2},
-    {"lseek", on_seek, EVENT_OTHER, 0, NONE, NONE},
-    {"readv", on_transfer, EVENT_READ, 0, NONE, NONE},
-    {"writev", on_transfer, EVENT_WRITE, 0, NONE, NONE},
-    {"preadv", on_transfer, EVENT_READ, 0, NONE, 3},
-    {"pwritev", on_transfer, EVENT_WRITE, 0, NONE, 3},
-    {"preadv2", on_transfer, EVENT_READ, 0, NONE, 3},
-    {"pwritev2", on_transfer, EVENT_WRITE, 0, NONE, 3},
-    {"copy_file_range", on_copy, EVENT_OTHER, 0, NONE, 2},
-    {"splice", on_copy, EVENT_OTHER, 0, NONE, 2},
-    {"sendfile", on_copy, EVENT_OTHER, 1, NONE, 0},
-    {"io_submit", on_submit, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_getevents", on_completions, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_pgetevents", on_completions, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_setup", on_queue_setup, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_destroy", on_queue_destroy, EVENT_OTHER, NONE, NONE, NONE},
-    {"open", on_open, EVENT_OPEN, NONE, 0, 1},
-    {"openat2", on_open, EVENT_OPEN, 0, 1, 2},
-    {"creat", on_open, EVENT_OPEN, NONE, 0, NONE},
-    {"fsync", on_plain, EVENT_SYNC, 0, NONE, NONE},
-    {"fdatasync", on_plain, EVENT_SYNC, 0, NONE, NONE},
-    {"syncfs", on_plain, EVENT_SYNC, 0, NONE, NONE},
-    {"sync", on_sync, EVENT_SYNC, NONE, NONE, NONE},
-    {"msync", on_msync, EVENT_OTHER, NONE, NONE, NONE},
-    {"stat", on_stat, EVENT_STAT, NONE, 0, 1},
-    {"lstat", on_stat, EVENT_STAT, NONE, 0, 1},
-    {"fstat", on_stat, EVENT_STAT, 0, NONE, 1},
-    {"statx", on_stat, EVENT_STAT, 0, 1, 4},
-    {"access", on_stat, EVENT_ACCESS, NONE, 0, NONE},
-    {"faccessat", on_stat, EVENT_ACCESS, 0, 1, NONE},
-    {"faccessat2", on_stat, EVENT_ACCESS, 0, 1, NONE},
-    {"getdents", on_list, EVENT_LIST, 0, NONE, NONE},
-    {"getdents64", on_list, EVENT_LIST, 0, NONE, NONE},
-    {"rename", on_rename, EVENT_RENAME, NONE, 0, 1},
-    {"renameat", on_rename, EVENT_RENAME, 0, 1, 3},
-    {"renameat2", on_rename, EVENT_RENAME, 0, 1, 3},
-    {"unlink", on_unlink, EVENT_UNLINK, NONE, 0, NONE},
-    {"unlinkat", on_unlink, EVENT_UNLINK, 0, 1, NONE},
-    {"mkdir", on_plain, EVENT_OTHER, NONE, 0, NONE},
-    {"mkdirat", on_plain, EVENT_OTHER, 0, 1, NONE},
-    {"rmdir", on_plain, EVENT_OTHER, NONE, 0, NONE},
-    {"sync_file_range", on_plain, EVENT_OTHER, 0, NONE, NONE},
-    {"fallocate", on_plain, EVENT_OTHER, 0, NONE, NONE},
-    {"ftruncate", on_truncate, EVENT_OTHER, 0, NONE, NONE},
-    {"truncate", on_truncate, EVENT_OTHER, NONE, 0, NONE},
-    {"mmap", on_map, EVENT_MAP, 4, NONE, NONE},
-    {"close_range", on_close_range, EVENT_OTHER, NONE, NONE, NONE},
-    {"dup", on_dup, EVENT_OTHER, 0, NONE, NONE},
-    {"dup2", on_dup, EVENT_OTHER, 0, NONE, NONE},
-    {"dup3", on_dup, EVENT_OTHER, 0, NONE, 2},
-    {"fcntl", on_fcntl, EVENT_OTHER, 0, NONE, 1},
-    {"chdir", on_chdir, EVENT_OTHER, NONE, 0, NONE},
-    {"getcwd", on_chdir, EVENT_OTHER, NONE, 0, NONE},
-    {"fchdir", on_chdir, EVENT_OTHER, 0, NONE, NONE},
-    {"clone", on_clone, EVENT_OTHER, NONE, NONE, NONE},
-    {"clone3", on_clone, EVENT_OTHER, NONE, NONE, NONE},
-    {"fork", on_clone, EVENT_OTHER, NONE, NONE, NONE},
-    {"vfork", on_clone, EVENT_OTHER, NONE, NONE, NONE},
-    {"execve", on_exec, EVENT_OTHER, NONE, NONE, NONE},
-    {"execveat", on_exec, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_uring_setup", on_ring_setup, EVENT_OTHER, NONE, NONE, NONE},
-    {"io_uring_enter", on_ring_enter, EVENT_OTHER, NONE, NONE, NONE},
-    {"_llseek", on_seek, EVENT_OTHER, 0, NONE, 2},
-};
-
-/* Other names for calls of the same form, in 32-bit programs and in older versions of strace. */
-static const struct {
-    const char *name, *same_as;
-} aliases[] = {
-    {.name = "pread", .same_as = "pread64"},
-    {.name = "pwrite", .same_as = "pwrite64"},
-    {.name = "stat64", .same_as = "stat"},
-    {.name = "lstat64", .same_as = "lstat"},
-    {.name = "fstat64", .same_as = "fstat"},
-    {.name = "fstatat64", .same_as = "newfstatat"},
-    {.name = "fstatat", .same_as = "newfstatat"},
-    {.name = "llseek", .same_as = "_llseek"},
-    {.name = "fcntl64", .same_as = "fcntl"},
-    {.name = "mmap2", .same_as = "mmap"},
-    {.name = "old_mmap", .same_as = "mmap"},
-    {.name = "sendfile64", .same_as = "sendfile"},
-    {.name = "ftruncate64", .same_as = "ftruncate"},
-    {.name = "truncate64", .same_as = "truncate"},
-    {.name = "sync_file_range2", .same_as = "sync_file_range"},
-    {.name = "arm_sync_file_range", .same_as = "sync_file_range"},
-    {.name = "io_pgetevents_time64", .same_as = "io_pgetevents"},
+    {"read readv", .follow = on_transfer, .kind = EVENT_READ, .fd = 1},
+    {"write writev", .follow = on_transfer, .kind = EVENT_WRITE, .fd = 1},
+    {"pread64 pread preadv preadv2", .follow = on_transfer, .kind = EVENT_READ, .fd = 1,
+     .other = 4},
+    {"pwrite64 pwrite pwritev pwritev2", .follow = on_transfer, .kind = EVENT_WRITE, .fd = 1,
+     .other = 4},
+    {"openat openat2", .follow = on_open, .fd = 1, .path = 2, .other = 3},
+    {"close", .follow = on_close, .fd = 1},
+    {"newfstatat fstatat fstatat64", .follow = on_stat, .kind = EVENT_STAT, .fd = 1, .path = 2,
+     .other = 3},
+    {"lseek", .follow = on_seek, .fd = 1},
+    {"_llseek llseek", .follow = on_seek, .fd = 1, .other = 3},
+    {"copy_file_range splice", .follow = on_copy, .fd = 1, .other = 3},
+    {"sendfile sendfile64", .follow = on_copy, .fd = 2, .other = 1},
+    {"io_submit", .follow = on_submit},
+    {"io_getevents io_pgetevents io_pgetevents_time64", .follow = on_completions},
+    {"io_setup", .follow = on_queue_setup},
+    {"io_destroy", .follow = on_queue_destroy},
+    {"open", .follow = on_open, .path = 1, .other = 2},
+    {"creat", .follow = on_open, .path = 1},
+    {"fsync fdatasync syncfs", .follow = on_plain, .kind = EVENT_SYNC, .fd = 1},
+    {"sync", .follow = on_sync, .kind = EVENT_SYNC},
+    {"msync", .follow = on_msync},
+    {"stat stat64 lstat lstat64", .follow = on_stat, .kind = EVENT_STAT, .path = 1, .other = 2},
+    {"fstat fstat64", .follow = on_stat, .fd = 1, .other = 2},
+    {"statx", .follow = on_stat, .kind = EVENT_STAT, .fd = 1, .path = 2, .other = 5},
+    {"access", .follow = on_stat, .kind = EVENT_ACCESS, .path = 1},
+    {"faccessat faccessat2", .follow = on_stat, .kind = EVENT_ACCESS, .fd = 1, .path = 2},
+    {"getdents getdents64", .follow = on_list, .kind = EVENT_LIST, .fd = 1},
+    {"rename", .follow = on_rename, .kind = EVENT_RENAME, .path = 1, .other = 2},
+    {"renameat renameat2", .follow = on_rename, .kind = EVENT_RENAME, .fd = 1, .path = 2,
+     .other = 4},
+    {"unlink", .follow = on_unlink, .kind = EVENT_UNLINK, .path = 1},
+    {"unlinkat", .follow = on_unlink, .kind = EVENT_UNLINK, .fd = 1, .path = 2},
+    {"mkdir rmdir", .follow = on_plain, .kind = EVENT_OTHER, .path = 1},
+    {"mkdirat", .follow = on_plain, .kind = EVENT_OTHER, .fd = 1, .path = 2},
+    {"fallocate sync_file_range sync_file_range2 arm_sync_file_range", .follow = on_plain,
+     .kind = EVENT_OTHER, .fd = 1},
+    {"ftruncate ftruncate64", .follow = on_truncate, .kind = EVENT_OTHER, .fd = 1},
+    {"truncate truncate64", .follow = on_truncate, .kind = EVENT_OTHER, .path = 1},
+    {"mmap mmap2 old_mmap", .follow = on_map, .fd = 5},
+    {"close_range", .follow = on_close_range, .fd = 1},
+    {"dup dup2 dup3", .follow = on_dup, .fd = 1, .other = 3},
+    {"fcntl fcntl64", .follow = on_fcntl, .fd = 1, .other = 2},
+    {"chdir getcwd", .follow = on_chdir, .path = 1},
+    {"fchdir", .follow = on_chdir, .fd = 1},
+    {"clone clone3 fork vfork", .follow = on_clone},
+    {"execve execveat", .follow = on_exec},
+    {"io_uring_setup", .follow = on_ring_setup},
+    {"io_uring_enter", .follow = on_ring_enter},
 };
 
 /* NULL for a call that does not matter. */
 static const struct syscall *syscall_named(const char *name)
 {
     EACH_IN_ARRAY(syscall, syscalls)
-        if (strcmp(syscall->name, name) == 0)
+        if (text_is_one_of(name, syscall->names))
             return syscall;
-    EACH_IN_ARRAY(alias, aliases)
-        if (strcmp(alias->name, name) == 0)
-            return syscall_named(alias->same_as);
     return NULL;
 }
 
@@ -514,29 +475,33 @@ bool syscalls_follow(struct tasks *tasks, struct task *task, char *text)
     if (!length)
         return false;
     text[length] = 0;
-    struct scene scene = {.tasks = tasks, .task = task, .syscall = syscall_named(text)};
-    const bool matters = scene.syscall != NULL;
-    if (matters ? !call_parse(text + length + 1, &scene.call) : !strchr(text + length + 1, '='))
-        return false;
+    char *arguments = text + length + 1;
     struct trace *trace = tasks->trace;
+    const struct syscall *syscall = syscall_named(text);
+    struct context context = {.trace = trace, .tasks = tasks, .task = task, .syscall = syscall};
+    if (syscall ? !call_parse(arguments, &context.call) : !strchr(arguments, '='))
+        return false;
     trace->calls++;
     trace->now.calls++;
-    if (!matters)
+    if (!syscall)
         return true;
-    trace->has_durations = trace->has_durations || !isnan(scene.call.took_s);
-    trace->now.took_s = (float)fmax(scene.call.took_s, 0);
+    trace->has_durations |= !isnan(context.call.took_s);
+    trace->now.took_s = (float)fmax(context.call.took_s, 0);
+    context.fd = argument(&context, syscall->fd);
+    context.path = argument(&context, syscall->path);
+    context.other = argument(&context, syscall->other);
     /* Looking for a file that is not there is work for the storage too. */
-    if (scene.call.value >= 0 || scene.syscall->follow == on_stat)
-        scene.syscall->follow(&scene);
+    if (context.call.value >= 0 || syscall->follow == on_stat)
+        syscall->follow(&context);
     return true;
 }
 
 char *syscalls_for_strace(void)
 {
     AUTO(strings) names = {0};
-    EACH_IN_ARRAY(syscall, syscalls) /* "?" excuses one that this kind of machine lacks */
-        strings_addf(&names, "?%s", syscall->name);
-    EACH_IN_ARRAY(alias, aliases)
-        strings_addf(&names, "?%s", alias->name);
-    return strings_join(&names, ",");
+    EACH_IN_ARRAY(syscall, syscalls)
+        strings_split(&names, syscall->names, " ");
+    /* A "?" excuses a call that this kind of machine lacks. */
+    AUTO_FREE char *list = strings_join(&names, ",?");
+    return xasprintf("?%s", list);
 }

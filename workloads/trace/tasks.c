@@ -3,12 +3,13 @@
 #include <search.h>
 
 /* The kernel's usual ceiling. */
-#define MOST_DESCRIPTORS (1 << 20)
+#define MAX_DESCRIPTORS (1 << 20)
 
 static int compare_ids(const void *a, const void *b)
 {
-    const uint32_t ids[] = {((const struct task *)a)->id, ((const struct task *)b)->id};
-    return (ids[0] > ids[1]) - (ids[0] < ids[1]);
+    const struct task *one = a;
+    const struct task *other = b;
+    return (one->id > other->id) - (one->id < other->id);
 }
 
 static struct task *look_up(const struct tasks *tasks, uint32_t id)
@@ -97,7 +98,7 @@ void tasks_end(struct tasks *tasks, struct task *task)
     struct process *process = task->process;
     if (--process->users == 0) {
         EACH(descriptor, process->descriptors)
-            opening_release(tasks->trace, descriptor->opening);
+            opening_release(descriptor->opening);
         free(process->descriptors.items);
         free(process->queues.items);
         free(process->folder);
@@ -105,8 +106,10 @@ void tasks_end(struct tasks *tasks, struct task *task)
     }
     tasks->trace->live_tasks--;
     tdelete(task, &tasks->index, compare_ids);
-    tasks->first = tasks->first == task ? NULL : tasks->first;
-    tasks->cloning = tasks->cloning == task ? NULL : tasks->cloning;
+    if (tasks->first == task)
+        tasks->first = NULL;
+    if (tasks->cloning == task)
+        tasks->cloning = NULL;
     tasks->latest = NULL;
     free(task->unfinished);
     free(task);
@@ -120,18 +123,16 @@ void tasks_free(struct tasks *tasks)
 
 static struct opening *opening_of(const struct process *process, int64_t fd)
 {
-    return fd >= 0 && (uint64_t)fd < process->descriptors.count
-               ? process->descriptors.items[fd].opening
-               : NULL;
+    if (fd < 0 || (uint64_t)fd >= process->descriptors.count)
+        return NULL;
+    return process->descriptors.items[fd].opening;
 }
 
 /* An orphan is most often a thread of the first process, which strace attached to. */
 struct opening *task_opening(const struct tasks *tasks, const struct task *task, int64_t fd)
 {
     struct opening *own = opening_of(task->process, fd);
-    return own || !task->process->is_orphan || !tasks->first
-               ? own
-               : opening_of(tasks->first->process, fd);
+    return own ? own : opening_of(task_address_space(tasks, task), fd);
 }
 
 struct process *task_address_space(const struct tasks *tasks, const struct task *task)
@@ -141,12 +142,11 @@ struct process *task_address_space(const struct tasks *tasks, const struct task 
     return task->process;
 }
 
-void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
-              bool ends_at_exec)
+void task_set(const struct task *task, int64_t fd, struct opening *opening, bool ends_at_exec)
 {
     struct descriptors *descriptors = &task->process->descriptors;
-    if (fd < 0 || fd >= MOST_DESCRIPTORS || (!opening && (uint64_t)fd >= descriptors->count)) {
-        opening_release(tasks->trace, opening);
+    if (fd < 0 || fd >= MAX_DESCRIPTORS || (!opening && (uint64_t)fd >= descriptors->count)) {
+        opening_release(opening);
         return;
     }
     if (descriptors->count <= (uint64_t)fd)
@@ -154,15 +154,8 @@ void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening
             xreallocarray(descriptors->items, (size_t)fd + 1, sizeof *descriptors->items);
     while (descriptors->count <= (uint64_t)fd)
         descriptors->items[descriptors->count++] = (struct descriptor){0};
-    opening_release(tasks->trace, descriptors->items[fd].opening);
+    opening_release(descriptors->items[fd].opening);
     descriptors->items[fd] = (struct descriptor){opening, ends_at_exec};
-}
-
-void task_exec(struct tasks *tasks, struct task *task)
-{
-    for (size_t fd = 0; fd < task->process->descriptors.count; fd++)
-        if (task->process->descriptors.items[fd].ends_at_exec)
-            task_set(tasks, task, (int64_t)fd, NULL, false);
 }
 
 void task_enter(struct task *task, char *folder)

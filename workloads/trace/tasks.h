@@ -4,14 +4,14 @@
 #include "workloads/trace/aio.h"
 #include "workloads/trace/opening.h"
 
+struct descriptor {
+    struct opening *opening;
+    bool ends_at_exec;
+};
+
 /* What threads share and fork copies. */
 struct process {
-    DECLARE_LIST(
-        descriptors, struct descriptor {
-            struct opening *opening;
-            bool ends_at_exec;
-        })
-    descriptors;
+    DECLARE_LIST(descriptors, struct descriptor) descriptors;
     struct aio_queues queues; /* which fork does not copy */
     char *folder;             /* NULL while it is not known */
     uint32_t users;
@@ -45,10 +45,8 @@ void tasks_free(struct tasks *tasks);
 /* NULL if the descriptor is not known. */
 struct opening *task_opening(const struct tasks *tasks, const struct task *task, int64_t fd);
 /* Takes over one use of `opening`, which is NULL to close the descriptor. */
-void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
-              bool ends_at_exec);
+void task_set(const struct task *task, int64_t fd, struct opening *opening, bool ends_at_exec);
 /* The process that has the task's queues. A task whose start is not in the log may be a thread. */
 struct process *task_address_space(const struct tasks *tasks, const struct task *task);
-void task_exec(struct tasks *tasks, struct task *task);
 /* Takes over `folder`. */
 void task_enter(struct task *task, char *folder);

@@ -15,6 +15,7 @@ struct trace {
     struct file_tree tree;
     struct spool spool;
     struct error spool_error; /* once its status is set, the trace has ended */
+    bool has_ended;           /* so a file that is let go of now was not seen to close */
 
     struct event now; /* the time, task, queue and duration of the call in hand */
     double last_s;    /* without times, these count lines */
@@ -44,8 +45,6 @@ struct trace {
     double last_event_s;
 };
 
-/* Gives the event the time and task of the call in hand. Does nothing for NO_FILE. */
-void trace_add(struct trace *trace, struct event event);
-/* NULL for NO_FILE. */
-struct seen_file *trace_file(const struct trace *trace, uint32_t number);
+/* Gives the event that file, and the time and task of the call in hand. Does nothing for NULL. */
+void trace_add(struct trace *trace, const struct seen_file *file, struct event event);
 void trace_free(struct trace *trace);

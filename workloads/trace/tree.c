@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <search.h>
-#include <xxhash.h>
 
 char *path_resolve(const char *folder, const char *path)
 {
@@ -34,18 +33,10 @@ void file_tree_start(struct file_tree *tree, const char *root)
     strings_add_once(&tree->roots, text_or(real, typed));
 }
 
-static const char *beneath(const char *path, const char *folder)
-{
-    const size_t length = folder[1] ? strlen(folder) : 0;
-    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-        return NULL;
-    return path + length + (path[length] == '/');
-}
-
 bool path_is_storage(const char *path)
 {
-    return !beneath(path, "/proc") && !beneath(path, "/sys") &&
-           (!beneath(path, "/dev") || beneath(path, "/dev/shm"));
+    return !path_beneath(path, "/proc") && !path_beneath(path, "/sys") &&
+           (!path_beneath(path, "/dev") || path_beneath(path, "/dev/shm"));
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -53,37 +44,37 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct seen_file *)a)->path, ((const struct seen_file *)b)->path);
 }
 
-static uint32_t find_or_add(struct file_tree *tree, const char *path)
+static struct seen_file *find_or_add(struct file_tree *tree, const char *path)
 {
     struct seen_file *const *found =
         tfind(&(struct seen_file){.path = path}, &tree->index, compare_paths);
     if (found)
-        return (*found)->number;
-    const char *slash = strrchr(path, '/');
-    AUTO_FREE char *folder = xstrndup(path, slash ? (size_t)(slash - path) : 0);
-    const uint32_t parent = *path ? find_or_add(tree, folder) : NO_FILE;
-    if (parent != NO_FILE)
-        tree->files.items[parent]->is_folder = true;
-    const char *extension = text_or(strrchr(text_or(slash, path), '.'), "");
+        return *found;
+    const char *slash = text_or(strrchr(path, '/'), path);
+    AUTO_FREE char *folder = xstrndup(path, (size_t)(slash - path));
+    struct seen_file *parent = *path ? find_or_add(tree, folder) : NULL;
+    if (parent)
+        parent->is_folder = true;
     const size_t size = strlen(path) + 1;
     struct seen_file *file = xcalloc(1, sizeof *file + size);
-    *file = (struct seen_file){.number = (uint32_t)tree->files.count,
-                               .parent = parent,
-                               .extension = XXH32(extension, strlen(extension), 0)};
+    file->number = (uint32_t)tree->files.count;
+    file->parent = parent;
     file->path = memcpy(file + 1, path, size);
     *APPEND(tree->files) = file;
     must_have(tsearch(file, &tree->index, compare_paths));
-    return file->number;
+    return file;
 }
 
-uint32_t file_tree_find(struct file_tree *tree, const char *path)
+struct seen_file *file_tree_find(struct file_tree *tree, const char *path)
 {
     if (!path || strlen(path) >= PATH_MAX)
-        return NO_FILE;
-    EACH(root, tree->roots)
-        if (beneath(path, *root) && ((*root)[1] || path_is_storage(path)))
-            return find_or_add(tree, beneath(path, *root));
-    return NO_FILE;
+        return NULL;
+    EACH(root, tree->roots) {
+        const char *rest = path_beneath(path, *root);
+        if (rest && (!text_equal(*root, "/") || path_is_storage(path)))
+            return find_or_add(tree, rest);
+    }
+    return NULL;
 }
 
 void file_tree_free(struct file_tree *tree)

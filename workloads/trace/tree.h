@@ -3,12 +3,10 @@
 
 #include "config/base/text.h"
 
-#define NO_FILE UINT32_MAX
-
 struct seen_file {
-    uint64_t size_bytes;     /* unless it knows its size, as far as transfers have reached */
-    uint32_t number, parent; /* a folder comes before what it holds; the root has no parent */
-    uint32_t extension;      /* a hash */
+    uint64_t size_bytes;            /* unless it knows its size, as far as transfers have reached */
+    uint32_t number;                /* a folder comes before what it holds */
+    const struct seen_file *parent; /* NULL for the root */
     bool exists, is_folder, knows_size;
     bool is_gone;
     bool was_made;    /* or emptied, by an open */
@@ -30,6 +28,6 @@ bool path_is_storage(const char *path);
 
 /* Takes the root as typed, and also as this machine's links resolve it. */
 void file_tree_start(struct file_tree *tree, const char *root);
-/* The number of the file at a resolved path, which is added if new; NO_FILE outside the root. */
-uint32_t file_tree_find(struct file_tree *tree, const char *path);
+/* The file at a resolved path, which is added if new; NULL outside the root. */
+struct seen_file *file_tree_find(struct file_tree *tree, const char *path);
 void file_tree_free(struct file_tree *tree);
