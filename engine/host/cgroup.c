@@ -5,9 +5,9 @@
 #include "engine/host/sysfs.h"
 
 /* This process's cgroup for a controller: in version 1 if it has one there, else in version 2. */
-static char *own_cgroup(const char *sysroot, const char *controller, bool *is_version_1)
+static char *own_cgroup(const char *controller, bool *is_version_1)
 {
-    AUTO_FREE char *text = sysfs_text("%s/proc/self/cgroup", sysroot);
+    AUTO_FREE char *text = sysfs_text("/proc/self/cgroup");
     const char *unified = "/";
     for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
         strsep(&line, ":");
@@ -32,59 +32,39 @@ static bool mounts_hierarchy(struct libmnt_fs *mount, const char *controller, bo
            mnt_fs_get_option(mount, controller, NULL, NULL) == 0;
 }
 
-/* A container may mount only its own part of a hierarchy. Returns the cgroup's path below the mount
- * point, which is "" or starts with a slash, or NULL if the cgroup lies outside that part. */
-static const char *path_below_mount(struct libmnt_fs *mount, const char *cgroup)
+/* The folder of this process's cgroup, and then that of each visible cgroup above it. */
+static struct strings folders_of(const char *controller)
 {
-    const char *part = text_or(mnt_fs_get_root(mount), "/");
-    if (strcmp(part, cgroup) == 0)
-        return "";
-    if (text_equal(part, "/"))
-        return cgroup;
-    if (text_starts_with(cgroup, part) && cgroup[strlen(part)] == '/')
-        return cgroup + strlen(part);
-    return NULL;
-}
-
-static void add_folders_up_to(const char *top, const char *below, struct strings *folders)
-{
-    AUTO_FREE char *path = xstrdup(below);
-    for (char *slash; (slash = strrchr(path, '/')); *slash = 0)
-        strings_addf(folders, "%s%s", top, path);
-    strings_add(folders, top);
-}
-
-/* Appends the folder of this process's cgroup, and then that of each visible cgroup above it. */
-static void list_folders(const char *sysroot, const char *controller, struct strings *folders)
-{
+    struct strings folders = {0};
     bool is_version_1 = false;
-    AUTO_FREE char *cgroup = own_cgroup(sysroot, controller, &is_version_1);
-    AUTO_FREE char *mountinfo = xasprintf("%s/proc/self/mountinfo", sysroot);
+    AUTO_FREE char *cgroup = own_cgroup(controller, &is_version_1);
+    AUTO_FREE char *mountinfo = sysfs_path("/proc/self/mountinfo");
     struct libmnt_table *table = mnt_new_table_from_file(mountinfo);
-    if (!table)
-        return;
     /* A later mount can hide an earlier one, so the search starts at the end. */
     struct libmnt_iter *iterator = must_have(mnt_new_iter(MNT_ITER_BACKWARD));
-    for (struct libmnt_fs *mount = NULL; mnt_table_next_fs(table, iterator, &mount) == 0;) {
-        const char *below = path_below_mount(mount, cgroup);
+    struct libmnt_fs *mount = NULL;
+    while (!folders.count && mnt_table_next_fs(table, iterator, &mount) == 0) {
+        /* A container may mount only its own part of a hierarchy. */
+        const char *below = path_beneath(cgroup, text_or(mnt_fs_get_root(mount), "/"));
         if (!below || !mounts_hierarchy(mount, controller, is_version_1))
             continue;
-        AUTO_FREE char *top = xasprintf("%s%s", sysroot, mnt_fs_get_target(mount));
-        add_folders_up_to(top, below, folders);
-        break;
+        const char *top = mnt_fs_get_target(mount);
+        AUTO_FREE char *folder = xasprintf("%s/%s", top, below);
+        for (; strlen(folder) > strlen(top); *strrchr(folder, '/') = 0)
+            strings_add(&folders, folder);
+        strings_add(&folders, top);
     }
     mnt_free_iter(iterator);
     mnt_unref_table(table);
+    return folders;
 }
 
-static double tightest(const char *sysroot, const char *controller,
-                       double (*read_limit)(const char *folder))
+static double tightest(const char *controller, double (*read_limit)(const char *folder))
 {
-    AUTO(strings) folders = {0};
+    AUTO(strings) folders = folders_of(controller);
     double limit = INFINITY;
-    list_folders(sysroot, controller, &folders);
-    EACH(each_folder, folders)
-        limit = fmin(limit, read_limit(*each_folder));
+    EACH(folder, folders)
+        limit = fmin(limit, read_limit(*folder));
     return limit;
 }
 
@@ -109,19 +89,19 @@ static double task_limit(const char *folder)
     return sysfs_number("%s/pids.max", folder) - sysfs_number("%s/pids.current", folder);
 }
 
-double cgroup_memory_bytes(const char *sysroot)
+double cgroup_memory_bytes(void)
 {
-    return tightest(sysroot, "memory", memory_limit);
+    return tightest("memory", memory_limit);
 }
 
-double cgroup_cpus(const char *sysroot)
+double cgroup_cpus(void)
 {
-    return tightest(sysroot, "cpu", cpu_limit);
+    return tightest("cpu", cpu_limit);
 }
 
-double cgroup_spare_tasks(const char *sysroot)
+double cgroup_spare_tasks(void)
 {
-    return tightest(sysroot, "pids", task_limit);
+    return tightest("pids", task_limit);
 }
 
 /* The number after `lead` on the line of a file that starts with the word `first`; or NAN. */
@@ -159,11 +139,12 @@ struct io_limit {
 };
 
 /* Version 1 throttles only a cgroup's own tasks, and not those of the cgroups below it. */
-static struct io_limit tightest_io(struct strings folders, const char *device_number,
+static struct io_limit tightest_io(struct strings folders, const char *device,
                                    const struct io_kind *kind)
 {
+    AUTO_FREE char *device_number = block_text(device, "dev");
     struct io_limit limit = {NAN, NAN};
-    for (size_t i = 0; i < folders.count; i++) {
+    for (size_t i = 0; device_number && i < folders.count; i++) {
         const char *folder = folders.items[i];
         const double per_s =
             fmin(number_in_line(folder, "io.max", device_number, kind->limit_v2),
@@ -178,37 +159,34 @@ static struct io_limit tightest_io(struct strings folders, const char *device_nu
     return limit;
 }
 
-struct io_limits cgroup_io_limits(const char *sysroot, const char *device_number)
+struct io_limits cgroup_io_limits(const char *device)
 {
-    AUTO(strings) folders = {0};
-    list_folders(sysroot, "blkio", &folders);
+    AUTO(strings) folders = folders_of("blkio");
     double per_s[COUNT_OF(io_kinds)];
     for (size_t k = 0; k < COUNT_OF(io_kinds); k++)
-        per_s[k] = tightest_io(folders, device_number, &io_kinds[k]).per_s;
+        per_s[k] = tightest_io(folders, device, &io_kinds[k]).per_s;
     return (struct io_limits){per_s[0], per_s[1], per_s[2], per_s[3]};
 }
 
-void cgroup_add_io_use(const char *device_number, struct numbers *seconds)
+void cgroup_add_io_use(const char *device, struct numbers *seconds)
 {
-    AUTO(strings) folders = {0};
-    list_folders("", "blkio", &folders);
+    AUTO(strings) folders = folders_of("blkio");
     EACH_IN_ARRAY(io_kind, io_kinds) {
-        const struct io_limit limit = tightest_io(folders, device_number, io_kind);
+        const struct io_limit limit = tightest_io(folders, device, io_kind);
         *APPEND(*seconds) = limit.per_s > 0 ? limit.used / limit.per_s : NAN;
     }
 }
 
 struct cgroup_periods cgroup_cpu_periods(void)
 {
-    AUTO(strings) folders = {0};
+    AUTO(strings) folders = folders_of("cpu");
     struct cgroup_periods periods = {0};
-    double least_cpus = INFINITY;
-    list_folders("", "cpu", &folders);
+    double min_cpus = INFINITY;
     EACH(folder, folders) {
         const double cpus = cpu_limit(*folder);
-        if (!(cpus < least_cpus))
+        if (!(cpus < min_cpus))
             continue;
-        least_cpus = cpus;
+        min_cpus = cpus;
         periods = (struct cgroup_periods){number_in_line(*folder, "cpu.stat", "nr_periods", " "),
                                           number_in_line(*folder, "cpu.stat", "nr_throttled", " ")};
     }

@@ -21,7 +21,7 @@ static uint64_t hash_of(const char *text)
 
 static uint64_t attribute(const char *name, const char *file)
 {
-    return (uint64_t)fmax(0, sysfs_number("/sys/class/block/%s/%s", name, file));
+    return (uint64_t)fmax(0, block_number(name, file));
 }
 
 static struct device_identity whole_medium(const char *description, bool lasting)
@@ -62,7 +62,7 @@ static struct device_identity loop_medium(const char *name, const char *path)
     struct statx file = {0};
     statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &file);
     const struct loop_info64 backing = loop_backing(name, &file);
-    AUTO_FREE char *beneath = blockstack_name_of("", backing.lo_rdevice);
+    AUTO_FREE char *beneath = blockstack_name_of(backing.lo_rdevice);
     if (beneath)
         return device_identify(beneath);
     /* Inode numbers are reused at once, so only the time of birth tells a new file from the old. */
@@ -81,15 +81,14 @@ static struct device_identity loop_medium(const char *name, const char *path)
 /* What the device lies on, or is. */
 static struct device_identity medium_of(const char *name)
 {
-    AUTO_FREE char *parent = blockstack_parent_of("", name);
-    AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", name);
-    AUTO(strings) paths = {0};
-    blockstack_paths_of("", name, &paths);
+    AUTO_FREE char *parent = blockstack_parent_of(name);
+    AUTO_FREE char *file = block_text(name, "loop/backing_file");
+    AUTO(strings) paths = blockstack_paths_of(name);
     if (parent)
         return device_identify(parent);
     if (file)
         return loop_medium(name, file);
-    AUTO_FREE char *world_name = blockstack_world_name("", paths.count ? paths.items[0] : name);
+    AUTO_FREE char *world_name = blockstack_world_name(paths.count ? paths.items[0] : name);
     return world_name ? whole_medium(world_name, true) : for_this_boot(name);
 }
 
@@ -113,7 +112,7 @@ static bool extents_overlap(struct device_identity a, struct device_identity b)
 /* The lines of a device-mapper table. Nothing stops two of them naming the same sectors. */
 static struct strings table_of(const char *name)
 {
-    AUTO_FREE char *title = sysfs_text("/sys/class/block/%s/dm/name", name);
+    AUTO_FREE char *title = block_text(name, "dm/name");
     AUTO(strings) words = {0};
     AUTO_FREE char *table = NULL;
     WORDS_ADD(&words, "dmsetup", "table", "--", title);
@@ -136,15 +135,21 @@ static bool tables_overlap(const char *a, const char *b)
 {
     AUTO(strings) a_lines = table_of(a);
     AUTO(strings) b_lines = table_of(b);
-    return ANY(EACH(one, a_lines) EACH(other, b_lines),
-               extents_overlap(extent_of(*one), extent_of(*other)));
+    EACH(one, a_lines)
+        EACH(other, b_lines)
+            if (extents_overlap(extent_of(*one), extent_of(*other)))
+                return true;
+    return false;
 }
 
 static bool share_a_member(const char *a, const char *b)
 {
-    AUTO(strings) a_members = blockstack_members_of("", a);
-    AUTO(strings) b_members = blockstack_members_of("", b);
-    return ANY(EACH(a_member, a_members), strings_contain(&b_members, *a_member));
+    AUTO(strings) a_members = blockstack_members_of(a);
+    AUTO(strings) b_members = blockstack_members_of(b);
+    EACH(member, a_members)
+        if (strings_contain(&b_members, *member))
+            return true;
+    return false;
 }
 
 bool devices_overlap(const char *a, const char *b)
@@ -158,7 +163,7 @@ bool device_is_among(const char *name, const struct strings *fingerprints)
     const struct device_identity identity = device_identify(name);
     if (strings_contain(fingerprints, identity.fingerprint.text))
         return true;
-    AUTO(strings) members = blockstack_members_of("", name);
+    AUTO(strings) members = blockstack_members_of(name);
     EACH(member, members)
         if (!device_is_among(*member, fingerprints))
             return false;

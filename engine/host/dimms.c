@@ -42,9 +42,9 @@ static void add_from_firmware(json_object *dimms, const char *path)
 }
 
 /* udev keeps a copy of the table that any user may read. */
-static void add_from_udev(json_object *dimms, const char *sysroot)
+static void add_from_udev(json_object *dimms)
 {
-    AUTO_FREE char *data = sysfs_text("%s/run/udev/data/+dmi:id", sysroot);
+    AUTO_FREE char *data = sysfs_text("/run/udev/data/+dmi:id");
     for (int slot = 0; data && strstr(data, label_of("E:MEMORY_DEVICE_%d_", slot).text); slot++) {
         AUTO_FREE char *type = sysfs_value(data, label_of("E:MEMORY_DEVICE_%d_TYPE", slot).text);
         add_dimm(dimms, sysfs_value_number(data, label_of("E:MEMORY_DEVICE_%d_SIZE", slot).text),
@@ -54,16 +54,18 @@ static void add_from_udev(json_object *dimms, const char *sysroot)
     }
 }
 
-json_object *dimms_describe(const char *sysroot)
+json_object *dimms_describe(void)
 {
     AUTO_JSON json_object *dimms = js_new_array();
-    AUTO(strings) entries = sysfs_entries("%s/sys/firmware/dmi/entries", sysroot);
+    AUTO_FREE char *folder = sysfs_path("/sys/firmware/dmi/entries");
+    AUTO(strings) entries = {0};
+    folder_list_at(AT_FDCWD, folder, &entries);
     EACH(entry, entries) {
-        AUTO_FREE char *path = xasprintf("%s/sys/firmware/dmi/entries/%s/raw", sysroot, *entry);
+        AUTO_FREE char *path = xasprintf("%s/%s/raw", folder, *entry);
         if (text_starts_with(*entry, "17-"))
             add_from_firmware(dimms, path);
     }
     if (js_length(dimms) == 0)
-        add_from_udev(dimms, sysroot);
+        add_from_udev(dimms);
     return js_length(dimms) ? json_object_get(dimms) : NULL;
 }

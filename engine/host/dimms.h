@@ -4,4 +4,4 @@
 #include "config/base/fields.h"
 
 /* An array of {size_bytes, type, speed_mt_per_s} for the fitted memory modules; NULL if unknown. */
-json_object *dimms_describe(const char *sysroot);
+json_object *dimms_describe(void);

@@ -10,17 +10,16 @@ enum { READS, READ_SECTORS = 2, READ_MS, WRITES, WRITE_SECTORS = 6, WRITE_MS, BU
 /* Returns why there is nothing to add, or NULL. */
 static const char *add_counters(uint64_t columns[COLUMNS], const char *name)
 {
-    AUTO_FREE char *line = sysfs_text("/sys/class/block/%s/stat", name);
+    AUTO_FREE char *line = block_text(name, "stat");
     char *rest = line;
     if (!line)
         return "the kernel's counters could not be read";
     for (int i = 0; i < COLUMNS; i++)
         columns[i] += strtoull(rest, &rest, 10);
     /* md and device mapper count whatever this switch says, in many kernels. */
-    return sysfs_number("/sys/class/block/%s/queue/iostats", name) == 0 &&
-                   !text_starts_with(name, "md") && !text_starts_with(name, "dm-")
-               ? "its queue/iostats is off"
-               : NULL;
+    if (text_starts_with(name, "md") || text_starts_with(name, "dm-"))
+        return NULL;
+    return block_number(name, "queue/iostats") == 0 ? "its queue/iostats is off" : NULL;
 }
 
 /* A multipath drive's I/O is counted on its paths, and not always on the drive. */
@@ -31,7 +30,8 @@ static struct drive_sample sample_of(const struct mount *mount, struct device *d
     const struct strings counted =
         drive->paths.count ? drive->paths : (struct strings){&drive->name, 1};
     EACH(name, counted)
-        reason = reason ? reason : add_counters(columns, *name);
+        if (!reason)
+            reason = add_counters(columns, *name);
     return (struct drive_sample){.name = drive->name,
                                  .array = mount_device_name(mount),
                                  .reason = reason,
@@ -57,22 +57,23 @@ struct drive_samples drives_sample(struct mounts mounts)
 
 double drives_written_bytes(struct mounts mounts)
 {
+    EACH(mount, mounts)
+        if (mount->devices.count == 0)
+            return NAN;
     AUTO_FREE struct drive_samples samples = drives_sample(mounts);
-    if (ANY(EACH(mount, mounts), mount->devices.count == 0))
-        return NAN;
-    return SUM(double, EACH(sample, samples), sample->reason ? NAN : (double)sample->write_bytes);
+    double bytes = 0;
+    EACH(sample, samples)
+        bytes += sample->reason ? NAN : (double)sample->write_bytes;
+    return bytes;
 }
 
 void drives_sample_limits(struct devices stack, struct numbers *seconds)
 {
     EACH(device, stack) {
         const struct io_limits *limits = &device->io_limits;
-        const bool is_limited = limits->read_iops > 0 || limits->write_iops > 0 ||
-                                limits->read_bytes_per_s > 0 || limits->write_bytes_per_s > 0;
-        AUTO_FREE char *number =
-            is_limited ? sysfs_text("/sys/class/block/%s/dev", device->name) : NULL;
-        if (number)
-            cgroup_add_io_use(number, seconds);
+        if (limits->read_iops > 0 || limits->write_iops > 0 || limits->read_bytes_per_s > 0 ||
+            limits->write_bytes_per_s > 0)
+            cgroup_add_io_use(device->name, seconds);
         drives_sample_limits(device->members, seconds);
     }
 }

@@ -12,7 +12,7 @@
 
 #define FUSE_MAGIC 0x65735546
 #define LUSTRE_MAGIC 0x0bd00bd0
-#define MOST_ALIGNMENT_BYTES (64 * KIB) /* the largest page that Linux servers use */
+#define MAX_ALIGNMENT_BYTES (64 * KIB) /* the largest page that Linux servers use */
 /* A page fault of our own can move the counter once or twice, but hardly this often. */
 #define TRIAL_READS 4
 
@@ -33,9 +33,9 @@ struct direct_io filesystem_direct_io(int fd)
 
 static bool takes_nowait(int fd)
 {
-    AUTO_FREE char *block = must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, MOST_ALIGNMENT_BYTES));
+    AUTO_FREE char *block = must_have(aligned_alloc(MAX_ALIGNMENT_BYTES, MAX_ALIGNMENT_BYTES));
     return fcntl(fd, F_SETFL, O_DIRECT) == 0 &&
-           (preadv2(fd, &(struct iovec){block, MOST_ALIGNMENT_BYTES}, 1, 0, RWF_NOWAIT) >= 0 ||
+           (preadv2(fd, &(struct iovec){block, MAX_ALIGNMENT_BYTES}, 1, 0, RWF_NOWAIT) >= 0 ||
             errno == EAGAIN);
 }
 
@@ -46,21 +46,21 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
     struct statfs system;
     if (fd < 0 || fstat(fd, &status) < 0 || fstatfs(fd, &system) < 0)
         return refuse(error, "unusable-folder", "cannot use %s: %m", folder);
+    const uint32_t type = (uint32_t)system.f_type;
     const double block_bytes = (double)(system.f_frsize ? system.f_frsize : system.f_bsize);
     *filesystem = (struct filesystem){
         .device = status.st_dev,
         .free_bytes = system.f_blocks ? (double)system.f_bavail * block_bytes : INFINITY,
         .total_bytes = (double)system.f_blocks * block_bytes,
         .free_inodes = system.f_files ? (double)system.f_ffree : INFINITY,
-        .is_fuse = (uint32_t)system.f_type == FUSE_MAGIC,
-        .in_memory =
-            (uint32_t)system.f_type == TMPFS_MAGIC || (uint32_t)system.f_type == RAMFS_MAGIC};
+        .is_fuse = type == FUSE_MAGIC,
+        .in_memory = type == TMPFS_MAGIC || type == RAMFS_MAGIC};
     AUTO_CLOSE const int nameless = openat(fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (nameless >= 0)
         filesystem->direct = filesystem_direct_io(nameless);
     filesystem->direct_never_waits =
         filesystem->direct.support == DIRECT_YES && takes_nowait(nameless);
-    if ((uint32_t)system.f_type == LUSTRE_MAGIC && !filesystem->direct.alignment_bytes)
+    if (type == LUSTRE_MAGIC && !filesystem->direct.alignment_bytes)
         filesystem->direct.alignment_bytes = (uint32_t)sysconf(_SC_PAGESIZE);
     return true;
 }
@@ -68,9 +68,8 @@ bool filesystem_survey(const char *folder, struct filesystem *filesystem, struct
 uint32_t filesystem_try_alignment(int dir_fd, const char *name)
 {
     AUTO_CLOSE const int fd = io_open_beneath(dir_fd, name, O_RDONLY | O_DIRECT);
-    AUTO_FREE char *memory =
-        must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, 2 * MOST_ALIGNMENT_BYTES));
-    for (uint32_t bytes = SECTOR_BYTES; fd >= 0 && bytes <= MOST_ALIGNMENT_BYTES; bytes *= 2)
+    AUTO_FREE char *memory = must_have(aligned_alloc(MAX_ALIGNMENT_BYTES, 2 * MAX_ALIGNMENT_BYTES));
+    for (uint32_t bytes = SECTOR_BYTES; fd >= 0 && bytes <= MAX_ALIGNMENT_BYTES; bytes *= 2)
         if (pread(fd, memory + bytes, bytes, 0) >= 0 || errno != EINVAL)
             return bytes;
     return 0;
@@ -80,7 +79,7 @@ uint32_t filesystem_try_alignment(int dir_fd, const char *name)
 static int counted_reads(int dir_fd, const char *path, int flags)
 {
     AUTO_CLOSE const int fd = io_open_beneath(dir_fd, path, O_RDONLY | flags);
-    AUTO_FREE char *block = must_have(aligned_alloc(MOST_ALIGNMENT_BYTES, MOST_ALIGNMENT_BYTES));
+    AUTO_FREE char *block = must_have(aligned_alloc(MAX_ALIGNMENT_BYTES, MAX_ALIGNMENT_BYTES));
     int counted = 0;
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     for (int i = 0; i < TRIAL_READS; i++) {

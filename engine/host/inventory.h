@@ -3,5 +3,4 @@
 
 #include "config/base/fields.h"
 
-/* `sysroot` is "" for this machine, or the top of a captured tree. */
-json_object *inventory_take(const char *sysroot, const struct strings *folders);
+json_object *inventory_take(const struct strings *folders);

@@ -57,8 +57,7 @@ char *mount_fingerprint(const struct mount *mount, const char *folder)
     if (uuid)
         return xasprintf("%016" PRIx64, hash_of("%" PRIx64, uuid));
     /* The inode changes when the server exports the bare folder beneath its own mount. */
-    if (text_starts_with(text_or(mount->type, ""), "nfs") &&
-        stat(text_or(mount->mount_point, ""), &top) == 0)
+    if (text_starts_with(mount->type, "nfs") && stat(text_or(mount->mount_point, ""), &top) == 0)
         return xasprintf("%016" PRIx64,
                          hash_of("%s %ju", text_or(mount->source, ""), (uintmax_t)top.st_ino));
     return NULL;
@@ -69,17 +68,21 @@ static bool same_or_both_unknown(const char *a, const char *b)
     return a == b || text_equal(a, b);
 }
 
+static bool has_twin(const struct device *drive, struct devices others)
+{
+    EACH(other, others)
+        if (drive->kind == other->kind && !islessgreater(drive->size_bytes, other->size_bytes) &&
+            same_or_both_unknown(drive->model, other->model) &&
+            same_or_both_unknown(drive->backing_file, other->backing_file))
+            return true;
+    return false;
+}
+
 static bool each_has_a_twin(struct devices drives, struct devices others)
 {
-    EACH(drive, drives) {
-        const bool found = ANY(EACH(other, others),
-                               (drive->kind == other->kind &&
-                                !islessgreater(drive->size_bytes, other->size_bytes) &&
-                                same_or_both_unknown(drive->model, other->model) &&
-                                same_or_both_unknown(drive->backing_file, other->backing_file)));
-        if (!found)
+    EACH(drive, drives)
+        if (!has_twin(drive, others))
             return false;
-    }
     return true;
 }
 
@@ -100,10 +103,10 @@ static bool agree(const char *stored, const char *now)
 /* Other file systems are known by their source, and their size can follow their neighbours' use. */
 static bool has_telling_size(const struct mount *mount)
 {
-    const char *type = text_or(mount->type, "");
-    return !is_exported(mount) && !text_equal(type, "zfs") &&
-           (is_on_drives(mount) || mount_is_in_memory(mount) || text_starts_with(type, "fuse") ||
-            text_equal(type, "overlay"));
+    if (is_exported(mount) || text_equal(mount->type, "zfs"))
+        return false;
+    return is_on_drives(mount) || mount_is_in_memory(mount) ||
+           text_starts_with(mount->type, "fuse") || text_equal(mount->type, "overlay");
 }
 
 static bool is_described_alike(const struct mount *stored, const struct mount *now)
@@ -166,6 +169,5 @@ uint64_t mount_folder_id(const struct mount *mount, const char *folder)
 
 bool mount_source_is_telling(const struct mount *mount)
 {
-    return is_on_drives(mount) || is_exported(mount) ||
-           !text_starts_with(text_or(mount->type, ""), "fuse");
+    return is_on_drives(mount) || is_exported(mount) || !text_starts_with(mount->type, "fuse");
 }

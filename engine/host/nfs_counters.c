@@ -15,16 +15,21 @@ static dev_t superblock_at(struct libmnt_table *table, const char *mount_point)
     return fs ? mnt_fs_get_devno(fs) : 0;
 }
 
+static bool is_counted(struct libmnt_table *table, struct nfs_samples counted,
+                       const char *mount_point)
+{
+    EACH(sample, counted)
+        if (superblock_at(table, sample->mount_point) == superblock_at(table, mount_point))
+            return true;
+    return false;
+}
+
 struct nfs_samples nfs_find_counted(struct mounts mounts)
 {
     struct nfs_samples counted = {0};
-    if (!ANY(EACH(mount, mounts), mount_is_nfs(mount)))
-        return counted;
     struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
     EACH(mount, mounts)
-        if (mount_is_nfs(mount) &&
-            !ANY(EACH(earlier, counted), superblock_at(table, earlier->mount_point) ==
-                                             superblock_at(table, mount->mount_point)))
+        if (mount_is_nfs(mount) && !is_counted(table, counted, mount->mount_point))
             *APPEND(counted) =
                 (struct nfs_sample){.mount_point = mount->mount_point, .source = mount->source};
     mnt_unref_table(table);

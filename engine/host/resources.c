@@ -63,13 +63,12 @@ double resources_allow_descriptors(void)
     return raise_limit(RLIMIT_NOFILE);
 }
 
-struct resources resources_survey(const char *sysroot)
+struct resources resources_survey(void)
 {
-    AUTO_FREE char *memory = sysfs_text("%s/proc/meminfo", sysroot);
+    AUTO_FREE char *memory = sysfs_text("/proc/meminfo");
     struct resources resources = {
-        .memory_bytes =
-            fmin(1024 * sysfs_value_number(memory, "MemTotal"), cgroup_memory_bytes(sysroot)),
-        .cpus = fmin(allowed_cpus(), cgroup_cpus(sysroot)),
+        .memory_bytes = fmin(1024 * sysfs_value_number(memory, "MemTotal"), cgroup_memory_bytes()),
+        .cpus = fmin(allowed_cpus(), cgroup_cpus()),
         .machine_cpus = (double)sysconf(_SC_NPROCESSORS_ONLN),
         .descriptors = resources_allow_descriptors(),
         .largest_file_bytes = raise_limit(RLIMIT_FSIZE),
@@ -81,13 +80,13 @@ struct resources resources_survey(const char *sysroot)
     raise_limit(RLIMIT_MEMLOCK);
     const double processes = raise_limit(RLIMIT_NPROC);
     bound_threads(&resources, geteuid() == 0 ? INFINITY : processes, "ulimit -u");
-    bound_threads(&resources, cgroup_spare_tasks(sysroot), "the cgroup's pids.max");
-    bound_threads(&resources, sysfs_number("%s/proc/sys/kernel/threads-max", sysroot),
+    bound_threads(&resources, cgroup_spare_tasks(), "the cgroup's pids.max");
+    bound_threads(&resources, sysfs_number("/proc/sys/kernel/threads-max"),
                   "the sysctl kernel.threads-max");
-    bound_threads(&resources, sysfs_number("%s/proc/sys/kernel/pid_max", sysroot),
+    bound_threads(&resources, sysfs_number("/proc/sys/kernel/pid_max"),
                   "the sysctl kernel.pid_max");
     bound_threads(&resources,
-                  (sysfs_number("%s/proc/sys/vm/max_map_count", sysroot) - SPARE_MAPPINGS) /
+                  (sysfs_number("/proc/sys/vm/max_map_count") - SPARE_MAPPINGS) /
                       MAPPINGS_PER_THREAD,
                   "the sysctl vm.max_map_count");
     return resources;

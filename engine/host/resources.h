@@ -13,8 +13,8 @@ struct resources {
     const char *thread_limit; /* the setting that bounds them */
 };
 
-/* Raises soft limits to the hard ones first. `sysroot` is "" for this machine. */
-struct resources resources_survey(const char *sysroot);
+/* Raises soft limits to the hard ones first. */
+struct resources resources_survey(void);
 
 /* Raises that limit alone, and returns it. */
 double resources_allow_descriptors(void);

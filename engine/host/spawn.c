@@ -40,15 +40,12 @@ static void prepare_attributes(posix_spawnattr_t *attributes)
                                              POSIX_SPAWN_SETPGROUP);
 }
 
-static void build_environment(const struct strings *variables, struct strings *environment)
+static bool is_replaced(const char *inherited, const struct strings *variables)
 {
-    strings_extend(environment, variables);
-    for (char **inherited = environ; *inherited; inherited++) {
-        const bool replaced = ANY(EACH(variable, *variables),
-                                  strncmp(*inherited, *variable, strcspn(*variable, "=") + 1) == 0);
-        if (!replaced)
-            strings_add(environment, *inherited);
-    }
+    EACH(variable, *variables)
+        if (strncmp(inherited, *variable, strcspn(*variable, "=") + 1) == 0)
+            return true;
+    return false;
 }
 
 bool spawn_start(const struct strings *words, const struct strings *variables, int output_fd,
@@ -58,7 +55,10 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
     if (!path)
         return fail(error, "cannot find the program %s", words->items[0]);
     AUTO(strings) environment = {0};
-    build_environment(variables, &environment);
+    strings_extend(&environment, variables);
+    for (char **inherited = environ; *inherited; inherited++)
+        if (!is_replaced(*inherited, variables))
+            strings_add(&environment, *inherited);
     posix_spawnattr_t attributes;
     prepare_attributes(&attributes);
     posix_spawn_file_actions_t actions;
@@ -100,31 +100,30 @@ bool spawn_in_own_place(const struct strings *words, const sigset_t *mask, pid_t
     _exit(STATUS_FAILED);
 }
 
-/* Tools often follow their complaint with pages of usage. */
-static char *gist(char *printed)
-{
-    char *usage = strcasestr(printed, "\nusage:");
-    return xstrndup(printed, MIN(usage ? (size_t)(usage - printed) : SIZE_MAX, 700));
-}
-
 bool spawn_run(const struct strings *words, char **output, struct error *error)
 {
     /* Not a pipe, which a daemon that the program leaves behind would hold open. */
     AUTO_CLOSE const int fd = memfd_create("output", MFD_CLOEXEC);
     pid_t pid = 0;
     int status = 0;
-    struct bytes content;
+    AUTO(bytes) content = {0};
     if (!spawn_start(words, &(struct strings){0}, fd, &pid, error))
         return false;
     if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
         !file_read_fd(fd, "its output", 16 * MIB, &content, error))
         return fail(error, "cannot tell how %s ended", words->items[0]);
-    AUTO_FREE char *printed = content.data;
-    if (status == 0 && output)
-        *output = xstrdup(text_trim(printed));
+    char *printed = text_trim(content.data);
+    if (status == 0) {
+        if (output)
+            *output = xstrdup(printed);
+        return true;
+    }
+    /* Tools often follow their complaint with pages of usage. */
+    char *usage = strcasestr(printed, "\nusage:");
+    if (usage)
+        *usage = 0;
     AUTO_FREE char *command = strings_as_command(words);
-    AUTO_FREE char *complaint = gist(text_trim(printed));
-    return status == 0 ||
-           fail(error, "%s failed with %s %d: %s", command, WIFEXITED(status) ? "status" : "signal",
-                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), complaint);
+    return fail(error, "%s failed with %s %d: %.700s", command,
+                WIFEXITED(status) ? "status" : "signal",
+                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), printed);
 }

@@ -3,10 +3,36 @@
 #include "config/base/files.h"
 #include "config/base/units.h"
 
+static const char *root = "";
+
+void sysfs_use_captured_tree(const char *folder)
+{
+    root = folder;
+}
+
+bool sysfs_is_live(void)
+{
+    return !*root;
+}
+
+char *sysfs_path(const char *path)
+{
+    return xasprintf("%s%s", root, path);
+}
+
+char *sysfs_real_name(const char *path_format, ...)
+{
+    FORMATTED(path, path_format);
+    AUTO_FREE char *whole = sysfs_path(path);
+    AUTO_FREE char *real = realpath(whole, NULL);
+    return real ? xstrdup(basename(real)) : NULL;
+}
+
 char *sysfs_text(const char *path_format, ...)
 {
     FORMATTED(path, path_format);
-    AUTO_FREE char *text = file_read_text(path, 16 * MIB, IGNORED);
+    AUTO_FREE char *whole = sysfs_path(path);
+    AUTO_FREE char *text = file_read_text(whole, 16 * MIB, IGNORED);
     return text && *text_trim(text) ? xstrdup(text_trim(text)) : NULL;
 }
 
@@ -28,8 +54,20 @@ struct strings sysfs_entries(const char *path_format, ...)
 {
     FORMATTED(path, path_format);
     struct strings names = {0};
-    folder_list_at(AT_FDCWD, path, &names);
+    AUTO_FREE char *whole = sysfs_path(path);
+    folder_list_at(AT_FDCWD, whole, &names);
     return names;
+}
+
+char *block_text(const char *name, const char *file)
+{
+    return sysfs_text("/sys/class/block/%s/%s", name, file);
+}
+
+double block_number(const char *name, const char *file)
+{
+    AUTO_FREE char *text = block_text(name, file);
+    return leading_number(text);
 }
 
 char *sysfs_value(const char *text, const char *key)

@@ -6,7 +6,7 @@
 #include "engine/host/sysfs.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
-#define LONGEST_NAME 60
+#define MAX_NAME_LENGTH 60
 
 static DEFINE_FIELDS(tuning, {"", offsetof(struct tuning, value), .type = FIELD_TEXT});
 DEFINE_FIELDS(tunings, {"", .type = FIELD_MAP, &tuning_fields});
@@ -22,12 +22,14 @@ static const char *const rivals[][2] = {{"vm.dirty_ratio", "vm.dirty_bytes"},
 static const char *const queue_followers[] = {QUEUE_PREFIX "nr_requests",
                                               QUEUE_PREFIX "wbt_lat_usec", READ_AHEAD};
 
+#define IS_AN_ACTION "it is an action, which cannot be read back"
+
 static const struct {
     const char *start, *reason;
-} barred[] = {{"vm.drop_caches", "it is an action, which cannot be read back"},
-              {"vm.compact_memory", "it is an action, which cannot be read back"},
-              {"vm.stat_refresh", "it is an action, which cannot be read back"},
-              {"fs.xfs.stats_clear", "it is an action, which cannot be read back"},
+} barred[] = {{"vm.drop_caches", IS_AN_ACTION},
+              {"vm.compact_memory", IS_AN_ACTION},
+              {"vm.stat_refresh", IS_AN_ACTION},
+              {"fs.xfs.stats_clear", IS_AN_ACTION},
               {"fs.binfmt_misc", "what it reads back is not what was written"},
               {QUEUE_PREFIX "write_cache",
                "it only stops the kernel flushing the drive's cache, which can lose data"}};
@@ -39,10 +41,12 @@ static bool is_of_queue(const char *name)
 
 static bool is_sound(const char *name)
 {
-    return name && strlen(name) <= LONGEST_NAME &&
-           (is_of_queue(name) ? !name[strspn(name, NAME_LETTERS "/")]
-                              : (text_starts_with(name, "vm.") || text_starts_with(name, "fs.")) &&
-                                    !name[strspn(name, NAME_LETTERS ".")] && !strstr(name, ".."));
+    if (!name || strlen(name) > MAX_NAME_LENGTH)
+        return false;
+    if (is_of_queue(name))
+        return !name[strspn(name, NAME_LETTERS "/")];
+    return (text_starts_with(name, "vm.") || text_starts_with(name, "fs.")) &&
+           !name[strspn(name, NAME_LETTERS ".")] && !strstr(name, "..");
 }
 
 static const char *rival_of(const char *name)
@@ -69,6 +73,14 @@ static char *name_in(const char *text, bool of_queue)
     return xasprintf("%s%s", of_queue && !is_of_queue(name) ? QUEUE_PREFIX : "", name);
 }
 
+struct tuning *tunings_find(struct tunings tunings, const char *name)
+{
+    EACH(tuning, tunings)
+        if (text_equal(tuning->name, name))
+            return tuning;
+    return NULL;
+}
+
 bool tunings_parse(struct tunings *tunings, const char *text, bool of_queue, struct error *error)
 {
     AUTO_FREE char *name = name_in(text, of_queue);
@@ -85,9 +97,11 @@ bool tunings_parse(struct tunings *tunings, const char *text, bool of_queue, str
     EACH_IN_ARRAY(bar, barred)
         if (text_starts_with(name, bar->start))
             return refuse(error, "tunable-refused", "%s is refused, since %s", name, bar->reason);
-    struct tuning *tuning = FIND(earlier, *tunings, text_equal(earlier->name, name));
-    if (!tuning)
-        *(tuning = APPEND(*tunings)) = (struct tuning){.name = xstrdup(name)};
+    struct tuning *tuning = tunings_find(*tunings, name);
+    if (!tuning) {
+        tuning = APPEND(*tunings);
+        tuning->name = xstrdup(name);
+    }
     free(tuning->value);
     tuning->value = xstrdup(value);
     return true;
@@ -96,7 +110,7 @@ bool tunings_parse(struct tunings *tunings, const char *text, bool of_queue, str
 bool tunings_check_together(struct tunings tunings, struct error *error)
 {
     EACH(tuning, tunings)
-        if (FIND(other, tunings, text_equal(other->name, rival_of(tuning->name))))
+        if (tunings_find(tunings, rival_of(tuning->name)))
             return refuse(
                 error, "conflicting-options",
                 "setting either of %s and %s zeroes the other; give each a --variant of its own",
@@ -104,13 +118,14 @@ bool tunings_check_together(struct tunings tunings, struct error *error)
     return true;
 }
 
-static void add_queue_knob(struct knobs *knobs, const struct tuning *tuning, const char *device)
+/* `device` is NULL for a sysctl. */
+static void add_knob(struct knobs *knobs, const struct tuning *tuning, const char *device)
 {
     *APPEND(*knobs) = (struct knob){
         .name = xstrdup(tuning->name),
         .value = text_clone(tuning->value),
-        .device = xstrdup(device),
-        .fingerprint = xstrdup(device_identify(device).fingerprint.text),
+        .device = text_clone(device),
+        .fingerprint = device ? xstrdup(device_identify(device).fingerprint.text) : NULL,
     };
 }
 
@@ -120,13 +135,13 @@ static void add_knobs_of_device(struct knobs *knobs, const struct tuning *tuning
                                 const struct device *device)
 {
     if (!blockstack_queues_on_paths(device) || text_equal(tuning->name, READ_AHEAD)) {
-        add_queue_knob(knobs, tuning, device->name);
+        add_knob(knobs, tuning, device->name);
         return;
     }
     EACH(path, device->paths)
-        add_queue_knob(knobs, tuning, *path);
+        add_knob(knobs, tuning, *path);
     if (text_equal(tuning->name, QUEUE_PREFIX "max_sectors_kb"))
-        add_queue_knob(knobs, tuning, device->name);
+        add_knob(knobs, tuning, device->name);
 }
 
 void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices stack)
@@ -134,7 +149,7 @@ void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices 
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(stack, &drives);
     if (!is_of_queue(tuning->name)) {
-        *APPEND(*knobs) = (struct knob){xstrdup(tuning->name), .value = text_clone(tuning->value)};
+        add_knob(knobs, tuning, NULL);
         return;
     }
     const struct devices meant = text_equal(tuning->name, READ_AHEAD) ? stack : drives;
@@ -148,13 +163,16 @@ void knobs_add(struct knobs *knobs, const struct tuning *tuning, struct devices 
 
 static void add_present(struct knobs *knobs, const struct knob *beside, const char *name)
 {
-    struct knob knob = {text_clone(name), NULL, text_clone(beside->device),
-                        text_clone(beside->fingerprint)};
-    knob.value = knob_read(&knob);
-    if (knob.value && !ANY(EACH(other, *knobs), fields_equal(&knob_fields, other, &knob)))
-        *APPEND(*knobs) = knob;
-    else
-        knob_free(&knob);
+    struct knob knob = *beside;
+    knob.name = (char *)name;
+    AUTO_FREE char *value = knob_read(&knob);
+    if (!value)
+        return;
+    knob.value = value;
+    EACH(other, *knobs)
+        if (fields_equal(&knob_fields, other, &knob))
+            return;
+    fields_copy(&knob_fields, APPEND(*knobs), &knob);
 }
 
 void knobs_add_present(struct knobs *knobs, const struct knob *knob)
@@ -165,9 +183,11 @@ void knobs_add_present(struct knobs *knobs, const struct knob *knob)
         return;
     EACH_IN_ARRAY(follower, queue_followers)
         add_present(knobs, knob, *follower);
+    if (!text_equal(knob->name, SCHEDULER))
+        return;
     AUTO(strings) own = sysfs_entries("/sys/class/block/%s/queue/iosched", knob->device);
-    for (size_t i = 0; text_equal(knob->name, SCHEDULER) && i < own.count; i++)
-        add_present(knobs, knob, label_of(QUEUE_PREFIX "iosched/%s", own.items[i]).text);
+    EACH(name, own)
+        add_present(knobs, knob, label_of(QUEUE_PREFIX "iosched/%s", *name).text);
 }
 
 char *knob_path(const struct knob *knob)
@@ -238,7 +258,9 @@ bool knob_write(const struct knob *knob, struct error *error)
     AUTO_FREE char *path = knob_path(knob);
     AUTO_CLOSE const int fd = open(text_or(path, ""), O_WRONLY | O_CLOEXEC);
     const int cause = fd < 0 ? errno : file_write_all(fd, knob->value, strlen(knob->value));
-    AUTO_FREE char *shown = cause && path ? sysfs_text("%s", path) : NULL;
-    return !cause || fail(error, "cannot set %s to %.80s: %s (it reads '%s')",
-                          knob_title(knob).text, knob->value, strerror(cause), text_or(shown, ""));
+    if (!cause)
+        return true;
+    AUTO_FREE char *shown = path ? sysfs_text("%s", path) : NULL;
+    return fail(error, "cannot set %s to %.80s: %s (it reads '%s')", knob_title(knob).text,
+                knob->value, strerror(cause), text_or(shown, ""));
 }

@@ -15,6 +15,8 @@ struct tuning {
 DECLARE_LIST(tunings, struct tuning);
 DECLARE_FIELDS(tunings); /* as an object */
 
+/* NULL if there is none of that name. */
+struct tuning *tunings_find(struct tunings tunings, const char *name);
 /* Reads KEY=VALUE into a list, in place of any value that the key has there. */
 bool tunings_parse(struct tunings *tunings, const char *text, bool of_queue, struct error *error);
 /* Refuses two that would undo each other. */

@@ -75,33 +75,21 @@ char *remount_find(const char *mount_point, const struct strings *fingerprints)
     return NULL;
 }
 
-static bool note_command(const char *mount_point, struct receipt *receipt,
-                         const struct strings *words, struct error *error)
+static struct strings mount_words(const struct receipt *receipt, const char *options,
+                                  const char *device, const char *mount_point)
 {
-    EACH(command, receipt->commands) {
-        if (text_starts_with(*command, "mount ")) {
-            free(*command);
-            *command = strings_as_command(words);
-        }
-    }
-    return receipt_write(mount_point, receipt, error);
-}
-
-static const struct strings *add_mount(struct script *script, const struct receipt *receipt,
-                                       const char *options, const char *device,
-                                       const char *mount_point)
-{
-    return &SCRIPT_ADD(script, "mount", "-t", text_or(receipt->fs, "auto"), "-o", options, device,
-                       mount_point)
-                ->words;
+    struct strings words = {0};
+    WORDS_ADD(&words, "mount", "-t", text_or(receipt->fs, "auto"), "-o", options, device,
+              mount_point);
+    return words;
 }
 
 char *remount_command(const char *mount_point, const char *options, const char *device)
 {
     AUTO(receipt) receipt = {0};
-    AUTO(script) script = {0};
     receipt_read(mount_point, &receipt, IGNORED);
-    return strings_as_command(add_mount(&script, &receipt, options, device, mount_point));
+    AUTO(strings) words = mount_words(&receipt, options, device, mount_point);
+    return strings_as_command(&words);
 }
 
 bool remount_attach(const char *mount_point, const char *options,
@@ -112,9 +100,14 @@ bool remount_attach(const char *mount_point, const char *options,
     AUTO(receipt) receipt = {0};
     if (!device || !receipt_read(mount_point, &receipt, error))
         return fail(error, "the file system that was built for %s is gone", mount_point);
-    AUTO(script) script = {0};
-    strings_extend(&script.devices, fingerprints);
-    const struct strings *words = add_mount(&script, &receipt, options, device, mount_point);
-    return script_run_patiently(&script, words, observer, error) &&
-           note_command(mount_point, &receipt, words, error);
+    AUTO(strings) words = mount_words(&receipt, options, device, mount_point);
+    if (!script_run_patiently(fingerprints, &words, observer, error))
+        return false;
+    EACH(command, receipt.commands) {
+        if (text_starts_with(*command, "mount ")) {
+            free(*command);
+            *command = strings_as_command(&words);
+        }
+    }
+    return receipt_write(mount_point, &receipt, error);
 }

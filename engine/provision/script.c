@@ -19,32 +19,31 @@ struct step *script_add(struct script *script, const char *const *words)
 
 static bool check_program(const struct strings *words, struct error *error)
 {
-    AUTO_FREE char *path = words->count ? spawn_find(words->items[0]) : NULL;
-    return !words->count || path ||
-           refuse(error, "missing-program", "the program %s is not installed; nothing was changed",
-                  words->items[0]);
+    if (!words->count)
+        return true;
+    AUTO_FREE char *path = spawn_find(words->items[0]);
+    if (!path)
+        return refuse(error, "missing-program",
+                      "the program %s is not installed; nothing was changed", words->items[0]);
+    return true;
 }
 
 bool script_check_programs(const struct script *script, struct error *error)
 {
-    return ALL(EACH(step, *script), check_program(&step->words, error) &&
-                                        check_program(&step->undo[0], error) &&
-                                        check_program(&step->undo[1], error));
-}
-
-static void announce(const struct strings *words, const struct observer *observer)
-{
-    AUTO_FREE char *line = strings_as_command(words);
-    observer->notice(line);
+    EACH(step, *script)
+        if (!check_program(&step->words, error) || !check_program(&step->undo[0], error) ||
+            !check_program(&step->undo[1], error))
+            return false;
+    return true;
 }
 
 /* A name can pass to another device between any two commands. */
-static bool check_devices(const struct script *script, const struct strings *words,
+static bool check_devices(const struct strings *fingerprints, const struct strings *words,
                           struct error *error)
 {
     for (size_t i = 1; i < words->count; i++) {
         AUTO_FREE char *name = *words->items[i] == '/' ? device_name_at(words->items[i]) : NULL;
-        if (name && !device_is_among(name, &script->devices))
+        if (name && !device_is_among(name, fingerprints))
             return fail(error,
                         "%s is no longer the device that was checked, so %s was not run on it",
                         words->items[i], words->items[0]);
@@ -52,12 +51,13 @@ static bool check_devices(const struct script *script, const struct strings *wor
     return true;
 }
 
-static bool run_command(const struct script *script, const struct strings *words, int attempts,
-                        const struct observer *observer, struct error *error)
+static bool run_command(const struct strings *fingerprints, const struct strings *words,
+                        int attempts, const struct observer *observer, struct error *error)
 {
-    for (int attempt = 1; check_devices(script, words, error); attempt++) {
+    AUTO_FREE char *line = strings_as_command(words);
+    for (int attempt = 1; check_devices(fingerprints, words, error); attempt++) {
         if (attempt == 1)
-            announce(words, observer);
+            observer->notice(line);
         if (spawn_run(words, NULL, error))
             return true;
         if (attempt == attempts)
@@ -67,10 +67,10 @@ static bool run_command(const struct script *script, const struct strings *words
     return false;
 }
 
-bool script_run_patiently(const struct script *script, const struct strings *words,
+bool script_run_patiently(const struct strings *fingerprints, const struct strings *words,
                           const struct observer *observer, struct error *error)
 {
-    return run_command(script, words, ATTEMPTS, observer, error);
+    return run_command(fingerprints, words, ATTEMPTS, observer, error);
 }
 
 bool script_undo(const struct script *script, size_t first, size_t end,
@@ -81,7 +81,7 @@ bool script_undo(const struct script *script, size_t first, size_t end,
         const struct step *step = &script->items[end];
         EACH_IN_ARRAY(undo, step->undo) {
             /* What lies beneath a step that cannot be undone is still in use. */
-            if (undo->count && !script_run_patiently(script, undo, observer, &error)) {
+            if (undo->count && !script_run_patiently(&script->devices, undo, observer, &error)) {
                 observer->notice(error.message);
                 observer->notice("the earlier steps are left in place");
                 return false;
@@ -91,15 +91,6 @@ bool script_undo(const struct script *script, size_t first, size_t end,
     return true;
 }
 
-/* There may be nothing to undo, so these commands may well fail. */
-static void undo_failed_step(const struct script *script, const struct step *step,
-                             const struct observer *observer)
-{
-    EACH_IN_ARRAY(undo, step->undo)
-        if (undo->count)
-            run_command(script, undo, ATTEMPTS, observer, IGNORED);
-}
-
 bool script_run(const struct script *script, size_t *done, size_t end,
                 const struct observer *observer, struct error *error)
 {
@@ -107,14 +98,17 @@ bool script_run(const struct script *script, size_t *done, size_t end,
         const struct step *step = &script->items[*done];
         if (observer->should_stop())
             return fail_interrupted(error);
-        if (!check_devices(script, &step->words, error))
+        if (!check_devices(&script->devices, &step->words, error))
             return false;
         EACH(item, step->blank)
             if (!device_check_still_blank(*item, error))
                 return false;
-        if (!run_command(script, &step->words, 1, observer, error)) {
+        if (!run_command(&script->devices, &step->words, 1, observer, error)) {
             observer->notice("undoing the steps so far");
-            undo_failed_step(script, step, observer);
+            /* There may be nothing to undo, so these commands may well fail. */
+            EACH_IN_ARRAY(undo, step->undo)
+                if (undo->count)
+                    script_run_patiently(&script->devices, undo, observer, IGNORED);
             return false;
         }
     }
@@ -123,10 +117,8 @@ bool script_run(const struct script *script, size_t *done, size_t end,
 
 void script_lines(const struct script *script, struct strings *lines)
 {
-    for (size_t i = 0; i < script->count; i++) {
-        AUTO_FREE char *line = strings_as_command(&script->items[i].words);
-        strings_add(lines, line);
-    }
+    EACH(step, *script)
+        strings_take(lines, strings_as_command(&step->words));
 }
 
 void script_undo_lines(const struct script *script, struct strings *lines)

@@ -30,8 +30,9 @@ bool script_run(const struct script *script, size_t *done, size_t end,
 /* Undoes steps `first` up to `end`, last first. Returns false if one had to be left in place. */
 bool script_undo(const struct script *script, size_t first, size_t end,
                  const struct observer *observer);
-/* For commands that take things apart: retries while udev still has a device open. */
-bool script_run_patiently(const struct script *script, const struct strings *words,
+/* For commands that take things apart: retries while udev still has a device open. The
+ * fingerprints are as in a script. */
+bool script_run_patiently(const struct strings *fingerprints, const struct strings *words,
                           const struct observer *observer, struct error *error);
 
 /* Appends each step as a shell would read it. */

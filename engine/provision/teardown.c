@@ -41,13 +41,12 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
 {
     struct stat status;
     AUTO_FREE char *uuid = device_uuid(path);
-    AUTO(strings) mount_points = {0};
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
         return refuse(error, "unreadable", "cannot check %s: %m; use sudo", path);
     if (!text_equal(receipt->uuid, uuid))
         return refuse(error, "device-changed",
                       "the file system on %s is not the one that aiload provision made", path);
-    device_mount_points(status.st_rdev, &mount_points);
+    AUTO(strings) mount_points = device_mount_points(status.st_rdev);
     AUTO_FREE char *places = strings_join(&mount_points, " and ");
     return mount_points.count == 1 ||
            refuse(error, "device-in-use", "%s is mounted on %s; unmount all but one first", path,
@@ -90,7 +89,7 @@ static void plan_volume(const struct device *top, const char *device, const stru
 static bool plan(const char *mount_point, const struct receipt *receipt, struct script *script,
                  struct error *error)
 {
-    AUTO(mount) mount = mountinfo_describe("", mount_point);
+    AUTO(mount) mount = mountinfo_describe(mount_point);
     const struct device *top = mount.devices.items;
     if (mount.devices.count != 1)
         return refuse(error, "device-changed",
@@ -122,14 +121,12 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     if (geteuid() != 0)
         return refuse(error, "needs-root", "--execute needs root; use sudo");
     AUTO_FREE char *here = getcwd(NULL, 0);
-    AUTO_FREE char *inside = xasprintf("%s/", text_or(here, ""));
-    AUTO_FREE char *top = xasprintf("%s/", mount_point);
-    if (text_starts_with(inside, top))
+    if (here && path_beneath(here, mount_point))
         return fail(error,
                     "%s cannot be unmounted while it holds the current directory; cd out of it",
                     mount_point);
     for (size_t i = 0; i < script->count; i++)
-        if (!script_run_patiently(script, &script->items[i].words, observer, error))
+        if (!script_run_patiently(&script->devices, &script->items[i].words, observer, error))
             return i == 0 ? false
                           : fail(error, "%s; %zu of the %zu steps are done", error->message, i,
                                  script->count);

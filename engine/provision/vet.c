@@ -20,41 +20,41 @@ static dev_t device_at(const char *path)
 }
 
 /* Frees the table. */
-static void find_in_table(struct libmnt_table *table, dev_t device, struct strings *targets)
+static struct strings find_in_table(struct libmnt_table *table, dev_t device)
 {
+    struct strings targets = {0};
     struct libmnt_iter *iterator = must_have(mnt_new_iter(MNT_ITER_FORWARD));
     for (struct libmnt_fs *fs = NULL; mnt_table_next_fs(table, iterator, &fs) == 0;) {
         const char *source = mnt_fs_get_srcpath(fs);
         if (mnt_fs_get_devno(fs) == device ||
-            (source && *source == '/' && device_at(source) == device))
-            strings_add(targets, mnt_fs_get_target(fs) ? mnt_fs_get_target(fs) : "");
+            (text_starts_with(source, "/") && device_at(source) == device))
+            strings_add(&targets, text_or(mnt_fs_get_target(fs), ""));
     }
     mnt_free_iter(iterator);
     mnt_unref_table(table);
+    return targets;
 }
 
-void device_mount_points(dev_t device, struct strings *mount_points)
+struct strings device_mount_points(dev_t device)
 {
-    find_in_table(mnt_new_table_from_file("/proc/self/mountinfo"), device, mount_points);
+    return find_in_table(mnt_new_table_from_file("/proc/self/mountinfo"), device);
 }
 
 static bool is_swap(dev_t device)
 {
-    AUTO(strings) found = {0};
     struct libmnt_table *table = must_have(mnt_new_table());
     mnt_table_parse_swaps(table, NULL);
-    find_in_table(table, device, &found);
+    AUTO(strings) found = find_in_table(table, device);
     return found.count > 0;
 }
 
 static bool check_unused(const char *path, const char *name, struct error *error)
 {
     const dev_t device = device_at(path);
-    AUTO(strings) mount_points = {0};
     if (!device)
         return refuse(error, "unusable-device", "has no device node at %s, so it cannot be checked",
                       path);
-    device_mount_points(device, &mount_points);
+    AUTO(strings) mount_points = device_mount_points(device);
     AUTO(strings) holders = sysfs_entries("/sys/class/block/%s/holders", name);
     if (mount_points.count)
         return refuse(error, "device-in-use", "is mounted on %s", mount_points.items[0]);
@@ -66,7 +66,7 @@ static bool check_unused(const char *path, const char *name, struct error *error
 static void add_stack(const char *name, struct strings *stack)
 {
     strings_add_once(stack, name);
-    AUTO(strings) members = blockstack_members_of("", name);
+    AUTO(strings) members = blockstack_members_of(name);
     EACH(member, members)
         add_stack(*member, stack);
 }
@@ -75,7 +75,7 @@ static void add_stack(const char *name, struct strings *stack)
 static bool check_other_name(const char *name, const char *other, struct error *error)
 {
     AUTO_FREE char *path = xasprintf("/dev/%s", other);
-    AUTO_FREE char *file = sysfs_text("/sys/class/block/%s/loop/backing_file", other);
+    AUTO_FREE char *file = block_text(other, "loop/backing_file");
     if (device_at(file))
         return refuse(error, "device-in-use", "%s lies under the loop device %s", name, other);
     if (file)
@@ -99,16 +99,19 @@ static bool check_outside(const char *name, const struct strings *stack, struct 
     AUTO(strings) all = sysfs_entries("/sys/class/block");
     /* Backwards, so that a partition, with the more telling refusal, comes before its disk. */
     for (size_t i = all.count; i-- > 0;) {
-        AUTO_FREE char *disk = blockstack_parent_of("", all.items[i]);
+        AUTO_FREE char *disk = blockstack_parent_of(all.items[i]);
         if (strings_contain(stack, all.items[i]) || strings_contain(stack, disk) ||
-            sysfs_number("/sys/class/block/%s/hidden", all.items[i]) == 1)
+            block_number(all.items[i], "hidden") == 1)
             continue;
         if (devices_overlap(name, all.items[i]) && !check_other_name(name, all.items[i], error))
             return false;
     }
-    AUTO_FREE char *parent = blockstack_parent_of("", name);
-    AUTO(strings) members = blockstack_members_of("", parent ? parent : name);
-    return ALL(EACH(member, members), check_outside(*member, stack, error));
+    AUTO_FREE char *parent = blockstack_parent_of(name);
+    AUTO(strings) members = blockstack_members_of(parent ? parent : name);
+    EACH(member, members)
+        if (!check_outside(*member, stack, error))
+            return false;
+    return true;
 }
 
 bool device_check_other_names(const char *name, struct error *error)
@@ -122,7 +125,7 @@ bool device_check_other_names(const char *name, struct error *error)
 char *device_name_at(const char *path)
 {
     const dev_t device = device_at(path);
-    return device ? blockstack_name_of("", device) : NULL;
+    return device ? blockstack_name_of(device) : NULL;
 }
 
 /* The kernel's own word, which also covers other mount namespaces and btrfs or ZFS members. */
@@ -135,9 +138,9 @@ static bool check_exclusive(const char *path, const char *name, struct error *er
     if (fd < 0)
         return refuse(error, "unreadable", "cannot check %s: %m%s", path,
                       errno == EACCES ? "; use sudo" : "");
-    if (sysfs_number("/sys/class/block/%s/ro", name) == 1)
+    if (block_number(name, "ro") == 1)
         return refuse(error, "unusable-device", "%s is read-only", path);
-    return sysfs_number("/sys/class/block/%s/size", name) > 0 ||
+    return block_number(name, "size") > 0 ||
            refuse(error, "unusable-device", "%s has no size", path);
 }
 
@@ -165,7 +168,7 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
                          text_or(label, ""), path);
         else
             strings_addf(found, "a %s partition table on %s",
-                         probed(probe, "PTTYPE") ? probed(probe, "PTTYPE") : "damaged", path);
+                         text_or(probed(probe, "PTTYPE"), "damaged"), path);
         strings_add_once(holding, path);
     }
     blkid_free_probe(probe);
@@ -184,9 +187,10 @@ bool device_check_still_blank(const char *path, struct error *error)
 static bool vet_partitions(const char *path, const char *name, struct strings *found,
                            struct strings *holding, struct error *error)
 {
-    AUTO(strings) entries = {0};
-    blockstack_partitions_of("", name, &entries);
+    AUTO(strings) entries = sysfs_entries("/sys/class/block/%s", name);
     EACH(entry, entries) {
+        if (isnan(sysfs_number("/sys/class/block/%s/%s/partition", name, *entry)))
+            continue;
         AUTO_FREE char *partition = xasprintf("/dev/%s", *entry);
         if (!check_unused(partition, *entry, error))
             return refuse(error, "device-in-use", "%s is in use: its partition %s %s", path,
@@ -254,7 +258,7 @@ char *device_uuid(const char *path)
 {
     blkid_probe probe = blkid_new_probe_from_filename(path);
     const char *uuid = probe && blkid_do_safeprobe(probe) == 0 ? probed(probe, "UUID") : NULL;
-    char *copy = uuid ? xstrdup(uuid) : NULL;
+    char *copy = text_clone(uuid);
     blkid_free_probe(probe);
     return copy;
 }

@@ -19,8 +19,8 @@ bool devices_vet(const struct strings *paths, bool may_wipe, struct vetted *devi
 
 /* The UUID in a device's superblock, or NULL. */
 char *device_uuid(const char *path);
-/* Appends every place where the device is mounted. */
-void device_mount_points(dev_t device, struct strings *mount_points);
+/* Every place where the device is mounted. */
+struct strings device_mount_points(dev_t device);
 
 /* Refuses if the device, or one that it is built on, is in use through another path or loop device.
  */

@@ -153,7 +153,10 @@ static bool is_passed_on(int number)
 {
     static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT,   SIGTERM, SIGALRM, SIGUSR1,
                                   SIGUSR2, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
-    return number >= SIGRTMIN || ANY(EACH_IN_ARRAY(passed, numbers), *passed == number);
+    EACH_IN_ARRAY(passed, numbers)
+        if (*passed == number)
+            return true;
+    return number >= SIGRTMIN;
 }
 
 /* A scheduler or pkill can send "save now" to every process of a job, which would end strace just

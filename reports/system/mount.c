@@ -116,8 +116,8 @@ bool mount_is_in_memory(const struct mount *mount)
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    return ANY(EACH(drive, drives), text_starts_with(or_unknown(drive->name), "zram") ||
-                                        text_starts_with(or_unknown(drive->name), "ram")) ||
+    return ANY(EACH(drive, drives),
+               text_starts_with(drive->name, "zram") || text_starts_with(drive->name, "ram")) ||
            text_is_one_of(mount->type, "tmpfs ramfs rootfs devtmpfs");
 }
 
