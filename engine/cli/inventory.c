@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "engine/cli/command.h"
 #include "engine/cli/console.h"
+#include "engine/host/sysfs.h"
 #include "engine/plan/plan.h"
 #include "reports/system/autofill.h"
 #include "reports/system/hardware.h"
@@ -12,6 +13,7 @@ static bool find_folders(const struct settings *settings, struct strings *folder
                          struct error *error)
 {
     if (settings->sysroot) {
+        sysfs_use_captured_tree(settings->sysroot);
         strings_extend(folders, &settings->operands);
         return is_folder(settings->sysroot) ||
                refuse(error, "not-a-folder", "--sysroot: %s is not a folder", settings->sysroot);
@@ -27,8 +29,7 @@ static bool inventory(const struct settings *settings, struct error *error)
                       "--template writes XML, so it cannot go with --json");
     if (!find_folders(settings, &folders, error))
         return false;
-    AUTO_JSON json_object *host =
-        inventory_take(settings->sysroot ? settings->sysroot : "", &folders);
+    AUTO_JSON json_object *host = inventory_take(&folders);
     AUTO_JSON json_object *filled = autofill_from_host(host);
     if (settings->template)
         return console_emit(sut_template(filled), error);

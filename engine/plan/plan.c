@@ -298,7 +298,7 @@ static bool check_same_engine(const struct plan *plan, const struct record *resu
 bool plan_make(struct plan *plan, const struct workload *own_workload, const struct record *resumed,
                struct error *error)
 {
-    plan->resources = resources_survey("");
+    plan->resources = resources_survey();
     if (own_workload)
         plan->workload = *own_workload;
     if (!all_ranks_map_jobs(&plan->job_map, &plan->options, error) ||

@@ -158,7 +158,7 @@ static json_object *take_inventory(const struct plan *plan)
     AUTO(strings) folders = {0};
     for (size_t i = 0; i < plan->site_count; i++)
         strings_add(&folders, plan->sites[i].path);
-    return inventory_take("", &folders);
+    return inventory_take(&folders);
 }
 
 static void describe_client(json_object *client, const struct plan *plan)

@@ -70,7 +70,7 @@ bool baseline_prepare(struct run_options *options, struct baseline_options *base
     options->io = IO_DIRECT;
     options->numa = "off";
     if (!baseline->streams)
-        baseline->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey("").cpus), 256);
+        baseline->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey().cpus), 256);
     uint64_t files = 0;
     uint64_t file_bytes = 0;
     if (!size_files(baseline, notices, &files, &file_bytes, error))

@@ -90,7 +90,7 @@ static void note_in_force(struct tunings *tuned, const struct tuning *tuning, st
 
 static bool tune(struct sweep *sweep, const struct variant *variant, struct error *error)
 {
-    AUTO(mount) mount = mountinfo_describe("", sweep->bed.folder);
+    AUTO(mount) mount = mountinfo_describe(sweep->bed.folder);
     AUTO(knobs) wanted = retune_knobs(variant->tunings, mount.devices);
     if (!retune_apply(sweep->output.path, wanted, &sweep->bed.locks, error))
         return false;
@@ -114,7 +114,7 @@ bool bed_enter(struct sweep *sweep, const struct variant *variant, struct error 
 /* XFS, for one, answers a sync from its log, and writes the inodes themselves only now. */
 static bool unmount(const char *mount_point, struct flush *flush, struct error *error)
 {
-    AUTO(mount) mount = mountinfo_describe("", mount_point);
+    AUTO(mount) mount = mountinfo_describe(mount_point);
     const double before_bytes = drives_written_bytes((struct mounts){&mount, 1});
     double seconds = 0;
     const bool good = remount_detach(mount_point, &seconds, error);

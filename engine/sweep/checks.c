@@ -145,17 +145,17 @@ static void warn_of_twins(const struct sweep *sweep, size_t index)
 static struct mount mount_to_be(const struct sweep *sweep, const struct variant *variant)
 {
     if (variant->folder)
-        return mountinfo_describe("", variant->folder);
+        return mountinfo_describe(variant->folder);
     struct mount mount = {.type = xstrdup(variant->recipe.fs), .read_ahead_bytes = NAN};
     EACH(path, sweep->settings->devices) {
         AUTO_FREE char *name = device_name_at(*path);
         if (name)
-            *APPEND(mount.devices) = blockstack_describe("", name);
+            *APPEND(mount.devices) = blockstack_describe(name);
     }
     AUTO(strings) names = sysfs_entries("/sys/block");
     char *const *loop = FIND(name, names, text_starts_with(*name, "loop"));
     if (sweep->settings->image_bytes && names.count)
-        *APPEND(mount.devices) = blockstack_describe("", loop ? *loop : names.items[0]);
+        *APPEND(mount.devices) = blockstack_describe(loop ? *loop : names.items[0]);
     return mount;
 }
 

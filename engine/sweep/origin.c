@@ -77,7 +77,7 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
                               : earlier            ? earlier->host.mounts.items
                                                    : NULL;
     struct mount *now = APPEND(*seen);
-    *now = mountinfo_describe("", folder);
+    *now = mountinfo_describe(folder);
     if (!mount_check_same(was, now, error))
         return false;
     /* Cells say what they ran with, but slices are described only once. */
@@ -166,7 +166,7 @@ static bool establish_devices(struct sweep *sweep, bool named, struct error *err
         if (identity.lasting)
             strings_add(&lasting, identity.fingerprint.text);
         strings_add(&sweep->chosen, identity.fingerprint.text);
-        AUTO(device) stack = blockstack_describe("", name);
+        AUTO(device) stack = blockstack_describe(name);
         fields_copy(&device_fields, APPEND(stacks), &stack); /* as a result would have it */
     }
     JS_EACH(fingerprint, js_get(sweep->state, "devices.lasting"))

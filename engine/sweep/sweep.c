@@ -89,7 +89,7 @@ static struct devices stack_of(const struct sweep *sweep)
     EACH(path, sweep->settings->devices) {
         AUTO_FREE char *name = device_name_at(*path);
         if (name)
-            *APPEND(stack) = blockstack_describe("", name);
+            *APPEND(stack) = blockstack_describe(name);
     }
     return stack;
 }

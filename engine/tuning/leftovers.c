@@ -57,7 +57,7 @@ struct strings leftovers_find(const char *results_dir, struct devices stack)
 
 void leftovers_add_stack(struct devices *stack, const char *folder)
 {
-    AUTO(mount) mount = mountinfo_describe("", folder);
+    AUTO(mount) mount = mountinfo_describe(folder);
     EACH(device, mount.devices)
         fields_copy(&device_fields, APPEND(*stack), device);
 }

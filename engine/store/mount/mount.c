@@ -27,7 +27,7 @@ static bool survey(struct site *site, struct mount *description, struct error *e
     if (!receipt_check_mounted(site->path, error) ||
         !filesystem_survey(site->path, &site->filesystem, error))
         return false;
-    *description = mountinfo_describe("", site->path);
+    *description = mountinfo_describe(site->path);
     return true;
 }
 
