@@ -5,6 +5,7 @@
 #include "reports/system/hardware.h"
 #include "reports/system/marks.h"
 #include "reports/system/sut.h"
+#include "reports/system/sut_rows.h"
 
 /* The values are those of the list's attributes, in order, and then its text. */
 static void add_item(json_object *sut, const char *list, const char *const *values)
@@ -187,9 +188,12 @@ static void fill_dataflow(json_object *sut, const struct mount *mount)
     add_note(sut, "dataflow", "%s.", sentence);
 }
 
-static bool has_item(json_object *sut, const char *list, const char *key, const char *value)
+static bool has_row(json_object *sut, const char *list, const char *text)
 {
-    return ANY(JS_EACH(item, js_get(sut, list)), js_text_is(item, key, value));
+    JS_EACH(item, js_get(sut, list))
+        if (js_text_is(item, "text", text))
+            return true;
+    return false;
 }
 
 static void fill_export(json_object *sut, const struct mount *mount)
@@ -198,9 +202,9 @@ static void fill_export(json_object *sut, const struct mount *mount)
     AUTO_FREE char *server = xasprintf("At %s", export.server);
     AUTO_FREE char *storage = xasprintf("NFS export %s", or_unknown(mount->source));
     AUTO_FREE char *link = xasprintf("To %s, on %s", or_unknown(mount->source), mount->mount_point);
-    if (!has_item(sut, "bill-of-materials", "text", server))
+    if (!has_row(sut, "bill-of-materials", server))
         ADD_ITEM(sut, "bill-of-materials", "1", "NFS server", "unknown", "unknown", server);
-    if (!has_item(sut, "storage", "text", storage))
+    if (!has_row(sut, "storage", storage))
         ADD_ITEM(sut, "storage", "unknown", "unknown", "1", storage);
     ADD_ITEM(sut, "transports", hardware_nfs_transport(&export).text, "unknown", link);
 }
@@ -225,7 +229,7 @@ static void fill_mount_tuning(json_object *sut, const struct mount *mount)
 
 static void fill_mount(json_object *sut, const struct mount *mount, struct devices *listed_drives)
 {
-    if (mount->mount_point && !has_item(sut, "software-tuning", "text", mount->mount_point)) {
+    if (mount->mount_point && !has_row(sut, "software-tuning", mount->mount_point)) {
         fill_mount_tuning(sut, mount);
         if (mount_is_nfs(mount))
             fill_export(sut, mount);
@@ -240,6 +244,17 @@ static void fill_mount(json_object *sut, const struct mount *mount, struct devic
                  or_unknown(mount->mount_point), or_unknown(mount->provisioned.created_utc));
     EACH(command, mount->provisioned.commands)
         add_note(sut, "filesystem-creation-notes", "$ %s", *command);
+}
+
+static bool are_all_on_pcie(struct mounts mounts, struct devices drives)
+{
+    EACH(mount, mounts)
+        if (!mount->devices.count)
+            return false;
+    EACH(drive, drives)
+        if (!drive->pcie_link)
+            return false;
+    return drives.count > 0;
 }
 
 json_object *autofill_from_host(json_object *host)
@@ -257,8 +272,7 @@ json_object *autofill_from_host(json_object *host)
     fill_vulnerabilities(sut, host);
     EACH(mount, mounts)
         fill_mount(sut, mount, &drives);
-    if (drives.count && ALL(EACH(mount, mounts), mount->devices.count) &&
-        ALL(EACH(drive, drives), drive->pcie_link)) {
+    if (are_all_on_pcie(mounts, drives)) {
         ADD_ITEM(sut, "transports", "N/A", "N/A", "The drives are attached by PCIe");
         ADD_ITEM(sut, "switches", "N/A", "N/A", "N/A", "N/A", "");
     }
@@ -268,13 +282,20 @@ json_object *autofill_from_host(json_object *host)
 #define REPLACED                                                                                   \
     "vendor product bill-of-materials software storage transports switches processors memory"
 
+static bool has_row_named(json_object *rows, const char *name)
+{
+    JS_EACH(row, rows)
+        if (claim_names(js_text_or(row, "name", ""), name))
+            return true;
+    return false;
+}
+
 /* A person's rows come first, and stand for the detected ones of their name. */
 static json_object *merged_rows(json_object *own, json_object *found)
 {
     json_object *items = js_copy(own);
     JS_EACH(item, found)
-        if (!ANY(JS_EACH(row, own),
-                 claim_names(js_text_or(row, "name", ""), js_text_or(item, "name", ""))))
+        if (!has_row_named(own, js_text_or(item, "name", "")))
             js_append(items, js_copy(item));
     return items;
 }
@@ -282,31 +303,26 @@ static json_object *merged_rows(json_object *own, json_object *found)
 json_object *autofill_merged(json_object *record)
 {
     json_object *merged = autofill_from_host(js_get(record, "host"));
+    json_object *sut = js_get(record, "sut");
+    const bool is_complete = js_flag(sut, "complete");
     for (const struct sut_field *field = sut_fields; field->element; field++) {
-        json_object *own = js_get(js_get(record, "sut"), field->element);
+        const char *element = field->element;
+        json_object *own = js_get(sut, element);
         json_object *found =
-            js_flag(record, "sut.complete") || text_is_one_of(field->element, REPLACED)
-                ? NULL
-                : js_get(merged, field->element);
+            is_complete || text_is_one_of(element, REPLACED) ? NULL : js_get(merged, element);
         if (field->attributes && js_length(own))
-            js_set(merged, field->element, merged_rows(own, found));
+            js_set(merged, element, merged_rows(own, found));
         else if (!field->attributes && js_text(own, ""))
-            js_set_textf(merged, field->element, "%s%s%s", js_text(own, ""), found ? "\n" : "",
+            js_set_textf(merged, element, "%s%s%s", js_text(own, ""), found ? "\n" : "",
                          js_text_or(found, "", ""));
-        else if (js_flag(record, "sut.complete") &&
-                 !marks_were_empty(js_get(record, "sut"), field->element))
-            json_object_object_del(merged, field->element);
+        else if (is_complete && !marks_were_empty(js_text(sut, MARKS_ELEMENT), element))
+            json_object_object_del(merged, element);
     }
     return merged;
 }
 
-double autofill_number(json_object *item, const char *key)
-{
-    double number = NAN;
-    return parse_decimal(js_text_or(item, key, ""), &number, IGNORED) ? number : NAN;
-}
-
 double autofill_memory_gib(json_object *item)
 {
-    return autofill_number(item, "size-gib") * autofill_number(item, "instances");
+    return sut_cell_number(js_text_or(item, "size-gib", "")) *
+           sut_cell_number(js_text_or(item, "instances", ""));
 }

@@ -11,6 +11,5 @@ json_object *autofill_from_host(json_object *host);
  * template stays out. */
 json_object *autofill_merged(json_object *record);
 
-/* Of a row, whose cells are all text. NAN where that is no number. */
-double autofill_number(json_object *item, const char *key);
+/* Of a row of <memory>. NAN unless its cells are numbers. */
 double autofill_memory_gib(json_object *item);

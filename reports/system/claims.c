@@ -5,17 +5,9 @@
 #define DIGITS "0123456789"
 #define WORD_BREAKS " \t\n,;()\"'`"
 
-static char *lower_case(const char *text)
-{
-    char *copy = xstrdup(text);
-    for (char *at = copy; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return copy;
-}
-
 static char *letters_of(const char *name)
 {
-    char *letters = lower_case(name);
+    char *letters = text_lower_case(name);
     char *end = letters;
     for (const char *at = letters; *at; at++)
         if (isalnum((unsigned char)*at))
@@ -49,12 +41,11 @@ static double leading_amount(const char *text, bool *has_unit)
 }
 
 /* 1, 0, or -1 for neither. */
-static int switch_in(const struct strings *words)
+static int switch_in(const char *word)
 {
-    const char *first = words->count ? words->items[0] : NULL;
-    return text_is_one_of(first, "on yes true enabled enable")      ? 1
-           : text_is_one_of(first, "off no false disabled disable") ? 0
-                                                                    : -1;
+    if (text_is_one_of(word, "on yes true enabled enable"))
+        return 1;
+    return text_is_one_of(word, "off no false disabled disable") ? 0 : -1;
 }
 
 static bool fits_amount(double stated, bool has_unit, double measured, bool is_size)
@@ -90,19 +81,24 @@ static bool fits_version(const char *stated, const char *measured)
     AUTO(strings) own = versions_in(stated);
     AUTO(strings) found = versions_in(measured);
     EACH(word, own)
-        if (ANY(EACH(other, found), are_one_version(*word, *other)))
-            return true;
+        EACH(other, found)
+            if (are_one_version(*word, *other))
+                return true;
     return !own.count || !found.count;
 }
 
 bool claim_mentions(const char *text, const char *words)
 {
-    AUTO_FREE char *lower = lower_case(text);
+    AUTO_FREE char *lower = text_lower_case(text);
     AUTO(strings) own = strings_of(lower, WORD_BREAKS ".:\u2019");
-    return ANY(EACH(word, own), text_is_one_of(*word, words));
+    EACH(word, own)
+        if (text_is_one_of(*word, words))
+            return true;
+    return false;
 }
 
-bool claim_fits_product(const char *stated, const char *measured)
+/* A bit for each maker that the text mentions. */
+static unsigned makers_in(const char *text)
 {
     static const char *const makers[] = {"debian",
                                          "ubuntu",
@@ -115,19 +111,27 @@ bool claim_fits_product(const char *stated, const char *measured)
                                          "intel xeon",
                                          "amd epyc",
                                          "arm neoverse ampere grace"};
-    const bool both_name_one = ANY(EACH_IN_ARRAY(maker, makers), claim_mentions(stated, *maker)) &&
-                               ANY(EACH_IN_ARRAY(maker, makers), claim_mentions(measured, *maker));
-    return fits_version(stated, measured) &&
-           (!both_name_one ||
-            ANY(EACH_IN_ARRAY(maker, makers),
-                claim_mentions(stated, *maker) && claim_mentions(measured, *maker)));
+    unsigned mentioned = 0;
+    for (size_t i = 0; i < COUNT_OF(makers); i++)
+        if (claim_mentions(text, makers[i]))
+            mentioned |= 1U << i;
+    return mentioned;
+}
+
+bool claim_fits_product(const char *stated, const char *measured)
+{
+    const unsigned own = makers_in(stated);
+    const unsigned found = makers_in(measured);
+    if (own && found && !(own & found))
+        return false;
+    return fits_version(stated, measured);
 }
 
 bool claim_fits_value(const char *stated, const char *measured)
 {
     const char *chosen = strchr(stated, '['); /* as in "always [madvise] never" */
-    AUTO_FREE char *own = lower_case(chosen ? chosen + 1 : stated);
-    AUTO_FREE char *found = lower_case(measured);
+    AUTO_FREE char *own = text_lower_case(chosen ? chosen + 1 : stated);
+    AUTO_FREE char *found = text_lower_case(measured);
     if (chosen)
         own[strcspn(own, "]")] = 0;
     AUTO(strings) words = strings_of(own, WORD_BREAKS);
@@ -141,12 +145,16 @@ bool claim_fits_value(const char *stated, const char *measured)
     const double found_amount = strchr(found, '.') ? NAN : leading_amount(found, &is_size);
     if (!isnan(found_amount))
         return isnan(amount) || fits_amount(amount, has_unit, found_amount, is_size);
-    if (switch_in(&found_words) >= 0)
-        return (isnan(amount) ? switch_in(&words) : amount > 0) != !switch_in(&found_words);
-    if (switch_in(&words) >= 0)
-        return switch_in(&words) == !text_is_one_of(found, "never none");
-    return ANY(EACH(word, words), strings_contain(&found_words, *word)) ||
-           (strpbrk(own, DIGITS) && strpbrk(found, DIGITS) && fits_version(own, found));
+    const int own_switch = switch_in(words.items[0]);
+    const int found_switch = switch_in(found_words.count ? found_words.items[0] : NULL);
+    if (found_switch >= 0)
+        return (isnan(amount) ? own_switch : amount > 0) != !found_switch;
+    if (own_switch >= 0)
+        return own_switch == !text_is_one_of(found, "never none");
+    EACH(word, words)
+        if (strings_contain(&found_words, *word))
+            return true;
+    return strpbrk(own, DIGITS) && strpbrk(found, DIGITS) && fits_version(own, found);
 }
 
 static bool has_option(const char *options, const char *name)
@@ -161,13 +169,18 @@ static bool would_be_shown(const char *name, const char *value)
     static const char *const defaults[][2] = {{"nconnect", "1"},      {"data", "ordered"},
                                               {"commit", "0 5 30"},   {"allocsize", ""},
                                               {"dax", "inode never"}, {"acregmax", "60"}};
-    return ANY(EACH_IN_ARRAY(known, defaults),
-               text_equal(name, (*known)[0]) && !text_is_one_of(value, (*known)[1]));
+    EACH_IN_ARRAY(known, defaults)
+        if (text_equal(name, (*known)[0]))
+            return !text_is_one_of(value, (*known)[1]);
+    return false;
 }
 
 static bool setting_is_ruled_out(const char *name, const char *value, const char *options)
 {
-    name = text_equal(name, "nfsvers") ? "vers" : text_equal(name, "actimeo") ? "acregmax" : name;
+    if (text_equal(name, "nfsvers"))
+        name = "vers";
+    if (text_equal(name, "actimeo"))
+        name = "acregmax";
     AUTO_FREE char *found = mount_option(options, name);
     if (!found)
         return would_be_shown(name, value);
@@ -186,9 +199,9 @@ static bool flag_is_ruled_out(const char *name, const char *options)
                                             {"strictatime", "relatime"},
                                             {"hard", "soft"},
                                             {"async", "sync"}};
-    if (ANY(EACH_IN_ARRAY(pair, rivals),
-            text_equal(name, (*pair)[0]) && has_option(options, (*pair)[1])))
-        return true;
+    EACH_IN_ARRAY(pair, rivals)
+        if (text_equal(name, (*pair)[0]) && has_option(options, (*pair)[1]))
+            return true;
     AUTO_FREE char *transport = mount_option(options, "proto");
     if (text_is_one_of(name, "tcp udp rdma"))
         return transport && !text_starts_with(transport, name);
@@ -200,7 +213,7 @@ static bool flag_is_ruled_out(const char *name, const char *options)
 
 char *claim_wrong_option(const char *words, bool is_prose, const char *options)
 {
-    AUTO_FREE char *text = lower_case(words);
+    AUTO_FREE char *text = text_lower_case(words);
     AUTO(strings) list = strings_of(text, WORD_BREAKS);
     EACH(word, list) {
         if (text_ends_with(*word, "."))

@@ -4,14 +4,21 @@
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 
-void hardware_group(json_object *items, const char *keys, json_object *groups)
+static bool are_alike(json_object *one, json_object *other, const char *keys)
 {
     AUTO(strings) names = strings_of(keys, " ");
+    EACH(name, names)
+        if (!json_object_equal(js_get(one, *name), js_get(other, *name)))
+            return false;
+    return true;
+}
+
+void hardware_group(json_object *items, const char *keys, json_object *groups)
+{
     JS_EACH(item, items) {
         json_object *own = NULL;
         JS_EACH(group, groups)
-            if (ALL(EACH(key, names),
-                    json_object_equal(js_get(js_get(group, "first"), *key), js_get(item, *key))))
+            if (are_alike(js_get(group, "first"), item, keys))
                 own = group;
         if (!own) {
             own = js_append(groups, js_new_object());

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "config/base/json.h"
+#include "reports/system/sut_rows.h"
 
 /* An editor may wrap a line, or indent it anew. */
 static struct label mark_of(const char *element, const char *line)
@@ -13,26 +14,26 @@ static struct label mark_of(const char *element, const char *line)
     return label_of("%08x", XXH32(text, strlen(text), 0));
 }
 
-static char *line_of_row(json_object *row)
+static char *line_of_row(const struct sut_row *row)
 {
-    const char *count = js_text_or(row, "qty", js_text(row, "instances"));
     AUTO(strings) parts = {0};
-    if (!*js_text_or(row, "text", ""))
+    if (!*row->text)
         return xstrdup("");
-    if (count)
-        strings_addf(&parts, "%s of", count);
-    if (js_text(row, "size-gib"))
-        strings_addf(&parts, "%s GiB,", js_text(row, "size-gib"));
-    if (js_text_is(row, "name", MOUNT_OPTIONS_ROW))
-        strings_addf(&parts, "%s on", js_text_or(row, "value", ""));
-    strings_add(&parts, js_text(row, "text"));
+    if (*row->count)
+        strings_addf(&parts, "%s of", row->count);
+    if (*row->size_gib)
+        strings_addf(&parts, "%s GiB,", row->size_gib);
+    if (text_equal(row->name, MOUNT_OPTIONS_ROW))
+        strings_addf(&parts, "%s on", row->value);
+    strings_add(&parts, row->text);
     return strings_join(&parts, " ");
 }
 
 struct strings marks_lines(json_object *sut, const char *element)
 {
     struct strings lines = strings_of(js_text_or(sut, element, ""), "\n");
-    JS_EACH(row, js_get(sut, element))
+    AUTO_FREE struct sut_rows rows = sut_rows_of(sut, element);
+    EACH(row, rows)
         strings_take(&lines, line_of_row(row));
     return lines;
 }
@@ -49,14 +50,14 @@ char *marks_of(json_object *filled)
     return strings_join(&marks, " ");
 }
 
-static bool is_marked(json_object *sut, const char *element, const char *line)
+static bool is_marked(const char *marks, const char *element, const char *line)
 {
-    return strstr(js_text_or(sut, MARKS_ELEMENT, ""), mark_of(element, line).text) != NULL;
+    return marks && strstr(marks, mark_of(element, line).text);
 }
 
-bool marks_were_empty(json_object *sut, const char *element)
+bool marks_were_empty(const char *marks, const char *element)
 {
-    return js_text(sut, MARKS_ELEMENT) && !is_marked(sut, element, "");
+    return marks && !is_marked(marks, element, "");
 }
 
 static size_t shared_length(const char *a, const char *b)
@@ -67,17 +68,17 @@ static size_t shared_length(const char *a, const char *b)
     return length;
 }
 
-char *marks_successor(json_object *stated, const struct strings *measured, const char *element,
+char *marks_successor(const char *marks, const struct strings *measured, const char *element,
                       const char *line)
 {
-    if (!*line || !is_marked(stated, element, line))
+    if (!*line || !is_marked(marks, element, line))
         return NULL;
     const struct label mark = mark_of(element, line);
     const char *nearest = "";
     EACH(other, *measured) {
         if (text_equal(mark_of(element, *other).text, mark.text))
             return NULL;
-        if (**other && !is_marked(stated, element, *other) &&
+        if (**other && !is_marked(marks, element, *other) &&
             (!*nearest || shared_length(*other, line) > shared_length(nearest, line)))
             nearest = *other;
     }

@@ -12,12 +12,12 @@
 
 /* The trees here are shaped like a record's "sut". */
 char *marks_of(json_object *filled);
-/* Whether the template had nothing in that element. Without marks, that is not known. */
-bool marks_were_empty(json_object *sut, const char *element);
+/* Whether the template had nothing in that element. With NULL for marks, that is not known. */
+bool marks_were_empty(const char *marks, const char *element);
 
 /* An element's lines, with an empty one for each row that says nothing more. */
 struct strings marks_lines(json_object *sut, const char *element);
-/* For a line of `stated` that is aiload's own and not among the element's `measured` lines: the one
+/* For a line that is among the `marks` and not among the element's `measured` lines: the one
  * that stands in its place now, or an empty text if none does. Otherwise NULL. */
-char *marks_successor(json_object *stated, const struct strings *measured, const char *element,
+char *marks_successor(const char *marks, const struct strings *measured, const char *element,
                       const char *line);

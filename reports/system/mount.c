@@ -101,10 +101,11 @@ struct nfs_export mount_nfs_export(const struct mount *mount)
 
 bool mounts_are_remote(struct mounts mounts)
 {
-    return mounts.count &&
-           ALL(EACH(mount, mounts),
-               text_is_one_of(mount->type, "nfs nfs4 cifs smb3 lustre beegfs ceph wekafs 9p "
-                                           "fuse.glusterfs fuse.sshfs fuse.s3fs fuse.gcsfuse"));
+    EACH(mount, mounts)
+        if (!text_is_one_of(mount->type, "nfs nfs4 cifs smb3 lustre beegfs ceph wekafs 9p "
+                                         "fuse.glusterfs fuse.sshfs fuse.s3fs fuse.gcsfuse"))
+            return false;
+    return mounts.count > 0;
 }
 
 const char *mount_device_name(const struct mount *mount)
@@ -116,9 +117,10 @@ bool mount_is_in_memory(const struct mount *mount)
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
-    return ANY(EACH(drive, drives),
-               text_starts_with(drive->name, "zram") || text_starts_with(drive->name, "ram")) ||
-           text_is_one_of(mount->type, "tmpfs ramfs rootfs devtmpfs");
+    EACH(drive, drives)
+        if (text_starts_with(drive->name, "zram") || text_starts_with(drive->name, "ram"))
+            return true;
+    return text_is_one_of(mount->type, "tmpfs ramfs rootfs devtmpfs");
 }
 
 /* A partition has no queue of its own. */

@@ -164,9 +164,13 @@ json_object *sut_load(const char *path, struct error *error)
     if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
         return NULL;
     AUTO_JSON json_object *sut = sut_parse(&xml, path, error);
-    return sut && (load_diagrams(sut, path, error) || fail_at(error, "%s", path))
-               ? json_object_get(sut)
-               : NULL;
+    if (!sut)
+        return NULL;
+    if (!load_diagrams(sut, path, error)) {
+        error_prefix(error, "%s", path);
+        return NULL;
+    }
+    return json_object_get(sut);
 }
 
 bool sut_add_diagram(json_object *record, const char *path, struct error *error)
