@@ -4,25 +4,19 @@
 
 #include "config/base/units.h"
 
-static bool too_large(const char *name, uint64_t limit_bytes, struct error *error)
-{
-    return refuse(error, "too-large", "%s is larger than the limit of %s", name,
-                  format_size((double)limit_bytes).text);
-}
-
 bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *content,
                   struct error *error)
 {
     struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_size > limit_bytes)
-        return too_large(name, limit_bytes, error);
+    const off_t known_size =
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
     AUTO_FREE char *data = NULL;
     size_t size = 0;
     size_t capacity = 0;
     for (ssize_t got = 1; got != 0; size += (size_t)got) {
-        if (size > limit_bytes)
-            return too_large(name, limit_bytes, error);
+        if (size > limit_bytes || (uint64_t)known_size > limit_bytes)
+            return refuse(error, "too-large", "%s is larger than the limit of %s", name,
+                          format_size((double)limit_bytes).text);
         if (size == capacity) {
             capacity = MIN(2 * capacity + 4096, limit_bytes + 1);
             data = xreallocarray(data, capacity + 1, 1);

@@ -1,7 +1,5 @@
 #include "config/base/json.h"
 
-#include "config/base/units.h"
-
 json_object *js_get(json_object *object, const char *path)
 {
     while (object && *path) {
@@ -30,10 +28,10 @@ double js_number(json_object *object, const char *path)
 
 uint64_t js_count(json_object *object, const char *path)
 {
-    const double number = js_number(object, path);
     json_object *value = js_get(object, path);
     if (json_object_is_type(value, json_type_int))
         return json_object_get_uint64(value);
+    const double number = js_number(value, "");
     return number >= 0 && number < 0x1p63 ? (uint64_t)number : 0;
 }
 

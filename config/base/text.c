@@ -94,7 +94,7 @@ bool text_is_one_of(const char *text, const char *words)
         return false;
     const size_t length = strlen(text);
     for (const char *at = words; (at = strstr(at, text)); at++)
-        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+        if ((at == words || at[-1] == ' ') && strcspn(at, " ") == length)
             return true;
     return false;
 }
@@ -102,7 +102,7 @@ bool text_is_one_of(const char *text, const char *words)
 char *text_next_line(char **rest)
 {
     char *line = *rest;
-    if (!*line)
+    if (!line || !*line)
         return NULL;
     char *end = line + strcspn(line, "\r\n");
     *rest = end + (text_starts_with(end, "\r\n") ? 2 : *end != 0);

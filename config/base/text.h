@@ -31,7 +31,7 @@ struct strings strings_of(const char *text, const char *separators);
 /* Whether `text` is one of the words, which spaces separate. */
 bool text_is_one_of(const char *text, const char *words);
 
-/* Cuts the next line off `*rest`, at LF, CRLF or CR. Returns NULL at the end. */
+/* Cuts the next line off `*rest`, at LF, CRLF or CR. Returns NULL at the end, or for NULL. */
 char *text_next_line(char **rest);
 char *text_trim(char *text);
 char *text_lower_case(const char *text); /* a copy */

@@ -1,7 +1,5 @@
 #include "config/base/units.h"
 
-#include "config/base/text.h"
-
 #define DIGITS "0123456789"
 
 struct unit {

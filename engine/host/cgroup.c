@@ -9,7 +9,7 @@ static char *own_cgroup(const char *controller, bool *is_version_1)
 {
     AUTO_FREE char *text = sysfs_text("/proc/self/cgroup");
     const char *unified = "/";
-    for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
+    for (char *rest = text, *line; (line = text_next_line(&rest));) {
         strsep(&line, ":");
         const char *names = strsep(&line, ":");
         if (!line)
@@ -109,7 +109,7 @@ static double number_in_line(const char *folder, const char *file, const char *f
                              const char *lead)
 {
     AUTO_FREE char *text = sysfs_text("%s/%s", folder, file);
-    for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
+    for (char *rest = text, *line; (line = text_next_line(&rest));) {
         const char *at = strstr(line, lead);
         if (at && text_starts_with(line, first) && line[strlen(first)] == ' ' &&
             isdigit((unsigned char)at[strlen(lead)]))

@@ -36,22 +36,21 @@ struct nfs_samples nfs_find_counted(struct mounts mounts)
     return counted;
 }
 
-/* Of the last mount there, which hides any others. */
-static char *lines_of_mount(const char *mountstats, const char *mount_point)
+/* The text from the heading of the last mount there, which hides any others; or NULL. */
+static const char *find_heading(const char *mountstats, const char *mount_point)
 {
     AUTO_FREE char *escaped = must_have(mnt_mangle(mount_point));
     AUTO_FREE char *heading = xasprintf(" mounted on %s with fstype nfs", escaped);
     const char *last = NULL;
     for (const char *at = mountstats; (at = strstr(at, heading)); at++)
         last = at;
-    const char *next = last ? strstr(last, "\ndevice ") : NULL;
-    return last ? xstrndup(last, next ? (size_t)(next - last) : strlen(last)) : NULL;
+    return last;
 }
 
 static void parse_lines(struct nfs_sample *sample, char *rest)
 {
     bool is_of_rpcs = false;
-    for (char *line; (line = text_next_line(&rest));) {
+    for (char *line; (line = text_next_line(&rest)) && !text_starts_with(line, "device ");) {
         is_of_rpcs = is_of_rpcs || strstr(line, "per-op statistics");
         const char *name = text_trim(strsep(&line, ":"));
         double columns[COLUMNS] = {0};
@@ -76,11 +75,11 @@ struct nfs_samples nfs_samples_parse(struct nfs_samples counted, const char *mou
 {
     struct nfs_samples samples = {0};
     EACH(mount, counted) {
-        AUTO_FREE char *lines = lines_of_mount(text_or(mountstats, ""), mount->mount_point);
+        AUTO_FREE char *lines =
+            text_clone(find_heading(text_or(mountstats, ""), mount->mount_point));
         struct nfs_sample *sample = APPEND(samples);
         *sample = (struct nfs_sample){.mount_point = mount->mount_point, mount->source, NAN, NAN};
-        if (lines)
-            parse_lines(sample, lines);
+        parse_lines(sample, lines);
     }
     return samples;
 }

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "config/base/files.h"
-#include "config/base/units.h"
 
 /* The most that a user may ask for by default. */
 #define PIPE_BYTES (1 << 20)

@@ -11,22 +11,21 @@
 #define US_PER_S 1e6
 
 /* The first three need figures. */
-enum action { ACTION_READ, ACTION_WRITE, ACTION_WAIT, ACTION_ADD, ACTION_OPEN, ACTION_CLOSE };
+enum action {
+    ACTION_READ,
+    ACTION_WRITE,
+    ACTION_WAIT,
+    ACTION_ADD,
+    ACTION_OPEN,
+    ACTION_CLOSE,
+    ACTION_SYNC,
+    ACTION_DATASYNC
+};
 
-static const struct {
-    const char *name;
-    enum event_kind kind;
-} actions[] = {[ACTION_READ] = {"read", EVENT_READ},
-               [ACTION_WRITE] = {"write", EVENT_WRITE},
-               [ACTION_WAIT] = {"wait", EVENT_OTHER},
-               [ACTION_ADD] = {"add", EVENT_OTHER},
-               [ACTION_OPEN] = {"open", EVENT_OPEN},
-               [ACTION_CLOSE] = {"close", EVENT_CLOSE},
-               {"sync", EVENT_SYNC},
-               {"datasync", EVENT_SYNC},
-               {"sync_file_range", EVENT_OTHER},
-               {"trim", EVENT_OTHER},
-               {0}};
+/* In that order, and then those that no op stands for. */
+static const char *const actions[] = {
+    "read",     "write",           "wait", "add", "open", "close", "sync",
+    "datasync", "sync_file_range", "trim", NULL};
 
 uint32_t iolog_version_in(const char *line)
 {
@@ -131,10 +130,13 @@ static struct opening *opening_of(struct iolog *log, struct trace *trace, char *
     return opening;
 }
 
-static void count_transfer(struct iolog *log, enum event_kind kind)
+static void transfer(struct iolog *log, struct opening *opening, enum event_kind kind)
 {
     struct iolog_pace *pace = kind == EVENT_READ ? &log->reads : &log->writes;
     const uint64_t bytes = log->line.bytes;
+    opening_transfer(opening, kind, MIN(log->line.offset_bytes, INT64_MAX), bytes);
+    if (!opening->file)
+        return;
     if (pace->count < FIRST_TRANSFERS)
         pace->first_s[pace->count] = log->clock_s;
     pace->count++;
@@ -142,27 +144,6 @@ static void count_transfer(struct iolog *log, enum event_kind kind)
     log->moved_bytes += (double)bytes;
     log->second_longest_bytes = MAX(log->second_longest_bytes, MIN(bytes, log->longest_bytes));
     log->longest_bytes = MAX(log->longest_bytes, bytes);
-}
-
-static void act(struct iolog *log, struct trace *trace, char *path)
-{
-    const struct iolog_line *line = &log->line;
-    const enum event_kind kind = actions[line->action].kind;
-    trace->calls++;
-    if (line->action == ACTION_ADD)
-        return;
-    struct opening *opening = opening_of(log, trace, path, line->action == ACTION_OPEN);
-    if (line->action == ACTION_OPEN && log->moved_bytes == 0)
-        log->start_s = log->clock_s;
-    if (line->action <= ACTION_WRITE) {
-        if (opening->file)
-            count_transfer(log, kind);
-        opening_transfer(opening, kind, MIN(line->offset_bytes, INT64_MAX), line->bytes);
-    } else if (line->action == ACTION_CLOSE) {
-        close_file(log, opening);
-    } else if (line->action != ACTION_OPEN) {
-        trace_add(trace, opening->file, (struct event){.kind = kind});
-    }
 }
 
 bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
@@ -176,8 +157,28 @@ bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
         log->is_timed = true;
         return true;
     }
+    trace->calls++;
+    if (line->action == ACTION_ADD)
+        return true;
     AUTO_FREE char *path = path_resolve(folder, line->name);
-    act(log, trace, path);
+    struct opening *opening = opening_of(log, trace, path, line->action == ACTION_OPEN);
+    switch (line->action) {
+    case ACTION_READ:
+    case ACTION_WRITE:
+        transfer(log, opening, line->action == ACTION_READ ? EVENT_READ : EVENT_WRITE);
+        break;
+    case ACTION_OPEN:
+        if (log->moved_bytes == 0)
+            log->start_s = log->clock_s;
+        break;
+    case ACTION_CLOSE:
+        close_file(log, opening);
+        break;
+    default:
+        trace_add(
+            trace, opening->file,
+            (struct event){.kind = line->action <= ACTION_DATASYNC ? EVENT_SYNC : EVENT_OTHER});
+    }
     return true;
 }
 

@@ -75,10 +75,8 @@ static struct task *add_unannounced(struct tasks *tasks, uint32_t id, bool resum
 
 struct task *tasks_find(struct tasks *tasks, uint32_t id, bool resumes)
 {
-    if (tasks->latest && tasks->latest->id == id)
-        return tasks->latest;
-    struct task *task = id == 0 ? tasks->first : look_up(tasks, id);
-    return tasks->latest = task ? task : add_unannounced(tasks, id, resumes);
+    struct task *task = id == 0 && tasks->first ? tasks->first : look_up(tasks, id);
+    return task ? task : add_unannounced(tasks, id, resumes);
 }
 
 void tasks_add_child(struct tasks *tasks, const struct task *parent, uint32_t id, const char *call)
@@ -110,7 +108,6 @@ void tasks_end(struct tasks *tasks, struct task *task)
         tasks->first = NULL;
     if (tasks->cloning == task)
         tasks->cloning = NULL;
-    tasks->latest = NULL;
     free(task->unfinished);
     free(task);
 }

@@ -31,7 +31,7 @@ struct tasks {
     const char *first_folder; /* may be NULL */
     uint32_t number;          /* logs from separate tracers may use the same ids for other tasks */
     void *index;
-    struct task *first, *latest, *cloning;
+    struct task *first, *cloning;
     bool first_is_named;
 };
 
