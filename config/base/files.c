@@ -165,7 +165,9 @@ bool folder_make_path(const char *path, struct error *error)
         if (!is_folder(part) && mkdir(part, 0777) < 0 && errno != EEXIST)
             return refuse(error, "unwritable", "cannot create the folder %s: %m", part);
     }
-    return is_folder(path) || refuse(error, "not-a-folder", "%s is not a folder", path);
+    if (!is_folder(path))
+        return refuse(error, "not-a-folder", "%s is not a folder", path);
+    return true;
 }
 
 bool is_folder(const char *path)

@@ -19,7 +19,9 @@ bool parse_count(const char *text, uint64_t *count, struct error *error)
         return refuse(error, "not-a-number", "'%.80s' is not a whole number", text);
     errno = 0;
     *count = strtoull(text, NULL, 10);
-    return errno == 0 || refuse(error, "too-large", "'%.80s' is too large", text);
+    if (errno)
+        return refuse(error, "too-large", "'%.80s' is too large", text);
+    return true;
 }
 
 /* Reads the number at the start of `text` and points `*rest` past it. */
@@ -49,7 +51,9 @@ bool parse_decimal(const char *text, double *value, struct error *error)
     const char *rest = "";
     if (!leading_decimal(text, "a number", value, &rest, error))
         return false;
-    return !*rest || refuse(error, "not-a-number", "'%.80s' is not a number", text);
+    if (*rest)
+        return refuse(error, "not-a-number", "'%.80s' is not a number", text);
+    return true;
 }
 
 /* No name at all means the first unit. */

@@ -98,6 +98,6 @@ enum read_counting filesystem_try_counting(int dir_fd, const char *path, bool di
     if (buffered == TRIAL_READS)
         return CACHE_HITS_COUNTED_TOO;
     /* One is enough: where direct reads quietly use the page cache, the cache share shows it. */
-    return (direct ? counted_reads(dir_fd, path, O_DIRECT) : buffered) > 0 ? READS_COUNTED
-                                                                           : READS_UNCOUNTED;
+    const int counted = direct ? counted_reads(dir_fd, path, O_DIRECT) : buffered;
+    return counted > 0 ? READS_COUNTED : READS_UNCOUNTED;
 }

@@ -50,7 +50,9 @@ static bool parse_nodes(const char *request, bool wanted[NUMA_NUM_NODES], struct
         while (from <= to)
             wanted[from++] = true;
     }
-    return ranges.count || refuse(error, "bad-value", "--numa: the list of nodes is empty");
+    if (!ranges.count)
+        return refuse(error, "bad-value", "--numa: the list of nodes is empty");
+    return true;
 }
 
 /* `wanted` is NULL for every node that has both CPUs and memory for us. */

@@ -38,9 +38,11 @@ bool receipt_read(const char *mount_point, struct receipt *receipt, struct error
         return refuse(error, "untrusted-file",
                       "%s is not root's, so aiload provision did not write it", path);
     AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
+    if (!stored)
+        return false;
     if (js_count(stored, "format") != RECEIPT_FORMAT)
-        return stored && refuse(error, "newer-format",
-                                "%s has a format that this aiload does not read", path);
+        return refuse(error, "newer-format", "%s has a format that this aiload does not read",
+                      path);
     fields_load(&receipt_fields, stored, receipt);
     return true;
 }

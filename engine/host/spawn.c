@@ -70,8 +70,10 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
         posix_spawn(pid, path, &actions, &attributes, words->items, environment.items);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    return !cause || fail(error, "cannot start %s: %s%s", path, strerror(cause),
-                          cause == ENOEXEC ? "; a script needs a #! line" : "");
+    if (cause)
+        return fail(error, "cannot start %s: %s%s", path, strerror(cause),
+                    cause == ENOEXEC ? "; a script needs a #! line" : "");
+    return true;
 }
 
 static sigset_t newly_ignored;

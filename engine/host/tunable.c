@@ -247,10 +247,11 @@ bool knob_check(const struct knob *knob, struct error *error)
                       "%s cannot be read back, so it could not be restored", knob_title(knob).text);
     if (!(status.st_mode & S_IWUSR))
         return refuse(error, "tunable-refused", "%s can only be read", knob_title(knob).text);
-    return !is_whole_number(present) || is_whole_number(knob->value) ||
-           refuse(error, "bad-value",
-                  "%s takes a plain whole number, such as its present %s, and not '%.80s'",
-                  knob_title(knob).text, present, knob->value);
+    if (is_whole_number(present) && !is_whole_number(knob->value))
+        return refuse(error, "bad-value",
+                      "%s takes a plain whole number, such as its present %s, and not '%.80s'",
+                      knob_title(knob).text, present, knob->value);
+    return true;
 }
 
 bool knob_write(const struct knob *knob, struct error *error)

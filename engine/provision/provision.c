@@ -29,16 +29,20 @@ static bool check_mount_point(const char *path, struct error *error)
     if (strstr(path, "/../") || text_ends_with(path, "/.."))
         return refuse(error, "unusable-folder",
                       "--mount: %s passes through a folder that does not exist", path);
-    if (!folder_list_at(AT_FDCWD, path, &names))
-        return errno == ENOENT ||
-               refuse(error, "unusable-folder", "--mount: cannot use %s: %m", path);
+    if (!folder_list_at(AT_FDCWD, path, &names)) {
+        if (errno == ENOENT)
+            return true;
+        return refuse(error, "unusable-folder", "--mount: cannot use %s: %m", path);
+    }
     if (is_mount_point(path))
         return refuse(error, "already-mounted", "--mount: something is mounted on %s already",
                       path);
-    return receipt_check_mounted(path, error) &&
-           (names.count == 0 ||
-            refuse(error, "foreign-files",
-                   "--mount: %s is not empty, and a mount would hide its files", path));
+    if (!receipt_check_mounted(path, error))
+        return false;
+    if (names.count)
+        return refuse(error, "foreign-files",
+                      "--mount: %s is not empty, and a mount would hide its files", path);
+    return true;
 }
 
 void provision_warnings(struct vetted devices, struct warning_list *warnings)
@@ -86,24 +90,22 @@ static void note_identities(struct receipt *receipt)
     }
 }
 
-static bool carry_out(const struct build *build, const char *mount_point, struct receipt *receipt,
-                      const struct observer *observer, struct error *error)
+static bool carry_out(struct build *build, struct receipt *receipt, struct error *error)
 {
-    const struct script *script = &build->script;
-    size_t done = 0;
-    if (!script_run(script, &done, build->mount_step, observer, error)) {
-        script_undo(script, 0, done, observer);
+    struct script *script = &build->script;
+    const char *mount_point = receipt->mount_point;
+    if (!script_run(script, build->mount_step, error)) {
+        script_undo(script, 0);
         return false;
     }
     note_identities(receipt);
     /* Once beneath the mount, and once on it. */
-    if (receipt_write(mount_point, receipt, error) &&
-        script_run(script, &done, script->count, observer, error) &&
+    if (receipt_write(mount_point, receipt, error) && script_run(script, script->count, error) &&
         receipt_write(mount_point, receipt, error))
         return true;
-    if (script_undo(script, build->mount_step, done, observer)) {
+    if (script_undo(script, build->mount_step)) {
         receipt_remove(mount_point);
-        script_undo(script, 0, build->mount_step, observer);
+        script_undo(script, 0);
     }
     return false;
 }
@@ -127,10 +129,12 @@ static bool check_again(const struct recipe *recipe, struct vetted before, struc
     if (geteuid() != 0)
         return refuse(error, "needs-root", "--execute needs root; use sudo");
     AUTO(vetted) now = {0};
-    return devices_vet(recipe->devices, recipe->wipe, &now, error) &&
-           (fields_equal(&vetted_fields, &now, &before) ||
-            refuse(error, "device-changed",
-                   "the devices changed while they were being checked; nothing was done"));
+    if (!devices_vet(recipe->devices, recipe->wipe, &now, error))
+        return false;
+    if (!fields_equal(&vetted_fields, &now, &before))
+        return refuse(error, "device-changed",
+                      "the devices changed while they were being checked; nothing was done");
+    return true;
 }
 
 static bool check_chosen(const struct recipe *recipe, struct vetted devices, struct error *error)
@@ -143,6 +147,11 @@ static bool check_chosen(const struct recipe *recipe, struct vetted devices, str
     return true;
 }
 
+static void build_free(struct build *build)
+{
+    script_free(&build->script);
+}
+
 bool provision(const struct recipe *recipe, bool execute, const struct observer *observer,
                struct provision_outcome *outcome, struct error *error)
 {
@@ -150,21 +159,19 @@ bool provision(const struct recipe *recipe, bool execute, const struct observer 
     if (!devices_vet(recipe->devices, recipe->wipe, &devices, error) ||
         !check_chosen(recipe, devices, error) || !check_mount_point(recipe->mount_point, error))
         return false;
-    struct build build;
+    AUTO(build) build = {0};
     recipe_plan(recipe, devices, &build);
-    *outcome =
-        (struct provision_outcome){draft_receipt(recipe, devices, &build), .executed = execute};
-    bool good = script_check_programs(&build.script, error);
-    if (good)
-        provision_warnings(devices, &outcome->warnings);
-    EACH(warning, outcome->warnings.sentences) {
+    build.script.observer = observer;
+    outcome->receipt = draft_receipt(recipe, devices, &build);
+    outcome->executed = execute;
+    if (!script_check_programs(&build.script, error))
+        return false;
+    provision_warnings(devices, &outcome->warnings);
+    EACH(warning, outcome->warnings.sentences)
         observer_say(observer, "warning: %s", *warning);
-    }
-    good = good && (!execute ||
-                    (check_again(recipe, devices, error) &&
-                     carry_out(&build, recipe->mount_point, &outcome->receipt, observer, error)));
-    script_free(&build.script);
-    if (good)
-        add_boot_lines(outcome, recipe);
-    return good;
+    if (execute &&
+        (!check_again(recipe, devices, error) || !carry_out(&build, &outcome->receipt, error)))
+        return false;
+    add_boot_lines(outcome, recipe);
+    return true;
 }

@@ -15,10 +15,11 @@ static bool choose_chunk(struct recipe *recipe, const char *text, struct error *
     recipe->chunk_bytes = bytes;
     /* mdadm takes a bare number as KiB, and our other sizes take it as bytes. */
     const bool bare = !text[strspn(text, "0123456789")];
-    return (!bare && bytes >= 4 * KIB && bytes <= GIB && (bytes & (bytes - 1)) == 0) ||
-           refuse(error, "bad-value",
-                  "--chunk: %.80s must be a power of two from 4K to 1G, with its unit, as in 512K",
-                  text);
+    if (bare || bytes < 4 * KIB || bytes > GIB || __builtin_popcountll(bytes) != 1)
+        return refuse(
+            error, "bad-value",
+            "--chunk: %.80s must be a power of two from 4K to 1G, with its unit, as in 512K", text);
+    return true;
 }
 
 /* Such options would reach a device or file that was never checked. */

@@ -101,7 +101,8 @@ bool remount_attach(const char *mount_point, const char *options,
     if (!device || !receipt_read(mount_point, &receipt, error))
         return fail(error, "the file system that was built for %s is gone", mount_point);
     AUTO(strings) words = mount_words(&receipt, options, device, mount_point);
-    if (!script_run_patiently(fingerprints, &words, observer, error))
+    const struct script script = {.devices = *fingerprints, .observer = observer};
+    if (!script_run_patiently(&script, &words, error))
         return false;
     EACH(command, receipt.commands) {
         if (text_starts_with(*command, "mount ")) {

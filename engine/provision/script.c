@@ -38,12 +38,12 @@ bool script_check_programs(const struct script *script, struct error *error)
 }
 
 /* A name can pass to another device between any two commands. */
-static bool check_devices(const struct strings *fingerprints, const struct strings *words,
+static bool check_devices(const struct script *script, const struct strings *words,
                           struct error *error)
 {
     for (size_t i = 1; i < words->count; i++) {
         AUTO_FREE char *name = *words->items[i] == '/' ? device_name_at(words->items[i]) : NULL;
-        if (name && !device_is_among(name, fingerprints))
+        if (name && !device_is_among(name, &script->devices))
             return fail(error,
                         "%s is no longer the device that was checked, so %s was not run on it",
                         words->items[i], words->items[0]);
@@ -51,13 +51,13 @@ static bool check_devices(const struct strings *fingerprints, const struct strin
     return true;
 }
 
-static bool run_command(const struct strings *fingerprints, const struct strings *words,
-                        int attempts, const struct observer *observer, struct error *error)
+static bool run_command(const struct script *script, const struct strings *words, int attempts,
+                        struct error *error)
 {
     AUTO_FREE char *line = strings_as_command(words);
-    for (int attempt = 1; check_devices(fingerprints, words, error); attempt++) {
+    for (int attempt = 1; check_devices(script, words, error); attempt++) {
         if (attempt == 1)
-            observer->notice(line);
+            script->observer->notice(line);
         if (spawn_run(words, NULL, error))
             return true;
         if (attempt == attempts)
@@ -67,23 +67,21 @@ static bool run_command(const struct strings *fingerprints, const struct strings
     return false;
 }
 
-bool script_run_patiently(const struct strings *fingerprints, const struct strings *words,
-                          const struct observer *observer, struct error *error)
+bool script_run_patiently(const struct script *script, const struct strings *words,
+                          struct error *error)
 {
-    return run_command(fingerprints, words, ATTEMPTS, observer, error);
+    return run_command(script, words, ATTEMPTS, error);
 }
 
-bool script_undo(const struct script *script, size_t first, size_t end,
-                 const struct observer *observer)
+bool script_undo(struct script *script, size_t first)
 {
     struct error error;
-    while (end-- > first) {
-        const struct step *step = &script->items[end];
-        EACH_IN_ARRAY(undo, step->undo) {
+    for (; script->done > first; script->done--) {
+        EACH_IN_ARRAY(undo, script->items[script->done - 1].undo) {
             /* What lies beneath a step that cannot be undone is still in use. */
-            if (undo->count && !script_run_patiently(&script->devices, undo, observer, &error)) {
-                observer->notice(error.message);
-                observer->notice("the earlier steps are left in place");
+            if (undo->count && !script_run_patiently(script, undo, &error)) {
+                script->observer->notice(error.message);
+                script->observer->notice("the earlier steps are left in place");
                 return false;
             }
         }
@@ -91,24 +89,23 @@ bool script_undo(const struct script *script, size_t first, size_t end,
     return true;
 }
 
-bool script_run(const struct script *script, size_t *done, size_t end,
-                const struct observer *observer, struct error *error)
+bool script_run(struct script *script, size_t end, struct error *error)
 {
-    for (; *done < end; ++*done) {
-        const struct step *step = &script->items[*done];
-        if (observer->should_stop())
+    for (; script->done < end; script->done++) {
+        const struct step *step = &script->items[script->done];
+        if (script->observer->should_stop())
             return fail_interrupted(error);
-        if (!check_devices(&script->devices, &step->words, error))
+        if (!check_devices(script, &step->words, error))
             return false;
         EACH(item, step->blank)
             if (!device_check_still_blank(*item, error))
                 return false;
-        if (!run_command(&script->devices, &step->words, 1, observer, error)) {
-            observer->notice("undoing the steps so far");
+        if (!run_command(script, &step->words, 1, error)) {
+            script->observer->notice("undoing the steps so far");
             /* There may be nothing to undo, so these commands may well fail. */
             EACH_IN_ARRAY(undo, step->undo)
                 if (undo->count)
-                    script_run_patiently(&script->devices, undo, observer, IGNORED);
+                    script_run_patiently(script, undo, IGNORED);
             return false;
         }
     }
@@ -139,5 +136,4 @@ void script_free(struct script *script)
     }
     free(script->items);
     strings_free(&script->devices);
-    *script = (struct script){0};
 }

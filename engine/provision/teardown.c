@@ -30,11 +30,12 @@ static bool check_only_our_files(const char *mount_point, struct error *error)
             strings_addf(&foreign, "%s/%s", mount_point, *name);
     if (!clean_find_foreign(mount_point, &foreign, error))
         return false;
-    return !foreign.count ||
-           refuse(error, "foreign-files",
-                  "%s holds files that are not aiload's (%s%s); move them away first", mount_point,
-                  foreign.items[0],
-                  foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
+    if (foreign.count)
+        return refuse(error, "foreign-files",
+                      "%s holds files that are not aiload's (%s%s); move them away first",
+                      mount_point, foreign.items[0],
+                      foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
+    return true;
 }
 
 static bool check_device(const char *path, const struct receipt *receipt, struct error *error)
@@ -48,9 +49,10 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
                       "the file system on %s is not the one that aiload provision made", path);
     AUTO(strings) mount_points = device_mount_points(status.st_rdev);
     AUTO_FREE char *places = strings_join(&mount_points, " and ");
-    return mount_points.count == 1 ||
-           refuse(error, "device-in-use", "%s is mounted on %s; unmount all but one first", path,
-                  places);
+    if (mount_points.count != 1)
+        return refuse(error, "device-in-use", "%s is mounted on %s; unmount all but one first",
+                      path, places);
+    return true;
 }
 
 static bool find_members(const struct device *top, const struct receipt *receipt,
@@ -65,9 +67,11 @@ static bool find_members(const struct device *top, const struct receipt *receipt
         AUTO(strings) holders = sysfs_entries("/sys/class/block/%s/holders", member->name);
         same = same && strings_contain(&uuids, uuid) && holders.count == 1;
     }
-    return same ||
-           refuse(error, "device-changed",
-                  "%s is no longer as aiload provision built it; take it apart by hand", top->name);
+    if (!same)
+        return refuse(error, "device-changed",
+                      "%s is no longer as aiload provision built it; take it apart by hand",
+                      top->name);
+    return true;
 }
 
 static void plan_volume(const struct device *top, const char *device, const struct strings *members,
@@ -116,7 +120,7 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
 }
 
 static bool carry_out(const struct script *script, const char *mount_point, bool remove_mount_point,
-                      const struct observer *observer, struct error *error)
+                      struct error *error)
 {
     if (geteuid() != 0)
         return refuse(error, "needs-root", "--execute needs root; use sudo");
@@ -126,7 +130,7 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
                     "%s cannot be unmounted while it holds the current directory; cd out of it",
                     mount_point);
     for (size_t i = 0; i < script->count; i++)
-        if (!script_run_patiently(&script->devices, &script->items[i].words, observer, error))
+        if (!script_run_patiently(script, &script->items[i].words, error))
             return i == 0 ? false
                           : fail(error, "%s; %zu of the %zu steps are done", error->message, i,
                                  script->count);
@@ -147,9 +151,9 @@ bool teardown(const char *mount_point, bool execute, const struct observer *obse
         return refuse(error, "not-provisioned",
                       "%s is not a mount that aiload provision built, so it is left alone",
                       mount_point);
-    AUTO(script) script = {0};
+    AUTO(script) script = {.observer = observer};
     if (!plan(mount_point, &receipt, &script, error))
         return false;
     script_lines(&script, commands);
-    return !execute || carry_out(&script, mount_point, receipt.made_mount_point, observer, error);
+    return !execute || carry_out(&script, mount_point, receipt.made_mount_point, error);
 }

@@ -60,7 +60,9 @@ static bool check_unused(const char *path, const char *name, struct error *error
         return refuse(error, "device-in-use", "is mounted on %s", mount_points.items[0]);
     if (holders.count)
         return refuse(error, "device-in-use", "is held by %s", holders.items[0]);
-    return !is_swap(device) || refuse(error, "device-in-use", "is in use as swap");
+    if (is_swap(device))
+        return refuse(error, "device-in-use", "is in use as swap");
+    return true;
 }
 
 static void add_stack(const char *name, struct strings *stack)
@@ -85,10 +87,11 @@ static bool check_other_name(const char *name, const char *other, struct error *
         return refuse(error, "device-in-use", "%s is the same drive as %s, which %s", name, path,
                       error->message);
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
-    return fd >= 0 || errno != EBUSY ||
-           refuse(error, "device-in-use",
-                  "%s is the same drive as %s, which is in use, or has a partition that is", name,
-                  path);
+    if (fd < 0 && errno == EBUSY)
+        return refuse(error, "device-in-use",
+                      "%s is the same drive as %s, which is in use, or has a partition that is",
+                      name, path);
+    return true;
 }
 
 /* Checks each device outside `stack` and its partitions that shares bytes with `name` or with what
@@ -140,8 +143,9 @@ static bool check_exclusive(const char *path, const char *name, struct error *er
                       errno == EACCES ? "; use sudo" : "");
     if (block_number(name, "ro") == 1)
         return refuse(error, "unusable-device", "%s is read-only", path);
-    return block_number(name, "size") > 0 ||
-           refuse(error, "unusable-device", "%s has no size", path);
+    if (!(block_number(name, "size") > 0))
+        return refuse(error, "unusable-device", "%s has no size", path);
+    return true;
 }
 
 static const char *probed(blkid_probe probe, const char *tag)
@@ -172,16 +176,20 @@ static bool find_signatures(const char *path, struct strings *found, struct stri
         strings_add_once(holding, path);
     }
     blkid_free_probe(probe);
-    return result > 0 || refuse(error, "unreadable", "cannot read %s to look for signatures", path);
+    if (result < 0)
+        return refuse(error, "unreadable", "cannot read %s to look for signatures", path);
+    return true;
 }
 
 bool device_check_still_blank(const char *path, struct error *error)
 {
     AUTO(strings) found = {0};
     AUTO(strings) holding = {0};
-    return find_signatures(path, &found, &holding, error) &&
-           (!found.count ||
-            fail(error, "%s has appeared since the check, so it is left alone", found.items[0]));
+    if (!find_signatures(path, &found, &holding, error))
+        return false;
+    if (found.count)
+        return fail(error, "%s has appeared since the check, so it is left alone", found.items[0]);
+    return true;
 }
 
 static bool vet_partitions(const char *path, const char *name, struct strings *found,
@@ -215,9 +223,11 @@ static bool vet(struct vetted_device *device, const char *name, bool may_wipe, s
     device->size_bytes = identity.size_bytes;
     device->fingerprint = xstrdup(identity.fingerprint.text);
     device->signatures = found.count ? strings_join(&found, ", ") : NULL;
-    return !found.count || may_wipe ||
-           refuse(error, "device-not-blank", "%s is not blank: found %s; --wipe would destroy that",
-                  path, device->signatures);
+    if (found.count && !may_wipe)
+        return refuse(error, "device-not-blank",
+                      "%s is not blank: found %s; --wipe would destroy that", path,
+                      device->signatures);
+    return true;
 }
 
 static bool name_all(const struct strings *paths, struct strings *names, struct error *error)

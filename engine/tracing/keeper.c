@@ -57,13 +57,14 @@ bool keeper_start(struct keeper *keeper, const sigset_t *signals, log_reader *re
         return fail(error, "cannot make a pipe: %m");
     fcntl(log_fds[0], F_SETPIPE_SZ, PIPE_BYTES);
     const pid_t pid = fork();
-    const int cause = errno;
+    if (pid < 0)
+        return fail(error, "cannot start a process: %m");
     *keeper = (struct keeper){log_fds[1], stop_fds[1], news_fds[0]};
     close(log_fds[pid == 0]);
     close(stop_fds[pid == 0]);
     close(news_fds[pid != 0]);
-    if (pid != 0)
-        return pid > 0 || fail(error, "cannot start a process: %s", strerror(cause));
+    if (pid > 0)
+        return true;
     /* Other names, so that killall aiload reaches the command alone. */
     prctl(PR_SET_NAME, "trace-reader");
     const pid_t reader = fork();

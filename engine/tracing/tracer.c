@@ -25,15 +25,10 @@ struct watch {
     struct keeper keeper;
     int signal_fd;
     pid_t child; /* the program, or the strace that is attached; 0 once it has ended */
-    bool is_reading;
+    bool attaches, is_reading;
     uint64_t detach_ns, complain_ns;
     uint64_t got_ns[NSIG], echoed_ns[NSIG];
 };
-
-static bool attaches(const struct tracing *tracing)
-{
-    return tracing->command->count == 0;
-}
 
 /* -DD leaves the program as our own child, and strace in a process group of its own. The pipe is
  * named through /proc, so the program inherits no descriptor from us. */
@@ -44,7 +39,7 @@ static void strace_words(const struct watch *watch, uint64_t shielded, struct st
               "abbrev=!io_submit");
     strings_addf(words, "-etrace=%s", calls);
     strings_addf(words, "-o/proc/%d/fd/%d", getpid(), watch->keeper.log_fd);
-    if (attaches(watch->tracing)) {
+    if (watch->attaches) {
         strings_addf(words, "-p%d", watch->tracing->pid);
         return;
     }
@@ -74,7 +69,7 @@ static void take_news(struct watch *watch)
     } else if (watch->is_reading) {
         watch->is_reading = false;
         watch->outcome->reader_status = shell_status(news.status);
-        watch->detach_ns = attaches(watch->tracing) ? 0 : NEVER;
+        watch->detach_ns = watch->attaches ? 0 : NEVER;
     }
 }
 
@@ -83,7 +78,7 @@ static void take_signal(struct watch *watch)
     struct signalfd_siginfo got;
     if (read(watch->signal_fd, &got, sizeof got) != sizeof got || got.ssi_signo == SIGCHLD)
         return;
-    if (watch->child && attaches(watch->tracing))
+    if (watch->child && watch->attaches)
         watch->detach_ns = 0;
     else if (watch->child && !watch->got_ns[got.ssi_signo])
         watch->got_ns[got.ssi_signo] = clock_now_ns();
@@ -117,7 +112,7 @@ static void follow_child(struct watch *watch, uint64_t now_ns)
     } else if (has_changed) {
         watch->outcome->was_interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
         watch->child = 0;
-        watch->outcome->program_status = attaches(watch->tracing) ? 0 : shell_status(status);
+        watch->outcome->program_status = watch->attaches ? 0 : shell_status(status);
         watch->complain_ns = now_ns + PATIENCE_NS;
         let_go(&watch->keeper.log_fd);
     } else if (now_ns >= watch->detach_ns) {
@@ -199,7 +194,11 @@ static void fill_with_passed_signals(sigset_t *signals)
 
 bool tracer_run(const struct tracing *tracing, struct tracing_outcome *outcome, struct error *error)
 {
-    struct watch watch = {tracing, outcome, .is_reading = true, .detach_ns = NEVER};
+    struct watch watch = {.tracing = tracing,
+                          .outcome = outcome,
+                          .attaches = tracing->command->count == 0,
+                          .is_reading = true,
+                          .detach_ns = NEVER};
     sigset_t signals;
     sigset_t inherited_mask;
     fill_with_passed_signals(&signals);
@@ -209,12 +208,12 @@ bool tracer_run(const struct tracing *tracing, struct tracing_outcome *outcome, 
         return false;
     AUTO_CLOSE const int signal_fd = watch.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
     AUTO(strings) words = {0};
-    strace_words(&watch, attaches(tracing) ? 0 : shield(&inherited_mask), &words);
+    strace_words(&watch, watch.attaches ? 0 : shield(&inherited_mask), &words);
     if (signal_fd < 0)
         return fail(error, "cannot watch for signals: %m");
     if (!spawn_in_own_place(&words, &inherited_mask, &watch.child, error))
         return false;
-    if (attaches(tracing) && tracing->detach_after_s > 0)
+    if (watch.attaches && tracing->detach_after_s > 0)
         watch.detach_ns =
             clock_now_ns() + (uint64_t)(tracing->detach_after_s * NS_PER_S) + PATIENCE_NS;
     follow(&watch);

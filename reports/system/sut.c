@@ -137,8 +137,9 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
 
 static bool check_diagram_count(json_object *sut, struct error *error)
 {
-    return js_length(js_get(sut, "diagrams")) <= MAX_DIAGRAMS ||
-           refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+    if (js_length(js_get(sut, "diagrams")) > MAX_DIAGRAMS)
+        return refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+    return true;
 }
 
 static bool load_diagrams(json_object *sut, const char *sut_path, struct error *error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/warning_list.h"
-#include "workloads/fit/source.h"
+#include "workloads/fit/draft.h"
 
 #define STRACE_ADVICE "strace -f -ttt -T -y -s 0 -o FILE"
 

@@ -2,7 +2,7 @@
  * seen; where a size has to be rounded, the number of ops gives way. */
 #pragma once
 
-#include "workloads/fit/groups.h"
+#include "workloads/fit/file_groups.h"
 #include "workloads/workload.h"
 
 struct draft_op {

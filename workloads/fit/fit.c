@@ -2,7 +2,7 @@
 
 #include "workloads/fit/caveats.h"
 #include "workloads/fit/refusals.h"
-#include "workloads/fit/source.h"
+#include "workloads/fit/workload_text.h"
 #include "workloads/loader.h"
 
 /* A group with less weight than this is left out. */
@@ -162,7 +162,7 @@ bool fit_make(struct fit *fit, const struct trace *trace, struct span_choice cho
             "files under the root were opened, but no read, write or other op on them was seen%s",
             trace->uses_io_uring ? "; the program uses io_uring, which strace cannot see into"
                                  : "; strace must not leave those calls out with -e");
-    fit->workload = source_of_drafts(drafts, seconds);
+    fit->workload = workload_text_of(drafts, seconds);
     AUTO(workload) workload = {0};
     if (!workload_parse_text(&workload, fit->workload, "the fitted workload", error))
         return refuse(error, "too-large",

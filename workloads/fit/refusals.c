@@ -13,12 +13,11 @@
 
 #define RING_REMEDY                                                                                \
     "strace cannot see their files or sizes, so the workload would lack that I/O. Record the "     \
-    "program "                                                                                     \
-    "with io_uring turned off; for fio, use --ioengine=libaio or fit its --write_iolog"
+    "program with io_uring turned off; for fio, use --ioengine=libaio or fit its --write_iolog"
 #define MAPPING_REMEDY                                                                             \
     "strace cannot see what is read or written through a mapping, so the workload would lack "     \
-    "that I/O. "                                                                                   \
-    "Record the program with mmap turned off, or choose a --root without the mapped files"
+    "that I/O. Record the program with mmap turned off, or choose a --root without the mapped "    \
+    "files"
 
 static bool maps_much(const struct trace *trace)
 {
@@ -40,8 +39,8 @@ bool refusals_check_trace(const struct trace *trace, struct error *error)
     if (trace->hidden_submissions)
         return refuse(error, "incomplete-trace",
                       "the log leaves out %" PRIu64
-                      " requests of io_submit, so the workload would lack "
-                      "that I/O. Use aiload record, or give strace -e 'abbrev=!io_submit'",
+                      " requests of io_submit, so the workload would lack that I/O. Use aiload "
+                      "record, or give strace -e 'abbrev=!io_submit'",
                       trace->hidden_submissions);
     if (maps_much(trace))
         return refuse(
@@ -66,9 +65,8 @@ static bool check_run_gaps(const struct span *span, struct error *error)
         if (idle_s > MAX_RUN_GAP_SHARE * span_seconds(span))
             return refuse(error, "several-runs",
                           "the trace holds more than one run: one ends at %.2f s and the next "
-                          "starts at %.2f s. "
-                          "The time between them would lower the rates, so choose one run with "
-                          "--from and --to",
+                          "starts at %.2f s. The time between them would lower the rates, so "
+                          "choose one run with --from and --to",
                           from_s, to_s);
     }
     return true;
@@ -79,8 +77,7 @@ bool refusals_check_span(const struct span *span, const struct groups *groups, s
     if (groups->has_unknown_depth)
         return refuse(
             error, "unknown-queue-depth",
-            "the program uses Linux AIO, and the log lacks the io_setup or io_getevents calls "
-            "that "
+            "the program uses Linux AIO, and the log lacks the io_setup or io_getevents calls that "
             "show its queue depth. With too few streams the workload would blame the storage. "
             "Record the program from its start, or give the depth with --iodepth");
     /* A recording cannot be repeated at no cost, so it is fitted with a note. */

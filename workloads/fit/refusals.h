@@ -2,7 +2,7 @@
  * function returns false, with the cause and the remedy, for such a trace. */
 #pragma once
 
-#include "workloads/fit/groups.h"
+#include "workloads/fit/file_groups.h"
 
 /* For I/O that the log does not show. */
 bool refusals_check_trace(const struct trace *trace, struct error *error);

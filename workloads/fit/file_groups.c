@@ -1,4 +1,4 @@
-#include "workloads/fit/groups.h"
+#include "workloads/fit/file_groups.h"
 
 #include <math.h>
 #include <search.h>

@@ -1,4 +1,4 @@
-#include "workloads/fit/source.h"
+#include "workloads/fit/workload_text.h"
 
 static struct label exact_size(uint64_t bytes)
 {
@@ -48,7 +48,7 @@ static void add_component(struct strings *lines, const struct draft *draft)
     strings_add(lines, "  </component>");
 }
 
-char *source_of_drafts(struct drafts drafts, double seconds)
+char *workload_text_of(struct drafts drafts, double seconds)
 {
     AUTO(strings) lines = {0};
     strings_add(&lines, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");

@@ -4,4 +4,4 @@
 
 #include "workloads/fit/draft.h"
 
-char *source_of_drafts(struct drafts drafts, double seconds);
+char *workload_text_of(struct drafts drafts, double seconds);
