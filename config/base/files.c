@@ -4,32 +4,26 @@
 
 #include "config/base/units.h"
 
-static bool too_large(const char *name, uint64_t limit_bytes, struct error *error)
-{
-    return refuse(error, "too-large", "%s is larger than the limit of %s", name,
-                  format_size((double)limit_bytes).text);
-}
-
 bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *content,
                   struct error *error)
 {
     struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        (uint64_t)status.st_size > limit_bytes)
-        return too_large(name, limit_bytes, error);
+    const off_t known_size =
+        fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
     AUTO_FREE char *data = NULL;
     size_t size = 0;
     size_t capacity = 0;
     for (ssize_t got = 1; got != 0; size += (size_t)got) {
-        if (size > limit_bytes)
-            return too_large(name, limit_bytes, error);
+        if (size > limit_bytes || (uint64_t)known_size > limit_bytes)
+            return refuse(error, "too-large", "%s is larger than the limit of %s", name,
+                          format_size((double)limit_bytes).text);
         if (size == capacity) {
             capacity = MIN(2 * capacity + 4096, limit_bytes + 1);
             data = xreallocarray(data, capacity + 1, 1);
         }
         got = TEMP_FAILURE_RETRY(read(fd, data + size, capacity - size));
         if (got < 0)
-            return refuse(error, "unreadable", "cannot read %s: %s", name, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %m", name);
     }
     data[size] = 0;
     *content = (struct bytes){data, size};
@@ -41,7 +35,7 @@ bool file_read(const char *path, uint64_t limit_bytes, struct bytes *content, st
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %m", path);
     return file_read_fd(fd, path, limit_bytes, content, error);
 }
 
@@ -146,7 +140,7 @@ bool file_replace(const char *dir_path, const char *name, const char *text, stru
 {
     AUTO_CLOSE const int dir_fd = open(dir_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (dir_fd < 0)
-        return fail(error, "cannot write %s/%s: %s", dir_path, name, strerror(errno));
+        return fail(error, "cannot write %s/%s: %m", dir_path, name);
     return file_replace_at(dir_fd, dir_path, name, text, error);
 }
 
@@ -169,10 +163,11 @@ bool folder_make_path(const char *path, struct error *error)
         end = strchrnul(end + 1, '/');
         AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
         if (!is_folder(part) && mkdir(part, 0777) < 0 && errno != EEXIST)
-            return refuse(error, "unwritable", "cannot create the folder %s: %s", part,
-                          strerror(errno));
+            return refuse(error, "unwritable", "cannot create the folder %s: %m", part);
     }
-    return is_folder(path) || refuse(error, "not-a-folder", "%s is not a folder", path);
+    if (!is_folder(path))
+        return refuse(error, "not-a-folder", "%s is not a folder", path);
+    return true;
 }
 
 bool is_folder(const char *path)

@@ -1,7 +1,5 @@
 #include "config/base/json.h"
 
-#include "config/base/units.h"
-
 json_object *js_get(json_object *object, const char *path)
 {
     while (object && *path) {
@@ -24,17 +22,16 @@ static bool is_number(json_object *value)
 double js_number(json_object *object, const char *path)
 {
     json_object *value = js_get(object, path);
-    return is_number(value) && isfinite(json_object_get_double(value))
-               ? json_object_get_double(value)
-               : NAN;
+    const double number = is_number(value) ? json_object_get_double(value) : NAN;
+    return isfinite(number) ? number : NAN;
 }
 
 uint64_t js_count(json_object *object, const char *path)
 {
-    const double number = js_number(object, path);
     json_object *value = js_get(object, path);
     if (json_object_is_type(value, json_type_int))
         return json_object_get_uint64(value);
+    const double number = js_number(value, "");
     return number >= 0 && number < 0x1p63 ? (uint64_t)number : 0;
 }
 
@@ -269,11 +266,10 @@ json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct e
 
 json_object *js_read(const char *path, uint64_t limit_bytes, struct error *error)
 {
-    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        return js_read_fd(fd, path, limit_bytes, error);
-    refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
-    return NULL;
+    AUTO(bytes) content = {0};
+    if (!file_read(path, limit_bytes, &content, error))
+        return NULL;
+    return js_parse(&content, path, error);
 }
 
 static bool fits_one_line(json_object *value)

@@ -1,16 +1,14 @@
 #include "config/base/units.h"
 
-#include "config/base/text.h"
-
 #define DIGITS "0123456789"
 
 struct unit {
-    const char *names; /* separated by spaces */
+    const char *names; /* in lower case, separated by spaces */
     uint64_t factor;
 };
 
-static const struct unit size_units[] = {{"B", 1},          {"K KiB KB", KIB}, {"M MiB MB", MIB},
-                                         {"G GiB GB", GIB}, {"T TiB TB", TIB}, {NULL, 0}};
+static const struct unit size_units[] = {{"b", 1},          {"k kib kb", KIB}, {"m mib mb", MIB},
+                                         {"g gib gb", GIB}, {"t tib tb", TIB}, {NULL, 0}};
 static const struct unit time_units[] = {{"s sec", NS_PER_S},    {"m min", 60 * NS_PER_S},
                                          {"h", 3600 * NS_PER_S}, {"ms", NS_PER_MS},
                                          {"us", NS_PER_US},      {NULL, 0}};
@@ -21,7 +19,9 @@ bool parse_count(const char *text, uint64_t *count, struct error *error)
         return refuse(error, "not-a-number", "'%.80s' is not a whole number", text);
     errno = 0;
     *count = strtoull(text, NULL, 10);
-    return errno == 0 || refuse(error, "too-large", "'%.80s' is too large", text);
+    if (errno)
+        return refuse(error, "too-large", "'%.80s' is too large", text);
+    return true;
 }
 
 /* Reads the number at the start of `text` and points `*rest` past it. */
@@ -51,20 +51,18 @@ bool parse_decimal(const char *text, double *value, struct error *error)
     const char *rest = "";
     if (!leading_decimal(text, "a number", value, &rest, error))
         return false;
-    return !*rest || refuse(error, "not-a-number", "'%.80s' is not a number", text);
+    if (*rest)
+        return refuse(error, "not-a-number", "'%.80s' is not a number", text);
+    return true;
 }
 
 /* No name at all means the first unit. */
 static uint64_t unit_factor(const struct unit *units, const char *name)
 {
-    if (!*name)
-        return units->factor;
-    for (; units->names; units++) {
-        AUTO(strings) names = strings_of(units->names, " ");
-        EACH(each_name, names)
-            if (strcasecmp(*each_name, name) == 0)
-                return units->factor;
-    }
+    AUTO_FREE char *lower = text_lower_case(name);
+    for (; units->names; units++)
+        if (!*name || text_is_one_of(lower, units->names))
+            return units->factor;
     return 0;
 }
 

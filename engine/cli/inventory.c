@@ -1,6 +1,7 @@
 #include "engine/host/inventory.h"
 #include "config/base/json.h"
 #include "engine/cli/command.h"
+#include "engine/host/sysfs.h"
 #include "engine/plan/plan.h"
 #include "reports/system/autofill.h"
 #include "reports/system/hardware.h"
@@ -12,13 +13,16 @@ static bool inventory(const struct settings *settings, struct error *error)
     if (settings->template && settings->json)
         return refuse(error, "conflicting-options",
                       "--template writes XML, so it cannot go with --json");
-    if (settings->sysroot && !is_folder(settings->sysroot))
-        return refuse(error, "not-a-folder", "--sysroot: %s is not a folder", settings->sysroot);
-    if (settings->sysroot)
+    if (settings->sysroot) {
+        if (!is_folder(settings->sysroot))
+            return refuse(error, "not-a-folder", "--sysroot: %s is not a folder",
+                          settings->sysroot);
+        sysfs_use_captured_tree(settings->sysroot);
         strings_extend(&folders, &settings->operands);
-    else if (!plan_local_folders(settings_run_options(settings), &folders, error))
+    } else if (!plan_local_folders(settings_run_options(settings), &folders, error)) {
         return false;
-    AUTO_JSON json_object *host = inventory_take(text_or(settings->sysroot, ""), &folders);
+    }
+    AUTO_JSON json_object *host = inventory_take(&folders);
     AUTO_JSON json_object *filled = autofill_from_host(host);
     if (settings->template)
         return console_emit(sut_template(filled), error);

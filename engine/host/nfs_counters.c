@@ -15,38 +15,42 @@ static dev_t superblock_at(struct libmnt_table *table, const char *mount_point)
     return fs ? mnt_fs_get_devno(fs) : 0;
 }
 
+static bool is_counted(struct libmnt_table *table, struct nfs_samples counted,
+                       const char *mount_point)
+{
+    EACH(sample, counted)
+        if (superblock_at(table, sample->mount_point) == superblock_at(table, mount_point))
+            return true;
+    return false;
+}
+
 struct nfs_samples nfs_find_counted(struct mounts mounts)
 {
     struct nfs_samples counted = {0};
-    if (!ANY(EACH(mount, mounts), mount_is_nfs(mount)))
-        return counted;
     struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
     EACH(mount, mounts)
-        if (mount_is_nfs(mount) &&
-            !ANY(EACH(earlier, counted), superblock_at(table, earlier->mount_point) ==
-                                             superblock_at(table, mount->mount_point)))
+        if (mount_is_nfs(mount) && !is_counted(table, counted, mount->mount_point))
             *APPEND(counted) =
                 (struct nfs_sample){.mount_point = mount->mount_point, .source = mount->source};
     mnt_unref_table(table);
     return counted;
 }
 
-/* Of the last mount there, which hides any others. */
-static char *lines_of_mount(const char *mountstats, const char *mount_point)
+/* The text from the heading of the last mount there, which hides any others; or NULL. */
+static const char *find_heading(const char *mountstats, const char *mount_point)
 {
     AUTO_FREE char *escaped = must_have(mnt_mangle(mount_point));
     AUTO_FREE char *heading = xasprintf(" mounted on %s with fstype nfs", escaped);
     const char *last = NULL;
     for (const char *at = mountstats; (at = strstr(at, heading)); at++)
         last = at;
-    const char *next = last ? strstr(last, "\ndevice ") : NULL;
-    return last ? xstrndup(last, next ? (size_t)(next - last) : strlen(last)) : NULL;
+    return last;
 }
 
 static void parse_lines(struct nfs_sample *sample, char *rest)
 {
     bool is_of_rpcs = false;
-    for (char *line; (line = text_next_line(&rest));) {
+    for (char *line; (line = text_next_line(&rest)) && !text_starts_with(line, "device ");) {
         is_of_rpcs = is_of_rpcs || strstr(line, "per-op statistics");
         const char *name = text_trim(strsep(&line, ":"));
         double columns[COLUMNS] = {0};
@@ -71,11 +75,11 @@ struct nfs_samples nfs_samples_parse(struct nfs_samples counted, const char *mou
 {
     struct nfs_samples samples = {0};
     EACH(mount, counted) {
-        AUTO_FREE char *lines = lines_of_mount(text_or(mountstats, ""), mount->mount_point);
+        AUTO_FREE char *lines =
+            text_clone(find_heading(text_or(mountstats, ""), mount->mount_point));
         struct nfs_sample *sample = APPEND(samples);
         *sample = (struct nfs_sample){.mount_point = mount->mount_point, mount->source, NAN, NAN};
-        if (lines)
-            parse_lines(sample, lines);
+        parse_lines(sample, lines);
     }
     return samples;
 }

@@ -19,23 +19,22 @@ struct step *script_add(struct script *script, const char *const *words)
 
 static bool check_program(const struct strings *words, struct error *error)
 {
-    AUTO_FREE char *path = words->count ? spawn_find(words->items[0]) : NULL;
-    return !words->count || path ||
-           refuse(error, "missing-program", "the program %s is not installed; nothing was changed",
-                  words->items[0]);
+    if (!words->count)
+        return true;
+    AUTO_FREE char *path = spawn_find(words->items[0]);
+    if (!path)
+        return refuse(error, "missing-program",
+                      "the program %s is not installed; nothing was changed", words->items[0]);
+    return true;
 }
 
 bool script_check_programs(const struct script *script, struct error *error)
 {
-    return ALL(EACH(step, *script), check_program(&step->words, error) &&
-                                        check_program(&step->undo[0], error) &&
-                                        check_program(&step->undo[1], error));
-}
-
-static void announce(const struct strings *words, const struct observer *observer)
-{
-    AUTO_FREE char *line = strings_as_command(words);
-    observer->notice(line);
+    EACH(step, *script)
+        if (!check_program(&step->words, error) || !check_program(&step->undo[0], error) ||
+            !check_program(&step->undo[1], error))
+            return false;
+    return true;
 }
 
 /* A name can pass to another device between any two commands. */
@@ -53,11 +52,12 @@ static bool check_devices(const struct script *script, const struct strings *wor
 }
 
 static bool run_command(const struct script *script, const struct strings *words, int attempts,
-                        const struct observer *observer, struct error *error)
+                        struct error *error)
 {
+    AUTO_FREE char *line = strings_as_command(words);
     for (int attempt = 1; check_devices(script, words, error); attempt++) {
         if (attempt == 1)
-            announce(words, observer);
+            script->observer->notice(line);
         if (spawn_run(words, NULL, error))
             return true;
         if (attempt == attempts)
@@ -68,22 +68,20 @@ static bool run_command(const struct script *script, const struct strings *words
 }
 
 bool script_run_patiently(const struct script *script, const struct strings *words,
-                          const struct observer *observer, struct error *error)
+                          struct error *error)
 {
-    return run_command(script, words, ATTEMPTS, observer, error);
+    return run_command(script, words, ATTEMPTS, error);
 }
 
-bool script_undo(const struct script *script, size_t first, size_t end,
-                 const struct observer *observer)
+bool script_undo(struct script *script, size_t first)
 {
     struct error error;
-    while (end-- > first) {
-        const struct step *step = &script->items[end];
-        EACH_IN_ARRAY(undo, step->undo) {
+    for (; script->done > first; script->done--) {
+        EACH_IN_ARRAY(undo, script->items[script->done - 1].undo) {
             /* What lies beneath a step that cannot be undone is still in use. */
-            if (undo->count && !script_run_patiently(script, undo, observer, &error)) {
-                observer->notice(error.message);
-                observer->notice("the earlier steps are left in place");
+            if (undo->count && !script_run_patiently(script, undo, &error)) {
+                script->observer->notice(error.message);
+                script->observer->notice("the earlier steps are left in place");
                 return false;
             }
         }
@@ -91,30 +89,23 @@ bool script_undo(const struct script *script, size_t first, size_t end,
     return true;
 }
 
-/* There may be nothing to undo, so these commands may well fail. */
-static void undo_failed_step(const struct script *script, const struct step *step,
-                             const struct observer *observer)
+bool script_run(struct script *script, size_t end, struct error *error)
 {
-    EACH_IN_ARRAY(undo, step->undo)
-        if (undo->count)
-            run_command(script, undo, ATTEMPTS, observer, IGNORED);
-}
-
-bool script_run(const struct script *script, size_t *done, size_t end,
-                const struct observer *observer, struct error *error)
-{
-    for (; *done < end; ++*done) {
-        const struct step *step = &script->items[*done];
-        if (observer->should_stop())
+    for (; script->done < end; script->done++) {
+        const struct step *step = &script->items[script->done];
+        if (script->observer->should_stop())
             return fail_interrupted(error);
         if (!check_devices(script, &step->words, error))
             return false;
         EACH(item, step->blank)
             if (!device_check_still_blank(*item, error))
                 return false;
-        if (!run_command(script, &step->words, 1, observer, error)) {
-            observer->notice("undoing the steps so far");
-            undo_failed_step(script, step, observer);
+        if (!run_command(script, &step->words, 1, error)) {
+            script->observer->notice("undoing the steps so far");
+            /* There may be nothing to undo, so these commands may well fail. */
+            EACH_IN_ARRAY(undo, step->undo)
+                if (undo->count)
+                    script_run_patiently(script, undo, IGNORED);
             return false;
         }
     }
@@ -123,10 +114,8 @@ bool script_run(const struct script *script, size_t *done, size_t end,
 
 void script_lines(const struct script *script, struct strings *lines)
 {
-    for (size_t i = 0; i < script->count; i++) {
-        AUTO_FREE char *line = strings_as_command(&script->items[i].words);
-        strings_add(lines, line);
-    }
+    EACH(step, *script)
+        strings_take(lines, strings_as_command(&step->words));
 }
 
 void script_undo_lines(const struct script *script, struct strings *lines)
@@ -147,5 +136,4 @@ void script_free(struct script *script)
     }
     free(script->items);
     strings_free(&script->devices);
-    *script = (struct script){0};
 }

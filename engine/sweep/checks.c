@@ -143,7 +143,7 @@ static struct mount mount_to_be(const struct sweep *sweep, const struct variant 
     AUTO(strings) names = sysfs_entries("/sys/block");
     char *const *loop = FIND(name, names, text_starts_with(*name, "loop"));
     if (sweep->options.image_bytes && names.count)
-        *APPEND(mount.devices) = blockstack_describe("", loop ? *loop : names.items[0]);
+        *APPEND(mount.devices) = blockstack_describe(loop ? *loop : names.items[0]);
     return mount;
 }
 

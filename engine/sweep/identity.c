@@ -109,7 +109,7 @@ struct devices identity_stack(const struct sweep *sweep)
         AUTO_FREE char *name = device_name_at(*path);
         if (!name)
             continue;
-        AUTO(device) device = blockstack_describe("", name);
+        AUTO(device) device = blockstack_describe(name);
         fields_copy(&device_fields, APPEND(stack), &device); /* as a result would have it */
     }
     return stack;

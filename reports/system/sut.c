@@ -137,8 +137,9 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
 
 static bool check_diagram_count(json_object *sut, struct error *error)
 {
-    return js_length(js_get(sut, "diagrams")) <= MAX_DIAGRAMS ||
-           refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+    if (js_length(js_get(sut, "diagrams")) > MAX_DIAGRAMS)
+        return refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+    return true;
 }
 
 static bool load_diagrams(json_object *sut, const char *sut_path, struct error *error)
@@ -164,9 +165,13 @@ json_object *sut_load(const char *path, struct error *error)
     if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
         return NULL;
     AUTO_JSON json_object *sut = sut_parse(&xml, path, error);
-    return sut && (load_diagrams(sut, path, error) || fail_at(error, "%s", path))
-               ? json_object_get(sut)
-               : NULL;
+    if (!sut)
+        return NULL;
+    if (!load_diagrams(sut, path, error)) {
+        error_prefix(error, "%s", path);
+        return NULL;
+    }
+    return json_object_get(sut);
 }
 
 bool sut_add_diagram(json_object *record, const char *path, struct error *error)

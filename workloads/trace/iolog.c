@@ -11,33 +11,32 @@
 #define US_PER_S 1e6
 
 /* The first three need figures. */
-enum action { ACTION_READ, ACTION_WRITE, ACTION_WAIT, ACTION_ADD, ACTION_OPEN, ACTION_CLOSE };
+enum action {
+    ACTION_READ,
+    ACTION_WRITE,
+    ACTION_WAIT,
+    ACTION_ADD,
+    ACTION_OPEN,
+    ACTION_CLOSE,
+    ACTION_SYNC,
+    ACTION_DATASYNC
+};
 
-static const struct {
-    const char *name;
-    enum event_kind kind;
-} actions[] = {[ACTION_READ] = {"read", EVENT_READ},
-               [ACTION_WRITE] = {"write", EVENT_WRITE},
-               [ACTION_WAIT] = {"wait", EVENT_OTHER},
-               [ACTION_ADD] = {"add", EVENT_OTHER},
-               [ACTION_OPEN] = {"open", EVENT_OPEN},
-               [ACTION_CLOSE] = {"close", EVENT_CLOSE},
-               {"sync", EVENT_SYNC},
-               {"datasync", EVENT_SYNC},
-               {"sync_file_range", EVENT_OTHER},
-               {"trim", EVENT_OTHER},
-               {0}};
+/* In that order, and then those that no op stands for. */
+static const char *const actions[] = {
+    "read",     "write",           "wait", "add", "open", "close", "sync",
+    "datasync", "sync_file_range", "trim", NULL};
 
 uint32_t iolog_version_in(const char *line)
 {
-    AUTO(strings) words = {0};
+    if (strncasecmp(line + strspn(line, " \t"), "fio", strlen("fio")) != 0)
+        return 0;
+    AUTO(strings) words = strings_of(line, " \t");
     uint64_t version = 0;
-    if (strncasecmp(line + strspn(line, " \t"), "fio", strlen("fio")) == 0)
-        strings_split(&words, line, " \t");
-    return words.count == 4 && strcasecmp(words.items[3], "iolog") == 0 &&
-                   parse_count(words.items[2], &version, IGNORED)
-               ? (uint32_t)MIN(version, UINT32_MAX)
-               : 0;
+    if (words.count != 4 || strcasecmp(words.items[3], "iolog") != 0 ||
+        !parse_count(words.items[2], &version, IGNORED))
+        return 0;
+    return (uint32_t)MIN(version, UINT32_MAX);
 }
 
 bool iolog_header_ends(char *line)
@@ -113,10 +112,10 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct opening *)a)->path, ((const struct opening *)b)->path);
 }
 
-static void close_file(struct iolog *log, struct trace *trace, struct opening *opening)
+static void close_file(struct iolog *log, struct opening *opening)
 {
     tdelete(opening, &log->openings, compare_paths);
-    opening_release(trace, opening);
+    opening_release(opening);
 }
 
 static struct opening *opening_of(struct iolog *log, struct trace *trace, char *path, bool opens)
@@ -131,10 +130,13 @@ static struct opening *opening_of(struct iolog *log, struct trace *trace, char *
     return opening;
 }
 
-static void count_transfer(struct iolog *log, enum event_kind kind)
+static void transfer(struct iolog *log, struct opening *opening, enum event_kind kind)
 {
     struct iolog_pace *pace = kind == EVENT_READ ? &log->reads : &log->writes;
     const uint64_t bytes = log->line.bytes;
+    opening_transfer(opening, kind, MIN(log->line.offset_bytes, INT64_MAX), bytes);
+    if (!opening->file)
+        return;
     if (pace->count < FIRST_TRANSFERS)
         pace->first_s[pace->count] = log->clock_s;
     pace->count++;
@@ -142,27 +144,6 @@ static void count_transfer(struct iolog *log, enum event_kind kind)
     log->moved_bytes += (double)bytes;
     log->second_longest_bytes = MAX(log->second_longest_bytes, MIN(bytes, log->longest_bytes));
     log->longest_bytes = MAX(log->longest_bytes, bytes);
-}
-
-static void act(struct iolog *log, struct trace *trace, char *path)
-{
-    const struct iolog_line *line = &log->line;
-    const enum event_kind kind = actions[line->action].kind;
-    trace->calls++;
-    if (line->action == ACTION_ADD)
-        return;
-    struct opening *opening = opening_of(log, trace, path, line->action == ACTION_OPEN);
-    if (line->action == ACTION_OPEN && log->moved_bytes == 0)
-        log->start_s = log->clock_s;
-    if (line->action <= ACTION_WRITE) {
-        if (opening->file != NO_FILE)
-            count_transfer(log, kind);
-        opening_transfer(trace, opening, kind, MIN(line->offset_bytes, INT64_MAX), line->bytes);
-    } else if (line->action == ACTION_CLOSE) {
-        close_file(log, trace, opening);
-    } else if (line->action != ACTION_OPEN) {
-        trace_add(trace, (struct event){.kind = kind, .file = opening->file});
-    }
 }
 
 bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
@@ -176,8 +157,28 @@ bool iolog_follow(struct iolog *log, struct trace *trace, const char *folder)
         log->is_timed = true;
         return true;
     }
+    trace->calls++;
+    if (line->action == ACTION_ADD)
+        return true;
     AUTO_FREE char *path = path_resolve(folder, line->name);
-    act(log, trace, path);
+    struct opening *opening = opening_of(log, trace, path, line->action == ACTION_OPEN);
+    switch (line->action) {
+    case ACTION_READ:
+    case ACTION_WRITE:
+        transfer(log, opening, line->action == ACTION_READ ? EVENT_READ : EVENT_WRITE);
+        break;
+    case ACTION_OPEN:
+        if (log->moved_bytes == 0)
+            log->start_s = log->clock_s;
+        break;
+    case ACTION_CLOSE:
+        close_file(log, opening);
+        break;
+    default:
+        trace_add(
+            trace, opening->file,
+            (struct event){.kind = line->action <= ACTION_DATASYNC ? EVENT_SYNC : EVENT_OTHER});
+    }
     return true;
 }
 
@@ -231,9 +232,9 @@ bool iolog_is_one_at_a_time(const struct iolog *log)
     return !fills_queue(&log->reads, log->start_s) && !fills_queue(&log->writes, log->start_s);
 }
 
-void iolog_close(struct iolog *log, struct trace *trace)
+void iolog_close(struct iolog *log)
 {
     while (log->openings)
-        close_file(log, trace, *(struct opening **)log->openings);
+        close_file(log, *(struct opening **)log->openings);
     tdestroy(log->added_names, free);
 }
