@@ -225,8 +225,8 @@ static json_object *parse_with_flags(const char *text, int flags, const char *na
     json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text));
     const enum json_tokener_error cause = json_tokener_get_error(tokener);
     if (cause == json_tokener_continue)
-        refuse(error, "bad-json", "%s is truncated: its JSON ends early, after %zu bytes", name,
-               strlen(text));
+        refuse(error, "truncated-json", "%s is truncated: its JSON ends early, after %zu bytes",
+               name, strlen(text));
     else if (!value)
         refuse(error, "bad-json", "%s is not a JSON document: %s at byte %zu", name,
                cause == json_tokener_success ? "only null" : json_tokener_error_desc(cause),

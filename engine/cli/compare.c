@@ -96,7 +96,7 @@ static void warn_if_reference_is_newer(struct records records)
             oldest = *record;
     if (oldest->label && reference->label && !text_equal(oldest->label, reference->label))
         console_say("warning: %s is the reference because it is named first, although %s was "
-                    "measured first; name the baseline's results first",
+                    "measured first; name the baseline's results first [reference-is-newer]",
                     reference->label, oldest->label);
 }
 

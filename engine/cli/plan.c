@@ -86,8 +86,9 @@ static bool show(struct session *session, struct error *error)
         js_set(forecast, "search", fields_store(&search_facts_fields, &facts));
     AUTO(warning_list) cautions = {0};
     all_ranks_gather_cautions(&session->plan, NULL, &cautions);
-    EACH(caution, cautions.sentences)
-        strings_addf(&session->plan.notices, "warning: %s", *caution);
+    for (size_t i = 0; i < cautions.codes.count; i++)
+        strings_addf(&session->plan.notices, "warning: %s [%s]", cautions.sentences.items[i],
+                     cautions.codes.items[i]);
     console_flush_notices(&session->plan.notices);
     return console_emit(settings->json ? js_format(forecast) : plan_report_text(forecast), error) &&
            preflight_verdict(needs, error);

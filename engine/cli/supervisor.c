@@ -79,7 +79,7 @@ static void *abandon(void *unused)
 {
     (void)unused;
     console_say("interrupted during a call that has not returned; the finished points are kept, "
-                "and the next run or clean removes any unfinished file");
+                "and the next run or clean removes any unfinished file [call-abandoned]");
     session_abandon();
     leave_at_once(supervisor_signal());
 }

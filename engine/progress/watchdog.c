@@ -18,7 +18,8 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
     const double waited_s = seconds_of(now_ns - since_ns);
     const char *remedy = "Ctrl-C stops and keeps the finished points";
     if (kind == WAIT_BRIEF)
-        observer_say(observer, "%s has been stuck for %.0f s; %s", what, waited_s, remedy);
+        observer_say(observer, "%s has been stuck for %.0f s; %s [stuck]", what, waited_s, remedy);
     else
-        observer_say(observer, "%s is still under way after %.0f s; %s", what, waited_s, remedy);
+        observer_say(observer, "%s is still under way after %.0f s; %s [still-waiting]", what,
+                     waited_s, remedy);
 }

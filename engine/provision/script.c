@@ -46,7 +46,8 @@ static bool check_devices(const struct script *script, const struct strings *wor
         AUTO_FREE char *name = *words->items[i] == '/' ? device_name_at(words->items[i]) : NULL;
         if (name && !device_is_among(name, &script->devices))
             return fail(error,
-                        "%s is no longer the device that was checked, so %s was not run on it",
+                        "%s is no longer the device that was checked, so %s was not run on it "
+                        "[device-changed]",
                         words->items[i], words->items[0]);
     }
     return true;

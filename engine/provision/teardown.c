@@ -126,7 +126,8 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     AUTO_FREE char *top = xasprintf("%s/", mount_point);
     if (text_starts_with(inside, top))
         return fail(error,
-                    "%s cannot be unmounted while it holds the current directory; cd out of it",
+                    "%s cannot be unmounted while it holds the current directory; cd out of it "
+                    "[inside-mount]",
                     mount_point);
     for (size_t i = 0; i < script->count; i++)
         if (!script_run_patiently(script, &script->items[i].words, observer, error))

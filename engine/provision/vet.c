@@ -179,7 +179,8 @@ bool device_check_still_blank(const char *path, struct error *error)
     AUTO(strings) holding = {0};
     return find_signatures(path, &found, &holding, error) &&
            (!found.count ||
-            fail(error, "%s has appeared since the check, so it is left alone", found.items[0]));
+            fail(error, "%s has appeared since the check, so it is left alone [device-not-blank]",
+                 found.items[0]));
 }
 
 static bool vet_partitions(const char *path, const char *name, struct strings *found,

@@ -221,9 +221,10 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
     if (!were_spoiled)
         return true;
     if (cluster_leads())
-        observer_say(testbed->observer,
-                     "%s met files that had been spoiled before it, and is measured again",
-                     order->title);
+        observer_say(
+            testbed->observer,
+            "%s met files that had been spoiled before it, and is measured again [point-repeated]",
+            order->title);
     const double errors = all_ranks_sum((double)seen->tally->errors);
     observation_free(seen);
     seen->discarded_errors = (uint64_t)errors;

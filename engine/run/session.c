@@ -203,7 +203,7 @@ static struct record *start_record(const struct session *session, enum record_ki
 static void caution(struct session *session, const char *code, const char *sentence)
 {
     record_caution(session->record, code, "%s", sentence);
-    strings_addf(&session->plan.notices, "warning: %s", sentence);
+    strings_addf(&session->plan.notices, "warning: %s [%s]", sentence, code);
 }
 
 static void note_change(struct strings *changes, json_object *was, json_object *is, const char *key,

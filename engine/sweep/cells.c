@@ -76,7 +76,8 @@ void cells_reopen_spoiled(struct sweep *sweep)
             !was_spoiled_by_pause(sweep, js_text_or(cell, "result", "")))
             continue;
         js_set_text(cell, "status", "pending");
-        strings_addf(&sweep->notices, "a pause spoiled cell %zu, so it is to be measured again",
+        strings_addf(&sweep->notices,
+                     "a pause spoiled cell %zu, so it is to be measured again [cell-repeated]",
                      cell_index + 1);
     }
 }

@@ -131,7 +131,7 @@ static bool fit_earlier_cell(const struct sweep *sweep, struct devices stacks)
 static bool ask_for_devices(struct sweep *sweep, struct error *error)
 {
     AUTO_FREE char *names = strings_join(&sweep->settings->devices, " ");
-    refuse(error, "device-changed",
+    refuse(error, "device-unconfirmed",
            "the sweep began on %s, but cannot tell whether that still means the same drives; make "
            "sure, and name the devices again after --resume %s",
            names, sweep->settings->resume);

@@ -240,7 +240,8 @@ static bool add_round(struct slicer *slicer, struct error *error)
             fields_copy(&round_fields, APPEND(slicer->rounds), &round);
             return round_store(slicer->sweep->output.path, &round, &slicer->stored_bytes, error);
         }
-        slicer->sweep->observer->notice("the process was paused, so the round is taken again");
+        slicer->sweep->observer->notice(
+            "the process was paused, so the round is taken again [round-repeated]");
     }
 }
 
@@ -291,7 +292,7 @@ static void consider_lengthening(struct slicer *slicer)
         return;
     observer_say(slicer->sweep->observer,
                  "short slices show no difference, but may miss the cost of write-back; going on "
-                 "with slices of %g s, for at least %s",
+                 "with slices of %g s, for at least %s [longer-slices]",
                  long_slice_s, format_duration(ceil(needed_s)).text);
     slicer->slice_ns = (uint64_t)long_slice_s * NS_PER_S;
     slicer->slices_a_turn = 1;

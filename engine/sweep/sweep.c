@@ -140,7 +140,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
     if (settings->resume && !settings->execute && bed_has_leftover(sweep)) {
         strings_addf(&sweep->notices,
                      "%s/mnt is left from a cell that was killed; --execute first tears it down, "
-                     "and only then can check the devices",
+                     "and only then can check the devices [left-mounted]",
                      sweep->output.path);
         return true;
     }

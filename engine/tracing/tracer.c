@@ -143,7 +143,7 @@ static void follow(struct watch *watch)
         } else if (watch->is_reading && now_ns >= watch->complain_ns) {
             watch->tracing->notice(
                 "the program has ended; still following any processes that it left, "
-                "and Ctrl-C fits what has been seen");
+                "and Ctrl-C fits what has been seen [program-ended]");
             watch->complain_ns = NEVER;
         }
     }

@@ -18,7 +18,7 @@ static bool check_no_gap(const struct record *record, struct error *error)
             missing = *load;
     }
     return !missing || matched < record->points.count ||
-           refuse(error, "damaged-result", "it lacks the point at load %" PRIu64 " of its ladder",
+           refuse(error, "gap-in-ladder", "it lacks the point at load %" PRIu64 " of its ladder",
                   missing);
 }
 

@@ -277,7 +277,8 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
     const bool good = dataset_lock(&doomed.set, 0, cleaning->error);
     if (doomed.set.unguarded)
         strings_addf(&cleaning->warnings,
-                     "%s could not be locked, so nothing showed whether a run was using it",
+                     "%s could not be locked, so nothing showed whether a run was using it "
+                     "[data-set-unlocked]",
                      doomed.set.path);
     *APPEND(cleaning->sets) = doomed;
     return good;
