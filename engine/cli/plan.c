@@ -220,8 +220,8 @@ static bool show_plan(const struct settings *settings, struct error *error)
     AUTO(warning_list) cautions = {0};
     all_ranks_gather_cautions(plan, NULL, &cautions);
     console_flush_notices(&plan->notices);
-    EACH(caution, cautions.sentences)
-        console_say("warning: %s", *caution);
+    for (size_t i = 0; i < cautions.codes.count; i++)
+        console_say("warning: %s [%s]", cautions.sentences.items[i], cautions.codes.items[i]);
     if (!console_emit(settings->json ? report_json(&report, &session) : report_text(&report, plan),
                       error))
         return false;

@@ -127,7 +127,8 @@ static bool carry_out(const struct script *script, const char *mount_point, bool
     AUTO_FREE char *here = getcwd(NULL, 0);
     if (here && path_beneath(here, mount_point))
         return fail(error,
-                    "%s cannot be unmounted while it holds the current directory; cd out of it",
+                    "%s cannot be unmounted while it holds the current directory; cd out of it "
+                    "[inside-mount]",
                     mount_point);
     for (size_t i = 0; i < script->count; i++)
         if (!script_run_patiently(script, &script->items[i].words, error))

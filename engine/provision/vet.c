@@ -188,7 +188,9 @@ bool device_check_still_blank(const char *path, struct error *error)
     if (!find_signatures(path, &found, &holding, error))
         return false;
     if (found.count)
-        return fail(error, "%s has appeared since the check, so it is left alone", found.items[0]);
+        return fail(error,
+                    "%s has appeared since the check, so it is left alone [device-not-blank]",
+                    found.items[0]);
     return true;
 }
 

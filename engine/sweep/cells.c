@@ -67,7 +67,8 @@ void cells_reopen_spoiled(struct sweep *sweep)
         if (cell->status != CELL_DONE || !was_spoiled_by_pause(sweep, text_or(cell->result, "")))
             continue;
         cell->status = CELL_PENDING;
-        strings_addf(&sweep->notices, "a pause spoiled cell %td, so it is to be measured again",
+        strings_addf(&sweep->notices,
+                     "a pause spoiled cell %td, so it is to be measured again [cell-repeated]",
                      cell - sweep->state.cells.items + 1);
     }
 }

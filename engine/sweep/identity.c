@@ -157,7 +157,7 @@ static bool establish_devices(struct sweep *sweep, struct error *error)
                 return refuse_device(unknown, error);
         if (!sweep->options.names_devices) {
             AUTO_FREE char *names = strings_join(&sweep->options.devices, " ");
-            refuse(error, "device-changed",
+            refuse(error, "device-unconfirmed",
                    "the sweep began on %s, but cannot tell whether that still means the same "
                    "drives; make sure, and name the devices again after --resume %s",
                    names, sweep->options.resume);

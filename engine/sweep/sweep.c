@@ -123,7 +123,7 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
         if (!settings->execute && (!good || commands.count)) {
             strings_addf(&sweep->notices,
                          "%s/mnt is left from a cell that was killed; --execute first tears it "
-                         "down, and only then can check the devices",
+                         "down, and only then can check the devices [left-mounted]",
                          sweep->output.path);
             return true;
         }

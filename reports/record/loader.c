@@ -18,7 +18,7 @@ static bool check_no_gap(const struct record *record, struct error *error)
             missing = *load;
     }
     if (missing && matched == record->points.count)
-        return refuse(error, "damaged-result",
+        return refuse(error, "gap-in-ladder",
                       "it lacks the point at load %" PRIu64 " of its ladder", missing);
     return true;
 }
