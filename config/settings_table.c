@@ -3,10 +3,6 @@
 #include "config/compat/json-c.h"
 #include "config/limits.h"
 
-const char *const io_mode_names[] = {"buffered", "direct", NULL};
-const char *const compare_metric_names[] = {
-    "response-time", "p99", "p999", "from-schedule", "cpu", "score", "utilisation", NULL};
-const char *const path_limit_names[] = {"none", "unshared", "buffered", "own-rings", NULL};
 static const char *const engine_names[] = {"auto", "io_uring", "posix", NULL};
 static const char *const cache_names[] = {"auto", "keep", "drop", NULL};
 static const char *const volume_names[] = {"md", "lvm", NULL};

@@ -1,0 +1,6 @@
+#include "config/choices.h"
+
+const char *const io_mode_names[] = {"buffered", "direct", NULL};
+const char *const compare_metric_names[] = {
+    "response-time", "p99", "p999", "from-schedule", "cpu", "score", "utilisation", NULL};
+const char *const path_limit_names[] = {"none", "unshared", "buffered", "own-rings", NULL};
