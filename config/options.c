@@ -37,7 +37,7 @@ static const struct setting *identify(int code, const char *typed)
     EACH_SETTING(setting) {
         if (code == setting->letter)
             return setting;
-        if (code == LONG_OPTION_BASE + (int)(setting - setting_table) &&
+        if (setting->option && code == LONG_OPTION_BASE + (int)(setting - setting_table) &&
             strcspn(typed + 2, "=") == strlen(setting->option))
             return setting;
     }

@@ -35,10 +35,11 @@ bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct varian
                               sweep->state.workload.built_in, error) ||
         !session_plan(&cell->session, settings, &workload, error))
         return false;
-    if (!folder) {
-        struct filesystem *filesystem = &cell->session.plan.sites[0].filesystem;
-        filesystem->free_bytes = filesystem->total_bytes = USABLE_SHARE * sweep->room_bytes;
-        filesystem->in_memory = false;
+    struct site *site = cell->session.plan.sites;
+    if (site && !folder) {
+        site->filesystem.free_bytes = site->filesystem.total_bytes =
+            USABLE_SHARE * sweep->room_bytes;
+        site->filesystem.in_memory = false;
     }
     return true;
 }
