@@ -6,42 +6,17 @@
 #include "config/base/words.h"
 #include "config/mounts.h"
 #include "config/rc.h"
-#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "config/tags.h"
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
-struct grammar {
-    struct option longs[MOST_SETTINGS + 1];
-    char letters[2 * MOST_SETTINGS + 3];
-};
-
-static void build_grammar(struct grammar *grammar, enum command command)
-{
-    *grammar = (struct grammar){.letters = "-:"}; /* operands in order; no messages from getopt */
-    size_t count = 0;
-    char *letter = grammar->letters + 2;
-    EACH_SETTING(setting) {
-        if (!setting->option || !(setting->commands & command))
-            continue;
-        const bool takes_value = setting->type != VALUE_FLAG;
-        grammar->longs[count++] =
-            (struct option){setting->option, takes_value ? required_argument : no_argument, NULL,
-                            LONG_OPTION_BASE + (int)(setting - setting_table)};
-        if (setting->letter)
-            *letter++ = setting->letter;
-        if (setting->letter && takes_value)
-            *letter++ = ':';
-    }
-}
-
-static bool refuse_option(const struct grammar *grammar, const char *command, const char *typed,
+static bool refuse_option(const struct option *longs, const char *command, const char *typed,
                           struct error *error)
 {
     AUTO_FREE char *name = xstrndup(typed, strcspn(typed, "="));
     AUTO(strings) known = {0};
-    for (const struct option *option = grammar->longs; option->name; option++)
+    for (const struct option *option = longs; option->name; option++)
         strings_addf(&known, "--%s", option->name);
     if (strings_contain(&known, name))
         return refuse(error, "bad-value", "%s takes no value", name);
@@ -74,8 +49,7 @@ static const struct setting *identify(int code, const char *typed)
 static bool assign_option(struct settings *settings, const struct setting *setting,
                           const char *text, struct error *error)
 {
-    const bool repeats = settings->command == COMMAND_SWEEP &&
-                         settings_origin(settings, setting) == FROM_OPTION &&
+    const bool repeats = settings->command == COMMAND_SWEEP && settings_typed(settings, setting) &&
                          setting->type != VALUE_LIST && setting != SETTING(run.io);
     AUTO_JSON json_object *before = repeats ? setting_to_json(settings, setting) : NULL;
     if (!settings_assign(settings, setting, text, FROM_OPTION, error))
@@ -87,17 +61,31 @@ static bool assign_option(struct settings *settings, const struct setting *setti
                      "last, %s, counts; to compare its values, make runs with a --label for each",
                      setting->option, text);
     if (settings->command == COMMAND_SWEEP && setting == SETTING(run.io))
-        strings_add_once(&settings->io_modes, io_mode_names[settings->run.io]);
+        strings_add_once(&settings->sweep.io_modes, io_mode_names[settings->run.io]);
     return true;
 }
 
 static bool read_arguments(struct settings *settings, int argc, char **argv, struct error *error)
 {
-    struct grammar grammar;
-    build_grammar(&grammar, settings->command);
+    struct option longs[MAX_SETTINGS + 1] = {0};
+    /* These two letters keep the operands in order, and getopt from printing messages. */
+    char letters[2 * MAX_SETTINGS + 3] = "-:";
+    struct option *option = longs;
+    char *letter = letters + 2;
+    EACH_SETTING(setting) {
+        if (!setting->option || !(setting->commands & settings->command))
+            continue;
+        const bool takes_value = setting->type != VALUE_FLAG;
+        *option++ = (struct option){.name = setting->option,
+                                    .has_arg = takes_value ? required_argument : no_argument,
+                                    .val = LONG_OPTION_BASE + (int)(setting - setting_table)};
+        if (setting->letter)
+            *letter++ = setting->letter;
+        if (setting->letter && takes_value)
+            *letter++ = ':';
+    }
     optind = 0;
-    for (int at = 1, code;
-         (code = getopt_long(argc, argv, grammar.letters, grammar.longs, NULL)) != -1;
+    for (int at = 1, code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;
          at = optind) {
         const struct setting *setting = identify(code, argv[at]);
         if (code == OPERAND)
@@ -105,7 +93,7 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
         else if (code == ':')
             return refuse(error, "missing-option", "%s needs a value", argv[at]);
         else if (!setting)
-            return refuse_option(&grammar, argv[0], argv[at], error);
+            return refuse_option(longs, argv[0], argv[at], error);
         else if (!assign_option(settings, setting, text_or(optarg, "yes"), error))
             return false;
     }
@@ -114,13 +102,18 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
     return true;
 }
 
-static bool operands_to_mounts(struct settings *settings, struct error *error)
+/* Where the operands are folders or devices, they are settings too, and are stored. */
+static bool assign_operands(struct settings *settings, struct error *error)
 {
     EACH(operand, settings->operands) {
-        AUTO_FREE char *entry = mount_entry_normalise(*operand);
-        if (!*entry)
-            return refuse(error, "bad-value", "the name of a DIR is empty");
-        settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
+        if (settings->command == COMMAND_SWEEP) {
+            settings_assign(settings, SETTING(sweep.devices), *operand, FROM_OPTION, error);
+        } else if (SETTING(run.mounts)->commands & settings->command) {
+            if (!**operand)
+                return refuse(error, "bad-value", "the name of a DIR is empty");
+            AUTO_FREE char *entry = mount_entry_normalise(*operand);
+            settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
+        }
     }
     return true;
 }
@@ -133,7 +126,7 @@ static bool check_kind(const struct settings *settings, struct error *error)
     if (settings->command != COMMAND_PLAN && (!is_sweep || settings->resume))
         return true;
     EACH_SETTING(setting)
-        if (settings_origin(settings, setting) == FROM_OPTION &&
+        if (settings_typed(settings, setting) &&
             (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
             !(is_sweep && setting == SETTING(bounds.time_limit_ns)))
             return refuse(error, "conflicting-options", "--%s goes %s --search", setting->option,
@@ -141,41 +134,33 @@ static bool check_kind(const struct settings *settings, struct error *error)
     return true;
 }
 
-static bool choose_format(struct settings *settings, struct error *error)
-{
-    if (settings->json && settings_given(settings, SETTING(format)) &&
-        settings->format != FORMAT_JSON)
-        return refuse(error, "conflicting-options",
-                      "--json and --format ask for different things; give one");
-    if (settings->json)
-        settings->format = FORMAT_JSON;
-    return settings->format != FORMAT_PROMETHEUS || settings->command == COMMAND_REPORT ||
-           refuse(error, "conflicting-options",
-                  "--format prometheus is for one result; use aiload report");
-}
-
 bool options_parse(struct settings *settings, int argc, char **argv, struct error *error)
 {
-    for (int i = 0; i < argc; i++)
-        strings_add(&settings->arguments, argv[i]);
+    settings->arguments = (struct strings){argv, (size_t)argc};
     if (!read_arguments(settings, argc, argv, error))
         return false;
     if (settings->help)
         return true;
-    if ((SETTING(run.mounts)->commands & settings->command) && !operands_to_mounts(settings, error))
+    if (!assign_operands(settings, error))
         return false;
-    for (size_t i = 0; settings->command == COMMAND_SWEEP && i < settings->operands.count; i++)
-        settings_assign(settings, SETTING(devices), settings->operands.items[i], FROM_OPTION,
-                        error);
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
     if (!check_kind(settings, error))
         return false;
-    if (settings->io_modes.count == 1)
-        strings_free(&settings->io_modes);
-    return choose_format(settings, error) &&
-           tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error) &&
-           settings_finish(settings, error);
+    if (settings->sweep.io_modes.count == 1)
+        strings_free(&settings->sweep.io_modes);
+    if (settings->json) {
+        if (settings_given(settings, SETTING(format)) && settings->format != FORMAT_JSON)
+            return refuse(error, "conflicting-options",
+                          "--json and --format ask for different things; give one");
+        settings->format = FORMAT_JSON;
+    }
+    if (settings->format == FORMAT_PROMETHEUS && settings->command != COMMAND_REPORT)
+        return refuse(error, "conflicting-options",
+                      "--format prometheus is for one result; use aiload report");
+    if (!tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error))
+        return false;
+    return settings_finish(settings, error);
 }
 
 char *option_synopsis(const struct setting *setting)
@@ -188,9 +173,10 @@ char *option_synopsis(const struct setting *setting)
         strings_addf(&words, "--%s", setting->option);
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
         strings_add(&choices, *choice);
-    AUTO_FREE char *choice_list = strings_join(&choices, "|");
-    if (setting->argument || choices.count)
-        strings_add(&words, setting->argument ? setting->argument : choice_list);
+    if (setting->argument)
+        strings_add(&words, setting->argument);
+    else if (choices.count)
+        strings_take(&words, strings_join(&choices, "|"));
     return strings_join(&words, " ");
 }
 

@@ -1,8 +1,8 @@
-/* Settings as a result keeps them, and taking them up again for --resume. */
+/* Settings as a result keeps them, and reading them back for --resume. */
 #pragma once
 
 #include "config/base/fields.h"
-#include "config/settings_table.h"
+#include "config/settings.h"
 
 /* NULL for a setting that has no value. */
 json_object *setting_to_json(const struct settings *settings, const struct setting *setting);

@@ -5,10 +5,7 @@
 #include "config/base/units.h"
 #include "config/options.h"
 #include "config/version.h"
-#include "engine/cli/commands.h"
-
-#define EACH_COMMAND(command)                                                                      \
-    for (const struct command_spec *const *each = commands, *command; ((command) = *each); each++)
+#include "engine/cli/command.h"
 
 static char *commands_taking(const struct setting *setting)
 {

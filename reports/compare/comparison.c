@@ -5,7 +5,7 @@ const char *const excess_names[] = {[VERDICT_UNKNOWN] = "",
                                     [VERDICT_BETTER] = "less",
                                     [VERDICT_WORSE] = "more",
                                     NULL};
-static const char *const cell_status_names[] = {
+const char *const cell_status_names[] = {
     [CELL_PENDING] = "pending", [CELL_DONE] = "done", [CELL_FAILED] = "failed", NULL};
 
 /* Which keys are stored. */

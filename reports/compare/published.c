@@ -28,7 +28,7 @@ static struct label loads_of(struct curve curve)
     AUTO(counts) loads = {0};
     EACH(point, curve)
         *APPEND(loads) = point->load;
-    AUTO_FREE char *list = loads_text(loads, ", ");
+    AUTO_FREE char *list = counts_text(loads, ", ");
     return label_of("%s", list);
 }
 
@@ -101,7 +101,7 @@ static void add_shared_loads(xmlNode *section, const struct comparison *comparis
                            "with the published loads.");
         return;
     }
-    AUTO_FREE char *loads = loads_text(shared, ", ");
+    AUTO_FREE char *loads = counts_text(shared, ", ");
     document_paragraph(section, TONE_PLAIN,
                        "They share the load%s %s (%s), with these mean latencies in msec:",
                        plural(shared.count), loads, comparison->business_metric);

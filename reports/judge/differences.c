@@ -151,7 +151,7 @@ static void add_method_facts(struct tags *facts, const struct record *run)
         facts_addf(facts, "bound on latency", "mean %s, p99 %s",
                    format_number(run->settings.max_latency_ms, 3).text,
                    format_number(run->settings.max_p99_ms, 3).text);
-    AUTO_FREE char *loads = loads_text(run->settings.loads, " ");
+    AUTO_FREE char *loads = counts_text(run->settings.loads, " ");
     if (*loads)
         facts_add(facts, LADDER, loads);
 }

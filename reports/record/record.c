@@ -294,10 +294,10 @@ void facts_addf(struct tags *facts, const char *name, const char *format, ...)
     facts_add(facts, name, text);
 }
 
-char *loads_text(struct counts loads, const char *separator)
+char *counts_text(struct counts counts, const char *separator)
 {
     AUTO(strings) texts = {0};
-    EACH(load, loads)
-        strings_addf(&texts, "%" PRIu64, *load);
+    EACH(count, counts)
+        strings_addf(&texts, "%" PRIu64, *count);
     return strings_join(&texts, separator);
 }
