@@ -8,7 +8,7 @@
 static void describe_runs(xmlNode *section, const struct comparison *comparison)
 {
     const struct compared_variant *reference = comparison_reference(comparison);
-    AUTO_FREE char *loads = loads_text(reference->loads, ", ");
+    AUTO_FREE char *loads = counts_text(reference->loads, ", ");
     AUTO_FREE char *where = *loads && !tables_loads_differ(comparison)
                                 ? xasprintf(", at %s %s", loads, comparison->business_metric)
                                 : xstrdup("");
@@ -21,7 +21,7 @@ static void describe_runs(xmlNode *section, const struct comparison *comparison)
 static void describe_slices(xmlNode *section, const struct comparison *comparison)
 {
     const struct until *until = &comparison->until;
-    AUTO_FREE char *load = loads_text(comparison->shared_loads, ", ");
+    AUTO_FREE char *load = counts_text(comparison->shared_loads, ", ");
     document_paragraph(section, TONE_NOTE,
                        "Differences are from %s, at %s %s, by the ratios of paired slices of %g s: "
                        "%" PRIu64 " round%s in %s.",

@@ -72,7 +72,7 @@ static void add_ranking_row(xmlNode *table, const struct comparison *comparison,
         document_text_cell(row, score_range_cell(variant->scores).text);
     }
     if (shows_loads) {
-        AUTO_FREE char *loads = loads_text(variant->loads, ", ");
+        AUTO_FREE char *loads = counts_text(variant->loads, ", ");
         document_text_cell(row, loads);
     }
     add_contrast_cells(row, &variant->headline.contrast, 4);
