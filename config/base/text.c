@@ -90,13 +90,8 @@ struct strings strings_of(const char *text, const char *separators)
 
 bool text_is_one_of(const char *text, const char *words)
 {
-    if (!text || !*text || strchr(text, ' '))
-        return false;
-    const size_t length = strlen(text);
-    for (const char *at = words; (at = strstr(at, text)); at++)
-        if ((at == words || at[-1] == ' ') && strcspn(at, " ") == length)
-            return true;
-    return false;
+    AUTO(strings) list = strings_of(words, " ");
+    return strings_contain(&list, text);
 }
 
 char *text_next_line(char **rest)

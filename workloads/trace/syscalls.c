@@ -1,6 +1,7 @@
 #include "workloads/trace/syscalls.h"
 
 #include <math.h>
+#include <search.h>
 
 #include "workloads/trace/syntax.h"
 
@@ -406,7 +407,7 @@ static void on_ring_enter(const struct context *context)
         trace->polls_ring = true;
 }
 
-/* The most frequent come first. Some names are those of 32-bit programs or of older straces. */
+/* Some names are those of 32-bit programs or of older straces. */
 static const struct syscall syscalls[] = {
     {"read readv", .follow = on_transfer, .kind = EVENT_READ, .fd = 1},
     {"write writev", .follow = on_transfer, .kind = EVENT_WRITE, .fd = 1},
@@ -460,13 +461,28 @@ static const struct syscall syscalls[] = {
     {"io_uring_enter", .follow = on_ring_enter},
 };
 
+/* Every name in the table. The first call also enters them in hsearch's one index. */
+static const struct strings *index_names(void)
+{
+    static struct strings names;
+    if (names.count)
+        return &names;
+    hcreate(8 * COUNT_OF(syscalls));
+    EACH_IN_ARRAY(syscall, syscalls) {
+        size_t next = names.count;
+        strings_split(&names, syscall->names, " ");
+        for (; next < names.count; next++)
+            must_have(hsearch((ENTRY){names.items[next], (void *)syscall}, ENTER));
+    }
+    return &names;
+}
+
 /* NULL for a call that does not matter. */
 static const struct syscall *syscall_named(const char *name)
 {
-    EACH_IN_ARRAY(syscall, syscalls)
-        if (text_is_one_of(name, syscall->names))
-            return syscall;
-    return NULL;
+    index_names();
+    const ENTRY *found = hsearch((ENTRY){.key = (char *)name}, FIND);
+    return found ? found->data : NULL;
 }
 
 bool syscalls_follow(struct tasks *tasks, struct task *task, char *text)
@@ -498,10 +514,7 @@ bool syscalls_follow(struct tasks *tasks, struct task *task, char *text)
 
 char *syscalls_for_strace(void)
 {
-    AUTO(strings) names = {0};
-    EACH_IN_ARRAY(syscall, syscalls)
-        strings_split(&names, syscall->names, " ");
     /* A "?" excuses a call that this kind of machine lacks. */
-    AUTO_FREE char *list = strings_join(&names, ",?");
+    AUTO_FREE char *list = strings_join(index_names(), ",?");
     return xasprintf("?%s", list);
 }
