@@ -115,9 +115,9 @@ static void on_open(const struct scene *scene)
                                    .creates = strstr(flags, "O_CREAT"),
                                    .is_folder = strstr(flags, "O_DIRECTORY")};
     const char *path = text_or(found, named);
-    task_set(scene->tasks, scene->task, scene->call.value,
-             path ? opening_open(scene->tasks->trace, path, named, mode) : NULL,
-             strstr(flags, "O_CLOEXEC"));
+    task_open(scene->tasks, scene->task, scene->call.value,
+              path ? opening_open(scene->tasks->trace, path, named, mode) : NULL,
+              strstr(flags, "O_CLOEXEC"));
 }
 
 static void transfer(const struct scene *scene, enum event_kind kind, const char *descriptor,
@@ -331,7 +331,7 @@ static void on_sync(const struct scene *scene)
 
 static void on_close(const struct scene *scene)
 {
-    task_set(scene->tasks, scene->task, number_of(argument(scene, 0)), NULL, false);
+    task_close(scene->tasks, scene->task, number_of(argument(scene, 0)));
 }
 
 static void on_close_range(const struct scene *scene)

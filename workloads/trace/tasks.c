@@ -155,7 +155,27 @@ void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening
     while (descriptors->count <= (uint64_t)fd)
         descriptors->items[descriptors->count++] = (struct descriptor){0};
     opening_release(tasks->trace, descriptors->items[fd].opening);
-    descriptors->items[fd] = (struct descriptor){opening, ends_at_exec};
+    descriptors->items[fd] =
+        (struct descriptor){opening, ends_at_exec, task, descriptors->items[fd].closes_due};
+}
+
+void task_open(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
+               bool ends_at_exec)
+{
+    if (opening_of(task->process, fd))
+        task->process->descriptors.items[fd].closes_due++;
+    task_set(tasks, task, fd, opening, ends_at_exec);
+}
+
+void task_close(struct tasks *tasks, struct task *task, int64_t fd)
+{
+    if ((uint64_t)fd >= task->process->descriptors.count)
+        return;
+    struct descriptor *descriptor = &task->process->descriptors.items[fd];
+    if (descriptor->closes_due && descriptor->opener != task)
+        descriptor->closes_due--;
+    else
+        task_set(tasks, task, fd, NULL, false);
 }
 
 void task_exec(struct tasks *tasks, struct task *task)

@@ -10,6 +10,8 @@ struct process {
         descriptors, struct descriptor {
             struct opening *opening;
             bool ends_at_exec;
+            const struct task *opener; /* only ever compared */
+            uint32_t closes_due;       /* of earlier openings under this number */
         })
     descriptors;
     struct aio_queues queues; /* which fork does not copy */
@@ -47,6 +49,11 @@ struct opening *task_opening(const struct tasks *tasks, const struct task *task,
 /* Takes over one use of `opening`, which is NULL to close the descriptor. */
 void task_set(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
               bool ends_at_exec);
+/* These allow for a log that shows an open before the close, by another thread, that freed its
+ * number. */
+void task_open(struct tasks *tasks, struct task *task, int64_t fd, struct opening *opening,
+               bool ends_at_exec);
+void task_close(struct tasks *tasks, struct task *task, int64_t fd);
 /* The process that has the task's queues. A task whose start is not in the log may be a thread. */
 struct process *task_address_space(const struct tasks *tasks, const struct task *task);
 void task_exec(struct tasks *tasks, struct task *task);
