@@ -20,7 +20,8 @@ static enum exit_status read_log(int log_fd, int stop_fd, const void *context)
     struct error error = {0};
     if (fit_logs(settings, reading, &error))
         return STATUS_OK;
-    console_say("no workload was written: %s", error.message);
+    console_say(*error.code ? "no workload was written: %s [%s]" : "no workload was written: %s",
+                error.message, error.code);
     return error.status;
 }
 
