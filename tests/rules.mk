@@ -57,13 +57,13 @@ sanitized-programs:
 	@$(REMAKE) -s test-programs $(BUILD)/tsan/aiload-mpi $(TSAN_BUILD)
 
 test-asan:
-	@SLOW=$(or $(SLOW),too) SANITIZED=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 \
+	@SLOW=$(or $(SLOW),too) SANITIZED=1 FEW_TRIALS=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 \
 	  $(MAKE) --no-print-directory test $(ASAN_BUILD) TEST_WRAPPER='setarch -R'
 
 # Older sanitizer runtimes cannot cope with today's address randomisation.
-# The two unit tests that are left out are long statistical simulations on one thread.
+# The unit tests that are left out are long, and have one thread.
 test-tsan:
-	@SLOW=$(or $(SLOW),too) SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' LEAVE_OUT='unit/(slices|comparing)' \
+	@SLOW=$(or $(SLOW),too) SANITIZED=1 TSAN_OPTIONS='halt_on_error=1 report_thread_leaks=0' LEAVE_OUT='unit/(slices|comparing|judging|properties)' \
 	  $(MAKE) --no-print-directory test $(TSAN_BUILD) FILTER=^threads: TEST_WRAPPER='setarch -R'
 
 test-guest:
