@@ -13,14 +13,12 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
 @test "ops that fail fast are not blamed on the generator, and give no 'at least'" {
   write_workload w.xml 4 200 '<op kind="stat" percent="100"/>' 'overall-rate="50" stream-rate="50"'
   start run --workload w.xml --warmup 1 --runtime 1 --load "1 2" -s r m
-  await grep -q 'point 1/2.*valid' log
+  await holds r '.points[0].valid'
   await sh -c 'ls m/aiload-data/*/job-1/C-3/dir-0/file-0.dat'
-  await grep -q 'point 2/2.*warming' log
+  await logged 2/2 "$WARMING_UP"
   rm -r m/aiload-data/*/job-*/C-*
   finish
   holds r '.points[1].errors > 0 and .points[1].limited_by != "generator" and .score.load == 1 and (.score.at_least | not)'
-  lacks "$(cat out)" "Score = at least"
-  lacks "$(cat out)" "generator was the limit"
 }
 
 @test "a run that dies while populating claims no 'at least'" {
@@ -39,8 +37,9 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   start_busy taskset -c "$(first_cpu)" sh -c 'while :; do :; done'
   run taskset -c "$(first_cpu)" "$AILOAD" run --workload w.xml --warmup 0.5 --runtime 2 -s r "/dev/shm/${WORK##*/}"
   holds r '.points[0] | .limited_by == "generator" and .generator.cpu_share < 0.9 and .generator.cpu_wait_share > 0.2'
-  contains "$output" "using or waiting for a CPU"
-  contains "$output" "Other programs were the limit"
+  # With a third of the CPUs or more, other programs are named as the cause.
+  holds r '.points[0].generator | .host_cpu_share - .cpu_share > 1 / 3'
+  mentions "$output" "$(printf %.1f%% "$(jq '100 * .points[0].generator.cpu_wait_share' results/r/result.json)")"
 }
 
 @test "threads: a pause is named, and neither the storage nor the CPUs are blamed" {
@@ -48,16 +47,15 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   inject f 'read .dat delay 15'
   write_workload w.xml 4 50 '<op kind="read" percent="100" size="4K"/>'
   start run --workload w.xml --warmup 0 --runtime 4 -s r f
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -STOP "$PID"
   sleep 2
   kill -CONT "$PID"
   finish
   holds r '.points[0] | .limited_by == "paused" and .paused_seconds > 1.8 and .paused_seconds < 3'
-  contains "$(cat out)" "the process was paused for"
-  lacks "$(cat out)" "was the limit"
-  lacks "$(cat out)" "CPUs were busy"
-  lacks "$(cat out)" "longer warm-up"
+  warns r paused
+  lacks_warning r generator-late
+  lacks_warning r drift
   jq '.suffix = "unpaused" | .points[0].valid = true' results/r/result.json >unpaused.json
   aiload compare unpaused.json results/r --json >compared.json
   holds compared.json '.variants[1] | .verdict == "unknown"'
@@ -67,15 +65,15 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   mount_faulty f
   write_workload w.xml 1 50 '<op kind="read" percent="100" size="4K"/>'
   start run --workload w.xml --engine posix --warmup 0 --runtime 3 -s r f
-  await grep -q measuring log
+  await logged "$MEASURING"
   inject f 'read .dat delay 5500 1'
-  await grep -q 'waiting for ops' log
+  await logged "$DRAINING"
   kill -STOP "$PID"
   sleep 1
   kill -CONT "$PID"
   finish
   holds r '.points[0] | (.limited_by | IN("storage", "unclear")) and .paused_seconds == 0 and .paused_after_seconds > 0.8'
-  contains "$(cat out)" "the process was paused for"
+  warns r paused
 }
 
 @test "another user of the drive is named, and only when there is one" {
@@ -86,14 +84,14 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   mount "$device" m
   measure run "${SMALL[@]}" --io direct -s alone m >out
   holds alone '.points[0].other_io_bytes_per_s < 1e6'
-  lacks "$(cat out)" "not aiload's"
+  lacks_warning alone other-io
   start_busy sh -c "while dd if=$device of=/dev/null iflag=direct bs=1M count=20; do sleep 0.05; done"
   measure run "${SMALL[@]}" --io direct -s shared m >out
   holds shared '.points[0] | .other_io_bytes_per_s / (.devices[0].bytes_per_s - .bytes_per_s) | . > 0.7 and . < 1.05'
-  contains "$(cat out)" "MB/s that was not aiload's"
+  warns shared other-io
   # A pause past the window's end puts the readings further apart.
   start run "${SMALL[@]}" --runtime 2 --io direct -s paused m
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -STOP "$PID"
   sleep 3
   kill -CONT "$PID"
@@ -113,9 +111,8 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   write_workload w.xml 4 50 '<op kind="read" percent="100" size="4K"/>'
   run sh -c "echo \$\$ >$CGROUP/cgroup.procs && exec '$AILOAD' run --workload w.xml --io direct --warmup 1 --runtime 2 -s r m"
   holds r '.points[0].limited_by == "io-limit" and .host.mounts[0].devices[0].io_limits == {read_iops: 50}'
-  contains "$output" "to 50 read IOPS on ${device#/dev/}"
-  lacks "$output" "storage was the limit"
-  contains "$(sh -c "echo \$\$ >$CGROUP/cgroup.procs && exec '$AILOAD' plan --workload w.xml m" 2>&1)" "to 50 read IOPS"
+  warns r io-limit 50 IOPS "${device#/dev/}"
+  mentions "$(sh -c "echo \$\$ >$CGROUP/cgroup.procs && exec '$AILOAD' plan --workload w.xml m" 2>&1)" '[io-limit]' 50 IOPS
   # What others read from the device is no use of our limit.
   start_busy sh -c "while dd if=$device of=/dev/null iflag=direct bs=4K count=200; do sleep 0.05; done"
   write_workload w.xml 1 10 '<op kind="read" percent="100" size="4K"/>'
@@ -126,7 +123,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
 @test "being bound to a few of the CPUs is a warning, in a plan too" {
   [ "$(getconf _NPROCESSORS_ONLN)" -gt 1 ] || skip "there is only one CPU"
   run taskset -c "$(first_cpu)" "$AILOAD" plan "${SMALL[@]}" m
-  contains "$output" "only 1 of this machine's $(getconf _NPROCESSORS_ONLN) CPUs"
+  mentions "$output" '[limited-cpus]' 1 "$(getconf _NPROCESSORS_ONLN)"
   run taskset -c "$(first_cpu)" "$AILOAD" run "${SMALL[@]}" -s r m
-  holds r 'any(.warnings[]; test("only 1 of this machine.*--bind-to none"))'
+  warns r limited-cpus 1 '--bind-to none'
 }

@@ -15,7 +15,7 @@ measure_on_ranks() { ranks "$@" || [ $? = 3 ]; }
 start_ranks() {
   "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@" >out 2>log 3>&- &
   PID=$!
-  await grep -q 'point 2/3.*measuring' log
+  await logged 2/3 "$MEASURING"
 }
 
 rank_pids() {
@@ -27,8 +27,8 @@ rank_pids() {
 no_ranks() { [ -z "$(rank_pids)" ]; }
 
 @test "plain aiload gives the mpiexec command for a remote host" {
-  refused "mpiexec -n 2 -hosts $(hostname),far.invalid aiload-mpi run --quick" run --quick "localhost:$WORK/m" far.invalid:/mnt
-  contains "$output" "under Open MPI, --host $(hostname),far.invalid --bind-to none"
+  refused other-host "mpiexec -n 2 -hosts $(hostname),far.invalid aiload-mpi run --quick" -- run --quick "localhost:$WORK/m" far.invalid:/mnt
+  contains "$output" "--host $(hostname),far.invalid --bind-to none"
 }
 
 @test "ranks that a foreign launcher started do not run alone in silence" {
@@ -36,20 +36,20 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   for sign in OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=1 SLURM_NTASKS=2; do
     run env $sign "$BUILD/aiload-mpi" run "${SMALL[@]}" m
     [ "$status" = 2 ]
-    contains "$output" "does not match the MPI library"
+    mentions "$output" '[wrong-launcher]' "${sign%=*}"
   done
   [ "$(ls -A m)" = "" ]
-  contains "$("$MPIEXEC" -n 2 "$AILOAD" plan "${SMALL[@]}" m 2>&1)" "plain aiload runs alone on each"
+  mentions "$("$MPIEXEC" -n 2 "$AILOAD" plan "${SMALL[@]}" m 2>&1)" PMI_SIZE aiload-mpi
 }
 
 @test "several tasks of srun are a launcher's ranks, and a batch script that holds several is not" {
   planned_with() { env "$@" "$AILOAD" plan "${SMALL[@]}" m 2>&1; }
-  contains "$(planned_with SLURM_NTASKS=2)" "several ranks (SLURM_NTASKS)"
-  contains "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2)" "several ranks (SLURM_NTASKS)"
-  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=1 SLURM_STEP_NUM_TASKS=1)" "several ranks"
-  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2)" "several ranks"
+  mentions "$(planned_with SLURM_NTASKS=2)" SLURM_NTASKS aiload-mpi
+  mentions "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2)" SLURM_NTASKS aiload-mpi
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=1 SLURM_STEP_NUM_TASKS=1)" aiload-mpi
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2)" aiload-mpi
   # As under "mpiexec -n 1" in a job step.
-  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2 PMI_SIZE=1)" "several ranks"
+  lacks "$(planned_with SLURM_JOB_ID=7 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2 PMI_SIZE=1)" aiload-mpi
 }
 
 @test "three ranks on one mount issue the same ops as one host" {
@@ -77,7 +77,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   mkdir n
   inject f 'read .dat delay 5'
   measure_on_ranks run "${SMALL[@]}" --runtime 2 --load "1 3" -s r "localhost:$WORK/m" "localhost:$WORK/n" "$(hostname):$WORK/f"
-  grep -q 'Warning: At 3 Jobs, client 2 .* was slow' results/r/disclosure.txt
+  warns r slow-client 3 'client 2'
   holds r '[.points[0].clients[].jobs] == [1, 0, 0] and all(.points[].clients[]; .cpu_seconds < 1)'
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
 }
@@ -85,16 +85,16 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
 @test "a killed rank loses no finished point, and the run resumes" {
   need_mpi
   start_ranks run "${SMALL[@]}" --runtime 4 --load "3 4 5" -s r m
-  refused "in use" run "${SMALL[@]}" m
+  refused in-use aiload-data -- run "${SMALL[@]}" m
   run ranks run "${SMALL[@]}" m
-  contains "$output" "in use"
+  mentions "$output" '[in-use]' aiload-data
   kill -9 "$(rank_pids | tail -1)"
   finish
   [ "$status" != 0 ]
   grep -qi 'killed\|termination' out log
   await no_ranks
   holds r '[.points[].load] == [3]'
-  refused "had 3 clients" run --resume results/r
+  refused resume-differs 3 1 mpiexec -- run --resume results/r
   measure_on_ranks run --resume results/r
   holds r '.status == "complete" and [.points[].load] == [3, 4, 5]'
 }
@@ -130,7 +130,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   suggested=$(jq -r .sizing.ladder_command results/r/result.json)
   contains "$suggested" "mpiexec -n 3 -hosts $(hostname):3 aiload-mpi run"
   PATH=$BUILD:$PATH sh -c "${suggested/ run / plan }"
-  contains "$(ranks clean m)" "Removed ALL_KINDS"
+  mentions "$(ranks clean m)" ALL_KINDS
   [ "$(ls -A m)" = "" ]
 }
 
@@ -140,7 +140,8 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   measure_on_ranks run "${SMALL[@]}" --load 3 -s r m n
   [ "$(data_files n | wc -l)" = 19 ]
   measure run "${SMALL[@]}" --load 3 -s one m n
-  contains "$(aiload compare results/one results/r)" "the number of clients differs"
+  aiload compare results/one results/r --json >c.json
+  warns c.json not-like-for-like clients 1 3
   run timeout 60 "$MPIEXEC" -n 2 "$BUILD/aiload-mpi" run "${SMALL[@]}" m : -n 1 "$BUILD/aiload-mpi" plan "${SMALL[@]}" m
   [ "$status" = 2 ]
 }
@@ -151,7 +152,7 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   holds r 'all(.points[]; .errors == 0 and .seconds == 1 and .checkpoint.bytes == 5000001 and .checkpoint.restore_seconds > 0
     and .training.accelerators == .load and .training.corpus_files == 80 * .load
     and .training.utilisation == ([.clients[].utilisation | numbers] | min))'
-  grep -q 'stepped together only within each client' results/r/disclosure.txt
+  warns r clients-step-apart
   [ "$(find m -name '_*')" = "" ]
 }
 

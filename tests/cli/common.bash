@@ -7,6 +7,10 @@ BUILD=${BUILD:-$TOP/build}
 AILOAD=$BUILD/aiload
 FIXTURES=$TOP/tests/fixtures
 SMALL=(--workload "$FIXTURES/all-kinds.xml" --warmup 0 --runtime 1)
+# The project promises these words in every report, however the rest is put.
+NOTICE='not a SPEC result'
+# shellcheck source=../guest/messages.bash
+. "$TOP/tests/guest/messages.bash"
 
 setup() {
   # Not /tmp, which is often in memory.
@@ -25,7 +29,8 @@ teardown() {
   done
   pkill -f "faultfs.*$WORK/" || true
   if [ "$(id -u)" = 0 ]; then
-    losetup -ln -O NAME,BACK-FILE | awk -v work="$WORK/" 'index($2, work) == 1 { print $1 }' | xargs -r losetup -d || true
+    # A device that detaches itself is left alone, since its name may be another test's a moment later.
+    losetup -ln -O NAME,AUTOCLEAR,BACK-FILE | awk -v work="$WORK/" '!$2 && index($3, work) == 1 { print $1 }' | xargs -r losetup -d || true
   fi
   rm -rf "$WORK" "/dev/shm/${WORK##*/}"
 }
@@ -41,8 +46,8 @@ measure() {
 
 # holds FILE-OR-RESULT JQ-CONDITION
 holds() {
-  local file=$1
-  [ -f "$file" ] || file=results/$1/result.json
+  local file
+  file=$(json_of "$1")
   jq -e "$(<"$TOP/tests/guest/strict.jq") $2" "$file" >/dev/null || {
     echo "does not hold: $2"
     jq -c 'del(.host, .workload, .clients) | del(.points[]?.histograms, .points[]?.rules)' "$file" | cut -c1-6000
@@ -58,14 +63,20 @@ lacks() {
   [[ $1 != *"$2"* ]] || { printf 'unexpected: %s\nin: %s\n' "$2" "$1"; return 1; }
 }
 
-# refused PART ARGUMENT...: status 2, and one line that holds PART
-refused() {
-  local part=$1
-  shift
-  run aiload "$@"
-  contains "$output" "$part"
-  [ "$status" = 2 ]
-  [ "${#lines[@]}" = 1 ]
+# The heading that a section of an XML report has, in every format.
+title_of() { # ID XML-FILE
+  xmllint --xpath "string(//section[@id='$1']/@title)" "$2" | grep .
+}
+
+# Makes the folder MEMORY, for a program whose pace must not depend on a disk that other tests use.
+make_memory_folder() {
+  MEMORY=/dev/shm/${WORK##*/}
+  mkdir "$MEMORY"
+}
+
+# Runs a program ahead of the tests beside this one. Only root may, and others run it as usual.
+promptly() {
+  if [ "$(id -u)" = 0 ]; then nice -n -15 "$@"; else "$@"; fi
 }
 
 # Starts aiload with its messages in "log", and sets PID.
@@ -123,12 +134,16 @@ inject() { # NAME RULE...
 }
 
 # Far from the first free name, which a test beside this one could take while it is briefly detached.
-new_device() {
-  truncate -s "${2:-320M}" "$1.img"
+attach() { # NAME
   for _ in {1..20}; do
     losetup --show -P "/dev/loop$((100 + RANDOM % 150))" "$WORK/$1.img" 2>/dev/null && return
   done
   losetup -f --show -P "$WORK/$1.img"
+}
+
+new_device() { # NAME [SIZE]
+  truncate -s "${2:-320M}" "$1.img"
+  attach "$1"
 }
 
 # A workload of one component, C, whose streams each have one file of 8 MiB.
@@ -153,6 +168,8 @@ nothing_is_left() {
 
 blank() { [ -z "$(wipefs "$@")" ]; }
 
+unpack_stored_results() { tar -xf "$FIXTURES/format-1-additions/results.tar.zst" --no-same-owner; }
+
 data_files() { find "${1:-m}" -name '*.dat' | sort; }
 
 ISOLATION=(--workload "$FIXTURES/isolation.xml" --warmup 1 --runtime 2)
@@ -163,7 +180,7 @@ run_with_faults() { # SUFFIX ENGINE RULE...
   inject f
   rm -f log
   start run "${ISOLATION[@]}" "${VERIFY:---verify}" --engine "$2" -s "$1" f
-  await grep -q 'warming up' log
+  await logged "$WARMING_UP"
   sleep 0.1
   inject f "${@:3}"
   finish

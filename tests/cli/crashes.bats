@@ -6,9 +6,12 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
 @test "a point and its timeline are synced before it is announced" {
   need_plain_build
-  strace -f -qq -y -s 100 -o trace -e trace=write,fsync,fdatasync,renameat,renameat2 "$AILOAD" run "${SMALL[@]}" -s r m >/dev/null 2>&1 || [ $? = 3 ]
-  order=$(sed -n '/measuring/,$p' trace | grep -oE 'sync\([0-9]+<[^>]*timeline|"result.json"\)|ms, (mostly[^,]*, )?(valid|INVALID)' | cut -c1-3 | head -3 | tr -d '\n')
-  [ "$order" = 'syn"rems,' ]
+  strace -f -qq -y -s 200 -o trace -e trace=write,fsync,fdatasync,renameat,renameat2 "$AILOAD" run "${SMALL[@]}" -s r m >/dev/null 2>&1 || [ $? = 3 ]
+  # The point is announced in the first message with its mean latency that is no line of progress.
+  latency=$(printf %.3f "$(jq .points[0].latency_ms.mean results/r/result.json)")
+  order=$(sed -nE "/$MEASURING/,\$ { /$MEASURING/d; s/.*sync\([0-9]+<[^>]*timeline.*/synced/p; s/.*\"result.json\"\).*/saved/p
+    s/.*write\(2<.*$latency.*/announced/p }" trace | head -3 | xargs)
+  [ "$order" = 'synced saved announced' ]
   grep -q 'fsync(.*/aiload-data/.aiload>' trace
 }
 
@@ -41,16 +44,16 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   mkdir -p results/{r,s,kept}
   echo '{"form' >results/r/result.json.unfinished
   echo mine >results/kept/notes
-  refused "holds nothing to resume" run --resume results/r
-  refused "holds nothing to resume" sweep --resume results/s
+  refused nothing-to-resume --suffix -- run --resume results/r
+  refused nothing-to-resume --suffix -- sweep --resume results/s
   measure run "${SMALL[@]}" --runtime 0.1 -s r m
   holds r '.status == "complete"'
   measure sweep "${SMALL[@]}" --runtime 0.1 --repeat 1 --dir a=m --execute -s s
-  refused "never overwritten" run "${SMALL[@]}" -s kept m
+  refused would-overwrite --suffix -- run "${SMALL[@]}" -s kept m
   # Nor is a timeline that holds measurements.
   mkdir results/rows
   cp results/r/timeline.csv.zst results/rows
-  refused "never overwritten" run "${SMALL[@]}" -s rows m
+  refused would-overwrite --suffix -- run "${SMALL[@]}" -s rows m
 }
 
 @test "paths that are not UTF-8 resume, in a run and in a sweep" {
@@ -81,7 +84,7 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   for damage in 'truncate -s 40' rm 'sed -i s/READS/RAEDS/'; do
     measure run "${SMALL[@]}" --runtime 0.1 m
     $damage m/aiload-data/*/manifest.json
-    refused "aiload clean --set" run "${SMALL[@]}" m
+    refused unusable-set 'aiload clean --set' -- run "${SMALL[@]}" m
     theirs=$(dirname "$(data_files | head -1)")/file-9.dat
     yes | head -c 8192 >"$theirs"
     aiload clean --json m >out.json
@@ -95,7 +98,7 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   measure run --workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 m
   aiload clean --json m >out.json 2>log
   holds out.json '(.removed | length) == 1 and (.left | length) == 1'
-  contains "$(cat log)" "newer than this aiload"
+  logged manifest.json 2
 }
 
 @test "a file to be written that has lost its write permission is rebuilt" {
@@ -117,7 +120,7 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
     limited() { (ulimit "${limit%:*}" "${limit#*:}" && exec "$AILOAD" "$@"); }
     run limited plan "${options[@]}"
     if [ "$status" = 2 ]; then
-      contains "$output" "raise ulimit ${limit%:*}"
+      mentions "$output" '[does-not-fit]' "ulimit ${limit%:*}"
       [ "${limit#*:}" -lt 100000 ]
     else
       limited run "${options[@]}" -s "r$limit" || [ $? = 3 ]
@@ -132,7 +135,7 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
   chmod +x monitor
   echo PRIME_MON_SCRIPT=./monitor >rc
   start run "${SMALL[@]}" --runtime 60 -r rc m
-  await grep -q measuring log
+  await logged "$MEASURING"
   await test -s pids
   kill -9 "$PID"
   finish

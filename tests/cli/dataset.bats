@@ -71,18 +71,18 @@ damage_is_rebuilt() {
   cp "${sets[0]}/manifest.json" kept
   cp "${sets[1]}/manifest.json" "${sets[0]}"
   cp kept "${sets[1]}/manifest.json"
-  refused "made with other parameters" run "${SMALL[@]}" m
+  refused unusable-set "$WORK/m/aiload-data" 'aiload clean --set' -- run "${SMALL[@]}" m
   aiload clean --set "${sets[0]##*/}" m
   [ "$(echo m/aiload-data/*)" = "${sets[1]}" ]
-  refused "no data set named" clean --set .. m
+  refused no-such-set .. -- clean --set .. m
 }
 
 @test "a lock keeps a second run and a clean off the set" {
   start run "${SMALL[@]}" --runtime 60 -s first m
-  await grep -q measuring log
-  refused "in use" run "${SMALL[@]}" -s second m
-  refused "in use" clean m
-  refused "still writing" run --resume results/first
+  await logged "$MEASURING"
+  refused in-use aiload-data -- run "${SMALL[@]}" -s second m
+  refused in-use aiload-data -- clean m
+  refused in-use results/first -- run --resume results/first
   [ ! -e results/second ]
   [ "$(data_files | wc -l)" = 19 ]
 }
@@ -92,10 +92,10 @@ damage_is_rebuilt() {
   echo mine >m/aiload-data/thesis
   ln -s ../elsewhere n/aiload-data
   for command in run plan; do
-    refused "was not made by aiload" $command "${SMALL[@]}" m
-    refused "it is a link" $command "${SMALL[@]}" n
+    refused foreign-files m/aiload-data -- $command "${SMALL[@]}" m
+    refused unusable-folder n/aiload-data -- $command "${SMALL[@]}" n
   done
-  refused "was not made by aiload" clean m
+  refused foreign-files m/aiload-data -- clean m
   [ "$(find m elsewhere -print0 | xargs -0)" = "m m/aiload-data m/aiload-data/thesis elsewhere" ]
 }
 
@@ -110,7 +110,7 @@ damage_is_rebuilt() {
     ln -s "$WORK/outside/${name#WRITES-0/}" "$set/job-0/$name"
     run aiload run "${SMALL[@]}" m
     [ "$status" = 1 ]
-    contains "$output" "$name: it is a link"
+    mentions "${lines[-1]}" "job-0/$name:"
     rm "$set/job-0/$name"
     mv aside "$set/job-0/$name"
   done
@@ -129,7 +129,7 @@ damage_is_rebuilt() {
   touch m/aiload-data/notes "$set/job-0/READS-0/dir-0/"{file-99.dat,file-01.dat}
   aiload clean --json m >out.json
   holds out.json '.removed[0].files == 19 and (.left | map(sub(".*/"; "")) | sort) == ["empty", "file-01.dat", "file-99.dat", "notes"]'
-  contains "$(aiload clean m)" "Left, as it is not aiload's: $WORK/m/aiload-data/notes"
+  mentions "$(aiload clean m)" "$WORK/m/aiload-data/notes"
   rm -r m/aiload-data/{notes,empty} "$set"/job-0/READS-0/dir-0/*
   aiload clean m
   [ "$(ls -A m)" = beside ]
@@ -139,18 +139,20 @@ damage_is_rebuilt() {
   mount_image x 400M mkfs.ext4 -q
   run aiload plan --quick x
   [ "$status" = 2 ]
-  [[ $output =~ needs\ 7[0-9.]+\ MiB,\ and\ there\ is\ room\ for\ 3[0-9.]+\ MiB\;\ use\ (--dataset-per-job\ [0-9]+M),\ or\ end\ the\ ladder\ at\ --load\ 1 ]]
+  refusal=${lines[-1]}
+  mentions "$refusal" '[does-not-fit]' space '--load 1'
+  [[ $refusal =~ \ 7[0-9.]+\ MiB && $refusal =~ \ 3[0-9.]+\ MiB && $refusal =~ (--dataset-per-job\ [0-9]+M) ]]
   # shellcheck disable=SC2086 # an option and its value
   measure run --quick --warmup 0 --runtime 0.2 ${BASH_REMATCH[1]} x
-  refused "not enough space" run --quick x
+  refused does-not-fit space -- run --quick x
 }
 
 @test "too few inodes, or no direct I/O, are found beforehand" {
   mount_image x 100M mkfs.ext4 -q -N 64
-  refused "not enough inodes" run "${SMALL[@]}" --load 5 x
+  refused does-not-fit inodes -- run "${SMALL[@]}" --load 5 x
   mkdir r
   mount -t ramfs none r
-  refused "does not support direct I/O; use --io buffered" run "${SMALL[@]}" --io direct r
+  refused no-direct-io '--io buffered' -- run "${SMALL[@]}" --io direct r
   [ "$(ls -A r)" = "" ]
 }
 
@@ -159,13 +161,13 @@ damage_is_rebuilt() {
   umount x
   mount "$(losetup -f --show -b 4096 x.img)" x
   sed 's/size="4K"/size="512"/' "$FIXTURES/all-kinds.xml" >fine.xml
-  refused "needs multiples of 4096 bytes" run --workload fine.xml --io direct x
+  refused misaligned 4096 -- run --workload fine.xml --io direct x
 }
 
 @test "too few descriptors are found beforehand" {
   run prlimit --nofile=100:100 "$AILOAD" run "${SMALL[@]}" --load 50 m
   [ "$status" = 2 ]
-  contains "$output" "room for 100; raise the hard limit of ulimit -n"
+  mentions "$output" '[does-not-fit]' descriptors 100 'ulimit -n'
 }
 
 @test "planning 10,000 jobs writes nothing and stays small" {

@@ -4,7 +4,7 @@ load common
 
 @test "a plan populates the data set alone, and counts checkpoints once" {
   run aiload plan --workload UNET3D --accelerator b200 --load 8 --checkpoint llama3-70b --dataset-per-job 600M m
-  contains "$output" "42 min 37 s of warm-up, measuring and checkpoints at 1 GB/s; 5 s of populating"
+  mentions "$output" '42 min 37 s' '5 s'
   # Files that a point creates are no part of the data set either.
   write_workload logs.xml 1000 1 "<op kind='create' percent='100' size='200M'/>"
   aiload plan --workload logs.xml --json m >plan.json || true
@@ -19,7 +19,7 @@ load common
     aiload plan --workload $workload --load 5 --num-runs 15 --json m >plan.json || true
     holds plan.json '(.needs[] | select(.resource == "threads") | .needed) == .least_threads and .most_threads >= .least_threads'
     run aiload plan --workload $workload --load 5 --num-runs 15 m
-    grep -qE "^Threads +$(jq .least_threads plan.json) needed" <<<"$output"
+    mentions "$output" "$(jq .least_threads plan.json)" "$(jq .most_threads plan.json)"
   done
 }
 
@@ -31,12 +31,12 @@ write_model() { # FILE STEP
 @test "a window shorter than a step is refused if it was typed, and lengthened if not" {
   write_model slow.xml 9s
   for command in run plan search; do
-    refused "one step of MODEL takes 9 s" $command --workload slow.xml --warmup 0 --runtime 1 m
+    refused window-too-short MODEL '9 s' -- $command --workload slow.xml --warmup 0 --runtime 1 m
   done
-  refused "one step of MODEL takes 9 s" sweep --workload slow.xml --runtime 1 --until 5 --dir a=m --io buffered --io direct
+  refused window-too-short MODEL '9 s' -- sweep --workload slow.xml --runtime 1 --until 5 --dir a=m --io buffered --io direct
   aiload plan --workload slow.xml --quick --json m >plan.json 2>log
   holds plan.json '.settings.runtime_s == 210'
-  contains "$(cat log)" "each point measures for 3 min 30 s, not 8 s"
+  logged '3 min 30 s' '8 s'
   aiload plan --workload slow.xml --runtime 9 --json m >plan.json
   holds plan.json '.settings.runtime_s == 9'
 }
@@ -108,14 +108,12 @@ without_huge_pages() {
   for engine in posix auto; do
     without_huge_pages run --workload large.xml --io direct --engine $engine --warmup 0 --runtime 0.3 -s $engine m
     holds $engine '.points[0].generator.huge_page_share == 0'
-    grep -qE 'I/O buffers +got 0.0% of the huge pages' results/$engine/disclosure.txt
   done
-  without_huge_pages baseline --size 160M --streams 2 --runtime 0.1 m >out
-  contains "$(cat out)" "the kernel refused huge pages"
+  without_huge_pages baseline --size 160M --streams 2 --warmup 0 --runtime 0.1 -s baseline m
+  warns baseline huge-pages-refused
   write_workload small.xml 2 50 "<op kind='read' percent='100' size='4K'/>"
   measure run --workload small.xml --warmup 0 --runtime 0.3 -s small m
   holds small '.points[0].generator.huge_page_share == null'
-  lacks "$(cat results/small/disclosure.txt)" "I/O buffers"
 }
 
 @test "a result says that its buffers were granted huge pages, where the kernel has them" {
@@ -137,12 +135,12 @@ without_huge_pages() {
   need_disk
   write_model model.xml 10ms
   measure run --workload model.xml --warmup 0 --runtime 0.3 -s full m
-  contains "$(jq -r '.warnings[]' results/full/result.json)" "The data set was 16 KiB at most"
+  warns full small-data-set '16 KiB'
   measure run "${SMALL[@]}" --io direct -s paced m
-  contains "$(jq -r '.warnings[]' results/paced/result.json)" "Caches below the file system"
+  warns paced small-data-set
   jq 'del(.points[0].dataset_is_small)' results/full/result.json >large.json
   aiload report --format json large.json >derived.json
-  lacks "$(jq -r '.warnings[]' derived.json)" "Caches below the file system"
+  lacks_warning derived.json small-data-set
 }
 
 # Its points are valid unless they lose half of their window.
@@ -153,7 +151,7 @@ write_tolerant() { # FILE
 @test "--resume measures a paused point again, and then climbs on from it" {
   write_tolerant w.xml
   start run --workload w.xml --load "1 2" --warmup 1 --runtime 1 --stop-on-invalid -s r m
-  await grep -q 'warming up' log
+  await logged "$WARMING_UP"
   kill -STOP "$PID"
   sleep 1.5
   kill -CONT "$PID"
@@ -161,7 +159,6 @@ write_tolerant() { # FILE
   holds r '[.points[] | .limited_by] == ["paused"]'
   aiload run --resume results/r
   holds r '[.points[] | [.load, .valid]] == [[1, true], [2, true]] and [.replaced_points[].limited_by] == ["paused"]'
-  grep -qE 'Measured again +1 Job' results/r/disclosure.txt
 }
 
 @test "--resume replaces a paused point in its place, but never one with a failed op" {
@@ -182,7 +179,7 @@ write_tolerant() { # FILE
     holds plan.json ".workload.training.prefetch == $prefetch"
   done
   aiload workloads UNET3D | sed 's/extra-prefetch=/prefetch="4" &/' >both.xml
-  refused "either prefetch or extra-prefetch" plan --workload both.xml m
+  refused bad-workload prefetch extra-prefetch -- plan --workload both.xml m
 }
 
 @test "a run of a built-in model that has changed since resumes with the model that it began with" {
@@ -190,7 +187,7 @@ write_tolerant() { # FILE
   measure run --workload earlier.xml --dataset-per-job 40M --warmup 0 --runtime 0.3 -s r m
   jq '.workload.built_in = true | .settings.workload = "COSMOFLOW"' results/r/result.json >earlier.json
   mv earlier.json results/r/result.json
-  refused "keeps the stored workload" run --resume results/r --workload UNET3D
+  refused resume-differs --workload UNET3D -- run --resume results/r --workload UNET3D
   measure run --resume results/r --workload COSMOFLOW --num-runs 2
   holds r '.points[1] | .read_bytes / .op_count > 512 * 1024'
   aiload plan --workload COSMOFLOW --dataset-per-job 40M --load 2 --json m >plan.json

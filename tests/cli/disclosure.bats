@@ -31,10 +31,10 @@ server_inventory() {
   mkdir empty
   aiload inventory --sysroot empty --json /x >host.json
   holds host.json '[.. | scalars | select(. != null)] == ["/x"]'
-  contains "$(aiload inventory --sysroot empty /x)" "DIMMs         unknown"
+  mentions "$(aiload inventory --sysroot empty /x)" DIMMs unknown
   mkdir -p empty/run/udev/data
   printf 'E:MEMORY_DEVICE_0_PRESENT=0\nE:MEMORY_DEVICE_1_SIZE=17179869184\nE:MEMORY_DEVICE_1_TYPE=DDR4\n' >empty/run/udev/data/+dmi:id
-  contains "$(aiload inventory --sysroot empty /x)" "1 x 16 GiB, type DDR4, unknown MT/s"
+  mentions "$(aiload inventory --sysroot empty /x)" 1 '16 GiB' DDR4 'unknown MT/s'
 }
 
 @test "this machine's inventory agrees with findmnt and uname" {
@@ -47,34 +47,16 @@ server_inventory() {
   server_inventory /mnt/test
   jq --slurpfile host host.json '.host = $host[0]' "$STORED/result.json" >r.json
   aiload report r.json >text
-  while read -r title; do grep -qx "$title" text || { echo "no section: $title" && false; }; done <<'END'
-Product and Test Information
-Solution Under Test Bill of Materials
-Configuration Diagrams
-Component Software
-Hardware Configuration and Tuning - Physical
-Hardware Configuration and Tuning Notes
-Software Configuration and Tuning - Physical
-Software Configuration and Tuning Notes
-Service SLA Notes
-Storage and Filesystems
-Filesystem Creation Notes
-Storage and Filesystem Notes
-Transport Configuration - Physical
-Switches - Physical
-Processing Elements - Physical
-Memory - Physical
-Memory Notes
-Stable Storage
-Solution Under Test Configuration Notes
-Other Solution Notes
-Dataflow
-Other Notes
-Other Report Notes
-END
-  grep -qE 'Example NVMe 3.84TB, 3.84 TB, firmware FW12.* raid0 +unknown +9$' text
-  grep -qE '^DDR5 at 6000 MT/s +64 +12 +V +768$' text
-  grep -q 'over md0 (md raid0, 512 KiB chunk), over nvme1n1 (drive) and 8 more' text
+  aiload report r.json --format xml >r.xml
+  for section in product bill-of-materials diagrams software {hardware,software}-tuning{,-notes} service-sla-notes storage{,-notes} \
+    filesystem-creation-notes transports switches processors memory{,-notes} stable-storage configuration-notes dataflow \
+    other{-solution,,-report}-notes; do
+    title=$(title_of "$section" r.xml)
+    grep -qxF "$title" text
+  done
+  mentions "$(cat text)" 'Example NVMe 3.84TB' '3.84 TB' FW12 raid0 unknown 9
+  mentions "$(cat text)" DDR5 '6000 MT/s' 64 12 V 768
+  mentions "$(cat text)" md0 raid0 '512 KiB' nvme1n1 8
 }
 
 @test "a SUT file applies to a run or a stored result alike, and its text stays text" {
@@ -85,7 +67,7 @@ END
     aiload report results/r --format $format | cmp - results/r/disclosure.$format
   done
   aiload report bare.json --sut "$sut" >text
-  grep -q 'result: Exémple & Co R1 <script>' text
+  grep -q 'Exémple & Co R1 <script>' text
   grep -qx 'Each drive has power-loss protection.' text
   grep -qE '^Power limit +300 W' text
   grep -qE '^SMT ' text
@@ -103,7 +85,10 @@ END
   [ "$status" = 3 ]
   contains "$output" "<stable-storage>"
   lacks "$output" "<tested-by>"
-  [[ $output =~ Buffered\ I/O\ +NOT\ MET && $output =~ 1\ +yes\ +5.00\ +25.00\ +5.00 ]]
+  mentions "$output" 1 5.00 25.00
+  measure check "$STORED" --sut sut.xml --json >check.json
+  holds check.json '[.rules[] | select(.rule == "io").met] == [false]'
+  holds check.json '.points[0] | .valid and (.margins | [.["overall-rate", "stream-rate", "balance"]] == [5, 25, 5])'
   jq '.io = "buffered" | .settings += {warmup_s: 300, runtime_s: 300} | .workload.dataset_bytes_per_job = .workload.full_dataset_bytes_per_job
     | .points = [range(1; 11) as $n | .points[0] | .load = 5 * $n]' "$STORED/result.json" >full.json
   aiload check full.json --json >check.json
@@ -115,18 +100,18 @@ END
   echo secret >secret
   echo '<!DOCTYPE sut [<!ENTITY e SYSTEM "secret">]><sut><vendor>&e;</vendor></sut>' >entity.xml
   echo '<sut format="2"/>' >newer.xml
-  refused "typo.xml:2: Element 'tester'" run "${SMALL[@]}" --sut typo.xml m
-  refused DOCTYPE report "$STORED" --sut entity.xml
-  refused DOCTYPE import entity.xml
-  refused "newer than" report "$STORED" --sut newer.xml
+  refused bad-xml typo.xml:2 tester -- run "${SMALL[@]}" --sut typo.xml m
+  refused bad-xml DOCTYPE -- report "$STORED" --sut entity.xml
+  refused bad-xml DOCTYPE -- import entity.xml
+  refused newer-format newer.xml 2 -- report "$STORED" --sut newer.xml
   [ ! -e results ]
 }
 
 @test "a result of format 1 opens whole" {
   for format in text html csv xml; do
-    contains "$(aiload report "$STORED" --format $format)" "not a SPEC result"
+    contains "$(aiload report "$STORED" --format $format)" "$NOTICE"
   done
-  [ "$(aiload report "$STORED" --json | jq -S .)" = "$(jq -S . "$STORED/result.json")" ]
+  [ "$(aiload report "$STORED" --json | jq -S 'del(.warning_codes)')" = "$(jq -S . "$STORED/result.json")" ]
   aiload report "$STORED" | grep -qE "^ +3 +$(printf %.3f "$(jq .points[2].latency_ms.mean "$STORED/result.json")") "
 }
 
@@ -139,12 +124,13 @@ END
     RUNTIME=1 USER=admin PASSWORD=hunter2 NETMIST_LOGS= 'PRIME_MON_SCRIPT=./my monitor' 'PRIME_MON_ARGS="a $(b); c" d' >conf/sfs_rc
   measure run -r conf/sfs_rc -s r >out 2>log
   holds r '[.points[].load] == [2, 5]'
-  [ "$(grep -c 'no effect.*USER, PASSWORD, NETMIST_LOGS' log)" = 1 ]
+  logged USER PASSWORD NETMIST_LOGS
+  [ "$(grep -c NETMIST_LOGS log)" = 1 ]
   run ! grep -r hunter2 results out log
   [ "$(cat results/r/monitor-2.log)" = $'2 5 2 a $(b); c\nstopped' ]
   run ! grep -qs '^State:.*sleeping' "/proc/$(tail -1 pids)/status"
   echo PRIME_MON_SCRIPT=/no/such >>conf/sfs_rc
-  refused "/no/such is missing" run -r conf/sfs_rc
+  refused missing-program PRIME_MON_SCRIPT /no/such -- run -r conf/sfs_rc
 }
 
 @test "sfssum files have their layout, and import back" {
@@ -203,12 +189,12 @@ END
   sed '$s/\t[0-9]*$//' "$PUBLISHED/ibm-240.tsv" >short
   cat "$PUBLISHED/ibm-240.tsv" "$PUBLISHED/qumulo-704.tsv" >two
   sed 's/msec/usec/' "$PUBLISHED/ibm-240.tsv" >unit
-  refused "marks:2: the mark in '1,277'" import marks
-  refused "gap:6:" import gap
-  refused "short:13:" import short
-  refused "two:17: the load 64 does not rise" import two
-  refused "unit:3:" import unit
-  refused "0 rows" import "$TOP/LICENSE"
+  refused ambiguous-number marks:2 1,277 -- import marks
+  refused bad-table gap:6 -- import gap
+  refused bad-table short:13 -- import short
+  refused loads-must-rise two:17 64 -- import two
+  refused bad-table unit:3 usec -- import unit
+  refused bad-table LICENSE 0 -- import "$TOP/LICENSE"
 }
 
 @test "a header is understood whole, or refused" {
@@ -219,14 +205,14 @@ END
   done
   for header in 'Load,Latency (s),Ops/Sec,MB/Sec' 'Load,Latency [μs],Ops/Sec,MB/Sec' 'Load,Latency,kOps/Sec,MB/Sec' 'Load,Ops/Sec,Speed,Latency'; do
     table "$header" 5,0.5,2175,489
-    refused "t:1: the header" import t
+    refused bad-table t:1 Ops/Sec -- import t
   done
   table Load,Latency,Ops/Sec,MB/Sec,Valid 5,0.5,2175,489,TRUE 10,0.6,4350,978,FALSE
   imports_to t 5 0.5
   table Load,Latency,Ops/Sec,MB/Sec,Invalid 5,0.5,2175,489,no 10,0.6,4350,978,yes
   imports_to t 5 0.5
   table 5,0.5,2175,489,no
-  refused "could mean anything" import t
+  refused bad-table t:1 no INVALID -- import t
   aiload report "$STORED" >own.txt
   imports_to own.txt 3 "$(jq .score.overall_response_time_ms "$STORED/result.json")"
 }

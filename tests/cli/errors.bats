@@ -13,16 +13,16 @@ run_tampered() { # CALL:TAMPERING ONLY-ON-PATH ARGUMENT...
 
 @test "a long sync of the file system is not called stuck" {
   run_tampered syncfs:delay_enter=7000000:when=1 '' run "${LENIENT[@]}" m
-  contains "$output" "writing back the file system's cache is still under way after"
-  lacks "$output" stuck
+  mentions "$output" '[still-waiting]'
+  lacks "$output" '[stuck]'
 }
 
 @test "threads: a long sync of a new data file is not called stuck" {
   mount_faulty f
   inject f 'write .dat align 1000003' 'fsync file-0.dat delay 7000 1'
   run aiload run "${LENIENT[@]}" f
-  contains "$output" "is still under way after"
-  lacks "$output" stuck
+  mentions "$output" '[still-waiting]'
+  lacks "$output" '[stuck]'
 }
 
 @test "short writes and reads of the ledger lose no finished file" {
@@ -39,9 +39,9 @@ run_tampered() { # CALL:TAMPERING ONLY-ON-PATH ARGUMENT...
 @test "a result folder that cannot be locked is not written" {
   measure run "${LENIENT[@]}" -s r m
   run_tampered flock:error=EIO '' run --resume results/r --num-runs 2
-  contains "$output" "results/r: Input/output error"
+  mentions "$output" '[cannot-lock]' results/r 'Input/output error'
   run_tampered openat:error=EMFILE "$WORK/results/r" run --resume "$WORK/results/r" --num-runs 2
-  contains "$output" "to lock it: Too many open files"
+  mentions "$output" '[cannot-lock]' results/r 'Too many open files'
   holds r '(.points | length) == 1'
   # A file system that has no locks can still take results.
   run_tampered flock:error=ENOSYS '' run --resume results/r --num-runs 2
@@ -51,10 +51,10 @@ run_tampered() { # CALL:TAMPERING ONLY-ON-PATH ARGUMENT...
 @test "a result whose folder cannot be synced is not reported as saved" {
   mkdir results
   run_tampered fsync:error=EIO "$WORK/results" run "${LENIENT[@]}" -s a m
-  contains "$output" "cannot sync results: Input/output error"
+  mentions "$output" '[unwritable]' results 'Input/output error'
   [ "$status" = 2 ]
   run_tampered fsync:error=EIO "$WORK/results/b" run "${LENIENT[@]}" -s b m
-  contains "$output" "cannot sync results/b after writing"
+  mentions "$output" results/b 'Input/output error'
   [ "$status" = 1 ]
 }
 
@@ -70,7 +70,7 @@ run_tampered() { # CALL:TAMPERING ONLY-ON-PATH ARGUMENT...
   measure run "${LENIENT[@]}" f
   inject f 'stat file-1.dat error 5'
   run aiload clean f
-  contains "$output" "file-1.dat: Input/output error"
+  mentions "$output" file-1.dat 'Input/output error'
   [ "$status" = 1 ]
 }
 

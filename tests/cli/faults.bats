@@ -7,7 +7,7 @@ load common
   for engine in auto posix; do
     measure run "${ISOLATION[@]}" --engine $engine -s $engine f
     holds $engine '.points[0].ops | .read.latency_ms | .mean >= 5 and .p50 >= 4.95 and .p50 < 8'
-    holds $engine '.points[0] | .ops.stat.latency_ms.p50 < 1.5 and .cache_share == null and (.cache_share_reason | test("trial read"))'
+    holds $engine '.points[0] | .ops.stat.latency_ms.p50 < 1.5 and .cache_share == null and (.cache_share_reason | endswith("/f") or contains("/f "))'
   done
 }
 
@@ -16,10 +16,10 @@ load common
   run_with_faults eio auto 'read VICTIM error 5 3'
   [ "$status" = 3 ]
   holds eio '.points[0] | .errors == 3 and .failed_rules[-1].rule == "errors"'
-  grep -qE 'read of .*/VICTIM-0/dir-0/file-.\.dat: Input/output error' results/eio/disclosure.txt
+  mentions "$(cat results/eio/disclosure.txt)" read VICTIM-0/dir-0/file- 'Input/output error'
   run_with_faults full posix 'fsync VICTIM error 28 1'
   [ "$status" = 3 ]
-  grep -qE 'fsync of .*\.dat: No space left on device' results/full/disclosure.txt
+  mentions "$(cat results/full/disclosure.txt)" fsync .dat 'No space left on device'
 }
 
 @test "an error while populating fails the run and names the file" {
@@ -27,14 +27,14 @@ load common
   inject f 'write OTHERS-2 error 28'
   run aiload run "${ISOLATION[@]}" -s r f
   [ "$status" = 1 ]
-  holds r '.status == "failed" and (.error | test("OTHERS-2/dir-0/file-0.dat: No space left"))'
+  holds r '.status == "failed" and (.error | contains("OTHERS-2/dir-0/file-0.dat") and contains("No space left"))'
 }
 
 @test "--verify names the file and offset of wrong data" {
   mount_faulty f
   run_with_faults r auto 'read OTHERS-1 corrupt 20000'
   [ "$status" = 3 ]
-  grep -qE 'OTHERS-1/dir-0/file-.\.dat: wrong data in the block at offset 16384' results/r/disclosure.txt
+  mentions "$(cat results/r/disclosure.txt)" OTHERS-1/dir-0/file- 16384
 }
 
 @test "short transfers, EINTR and EAGAIN are retried and counted once" {
@@ -54,7 +54,6 @@ load common
   inject f 'read OTHERS delay 80'
   run aiload run "${ISOLATION[@]}" -s r f
   [ "$status" = 3 ]
-  contains "$output" "The storage was the limit: the generator used"
-  [[ $output =~ spent\ (9[0-9]|100)\.[0-9]%\ of\ their\ time\ inside\ calls\ and\ [0-9.]+%\ waiting\ for\ the\ generator ]]
-  holds r '.points[0] | (.limited_by | IN("storage", "unclear")) and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
+  holds r '.points[0] | blames_storage and .generator.waiting_share < 0.1 and [.failed_rules[].rule] == ["overall-rate", "stream-rate", "balance"]'
+  mentions "$output" overall-rate "$(printf %.1f%% "$(jq '100 - 100 * .points[0].generator.waiting_share' results/r/result.json)")"
 }

@@ -34,7 +34,7 @@ first_reads() { # ARGUMENT...
   [ "$(grep -o 'job-0[^"]*", {flags=O_WRONLY' trace | sort -u | wc -l)" = "$(data_files f | wc -l)" ]
   aiload clean f
   run aiload "${baseline[@]}" --size 300M -s odd f
-  contains "$output" "--size is rounded down to 288 MiB"
+  mentions "$output" --size '288 MiB'
   # shellcheck disable=SC2016 # the dollar is for jq
   holds odd '(.workload.dataset_bytes_per_job / 16) as $file | all(.tests[]; $file % .block_bytes == 0)'
 }
@@ -47,38 +47,42 @@ first_reads() { # ARGUMENT...
   holds r '[.tests[] | select(.group == "ceiling") | [.read_percent, .block_bytes / 1024]] == [[100, 256], [0, 128], [100, 2048], [0, 1024]]'
   holds r '.ceiling.read_bytes_per_s > 1.5 * .tests[2].bytes_per_s'
   holds r '(98566144 / (38797312 / .tests[6].bytes_per_s + 59768832 / .tests[8].bytes_per_s) / .ceiling.read_bytes_per_s - 1 | fabs) < 1e-6'
-  grep -q '^2 MiB sequential read' out
+  mentions "$(cat out)" "$(jq -r '.tests[8].name' results/r/result.json)"
 }
 
 @test "writes that stay in the cache are named, and synced ones are not" {
   mount_image m 320M mkfs.xfs -q
   for sync in never each; do
     write_workload w.xml 1 40 "<op kind=\"write\" percent=\"100\" size=\"1M\" sync=\"$sync\"/>"
-    measure run --workload w.xml --warmup 0 --runtime 1 -s $sync m >$sync.txt
+    measure run --workload w.xml --warmup 0 --runtime 1 -s $sync m
   done
   holds results/never/result.json '.points[0].write_cache_share > 0.7'
-  contains "$(cat never.txt)" "bytes written stayed in the page cache"
+  warns never cached-writes
   holds results/each/result.json '.points[0].write_cache_share < 0.2'
-  lacks "$(cat each.txt)" "stayed in the page cache"
+  lacks_warning each cached-writes
+  lacks_warning each unsynced-writes
   mount_faulty f
   sed -i 's/"each"/"never"/' w.xml
-  contains "$(measure run --workload w.xml --warmup 0 --runtime 0.5 f)" "may have stayed in the page cache"
+  measure run --workload w.xml --warmup 0 --runtime 0.5 -s unwatched f
+  warns unwatched unsynced-writes
 }
 
 @test "a shrunken data set is named by a search and by a comparison" {
   measure search --dataset-per-job 64M --max-load 1 --warmup 0 --runtime 0.5 -s r m >out
+  warns r shrunken-data-set '64 MiB' '97.5 GiB'
   for file in out results/r/disclosure.html; do
-    contains "$(cat $file)" "shrunken to 64 MiB a job, from the full 97.5 GiB"
+    mentions "$(cat $file)" '64 MiB' '97.5 GiB'
   done
   jq '.suffix = "other"' "$STORED" >other.json
-  contains "$(aiload compare "$STORED" other.json)" "data set was shrunken"
+  aiload compare "$STORED" other.json --json >c.json
+  warns c.json shrunken-data-set
 }
 
 @test "a component that completes no op is named" {
   sed 's/ops-per-second="10"/ops-per-second="0.001"/' "$FIXTURES/all-kinds.xml" |
     sed 's/<workload[^>]*>/&<limits overall-rate="1" stream-rate="0" balance="100"\/>/' >slow.xml
-  aiload run "${SMALL[@]}" --workload slow.xml m >out
-  contains "$(cat out)" "no op of WRITES completed"
+  aiload run "${SMALL[@]}" --workload slow.xml -s r m
+  warns r absent-ops WRITES
 }
 
 @test "the overall response time lies within its points' latencies" {
@@ -93,7 +97,7 @@ first_reads() { # ARGUMENT...
   exec 5<>pipe
   "$AILOAD" run "${SMALL[@]}" --io direct --warmup 2 --runtime 1 -s r m >out 2>pipe 3>&- &
   export PID=$!
-  while read -r line <&5 && [[ $line != *syncing* ]]; do :; done
+  while read -r line <&5 && [[ $line != *"$SYNCING"* ]]; do :; done
   dd if=/dev/zero of=pipe bs=1 count=100000 oflag=nonblock 2>/dev/null || true
   sleep 5
   dd if=pipe of=/dev/null bs=1M iflag=nonblock 2>/dev/null || true
@@ -105,7 +109,7 @@ first_reads() { # ARGUMENT...
   need_disk
   start run --workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 2 --load "1 2 3" -s r m
   for point in 1 3; do
-    await grep -q "point $point/3.*measuring" log
+    await logged "$point/3" "$MEASURING"
     fallocate -p -o 0 -l 128K "$(data_files | head -1)"
   done
   finish
@@ -116,16 +120,16 @@ first_reads() { # ARGUMENT...
 
 @test "a result whose points were edited is scored afresh, or refused" {
   jq 'del(.points[2])' "$STORED" >shorter.json
-  aiload report shorter.json >out
-  contains "$(cat out)" "Score = at least 2 AI_Jobs"
-  contains "$(cat out)" "last points of its ladder are missing"
+  aiload report shorter.json --json >out
+  holds out '.score.load == 2 and .score.at_least'
+  warns out missing-points
   measure run "${SMALL[@]}" --runtime 0.2 --load "1 2 3" -s r m
   jq 'del(.points[1])' results/r/result.json >gap.json
   cp gap.json results/r/result.json
-  refused "lacks the point at load 2" report results/r
-  refused "lacks the point at load 2" run --resume results/r
+  refused gap-in-ladder 2 -- report results/r
+  refused gap-in-ladder 2 -- run --resume results/r
   jq '.points[1].load = 7' gap.json >results/r/result.json
-  refused "not the first loads of its ladder" run --resume results/r
+  refused damaged-result results/r -- run --resume results/r
 }
 
 @test "import drops no damaged row" {
@@ -137,7 +141,7 @@ first_reads() { # ARGUMENT...
   while read -r edit; do
     for title in '' 'A title'; do
       { echo "$title" && sed -E "$edit" whole; } >damaged
-      refused "damaged:2:" import damaged || { echo "after: $edit" && false; }
+      refused bad-table damaged:2 -- import damaged || { echo "after: $edit" && false; }
     done
   done <<'END'
 1s/9.000/n.a./
@@ -152,7 +156,7 @@ s/ /;/g; 1s/^1/#WERT!/
 END
   for row in '#REF!,0.5,2175,489' '5,#REF!,#REF!,489' '5,n.a.,n.a.,489' '# 5 0.5 2175 489'; do
     printf '%s\n' "$row" 10,0.6,4350,978 >table
-    refused "table:1:" import table
+    refused bad-table table:1 -- import table
   done
   printf '%s\n' '# Run 3 of 2024' '# 2024 10 12' '5,0.5,2175,489 # 2 of 3 tries' '# see 12, 13' '# 2024 10 12' 10,0.6,4350,978 >table
   aiload import table >r.json
@@ -162,10 +166,10 @@ END
 @test "import warns of a row that has lost or gained a digit" {
   for row in '15,0.7,6525,1467' '150,0.7,6525,1467' '15,0.7,652,1467' '15,0.7,6525,14'; do
     printf '%s\n' load,msec,ops/s,MB/s 5,0.5,2175,489 10,0.6,4350,978 "$row" >table
-    aiload import table 2>>log | jq '.warnings | length'
-  done >counts
-  [ "$(xargs <counts)" = "0 1 1 1" ]
-  contains "$(cat log)" "loads 10 and 150 give a job very different rates"
+    aiload import table 2>>log | jq -r '.warning_codes | join("+") | if . == "" then "none" else . end'
+  done >codes
+  [ "$(xargs <codes)" = "none odd-rates odd-rates odd-rates" ]
+  logged 10 150
 }
 
 @test "the user's -E joins ours for mkfs.ext4" {
@@ -180,8 +184,8 @@ END
 }
 
 @test "a sweep says when a repeated option makes no variants" {
-  run aiload sweep --workload "$FIXTURES/lenient.xml" --io direct --io buffered --engine auto --engine posix --seed 1 --seed 1 --dir a=m
-  contains "$output" "--engine is given more than once but makes no variants, so only the last, posix, counts"
-  lacks "$output" "--io"
-  lacks "$output" "--seed"
+  aiload sweep --workload "$FIXTURES/lenient.xml" --io direct --io buffered --engine auto --engine posix --seed 1 --seed 1 --dir a=m 2>log
+  logged --engine posix
+  lacks "$(cat log)" --io
+  lacks "$(cat log)" --seed
 }

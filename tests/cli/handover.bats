@@ -31,7 +31,7 @@ contradictions_after() { # SED-EDIT
 
   sed -i '/name="Clock source"/d; s/vendor="unknown"/vendor="Acme"/' sut.xml
   aiload report r.json --sut sut.xml >text
-  grep -qE 'Drive +Acme +Example NVMe' text
+  mentions "$(cat text)" Acme 'Example NVMe'
   lacks "$(cat text)" 'Clock source'
 }
 
@@ -41,7 +41,7 @@ contradictions_after() { # SED-EDIT
   jq '.host.mounts[0].provisioned = $receipt[0]' --slurpfile receipt "$FIXTURES/format-1/provision.json" r.json >later.json
   aiload report later.json --sut sut.xml >text
   run ! grep -E 'spectre|BOOT_IMAGE' text
-  grep -q '^aiload provision made' text
+  mentions "$(cat text)" 'mkfs.xfs /dev/loop0'
 }
 
 flagged_after() { # JQ-EDIT
@@ -92,7 +92,7 @@ END
   measure run --resume results/r --num-runs 2
   holds r '.tags == {rig: "b"} and .sut.vendor == "Acme"'
   echo '<sut><vendor>R&D</vendor></sut>' >sut.xml
-  refused 'write an ampersand as &amp;' run --resume results/r --sut sut.xml
+  refused bad-xml '&amp;' -- run --resume results/r --sut sut.xml
 }
 
 @test "this machine's template contradicts nothing in a run on it" {
@@ -103,7 +103,7 @@ END
 
   sed -i -E 's/(name="vm.swappiness" value=")[0-9]+/\1199/' sut.xml
   measure run "${SMALL[@]}" --sut sut.xml -s wrong m 2>log
-  contains "$(sed /measuring/q log)" "vm.swappiness is '199', but the run had '$(cat /proc/sys/vm/swappiness)'"
+  mentions "$(sed "/$MEASURING/q" log)" vm.swappiness 199 "$(cat /proc/sys/vm/swappiness)"
 }
 
 @test "a row that contradicts the run is flagged by check and in the report" {
@@ -140,9 +140,11 @@ s,(</processors>),<item qty="9" type="CPU">Cortex R5</item>\1,|
 s,(ran on server) ,\1\n      ,|
 END
   sed -E 's/(name="vm.dirty_ratio" value=")20/\140/' sut.xml >edited.xml
-  sentence="in <software-tuning>, vm.dirty_ratio is '40', but the run had '20'"
-  contains "$(measure check r.json --sut edited.xml)" "$sentence"
-  contains "$(aiload report r.json --sut edited.xml)" "$sentence"
+  values=('<software-tuning>' vm.dirty_ratio 40 20)
+  aiload report r.json --sut edited.xml --json >report.json
+  warns report.json sut-contradiction "${values[@]}"
+  mentions "$(measure check r.json --sut edited.xml)" "${values[@]}"
+  mentions "$(aiload report r.json --sut edited.xml)" "${values[@]}"
   aiload report r.json --sut edited.xml --format html >page
   [ "$(xmllint --html --xpath 'string(//tr[@class="warning"][td="vm.dirty_ratio"]/td[2])' page 2>/dev/null)" = 40 ]
 }
@@ -189,21 +191,23 @@ image() { xmllint --html --xpath "string((//img)[$1]/@src)" page 2>/dev/null; }
   echo '<html><script/></html>' >page.svg
   truncate -s 5M huge.png
   for file in cut.png page.svg; do
-    refused "$file is not a whole PNG or JPEG" report "$FIXTURES/format-1" --diagram $file
+    refused bad-diagram $file -- report "$FIXTURES/format-1" --diagram $file
   done
-  refused '4 MiB' report "$FIXTURES/format-1" --diagram huge.png
+  refused too-large huge.png '4 MiB' -- report "$FIXTURES/format-1" --diagram huge.png
   echo '<sut><diagrams><item file="gone.png"/></diagrams></sut>' >sut.xml
-  refused gone.png run "${SMALL[@]}" --sut sut.xml m
+  refused unreadable gone.png -- run "${SMALL[@]}" --sut sut.xml m
   [ ! -e results ]
 }
 
 @test "the appendix can be left out, and takes no warning or deviation with it" {
+  aiload report "$FIXTURES/golden/troubled.json" --format xml >whole.xml
+  appendix=$(title_of appendix whole.xml)
   for format in text html xml; do
     aiload report "$FIXTURES/golden/troubled.json" --format $format >whole
     aiload report "$FIXTURES/golden/troubled.json" --format $format --no-appendix >short
-    grep -q Appendix whole
-    run ! grep -q Appendix short
-    grep -q 'Other Report Notes' short
+    grep -qF "$appendix" whole
+    run ! grep -qF "$appendix" short
+    mentions "$(cat short)" "$(title_of other-report-notes whole.xml)"
   done
   aiload report "$FIXTURES/golden/troubled.json" --no-appendix >short
   jq -r '.warnings[], .deviations[]' "$FIXTURES/golden/troubled.json" | while read -r line; do
@@ -215,10 +219,11 @@ image() { xmllint --html --xpath "string((//img)[$1]/@src)" page 2>/dev/null; }
   write_workload own.xml 3 20 '<op kind="read" percent="75" size="64K"/><op kind="write" percent="25" size="4K" sync="each"/>'
   measure run --workload own.xml --warmup 0 --runtime 0.3 -s r m
   aiload report results/r --no-appendix >text
-  grep -qE '^C +3 +20 +1 of 8 MiB, for each stream +75% read of 64 KiB; 25% write of 4 KiB, sync each$' text
-  contains "$(cat text)" '3 streams; 60 paced ops/s; 2.949 MB/s read and 0.06144 MB/s written'
+  mentions "$(cat text)" "$(title_of workload results/r/disclosure.xml)"
+  mentions "$(cat text)" C 3 20 1 '8 MiB' '75% read' '64 KiB' '25% write' '4 KiB' each
+  mentions "$(cat text)" 3 60 '2.949 MB/s' '0.06144 MB/s'
   measure run --dataset-per-job 64M --warmup 0 --runtime 0.1 -s main m
-  run ! grep 'Custom Workload' results/main/disclosure.txt
+  run ! title_of workload results/main/disclosure.xml
 }
 
 rehearsal() { # LOAD...
@@ -230,28 +235,31 @@ rehearsal() { # LOAD...
 @test "a published result keeps its name, score and response time beside a rehearsal" {
   rehearsal 5 10 12
   aiload compare target.json ours.json >text
-  grep -qE '^Super Micro Computer AS-1115CS-TNR +published +75 +0.24 +15, from 5 to 75$' text
-  contains "$(cat text)" 'They share the loads 5, 10 (AI_Jobs)'
-  grep -qE '^ +5 +0.277 +0.554 +\+100.0%$' text
-  run ! grep -iE 'no (detectable )?difference|75\+' text
-  contains "$(cat text)" 'Nothing can be told of Super Micro'
+  mentions "$(cat text)" 'Super Micro Computer AS-1115CS-TNR' 75 0.24 15 5
+  mentions "$(cat text)" '5, 10' AI_Jobs
+  mentions "$(cat text)" 5 0.277 0.554 +100.0%
+  lacks "$(cat text)" 75+
+  aiload compare target.json ours.json --json >c.json
+  holds c.json '.shared_loads == [5, 10] and (.variants[0] | .published and .system_unknown) and .variants[1].verdict == "unknown"'
 
   aiload import "$PUBLISHED/qumulo-704.tsv" >other.json
-  contains "$(aiload compare target.json other.json ours.json)" 'They share the loads 5, 10'
+  mentions "$(aiload compare target.json other.json ours.json)" '5, 10' AI_Jobs
   rehearsal 40 80
-  aiload compare target.json ours.json >text
-  contains "$(cat text)" 'ours carries at least 80 AI_Jobs, against 75 for Super Micro'
-  lacks "$(cat text)" faster
+  aiload compare target.json ours.json --json >c.json
+  holds c.json '.variants[1] | .verdict == "unknown" and .decided_by == "published" and .at_least'
+  mentions "$(jq -r '.variants[1].sentence' c.json)" ours 80 75 'Super Micro'
 
   rehearsal 1 2
-  contains "$(aiload compare ours.json target.json)" 'They share no load'
+  aiload compare ours.json target.json --json >c.json
+  holds c.json '.shared_loads == []'
 }
 
 @test "check does not call a published workload foreign" {
   rehearsal 5
   measure check target.json --json >check.json
-  holds check.json '[.rules[] | select(.requirement == "The built-in workload") | .met] == [true]'
-  lacks "$(aiload report target.json)" 'Custom Workload'
+  holds check.json '[.rules[] | select(.rule == "workload") | .met] == [true]'
+  aiload report target.json --format xml >target.xml
+  run ! title_of workload target.xml
 }
 
 @test "a typed table can name its maker, and a page that lost rows is refused" {
@@ -265,5 +273,5 @@ rehearsal() { # LOAD...
   aiload import own >own.json
   holds own.json '(has("published") | not) and .score.at_least'
   sed '/^7[05]\t/d' "$PUBLISHED/supermicro-75.txt" >partial
-  refused 75 import partial
+  refused bad-table 75 65 -- import partial
 }

@@ -24,8 +24,8 @@ three_nights() {
   holds h.json '.results[1] | .overall_response_time_ms == 2 and .kernel == "6.9.1" and (.mount_options | test("relatime"))'
   holds h.json '[.results[] | [.changes[].what] | sort] == [[], ["kernel", "mount options"], ["tag rig"]]'
   aiload history results >text
-  grep -qE '^ *\*2 +2026-01-02 02:00 +results/deep/y +run of .* nightly +rig=a +3\+ +2.000 .* 6.9.1 .*relatime' text
-  grep -qE '^ +2 +mount options +noatime +relatime$' text
+  mentions "$(cat text)" '*2' '2026-01-02 02:00' results/deep/y nightly rig=a 3+ 2.000 6.9.1 relatime
+  mentions "$(cat text)" 2 'mount options' noatime relatime
   aiload history results --format csv >rows
   [ "$(wc -l <rows)" = 4 ]
   grep -q '^2026-01-03T02:00:00Z,results/x,x,run,complete,nightly,rig=b,.*,tag rig,' rows
@@ -62,10 +62,11 @@ three_nights() {
   ln -s .. results/deep/circle
   aiload history results --format json >h.json 2>log
   holds h.json '[.results[].suffix] == ["y", "x"] and [.skipped[].path] == ["results/lost", "results/newer", "results/z"]'
-  grep -q 'skipped results/z: .*truncated' log
-  contains "$(aiload history results --format html 2>/dev/null)" 'Skipped results/z'
-  contains "$(aiload history m)" 'No result was found'
-  refused 'cannot read nowhere' history results nowhere
+  logged results/z 900
+  mentions "$(aiload history results --format html 2>/dev/null)" results/z 900
+  aiload history m --json >none.json
+  holds none.json '.results == [] and .skipped == []'
+  refused unreadable nowhere -- history results nowhere
 }
 
 @test "tags are stored by each command that measures, and filter the history" {
@@ -79,9 +80,9 @@ three_nights() {
   [ "$(found --tag rig=a --tag rig=b)" = 'results/one results/two' ]
   [ "$(found --tag rig=b --tag shift=night)" = '' ]
   contains "$(cat results/two/disclosure.txt)" rig=b
-  refused 'not KEY=VALUE' run "${SMALL[@]}" --tag rig m
-  refused 'have one key' run "${SMALL[@]}" --tag rig=a --tag rig=b m
-  refused 'too long' run "${SMALL[@]}" --tag "rig=$(printf %05000d 0)" m
+  refused bad-value --tag KEY=VALUE -- run "${SMALL[@]}" --tag rig m
+  refused bad-value rig=a rig=b -- run "${SMALL[@]}" --tag rig=a --tag rig=b m
+  refused too-large --tag -- run "${SMALL[@]}" --tag "rig=$(printf %05000d 0)" m
 }
 
 sample() { awk -v name="$1" -v label="${2:-}" 'index($0, name "{") == 1 && index($0, label) { print $NF }' metrics; }

@@ -22,8 +22,8 @@ put_photos_at() {
 
 has_photos() { [ "$(blkid -p -o value -s LABEL photos.img)" = photos ]; }
 
-interrupt_at() { # PATTERN
-  await grep -q "$1" log
+interrupt_at() { # VALUE
+  await logged "$1"
   kill -TERM "$PID"
   finish
   rm log
@@ -36,20 +36,20 @@ interrupt_at() { # PATTERN
   mount "$device" m
   ln a.img link.img
   twin=$(losetup -f --show "$WORK/link.img")
-  refused "both are attached to" provision --execute --wipe --mount x "$twin"
+  refused same-device .img -- provision --execute --wipe --mount x "$twin"
   losetup -d "$twin"
   above=$(losetup -f --show "$device")
   run aiload provision --execute --wipe --mount x "$above"
   losetup -d "$above"
   [ "$status" = 2 ]
-  contains "$output" "is the same device as ${device#/dev/}"
+  mentions "$output" '[same-device]' "${device#/dev/}"
 }
 
 @test "teardown spares a file system that is also attached under another name" {
   need_loop
   aiload provision --execute --mount m "$(new_device a)"
   losetup -f "$WORK/a.img"
-  refused "both are attached to" teardown --execute m
+  refused same-device .img -- teardown --execute m
   mountpoint m
 }
 
@@ -62,7 +62,7 @@ interrupt_at() { # PATTERN
   fake wipefs "$(command -v wipefs) \"\$@\"; [ -e $WORK/swapped ] || { touch $WORK/swapped; losetup -d $device; sleep 0.5; losetup $device $WORK/photos.img; }"
   run aiload provision --execute --wipe --mkfs-options -f --mount x "$device"
   [ "$status" = 1 ]
-  contains "$output" "$device is no longer the device that was checked"
+  mentions "$output" '[device-changed]' "$device"
   has_photos
 }
 
@@ -73,7 +73,7 @@ interrupt_at() { # PATTERN
   fake wipefs "$(command -v wipefs) \"\$@\"; [ -e $WORK/made ] || { touch $WORK/made; mkfs.ext4 -q -L photos $device; }"
   run aiload provision --execute --wipe --mount x "$device"
   [ "$status" = 1 ]
-  contains "$output" "has appeared since the check"
+  mentions "$output" '[device-not-blank]' ext4
   [ "$(blkid -p -o value -s LABEL "$device")" = photos ]
 }
 
@@ -95,12 +95,12 @@ interrupt_at() { # PATTERN
   need_loop
   device=$(new_device a)
   start sweep "${KEPT[@]}" --runtime 2 --repeat 1 --execute -s s "$device"
-  interrupt_at measuring
+  interrupt_at "$MEASURING"
   put_photos_at "$device"
-  refused "$device is not the device that the sweep began on" sweep --resume results/s --execute --wipe
-  refused "$device is not the device that the sweep began on" sweep --resume results/s --execute --wipe "$device"
+  refused device-changed "$device" -- sweep --resume results/s --execute --wipe
+  refused device-changed "$device" -- sweep --resume results/s --execute --wipe "$device"
   has_photos
-  measure sweep --resume results/s --execute "$(losetup -f --show "$WORK/a.img")"
+  measure sweep --resume results/s --execute "$(attach a)"
   holds results/s/sweep.json '.status == "complete"'
   has_photos
 }
@@ -109,10 +109,10 @@ interrupt_at() { # PATTERN
   need_loop
   device=$(new_device photos)
   start sweep "${KEPT[@]}" --runtime 2 --repeat 1 --execute -s s "$device"
-  interrupt_at measuring
+  interrupt_at "$MEASURING"
   rm photos.img
   put_photos_at "$device"
-  refused "is not the device" sweep --resume results/s --execute --wipe
+  refused device-changed "$device" -- sweep --resume results/s --execute --wipe
   has_photos
 }
 
@@ -123,8 +123,9 @@ interrupt_at() { # PATTERN
   jq ".settings.devices = [\"$device\"]" "$FIXTURES/format-1/sweep-on-device.json" >results/s/sweep.json
   cp "$FIXTURES/format-1/workload.xml" .
   mkfs.ext4 -q "$device"
-  refused "name the devices again" sweep --resume results/s --execute --wipe
-  contains "$(aiload sweep --resume results/s --wipe 2>&1)" "warning: the sweep began on"
+  refused device-unconfirmed "$device" -- sweep --resume results/s --execute --wipe
+  aiload sweep --resume results/s --wipe 2>log
+  logged "$device" --resume
   contains "$(wipefs "$device")" ext4
   measure sweep --resume results/s --execute --wipe "$device"
   holds results/s/sweep.json '.status == "complete"'
@@ -136,7 +137,7 @@ interrupt_at() { # PATTERN
   jq 'del(.devices) | .cells[1].status = "pending"' results/s/sweep.json >older
   mv older results/s/sweep.json
   put_photos_at "$device"
-  refused "is not the device" sweep --resume results/s --execute --wipe "$device"
+  refused device-changed "$device" -- sweep --resume results/s --execute --wipe "$device"
   has_photos
 }
 
@@ -144,14 +145,14 @@ interrupt_at() { # PATTERN
   for fs in xfs ext4; do
     mount_image m 320M mkfs.$fs -q
     start run "${KEPT[@]}" --runtime 1 --load "1 2 3" -s $fs m
-    interrupt_at 'point 2/3'
+    interrupt_at 2/3
     umount m
     before=$(cat results/$fs/* | md5sum)
-    refused "another file system than when the work began" run --resume results/$fs
+    refused mount-changed -- run --resume results/$fs
     [ "$(ls -A m)" = "" ]
     mv m.img first.img
     mount_image m 320M mkfs.$fs -q
-    refused "another file system than when the work began" run --resume results/$fs
+    refused mount-changed -- run --resume results/$fs
     [ ! -e m/aiload-data ]
     [ "$(cat results/$fs/* | md5sum)" = "$before" ]
     umount m
@@ -170,10 +171,10 @@ interrupt_at() { # PATTERN
   jq 'del(.host.mounts[0].provisioned)' "$FIXTURES/format-1/unfinished/result.json" |
     sed "s,/mnt/test,$WORK/m,; s,/srv/test.img,$WORK/m.img," >results/r/result.json
   umount m
-  refused "another file system" run --resume results/r
+  refused mount-changed "$WORK/m" -- run --resume results/r
   cp m.img copy.img
   mount -o loop copy.img m
-  refused "another file system" run --resume results/r
+  refused mount-changed "$WORK/m" -- run --resume results/r
   umount m
   mount -o loop m.img m
   measure run --resume results/r
@@ -185,12 +186,12 @@ interrupt_at() { # PATTERN
 @test "a sweep over folders refuses the disk below one, when resumed and between cells" {
   mount_image x 320M mkfs.xfs -q
   start sweep "${KEPT[@]}" --runtime 2 --repeat 1 --dir a=m --dir b=x --execute -s s
-  await grep -q measuring log
+  await logged "$MEASURING"
   umount x
   finish
   [ "$status" = 1 ]
-  holds results/s/sweep.json '.cells[1].error | test("another file system")'
-  refused "another file system than when the work began" sweep --resume results/s --execute
+  holds results/s/sweep.json ".cells[1] | .status == \"failed\" and (.error | contains(\"$WORK/x\") and contains(\"xfs\"))"
+  refused mount-changed -- sweep --resume results/s --execute
   [ "$(ls -A x)" = "" ]
   mount -o loop x.img x
   measure sweep --resume results/s --execute
@@ -199,10 +200,10 @@ interrupt_at() { # PATTERN
 @test "a sweep keeps its workload when the file is edited" {
   cp "$FIXTURES/format-1/workload.xml" w.xml
   start sweep --workload w.xml --warmup 0 --runtime 1 --repeat 3 --dir a=m --execute -s s
-  await grep -q 'cell 1/3' log
+  await logged 1/3
   sed -i 's/ops-per-second="100"/ops-per-second="7"/' w.xml
-  interrupt_at 'cell 3/3'
-  refused "keeps the stored workload" sweep --resume results/s --execute --workload w.xml
+  interrupt_at 3/3
+  refused resume-differs --workload w.xml -- sweep --resume results/s --execute --workload w.xml
   # As a sweep of format 1 is, which has only its cells to go by.
   cp -r results/s results/older
   jq 'del(.workload, .mounts)' results/s/sweep.json >results/older/sweep.json
@@ -243,11 +244,11 @@ one_folder_by_two_paths() {
   measure run "${KEPT[@]}" --runtime 0.2 -s r m
   mount -o remount,strictatime m
   measure run --resume results/r --load 2 2>log
-  contains "$(sed '/point 2/q' log)" "Mount options went from rw,noatime"
-  holds r 'any(.warnings[]; test("Mount options went from"))'
-  contains "$(cd m && aiload teardown --execute . 2>&1)" "cd out of it"
+  mentions "$(sed '/2\/2/q' log)" '[changed-on-resume]' rw,noatime
+  warns r changed-on-resume rw,noatime
+  mentions "$(cd m && aiload teardown --execute . 2>&1)" '[inside-mount]'
   umount m
-  contains "$(aiload clean m 2>&1)" "is not mounted"
+  mentions "$(aiload clean m 2>&1)" "$WORK/m" UUID=
 }
 
 @test "two FUSE mounts that only look alike each have their own space" {

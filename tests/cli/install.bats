@@ -69,7 +69,7 @@ runs_by_itself() { # PREFIX
   fake rpm '[ "$3" != numactl-devel ]'
   fake dnf 'if [ "$2" = repolist ]; then printf "%s\n" $REPOSITORIES | awk "{ on = sub(/^[+]/, x); print \$1, on ? \"enabled\" : \"disabled\" }"; else exit $FAILS; fi'
   while IFS='|' read -r repositories option; do
-    [ "$(REPOSITORIES=$repositories FAILS=0 PATH=$WORK/bin "$TOP/config/setup/packages" build)" = "Installing: numactl-devel" ]
+    mentions "$(REPOSITORIES=$repositories FAILS=0 PATH=$WORK/bin "$TOP/config/setup/packages" build)" numactl-devel
     [ "$(cat asked)" = "dnf install -y ${option:+--enablerepo=$option }numactl-devel" ]
   done <<'END'
 fedora updates|
@@ -110,8 +110,8 @@ END
     echo "UBUNTU_CODENAME=$1" >os-release
     PATH=$WORK/bin:/usr/bin unshare -m sh -ec 'mount --bind os-release /etc/os-release; exec "$@"' - "${@:2}"
   }
-  [ "$(on_ubuntu noble "$TOP/config/setup/packages" mpi)" = 'Installing: libopenmpi-dev openmpi-bin' ]
+  [ "$(on_ubuntu noble "$TOP/config/setup/packages" mpi | cut -d: -f2-)" = ' libopenmpi-dev openmpi-bin' ]
   [ "$(on_ubuntu noble "$TOP/config/setup/find-mpicc")" = /usr/bin/mpicc.openmpi ]
-  [ "$(on_ubuntu jammy "$TOP/config/setup/packages" mpi)" = 'Installing: libmpich-dev mpich' ]
+  [ "$(on_ubuntu jammy "$TOP/config/setup/packages" mpi | cut -d: -f2-)" = ' libmpich-dev mpich' ]
   [ "$(on_ubuntu jammy "$TOP/config/setup/find-mpicc")" = /usr/bin/mpicc ]
 }

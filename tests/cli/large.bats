@@ -46,12 +46,12 @@ many_files() {
   measure "${LADDER[@]}" --load '1 2' --runtime 0.5 m
   mapfile -t later < <(cached | grep -vxFf first)
   start "${LADDER[@]}" --load '1 2' --runtime 2 -s r m
-  await grep -q 'point 1/2.*measuring' log
+  await logged 1/2 "$MEASURING"
   fallocate -p -o 0 -l 4K "${later[0]}"
   head -c 8K /dev/urandom >other
   mv other "${later[1]}"
   finish
-  contains "$(cat log)" "had been spoiled before it, and is measured again"
+  logged '[point-repeated]' 2/2
   holds r '[.points[].valid] == [true, true] and .points[1].populating.rebuilt_files == 2'
   [ "$(zstdcat results/r/timeline.csv.zst | grep -c ',2,measure,[0-9]*,R,')" = 2 ]
 }
@@ -68,7 +68,7 @@ many_files() {
   mapfile -t spared < <(find m/aiload-data/WRITES-*/job-0 -name '*.dat' ! -newer before)
   mkdir copies
   start "${LADDER[@]}" --load '1 2' --runtime 2 -s r m
-  await grep -q 'point 1/2.*measuring' log
+  await logged 1/2 "$MEASURING"
   ln --backup=numbered -t copies "${spared[@]}"
   finish
   [ "$(find copies -type f | wc -l)" -gt 1900 ]
@@ -94,11 +94,11 @@ many_files() {
   measure "${LADDER[@]}" --load 1 --runtime 2.5 m
   mapfile -t unread < <(data_files | xargs fincore -nr -o PAGES,FILE | awk '$1 == 0 { print $2 }')
   start "${LADDER[@]}" --load '1 2' --runtime 2 -s r m
-  await grep -q 'point 1/2.*measuring' log
+  await logged 1/2 "$MEASURING"
   rm -r "${unread[@]%/*}"
   finish
   holds r '[.points[].valid] == [true, true] and .points[1].populating.discarded_errors > 10'
-  holds r '.warnings | any(contains("was discarded"))'
+  warns r attempt-discarded
 }
 
 @test "damage to a file that a point never touched excuses none of its errors" {
@@ -108,14 +108,14 @@ many_files() {
   strace -f -qq -o trace -e trace=openat2 "$AILOAD" "${LADDER[@]}" --load '1 2' --runtime 2.5 f || true
   untouched=$(data_files f | grep /job-0/ | grep -vFf <(grep -o 'job-0/[^"]*dat' trace) | head -1)
   start "${LADDER[@]}" --load '1 2' --runtime 2 -s r f
-  await grep -q 'point 1/2.*measuring' log
+  await logged 1/2 "$MEASURING"
   truncate -s 1K "/dev/shm/${WORK##*/}/$untouched"
-  await grep -q 'point 2/2.*measuring' log
+  await logged 2/2 "$MEASURING"
   inject f 'read .dat error 5'
   sleep 0.7
   inject f ''
   finish
-  lacks "$(cat log)" "measured again"
+  lacks "$(cat log)" '[point-repeated]'
   holds r '.points[1] | .errors > 0 and (.valid | not)'
 }
 

@@ -31,37 +31,55 @@ strace_log() { # OFFSET
   reads '7 %.6f pread64(3</data/a>, ""..., 4096, %.0f) = 4096 <0.000100>' "${1:-r * 16 * $MIB}"
 }
 
+# Streams are a mean over time, and on a busy machine fio can take seconds to start and to end. So
+# this fits only the middle half of the lines of "log" that match, whose times are in FIELD.
+fit_the_middle_of() { # PATTERN FIELD SECONDS-OF-A-UNIT OPTION...
+  local span
+  read -ra span < <(awk -v pattern="$1" -v field="$2" -v unit="$3" '
+    NR == 1 { start = $field + 0 }
+    $0 ~ pattern { at[count++] = ($field - start) * unit }
+    END { printf "--from %.6f --to %.6f\n", at[int(count / 4)], at[int(count * 3 / 4)] }' log)
+  aiload fit --root m --cwd . --json "${span[@]}" "${@:4}" log >out
+}
+
+traced() { strace -f -ttt -T -y -s 0 -e 'abbrev=!io_submit' -o log "$@"; }
+
 @test "a queue of Linux AIO becomes as many streams as it is deep" {
   need_strace
   need_fio
   need_disk
   "${JOB[@]}" --create_only=1
-  record -- "${JOB[@]}" --ioengine=libaio --iodepth=32 --direct=1
+  queued=("${JOB[@]}" --ioengine=libaio --iodepth=32 --direct=1 --time_based=0 --runtime=0)
+  traced "${queued[@]}"
+  fit_the_middle_of 'io_submit\\(' 2 1
   holds out '.groups[0].streams == 32'
-  # Without O_DIRECT the kernel does one request at a time.
-  record -- "${JOB[@]}" --ioengine=libaio --iodepth=32
-  holds out '.groups[0].streams == 1'
+  # A recording has the calls that show the depth, or it would be refused.
+  record --from 0 --to 1h -- "${queued[@]}"
+  holds out '.groups[0].streams <= 32 and .application.mean_read_bytes == 4096'
+  # Without O_DIRECT the kernel does one request at a time. Much time in calls adds a stream to spare.
+  record --from 0 --to 1h -- "${JOB[@]}" --ioengine=libaio --iodepth=32
+  holds out '.groups[0] | .streams == 1 or (.streams == 2 and .in_calls_share > 0.6)'
 }
 
 @test "queues add up, with threads beside them, and one of unknown depth is refused" {
-  fit "$FIXTURES/queue.strace" --from 0 --to 2
-  holds out '.groups[0].streams == 9 and .strange_lines == 0 and (.application.read_bytes_per_s | near(90 * 8192; 0.01))'
+  fit "$FIXTURES/queue.strace" --from 0 --to 0.52
+  holds out '.groups[0].streams == 9 and .strange_lines == 0 and (.application.read_bytes_per_s | near(54 * 8192 / 0.52; 0.01))'
   for call in io_setup io_getevents; do
     grep -v $call "$FIXTURES/queue.strace" >log
-    refused "give the depth with --iodepth" fit --root /data log
+    refused unknown-queue-depth --iodepth -- fit --root /data log
     fit --iodepth 10 log
     holds out '.groups[0].streams == 21'
   done
   sed -E '/^8 .*io_submit/s/\[.*\]\)/[...])/' "$FIXTURES/queue.strace" >log
-  refused "leaves out 80 requests of io_submit" fit --root /data log
-  refused "this trace has neither" fit --root /data --iodepth 4 "$FIXTURES/loader.strace"
+  refused incomplete-trace 24 io_submit -- fit --root /data log
+  refused no-effect --iodepth -- fit --root /data --iodepth 4 "$FIXTURES/loader.strace"
 }
 
 @test "a log of fio's needs its depth, unless its times show one request in flight" {
   need_fio
-  "${JOB[@]}" --ioengine=libaio --iodepth=32 --number_ios=20000 --write_iolog=fast
-  refused "Give the job's depth with --iodepth" fit --root m --cwd . fast
-  aiload fit --root m --cwd . --iodepth 32 --json fast >out
+  "${JOB[@]}" --ioengine=libaio --iodepth=32 --number_ios=20000 --write_iolog=log
+  refused unknown-queue-depth --iodepth -- fit --root m --cwd . log
+  fit_the_middle_of ' read ' 1 1e-6 --iodepth 32
   holds out '.groups[0].streams == 32'
   fio_log >paced
   fit paced
@@ -70,44 +88,45 @@ strace_log() { # OFFSET
   awk 'NR > 2 && $1 < 22000 { $1 = 22000 + NR } 1' paced | fit -
   holds out '.groups[0].streams == 1'
   sed 's/ 4096$/ 4194304/' paced >large
-  refused "Give the job's depth with --iodepth" fit --root /data large
+  refused unknown-queue-depth --iodepth -- fit --root /data large
   # A slow drive: the queue fills at once, and then each completion lets one more in.
   awk 'NR > 3 { $1 = NR < 8 ? 10 * NR : $1 - 15000 } 1' paced >slow
-  refused "Give the job's depth with --iodepth" fit --root /data slow
+  refused unknown-queue-depth --iodepth -- fit --root /data slow
 }
 
 @test "POSIX AIO has a stream for each file, as glibc does one request of a descriptor at a time" {
   need_strace
   need_fio
   "${JOB[@]}" --nrfiles=4 --create_only=1
-  record -- "${JOB[@]}" --nrfiles=4 --ioengine=posixaio --iodepth=32
-  holds out '.groups[0].streams >= 3 and .application.mean_read_bytes == 4096'
+  traced "${JOB[@]}" --nrfiles=4 --ioengine=posixaio --iodepth=32 --time_based=0 --runtime=0 --loops=2
+  fit_the_middle_of 'pread64\\(.*/m/a' 2 1
+  holds out '.groups[0].streams >= 3 and .groups[0].streams <= 8 and .application.mean_read_bytes == 4096'
 }
 
 @test "I/O through io_uring is refused" {
   need_strace
   need_fio
   need_uring
-  refused "requests through io_uring" record --root m --output w.xml -- "${JOB[@]}" --ioengine=io_uring --iodepth=32
+  refused unseen-io io_uring -- record --root m --output w.xml -- "${JOB[@]}" --ioengine=io_uring --iodepth=32
   [ ! -e w.xml ]
   { echo '7 1800000000.0 io_uring_setup(8, {flags=IORING_SETUP_SQPOLL}) = 4' && strace_log; } >log
-  refused "polls the program's io_uring" fit --root /data log
+  refused unseen-io io_uring -- fit --root /data log
 }
 
 @test "I/O through mmap is refused, but a library or a small index is not" {
   mapping() { echo "7 1800000000.0 mmap(NULL, $1, $2, 4</data/b>, 0) = 0x7f00" && strace_log; }
   mapping $((64 * MIB)) 'PROT_READ, MAP_SHARED' >log
-  refused "mapped 64 MiB of files with mmap" fit --root /data log
+  refused unseen-io mmap '64 MiB' -- fit --root /data log
   mapping $((64 * MIB)) 'PROT_READ, MAP_PRIVATE|MAP_DENYWRITE' >log
   fit log
   mapping 32768 'PROT_READ|PROT_WRITE, MAP_SHARED' >log
   fit log
   for _ in {1..20}; do echo '7 1800000010.0 msync(0x7f00, 4096, MS_SYNC) = 0'; done >>log
-  refused "called msync 20 times" fit --root /data log
+  refused unseen-io msync 20 -- fit --root /data log
   need_strace
   need_fio
   "${JOB[@]}" --create_only=1
-  refused "mapped 4 MiB of files with mmap" record --root m --output w.xml -- "${JOB[@]}" --ioengine=mmap
+  refused unseen-io mmap '4 MiB' -- record --root m --output w.xml -- "${JOB[@]}" --ioengine=mmap
 }
 
 @test "--pid finds the files that were mapped before it began, and leaves code out" {
@@ -117,7 +136,7 @@ strace_log() { # OFFSET
   "${JOB[@]}" --ioengine=mmap --thread --runtime=60 --rate_iops=100 3>&- &
   BUSY=$!
   await grep -q m/a.0.0 "/proc/$BUSY/maps"
-  refused "mapped 4 MiB of files with mmap" record --root m --output w.xml --pid "$BUSY" --to 0.3
+  refused unseen-io mmap '4 MiB' -- record --root m --output w.xml --pid "$BUSY" --to 0.3
   kill "$BUSY"
   wait "$BUSY" || true
   cp "$(command -v bash)" m/bash
@@ -125,31 +144,57 @@ strace_log() { # OFFSET
   BUSY=$!
   await test -s m/log
   record --pid "$BUSY" --to 0.5
-  holds out '.warnings | any(contains("mmap")) | not'
+  lacks_warning out untraced-mmap
 }
 
 @test "a log that fio has appended to is refused, and each run alone keeps its rate" {
   need_fio
   for _ in 1 2; do "${JOB[@]}" --rate_iops=200 --write_iolog=log; done
   second=$(grep -n 'fio version' log | tail -1 | cut -d: -f1)
-  refused "more than one run or job: another starts at line $second," fit --root m --cwd . log
+  refused several-runs "$second" -- fit --root m --cwd . log
   tail -n +"$second" log >one
-  aiload fit --root m --cwd . --json one >out
-  holds out '.fitted.ops_per_s | near(200; 0.2)'
+  aiload fit --root m --cwd . --from 0 --to 1h --json one >out
+  holds out ".fitted.ops_per_s | near($(awk '$3 == "read" { count++ } END { print count / $1 * 1e6 }' one); 0.05)"
 }
 
 @test "logs that are joined, repeated or timed in different ways are refused" {
   strace_log >one
   cat one one >log
-  refused "time goes back by 10.0 s at line 2001" fit --root /data log
+  refused several-runs '10.0 s' 2001 -- fit --root /data log
   cp one copy
-  refused "are the same log" fit --root /data one copy
+  refused given-twice one copy -- fit --root /data one copy
   fio_log >fio
-  refused "cannot be put in order" fit --root /data one fio
+  refused bad-trace one fio -- fit --root /data one fio
   { cat one && echo '7 1800000010.0 +++ exited with 0 +++' && sed 's/^7 18000000/8 18000001/' one; } >log
-  refused "choose one run with --from and --to" fit --root /data log
+  refused several-runs --from --to -- fit --root /data log
   fit --from 100 log
   holds out '.fitted.ops_per_s | near(200; 0.01)'
+}
+
+@test "a close that is logged late spares the file that another thread has opened under its number" {
+  line() { echo "$1 1800000000.$2 $3"; }
+  start='clone(child_stack=0x7f, flags=CLONE_VM|CLONE_FILES) = 8'
+  # Thread 8 closes 4, and before strace reports that, thread 7 uses the number twice.
+  {
+    line 7 00 "$start"
+    line 8 01 'open("/data/a", O_RDONLY) = 4'
+    line 8 02 'close(4 <unfinished ...>'
+    line 7 03 'open("/data/b", O_RDONLY) = 4'
+    line 7 04 'close(4) = 0'
+    line 7 05 'open("/data/c", O_RDONLY) = 4'
+    line 8 06 '<... close resumed>) = 0'
+    line 7 07 'read(4, ""..., 4096) = 4096'
+    line 8 08 'close(4) = 0'
+    line 7 09 'read(4, ""..., 512) = 512'
+  } >log
+  fit log
+  holds out '.application.mean_read_bytes == 4096'
+  warns out unnamed-descriptors 1
+  # Separate logs are put in order by when their calls began.
+  { line '' 00 "$start" && line '' 02 'open("/data/b", O_RDONLY) = 4' && line '' 04 'read(4, ""..., 4096) = 4096'; } >task.7
+  { line '' 01 'open("/data/a", O_RDONLY) = 4' && line '' 03 'close(4) = 0'; } >task.8
+  fit task.7 task.8
+  holds out '.application.mean_read_bytes == 4096'
 }
 
 @test "two tracers may use one id for different tasks" {
@@ -162,10 +207,10 @@ strace_log() { # OFFSET
 @test "a log that fio's jobs have shared is refused" {
   need_fio
   "${JOB[@]}" --numjobs=4 --thread --rate_iops=500 --write_iolog=log
-  # The second message is for a header that happens to fall between two lines.
+  # The second code is for a header that happens to fall between two lines.
   run aiload fit --root m --cwd . log
   [ "$status" = 2 ]
-  [[ $output =~ "several fio jobs wrote to log"|"more than one run or job" ]]
+  mentions "$output" '[torn-trace]' || mentions "$output" '[several-runs]'
 }
 
 @test "one torn line changes no size, or is refused" {
@@ -177,11 +222,11 @@ strace_log() { # OFFSET
   fit log
   holds out '.groups[0].files == 1 and .strange_lines == 1'
   awk 'NR == 1000 { $5 = $5 "5000" } 1' clean >log
-  refused "one transfer of 40965000 bytes" fit --root /data log
+  refused torn-trace 40965000 -- fit --root /data log
   awk 'NR == 1000 { $1 = $1 "50" } 1' clean >log
-  refused "time goes back" fit --root /data log
+  refused several-runs 1001 -- fit --root /data log
   awk 'NR > 3 && NR % 5 == 0 { $3 = "rea" } 1' clean >log
-  refused "400 of the 2002 lines" fit --root /data log
+  refused bad-trace 400 2002 -- fit --root /data log
 }
 
 @test "a raw drive keeps the size of the parts that were used" {
@@ -212,7 +257,7 @@ strace_log() { # OFFSET
   files $((50 * 1024 * MIB)) | fit -
   has_bytes $((10000 * 1024 * MIB))
   files $((2 * TIB)) >log
-  refused "above the limit of 100 TiB" fit --root /data log
+  refused too-large '100 TiB' -- fit --root /data log
 }
 
 @test "the names of older and 32-bit calls give the same fit" {

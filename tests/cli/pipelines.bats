@@ -22,7 +22,8 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   holds dropped '.points[0].cache_share < 0.2'
   measure run "${model[@]}" --cache keep -s kept m
   holds kept '.points[0].cache_share > 0.8'
-  contains "$(aiload compare results/dropped results/kept)" "NOT LIKE FOR LIKE"
+  aiload compare results/dropped results/kept --json >c.json
+  warns c.json not-like-for-like
 }
 
 @test "a whole file is one op, and open, transfer and fsync are timed apart" {
@@ -35,7 +36,7 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   holds r '.points[0] | (.ops["read-file"] | .bytes == .count * 100001 and .latency_ms.mean >= 70)
     and .ops.create.bytes == .ops.create.count * 77 and .files_per_s == .ops_per_s
     and .open_ms.p50 >= 19 and .open_ms.p50 < 48 and .fsync_ms.p50 >= 99 and .transfer_ms.mean > 20 and .transfer_ms.mean < 45'
-  grep -q 'Files/s' results/r/disclosure.txt
+  mentions "$(cat results/r/disclosure.txt)" "$(printf %.3f "$(jq .points[0].open_ms.mean results/r/result.json)")"
 }
 
 @test "a set is shared by a component's streams, or by all jobs" {
@@ -63,7 +64,7 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
     "<op kind='append' percent='40' size='999'/><op kind='create' percent='40' size='100'/>
      <op kind='rename' percent='10'/><op kind='unlink' percent='5'/><op kind='list' percent='5'/>"
   start run "${OWN[@]}" --runtime 30 m
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -9 "$PID"
   finish
   [ "$(find m -name '*.tmp' | wc -l)" -le 6 ]
@@ -83,11 +84,11 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
 
 @test "a file cut short under its mapping is an error, not a crash" {
   write_component 1 20 "directories='1' per-directory='1' size='8M'" "<op kind='mmap-read' percent='100' size='4K'/>"
-  refused "reads through mmap" run "${OWN[@]}" --io direct m
+  refused conflicting-options mmap '--io buffered' -- run "${OWN[@]}" --io direct m
   measure run "${OWN[@]}" --verify -s whole m
   holds whole '.points[0] | .errors == 0 and .ops["mmap-read"].count > 0'
   start run "${OWN[@]}" --runtime 3 -s r m
-  await grep -q measuring log
+  await logged "$MEASURING"
   truncate -s 0 "$(data_files)"
   finish
   [ "$status" = 3 ]
@@ -101,6 +102,6 @@ OWN=(--workload w.xml --warmup 0 --runtime 1)
   [ "$(id -u)" != 0 ] || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
   run "${as_user[@]}" ./aiload run --workload lenient.xml --cold-metadata m
   [ "$status" = 2 ]
-  contains "$output" "it needs root"
+  mentions "$output" '[needs-root]' --cold-metadata
   [ "$(ls -A m)" = "" ]
 }

@@ -62,11 +62,11 @@ READ='<op kind="read" percent="100" size="4K"/>'
   aiload report good.json --format json >read.json
   holds read.json '.label == "München 東京 🗼"'
   printf '{"label": "München",}' >comma.json
-  refused 'not a JSON document: unexpected character at byte 21' report comma.json
+  refused bad-json comma.json 21 -- report comma.json
   printf '{"label": "München"} {}' >two.json
-  refused 'not a JSON document' report two.json
+  refused bad-json two.json -- report two.json
   printf '{"label": "München' >short.json
-  refused 'is truncated' report short.json
+  refused truncated-json short.json -- report short.json
   printf '{"label": "M\xfcnchen"}' >latin-1.json
-  refused 'invalid utf-8' report latin-1.json
+  refused bad-json latin-1.json utf-8 -- report latin-1.json
 }

@@ -29,7 +29,7 @@ load common
   used=$(new_device b)
   mkfs.ext4 -q -L photos "$used"
   before=$(md5sum a.img b.img)
-  refused "found ext4 labelled photos" provision --execute --mount x "$blank" "$used"
+  refused device-not-blank "$used" ext4 photos -- provision --execute --mount x "$blank" "$used"
   [ "$(md5sum a.img b.img)" = "$before" ]
   aiload provision --execute --wipe --mount x "$used"
   [ "$(findmnt -no FSTYPE x)" = xfs ]
@@ -40,17 +40,17 @@ load common
   device=$(new_device a)
   wipe=(provision --execute --wipe --mount x)
   ln -s "$device" alias
-  refused "the same device" "${wipe[@]}" "$device" alias
-  refused "not a block device" "${wipe[@]}" a.img
+  refused same-device "$device" alias -- "${wipe[@]}" "$device" alias
+  refused unusable-device a.img -- "${wipe[@]}" a.img
   mkfs.ext4 -q "$device"
   mount "$device" m
-  refused "mounted on $WORK/m" "${wipe[@]}" "$device"
+  refused device-in-use "$WORK/m" -- "${wipe[@]}" "$device"
   twin=$(losetup -f --show "$WORK/a.img")
-  refused "both are attached to" "${wipe[@]}" "$twin"
+  refused same-device "$WORK/a.img" -- "${wipe[@]}" "$twin"
   losetup -d "$twin"
   exec 5<m
   umount -l m
-  refused "open exclusively" "${wipe[@]}" "$device"
+  refused device-in-use "$device" -- "${wipe[@]}" "$device"
   exec 5<&-
 }
 
@@ -59,11 +59,11 @@ load common
   device=$(new_device a)
   other=$(new_device b)
   touch m/file
-  refused "not empty" provision --mount m "$device"
-  refused "--mount DIR is required" provision "$device"
-  refused "with its unit" provision --mount x --chunk 512 "$device"
-  refused "not one of xfs, ext4, btrfs" provision --mount x --fs zfs "$device"
-  refused "reach beyond" provision --mount x --fs btrfs --mkfs-options "-f $other" "$device"
+  refused foreign-files --mount -- provision --mount m "$device"
+  refused missing-option --mount -- provision "$device"
+  refused bad-value --chunk 512 -- provision --mount x --chunk 512 "$device"
+  refused not-a-choice zfs xfs ext4 btrfs -- provision --mount x --fs zfs "$device"
+  refused unsafe-option --mkfs-options "$other" -- provision --mount x --fs btrfs --mkfs-options "-f $other" "$device"
 }
 
 @test "a failed step shows the program's message and is undone" {
@@ -71,7 +71,7 @@ load common
   device=$(new_device a)
   run aiload provision --execute --mount x --mount-options nonsense "$device"
   [ "$status" = 1 ]
-  [[ $output =~ failed\ with\ status\ 32:\ mount: ]]
+  mentions "${lines[-1]}" 32 mount:
   [ -z "$(wipefs "$device")" ]
   [ ! -e x ]
 }
@@ -83,15 +83,15 @@ load common
   measure run "${SMALL[@]}" m
   hidden=$(echo m/aiload-data/*/job-0)/notes
   touch "$hidden"
-  refused "notes" teardown --execute m
+  refused foreign-files job-0/notes -- teardown --execute m
   rm "$hidden"
   [ "$(data_files | wc -l)" = 19 ]
   mount_image y 320M mkfs.xfs -q
-  refused "not a mount that aiload provision built" teardown --execute y
+  refused not-provisioned -- teardown --execute y
   jq ".mount_point = \"$WORK/y\"" m/.aiload-provision.json >y/.aiload-provision.json
-  refused "not the one that aiload provision made" teardown --execute y
+  refused device-changed -- teardown --execute y
   umount m
-  refused "is not mounted" run "${SMALL[@]}" m
+  refused not-mounted "$WORK/m" -- run "${SMALL[@]}" m
   mount "$device" m
   aiload teardown --execute m
   [ "$(ls -A m)" = "" ]
@@ -105,6 +105,7 @@ load common
 
 @test "threads: where the NUMA calls are forbidden, a run says so" {
   "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" --numa 0 -s forbidden m || [ $? = 3 ]
-  grep -q 'NUMA .*not placed: the NUMA calls are forbidden' results/forbidden/disclosure.txt
-  refused "not auto, off, or nodes" run "${SMALL[@]}" --numa near m
+  holds forbidden '.numa.nodes == []'
+  mentions "$(cat results/forbidden/disclosure.txt)" "$(jq -r '.numa.why_not | strings' results/forbidden/result.json)"
+  refused bad-value --numa near -- run "${SMALL[@]}" --numa near m
 }

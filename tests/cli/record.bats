@@ -35,8 +35,10 @@ start_in_group() {
 
 @test "a recording finds each group of files, tells no name, and can be searched" {
   need_strace
-  "$PIPELINE" m make
-  aiload "${RECORD[@]}" -- "$PIPELINE" m 6 >out 2>log
+  make_memory_folder
+  mkdir "$MEMORY/m"
+  "$PIPELINE" "$MEMORY/m" make
+  promptly "$AILOAD" record --root "$MEMORY/m" --output w.xml -- "$PIPELINE" "$MEMORY/m" 6 >out 2>log
   [ ! -s out ]
   value() { xmllint --xpath "string(//component[@name='$1']/$2)" w.xml; }
   [ "$(value WHOLE_FILES @instances) $(value WHOLE_FILES op/@kind) $(value WHOLE_FILES files/@per-directory)" = '2 read-file 65' ]
@@ -44,12 +46,13 @@ start_in_group() {
   [ "$(value SAVES 'op[1]/@kind') $(value SAVES 'op[1]/@sync') $(value SAVES 'op[2]/@kind')" = 'append close rename' ]
   [ "$(grep -c '<component' w.xml) $(grep -c '"stat"' w.xml)" = '3 0' ]
   [ "$(grep -ciE 'secret|jpg|images|table|model|pipeline|/m\b' w.xml)" = 0 ]
-  grep -qE '^Syncs/s +[45]\.[0-9]+ +[45]\.[0-9]+' log
+  logged WHOLE_FILES 65 2
+  jq -ne "$(value SAVES @instances) * $(value SAVES @ops-per-second) * $(value SAVES 'op[2]/@percent') / 100 | . >= 4 and . < 6"
   mkdir other
   measure search --workload w.xml --time-limit 10 --max-load 2 -s r other
   holds r '.workload.metric == "Copies" and (.probes[0] | .errors == 0 and (.requested_ops_per_s / .load | near(285; 0.1)))'
-  holds r '.sizing.answer | test("(carries (at least )?(1 copy|2 copies)|Not even one copy) of the program")'
-  lacks "$(aiload report r)" H100
+  mentions "$(cat results/r/disclosure.txt)" "$(jq -r '.sizing.answer | strings' results/r/result.json)"
+  lacks "$(cat results/r/disclosure.txt)" H100
 }
 
 @test "the program keeps its input, output, status, limits, signals and descriptors" {
@@ -156,7 +159,7 @@ start_in_group() {
   need_strace
   write_writer
   start_in_group "${RECORD[@]}" -- sh -c './writer 20000 >/dev/null 2>&1 &'
-  await grep -q 'still following' log
+  await logged '[program-ended]'
   kill -TERM "$PID"
   finish
   [ "$status" = 0 ]
@@ -201,9 +204,10 @@ start_in_group() {
   need_strace
   "$PIPELINE" m make
   aiload "${RECORD[@]}" --from 0 --to 1h --json -- "$PIPELINE" m unseen >out
-  holds out '(.application.read_bytes_per_s * (.to_s - .from_s) | near(100 * 16384; 0.001)) and (.warnings | any(contains("mapped 64 KiB")))'
-  aiload "${RECORD[@]}" --json -- dd if=m/table of=/dev/null bs=512 >out
-  holds out '.warnings | any(contains("will have slowed the program"))'
+  holds out '(.application.read_bytes_per_s * (.to_s - .from_s) | near(100 * 16384; 0.001))'
+  warns out untraced-mmap '64 KiB'
+  promptly "$AILOAD" "${RECORD[@]}" --json -- dd if=m/table of=/dev/null bs=512 >out
+  warns out slowed-by-tracing
 }
 
 @test "a program that waits for its storage is told apart from one that does not" {
@@ -212,25 +216,27 @@ start_in_group() {
   head -c 2M /dev/zero >"/dev/shm/${WORK##*/}/f/data"
   inject f 'read data delay 20'
   aiload record --root f --output w.xml --json -- dd if=f/data of=/dev/null bs=64K iflag=direct >out
-  holds out '.groups[0].in_calls_share > 0.8 and (.warnings | any(contains("rate is the storage")))'
+  holds out '.groups[0].in_calls_share > 0.8'
+  warns out paced-by-storage
   aiload record --root f --output w.xml --json -- sh -c 'for _ in 1 2 3 4; do head -c 1 f/data >/dev/null; sleep 0.3; done' >out
-  holds out '.groups[0].in_calls_share < 0.4 and (.warnings | any(contains("rate is the storage")) | not)'
+  holds out '.groups[0].in_calls_share < 0.4'
+  lacks_warning out paced-by-storage
 }
 
 @test "a wrong call is refused before the program runs, and one that touches nothing says so" {
   need_strace
-  refused "with --root" record --output w.xml -- touch ran
-  refused "with --output" record --root m -- touch ran
-  refused "absent is not a folder" record --root absent --output w.xml -- touch ran
-  refused "cannot write absent/w.xml" record --root m --output absent/w.xml -- touch ran
-  refused "must name a plain file" record --root m --output /dev/null -- touch ran
-  refused "--to must come after --from" "${RECORD[@]}" --from 5 --to 5 -- touch ran
-  refused "either a command" "${RECORD[@]}" --pid 1 -- touch ran
-  refused "either a command" "${RECORD[@]}"
-  refused "cannot find the program absent" "${RECORD[@]}" -- absent
+  refused missing-option --root -- record --output w.xml -- touch ran
+  refused missing-option --output -- record --root m -- touch ran
+  refused not-a-folder --root absent -- record --root absent --output w.xml -- touch ran
+  refused unwritable absent/w.xml -- record --root m --output absent/w.xml -- touch ran
+  refused bad-value --output /dev/null -- record --root m --output /dev/null -- touch ran
+  refused bad-value --to --from -- "${RECORD[@]}" --from 5 --to 5 -- touch ran
+  refused conflicting-options --pid -- "${RECORD[@]}" --pid 1 -- touch ran
+  refused conflicting-options --pid -- "${RECORD[@]}"
+  refused missing-program absent -- "${RECORD[@]}" -- absent
   [ ! -e ran ]
   echo mine >w.xml
-  refused "touched no file under $WORK/m" "${RECORD[@]}" -- touch ran
+  refused empty-trace "$WORK/m" -- "${RECORD[@]}" -- touch ran
   [ "$(cat w.xml)" = mine ]
 }
 

@@ -33,10 +33,11 @@ mount_slow_drive() { # MS
   done
   measure run --quick --load 1 --dataset-per-job 64M --warmup 0 --runtime 1 -s r m >out
   holds r '.paths.read == "shared-ring" and (.points[0] | .generator.shared_ring.transfers == .ops.read.count)'
-  contains "$(aiload report results/r)" "read via shared-ring, other ops via plain calls"
-  contains "$(aiload report results/r)" "of its transfers, up to"
-  contains "$(aiload plan --quick --load 2 m f)" "read via call and shared-ring"
-  contains "$(aiload plan --quick --load 2 m f)" "/f, since it is not on a local drive"
+  mentions "$(aiload report results/r)" read shared-ring
+  mentions "$(aiload plan --quick --load 2 m f)" read 'call and shared-ring'
+  aiload plan --quick --load 2 --json m f >plan.json
+  holds plan.json ".unshared | length == 1 and (.[0] | contains(\"$WORK/f\"))"
+  mentions "$(aiload plan --quick --load 2 m f)" "$(jq -r '.unshared[0]' plan.json)"
   # A search that chooses direct I/O for itself chooses the paths with it.
   [ "$(aiload plan --search --quick --json m | jq -r '.io + " " + .paths.read')" = 'direct shared-ring' ]
 }
@@ -107,12 +108,13 @@ mount_slow_drive() { # MS
   measure sweep "${brief[@]}" --io direct --dir a=m --dir b=f -s mixed
   measure sweep "${brief[@]}" --io direct --io buffered --dir a=m -s modes
   [ "$(paths drives) $(paths mixed) $(paths modes)" = '["shared-ring","shared-ring"] ["call","call"] ["call","call"]' ]
-  lacks "$(cat results/{mixed,modes}/comparison.txt)" "NOT LIKE FOR LIKE"
-  contains "$(tr '\n' ' ' <results/mixed/comparison.txt)" "No variant shared a ring"
-  lacks "$(tr '\n' ' ' <results/drives/comparison.txt)" "No variant shared a ring"
+  lacks_warning results/mixed/comparison.json not-like-for-like
+  lacks_warning results/modes/comparison.json not-like-for-like
+  # Only the ring that was held back can set these two accounts of the method apart.
+  holds results/mixed/comparison.json "(.method | length) > $(jq '.method | length' results/drives/comparison.json)"
   measure run --workload w.xml --warmup 0 --runtime 0.2 --io direct --engine io_uring -s own f
-  contains "$(aiload compare results/drives/cell-1 results/own)" \
-    "NOT LIKE FOR LIKE: the path to the kernel differs (a: random-read via shared-ring; own: random-read via own-ring)"
+  aiload compare results/drives/cell-1 results/own --json >c.json
+  warns c.json not-like-for-like random-read shared-ring own-ring
 }
 
 @test "a run or sweep that names no paths goes on with a ring for each thread" {
@@ -138,9 +140,9 @@ mount_slow_drive() { # MS
   write_workload w.xml 1 10 "$READ" "$ANY_RATE"
   mount_slow_drive 1
   start run --workload w.xml --io direct --warmup 0 --runtime 2 -s r slow
-  await grep -q measuring log
+  await logged "$MEASURING"
   inject f 'read drive delay 7000'
-  await grep -q 'read of .*file-0.dat has been stuck' log
+  await logged '[stuck]' read file-0.dat
   inject f ''
   finish
   holds r '.points[0] | .errors == 0 and .latency_ms.max > 6900 and .generator.shared_ring.passed_on == 0'

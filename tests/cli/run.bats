@@ -16,7 +16,7 @@ quick_ladder_has_the_published_rates() {
   holds r ".engine == \"$1\" and .status == \"complete\" and [.points[].load] == [1, 2, 3]"
   holds r 'all(.points[]; .valid and (.ops_per_s / .load | near(435; 0.01)) and (.disclosure_mb_per_s / .load | near(97.8; 0.02)))'
   contains "$(cat out)" "Business Metric (AI_Jobs)  Average Latency (msec)  AI_Jobs Ops/Sec  AI_Jobs MB/Sec"
-  contains "$(cat out)" "not a SPEC result"
+  contains "$(cat out)" "$NOTICE"
   aiload plan --quick --json m >plan.json
   holds plan.json '.io == "direct"'
 }
@@ -100,7 +100,7 @@ trace() {
   done
   aiload report result.json --format csv | cmp - summary.csv
   aiload report . --json | cmp - result.json
-  for file in disclosure.txt summary.csv result.json; do grep -q 'not a SPEC result' $file; done
+  for file in disclosure.txt summary.csv result.json; do grep -q "$NOTICE" $file; done
 }
 
 @test "data neither compresses nor repeats, even over rewrites and runs" {
@@ -130,39 +130,39 @@ trace() {
 @test "where io_uring is forbidden, auto falls back and io_uring is refused" {
   run "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" --engine io_uring m
   [ "$status" = 2 ]
-  contains "$output" "Operation not permitted"
+  mentions "$output" '[no-io-uring]' 'Operation not permitted'
   [ ! -e results ]
   run "$BUILD/tests/support/confined" "$AILOAD" run "${SMALL[@]}" -s r m
-  contains "$output" "using the posix engine"
+  mentions "$output" 'Operation not permitted' posix
   holds r '.engine == "posix" and .points[0].op_count > 0'
 }
 
 @test "a wrong call gets one line and status 2, before anything is written" {
   printf 'LOAD=1\nPASSWORD=x\nWARMUP=3\n' >bad.rc
   head -c 1100000 /dev/zero | tr '\0' '#' >huge
-  refused "the nearest is run" rnu m
-  refused "the nearest is --load" run --lod 3 m
-  refused "--load: 'many'" run --load many m
-  refused "--io: 'fast' is not one of buffered, direct" run --io fast m
-  refused "bad.rc:3: unknown key WARMUP; the nearest known key is WARMUP_TIME" run -r bad.rc m
-  refused "cannot use nowhere: No such file" run --quick nowhere
-  refused "Not a directory" run --quick bad.rc
-  refused "name a DIR" run --quick
-  refused "built-in workloads are: AI_IMAGE" run --workload SWBUILD m
-  refused "64 MiB a job at the least" run --dataset-per-job 1M m
-  refused "must be a plain folder name" run --quick -s ../x m
-  refused "cannot write results" run --quick -d bad.rc/x m
-  refused "limit of 1 MiB" run -r huge m
-  refused "limit of 1 MiB" run --workload huge m
+  refused unknown-command rnu run -- rnu m
+  refused unknown-option --lod --load -- run --lod 3 m
+  refused not-a-number --load many -- run --load many m
+  refused not-a-choice --io fast buffered direct -- run --io fast m
+  refused unknown-key bad.rc:3 WARMUP_TIME -- run -r bad.rc m
+  refused unusable-folder nowhere 'No such file' -- run --quick nowhere
+  refused unusable-folder bad.rc 'Not a directory' -- run --quick bad.rc
+  refused bad-arguments DIR -- run --quick
+  refused unknown-workload SWBUILD AI_IMAGE -- run --workload SWBUILD m
+  refused bad-value --dataset-per-job '64 MiB' -- run --dataset-per-job 1M m
+  refused bad-value --suffix ../x -- run --quick -s ../x m
+  refused unwritable bad.rc --results-dir -- run --quick -d bad.rc/x m
+  refused too-large huge '1 MiB' -- run -r huge m
+  refused too-large huge '1 MiB' -- run --workload huge m
   truncate -s 257M huge
-  refused "limit of 256 MiB" report huge
+  refused too-large huge '256 MiB' -- report huge
   [ "$(echo * m/*)" = "bad.rc huge m m/*" ]
 }
 
 @test "an existing result is never overwritten" {
   measure run "${SMALL[@]}" -s r m
   cp results/r/result.json before
-  refused "never overwritten" run "${SMALL[@]}" -s r m
+  refused would-overwrite --suffix -- run "${SMALL[@]}" -s r m
   cmp before results/r/result.json
 }
 
@@ -174,7 +174,7 @@ trace() {
 
 @test "a terminal gets a live line, and a pipe plain ones" {
   TERM=xterm script -qc "'$AILOAD' run --workload '$FIXTURES/all-kinds.xml' --warmup 0 --runtime 2 m" screen >/dev/null </dev/null
-  grep -qP '\rpoint 1/1, 1 Jobs: measuring 50%, \d+ ops/s, [\d.]+ ms, 1 s left' screen
+  mentions "$(grep -oP '\r\K[^\r]*(?=\e\[K)' screen)" 1/1 "$MEASURING" 50% ops/s ms '1 s'
   measure run "${SMALL[@]}" m 2>log
   lacks "$(cat log)" $'\r'
 }
@@ -204,11 +204,11 @@ trace() {
   need_disk
   measure run "${SMALL[@]}" --warmup 2 -s cached m
   holds cached '.points[0] | .cache_share > 0.5 and .dataset_to_memory < 0.1'
-  grep -q 'Warning: .*came from the page cache' results/cached/disclosure.txt
+  warns cached cached-reads
   mkdir "/dev/shm/${WORK##*/}"
   measure run "${SMALL[@]}" -s memory "/dev/shm/${WORK##*/}"
   holds memory '.points[0].cache_share == null'
-  grep -q 'Warning: .*memory-backed' results/memory/disclosure.txt
+  warns memory memory-file-system
 }
 
 @test "our files are evicted before each point" {
@@ -225,6 +225,6 @@ trace() {
   mkdir "/dev/shm/${WORK##*/}"
   run aiload run "${SMALL[@]}" --runtime 0.2 --workload fast.xml --load "1 2" --stop-on-invalid -s r "/dev/shm/${WORK##*/}"
   [ "$status" = 3 ]
-  contains "$output" "points short of 95%"
+  mentions "$output" overall-rate 95%
   holds r '.score == null and .status == "complete" and (.points | length) == 1 and .points[0].limited_by == "generator"'
 }

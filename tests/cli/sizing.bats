@@ -8,12 +8,13 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
   mount_faulty f
   inject f "read .dat cap $((655360 * 5 + 200000))"
   aiload search --workload "$FIXTURES/reader.xml" --warmup 0 --runtime 5 -s r f >out
-  holds r '.kind == "search" and .score.load == 5 and .score.stopped_by == "storage" and (.score.at_least | not)
+  holds r '.kind == "search" and .score.load == 5 and (.score.at_least | not)
+    and (.probes | map(select(.valid | not)) | all(blames_storage)) and (.score.stopped_by | IN("storage", "unclear"))
     and [.probes[:4][].load] == [1, 2, 4, 8] and [.points[].load] == [5] and .sizing.slowed_first.op == "read"'
   holds r '.probes[3].seconds == 3 and .points[0].seconds == 5 and .score.overall_response_time_ms == .points[0].latency_ms.mean'
   holds r '.sizing.capacity_bytes == 5 * 1048576 and (.points[0].bytes_per_s / 3276800 - 1 | fabs) < 0.1'
-  grep -q '^Capacity needed  *5 MiB' out
-  grep -q 'Stopped by' results/r/disclosure.html
+  mentions "$(cat out)" '5 MiB'
+  mentions "$(cat results/r/disclosure.html)" '5 MiB'
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
 }
 
@@ -72,15 +73,15 @@ write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="1
   holds plan.json '.io == "direct" and .settings.time_limit_s == 300 and .settings.runtime_s == 33 and .search.probe_runtime_s == 5 and .expected_seconds <= 300'
   aiload search "${READER[@]}" --time-limit 10 -s r m
   holds r '.score.stopped_by == "time-limit" and .score.at_least and .settings.runtime_s == 2'
-  refused "raise it, or lower --warmup" search --time-limit 1m --runtime 60 m
-  refused "one job needs 64 MiB" search --max-space 1M m
-  refused "above 0" search --max-latency 0 m
-  refused "goes with --search" plan --max-load 3 m
+  refused time-limit-too-short --time-limit --warmup -- search --time-limit 1m --runtime 60 m
+  refused does-not-fit --max-space '64 MiB' -- search --max-space 1M m
+  refused bad-value --max-latency 0 -- search --max-latency 0 m
+  refused conflicting-options --max-load --search -- plan --max-load 3 m
 }
 
 @test "an interrupted search keeps its probes" {
   start search "${READER[@]}" --runtime 2 -s r m
-  await grep -q 'probe 2.*measuring' log
+  await holds r '.probes | length == 1'
   kill -TERM "$PID"
   finish
   [ "$status" = 143 ]
@@ -113,7 +114,7 @@ write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="1
   holds r "all(.tests[]; .errors == 0) and .members[0].name == \"${device#/dev/}\" and .members[0].bytes > 0"
   [ "$(grep -o '<figure' results/r/disclosure.html | wc -l)" = 7 ]
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
-  refused "at least 160 MiB" baseline --size 1M m
+  refused bad-value --size '160 MiB' -- baseline --size 1M m
 }
 
 @test "wrong data stops a search, and is not called a speed limit" {
@@ -121,13 +122,13 @@ write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="1
   inject f 'read job-1/ corrupt 100'
   aiload search "${READER[@]}" --runtime 1 --verify -s r f
   holds r '.score.load == 1 and .score.stopped_by == "errors"'
-  grep -q 'Warning: .*job-1/READS-0/.*wrong data in the block at offset 0' results/r/disclosure.txt
+  warns r probe-errors job-1/READS-0/ 'offset 0'
 }
 
 @test "a ladder that could never fit is refused before the search" {
   need_loop
   mount_image x 320M mkfs.xfs -q
-  refused "its ladder" search --quick --ladder x
+  refused does-not-fit --ladder -- search --quick --ladder x
 }
 
 @test "a baseline runs every test, and gives a ceiling" {

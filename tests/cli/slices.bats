@@ -19,11 +19,15 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   two_mounts 'read .dat delay 10' 'read .dat delay 30'
   run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 60 --fail-if-worse 20 --execute -s s
   [ "$status" = 3 ]
-  for part in "b is slower than a: its response time is" "  - read takes" "round 8, b +" "by more than the 20% allowed"; do
-    contains "$output" "$part"
-  done
+  mentions "${lines[-1]}" --fail-if-worse 20%
+  mentions "$output" "$(jq -r '.variants[1].sentence' results/s/comparison.json)"
+  reason=$(jq -r '.variants[1].why[0]' results/s/comparison.json)
+  mentions "$output" "$reason"
+  mentions "$reason" read ms
+  # The progress of round 8 shows that b takes longer.
+  mentions "$output" 8 'b +'
   holds results/s/comparison.json '.until.settled and .until.rounds >= 20 and .until.reached_percent <= 60
-    and (.variants[1] | .verdict == "worse" and .headline.settled and .headline.percent_low > 20 and .headline.percent < 400)
+    and (.variants[1] | .verdict == "worse" and .decided_by == "response-time" and .headline.settled and .headline.percent_low > 20 and .headline.percent < 400)
     and (.variants[1].values | length) == .until.rounds'
   [ "$(orders s | sort -u | xargs)" = "01 10" ]
   grep -q 'class="bar' results/s/comparison.html
@@ -32,7 +36,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   aiload compare results/s --fail-if-worse 2000 >/dev/null
   aiload compare results/s --metric p99 --json >p99.json
   holds p99.json '.metric == "p99"'
-  refused "paired only with each other" compare results/s "$FIXTURES/format-1"
+  refused not-like-for-like results/s -- compare results/s "$FIXTURES/format-1"
 }
 
 @test "the seed decides the order of the slices" {
@@ -44,7 +48,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
       await has_rounds 8
       kill -INT "$PID"
       finish
-      grep -q paused log || break # a pause makes it take a round again, in another order
+      logged '[round-repeated]' || break # a pause makes it take a round again, in another order
     done
     orders s | head -8 >"${run#*:}"
   done
@@ -56,8 +60,8 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   two_mounts 'read .dat delay 10' 'read .dat delay 30'
   run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 0.1 --time-limit 10 --dataset-per-job 1M --execute -s s
   [ "$status" = 0 ]
-  contains "$output" "Being sure of ±0.1% would take about"
-  contains "$output" "to continue: aiload sweep --execute --resume"
+  mentions "$output" 0.1% --time-limit
+  mentions "$output" 'aiload sweep --execute --resume'
   holds results/s/sweep.json '.status == "out of time"'
   holds results/s/comparison.json '.until.seconds_needed > 1 and .variants[1].headline.settled == false'
   inside=$(jq '.variants[1].headline | (.percent + .percent_high) / 2' results/s/comparison.json)
@@ -72,7 +76,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   kill -INT "$PID"
   finish
   [ "$status" = 130 ]
-  contains "$(cat out)" "by the ratios of paired slices"
+  mentions "$(cat out)" "$(jq -r '.variants[1].sentence' results/s/comparison.json)"
   cp results/s/rounds.jsonl before
   kept=$(wc -l <before)
   holds results/s/comparison.json ".until.rounds == $kept"
@@ -91,7 +95,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   run aiload sweep --workload one.xml --warmup 0 --runtime 0.3 "${MOUNTS[@]}" --metric cpu --until 50 --time-limit 10 \
     --dataset-per-job 8M --execute -s s
   [ "$status" = 3 ]
-  contains "$output" "b fell short of the load in"
+  warns results/s/comparison.json missed-slices b
   holds results/s/comparison.json '.variants[1] | .decided_by == "rate" and .keeps_missing and .achieved.mean < 0.5 and .rank == 2'
 }
 
@@ -99,8 +103,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   two_mounts 'read .dat delay 1' 'read .dat error 5'
   run aiload sweep "${BRIEF[@]}" "${MOUNTS[@]}" --until 50 --execute -s s
   [ "$status" = 1 ]
-  contains "$output" "aiload: b: "
-  contains "$output" "Input/output error"
+  mentions "$output" b: 'Input/output error'
 }
 
 @test "a mistyped mount option leaves its variant out, and the rest are compared" {
@@ -110,12 +113,14 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
     --until 400 --execute -s s
   [ "$status" = 1 ]
   holds results/s/comparison.json '[.variants[].label] == ["noatime", "noatime,logbufs=4"] and .missing == ["noatmie"]
-    and .until.settled and any(.warnings[]; test("noatmie failed, and was left out: mount"))'
+    and .until.settled'
+  warns results/s/comparison.json variant-failed noatmie mount
   run aiload compare results/s --fail-if-worse 1000000
   [ "$status" = 4 ]
-  contains "$output" "noatmie has no result"
+  mentions "${lines[-1]}" --fail-if-worse noatmie
   run aiload sweep --resume results/s --execute
-  contains "$output" "noatmie failed and was left out"
+  [ "$status" = 1 ]
+  mentions "${lines[-1]}" noatmie
   nothing_is_left
 }
 
@@ -131,7 +136,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   await has_rounds 2
   kill -INT "$PID"
   finish
-  contains "$(cat log)" "so the round is taken again"
+  logged '[round-repeated]'
   jq -se 'all(.[].slices[].point; .paused_seconds == 0)' results/s/rounds.jsonl
 }
 
@@ -141,18 +146,20 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   run aiload sweep --workload "$FIXTURES/format-1-additions/training.xml" --warmup 0 --runtime 0.6 "${MOUNTS[@]}" \
     --until 400 --time-limit 20 --fail-if-worse 20 --execute -s s
   [ "$status" = 3 ]
-  contains "$output" "b is slower than a: its checkpoint save time is"
+  holds results/s/comparison.json '.variants[1] | .verdict == "worse" and .decided_by == "checkpoint-save"'
 }
 
 @test "mount options share one file system, and a write-back option withholds \"the same\"" {
   need_loop
   need_disk
   sweep=(sweep "${BRIEF[@]}" --image 320M --fs ext4 --mount-options noatime --mount-options "noatime,commit=60" --until 400 -s s)
-  contains "$(aiload "${sweep[@]}")" "'noatime,commit=60' shares the file system and data set of 'noatime'"
+  aiload "${sweep[@]}" --json >plan.json
+  holds plan.json '[.variants[].shares_with] == [null, "noatime"]'
+  [ "$(aiload "${sweep[@]}" | grep -c mkfs.ext4)" = 1 ]
   measure "${sweep[@]}" --execute 2>log
   [ "$(grep -c mkfs.ext4 log)" = 1 ]
   holds results/s/sweep.json '[.variants[].description.host.mounts[0].options | test("commit=60")] == [false, true]'
-  holds results/s/comparison.json '(.builds | test("shared .* one build")) and all(.variants[]; .flush.seconds > 0 and .flush.bytes > 0 and .drives.iops > 0)
+  holds results/s/comparison.json 'all(.variants[]; .builds == 1 and .flush.seconds > 0 and .flush.bytes > 0 and .drives.iops > 0)
     and (.variants[1] | .write_back_settings == ["commit"] and .verdict != "same" and (.verdict != "unknown" or .withheld))'
   nothing_is_left
 }
@@ -170,10 +177,11 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   jq '.may_lengthen = true' results/s/sweep.json >state
   mv state results/s/sweep.json
   run aiload sweep --resume results/s --time-limit 1m --execute
-  contains "$output" "which can cost later than slices"
-  contains "$output" "would outlast the write-back, and need at least"
+  holds results/s/comparison.json '.variants[1].decided_by == "write-back" and .until.long_slice_s >= 10'
+  long_slice="$(jq '.until.long_slice_s + 0' results/s/comparison.json) s"
+  mentions "$output" "$long_slice" --time-limit
   start sweep --resume results/s --time-limit 24h --execute
-  await grep -qE 'going on with slices of [0-9]{2,} s' log
+  await logged '[longer-slices]' "$long_slice"
   kill -INT "$PID"
   finish
   nothing_is_left
@@ -189,7 +197,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   finish
   [ "$(grep -c mkfs.xfs log)" = 1 ]
   # shellcheck disable=SC2016 # the dollar is for jq
-  holds results/s/comparison.json '.until.rounds as $rounds | (.builds | test("of their own.* \($rounds) builds"))'
+  holds results/s/comparison.json '.until.rounds as $rounds | all(.variants[]; .builds == $rounds) and (.builds | test("\\b\($rounds)\\b"))'
   nothing_is_left
 }
 
@@ -198,9 +206,11 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   write_workload one.xml 1 2000 "<op kind='read' percent='100' size='4K'/>" "overall-rate='1' stream-rate='1'"
   mount_image x 320M mkfs.xfs
   measure sweep --workload one.xml --warmup 0 --runtime 0.5 --repeat 1 --dir x=x --io direct --io buffered --execute -s s
-  holds results/s/comparison.json '[.variants[].label] == ["direct", "buffered"] and all(.warnings[]; test("NOT LIKE|same file system") | not)
-    and .variants[0].drives.read_request_bytes < 8192 and .variants[1].drives.read_request_bytes > 16384
-    and any(.variants[1].why[]; test("The drives got [0-9]+ IOPS in requests of"))'
+  holds results/s/comparison.json '[.variants[].label] == ["direct", "buffered"]
+    and .variants[0].drives.read_request_bytes < 8192 and .variants[1].drives.read_request_bytes > 16384'
+  lacks_warning results/s/comparison.json not-like-for-like
+  lacks_warning results/s/comparison.json same-file-system
+  mentions "$(jq -r '.variants[1].why[]' results/s/comparison.json)" IOPS "$(printf %.0f "$(jq '.variants[1].drives.iops' results/s/comparison.json)")"
   holds results/s/cell-2/result.json '.io == "buffered"'
 }
 
@@ -210,7 +220,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   holds plan.json '.expected_seconds <= 120 and .settings.runtime_s >= 1 and .settings.dataset_per_job_bytes < 16 * 1073741824'
   aiload sweep --load '1 2' --time-limit 2m --dataset-per-job 70M --dir a=m --dir b=n --json >plan.json
   holds plan.json '.settings.dataset_per_job_bytes == 70 * 1048576'
-  refused "12 points take 12 min" sweep --load '1 2' --time-limit 2m --runtime 60 --warmup 0 --dir a=m --dir b=n
+  refused time-limit-too-short 12 '12 min' -- sweep --load '1 2' --time-limit 2m --runtime 60 --warmup 0 --dir a=m --dir b=n
 }
 
 # bats test_tags=slow
@@ -223,7 +233,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   for name in paced model; do
     aiload sweep --search --workload $name.xml --io direct --warmup 1 --runtime 2 --max-load 4 --repeat 1 "${MOUNTS[@]}" --execute -s $name
     holds results/$name/comparison.json '.metric == "score" and [.variants[].lowest_score] == [3, 1]
-      and (.variants[1].sentence | test("b is slower than a: it carries 1 .*, against 3"))'
+      and (.variants[1] | .verdict == "worse" and .decided_by == "score")'
   done
 }
 
@@ -231,24 +241,24 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   mkdir n
   run aiload sweep --search "${BRIEF[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --execute -s s
   [ "$status" = 4 ]
-  contains "$output" "Searches of b stopped short of the storage's limit, on: max-load"
-  measure sweep "${BRIEF[@]}" --repeat 2 --dir a=m --dir b=n --dir c=m --execute -s t
-  jq '(.cells[] | select(.label == "c")).status = "failed"' results/t/sweep.json >state
+  mentions "$(jq -r '.variants[1].why[]' results/s/comparison.json)" b max-load
+  measure sweep "${BRIEF[@]}" --repeat 2 --dir a=m --dir b=n --dir third=m --execute -s t
+  jq '(.cells[] | select(.label == "third")).status = "failed"' results/t/sweep.json >state
   mv state results/t/sweep.json
   run aiload compare results/t --fail-if-worse 999999999999
   [ "$status" = 4 ]
-  contains "$output" "c has no result"
+  mentions "${lines[-1]}" --fail-if-worse third
 }
 
 @test "what slices cannot do is refused" {
   mkdir n
   sweep=(sweep "${BRIEF[@]}" --dir a=m --dir b=n)
-  refused "give one --load" "${sweep[@]}" --until 3 --load '1 2'
-  refused "without --repeat" "${sweep[@]}" --until 3 --repeat 2
-  refused "without --search" "${sweep[@]}" --until 3 --search
-  refused "no score to compare" "${sweep[@]}" --until 3 --metric score
-  refused "--until needs two variants" sweep "${BRIEF[@]}" --dir a=m --until 3
-  refused "use --dir LABEL=m" sweep --until 3 m n
-  refused "only prints its plan" "${sweep[@]}" --dry-run
+  refused conflicting-options --until --load -- "${sweep[@]}" --until 3 --load '1 2'
+  refused conflicting-options --until --repeat -- "${sweep[@]}" --until 3 --repeat 2
+  refused conflicting-options --until --search -- "${sweep[@]}" --until 3 --search
+  refused wrong-metric score -- "${sweep[@]}" --until 3 --metric score
+  refused needs-two-variants --until -- sweep "${BRIEF[@]}" --dir a=m --until 3
+  refused bad-arguments '--dir LABEL=m' -- sweep --until 3 m n
+  refused unknown-option --dry-run --execute -- "${sweep[@]}" --dry-run
   [ ! -e results ]
 }

@@ -11,20 +11,22 @@ with_quirks() { # NAME ARGUMENT...
 @test "where cache hits count as reads, the cache share is unknown and direct I/O unconfirmed" {
   for io in buffered direct; do
     with_quirks zfs run "${SMALL[@]}" --engine posix --io $io -s $io m
-    holds $io '.points[0] | .cache_share == null and (.cache_share_reason | test("cache of its own"))'
+    holds $io '.points[0] | .cache_share == null and (.cache_share_reason | length > 0)'
   done
-  grep -q 'may measure memory' results/buffered/disclosure.txt
-  grep -q 'nothing shows that it honoured it' results/direct/disclosure.txt
-  grep -qF 'direct I/O (asked for, but not confirmed)' results/direct/disclosure.txt
+  warns buffered data-set-fits-memory
+  warns direct direct-io-unconfirmed
   measure run "${SMALL[@]}" --io direct -s plain m
-  lacks "$(cat results/plain/disclosure.txt)" "not confirmed"
+  lacks_warning plain direct-io-unconfirmed
+  # The reason differs from that for a file system whose reads move no counter.
+  with_quirks lustre run "${SMALL[@]}" --runtime 0.1 --engine posix --io direct -s uncounted m
+  holds uncounted ".points[0].cache_share_reason | length > 0 and . != $(jq .points[0].cache_share_reason results/direct/result.json)"
 }
 
 @test "where direct reads are not counted and locks are missing, a run says so and goes on" {
   with_quirks lustre run "${SMALL[@]}" --engine posix --io direct -s r m
-  holds r '.status == "complete" and (.points[0] | .cache_share == null and (.cache_share_reason | test("trial read")))'
-  holds r 'any(.warnings[]; test("could not be locked"))'
-  contains "$(with_quirks lustre clean m 2>&1)" "could not be locked"
+  holds r '.status == "complete" and (.points[0] | .cache_share == null and (.cache_share_reason | length > 0))'
+  warns r data-set-unlocked
+  mentions "$(with_quirks lustre clean m 2>&1)" '[data-set-unlocked]'
   [ "$(ls -A m)" = "" ]
 }
 
@@ -32,10 +34,10 @@ with_quirks() { # NAME ARGUMENT...
   mount_faulty f
   inject f 'read / align 8192' 'write .dat align 8192'
   write_workload w.xml 1 50 '<op kind="read" percent="100" size="512"/>'
-  contains "$(aiload plan --workload w.xml --io direct f 2>&1)" "does not say what alignment"
-  refused "needs multiples of 8192 bytes" run --workload w.xml --io direct --warmup 0 --runtime 1 f
+  mentions "$(aiload plan --workload w.xml --io direct f 2>&1)" '[unknown-alignment]' 512
+  refused misaligned 8192 -- run --workload w.xml --io direct --warmup 0 --runtime 1 f
   [ -z "$(data_files f)" ]
-  refused "needs multiples of 8192 bytes" plan --workload w.xml --io direct f
+  refused misaligned 8192 -- plan --workload w.xml --io direct f
 }
 
 # bats test_tags=slow
@@ -44,7 +46,9 @@ with_quirks() { # NAME ARGUMENT...
   mount_faulty f
   strace -f -qq -e trace=openat2,write -s 60 -o trace "$AILOAD" baseline --size 160M --streams 1 --grid --warmup 0 --runtime 0.1 -s r f >out 2>log
   holds r '[.tests[] | select(.group == "grid")][0].block_bytes == 4096 and all(.tests[]; .errors == 0)'
-  [ "$(sed -n '/4 MiB sequential read, 1 stream: checking/,/4 MiB sequential read, 10 streams/p' trace | grep -o 'FILES-[0-9]*' | sort -u | wc -l)" -gt 1 ]
+  # The lines of progress that name a test and the next one enclose its calls.
+  mapfile -t names < <(jq -r '[.tests[] | select(.group == "grid" and .block_bytes == 4194304)][:2][].name' results/r/result.json)
+  [ "$(sed -n "/${names[0]}\\b/,/${names[1]}\\b/p" trace | grep -o 'FILES-[0-9]*' | sort -u | wc -l)" -gt 1 ]
 }
 
 @test "a mount's own read-ahead is recorded and compared" {
@@ -69,8 +73,8 @@ with_quirks() { # NAME ARGUMENT...
   holds r '.score.load == 2'
   aiload search "${reader[@]}" -s searched m
   holds searched '.score.load == 2 and .score.stopped_by == "capacity"'
-  refused "complete only up to a load of 2" run "${reader[@]}" --load 3 m
-  refused "Read-only file system" run "${SMALL[@]}" m
+  refused does-not-fit 3 2 -- run "${reader[@]}" --load 3 m
+  refused unwritable 'Read-only file system' -- run "${SMALL[@]}" m
 }
 
 @test "an arm64 CPU is named, and the huge page settings are recorded" {
@@ -81,7 +85,7 @@ with_quirks() { # NAME ARGUMENT...
   aiload inventory --sysroot root --json /x >host.json
   holds host.json '.cpu.model == "Arm Neoverse-V1" and .kernel.transparent_hugepage_defrag == "defer+madvise" and .vm.nr_hugepages == 512'
   sed -i s/0xd40/0xfff/ root/proc/cpuinfo
-  contains "$(aiload inventory --sysroot root /x)" "implementer 0x41, part 0xfff"
+  mentions "$(aiload inventory --sysroot root /x)" 0x41 0xfff
 }
 
 @test "a host can be given by any of its addresses" {
@@ -93,7 +97,7 @@ with_quirks() { # NAME ARGUMENT...
     echo CLIENT_MOUNTPOINTS=clients >rc
     aiload plan "${SMALL[@]}" -r rc >/dev/null
   done
-  refused "no client is running on the host 2001:db8::7" plan "${SMALL[@]}" '[2001:DB8:0::7]:/mnt'
+  refused other-host 2001:db8::7 -- plan "${SMALL[@]}" '[2001:DB8:0::7]:/mnt'
 }
 
 @test "make mpi installs the headers that an mpicc lacks" {

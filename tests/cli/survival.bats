@@ -3,7 +3,7 @@ load common
 
 start_ladder() {
   start run "${SMALL[@]}" --runtime 2 --load "1 2 3" -s "$1" "${2:-m}"
-  await grep -q 'point 2/3.*measuring' log
+  await logged 2/3 "$MEASURING"
 }
 
 @test "threads: SIGINT, SIGTERM and SIGHUP keep the finished points" {
@@ -26,11 +26,11 @@ start_ladder() {
   zstd -t results/r/timeline.csv.zst
   holds r '.status == "running" and [.points[].load] == [1]'
   first=$(jq -c '.points[0]' results/r/result.json)
-  refused "--runtime was 2.0 and is now 3.0" run --resume results/r --runtime 3
-  refused "stored workload" run --resume results/r --workload AI_IMAGE
+  refused resume-differs --runtime 2.0 3.0 -- run --resume results/r --runtime 3
+  refused resume-differs --workload AI_IMAGE -- run --resume results/r --workload AI_IMAGE
   measure run --resume results/r --load 5
   holds r ".status == \"complete\" and [.points[].load] == [1, 2, 3, 5] and .points[0] == $first and .resumed[0].after_points == 1"
-  grep -q 'resumed at' results/r/disclosure.txt
+  mentions "$(cat results/r/disclosure.txt)" "$(jq -r '.resumed[0].utc' results/r/result.json)"
   [ "$(zstd -dc results/r/timeline.csv.zst | wc -l)" = 17 ]
 }
 
@@ -42,7 +42,7 @@ start_ladder() {
   cat /dev/zero >results/filler || true
   finish
   [ "$status" = 1 ]
-  grep -q 'cannot write results/r/.*No space left' log
+  logged results/r/ 'No space left'
   holds r '[.points[].load] == [1]'
   aiload report results/r | cmp - results/r/disclosure.txt
   zstd -t results/r/timeline.csv.zst
@@ -59,7 +59,7 @@ start_ladder() {
   mount_faulty f
   start_ladder r f
   inject f 'read job-1/READS-0 hang 0'
-  await grep -qE 'read of .*/job-1/READS-0/.*\.dat has been stuck for [0-9]+ s' log
+  await logged '[stuck]' read /job-1/READS-0/ .dat
   kill -INT "$PID"
   finish
   [ "$status" = 130 ]
@@ -84,9 +84,9 @@ start_ladder() {
   echo '{"fio version": "3.33"}' >foreign.json
   jq '.format = 2' "$FIXTURES/format-1/result.json" >newer.json
   jq '.points = 3' "$FIXTURES/format-1/result.json" >damaged.json
-  refused "cut.json is truncated" report cut.json
-  refused "not an aiload result" report foreign.json
-  refused "use a newer aiload" report newer.json
-  refused "damaged" report damaged.json
-  refused "not a JSON document" report "$TOP/LICENSE"
+  refused truncated-json cut.json -- report cut.json
+  refused not-a-result foreign.json -- report foreign.json
+  refused newer-format newer.json 2 -- report newer.json
+  refused damaged-result damaged.json points -- report damaged.json
+  refused bad-json LICENSE -- report "$TOP/LICENSE"
 }

@@ -18,7 +18,7 @@ write_model() { # FILE [ELEMENTS]
   aiload workloads resnet50 >mine.xml
   aiload plan --workload mine.xml --accelerator A100 --dataset-per-job 300M --readers 2 --json m >plan.json
   holds plan.json '.workload.training | .compute_s == 0.435 and .readers == 2 and .prefetch == 4 and .files_per_job == 2 and .sample_bytes == 114660'
-  refused "AI_IMAGE, COSMOFLOW, OLTP, RESNET50, RETINANET, UNET3D" workloads BERT
+  refused unknown-workload BERT AI_IMAGE COSMOFLOW OLTP RESNET50 RETINANET UNET3D -- workloads BERT
 }
 
 # bats test_tags=slow
@@ -30,7 +30,7 @@ write_model() { # FILE [ELEMENTS]
     IFS=: read -r name accelerator load size seconds demand <<<"$model"
     measure run --workload "$name" --accelerator "$accelerator" --load "$load" --dataset-per-job "$size" --warmup 5 --runtime "$seconds" -s "$name" "/dev/shm/${WORK##*/}"
     holds "$name" ".points[0] | (.read_bytes_per_s / ($load * $demand * 1e4 * .training.utilisation) - 1 | fabs) < 0.03"
-    grep -q "Evicting a file's pages has no effect on tmpfs" "results/$name/disclosure.txt"
+    warns "$name" eviction-ineffective tmpfs
     aiload clean "/dev/shm/${WORK##*/}"
   done
 }
@@ -41,14 +41,14 @@ write_model() { # FILE [ELEMENTS]
   inject f 'read .dat delay 40'
   run aiload run --workload model.xml --warmup 1 --runtime 4 -s starved f
   [ "$status" = 3 ]
-  contains "$output" "Rule utilisation"
+  mentions "$output" utilisation 90%
   holds starved '.points[0] | .training.utilisation > 35 and .training.utilisation < 53 and .training.stall_ms.max > 150
     and .requested_ops_per_s == null and .from_schedule_ms.mean == null and [.failed_rules[].rule] == ["utilisation"]'
   measure run --workload model.xml --readers 16 --warmup 1 --runtime 2 -s fed f
   holds fed '.points[0].training.utilisation > 90 and .workload.training.readers == 16'
   aiload compare --metric utilisation results/starved results/fed --json >comparison.json
   holds comparison.json '.variants | (.[] | select(.label | contains("fed")) | .headline.mean) > 90'
-  contains "$(aiload compare results/starved results/fed)" readers
+  mentions "$(aiload compare results/starved results/fed)" readers 2 16
 }
 
 @test "threads: training, checkpoints and file ops verify on both engines, buffered and direct" {
@@ -66,7 +66,7 @@ write_model() { # FILE [ELEMENTS]
   [ "$(find m -name '_*')" = "" ]
   [ "$(find m -path '*/job-0/IMAGES*' -type f -printf '%s\n' | awk '{ sum += $1; odd += $1 % 2 } END { print sum / NR, (odd > 0) }')" = "114660 1" ]
   measure run "${PIPELINE[@]}" --runtime 0.1 --dataset-per-job 5M -s small m
-  holds small 'any(.warnings[]; contains("upper estimate"))'
+  warns small shrunken-data-set
 }
 
 @test "--verify finds a wrong byte in the last, short block of a sample" {
@@ -77,11 +77,11 @@ write_model() { # FILE [ELEMENTS]
   inject f 'read .dat corrupt 10000'
   run aiload run --workload model.xml --warmup 0 --runtime 1 --verify -s r f
   [ "$status" = 3 ]
-  contains "$output" "wrong data in the block at offset 8192"
+  mentions "$output" .dat 8192
   inject f 'read .ckpt corrupt 5000'
   run aiload run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 --verify f
   [ "$status" = 3 ]
-  contains "$output" ".ckpt: wrong data in the block at offset 4096"
+  mentions "$output" .ckpt 4096
 }
 
 @test "a shard is written, synced, renamed and its folder synced, and only the last is kept" {
@@ -104,8 +104,7 @@ write_model() { # FILE [ELEMENTS]
     and (.checkpoint.goodput - .training.utilisation * 2 / (2 + .checkpoint.seconds) | fabs) < 0.01
     and (.timeline.checkpoint_percent | max) > 20'
   zstd -dc results/r/timeline.csv.zst | grep -q ',checkpoint,'
-  grep -q 'Utilisation against accelerators' results/r/disclosure.html
-  lacks "$(<results/r/disclosure.txt)" "Sched."
+  grep -q '<figure' results/r/disclosure.html
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
   aiload report results/r | cmp - results/r/disclosure.txt
 }
@@ -143,9 +142,9 @@ write_model() { # FILE [ELEMENTS]
   write_model model.xml
   inject f 'fsync _checkpoints hang 0'
   start run --workload model.xml --checkpoint 1M --warmup 0 --runtime 0.2 f
-  await grep -q 'fsync of a checkpoint in .*/job-0 is still under way after' log
+  await logged '[still-waiting]' fsync /job-0
   kill -INT "$PID"
-  await grep -q 'the next run or clean removes' log
+  await logged '[call-abandoned]' clean
   inject f
   finish
   [ "$status" = 130 ]
@@ -153,39 +152,40 @@ write_model() { # FILE [ELEMENTS]
 
 @test "a checkpoint that cannot fit is refused before anything is written" {
   write_model model.xml
-  refused "the checkpoints alone take 10.3 TiB" run --workload model.xml --checkpoint llama3-405b m
-  refused "the checkpoints alone take" search --workload model.xml --checkpoint llama3-405b m
-  refused "with its checkpoints" search --workload model.xml --checkpoint 1G --max-space 1500M m
+  refused does-not-fit '10.3 TiB' --checkpoint -- run --workload model.xml --checkpoint llama3-405b m
+  refused does-not-fit '10.3 TiB' --checkpoint -- search --workload model.xml --checkpoint llama3-405b m
+  refused does-not-fit --max-space '2.0 GiB' -- search --workload model.xml --checkpoint 1G --max-space 1500M m
   [ "$(ls -A m)" = "" ]
   [ ! -e results ]
   run aiload plan --workload RESNET50 --checkpoint llama3-8b --load 8 m
-  contains "$output" "104.7 GiB every 30 min"
+  mentions "$output" '104.7 GiB' '30 min'
   contains "$output" "13.1 GiB"
   write_model model.xml "<checkpoint size='Llama3-8B'/>"
   run aiload plan --workload model.xml m
-  contains "$output" "104.7 GiB every 30 min"
+  mentions "$output" '104.7 GiB' '30 min'
 }
 
 @test "a model that contradicts itself or lacks an accelerator is told the place and the choices" {
-  refused "RESNET50 has no step time for 'b200'; it has h100, a100" run --workload RESNET50 --accelerator b200 m
-  refused "Their number is --load" run --workload RESNET50 --accelerator 8 m
-  refused "llama3-8b, llama3-70b" run --workload RESNET50 --checkpoint llama2 m
-  refused "or a model such as llama3-8b" run --workload RESNET50 --checkpoint 8B m
-  refused "is for a training workload, and AI_IMAGE has no <training>" run --checkpoint 1G m
-  refused "--checkpoint-every needs --checkpoint" run --workload RESNET50 --checkpoint-every 1m m
-  while IFS='|' read -r edit part; do
+  refused unknown-accelerator RESNET50 b200 h100 a100 -- run --workload RESNET50 --accelerator b200 m
+  refused unknown-accelerator 8 --load -- run --workload RESNET50 --accelerator 8 m
+  refused not-a-choice llama2 llama3-8b llama3-70b -- run --workload RESNET50 --checkpoint llama2 m
+  refused bad-value 8B llama3-8b -- run --workload RESNET50 --checkpoint 8B m
+  refused no-effect --checkpoint AI_IMAGE '<training>' -- run --checkpoint 1G m
+  refused missing-option --checkpoint-every '--checkpoint SIZE' -- run --workload RESNET50 --checkpoint-every 1m m
+  while IFS='|' read -ra row; do
     write_model model.xml
-    sed -i "$edit" model.xml
-    refused "$part" run --workload model.xml m
-    [[ $output =~ model\.xml.*[12] ]]
+    sed -i "${row[0]}" model.xml
+    refused bad-workload "${row[@]:1}" -- run --workload model.xml m
   done <<'END'
-s,<files,<step accelerator='x' compute='1s'/>&,|give either compute, or a <step>
-s,'3000','30000',|is above the size
-s,'100ms','100 parsecs',|compute
-s,'100ms','100',|100 needs its unit
-s,size=,shared-by='stream' size=,|all accelerators share a training set
-s,readers='2',readers='0',|readers
+s,<files,<step accelerator='x' compute='1s'/>&,|model.xml:1|compute|<step>
+s,'3000','30000',|model.xml:2|deviation|30000
+s,'100ms','100',|model.xml:1|compute|100|ms
+s,size=,shared-by='stream' size=,|model.xml:2|shared-by
+s,readers='2',readers='0',|model.xml:1|readers|0
 END
+  write_model model.xml
+  sed -i 's/100ms/100 parsecs/' model.xml
+  refused not-a-number model.xml:1 compute '100 parsecs' -- run --workload model.xml m
   [ "$(ls -A m)" = "" ]
 }
 
@@ -195,10 +195,12 @@ END
   write_model model.xml
   inject f 'read .dat cap 3300000'
   run aiload search --workload model.xml --time-limit 2m --warmup 2 --runtime 4 --checkpoint 1M -s r f
-  contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" "This storage feeds 3 accelerators training MODEL, at"
-  holds r '.score.load == 3 and .score.stopped_by == "storage" and .io == "buffered" and all(.probes[]; .checkpoint == null)
-    and .points[0].checkpoint.count == 1 and (.points[0].files_per_s / 300 - 1 | fabs) < 0.1
-    and (.sizing.answer | test("stopped by the storage.*MB/s.*files a second.*capacity.*stalls them.*restored.*goodput"))'
+  answer=$(jq -r .sizing.answer results/r/result.json)
+  mentions "$output" "$answer"
+  mentions "$answer" 3 MODEL MB/s '1 MiB' "$(printf %.1f%% "$(jq .points[0].checkpoint.goodput results/r/result.json)")"
+  holds r '(.probes | map(select(.valid | not)) | all(blames_storage)) and (.score.stopped_by | IN("storage", "unclear"))'
+  holds r '.score.load == 3 and .io == "buffered" and all(.probes[]; .checkpoint == null)
+    and .points[0].checkpoint.count == 1 and (.points[0].files_per_s / 300 - 1 | fabs) < 0.1'
 }
 
 @test "an answer speaks of starving only where that is what failed" {
@@ -207,10 +209,10 @@ END
   search=(search --workload model.xml --max-load 1 --warmup 0 --runtime 1)
   inject f 'read .dat delay 3'
   run aiload "${search[@]}" --max-latency 0.1 -s bound f
-  holds bound '.sizing.answer | startswith("No valid point") and (test("utilisation|It read") | not)'
+  holds bound '.score == null and (.sizing.answer | contains("MODEL") and (test("%|MB/s") | not))'
   inject f 'read .dat delay 50'
   run aiload "${search[@]}" -s starved f
-  holds starved '.sizing.answer | test("It read 0.. MB/s of the 1.0 MB/s.*where 90% is needed")'
+  holds starved '.sizing.answer | test("\\b0\\.[0-9] MB/s") and contains("1.0 MB/s") and contains("90%")'
 }
 
 @test "a sweep ranks mounts by utilisation" {

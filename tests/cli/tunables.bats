@@ -20,7 +20,7 @@ queue() { cat "$QUEUE"/{scheduler,nr_requests,read_ahead_kb}; }
 killed_while_tuned() {
   start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --variant 'tuned: queue=scheduler=kyber queue=read_ahead_kb=16' \
     --variant 'plain:' --execute -s s "$DEVICE"
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -9 "$PID"
   finish
   [ "$(queue)" != "$BEFORE" ]
@@ -29,7 +29,7 @@ killed_while_tuned() {
 @test "queue settings are listed, in force for their variant, and restored with those coupled to them" {
   own_device
   sweep=(sweep "${BRIEF[@]}" --repeat 1 --queue scheduler=none --queue scheduler=kyber --queue read_ahead_kb=16 -s s "$DEVICE")
-  aiload "${sweep[@]}" | grep -E "scheduler=kyber +queue/read_ahead_kb +${DEVICE#/dev/} +128 +16"
+  mentions "$(aiload "${sweep[@]}")" scheduler=kyber queue/read_ahead_kb "${DEVICE#/dev/}" 128 16
   measure "${sweep[@]}" --execute 2>log
   [ "$(grep -c mkfs log)" = 1 ]
   holds results/s/cell-2/result.json '.tuned == {"queue/scheduler": "kyber", "queue/read_ahead_kb": "16"} and .host.mounts[0].devices[0].scheduler == "kyber"'
@@ -54,7 +54,8 @@ killed_while_tuned() {
   bindfs --force-user=nobody r foreign
   run aiload sweep "${BRIEF[@]}" --repeat 1 --variant 'tuned: queue=read_ahead_kb=16' --results-dir foreign --execute "$DEVICE"
   umount foreign
-  contains "$output" "so none was changed"
+  [ "$status" = 1 ]
+  mentions "$output" foreign --results-dir
   [ "$(queue)" = "$BEFORE" ]
 }
 
@@ -63,7 +64,8 @@ killed_while_tuned() {
   killed_while_tuned
   jq '.tunables[].fingerprint = "another"' results/s/tunables.json >old
   mv old results/s/tunables.json
-  contains "$(aiload teardown --execute results/s)" "# queue/read_ahead_kb of ${DEVICE#/dev/} was 128, and is left at 16"
+  mentions "$(aiload teardown --execute results/s)" '#' queue/read_ahead_kb "${DEVICE#/dev/}" 128 16
+  [ "$(cat "$QUEUE/read_ahead_kb")" = 16 ]
 }
 
 @test "after a kill, teardown restores the tunables and the device" {
@@ -83,16 +85,16 @@ killed_while_tuned() {
   mkdir n
   sweep=(sweep "${BRIEF[@]}" --repeat 1 --variant 'plain: dir=m')
   start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --dir a=m --queue read_ahead_kb=0 --execute -s s
-  await grep -q measuring log
+  await logged "$MEASURING"
   measure run "${BRIEF[@]}" -s beside n
   kill -9 "$PID"
   finish
   for command in run search baseline; do
-    refused "aiload teardown --execute $WORK/results/s" $command m
-    refused "queue/read_ahead_kb of ${DEVICE#/dev/}" $command -d elsewhere m
+    refused tunables-left-changed "aiload teardown --execute $WORK/results/s" -- $command m
+    refused tunables-left-changed queue/read_ahead_kb "${DEVICE#/dev/}" -- $command -d elsewhere m
   done
   measure run "${BRIEF[@]}" n
-  contains "$(aiload "${sweep[@]}" 2>&1)" "--execute first runs: echo 128"
+  mentions "$(aiload "${sweep[@]}" 2>&1)" --execute 'echo 128'
   [ "$(queue)" != "$BEFORE" ]
   measure "${sweep[@]}" --execute -s t
   holds results/t/cell-1/result.json '.host.mounts[0].devices[0].read_ahead_bytes == 131072'
@@ -105,7 +107,7 @@ killed_while_tuned() {
   need_strace
   run strace -f -qq -o calls -e trace=flock -e inject=flock:error=EIO -P "$(realpath "$QUEUE")" \
     "$AILOAD" sweep "${BRIEF[@]}" --repeat 1 --queue read_ahead_kb=16 --execute "$DEVICE"
-  contains "$output" "queue: Input/output error"
+  mentions "$output" /queue 'Input/output error'
   [ "$status" = 1 ]
 }
 
@@ -114,10 +116,10 @@ killed_while_tuned() {
   killed_while_tuned
   rm log
   start sweep --resume results/s --execute
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -INT "$PID"
   finish
-  contains "$(cat log)" "restored what a kill had left"
+  mentions "$(sed "/$MEASURING/q" log)" 'echo 128' read_ahead_kb
   [ "$(queue)" = "$BEFORE" ]
 }
 
@@ -126,7 +128,7 @@ killed_while_tuned() {
   killed_while_tuned
   tuned=$(queue)
   chown nobody results/s/tunables.json
-  refused "is not root's" teardown --execute results/s
+  refused untrusted-file tunables.json -- teardown --execute results/s
   jq '.boot_id = "another"' results/s/tunables.json >old
   mv old results/s/tunables.json
   aiload teardown --execute results/s
@@ -139,15 +141,15 @@ killed_while_tuned() {
   run aiload sweep "${BRIEF[@]}" --repeat 1 --variant 'plain:' --variant 'odd: queue=read_ahead_kb=17' \
     --variant 'none such: queue=scheduler=nonsense' --execute "$DEVICE"
   [ "$status" = 1 ]
-  contains "$output" "was set to 17, but reads back as 16"
-  contains "$output" "cannot set queue/scheduler of ${DEVICE#/dev/} to nonsense"
+  mentions "$output" queue/read_ahead_kb 17 16
+  mentions "$output" queue/scheduler "${DEVICE#/dev/}" nonsense
   [ "$(queue)" = "$BEFORE" ]
 }
 
 @test "a sweep killed between two mounts is still torn down" {
   own_device
   start sweep "${BRIEF[@]}" --runtime 20 --repeat 1 --mount-options noatime --mount-options relatime --execute -s s "$DEVICE"
-  await grep -q measuring log
+  await logged "$MEASURING"
   kill -9 "$PID"
   finish
   await umount results/s/mnt
@@ -159,8 +161,8 @@ killed_while_tuned() {
 @test "a tunable that could not be restored is refused" {
   own_device
   sweep=(sweep "${BRIEF[@]}" "$DEVICE")
-  refused "cannot be read back" "${sweep[@]}" --sysctl vm.drop_caches=3
-  refused "can only be read" "${sweep[@]}" --queue logical_block_size=4096
-  refused "the nearest is read_ahead_kb" "${sweep[@]}" --queue readahead_kb=16
-  refused "does not name a vm.* or fs.* setting" "${sweep[@]}" --sysctl kernel.panic=1
+  refused tunable-refused vm.drop_caches -- "${sweep[@]}" --sysctl vm.drop_caches=3
+  refused tunable-refused logical_block_size -- "${sweep[@]}" --queue logical_block_size=4096
+  refused no-such-tunable readahead_kb read_ahead_kb -- "${sweep[@]}" --queue readahead_kb=16
+  refused bad-value kernel.panic 'vm.*' 'fs.*' -- "${sweep[@]}" --sysctl kernel.panic=1
 }

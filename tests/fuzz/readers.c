@@ -128,8 +128,10 @@ static bool is_fair_refusal(const char *message)
 {
     if (!text_starts_with(message, FIT_TOO_LARGE))
         return true;
-    return strstr(message, "above the limit of") || strstr(message, "> instances: ") ||
-           strstr(message, "> directories: ") || strstr(message, "> per-directory: ");
+    /* The limits on the files of a set, 10000000, and of a job, ten times that, both hold this. */
+    const bool names_limit = strstr(message, label_of("%d", MAX_FILES_OF_SET).text) != NULL;
+    return names_limit || strstr(message, "> instances: ") || strstr(message, "> directories: ") ||
+           strstr(message, "> per-directory: ");
 }
 
 static bool try_trace(const struct bytes *input, struct error *error)

@@ -6,6 +6,8 @@ mkdir /run/lvm
 echo 'activation { udev_sync = 0 udev_rules = 0 monitoring = 0 } devices { obtain_device_list_from_udev = 0 }' >/run/lvm/lvm.conf
 modprobe -a crc32c_generic nvme raid0 dm_mod xfs
 cd /tmp || exit
+# shellcheck source=messages.bash
+. /run/tests/messages.bash
 
 RUN=(run --workload /run/tests/workload.xml --io direct --warmup 1 --runtime 2)
 # The main job at its smallest. An emulated CPU may not keep up with it, so no test needs it valid.
@@ -22,15 +24,8 @@ holds() { # SUFFIX JQ-CONDITION
   }
 }
 
-says() { grep -q -- "$2" "results/$1/disclosure.txt"; }
+says() { mentions "$(<"results/$1/disclosure.txt")" "${@:2}"; } # SUFFIX VALUE...
 blank() { [ -z "$(wipefs "$@")" ]; }
-
-refused() {
-  local status=0
-  aiload "${@:2}" >said 2>&1 || status=$?
-  cat said
-  [ $status = 2 ] && grep -q -- "$1" said
-}
 
 await_disks() { # COUNT PATTERN
   until [ "$(find /dev -name "$2" | wc -l)" = "$1" ]; do sleep 0.2; done

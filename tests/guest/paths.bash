@@ -17,8 +17,8 @@ spares_photos_mounted_through() { # PATH OTHER-PATH
   mkfs.xfs -qf "$1"
   mount "$1" /mnt/photos
   echo cat >/mnt/photos/cat
-  refused "which is mounted on /mnt/photos" "${WIPE[@]}" "$2"
-  refused "which is mounted on /mnt/photos" sweep --quick --load 1 --wipe --execute "$2"
+  refused device-in-use /mnt/photos -- "${WIPE[@]}" "$2"
+  refused device-in-use /mnt/photos -- sweep --quick --load 1 --wipe --execute "$2"
   umount /mnt/photos
   mount "$1" /mnt/photos
   [ "$(cat /mnt/photos/cat)" = cat ]
@@ -36,14 +36,14 @@ a_partition_or_array_on_another_path_is_spared() {
   spares_photos_mounted_through "${PATHS[0]}p1" "${PATHS[1]}"
   wipefs -a "${PATHS[0]}"
   mdadm --create /dev/md9 --run --level=0 --raid-devices=2 "${PATHS[0]}" "${PATHS[2]}"
-  refused 'which is held by md9' "${WIPE[@]}" "${PATHS[3]}"
+  refused device-in-use md9 -- "${WIPE[@]}" "${PATHS[3]}"
   mdadm --stop /dev/md9
   mdadm --zero-superblock "${PATHS[0]}" "${PATHS[2]}"
 }
 
 a_drive_is_not_striped_with_itself() {
-  refused 'the same device' "${WIPE[@]}" "${PATHS[0]}" "${PATHS[1]}"
-  refused 'the same device' "${WIPE[@]}" /dev/sda /dev/sdb
+  refused same-device -- "${WIPE[@]}" "${PATHS[0]}" "${PATHS[1]}"
+  refused same-device -- "${WIPE[@]}" /dev/sda /dev/sdb
 }
 
 read_by_first_paths() { bytes_read_by "${PATHS[0]#/dev/}" "${PATHS[2]#/dev/}"; }
@@ -63,7 +63,7 @@ a_sweep_follows_its_drive_and_no_other() {
   jq ".cells[0].status = \"pending\" | .settings.devices = [\"${PATHS[2]}\"]" results/s/sweep.json >moved
   mv moved results/s/sweep.json
   mkfs.xfs -qf "${PATHS[2]}"
-  refused 'not the device that the sweep began on' sweep --resume results/s --wipe --execute
+  refused device-changed "${PATHS[2]}" -- sweep --resume results/s --wipe --execute
   aiload sweep --resume results/s --wipe --execute "${PATHS[1]}" || [ $? = 3 ]
   wipefs "${PATHS[2]}" | grep xfs
   [ "$(grep -c SERIAL results/s/sweep.json)" = 0 ]
@@ -74,7 +74,7 @@ read_by_scsi_paths() { bytes_read_by sda sdb; }
 the_paths_of_dm_multipath_are_one_drive() {
   dmsetup create --noudevsync photos --uuid mpath-photos \
     --table "0 $(blockdev --getsz /dev/sda) multipath 0 0 1 1 round-robin 0 2 1 /dev/sda 1 /dev/sdb 1"
-  refused 'held by dm-0' "${WIPE[@]}" /dev/sdb
+  refused device-in-use dm-0 -- "${WIPE[@]}" /dev/sdb
   aiload provision --execute --wipe --mount /mnt/test /dev/dm-0
   main_job_agrees_with read_by_scsi_paths mapped --io direct /mnt/test
   holds mapped '.host.mounts[0].devices[0] | .kind == "drive" and .model == "scsi_debug" and .paths == ["sda", "sdb"] and .members == []'
@@ -91,7 +91,7 @@ two_maps_of_the_same_sectors_are_one_device() {
   node() { echo "/dev/dm-$(dmsetup info -c --noheadings -o minor "$1")"; }
   mkfs.xfs -qf "$(node first)"
   mount "$(node first)" /mnt/photos
-  refused 'which is mounted on /mnt/photos' "${WIPE[@]}" "$(node second)"
+  refused device-in-use /mnt/photos -- "${WIPE[@]}" "$(node second)"
   aiload provision --wipe --mount /mnt/other "$(node apart)"
   umount /mnt/photos
   dmsetup remove --noudevsync first second apart

@@ -15,7 +15,8 @@ printing_the_commands_changes_nothing() {
   grep -F 'mkfs.xfs -f -d su=512k,sw=3 /dev/md0' printed
   blank "${DRIVES[@]}"
   [ ! -e /mnt/test ]
-  aiload provision --mount /mnt/test "${DRIVES[@]}" "$SPARE" 2>&1 | grep 'warning: .*unequal'
+  aiload provision --mount /mnt/test --json "${DRIVES[@]}" "$SPARE" >outcome.json
+  warns outcome.json unequal-devices "$SPARE" '768 MiB'
 }
 
 a_failed_step_is_shown_and_undone() {
@@ -24,7 +25,8 @@ a_failed_step_is_shown_and_undone() {
     aiload provision --execute --mount /mnt/test $option "${DRIVES[@]}" 2>said || status=$?
     cat said
     [ $status = 1 ]
-    grep -E 'failed with status [0-9]+: (mkfs.xfs|mount): ' said
+    # The last line quotes what the program itself said.
+    tail -n 1 said | grep -E ' (mkfs.xfs|mount): '
     blank "${DRIVES[@]}"
     [ ! -e "/sys/block/md0/slaves/${DRIVES[0]#/dev/}" ]
     [ ! -e /mnt/test ]
@@ -33,7 +35,7 @@ a_failed_step_is_shown_and_undone() {
 
 a_missing_program_is_found_first() {
   rm -f /usr/sbin/mkfs.btrfs /usr/bin/mkfs.btrfs
-  refused 'mkfs.btrfs is not installed' provision --execute --fs btrfs --mount /mnt/test "${DRIVES[@]}"
+  refused missing-program mkfs.btrfs -- provision --execute --fs btrfs --mount /mnt/test "${DRIVES[@]}"
   blank "${DRIVES[@]}"
 }
 
@@ -47,16 +49,16 @@ provision_builds_the_array() {
 
 devices_in_use_are_refused_even_with_wipe() {
   provision=(provision --execute --wipe --mount /mnt/other)
-  refused 'held by md0' "${provision[@]}" "$SPARE" "${DRIVES[0]}"
-  refused 'mounted on /mnt/test' "${provision[@]}" /dev/md0
+  refused device-in-use md0 -- "${provision[@]}" "$SPARE" "${DRIVES[0]}"
+  refused device-in-use /mnt/test -- "${provision[@]}" /dev/md0
   ln -s "$SPARE" alias
-  refused 'the same device' "${provision[@]}" "$SPARE" alias
+  refused same-device alias -- "${provision[@]}" "$SPARE" alias
   echo ',' | sfdisk -q "$SPARE"
-  refused 'dos partition table' provision --mount /mnt/other "$SPARE"
+  refused device-not-blank dos -- provision --mount /mnt/other "$SPARE"
   mkswap "${SPARE}p1"
   swapon "${SPARE}p1"
-  refused 'its partition .* swap' "${provision[@]}" "$SPARE"
-  refused 'in use as swap' "${provision[@]}" "${SPARE}p1"
+  refused device-in-use "${SPARE#/dev/}p1" swap -- "${provision[@]}" "$SPARE"
+  refused device-in-use swap -- "${provision[@]}" "${SPARE}p1"
   swapoff "${SPARE}p1"
   aiload "${provision[@]}" "$SPARE"
   aiload teardown --execute /mnt/other
@@ -66,7 +68,10 @@ devices_in_use_are_refused_even_with_wipe() {
 both_engines_disclose_the_array_and_use_every_member() {
   for engine in io_uring posix; do
     setpriv --reuid 1000 --regid 1000 --clear-groups aiload "${RUN[@]}" --load '1 2' --engine $engine -s $engine /mnt/test || [ $? = 3 ]
-    for fact in 'md raid0, 512 KiB chunk' 'unit 512 KiB, width 1.5 MiB' noatime 'mdadm --create' 'QEMU NVMe Ctrl' "${DRIVES[@]#/dev/}" 'nodes 0, 1'; do
+    says $engine raid0 '512 KiB'
+    says $engine '512 KiB' '1.5 MiB'
+    says $engine NUMA '0, 1'
+    for fact in noatime 'mdadm --create' 'QEMU NVMe Ctrl' "${DRIVES[@]#/dev/}"; do
       grep -qF "$fact" results/$engine/disclosure.txt
     done
     [ "$(grep -c SERIAL results/$engine/result.json)" = 0 ]
@@ -80,16 +85,18 @@ both_engines_disclose_the_array_and_use_every_member() {
 # The distinct sets of CPUs that the named threads of a running aiload may use.
 # shellcheck disable=SC2016 # the dollar is for awk
 cpus_of() { # THREAD-NAME OPTION...
-  measure --load 2 --runtime 10 "${@:2}" /mnt/test >/dev/null 2>log &
-  await_phase measuring
-  grep -l "^Name:.$1" /proc/"$(pidof aiload)"/task/*/status | xargs awk '/Cpus_allowed_list/ { print $2 }' | sort -u | xargs
+  aiload "${RUN[@]}" --load 2 --runtime 60 "${@:2}" /mnt/test >/dev/null 2>log &
+  await_phase "$MEASURING"
+  grep -l "^Name:.$1" /proc/$!/task/*/status | xargs awk '/Cpus_allowed_list/ { print $2 }' | sort -u | xargs
+  kill $!
   wait
 }
 
 workers_sit_on_their_nodes() {
   [ "$(cpus_of aiload-worker)" = '0,2 1' ]
   [ "$(cpus_of aiload-worker --numa off)" = 0-2 ]
-  [ "$(cpus_of iou-wrk --engine io_uring --numa 1 -s one)" = 1 ]
+  [ "$(cpus_of iou-wrk --engine io_uring --numa 1)" = 1 ]
+  measure --load 2 --warmup 0 --runtime 1 --engine io_uring --numa 1 -s one /mnt/test
   holds one '.numa.nodes == [1] and (.points[0].generator | .threads_in_place == .threads)'
 }
 
@@ -97,7 +104,7 @@ workers_sit_on_their_nodes() {
 jobs_follow_the_cpus_of_each_node() {
   sed 's/instances="2"/instances="1"/; /name="WRITES"/,/component>/d' /run/tests/workload.xml >single.xml
   aiload run --workload single.xml --load 6 --warmup 0 --runtime 4 /mnt/test >/dev/null 2>log &
-  await_phase measuring
+  await_phase "$MEASURING"
   # shellcheck disable=SC2016 # the dollar is for awk
   on_second=$(grep -l '^Name:.aiload-worker' /proc/"$(pidof aiload)"/task/*/status | xargs grep -c '^Cpus_allowed_list:.1$' | awk -F: '{ n += $2 } END { print n }')
   wait
@@ -123,21 +130,21 @@ a_cpuset_is_respected() {
   mkdir /sys/fs/cgroup/half
   echo 1 | tee /sys/fs/cgroup/half/cpuset.{cpus,mems}
   echo $BASHPID >/sys/fs/cgroup/half/cgroup.procs
-  refused 'node 0' "${RUN[@]}" --numa 0 /mnt/test
+  refused no-such-node 0 -- "${RUN[@]}" --numa 0 /mnt/test
   measure -s half /mnt/test
   holds half '.numa.nodes == [] and .points[0].generator.cpus == 1'
 }
 
 an_unmounted_array_is_refused() {
   umount /mnt/test
-  refused 'not mounted' "${RUN[@]}" /mnt/test
-  refused 'not mounted' teardown --execute /mnt/test
+  refused not-mounted /mnt/test -- "${RUN[@]}" /mnt/test
+  refused not-mounted /mnt/test -- teardown --execute /mnt/test
   mount -o noatime /dev/md0 /mnt/test
 }
 
 teardown_spares_other_files_and_then_undoes_all() {
   touch /mnt/test/thesis
-  refused thesis teardown --execute /mnt/test
+  refused foreign-files thesis -- teardown --execute /mnt/test
   rm /mnt/test/thesis
   aiload teardown /mnt/test | grep 'mdadm --stop'
   grep /mnt/test /proc/mounts
@@ -148,7 +155,7 @@ teardown_spares_other_files_and_then_undoes_all() {
 
 the_lvm_variant_is_striped() {
   aiload provision --execute --volume lvm --chunk 256K --mount /mnt/test "${DRIVES[@]}"
-  refused 'held by dm-' provision --wipe --mount /mnt/other "${DRIVES[1]}"
+  refused device-in-use dm- -- provision --wipe --mount /mnt/other "${DRIVES[1]}"
   measure -s lvm /mnt/test
   holds lvm '(.host.mounts[0].devices[0] | .kind == "lvm" and .chunk_bytes == 262144) and ([.points[0].devices[] | select(.iops > 0)] | length) == 3'
   aiload teardown --execute /mnt/test

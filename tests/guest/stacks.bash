@@ -41,7 +41,7 @@ queue_settings_reach_every_native_path() {
   before=$(settings)
   aiload sweep --workload /run/tests/workload.xml --warmup 0 --runtime 2 --repeat 1 --dir a=/mnt/disk --execute -s paths \
     --queue scheduler=mq-deadline --queue nomerges=2 --queue max_sectors_kb=64 --queue read_ahead_kb=512 2>log &
-  await_phase 'measuring\|^aiload: '
+  await_phase "$MEASURING"'\|^aiload: '
   during=$(settings)
   wait $! || [ $? = 3 ]
   [ "$during" = 'mq-deadline 2 64 64 512' ]
@@ -64,8 +64,10 @@ agrees_with_the_server() { # MOUNT
   main_job_agrees_with read_from_server "direct-${1##*/}" --io direct "$1"
   holds "direct-${1##*/}" '.points[0] | .cache_share < 0.1 and .devices == []'
   before=$(read_from_server)
-  main_job -s "buffered-${1##*/}" "$1"
-  holds "buffered-${1##*/}" ".points[0] | .errors == 0 and (.cache_share - (1 - ($(read_from_server) - $before) / .read_bytes) | fabs) < 0.1"
+  main_job --cache keep -s "buffered-${1##*/}" "$1"
+  # The server also sent what was in flight or read ahead when the window closed, up to 23 MiB.
+  holds "buffered-${1##*/}" ".points[0] | (1 - ($(read_from_server) - $before) / .read_bytes) as \$least
+    | .errors == 0 and .cache_share > \$least - 0.1 and .cache_share < ([\$least + 23 * 1048576 / .read_bytes, 0] | max) + 0.1"
 }
 
 nfs_v3_agrees_with_the_server() {
@@ -95,23 +97,24 @@ an_nfs_disclosure_is_a_clients() {
   holds client ".points[0] | .read_bytes as \$read | .write_bytes as \$written | .ops.read as \$reads | .nfs | length == 1 and (.[0]
     | (.read_bytes | near(\$read; 0.05)) and (.write_bytes | near(\$written; 0.15)) and .all.retransmissions == 0
     and (.kinds.READ | (.count | near($served; 0.1)) and .round_trip_ms > 0 and .round_trip_ms < \$reads.latency_ms.mean + 1))"
-  holds client 'all(.warnings[]; test("contradicts|again") | not)'
-  says client '^ *1 *1 *Client '
-  says client 'nconnect'
-  says client '^ *1 */mnt/v3 *READ '
-  ! says client '^ *1 *1 *Server '
+  lacks_warning client sut-contradiction
+  lacks_warning client nfs-retransmissions
+  holds client '[.sut["bill-of-materials"][].type] | index("Client") != null and index("Server") == null'
+  says client nconnect
+  says client 1 /mnt/v3 READ
 }
 
 a_server_that_stalls_shows_as_retransmissions() {
   mount -o vers=3,timeo=5 127.0.0.1:/mnt/disk /mnt/v3
   measure --runtime 8 -s stalled /mnt/v3 2>log &
-  await_phase measuring
+  await_phase "$MEASURING"
   fsfreeze --freeze /mnt/disk
   sleep 3
   fsfreeze --unfreeze /mnt/disk
   wait $!
   umount /mnt/v3
-  holds stalled '.points[0].nfs[0].kinds.WRITE.retransmissions > 0 and any(.warnings[]; test("send requests again"))'
+  holds stalled '.points[0].nfs[0].kinds.WRITE.retransmissions > 0'
+  warns stalled nfs-retransmissions
 }
 
 nfs_read_ahead_is_compared() {
@@ -126,7 +129,8 @@ one_export_mounted_twice_is_one_folder() {
   aiload clean /mnt/v3 /mnt/v4
   aiload plan --dataset-per-job 64M --load 2 --json /mnt/v3 /mnt/v4 | jq -e '[.needs[] | select(.resource == "space")] | length == 1'
   measure --load 2 --verify -s twice /mnt/v3 /mnt/v4
-  holds twice '(.points[0].nfs | length) == 2 and .points[0].errors == 0 and all(.warnings[]; test("locked") | not)'
+  holds twice '(.points[0].nfs | length) == 2 and .points[0].errors == 0'
+  lacks_warning twice data-set-unlocked
   # Mounts of one superblock share their counters, which must not be counted twice.
   mkdir /mnt/again
   mount -o vers=3 127.0.0.1:/mnt/disk /mnt/again
@@ -140,7 +144,7 @@ one_export_mounted_twice_is_one_folder() {
 a_run_on_nfs_resumes_only_there() {
   measure --runtime 0.2 -s nfs /mnt/v3
   umount /mnt/v3
-  refused 'another file system' run --resume results/nfs --num-runs 2
+  refused mount-changed /mnt/v3 -- run --resume results/nfs --num-runs 2
   mount -o vers=3 127.0.0.1:/mnt/disk /mnt/v3
   aiload run --resume results/nfs --num-runs 2 || [ $? = 3 ]
   holds nfs '.points | length == 2'
@@ -155,9 +159,9 @@ dax_has_no_cache_and_no_drive_figures() {
   read_by_calls() { awk '/^rchar/ { print $2 }' "/proc/$shell/io"; }
   shell=$BASHPID
   main_job_agrees_with read_by_calls dax --engine posix /mnt/dax
-  holds dax '.host.mounts[0].dax and all(.warnings[]; test("memory") | not)'
+  holds dax '.host.mounts[0].dax and .warning_codes - ["memory-file-system", "data-set-fits-memory", "small-data-set", "cached-reads", "cached-writes"] == .warning_codes'
   holds dax '.points[0] | .cache_share == null and (.cache_share_reason | test("DAX")) and .devices[0].iops == null'
-  says dax 'pmem0 has no figures: a DAX mount'
+  says dax pmem0 DAX
 }
 
 # Moves the calling test into a new cgroup, with one FILE set to VALUE.
@@ -175,7 +179,7 @@ a_cpu_quota_is_not_called_slow_storage() {
   confine cpu.max 'max 100000'
   aiload "${MAIN[@]}" --warmup 2 --runtime 6 -s quota /mnt/disk 2>log &
   # Set after aiload has planned, so that the cgroup's accounts are its only evidence.
-  await_phase 'warming up'
+  await_phase "$WARMING_UP"
   echo '20000 400000' >"$GROUP/cpu.max"
   wait $! || [ $? = 3 ]
   echo 'max 100000' >"$GROUP/cpu.max"
@@ -183,7 +187,7 @@ a_cpu_quota_is_not_called_slow_storage() {
   holds quota '.points[0] | .limited_by == "generator" and .generator.throttled_share > 0.5 and .paused_seconds < 1.5'
   holds quota ".points[0].cpu_seconds * 1e6 < $(group_count cpu.stat usage_usec)"
   echo '50000 100000' >"$GROUP/cpu.max"
-  aiload plan --quick /mnt/disk 2>&1 | grep "only 0.5 of this machine's 2 CPUs"
+  mentions "$(aiload plan --quick /mnt/disk 2>&1)" '[limited-cpus]' 0.5 2
 }
 
 an_io_limit_is_disclosed_and_named() {
@@ -192,7 +196,7 @@ an_io_limit_is_disclosed_and_named() {
   main_job --io direct --warmup 1 --runtime 4 -s limited /mnt/disk
   holds limited '.points[0] | .limited_by == "io-limit" and .ops.read.ops_per_s < 55'
   holds limited ".points[0].read_bytes / $(grep "^$(cat "/sys/block/$NAME/dev") " "$GROUP/io.stat" | grep -oP 'rbytes=\K\d+') | . > 0.5 and . < 1"
-  says limited "to 50 read IOPS on $NAME"
+  warns limited io-limit 50 IOPS "$NAME"
 }
 
 a_task_limit_fails_no_op() {
@@ -209,13 +213,13 @@ a_task_limit_fails_no_op() {
 a_frozen_cgroup_is_a_pause() {
   mkdir /sys/fs/cgroup/frozen
   (echo $BASHPID >/sys/fs/cgroup/frozen/cgroup.procs && main_job --runtime 5 -s frozen /mnt/disk 2>log) &
-  await_phase measuring
+  await_phase "$MEASURING"
   echo 1 >/sys/fs/cgroup/frozen/cgroup.freeze
   sleep 2
   echo 0 >/sys/fs/cgroup/frozen/cgroup.freeze
   wait $!
   holds frozen '.points[0] | .paused_seconds > 1.8 and .paused_seconds < 3.5 and .limited_by != "storage"'
-  says frozen 'was paused'
+  warns frozen paused
 }
 
 cold_metadata_is_read_from_the_drive() {
@@ -225,7 +229,7 @@ cold_metadata_is_read_from_the_drive() {
   measure --workload names.xml --warmup 0 --cold-metadata -s cold /mnt/disk
   holds warm '.points[0].devices[0].read_bytes_per_s == 0'
   holds cold '.points[0].devices[0].read_bytes_per_s > 20000'
-  says cold 'inodes dropped'
+  holds cold .settings.cold_metadata
 }
 
 training_on_nfs_reaches_the_server() {
@@ -250,7 +254,7 @@ sysctls_are_restored_with_their_rivals() {
   holds tuned/cell-2 '.tuned["vm.dirty_bytes"] == "16777216" and .host.vm.dirty_ratio == 0'
   [ "$(cat "${files[@]}")" = "$before" ]
   aiload "${sweep[@]}" --runtime 60 -s killed 2>log &
-  await_phase measuring
+  await_phase "$MEASURING"
   kill -9 $!
   wait $! || true
   [ "$(cat "${files[@]}" | xargs)" = "0 8388608 30" ]

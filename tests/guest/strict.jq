@@ -7,3 +7,6 @@ def _greater(a; b): is_below(b; a);
 def _lesseq(a; b): is_below(b; a) | not;
 def _greatereq(a; b): is_below(a; b) | not;
 def near($b; $part): (. / $b - 1 | fabs) < $part;
+# Of a point that slow storage failed. On a machine whose CPUs are all busy, aiload is right to doubt.
+def blames_storage: .limited_by == "storage"
+  or (.limited_by == "unclear" and (.generator | .host_cpu_share > 0.9 or (.idle_lateness_ms // 0) > 1));

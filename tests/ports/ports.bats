@@ -26,7 +26,7 @@ build_and_test() { # RUNNER MAKE-ARGUMENT...
   local units=("$TOP"/tests/unit/*.c)
   units=("${units[@]/#$TOP/$PORT}")
   MAKEFLAGS='' when_idle make -C "$TOP" "${STRICT[@]}" BUILD="$PORT" "${@:2}" all "${units[@]%.c}"
-  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | grep -vE "${LEAVE_OUT:-^$}" | when_idle xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
+  (cd "$TOP" && printf '%s\n' "${units[@]%.c}" | grep -vE "${LEAVE_OUT:-^$}" | FEW_TRIALS=1 when_idle xargs -P "$(nproc)" -n 1 "$1") >units 2>&1 ||
     { grep -E 'ERROR|LINE|FAILED|signal' units && false; }
 }
 
@@ -66,7 +66,8 @@ in_debian_11() {
   mkdir source
   tar -xf aiload-*.tar.gz -C source --strip-components 1
   in_debian_11 make -k -C source demo EXTRA_FLAGS=-Werror >said
-  contains "$(cat said)" 'Score = '
+  contains "$(cat said)" "$NOTICE"
+  holds source/build/results/*/result.json '.status == "complete" and (.points | length) == 3'
   [ "$(in_debian_11 pkg-config --modversion liburing)" = 0.7 ]
 
   in_debian_11 source/build/aiload "${MAIN[@]}" --io direct --load 2 -s old m || [ $? = 3 ]
@@ -146,7 +147,7 @@ build_and_test_with_conda() { # FOLDER-OF-SHARED-LIBRARIES MAKE-ARGUMENT...
   measure "${MAIN[@]}" --io direct --seed 9223372036854775807 -s old m
   holds old '.points[0] | .errors == 0 and .op_count > 500'
   grep -q '"seed": *9223372036854775807' results/old/result.json
-  refused 'above the limit of 9223372036854775807' "${MAIN[@]}" --seed 9223372036854775808 m
+  refused too-large 9223372036854775807 -- "${MAIN[@]}" --seed 9223372036854775808 m
 }
 
 # Unpacks Debian's arm64 libraries into ROOT. This machine's own package lists stay as they are.

@@ -139,41 +139,40 @@ TEST(a_log_starts_anew_before_it_outgrows_the_files)
 #define GOOD TRAINING("compute='1s'", FILES)
 TEST(a_contradiction_gets_its_place_and_the_choices)
 {
-    static const char *const cases[][2] = {
-        {TRAINING("", FILES), "w.xml:2: <training>: give either compute, or a <step>"},
-        {TRAINING("compute='1s'", "<step accelerator='a' compute='1s'/>" FILES),
-         "give either compute, or a <step>"},
+    /* The workload, the values of its refusal, and any code other than bad-workload. */
+    static const char *const cases[][3] = {
+        {TRAINING("", FILES), "w.xml:2|<training>|compute|<step>"},
+        {TRAINING("compute='1s'", "<step accelerator='a' compute='1s'/>" FILES), "compute|<step>"},
         {TRAINING("",
                   "<step accelerator='a' compute='1s'/><step accelerator='A' compute='2s'/>" FILES),
-         "w.xml:3: <step> accelerator: A is given twice"},
-        {TRAINING("compute='0'", FILES), "<training> compute: 0 is outside"},
-        {TRAINING("compute='1s' prefetch='0'", FILES), "<training> prefetch: 0 is outside 1 to"},
+         "w.xml:3|<step>|accelerator|A"},
+        {TRAINING("compute='0'", FILES), "<training>|compute|0"},
+        {TRAINING("compute='1s' prefetch='0'", FILES), "<training>|prefetch|0|1"},
         {TRAINING("compute='1s'",
                   "<files directories='1' per-directory='1' size='1K' deviation='2K'/>"),
-         "w.xml:3: <files> deviation: 2K is above the size"},
+         "w.xml:3|<files>|deviation|2K"},
         {TRAINING("compute='1s'",
                   "<files directories='1' per-directory='1' min-size='1K' max-size='2K'/>"),
-         "not min-size or max-size"},
+         "<files>|min-size|max-size"},
         {GOOD "<training name='U' batch='1' readers='1' compute='1s'>" FILES "</training>",
-         "at most one <training>"},
-        {GOOD "<checkpoint size='1G'/><checkpoint size='1G'/>", "at most one <checkpoint>"},
-        {GOOD "<checkpoint size='1G' keep='0'/>", "<checkpoint> keep: 0 is outside"},
-        {"<checkpoint size='1G'/>",
-         "<checkpoint>: it applies to accelerators, so the workload needs a <training>"},
-        {"<limits utilisation='9'/>", "<limits> utilisation: it applies to accelerators"},
+         "w.xml:3|<training>"},
+        {GOOD "<checkpoint size='1G'/><checkpoint size='1G'/>", "w.xml:3|<checkpoint>"},
+        {GOOD "<checkpoint size='1G' keep='0'/>", "<checkpoint>|keep|0"},
+        {"<checkpoint size='1G'/>", "<checkpoint>|<training>"},
+        {"<limits utilisation='9'/>", "<limits>|utilisation|<training>"},
         {"<component name='C' instances='1' ops-per-second='1'><files directories='1' "
          "per-directory='1' size='1M' shared-by='node'/><op kind='list' "
          "percent='100'/></component>",
-         "shared-by: 'node' is not one of stream, component, all"},
+         "shared-by|node|stream|component|all", "not-a-choice"},
         {"<component name='C' instances='1' ops-per-second='1'>" FILES
          "<op kind='append' percent='100' size='2M'/></component>",
-         "does not fit in a log"}};
+         "w.xml:1|2 MiB"}};
     EACH_IN_ARRAY(row, cases) {
         AUTO_FREE char *xml = xasprintf("<workload name='W'>%s</workload>", (*row)[0]);
         struct workload workload;
         struct error error;
         assert_false(workload_parse_text(&workload, xml, "w.xml", &error));
-        assert_contains(error.message, (*row)[1]);
+        assert_refusal(&error, text_or((*row)[2], "bad-workload"), (*row)[1]);
     }
 }
 

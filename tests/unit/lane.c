@@ -156,7 +156,7 @@ TEST(a_transfer_that_fails_is_an_error_and_is_not_tried_again)
     scenario.result = nothing;
     AUTO(point) cut = simulate(&scenario);
     AUTO_FREE char *of_cut = fields_pack(&point_fields, &cut);
-    assert_contains(of_cut, "shorter than it should be");
+    assert_contains(of_cut, io_error_text(IO_FILE_TOO_SHORT));
 }
 
 TEST(without_a_ring_or_its_memory_the_threads_do_the_work)

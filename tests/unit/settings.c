@@ -31,11 +31,6 @@ static void assert_resumed(json_object *resumed, const char *rc, const char *arg
 {
     struct error error;
     AUTO_JSON json_object *stored = resolve(rc, arguments, resumed, &error);
-    if (!key) {
-        assert_null(stored);
-        assert_contains(error.message, expected);
-        return;
-    }
     json_object *value = js_get(stored, key);
     AUTO_FREE char *list = js_join(value, "|");
     assert_string_equal(js_length(value) ? list
@@ -45,7 +40,17 @@ static void assert_resumed(json_object *resumed, const char *rc, const char *arg
 
 #define assert_gives(rc, arguments, key, expected)                                                 \
     assert_resumed(NULL, rc, arguments, key, expected)
-#define assert_refused(rc, arguments, part) assert_resumed(NULL, rc, arguments, NULL, part)
+
+static void assert_not_resumed(json_object *resumed, const char *rc, const char *arguments,
+                               const char *code, const char *values)
+{
+    struct error error = {0};
+    assert_null(resolve(rc, arguments, resumed, &error));
+    assert_refusal(&error, code, values);
+}
+
+#define assert_refused(rc, arguments, code, values)                                                \
+    assert_not_resumed(NULL, rc, arguments, code, values)
 
 TEST(an_option_beats_quick_which_beats_the_rc_file)
 {
@@ -83,19 +88,18 @@ TEST(rc_files_are_read_as_people_write_them)
 
 TEST(mistakes_name_their_cause)
 {
-    assert_refused("\nNUM_RUN=3", "",
-                   "x.rc:2: unknown key NUM_RUN; the nearest known key is NUM_RUNS");
-    assert_refused("LOAD=1\nRUNTIME=soon", "--runtime 5", "x.rc:2: RUNTIME: 'soon' is not a time");
-    assert_refused("LOAD=1,500", "", "could be one load or two");
-    assert_refused("RUNTIME=1,500", "", "could mark decimals or thousands");
-    assert_refused("", "--load '2 1'", "loads must rise");
-    assert_refused("", "--load 100001", "outside 1 to 100000");
-    assert_refused("", "--load 60000 --num-runs 2", "above the limit of 100000");
-    assert_refused("", "--num-runs 1001", "above the limit of 1000");
-    assert_refused("", "--seed 99999999999999999999", "too large");
-    assert_refused("", "--warm 3", "unknown option --warm; the nearest is --warmup");
-    assert_refused("", "--verify=no", "--verify takes no value");
-    assert_refused("", "--io", "--io needs a value");
+    assert_refused("\nNUM_RUN=3", "", "unknown-key", "x.rc:2|NUM_RUN|NUM_RUNS");
+    assert_refused("LOAD=1\nRUNTIME=soon", "--runtime 5", "not-a-number", "x.rc:2|RUNTIME|soon");
+    assert_refused("LOAD=1,500", "", "ambiguous-number", "LOAD|1,500");
+    assert_refused("RUNTIME=1,500", "", "ambiguous-number", "RUNTIME|1,500");
+    assert_refused("", "--load '2 1'", "loads-must-rise", "--load|1|2");
+    assert_refused("", "--load 100001", "bad-value", "100001|100000");
+    assert_refused("", "--load 60000 --num-runs 2", "too-large", "120000|100000");
+    assert_refused("", "--num-runs 1001", "too-large", "--num-runs|1000");
+    assert_refused("", "--seed 99999999999999999999", "too-large", "--seed");
+    assert_refused("", "--warm 3", "unknown-option", "--warm|--warmup");
+    assert_refused("", "--verify=no", "bad-value", "--verify");
+    assert_refused("", "--io", "missing-option", "--io");
 }
 
 #if JSON_C_VERSION_NUM >= (14 << 8)
@@ -114,9 +118,9 @@ TEST(resuming_adds_higher_loads_and_changes_nothing_else)
     assert_true(json_object_equal(stored, same));
     assert_resumed(stored, "", "--num-runs 4", "loads", "2|4|6|8");
     assert_resumed(stored, "", "--load '4 9'", "loads", "2|4|9");
-    assert_resumed(stored, "", "--load 3", NULL, "only add loads above 4");
-    assert_resumed(stored, "", "--io direct", NULL, "--io was \"buffered\" and is now \"direct\"");
-    assert_resumed(stored, "", "/no/b", NULL, "mounts was");
+    assert_not_resumed(stored, "", "--load 3", "resume-differs", "3|4");
+    assert_not_resumed(stored, "", "--io direct", "resume-differs", "--io|buffered|direct");
+    assert_not_resumed(stored, "", "/no/b", "resume-differs", "mounts|/no/a|/no/b");
 }
 
 RUN_TESTS(T(an_option_beats_quick_which_beats_the_rc_file), T(a_load_replaces_the_whole_ladder),

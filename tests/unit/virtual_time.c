@@ -169,7 +169,8 @@ TEST(a_drifting_point_is_flagged)
 {
     AUTO(point) drifting = one_stream(READERS("C", 1, 100), 0, 60, ever_slower);
     AUTO(point) steady = one_stream(READERS("C", 1, 100), 0, 60, brisk);
-    assert_contains(drifting.drift, "latency went from 1.5");
+    assert_contains(drifting.drift, " 1.5");
+    assert_mentions(drifting.drift, "ms");
     assert_null(steady.drift);
 }
 

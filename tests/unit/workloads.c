@@ -42,7 +42,7 @@ TEST(shrinking_takes_files_first_and_fills_the_size)
     }
     struct workload workload = ai_image();
     assert_false(layout_resize(&workload, 63 * MIB, &error));
-    assert_contains(error.message, "64 MiB a job at the least");
+    assert_refusal(&error, "bad-value", "--dataset-per-job|64 MiB");
 }
 
 TEST(every_deck_holds_the_mix)
@@ -188,33 +188,33 @@ TEST(the_portable_path_gives_the_same_bytes)
 
 TEST(a_mistake_gets_file_line_and_cause)
 {
-    static const char *const cases[][2] = {
-        {COMPONENT(FILES "\n<op kind='reed' percent='100'/>"),
-         "w.xml:4: <op> kind: 'reed' is not one of read,"},
-        {COMPONENT(FILES "\n<op kind='stat' percent='90'/>"),
-         "w.xml:2: <component>: the percents of C add up to 90"},
-        {COMPONENT(FILES "\n<op kind='read' percent='100'/>"), "w.xml:4: <op>: read needs a size"},
-        {COMPONENT(FILES "\n<op kind='read' percent='100' size='2M'/>"),
-         "w.xml:3: <files>: a file of 1 MiB cannot hold"},
-        {COMPONENT(FILES "\n<op kind='read' percent='100' size='1000'/>"),
-         "w.xml:4: <op> size: 1000 must be a multiple of 512"},
-        {COMPONENT(FILES "\n<op kind='read' percent='100' size='4K' sync='each'/>"),
-         "only writes are synced"},
-        {COMPONENT(FILES "\n<op kind='stat' percent='100' colour='red'/>"),
-         "w.xml:4: Element 'op', attribute 'colour'"},
-        {COMPONENT(FILES "\n<op kind='stat' percent='100'>"),
-         "w.xml:5: Opening and ending tag mismatch"},
-        {"<workload name='../x'><limits/></workload>", "w.xml:1: <workload> name: '../x' must be"},
+    static const char *const cases[][3] = {
+        {COMPONENT(FILES "\n<op kind='reed' percent='100'/>"), "not-a-choice",
+         "w.xml:4|<op>|kind|reed|read"},
+        {COMPONENT(FILES "\n<op kind='stat' percent='90'/>"), "bad-workload",
+         "w.xml:2|<component>|C|90"},
+        {COMPONENT(FILES "\n<op kind='read' percent='100'/>"), "bad-workload",
+         "w.xml:4|<op>|read|size"},
+        {COMPONENT(FILES "\n<op kind='read' percent='100' size='2M'/>"), "bad-workload",
+         "w.xml:3|<files>|1 MiB|2 MiB"},
+        {COMPONENT(FILES "\n<op kind='read' percent='100' size='1000'/>"), "bad-workload",
+         "w.xml:4|<op>|size|1000|512"},
+        {COMPONENT(FILES "\n<op kind='read' percent='100' size='4K' sync='each'/>"), "bad-workload",
+         "w.xml:4|sync|read"},
+        {COMPONENT(FILES "\n<op kind='stat' percent='100' colour='red'/>"), "bad-xml",
+         "w.xml:4|op|colour"},
+        {COMPONENT(FILES "\n<op kind='stat' percent='100'>"), "bad-xml", "w.xml:5|op|component"},
+        {"<workload name='../x'><limits/></workload>", "bad-workload",
+         "w.xml:1|<workload>|name|../x"},
         {"<!DOCTYPE w [<!ENTITY e SYSTEM 'README.md'>]><workload name='W'>&e;</workload>",
-         "DOCTYPE"},
-        {"", "w.xml:1: "},
+         "bad-xml", "DOCTYPE"},
+        {"", "bad-xml", "w.xml:1"},
     };
     EACH_IN_ARRAY(row, cases) {
         struct workload workload;
         struct error error;
         assert_false(workload_parse_text(&workload, (*row)[0], "w.xml", &error));
-        assert_contains(error.message, (*row)[1]);
-        assert_int_equal(error.status, STATUS_REFUSED);
+        assert_refusal(&error, (*row)[1], (*row)[2]);
     }
 }
 
