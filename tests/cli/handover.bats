@@ -210,7 +210,7 @@ image() { xmllint --html --xpath "string((//img)[$1]/@src)" page 2>/dev/null; }
     mentions "$(cat short)" "$(title_of other-report-notes whole.xml)"
   done
   aiload report "$FIXTURES/golden/troubled.json" --no-appendix >short
-  jq -r '.warnings[], .deviations[]' "$FIXTURES/golden/troubled.json" | while read -r line; do
+  aiload report "$FIXTURES/golden/troubled.json" --json | jq -r '.warnings[], .deviations[]' | while read -r line; do
     contains "$(cat short)" "$line"
   done
 }
