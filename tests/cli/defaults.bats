@@ -150,10 +150,10 @@ write_tolerant() { # FILE
 
 @test "--resume measures a paused point again, and then climbs on from it" {
   write_tolerant w.xml
-  start run --workload w.xml --load "1 2" --warmup 1 --runtime 1 --stop-on-invalid -s r m
+  start run --workload w.xml --load "1 2" --warmup 2 --runtime 1 --stop-on-invalid -s r m
   await logged "$WARMING_UP"
   kill -STOP "$PID"
-  sleep 1.5
+  sleep 3 # past the end of the window, however early in the warm-up the signal came
   kill -CONT "$PID"
   finish
   holds r '[.points[] | .limited_by] == ["paused"]'

@@ -46,7 +46,8 @@ trace() { # STRACE-OPTION...
   grep -q '^\[pid' terminal
   aiload fit --root m "${WHOLE[@]}" --json terminal >out
   is_pipeline out
-  trace -ff -ttt -o task
+  # Separate logs do not show which of two threads had a descriptor's number first, so they need -y.
+  trace -ff -ttt -y -o task
   aiload fit --root m "${WHOLE[@]}" --json task.* >plain
   is_pipeline plain
   zstd -q --rm task.*

@@ -5,7 +5,7 @@ load common
 
 MIB=1048576
 TIB=1099511627776
-JOB=(fio --directory=m --name=a --size=4m --bs=4k --rw=randread --time_based --runtime=1 --output=/dev/null)
+JOB=(fio --directory=m --name=a --size=4m --bs=4k --rw=randread --time_based --runtime=1 --disk_util=0 --output=/dev/null)
 
 need_fio() { command -v fio >/dev/null || skip "fio is not installed"; }
 fit() { aiload fit --root /data --json "$@" >out; }
@@ -195,6 +195,14 @@ traced() { strace -f -ttt -T -y -s 0 -e 'abbrev=!io_submit' -o log "$@"; }
   { line '' 01 'open("/data/a", O_RDONLY) = 4' && line '' 03 'close(4) = 0'; } >task.8
   fit task.7 task.8
   holds out '.application.mean_read_bytes == 4096'
+}
+
+@test "a trace of very many calls a second is said to have slowed its program" {
+  strace_log >log
+  fit log
+  lacks_warning out slowed-by-tracing
+  fit --duration 0.4 log
+  warns out slowed-by-tracing 5000
 }
 
 @test "two tracers may use one id for different tasks" {

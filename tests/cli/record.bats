@@ -206,8 +206,6 @@ start_in_group() {
   aiload "${RECORD[@]}" --from 0 --to 1h --json -- "$PIPELINE" m unseen >out
   holds out '(.application.read_bytes_per_s * (.to_s - .from_s) | near(100 * 16384; 0.001))'
   warns out untraced-mmap '64 KiB'
-  promptly "$AILOAD" "${RECORD[@]}" --json -- dd if=m/table of=/dev/null bs=512 >out
-  warns out slowed-by-tracing
 }
 
 @test "a program that waits for its storage is told apart from one that does not" {
