@@ -123,8 +123,8 @@ static void on_open(const struct context *context)
                                    .creates = strstr(flags, "O_CREAT"),
                                    .is_folder = strstr(flags, "O_DIRECTORY")};
     const char *path = text_or(found, named);
-    task_set(context->task, context->call.value,
-             path ? opening_open(context->trace, path, named, mode) : NULL,
+    task_open(context->task, context->call.value,
+ path ? opening_open(context->trace, path, named, mode) : NULL,
              strstr(flags, "O_CLOEXEC"));
 }
 
@@ -333,7 +333,7 @@ static void on_sync(const struct context *context)
 
 static void on_close(const struct context *context)
 {
-    task_set(context->task, number_of(context->fd), NULL, false);
+    task_close(context->task, number_of(context->fd));
 }
 
 static void on_close_range(const struct context *context)

@@ -152,7 +152,26 @@ void task_set(const struct task *task, int64_t fd, struct opening *opening, bool
     while (descriptors->count <= (uint64_t)fd)
         descriptors->items[descriptors->count++] = (struct descriptor){0};
     opening_release(descriptors->items[fd].opening);
-    descriptors->items[fd] = (struct descriptor){opening, ends_at_exec};
+    descriptors->items[fd] =
+        (struct descriptor){opening, ends_at_exec, task, descriptors->items[fd].closes_due};
+}
+
+void task_open(const struct task *task, int64_t fd, struct opening *opening, bool ends_at_exec)
+{
+    if (opening_of(task->process, fd))
+        task->process->descriptors.items[fd].closes_due++;
+    task_set(task, fd, opening, ends_at_exec);
+}
+
+void task_close(const struct task *task, int64_t fd)
+{
+    if ((uint64_t)fd >= task->process->descriptors.count)
+        return;
+    struct descriptor *descriptor = &task->process->descriptors.items[fd];
+    if (descriptor->closes_due && descriptor->opener != task)
+        descriptor->closes_due--;
+    else
+        task_set(task, fd, NULL, false);
 }
 
 void task_enter(struct task *task, char *folder)

@@ -7,6 +7,8 @@
 struct descriptor {
     struct opening *opening;
     bool ends_at_exec;
+    const struct task *opener; /* only ever compared */
+    uint32_t closes_due;       /* of earlier openings under this number */
 };
 
 /* What threads share and fork copies. */
@@ -46,6 +48,10 @@ void tasks_free(struct tasks *tasks);
 struct opening *task_opening(const struct tasks *tasks, const struct task *task, int64_t fd);
 /* Takes over one use of `opening`, which is NULL to close the descriptor. */
 void task_set(const struct task *task, int64_t fd, struct opening *opening, bool ends_at_exec);
+/* These allow for a log that shows an open before the close, by another thread, that freed its
+ * number. */
+void task_open(const struct task *task, int64_t fd, struct opening *opening, bool ends_at_exec);
+void task_close(const struct task *task, int64_t fd);
 /* The process that has the task's queues. A task whose start is not in the log may be a thread. */
 struct process *task_address_space(const struct tasks *tasks, const struct task *task);
 /* Takes over `folder`. */
