@@ -40,6 +40,8 @@ const struct kind_report *kind_after(const struct kind_report *previous, const b
 
 const struct kind_report *kind_leading(const bool *has)
 {
-    const struct kind_report *other = kind_after(&paced_report, has);
-    return other ? other : &paced_report;
+    EACH_KIND(kind, has)
+        if (kind->margins && kind != kind_reports[DEFAULT_KIND])
+            return kind;
+    return kind_reports[DEFAULT_KIND];
 }

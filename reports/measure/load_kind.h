@@ -50,8 +50,8 @@ struct kind_report {
     void (*add_method)(struct tags *facts, const struct stored_workload *workload);
     bool evicts; /* what it is about to read, whatever --cache says */
 
-    /* Only the first kind in a result, its lead, is asked for the rest. It must have the first
-     * three: the rules whose margins `aiload check` shows, and its columns in a table of probes. */
+    /* Only a result's lead is asked for the rest. A kind can lead if it has the first three: the
+     * rules whose margins `aiload check` shows, and its columns in a table of probes. */
     const char *margins, *probe_columns;
     void (*add_probe_cells)(xmlNode *row, const struct point *probe);
     const char *jobs, *job; /* its unit of load, in the plural and the singular */
@@ -75,7 +75,7 @@ extern const struct kind_report *const kind_reports[LOAD_KIND_COUNT];
     for (const struct kind_report *kind = kind_after(NULL, has); kind; kind = kind_after(kind, has))
 const struct kind_report *kind_after(const struct kind_report *previous, const bool *has);
 
-/* That of a result which names no other, as an import does. It leads only where it is alone. */
+/* That of a result which names no other, as an import does. It leads where no other can. */
 #define DEFAULT_KIND LOAD_PACED
-/* The first other kind that is marked, or else that one. */
+/* The first other kind that is marked and can lead, or else that one. */
 const struct kind_report *kind_leading(const bool *has);

@@ -107,7 +107,8 @@ static void add_records(struct records *records, const struct trial *trial, size
         struct record *record =
             add_made_up_run(records, number ? "new" : "old", points,
                             is_whole ? RECORD_COMPLETE : RECORD_INTERRUPTED, side->started[run]);
-        js_set_text(record->tree, "io", side->is_direct ? "direct" : "buffered");
+        record->io = xstrdup(side->is_direct ? "direct" : "buffered");
+        js_set_text(record->tree, "io", record->io); /* slices load the record anew */
     }
 }
 

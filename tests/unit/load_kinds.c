@@ -61,16 +61,16 @@ TEST(a_figure_is_stored_under_its_key)
     }
 }
 
-TEST(paced_components_lead_only_where_they_are_alone)
+TEST(paced_components_lead_only_where_no_other_kind_can)
 {
     bool has[LOAD_KIND_COUNT] = {0};
     assert_ptr_equal(kind_leading(has), kind_reports[LOAD_PACED]);
     has[LOAD_PACED] = has[LOAD_CHECKPOINT] = true;
-    assert_ptr_equal(kind_leading(has), kind_reports[LOAD_CHECKPOINT]);
+    assert_ptr_equal(kind_leading(has), kind_reports[LOAD_PACED]);
     has[LOAD_TRAINING] = true;
     assert_ptr_equal(kind_leading(has), kind_reports[LOAD_TRAINING]);
 }
 
 RUN_TESTS(T(each_metric_names_a_figure_that_a_verdict_can_word),
           T(no_two_figures_or_rules_share_a_name), T(a_figure_is_stored_under_its_key),
-          T(paced_components_lead_only_where_they_are_alone))
+          T(paced_components_lead_only_where_no_other_kind_can))
