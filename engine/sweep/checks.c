@@ -141,9 +141,11 @@ static struct mount mount_to_be(const struct sweep *sweep, const struct variant 
     if (!sweep->options.image_bytes)
         mount.devices = identity_stack(sweep);
     AUTO(strings) names = sysfs_entries("/sys/block");
-    char *const *loop = FIND(name, names, text_starts_with(*name, "loop"));
+    size_t loop = 0;
+    while (loop < names.count && !text_starts_with(names.items[loop], "loop"))
+        loop++;
     if (sweep->options.image_bytes && names.count)
-        *APPEND(mount.devices) = blockstack_describe(loop ? *loop : names.items[0]);
+        *APPEND(mount.devices) = blockstack_describe(names.items[loop < names.count ? loop : 0]);
     return mount;
 }
 
