@@ -36,7 +36,7 @@ bool read_name(const struct element *at, const char *attribute, char name[NAME_S
                   text, NAME_SIZE - 1);
 }
 
-bool read_count(const struct element *at, const char *attribute, uint32_t least, uint32_t most,
+bool read_count(const struct element *at, const char *attribute, uint32_t min, uint32_t max,
                 uint32_t *count)
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
@@ -46,12 +46,12 @@ bool read_count(const struct element *at, const char *attribute, uint32_t least,
     if (!parse_count(text, &value, at->error))
         return element_locate(at, attribute);
     *count = (uint32_t)value;
-    if (value >= least && value <= most)
+    if (value >= min && value <= max)
         return true;
-    return reject(at, attribute, "%s is outside %u to %u", text, least, most);
+    return reject(at, attribute, "%s is outside %u to %u", text, min, max);
 }
 
-bool read_decimal(const struct element *at, const char *attribute, double least, double most,
+bool read_decimal(const struct element *at, const char *attribute, double min, double max,
                   double *value)
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
@@ -59,12 +59,12 @@ bool read_decimal(const struct element *at, const char *attribute, double least,
         return true;
     if (!parse_decimal(text, value, at->error))
         return element_locate(at, attribute);
-    if (*value >= least && *value <= most)
+    if (*value >= min && *value <= max)
         return true;
-    return reject(at, attribute, "%.80s is outside %.7g to %.7g", text, least, most);
+    return reject(at, attribute, "%.80s is outside %.7g to %.7g", text, min, max);
 }
 
-bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t most,
+bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t max,
                uint64_t *bytes)
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
@@ -72,13 +72,13 @@ bool read_size(const struct element *at, const char *attribute, uint32_t grain, 
         return true;
     if (!parse_size(text, bytes, at->error))
         return element_locate(at, attribute);
-    if (*bytes && *bytes <= most && *bytes % grain == 0)
+    if (*bytes && *bytes <= max && *bytes % grain == 0)
         return true;
     return grain > 1
                ? reject(at, attribute, "%.80s must be a multiple of %u bytes, from that to %s",
-                        text, grain, format_size((double)most).text)
+                        text, grain, format_size((double)max).text)
                : reject(at, attribute, "%.80s is outside 1 B to %s", text,
-                        format_size((double)most).text);
+                        format_size((double)max).text);
 }
 
 bool read_choice(const struct element *at, const char *attribute, struct choices names,
@@ -88,7 +88,7 @@ bool read_choice(const struct element *at, const char *attribute, struct choices
     return !text || parse_choice(text, names, choice, at->error) || element_locate(at, attribute);
 }
 
-bool read_time(const struct element *at, const char *attribute, uint64_t least_ns, uint64_t most_ns,
+bool read_time(const struct element *at, const char *attribute, uint64_t min_ns, uint64_t max_ns,
                uint64_t *ns)
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
@@ -96,10 +96,10 @@ bool read_time(const struct element *at, const char *attribute, uint64_t least_n
         return true;
     if (!parse_time(text, ns, at->error))
         return element_locate(at, attribute);
-    if (*ns >= least_ns && *ns <= most_ns)
+    if (*ns >= min_ns && *ns <= max_ns)
         return true;
     return reject(at, attribute, "%.80s is outside %g s to %g s; a time takes us, ms, s, m or h",
-                  text, seconds_of(least_ns), seconds_of(most_ns));
+                  text, seconds_of(min_ns), seconds_of(max_ns));
 }
 
 bool read_file_count(const struct element *at, struct file_set *files)

@@ -19,14 +19,14 @@ bool element_locate(const struct element *at, const char *attribute);
 
 bool element_has(const struct element *at, const char *attribute);
 bool read_name(const struct element *at, const char *attribute, char name[NAME_SIZE]);
-bool read_count(const struct element *at, const char *attribute, uint32_t least, uint32_t most,
+bool read_count(const struct element *at, const char *attribute, uint32_t min, uint32_t max,
                 uint32_t *count);
-bool read_decimal(const struct element *at, const char *attribute, double least, double most,
+bool read_decimal(const struct element *at, const char *attribute, double min, double max,
                   double *value);
 /* A multiple of `grain`, from that up to `most`. */
-bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t most,
+bool read_size(const struct element *at, const char *attribute, uint32_t grain, uint64_t max,
                uint64_t *bytes);
-bool read_time(const struct element *at, const char *attribute, uint64_t least_ns, uint64_t most_ns,
+bool read_time(const struct element *at, const char *attribute, uint64_t min_ns, uint64_t max_ns,
                uint64_t *ns);
 bool read_choice(const struct element *at, const char *attribute, struct choices names,
                  unsigned *choice);

@@ -128,7 +128,7 @@ static void grow_to_fit(const struct workload *full, double *scales, uint32_t fi
         scales[c] = fits;
 }
 
-uint64_t layout_least_bytes(const struct workload *workload)
+uint64_t layout_min_bytes(const struct workload *workload)
 {
     const struct workload smallest = scaled(workload, (double[MAX_COMPONENTS]){0});
     return MIN(MAX(workload->least_bytes, layout_job_bytes(&smallest)), workload->full_bytes);
@@ -173,9 +173,9 @@ uint64_t layout_scratch_files(const struct workload *workload)
     return files;
 }
 
-uint64_t layout_least_apt_bytes(const struct workload *workload)
+uint64_t layout_min_apt_bytes(const struct workload *workload)
 {
-    uint64_t bytes = layout_least_bytes(workload);
+    uint64_t bytes = layout_min_bytes(workload);
     EACH_COMPONENT(component, workload) {
         const uint32_t count = component->files.count;
         const uint128_t share = (uint128_t)workload->full_bytes * MIN(component->instances, count);
@@ -189,10 +189,10 @@ bool layout_resize(struct workload *workload, uint64_t bytes, struct error *erro
 {
     if (bytes >= workload->full_bytes)
         return grow_corpus(workload, bytes, error);
-    if (bytes < layout_least_bytes(workload))
+    if (bytes < layout_min_bytes(workload))
         return refuse(error, "bad-value",
                       "--dataset-per-job: %s shrinks to %s a job at the least, not %s",
-                      workload->name, format_size((double)layout_least_bytes(workload)).text,
+                      workload->name, format_size((double)layout_min_bytes(workload)).text,
                       format_size((double)bytes).text);
     double scales[MAX_COMPONENTS] = {0};
     grow_to_fit(workload, scales, 0, workload->component_count, bytes);

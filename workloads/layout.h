@@ -34,9 +34,9 @@ uint64_t layout_scratch_files(const struct workload *workload);
  * only changes its number of files, and can also grow. */
 bool layout_resize(struct workload *workload, uint64_t bytes, struct error *error);
 /* The least size that layout_resize accepts. */
-uint64_t layout_least_bytes(const struct workload *workload);
+uint64_t layout_min_bytes(const struct workload *workload);
 /* The least that aiload would choose by itself: of a corpus, a file for each stream. */
-uint64_t layout_least_apt_bytes(const struct workload *workload);
+uint64_t layout_min_apt_bytes(const struct workload *workload);
 
 /* Relative to the set: "job-7", "job-7/AI_SF-2", "job-7/AI_SF-2/dir-1/file-230.dat". */
 struct label layout_job_folder(uint32_t job);

@@ -1,7 +1,5 @@
 #include "engine/sizing/baseline.h"
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "engine/sizing/members.h"
@@ -38,12 +36,13 @@ static bool baseline(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec baseline_command = {
-    "baseline",
-    COMMAND_BASELINE,
-    "DIR",
-    1,
-    1,
-    "Measure the mount's raw limits with direct I/O, in a minute and a half",
-    "  aiload baseline /mnt/test\n"
-    "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
-    baseline};
+    .name = "baseline",
+    .id = COMMAND_BASELINE,
+    .operands = "DIR",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Measure the mount's raw limits with direct I/O, in a minute and a half",
+    .examples = "  aiload baseline /mnt/test\n"
+                "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
+    .run = baseline,
+};

@@ -1,6 +1,5 @@
 #include "reports/sections/check.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "reports/record/loader.h"
 
 static bool check(const struct settings *settings, struct error *error)
@@ -16,11 +15,13 @@ static bool check(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec check_command = {
-    "check",
-    COMMAND_CHECK,
-    "RESULT",
-    1,
-    1,
-    "Say whether a result conforms (status 3 if not) and what its disclosure lacks or has wrong",
-    "  aiload check results/rehearsal --sut sut.xml",
-    check};
+    .name = "check",
+    .id = COMMAND_CHECK,
+    .operands = "RESULT",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Say whether a result conforms (status 3 if not) and what its disclosure lacks or "
+               "has wrong",
+    .examples = "  aiload check results/rehearsal --sut sut.xml",
+    .run = check,
+};

@@ -2,9 +2,7 @@
 
 #include <libgen.h>
 
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "reports/compare/compare.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
@@ -136,14 +134,15 @@ static bool compare(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec compare_command = {
-    "compare",
-    COMMAND_COMPARE,
-    "RESULT RESULT... | SWEEP",
-    1,
-    1000,
-    "Lay results side by side, against the first; those with one --label are repeats",
-    "  aiload compare results/noatime-* results/relatime-*\n"
-    "  aiload compare results/sweep --metric p99\n"
-    "  aiload compare target.json results/rehearsal --format html >against.html\n"
-    "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
-    compare};
+    .name = "compare",
+    .id = COMMAND_COMPARE,
+    .operands = "RESULT RESULT... | SWEEP",
+    .min_operands = 1,
+    .max_operands = 1000,
+    .summary = "Lay results side by side, against the first; those with one --label are repeats",
+    .examples = "  aiload compare results/noatime-* results/relatime-*\n"
+                "  aiload compare results/sweep --metric p99\n"
+                "  aiload compare target.json results/rehearsal --format html >against.html\n"
+                "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
+    .run = compare,
+};

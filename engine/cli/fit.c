@@ -25,7 +25,7 @@ bool fit_check_settings(const struct settings *settings, struct error *error)
     const char *folder = dirname(copy);
     errno = ENOTDIR; /* This is the cause if no call fails. */
     if (access(folder, W_OK | X_OK) < 0 || !is_folder(folder))
-        return refuse(error, "unwritable", "cannot write %s: %s", output, strerror(errno));
+        return refuse(error, "unwritable", "cannot write %s: %m", output);
     return true;
 }
 
@@ -75,7 +75,7 @@ static bool fit(const struct settings *settings, struct error *error)
         const int fd = is_input ? dup(STDIN_FILENO) : open(*name, O_RDONLY | O_CLOEXEC);
         struct stat log;
         if (fd < 0 || fstat(fd, &log) < 0)
-            return refuse(error, "unreadable", "cannot read %s: %s", *name, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %m", *name);
         *APPEND(sources) = (struct log_source){fd, is_input ? "standard input" : *name};
         struct stat output;
         if (settings->output && stat(settings->output, &output) == 0 &&

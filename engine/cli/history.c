@@ -1,5 +1,4 @@
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "reports/history/report.h"
 
 static bool history(const struct settings *settings, struct error *error)
@@ -13,12 +12,12 @@ static bool history(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec history_command = {
-    "history",
-    COMMAND_HISTORY,
-    "DIR...",
-    1,
-    SIZE_MAX,
-    "List the results under DIR, oldest first, with what changed between them",
-    "  aiload history results\n"
-    "  aiload history results --tag rig=a --format html >trend.html",
-    history};
+    .name = "history",
+    .id = COMMAND_HISTORY,
+    .operands = "DIR...",
+    .min_operands = 1,
+    .summary = "List the results under DIR, oldest first, with what changed between them",
+    .examples = "  aiload history results\n"
+                "  aiload history results --tag rig=a --format html >trend.html",
+    .run = history,
+};

@@ -2,7 +2,6 @@
 #include "config/base/json.h"
 #include "config/limits.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 
 static bool import(const struct settings *settings, struct error *error)
 {
@@ -18,12 +17,13 @@ static bool import(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec import_command = {
-    "import",
-    COMMAND_IMPORT,
-    "FILE",
-    1,
-    1,
-    "Turn a published table or an sfssum file into a result, on standard output",
-    "  aiload import pasted-page.txt >target.json\n"
-    "  aiload import sfssum_run1.xml >run1.json",
-    import};
+    .name = "import",
+    .id = COMMAND_IMPORT,
+    .operands = "FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Turn a published table or an sfssum file into a result, on standard output",
+    .examples = "  aiload import pasted-page.txt >target.json\n"
+                "  aiload import sfssum_run1.xml >run1.json",
+    .run = import,
+};

@@ -1,4 +1,3 @@
-#include <signal.h>
 
 #include "config/base/words.h"
 #include "config/options.h"
@@ -128,7 +127,7 @@ int main(int argc, char **argv)
     else if (*error.message)
         console_say("%s", error.message);
     /* A signal may have reached only one client, and all must end alike. */
-    const int signal_number = (int)all_ranks_most(supervisor_signal());
+    const int signal_number = (int)all_ranks_max(supervisor_signal());
     transport_stop();
     return (int)error.status + (error.status == STATUS_SIGNAL ? signal_number : 0);
 }

@@ -93,8 +93,8 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
     AUTO(stored_workload) stored = {0};
     stored_workload_load(&stored, tree);
     EACH_KIND(kind, stored.has)
-    if (kind->describe)
-        kind->describe(section, &stored);
+        if (kind->describe)
+            kind->describe(section, &stored);
     const double top = (double)report->highest_load;
     const double ops_per_s = top * workload_ops_per_s(workload);
     document_field(section, "At the top", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
@@ -119,8 +119,8 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
     else
         document_field(section, "Threads", "%.0f needed", report->least_threads);
     EACH_KIND(kind, stored.has)
-    if (kind->describe_plan)
-        kind->describe_plan(section, &stored, top);
+        if (kind->describe_plan)
+            kind->describe_plan(section, &stored, top);
 }
 
 static struct label format_amount(const struct need *need, double value)

@@ -40,8 +40,7 @@ static bool check(const struct settings *settings, struct error *error)
         return refuse(error, "missing-program",
                       "record needs the program strace; install the package of that name");
     if (settings->pid && kill((pid_t)settings->pid, 0) < 0)
-        return refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %s", settings->pid,
-                      strerror(errno));
+        return refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %m", settings->pid);
     if (command->count && !program)
         return refuse(error, "missing-program", "cannot find the program %s", command->items[0]);
     return true;

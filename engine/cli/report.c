@@ -1,6 +1,5 @@
 #include "reports/compare/report.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/output/render.h"
 #include "reports/record/loader.h"
@@ -68,15 +67,17 @@ static bool report(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec report_command = {
-    "report",
-    COMMAND_REPORT,
-    "RESULT",
-    1,
-    1,
-    "Render a stored result or sweep to standard output",
-    "  aiload report results/rehearsal\n"
-    "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
-    "  aiload report results/rehearsal --diagram rack.png --no-appendix --format html >short.html\n"
-    "  aiload report results/rehearsal/result.json --format csv\n"
-    "  aiload report results/rehearsal --format prometheus >aiload.prom",
-    report};
+    .name = "report",
+    .id = COMMAND_REPORT,
+    .operands = "RESULT",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Render a stored result or sweep to standard output",
+    .examples = "  aiload report results/rehearsal\n"
+                "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
+                "  aiload report results/rehearsal --diagram rack.png --no-appendix --format html "
+                ">short.html\n"
+                "  aiload report results/rehearsal/result.json --format csv\n"
+                "  aiload report results/rehearsal --format prometheus >aiload.prom",
+    .run = report,
+};

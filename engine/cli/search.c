@@ -1,8 +1,6 @@
 #include "engine/sizing/search.h"
 #include "config/base/json.h"
-#include "config/settings.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "engine/cli/run.h"
 #include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
@@ -104,15 +102,15 @@ static bool search(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec search_command = {
-    "search",
-    COMMAND_SEARCH,
-    "DIR...",
-    0,
-    SIZE_MAX,
-    "Find the highest valid load, and say what limits it",
-    "  aiload search --quick /mnt/test\n"
-    "  aiload search --workload RESNET50 --accelerator h100 --time-limit 10m --checkpoint 2G "
-    "/mnt/test\n"
-    "  aiload search --time-limit 15m --max-space 150G /mnt/test\n"
-    "  aiload search --max-latency 1 --max-p99 10 --ladder /mnt/test",
-    search};
+    .name = "search",
+    .id = COMMAND_SEARCH,
+    .operands = "DIR...",
+    .summary = "Find the highest valid load, and say what limits it",
+    .examples =
+        "  aiload search --quick /mnt/test\n"
+        "  aiload search --workload RESNET50 --accelerator h100 --time-limit 10m --checkpoint 2G "
+        "/mnt/test\n"
+        "  aiload search --time-limit 15m --max-space 150G /mnt/test\n"
+        "  aiload search --max-latency 1 --max-p99 10 --ladder /mnt/test",
+    .run = search,
+};

@@ -1,6 +1,5 @@
 #include "config/base/json.h"
 #include "engine/cli/command.h"
-#include "engine/cli/console.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 #include "reports/measure/load_kind.h"
@@ -76,12 +75,12 @@ static bool workloads(const struct settings *settings, struct error *error)
 }
 
 const struct command_spec workloads_command = {
-    "workloads",
-    COMMAND_WORKLOADS,
-    "[NAME]",
-    0,
-    1,
-    "List the built-in workloads with what one job asks for, or print one as XML",
-    "  aiload workloads\n"
-    "  aiload workloads RESNET50 >mine.xml",
-    workloads};
+    .name = "workloads",
+    .id = COMMAND_WORKLOADS,
+    .operands = "[NAME]",
+    .max_operands = 1,
+    .summary = "List the built-in workloads with what one job asks for, or print one as XML",
+    .examples = "  aiload workloads\n"
+                "  aiload workloads RESNET50 >mine.xml",
+    .run = workloads,
+};

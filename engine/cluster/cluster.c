@@ -56,7 +56,7 @@ static double add(double a, double b)
     return a + b;
 }
 
-double all_ranks_least(double value)
+double all_ranks_min(double value)
 {
     return reduce(value, fmin);
 }

@@ -27,19 +27,19 @@ struct label cluster_client_name(void);
 /* True if all ranks are `good`. Otherwise every rank gets the first failure, which names its
  * client. */
 bool all_ranks_agree(bool good, struct error *error);
-double all_ranks_least(double value);
+double all_ranks_min(double value);
 double all_ranks_sum(double value);
 /* Changes each value to the least that any rank has in that place. Valid on the leader only. */
 void all_ranks_min_of_each(struct numbers values);
 
-static inline double all_ranks_most(double value)
+static inline double all_ranks_max(double value)
 {
-    return -all_ranks_least(-value);
+    return -all_ranks_min(-value);
 }
 
 static inline bool all_ranks_any(bool flag)
 {
-    return all_ranks_least(!flag) == 0;
+    return all_ranks_min(!flag) == 0;
 }
 
 /* Appends every rank's text, in the order of the ranks. */

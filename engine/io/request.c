@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "config/base/files.h"
 #include "config/base/units.h"
 #include "config/compat/libc.h"
 

@@ -5,7 +5,6 @@
  * costs no wake-up of its own. The caller holds the pool's lock. */
 #pragma once
 
-#include "config/base/units.h"
 #include "config/compat/libc.h"
 #include "engine/load/queue.h"
 

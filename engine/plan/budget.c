@@ -2,7 +2,6 @@
 
 #include "engine/io/thread.h"
 #include "engine/load/issue.h"
-#include "workloads/load_kind.h"
 
 /* One pool's quick ops run in a row; this keeps that row at most half busy. */
 #define OPS_PER_S_OF_POOL 33000

@@ -1,6 +1,5 @@
 #include "engine/plan/census.h"
 
-#include "config/base/files.h"
 #include "engine/cluster/cluster.h"
 
 struct entry {

@@ -1,11 +1,9 @@
 #include "engine/plan/plan.h"
 
-#include "config/limits.h"
 #include "config/mounts.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/metadata_cache.h"
 #include "engine/host/mount_identity.h"
-#include "workloads/load_kind.h"
 #include "workloads/loader.h"
 
 static char *resolve(const char *entry, struct error *error)
@@ -148,7 +146,7 @@ static void adapt_quick(struct plan *plan)
         options->io = IO_BUFFERED;
     if (options->dataset_origin == FROM_QUICK && workload_has_corpus(workload))
         options->dataset_per_job_bytes =
-            MIN(MAX(options->dataset_per_job_bytes, layout_least_apt_bytes(workload)),
+            MIN(MAX(options->dataset_per_job_bytes, layout_min_apt_bytes(workload)),
                 workload->full_bytes);
 }
 

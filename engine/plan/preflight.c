@@ -3,7 +3,6 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/budget.h"
-#include "workloads/load_kind.h"
 
 /* An allowance for each inode, its name and its last, part-filled block. */
 #define OVERHEAD_BYTES_PER_INODE 4096
@@ -157,7 +156,7 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
         return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
     if (plan->options.command == COMMAND_SEARCH)
         return xstrdup("use --max-space or --dataset-per-job for a smaller data set, or free some");
-    if (mebibytes * MIB >= layout_least_bytes(&plan->workload))
+    if (mebibytes * MIB >= layout_min_bytes(&plan->workload))
         strings_addf(&ways, "use --dataset-per-job %" PRIu64 "M", mebibytes);
     if (demand->highest_fitting_load)
         strings_addf(&ways, "end the ladder at --load %u", demand->highest_fitting_load);

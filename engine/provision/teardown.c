@@ -8,7 +8,6 @@
 #include "engine/provision/script.h"
 #include "engine/provision/vet.h"
 #include "engine/store/mount/clean.h"
-#include "engine/store/mount/data_root.h"
 
 static bool is_ours(const char *mount_point, const char *name)
 {

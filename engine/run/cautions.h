@@ -1,7 +1,6 @@
 /* What the circumstances of a run mean for its figures, where the points could not show it. */
 #pragma once
 
-#include "config/warning_list.h"
 #include "engine/run/testbed.h"
 
 /* Appends sentences on every client's plan and, unless `testbed` is NULL, on its open data sets.

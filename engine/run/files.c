@@ -20,13 +20,13 @@ static bool called_off;
 
 static bool failed_elsewhere(void)
 {
-    called_off = all_ranks_least(CLIENT_BUSY) == CLIENT_FAILED;
+    called_off = all_ranks_min(CLIENT_BUSY) == CLIENT_FAILED;
     return called_off;
 }
 
 static void wait_for_other_clients(bool good)
 {
-    while (!called_off && all_ranks_least(good ? CLIENT_DONE : CLIENT_FAILED) == CLIENT_BUSY)
+    while (!called_off && all_ranks_min(good ? CLIENT_DONE : CLIENT_FAILED) == CLIENT_BUSY)
         ;
     called_off = false;
 }

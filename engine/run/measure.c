@@ -4,12 +4,9 @@
 #include "engine/cluster/merge.h"
 #include "engine/host/drive_counters.h"
 #include "engine/host/metadata_cache.h"
-#include "engine/io/buffer.h"
-#include "engine/io/clock.h"
 #include "engine/plan/budget.h"
 #include "engine/run/files.h"
 #include "engine/run/window_loop.h"
-#include "workloads/load_kind.h"
 #include "workloads/random.h"
 
 static void try_counters(struct testbed *testbed, struct job_sets jobs)
@@ -129,7 +126,7 @@ static void sum_up(const struct point_order *order, struct job_sets jobs,
     point->populating.rebuilt_files =
         (uint64_t)all_ranks_sum((double)seen->populated.damaged_files);
     point->populating.discarded_errors = seen->discarded_errors;
-    point->populating.seconds = all_ranks_most(seen->populated.seconds);
+    point->populating.seconds = all_ranks_max(seen->populated.seconds);
     if (order->test)
         fields_copy(&baseline_test_fields, &point->test, order->test);
 }

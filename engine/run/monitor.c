@@ -1,6 +1,5 @@
 #include "engine/run/monitor.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 
@@ -80,7 +79,7 @@ bool monitor_start(const struct monitor_options *monitor, const struct monitor_p
         open(log, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     pid_t pid = 0;
     if (fd < 0)
-        return fail(error, "cannot write %s: %s", log, strerror(errno));
+        return fail(error, "cannot write %s: %m", log);
     if (!command_of(monitor, &words, error) || !spawn_start(&words, &variables, fd, &pid, error))
         return false;
     running = pid;

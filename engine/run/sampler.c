@@ -115,8 +115,10 @@ static void take_reading(struct sampler *sampler, const struct window *window)
         counters_free(&now);
         sampler->halts_ns = window->halts_ns;
     } else {
-        *(next_halt_ns(sampler, window) < window->end_ns ? &sampler->at_halt : &sampler->at_end) =
-            now;
+        if (next_halt_ns(sampler, window) < window->end_ns)
+            sampler->at_halt = now;
+        else
+            sampler->at_end = now;
     }
 }
 

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "config/base/json.h"
-#include "config/settings.h"
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/inventory.h"

@@ -27,7 +27,7 @@ bool testbed_open(struct testbed *testbed, const struct plan *plan, const struct
                                 .observer = observer,
                                 .footprints = &testbed->own_footprints,
                                 .sets = xcalloc(plan->site_count, sizeof *testbed->sets)};
-    const uint32_t team = (uint32_t)all_ranks_least((double)(1 + clock_utc_ns() % INT32_MAX));
+    const uint32_t team = (uint32_t)all_ranks_min((double)(1 + clock_utc_ns() % INT32_MAX));
     /* In turn, since clients that share a mount would race to create its set. */
     for (uint32_t turn = 0; turn < transport_size(); turn++)
         if (!all_ranks_agree(turn != transport_rank() || open_sets(testbed, team, error), error))

@@ -3,7 +3,6 @@
 
 #include "engine/load/stream.h"
 #include "engine/plan/plan.h"
-#include "engine/progress/observer.h"
 #include "reports/record/rounds.h"
 #include "reports/record/timeline.h"
 

@@ -4,7 +4,6 @@
 #include "engine/cluster/merge.h"
 #include "engine/progress/watchdog.h"
 #include "engine/run/monitor.h"
-#include "workloads/load_kind.h"
 
 /* Time to schedule every stream and wake the threads before the first op is due. */
 #define LEAD_NS (30 * NS_PER_MS)
@@ -59,7 +58,7 @@ static void publish(const struct window_loop *loop)
 static uint64_t all_ranks_now_ns(const struct window_loop *loop)
 {
     const uint64_t begin_ns = loop->window.warmup_ns;
-    return begin_ns + (uint64_t)all_ranks_most((double)(MAX(clock_now_ns(), begin_ns) - begin_ns));
+    return begin_ns + (uint64_t)all_ranks_max((double)(MAX(clock_now_ns(), begin_ns) - begin_ns));
 }
 
 /* The part of a stretch, close to now, that lies in a halt. */
@@ -341,7 +340,7 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
         LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
 
     /* Clients start together by counting from the same message, whatever their clocks say. */
-    all_ranks_least(0);
+    all_ranks_min(0);
     const uint64_t begin_ns = clock_now_ns() + lead_ns;
     loop.window = window_plan(begin_ns, order->warmup_ns, order->runtime_ns, every_ns);
     loop.origin_utc =

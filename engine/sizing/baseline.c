@@ -1,7 +1,6 @@
 #include "engine/sizing/baseline.h"
 
 #include "engine/sizing/members.h"
-#include "workloads/load_kind.h"
 #include "workloads/loader.h"
 
 /* Of the grid. */

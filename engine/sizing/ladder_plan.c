@@ -3,7 +3,6 @@
 #include "config/base/units.h"
 #include "config/base/words.h"
 #include "config/options.h"
-#include "config/settings.h"
 
 /* A conforming run needs this many points. */
 #define MIN_LADDER_POINTS 10

@@ -1,6 +1,5 @@
 #include "engine/sizing/members.h"
 
-#include "config/base/files.h"
 #include "engine/io/buffer.h"
 #include "engine/io/clock.h"
 
@@ -84,7 +83,7 @@ bool members_measure(struct session *session, struct error *error)
     devices_list_drives(session->plan.sites[0].mount->devices, &drives);
     struct buffer buffer;
     if (!buffer_create(&buffer, TRANSFER_BYTES, true))
-        return fail(error, "cannot read the drives: %s", strerror(errno));
+        return fail(error, "cannot read the drives: %m");
     void *context = backend->attach ? backend->attach() : NULL;
     buffer_prepare(&buffer, TRANSFER_BYTES);
 

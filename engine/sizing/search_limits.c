@@ -3,7 +3,6 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
-#include "workloads/load_kind.h"
 
 /* Shares of a time limit: some 18 probes, two confirmations, and the rest for populating. */
 #define PROBE_SHARE 0.02
@@ -91,12 +90,12 @@ static double bytes_for_a_job(const struct plan *plan, const struct search_bound
     const double space_bytes =
         fmin(room_bytes, bounds->max_space_bytes ? (double)bounds->max_space_bytes : INFINITY) -
         side_files_bytes(workload_demands(&plan->workload).side);
-    const double bytes = all_ranks_least(
+    const double bytes = all_ranks_min(
         fmin(space_bytes / jobs, bounds->time_limit_ns ? weight * BYTES_PER_JOB_AND_SECOND *
                                                              seconds_of(bounds->time_limit_ns)
                                                        : INFINITY));
     const double apt_bytes =
-        fmin((double)layout_least_apt_bytes(&plan->workload), all_ranks_least(space_bytes));
+        fmin((double)layout_min_apt_bytes(&plan->workload), all_ranks_min(space_bytes));
     /* A power of two, so that the next search is likely to find its set already there. */
     return bytes >= (double)plan->workload.full_bytes
                ? bytes
@@ -113,8 +112,7 @@ bool search_limits_fit_dataset(struct plan *plan, const struct search_bounds *bo
         options->dataset_origin == FROM_DEFAULT) {
         const double bytes = bytes_for_a_job(plan, bounds, room_bytes);
         if (bytes < (double)workload->full_bytes)
-            plan->options.dataset_per_job_bytes =
-                MAX((uint64_t)bytes, layout_least_bytes(workload));
+            plan->options.dataset_per_job_bytes = MAX((uint64_t)bytes, layout_min_bytes(workload));
         if (plan->options.dataset_per_job_bytes &&
             !layout_resize(workload, plan->options.dataset_per_job_bytes, error))
             return false;
@@ -165,9 +163,9 @@ static void find_cap(struct search_limits *limits, const struct plan *plan,
             too_high = middle;
     }
     /* The client with the least room decides. */
-    limits->cap = (uint32_t)all_ranks_least(limits->cap);
+    limits->cap = (uint32_t)all_ranks_min(limits->cap);
     const enum limit obstacle = obstacle_at(plan, bounds, census, limits->cap + 1);
-    limits->capped_by = (enum limit)all_ranks_least(obstacle ? obstacle : LIMIT_CAPACITY);
+    limits->capped_by = (enum limit)all_ranks_min(obstacle ? obstacle : LIMIT_CAPACITY);
 }
 
 bool search_limits_fit(struct search_limits *limits, struct plan *plan,

@@ -33,8 +33,9 @@ static bool check_room(const struct sweep *sweep, const struct plan *plan, uint3
     const double needed_bytes =
         (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
         side_files_bytes(workload_demands(workload).side);
-    return needed_bytes <= 0.95 * sweep->room_bytes ||
-           refuse(error, "does-not-fit",
+    if (needed_bytes <= 0.95 * sweep->room_bytes)
+        return true;
+    return refuse(error, "does-not-fit",
                   "the load needs %s of files, too much for %s of %s; use --dataset-per-job or a "
                   "lower --load",
                   format_size(needed_bytes).text, format_size(sweep->room_bytes).text,
@@ -138,13 +139,15 @@ static struct mount mount_to_be(const struct sweep *sweep, const struct variant 
     if (variant->folder)
         return store_describe(variant->folder);
     struct mount mount = {.type = xstrdup(variant->recipe.fs), .read_ahead_bytes = NAN};
-    if (!sweep->options.image_bytes)
+    if (!sweep->options.image_bytes) {
         mount.devices = identity_stack(sweep);
+        return mount;
+    }
     AUTO(strings) names = sysfs_entries("/sys/block");
     size_t loop = 0;
     while (loop < names.count && !text_starts_with(names.items[loop], "loop"))
         loop++;
-    if (sweep->options.image_bytes && names.count)
+    if (names.count)
         *APPEND(mount.devices) = blockstack_describe(names.items[loop < names.count ? loop : 0]);
     return mount;
 }
@@ -152,10 +155,12 @@ static struct mount mount_to_be(const struct sweep *sweep, const struct variant 
 static bool check_knob(const struct sweep *sweep, const struct knob *knob, struct error *error)
 {
     AUTO_FREE char *path = knob_path(knob);
-    return knob_check(knob, error) &&
-           (!sweep->settings->execute || access(path, W_OK) == 0 ||
-            refuse(error, "needs-root", "cannot change %s: %s%s", knob_title(knob).text,
-                   strerror(errno), geteuid() ? "; use sudo" : ""));
+    if (!knob_check(knob, error))
+        return false;
+    if (sweep->settings->execute && access(path, W_OK) < 0)
+        return refuse(error, "needs-root", "cannot change %s: %s%s", knob_title(knob).text,
+                      strerror(errno), geteuid() ? "; use sudo" : "");
+    return true;
 }
 
 static void note_change(struct sweep *sweep, const struct variant *variant, const struct knob *knob,
@@ -189,8 +194,9 @@ static bool check_tuning(struct sweep *sweep, const struct variant *variant,
         (options->image_bytes ||
          (reads_ahead && (options->devices.count > 1 || options->volume == VOLUME_LVM)));
     /* A scheduler brings these files with it. */
-    const bool comes_later = strstr(tuning->name, "/iosched/") &&
-                             FIND(other, variant->tunings, text_equal(other->name, SCHEDULER));
+    bool comes_later = false;
+    EACH(other, variant->tunings)
+        comes_later |= text_equal(other->name, SCHEDULER) && strstr(tuning->name, "/iosched/");
     EACH(knob, knobs) {
         if (!comes_later && !check_knob(sweep, knob, error))
             return false;
@@ -205,7 +211,10 @@ static bool check_tunings(struct sweep *sweep, const struct variant *variant, st
     if (!variant->tunings.count)
         return true;
     AUTO(mount) mount = mount_to_be(sweep, variant);
-    return ALL(EACH(tuning, variant->tunings), check_tuning(sweep, variant, tuning, &mount, error));
+    EACH(tuning, variant->tunings)
+        if (!check_tuning(sweep, variant, tuning, &mount, error))
+            return false;
+    return true;
 }
 
 bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error)

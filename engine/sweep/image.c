@@ -53,8 +53,7 @@ bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, 
                       format_size((double)size_bytes).text, folder, strerror(errno));
     if (!attach_to_free_device(image, file_fd))
         return refuse(error, "unusable-device",
-                      "cannot attach a loop device (Linux 5.8 or later is needed): %s",
-                      strerror(errno));
+                      "cannot attach a loop device (Linux 5.8 or later is needed): %m");
     struct loop_info64 state = {0};
     if (ioctl(image->fd, LOOP_GET_STATUS64, &state) < 0 || !(state.lo_flags & LO_FLAGS_DIRECT_IO))
         return refuse(

@@ -36,12 +36,12 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
     const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     *APPEND(*locks) = fd;
     if (fd < 0)
-        return fail(error, "cannot open %s to lock it: %s", folder, strerror(errno));
+        return fail(error, "cannot open %s to lock it: %m", folder);
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
         return fail(error, "another sweep is changing the settings in %s", folder);
-    return fail(error, "cannot lock %s: %s", folder, strerror(errno));
+    return fail(error, "cannot lock %s: %m", folder);
 }
 
 /* A reboot has reset the tunables, so values from before one are dropped. */
@@ -51,7 +51,7 @@ static bool load_old_values(const char *path, struct old_values *old, struct err
     struct stat status;
     AUTO(bytes) content = {0};
     if (fd < 0 || fstat(fd, &status) < 0)
-        return refuse(error, "unreadable", "cannot read %s: %s", path, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %m", path);
     if (status.st_uid != 0)
         return refuse(
             error, "untrusted-file",
@@ -187,7 +187,7 @@ static bool write_back(struct knobs old, const char *path, struct strings *comma
             return fail(error, "cannot restore %s to %s, so %s is kept%s%s", knob_title(knob).text,
                         knob->value, path, cause.status ? ": " : "", cause.message);
     if (unlink(path) < 0)
-        return fail(error, "cannot remove %s: %s", path, strerror(errno));
+        return fail(error, "cannot remove %s: %m", path);
     return true;
 }
 

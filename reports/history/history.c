@@ -1,9 +1,7 @@
 #include "reports/history/history.h"
 
 #include "reports/compare/compare_sweep.h"
-#include "reports/judge/differences.h"
 #include "reports/record/loader.h"
-#include "workloads/layout.h"
 
 static DEFINE_FIELDS(change, FIELDS(change, what, from, to));
 static DEFINE_FIELDS(
@@ -207,7 +205,7 @@ bool history_gather(struct history *history, const struct strings *paths,
     *history = (struct history){.kind = xstrdup("history"), .notice = xstrdup(EMULATION_NOTICE)};
     EACH(path, *paths)
         if (access(*path, F_OK) < 0)
-            return refuse(error, "unreadable", "cannot read %s: %s", *path, strerror(errno));
+            return refuse(error, "unreadable", "cannot read %s: %m", *path);
     struct search search = {.history = history, .tag_filter = tag_filter};
     EACH(path, *paths) {
         /* A shell's star also gives the sfssum files that lie beside results. */

@@ -19,7 +19,7 @@ enum strength {
     OTHER_NOT_TRIED, /* it failed a load that the other side may or may not hold */
     NOT_TRIED,       /* most of its runs never reached a load that the other side held */
     SOME_RUNS,
-    MOST_RUNS,
+    MAX_RUNS,
     SHOWN
 };
 
@@ -131,7 +131,7 @@ static enum strength strength_of(const struct shortfall *shortfall, size_t runs,
     /* Repeats of a search end a step or two apart, so the gap must be wider than that. */
     if ((is_clean_split || is_beyond_chance) && gap_of(shortfall) >= SAME_WITHIN_PERCENT)
         return SHOWN;
-    return failed_share(own) > 0.5 && failed_share(other) < 0.5 ? MOST_RUNS : SOME_RUNS;
+    return failed_share(own) > 0.5 && failed_share(other) < 0.5 ? MAX_RUNS : SOME_RUNS;
 }
 
 static void weigh_load(struct shortfall *strongest, const struct group *side,
@@ -235,8 +235,8 @@ static struct finding finding_by_loads(const struct matchup *matchup, struct sho
     }
     finding.min_loss = gain.strength == NO_SIGN ? 0 : -INFINITY;
     finding.max_loss = loss.strength == NO_SIGN ? 0 : INFINITY;
-    if ((loss.strength == MOST_RUNS) != (gain.strength == MOST_RUNS))
-        finding.leaning = loss.strength == MOST_RUNS ? VERDICT_WORSE : VERDICT_BETTER;
+    if ((loss.strength == MAX_RUNS) != (gain.strength == MAX_RUNS))
+        finding.leaning = loss.strength == MAX_RUNS ? VERDICT_WORSE : VERDICT_BETTER;
     if (loss.strength != NO_SIGN) {
         state_shortfall(&finding, matchup, matchup->variant, loss);
     } else if (gain.strength != NO_SIGN) {

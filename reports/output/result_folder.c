@@ -63,8 +63,7 @@ static bool check_writable(const char *results_dir, struct error *error)
     errno = ENOTDIR;
     if (!is_folder(nearest) || access(nearest, W_OK | X_OK) < 0 || statvfs(nearest, &space) < 0)
         return refuse(error, "unwritable",
-                      "cannot write results in %s: %s; choose another --results-dir", nearest,
-                      strerror(errno));
+                      "cannot write results in %s: %m; choose another --results-dir", nearest);
     const uint64_t free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
     if (space.f_blocks && free_bytes < MIN_FREE_BYTES)
         return refuse(
@@ -94,8 +93,7 @@ static bool lock_folder(struct result_folder *folder, struct error *error)
 {
     folder->lock_fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->lock_fd < 0)
-        return refuse(error, "cannot-lock", "cannot open %s to lock it: %s", folder->path,
-                      strerror(errno));
+        return refuse(error, "cannot-lock", "cannot open %s to lock it: %m", folder->path);
     if (flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
@@ -104,7 +102,7 @@ static bool lock_folder(struct result_folder *folder, struct error *error)
      * that locks only what is open for writing, which a folder never is, gives EBADF. */
     if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP || errno == EBADF)
         return true;
-    return refuse(error, "cannot-lock", "cannot lock %s: %s", folder->path, strerror(errno));
+    return refuse(error, "cannot-lock", "cannot lock %s: %m", folder->path);
 }
 
 static char *free_suffix(const char *results_dir)
@@ -157,8 +155,7 @@ bool result_folder_create(struct result_folder *folder, const char *results_dir,
             return false;
         }
         const bool lost_race = errno == EEXIST;
-        refuse(error, "unwritable", "cannot create the result folder %s: %s", folder->path,
-               strerror(errno));
+        refuse(error, "unwritable", "cannot create the result folder %s: %m", folder->path);
         result_folder_close(folder);
         if (!lost_race)
             return false;
@@ -180,7 +177,7 @@ bool result_folder_reopen(struct result_folder *folder, const char *result, stru
 {
     AUTO_FREE char *path = realpath(result, NULL);
     if (!path)
-        return refuse(error, "unreadable", "cannot read %s: %s", result, strerror(errno));
+        return refuse(error, "unreadable", "cannot read %s: %m", result);
     if (!is_folder(path) && !text_ends_with(path, "/" RECORD_FILE))
         return refuse(error, "nothing-to-resume",
                       "--resume needs a result folder or the " RECORD_FILE " in it, not %s",

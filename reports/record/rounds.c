@@ -107,7 +107,7 @@ bool round_store(const char *folder, const struct round *round, uint64_t *whole_
     AUTO_CLOSE const int fd =
         open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0 || ftruncate(fd, (off_t)*whole_bytes) < 0)
-        return fail(error, "cannot write %s: %s", path, strerror(errno));
+        return fail(error, "cannot write %s: %m", path);
     int cause = file_write_all(fd, line, strlen(line));
     if (!cause && fdatasync(fd) < 0)
         cause = errno;

@@ -30,7 +30,7 @@ bool timeline_open(struct timeline *timeline, const char *folder, uint64_t keep_
     const off_t size = timeline->fd < 0 ? -1 : lseek(timeline->fd, 0, SEEK_END);
     timeline->size_bytes = MIN((uint64_t)size, keep_bytes);
     if (size < 0 || ftruncate(timeline->fd, (off_t)timeline->size_bytes) < 0)
-        return fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
+        return fail(error, "cannot write %s: %m", timeline->path);
     if (timeline->size_bytes > 0)
         return true;
     return append_frame(
@@ -62,7 +62,7 @@ bool timeline_append(struct timeline *timeline, const struct timeline_second *se
 bool timeline_sync(struct timeline *timeline, struct error *error)
 {
     if (fdatasync(timeline->fd) < 0)
-        return fail(error, "cannot write %s: %s", timeline->path, strerror(errno));
+        return fail(error, "cannot write %s: %m", timeline->path);
     return true;
 }
 

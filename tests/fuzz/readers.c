@@ -81,7 +81,7 @@ static bool try_workload(const struct bytes *input, struct error *error)
     require(text_equal(layout_set_name(&workload).text, layout_set_name(&again).text));
     check_ops(&workload);
     check_fetches(&workload);
-    const uint64_t least_bytes = layout_least_bytes(&workload);
+    const uint64_t least_bytes = layout_min_bytes(&workload);
     require(layout_resize(&workload, least_bytes, error) &&
             layout_job_bytes(&workload) <= least_bytes);
     check_ops(&workload);

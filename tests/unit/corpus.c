@@ -47,7 +47,7 @@ TEST(resizing_changes_only_the_number_of_files)
         assert_int_equal(file_set_size(&workload.components[0].files, 0), 114660);
     }
     struct workload workload = model("per-directory='100' size='114660'");
-    assert_int_equal(layout_least_apt_bytes(&workload), 3 * 114660);
+    assert_int_equal(layout_min_apt_bytes(&workload), 3 * 114660);
     assert_false(layout_resize(&workload, 100000, IGNORED));
     assert_false(layout_resize(&workload, 2 * TIB, IGNORED));
 }

@@ -36,7 +36,10 @@ static struct fit fit_ten_seconds(struct strings *log)
 
 static bool has_remark(const struct strings *remarks, const char *part)
 {
-    return ANY(EACH(remark, *remarks), strstr(*remark, part));
+    EACH(remark, *remarks)
+        if (strstr(*remark, part))
+            return true;
+    return false;
 }
 
 /* If the offset were not shared, each task would seem to read from the start. */

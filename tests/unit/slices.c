@@ -75,7 +75,9 @@ static double next_latency(struct storage *storage, uint64_t variant)
 {
     const struct weather *weather = storage->weather;
     uint64_t *random = storage->random;
-    const double squares = SUM(double, for (int i = 0; i < 3; i++), pow(normal(random), 2));
+    double squares = 0;
+    for (int i = 0; i < 3; i++)
+        squares += pow(normal(random), 2);
     const double fresh = normal(random) / (weather->heavy ? sqrt(squares / 3) : 1);
     storage->own[variant] = keep(storage->own[variant], weather->own_correlation, fresh);
     storage->mood = keep(storage->mood, 0.8, normal(random));

@@ -87,7 +87,9 @@ static bool read_file_sizes(const struct element *at, struct file_set *files,
                       format_size(largest_transfer).text);
     /* Steps of one transfer leave no unread tail; they are halved until they end on max-size. */
     const uint64_t span = files->max_bytes - files->min_bytes;
-    files->step_bytes = span % SECTOR_BYTES ? 1 : largest_transfer ? largest_transfer : BLOCK_BYTES;
+    files->step_bytes = largest_transfer ? largest_transfer : BLOCK_BYTES;
+    if (span % SECTOR_BYTES)
+        files->step_bytes = 1;
     while (span % files->step_bytes)
         files->step_bytes = MAX(files->step_bytes / 2 / SECTOR_BYTES, 1) * SECTOR_BYTES;
     return true;

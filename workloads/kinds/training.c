@@ -209,7 +209,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
     demands->step_ns = training->step.compute_ns;
 
     /* Enough steps at the lowest utilisation that passes, and one more for the window's edges. */
-    const uint32_t steps = MAX(LEAST_STEPS, LEAST_BURSTS * MIN(readers, training->prefetch)) + 1;
+    const uint32_t steps = MAX(MIN_STEPS, MIN_BURSTS * MIN(readers, training->prefetch)) + 1;
     const double seconds = steps * seconds_of(training->step.compute_ns) * 100 /
                            fmax(50, workload->limits.utilisation);
     demands->min_window_ns = (uint64_t)fmin(ceil(seconds), MAX_PHASE_SECONDS) * NS_PER_S;

@@ -124,8 +124,8 @@ static void on_open(const struct context *context)
                                    .is_folder = strstr(flags, "O_DIRECTORY")};
     const char *path = text_or(found, named);
     task_open(context->task, context->call.value,
- path ? opening_open(context->trace, path, named, mode) : NULL,
-             strstr(flags, "O_CLOEXEC"));
+              path ? opening_open(context->trace, path, named, mode) : NULL,
+              strstr(flags, "O_CLOEXEC"));
 }
 
 static void transfer(const struct context *context, enum event_kind kind, const char *descriptor,

@@ -27,15 +27,15 @@ static bool all_ranks_continue(struct load *load, enum checkpoint_pass pass,
 {
     struct checkpoints *checkpoints = load->state;
     if (!checkpoints->is_under_way) {
-        all_ranks_least(0); /* so that the clients compete for the storage from the start */
+        all_ranks_min(0); /* so that the clients compete for the storage from the start */
         checkpointer_start(checkpoints->checkpointer, pass);
     }
     checkpoints->is_under_way = all_ranks_any(!checkpointer_is_done(checkpoints->checkpointer));
     if (checkpoints->is_under_way)
         return false;
     const struct pass_outcome own = checkpointer_finish(checkpoints->checkpointer, load->tally);
-    outcome->seconds = all_ranks_any(isnan(own.seconds)) ? NAN : all_ranks_most(own.seconds);
-    outcome->making_share = all_ranks_most(own.making_share);
+    outcome->seconds = all_ranks_any(isnan(own.seconds)) ? NAN : all_ranks_max(own.seconds);
+    outcome->making_share = all_ranks_max(own.making_share);
     return true;
 }
 

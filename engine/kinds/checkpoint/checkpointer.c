@@ -1,8 +1,5 @@
 #include "engine/kinds/checkpoint/checkpointer.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "config/base/files.h"
 #include "engine/io/thread.h"
 
@@ -191,7 +188,7 @@ struct checkpointer *checkpointer_new(const struct point_setup *setup, struct jo
         if (shard.size_bytes == 0)
             continue;
         if (!issuer_reserve(&shard.issuer, setup, checkpoint->transfer_bytes)) {
-            fail(error, "cannot make a buffer for each shard: %s; lower --load", strerror(errno));
+            fail(error, "cannot make a buffer for each shard: %m; lower --load");
             checkpointer_free(all);
             return NULL;
         }

@@ -4,7 +4,6 @@
 #include "engine/io/thread.h"
 #include "engine/store/mount/data_root.h"
 #include "engine/store/mount/dataset.h"
-#include "workloads/layout.h"
 #include "workloads/payload.h"
 #include "workloads/stored.h"
 
@@ -179,20 +178,20 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     if (has_our_name && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
         if (errno == ENOENT)
             return true;
-        return fail(cleaning->error, "cannot look at %s: %s", path, strerror(errno));
+        return fail(cleaning->error, "cannot look at %s: %m", path);
     }
     if (has_our_name && S_ISREG(status.st_mode)) {
         doomed->files += place->level != IN_JOB;
         doomed->bytes += place->level != IN_JOB ? (uint64_t)status.st_size : 0;
         if (cleaning->only_looks || unlinkat(fd, name, 0) == 0)
             return true;
-        return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+        return fail(cleaning->error, "cannot remove %s: %m", path);
     }
     const bool is_ours = is_our_folder(doomed, name, &inside);
     AUTO_CLOSE const int folder_fd = is_ours ? data_root_open_folder(fd, name, false) : -1;
     /* A link or a mount under one of our names is somebody else's, and is left alone. */
     if (is_ours && folder_fd < 0 && errno != ELOOP && errno != EXDEV && errno != ENOENT)
-        return fail(cleaning->error, "cannot open %s: %s", path, strerror(errno));
+        return fail(cleaning->error, "cannot open %s: %m", path);
     if (folder_fd < 0) {
         strings_add(&cleaning->left, path);
         return true;
@@ -204,7 +203,7 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
     if (cleaning->only_looks || cleaning->leaves || unlinkat(fd, name, AT_REMOVEDIR) == 0 ||
         errno == ENOTEMPTY || errno == EEXIST)
         return true;
-    return fail(cleaning->error, "cannot remove %s: %s", path, strerror(errno));
+    return fail(cleaning->error, "cannot remove %s: %m", path);
 }
 
 static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, int fd,
@@ -217,7 +216,7 @@ static bool empty_folder(struct cleaning *cleaning, struct doomed_set *doomed, i
         unlinkat(fd, LEDGER_FILE, 0);
     AUTO(strings) names = {0};
     if (!folder_list_at(fd, ".", &names))
-        return fail(cleaning->error, "cannot read %s: %s", place->path, strerror(errno));
+        return fail(cleaning->error, "cannot read %s: %m", place->path);
     EACH(name, names)
         if (!(place->level == IN_SET && is_bookkeeping(*name)) &&
             !remove_entry(cleaning, doomed, fd, place, *name))
@@ -254,7 +253,7 @@ static bool remove_set(struct cleaning *cleaning, struct doomed_set *doomed)
     dataset_unlock(&doomed->set);
     if (rmdir(doomed->set.path) == 0)
         return true;
-    return fail(cleaning->error, "cannot remove %s: %s", doomed->set.path, strerror(errno));
+    return fail(cleaning->error, "cannot remove %s: %m", doomed->set.path);
 }
 
 /* A set is known by its manifest or, if a crash or a fault has taken that, by its name. */
@@ -294,8 +293,7 @@ static bool doom_mount(struct cleaning *cleaning, const char *mount, const char 
     if (!data_root_open(mount, false, &root_fd, cleaning->error))
         return false;
     if (root_fd >= 0 && !folder_list_at(root_fd, ".", &names))
-        return fail(cleaning->error, "cannot read %s/" DATA_ROOT_NAME ": %s", mount,
-                    strerror(errno));
+        return fail(cleaning->error, "cannot read %s/" DATA_ROOT_NAME ": %m", mount);
     EACH(name, names)
         if (!text_equal(*name, DATA_ROOT_MARKER) && (!only_set || text_equal(*name, only_set)) &&
             !doom_set(cleaning, mount, root_fd, *name))

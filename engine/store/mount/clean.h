@@ -1,7 +1,6 @@
 /* Removing data sets: the files that their manifests name, and nothing else. */
 #pragma once
 
-#include "config/base/fields.h"
 #include "engine/store/store.h"
 
 /* Removes nothing if any set is in use. `only_set` may be NULL for all of them. */

@@ -63,8 +63,7 @@ static bool claim(int root_fd, const struct strings *names, const char *mount, b
     AUTO_CLOSE const int marker =
         data_root_open_file(root_fd, DATA_ROOT_MARKER, O_WRONLY | O_CREAT);
     if (marker < 0)
-        return refuse(error, "unwritable", "cannot write in %s/" DATA_ROOT_NAME ": %s", mount,
-                      strerror(errno));
+        return refuse(error, "unwritable", "cannot write in %s/" DATA_ROOT_NAME ": %m", mount);
     fsync(marker);
     fsync(root_fd);
     return true;
@@ -76,7 +75,7 @@ bool data_root_open(const char *mount, bool create, int *fd, struct error *error
     AUTO(strings) names = {0};
     *fd = -1;
     if (mount_fd < 0)
-        return refuse(error, "unusable-folder", "cannot use %s: %s", mount, strerror(errno));
+        return refuse(error, "unusable-folder", "cannot use %s: %m", mount);
     AUTO_CLOSE const int root_fd = data_root_open_folder(mount_fd, DATA_ROOT_NAME, create);
     /* A network mount can still open a folder that was removed through another. */
     if (root_fd < 0 || !folder_list_at(root_fd, ".", &names))
@@ -88,6 +87,5 @@ bool data_root_open(const char *mount, bool create, int *fd, struct error *error
     *fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
     if (*fd >= 0)
         return true;
-    return refuse(error, "unusable-folder", "cannot use %s/" DATA_ROOT_NAME ": %s", mount,
-                  strerror(errno));
+    return refuse(error, "unusable-folder", "cannot use %s/" DATA_ROOT_NAME ": %m", mount);
 }

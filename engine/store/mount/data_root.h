@@ -1,7 +1,6 @@
 /* DIR/aiload-data: the only place that aiload writes on a mount. No link is followed within it. */
 #pragma once
 
-#include "config/base/error.h"
 #include "workloads/layout.h"
 
 #define DATA_ROOT_MARKER ".aiload"

@@ -5,7 +5,6 @@
 
 #include "config/base/files.h"
 #include "engine/io/clock.h"
-#include "engine/io/request.h"
 #include "engine/store/mount/calls.h"
 #include "engine/store/mount/data_root.h"
 

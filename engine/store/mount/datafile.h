@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/io/buffer.h"
-#include "engine/progress/observer.h"
 #include "engine/store/mount/manifest.h"
 #include "workloads/payload.h"
 

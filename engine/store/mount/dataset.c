@@ -2,7 +2,6 @@
 
 #include "config/base/files.h"
 #include "engine/store/mount/data_root.h"
-#include "workloads/layout.h"
 #include "workloads/stored.h"
 
 /* Whether a folder without a manifest holds only what comes before one. */

@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include "engine/store/mount/manifest.h"
-#include "engine/store/store.h"
 
 #define LOCK_FILE "lock"
 

@@ -2,9 +2,7 @@
  * files. */
 #pragma once
 
-#include "config/base/fields.h"
 #include "engine/store/store.h"
-#include "workloads/workload.h"
 
 #define MANIFEST_FILE "manifest.json"
 #define MANIFEST_FORMAT 1

@@ -1,5 +1,4 @@
 /* The store of a mounted file system. */
-#include "config/base/files.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
 #include "engine/io/ring.h"
@@ -126,7 +125,7 @@ static bool find_set(struct dataset *set, const struct site *site, const struct 
     const char *folder = set->exists ? set->path : parent;
     const bool only_reads = set->read_only && !workload_demands(workload).writes;
     if (!only_reads && access(folder, W_OK | X_OK) < 0)
-        return refuse(error, "unwritable", "cannot write in %s: %s", folder, strerror(errno));
+        return refuse(error, "unwritable", "cannot write in %s: %m", folder);
     set->direct = direct_io_of(site, set);
     return true;
 }
@@ -181,7 +180,7 @@ static char *why_no_cache_share(const struct site *site, const struct dataset *s
 static bool flush(const struct dataset *set, struct error *error)
 {
     if (syncfs(dataset_fd(set)) < 0)
-        return fail(error, "cannot sync %s: %s", set->path, strerror(errno));
+        return fail(error, "cannot sync %s: %m", set->path);
     return true;
 }
 

@@ -1,15 +1,11 @@
 #include "engine/store/mount/populate.h"
 
-#include <stdatomic.h>
-
 #include "config/base/files.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include "engine/progress/watchdog.h"
 #include "engine/store/mount/data_root.h"
 #include "engine/store/mount/datafile.h"
-#include "engine/store/mount/dataset.h"
-#include "workloads/layout.h"
 
 /* A batch's ledger entries fill one block, and its bytes are few enough that threads end together.
  */
@@ -359,7 +355,7 @@ static bool settle(const struct populate_order *order, struct error *error)
     for (size_t i = 0; i < order->jobs.count; i++) {
         const struct dataset *set = order->jobs.items[i].set;
         if (!strings_contain(&synced, set->path) && syncfs(dataset_fd(set)) < 0)
-            return fail(error, "cannot sync %s: %s", set->path, strerror(errno));
+            return fail(error, "cannot sync %s: %m", set->path);
         strings_add_once(&synced, set->path);
     }
     return true;

@@ -2,10 +2,7 @@
  * And after the point, finding out whether they stayed whole. */
 #pragma once
 
-#include "engine/progress/observer.h"
-#include "engine/store/footprint.h"
 #include "engine/store/mount/dataset.h"
-#include "engine/store/store.h"
 
 /* Returns when every file is ready, or audited. After a failure, the finished files are kept. */
 bool populate(const struct populate_order *order, struct populate_outcome *outcome,

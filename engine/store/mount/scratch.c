@@ -1,8 +1,6 @@
 #include "engine/store/mount/scratch.h"
 
-#include "config/base/files.h"
 #include "engine/store/mount/data_root.h"
-#include "workloads/layout.h"
 #include "workloads/load_kind.h"
 
 /* Each of these returns the bytes that it found. */

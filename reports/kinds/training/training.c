@@ -120,10 +120,10 @@ static void warn(struct warning_list *warnings, const struct record *record)
     AUTO(strings) with_few_batches = {0};
     EACH(point, record->points) {
         const struct training_figures *training = &point->parts.training;
-        if (training->steps < LEAST_STEPS)
+        if (training->steps < MIN_STEPS)
             strings_add(&with_few_steps, point_name(point).text);
         else if (training->utilisation < 100 &&
-                 training->steps < LEAST_BURSTS * MIN(model->readers, model->prefetch))
+                 training->steps < MIN_BURSTS * MIN(model->readers, model->prefetch))
             strings_add(&with_few_batches, point_name(point).text);
     }
     warn_at(warnings, record, &with_few_steps, "few-steps",
