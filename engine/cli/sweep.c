@@ -66,7 +66,7 @@ static void add_changes(xmlNode *section, struct tunable_changes changes)
     xmlNode *table = document_table(section, "Variant|Tunable|Of|Now|Set to");
     EACH(change, changes) {
         xmlNode *row = document_row(table, TONE_PLAIN);
-        const bool of_queue = text_starts_with(or_unknown(change->name), QUEUE_PREFIX);
+        const bool of_queue = text_starts_with(change->name, QUEUE_PREFIX);
         document_text_cell(row, change->variant);
         document_text_cell(row, change->name);
         document_text_cell(

@@ -11,7 +11,7 @@ static int open_drive(const struct device *drive, struct error *error)
     AUTO_FREE char *path = xasprintf("/dev/%s", drive->name);
     const int fd = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
     if (fd < 0)
-        refuse(error, "unreadable", "--members cannot read %s: %s%s", path, strerror(errno),
+        refuse(error, "unreadable", "--members cannot read %s: %m%s", path,
                errno == EACCES ? "; use sudo" : "");
     return fd;
 }

@@ -158,8 +158,8 @@ static bool check_knob(const struct sweep *sweep, const struct knob *knob, struc
     if (!knob_check(knob, error))
         return false;
     if (sweep->settings->execute && access(path, W_OK) < 0)
-        return refuse(error, "needs-root", "cannot change %s: %s%s", knob_title(knob).text,
-                      strerror(errno), geteuid() ? "; use sudo" : "");
+        return refuse(error, "needs-root", "cannot change %s: %m%s", knob_title(knob).text,
+                      geteuid() ? "; use sudo" : "");
     return true;
 }
 

@@ -49,8 +49,8 @@ bool image_attach(struct image *image, const char *folder, uint64_t size_bytes, 
     AUTO_CLOSE const int file_fd = mkostemp(path, O_CLOEXEC | O_DIRECT);
     if (file_fd < 0 || unlink(path) < 0 ||
         fallocate(file_fd, 0, 0, (off_t)(size_bytes / MIB * MIB)) < 0)
-        return refuse(error, "unwritable", "cannot make an image of %s in %s: %s",
-                      format_size((double)size_bytes).text, folder, strerror(errno));
+        return refuse(error, "unwritable", "cannot make an image of %s in %s: %m",
+                      format_size((double)size_bytes).text, folder);
     if (!attach_to_free_device(image, file_fd))
         return refuse(error, "unusable-device",
                       "cannot attach a loop device (Linux 5.8 or later is needed): %m");

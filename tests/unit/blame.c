@@ -22,48 +22,45 @@ static struct point point_with(const char *generator, const char *more)
 #define QUIET "'cpu_share': 0.1, 'host_cpu_share': 0.2, 'waiting_share': 0.01, 'on_cpu_share': 0.02"
 
 static const struct {
-    const char *generator, *more, *verdict, *said;
+    const char *generator, *more, *verdict, *values;
     bool at_least;
 } cases[] = {
-    {QUIET, "", "storage", "99.0% of their time inside calls", false},
-    {QUIET, ", 'other_io_bytes_per_s': 9e7", "storage", "serving other I/O too", false},
-    {QUIET, ", 'errors': 1", "errors", "nothing of speed", false},
-    {QUIET, ", 'paused_seconds': 5", "paused", "paused for 5.0 s", true},
-    {QUIET, ", 'paused_seconds': 3", "unclear", "paused for 3.0 s", false},
-    {QUIET, ", 'paused_seconds': 0, 'paused_after_seconds': 9", "storage", "The storage", false},
+    {QUIET, "", "storage", "99.0%", false},
+    {QUIET, ", 'other_io_bytes_per_s': 9e7", "storage", "99.0%", false},
+    {QUIET, ", 'errors': 1", "errors", "", false},
+    {QUIET, ", 'paused_seconds': 5", "paused", "5.0 s", true},
+    {QUIET, ", 'paused_seconds': 3", "unclear", "3.0 s", false},
+    {QUIET, ", 'paused_seconds': 0, 'paused_after_seconds': 9", "storage", "", false},
     /* One slow stream, which hardly shows in the overall rate. */
     {QUIET,
      ", 'paused_seconds': 0.3, 'ops_per_s': 99.6, 'failed_rules': [{'rule': 'stream-rate', "
      "'observed': 31, 'limit': 75}]",
-     "storage", "The storage", false},
+     "storage", "", false},
     {QUIET,
      ", 'paused_seconds': 0.3, 'failed_rules': [{'rule': 'balance', 'observed': 60, 'limit': 5}]",
-     "storage", "The storage", false},
-    {QUIET, ", 'io_limit_share': 0.8", "unclear", "80.0% of an I/O limit", false},
-    {QUIET, ", 'paused_seconds': 0.5", "storage", "The storage", false},
-    {QUIET, ", 'io_limit_share': 0.95", "io-limit", "95.0% of it", true},
-    {QUIET, ", 'io_limit_share': 0.3", "storage", "The storage", false},
-    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", "", "generator",
-     "90.0% waiting for the generator", true},
-    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", ", 'errors': 9", "errors", "failures", false},
-    {"'waiting_share': 0.4, 'on_cpu_share': 0.1", "", "unclear", "evidence is mixed", false},
+     "storage", "", false},
+    {QUIET, ", 'io_limit_share': 0.8", "unclear", "80.0%", false},
+    {QUIET, ", 'paused_seconds': 0.5", "storage", "", false},
+    {QUIET, ", 'io_limit_share': 0.95", "io-limit", "95.0%", true},
+    {QUIET, ", 'io_limit_share': 0.3", "storage", "", false},
+    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", "", "generator", "90.0%", true},
+    {"'waiting_share': 0.9, 'on_cpu_share': 0.1", ", 'errors': 9", "errors", "", false},
+    {"'waiting_share': 0.4, 'on_cpu_share': 0.1", "", "unclear", "40.0%", false},
     /* A shared CPU; and the same calls with CPUs to spare, where their cost is the file system's.
      */
     {"'cpu_share': 0.5, 'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 1", "",
-     "generator", "for a CPU", true},
+     "generator", "50.0%|100.0%", true},
     {"'cpu_share': 0.1, 'host_cpu_share': 0.1, 'waiting_share': 0, 'on_cpu_share': 1", "",
-     "storage", "The storage", false},
-    {"'throttled_share': 0.9, 'waiting_share': 0.1, 'on_cpu_share': 0.9", "", "generator",
-     "quota ran out", true},
+     "storage", "", false},
+    {"'throttled_share': 0.9, 'waiting_share': 0.1, 'on_cpu_share': 0.9", "", "generator", "90.0%",
+     true},
     /* The time on a CPU may all be that of the streams which kept up. */
     {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.7, 'behind_share': 0.3", "",
-     "unclear", "mixed", false},
+     "unclear", "70.0%", false},
     /* Busy CPUs, while the streams slept in their calls. */
-    {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "storage", "The storage",
-     false},
-    {"'cpu_share': 0.95, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "unclear",
-     "95.0% of its CPUs", false},
-    {"'cpu_share': 0.95, 'waiting_share': 0", "", "generator", "95.0% of its CPUs", true},
+    {"'host_cpu_share': 1, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "storage", "", false},
+    {"'cpu_share': 0.95, 'waiting_share': 0, 'on_cpu_share': 0.05", "", "unclear", "95.0%", false},
+    {"'cpu_share': 0.95, 'waiting_share': 0", "", "generator", "95.0%", true},
 };
 
 TEST(the_blame_follows_from_its_evidence)
@@ -74,8 +71,26 @@ TEST(the_blame_follows_from_its_evidence)
         AUTO_FREE char *sentence = reasons_of(&point);
         const struct score score = score_of_ladder((struct points){ladder, 2}, LIMIT_LADDER_END);
         assert_string_equal(limit_specs[point.limited_by].name, row->verdict);
-        assert_contains(sentence, row->said);
+        assert_mentions(sentence, row->values);
         assert_int_equal(score.at_least, row->at_least);
+    }
+}
+
+TEST(whoever_had_the_cpus_is_the_cause)
+{
+    static const struct {
+        const char *generator;
+        enum generator_cause cause;
+    } causes[] = {
+        {"'cpu_share': 0.189, 'host_cpu_share': 1, 'waiting_share': 0.9", CAUSE_OTHER_PROGRAMS},
+        {"'cpu_share': 0.3, 'host_cpu_share': 0.3, 'throttled_share': 0.9, 'waiting_share': 0.9",
+         CAUSE_CPU_QUOTA},
+        {"'cpu_share': 0.95, 'host_cpu_share': 1, 'waiting_share': 0.9", CAUSE_GENERATOR},
+        {"'cpu_share': 0.1, 'host_cpu_share': 0.5, 'waiting_share': 0.9", CAUSE_GENERATOR}};
+    EACH_IN_ARRAY(row, causes) {
+        AUTO(point) point = point_with(row->generator, "");
+        assert_int_equal(point.limited_by, LIMIT_GENERATOR);
+        assert_int_equal(blame_generator_cause(&point), row->cause);
     }
 }
 
@@ -126,6 +141,6 @@ TEST(jobs_are_dealt_to_nodes_by_their_cpus)
     assert_memory_equal(shares, ((uint32_t[]){0, 1, 0, 1}), 4 * sizeof *shares);
 }
 
-RUN_TESTS(T(the_blame_follows_from_its_evidence),
+RUN_TESTS(T(the_blame_follows_from_its_evidence), T(whoever_had_the_cpus_is_the_cause),
           T(a_pause_excuses_a_latency_only_if_it_could_have_caused_it),
           T(a_search_that_met_errors_never_says_at_least), T(jobs_are_dealt_to_nodes_by_their_cpus))

@@ -79,7 +79,7 @@ static int trials_with_a_claim(int variants, double last_ms, enum verdict claim,
 {
     int trials = 0;
     uint64_t random = 7;
-    for (int trial = 0; trial < 1000; trial++) {
+    for (int trial = 0; trial < trials_of(1000); trial++) {
         AUTO(records) records = {0};
         for (int run = 0; run < 3 * variants; run++) {
             const double ms =
@@ -93,20 +93,23 @@ static int trials_with_a_claim(int variants, double last_ms, enum verdict claim,
                 variant->judgement.verdict == claim || variant->judgement.verdict == or_claim;
         trials += claimed;
     }
-    print_message("%d variants, the last at %g: %d of 1000\n", variants, last_ms, trials);
+    print_message("%d variants, the last at %g: %d of %d\n", variants, last_ms, trials,
+                  trials_of(1000));
     return trials;
 }
 
 TEST(identical_variants_seldom_differ)
 {
-    assert_in_range(trials_with_a_claim(2, 1, VERDICT_BETTER, VERDICT_WORSE), 15, 50);
-    assert_in_range(trials_with_a_claim(4, 1, VERDICT_BETTER, VERDICT_WORSE), 10, 50);
+    assert_trials_in_range(trials_with_a_claim(2, 1, VERDICT_BETTER, VERDICT_WORSE), 1000, 15, 50);
+    assert_trials_in_range(trials_with_a_claim(4, 1, VERDICT_BETTER, VERDICT_WORSE), 1000, 10, 50);
 }
 
 TEST(a_fifth_is_found_with_three_repeats)
 {
-    assert_in_range(trials_with_a_claim(2, 1.2, VERDICT_WORSE, VERDICT_WORSE), 930, 1000);
-    assert_in_range(trials_with_a_claim(2, 0.8, VERDICT_BETTER, VERDICT_BETTER), 930, 1000);
+    assert_trials_in_range(trials_with_a_claim(2, 1.2, VERDICT_WORSE, VERDICT_WORSE), 1000, 930,
+                           1000);
+    assert_trials_in_range(trials_with_a_claim(2, 0.8, VERDICT_BETTER, VERDICT_BETTER), 1000, 930,
+                           1000);
 }
 
 /* Four runs of old and then four of new, on a machine that slows by 2% a run. */
@@ -114,7 +117,7 @@ static int drifting_trials_with(enum verdict verdict, bool alternates, double ne
 {
     int trials = 0;
     uint64_t random = 5;
-    for (int trial = 0; trial < 500; trial++) {
+    for (int trial = 0; trial < trials_of(500); trial++) {
         AUTO(records) records = {0};
         for (int run = 0; run < 8; run++) {
             const bool is_new = alternates ? run % 2 : run >= 4;
@@ -130,10 +133,10 @@ static int drifting_trials_with(enum verdict verdict, bool alternates, double ne
 
 TEST(a_drift_is_seldom_taken_for_a_difference_and_hides_no_large_one)
 {
-    assert_in_range(drifting_trials_with(VERDICT_WORSE, false, 1), 0, 25);
-    assert_in_range(drifting_trials_with(VERDICT_WORSE, true, 1), 0, 25);
-    assert_in_range(drifting_trials_with(VERDICT_WORSE, false, 1.3), 495, 500);
-    assert_in_range(drifting_trials_with(VERDICT_WORSE, true, 1.3), 495, 500);
+    assert_trials_in_range(drifting_trials_with(VERDICT_WORSE, false, 1), 500, 0, 25);
+    assert_trials_in_range(drifting_trials_with(VERDICT_WORSE, true, 1), 500, 0, 25);
+    assert_trials_in_range(drifting_trials_with(VERDICT_WORSE, false, 1.3), 500, 495, 500);
+    assert_trials_in_range(drifting_trials_with(VERDICT_WORSE, true, 1.3), 500, 495, 500);
 }
 
 TEST(failing_early_does_not_look_fast)

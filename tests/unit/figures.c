@@ -185,8 +185,7 @@ TEST(a_lagging_member_is_named)
     assert_near(drives.items[0].bytes_per_s, 100 * MIB, 1e-3);
     put_points(record, points, RECORD_COMPLETE);
     assert_int_equal(record->warnings.sentences.count, 1);
-    assert_contains(record->warnings.sentences.items[0],
-                    "nvme1 lagged the other members of md0: 4.000 ms");
+    assert_mentions(warning_with(&record->warnings, "lagging-drive"), "nvme1|md0|4.000 ms");
 }
 
 RUN_TESTS(T(a_lagging_member_is_named), T(the_formula_gives_the_published_response_times),

@@ -34,10 +34,10 @@ static struct fit fit_ten_seconds(struct strings *log)
     return fit_of(log, (struct span_choice){0, 10, NAN});
 }
 
-static bool has_remark(const struct strings *remarks, const char *part)
+static bool has_note(const struct fit *fit, const char *group, const char *number)
 {
-    EACH(remark, *remarks)
-        if (strstr(*remark, part))
+    EACH(note, fit->notes)
+        if (has_whole_value(*note, group) && has_whole_value(*note, number))
             return true;
     return false;
 }
@@ -77,7 +77,7 @@ TEST(a_descriptor_that_ended_at_exec_is_no_longer_its_file)
     call(&log, 1, 2, "read(4, 0x7f, 10240) = -1 EIO (Input/output error)");
     AUTO(fit) fit = fit_ten_seconds(&log);
     assert_near(fit.application.read_bytes_per_s, 1024, 1e-6);
-    assert_true(has_remark(&fit.warnings.sentences, "1 transfers were on descriptors"));
+    assert_mentions(warning_with(&fit.warnings, "unnamed-descriptors"), "1");
 }
 
 TEST(a_database_keeps_its_bytes_and_syncs)
@@ -102,7 +102,7 @@ TEST(a_database_keeps_its_bytes_and_syncs)
     assert_string_equal(fit.groups.items[1].name, "READS_AND_WRITES");
     assert_int_equal(fit.groups.items[1].streams, 4);
     assert_near(fit.groups.items[1].in_calls_share, 0.025, 0.001);
-    assert_true(has_remark(&fit.warnings.sentences, "WRITES spent 75"));
+    assert_mentions(warning_with(&fit.warnings, "paced-by-storage"), "WRITES|75.0%");
 }
 
 TEST(small_saves_are_creates_and_a_folders_sync_still_counts)
@@ -164,7 +164,7 @@ TEST(bursts_are_spread_and_said_to_be)
         call(&log, 1, i - i % 200 ? 7 : 0, "write(4</data/state>, \"\"..., 8192) = 8192");
     AUTO(fit) fit = fit_ten_seconds(&log);
     assert_near(fit.fitted.ops_per_s, 40, 1e-9);
-    assert_true(has_remark(&fit.notes, "bursts, of 16 times"));
+    assert_true(has_note(&fit, "WRITES", "16"));
 }
 
 TEST(midnight_and_strange_lines_change_no_figure)
@@ -235,10 +235,10 @@ TEST(a_last_save_stays_in_and_what_start_up_did_is_told)
 {
     AUTO(fit) late = fit_with_save_at(325);
     assert_near(late.fitted.write_bytes_per_s, 2e5, 1e4);
-    assert_true(has_remark(&late.notes, "made only 1 file,") &&
-                has_remark(&late.warnings.sentences, "mmap"));
+    assert_true(has_note(&late, "SAVES", "1"));
+    assert_non_null(warning_with(&late.warnings, "untraced-mmap"));
     AUTO(fit) early = fit_with_save_at(11);
-    assert_true(has_remark(&early.warnings.sentences, "100.0% of the bytes written lie outside"));
+    assert_mentions(warning_with(&early.warnings, "writes-outside-span"), "100.0%");
 }
 
 TEST(rare_ops_keep_their_bytes_and_syncs)
@@ -279,7 +279,7 @@ TEST(links_out_of_the_root_count_and_a_log_without_children_says_so)
     strings_add(&log, " 99.00    0.000100           1        99           read");
     AUTO(fit) fit = fit_of(&log, (struct span_choice){0, 20, NAN});
     assert_near(fit.fitted.read_bytes_per_s, 1024, 1);
-    assert_true(has_remark(&fit.warnings.sentences, "Give strace -f"));
+    assert_mentions(warning_with(&fit.warnings, "untraced-tasks"), "strace -f");
 }
 
 RUN_TESTS(T(a_program_that_only_saves_has_as_many_turns_as_saves),

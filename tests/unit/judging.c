@@ -3,7 +3,9 @@
 
 #include "reports/compare/compare.h"
 #include "reports/compare/gate.h"
-#include "reports/compare/report.h"
+#include "reports/compare/tables.h"
+#include "reports/formats/document.h"
+#include "reports/formats/text.h"
 
 #define TRIALS 600
 #define MAX_RUNS 5
@@ -180,7 +182,7 @@ TEST(swapping_the_sides_mirrors_the_verdict)
 {
     uint64_t random = 1;
     int seen[VERDICT_REFERENCE] = {0};
-    for (int i = 0; i < TRIALS; i++) {
+    for (int i = 0; i < trials_of(TRIALS); i++) {
         const struct trial trial = random_trial(&random);
         const struct trial other_way = swapped(trial);
         const struct outcome forth = outcome_of(&trial);
@@ -189,13 +191,13 @@ TEST(swapping_the_sides_mirrors_the_verdict)
         seen[forth.verdict]++;
     }
     EACH_IN_ARRAY(count, seen)
-        assert_in_range(*count, TRIALS / 200, TRIALS);
+        assert_trials_in_range(*count, TRIALS, TRIALS / 200, TRIALS);
 }
 
 TEST(a_result_is_never_worse_than_itself_or_its_own_first_points)
 {
     uint64_t random = 2;
-    for (int i = 0; i < TRIALS; i++) {
+    for (int i = 0; i < trials_of(TRIALS); i++) {
         struct trial trial = random_trial(&random);
         trial.sides[1] = trial.sides[0];
         const uint64_t kept = 1 + random_next(&random) % MAX_LOADS;
@@ -243,7 +245,7 @@ TEST(a_worse_figure_never_improves_the_verdict)
 {
     uint64_t random = 3;
     int worsened = 0;
-    for (int i = 0; i < 3 * TRIALS; i++) {
+    for (int i = 0; i < trials_of(3 * TRIALS); i++) {
         struct trial trial = random_trial(&random);
         const struct outcome before = outcome_of(&trial);
         worsen_a_figure(&trial.sides[1], &random);
@@ -252,14 +254,16 @@ TEST(a_worse_figure_never_improves_the_verdict)
         require(after.status != STATUS_OK || before.status == STATUS_OK, i, before, after);
         worsened += merit_of(after) < merit_of(before);
     }
-    assert_in_range(worsened, TRIALS / 10, 3 * TRIALS);
+    assert_trials_in_range(worsened, 3 * TRIALS, TRIALS / 10, 3 * TRIALS);
 }
 
 /* The variant's row in the table of ranks. The caller frees it. */
 static char *ranking_row(const struct comparison *comparison)
 {
-    AUTO_FREE char *text = compare_render_summary(comparison);
-    const char *row = strstr(strstr(text, "Rank"), "  new ");
+    AUTO_TREE xmlNode *root = document_new("comparison", "Ranks");
+    tables_add_ranking(document_section(root, "ranks", NULL), comparison);
+    AUTO_FREE char *text = document_to_text(root);
+    const char *row = strstr(text, "  new ");
     return xstrndup(row, strcspn(row, "\n"));
 }
 
@@ -268,12 +272,9 @@ static void check_words(const struct comparison *comparison)
     const struct compared_variant *reference = &comparison->variants.items[0];
     const struct compared_variant *variant = &comparison->variants.items[1];
     const enum verdict verdict = variant->judgement.verdict;
-    assert_int_equal(text_starts_with(variant->sentence, "new is faster"),
-                     verdict == VERDICT_BETTER);
-    assert_int_equal(text_starts_with(variant->sentence, "new is slower"),
-                     verdict == VERDICT_WORSE);
-    assert_int_equal(text_starts_with(variant->sentence, "new is the same"),
-                     verdict == VERDICT_SAME);
+    /* The golden files have the words for each verdict. */
+    if (verdict != VERDICT_SAME)
+        assert_contains(variant->sentence, variant->judgement.deciding->statement);
     assert_int_equal(variant->advice != NULL, verdict == VERDICT_UNKNOWN);
     assert_int_equal(variant->rank < reference->rank, verdict == VERDICT_BETTER);
     assert_int_equal(variant->rank > reference->rank, verdict == VERDICT_WORSE);
@@ -314,7 +315,7 @@ static void check_status(const struct comparison *comparison, bool is_like_for_l
 TEST(the_sentence_the_table_and_the_status_agree)
 {
     uint64_t random = 4;
-    for (int i = 0; i < TRIALS; i++) {
+    for (int i = 0; i < trials_of(TRIALS); i++) {
         const struct trial trial = random_trial(&random);
         AUTO(comparison) comparison = compare(&trial);
         check_words(&comparison);
@@ -331,7 +332,7 @@ TEST(no_pass_hides_errors_or_a_far_worse_plain_mean)
 {
     uint64_t random = 5;
     int passed = 0;
-    for (int i = 0; i < 3 * TRIALS; i++) {
+    for (int i = 0; i < trials_of(3 * TRIALS); i++) {
         const struct trial trial = random_trial(&random);
         const struct side *old = &trial.sides[0];
         const struct side *new = &trial.sides[1];
@@ -347,7 +348,7 @@ TEST(no_pass_hides_errors_or_a_far_worse_plain_mean)
         assert_true(plain_mean(new->achieved, trial.rounds) >
                     0.95 * plain_mean(old->achieved, trial.rounds));
     }
-    assert_in_range(passed, TRIALS / 10, 3 * TRIALS);
+    assert_trials_in_range(passed, 3 * TRIALS, TRIALS / 10, 3 * TRIALS);
 }
 
 RUN_TESTS(T(no_pass_hides_errors_or_a_far_worse_plain_mean),

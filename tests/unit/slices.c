@@ -127,12 +127,13 @@ static void simulate(struct storage storage, struct groups groups, double percen
 }
 
 static struct score_sheet play(const struct weather *weather, size_t variants, double percent,
-                               int sweeps)
+                               int full_sweeps)
 {
     AUTO(records) records = describe(NULL, variants);
     AUTO(groups) groups = {0};
     struct score_sheet sheet = {0};
     uint64_t random = 11 + (uint64_t)percent;
+    const int sweeps = trials_of(full_sweeps);
     assert_true(groups_make(&groups, records, IGNORED));
     for (int sweep = 0; sweep < sweeps; sweep++)
         simulate((struct storage){weather, .random = &random}, groups, percent, &sheet);
@@ -146,8 +147,9 @@ static struct score_sheet play(const struct weather *weather, size_t variants, d
 TEST(equal_variants_get_a_false_verdict_one_time_in_twenty_at_most)
 {
     EACH_IN_ARRAY(weather, weathers)
-        assert_in_range(play(weather, 2, 0, SWEEPS).false_verdicts, 1, SWEEPS / 20);
-    assert_in_range(play(&weathers[COUNT_OF(weathers) - 1], 4, 0, 200).false_verdicts, 0, 10);
+        assert_trials_in_range(play(weather, 2, 0, SWEEPS).false_verdicts, SWEEPS, 1, SWEEPS / 20);
+    assert_trials_in_range(play(&weathers[COUNT_OF(weathers) - 1], 4, 0, 200).false_verdicts, 200,
+                           0, 10);
 }
 
 TEST(the_interval_covers_a_known_difference)
@@ -155,9 +157,9 @@ TEST(the_interval_covers_a_known_difference)
     EACH_IN_ARRAY(weather, weathers) {
         const int sweeps = SWEEPS / 2;
         const struct score_sheet sheet = play(weather, 2, 10, sweeps);
-        assert_in_range(sheet.covered, sweeps * 95 / 100, sweeps - 1);
-        assert_in_range(sheet.found, sweeps * 85 / 100, sweeps);
-        assert_in_range(sheet.settled, sweeps / 4, sweeps);
+        assert_trials_in_range(sheet.covered, sweeps, sweeps * 95 / 100, sweeps - 1);
+        assert_trials_in_range(sheet.found, sweeps, sweeps * 85 / 100, sweeps);
+        assert_trials_in_range(sheet.settled, sweeps, sweeps / 4, sweeps);
     }
 }
 
@@ -181,13 +183,28 @@ static struct comparison compare(struct rounds rounds, const char *const *mount_
     return comparison;
 }
 
-static void assert_answer(struct rounds rounds, const char *const *mount_options, const char *part,
-                          enum exit_status status)
+struct answer {
+    enum verdict verdict;
+    const char *ground;
+    enum exit_status status; /* of a gate at 5% */
+    const char *values;      /* that its sentence names, or NULL */
+};
+
+#define assert_answer(rounds, mount_options, ...)                                                  \
+    check_answer(rounds, mount_options, (struct answer){.verdict = __VA_ARGS__}, __LINE__)
+
+static void check_answer(struct rounds rounds, const char *const *mount_options,
+                         struct answer expected, int line)
 {
     AUTO(comparison) comparison = compare(rounds, mount_options);
     struct error why;
-    assert_contains(comparison.variants.items[1].sentence, part);
-    assert_int_equal(gate_passes(&comparison, 5, &why) ? STATUS_OK : why.status, status);
+    const struct compared_variant *variant = &comparison.variants.items[1];
+    const enum exit_status status = gate_passes(&comparison, 5, &why) ? STATUS_OK : why.status;
+    _assert_string_equal(verdict_names[variant->judgement.verdict], verdict_names[expected.verdict],
+                         __FILE__, line);
+    _assert_string_equal(variant->decided_by, expected.ground, __FILE__, line);
+    _assert_int_equal(status, expected.status, __FILE__, line);
+    check_mentions(variant->sentence, text_or(expected.values, ""), __FILE__, line);
 }
 
 TEST(a_verdict_is_one_sentence)
@@ -195,12 +212,11 @@ TEST(a_verdict_is_one_sentence)
     AUTO(rounds) slower = steady_rounds(21, 1.2);
     AUTO(rounds) faster = steady_rounds(21, 0.8);
     AUTO(rounds) same = steady_rounds(21, 1);
-    assert_answer(slower, NULL, "b is slower than a: its response time is 20.0% higher (",
-                  STATUS_INVALID);
-    assert_answer(faster, NULL, "b is faster than a: its response time is 20.0% lower (",
-                  STATUS_OK);
-    assert_answer(same, NULL, "b is the same as a to within 0.", STATUS_OK);
-    assert_answer((struct rounds){same.items, 2}, NULL, "is not yet known", STATUS_UNDECIDED);
+    assert_answer(slower, NULL, VERDICT_WORSE, "response-time", STATUS_INVALID, "20.0%");
+    assert_answer(faster, NULL, VERDICT_BETTER, "response-time", STATUS_OK, "20.0%");
+    assert_answer(same, NULL, VERDICT_SAME, "response-time", STATUS_OK);
+    const struct rounds first_two = {same.items, 2};
+    assert_answer(first_two, NULL, VERDICT_UNKNOWN, "response-time", STATUS_UNDECIDED);
 }
 
 TEST(a_narrow_interval_is_not_trusted_after_a_few_rounds)
@@ -217,16 +233,20 @@ TEST(the_same_is_withheld_until_slices_outlast_the_write_back)
 {
     static const char *const options[] = {"rw,commit=5", "rw,commit=60"};
     AUTO(rounds) rounds = steady_rounds(21, 1);
-    assert_answer(rounds, options, "but the two differ in write-back (commit)", STATUS_UNDECIDED);
+    assert_answer(rounds, options, VERDICT_UNKNOWN, "write-back", STATUS_UNDECIDED, "commit");
     AUTO(comparison) comparison = compare(rounds, options);
     assert_near(comparison.until.long_slice_s, 66, 0);
     for (int i = 0; i < MIN_LONG_ROUNDS; i++) {
-        assert_answer(rounds, options, "not yet known", STATUS_UNDECIDED);
+        AUTO(comparison) so_far = compare(rounds, options);
+        assert_int_equal(so_far.variants.items[1].judgement.verdict, VERDICT_UNKNOWN);
+        struct error why;
+        assert_false(gate_passes(&so_far, 5, &why));
+        assert_int_equal(why.status, STATUS_UNDECIDED);
         struct round *round = add_round(&rounds, 66);
         add_slice(round, 0, 2);
         add_slice(round, 1, 2 + 0.002 * (i % 3 - 1));
     }
-    assert_answer(rounds, options, "b is the same as a", STATUS_OK);
+    assert_answer(rounds, options, VERDICT_SAME, "response-time", STATUS_OK);
 }
 
 TEST(a_larger_flush_is_not_hidden)
@@ -236,8 +256,13 @@ TEST(a_larger_flush_is_not_hidden)
     for (size_t i = 0; i < same.count; i++)
         same.items[i].slices.items[1].flush.bytes = faster.items[i].slices.items[1].flush.bytes =
             MIB;
-    assert_answer(same, NULL, "but it leaves more to write later", STATUS_UNDECIDED);
-    assert_answer(faster, NULL, "though it leaves more to write later", STATUS_UNDECIDED);
+    assert_answer(same, NULL, VERDICT_UNKNOWN, "write-back", STATUS_UNDECIDED);
+    assert_answer(faster, NULL, VERDICT_BETTER, "response-time", STATUS_UNDECIDED);
+    AUTO(comparison) comparison = compare(faster, NULL);
+    const struct compared_variant *variant = &comparison.variants.items[1];
+    assert_int_equal(variant->flush.against_reference, VERDICT_WORSE);
+    assert_contains(variant->sentence,
+                    judgement_finding(&variant->judgement, FIGURE_WRITE_BACK)->statement);
 }
 
 /* A gate that one variant cannot pass must not be passed by one that is plainly worse. */
@@ -245,8 +270,8 @@ TEST(being_a_little_slower_does_not_hide_a_later_cost_from_the_gate)
 {
     static const char *const options[] = {"rw,noatime", "rw"};
     AUTO(rounds) rounds = steady_rounds(42, 1.02);
-    assert_answer(rounds, NULL, "b is slower than a", STATUS_OK);
-    assert_answer(rounds, options, "b is slower than a", STATUS_UNDECIDED);
+    assert_answer(rounds, NULL, VERDICT_WORSE, "response-time", STATUS_OK);
+    assert_answer(rounds, options, VERDICT_WORSE, "response-time", STATUS_UNDECIDED);
     AUTO(records) records = describe(options, 2);
     AUTO(groups) groups = {0};
     assert_true(groups_make(&groups, records, IGNORED));
@@ -255,7 +280,7 @@ TEST(being_a_little_slower_does_not_hide_a_later_cost_from_the_gate)
     assert_near(forecast_long_slice_s(groups, until_3, 5), 36, 0);
     for (size_t i = 0; i < rounds.count; i += 6)
         rounds.items[i].slices.items[1].point.latency_ms.mean *= 50;
-    assert_answer(rounds, NULL, "b is slower than a", STATUS_UNDECIDED);
+    assert_answer(rounds, NULL, VERDICT_WORSE, "response-time", STATUS_UNDECIDED);
 }
 
 TEST(a_great_difference_settles_in_either_order)
@@ -277,25 +302,27 @@ TEST(variants_that_miss_their_rate_are_never_the_same)
             slice->achieved = 0.9;
             slice->point.valid = false;
         }
-    assert_answer(both, NULL, "not yet known: it achieved 90.0% of the load", STATUS_UNDECIDED);
+    assert_answer(both, NULL, VERDICT_UNKNOWN, "rate", STATUS_UNDECIDED, "90.0%");
     for (size_t i = 0; i < often.count; i++) {
         often.items[i].slices.items[1].achieved = i % 5 < 2 ? 0.5 : 1;
         often.items[i].slices.items[1].point.valid = i % 5 >= 2;
     }
-    assert_answer(often, NULL, "it achieved 75.8% of the load, against 100.0%", STATUS_UNDECIDED);
+    assert_answer(often, NULL, VERDICT_UNKNOWN, "rate", STATUS_UNDECIDED, "75.8%|100.0%");
 }
 
 TEST(stalls_on_one_side_are_not_trimmed_away)
 {
     AUTO(rounds) rounds = steady_rounds(42, 1);
     rounds.items[0].slices.items[1].point.latency_ms.mean *= 9;
-    assert_answer(rounds, NULL, "by response time, stalls aside.", STATUS_OK);
+    assert_answer(rounds, NULL, VERDICT_SAME, "response-time", STATUS_OK);
+    AUTO(comparison) with_one = compare(rounds, NULL);
+    assert_true(with_one.variants.items[1].stalls.matter);
     for (size_t i = 7; i < rounds.count; i += 7)
         rounds.items[i].slices.items[1].point.latency_ms.mean *= 9;
-    assert_answer(rounds, NULL, "but it stalls more often", STATUS_UNDECIDED);
+    assert_answer(rounds, NULL, VERDICT_UNKNOWN, "stalls", STATUS_UNDECIDED);
     AUTO(comparison) comparison = compare(rounds, NULL);
-    assert_contains(comparison.variants.items[1].why.items[0],
-                    "b stalled in 6 of the 42 rounds, and a in 0, which is not chance");
+    assert_int_equal(comparison.variants.items[1].stalls.beyond_chance, VERDICT_WORSE);
+    assert_mentions(comparison.variants.items[1].why.items[0], "6|42|0");
     assert_near(statistics_sign_test(6, 0), 2.0 / 64, 1e-12);
     assert_near(statistics_sign_test(2, 8), 112.0 / 1024, 1e-12);
 }
@@ -307,9 +334,7 @@ TEST(a_variant_that_keeps_missing_its_rate_is_judged_on_that)
         round->slices.items[1].achieved = 0.6;
         round->slices.items[1].point.valid = false;
     }
-    assert_answer(rounds, NULL,
-                  "b is slower than a: it achieved 60.0% of the load, against 100.0%.",
-                  STATUS_INVALID);
+    assert_answer(rounds, NULL, VERDICT_WORSE, "rate", STATUS_INVALID, "60.0%|100.0%");
     AUTO(comparison) comparison = compare(rounds, NULL);
     assert_int_equal(comparison.variants.items[1].rank, 2);
 }
@@ -321,8 +346,7 @@ TEST(a_reference_that_misses_now_and_then_does_not_hide_a_regression)
         rounds.items[i].slices.items[0].achieved = 0.93;
         rounds.items[i].slices.items[0].point.valid = false;
     }
-    assert_answer(rounds, NULL, "b is slower than a: its response time is 900% higher",
-                  STATUS_INVALID);
+    assert_answer(rounds, NULL, VERDICT_WORSE, "response-time", STATUS_INVALID, "900%");
 }
 
 TEST(a_slow_checkpoint_decides_and_must_settle_too)
@@ -332,8 +356,7 @@ TEST(a_slow_checkpoint_decides_and_must_settle_too)
         EACH(slice, round->slices)
             slice->point.parts.checkpoint = (struct checkpoint_figures){
                 .count = 1, .seconds = slice->variant ? 2.1 : 0.21, .restore_seconds = 0.1};
-    assert_answer(rounds, NULL, "b is slower than a: its checkpoint save time is 900% higher",
-                  STATUS_INVALID);
+    assert_answer(rounds, NULL, VERDICT_WORSE, "checkpoint-save", STATUS_INVALID, "900%");
     AUTO(comparison) calm = compare(rounds, NULL);
     assert_true(calm.until.settled);
     for (size_t i = 0; i < rounds.count; i += 2)
@@ -351,10 +374,11 @@ TEST(a_few_long_stalls_or_deep_misses_keep_the_sweep_going)
         missing.items[i].slices.items[1].achieved = 0.3;
         missing.items[i].slices.items[1].point.valid = false;
     }
-    assert_answer(stalling, NULL, "a few stalls, which may be chance", STATUS_UNDECIDED);
-    assert_answer(missing, NULL, "it achieved 83.5% of the load", STATUS_UNDECIDED);
+    assert_answer(stalling, NULL, VERDICT_UNKNOWN, "stalls", STATUS_UNDECIDED);
+    assert_answer(missing, NULL, VERDICT_UNKNOWN, "rate", STATUS_UNDECIDED, "83.5%");
     AUTO(comparison) of_stalling = compare(stalling, NULL);
     AUTO(comparison) of_missing = compare(missing, NULL);
+    assert_int_equal(of_stalling.variants.items[1].stalls.beyond_chance, VERDICT_UNKNOWN);
     assert_false(of_stalling.until.settled);
     assert_false(of_missing.until.settled);
 }

@@ -6,7 +6,7 @@
 #include "engine/sweep/matrix.h"
 #include "workloads/sequence.h"
 
-/* Gives the labels, or the refusal. */
+/* Gives the labels, or the refusal's code and message. */
 static char *make(struct matrix *matrix, const char *options)
 {
     AUTO(strings) words = strings_of("sweep", " ");
@@ -18,7 +18,7 @@ static char *make(struct matrix *matrix, const char *options)
     const bool is_parsed = options_parse(&settings, (int)words.count, words.items, &error);
     const struct sweep_options chosen = settings_sweep_options(&settings);
     if (!is_parsed || !matrix_make(matrix, &chosen, &error))
-        return xasprintf("%d %s", error.status, error.message);
+        return xasprintf("[%s] %s", error.code, error.message);
     EACH(variant, matrix->variants)
         strings_add(&labels, variant->label);
     return strings_join(&labels, "|");
@@ -70,32 +70,32 @@ TEST(a_variant_can_be_spelled_out_over_defaults)
 TEST(bad_axes_are_refused_with_their_cause)
 {
     static const char *const cases[][2] = {
-        {"--queue scheduler", "is not KEY=VALUE"},
-        {"--queue ../../ro=1", "does not name a file in a block device's queue folder"},
-        {"--queue read_ahead_kb=128,256", "repeat the option for each value"},
-        {"--queue 'write_cache=write through'", "can lose data"},
-        {"--sysctl kernel.panic=1", "does not name a vm.* or fs.* setting"},
-        {"--sysctl vm/../kernel/panic=1", "does not name a vm.* or fs.* setting"},
-        {"--sysctl vm.drop_caches=3", "cannot be read back"},
-        {"--sysctl vm.dirty_ratio=5 --sysctl vm.dirty_bytes=65536", "zeroes the other"},
-        {"--variant fs=xfs", "is not \"LABEL: KEY=VALUE...\""},
-        {"--variant 'a: read_ahead_kb=8'", "as in queue="},
-        {"--variant 'a: fs=xfs fs=ext4'", "fs is given twice"},
-        {"--variant 'a: mkfs-options=-m crc=0'", "crc"},
-        {"--variant 'a: fs=zfs'", "--variant a: --fs"},
-        {"--variant 'a: mount-options=logdev=/dev/sda'", "would reach beyond"},
-        {"--variant a: --variant a:", "given twice"},
-        {"--variant a: --fs xfs --fs ext4", "can have only one value"},
-        {"--variant a: --variant 'b: chunk=1M'", "without several devices"},
-        {"--until 3", "--until needs two variants"},
-        {"--max-load 3", "goes with --search"},
-        {"--search --load 3", "goes without --search"}};
+        {"--queue scheduler", "[bad-value]|scheduler|KEY=VALUE"},
+        {"--queue ../../ro=1", "[bad-value]|--queue|../../ro"},
+        {"--queue read_ahead_kb=128,256", "[bad-value]|128,256"},
+        {"--queue 'write_cache=write through'", "[tunable-refused]|write_cache"},
+        {"--sysctl kernel.panic=1", "[bad-value]|vm.*|fs.*"},
+        {"--sysctl vm/../kernel/panic=1", "[bad-value]|vm.*|fs.*"},
+        {"--sysctl vm.drop_caches=3", "[tunable-refused]|vm.drop_caches"},
+        {"--sysctl vm.dirty_ratio=5 --sysctl vm.dirty_bytes=65536",
+         "[conflicting-options]|vm.dirty_ratio|vm.dirty_bytes"},
+        {"--variant fs=xfs", "[bad-value]|LABEL: KEY=VALUE"},
+        {"--variant 'a: read_ahead_kb=8'", "[bad-value]|read_ahead_kb|queue="},
+        {"--variant 'a: fs=xfs fs=ext4'", "[bad-value]|--variant a|fs"},
+        {"--variant 'a: mkfs-options=-m crc=0'", "[bad-value]|crc"},
+        {"--variant 'a: fs=zfs'", "[not-a-choice]|--variant a|--fs|zfs"},
+        {"--variant 'a: mount-options=logdev=/dev/sda'", "[unsafe-option]|logdev"},
+        {"--variant a: --variant a:", "[given-twice]|--repeat"},
+        {"--variant a: --fs xfs --fs ext4", "[conflicting-options]|--variant|--fs"},
+        {"--variant a: --variant 'b: chunk=1M'", "[no-effect]|--chunk"},
+        {"--until 3", "[needs-two-variants]|--until"},
+        {"--max-load 3", "[conflicting-options]|--max-load|--search"},
+        {"--search --load 3", "[conflicting-options]|--load|--search"}};
     EACH_IN_ARRAY(item, cases) {
         AUTO(matrix) matrix = {0};
         AUTO_FREE char *options = xasprintf("--image 1G %s", (*item)[0]);
         AUTO_FREE char *refusal = make(&matrix, options);
-        assert_contains(refusal, (*item)[1]);
-        assert_true(text_starts_with(refusal, "2 "));
+        assert_mentions(refusal, (*item)[1]);
     }
 }
 

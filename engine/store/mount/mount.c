@@ -14,7 +14,7 @@ static char *resolve(const char *location, struct error *error)
 {
     char *folder = realpath(location, NULL);
     if (!folder)
-        refuse(error, "unusable-folder", "cannot use %s: %s%s", location, strerror(errno),
+        refuse(error, "unusable-folder", "cannot use %s: %m%s", location,
                strstr(location, "\uFFFD")
                    ? "; if its name is not UTF-8, give the DIR again beside --resume"
                    : "");
@@ -69,7 +69,7 @@ static const char *why_unshared(const struct path_choice *choice, const struct s
         return "--verify checks each block on the thread that read it";
     bool is_memory = mount->dax || mount_is_in_memory(mount);
     EACH(drive, drives)
-        is_memory |= text_starts_with(or_unknown(drive->name), "pmem");
+        is_memory |= text_starts_with(drive->name, "pmem");
     if (is_memory)
         return "its transfers are copies in memory";
     if (filesystem->is_fuse || !drives.count)
