@@ -103,10 +103,11 @@ workers_sit_on_their_nodes() {
 # With a worker for each node, the threads show where the streams are: at most one for each.
 jobs_follow_the_cpus_of_each_node() {
   sed 's/instances="2"/instances="1"/; /name="WRITES"/,/component>/d' /run/tests/workload.xml >single.xml
-  aiload run --workload single.xml --load 6 --warmup 0 --runtime 4 /mnt/test >/dev/null 2>log &
+  aiload run --workload single.xml --load 6 --warmup 0 --runtime 60 /mnt/test >/dev/null 2>log &
   await_phase "$MEASURING"
   # shellcheck disable=SC2016 # the dollar is for awk
-  on_second=$(grep -l '^Name:.aiload-worker' /proc/"$(pidof aiload)"/task/*/status | xargs grep -c '^Cpus_allowed_list:.1$' | awk -F: '{ n += $2 } END { print n }')
+  on_second=$(grep -l '^Name:.aiload-worker' /proc/$!/task/*/status | xargs grep -c '^Cpus_allowed_list:.1$' | awk -F: '{ n += $2 } END { print n }')
+  kill $!
   wait
   [ "$on_second" = 2 ]
 }
