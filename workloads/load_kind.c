@@ -4,7 +4,7 @@ bool workload_apply(struct workload *workload, const struct load_options *option
                     struct error *error)
 {
     EACH_IN_ARRAY(spec, kind_specs)
-        if ((*spec)->apply && !(*spec)->apply(workload, options, error))
+        if ((*spec)->apply_options && !(*spec)->apply_options(workload, options, error))
             return false;
     return true;
 }

@@ -21,13 +21,14 @@ struct demands {
     uint64_t min_slice_ns;  /* in which every stream has an op */
     bool stretches_window;  /* so that the ops of a point cannot be foreseen */
 
-    /* Files that the load writes during a point, beside its data set. The jobs share the bytes. */
+    /* Files that the load writes during a point, beside its data set. The jobs share the bytes.
+     * Only one kind in a workload may have them. */
     struct side_files {
         const char *noun, *option; /* for messages: "checkpoints", and what sets their size */
         uint64_t bytes;            /* of one batch, which has a file for each job */
         uint32_t batches;          /* that exist at once */
         uint32_t transfer_bytes;   /* of the thread that each job has for them */
-        uint64_t every_ns;         /* the window halts so often, while a batch is written */
+        uint64_t every_ns;         /* the window halts at this interval, while a batch is written */
     } side;
 };
 
@@ -37,13 +38,14 @@ struct kind_spec {
     bool is_component;
     /* `component` has its name and kind already, and is NULL unless the kind is a component. */
     bool (*read)(const struct element *at, struct workload *workload, struct component *component);
-    /* These two are called for every workload, and refuse what it has no use for. */
+    /* These two are called even if the workload lacks this kind, so that they can refuse its limits
+     * and options. */
     bool (*read_limits)(const struct element *at, struct workload *workload);
-    bool (*apply)(struct workload *workload, const struct load_options *options,
-                  struct error *error);
+    bool (*apply_options)(struct workload *workload, const struct load_options *options,
+                          struct error *error);
     void (*add_demands)(const struct workload *workload, struct demands *demands);
     /* Adds its part to the workload as a result keeps it. */
-    void (*store)(const struct workload *workload, json_object *stored);
+    void (*add_to_result)(const struct workload *workload, json_object *stored);
 };
 
 extern const struct kind_spec *const kind_specs[LOAD_KIND_COUNT];

@@ -69,8 +69,8 @@ json_object *workload_to_json(const struct workload *workload)
     EACH_COMPONENT(component, workload)
         js_append(components, component_to_json(component));
     for (enum load_kind_id kind = 0; kind < LOAD_KIND_COUNT; kind++)
-        if (workload->has[kind] && kind_specs[kind]->store)
-            kind_specs[kind]->store(workload, object);
+        if (workload->has[kind] && kind_specs[kind]->add_to_result)
+            kind_specs[kind]->add_to_result(workload, object);
     js_set_text(object, "source", workload->source);
     return object;
 }

@@ -37,6 +37,12 @@ static inline double all_ranks_max(double value)
     return -all_ranks_min(-value);
 }
 
+/* Returns once every rank has called it. */
+static inline void all_ranks_barrier(void)
+{
+    all_ranks_min(0);
+}
+
 static inline bool all_ranks_any(bool flag)
 {
     return all_ranks_min(!flag) == 0;

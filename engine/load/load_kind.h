@@ -6,7 +6,7 @@
 
 /* A probe ends early only when it is so far out, and for so long, that the rest of its window could
  * not save it. */
-#define PLAIN_SHORTFALL_POINTS 10
+#define CLEAR_SHORTFALL_PERCENT 10
 #define MIN_FAILING_SECONDS 2
 
 DECLARE_LIST(pools, struct pool *);
@@ -40,16 +40,19 @@ struct load_kind {
     bool (*is_warm)(struct load *load, uint64_t now_ns);
     /* Whether a probe has plainly failed by now, so that it may end early. */
     bool (*is_failing)(struct load *load, const struct window *window, uint64_t now_ns);
-    /* These two are asked again and again until they return true. The first does its work in each
-     * halt of the window, and the second after the window. */
+    /* A halt is a time in which the window's clock stands still, as for a checkpoint. Only the kind
+     * that has side files (workloads/load_kind.h) may work in one. These two are called again and
+     * again, and return true once their work has ended, well or badly. */
     bool (*work_in_halt)(struct load *load);
     bool (*work_after_window)(struct load *load);
-    /* For progress lines, while each of those three is waited for; and for the timeline. */
-    const char *warming_phase, *halt_phase, *after_phase, *halt_name;
+    /* What a progress line says while it waits for is_warm, work_in_halt and work_after_window. */
+    const char *warming_phase, *halt_phase, *after_phase;
+    const char *halt_name; /* in the timeline */
     /* Adds the calls that it has under way outside its pools. */
     void (*find_oldest)(const struct load *load, struct oldest_op *oldest);
 
-    /* Once all is done, adds what its streams' tallies do not hold. */
+    /* After the window, adds what its streams do not count. Their counts are not yet in the
+     * measurement's tally. */
     void (*fill)(struct load *load, const struct window *window, struct window_seconds seconds,
                  struct measurement *measurement);
     /* After its pools have been freed. */

@@ -48,7 +48,7 @@ static uint64_t next_look_ns(const struct pool *pool, uint64_t now_ns)
     return pool->lane && pool->begun ? now_ns + LANE_LOOK_NS : NEVER;
 }
 
-static uint64_t trust_in(const struct worker *worker, uint64_t now_ns)
+static uint64_t watch_delay_ns(const struct worker *worker, uint64_t now_ns)
 {
     return MIN((now_ns - worker->awake_since_ns) / 2, LONGEST_WATCH_NS);
 }
@@ -60,10 +60,10 @@ static struct sleeper *arrange_cover(const struct worker *worker, uint64_t now_n
     const uint64_t next_ns = MIN(queue_first_ns(&pool->queue), next_look_ns(pool, now_ns));
     if (next_ns >= pool->window.end_ns)
         return NULL;
-    const uint64_t needed_ns =
-        !quick && next_ns <= now_ns
-            ? now_ns
-            : MAX(next_ns, now_ns) + 2 * WATCH_SPACING_NS + (quick ? trust_in(worker, now_ns) : 0);
+    const uint64_t needed_ns = !quick && next_ns <= now_ns
+                                   ? now_ns
+                                   : MAX(next_ns, now_ns) + 2 * WATCH_SPACING_NS +
+                                         (quick ? watch_delay_ns(worker, now_ns) : 0);
     if (idle_list_covers(&pool->idle_list, needed_ns))
         return NULL;
     struct sleeper *summoned = idle_list_summon(&pool->idle_list);
@@ -124,8 +124,8 @@ void workers_wake(struct stream *stream)
         worker_add(pool);
 }
 
-/* Returns the time. After a quick op its end is recent enough, and spares a reading of the clock.
- */
+/* Returns the time to use as now. The end of a quick op is recent enough, and spares a reading of
+ * the clock, unless its data was verified after that. */
 static uint64_t serve(struct worker *worker, struct stream *stream, uint64_t now_ns, bool quick)
 {
     struct pool *pool = worker->pool;
@@ -151,7 +151,7 @@ static uint64_t serve(struct worker *worker, struct stream *stream, uint64_t now
     if (pool->quick_worker == worker)
         pool->quick_worker = NULL;
     workers_enqueue(pool, stream);
-    return quick ? attempt.timing.completed_ns : now_of(pool);
+    return quick && !pool->spec.setup->verify ? attempt.timing.completed_ns : now_of(pool);
 }
 
 /* Returns false if the thread has been idle for so long that it should end. */
@@ -161,7 +161,7 @@ static bool rest(struct worker *worker, uint64_t now_ns)
     struct sleeper *sleeper = &worker->sleeper;
     const struct worker *other = pool->quick_worker;
     idle_list_enlist(&pool->idle_list, sleeper, &pool->queue,
-                     other ? trust_in(other, other->serving_since_ns) : 0,
+                     other ? watch_delay_ns(other, other->serving_since_ns) : 0,
                      next_look_ns(pool, now_ns));
     const bool parked = sleeper->wake_ns == NEVER && pool->idle_list.watch_count > 0;
     const bool is_spare = sleeper->wake_ns == NEVER && pool->running > WATCHES_AHEAD + 1;

@@ -99,7 +99,7 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
         side_threads *
             (double)(THREAD_BYTES + buffer_footprint(demands.side.transfer_bytes, is_direct));
     const double set_descriptors =
-        2 + (double)MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_FOLDER_COPIES);
+        resources->descriptors >= AMPLE_DESCRIPTORS ? 2 + MAX_FOLDER_COPIES : 2;
     const double fixed_descriptors = SPARE_DESCRIPTORS +
                                      set_descriptors * (double)plan->site_count +
                                      (double)workload_open_files(workload) * jobs + side_threads +

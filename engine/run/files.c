@@ -129,7 +129,7 @@ struct job_sets files_find_sharing_jobs(const struct testbed *testbed,
         const struct site *site = plan_site_holding(plan, job);
         const size_t index = site ? (size_t)(site - plan->sites) : 0;
         if (plan_runs_job(plan, job) ||
-            (site && plan->store->shows_job(&testbed->sets[index], &plan->workload, job)))
+            (site && plan->store->sees_shared_files(&testbed->sets[index], &plan->workload, job)))
             *APPEND(sharing) = (struct job_set){job, &testbed->sets[index]};
     }
     return sharing;

@@ -14,8 +14,8 @@
 /* Time for the threads to credit the ops that completed just before a second ended. */
 #define CREDIT_NS (20 * NS_PER_MS)
 
-/* Beside PLAIN_SHORTFALL_POINTS, for a bound on latency. */
-#define PLAIN_LATENCY_RATIO 3
+/* Beside CLEAR_SHORTFALL_PERCENT, for a bound on latency. */
+#define CLEAR_LATENCY_RATIO 3
 /* Time for every client to hear of a cut before it comes. */
 #define CUT_NOTICE_NS (250 * NS_PER_MS)
 
@@ -26,7 +26,7 @@ struct window_loop {
     struct testbed *testbed;
     const struct generator *generator;
     struct sampler *sampler;
-    /* The loads that halt the window and that delay its opening. Each may be NULL. */
+    /* The load that halts the window, and one that delays its opening. Each may be NULL. */
     struct load *halting, *warming;
     bool is_halted;
     const struct point_order *order;
@@ -209,9 +209,9 @@ static bool falls_short(const struct window_loop *loop, const struct second_tall
     const double requested = workload_ops_per_s(workload) * loop->order->load;
     const double streams = (double)workload_streams(workload) * loop->order->load;
     return (double)sum->ops + streams <
-               requested * (workload->limits.overall_rate - PLAIN_SHORTFALL_POINTS) / 100 ||
+               requested * (workload->limits.overall_rate - CLEAR_SHORTFALL_PERCENT) / 100 ||
            (workload->limits.max_latency_ms > 0 &&
-            second_tally_mean_ms(sum) > PLAIN_LATENCY_RATIO * workload->limits.max_latency_ms);
+            second_tally_mean_ms(sum) > CLEAR_LATENCY_RATIO * workload->limits.max_latency_ms);
 }
 
 static bool any_load_is_failing(const struct window_loop *loop, uint64_t now_ns)
@@ -245,8 +245,10 @@ static bool consider_opening(struct window_loop *loop, uint64_t at_ns)
         return true;
     if (!all_ranks_agree(wait_until(loop, at_ns - 3 * NOTICE_NS), loop->error))
         return false;
-    if (all_ranks_any(!loop->warming->kind->is_warm(loop->warming, clock_now_ns())) ||
-        all_ranks_now_ns(loop) + NOTICE_NS > at_ns)
+    bool is_warm = true;
+    EACH(load, loop->generator->loads)
+        is_warm &= !load->kind->is_warm || load->kind->is_warm(load, clock_now_ns());
+    if (all_ranks_any(!is_warm) || all_ranks_now_ns(loop) + NOTICE_NS > at_ns)
         return true;
     window_open(&loop->window, at_ns);
     publish(loop);
@@ -340,7 +342,7 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
         LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
 
     /* Clients start together by counting from the same message, whatever their clocks say. */
-    all_ranks_min(0);
+    all_ranks_barrier();
     const uint64_t begin_ns = clock_now_ns() + lead_ns;
     loop.window = window_plan(begin_ns, order->warmup_ns, order->runtime_ns, every_ns);
     loop.origin_utc =

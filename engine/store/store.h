@@ -13,7 +13,8 @@
 /* What one thread writes at a time while populating: a whole stripe of eight 512 KiB chunks. */
 #define POPULATE_CHUNK_BYTES (4 * MIB)
 
-/* The descriptors that an open set may hold for the CPUs, beyond two of its own. */
+/* Where the limit on descriptors is this high, an open set may hold one more for each CPU. */
+#define AMPLE_DESCRIPTORS 16384
 #define MAX_FOLDER_COPIES 16
 
 /* A place under test, such as a folder. Two mounts of one folder are two sites, since the load is
@@ -60,8 +61,8 @@ struct holdings {
 struct populate_order {
     const struct workload *workload;
     struct job_sets jobs;
-    struct footprints
-        footprints; /* a job that has one is taken to be whole and uncached but for that */
+    /* Of a job that has a footprint, only the files in it are checked and evicted. */
+    struct footprints footprints;
     uint32_t threads;
     bool only_audits; /* looks at the files that are read, and writes nothing */
     bool audits_all;  /* and at the others */
@@ -97,6 +98,7 @@ struct clean_outcome {
 };
 DECLARE_FIELDS(clean_outcome);
 
+/* No member may be NULL. */
 struct store {
     const char *scheme; /* with which its locations start */
 
@@ -106,7 +108,7 @@ struct store {
     struct mount (*describe)(const char *location);
     /* Fills in the site's file system, and describes it. Writes nothing. */
     bool (*survey)(struct site *site, struct mount *description, struct error *error);
-    /* `choice` has its limit. Adds a notice if `auto` cannot have what it prefers. */
+    /* The caller has set `choice->limit`. Adds a notice if `auto` cannot have what it prefers. */
     bool (*choose_backend)(struct path_choice *choice, enum engine_choice engine,
                            struct strings *notices, struct error *error);
     /* Sets the site's capabilities for its I/O mode. Returns why it shares no ring, or NULL. */
@@ -127,7 +129,8 @@ struct store {
     struct holdings (*holdings)(const struct dataset *set, const struct workload *workload,
                                 uint32_t job);
     /* Whether the files that another client made for all jobs to share can be seen from here. */
-    bool (*shows_job)(const struct dataset *set, const struct workload *workload, uint32_t job);
+    bool (*sees_shared_files)(const struct dataset *set, const struct workload *workload,
+                              uint32_t job);
     /* Returns when every file is whole and uncached, or audited. Finished files outlast a failure.
      */
     bool (*populate)(const struct populate_order *order, struct populate_outcome *outcome,

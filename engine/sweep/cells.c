@@ -12,7 +12,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     const struct variant *variant = matrix_variant_of(matrix, index);
     const bool needs_new_build = variant->family != sweep->mount.family ||
                                  (matrix->rebuilds && index % matrix->variants.count == 0);
-    if (needs_new_build && !variant_unmount(sweep, error))
+    if (needs_new_build && !variant_destroy_file_system(sweep, error))
         return false;
     /* A cell that was cut short keeps its folder, and the new attempt gets another. */
     struct label suffix = label_of("cell-%zu", index + 1);
@@ -23,7 +23,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     observer_say(sweep->observer, "cell %zu/%zu: %s", index + 1, matrix->cells, variant->label);
 
     struct error failure = {0};
-    const bool failed = !variant_mount(sweep, variant, &failure) ||
+    const bool failed = !variant_begin_turn(sweep, variant, &failure) ||
                         !cell_run(sweep, variant, suffix.text, &failure);
     const bool interrupted = failed && failure.status == STATUS_SIGNAL;
     if (!interrupted) {
@@ -41,7 +41,7 @@ static bool run_cell(struct sweep *sweep, size_t index, struct error *error)
     if (!variant_end_turn(sweep, variant, &(struct flush){0}, error))
         return false;
     /* Whatever failed may have left the file system unfit for the next cell. */
-    if (failed && !variant_unmount(sweep, error))
+    if (failed && !variant_destroy_file_system(sweep, error))
         return false;
     if (interrupted)
         return fail_interrupted(error);

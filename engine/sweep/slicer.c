@@ -89,7 +89,7 @@ static bool take_slices(struct slicer *slicer, uint64_t number, struct round *ro
 {
     struct sweep *sweep = slicer->sweep;
     const struct variant *variant = &sweep->matrix.variants.items[number];
-    if (!variant_mount(sweep, variant, error))
+    if (!variant_begin_turn(sweep, variant, error))
         return false;
     struct observer observer = *sweep->observer;
     observer.progress = show_progress;
@@ -123,7 +123,7 @@ static bool take_turn(struct slicer *slicer, uint64_t number, struct round *roun
 {
     struct sweep *sweep = slicer->sweep;
     const struct variant *variant = &sweep->matrix.variants.items[number];
-    if (variant->family != sweep->mount.family && !variant_unmount(sweep, error))
+    if (variant->family != sweep->mount.family && !variant_destroy_file_system(sweep, error))
         return false;
     struct error failure = {0};
     if (take_slices(slicer, number, round, &failure))
@@ -145,7 +145,7 @@ static bool take_turn(struct slicer *slicer, uint64_t number, struct round *roun
     /* Whatever failed may have left the file system unfit for the next variant. */
     EACH_IN_ARRAY(footprints, slicer->footprints)
         footprints_free(footprints);
-    return variant_unmount(sweep, error);
+    return variant_destroy_file_system(sweep, error);
 }
 
 static bool take_round(struct slicer *slicer, struct round *round, struct error *error)
@@ -158,7 +158,7 @@ static bool take_round(struct slicer *slicer, struct round *round, struct error 
         if (!sweep->state.variants.items[*number].error &&
             !take_turn(slicer, *number, round, error))
             return false;
-    if (sweep->matrix.rebuilds && !variant_unmount(sweep, error))
+    if (sweep->matrix.rebuilds && !variant_destroy_file_system(sweep, error))
         return false;
     slicer->turns += slicer->slices_a_turn;
     slicer->round_s = round->took_s = seconds_of(clock_now_ns() - started_ns);

@@ -183,7 +183,7 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
     if (good)
         good = sweep->takes_slices ? slicer_run(sweep, error) : cells_run(sweep, error);
     struct error unmounting;
-    if (!variant_unmount(sweep, &unmounting)) {
+    if (!variant_destroy_file_system(sweep, &unmounting)) {
         if (!good)
             sweep->observer->notice(error->message);
         *error = unmounting;

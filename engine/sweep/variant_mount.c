@@ -60,7 +60,8 @@ static bool build(struct sweep *sweep, const struct variant *variant, const char
     strings_add(&image, sweep->image.device.text);
     if (on_image)
         recipe.devices = &image;
-    /* What turns up on the devices from now on is not what the user agreed to destroy. */
+    /* This build has its --wipe in `recipe`. What turns up on the devices after it is not what the
+     * user agreed to destroy. */
     sweep->options.wipe = on_image;
     AUTO(provision_outcome) outcome = {0};
     const struct observer observer =
@@ -107,7 +108,7 @@ static void note_in_force(struct tunings *tuned, const struct tuning *tuning, st
         (struct tuning){.name = xstrdup(tuning->name), .value = strings_join(&values, ", ")};
 }
 
-bool variant_mount(struct sweep *sweep, const struct variant *variant, struct error *error)
+bool variant_begin_turn(struct sweep *sweep, const struct variant *variant, struct error *error)
 {
     AUTO_FREE char *folder = variant->folder ? xstrdup(variant->folder) : mount_point_of(sweep);
     if (!ready_folder(sweep, variant, folder, error))
@@ -148,7 +149,7 @@ bool variant_end_turn(struct sweep *sweep, const struct variant *variant, struct
     return good;
 }
 
-bool variant_unmount(struct sweep *sweep, struct error *error)
+bool variant_destroy_file_system(struct sweep *sweep, struct error *error)
 {
     if (!sweep->mount.family)
         return true;

@@ -22,7 +22,8 @@ struct preset {
 
 /* Any member may be NULL or 0, unless its comment says otherwise. */
 struct kind_report {
-    /* A kind that has a part in either struct needs its function. */
+    /* Whether the kind took part. Without these, its members of `point_parts` and `workload_parts`
+     * are not stored. */
     bool (*is_in_point)(const struct point_parts *parts);
     bool (*is_in_workload)(const struct workload_parts *parts);
 
@@ -50,8 +51,9 @@ struct kind_report {
     void (*add_method)(struct tags *facts, const struct stored_workload *workload);
     bool evicts; /* what it is about to read, whatever --cache says */
 
-    /* Only a result's lead is asked for the rest. A kind can lead if it has the first three: the
-     * rules whose margins `aiload check` shows, and its columns in a table of probes. */
+    /* Only the kind that leads a result is asked for the rest. A kind can lead if it has `margins`,
+     * the rules whose margins `aiload check` shows. It then needs its columns in a table of probes
+     * too. */
     const char *margins, *probe_columns;
     void (*add_probe_cells)(xmlNode *row, const struct point *probe);
     const char *jobs, *job; /* its unit of load, in the plural and the singular */

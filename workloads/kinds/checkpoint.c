@@ -58,8 +58,8 @@ static bool read_checkpoint(const struct element *at, struct workload *workload,
            read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
 }
 
-static bool apply(struct workload *workload, const struct load_options *options,
-                  struct error *error)
+static bool apply_options(struct workload *workload, const struct load_options *options,
+                          struct error *error)
 {
     if (!options->checkpoint && !options->checkpoint_every_ns)
         return true;
@@ -98,7 +98,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
                                         .every_ns = checkpoint->every_ns};
 }
 
-static void store(const struct workload *workload, json_object *stored)
+static void add_to_result(const struct workload *workload, json_object *stored)
 {
     json_object *checkpoint = js_set(stored, "checkpoint", js_new_object());
     js_set_count(checkpoint, "size_bytes", workload->checkpoint.size_bytes);
@@ -109,6 +109,6 @@ static void store(const struct workload *workload, json_object *stored)
 
 const struct kind_spec checkpoint_spec = {.element = "checkpoint",
                                           .read = read_checkpoint,
-                                          .apply = apply,
+                                          .apply_options = apply_options,
                                           .add_demands = add_demands,
-                                          .store = store};
+                                          .add_to_result = add_to_result};

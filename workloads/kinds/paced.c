@@ -161,7 +161,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
 }
 
 /* The sfssum files weight the mean size of a file by op rate. */
-static void store(const struct workload *workload, json_object *stored)
+static void add_to_result(const struct workload *workload, json_object *stored)
 {
     double weighted = 0;
     EACH_COMPONENT(component, workload)
@@ -175,4 +175,4 @@ const struct kind_spec paced_spec = {.element = "component",
                                      .read = read_component,
                                      .read_limits = read_limits,
                                      .add_demands = add_demands,
-                                     .store = store};
+                                     .add_to_result = add_to_result};

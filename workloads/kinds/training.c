@@ -160,8 +160,8 @@ static bool read_limits(const struct element *at, struct workload *workload)
     return read_decimal(at, "utilisation", 0, 100, &workload->limits.utilisation);
 }
 
-static bool apply(struct workload *workload, const struct load_options *options,
-                  struct error *error)
+static bool apply_options(struct workload *workload, const struct load_options *options,
+                          struct error *error)
 {
     struct training *training = &workload->training;
     if (!workload->has[LOAD_TRAINING]) {
@@ -215,7 +215,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
     demands->min_window_ns = (uint64_t)fmin(ceil(seconds), MAX_PHASE_SECONDS) * NS_PER_S;
 }
 
-static void store(const struct workload *workload, json_object *stored)
+static void add_to_result(const struct workload *workload, json_object *stored)
 {
     const struct training *training = &workload->training;
     const struct component *readers = workload_component_of(workload, LOAD_TRAINING);
@@ -238,6 +238,6 @@ const struct kind_spec training_spec = {.element = "training",
                                         .is_component = true,
                                         .read = read_training,
                                         .read_limits = read_limits,
-                                        .apply = apply,
+                                        .apply_options = apply_options,
                                         .add_demands = add_demands,
-                                        .store = store};
+                                        .add_to_result = add_to_result};

@@ -22,12 +22,12 @@ static bool start(struct load *load, struct error *error)
 
 /* Starts the pass, unless it is under way. Returns true once it has ended on every client, and then
  * gives the slowest client's outcome. */
-static bool all_ranks_continue(struct load *load, enum checkpoint_pass pass,
-                               struct pass_outcome *outcome)
+static bool all_ranks_poll_pass(struct load *load, enum checkpoint_pass pass,
+                                struct pass_outcome *outcome)
 {
     struct checkpoints *checkpoints = load->state;
     if (!checkpoints->is_under_way) {
-        all_ranks_min(0); /* so that the clients compete for the storage from the start */
+        all_ranks_barrier(); /* so that the clients compete for the storage from the start */
         checkpointer_start(checkpoints->checkpointer, pass);
     }
     checkpoints->is_under_way = all_ranks_any(!checkpointer_is_done(checkpoints->checkpointer));
@@ -43,7 +43,7 @@ static bool save(struct load *load)
 {
     struct checkpoint_figures *figures = &((struct checkpoints *)load->state)->figures;
     struct pass_outcome saved;
-    if (!all_ranks_continue(load, PASS_SAVE, &saved))
+    if (!all_ranks_poll_pass(load, PASS_SAVE, &saved))
         return false;
     const double count = (double)++figures->count;
     figures->seconds += (saved.seconds - figures->seconds) / count;
@@ -60,11 +60,12 @@ static bool restore(struct load *load)
     struct pass_outcome outcome;
     if (isnan(checkpoints->figures.seconds)) /* a save failed */
         return true;
-    if (!all_ranks_continue(load, checkpoints->closing_pass, &outcome))
+    if (!all_ranks_poll_pass(load, checkpoints->closing_pass, &outcome))
         return false;
     if (checkpoints->closing_pass == PASS_RESTORE)
         checkpoints->figures.restore_seconds = outcome.seconds;
-    return checkpoints->closing_pass++ == (load->setup->verify ? PASS_VERIFY : PASS_RESTORE);
+    const enum checkpoint_pass ended = checkpoints->closing_pass++;
+    return ended == (load->setup->verify ? PASS_VERIFY : PASS_RESTORE);
 }
 
 static void find_oldest(const struct load *load, struct oldest_op *oldest)

@@ -62,7 +62,7 @@ static bool is_failing(struct load *load, const struct window *window, uint64_t 
     if (!load->state)
         return false;
     const double allowed =
-        (100 - load->setup->workload->limits.utilisation + PLAIN_SHORTFALL_POINTS) / 100;
+        (100 - load->setup->workload->limits.utilisation + CLEAR_SHORTFALL_PERCENT) / 100;
     const double waited_s = seconds_of(now_ns - window->start_ns) -
                             seconds_of(trainer_stepping_ns(load->state, now_ns));
     return waited_s > fmax(MIN_FAILING_SECONDS, allowed * seconds_of(window->runtime_ns));

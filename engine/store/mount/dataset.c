@@ -134,7 +134,8 @@ bool dataset_open(struct dataset *set, const char *mount, const struct workload 
 
     if (!check_manifest(set, workload, &exists, error) || !dataset_lock(set, team, error))
         return false;
-    copy_folder_for_cpus(set->handle);
+    if (sysconf(_SC_OPEN_MAX) >= AMPLE_DESCRIPTORS)
+        copy_folder_for_cpus(set->handle);
     return exists || manifest_write(dataset_fd(set), set->path, workload, error);
 }
 
@@ -191,7 +192,8 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
     return (struct holdings){held.jobs, MIN(held.files, seen.files), MIN(held.bytes, seen.bytes)};
 }
 
-bool dataset_shows_job(const struct dataset *set, const struct workload *workload, uint32_t job)
+bool dataset_has_shared_files(const struct dataset *set, const struct workload *workload,
+                              uint32_t job)
 {
     for (uint16_t c = 0; c < workload->component_count; c++) {
         const struct file_set *files = &workload->components[c].files;

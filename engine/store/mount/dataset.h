@@ -47,7 +47,8 @@ struct holdings dataset_holdings(const struct dataset *set, const struct workloa
                                  uint32_t job);
 
 /* Whether the last file of each set that all jobs share is there. It reads no ledger. */
-bool dataset_shows_job(const struct dataset *set, const struct workload *workload, uint32_t job);
+bool dataset_has_shared_files(const struct dataset *set, const struct workload *workload,
+                              uint32_t job);
 
 /* Takes the lock of a set whose folder is open. */
 bool dataset_lock(struct dataset *set, uint32_t team, struct error *error);
