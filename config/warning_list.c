@@ -31,3 +31,8 @@ const char *warning_code(const struct warning_list *list, size_t index)
 {
     return index < list->codes.count ? list->codes.items[index] : UNCODED;
 }
+
+bool has_warning(const struct warning_list *list, const char *code)
+{
+    return strings_contain(&list->codes, code);
+}

@@ -161,6 +161,14 @@ struct label format_utc(time_t time)
     return label;
 }
 
+struct label format_throughput(double bytes_per_s)
+{
+    const double gigabytes = bytes_per_s / 1e9;
+    /* Three significant digits, and no exponent. */
+    const double decimals = gigabytes > 0 ? fmin(6, fmax(0, 2 - floor(log10(gigabytes)))) : 0;
+    return isnan(gigabytes) ? label_of("-") : label_of("%.*f GB/s", (int)decimals, gigabytes);
+}
+
 struct label load_text(uint64_t load, const char *metric)
 {
     struct label unit = label_of("%s", metric);

@@ -61,9 +61,15 @@ static bool report(const struct settings *settings, struct error *error)
     EACH(path, settings->diagrams)
         if (!sut_add_diagram(record->tree, *path, error))
             return false;
-    if (settings->no_appendix)
-        return console_emit(render_disclosure(record, settings->format, false), error);
-    return console_emit(render_record(record, settings->format), error);
+    char *text = settings->no_appendix ? render_disclosure(record, settings->format, false)
+                                       : render_record(record, settings->format);
+    if (!console_emit(text, error))
+        return false;
+    /* The report may be redirected and sent on, so the advice goes only to a person who watches. */
+    AUTO_FREE char *advice = render_advice(record);
+    if (isatty(STDERR_FILENO))
+        fputs(advice, stderr);
+    return true;
 }
 
 const struct command_spec report_command = {

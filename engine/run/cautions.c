@@ -11,15 +11,14 @@ static void add_for_plan(const struct plan *plan, struct warning_list *own)
             add_warning(
                 own, "readers-share-files",
                 "A job has %u file%s for its %u readers, which will meet in the same file and "
-                "share its pages. A larger --dataset-per-job avoids that.",
+                "share its pages.",
                 files, plural(files), component->instances);
     }
     const struct resources *resources = &plan->resources;
     if (plan->allowed_cpus < resources->machine_cpus)
         add_warning(
             own, "limited-cpus",
-            "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit early. "
-            "Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to none).",
+            "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit early.",
             plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan->path_choice.backend->attach && !plan->sites[i].capabilities.own_ring_reads)

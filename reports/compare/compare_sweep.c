@@ -70,8 +70,7 @@ static void warn_of_gaps(struct comparison *comparison, const struct stored_swee
     }
     if (pending)
         add_warning(&comparison->warnings, "cells-pending",
-                    "%zu of the %zu cells are still to run; --resume would run them.", pending,
-                    sweep->cells.count);
+                    "%zu of the %zu cells are still to run.", pending, sweep->cells.count);
     comparison->all_done = done == sweep->cells.count && !comparison->missing.count;
 }
 
@@ -83,11 +82,12 @@ static char *describe_method(const struct stored_sweep *sweep, bool io_varies)
     const bool is_held_back = (io_varies || text_equal(settings->io, "direct")) &&
                               text_is_one_of(text_or(sweep->path_limit, ""), "unshared buffered") &&
                               !text_equal(settings->engine, "posix");
-    return xasprintf("The workload ran with %s I/O, on %s.%s",
-                     io_varies ? "each variant's kind of" : or_unknown(settings->io),
-                     bytes > 0 ? label_of("%s a job", format_size(bytes).text).text
-                               : "its full data set",
-                     is_held_back ? " No variant shared a ring, since not all of them could." : "");
+    return xasprintf(
+        "The workload ran with %s I/O, on %s.%s",
+        io_varies ? "each variant's kind of" : or_unknown(settings->io),
+        bytes > 0 ? label_of("%s a job", format_size(bytes).text).text : "its full data set",
+        is_held_back ? " No variant batched its I/O through io_uring, since not all of them could."
+                     : "");
 }
 
 static bool have_one_in_common(const struct strings *a, const struct strings *b)
@@ -110,11 +110,11 @@ static char *describe_builds(struct comparison *comparison, const struct stored_
         shared &= have_one_in_common(&builds.items[i], &builds.items[0]);
     }
     if (!builds_its_own(sweep))
-        return xstrdup("The mounts were taken as they are, so each interval covers one build of a "
-                       "file system, with its files where they happened to fall.");
+        return xstrdup("The file systems existed already. One that is made anew may place its "
+                       "files differently, which the intervals do not cover.");
     if (shared)
-        return xasprintf("The variants shared their file system and data set, so each interval "
-                         "covers %s build%s of it.",
+        return xasprintf("The variants shared their file system and data set. The intervals cover "
+                         "%s build%s of that file system.",
                          fewest == 1 ? "one" : label_of("%zu", fewest).text, plural(fewest));
     if (fewest > 1)
         return xasprintf("Variants needed file systems of their own, and each interval covers %zu "

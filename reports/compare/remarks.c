@@ -20,9 +20,9 @@ static void add_remarks_on_run(struct warning_list *remarks, const struct record
     const bool warns_by_itself = run->points.count && run->points.items[0].dataset_is_small;
     if (run->kind == KIND_RUN && !warns_by_itself &&
         run->workload.dataset_bytes_per_job < run->workload.full_dataset_bytes_per_job)
-        add_warning_once(
-            remarks, "shrunken-data-set",
-            "The data set was shrunken, so caches below the file system may have served it.");
+        add_warning_once(remarks, "shrunken-data-set",
+                         "The data set was smaller than the full size, so a cache in a drive or "
+                         "server may have held it.");
     for (size_t i = 0; i < run->warnings.sentences.count; i++)
         add_warning_once(remarks, warning_code(&run->warnings, i),
                          run->warnings.sentences.items[i]);
@@ -95,8 +95,7 @@ static void name_runs_left_out(struct warning_list *warnings, const struct group
 static const char *cause_of_misses(const struct point *typical)
 {
     static const char *const causes[] = {
-        [CAUSE_GENERATOR] =
-            " The generator was the limit there, and not the storage; use a lower --load.",
+        [CAUSE_GENERATOR] = " aiload itself was the limit there, and not the storage.",
         [CAUSE_OTHER_PROGRAMS] =
             " Other programs had the CPUs there, so the storage was not the limit.",
         [CAUSE_CPU_QUOTA] =

@@ -67,9 +67,10 @@ static char *say_unknown(const struct judgement *judgement, const struct matchup
 static char *say_unlike(const struct judgement *judgement, const char *name, const char *other)
 {
     AUTO_FREE char *methods = strings_join(&judgement->unlike_methods, ", ");
-    return xasprintf("%s cannot be judged against %s, because their runs differ in method (%s). "
-                     "As they were measured, %s.",
-                     name, other, methods, judgement->deciding->statement);
+    return xasprintf(
+        "%s cannot be judged against %s, because they were measured in different ways (%s). "
+        "As they were measured, %s.",
+        name, other, methods, judgement->deciding->statement);
 }
 
 /* Its figures are another benchmark's, so neither is called the faster. */

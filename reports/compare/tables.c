@@ -6,6 +6,8 @@
 
 static struct label signed_percent(double percent)
 {
+    if (fabs(percent) < 0.05)
+        return label_of("0.0%%");
     return fabs(percent) < 1e5 ? label_of("%+.1f%%", percent) : percent_size(percent);
 }
 
@@ -19,7 +21,7 @@ static void add_contrast_cells(xmlNode *row, const struct contrast *contrast, in
 {
     document_number_cell(row, contrast->mean, decimals);
     if (isfinite(contrast->percent))
-        document_cell(row, "%+.1f%%", contrast->percent);
+        document_text_cell(row, signed_percent(contrast->percent).text);
     else if (isfinite(contrast->difference))
         document_cell(row, "%+.3g", contrast->difference);
     else

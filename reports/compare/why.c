@@ -102,8 +102,8 @@ static void explain_ops(struct strings *why, struct movers movers)
         if (contrast_differs(change) ||
             (is_worth_naming_unsure && fabs(change->percent) >= NOTABLE_PERCENT))
             strings_addf(why,
-                         "%s takes %.3g ms, against %.3g (%+.1f%%%s), which moves the mean of all "
-                         "ops by %+.1f%%.",
+                         "Each %s takes %.3g ms, against %.3g ms (%+.1f%%%s). That alone changes "
+                         "the mean response time by %+.1f%%.",
                          mover->kind, change->mean, contrast_reference_mean(change),
                          change->percent, remark_on_noise(change), mover->percent);
     }

@@ -2,7 +2,6 @@
 
 #include "reports/formats/chart.h"
 #include "reports/formats/svg.h"
-#include "reports/measure/statistics.h"
 
 /* In pixels. */
 #define MARGIN 24
@@ -11,8 +10,8 @@
 #define TICKS 6
 /* An interval from two runs can be so wide that it would leave the others no room. */
 #define MAX_PERCENT 10000
-/* The share of the dots, at either end, that the axis need not hold. */
-#define STRAY_SHARE 0.05
+/* The axis grows for dots by at most so many times what the bars need. */
+#define DOT_REACH 1.5
 
 struct span {
     double low, high, step;
@@ -23,10 +22,18 @@ static struct span span_of(struct bars bars)
     double low = -1;
     double high = 1;
     EACH(bar, bars) {
-        const double stray = (double)bar->dots.count * STRAY_SHARE < 1 ? 0 : STRAY_SHARE;
-        low = fmin(fmin(low, bar->low), fmin(bar->value, statistics_quantile(bar->dots, stray)));
-        high = fmax(fmax(high, bar->high),
-                    fmax(bar->value, statistics_quantile(bar->dots, 1 - stray)));
+        low = fmin(low, fmin(bar->low, bar->value));
+        high = fmax(high, fmax(bar->high, bar->value));
+    }
+    const struct span reach = {.low = low - DOT_REACH * (high - low),
+                               .high = high + DOT_REACH * (high - low)};
+    EACH(bar, bars) {
+        EACH(dot, bar->dots) {
+            if (*dot < reach.low || *dot > reach.high)
+                continue;
+            low = fmin(low, *dot);
+            high = fmax(high, *dot);
+        }
     }
     high = fmin(high, MAX_PERCENT);
     low = fmax(low, -100);
@@ -43,8 +50,16 @@ static double place(struct span span, double percent)
 static void draw_bar(xmlNode *svg, struct span span, const struct bar *bar, double y)
 {
     const size_t colour = bar->colour % CHART_COLOURS;
-    AUTO_FREE char *name = svg_shorten(bar->name, 54);
+    AUTO_FREE char *name = svg_shorten(bar->name, 34);
     svg_text(svg, "name", MARGIN, y - 16, "start", name);
+    size_t hidden = 0;
+    EACH(dot, bar->dots)
+        hidden += *dot < span.low || *dot > span.high;
+    /* In figures too, since one great difference shrinks the other bars. */
+    if (!isnan(bar->value))
+        svg_text(
+            svg, "tick", CHART_WIDTH - MARGIN, y - 16, "end",
+            label_of(hidden ? "%+.1f%%; %zu off the scale" : "%+.1f%%", bar->value, hidden).text);
     /* Spread out, so that equal values do not hide each other. */
     EACH(dot, bar->dots)
         if (*dot >= span.low && *dot <= span.high)

@@ -1,6 +1,7 @@
 #include "reports/formats/chart.h"
 
 #include "reports/formats/svg.h"
+#include "reports/measure/statistics.h"
 
 /* In pixels, to fit page.css's type and palette. */
 #define LEFT 48
@@ -8,6 +9,12 @@
 #define LINE_HEIGHT 16
 #define CHARACTER_WIDTH 6.6
 #define MAX_TICKS 40
+
+/* A mark is off the scale if it is this many times as high as two thirds of all the marks. */
+#define OUTLIER_RATIO 4
+/* Beyond this spread, a linear axis would flatten the lower marks. */
+#define LOG_AXIS_RATIO 8
+#define OUTLIER_LABEL_WIDTH 34
 
 /* For a log axis, the bounds and the step are powers of ten. */
 struct axis {
@@ -61,11 +68,16 @@ static struct axis log_axis(double lowest, double highest, double ticks)
         .low = low, .high = low + step * ceil(decades / step), .step = step, .log = true};
 }
 
+static bool is_off_scale(const struct axis *axis, double value)
+{
+    return !axis->log && value > axis->high * (1 + 1e-9);
+}
+
 static double place(const struct axis *axis, double value)
 {
-    return axis->from_px + (axis->to_px - axis->from_px) *
-                               ((axis->log ? log10(value) : value) - axis->low) /
-                               (axis->high - axis->low);
+    const double position = axis->log ? log10(value) : fmin(value, axis->high);
+    return axis->from_px +
+           (axis->to_px - axis->from_px) * (position - axis->low) / (axis->high - axis->low);
 }
 
 static struct label tick_text(double value)
@@ -75,22 +87,44 @@ static struct label tick_text(double value)
     return value >= 1e4 ? label_of("%gk", value / 1e3) : label_of("%g", value);
 }
 
+/* A few marks far above the rest are drawn at the edge, so that they leave the rest readable. If
+ * many are, the axis is logarithmic. */
+static struct axis fit_y_axis(const struct chart *chart, struct numbers heights)
+{
+    const double ticks = chart->plot_height > 100 ? 6 : 3;
+    const double lowest = statistics_quantile(heights, 0);
+    const double highest = statistics_quantile(heights, 1);
+    if (chart->is_percent)
+        return linear_axis(100, 0, ticks);
+    /* The quantile is that of a mark, so that an outlier cannot raise it. */
+    const double last = (double)heights.count - 1;
+    const double usual =
+        last > 0 ? statistics_quantile(heights, floor(0.67 * last) / last) : highest;
+    double top = 0;
+    EACH(height, heights)
+        if (*height <= OUTLIER_RATIO * usual || usual == 0)
+            top = fmax(top, *height);
+    if (chart->log_y ||
+        (lowest > 1e-9 && (heights.count > 2 ? top : highest) > LOG_AXIS_RATIO * lowest))
+        return log_axis(lowest, highest, ticks);
+    if (heights.count <= 2 || highest < 2 * top)
+        top = highest;
+    return linear_axis(fmax(chart->limit, (top < highest ? 1.2 : 1.05) * top), 0, ticks);
+}
+
 static void fit_axes(const struct chart *chart, struct axis *x, struct axis *y)
 {
     double highest_x = 0;
-    double lowest_y = INFINITY;
-    double highest_y = fmax(0, chart->limit);
+    AUTO_FREE struct numbers heights = {0};
     EACH(series, chart->series) {
         EACH(mark, series->marks) {
             highest_x = fmax(highest_x, mark->x);
-            lowest_y = fmin(lowest_y, mark->y);
-            highest_y = fmax(highest_y, mark->y);
+            if (!isnan(mark->y))
+                *APPEND(heights) = mark->y;
         }
     }
-    const double y_ticks = chart->plot_height > 100 ? 6 : 3;
     *x = linear_axis(highest_x * (chart->dotted ? 1.02 : 1), 1, chart->width / 55);
-    *y = chart->log_y ? log_axis(lowest_y, highest_y, y_ticks)
-                      : linear_axis(chart->is_percent ? 100 : 1.05 * highest_y, 0, y_ticks);
+    *y = fit_y_axis(chart, heights);
 }
 
 static void draw_axes(xmlNode *svg, const struct axis *x, const struct axis *y)
@@ -113,6 +147,33 @@ static xmlNode *draw_cross(xmlNode *svg, double x, double y)
     return svg_path(svg, "invalid", label_of("M%.1f %.1fl10 10m0 -10l-10 10", x - 5, y - 5).text);
 }
 
+static void draw_arrowhead(xmlNode *svg, size_t colour, double x, double y)
+{
+    svg_path(svg, label_of("beyond s%zu", colour % CHART_COLOURS).text,
+             label_of("M%.1f %.1fl5 8h-10z", x, y - 4).text);
+}
+
+/* Returns whether any mark is off the scale. Values that would overlap are left out. */
+static bool label_outliers(xmlNode *svg, const struct chart *chart, const struct axis *x,
+                           const struct axis *y)
+{
+    AUTO_FREE struct numbers taken = {0};
+    EACH(series, chart->series) {
+        EACH(mark, series->marks) {
+            bool has_room = is_off_scale(y, mark->y);
+            EACH(other, taken)
+                has_room &= fabs(*other - place(x, mark->x)) > OUTLIER_LABEL_WIDTH;
+            if (!has_room)
+                continue;
+            *APPEND(taken) = place(x, mark->x);
+            svg_text(svg, "tick", place(x, mark->x) - 8, y->to_px - 2, "end",
+                     mark->y < 1000 ? label_of("%.3g", mark->y).text
+                                    : format_number(mark->y, 0).text);
+        }
+    }
+    return taken.count > 0;
+}
+
 static bool is_drawn(const struct chart_series *series, size_t index)
 {
     return index < series->marks.count && !isnan(series->marks.items[index].y);
@@ -131,6 +192,10 @@ static void draw_series(xmlNode *svg, const struct chart *chart, size_t index, c
     svg_path(svg, label_of("curve s%zu", index % CHART_COLOURS).text, commands);
     for (size_t i = 0; i < series->marks.count; i++) {
         const struct chart_mark *mark = &series->marks.items[i];
+        if (is_off_scale(y, mark->y) && !mark->invalid) {
+            draw_arrowhead(svg, index, place(x, mark->x), y->to_px);
+            continue;
+        }
         const bool alone = !is_drawn(series, i - 1) && !is_drawn(series, i + 1);
         if (!is_drawn(series, i) || !(chart->dotted || alone))
             continue;
@@ -187,8 +252,12 @@ void chart_draw(struct chart *chart, xmlNode *figure)
     y.to_px = LINE_HEIGHT + 10;
     y.from_px = y.to_px + chart->plot_height;
     xmlNode *svg = svg_new(figure, chart->width, 0, chart->y_label);
-    svg_text(svg, "label", 2, 12, "start", chart->y_label);
     draw_axes(svg, &x, &y);
+    const char *remark = y.log ? ", log scale" : "";
+    if (label_outliers(svg, chart, &x, &y))
+        remark = "; peaks are cut off";
+    AUTO_FREE char *y_label = xasprintf("%s%s", chart->y_label, remark);
+    svg_text(svg, "label", 2, 10, "start", y_label);
     if (chart->limit > 0) {
         svg_line(svg, "limit", x.from_px, place(&y, chart->limit), x.to_px,
                  place(&y, chart->limit));

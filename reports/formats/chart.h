@@ -20,7 +20,7 @@ struct chart_series {
 struct chart {
     const char *x_label; /* may be NULL */
     const char *y_label;
-    bool log_y;            /* otherwise the axis starts at 0 */
+    bool log_y;            /* otherwise only if the marks need it */
     bool is_percent;       /* it ends at 100 */
     bool dotted;           /* a dot on each mark */
     double limit;          /* a dashed line at this height; 0 for none */

@@ -40,6 +40,13 @@ void document_field(xmlNode *section, const char *label, const char *format, ...
     xml_set(xml_add(section, "field", text), "label", label);
 }
 
+void document_caveat(xmlNode *section, const char *label, const char *format, ...)
+{
+    FORMATTED(text, format);
+    document_field(section, label, "%s", text);
+    set_tone(xmlLastElementChild(section), TONE_WARNING);
+}
+
 void document_paragraph(xmlNode *section, enum tone tone, const char *format, ...)
 {
     FORMATTED(text, format);

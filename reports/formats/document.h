@@ -18,6 +18,8 @@ xmlNode *document_section(xmlNode *root, const char *id, const char *title);
 
 PRINTF_LIKE(3) void document_headline(xmlNode *section, const char *label, const char *format, ...);
 PRINTF_LIKE(3) void document_field(xmlNode *section, const char *label, const char *format, ...);
+/* A field that limits how far a figure can be trusted. */
+PRINTF_LIKE(3) void document_caveat(xmlNode *section, const char *label, const char *format, ...);
 PRINTF_LIKE(3) void document_paragraph(xmlNode *section, enum tone tone, const char *format, ...);
 PRINTF_LIKE(2) void document_item(xmlNode *section, const char *format, ...);
 void document_code(xmlNode *section, const char *line);

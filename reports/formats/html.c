@@ -87,6 +87,7 @@ static xmlNode *container_for(xmlNode *section, xmlNode *source, const char *nam
 static void add_pair(xmlNode *list, const xmlNode *source)
 {
     xmlNode *pair = xml_add(list, "div", NULL);
+    copy_tone(pair, source);
     add_attribute_as(pair, "dt", source, "label");
     add_copy(pair, "dd", source);
 }

@@ -60,7 +60,7 @@ static void add_results(xmlNode *section, const struct history *history)
         add_row(table, number_of(history, entry), entry);
     document_paragraph(section, TONE_NOTE,
                        "A score with + means at least that. A * marks a change from the result "
-                       "before. Whether two differ by more than noise is for aiload compare.");
+                       "before.");
 }
 
 /* Of a long list of options, only those that the other lacks. */
@@ -167,6 +167,53 @@ static void draw_trends(xmlNode *section, const struct history *history)
     }
 }
 
+/* "at least 3 AI_Jobs at 0.12 ms" */
+static struct label outcome_of(const struct history_entry *entry)
+{
+    const struct label time = format_number(entry->overall_response_time_ms, 3);
+    if (entry->score > 0)
+        return label_of("%s%.40s at %s ms", entry->at_least ? "at least " : "",
+                        load_text((uint64_t)entry->score, entry->metric).text, time.text);
+    if (isnan(entry->overall_response_time_ms))
+        return label_of("no score");
+    return label_of("a response time of %s ms", time.text);
+}
+
+static bool is_repeat_of(const struct history_entry *entry, const struct history_entry *other)
+{
+    return is_complete(entry) && text_equal(entry->kind, other->kind) &&
+           text_equal(entry->workload, other->workload) &&
+           text_equal(text_or(entry->label, ""), text_or(other->label, ""));
+}
+
+static void add_answer(xmlNode *section, const struct history *history)
+{
+    const struct history_entry *newest = &history->results.items[history->results.count - 1];
+    const struct history_entry *before = NULL;
+    EACH(entry, history->results)
+        if (entry != newest && is_repeat_of(entry, newest))
+            before = entry;
+    document_paragraph(
+        section, TONE_LEAD, "The newest result, No. %zu, is a %s%s%s with %s.",
+        history->results.count, text_equal(newest->kind, "slices") ? "sweep" : newest->kind,
+        newest->workload ? " of " : "", text_or(newest->workload, ""), outcome_of(newest).text);
+    if (!is_complete(newest))
+        document_caveat(section, "Status", "It is not complete (%s).", newest->status);
+    AUTO_FREE char *changed = changed_names(newest);
+    if (*changed)
+        document_caveat(section, "Changed", "Since No. %zu: %s.", history->results.count - 1,
+                        changed);
+    if (before) {
+        document_field(section, "Before", "No. %zu, the last of the same kind and label, had %s.",
+                       number_of(history, before), outcome_of(before).text);
+        document_field(section, "How sure",
+                       "Two single results cannot show whether a difference is more than noise.");
+    }
+    if (newest->warnings)
+        document_caveat(section, "Warnings", "%" PRIu64 ", listed in that result's own report.",
+                        newest->warnings);
+}
+
 static char *history_csv(const struct history *history)
 {
     AUTO_JSON json_object *stored = fields_store(&history_fields, history);
@@ -190,13 +237,17 @@ char *history_render(const struct history *history, enum report_format format)
     if (format == FORMAT_CSV)
         return history_csv(history);
     AUTO_TREE xmlNode *root = document_new("history", "aiload history");
-    xmlNode *section = document_section(root, "history", NULL);
-    document_paragraph(section, TONE_NOTE, "%s", history->notice);
-    draw_trends(section, history);
+    xmlNode *section = document_section(root, "answer", NULL);
     if (history->results.count)
-        add_results(section, history);
+        add_answer(section, history);
     else
-        document_paragraph(section, TONE_PLAIN, "No result was found.");
+        document_paragraph(section, TONE_LEAD, "No result was found.");
+    document_paragraph(section, TONE_NOTE, "%s", history->notice);
+    if (history->results.count) {
+        section = document_section(root, "history", "Results");
+        draw_trends(section, history);
+        add_results(section, history);
+    }
     for (size_t i = 0; format != FORMAT_TEXT && i < history->skipped.count; i++)
         document_paragraph(section, TONE_WARNING, "Skipped %s: %s", history->skipped.items[i].path,
                            history->skipped.items[i].reason);

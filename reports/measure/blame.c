@@ -150,3 +150,15 @@ enum generator_cause blame_generator_cause(const struct point *point)
         return CAUSE_OTHER_PROGRAMS;
     return CAUSE_GENERATOR;
 }
+
+const char *blame_in_words(enum limit limit, const struct point *failure)
+{
+    if (limit == LIMIT_GENERATOR && failure) {
+        const enum generator_cause cause = blame_generator_cause(failure);
+        if (cause == CAUSE_OTHER_PROGRAMS)
+            return "other programs' use of the test host's CPUs";
+        if (cause == CAUSE_CPU_QUOTA)
+            return "a cgroup's CPU quota";
+    }
+    return text_or(limit_specs[limit].meaning, "");
+}

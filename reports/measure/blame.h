@@ -26,3 +26,5 @@ double blame_other_cpu_share(const struct point *point);
 
 /* Whether enough of the drives' traffic was not ours to matter. */
 bool point_shared_drives(const struct point *point);
+/* The words that follow "stopped by". `failure` is the point that met the limit, or NULL. */
+const char *blame_in_words(enum limit limit, const struct point *failure);

@@ -25,7 +25,7 @@ enum limit {
 
 struct limit_spec {
     const char *name;    /* as stored */
-    const char *meaning; /* for a search that it stopped */
+    const char *meaning; /* words that follow "stopped by" */
     bool at_least;       /* it leaves open that the storage could do more */
 };
 

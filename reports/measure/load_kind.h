@@ -33,15 +33,15 @@ struct kind_report {
     const struct rule_spec *rules;     /* up to a row without a name */
     const struct figure_spec *figures; /* up to a row without a key */
 
-    /* These four get every point, even one without the kind. The first gives the share of its load
+    /* These three get every point, even one without the kind. The first gives the share of its load
      * that the point kept up, or NAN. The second gives that as a share of what `limits` require. */
     double (*achieved)(const struct point *point);
     double (*sufficiency)(const struct point *point, const struct validity_limits *limits);
     double (*halted_seconds)(const struct point *point); /* by which it lengthened the window */
-    void (*advise)(const struct point *point, struct strings *sentences); /* if it is invalid */
 
     /* Each kind in a result adds to its warnings, sections, sizing and method. */
     void (*warn)(struct warning_list *warnings, const struct record *record);
+    void (*add_headlines)(xmlNode *section, const struct point *scored);
     void (*describe)(xmlNode *section, const struct stored_workload *workload);
     void (*describe_plan)(xmlNode *section, const struct stored_workload *workload, double load);
     void (*draw)(xmlNode *section, const struct record *record);
@@ -56,9 +56,11 @@ struct kind_report {
      * too. */
     const char *margins, *probe_columns;
     void (*add_probe_cells)(xmlNode *row, const struct point *probe);
-    const char *jobs, *job; /* its unit of load, in the plural and the singular */
-    bool is_rehearsed;      /* a run is held to the rehearsal rules */
-    /* Of a complete search, once the rest of `sizing` and the score are known. */
+    struct label (*unit)(const struct stored_workload *workload); /* of load: "H100 accelerators" */
+    bool is_rehearsed; /* a run is held to the rehearsal rules */
+    /* The first sentence of a report, which the caller frees. It must have this one. */
+    char *(*conclude)(const struct record *record);
+    /* The `answer` of a complete search, once the rest of `sizing` and the score are known. */
     void (*answer)(struct strings *sentences, struct sizing *sizing, const struct record *record);
     struct label (*progress)(const struct point *point); /* starts a finished point's line */
     /* Of one client, in percent. With this, a timeline keeps the shares of steps and halts. */

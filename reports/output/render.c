@@ -15,22 +15,29 @@ static xmlNode *start_document(const struct record *record, json_object *sut)
                         record_kinds[record->kind].noun, *product ? ": " : "", product);
 }
 
-static void describe_findings(xmlNode *root, const struct record *record, bool with_answer)
+static void describe_findings(xmlNode *root, const struct record *record)
 {
-    if (record->kind == KIND_BASELINE)
+    if (record->kind == KIND_BASELINE) {
         baseline_describe(root, record);
-    else
-        performance_summary(root, record, with_answer);
+        return;
+    }
+    answer_describe(root, record);
+    performance_summary(root, record);
 }
 
 char *render_summary(const struct record *record)
 {
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
-    describe_findings(root, record, false);
-    if (record->sizing.answer) /* last, where a terminal leaves it in sight */
-        document_paragraph(document_section(root, "answer", "Answer"), TONE_PLAIN, "%s",
-                           record->sizing.answer);
+    describe_findings(root, record);
+    advice_describe(root, record);
+    return document_to_text(root);
+}
+
+char *render_advice(const struct record *record)
+{
+    AUTO_TREE xmlNode *root = xml_new("advice");
+    advice_describe(root, record);
     return document_to_text(root);
 }
 
@@ -77,7 +84,7 @@ char *render_disclosure(const struct record *record, enum report_format format, 
     AUTO_JSON json_object *sut = autofill_merged(record->tree);
     AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record->tree);
-    describe_findings(root, record, true);
+    describe_findings(root, record);
     if (record->lead->draw_timeline)
         curves_draw_timelines(root, record);
     workload_describe(root, record);

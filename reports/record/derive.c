@@ -55,14 +55,14 @@ void record_update(struct record *record, enum record_status status)
     if (record->kind == KIND_SEARCH) /* a search confirms downwards */
         json_object_array_sort(js_get(record->tree, "points"), compare_loads);
     record_reload(record);
-    warning_list_free(&record->warnings);
-    warnings_of(record, &record->warnings);
     if (record->kind != KIND_BASELINE) {
         derive_score(record);
         derive_conformance(record);
-    } else {
-        ceiling_derive(record);
     }
+    warning_list_free(&record->warnings);
+    warnings_of(record, &record->warnings);
+    if (record->kind == KIND_BASELINE)
+        ceiling_derive(record);
     js_set(record->tree, "warnings", js_new_strings(&record->warnings.sentences));
     js_set(record->tree, "warning_codes", js_new_strings(&record->warnings.codes));
 }

@@ -252,20 +252,19 @@ const char *record_metric(const struct record *record)
     return text_or(record->workload.metric, "Jobs");
 }
 
-static const char *singular_of(const char *metric)
+struct label record_load_text(const struct record *record, uint64_t load)
 {
-    EACH_KIND(kind, NULL)
-        if (text_equal(metric, kind->jobs))
-            return kind->job;
-    return text_equal(metric, "Jobs") ? "Job" : metric;
+    if (record->lead->unit)
+        return load_text(load, record->lead->unit(&record->workload).text);
+    return load_text(load, record_metric(record));
 }
 
 char *record_places(const struct record *record, const char *names)
 {
-    const char *metric = record_metric(record);
     if (record->kind == KIND_BASELINE)
         return xstrdup(names);
-    return xasprintf("%s %s", names, text_equal(names, "1") ? singular_of(metric) : metric);
+    const struct label example = record_load_text(record, text_equal(names, "1") ? 1 : 2);
+    return xasprintf("%s%s", names, strchr(example.text, ' '));
 }
 
 struct label record_place(const struct record *record, const struct point *point)
@@ -300,4 +299,16 @@ char *counts_text(struct counts counts, const char *separator)
     EACH(count, counts)
         strings_addf(&texts, "%" PRIu64, *count);
     return strings_join(&texts, separator);
+}
+
+const struct point *record_first_failure(const struct record *record)
+{
+    const struct point *first = NULL;
+    const struct points lists[] = {record->probes, record->points};
+    EACH_IN_ARRAY(list, lists)
+        EACH(point, *list)
+            if (!point->valid && point->load > record->score.load &&
+                (!first || point->load <= first->load))
+                first = point;
+    return first;
 }

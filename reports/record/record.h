@@ -199,6 +199,8 @@ void record_caution(struct record *record, const char *code, const char *format,
 /* They are borrowed: only the list's array is new. */
 struct points record_probes_by_load(const struct record *record);
 
+/* The point or probe that failed at the lowest load above the score; of several, the last. */
+const struct point *record_first_failure(const struct record *record);
 bool record_all_valid(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
 bool record_follows_ladder(const struct record *record);
@@ -213,6 +215,8 @@ char *record_product(const struct record *record, json_object *sut);
 char *counts_text(struct counts counts, const char *separator);
 /* "AI_Jobs" */
 const char *record_metric(const struct record *record);
+/* "1 AI_Job", "8 H100 accelerators" */
+struct label record_load_text(const struct record *record, uint64_t load);
 /* "3 AI_Jobs", or the name of a baseline's test; likewise for a list of such names. */
 struct label record_place(const struct record *record, const struct point *point);
 char *record_places(const struct record *record, const char *names);

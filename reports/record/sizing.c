@@ -38,18 +38,6 @@ static struct stop first_stop(const struct record *record, uint64_t load)
     return (struct stop){.limit = LIMIT_STORAGE};
 }
 
-static const char *in_words(struct stop stop)
-{
-    if (stop.limit == LIMIT_GENERATOR && stop.failure) {
-        const enum generator_cause cause = blame_generator_cause(stop.failure);
-        if (cause == CAUSE_OTHER_PROGRAMS)
-            return "other programs' use of the CPUs";
-        if (cause == CAUSE_CPU_QUOTA)
-            return "a cgroup's CPU quota";
-    }
-    return text_or(limit_specs[stop.limit].meaning, "");
-}
-
 /* The kind whose mean first doubles against its best at lower loads; of several, the worst. */
 static struct slowed_op first_to_slow(struct points probes)
 {
@@ -101,7 +89,7 @@ void sizing_derive(struct record *record)
     }
     if (record->status != RECORD_COMPLETE)
         return;
-    sizing->cause = in_words(stop);
+    sizing->cause = blame_in_words(stop.limit, stop.failure);
     sizing->stopped_by = score->stopped_by = stop.limit;
     sizing->at_least = score->at_least = limit_specs[stop.limit].at_least;
     sizing->load = NAN;

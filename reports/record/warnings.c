@@ -41,10 +41,14 @@ bool warnings_direct_is_unconfirmed(const struct record *record)
 void warn_at(struct warning_list *warnings, const struct record *record,
              const struct strings *names, const char *code, const char *sentence)
 {
+    const bool is_baseline = record->kind == KIND_BASELINE;
     AUTO_FREE char *list = strings_join(names, ", ");
     AUTO_FREE char *places = record_places(record, list);
-    if (names->count)
-        add_warning(warnings, code, "At %s, %s", places, sentence);
+    if (names->count > 1 && names->count == record->measured.count)
+        add_warning(warnings, code, "%s, %s", is_baseline ? "In all tests" : "At all loads",
+                    sentence);
+    else if (names->count)
+        add_warning(warnings, code, "%s %s, %s", is_baseline ? "In" : "At", places, sentence);
 }
 
 void warn_where(struct warning_list *warnings, const struct record *record,
@@ -106,8 +110,7 @@ static void warn_of_caches(struct warning_list *warnings, const struct record *r
     warn_where(
         warnings, record, point_mostly_cached, "cached-reads",
         "more than half of the bytes read came from the page cache and never reached the storage, "
-        "so the figures largely measure memory. Use a larger data set or, outside a rehearsal, "
-        "--cache drop or --io direct.");
+        "so the figures largely measure memory.");
     if (warnings_direct_is_unconfirmed(record))
         add_warning(warnings, "direct-io-unconfirmed",
                     "The file system accepted direct I/O, but nothing shows that it "
@@ -121,8 +124,7 @@ static void warn_of_caches(struct warning_list *warnings, const struct record *r
     if (written_share(record, "each") < 1)
         warn_where(warnings, record, wrote_to_cache, "cached-writes",
                    "more than half of the bytes written stayed in the page cache and did not reach "
-                   "the drives, so the write figures largely measure memory. Sync the writes, or "
-                   "use --io direct.");
+                   "the drives, so the write figures largely measure memory.");
     if (written_share(record, "never") > CACHE_SHARE_LIMIT)
         warn_where(warnings, record, wrote_unwatched, "unsynced-writes",
                    "most writes were not synced and no drive could be watched, so they may have "
@@ -172,26 +174,26 @@ static bool monitor_failed(const struct point *point)
 static void warn_of_generator(struct warning_list *warnings, const struct record *record)
 {
     warn_where(warnings, record, started_late, "generator-late",
-               "the generator started ops more than 1 ms late on average. Its CPUs were busy, "
+               "aiload started ops more than 1 ms late on average, because the test host's CPUs "
+               "were busy, "
                "which can also lengthen the latencies.");
     if (record->kind == KIND_BASELINE)
         warn_where(warnings, record, used_up_cpus, "generator-cpu-bound",
-                   "the generator used nearly all of its CPUs, so the storage may do more.");
+                   "aiload used nearly all of the test host's CPUs, so the storage may do more.");
     if (record->kind == KIND_BASELINE)
         warn_where(warnings, record, lacked_huge_pages, "huge-pages-refused",
                    "the kernel refused huge pages for some or all of the I/O buffers, so the "
-                   "storage may do more; see /sys/kernel/mm/transparent_hugepage.");
+                   "storage may do more.");
     warn_where(warnings, record, lacked_threads, "out-of-threads",
-               "ops waited because the generator could start no "
-               "more threads; aiload plan shows the limit.");
+               "ops waited because aiload could start no more threads.");
     warn_where(warnings, record, lacked_rings, "too-few-rings",
-               "the kernel granted too few rings or workers for them (see ulimit -l, ulimit -u and "
-               "pids.max), so some transfers were made as plain calls.");
+               "the kernel granted too few io_uring rings or workers, so some transfers were made "
+               "as plain system calls.");
     warn_where(warnings, record, ring_was_held_up, "shared-ring-delay",
-               "the thread of a shared ring was held up, which may have added over 10% to the "
-               "latency of its transfers; --engine posix gives each a thread.");
+               "the thread that drives io_uring was held up, which may have added over 10% to the "
+               "latency of its transfers.");
     warn_where(warnings, record, monitor_failed, "monitor-failed",
-               "the monitor failed; see its log in the result folder.");
+               "the tester's monitoring script failed.");
 }
 
 static void warn_of_kinds(struct warning_list *warnings, const struct record *record)
@@ -225,7 +227,7 @@ static void warn_of_absent_ops(struct warning_list *warnings, const struct point
     if (idle.count && point->valid)
         add_warning(warnings, "absent-ops",
                     "%s, no op of %s completed, so the figures leave that part of the workload "
-                    "out. A longer --runtime would bring it in.",
+                    "out.",
                     where, list);
 }
 
@@ -236,7 +238,7 @@ static void warn_of_disturbance(struct warning_list *warnings, const struct poin
     if (point_paused_seconds(point) > 0)
         add_warning(warnings, "paused",
                     "%s, the process was paused for %.1f s (by a stop signal, a frozen cgroup or "
-                    "a suspended machine). Ops in flight took that as latency, so measure again.",
+                    "a suspended machine). The ops in flight counted the pause as latency.",
                     where, point_paused_seconds(point));
     if (point_shared_drives(point))
         add_warning(
@@ -289,7 +291,8 @@ static void warn_of_points(struct warning_list *warnings, const struct record *r
         warn_of_absent_ops(warnings, point, where);
         if (point->populating.rebuilt_files && point > record->measured.items && point[-1].valid)
             add_warning(warnings, "files-rebuilt",
-                        "%s, %" PRIu64 " missing or damaged files had to be rebuilt first. "
+                        "%s, %" PRIu64
+                        " of the files were missing or damaged, and were rebuilt first. "
                         "Something else is changing the data set.",
                         where, point->populating.rebuilt_files);
         if (point->populating.discarded_errors)
@@ -298,9 +301,7 @@ static void warn_of_points(struct warning_list *warnings, const struct record *r
                         " failed ops.",
                         where, point->populating.discarded_errors);
         if (point->drift && point_paused_seconds(point) == 0)
-            add_warning(warnings, "drift",
-                        "%s the figures drifted instead of holding steady: %s. A longer warm-up "
-                        "may settle them.",
+            add_warning(warnings, "drift", "%s, the figures drifted instead of holding steady: %s.",
                         where, point->drift);
     }
     EACH(probe, record->probes) {
@@ -335,8 +336,9 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
      * that is no rehearsal. */
     if ((record->kind == KIND_SEARCH || !record->lead->is_rehearsed) && used < full) {
         add_warning(warnings, "shrunken-data-set",
-                    "The data set was shrunken to %s a job, from the full %s. Caches below the "
-                    "file system may have served it, so take the answer as an upper estimate.",
+                    "The test used a small data set: %s a job, where the full size is %s. A cache "
+                    "in a drive, array or server may have held it, so the storage may be slower on "
+                    "the full set.",
                     format_size(used).text, format_size(full).text);
         return;
     }

@@ -91,6 +91,43 @@ static void add_members(xmlNode *section, struct members members)
     }
 }
 
+/* The fastest valid test that only reads or only writes, by bytes or, if `of_small_ops`, by random
+ * ops. */
+static double best_rate(struct points tests, uint64_t read_percent, bool of_small_ops)
+{
+    double best = NAN;
+    EACH(test, tests)
+        if (test->valid && test->test.read_percent == read_percent &&
+            test->test.random == of_small_ops)
+            best = fmax(best, of_small_ops ? test->ops_per_s : test->bytes_per_s);
+    return best;
+}
+
+static void add_answer(xmlNode *section, const struct record *record, struct points corners)
+{
+    if (isnan(record->ceiling.ai_jobs))
+        document_paragraph(section, TONE_LEAD,
+                           "Not all of this mount's raw limits are known, because some tests "
+                           "failed or did not run.");
+    else
+        document_paragraph(section, TONE_LEAD, "This mount has the bandwidth for at most %s.",
+                           load_text((uint64_t)record->ceiling.ai_jobs, "AI_Jobs").text);
+    document_headline(section, "Sequential read", "%s",
+                      format_throughput(best_rate(corners, 100, false)).text);
+    document_headline(section, "Sequential write", "%s",
+                      format_throughput(best_rate(corners, 0, false)).text);
+    document_headline(section, "4 KiB random read", "%s IOPS",
+                      format_number(best_rate(corners, 100, true), 0).text);
+    document_headline(section, "4 KiB random write", "%s IOPS",
+                      format_number(best_rate(corners, 0, true), 0).text);
+    document_caveat(section, "Not a score",
+                    "These are raw limits, and no AI_Job was run. The real load that it carries "
+                    "may be far lower.");
+    answer_add_trust(section, record, corners.items);
+    document_paragraph(section, TONE_PLAIN, AI_JOB_MEANING);
+    document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
+}
+
 void baseline_describe(xmlNode *root, const struct record *record)
 {
     AUTO_FREE struct points corners = {0};
@@ -100,20 +137,17 @@ void baseline_describe(xmlNode *root, const struct record *record)
     choose(record->tests, GROUP_CEILING, NULL, &corners);
     choose(record->tests, GROUP_CURVE, NULL, &curves);
     choose(record->tests, GROUP_GRID, NULL, &grid);
-    xmlNode *section = document_section(root, "summary", NULL);
-    document_headline(section, "Bandwidth ceiling", "%s AI_Jobs",
-                      format_number(record->ceiling.ai_jobs, 0).text);
-    document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
-
+    add_answer(document_section(root, "answer", NULL), record, corners);
+    xmlNode *section = document_section(root, "summary", "Measurements");
     add_test_table(section, corners);
     document_paragraph(
         section, TONE_NOTE,
-        "Direct I/O on %s of files; a MB is 10^6 bytes. The ceiling is what %s allows (%s MB/s "
-        "read, %s MB/s write). Only aiload search confirms a load.",
+        "The tests used direct I/O on %s of files. A MB is 10^6 bytes. The ceiling in AI_Jobs "
+        "rests on %s: %s MB/s read and %s MB/s written.",
         format_size(record->workload.dataset_bytes_per_job).text,
         record->job.transfers.count
             ? "the bandwidth at a job's own transfer sizes"
-            : "the best bandwidth measured here, perhaps in smaller blocks than a job's,",
+            : "the best bandwidth measured here, perhaps in smaller blocks than a job's",
         format_number(record->ceiling.read_bytes_per_s / 1e6, 0).text,
         format_number(record->ceiling.write_bytes_per_s / 1e6, 0).text);
     performance_cautions(section, record);

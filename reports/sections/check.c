@@ -5,6 +5,7 @@
 #include "reports/formats/text.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/conformance.h"
+#include "reports/sections/sections.h"
 #include "reports/system/autofill.h"
 #include "reports/system/contradictions.h"
 #include "reports/system/sut.h"
@@ -96,9 +97,16 @@ static struct empty_fields empty_fields(const struct record *record)
 
 static void add_rules(xmlNode *section, const struct check *check)
 {
+    document_paragraph(
+        section, TONE_PLAIN, "%s It is not a SPEC result.",
+        check->conforming
+            ? "The result conforms to the rehearsal rules, so it can be quoted as an aiload result."
+            : "The result does not conform to the rehearsal rules, so do not quote it as a formal "
+              "result.");
     document_paragraph(section, TONE_PLAIN,
-                       "The result %s to the rehearsal rules. It is not a SPEC result.",
-                       check->conforming ? "conforms" : "does not conform");
+                       "Its disclosure has %zu warning%s and %zu field%s to fill in.",
+                       check->warnings.sentences.count, plural(check->warnings.sentences.count),
+                       check->empty_fields.count, plural(check->empty_fields.count));
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
     EACH(rule, check->rules) {
         xmlNode *row = document_named_row(table, rule->requirement);
@@ -124,7 +132,9 @@ static void add_margins(xmlNode *section, const struct record *record)
             document_number_cell(row, rule ? rule->margin : NAN, 2);
         }
     }
-    document_paragraph(section, TONE_NOTE, "Percentage points to spare before each rule fails.");
+    document_paragraph(section, TONE_NOTE,
+                       "Each figure is the percentage points that the load had to spare in that "
+                       "rule. A negative figure means that the rule failed.");
 }
 
 static void add_empty_fields(xmlNode *section, struct empty_fields fields)
@@ -151,6 +161,7 @@ static char *check_text(const struct check *check, const struct record *record)
     add_margins(document_section(root, "margins", "Margins"), record);
     add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),
                      check->empty_fields);
+    advice_describe(root, record);
     return document_to_text(root);
 }
 

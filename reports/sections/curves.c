@@ -2,21 +2,10 @@
 
 /* Keeps the page of a long ladder small enough to open. */
 #define MAX_TIMELINES 60
-/* Beyond this spread, a linear axis would flatten the valid points. */
-#define LOG_AXIS_RATIO 30
 
 static void draw_mean(xmlNode *section, const struct record *record, struct points points)
 {
-    double lowest = INFINITY;
-    double highest = 0;
-    EACH(point, points) {
-        lowest = fmin(lowest, point->latency_ms.mean);
-        highest = fmax(highest, point->latency_ms.mean);
-    }
     struct chart chart = chart_new(record_metric(record), "Average latency (msec)");
-    chart.log_y = highest > LOG_AXIS_RATIO * lowest;
-    if (chart.log_y)
-        chart.y_label = "Average latency (msec, log scale)";
     chart_series(&chart, "");
     EACH(point, points)
         chart_mark(&chart, (double)point->load, point->latency_ms.mean, !point->valid);
@@ -25,7 +14,7 @@ static void draw_mean(xmlNode *section, const struct record *record, struct poin
 
 static void draw_tails(xmlNode *section, const struct record *record, struct points points)
 {
-    struct chart chart = chart_new(record_metric(record), "99th percentile (msec, log scale)");
+    struct chart chart = chart_new(record_metric(record), "99th percentile (msec)");
     chart.log_y = true;
     EACH(kind, points.items[0].ops) {
         chart_series(&chart, kind->name);
@@ -66,7 +55,7 @@ static void draw_timeline(xmlNode *section, const struct record *record, const s
     curves_add_samples(&rate, "", point, point->timeline.ops_per_s);
     chart_draw(&rate, figure);
     struct chart latency = {.x_label = "seconds",
-                            .y_label = "latency (msec, log scale)",
+                            .y_label = "latency (msec)",
                             .log_y = true,
                             .width = TIMELINE_WIDTH,
                             .plot_height = 60};

@@ -3,25 +3,6 @@
 #include "config/base/json.h"
 #include "reports/sections/reasons.h"
 
-static struct label score_text(const struct record *record)
-{
-    if (!record->score.load)
-        return label_of("none");
-    return label_of("%s%s", record->score.at_least ? "at least " : "",
-                    record_place(record, points_at_load(record->points, record->score.load)).text);
-}
-
-static void add_headlines(xmlNode *section, const struct record *record)
-{
-    const double response_ms = record->score.overall_response_time_ms;
-    document_headline(section, "Score", "%s", score_text(record).text);
-    if (isnan(response_ms))
-        document_headline(section, "Overall Response Time", "none");
-    else
-        document_headline(section, "Overall Response Time", "%.*f msec", response_ms < 0.1 ? 3 : 2,
-                          response_ms);
-}
-
 void performance_cautions(xmlNode *section, const struct record *record)
 {
     if (record->error)
@@ -29,24 +10,33 @@ void performance_cautions(xmlNode *section, const struct record *record)
                            record_kinds[record->kind].name, record->error);
     else if (record->status != RECORD_COMPLETE)
         document_paragraph(
-            section, TONE_WARNING, "This %s %s; these are the points that it finished.",
+            section, TONE_WARNING, "This %s %s. The report has only the points that it finished.",
             record_kinds[record->kind].name,
             record->status == RECORD_RUNNING ? "is still going or was killed" : "was interrupted");
+    AUTO(strings) alike = {0};
     EACH(point, record->measured) {
+        if (point->valid)
+            continue;
         AUTO_FREE char *why = reasons_of(point);
-        if (!point->valid)
-            document_paragraph(section, TONE_WARNING, "INVALID at %s. %s",
-                               record_place(record, point).text, why);
+        const bool is_last = point + 1 == record->measured.items + record->measured.count;
+        AUTO_FREE char *next_why = is_last ? NULL : reasons_of(point + 1);
+        strings_add(&alike, point_name(point).text);
+        if (text_equal(why, next_why))
+            continue;
+        AUTO_FREE char *names = strings_join(&alike, ", ");
+        AUTO_FREE char *places = record_places(record, names);
+        document_paragraph(section, TONE_WARNING, "INVALID at %s. %s", places, why);
+        strings_free(&alike);
     }
-    EACH(warning, record->warnings.sentences)
-        document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
+    for (size_t i = 0; i < record->warnings.sentences.count; i++)
+        if (!advice_is_whole_warning(warning_code(&record->warnings, i)))
+            document_paragraph(section, TONE_WARNING, "Warning: %s",
+                               record->warnings.sentences.items[i]);
 }
 
-static void add_conformance(xmlNode *section, const struct record *record)
+static void add_deviations(xmlNode *section, const struct record *record)
 {
-    document_paragraph(section, TONE_PLAIN,
-                       record->deviations.count ? "Deviations from the rehearsal rules:"
-                                                : "The run conforms to the rehearsal rules.");
+    document_paragraph(section, TONE_PLAIN, "Deviations from the rehearsal rules:");
     EACH(deviation, record->deviations)
         document_item(section, "%s", *deviation);
 }
@@ -60,15 +50,9 @@ static void add_resumptions(xmlNode *section, const struct record *record)
             plural(js_count(resumed, "after_points")));
 }
 
-void performance_summary(xmlNode *root, const struct record *record, bool with_answer)
+void performance_summary(xmlNode *root, const struct record *record)
 {
-    xmlNode *section = document_section(root, "summary", NULL);
-    add_headlines(section, record);
-    if (with_answer && record->sizing.answer)
-        document_paragraph(section, TONE_PLAIN, "%s", record->sizing.answer);
-    document_paragraph(section, TONE_NOTE, "%s",
-                       js_text_or(record->tree, "notice", EMULATION_NOTICE));
-
+    xmlNode *section = document_section(root, "summary", "Measurements");
     EACH_KIND(kind, record->workload.has)
         if (kind->describe)
             kind->describe(section, &record->workload);
@@ -82,8 +66,8 @@ void performance_summary(xmlNode *root, const struct record *record, bool with_a
         if (kind->add_tables && record->points.count)
             kind->add_tables(section, record);
     performance_cautions(section, record);
-    if (record->kind == KIND_RUN && record->lead->is_rehearsed)
-        add_conformance(section, record);
+    if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->deviations.count)
+        add_deviations(section, record);
     add_resumptions(section, record);
     sizing_describe_probes(root, record);
 }
@@ -154,11 +138,13 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
         if (point->cache_share_reason)
             strings_add_once(&reasons, point->cache_share_reason);
     }
-    document_paragraph(
-        section, TONE_NOTE,
-        "The cache share is the part of the bytes read that never reached the storage.");
+    document_paragraph(section, TONE_NOTE,
+                       "The cache share is the part of the bytes read that came from the page "
+                       "cache. The generator is aiload itself, "
+                       "and idle lateness is how late it started ops that nothing else held up.");
     EACH(reason, reasons)
-        document_paragraph(section, TONE_NOTE, "It is unknown where %s.", *reason);
+        document_paragraph(section, TONE_NOTE, "The cache share is not known, because %s.",
+                           *reason);
 }
 
 void performance_details(xmlNode *root, const struct record *record)
@@ -174,11 +160,11 @@ void performance_details(xmlNode *root, const struct record *record)
                                              .latency_ms = point->latency_ms,
                                              .from_schedule_ms = point->from_schedule_ms},
                         is_paced);
-    document_paragraph(
-        section, TONE_NOTE, "In milliseconds, from an op's issue to its completion.%s",
-        is_paced
-            ? " The Sched. columns run from the time that it was due, and so show stalls in full."
-            : "");
+    document_paragraph(section, TONE_NOTE,
+                       "In milliseconds, from an op's issue to its completion.%s",
+                       is_paced ? " The Sched. columns count from the time at which the op was "
+                                  "due, so they include any wait behind earlier ops."
+                                : "");
     table = latency_table(document_section(root, "op-kinds", "Latency by Op Kind"), ">Load|Op",
                           is_paced);
     EACH(point, record->points)

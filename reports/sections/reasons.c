@@ -35,7 +35,7 @@ static char *describe_evidence(const struct point *point)
     if (point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
         strings_addf(&parts, "its cgroup used %s of an I/O limit",
                      format_percent(point->io_limit_share).text);
-    strings_addf(&parts, "the generator used %s of its CPUs (all programs, %s)",
+    strings_addf(&parts, "aiload used %s of the CPUs, and all programs together %s",
                  format_percent(generator->cpu_share).text,
                  format_percent(generator->host_cpu_share).text);
     if (!isnan(generator->throttled_share))
@@ -45,16 +45,16 @@ static char *describe_evidence(const struct point *point)
         strings_addf(&parts, "idle streams started %.3f ms late", generator->idle_lateness_ms);
     if (!isnan(generator->waiting_share))
         strings_addf(&parts,
-                     "the streams that fell behind spent %s of their time inside calls and %s "
-                     "waiting for the generator",
+                     "the streams that fell behind spent %s of their time in system calls and %s "
+                     "waiting for aiload",
                      format_percent(1 - generator->waiting_share).text,
                      format_percent(generator->waiting_share).text);
     if (!isnan(generator->on_cpu_share))
-        strings_addf(
-            &parts,
-            "of the time inside calls, up to %s went on using or waiting for a CPU (waiting, %s)",
-            format_percent(generator->on_cpu_share).text,
-            format_percent(generator->cpu_wait_share).text);
+        strings_addf(&parts,
+                     "of the time in system calls, at most %s was CPU time or a wait for a CPU "
+                     "(the wait alone was %s)",
+                     format_percent(generator->on_cpu_share).text,
+                     format_percent(generator->cpu_wait_share).text);
     return strings_join(&parts, "; ");
 }
 
@@ -67,7 +67,8 @@ static char *describe_generator_limit(const struct point *point, const char *evi
                          format_percent(blame_other_cpu_share(point)).text, evidence);
     if (cause == CAUSE_CPU_QUOTA)
         return xasprintf("A cgroup's CPU quota was the limit: %s.", evidence);
-    return xasprintf("The generator was the limit: %s.", evidence);
+    return xasprintf("aiload itself was the limit, and not the storage. The evidence: %s.",
+                     evidence);
 }
 
 static char *describe_blame(const struct point *point)
@@ -87,14 +88,16 @@ static char *describe_blame(const struct point *point)
                          format_percent(fmin(1, point->io_limit_share)).text);
     AUTO_FREE char *evidence = describe_evidence(point);
     if (limit == LIMIT_UNCLEAR)
-        return xasprintf("The evidence is mixed, so the storage may or may not be at fault: %s.",
-                         evidence);
+        return xasprintf(
+            "It is not clear whether the storage or the test host was the limit. The evidence: %s.",
+            evidence);
     if (limit == LIMIT_GENERATOR)
         return describe_generator_limit(point, evidence);
     const bool shared = limit == LIMIT_STORAGE && point_shared_drives(point);
-    return xasprintf("The %s was the limit: %s.%s", limit_specs[limit].name, evidence,
-                     shared ? " But its drives were serving other I/O too, so alone it may do more."
-                            : "");
+    return xasprintf(
+        "The %s was the limit. The evidence: %s.%s", limit_specs[limit].name, evidence,
+        shared ? " The drives were also serving other I/O, so the storage may do more by itself."
+               : "");
 }
 
 char *reasons_of(const struct point *point)
@@ -108,8 +111,5 @@ char *reasons_of(const struct point *point)
     AUTO_FREE char *limit = describe_blame(point);
     if (limit)
         strings_add(&sentences, limit);
-    EACH_KIND(kind, NULL)
-        if (kind->advise)
-            kind->advise(point, &sentences);
     return strings_join(&sentences, " ");
 }

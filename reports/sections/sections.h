@@ -14,9 +14,23 @@ static inline xmlNode *point_row(xmlNode *table, const struct point *point)
     return row;
 }
 
-/* Score, table of points, why any is invalid, warnings and deviations; and perhaps first a search's
- * answer. */
-void performance_summary(xmlNode *root, const struct record *record, bool with_answer);
+#define AI_JOB_MEANING                                                                             \
+    "One AI_Job emulates one pipeline that prepares images and trains on them: 435 file "          \
+    "operations and 100 MB each second."
+
+void answer_describe(xmlNode *root, const struct record *record);
+/* The caches that served `point`, which may be NULL, and the number of warnings. */
+void answer_add_trust(xmlNode *section, const struct record *record, const struct point *point);
+
+/* For the terminal alone. */
+void advice_describe(xmlNode *root, const struct record *record);
+void advice_for_warnings(const struct warning_list *warnings, struct strings *advice);
+/* Whether a warning says nothing of the figures, and so is left off the page. */
+bool advice_is_whole_warning(const char *code);
+size_t advice_count_warnings(const struct record *record); /* that the page has */
+
+/* The table of points, why any is invalid, warnings and deviations. */
+void performance_summary(xmlNode *root, const struct record *record);
 /* Latencies by op kind and component, and what each point asked of cache and generator. */
 void performance_details(xmlNode *root, const struct record *record);
 /* The record's status, if it is not complete, and its warnings. */

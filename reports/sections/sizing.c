@@ -5,56 +5,36 @@
 static void describe_consequences(xmlNode *section, const struct sizing *sizing,
                                   const struct point *point)
 {
-    document_field(section, "Throughput", "%.1f MB/s (10^6 bytes)", point->bytes_per_s / 1e6);
     document_field(section, "Latency", "%.3f ms mean, %.3f ms at p99", point->latency_ms.mean,
                    point->latency_ms.p99);
-    document_field(section, "Capacity needed", "%s, with the data set at full size",
+    document_field(section, "Capacity needed", "%s, for this load with its data set at full size",
                    format_size(sizing->capacity_bytes).text);
     document_field(section, "Written a day", "%s", format_size(sizing->bytes_written_per_day).text);
-}
-
-static const char *introduce_ladder(const struct record *record)
-{
-    if (!record->lead->is_rehearsed)
-        return "To run a ladder that ends at or below that load:";
-    if (record->score.load < 10)
-        return "To rehearse a ladder up to that load (a conforming one needs ten loads):";
-    return "To rehearse ten or more even steps that end at or below that load:";
 }
 
 void sizing_describe(xmlNode *section, const struct record *record)
 {
     const struct sizing *sizing = &record->sizing;
-    const char *cause = sizing->cause;
-    if (!cause)
-        return;
     const uint64_t load = record->score.load;
-    if (load)
-        document_field(section, "Stopped by", "%s%s", cause,
-                       record->score.at_least ? ": the storage can do at least this" : "");
-    else
-        document_field(section, "Stopped by", "%s (already at a load of 1)", cause);
+    if (!sizing->cause)
+        return;
     if (sizing->slowed_first.op)
-        document_field(section, "Slowed first", "%s, %.1f times its best by %" PRIu64 " %s",
+        document_field(section, "Slowed first",
+                       "%s ops, which took %.1f times as long at %s as at their best",
                        sizing->slowed_first.op, sizing->slowed_first.ratio,
-                       sizing->slowed_first.load, record_metric(record));
-    else
-        document_field(section, "Slowed first", "no op kind's latency doubled");
+                       record_load_text(record, sizing->slowed_first.load).text);
     if (load)
         describe_consequences(section, sizing, points_at_load(record->points, load));
-    document_field(
-        section, "Method",
-        "%zu probe%s of up to %s + %s (warm-up + window), confirming for %s + %s; %s a job; %s I/O",
-        record->probes.count, plural(record->probes.count),
-        format_duration(record->search.probe_warmup_s).text,
-        format_duration(record->search.probe_runtime_s).text,
-        format_duration(record->settings.warmup_s).text,
-        format_duration(record->settings.runtime_s).text,
-        format_size(record->workload.dataset_bytes_per_job).text, or_unknown(record->io));
-    if (sizing->ladder_command) {
-        document_paragraph(section, TONE_PLAIN, "%s", introduce_ladder(record));
-        document_code(section, sizing->ladder_command);
-    }
+    document_field(section, "Data set", "%s a job, with %s I/O",
+                   format_size(record->workload.dataset_bytes_per_job).text,
+                   or_unknown(record->io));
+    document_field(section, "Search", "%zu probe%s, each with %s of warm-up and up to %s measured",
+                   record->probes.count, plural(record->probes.count),
+                   format_duration(record->search.probe_warmup_s).text,
+                   format_duration(record->search.probe_runtime_s).text);
+    document_field(section, "Confirmation", "%s of warm-up and %s measured",
+                   format_duration(record->settings.warmup_s).text,
+                   format_duration(record->settings.runtime_s).text);
 }
 
 void sizing_describe_probes(xmlNode *root, const struct record *record)
@@ -73,10 +53,10 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
         record->lead->add_probe_cells(row, probe);
         document_number_cell(row, probe->latency_ms.mean, 3);
         document_number_cell(row, probe->latency_ms.p99, 3);
-        document_cell(row, "%s%s", probe->valid ? "passed" : "failed: ",
+        document_cell(row, "%s%s", probe->valid ? "passed" : "failed; limit: ",
                       probe->valid ? "" : limit_specs[blame_why_invalid(probe)].name);
     }
-    document_paragraph(
-        section, TONE_NOTE,
-        "Probes are short, in the order tried, and enter neither the score nor the response time.");
+    document_paragraph(section, TONE_NOTE,
+                       "A probe is a short trial of one load. They are listed in the order tried, "
+                       "and count towards neither the score nor the response time.");
 }

@@ -57,8 +57,8 @@ static bool was_slow_to_make(const struct point *point)
 static void warn(struct warning_list *warnings, const struct record *record)
 {
     warn_where(warnings, record, was_slow_to_make, "checkpoint-cpu-bound",
-               "over a quarter of a checkpoint's time went on making its data, so the storage "
-               "could save faster than this.");
+               "aiload spent over a quarter of a checkpoint's time generating its data, so the "
+               "storage could save faster than this.");
 }
 
 /* The oldest checkpoint is removed only once the new one is whole. */
@@ -74,6 +74,14 @@ static void add_needs(struct sizing *sizing, const struct record *record, const 
     if (is_in_point(&point->parts))
         sizing->bytes_written_per_day += SECONDS_PER_DAY * (double)checkpoint->size_bytes /
                                          (checkpoint->every_s + point->parts.checkpoint.seconds);
+}
+
+static void add_headlines(xmlNode *section, const struct point *scored)
+{
+    const struct checkpoint_figures *checkpoint = &scored->parts.checkpoint;
+    if (checkpoint->count)
+        document_headline(section, "Checkpoint save", "%s",
+                          format_duration(checkpoint->seconds).text);
 }
 
 static void describe(xmlNode *section, const struct stored_workload *workload)
@@ -93,8 +101,7 @@ static void describe_plan(xmlNode *section, const struct stored_workload *worklo
     document_field(section, "Checkpoint space",
                    "%s, for those kept and the one being written; shards of %s at the top",
                    format_size(space_bytes(checkpoint)).text, format_size(bytes / load).text);
-    xmlNode *table =
-        document_table(section, ">If it saves at|>A checkpoint stalls for|>Goodput at most");
+    xmlNode *table = document_table(section, ">If it saves at|>Save time|>Goodput at most");
     EACH_IN_ARRAY(rate, rates) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         document_cell(row, "%g GB/s", *rate / 1e9);
@@ -105,9 +112,8 @@ static void describe_plan(xmlNode *section, const struct stored_workload *worklo
 
 static void add_tables(xmlNode *section, const struct record *record)
 {
-    xmlNode *table = document_table(
-        section,
-        ">Load|>Checkpoints|>Size|>Stall (s)|>Longest (s)|>Save MB/s|>Restore (s)|>Goodput");
+    xmlNode *table = document_table(section, ">Load|>Checkpoints|>Size|>Save time (s)|>Longest "
+                                             "(s)|>Save MB/s|>Restore time (s)|>Goodput");
     EACH(point, record->points) {
         const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
         xmlNode *row = point_row(table, point);
@@ -119,11 +125,12 @@ static void add_tables(xmlNode *section, const struct record *record)
         document_number_cell(row, checkpoint->restore_seconds, 3);
         document_percent_cell(row, checkpoint->goodput / 100);
     }
-    document_paragraph(
-        section, TONE_NOTE,
-        "Goodput is the part of a long run that goes on steps, with a checkpoint "
-        "every %s. All other figures leave their time out, but readers refill their queues in it.",
-        format_duration(record->workload.parts.checkpoint.every_s).text);
+    document_paragraph(section, TONE_NOTE,
+                       "The accelerators wait while a checkpoint is saved. Goodput is the share of "
+                       "a long run in which they compute, with a checkpoint every %s. "
+                       "All other figures leave the checkpoints' time out, although the readers "
+                       "refill their queues during it.",
+                       format_duration(record->workload.parts.checkpoint.every_s).text);
 }
 
 const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
@@ -132,6 +139,7 @@ const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
                                               .figures = figures,
                                               .halted_seconds = halted_seconds,
                                               .warn = warn,
+                                              .add_headlines = add_headlines,
                                               .describe = describe,
                                               .describe_plan = describe_plan,
                                               .add_tables = add_tables,

@@ -1,6 +1,8 @@
 /* Paced components: ops fall due on a schedule, and a point is valid if enough of them complete. */
 #include "reports/sections/sections.h"
 
+#include "reports/measure/blame.h"
+
 static double achieved_share(uint64_t credited, uint64_t due)
 {
     return due ? (double)credited / (double)due : 1;
@@ -130,18 +132,33 @@ static void add_probe_cells(xmlNode *row, const struct point *probe)
     document_number_cell(row, probe->requested_ops_per_s, 0);
 }
 
-/* Only where a job is one copy of a recorded program does the score need putting into words. */
-static void answer(struct strings *sentences, struct sizing *sizing, const struct record *record)
+static char *conclude(const struct record *record)
 {
     const struct score *score = &record->score;
+    const char *of_what =
+        text_equal(record->workload.metric, FITTED_METRIC) ? " of the program" : "";
+    if (score->load)
+        return xasprintf("This storage carries %s%s%s.", score->at_least ? "at least " : "",
+                         record_load_text(record, score->load).text, of_what);
+    const struct point *failed = record_first_failure(record);
+    if (!failed)
+        return xstrdup("There is no score yet, because no load was confirmed.");
+    const struct label load = record_load_text(record, failed->load);
+    const bool fell_short = failed->ops_per_s < failed->requested_ops_per_s;
+    if (blame_why_invalid(failed) == LIMIT_STORAGE && fell_short)
+        return xasprintf(
+            "This storage cannot carry %s%s: it did %.0f of the %.0f ops a second that are needed.",
+            load.text, of_what, failed->ops_per_s, failed->requested_ops_per_s);
+    return xasprintf("There is no score, because the lowest load, %s%s, was not valid.", load.text,
+                     of_what);
+}
+
+/* Only the search for a recorded program stores its answer in words. */
+static void answer(struct strings *sentences, struct sizing *sizing, const struct record *record)
+{
     if (!text_equal(record->workload.metric, FITTED_METRIC))
         return;
-    if (score->load)
-        strings_addf(sentences, "This storage carries %s%" PRIu64 " cop%s of the program.",
-                     score->at_least ? "at least " : "", score->load,
-                     score->load == 1 ? "y" : "ies");
-    else
-        strings_add(sentences, "Not even one copy of the program kept its pace.");
+    strings_take(sentences, conclude(record));
     strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
 }
 
@@ -153,7 +170,6 @@ const struct kind_report paced_report = {.fill_point = fill_point,
                                          .margins = "overall-rate stream-rate balance",
                                          .probe_columns = ">Ops/s|>Requested",
                                          .add_probe_cells = add_probe_cells,
-                                         .jobs = FITTED_METRIC,
-                                         .job = "Copy",
+                                         .conclude = conclude,
                                          .is_rehearsed = true,
                                          .answer = answer};

@@ -2,6 +2,8 @@
  */
 #include "reports/kinds/training/answer.h"
 
+#include "reports/measure/blame.h"
+
 /* Batches come in order, so even starved readers spend some time waiting for the slowest. */
 #define BUSY_READERS_SHARE 0.75
 /* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
@@ -14,7 +16,7 @@ static bool is_starved(const struct point *point)
            rules_find(point->failed_rules, "supply");
 }
 
-bool training_wants_readers(const struct point *point)
+static bool wants_readers(const struct point *point)
 {
     if (!is_starved(point))
         return false;
@@ -25,37 +27,37 @@ bool training_wants_readers(const struct point *point)
     return point->parts.training.readers_busy_share >= BUSY_READERS_SHARE;
 }
 
-void training_advise(const struct point *point, struct strings *sentences)
+struct label training_unit(const struct stored_workload *workload)
 {
-    if (!training_wants_readers(point))
-        return;
-    const double depth = drives_deepest_queue(point->devices);
-    const struct label drives = isnan(depth)
-                                    ? label_of("no drive could be watched")
-                                    : label_of("no drive's mean queue depth was above %.1f", depth);
-    strings_addf(sentences,
-                 "The readers were busy for %s of the time while %s, so more --readers may help.",
-                 format_percent(point->parts.training.readers_busy_share).text, drives.text);
+    const char *name = workload->parts.training.accelerator;
+    struct label unit = label_of("%.64s%saccelerators", text_or(name, ""), name ? " " : "");
+    /* The built-in models name products, such as the H100. */
+    for (char *at = unit.text; workload->built_in && name && *at != ' '; at++)
+        *at = (char)toupper(*at);
+    return unit;
 }
 
-/* "3 h100 accelerators training RESNET50" */
-static char *name_accelerators(const struct record *record, uint64_t count)
+char *training_conclude(const struct record *record)
 {
-    const char *kind = record->workload.parts.training.accelerator;
-    return xasprintf("%" PRIu64 " %s%saccelerator%s training %s", count, text_or(kind, ""),
-                     kind ? " " : "", plural(count), or_unknown(record->workload.name));
-}
-
-/* The attempt that failed at the lowest load above the score; of several, the last. */
-static const struct point *first_failure(const struct record *record, uint64_t load)
-{
-    const struct point *first = NULL;
-    const struct points lists[] = {record->probes, record->points};
-    EACH_IN_ARRAY(list, lists)
-        EACH(point, *list)
-            if (!point->valid && point->load > load && (!first || point->load <= first->load))
-                first = point;
-    return first;
+    const struct score *score = &record->score;
+    const char *model = or_unknown(record->workload.name);
+    if (score->load)
+        return xasprintf("This storage feeds %s%s training %s.", score->at_least ? "at least " : "",
+                         record_load_text(record, score->load).text, model);
+    const struct point *failed = record_first_failure(record);
+    if (!failed)
+        return xstrdup("There is no score yet, because no load was confirmed.");
+    const struct label load = record_load_text(record, failed->load);
+    if (!is_starved(failed))
+        return xasprintf(
+            "There is no score, because the lowest load, %s training %s, was not valid.", load.text,
+            model);
+    const double demand = (double)failed->load * record->workload.parts.training.demand_bytes_per_s;
+    const bool is_to_blame = blame_why_invalid(failed) == LIMIT_STORAGE;
+    return xasprintf(
+        "%s %s training %s: it delivered %.*f of the %.*f MB/s that are needed.",
+        is_to_blame ? "This storage cannot feed" : "In this test the storage did not feed",
+        load.text, model, demand < 1e7, failed->read_bytes_per_s / 1e6, demand < 1e7, demand / 1e6);
 }
 
 /* A window catches the opens of large files unevenly, so those models are counted in samples. Both
@@ -73,11 +75,7 @@ static void say_fed(struct strings *sentences, const struct sizing *sizing,
     const struct score *score = &record->score;
     const struct point *point = points_at_load(record->points, score->load);
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
-    AUTO_FREE char *accelerators = name_accelerators(record, score->load);
-    strings_addf(sentences, "This storage feeds %s%s, at %.1f%% utilisation.",
-                 score->at_least ? "at least " : "", accelerators,
-                 point->parts.training.utilisation);
-    strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
+    strings_addf(sentences, "Their utilisation is %.1f%%.", point->parts.training.utilisation);
     strings_addf(
         sentences,
         "That takes %.1f MB/s of reads, %s, and %s of capacity for the model's full set%s.",
@@ -99,26 +97,6 @@ static void say_fed(struct strings *sentences, const struct sizing *sizing,
         strings_add(sentences, "But memory served those reads, so this says little of any drive.");
 }
 
-static void say_starved(struct strings *sentences, const struct sizing *sizing,
-                        const struct record *record, const struct point *failed)
-{
-    AUTO_FREE char *accelerator = name_accelerators(record, 1);
-    const bool starved = failed && is_starved(failed);
-    if (starved && sizing->stopped_by == LIMIT_STORAGE)
-        strings_addf(sentences, "This storage cannot feed %s.", accelerator);
-    else
-        strings_addf(sentences, "No valid point was found for %s. The search was stopped by %s.",
-                     accelerator, sizing->cause);
-    if (!starved)
-        return;
-    const double demand = record->workload.parts.training.demand_bytes_per_s;
-    strings_addf(sentences, "It read %.*f MB/s of the %.*f MB/s that would keep it busy.",
-                 demand < 1e7, failed->read_bytes_per_s / 1e6, demand < 1e7, demand / 1e6);
-    if (rules_find(failed->failed_rules, "utilisation"))
-        strings_addf(sentences, "That gave %.1f%% utilisation, where %g%% is needed.",
-                     failed->parts.training.utilisation, record->workload.limits.utilisation);
-}
-
 /* Each accelerator brings readers of its own. If 25% more readers gained less than 10% in
  * throughput, the storage was at its limit. */
 #define MORE_READERS_RATIO 1.25
@@ -135,22 +113,31 @@ static bool more_readers_gained_nothing(const struct record *record, const struc
 
 void training_answer(struct strings *sentences, struct sizing *sizing, const struct record *record)
 {
-    const struct score *score = &record->score;
-    const struct stored_training *training = &record->workload.parts.training;
-    const struct point *failed = first_failure(record, score->load);
-    *APPEND(sizing->subject) =
-        (struct tag){xstrdup("accelerator"), text_clone(training->accelerator)};
-    if (score->load)
+    const struct point *failed = record_first_failure(record);
+    *APPEND(sizing->subject) = (struct tag){
+        xstrdup("accelerator"), text_clone(record->workload.parts.training.accelerator)};
+    strings_take(sentences, training_conclude(record));
+    strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
+    if (record->score.load)
         say_fed(sentences, sizing, record);
-    else
-        say_starved(sentences, sizing, record, failed);
-    if (score->stopped_by == LIMIT_CAPACITY)
-        strings_add(sentences, "The test's files met the free space or --max-space; a smaller "
-                               "--dataset-per-job leaves room for more accelerators.");
-    if (failed && !score->at_least && training_wants_readers(failed) &&
-        !more_readers_gained_nothing(record, failed))
-        strings_addf(sentences,
-                     "At %" PRIu64 ", the readers were busy and nothing shows that the storage "
-                     "was saturated, so try more than %" PRIu64 " --readers.",
-                     failed->load, training->readers);
+    else if (failed && rules_find(failed->failed_rules, "utilisation"))
+        strings_addf(sentences, "The utilisation was %.1f%%, where %g%% is needed.",
+                     failed->parts.training.utilisation, record->workload.limits.utilisation);
+}
+
+void training_warn_of_readers(struct warning_list *warnings, const struct record *record)
+{
+    const struct point *failed = record_first_failure(record);
+    if (!failed || record->score.at_least || !wants_readers(failed) ||
+        more_readers_gained_nothing(record, failed))
+        return;
+    const double depth = drives_deepest_queue(failed->devices);
+    const struct label drives = isnan(depth)
+                                    ? label_of("no drive could be watched")
+                                    : label_of("no drive's mean queue depth was above %.1f", depth);
+    add_warning(warnings, "readers-busy",
+                "At %s, the loader's readers were busy for %s of the time while %s. The storage "
+                "may not be saturated, so a loader with more readers may feed more accelerators.",
+                record_load_text(record, failed->load).text,
+                format_percent(failed->parts.training.readers_busy_share).text, drives.text);
 }

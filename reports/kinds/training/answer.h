@@ -2,9 +2,10 @@
 
 #include "reports/record/record.h"
 
-/* Whether accelerators waited while their readers were busy and no drive had a deep queue. */
-bool training_wants_readers(const struct point *point);
-
 /* Members of the kind's row. */
-void training_advise(const struct point *point, struct strings *sentences);
+struct label training_unit(const struct stored_workload *workload);
+char *training_conclude(const struct record *record);
 void training_answer(struct strings *sentences, struct sizing *sizing, const struct record *record);
+
+/* If the readers, and not the storage, may be what stopped the test. */
+void training_warn_of_readers(struct warning_list *warnings, const struct record *record);

@@ -127,32 +127,38 @@ static void warn(struct warning_list *warnings, const struct record *record)
             strings_add(&with_few_batches, point_name(point).text);
     }
     warn_at(warnings, record, &with_few_steps, "few-steps",
-            "the window held fewer than 20 steps, so the utilisation is rough. Use a longer "
-            "--runtime.");
+            "the window held fewer than 20 steps, so the utilisation is rough.");
     warn_at(warnings, record, &with_few_batches, "few-batches",
-            "the window held fewer than four batches of each reader, so the utilisation is rough. "
-            "Use a longer --runtime.");
+            "the window held fewer than four batches of each reader, so the utilisation is rough.");
+    training_warn_of_readers(warnings, record);
     if (record->clients.count > 1)
         add_warning(warnings, "clients-step-apart",
                     "Accelerators stepped together only within each client, and the utilisation is "
                     "the slowest client's. With one step across all clients it could be lower.");
 }
 
+static void add_headlines(xmlNode *section, const struct point *scored)
+{
+    document_headline(section, "Utilisation", "%.1f%%", scored->parts.training.utilisation);
+}
+
 static void describe(xmlNode *section, const struct stored_workload *workload)
 {
     const struct stored_training *model = &workload->parts.training;
     document_field(section, "Accelerator",
-                   "%s%sa step of %g ms on %" PRIu64
-                   " sample%s of %s, which takes %.1f MB/s (10^6 bytes)",
+                   "%s%s%g ms a step on %" PRIu64 " sample%s of %s, so each needs %.1f MB/s",
                    text_or(model->accelerator, ""), model->accelerator ? ": " : "",
                    1000 * model->compute_s, model->batch, plural(model->batch),
                    format_size((double)model->sample_bytes).text, model->demand_bytes_per_s / 1e6);
     document_field(section, "Loader",
-                   "%" PRIu64 " readers and a prefetch of %" PRIu64 " batches, over %" PRIu64
-                   " file%s, for each "
-                   "accelerator; %g%% utilisation passes",
+                   "%" PRIu64 " readers, a prefetch of %" PRIu64 " batches and %" PRIu64
+                   " file%s, for each accelerator",
                    model->readers, model->prefetch, model->files_per_job,
-                   plural(model->files_per_job), workload->limits.utilisation);
+                   plural(model->files_per_job));
+    document_field(
+        section, "Fed means",
+        "computing for at least %g%% of the time (the utilisation), and not waiting for data",
+        workload->limits.utilisation);
 }
 
 static void add_method(struct tags *facts, const struct stored_workload *workload)
@@ -269,7 +275,6 @@ const struct kind_report training_report = {.is_in_point = is_in_point,
                                             .figures = figures,
                                             .achieved = achieved,
                                             .sufficiency = sufficiency,
-                                            .advise = training_advise,
                                             .warn = warn,
                                             .describe = describe,
                                             .draw = draw,
@@ -279,8 +284,9 @@ const struct kind_report training_report = {.is_in_point = is_in_point,
                                                 "overall-rate stream-rate balance utilisation",
                                             .probe_columns = ">Utilisation (%)|>Read MB/s",
                                             .add_probe_cells = add_probe_cells,
-                                            .jobs = "Accelerators",
-                                            .job = "Accelerator",
+                                            .unit = training_unit,
+                                            .add_headlines = add_headlines,
+                                            .conclude = training_conclude,
                                             .answer = training_answer,
                                             .progress = progress,
                                             .utilisation = utilisation,

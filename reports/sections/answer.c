@@ -1,0 +1,152 @@
+/* The opening of a result's report: the answer, and how far to trust it. */
+#include "reports/sections/sections.h"
+
+#include "config/base/json.h"
+#include "reports/measure/blame.h"
+
+static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
+{
+    document_headline(section, "Score", "%s%s", record->score.at_least ? "at least " : "",
+                      record_load_text(record, scored->load).text);
+    const double response_ms = record->score.overall_response_time_ms;
+    if (record->lead->is_rehearsed && !isnan(response_ms))
+        document_headline(section, "Overall Response Time", "%.*f msec", response_ms < 0.1 ? 3 : 2,
+                          response_ms);
+    document_headline(section, "Throughput", "%s", format_throughput(scored->bytes_per_s).text);
+    EACH_KIND(kind, record->workload.has)
+        if (kind->add_headlines)
+            kind->add_headlines(section, scored);
+}
+
+static void add_conformance(xmlNode *section, const struct record *record)
+{
+    const size_t count = record->deviations.count;
+    if (!record->lead->is_rehearsed || !record->workload.built_in)
+        document_field(
+            section, "Conforms",
+            "Not applicable: this is a measurement for sizing. Only AI_IMAGE has formal results.");
+    else if (record->kind == KIND_SEARCH)
+        document_caveat(section, "Conforms",
+                        "No: a search is a guide for sizing, and not a formal result.");
+    else if (count)
+        document_caveat(
+            section, "Conforms",
+            "No, so do not quote it as a formal result. It breaks %zu of aiload's rehearsal "
+            "rules, listed below.",
+            count);
+    else
+        document_field(section, "Conforms",
+                       "Yes: it meets all of aiload's rehearsal rules, and can be quoted as an "
+                       "aiload result.");
+}
+
+static void add_stop(xmlNode *section, const struct record *record)
+{
+    const struct point *failure = record_first_failure(record);
+    const char *cause = record->sizing.cause;
+    if (!cause && failure && record->kind == KIND_RUN)
+        cause = blame_in_words(blame_why_invalid(failure), failure);
+    if (!cause)
+        cause = limit_specs[record_statuses[record->status].ending].meaning;
+    document_field(section, "Stopped by", "%c%s.%s", toupper(*cause), cause + 1,
+                   record->score.load && record->score.at_least ? " The storage may carry more."
+                                                                : "");
+    if (failure && record->status != RECORD_COMPLETE)
+        document_caveat(section, "Status", "The test is not complete (%s).",
+                        record_statuses[record->status].name);
+}
+
+static bool has_any_warning(const struct record *record, const char *codes)
+{
+    EACH(code, record->warnings.codes)
+        if (text_is_one_of(*code, codes))
+            return true;
+    return false;
+}
+
+static void add_page_cache(xmlNode *section, const struct record *record, const struct point *point)
+{
+    const char *label = "Page cache";
+    const struct label share = format_percent(point->cache_share);
+    if (point_mostly_cached(point))
+        document_caveat(section, label,
+                        "It served %s of the reads, so this largely measures memory.", share.text);
+    else if (has_warning(&record->warnings, "cached-reads"))
+        document_caveat(
+            section, label,
+            "It served most reads in a part of the test, which largely measures memory.");
+    else if (has_warning(&record->warnings, "cached-writes"))
+        document_caveat(section, label,
+                        "It kept most of the writes, so their figures largely measure memory.");
+    else if (!isnan(point->cache_share))
+        document_field(section, label, "It served %s of the reads, so the storage was measured.",
+                       share.text);
+    else if (has_any_warning(
+                 record,
+                 "data-set-fits-memory direct-io-unconfirmed eviction-ineffective unsynced-writes"))
+        document_caveat(section, label,
+                        "Its share is not known, so this may measure memory and not the storage.");
+    else if (point->read_bytes)
+        document_field(section, label, "Its share of the reads is not known.");
+}
+
+void answer_add_trust(xmlNode *section, const struct record *record, const struct point *point)
+{
+    const struct stored_workload *workload = &record->workload;
+    if (has_warning(&record->warnings, "memory-file-system")) {
+        document_caveat(section, "Caches",
+                        "The file system is in memory, so this measures no drive.");
+    } else if (point) {
+        add_page_cache(section, record, point);
+        if (has_warning(&record->warnings, "cached-loop-device"))
+            document_caveat(section, "Other caches",
+                            "An upper estimate: the loop device's file is cached in memory.");
+        else if (workload->dataset_bytes_per_job < workload->full_dataset_bytes_per_job ||
+                 point->dataset_is_small)
+            document_caveat(
+                section, "Other caches",
+                "An upper estimate: a cache in a drive or server may hold the small data set (%s).",
+                format_size((double)point->dataset_bytes).text);
+    }
+    const size_t count = advice_count_warnings(record);
+    if (count)
+        document_caveat(section, "Warnings", "%zu, listed below.", count);
+}
+
+static void add_job(xmlNode *section, const struct record *record)
+{
+    const struct stored_workload *workload = &record->workload;
+    const double bytes_per_s =
+        workload->read_bytes_per_s_per_job + workload->write_bytes_per_s_per_job;
+    if (!record->lead->is_rehearsed)
+        return;
+    if (text_equal(workload->name, "AI_IMAGE") &&
+        (workload->built_in || record->kind == KIND_IMPORT))
+        document_paragraph(section, TONE_PLAIN, AI_JOB_MEANING);
+    else if (workload->ops_per_s_per_job > 0)
+        document_paragraph(
+            section, TONE_PLAIN,
+            "A load of %s runs the workload %s once: %g file operations and %.3g MB each second.",
+            record_load_text(record, 1).text, or_unknown(workload->name),
+            workload->ops_per_s_per_job, bytes_per_s / 1e6);
+}
+
+void answer_describe(xmlNode *root, const struct record *record)
+{
+    xmlNode *section = document_section(root, "answer", NULL);
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    const bool has_measured = record->points.count + record->probes.count > 0;
+    AUTO_FREE char *conclusion = has_measured ? record->lead->conclude(record) : NULL;
+    document_paragraph(section, TONE_LEAD, "%s",
+                       text_or(conclusion, "There is no score, because no load was measured."));
+    if (scored)
+        add_headlines(section, record, scored);
+    if (record->kind != KIND_IMPORT) {
+        add_conformance(section, record);
+        add_stop(section, record);
+        answer_add_trust(section, record, scored ? scored : record_first_failure(record));
+    }
+    add_job(section, record);
+    document_paragraph(section, TONE_NOTE, "%s",
+                       js_text_or(record->tree, "notice", EMULATION_NOTICE));
+}
