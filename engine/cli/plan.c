@@ -10,6 +10,7 @@
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 #include "reports/record/paths_text.h"
+#include "reports/sections/sections.h"
 #include "workloads/stored.h"
 
 /* What the command found. It borrows from the plan. */
@@ -222,6 +223,9 @@ static bool show_plan(const struct settings *settings, struct error *error)
     console_flush_notices(&plan->notices);
     for (size_t i = 0; i < cautions.codes.count; i++)
         console_say("warning: %s [%s]", cautions.sentences.items[i], cautions.codes.items[i]);
+    AUTO(strings) advice = {0};
+    advice_for_warnings(&cautions, &advice);
+    console_flush_notices(&advice);
     if (!console_emit(settings->json ? report_json(&report, &session) : report_text(&report, plan),
                       error))
         return false;

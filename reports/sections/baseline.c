@@ -121,8 +121,7 @@ static void add_answer(xmlNode *section, const struct record *record, struct poi
     document_headline(section, "4 KiB random write", "%s IOPS",
                       format_number(best_rate(corners, 0, true), 0).text);
     document_caveat(section, "Not a score",
-                    "These are raw limits, and no AI_Job was run. The real load that it carries "
-                    "may be far lower.");
+                    "These are raw limits, and no AI_Job was run. The mount may carry far fewer.");
     answer_add_trust(section, record, corners.items);
     document_paragraph(section, TONE_PLAIN, AI_JOB_MEANING);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);

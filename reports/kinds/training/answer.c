@@ -16,7 +16,7 @@ static bool is_starved(const struct point *point)
            rules_find(point->failed_rules, "supply");
 }
 
-static bool wants_readers(const struct point *point)
+bool training_wants_readers(const struct point *point)
 {
     if (!is_starved(point))
         return false;
@@ -128,7 +128,7 @@ void training_answer(struct strings *sentences, struct sizing *sizing, const str
 void training_warn_of_readers(struct warning_list *warnings, const struct record *record)
 {
     const struct point *failed = record_first_failure(record);
-    if (!failed || record->score.at_least || !wants_readers(failed) ||
+    if (!failed || record->score.at_least || !training_wants_readers(failed) ||
         more_readers_gained_nothing(record, failed))
         return;
     const double depth = drives_deepest_queue(failed->devices);
