@@ -177,7 +177,8 @@ group_count() { grep -oE "\\b$2[= ][0-9]+" "$GROUP/$1" | awk -F'[= ]' '{ sum += 
 a_cpu_quota_is_not_called_slow_storage() {
   main_job --runtime 0.1 /mnt/disk
   confine cpu.max 'max 100000'
-  aiload "${MAIN[@]}" --warmup 2 --runtime 6 -s quota /mnt/disk 2>log &
+  # It must not keep this shell from setting the quota before the warm-up ends.
+  nice -n 19 aiload "${MAIN[@]}" --warmup 5 --runtime 6 -s quota /mnt/disk 2>log &
   # Set after aiload has planned, so that the cgroup's accounts are its only evidence.
   await_phase "$WARMING_UP"
   echo '20000 400000' >"$GROUP/cpu.max"
@@ -212,7 +213,7 @@ a_task_limit_fails_no_op() {
 
 a_frozen_cgroup_is_a_pause() {
   mkdir /sys/fs/cgroup/frozen
-  (echo $BASHPID >/sys/fs/cgroup/frozen/cgroup.procs && main_job --runtime 5 -s frozen /mnt/disk 2>log) &
+  (echo $BASHPID >/sys/fs/cgroup/frozen/cgroup.procs && measure --warmup 0 --runtime 8 -s frozen /mnt/disk 2>log) &
   await_phase "$MEASURING"
   echo 1 >/sys/fs/cgroup/frozen/cgroup.freeze
   sleep 2
