@@ -208,12 +208,6 @@ void js_set_textf(json_object *object, const char *key, const char *format, ...)
     js_set_text(object, key, text);
 }
 
-void js_append_textf(json_object *array, const char *format, ...)
-{
-    FORMATTED(text, format);
-    js_append(array, js_new_text(text));
-}
-
 static json_object *parse_with_flags(const char *text, int flags, const char *name,
                                      struct error *error)
 {

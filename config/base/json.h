@@ -58,7 +58,6 @@ void js_set_whole(json_object *object, const char *key, double count); /* null i
 void js_set_flag(json_object *object, const char *key, bool flag);
 void js_set_text(json_object *object, const char *key, const char *text);
 PRINTF_LIKE(3) void js_set_textf(json_object *object, const char *key, const char *format, ...);
-PRINTF_LIKE(2) void js_append_textf(json_object *array, const char *format, ...);
 
 json_object *js_parse(const struct bytes *content, const char *name, struct error *error);
 json_object *js_read_fd(int fd, const char *name, uint64_t limit_bytes, struct error *error);

@@ -54,6 +54,7 @@ static void draw_values(xmlNode *section, const struct comparison *comparison)
     if (!any_series)
         return;
     struct chart chart = chart_new(of_slices ? "Round" : "Run", comparison->metric_description);
+    chart.cuts_peaks = true;
     chart.dotted = comparison->until.rounds <= MAX_DOTTED_VALUES;
     EACH(variant, comparison->variants) {
         chart_series(&chart, variant->label);

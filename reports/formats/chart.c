@@ -11,7 +11,7 @@
 #define MAX_TICKS 40
 
 /* A mark is off the scale if it is this many times as high as two thirds of all the marks. */
-#define OUTLIER_RATIO 4
+#define OUTLIER_RATIO 3
 /* Beyond this spread, a linear axis would flatten the lower marks. */
 #define LOG_AXIS_RATIO 8
 #define OUTLIER_LABEL_WIDTH 34
@@ -102,7 +102,7 @@ static struct axis fit_y_axis(const struct chart *chart, struct numbers heights)
         last > 0 ? statistics_quantile(heights, floor(0.67 * last) / last) : highest;
     double top = 0;
     EACH(height, heights)
-        if (*height <= OUTLIER_RATIO * usual || usual == 0)
+        if (!chart->cuts_peaks || *height <= OUTLIER_RATIO * usual || usual == 0)
             top = fmax(top, *height);
     if (chart->log_y ||
         (lowest > 1e-9 && (heights.count > 2 ? top : highest) > LOG_AXIS_RATIO * lowest))

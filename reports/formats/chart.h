@@ -21,6 +21,7 @@ struct chart {
     const char *x_label; /* may be NULL */
     const char *y_label;
     bool log_y;            /* otherwise only if the marks need it */
+    bool cuts_peaks;       /* for a series in time; a curve against load would lose its knee */
     bool is_percent;       /* it ends at 100 */
     bool dotted;           /* a dot on each mark */
     double limit;          /* a dashed line at this height; 0 for none */

@@ -126,6 +126,7 @@ static void draw_trend(xmlNode *section, const struct history *history,
 {
     struct chart chart = chart_new("Result No. (dashed: something changed)",
                                    of_score ? first->metric : "Overall response time (msec)");
+    chart.cuts_peaks = true;
     AUTO(strings) lines = {0};
     EACH(entry, history->results) {
         AUTO_FREE char *line = series_of(entry, of_score);

@@ -51,7 +51,8 @@ static void draw_timeline(xmlNode *section, const struct record *record, const s
                                                    .text);
     if (record->lead->draw_timeline)
         record->lead->draw_timeline(figure, point);
-    struct chart rate = {.y_label = "ops/s", .width = TIMELINE_WIDTH, .plot_height = 44};
+    struct chart rate = {
+        .y_label = "ops/s", .cuts_peaks = true, .width = TIMELINE_WIDTH, .plot_height = 44};
     curves_add_samples(&rate, "", point, point->timeline.ops_per_s);
     chart_draw(&rate, figure);
     struct chart latency = {.x_label = "seconds",
