@@ -131,7 +131,8 @@ static bool parse_client_line(const char *line, struct strings *entries, struct 
     const size_t host_length = host_name_length(line);
     const char *rest = line + host_length + strspn(line + host_length, SEPARATORS);
     if (!host_length || rest == line + host_length || !starts_entry(rest))
-        return refuse(error, "bad-mount-list", "expected 'host /path'");
+        return refuse(error, "bad-mount-list",
+                      "expected a host and a folder, as in 'client1 /mnt/test'");
     AUTO(strings) paths = {0};
     const bool good = split_entries(rest, &paths, error);
     EACH(path, paths)
@@ -155,7 +156,8 @@ static bool read_client_file(const char *path, struct strings *entries, struct e
             return fail_at(error, "%s:%zu", path, number);
     }
     if (!entries->count)
-        return refuse(error, "bad-mount-list", "%s lists no mounts", path);
+        return refuse(error, "bad-mount-list",
+                      "%s lists no mounts; add a line such as 'client1 /mnt/test'", path);
     return true;
 }
 

@@ -23,6 +23,11 @@ static bool refuse_option(const struct option *longs, const char *command, const
     if (text_equal(name, "--dry-run") && strings_contain(&known, "--execute"))
         return refuse(error, "unknown-option",
                       "there is no --dry-run: without --execute, %s only prints its plan", command);
+    if (text_equal(name, "--strict"))
+        return refuse(
+            error, "unknown-option",
+            "--strict has been removed; leave it out. In compare and sweep, --fail-if-worse "
+            "PERCENT is now always strict: it exits with 4 when the measurements cannot tell");
     if (strlen(name) <= 2)
         return refuse(error, "unknown-option", "unknown option %s; see aiload %s --help", name,
                       command);
@@ -57,8 +62,9 @@ static bool assign_option(struct settings *settings, const struct setting *setti
     AUTO_JSON json_object *now = repeats ? setting_to_json(settings, setting) : NULL;
     if (!json_object_equal(before, now))
         strings_addf(&settings->notices,
-                     "warning: --%s is given more than once but makes no variants, so only the "
-                     "last, %s, counts; to compare its values, make runs with a --label for each",
+                     "warning: --%s is given more than once, but a sweep cannot vary it, so only "
+                     "the last value, %s, is used. To compare its values, make a run with its own "
+                     "--label for each, and use aiload compare",
                      setting->option, text);
     if (settings->command == COMMAND_SWEEP && setting == SETTING(run.io))
         strings_add_once(&settings->sweep.io_modes, io_mode_names[settings->run.io]);
@@ -110,7 +116,8 @@ static bool assign_operands(struct settings *settings, struct error *error)
             settings_assign(settings, SETTING(sweep.devices), *operand, FROM_OPTION, error);
         } else if (SETTING(run.mounts)->commands & settings->command) {
             if (!**operand)
-                return refuse(error, "bad-value", "the name of a DIR is empty");
+                return refuse(error, "bad-value",
+                              "a DIR argument is empty; name a folder on the storage under test");
             AUTO_FREE char *entry = mount_entry_normalise(*operand);
             settings_assign(settings, SETTING(run.mounts), entry, FROM_OPTION, error);
         }
@@ -129,8 +136,8 @@ static bool check_kind(const struct settings *settings, struct error *error)
         if (settings_typed(settings, setting) &&
             (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
             !(is_sweep && setting == SETTING(bounds.time_limit_ns)))
-            return refuse(error, "conflicting-options", "--%s goes %s --search", setting->option,
-                          settings->search ? "without" : "with");
+            return refuse(error, "conflicting-options", "--%s can only be used %s --search",
+                          setting->option, settings->search ? "without" : "with");
     return true;
 }
 
@@ -156,14 +163,23 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         settings->format = FORMAT_JSON;
     }
     if (settings->format == FORMAT_PROMETHEUS && settings->command != COMMAND_REPORT)
-        return refuse(error, "conflicting-options",
-                      "--format prometheus is for one result; use aiload report");
+        return refuse(
+            error, "conflicting-options",
+            "--format prometheus works only for a single result; use it with aiload report");
     if (!tags_check(&settings->tags, settings->command == COMMAND_HISTORY, error))
         return false;
     return settings_finish(settings, error);
 }
 
-char *option_synopsis(const struct setting *setting)
+const struct special_help *option_special_help(const struct setting *setting, enum command command)
+{
+    EACH_IN_ARRAY(special, setting->special)
+        if (special->commands & command)
+            return special;
+    return NULL;
+}
+
+char *option_synopsis(const struct setting *setting, const struct special_help *special)
 {
     AUTO(strings) words = {0};
     AUTO(strings) choices = {0};
@@ -173,17 +189,23 @@ char *option_synopsis(const struct setting *setting)
         strings_addf(&words, "--%s", setting->option);
     for (const char *const *choice = setting->choices; choice && *choice; choice++)
         strings_add(&choices, *choice);
-    if (setting->argument)
+    if (special && special->argument)
+        strings_add(&words, special->argument);
+    else if (setting->argument)
         strings_add(&words, setting->argument);
     else if (choices.count)
         strings_take(&words, strings_join(&choices, "|"));
     return strings_join(&words, " ");
 }
 
-char *option_explanation(const struct setting *setting)
+char *option_explanation(const struct setting *setting, const struct special_help *special)
 {
-    return setting->initial ? xasprintf("%s (default: %s)", setting->help, setting->initial)
-                            : xstrdup(setting->help);
+    if (special)
+        return xstrdup(special->text);
+    if (!setting->initial)
+        return xstrdup(setting->help);
+    return xasprintf("%s (default: %s%s)", setting->help, setting->initial,
+                     setting->type == VALUE_TIME ? " s" : "");
 }
 
 void option_spell(const struct settings *settings, const struct setting *setting,

@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 
+#include "config/base/file_kind.h"
 #include "config/base/files.h"
 #include "config/limits.h"
 #include "config/mounts.h"
@@ -84,7 +85,9 @@ static bool read_line(struct rc_values *rc, char *line, size_t number, struct er
     char *equals = end + strspn(end, " \t");
     /* The line is not quoted back: it might be a mistyped password. */
     if (end == line || *equals != '=')
-        return refuse(error, "bad-rc-line", "expected KEY=value, or # before a comment");
+        return refuse(
+            error, "bad-rc-line",
+            "this line is not KEY=value; correct it, or start it with # to make it a comment");
     *end = 0;
     EACH_SETTING(setting) {
         if (text_equal(line, setting->rc_key)) {
@@ -170,7 +173,8 @@ bool rc_parse(struct settings *settings, char *text, const char *path, struct er
 bool rc_load(struct settings *settings, const char *path, struct error *error)
 {
     AUTO_FREE char *text = file_read_text(path, MAX_INPUT_BYTES, error);
-    if (!text)
-        return false;
-    return rc_parse(settings, text, path, error);
+    if (text && rc_parse(settings, text, path, error))
+        return true;
+    file_kind_explain(path, AS_RC, error);
+    return false;
 }

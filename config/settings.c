@@ -8,10 +8,12 @@ bool loads_make_ladder(struct loads *loads, uint64_t first, uint64_t step, uint6
     const uint64_t last = first + step * (count - 1);
     if (step == 0 && count > 1)
         return refuse(error, "bad-value",
-                      "--incr-load (INCR_LOAD) is 0, but the %" PRIu64 " loads must rise", count);
+                      "--incr-load (INCR_LOAD) is 0, but the %" PRIu64
+                      " loads must rise; give 1 or more",
+                      count);
     if (last > MAX_JOBS)
         return refuse(error, "too-large",
-                      "the ladder ends at %" PRIu64
+                      "the last load point would have %" PRIu64
                       " jobs, above the limit of %d; lower --load, --incr-load or --num-runs",
                       last, MAX_JOBS);
     loads->count = 0;
@@ -48,7 +50,9 @@ static bool parse_loads(const char *text, struct loads *loads, struct error *err
             return refuse(error, "bad-value", "%" PRIu64 " is outside 1 to %d jobs", load,
                           MAX_JOBS);
         if (i > 0 && load <= loads->items[i - 1])
-            return refuse(error, "loads-must-rise", "loads must rise, but %" PRIu64 " follows %u",
+            return refuse(error, "loads-must-rise",
+                          "loads must rise, but %" PRIu64
+                          " follows %u; list them from lowest to highest",
                           load, loads->items[i - 1]);
         *APPEND(*loads) = (uint32_t)load;
     }
@@ -70,10 +74,10 @@ static bool parse_bounded(const struct setting *setting, const char *text, uint6
     if (!parsers[setting->type](text, value, error))
         return false;
     if (*value < setting->min)
-        return refuse(error, "bad-value", "%.80s is below the least allowed, %s", text,
+        return refuse(error, "bad-value", "%.80s is below the minimum of %s", text,
                       describe_bound(setting, setting->min).text);
     if (setting->max && *value > setting->max)
-        return refuse(error, "too-large", "%.80s is above the limit of %s", text,
+        return refuse(error, "too-large", "%.80s is above the maximum of %s", text,
                       describe_bound(setting, setting->max).text);
     return true;
 }
@@ -96,7 +100,7 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
         if (!parse_decimal(number, field, error))
             return false;
         if (setting->min && *(double *)field <= 0)
-            return refuse(error, "bad-value", "it must be above 0");
+            return refuse(error, "bad-value", "the value must be above 0");
         return true;
     }
     case VALUE_CHOICE:

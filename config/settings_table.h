@@ -50,6 +50,26 @@ enum value_type {
     VALUE_LOADS,   /* struct loads */
 };
 
+/* The headings of --help, in their order, after a command's main options. */
+enum topic {
+    TOPIC_LOAD,
+    TOPIC_TRAINING,
+    TOPIC_SEARCH,
+    TOPIC_IO,
+    TOPIC_BUILDING,
+    TOPIC_COMPARING,
+    TOPIC_RESULTS,
+    TOPIC_OTHER,
+    TOPIC_COUNT,
+};
+
+/* The help of a setting in commands where it means something else. It states its own default. */
+struct special_help {
+    uint32_t commands;
+    const char *text;
+    const char *argument; /* NULL unless that differs too */
+};
+
 struct setting {
     const char *option;   /* without the dashes; NULL if only an rc file can give it */
     const char *argument; /* its name in the help */
@@ -58,11 +78,13 @@ struct setting {
     const char *initial;   /* the default, as a user would type it */
     const char *quick;     /* what --quick gives it in a run or sweep */
     const char *help;
+    struct special_help special[3];
     const char *const *choices;
     size_t offset;
     uint64_t min, max; /* of a count, size or time; a `max` of 0 is none */
     uint32_t commands; /* a set of enum command */
     enum value_type type;
+    enum topic topic;
     char letter;
     bool may_change; /* on --resume, since it says when to stop and not what to measure */
 };

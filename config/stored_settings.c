@@ -116,13 +116,14 @@ static bool append_higher(struct loads *ladder, const struct loads *wanted, stru
         if (at == ladder->count)
             *APPEND(*ladder) = *item;
         else if (ladder->items[at] != *item)
-            return refuse(
-                error, "resume-differs",
-                "--resume can only add loads above %u, the top of the stored ladder; %u is not one",
-                ladder->items[ladder->count - 1], *item);
+            return refuse(error, "resume-differs",
+                          "--resume can only add loads above %u, the highest load of the stored "
+                          "run, and %u is not above it; give higher loads, or start a new run",
+                          ladder->items[ladder->count - 1], *item);
     }
     if (ladder->count > MAX_POINTS)
-        return refuse(error, "too-large", "the ladder would have %zu points, above the limit of %d",
+        return refuse(error, "too-large",
+                      "the run would have %zu load points, above the limit of %d; lower --num-runs",
                       ladder->count, MAX_POINTS);
     return true;
 }
@@ -135,22 +136,24 @@ static bool resume_ladder(struct settings *settings, const struct settings *give
     if (!assign_stored(settings, SETTING(run.loads), stored, error))
         return false;
     if (!ladder->count)
-        return refuse(error, "nothing-to-resume", "the result holds no ladder to resume");
+        return refuse(error, "nothing-to-resume",
+                      "the result has no list of loads, so it cannot be resumed; start a new run");
     if (settings_given(given, SETTING(run.loads)))
         return append_higher(ladder, &given->run.loads, error);
     const bool has_step = settings_given(given, SETTING(incr_load));
     if (!settings_given(given, SETTING(num_runs))) {
         if (has_step)
             return refuse(error, "missing-option",
-                          "--incr-load extends a stored ladder only together with --num-runs");
+                          "with --resume, --incr-load also needs --num-runs, the new total number "
+                          "of load points");
         return true;
     }
     /* --num-runs without --load is the new length of the ladder, which goes on by its last step. */
     if (given->num_runs < ladder->count)
-        return refuse(
-            error, "resume-differs",
-            "--num-runs is the new length of the whole ladder, which has %zu points already",
-            ladder->count);
+        return refuse(error, "resume-differs",
+                      "with --resume, --num-runs is the new total number of load points, and the "
+                      "run has %zu already; give a higher number",
+                      ladder->count);
     const uint32_t top = ladder->items[ladder->count - 1];
     const uint32_t last_step = top - (ladder->count > 1 ? ladder->items[ladder->count - 2] : 0);
     AUTO_FREE struct loads more = {0};

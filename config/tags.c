@@ -26,7 +26,8 @@ bool tags_check(const struct strings *typed, bool is_filter, struct error *error
                 "--tag: '%.80s' is not KEY=VALUE, with a key of letters, digits and _ - .", text);
         const size_t value_length = strlen(text + key_length + 1);
         if (value_length == 0)
-            return refuse(error, "bad-value", "--tag: '%.80s' has no value", text);
+            return refuse(error, "bad-value", "--tag: '%.80s' has no value; write it as KEY=VALUE",
+                          text);
         if (key_length > MAX_TAG_KEY_BYTES || value_length > MAX_TAG_BYTES)
             return refuse(error, "too-large",
                           "--tag: '%.40s...' is too long; a key may have %d bytes and a value %d",
@@ -34,8 +35,8 @@ bool tags_check(const struct strings *typed, bool is_filter, struct error *error
         for (char **earlier = typed->items; earlier < item; earlier++)
             if (!is_filter && have_one_key(text, *earlier) && !text_equal(text, *earlier))
                 return refuse(error, "bad-value",
-                              "--tag: '%.80s' and '%.80s' have one key; give each once", *earlier,
-                              text);
+                              "--tag: '%.80s' and '%.80s' have the same key; give each key once",
+                              *earlier, text);
     }
     return true;
 }

@@ -113,6 +113,9 @@ bool read_file_count(const struct element *at, struct file_set *files)
     files->count = (uint32_t)count;
     if (count <= MAX_FILES_OF_SET)
         return true;
-    return reject(at, "", "%" PRIu64 " files an instance are above the limit of %d", count,
-                  MAX_FILES_OF_SET);
+    return reject(
+        at, "",
+        "%" PRIu64
+        " files per instance is above the limit of %d; lower directories or per-directory",
+        count, MAX_FILES_OF_SET);
 }

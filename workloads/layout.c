@@ -145,7 +145,7 @@ static bool grow_corpus(struct workload *workload, uint64_t bytes, struct error 
         if (count > MAX_FILES_OF_SET)
             return refuse(error, "too-large",
                           "--dataset-per-job: %s would be %" PRIu64
-                          " files of %s a job, above the limit of %d",
+                          " files of %s per job, above the limit of %d; give a smaller size",
                           format_size((double)bytes).text, count, workload->name, MAX_FILES_OF_SET);
         component->files.count = (uint32_t)count;
     }
@@ -190,10 +190,11 @@ bool layout_resize(struct workload *workload, uint64_t bytes, struct error *erro
     if (bytes >= workload->full_bytes)
         return grow_corpus(workload, bytes, error);
     if (bytes < layout_min_bytes(workload))
-        return refuse(error, "bad-value",
-                      "--dataset-per-job: %s shrinks to %s a job at the least, not %s",
-                      workload->name, format_size((double)layout_min_bytes(workload)).text,
-                      format_size((double)bytes).text);
+        return refuse(
+            error, "bad-value",
+            "--dataset-per-job: %s needs at least %s per job, and %s is less; give a larger size",
+            workload->name, format_size((double)layout_min_bytes(workload)).text,
+            format_size((double)bytes).text);
     double scales[MAX_COMPONENTS] = {0};
     grow_to_fit(workload, scales, 0, workload->component_count, bytes);
     /* Large files grow in coarse steps, which leaves room for the others. */

@@ -1,6 +1,8 @@
 #include "workloads/loader.h"
 
 #include "config/base/embedded.h"
+#include "config/base/file_kind.h"
+#include "config/base/xml_schema.h"
 #include "config/limits.h"
 #include "workloads/layout.h"
 #include "workloads/load_kind.h"
@@ -19,7 +21,8 @@ static bool check_totals(const struct element *at, const struct workload *worklo
                       format_size((double)MAX_JOB_BYTES).text, MAX_JOB_FILES);
     for (const struct component *other = workload->components; other < added; other++)
         if (strcasecmp(other->name, added->name) == 0)
-            return reject(at, "name", "%s is used twice", added->name);
+            return reject(at, "name", "%s is used twice; give each component its own name",
+                          added->name);
     return true;
 }
 
@@ -72,7 +75,7 @@ static bool read_workload(const struct element *at, struct workload *workload)
         text_copy(workload->metric, NAME_SIZE, "Jobs");
     if (workload->component_count)
         return true;
-    return reject(at, "", "it has no component");
+    return reject(at, "", "the workload has nothing to run; add a <component> or a <training>");
 }
 
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,
@@ -135,8 +138,11 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
             name_or_path, names);
     }
     AUTO(bytes) xml = {0};
-    return file_read(name_or_path, MAX_INPUT_BYTES, &xml, error) &&
-           workload_parse(workload, &xml, name_or_path, error);
+    if (file_read(name_or_path, MAX_INPUT_BYTES, &xml, error) &&
+        workload_parse(workload, &xml, name_or_path, error))
+        return true;
+    file_kind_explain(name_or_path, AS_WORKLOAD, error);
+    return false;
 }
 
 bool workload_load_stored(struct workload *workload, const char *source, bool built_in,

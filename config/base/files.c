@@ -15,8 +15,10 @@ bool file_read_fd(int fd, const char *name, uint64_t limit_bytes, struct bytes *
     size_t capacity = 0;
     for (ssize_t got = 1; got != 0; size += (size_t)got) {
         if (size > limit_bytes || (uint64_t)known_size > limit_bytes)
-            return refuse(error, "too-large", "%s is larger than the limit of %s", name,
-                          format_size((double)limit_bytes).text);
+            return refuse(error, "too-large",
+                          "%s is larger than the limit of %s for this kind of file; check that it "
+                          "is the right file",
+                          name, format_size((double)limit_bytes).text);
         if (size == capacity) {
             capacity = MIN(2 * capacity + 4096, limit_bytes + 1);
             data = xreallocarray(data, capacity + 1, 1);

@@ -214,6 +214,28 @@ void js_append_textf(json_object *array, const char *format, ...)
     js_append(array, js_new_text(text));
 }
 
+static const char *syntax_fault(enum json_tokener_error cause)
+{
+    switch (cause) {
+    case json_tokener_success:
+        return "it holds only null";
+    case json_tokener_error_depth:
+        return "its brackets are nested too deeply";
+    case json_tokener_error_parse_utf8_string:
+        return "its text is not UTF-8";
+    default:
+        return "it has a character that does not belong";
+    }
+}
+
+static size_t line_at(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset && text[i]; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 static json_object *parse_with_flags(const char *text, int flags, const char *name,
                                      struct error *error)
 {
@@ -221,13 +243,16 @@ static json_object *parse_with_flags(const char *text, int flags, const char *na
     json_tokener_set_flags(tokener, flags);
     json_object *value = json_tokener_parse_ex(tokener, text, (int)strlen(text));
     const enum json_tokener_error cause = json_tokener_get_error(tokener);
+    const size_t end = json_tokener_get_parse_end(tokener);
     if (cause == json_tokener_continue)
-        refuse(error, "truncated-json", "%s is truncated: its JSON ends early, after %zu bytes",
+        refuse(error, "truncated-json",
+               "%s is cut short: its JSON ends early, after %zu bytes; copy the whole file again",
                name, strlen(text));
     else if (!value)
-        refuse(error, "bad-json", "%s is not a JSON document: %s at byte %zu", name,
-               cause == json_tokener_success ? "only null" : json_tokener_error_desc(cause),
-               json_tokener_get_parse_end(tokener));
+        refuse(error, "bad-json",
+               "%s is not valid JSON: %s (line %zu, byte %zu of the file); use the file as aiload "
+               "wrote it",
+               name, syntax_fault(cause), line_at(text, end), end);
     json_tokener_free(tokener);
     return value;
 }

@@ -1,9 +1,7 @@
 #include "config/base/xml.h"
 
 #include <libxml/parser.h>
-#include <libxml/xmlschemas.h>
 
-#include "config/base/embedded.h"
 #include "config/compat/libxml2.h"
 
 struct complaint {
@@ -12,17 +10,68 @@ struct complaint {
     bool made;
 };
 
+#define ESCAPE_ADVICE "write an ampersand as &amp; and a less-than sign as &lt;"
+
+static const char *syntax_fault(int code)
+{
+    switch (code) {
+    case XML_ERR_DOCUMENT_EMPTY:
+        return "the file is not XML: it does not start with a tag";
+    case XML_ERR_DOCUMENT_END:
+        return "something follows the end of the outermost element; move it inside, or remove it";
+    case XML_ERR_NAME_REQUIRED:
+        return "a tag is malformed, or text contains & or <; in text, " ESCAPE_ADVICE;
+    case XML_ERR_ENTITYREF_SEMICOL_MISSING:
+    case XML_ERR_UNDECLARED_ENTITY:
+        return "an & starts no entity that XML knows; " ESCAPE_ADVICE;
+    case XML_ERR_ATTRIBUTE_NOT_STARTED:
+    case XML_ERR_ATTRIBUTE_WITHOUT_VALUE:
+        return "an attribute needs a value in straight quotes, as in size=\"4K\"";
+    case XML_ERR_ATTRIBUTE_NOT_FINISHED:
+    case XML_ERR_LT_IN_ATTRIBUTE:
+        return "an attribute's value lacks its closing quote, or contains < (write that as &lt;)";
+    case XML_ERR_ATTRIBUTE_REDEFINED:
+        return "an attribute is given twice in one tag; keep one";
+    case XML_ERR_GT_REQUIRED:
+    case XML_ERR_SPACE_REQUIRED:
+        return "a tag is malformed; check its quotes, the spaces between its attributes, and its >";
+    case XML_ERR_COMMENT_NOT_FINISHED:
+    case XML_ERR_HYPHEN_IN_COMMENT:
+        return "a comment must end with --> and cannot contain -- before that";
+    case XML_ERR_RESERVED_XML_NAME:
+        return "<?xml ...?> must be at the very start of the file; remove what is before it";
+    case XML_ERR_INVALID_CHAR:
+    case XML_ERR_INVALID_ENCODING:
+    case XML_ERR_UNSUPPORTED_ENCODING:
+    case XML_I18N_CONV_FAILED:
+        return "the text is not UTF-8, or contains a control character; save the file as UTF-8";
+    default:
+        return "the XML is malformed here; check the tags and quotes on this line";
+    }
+}
+
+static char *describe(xml_problem *problem)
+{
+    if (problem->code == XML_ERR_TAG_NAME_MISMATCH && problem->str1 && problem->str2)
+        return xasprintf(
+            "found </%s>, but <%s> from line %d is still open; close it with </%s> or />",
+            problem->str2, problem->str1, problem->int1, problem->str1);
+    if (problem->code == XML_ERR_TAG_NOT_FINISHED && problem->str1)
+        return xasprintf(
+            "the file ends while <%s> is still open; add </%s>, or copy the whole file again",
+            problem->str1, problem->str1);
+    return xstrdup(syntax_fault(problem->code));
+}
+
 /* Later errors mostly follow from the first. */
 static void keep_first(void *context, xml_problem *problem)
 {
     struct complaint *complaint = context;
     if (complaint->made || problem->level < XML_ERR_ERROR)
         return;
-    AUTO_FREE char *message = xstrdup(text_or(problem->message, "not XML"));
     complaint->made = true;
-    const bool is_of_ampersand = strstr(message, "EntityRef") != NULL;
-    refuse(complaint->error, "bad-xml", "%s:%d: %s%s", complaint->name, MAX(problem->line, 1),
-           text_trim(message), is_of_ampersand ? " (write an ampersand as &amp;)" : "");
+    AUTO_FREE char *words = describe(problem);
+    refuse(complaint->error, "bad-xml", "%s:%d: %s", complaint->name, MAX(problem->line, 1), words);
 }
 
 static void fold_name(xmlNode *node)
@@ -64,23 +113,6 @@ xmlDoc *xml_parse(const struct bytes *content, const char *name, struct error *e
     if (document)
         fold_names(xmlDocGetRootElement(document));
     return document;
-}
-
-bool xml_validate(xmlDoc *document, const char *schema_path, const char *name, struct error *error)
-{
-    const char *text = embedded_text(schema_path);
-    xmlSchemaParserCtxt *parser = must_have(xmlSchemaNewMemParserCtxt(text, (int)strlen(text)));
-    xmlSchema *schema = must_have(xmlSchemaParse(parser));
-    xmlSchemaValidCtxt *validator = must_have(xmlSchemaNewValidCtxt(schema));
-    struct complaint complaint = {name, error, false};
-    xmlSchemaSetValidStructuredErrors(validator, keep_first, &complaint);
-    const bool valid = xmlSchemaValidateDoc(validator, document) == 0;
-    xmlSchemaFreeValidCtxt(validator);
-    xmlSchemaFree(schema);
-    xmlSchemaFreeParserCtxt(parser);
-    if (!valid && !complaint.made)
-        refuse(error, "bad-xml", "%s:1: it does not follow its schema", name);
-    return valid;
 }
 
 bool xml_is(const xmlNode *node, const char *name)

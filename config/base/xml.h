@@ -13,8 +13,6 @@
 
 /* Loads nothing from outside, and folds the names of elements and attributes to lower case. */
 xmlDoc *xml_parse(const struct bytes *content, const char *name, struct error *error);
-/* Checks against a compiled-in schema. An error names the file and line. */
-bool xml_validate(xmlDoc *document, const char *schema_path, const char *name, struct error *error);
 
 bool xml_is(const xmlNode *node, const char *name);
 xmlNode *xml_child(xmlNode *parent, const char *name);

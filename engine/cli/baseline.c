@@ -41,8 +41,14 @@ const struct command_spec baseline_command = {
     .operands = "DIR",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Measure the mount's raw limits with direct I/O, in a minute and a half",
-    .examples = "  aiload baseline /mnt/test\n"
-                "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
+    .summary = "Measure the mount's peak throughput and IOPS with direct I/O, in about 90 seconds",
+    .details = "These are simple sequential and random tests, like those of fio. They show the "
+               "most that any workload could get from the mount.",
+    .examples =
+        "  # Measure the peaks\n"
+        "  aiload baseline /mnt/test\n"
+        "  # Add latency curves, more block sizes and a test of each drive, on 100 GiB of files\n"
+        "  sudo aiload baseline --curve --grid --members --size 100G /mnt/test",
+    .main_options = "size streams curve grid members",
     .run = baseline,
 };

@@ -20,8 +20,11 @@ const struct command_spec check_command = {
     .operands = "RESULT",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Say whether a result conforms (status 3 if not) and what its disclosure lacks or "
-               "has wrong",
-    .examples = "  aiload check results/rehearsal --sut sut.xml",
+    .summary = "Check that a result conforms to the run rules, and that its report is complete",
+    .details = "check lists the rules that the run broke, and what the description of the system "
+               "lacks or has wrong. It exits with 3 if the result does not conform.",
+    .examples = "  # Check a result, with your description of the system, before you hand it on\n"
+                "  aiload check results/rehearsal --sut sut.xml",
+    .main_options = "sut",
     .run = check,
 };

@@ -12,7 +12,7 @@ static char *describe(const struct clean_outcome *outcome)
     if (lines.count == 0)
         strings_add(&lines, "There is no data set to remove.");
     EACH(path, outcome->left)
-        strings_addf(&lines, "Left, as it is not aiload's: %s", *path);
+        strings_addf(&lines, "Not removed, because aiload did not make it: %s", *path);
     return strings_as_lines(&lines);
 }
 
@@ -60,8 +60,12 @@ const struct command_spec clean_command = {
     .name = "clean",
     .id = COMMAND_CLEAN,
     .operands = "DIR...",
-    .summary = "Remove the data sets, and nothing else",
-    .examples = "  aiload clean /mnt/test\n"
+    .summary = "Remove aiload's test files (its data sets) from a folder",
+    .details = "Results, and files that aiload did not make, are left alone.",
+    .examples = "  # Remove all data sets\n"
+                "  aiload clean /mnt/test\n"
+                "  # Remove one data set, by the name that aiload plan shows\n"
                 "  aiload clean --set NAME /mnt/test",
+    .main_options = "set",
     .run = clean,
 };

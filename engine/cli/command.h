@@ -9,7 +9,10 @@ struct command_spec {
     enum command id;
     const char *operands;
     size_t min_operands, max_operands; /* a maximum of 0 is none */
-    const char *summary, *examples;
+    const char *summary;               /* one line, for the list of commands */
+    const char *details;      /* a paragraph that follows it in the command's help, or NULL */
+    const char *examples;     /* lines of at most 100 columns, each command under a # comment */
+    const char *main_options; /* names without dashes, in the order in which the help starts */
     /* To end with STATUS_INVALID and no message, it returns command_verdict(false, error). */
     bool (*run)(const struct settings *settings, struct error *error);
 };

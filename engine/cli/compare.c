@@ -95,7 +95,8 @@ static void warn_if_reference_is_newer(struct records records)
             oldest = *record;
     if (oldest->label && reference->label && !text_equal(oldest->label, reference->label))
         console_say("warning: %s is the reference because it is named first, although %s was "
-                    "measured first; name the baseline's results first [reference-is-newer]",
+                    "measured first. If that is not what you meant, name the older results first "
+                    "[reference-is-newer]",
                     reference->label, oldest->label);
 }
 
@@ -139,10 +140,18 @@ const struct command_spec compare_command = {
     .operands = "RESULT RESULT... | SWEEP",
     .min_operands = 1,
     .max_operands = 1000,
-    .summary = "Lay results side by side, against the first; those with one --label are repeats",
-    .examples = "  aiload compare results/noatime-* results/relatime-*\n"
+    .summary = "Compare stored results with the first, and say how sure each difference is",
+    .details =
+        "Results that were run with the same --label count as repeats of one variant. Measure each "
+        "variant at least three times, so that aiload can tell a difference from noise.",
+    .examples = "  # Compare two mount options, each measured several times\n"
+                "  aiload compare results/noatime-* results/relatime-*\n"
+                "  # Judge a finished sweep by its 99th-percentile latency\n"
                 "  aiload compare results/sweep --metric p99\n"
+                "  # Write a page that sets your result against an imported one\n"
                 "  aiload compare target.json results/rehearsal --format html >against.html\n"
+                "  # In CI: pass only if the patch is at most 5% worse than main\n"
                 "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
+    .main_options = "metric fail-if-worse format",
     .run = compare,
 };

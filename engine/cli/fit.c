@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 
+#include "config/base/file_kind.h"
 #include "config/base/files.h"
 #include "engine/host/resources.h"
 #include "reports/sections/fit.h"
@@ -11,7 +12,8 @@ bool fit_check_settings(const struct settings *settings, struct error *error)
     const char *output = settings->output;
     if (!settings->root)
         return refuse(error, "missing-option",
-                      "name the folder whose files count with --root, as in --root /data");
+                      "--root is required: name the folder that holds the program's data, as in "
+                      "--root /data");
     if (settings->to_ns && settings->from_ns >= settings->to_ns)
         return refuse(error, "bad-value",
                       "--to must come after --from; both count from the start of the trace");
@@ -19,7 +21,8 @@ bool fit_check_settings(const struct settings *settings, struct error *error)
         return true;
     struct stat status;
     if (text_ends_with(output, "/") || (lstat(output, &status) == 0 && !S_ISREG(status.st_mode)))
-        return refuse(error, "bad-value", "--output must name a plain file, and '%s' is none",
+        return refuse(error, "bad-value",
+                      "--output: '%s' is not a regular file; name a file, as in --output mine.xml",
                       output);
     AUTO_FREE char *copy = xstrdup(output);
     const char *folder = dirname(copy);
@@ -85,8 +88,14 @@ static bool fit(const struct settings *settings, struct error *error)
     }
     AUTO_FREE char *here = get_current_dir_name();
     AUTO_FREE char *folder = settings->cwd ? path_resolve(here, settings->cwd) : NULL;
-    return fit_logs(settings, (struct reading){sources, .first_folder = folder, .stop_fd = -1},
-                    error);
+    if (fit_logs(settings, (struct reading){sources, .first_folder = folder, .stop_fd = -1}, error))
+        return true;
+    if (!text_is_one_of(error->code, "bad-trace unreadable too-large"))
+        return false;
+    EACH(name, settings->operands)
+        if (file_kind_explain(*name, AS_TRACE, error))
+            break;
+    return false;
 }
 
 const struct command_spec fit_command = {
@@ -94,9 +103,14 @@ const struct command_spec fit_command = {
     .id = COMMAND_FIT,
     .operands = "--root DIR TRACE...",
     .min_operands = 1,
-    .summary = "Write a workload that behaves like the program in strace or fio logs",
-    .examples = "  strace -f -ttt -T -y -s 0 -o train.log python train.py\n"
+    .summary = "Write a workload from existing strace or fio logs",
+    .details = "A TRACE is a log of strace or of fio's --write_iolog, as plain text or compressed "
+               "with zstd. A TRACE of - reads standard input.",
+    .examples = "  # Trace a program, then model its I/O under /data\n"
+                "  strace -f -ttt -T -y -s 0 -o train.log python train.py\n"
                 "  aiload fit --root /data train.log >mine.xml\n"
+                "  # Use only minutes 1 to 5 of several compressed logs\n"
                 "  aiload fit --root /data --from 1m --to 5m --output mine.xml trace.*.zst",
+    .main_options = "root output from to iodepth duration cwd",
     .run = fit,
 };

@@ -16,8 +16,12 @@ const struct command_spec history_command = {
     .id = COMMAND_HISTORY,
     .operands = "DIR...",
     .min_operands = 1,
-    .summary = "List the results under DIR, oldest first, with what changed between them",
-    .examples = "  aiload history results\n"
+    .summary = "List stored results by date, with what changed from one to the next",
+    .details = "DIR is a folder that holds results, such as the --results-dir of earlier runs.",
+    .examples = "  # List everything under results, oldest first\n"
+                "  aiload history results\n"
+                "  # Write a page with the trend of one test rig\n"
                 "  aiload history results --tag rig=a --format html >trend.html",
+    .main_options = "tag format",
     .run = history,
 };

@@ -11,8 +11,9 @@ static bool inventory(const struct settings *settings, struct error *error)
 {
     AUTO(strings) folders = {0};
     if (settings->template && settings->json)
-        return refuse(error, "conflicting-options",
-                      "--template writes XML, so it cannot go with --json");
+        return refuse(
+            error, "conflicting-options",
+            "--template writes XML, so it cannot be used with --json; give only one of them");
     if (settings->sysroot) {
         if (!is_folder(settings->sysroot))
             return refuse(error, "not-a-folder", "--sysroot: %s is not a folder",
@@ -34,8 +35,13 @@ const struct command_spec inventory_command = {
     .id = COMMAND_INVENTORY,
     .operands = "DIR...",
     .min_operands = 1,
-    .summary = "Describe the host and the storage under DIR",
-    .examples = "  aiload inventory /mnt/test\n"
+    .summary = "Describe this host and the storage under a folder",
+    .details =
+        "This is the hardware, software and mount information that aiload stores with each result.",
+    .examples = "  # Show what aiload finds\n"
+                "  aiload inventory /mnt/test\n"
+                "  # Write a description of the system, to complete by hand and give to --sut\n"
                 "  aiload inventory --template /mnt/test >sut.xml",
+    .main_options = "template sysroot",
     .run = inventory,
 };

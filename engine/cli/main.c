@@ -38,7 +38,8 @@ static bool check_same_call(int argc, char **argv, struct error *error)
     for (size_t client = 1; client < calls.count; client++)
         if (!text_equal(calls.items[client], calls.items[0]))
             return refuse(error, "clients-differ",
-                          "client %zu has another command line than client 0; give all the same",
+                          "client %zu has a different command line from client 0; start every "
+                          "client with the same one",
                           client);
     return true;
 }
@@ -57,8 +58,8 @@ static bool check_launch(struct error *error)
             sign,
             transport_library() == LIBRARY_OPEN_MPI ? "Open MPI"
                                                     : "the MPICH that it was built with");
-    console_say("warning: a launcher started several ranks (%s), but plain aiload runs alone "
-                "on each; for one run on all, use aiload-mpi",
+    console_say("warning: a launcher started several ranks (%s), but plain aiload runs alone on "
+                "each; for one run across all of them, use aiload-mpi",
                 sign);
     return true;
 }
@@ -74,8 +75,10 @@ static bool run_command_line(const struct command_spec *command, int argc, char 
         return console_emit(help_for(command), error);
     const bool takes_clients = command->id & CLUSTER_COMMANDS;
     if (cluster_has_several() && !takes_clients)
-        return refuse(error, "wrong-launcher", "%s works on one host; use plain aiload",
-                      command->name);
+        return refuse(
+            error, "wrong-launcher",
+            "%s works on one host only; run it with aiload, not with mpiexec and aiload-mpi",
+            command->name);
     if (settings.operands.count < command->min_operands)
         return refuse(error, "bad-arguments", "too few arguments; usage: aiload %s [options] %s",
                       command->name, command->operands);

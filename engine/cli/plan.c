@@ -97,14 +97,14 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
             kind->describe(section, &stored);
     const double top = (double)report->highest_load;
     const double ops_per_s = top * workload_ops_per_s(workload);
-    document_field(section, "At the top", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
+    document_field(section, "Highest load", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
                    workload->metric, ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
                    top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
-    document_field(section, "Data set", "%s a job, %s in all, against %s of memory",
+    document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
                    format_size((double)layout_job_bytes(workload)).text,
                    format_size((double)report->dataset_bytes).text,
                    format_size(report->memory_bytes).text);
-    document_field(section, "Expected time", "%s (%s of %s; %s of populating at 1 GB/s)",
+    document_field(section, "Expected time", "%s (%s of %s; %s to write the data set at 1 GB/s)",
                    format_duration(report->expected_seconds).text,
                    format_duration(report->running_seconds).text,
                    demands.side.noun
@@ -232,10 +232,16 @@ const struct command_spec plan_command = {
     .name = "plan",
     .id = COMMAND_PLAN,
     .operands = "DIR...",
-    .summary =
-        "Say what a run or search needs and whether it fits, and list the data sets; write nothing",
-    .examples = "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
+    .summary = "Show the space, memory and time that a run or search needs, and whether it fits",
+    .details = "plan takes the options of run or, with --search, those of search. It measures "
+               "nothing, and also lists the data sets that are in DIR already. It exits with 2 if "
+               "the work does not fit.",
+    .examples = "  # Check that a run of 5, 10, ... 75 jobs fits\n"
+                "  aiload plan --load 5 --num-runs 15 /mnt/test\n"
+                "  # See what a search of 15 minutes would try\n"
                 "  aiload plan --search --time-limit 15m /mnt/test\n"
+                "  # Check an rc file from a script\n"
                 "  aiload plan -r sfs_rc --json",
+    .main_options = "workload load incr-load num-runs search rc-file",
     .run = show_plan,
 };

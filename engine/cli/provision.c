@@ -37,12 +37,13 @@ static bool build(const struct settings *settings, struct error *error)
     const struct sweep_options *options = &settings->sweep;
     if (!settings->mount)
         return refuse(error, "missing-option",
-                      "--mount DIR is required: where should the new file system go?");
+                      "--mount is required: name the folder to mount the new file system on, as in "
+                      "--mount /mnt/test");
     if (options->fs.count > 1 || options->chunk.count > 1 || options->mkfs_options.count > 1 ||
         options->mount_options.count > 1)
-        return refuse(
-            error, "conflicting-options",
-            "provision takes --fs, --chunk, --mkfs-options and --mount-options once each");
+        return refuse(error, "conflicting-options",
+                      "provision takes --fs, --chunk, --mkfs-options and --mount-options once "
+                      "each; to compare several values, use aiload sweep");
     AUTO_FREE char *mount_point = provision_resolve(settings->mount);
     struct recipe recipe = {.mount_point = mount_point,
                             .devices = &settings->operands,
@@ -54,8 +55,8 @@ static bool build(const struct settings *settings, struct error *error)
     if (settings->operands.count == 1) {
         if (options->chunk.count)
             return refuse(error, "no-effect",
-                          "--chunk sets the unit of a stripe, and one device makes no stripe; "
-                          "leave it out, or name more devices");
+                          "--chunk sets the chunk size of a stripe, and a single device is not "
+                          "striped; leave it out, or name more devices");
         if (settings_given(settings, SETTING(sweep.volume)) && options->volume == VOLUME_MD)
             return refuse(error, "no-effect",
                           "--volume md needs two or more devices; leave it out to put the file "
@@ -97,10 +98,15 @@ const struct command_spec provision_command = {
     .id = COMMAND_PROVISION,
     .operands = "--mount DIR DEVICE...",
     .min_operands = 1,
-    .summary = "Print the commands that build the array and mount; --execute runs them",
-    .examples = "  sudo aiload provision --mount /mnt/test /dev/nvme[1-9]n1\n"
+    .summary = "Stripe blank devices, make a file system on them and mount it",
+    .details = "Without --execute, aiload only prints the commands. It refuses devices that are in "
+               "use, and devices that hold data unless you give --wipe.",
+    .examples = "  # Print the commands for XFS on a RAID0 of nine drives\n"
+                "  sudo aiload provision --mount /mnt/test /dev/nvme[1-9]n1\n"
+                "  # Build and mount ext4 on an LVM stripe of two drives\n"
                 "  sudo aiload provision --mount /mnt/test --volume lvm --fs ext4 --execute "
                 "/dev/sdb /dev/sdc",
+    .main_options = "mount execute",
     .run = build,
 };
 
@@ -110,9 +116,13 @@ const struct command_spec teardown_command = {
     .operands = "DIR",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Print the commands that undo what provision built, "
-               "or a killed sweep left; --execute runs them",
-    .examples = "  sudo aiload teardown --execute /mnt/test\n"
+    .summary = "Undo what provision built, or what a killed sweep left behind",
+    .details = "DIR is the mount point, or the sweep's folder. Without --execute, aiload only "
+               "prints the commands.",
+    .examples = "  # Unmount and destroy the file system and array that provision built\n"
+                "  sudo aiload teardown --execute /mnt/test\n"
+                "  # Restore the tunables and remove the mount of a sweep that was killed\n"
                 "  sudo aiload teardown --execute results/sweep",
+    .main_options = "execute",
     .run = take_apart,
 };

@@ -33,14 +33,19 @@ static bool check(const struct settings *settings, struct error *error)
     if (!is_folder(settings->root))
         return refuse(error, "not-a-folder", "--root: %s is not a folder", settings->root);
     if ((settings->pid > 0) == (command->count > 0))
-        return refuse(error, "conflicting-options", "give either a command after --, or --pid");
+        return refuse(
+            error, "conflicting-options",
+            "record needs exactly one thing to trace: give either a command after --, or --pid");
     AUTO_FREE char *strace = spawn_find("strace");
     AUTO_FREE char *program = command->count ? spawn_find(command->items[0]) : NULL;
     if (!strace)
         return refuse(error, "missing-program",
-                      "record needs the program strace; install the package of that name");
+                      "record needs the program strace; install the strace package");
     if (settings->pid && kill((pid_t)settings->pid, 0) < 0)
-        return refuse(error, "cannot-trace", "cannot watch process %" PRIu64 ": %m", settings->pid);
+        return refuse(error, "cannot-trace",
+                      "cannot trace process %" PRIu64
+                      ": %m; check --pid, and use sudo for another user's process",
+                      settings->pid);
     if (command->count && !program)
         return refuse(error, "missing-program", "cannot find the program %s", command->items[0]);
     return true;
@@ -65,8 +70,8 @@ static bool record(const struct settings *settings, struct error *error)
     if (!check(settings, error))
         return false;
     if (settings->pid && !settings->to_ns)
-        console_say("watching process %" PRIu64
-                    " until it ends; Ctrl-C fits what has been seen, and leaves it running",
+        console_say("tracing process %" PRIu64 " until it ends; Ctrl-C writes the workload from "
+                                               "the trace so far, and leaves the process running",
                     settings->pid);
     if (!tracer_run(&tracing, &outcome, error))
         return false;
@@ -75,8 +80,10 @@ static bool record(const struct settings *settings, struct error *error)
     if (outcome.reader_status && outcome.program_status)
         console_say("the program ended with status %d", outcome.program_status);
     if (outcome.reader_status > STATUS_REFUSED)
-        return fail(error, "no workload was written: the process that fits it ended with status %d",
-                    outcome.reader_status);
+        return fail(
+            error,
+            "no workload was written: the process that analyses the trace ended with status %d",
+            outcome.reader_status);
     *error =
         (struct error){.status = (enum exit_status)(
                            outcome.reader_status ? outcome.reader_status : outcome.program_status)};
@@ -87,8 +94,13 @@ const struct command_spec record_command = {
     .name = "record",
     .id = COMMAND_RECORD,
     .operands = "--root DIR --output FILE -- COMMAND...",
-    .summary = "Run a program under strace, and write a workload that behaves like it",
-    .examples = "  aiload record --root /data --output mine.xml -- python train.py\n"
+    .summary = "Trace a program with strace, and write a workload that behaves like it",
+    .details = "One job of the new workload stands for one copy of the program. record exits with "
+               "the program's own status, unless it could write no workload.",
+    .examples = "  # Run a training script, and model its I/O under /data\n"
+                "  aiload record --root /data --output mine.xml -- python train.py\n"
+                "  # Model two minutes of a database that is running\n"
                 "  aiload record --root /var/lib/mysql --output db.xml --pid 1234 --to 2m",
+    .main_options = "root output pid from to iodepth",
     .run = record,
 };

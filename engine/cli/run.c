@@ -10,14 +10,15 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
 {
     if (ladder_points_left(session) == 0 && session->record->status == RECORD_COMPLETE) {
         if (session->settings->run.stop_on_invalid && !record_all_valid(session->record))
-            console_say("that run ended at an invalid point, as its --stop-on-invalid asked; "
-                        "start a new run for higher loads");
+            console_say("nothing to resume: the run stopped at an invalid load point, because of "
+                        "--stop-on-invalid; start a new run for higher loads");
         else
-            console_say("that run is complete; --num-runs or --load would add higher loads");
+            console_say("nothing to resume: the run is complete; to add higher loads, give "
+                        "--num-runs or --load");
         if (amends) {
             if (!session_amend(session, error))
                 return false;
-            console_say("it now has the given tags or SUT file");
+            console_say("the result now has the tags or SUT file that you gave");
         }
         return outcome_show(session, true, voice, error);
     }
@@ -25,8 +26,10 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
         return false;
     console_flush_notices(&session->plan.notices);
     const size_t left = ladder_points_left(session);
-    console_say("%zu point%s with the %s engine, %s plus populating", left, plural(left),
-                session->plan.engine, format_duration(ladder_seconds_left(session)).text);
+    console_say("measuring %zu load point%s with the %s engine; this takes %s, plus the time to "
+                "write the data set",
+                left, plural(left), session->plan.engine,
+                format_duration(ladder_seconds_left(session)).text);
     const bool good = session_finish(session, ladder_climb(session, error), error);
     return outcome_show(session, good, voice, error);
 }
@@ -57,11 +60,20 @@ const struct command_spec run_command = {
     .name = "run",
     .id = COMMAND_RUN,
     .operands = "DIR...",
-    .summary = "Step through the load points on the given mounts and write the result",
-    .examples = "  aiload run --quick /mnt/test\n"
+    .summary = "Measure the storage at fixed loads, and write a result",
+    .details = "A load is a number of jobs, and a job is one copy of the workload. aiload writes "
+               "its test files in DIR/aiload-data, then measures each load in turn. The files stay "
+               "for the next run, until aiload clean.",
+    .examples = "  # Take a first look, in under a minute\n"
+                "  aiload run --quick /mnt/test\n"
+                "  # Measure 5, 10, ... 75 jobs, and store the result in results/rehearsal\n"
                 "  aiload run --load 5 --num-runs 15 -s rehearsal /mnt/test\n"
+                "  # Measure three loads over two mounts, with small files and direct I/O\n"
                 "  aiload run --load \"1 2 4\" --dataset-per-job 2G --io direct /mnt/a /mnt/b\n"
+                "  # Take the settings from an rc file\n"
                 "  aiload run -r sfs_rc\n"
+                "  # Continue a run, and extend it to 18 load points\n"
                 "  aiload run --resume results/rehearsal --num-runs 18",
+    .main_options = "quick workload load incr-load num-runs io suffix rc-file",
     .run = run,
 };

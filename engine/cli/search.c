@@ -45,7 +45,8 @@ static bool rehearse(const struct settings *given, const struct run_options *sea
     js_set(record->tree, "ladder", ladder);
 
     if (!good && error->status == STATUS_REFUSED)
-        return fail(error, "the search is done, but its ladder was refused: %s", error->message);
+        return fail(error, "the search is done, but the run that --ladder asks for was refused: %s",
+                    error->message);
     return good;
 }
 
@@ -56,25 +57,25 @@ static bool find_load(struct session *session, struct error *error)
     if (!search_limits_fit(&limits, &session->plan, &session->settings->bounds, error))
         return false;
     if (settings->ladder && !ladder_fits(settings, &session->plan.options, 1, error))
-        return fail_at(error, "--ladder: its ladder would be refused at any load");
+        return fail_at(error, "--ladder: the run after the search would be refused at any load");
     if (!session_begin(session, KIND_SEARCH, limits.cap, &supervised_observer, error))
         return false;
     console_flush_notices(&session->plan.notices);
-    console_say("searching up to %u %s, with %s a job and %s I/O; up to about %s%s", limits.cap,
-                session->plan.workload.metric,
-                format_size((double)layout_job_bytes(&session->plan.workload)).text,
-                io_mode_names[session->plan.options.io],
-                format_duration(settings->bounds.time_limit_ns
-                                    ? seconds_of(settings->bounds.time_limit_ns)
-                                    : limits.max_seconds)
-                    .text,
-                settings->bounds.time_limit_ns ? "" : ", plus populating");
+    console_say(
+        "searching up to %u %s, with %s of files per job and %s I/O; this takes up to about %s%s",
+        limits.cap, session->plan.workload.metric,
+        format_size((double)layout_job_bytes(&session->plan.workload)).text,
+        io_mode_names[session->plan.options.io],
+        format_duration(settings->bounds.time_limit_ns ? seconds_of(settings->bounds.time_limit_ns)
+                                                       : limits.max_seconds)
+            .text,
+        settings->bounds.time_limit_ns ? "" : ", plus the time to write the data set");
     bool good = search_run(session, &limits, error);
     struct error misfit;
     const uint32_t load = (uint32_t)session->record->score.load;
     if (good && load && !ladder_fits(settings, &session->plan.options, load, &misfit))
         record_caution(session->record, "ladder-does-not-fit",
-                       "The suggested ladder does not fit here as it stands: %s.", misfit.message);
+                       "The suggested run does not fit on this system: %s.", misfit.message);
     good = session_finish(session, good, error);
     const bool prints_later =
         settings->json && settings->ladder && good && session->record->score.load;
@@ -105,12 +106,20 @@ const struct command_spec search_command = {
     .name = "search",
     .id = COMMAND_SEARCH,
     .operands = "DIR...",
-    .summary = "Find the highest valid load, and say what limits it",
+    .summary = "Find the highest load that the storage can carry, and what limits it",
+    .details = "A load is a number of jobs or, in a training workload, of accelerators. aiload "
+               "tries loads with short probes, then confirms the highest valid one with a longer "
+               "measurement. The test files stay in DIR/aiload-data, until aiload clean.",
     .examples =
+        "  # Get a first answer, in about five minutes\n"
         "  aiload search --quick /mnt/test\n"
+        "  # Find how many H100 accelerators the storage can feed, while they write checkpoints\n"
         "  aiload search --workload RESNET50 --accelerator h100 --time-limit 10m --checkpoint 2G "
         "/mnt/test\n"
+        "  # Search within limits of time and space\n"
         "  aiload search --time-limit 15m --max-space 150G /mnt/test\n"
+        "  # Accept only loads with low latency, then measure a series of loads up to the answer\n"
         "  aiload search --max-latency 1 --max-p99 10 --ladder /mnt/test",
+    .main_options = "quick time-limit max-space workload accelerator",
     .run = search,
 };

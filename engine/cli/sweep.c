@@ -22,13 +22,14 @@ static void add_method(xmlNode *section, const struct sweep *sweep)
     }
     AUTO_FREE char *loads = ladder_text(run->loads);
     document_field(section, "Load", "%s",
-                   sweep->settings->search ? "each cell searches for its highest" : loads);
+                   sweep->settings->search ? "each run searches for its highest valid load"
+                                           : loads);
     document_field(section, sweep->takes_slices ? "Each slice" : "Each point",
                    "%g s of warm-up, %g s measured", seconds_of(run->warmup_ns),
                    seconds_of(run->runtime_ns));
-    document_field(section, "Data set", "%s a job%s",
+    document_field(section, "Data set", "%s per job%s",
                    run->dataset_per_job_bytes ? format_size((double)run->dataset_per_job_bytes).text
-                                              : "the full size for",
+                                              : "the full size",
                    io_varies ? "" : label_of(", with %s I/O", io_mode_names[run->io]).text);
     if (sweep->takes_slices)
         return;
@@ -61,9 +62,10 @@ static void add_commands(xmlNode *section, const struct sweep_state *state, size
 
 static void add_changes(xmlNode *section, struct tunable_changes changes)
 {
-    document_paragraph(section, TONE_PLAIN,
-                       "These are set for a variant's turn, and restored after it:");
-    xmlNode *table = document_table(section, "Variant|Tunable|Of|Now|Set to");
+    document_paragraph(
+        section, TONE_PLAIN,
+        "These tunables are set while a variant is measured, and restored afterwards:");
+    xmlNode *table = document_table(section, "Variant|Tunable|Applies to|Now|Set to");
     EACH(change, changes) {
         xmlNode *row = document_row(table, TONE_PLAIN);
         const bool of_queue = text_starts_with(change->name, QUEUE_PREFIX);
@@ -86,7 +88,7 @@ static struct label describe_duration(const struct sweep *sweep)
     if (sweep->takes_slices)
         return label_of("go on until every difference is known to \u00b1%g%%%s",
                         sweep->options.until_percent, limit.text);
-    return label_of("take %s, plus populating%s",
+    return label_of("take %s, plus the time to write the data set%s",
                     format_duration(sweep->state.dry_run.expected_seconds).text, limit.text);
 }
 
@@ -99,7 +101,7 @@ static char *describe_dry_run(const struct sweep *sweep)
     for (size_t i = 0; i < dry_run->commands.count; i++)
         add_commands(section, &sweep->state, i);
     if (dry_run->teardown_commands.count)
-        document_paragraph(section, TONE_PLAIN, "Each file system is taken apart with:");
+        document_paragraph(section, TONE_PLAIN, "Each file system is removed with:");
     EACH(line, dry_run->teardown_commands)
         document_code(section, *line);
     if (dry_run->changes.count)
@@ -107,7 +109,7 @@ static char *describe_dry_run(const struct sweep *sweep)
     EACH(warning, sweep->state.warnings.sentences)
         document_paragraph(section, TONE_WARNING, "Warning: %s", *warning);
     document_paragraph(section, TONE_PLAIN,
-                       "It would %s. Nothing was changed; add --execute to run it.",
+                       "The sweep would %s. Nothing was changed; add --execute to run it.",
                        describe_duration(sweep).text);
     return document_to_text(root);
 }
@@ -116,11 +118,12 @@ static bool check_none_failed(const struct comparison *comparison, struct error 
 {
     EACH(cell, comparison->cells)
         if (cell->status == CELL_FAILED)
-            return fail(error, "some cells failed; --resume would try them again");
+            return fail(error, "some runs (cells) of the sweep failed; fix the cause, and use "
+                               "--resume to try them again");
     if (comparison_is_of_slices(comparison) && comparison->missing.count)
-        return fail(error,
-                    "%s failed and was left out; mend it, and start a new sweep to measure it",
-                    comparison->missing.items[0]);
+        return fail(
+            error, "%s failed and was left out; fix the cause, and start a new sweep to measure it",
+            comparison->missing.items[0]);
     return true;
 }
 
@@ -193,17 +196,25 @@ const struct command_spec sweep_command = {
     .name = "sweep",
     .id = COMMAND_SWEEP,
     .operands = "[DEVICE...]",
-    .summary = "Compare file systems, mount options and tunables; prints the plan unless --execute",
+    .summary = "Measure several file systems, mount options or tunables, and say which is best",
+    .details = "Each combination of the values that you repeat is a variant, and the first variant "
+               "is the reference. Give blank devices to format, --image, or existing mounts with "
+               "--dir. Without --execute, aiload only prints its plan.",
     .examples =
+        "  # Compare XFS with ext4 in a loop image, until the difference is known to within 3%\n"
         "  sudo aiload sweep --until 3 --time-limit 10m --image 8G --fs xfs --fs ext4 --execute\n"
+        "  # Print the plan for comparing two mount options on nine blank drives\n"
         "  sudo aiload sweep --mount-options noatime --mount-options strictatime --load 5 "
         "/dev/nvme[1-9]n1\n"
+        "  # Print the plan for comparing two I/O schedulers under an existing mount\n"
         "  sudo aiload sweep --until 3 --dir a=/mnt/a --queue scheduler=none --queue "
         "scheduler=kyber\n"
-        "  sudo aiload sweep --search --time-limit 1h --variant 'old: fs=ext4' --variant 'new: "
-        "chunk=1M' /dev/sd[bc]\n"
-        "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b "
-        "--fail-if-worse 5 "
-        "--execute",
+        "  # Print the plan for finding which of two builds carries the higher load\n"
+        "  sudo aiload sweep --search --variant 'old: fs=ext4' --variant 'new: chunk=1M' "
+        "/dev/sd[bc]\n"
+        "  # In CI: pass only if the new mount is at most 5% worse than the old one\n"
+        "  aiload sweep --until 3 --time-limit 10m --dir old=/mnt/a --dir new=/mnt/b \\\n"
+        "      --fail-if-worse 5 --execute",
+    .main_options = "execute until time-limit dir image fs mount-options queue fail-if-worse",
     .run = run_sweep,
 };

@@ -79,8 +79,11 @@ const struct command_spec workloads_command = {
     .id = COMMAND_WORKLOADS,
     .operands = "[NAME]",
     .max_operands = 1,
-    .summary = "List the built-in workloads with what one job asks for, or print one as XML",
-    .examples = "  aiload workloads\n"
+    .summary = "List the built-in workloads, or print one as XML",
+    .details = "The list shows what one job of each workload asks of the storage.",
+    .examples = "  # List them\n"
+                "  aiload workloads\n"
+                "  # Copy one, to edit and give to --workload\n"
                 "  aiload workloads RESNET50 >mine.xml",
     .run = workloads,
 };

@@ -134,10 +134,11 @@ bool mount_check_same(const struct mount *stored, const struct mount *now, struc
         return true;
     AUTO_FREE char *was = describe(stored);
     AUTO_FREE char *is = describe(now);
-    return refuse(error, "mount-changed",
-                  "%s is on another file system than when the work began: it was on %s, and is now "
-                  "on %s%s; mount the first there again, or start anew",
-                  or_unknown(now->path), was, text_equal(was, is) ? "a different " : "", is);
+    return refuse(
+        error, "mount-changed",
+        "%s is no longer on the file system where the work began: it was on %s, and is now on "
+        "%s%s; mount the original file system there again, or start again from the beginning",
+        or_unknown(now->path), was, text_equal(was, is) ? "a different " : "", is);
 }
 
 uint64_t mount_space_id(const struct mount *mount, const char *folder, const char *host_name)

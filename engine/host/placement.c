@@ -3,6 +3,7 @@
 #include <numa.h>
 #include <numaif.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 #include "config/base/units.h"
 #include "config/compat/libc.h"
@@ -29,6 +30,18 @@ static unsigned count_cpus(int node)
     return count;
 }
 
+/* libnuma calls this in place of its own, which would print the library's words. */
+void numa_warn(int num, char *fmt, ...) /* NOLINT(readability-non-const-parameter) */
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    (void)num;
+    (void)fmt;
+    if (!atomic_flag_test_and_set(&said))
+        fputs("aiload: warning: cannot read the NUMA layout in /sys/devices/system/node, so jobs "
+              "may not be spread over the nodes; mount /sys, or use --numa off\n",
+              stderr);
+}
+
 /* Before 2.0.19, numa_available misses a seccomp filter, so ask the kernel too. */
 static bool calls_work(void)
 {
@@ -51,7 +64,8 @@ static bool parse_nodes(const char *request, bool wanted[NUMA_NUM_NODES], struct
             wanted[from++] = true;
     }
     if (!ranges.count)
-        return refuse(error, "bad-value", "--numa: the list of nodes is empty");
+        return refuse(error, "bad-value",
+                      "--numa: the list of nodes is empty; give auto, off, or nodes such as 0,2-3");
     return true;
 }
 
@@ -69,9 +83,10 @@ static bool gather_nodes(struct placement *placement, const bool *wanted, struct
             node <= numa_max_node() && numa_bitmask_isbitset(numa_all_nodes_ptr, (unsigned)node);
         const unsigned cpus = has_memory ? count_cpus(node) : 0;
         if (wanted && wanted[node] && !cpus)
-            return refuse(
-                error, "no-such-node",
-                "--numa: node %d does not exist, or offers this process no CPU or no memory", node);
+            return refuse(error, "no-such-node",
+                          "--numa: node %d does not exist, or has no CPU or no memory that this "
+                          "process may use; see numactl --hardware, or use --numa auto",
+                          node);
         if (cpus && (!wanted || wanted[node])) {
             placement->node_cpus[placement->count] = cpus;
             placement->nodes[placement->count++] = node;

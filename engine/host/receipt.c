@@ -36,13 +36,15 @@ bool receipt_read(const char *mount_point, struct receipt *receipt, struct error
     /* The mount belongs to a user, and root acts on what this file says. */
     if (status.st_uid != 0)
         return refuse(error, "untrusted-file",
-                      "%s is not root's, so aiload provision did not write it", path);
+                      "%s is not owned by root, so aiload provision did not write it and it is not "
+                      "trusted; check where it came from",
+                      path);
     AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
     if (!stored)
         return false;
     if (js_count(stored, "format") != RECEIPT_FORMAT)
-        return refuse(error, "newer-format", "%s has a format that this aiload does not read",
-                      path);
+        return refuse(error, "newer-format",
+                      "%s has a format that this aiload does not read; use a newer aiload", path);
     fields_load(&receipt_fields, stored, receipt);
     return true;
 }
@@ -63,8 +65,9 @@ bool receipt_check_mounted(const char *folder, struct error *error)
         AUTO(receipt) receipt = {0};
         if (receipt_read(at, &receipt, IGNORED) && text_stored_as(at, receipt.mount_point))
             return refuse(error, "not-mounted",
-                          "%s was provisioned but is not mounted, so it leads to another disk; "
-                          "mount UUID=%s there again or, if that is gone, remove %s/" RECEIPT_FILE,
+                          "%s was provisioned but is not mounted now, so aiload would measure the "
+                          "wrong disk; mount UUID=%s there again or, if that file system no longer "
+                          "exists, remove %s/" RECEIPT_FILE,
                           at, text_or(receipt.uuid, "?"), at);
     }
     return true;

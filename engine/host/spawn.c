@@ -53,7 +53,8 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
 {
     AUTO_FREE char *path = spawn_find(words->items[0]);
     if (!path)
-        return fail(error, "cannot find the program %s", words->items[0]);
+        return fail(error, "cannot find the program %s; install it, or add its folder to PATH",
+                    words->items[0]);
     AUTO(strings) environment = {0};
     strings_extend(&environment, variables);
     for (char **inherited = environ; *inherited; inherited++)

@@ -243,10 +243,14 @@ bool knob_check(const struct knob *knob, struct error *error)
     if (!path || stat(path, &status) < 0)
         return refuse_missing(knob, text_or(path, "/"), error);
     if (!present)
-        return refuse(error, "tunable-refused",
-                      "%s cannot be read back, so it could not be restored", knob_title(knob).text);
+        return refuse(
+            error, "tunable-refused",
+            "%s cannot be read, so aiload could not restore it after the sweep; leave it out",
+            knob_title(knob).text);
     if (!(status.st_mode & S_IWUSR))
-        return refuse(error, "tunable-refused", "%s can only be read", knob_title(knob).text);
+        return refuse(error, "tunable-refused",
+                      "%s is read-only, so a sweep cannot vary it; leave it out",
+                      knob_title(knob).text);
     if (is_whole_number(present) && !is_whole_number(knob->value))
         return refuse(error, "bad-value",
                       "%s takes a plain whole number, such as its present %s, and not '%.80s'",

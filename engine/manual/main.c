@@ -7,13 +7,36 @@
 #include "config/version.h"
 #include "engine/cli/command.h"
 
-static char *commands_taking(const struct setting *setting)
+/* A setting has one entry for each meaning that it has. */
+struct entry {
+    const struct setting *setting;
+    char *synopsis, *explanation, *takers;
+};
+
+static void print_entry(const struct setting *setting, const struct special_help *special,
+                        void (*print)(const struct entry *))
 {
     AUTO(strings) names = {0};
     EACH_COMMAND(command)
-        if (setting->commands & command->id)
+        if ((setting->commands & command->id) &&
+            option_special_help(setting, command->id) == special)
             strings_add(&names, command->name);
-    return setting->commands == UINT32_MAX ? xstrdup("all") : strings_join(&names, ", ");
+    AUTO_FREE char *synopsis = option_synopsis(setting, special);
+    AUTO_FREE char *explanation = option_explanation(setting, special);
+    AUTO_FREE char *takers =
+        setting->commands == UINT32_MAX ? xstrdup("all") : strings_join(&names, ", ");
+    print(&(struct entry){
+        .setting = setting, .synopsis = synopsis, .explanation = explanation, .takers = takers});
+}
+
+static void print_entries(void (*print)(const struct entry *))
+{
+    EACH_PUBLIC_SETTING(setting) {
+        print_entry(setting, NULL, print);
+        EACH_IN_ARRAY(special, setting->special)
+            if (special->commands)
+                print_entry(setting, special, print);
+    }
 }
 
 /* Prints `text`, with a backslash before each of the `special` characters. */
@@ -30,6 +53,16 @@ static void print_roff(const char *request, const char *text)
     putchar('\n');
 }
 
+static void print_man_entry(const struct entry *entry)
+{
+    print_roff(".TP\n.B ", *entry->synopsis ? entry->synopsis : entry->setting->rc_key);
+    printf("\\&");
+    print_escaped(entry->explanation, "-\\");
+    printf(".\nCommands: %s.\n", entry->takers);
+    if (entry->setting->rc_key)
+        printf("rc key: %s.\n", entry->setting->rc_key);
+}
+
 static void write_man(void)
 {
     puts(".TH AILOAD 1 \"\" \"aiload " AILOAD_VERSION "\"");
@@ -38,22 +71,14 @@ static void write_man(void)
     EACH_COMMAND(command) {
         print_roff(".TP\n.B ",
                    label_of("aiload %s [options] %s", command->name, command->operands).text);
-        print_roff("", command->summary);
+        print_roff("", label_of("%s.", command->summary).text);
+        if (command->details)
+            print_roff("", command->details);
         print_roff(".IP\n.nf\n", command->examples);
         puts(".fi");
     }
     puts(".SH OPTIONS");
-    EACH_PUBLIC_SETTING(setting) {
-        AUTO_FREE char *synopsis = option_synopsis(setting);
-        AUTO_FREE char *explanation = option_explanation(setting);
-        AUTO_FREE char *takers = commands_taking(setting);
-        print_roff(".TP\n.B ", *synopsis ? synopsis : setting->rc_key);
-        printf("\\&");
-        print_escaped(explanation, "-\\");
-        printf(".\nCommands: %s.\n", takers);
-        if (setting->rc_key)
-            printf("rc key: %s.\n", setting->rc_key);
-    }
+    print_entries(print_man_entry);
     fputs(embedded_text("config/package/manual-closing.roff"), stdout);
 }
 
@@ -64,27 +89,30 @@ static void print_cell(const char *text, bool code)
     printf("%s ", code && *text ? "`" : "");
 }
 
+static void print_markdown_entry(const struct entry *entry)
+{
+    print_cell(entry->synopsis, true);
+    print_cell(text_or(entry->setting->rc_key, ""), true);
+    print_cell(entry->takers, false);
+    print_cell(entry->explanation, false);
+    puts("|");
+}
+
 static void write_markdown(void)
 {
     puts("<!-- Written by `make docs`; edit the tables in the source, or "
          "config/package/reference.md. -->\n"
-         "# Reference\n\n## Commands\n\n| Command | Job |\n|---|---|");
+         "# Reference\n\nThis page lists every command, option, exit status and limit. For "
+         "examples, run\n`aiload COMMAND --help`.\n\n## Commands\n\n| Command | What it does "
+         "|\n|---|---|");
     EACH_COMMAND(command) {
         print_cell(label_of("aiload %s %s", command->name, command->operands).text, true);
         print_cell(command->summary, false);
         puts("|");
     }
-    puts("\n## Options and rc keys\n\n| Option | rc key | Commands | Meaning |\n|---|---|---|---|");
-    EACH_PUBLIC_SETTING(setting) {
-        AUTO_FREE char *synopsis = option_synopsis(setting);
-        AUTO_FREE char *explanation = option_explanation(setting);
-        AUTO_FREE char *takers = commands_taking(setting);
-        print_cell(synopsis, true);
-        print_cell(text_or(setting->rc_key, ""), true);
-        print_cell(takers, false);
-        print_cell(explanation, false);
-        puts("|");
-    }
+    puts("\n## Options and rc keys\n\nAn option has several rows if its meaning or default depends "
+         "on the command.\n\n| Option | rc key | Commands | Meaning |\n|---|---|---|---|");
+    print_entries(print_markdown_entry);
     printf("\n%s", embedded_text("config/package/reference.md"));
 }
 

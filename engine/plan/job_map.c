@@ -40,7 +40,8 @@ static bool refuse_remote(const struct run_options *options, const char *host,
     AUTO_FREE char *alternative = launch_alternative(&hosts);
     AUTO_FREE char *arguments = strings_as_command(&options->arguments);
     if (!(options->command & CLUSTER_COMMANDS))
-        return refuse(error, "other-host", "%s is another host; run this command there", host);
+        return refuse(error, "other-host", "%s is another host; run this command on that host",
+                      host);
     return refuse(error, "other-host",
                   "no client is running on the host %s; start one on each host%s with: %s %s", host,
                   alternative, launch, arguments);

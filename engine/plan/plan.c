@@ -162,8 +162,8 @@ static bool fit_window_to_step(struct plan *plan, bool resumes, struct error *er
     const double enough_s = seconds_of(demands.min_window_ns);
     if (options->runtime_origin == FROM_OPTION)
         return refuse(error, "window-too-short",
-                      "--runtime is %s, but one step of %s takes %s, so the window could not show "
-                      "whether the storage keeps up; %s --runtime %.0f or more",
+                      "--runtime is %s, but one step of %s takes %s, so the measurement would be "
+                      "too short to show whether the storage keeps up; %s --runtime %.0f or more",
                       window.text, plan->workload.name, step.text,
                       resumes ? "start a new run with" : "use", enough_s);
     options->runtime_ns = demands.min_window_ns;
@@ -183,16 +183,16 @@ static bool check_suits(const struct run_options *options, const struct workload
     if (!options->verify)
         return true;
     if (workload_set_alignment(workload) < BLOCK_BYTES)
-        return refuse(
-            error, "cannot-verify",
-            "--verify checks blocks of 4 KiB, but %s has a transfer that is not a multiple of that",
-            workload->name);
+        return refuse(error, "cannot-verify",
+                      "--verify checks blocks of 4 KiB, but %s has a transfer size that is not a "
+                      "multiple of 4 KiB; change the size, or leave --verify out",
+                      workload->name);
     EACH_COMPONENT(component, workload)
         if (component->files.sharing && component_calls(component, IO_READ) &&
             component_calls(component, IO_WRITE))
             return refuse(error, "cannot-verify",
-                          "--verify would take a block that another stream is writing for damage, "
-                          "and %s both reads and writes shared files",
+                          "--verify cannot check %s, which reads and writes the same files: a "
+                          "block that is being written would look damaged; leave --verify out",
                           component->name);
     return true;
 }
@@ -218,7 +218,9 @@ static bool shape_workload(struct plan *plan, bool resumes, struct error *error)
         return false;
     if (options->dataset_per_job_bytes > workload->full_bytes && !workload_has_corpus(workload) &&
         options->dataset_origin != FROM_QUICK)
-        strings_addf(&plan->notices, "--dataset-per-job only shrinks; using the full %s a job",
+        strings_addf(&plan->notices,
+                     "--dataset-per-job cannot make this workload's data set larger; using its "
+                     "full %s per job",
                      format_size((double)workload->full_bytes).text);
     if (options->cold_metadata && !metadata_cache_check(error))
         return false;
@@ -288,9 +290,9 @@ static bool check_same_engine(const struct plan *plan, const struct record *resu
             text_or(resumed->engine, "?"), plan->engine);
     if (!resumed->paths.count || fields_equal(&kind_paths_fields, &resumed->paths, &plan->paths))
         return true;
-    return refuse(
-        error, "resume-differs",
-        "the run's ops would no longer take the same paths to the kernel; start a new run");
+    return refuse(error, "resume-differs",
+                  "I/O would now be submitted differently (io_uring or system calls) than in the "
+                  "stored run, so the load points would not be comparable; start a new run");
 }
 
 bool plan_make(struct plan *plan, const struct workload *own_workload, const struct record *resumed,

@@ -72,10 +72,11 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
                                                                 : "use --io buffered");
     direct.alignment_bytes = MAX(direct.alignment_bytes, SECTOR_BYTES);
     if (direct.alignment_bytes > alignment)
-        return refuse(error, "misaligned",
-                      "direct I/O on %s needs multiples of %u bytes, but the size of an op or "
-                      "transfer in the workload is not one; change that, or use --io buffered",
-                      folder, direct.alignment_bytes);
+        return refuse(
+            error, "misaligned",
+            "direct I/O on %s needs multiples of %u bytes, but the workload has a transfer size "
+            "that is not such a multiple; change that size, or use --io buffered",
+            folder, direct.alignment_bytes);
     return true;
 }
 
@@ -153,16 +154,18 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     const uint64_t mebibytes = (uint64_t)fmax(0, per_job / (double)MIB);
     AUTO(strings) ways = {0};
     if (plan->options.command == COMMAND_BASELINE)
-        return xasprintf("use --size %" PRIu64 "M, or free some", mebibytes);
+        return xasprintf("use --size %" PRIu64 "M, or free some space", mebibytes);
     if (plan->options.command == COMMAND_SEARCH)
-        return xstrdup("use --max-space or --dataset-per-job for a smaller data set, or free some");
+        return xstrdup(
+            "use --max-space or --dataset-per-job for a smaller data set, or free some space");
     if (mebibytes * MIB >= layout_min_bytes(&plan->workload))
         strings_addf(&ways, "use --dataset-per-job %" PRIu64 "M", mebibytes);
     if (demand->highest_fitting_load)
         strings_addf(&ways, "end the ladder at --load %u", demand->highest_fitting_load);
-    strings_add(&ways, ways.count
-                           ? "free some"
-                           : "use a lower --load with a smaller --dataset-per-job, or free some");
+    strings_add(&ways,
+                ways.count
+                    ? "free some space"
+                    : "use a lower --load with a smaller --dataset-per-job, or free some space");
     return strings_join(&ways, ", or ");
 }
 
@@ -192,11 +195,11 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
                  "the data set there cannot be written, and is complete only up to a load of %u",
                  demand.highest_fitting_load);
     else if (demand.side_bytes > free_bytes)
-        add_need(
-            &place, NEED_SPACE, demand.bytes, free_bytes,
-            "the %s alone take %s, since %u of %s exist at once; use a smaller %s, or free some",
-            side.noun, format_size(demand.side_bytes).text, side.batches,
-            format_size((double)side.bytes).text, side.option);
+        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
+                 "the %s alone take %s, since %u of %s exist at once; use a smaller %s, or free "
+                 "some space",
+                 side.noun, format_size(demand.side_bytes).text, side.batches,
+                 format_size((double)side.bytes).text, side.option);
     else
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "%s (aiload clean removes old data sets)", remedy);

@@ -16,10 +16,10 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
         return;
     *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
     const double waited_s = seconds_of(now_ns - since_ns);
-    const char *remedy = "Ctrl-C stops and keeps the finished points";
+    const char *remedy = "wait, or press Ctrl-C to stop and keep the finished load points";
     if (kind == WAIT_BRIEF)
         observer_say(observer, "%s has been stuck for %.0f s; %s [stuck]", what, waited_s, remedy);
     else
-        observer_say(observer, "%s is still under way after %.0f s; %s [still-waiting]", what,
+        observer_say(observer, "%s is still running after %.0f s; %s [still-waiting]", what,
                      waited_s, remedy);
 }

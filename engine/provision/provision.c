@@ -28,20 +28,26 @@ static bool check_mount_point(const char *path, struct error *error)
     AUTO(strings) names = {0};
     if (strstr(path, "/../") || text_ends_with(path, "/.."))
         return refuse(error, "unusable-folder",
-                      "--mount: %s passes through a folder that does not exist", path);
+                      "--mount: %s passes through a folder that does not exist; create it, or give "
+                      "a simpler path",
+                      path);
     if (!folder_list_at(AT_FDCWD, path, &names)) {
         if (errno == ENOENT)
             return true;
         return refuse(error, "unusable-folder", "--mount: cannot use %s: %m", path);
     }
     if (is_mount_point(path))
-        return refuse(error, "already-mounted", "--mount: something is mounted on %s already",
-                      path);
+        return refuse(
+            error, "already-mounted",
+            "--mount: something is mounted on %s already; unmount it, or name another folder",
+            path);
     if (!receipt_check_mounted(path, error))
         return false;
     if (names.count)
         return refuse(error, "foreign-files",
-                      "--mount: %s is not empty, and a mount would hide its files", path);
+                      "--mount: %s is not empty, and a mount would hide its files; name an empty "
+                      "or new folder",
+                      path);
     return true;
 }
 
@@ -57,8 +63,8 @@ void provision_warnings(struct vetted devices, struct warning_list *warnings)
     }
     if (smallest != largest)
         add_warning(warnings, "unequal-devices",
-                    "the devices are unequal in size (%s has %s, %s has %s), so speed will vary "
-                    "with the offset, or space go unused",
+                    "the devices are unequal in size (%s has %s, %s has %s), so either the speed "
+                    "will vary across the volume or some space will be unused",
                     smallest->path, format_size((double)smallest->size_bytes).text, largest->path,
                     format_size((double)largest->size_bytes).text);
 }
@@ -133,7 +139,8 @@ static bool check_again(const struct recipe *recipe, struct vetted before, struc
         return false;
     if (!fields_equal(&vetted_fields, &now, &before))
         return refuse(error, "device-changed",
-                      "the devices changed while they were being checked; nothing was done");
+                      "the devices changed while they were being checked, so nothing was done; "
+                      "check their names with lsblk, and try again");
     return true;
 }
 
@@ -142,7 +149,8 @@ static bool check_chosen(const struct recipe *recipe, struct vetted devices, str
     EACH(device, devices)
         if (recipe->chosen && !strings_contain(recipe->chosen, device->fingerprint))
             return refuse(error, "device-changed",
-                          "%s is no longer the device that was chosen; nothing was done",
+                          "%s is no longer the device that was chosen, so nothing was done; check "
+                          "its name with lsblk, and try again",
                           device->path);
     return true;
 }

@@ -38,8 +38,8 @@ static bool check_confined(const char *option, const char *text, struct error *e
         if (strchr(piece, '/') || (access(piece, F_OK) == 0 && !is_folder(piece)) ||
             text_is_one_of(*piece == '-' && strlen(piece) > 2 ? piece + 2 : piece, reaching))
             return refuse(error, "unsafe-option",
-                          "%s: '%s' would reach beyond the devices that were checked; build such a "
-                          "mount by hand",
+                          "%s: '%s' could affect a device or file that aiload has not checked; "
+                          "leave it out, or build this mount by hand",
                           option, piece);
     }
     return true;

@@ -46,8 +46,8 @@ bool remount_detach(const char *mount_point, double *seconds, struct error *erro
     for (const uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS; !is_unclaimed(receipt.device);)
         if (!may_retry(deadline_ns))
             return fail(error,
-                        "%s is still in use after unmounting %s, perhaps in a container, so other "
-                        "options would not take effect",
+                        "%s is still in use after unmounting %s, perhaps in a container, so new "
+                        "mount options would not take effect; stop what is using it, and try again",
                         receipt.device, mount_point);
     return true;
 }
@@ -99,7 +99,10 @@ bool remount_attach(const char *mount_point, const char *options,
     AUTO_FREE char *device = remount_find(mount_point, fingerprints);
     AUTO(receipt) receipt = {0};
     if (!device || !receipt_read(mount_point, &receipt, error))
-        return fail(error, "the file system that was built for %s is gone", mount_point);
+        return fail(error,
+                    "the file system that was built for %s can no longer be found on its devices; "
+                    "start a new sweep",
+                    mount_point);
     AUTO(strings) words = mount_words(&receipt, options, device, mount_point);
     const struct script script = {.devices = *fingerprints, .observer = observer};
     if (!script_run_patiently(&script, &words, error))

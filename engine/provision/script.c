@@ -23,8 +23,10 @@ static bool check_program(const struct strings *words, struct error *error)
         return true;
     AUTO_FREE char *path = spawn_find(words->items[0]);
     if (!path)
-        return refuse(error, "missing-program",
-                      "the program %s is not installed; nothing was changed", words->items[0]);
+        return refuse(
+            error, "missing-program",
+            "the program %s is not installed, so nothing was changed; install it, and try again",
+            words->items[0]);
     return true;
 }
 
@@ -52,6 +54,23 @@ static bool check_devices(const struct script *script, const struct strings *wor
     return true;
 }
 
+/* mount gives one message for a wrong option, a wrong type and a damaged file system. */
+static bool point_at_mount_options(const struct strings *words, struct error *error)
+{
+    if (!text_equal(words->items[0], "mount"))
+        return false;
+    const struct error first = *error;
+    const int length = (int)strlen(first.message) - text_ends_with(first.message, ".");
+    for (size_t i = 1; i + 1 < words->count; i++)
+        if (text_equal(words->items[i], "-o"))
+            return fail(
+                error,
+                "%.*s. The mount options were '%s'. Check --mount-options for a typing mistake, or "
+                "for an option that this file system does not have; dmesg usually names it",
+                length, first.message, words->items[i + 1]);
+    return false;
+}
+
 static bool run_command(const struct script *script, const struct strings *words, int attempts,
                         struct error *error)
 {
@@ -62,7 +81,7 @@ static bool run_command(const struct script *script, const struct strings *words
         if (spawn_run(words, NULL, error))
             return true;
         if (attempt == attempts)
-            break;
+            return point_at_mount_options(words, error);
         clock_sleep_until(clock_now_ns() + PAUSE_NS);
     }
     return false;
@@ -82,7 +101,8 @@ bool script_undo(struct script *script, size_t first)
             /* What lies beneath a step that cannot be undone is still in use. */
             if (undo->count && !script_run_patiently(script, undo, &error)) {
                 script->observer->notice(error.message);
-                script->observer->notice("the earlier steps are left in place");
+                script->observer->notice("that step could not be undone, so the steps before it "
+                                         "are left in place; undo them by hand");
                 return false;
             }
         }

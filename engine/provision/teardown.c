@@ -44,8 +44,10 @@ static bool check_device(const char *path, const struct receipt *receipt, struct
     if (stat(path, &status) < 0 || access(path, R_OK) < 0)
         return refuse(error, "unreadable", "cannot check %s: %m; use sudo", path);
     if (!text_equal(receipt->uuid, uuid))
-        return refuse(error, "device-changed",
-                      "the file system on %s is not the one that aiload provision made", path);
+        return refuse(
+            error, "device-changed",
+            "the file system on %s is not the one that aiload provision made, so it is left alone",
+            path);
     AUTO(strings) mount_points = device_mount_points(status.st_rdev);
     AUTO_FREE char *places = strings_join(&mount_points, " and ");
     if (mount_points.count != 1)
@@ -96,7 +98,9 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
     const struct device *top = mount.devices.items;
     if (mount.devices.count != 1)
         return refuse(error, "device-changed",
-                      "%s is not on the one device that aiload provision left it on", mount_point);
+                      "%s is no longer on the single device that aiload provision used; take it "
+                      "apart by hand",
+                      mount_point);
     AUTO_FREE char *device = xasprintf("/dev/%s", top->name);
     AUTO(strings) members = {0};
     const bool has_volume = !text_equal(receipt->volume, "none");

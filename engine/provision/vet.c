@@ -81,7 +81,8 @@ static bool check_other_name(const char *name, const char *other, struct error *
     if (device_at(file))
         return refuse(error, "device-in-use", "%s lies under the loop device %s", name, other);
     if (file)
-        return refuse(error, "same-device", "%s is the same device as %s: both are attached to %s",
+        return refuse(error, "same-device",
+                      "%s is the same device as %s: both are attached to %s; name only one of them",
                       name, other, file);
     if (!check_unused(path, other, error))
         return refuse(error, "device-in-use", "%s is the same drive as %s, which %s", name, path,
@@ -136,15 +137,19 @@ static bool check_exclusive(const char *path, const char *name, struct error *er
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_EXCL | O_CLOEXEC);
     if (fd < 0 && errno == EBUSY)
-        return refuse(error, "device-in-use", "%s is in use: something has it open exclusively",
+        return refuse(error, "device-in-use",
+                      "%s is in use: another program has it open exclusively; stop that program, "
+                      "or name another device",
                       path);
     if (fd < 0)
         return refuse(error, "unreadable", "cannot check %s: %m%s", path,
                       errno == EACCES ? "; use sudo" : "");
     if (block_number(name, "ro") == 1)
-        return refuse(error, "unusable-device", "%s is read-only", path);
+        return refuse(error, "unusable-device",
+                      "%s is read-only, so it cannot be formatted; name another device", path);
     if (!(block_number(name, "size") > 0))
-        return refuse(error, "unusable-device", "%s has no size", path);
+        return refuse(error, "unusable-device",
+                      "%s has a size of 0, so it cannot be formatted; name another device", path);
     return true;
 }
 
@@ -203,8 +208,10 @@ static bool vet_partitions(const char *path, const char *name, struct strings *f
             continue;
         AUTO_FREE char *partition = xasprintf("/dev/%s", *entry);
         if (!check_unused(partition, *entry, error))
-            return refuse(error, "device-in-use", "%s is in use: its partition %s %s", path,
-                          partition, error->message);
+            return refuse(
+                error, "device-in-use",
+                "%s is in use: its partition %s %s; free it first, or name another device", path,
+                partition, error->message);
         if (!find_signatures(partition, found, holding, error))
             return false;
     }
@@ -216,7 +223,9 @@ static bool vet(struct vetted_device *device, const char *name, bool may_wipe, s
     AUTO(strings) found = {0};
     const char *path = device->path;
     if (!check_unused(path, name, error))
-        return refuse(error, "device-in-use", "%s %s", path, error->message);
+        return refuse(error, "device-in-use",
+                      "%s %s; aiload never formats such a device, so free it first or name another",
+                      path, error->message);
     if (!vet_partitions(path, name, &found, &device->wipe, error) ||
         !check_exclusive(path, name, error) || !device_check_other_names(name, error) ||
         !find_signatures(path, &found, &device->wipe, error))
@@ -227,8 +236,9 @@ static bool vet(struct vetted_device *device, const char *name, bool may_wipe, s
     device->signatures = found.count ? strings_join(&found, ", ") : NULL;
     if (found.count && !may_wipe)
         return refuse(error, "device-not-blank",
-                      "%s is not blank: found %s; --wipe would destroy that", path,
-                      device->signatures);
+                      "%s is not blank: found %s; check that this is the right device, and add "
+                      "--wipe only if its data may be destroyed",
+                      path, device->signatures);
     return true;
 }
 
@@ -243,7 +253,8 @@ static bool name_all(const struct strings *paths, struct strings *names, struct 
         for (size_t earlier = 0; earlier < i; earlier++)
             if (devices_overlap(names->items[earlier], name))
                 return refuse(error, "same-device",
-                              "%s and %s are the same device, or one is part of the other",
+                              "%s and %s are the same device, or one is part of the other; name "
+                              "only one of them",
                               paths->items[earlier], paths->items[i]);
         strings_add(names, name);
     }

@@ -10,23 +10,24 @@ static void add_for_plan(const struct plan *plan, struct warning_list *own)
             plan->options.io == IO_BUFFERED)
             add_warning(
                 own, "readers-share-files",
-                "A job has %u file%s for its %u readers, which will meet in the same file and "
-                "share its pages. A larger --dataset-per-job avoids that.",
+                "A job has %u file%s for its %u readers, so readers will read the same file at "
+                "once and share its cached pages. Use a larger --dataset-per-job to avoid that.",
                 files, plural(files), component->instances);
     }
     const struct resources *resources = &plan->resources;
     if (plan->allowed_cpus < resources->machine_cpus)
-        add_warning(
-            own, "limited-cpus",
-            "aiload may use only %g of this machine's %.0f CPUs, so it can become the limit early. "
-            "Look for taskset, a cgroup, or a launcher's binding (Open MPI needs --bind-to none).",
-            plan->allowed_cpus, resources->machine_cpus);
+        add_warning(own, "limited-cpus",
+                    "aiload may use only %g of this machine's %.0f CPUs, so aiload itself may "
+                    "become the bottleneck before the storage does. Look for taskset, a cgroup, or "
+                    "a launcher's binding (Open MPI needs --bind-to none).",
+                    plan->allowed_cpus, resources->machine_cpus);
     for (size_t i = 0; i < plan->site_count; i++)
         if (plan->path_choice.backend->attach && !plan->sites[i].capabilities.own_ring_reads)
-            add_warning(own, "fuse-plain-reads",
-                        "Reads on %s are plain calls: through io_uring, a short read on FUSE can "
-                        "come back wrong, which --verify would blame on the storage.",
-                        plan->sites[i].path);
+            add_warning(
+                own, "fuse-plain-reads",
+                "Reads on %s use system calls instead of io_uring. On FUSE, a short read through "
+                "io_uring can return wrong data, which verification would blame on the storage.",
+                plan->sites[i].path);
 }
 
 /* A run finds these out for itself, and its report says more. */
@@ -51,10 +52,10 @@ static void add_for_sets(const struct testbed *testbed, struct warning_list *own
 {
     for (size_t i = 0; i < testbed->plan->site_count; i++)
         if (testbed->sets[i].unguarded)
-            add_warning(
-                own, "data-set-unlocked",
-                "The data set on %s could not be locked, so nothing keeps another aiload off it.",
-                testbed->plan->sites[i].path);
+            add_warning(own, "data-set-unlocked",
+                        "The data set on %s could not be locked, so another aiload could use it at "
+                        "the same time and disturb the figures.",
+                        testbed->plan->sites[i].path);
 }
 
 void all_ranks_gather_cautions(const struct plan *plan, const struct testbed *testbed,

@@ -220,7 +220,7 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
     if (cluster_leads())
         observer_say(
             testbed->observer,
-            "%s met files that had been spoiled before it, and is measured again [point-repeated]",
+            "%s found damaged files in the data set, so it is measured again [point-repeated]",
             order->title);
     const double errors = all_ranks_sum((double)seen->tally->errors);
     observation_free(seen);

@@ -37,8 +37,8 @@ bool monitor_check(const struct monitor_options *monitor, struct error *error)
     if (path)
         return true;
     return refuse(error, "missing-program",
-                  "PRIME_MON_SCRIPT: %s is missing or not executable; its arguments belong "
-                  "in PRIME_MON_ARGS",
+                  "PRIME_MON_SCRIPT: %s is missing or not executable; give only the program's path "
+                  "there, and put its arguments in PRIME_MON_ARGS",
                   monitor->script);
 }
 

@@ -33,12 +33,14 @@ static bool load_stored(struct session *session, const struct settings *settings
     if (!session->record)
         return false;
     if (session->record->kind != KIND_RUN)
-        return refuse(error, "nothing-to-resume",
-                      "only a run can be resumed, and %s is of the kind '%s'", settings->resume,
-                      record_kinds[session->record->kind].name);
+        return refuse(
+            error, "nothing-to-resume",
+            "only a run can be resumed, and %s is of the kind '%s'; start it again instead",
+            settings->resume, record_kinds[session->record->kind].name);
     if (!record_follows_ladder(session->record))
         return refuse(error, "damaged-result",
-                      "%s is a damaged result: its points are not the first loads of its ladder",
+                      "%s is a damaged result: its load points do not match the loads in its "
+                      "settings; start a new run",
                       settings->resume);
     const size_t clients = MAX(session->record->clients.count, 1);
     if (clients != transport_size())
@@ -89,9 +91,8 @@ static bool resume(struct session *session, struct error *error)
     find_spoiled(session);
     session->settings = &session->resumed;
     if (settings_given(given, SETTING(suffix)) || settings_given(given, SETTING(results_dir)))
-        strings_add(&session->plan.notices,
-                    "--resume writes to the result that it continues, whatever "
-                    "--suffix and --results-dir say");
+        strings_add(&session->plan.notices, "--suffix and --results-dir are ignored, because "
+                                            "--resume writes to the result that it continues");
     return true;
 }
 
@@ -226,9 +227,10 @@ static void note_changes(struct session *session)
         note_change(&changes, mount, js_at(js_get(is, "mounts"), mount_index), "options",
                     "Mount options");
     AUTO_FREE char *list = strings_join(&changes, "");
-    AUTO_FREE char *sentence = xasprintf("The kernel or the mounts had changed when the run was "
-                                         "resumed; the inventory is that of its start.%s",
-                                         list);
+    AUTO_FREE char *sentence =
+        xasprintf("The kernel or the mounts had changed when the run was resumed; the report "
+                  "describes the system as it was when the run began.%s",
+                  list);
     if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
         !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
         caution(session, "changed-on-resume", sentence);

@@ -26,7 +26,9 @@ bool members_check(const struct plan *plan, struct error *error)
             return false;
     }
     if (!drives.count)
-        return refuse(error, "no-block-device", "--members: no block device lies beneath %s",
+        return refuse(error, "no-block-device",
+                      "--members: %s is not on a local block device, so there are no drives to "
+                      "read; leave --members out",
                       plan->sites[0].path);
     return true;
 }

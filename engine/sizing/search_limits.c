@@ -180,10 +180,10 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
     const char *side_noun = workload_demands(&plan->workload).side.noun;
     const double job_bytes = space_for(&plan->workload, 1);
     if (bounds->max_space_bytes && (double)bounds->max_space_bytes < job_bytes)
-        return refuse(error, "does-not-fit", "--max-space is %s, but one job needs %s%s",
-                      format_size((double)bounds->max_space_bytes).text,
-                      format_size(job_bytes).text,
-                      side_noun ? label_of(" with its %s", side_noun).text : "");
+        return refuse(
+            error, "does-not-fit", "--max-space is %s, but one job needs %s%s; raise --max-space",
+            format_size((double)bounds->max_space_bytes).text, format_size(job_bytes).text,
+            side_noun ? label_of(" with its %s", side_noun).text : "");
     find_cap(limits, plan, bounds);
     limits->max_seconds = ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S)) +
                           (2 * floor(log2(limits->cap)) + 3) *

@@ -68,7 +68,8 @@ void cells_reopen_spoiled(struct sweep *sweep)
             continue;
         cell->status = CELL_PENDING;
         strings_addf(&sweep->notices,
-                     "a pause spoiled cell %td, so it is to be measured again [cell-repeated]",
+                     "aiload was paused during cell %td, so that cell will be measured again "
+                     "[cell-repeated]",
                      cell - sweep->state.cells.items + 1);
     }
 }

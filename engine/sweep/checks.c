@@ -56,8 +56,8 @@ static void note_cell(struct sweep *sweep, const struct variant *variant,
         sweep->takes_slices ? NAN : (double)sweep_cells_left(sweep) * seconds;
     if (options->io == IO_DIRECT && variant_tunes_page_cache(variant))
         add_warning(&sweep->state.warnings, "page-cache-bypassed",
-                    "%s tunes the page cache, which its direct I/O goes around; use --io "
-                    "buffered to see what that does.",
+                    "%s tunes the page cache, but uses direct I/O, which bypasses the page cache. "
+                    "Use --io buffered to measure the setting's effect.",
                     variant->label);
 }
 
@@ -91,7 +91,9 @@ static bool check_cell(struct sweep *sweep, const struct variant *variant, struc
     const enum figure_kind metric = figure_of_metric(settings->metric);
     const char *element = kind_specs[figure_specs[metric].load_kind]->element;
     if (!figure_applies(metric, plan->workload.has))
-        return refuse(error, "wrong-metric", "--metric %s is for a %s workload, and %s has no <%s>",
+        return refuse(error, "wrong-metric",
+                      "--metric %s is for a %s workload, and %s has no <%s>; choose another "
+                      "--metric or --workload",
                       figure_specs[metric].name, element, plan->workload.name, element);
     return variant->folder ? all_ranks_preflight(plan, load, error)
                            : check_room(sweep, plan, load, error);
@@ -183,11 +185,14 @@ static bool check_tuning(struct sweep *sweep, const struct variant *variant,
     AUTO(knobs) knobs = {0};
     knobs_add(&knobs, tuning, mount->devices);
     if (!knobs.count)
-        return refuse(error, "no-block-device", "--queue: %s is on no block device",
+        return refuse(error, "no-block-device",
+                      "--queue: %s is not on a local block device, so it has no queue settings; "
+                      "leave --queue out",
                       text_or(variant->folder, "the image"));
     if (reads_ahead && (!isnan(mount->read_ahead_bytes) || text_equal(mount->type, "btrfs")))
         return refuse(error, "no-effect",
-                      "--queue: %s has a read-ahead of its own, and ignores that of its device",
+                      "--queue: %s has a read-ahead of its own, and ignores its device's "
+                      "read_ahead_kb; leave that setting out",
                       or_unknown(mount->type));
     const bool is_made_later =
         knobs.items[0].device && !variant->folder &&
@@ -221,12 +226,14 @@ bool checks_pass(struct sweep *sweep, struct vetted devices, struct error *error
 {
     dry_run_free(&sweep->state.dry_run);
     if (sweep->takes_slices && sweep->settings->run.monitor.script)
-        strings_add(&sweep->notices, "warning: PRIME_MON_SCRIPT is not run for slices");
+        strings_add(&sweep->notices,
+                    "warning: PRIME_MON_SCRIPT is not run in a sweep with --until");
     if (sweep->options.is_gated &&
         sweep->options.until_percent >= sweep->settings->fail_if_worse_percent &&
         sweep->takes_slices)
-        strings_add(&sweep->notices, "warning: --until is not under the limit of --fail-if-worse, "
-                                     "so equal variants may well end undecided");
+        strings_add(&sweep->notices,
+                    "warning: --until is not smaller than --fail-if-worse, so even equal variants "
+                    "may end undecided (exit status 4); lower --until");
     EACH(variant, sweep->matrix.variants) {
         if (!check_cell(sweep, variant, error) || !check_tunings(sweep, variant, error) ||
             (!variant->folder && !check_recipe(sweep, variant, devices, error)))

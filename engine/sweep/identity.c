@@ -58,8 +58,9 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
     /* Cells say what they ran with, but slices are described only once. */
     if (was && sweep->takes_slices && !text_equal(was->options, now->options))
         return refuse(error, "mount-changed",
-                      "%s was mounted with %s when the sweep began, and now has %s", folder,
-                      or_unknown(was->options), or_unknown(now->options));
+                      "%s was mounted with %s when the sweep began, and now has %s; mount it as "
+                      "before, or start a new sweep",
+                      folder, or_unknown(was->options), or_unknown(now->options));
     return true;
 }
 
@@ -157,10 +158,11 @@ static bool establish_devices(struct sweep *sweep, struct error *error)
                 return refuse_device(unknown, error);
         if (!sweep->options.names_devices) {
             AUTO_FREE char *names = strings_join(&sweep->options.devices, " ");
-            refuse(error, "device-unconfirmed",
-                   "the sweep began on %s, but cannot tell whether that still means the same "
-                   "drives; make sure, and name the devices again after --resume %s",
-                   names, sweep->options.resume);
+            refuse(
+                error, "device-unconfirmed",
+                "the sweep began on %s, but aiload cannot tell whether those names still mean the "
+                "same drives; check them with lsblk, and name the devices again after --resume %s",
+                names, sweep->options.resume);
             /* A dry run destroys nothing, so it only passes the request on. */
             strings_addf(&sweep->notices, "warning: %s", error->message);
             return !sweep->options.execute;

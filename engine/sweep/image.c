@@ -15,10 +15,10 @@ bool image_check(const char *folder, uint64_t size_bytes, struct error *error)
     if (!filesystem_survey(folder, &filesystem, error))
         return fail_at(error, "--image-dir");
     if (filesystem.in_memory || filesystem.direct.support == DIRECT_NO)
-        return refuse(
-            error, "no-direct-io",
-            "--image-dir: %s is in memory or lacks direct I/O, so the image would measure memory",
-            folder);
+        return refuse(error, "no-direct-io",
+                      "--image-dir: %s is in memory or lacks direct I/O, so the sweep would "
+                      "measure memory; choose a folder on a disk",
+                      folder);
     if ((double)size_bytes > filesystem.free_bytes)
         return refuse(
             error, "does-not-fit",

@@ -84,10 +84,10 @@ static bool spell_out(struct variant *variant, struct axes axes, const char *tex
 {
     EACH(axis, axes) {
         if (axis->values.count > 1)
-            return refuse(error, "conflicting-options",
-                          "beside --variant, --%s is the default for every variant, and can have "
-                          "only one value",
-                          variant_key_names[axis->key]);
+            return refuse(
+                error, "conflicting-options",
+                "with --variant, --%s sets the default for every variant, so give it only once",
+                variant_key_names[axis->key]);
         if (!variant_choose(variant, axis->key, axis->values.items[0], error))
             return false;
     }
@@ -120,7 +120,10 @@ static bool add_variants(struct variants *variants, const struct sweep_options *
     EACH(axis, axes)
         combinations = MIN(combinations * axis->values.count, MAX_VARIANTS + 1);
     if (MAX(combinations, options->variants.count) > MAX_VARIANTS)
-        return refuse(error, "too-large", "a sweep has at most %d variants", MAX_VARIANTS);
+        return refuse(error, "too-large",
+                      "a sweep can have at most %d variants; give fewer values, or list the "
+                      "combinations that matter with --variant",
+                      MAX_VARIANTS);
     EACH(text, options->variants)
         if (!spell_out(APPEND(*variants), axes, *text, error))
             return false;
@@ -157,18 +160,21 @@ static bool check_variants(const struct matrix *matrix, const struct sweep_optio
                 *path, *path);
     if (devices.count && (options->image_bytes || matrix->on_folders))
         return refuse(error, "bad-arguments",
-                      "'%.80s' would be a device to format, but give a sweep one of: DEVICE..., "
-                      "--image SIZE, or --dir LABEL=DIR; repeat an option for each of its values",
+                      "'%.80s' would be taken as a device to format, but a sweep takes only one of "
+                      "DEVICE..., --image SIZE and --dir LABEL=DIR. If it is another value of an "
+                      "option, repeat the option before it",
                       devices.items[0]);
     if ((devices.count > 0) + (options->image_bytes > 0) + matrix->on_folders != 1)
-        return refuse(
-            error, "missing-option",
-            "give a sweep one of: DEVICE..., --image SIZE, or --dir LABEL=DIR for each mount");
+        return refuse(error, "missing-option",
+                      "a sweep needs exactly one kind of storage: give DEVICE... to format, or "
+                      "--image SIZE, or --dir LABEL=DIR for each existing mount");
     AUTO(strings) labels = {0};
     EACH(variant, matrix->variants) {
         if (matrix->on_folders && !variant->folder)
             return refuse(error, "conflicting-options",
-                          "--variant %.80s has no dir, and others have", variant->label);
+                          "--variant %.80s has no dir=, but other variants have one; give every "
+                          "variant a dir, or none",
+                          variant->label);
         if (strings_contain(&labels, variant->label))
             return refuse(error, "given-twice",
                           "the variant '%s' is given twice; --repeat sets the number of runs",
@@ -176,11 +182,14 @@ static bool check_variants(const struct matrix *matrix, const struct sweep_optio
         strings_add(&labels, variant->label);
         /* A sweep that has begun goes on as it is. */
         if (devices.count < 2 && variant->texts[KEY_CHUNK] && !options->resume)
-            return refuse(error, "no-effect",
-                          "--chunk makes no difference without several devices to stripe over");
+            return refuse(
+                error, "no-effect",
+                "--chunk makes no difference without several devices to stripe over; leave it out");
     }
     if (labels.count < 2 && (options->is_gated || options->until_percent > 0))
-        return refuse(error, "needs-two-variants", "%s needs two variants",
+        return refuse(error, "needs-two-variants",
+                      "%s needs at least two variants to compare; repeat an option such as --fs, "
+                      "--mount-options or --dir with another value",
                       options->is_gated ? "--fail-if-worse" : "--until");
     return true;
 }

@@ -215,7 +215,7 @@ static bool add_round(struct slicer *slicer, struct error *error)
             return round_store(slicer->sweep->output.path, &round, &slicer->stored_bytes, error);
         }
         slicer->sweep->observer->notice(
-            "the process was paused, so the round is taken again [round-repeated]");
+            "the process was paused, so this round of slices is measured again [round-repeated]");
     }
 }
 
@@ -258,8 +258,8 @@ static void consider_lengthening(struct slicer *slicer)
         needed_s > sweep_seconds_left(slicer->sweep))
         return;
     observer_say(slicer->sweep->observer,
-                 "short slices show no difference, but may miss the cost of write-back; going on "
-                 "with slices of %g s, for at least %s [longer-slices]",
+                 "short slices show no difference, but may end before delayed writes are flushed; "
+                 "continuing with slices of %g s, for at least %s [longer-slices]",
                  long_slice_s, format_duration(ceil(needed_s)).text);
     slicer->slice_ns = (uint64_t)long_slice_s * NS_PER_S;
     slicer->slices_a_turn = 1;

@@ -112,12 +112,13 @@ bool sweep_state_resume_settings(struct sweep *sweep, const struct settings *giv
         settings_pin(settings, SETTING(sut));
     }
     if (settings->sweep.until_percent > 0 && !js_get(stored, "until_percent"))
-        return refuse(
-            error, "resume-differs",
-            "the sweep began without --until, so it cannot go on in slices; start a new one");
+        return refuse(error, "resume-differs",
+                      "the sweep began without --until, so --until cannot be added now; leave it "
+                      "out, or start a new sweep");
     if (settings->run.loads.count != js_length(js_get(stored, "loads")))
         return refuse(error, "resume-differs",
-                      "a sweep resumes with its stored ladder, since its cells must be alike");
+                      "a resumed sweep keeps its stored loads, so that its runs stay comparable; "
+                      "leave out --load, --incr-load and --num-runs");
     return true;
 }
 

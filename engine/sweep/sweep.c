@@ -17,8 +17,8 @@
 static bool restore_tunables(const struct sweep *sweep, const char *folder, struct error *error)
 {
     const bool execute = sweep->options.execute;
-    const char *preface = execute ? "restored what a kill had left: "
-                                  : "a kill left a tunable changed; --execute first runs: ";
+    const char *preface = execute ? "restored a tunable that a killed sweep had left changed: "
+                                  : "a killed sweep left a tunable changed; --execute first runs: ";
     AUTO(strings) commands = {0};
     const bool good = retune_restore(folder, execute, &commands, error);
     EACH(command, commands)
@@ -48,14 +48,15 @@ static bool check_suits_slices(const struct settings *settings, struct error *er
 {
     if (settings->search)
         return refuse(error, "conflicting-options",
-                      "--until measures one load, so it goes without --search");
+                      "--until compares the variants at one load, so it cannot be used with "
+                      "--search; give only one of them");
     if (settings->run.loads.count > 1)
         return refuse(error, "conflicting-options",
-                      "--until measures one load, and a ladder of %zu was given; give one --load",
+                      "--until measures one load, but %zu loads were given; give one --load",
                       settings->run.loads.count);
     if (!settings->resume && settings_given(settings, SETTING(sweep.repeat)))
         return refuse(error, "conflicting-options",
-                      "--until takes as many slices as it needs, so it goes without --repeat");
+                      "--until repeats its measurements as often as it needs; leave --repeat out");
     if (settings->metric == METRIC_SCORE)
         return refuse(error, "wrong-metric", SLICES_HAVE_NO_SCORE);
     return true;
@@ -156,8 +157,8 @@ static bool prepare(struct sweep *sweep, struct error *error)
         return false;
     if (sweep->state.dry_run.changes.count)
         observer_say(sweep->observer,
-                     "tunables are restored after each turn; after a kill, aiload teardown "
-                     "--execute %s restores them",
+                     "tunables are restored after each measurement; if aiload is killed, restore "
+                     "them with: aiload teardown --execute %s",
                      sweep->output.path);
     return true;
 }

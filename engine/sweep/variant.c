@@ -96,7 +96,7 @@ bool variant_finish(struct variant *variant, struct error *error)
     if (texts[KEY_FS] || texts[KEY_CHUNK] || texts[KEY_MKFS_OPTIONS] || texts[KEY_MOUNT_OPTIONS])
         return refuse(error, "conflicting-options",
                       "--dir takes mounts as they are, so --fs, --chunk, --mkfs-options and "
-                      "--mount-options cannot apply");
+                      "--mount-options cannot apply; leave them out, or use --image or devices");
     variant->folder = store_for(texts[KEY_DIR])->resolve(texts[KEY_DIR], error);
     if (!variant->folder)
         return fail_at(error, "--dir");

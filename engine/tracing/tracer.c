@@ -137,8 +137,8 @@ static void follow(struct watch *watch)
             follow_child(watch, now_ns);
         } else if (watch->is_reading && now_ns >= watch->complain_ns) {
             watch->tracing->notice(
-                "the program has ended; still following any processes that it left, "
-                "and Ctrl-C fits what has been seen [program-ended]");
+                "the program has ended; still tracing any processes that it started. Ctrl-C writes "
+                "the workload from the trace so far [program-ended]");
             watch->complain_ns = NEVER;
         }
     }

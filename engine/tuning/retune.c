@@ -40,7 +40,8 @@ static bool lock(const struct knob *knob, struct strings *locked, struct retune_
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        return fail(error, "another sweep is changing the settings in %s", folder);
+        return fail(error, "another sweep is changing the settings in %s; wait for it to finish",
+                    folder);
     return fail(error, "cannot lock %s: %m", folder);
 }
 
@@ -53,10 +54,10 @@ static bool load_old_values(const char *path, struct old_values *old, struct err
     if (fd < 0 || fstat(fd, &status) < 0)
         return refuse(error, "unreadable", "cannot read %s: %m", path);
     if (status.st_uid != 0)
-        return refuse(
-            error, "untrusted-file",
-            "%s is not root's, so its values are not trusted; restore them by hand and remove it",
-            path);
+        return refuse(error, "untrusted-file",
+                      "%s is not owned by root, so its values are not trusted; restore the "
+                      "tunables by hand, and remove the file",
+                      path);
     if (!file_read_fd(fd, path, MAX_INPUT_BYTES, &content, error))
         return false;
     fields_unpack(&old_values_fields, content.data, old);
@@ -112,10 +113,11 @@ static bool store_old_values(const char *sweep_folder, struct knobs wanted, stru
         return true;
     unlink(path);
     remove_link(sweep_folder);
-    return fail(error,
-                "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
-                "--results-dir where root's files are root's",
-                sweep_folder);
+    return fail(
+        error,
+        "the tunables' old values cannot be kept safely in %s, so none was changed; use a "
+        "--results-dir where files that root creates stay owned by root (not NFS with root_squash)",
+        sweep_folder);
 }
 
 bool retune_apply(const char *sweep_folder, struct tunings tunings, struct devices stack,

@@ -80,12 +80,12 @@ bool table_header_read(const struct strings *lines, struct table_header *header,
         if (is_among(*word, other_units))
             return refuse(error, "bad-table",
                           "the header has the unit '%s', but a published table is in msec, Ops/Sec "
-                          "and MB/Sec",
+                          "and MB/Sec; convert the figures to those units",
                           *word);
     if (!places[1] || !places[2] || !places[3])
         return refuse(error, "bad-table",
-                      "the header does not name all of latency, Ops/Sec and MB/Sec, so the "
-                      "columns cannot be told apart");
+                      "the header does not name all of latency, Ops/Sec and MB/Sec, so the columns "
+                      "cannot be told apart; add the missing names");
     size_t last_place = 0;
     for (size_t f = 0; f < PUBLISHED_COLUMNS; f++) {
         size_t column = 0;
@@ -114,7 +114,7 @@ bool table_header_judge(const struct table_header *header, char *const *remarks,
         else if (header->remarks != REMARKS_FREE && !is_among(remarks[i], " valid "))
             return refuse(
                 error, "bad-table",
-                "'%.40s' after the four figures could mean anything; write INVALID or remove it",
+                "'%.40s' after the four figures is not understood; write INVALID or remove it",
                 remarks[i]);
         else if (!isalpha((unsigned char)*remarks[i]) && *remarks[i])
             return refuse(error, "bad-table",

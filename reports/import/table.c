@@ -138,7 +138,7 @@ static bool refuse_line(const struct table *table, const char *line, size_t numb
     AUTO_FREE char *copy = xstrdup(line);
     return refuse(table->error, "bad-table",
                   "%s:%zu: '%.60s' is not a row of 4 numbers (load, latency, ops/s, MB/s) or of an "
-                  "sfssum file; mend or remove the line",
+                  "sfssum file; correct or remove the line",
                   table->name, number, text_trim(copy));
 }
 
@@ -195,8 +195,8 @@ static bool find_decimal_mark(const struct table *table, char *mark)
             const char proven = token_decimal_mark(cell);
             if (proven && *mark && proven != *mark)
                 return refuse(table->error, "ambiguous-number",
-                              "%s:%zu: '%s' has another decimal mark than the numbers before it; "
-                              "use one throughout",
+                              "%s:%zu: '%s' has a different decimal mark from the numbers before "
+                              "it; use one throughout",
                               table->name, row->line, cell);
             *mark = (char)(proven ? proven : *mark);
             const bool plain_latency =
@@ -220,9 +220,10 @@ static bool convert_row(const struct table *table, const struct raw_row *raw, ch
 {
     struct imported_row *row = imported_rows_add(table->result, raw->line);
     if (raw->numbers != table->rows[0].numbers)
-        return refuse(table->error, "bad-table",
-                      "%s:%zu: this row has other columns than the one on line %zu; keep one table",
-                      table->name, raw->line, table->rows[0].line);
+        return refuse(
+            table->error, "bad-table",
+            "%s:%zu: this row has different columns from the row on line %zu; keep one table",
+            table->name, raw->line, table->rows[0].line);
     for (size_t i = 0; i < raw->numbers; i++) {
         const char *cell = raw->cells.items[i];
         row->of[column_at(table, raw, i)] = is_unmeasured(cell) ? NAN : token_value(cell, mark);

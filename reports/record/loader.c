@@ -1,5 +1,6 @@
 #include "reports/record/loader.h"
 
+#include "config/base/file_kind.h"
 #include "config/base/json.h"
 #include "config/limits.h"
 #include "reports/record/derive.h"
@@ -19,7 +20,9 @@ static bool check_no_gap(const struct record *record, struct error *error)
     }
     if (missing && matched == record->points.count)
         return refuse(error, "gap-in-ladder",
-                      "it lacks the point at load %" PRIu64 " of its ladder", missing);
+                      "its load point at load %" PRIu64
+                      " is missing, so the higher points cannot be scored",
+                      missing);
     return true;
 }
 
@@ -60,7 +63,9 @@ static bool check_shape(json_object *tree, const char *name, struct error *error
     if (format == 0 ||
         !parse_choice(js_text_or(tree, "kind", ""), CHOICES(record_kinds), &kind, error))
         return refuse(error, "not-a-result",
-                      "%s is not an aiload result: it lacks a result's 'format' and 'kind'", name);
+                      "%s is not an aiload result: it lacks a result's 'format' and 'kind'; give a "
+                      "result's folder, such as results/NAME",
+                      name);
     if (!parse_choice(js_text_or(tree, "status", ""), CHOICES(record_statuses), &status, error) ||
         !check_points(tree, kind, error))
         return fail_at(error, "%s is a damaged result", name);
@@ -83,16 +88,20 @@ struct record *record_parse(const struct bytes *content, const char *name, struc
     record_update(record, record->status);
     return record;
 }
+
 struct record *record_load(const char *path, const char *sut_path, struct error *error)
 {
     AUTO_FREE char *file = is_folder(path) ? xasprintf("%s/" RECORD_FILE, path) : xstrdup(path);
     AUTO(bytes) content = {0};
-    if (!file_read(file, MAX_RESULT_BYTES, &content, error))
+    struct record *record = file_read(file, MAX_RESULT_BYTES, &content, error)
+                                ? record_parse(&content, file, error)
+                                : NULL;
+    if (!record) {
+        file_kind_explain(path, AS_RESULT, error);
         return NULL;
-    struct record *record = record_parse(&content, file, error);
-    if (record)
-        record->path = xstrdup(path);
-    if (!record || !sut_path)
+    }
+    record->path = xstrdup(path);
+    if (!sut_path)
         return record;
     if (!js_set(record->tree, "sut", sut_load(sut_path, error))) {
         record_release(&record);

@@ -8,7 +8,8 @@ static bool append_frame(struct timeline *timeline, const char *text, struct err
     AUTO_FREE char *frame = xcalloc(capacity, 1);
     const size_t size = ZSTD_compress2(timeline->compressor, frame, capacity, text, strlen(text));
     if (ZSTD_isError(size))
-        return fail(error, "cannot compress %s: %s", timeline->path, ZSTD_getErrorName(size));
+        return fail(error, "cannot compress the timeline %s; check that memory is free",
+                    timeline->path);
     const int cause = file_write_all(timeline->fd, frame, size);
     if (!cause) {
         timeline->size_bytes += size;

@@ -3,6 +3,7 @@
 #include <libxml/parser.h>
 #include <libxml/xmlwriter.h>
 
+#include "config/base/file_kind.h"
 #include "config/base/json.h"
 #include "config/base/xml.h"
 #include "config/limits.h"
@@ -44,17 +45,28 @@ static char *base64_of(const struct bytes *image)
     return strings_join(&lines, "");
 }
 
+/* Returns the image's media type. */
+static const char *read_image(const char *path, struct bytes *image, struct error *error)
+{
+    if (!file_read(path, MAX_DIAGRAM_BYTES, image, error))
+        return NULL;
+    const char *type = media_type_of(image);
+    if (!type)
+        refuse(error, "bad-diagram",
+               "%s is cut short, or is not a PNG, JPEG or SVG image (SVG must be well-formed and "
+               "have its xmlns); export the diagram again in one of those formats",
+               path);
+    return type;
+}
+
 bool picture_attach(json_object *item, const char *path, struct error *error)
 {
     AUTO(bytes) image = {0};
-    if (!file_read(path, MAX_DIAGRAM_BYTES, &image, error))
+    const char *type = read_image(path, &image, error);
+    if (!type) {
+        file_kind_explain(path, AS_DIAGRAM, error);
         return false;
-    const char *type = media_type_of(&image);
-    if (!type)
-        return refuse(error, "bad-diagram",
-                      "%s is not a whole PNG or JPEG image, nor well-formed SVG with its xmlns; "
-                      "export the diagram as one of those",
-                      path);
+    }
     AUTO_FREE char *base64 = base64_of(&image);
     js_set_text(item, "file", basename(path));
     js_set_text(item, "media-type", type);

@@ -2,8 +2,10 @@
 
 #include <libgen.h>
 
+#include "config/base/file_kind.h"
 #include "config/base/json.h"
 #include "config/base/xml.h"
+#include "config/base/xml_schema.h"
 #include "config/limits.h"
 #include "reports/system/marks.h"
 #include "reports/system/picture.h"
@@ -114,7 +116,8 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
     xmlNode *root = xmlDocGetRootElement(document);
     AUTO_FREE char *format = xml_attribute(root, "format");
     if (format && strtod(format, NULL) > SUT_FORMAT) {
-        refuse(error, "newer-format", "%s has SUT format %.20s, newer than this aiload reads (%d)",
+        refuse(error, "newer-format",
+               "%s has SUT format %.20s, newer than this aiload reads (%d); use a newer aiload",
                name, format, SUT_FORMAT);
         return NULL;
     }
@@ -138,7 +141,10 @@ json_object *sut_parse(const struct bytes *xml, const char *name, struct error *
 static bool check_diagram_count(json_object *sut, struct error *error)
 {
     if (js_length(js_get(sut, "diagrams")) > MAX_DIAGRAMS)
-        return refuse(error, "too-large", "a disclosure takes at most %d diagrams", MAX_DIAGRAMS);
+        return refuse(
+            error, "too-large",
+            "a report can have at most %d diagrams; remove some from --diagram or the SUT file",
+            MAX_DIAGRAMS);
     return true;
 }
 
@@ -151,7 +157,9 @@ static bool load_diagrams(json_object *sut, const char *sut_path, struct error *
     JS_EACH(item, js_get(sut, "diagrams")) {
         const char *file = js_text(item, "file");
         if (!file)
-            return refuse(error, "bad-diagram", "diagram %zu names no file", item_index + 1);
+            return refuse(error, "bad-diagram",
+                          "diagram %zu names no file; add file=\"PATH\" to its <item>",
+                          item_index + 1);
         AUTO_FREE char *path = *file == '/' ? xstrdup(file) : xasprintf("%s/%s", folder, file);
         if (!picture_attach(item, path, error))
             return false;
@@ -162,11 +170,12 @@ static bool load_diagrams(json_object *sut, const char *sut_path, struct error *
 json_object *sut_load(const char *path, struct error *error)
 {
     AUTO(bytes) xml = {0};
-    if (!file_read(path, MAX_INPUT_BYTES, &xml, error))
+    AUTO_JSON json_object *sut =
+        file_read(path, MAX_INPUT_BYTES, &xml, error) ? sut_parse(&xml, path, error) : NULL;
+    if (!sut) {
+        file_kind_explain(path, AS_SUT, error);
         return NULL;
-    AUTO_JSON json_object *sut = sut_parse(&xml, path, error);
-    if (!sut)
-        return NULL;
+    }
     if (!load_diagrams(sut, path, error)) {
         error_prefix(error, "%s", path);
         return NULL;

@@ -111,7 +111,7 @@ trace() { # STRACE-OPTION...
   refused would-overwrite --output log -- fit --root /data --output ./log log
   cmp log "$FIXTURES/loader.strace"
   refused unreadable absent -- fit --root /data absent
-  refused unreadable m 'Is a directory' -- fit --root /data m
+  refused unreadable m folder -- fit --root /data m
 }
 
 @test "a long log takes no more memory than a short one" {

@@ -68,5 +68,5 @@ READ='<op kind="read" percent="100" size="4K"/>'
   printf '{"label": "München' >short.json
   refused truncated-json short.json -- report short.json
   printf '{"label": "M\xfcnchen"}' >latin-1.json
-  refused bad-json latin-1.json utf-8 -- report latin-1.json
+  refused bad-json latin-1.json UTF-8 -- report latin-1.json
 }

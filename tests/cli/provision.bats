@@ -71,7 +71,7 @@ load common
   device=$(new_device a)
   run aiload provision --execute --mount x --mount-options nonsense "$device"
   [ "$status" = 1 ]
-  mentions "${lines[-1]}" 32 mount:
+  mentions "${lines[-1]}" 32 mount: "'nonsense'" --mount-options
   [ -z "$(wipefs "$device")" ]
   [ ! -e x ]
 }

@@ -11,14 +11,15 @@ static void warn_of_log(const struct trace *trace, struct warning_list *warnings
     if (trace->was_cut)
         add_warning(
             warnings, "log-cut-short",
-            "A compressed log is damaged or breaks off, so only what came before was read.");
+            "A compressed log is damaged or breaks off, so only the part before that was read.");
     if (trace->spool_error.status)
         add_warning(warnings, "trace-too-long", "Only the first part was fitted: %s.",
                     trace->spool_error.message);
     if (trace->pathless_calls)
         add_warning(warnings, "unnamed-descriptors",
-                    "%" PRIu64 " transfers were on descriptors that the log never names, and are "
-                    "left out. They may be pipes or sockets; strace -y would tell.",
+                    "%" PRIu64
+                    " transfers are left out, because the log does not name their files. They may "
+                    "be on pipes or sockets. Trace with strace -y to find out.",
                     trace->pathless_calls);
     if (trace->relative_calls)
         add_warning(warnings, "unknown-folder",
@@ -46,42 +47,43 @@ static void remark_on_whole(const struct span *span, const struct groups *groups
         add_warning(
             warnings, "untraced-mmap",
             "The program mapped %s of files with mmap. strace cannot see what is read or written "
-            "that way, so it is missing; an op of the kind mmap-read can stand for it.",
+            "that way, so that I/O is missing. Add an op of the kind mmap-read to stand for it.",
             format_size(trace->mapped_bytes).text);
     if (trace->is_from_strace && groups->traced_calls / seconds > HURRIED_CALLS_PER_S)
         add_warning(
             warnings, "slowed-by-tracing",
-            "%.0f calls a second were traced, which will have slowed the program. Compare its own "
-            "measure of speed with and without tracing, and raise ops-per-second by that.",
+            "%.0f calls a second were traced, which will have slowed the program. Measure the "
+            "program's speed with and without tracing, and raise ops-per-second by the same ratio.",
             groups->traced_calls / seconds);
     if (seconds < SHORT_SPAN_S)
-        add_warning(
-            warnings, "short-span",
-            "The span is only %.3g s long, which says little of the rates. Trace for longer.",
-            seconds);
+        add_warning(warnings, "short-span",
+                    "Only %.3g s of the trace were used, which is too short for reliable rates. "
+                    "Trace for longer.",
+                    seconds);
     if (2 * all->direct_bytes > all->reads.bytes + all->written_bytes)
         strings_add(notes,
                     "The program mostly used direct I/O, so run the workload with --io direct.");
     if (left_out > 0.1 + 1 - seconds / span->length_s)
-        add_warning(warnings, "writes-outside-span",
-                    "%s of the bytes written lie outside the span. If the program does that again "
-                    "and again, take them in with --from and --to.",
-                    format_percent(left_out).text);
+        add_warning(
+            warnings, "writes-outside-span",
+            "%s of the bytes written lie outside the part of the trace that was used. If the "
+            "program writes like that regularly, include those writes with --from and --to.",
+            format_percent(left_out).text);
     if (trace->linked_opens)
         strings_add(
             notes,
             "Some names under the root are links that lead out of it. Their files are counted.");
     if (all->events[EVENT_OTHER] > 0)
-        strings_addf(
-            notes,
-            "No op stands for calls such as mkdir, ftruncate and fallocate; there were %.0f.",
-            all->events[EVENT_OTHER]);
+        strings_addf(notes,
+                     "The workload leaves out calls such as mkdir, ftruncate and fallocate. The "
+                     "trace has %.0f of them.",
+                     all->events[EVENT_OTHER]);
     if (trace->given_depth && !trace->queues)
         strings_add(notes, "The program did not use Linux AIO, so --iodepth changed nothing.");
     if (!trace->has_durations)
         strings_addf(notes,
-                     "The log does not say how long calls took%s, so there is no telling whether "
-                     "the storage set the pace.",
+                     "The log does not say how long calls took%s, so aiload cannot tell whether "
+                     "the storage limited the program's rate.",
                      trace->is_from_strace ? " (strace -T)" : "");
 }
 
@@ -90,10 +92,10 @@ static void remark_on_group(const struct span *span, size_t parts, const struct 
 {
     const struct group *group = draft->group;
     if (group->made_files > 0 && group->made_files < 4 && group->written_bytes > 0)
-        strings_addf(
-            notes,
-            "%s made only %.0f file%s, which says little of how often it saves. Check its rate.",
-            draft->name.text, group->made_files, plural((uint64_t)group->made_files));
+        strings_addf(notes,
+                     "%s made only %.0f file%s, which is too few to show how often it writes one. "
+                     "Check its ops-per-second.",
+                     draft->name.text, group->made_files, plural((uint64_t)group->made_files));
     const double bytes = group->reads.bytes + group->written_bytes;
     const double mean_bytes = bytes / (double)parts;
     double max_bytes = 0;
@@ -109,8 +111,8 @@ static void remark_on_group(const struct span *span, size_t parts, const struct 
         (double)group->used_files > 0.5 * group->events[EVENT_OPEN] &&
         group->used_files > group->files / 2)
         strings_addf(notes,
-                     "%s seldom came back to a file, so it may have more than the %" PRIu64
-                     " that were seen. Put the true number in <files>.",
+                     "%s seldom used a file twice, so it may have more files than the %" PRIu64
+                     " in the trace. Put the true number in <files>.",
                      draft->name.text, group->files);
 }
 

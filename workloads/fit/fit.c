@@ -80,16 +80,16 @@ static void warn_of_fit(struct fit *fit)
     EACH(group, fit->groups)
         if (group->in_calls_share > 0.5)
             add_warning(&fit->warnings, "paced-by-storage",
-                        "%s spent %s of its time inside calls, so its rate is the storage's and "
-                        "not the program's. On faster storage it would ask for more.",
+                        "%s spent %s of its time waiting for I/O, so the storage limited its rate. "
+                        "On faster storage the program would ask for more than this workload does.",
                         group->name, format_percent(group->in_calls_share).text);
     if (fabs(fit->fitted.read_bytes_per_s / seen->read_bytes_per_s - 1) > 0.1 ||
         fabs(fit->fitted.write_bytes_per_s / seen->write_bytes_per_s - 1) > 0.1 ||
         fabs(fit->fitted.syncs_per_s / seen->syncs_per_s - 1) > 0.1)
-        add_warning(
-            &fit->warnings, "poor-fit",
-            "The workload misses the program's bytes or syncs by over 10%%, as when a group "
-            "makes under one op in 1000 s. Correct it by hand.");
+        add_warning(&fit->warnings, "poor-fit",
+                    "The workload's throughput or sync rate differs from the program's by over "
+                    "10%%. That can happen when a group of files gets less than one op in 1000 s. "
+                    "Correct the workload's ops-per-second by hand.");
     if (seen->mean_read_bytes < SECTOR_BYTES)
         strings_add(&fit->notes,
                     "Reads that are smaller than 512 bytes become fewer and larger ones.");
@@ -99,7 +99,9 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
 {
     const char *root = trace->tree.roots.items[0];
     if (trace->was_read_until)
-        return refuse(error, "empty-trace", "no file under %s was touched before the time of --to",
+        return refuse(error, "empty-trace",
+                      "no file under %s was touched before the time of --to; give a later --to, or "
+                      "check --root",
                       root);
     if (trace->is_live && trace->calls)
         return refuse(error, "empty-trace", "the program touched no file under %s; check --root",
@@ -108,15 +110,14 @@ static bool refuse_empty(const struct trace *trace, struct error *error)
         return fail(error, "strace saw no call; it may not be allowed to trace (see the sysctl "
                            "kernel.yama.ptrace_scope, and a container's CAP_SYS_PTRACE)");
     if (!trace->lines)
-        return refuse(error, "empty-trace",
-                      "the log is empty; it is best made with " STRACE_ADVICE);
+        return refuse(error, "empty-trace", "the log is empty; make it again with " STRACE_ADVICE);
     if (trace->strange_lines && trace->calls <= trace->strange_lines / 20)
         return refuse(
             error, "bad-trace",
             "%" PRIu64 " of the log's %" PRIu64
-            " lines are not as strace or fio writes them, first '%.40s'; fio's must start "
-            "with a line such as 'fio version 3 iolog', and strace's is best made "
-            "with " STRACE_ADVICE "; it may be plain or zstd, or come unpacked through -",
+            " lines are not as strace or fio writes them, starting with '%.40s'. A fio log must "
+            "start with a line such as 'fio version 3 iolog'. Make a strace log with " STRACE_ADVICE
+            ". A log may be plain text or compressed with zstd",
             trace->strange_lines, trace->lines, trace->strange_examples.items[0]);
     if (trace->relative_calls)
         return refuse(error, "incomplete-trace",

@@ -169,8 +169,8 @@ static bool set_ends(struct span *span, struct span_choice choice, struct error 
         return false;
     if (!activity.events)
         return refuse(error, "empty-trace",
-                      "nothing happened under the root in the span of --from and --to; the trace "
-                      "lasts %.2f s",
+                      "there is no I/O under --root between --from and --to; choose times within "
+                      "the trace, which lasts %.2f s",
                       span->length_s);
     if (!trace->timing || !isnan(choice.duration_s) ||
         (isnan(choice.from_s) && isnan(choice.to_s) && take_whole_turns(span, &activity)))
@@ -201,7 +201,7 @@ bool span_choose(struct span *span, const struct trace *trace, struct span_choic
         return false;
     if (!(span_seconds(span) >= 1e-3))
         return refuse(error, "empty-trace",
-                      "all that happened under the root took under a millisecond, which gives "
-                      "no rates; trace for longer");
+                      "all I/O under --root took less than a millisecond, which is too short to "
+                      "give rates; trace for longer");
     return true;
 }

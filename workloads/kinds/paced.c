@@ -24,7 +24,7 @@ static bool read_op(const struct element *at, struct op_spec *op)
         return reject(at, "", size ? "%s moves no data, so it takes no size" : "%s needs a size",
                       op_kinds[op->kind].name);
     if (op->sync != SYNC_NEVER && !op_writes(op->kind))
-        return reject(at, "sync", "only writes are synced, and this is a %s",
+        return reject(at, "sync", "only writes can be synced, and this op is a %s; remove sync",
                       op_kinds[op->kind].name);
     return true;
 }
@@ -80,9 +80,11 @@ static bool read_file_sizes(const struct element *at, struct file_set *files,
         !read_size(at, ranged ? "max-size" : "size", 1, MAX_FILE_BYTES, &files->max_bytes))
         return false;
     if (files->min_bytes > files->max_bytes)
-        return reject(at, "", "min-size is above max-size");
+        return reject(at, "", "min-size is above max-size; swap or correct them");
     if (files->min_bytes < largest_transfer)
-        return reject(at, "", "a file of %s cannot hold the component's transfer of %s",
+        return reject(at, "",
+                      "a file of %s cannot hold the component's transfer of %s; make the files "
+                      "larger, or the op's size smaller",
                       format_size((double)files->min_bytes).text,
                       format_size(largest_transfer).text);
     /* Steps of one transfer leave no unread tail; they are halved until they end on max-size. */
@@ -108,10 +110,10 @@ static bool read_files(const struct element *at, struct component *component)
         return false;
     EACH_OP(op, component)
         if (op->kind == OP_APPEND && op->size_bytes > files->max_bytes)
-            return reject(
-                at, "",
-                "an append of %s does not fit in a log, which is as large as the largest file",
-                format_size(op->size_bytes).text);
+            return reject(at, "",
+                          "an append of %s does not fit in a log, which is as large as the largest "
+                          "file; make the files larger, or the op's size smaller",
+                          format_size(op->size_bytes).text);
     return true;
 }
 

@@ -57,7 +57,7 @@ static bool read_samples(const struct element *at, struct training *training,
                       "min-size or max-size");
     if (element_has(at, "shared-by"))
         return reject(at, "shared-by",
-                      "all accelerators share a training set, so there is no choice");
+                      "all accelerators always share a training set; remove this attribute");
     if (!read_file_count(at, files) || !read_size(at, "size", 1, MAX_FILE_BYTES, &sample_bytes) ||
         !read_count(at, "samples-per-file", 1, MAX_SAMPLES, &training->samples_per_file) ||
         (!text_equal(deviation, "0") &&
@@ -65,7 +65,9 @@ static bool read_samples(const struct element *at, struct training *training,
         return false;
     if (files->deviation_bytes > sample_bytes)
         return reject(at, "deviation",
-                      "%s is above the size, so the samples could not keep their mean", deviation);
+                      "%s is above the size, so the samples could not have that mean size; lower "
+                      "the deviation",
+                      deviation);
     if (sample_bytes > MAX_FILE_BYTES / training->samples_per_file)
         return reject(at, "", "a file of %u such samples is above the limit of %s",
                       training->samples_per_file, format_size(MAX_FILE_BYTES).text);
@@ -146,7 +148,9 @@ static bool choose_accelerator(struct workload *workload, const char *name, stru
     return *list ? refuse(error, "unknown-accelerator",
                           "--accelerator: %s has no step time for '%.80s'; it has %s%s",
                           workload->name, name, list,
-                          isdigit((unsigned char)*name) ? ". Their number is --load" : "")
+                          isdigit((unsigned char)*name)
+                              ? ". To set the number of accelerators, use --load"
+                              : "")
                  : refuse(error, "no-effect",
                           "--accelerator: %s has one compute time and names no accelerator; leave "
                           "the option out, or give the model a <step> for each",

@@ -28,8 +28,7 @@ static ssize_t unpack(struct lines *lines)
         const size_t hint = ZSTD_decompressStream(lines->zstd, &plain, &lines->packed);
         if (plain.pos || lines->packed.pos > before || ZSTD_isError(hint))
             lines->is_in_frame = hint != 0;
-        if (ZSTD_isError(hint) && !lines->zstd_failure)
-            lines->zstd_failure = ZSTD_getErrorName(hint);
+        lines->is_damaged |= ZSTD_isError(hint) != 0;
         if (plain.pos || ZSTD_isError(hint))
             return (ssize_t)plain.pos;
         if (lines->packed.pos < lines->packed.size)
@@ -90,8 +89,8 @@ static bool fill(struct lines *lines, struct error *error)
     make_room(lines);
     if (lines->end > MAX_TRACE_LINE_BYTES)
         return refuse(error, "too-large",
-                      "%s has a line of over %s; strace -s 0 leaves the data out", lines->name,
-                      format_size(MAX_TRACE_LINE_BYTES).text);
+                      "%s has a line of over %s; trace with strace -s 0, which leaves the data out",
+                      lines->name, format_size(MAX_TRACE_LINE_BYTES).text);
     ssize_t got;
     if (!lines->has_begun)
         got = read_first(lines);
@@ -101,10 +100,11 @@ static bool fill(struct lines *lines, struct error *error)
         got = read_bytes(lines, lines->text + lines->end, READ_BYTES);
     if (got < 0)
         return refuse(error, "unreadable", "cannot read %s: %m", lines->name);
-    if (got == 0 && !lines->has_begun && lines->zstd_failure)
+    if (got == 0 && !lines->has_begun && lines->is_damaged)
         return refuse(error, "unreadable",
-                      "cannot unpack %s: %s; unpack it with zstd -d, and fit the result",
-                      lines->name, lines->zstd_failure);
+                      "cannot unpack %s: its zstd data is damaged, or needs a dictionary; check it "
+                      "with zstd -t, or unpack it with zstd -d and fit the result",
+                      lines->name);
     lines->has_begun = true;
     lines->end += (size_t)got;
     lines->has_ended = got == 0;

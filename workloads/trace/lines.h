@@ -17,8 +17,8 @@ struct lines {
     size_t size, start, searched, end;
     uint64_t line_feeds;
     bool has_begun, has_ended;
-    const char *zstd_failure; /* NULL unless the compressed data could not be unpacked */
-    ZSTD_DStream *zstd;       /* NULL for a plain log */
+    bool is_damaged;    /* the compressed data could not be unpacked */
+    ZSTD_DStream *zstd; /* NULL for a plain log */
     ZSTD_inBuffer packed;
     char *packed_bytes;
 };

@@ -8,7 +8,8 @@ static bool check_fio_log(const struct log *log, const struct trace *trace, stru
     if (iolog_has_torn_length(&log->iolog))
         return refuse(error, "torn-trace",
                       "%s has one transfer of %" PRIu64 " bytes, and no other of over %" PRIu64
-                      ", so that line is probably torn. Remove it, or " ONE_LOG_FOR_EACH_JOB,
+                      ", so that line is probably two lines written over each other. Remove it, "
+                      "or " ONE_LOG_FOR_EACH_JOB,
                       log->name, log->iolog.longest_bytes, log->iolog.second_longest_bytes);
     /* A few lines may be a user's remarks. */
     if (log->strange_lines > 10 + log->line_count / 50)

@@ -85,7 +85,7 @@ static bool check_order(const struct merge *merge, struct log *log, struct error
         error, "several-runs",
         "time goes back by %.1f s at line %" PRIu64
         " of %s, so its rates would be wrong. If logs were joined, give them as separate files, "
-        "and only those of one run; if a line is torn or the clock was set, cut that part out",
+        "and only those of one run; if a line is damaged or the clock was set, cut that part out",
         back_s, log->lines.number, log->name);
 }
 
@@ -100,11 +100,10 @@ static bool take_line(const struct merge *merge, struct log *log, struct error *
         if (version)
             continue;
         if (log->iolog.version && iolog_header_ends(line))
-            return refuse(
-                error, "torn-trace",
-                "several fio jobs wrote to %s and tore each other's lines, first at line %" PRIu64
-                "; " ONE_LOG_FOR_EACH_JOB,
-                log->name, log->lines.number);
+            return refuse(error, "torn-trace",
+                          "several fio jobs wrote to %s and overwrote each other's lines, first at "
+                          "line %" PRIu64 "; " ONE_LOG_FOR_EACH_JOB,
+                          log->name, log->lines.number);
         log->line_count++;
         log->hash = XXH64(line, strlen(line), log->hash);
         text_copy(log->line_start, sizeof log->line_start, line);

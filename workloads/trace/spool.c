@@ -51,7 +51,9 @@ bool spool_add(struct spool *spool, const struct event *event, struct error *err
     if (!spool->block)
         spool->block = xcalloc(BLOCK_EVENTS, sizeof *spool->block);
     if (spool->count == BLOCK_EVENTS && !store_block(spool))
-        return fail(error, "cannot keep the trace's events in %s: %m; TMPDIR names another folder",
+        return fail(error,
+                    "cannot keep the trace's events in %s: %m; free some space there, or set "
+                    "TMPDIR to another folder",
                     folder());
     spool->block[spool->count++] = *event;
     return true;

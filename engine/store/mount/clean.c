@@ -266,7 +266,8 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
         manifest_read(dataset_fd(&doomed.set), doomed.set.path, &doomed.manifest, cleaning->error);
     const bool named_as_set = doomed.set.exists && layout_is_set_name(name);
     if (state == MANIFEST_CLOSED && named_as_set)
-        strings_addf(&cleaning->warnings, "%s; that set is left", cleaning->error->message);
+        strings_addf(&cleaning->warnings, "%s; that data set was not removed",
+                     cleaning->error->message);
     if (state == MANIFEST_CLOSED || (state != MANIFEST_GOOD && !named_as_set)) {
         strings_add(&cleaning->left, doomed.set.path);
         dataset_close(&doomed.set);
@@ -279,7 +280,7 @@ static bool doom_set(struct cleaning *cleaning, const char *mount, int root_fd, 
     const bool good = dataset_lock(&doomed.set, 0, cleaning->error);
     if (doomed.set.unguarded)
         strings_addf(&cleaning->warnings,
-                     "%s could not be locked, so nothing showed whether a run was using it "
+                     "%s could not be locked, so aiload could not check whether a run was using it "
                      "[data-set-unlocked]",
                      doomed.set.path);
     *APPEND(cleaning->sets) = doomed;

@@ -25,7 +25,9 @@ static bool check_manifest(const struct dataset *set, const struct workload *wor
     if (state == MANIFEST_CLOSED)
         return refuse(error, "unusable-set", "%s; move the set's folder away", error->message);
     if (state == MANIFEST_GOOD)
-        refuse(error, "unusable-set", "%s was made with other parameters", set->path);
+        refuse(error, "unusable-set",
+               "%s was made with other parameters; remove that data set with aiload clean",
+               set->path);
     return refuse(error, "unusable-set", "%s; remove the set with aiload clean --set %s",
                   error->message, layout_set_name(workload).text);
 }

@@ -23,8 +23,8 @@ enum manifest_state manifest_read(int set_fd, const char *set_path, struct manif
     AUTO_JSON json_object *stored = js_read_fd(fd, path, MAX_INPUT_BYTES, error);
     const uint64_t format = js_count(stored, "format");
     if (format > MANIFEST_FORMAT) {
-        refuse(error, "newer-format", "%s has format %" PRIu64 ", newer than this aiload reads",
-               path, format);
+        refuse(error, "newer-format",
+               "%s has format %" PRIu64 ", which is newer than this aiload reads", path, format);
         return MANIFEST_CLOSED;
     }
     if (format == 0 || js_length(js_get(stored, "parameters.components")) == 0) {

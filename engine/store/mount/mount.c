@@ -75,10 +75,10 @@ static const char *why_unshared(const struct path_choice *choice, const struct s
     if (filesystem->is_fuse || !drives.count)
         return "it is not on a local drive";
     if (!filesystem->direct_never_waits)
-        return "no trial showed that its direct I/O never waits";
-    return choice->limit == ANY_PATHS
-               ? NULL
-               : "it keeps to the paths of its other variants or earlier points";
+        return "a trial could not confirm that its direct I/O is submitted without blocking";
+    return choice->limit == ANY_PATHS ? NULL
+                                      : "I/O is submitted in the same way as for the other "
+                                        "variants or earlier load points";
 }
 
 static const char *choose_paths(struct site *site, const struct path_choice *choice)

@@ -234,8 +234,8 @@ static void report_failure(const struct populator *populator, int cause)
     if (!team->failed && cause == ECANCELED)
         fail_interrupted(team->error);
     else if (!team->failed)
-        fail(team->error, "cannot populate %s/%s: %s", populator->set->path, populator->path,
-             data_root_error_text(cause));
+        fail(team->error, "cannot write the data set at %s/%s: %s", populator->set->path,
+             populator->path, data_root_error_text(cause));
     team->failed = true;
 }
 
