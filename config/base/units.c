@@ -160,3 +160,16 @@ struct label format_utc(time_t time)
         strftime(label.text, sizeof label.text, "%Y-%m-%dT%H:%M:%SZ", &utc);
     return label;
 }
+
+struct label load_text(uint64_t load, const char *metric)
+{
+    struct label unit = label_of("%s", metric);
+    if (text_is_one_of(metric, "Jobs Accelerators Copies"))
+        unit.text[0] = (char)tolower(unit.text[0]);
+    const int length = (int)strlen(unit.text);
+    if (load == 1 && text_ends_with(unit.text, "ies"))
+        return label_of("1 %.*sy", length - 3, unit.text);
+    if (load == 1 && text_ends_with(unit.text, "s") && !text_ends_with(unit.text, "ss"))
+        return label_of("1 %.*s", length - 1, unit.text);
+    return label_of("%" PRIu64 " %s", load, unit.text);
+}

@@ -48,6 +48,8 @@ struct label format_percent(double fraction);
 struct label format_size(double bytes);
 struct label format_duration(double seconds);
 struct label format_utc(time_t time);
+/* "1 AI_Job", "3 accelerators". `metric` is a workload's unit of load, in the plural. */
+struct label load_text(uint64_t load, const char *metric);
 
 static inline double seconds_of(uint64_t ns)
 {
