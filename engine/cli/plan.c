@@ -59,21 +59,22 @@ static struct set_listings list_sets(const struct plan *plan)
 static void add_loads(xmlNode *section, const struct plan_report *report, const struct plan *plan)
 {
     const struct run_options *options = &plan->options;
-    const char *metric = plan->workload.metric;
-    const double top = (double)report->highest_load;
+    const struct label top = load_text(report->highest_load, plan->workload.metric);
     AUTO_FREE char *list = ladder_text(options->loads);
     if (report->search.cap)
         document_field(section, "Search",
-                       "up to %.0f %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
+                       "up to %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
                        "%g s; the figures below are for the cap",
-                       top, metric, limit_specs[report->search.capped_by].name,
+                       top.text, limit_specs[report->search.capped_by].name,
                        report->search.probe_warmup_s, report->search.probe_runtime_s,
                        seconds_of(options->warmup_ns), seconds_of(options->runtime_ns));
     else if (options->loads.count > 20)
-        document_field(section, "Loads", "%zu points from %u to %.0f %s", options->loads.count,
-                       options->loads.items[0], top, metric);
-    else
-        document_field(section, "Loads", "%s %s", list, metric);
+        document_field(section, "Loads", "%zu points from %u to %s", options->loads.count,
+                       options->loads.items[0], top.text);
+    else if (options->loads.count == 1)
+        document_field(section, "Loads", "%s", top.text);
+    else /* The list ends with the highest load, so only that label's unit is added. */
+        document_field(section, "Loads", "%s%s", list, strchr(top.text, ' '));
 }
 
 static void add_overview(xmlNode *section, const struct plan_report *report,
@@ -97,8 +98,9 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
             kind->describe(section, &stored);
     const double top = (double)report->highest_load;
     const double ops_per_s = top * workload_ops_per_s(workload);
-    document_field(section, "Highest load", "%.0f %s, %s%.0f MB/s (10^6 bytes)", top,
-                   workload->metric, ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
+    document_field(section, "Highest load", "%s, %s%.0f MB/s (10^6 bytes)",
+                   load_text(report->highest_load, workload->metric).text,
+                   ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
                    top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
     document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
                    format_size((double)layout_job_bytes(workload)).text,

@@ -62,8 +62,8 @@ static bool find_load(struct session *session, struct error *error)
         return false;
     console_flush_notices(&session->plan.notices);
     console_say(
-        "searching up to %u %s, with %s of files per job and %s I/O; this takes up to about %s%s",
-        limits.cap, session->plan.workload.metric,
+        "searching up to %s, with %s of files per job and %s I/O; this takes up to about %s%s",
+        load_text(limits.cap, session->plan.workload.metric).text,
         format_size((double)layout_job_bytes(&session->plan.workload)).text,
         io_mode_names[session->plan.options.io],
         format_duration(settings->bounds.time_limit_ns ? seconds_of(settings->bounds.time_limit_ns)

@@ -47,9 +47,9 @@ bool ladder_climb(struct session *session, struct error *error)
         /* A point's place in the ladder fixes its ops, and names its monitor's log. */
         session->testbed.points_begun = index;
         const uint32_t load = options->loads.items[index];
-        const struct label title =
-            label_of("point %zu/%zu, %u %s%s", index + 1, options->loads.count, load,
-                     workload->metric, repeats ? ", again after a pause" : "");
+        const struct label title = label_of("point %zu/%zu, %s%s", index + 1, options->loads.count,
+                                            load_text(load, workload->metric).text,
+                                            repeats ? ", again after a pause" : "");
         const struct point_order order = {.workload = workload,
                                           .load = load,
                                           .warmup_ns = options->warmup_ns,

@@ -51,8 +51,8 @@ static bool attempt(struct search *search, struct point *point, struct error *er
     const bool probing = search->bisect.move == BISECT_PROBE;
     const struct label name =
         probing ? label_of("probe %zu", session->record->probes.count + 1) : label_of("confirming");
-    const struct label title =
-        label_of("%s, %u %s", name.text, search->bisect.load, session->plan.workload.metric);
+    const struct label title = label_of(
+        "%s, %s", name.text, load_text(search->bisect.load, session->plan.workload.metric).text);
     const struct point_order order = {
         .workload = &session->plan.workload,
         .load = search->bisect.load,
