@@ -5,6 +5,9 @@ load common
 # shellcheck disable=SC2016 # the backquote is Markdown's
 commands() { grep -oP '^\| `aiload \K[a-z]+' "$TOP/docs/reference.md"; }
 
+# shellcheck disable=SC2016 # likewise
+options_of() { grep -P "\| (all|([a-z]+, )*$1(, [a-z]+)*) \|" "$TOP/docs/reference.md" | grep -oP '^\| `(-., )?\K--[a-z0-9-]+'; }
+
 @test "the overview lists each command once under a question, and every exit status" {
   aiload --help >overview
   [ "$(wc -L <overview)" -le 100 ]
@@ -13,16 +16,11 @@ commands() { grep -oP '^\| `aiload \K[a-z]+' "$TOP/docs/reference.md"; }
 }
 
 @test "each command's help fits 100 columns, has an example near the top, and lists each option once" {
-  # shellcheck disable=SC1091 # the build writes it
-  . "$BUILD/manual.bash"
   for command in $(commands); do
     aiload "$command" --help >text
     [ "$(wc -L <text)" -le 100 ]
     head -12 text | grep -qE "^  (sudo )?aiload $command\b"
-    # shellcheck disable=SC2034 # the completion reads them
-    COMP_WORDS=(aiload "$command" --) COMP_CWORD=2
-    _aiload aiload -- "$command"
-    diff <(printf '%s\n' "${COMPREPLY[@]}" | sort) <(grep -oP '^  (-., )?\K--[a-z0-9-]+' text | sort)
+    diff <(options_of "$command" | sort) <(grep -oP '^  (-., )?\K--[a-z0-9-]+' text | sort)
   done
 }
 
