@@ -78,12 +78,19 @@ const struct command_spec report_command = {
     .operands = "RESULT",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Render a stored result or sweep to standard output",
-    .examples = "  aiload report results/rehearsal\n"
+    .summary = "Show a stored result or sweep as text, HTML, CSV or another format",
+    .details = "RESULT is a result's folder or its result.json, or a sweep's folder. The report "
+               "goes to standard output.",
+    .examples = "  # Read a result in the terminal\n"
+                "  aiload report results/rehearsal\n"
+                "  # Write the page for a customer, with your description of the system\n"
                 "  aiload report results/rehearsal --sut sut.xml --format html >disclosure.html\n"
+                "  # Write a shorter page, with a picture\n"
                 "  aiload report results/rehearsal --diagram rack.png --no-appendix --format html "
                 ">short.html\n"
+                "  # Export the figures to a spreadsheet, or to Prometheus\n"
                 "  aiload report results/rehearsal/result.json --format csv\n"
                 "  aiload report results/rehearsal --format prometheus >aiload.prom",
+    .main_options = "format sut diagram no-appendix",
     .run = report,
 };

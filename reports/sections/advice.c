@@ -32,6 +32,7 @@ static const struct {
     {"monitor-failed", "To see why the monitor failed, read its log in the result folder."},
     {"sut-contradiction",
      "Correct the SUT file, and apply it with aiload report RESULT --sut FILE."},
+    {"page-cache-bypassed", "To measure the effect of a page cache setting, use --io buffered."},
     {"missed-slices", "To compare latencies, give a --load that every variant can hold."},
     {"cells-pending cell-failed",
      "To run the rest of the sweep, use aiload sweep --execute --resume FOLDER."},

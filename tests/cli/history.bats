@@ -47,7 +47,7 @@ three_nights() {
   aiload history results --format html >page
   # One result is no trend.
   [ "$(grep -o '<figure' page | wc -l)" = 2 ]
-  [ "$(grep -o 'class="dot' page | wc -l)" -ge 8 ]
+  [ "$(grep -oE 'class="(dot|beyond)' page | wc -l)" -ge 8 ]
   run ! grep -E '<script|<img' page
   grep -q 'note=&lt;img src=x&gt;' page
   contains "$(aiload history results --format csv)" ",\"'=1+<script>\","

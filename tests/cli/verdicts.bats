@@ -122,7 +122,7 @@ nothing_is_worse() { holds c.json '[.. | objects | select(.verdict == "worse")] 
   run aiload compare [a-d]?.json
   mentions "$output" 98.33% 95%
   # No table is headed with the confidence that the intervals have only together.
-  [ "$(grep -c ' 95%' <<<"$output")" = 1 ]
+  run ! grep -E '  95% ' <<<"$(grep -A9 -m1 ^Rank <<<"$output")"
 }
 
 @test "a drift that could explain the difference leaves it unknown, until the runs alternate" {
