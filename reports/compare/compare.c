@@ -94,7 +94,8 @@ static bool make_groups(struct groups *groups, struct records records, struct qu
     EACH(record, records)
         if (!figure_applies(question.metric, (*record)->workload.has))
             return refuse(error, "wrong-metric",
-                          "--metric %s is for %s, and not every result is of a %s workload",
+                          "--metric %s needs a workload with <%s>, and not every result has <%s>; "
+                          "choose another --metric",
                           spec->name, element, element);
     return true;
 }
@@ -135,7 +136,9 @@ bool compare_rounds(struct comparison *comparison, struct records variants, stru
     if (question.metric == FIGURE_SCORE)
         return refuse(error, "wrong-metric", SLICES_HAVE_NO_SCORE);
     if (groups.count != variants.count)
-        return refuse(error, "damaged-sweep", "the sweep is damaged: two variants have one label");
+        return refuse(error, "damaged-sweep",
+                      "the sweep is damaged, since two of its variants have the same label; start "
+                      "a new sweep");
     groups_take_rounds(groups, rounds);
     EACH(group, groups) { /* for the warnings that any run would get */
         record_append(group->runs.items[0], "points", &point_fields,

@@ -178,10 +178,13 @@ static bool compare_slices(struct comparison *comparison, const struct stored_sw
         return false;
     if (!rounds.count)
         return refuse(error, "nothing-to-compare",
-                      "%s has no whole round of slices, so there is nothing to compare", folder);
+                      "%s stopped before every variant had been measured once, so there is nothing "
+                      "to compare; continue it with aiload sweep --execute --resume",
+                      folder);
     if (numbers.count < 2 || sweep->descriptions.count != numbers.count)
         return refuse(error, "damaged-sweep",
-                      "%s is a damaged sweep: it does not describe its variants", folder);
+                      "%s is a damaged sweep: it does not describe its variants; start a new sweep",
+                      folder);
     if (!compare_rounds(comparison, sweep->descriptions, rounds, question,
                         sweep->settings.fail_if_worse_percent, error))
         return false;

@@ -8,16 +8,16 @@ static bool check_like_for_like(const struct compared_variant *variant, const ch
     const struct judgement *judgement = &variant->judgement;
     if (judgement->ground == GROUND_PUBLISHED)
         return refuse(why, "not-like-for-like",
-                      "--fail-if-worse cannot judge %s against %s: a published result is one "
-                      "run of another benchmark, so they are not like for like",
+                      "--fail-if-worse cannot judge %s against %s: a published result is one run "
+                      "of another benchmark; leave --fail-if-worse out to see them side by side",
                       variant->label, reference);
     if (judgement->ground != GROUND_METHOD)
         return true;
     AUTO_FREE char *methods = strings_join(&judgement->unlike_methods, ", ");
-    return refuse(why, "not-like-for-like",
-                  "--fail-if-worse cannot judge %s against %s: they are not like for like "
-                  "(%s). %s",
-                  variant->label, reference, methods, variant->advice);
+    return refuse(
+        why, "not-like-for-like",
+        "--fail-if-worse cannot judge %s against %s: they were measured in different ways (%s). %s",
+        variant->label, reference, methods, variant->advice);
 }
 
 static bool check_not_past_limit(const struct compared_variant *variant, const char *reference,
@@ -57,7 +57,7 @@ static bool check_sweep_is_sound(const struct comparison *comparison, struct err
     if (comparison->has_failed)
         return fail_gate(why, STATUS_UNDECIDED,
                          "a part of the sweep failed, so the rest may flatter a variant. "
-                         "Mend what the comparison's warnings name, and resume the sweep.");
+                         "Fix what the comparison's warnings name, and resume the sweep.");
     return true;
 }
 
@@ -92,6 +92,7 @@ bool gate_passes(const struct comparison *comparison, double limit_percent, stru
     const struct compared_variant *doubtful = most_doubtful(comparison);
     if (!doubtful)
         return refuse(why, "needs-two-variants",
-                      "--fail-if-worse needs two variants, but all the results have one label");
+                      "--fail-if-worse needs two variants, but all the results have the same "
+                      "label; give the runs of each variant a --label of their own");
     return check_within_limit(doubtful, reference, limit_percent, why);
 }

@@ -33,7 +33,10 @@ json_object *stored_sweep_read(const char *folder, struct error *error)
     if (js_count(state, "format") == SWEEP_FORMAT && js_text_is(state, "kind", "sweep"))
         return json_object_get(state);
     if (state)
-        refuse(error, "not-a-sweep", "%s is not a sweep that this aiload reads", path);
+        refuse(error, "not-a-sweep",
+               "%s is not a sweep, or was made by a newer version of aiload; check the path, or "
+               "upgrade",
+               path);
     return NULL;
 }
 
@@ -100,10 +103,10 @@ bool stored_sweep_results(struct stored_sweep *sweep, const char *folder, struct
                           struct error *error)
 {
     if (stored_sweep_is_of_slices(sweep))
-        return refuse(
-            error, "not-like-for-like",
-            "the slices of %s are paired only with each other; compare that sweep by itself",
-            folder);
+        return refuse(error, "not-like-for-like",
+                      "%s was measured with --until, so its variants can be compared only with "
+                      "each other; give that sweep to compare by itself",
+                      folder);
     const size_t before = records->count;
     size_t failed = 0;
     EACH(cell, sweep->cells) {
@@ -115,7 +118,10 @@ bool stored_sweep_results(struct stored_sweep *sweep, const char *folder, struct
     if (records->count > before)
         return true;
     if (failed == sweep->cells.count)
-        return fail(error, "every cell failed, so there is nothing to compare");
+        return fail(error, "every run of the sweep failed, so there is nothing to compare; the "
+                           "cells of sweep.json have the errors");
     return refuse(error, "nothing-to-compare",
-                  "no cell of %s is done, so there is nothing to compare", folder);
+                  "no run of the sweep %s has finished, so there is nothing to compare; continue "
+                  "it with aiload sweep --execute --resume",
+                  folder);
 }

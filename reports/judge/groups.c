@@ -34,17 +34,18 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
             text_or(record->suffix, *product ? product : text_or(record->imported_from, "result"));
         if (record->kind == KIND_BASELINE)
             return refuse(error, "nothing-to-compare",
-                          "result %zu (%s) is a baseline, which has no ladder to compare", number,
-                          name);
+                          "result %zu (%s) is a baseline, which has no score or load points to "
+                          "compare; give results of run or search",
+                          number, name);
         struct group *group = group_named(*groups, record->label);
         if (!group || !group->labelled)
             group = add_group(groups, record->label, name, number);
         EACH(run, group->runs)
             if (record->suffix && json_object_equal((*run)->tree, record->tree))
-                return refuse(
-                    error, "given-twice",
-                    "result %zu (%s) is given twice, which would pass for a repeat without noise",
-                    number, name);
+                return refuse(error, "given-twice",
+                              "result %zu (%s) is given twice, and would count as a repeat with no "
+                              "noise; give each result once",
+                              number, name);
         *APPEND(group->runs) = record;
     }
     return true;

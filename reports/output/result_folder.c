@@ -97,7 +97,9 @@ static bool lock_folder(struct result_folder *folder, struct error *error)
     if (flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        return refuse(error, "in-use", "another aiload is still writing %s", folder->path);
+        return refuse(error, "in-use",
+                      "another aiload is still writing %s; wait for it to finish, or stop it",
+                      folder->path);
     /* Results may go to a file system that has no locks, such as Lustre mounted with noflock. One
      * that locks only what is open for writing, which a folder never is, gives EBADF. */
     if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP || errno == EBADF)
@@ -123,7 +125,8 @@ static bool lock_unused(struct result_folder *folder, struct error *error)
     if (!lock_folder(folder, error))
         return false;
     if (!holds_no_result(folder->path))
-        return refuse(error, "in-use", "another aiload has just taken %s", folder->path);
+        return refuse(error, "in-use",
+                      "another aiload has just created %s; choose another --suffix", folder->path);
     return true;
 }
 
