@@ -26,7 +26,7 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
         return false;
     console_flush_notices(&session->plan.notices);
     const size_t left = ladder_points_left(session);
-    console_say("measuring %zu load point%s with the %s engine; this takes %s, plus the time to "
+    console_say("running %zu load point%s with the %s engine; this takes %s, plus the time to "
                 "write the data set",
                 left, plural(left), session->plan.engine,
                 format_duration(ladder_seconds_left(session)).text);

@@ -43,9 +43,8 @@ static char *list_all(bool as_json)
     AUTO_TREE xmlNode *root = document_new("workloads", "aiload workloads");
     AUTO_JSON json_object *list = js_new_array();
     xmlNode *section = document_section(root, "workloads", NULL);
-    xmlNode *table = document_table(
-        section,
-        "Name|A job is|Accelerator|>Step (ms)|>Limit (%)|>Ops/s|>Read MB/s|>Write MB/s|>Data set");
+    xmlNode *table = document_table(section, "Name|Unit of load|Accelerator|>Step (ms)|>Limit "
+                                             "(%)|>Ops/s|>Read MB/s|>Write MB/s|>Data set");
     struct workload workload;
     for (size_t i = 0; workload_built_in(i, &workload); i++) {
         list_one(table, list, &workload);

@@ -20,6 +20,18 @@ static struct stop stop_at(const struct point *failure)
     return (struct stop){.limit = blame_why_invalid(failure), .failure = failure};
 }
 
+/* The load that decides is tried twice. The storage is not blamed if the other try blames aiload.
+ */
+static struct stop stop_at_probe(struct points probes, const struct point *first)
+{
+    const struct stop stop = stop_at(first);
+    EACH(probe, probes)
+        if (stop.limit == LIMIT_STORAGE && probe->load == first->load && !probe->valid &&
+            blame_why_invalid(probe) == LIMIT_GENERATOR)
+            return (struct stop){.limit = LIMIT_UNCLEAR, .failure = first};
+    return stop;
+}
+
 static struct stop first_stop(const struct record *record, uint64_t load)
 {
     EACH(point, record->points)
@@ -32,7 +44,7 @@ static struct stop first_stop(const struct record *record, uint64_t load)
         if (!probe->valid && probe->load > load && (!lowest || probe->load < lowest->load))
             lowest = probe;
     if (lowest)
-        return stop_at(lowest);
+        return stop_at_probe(record->probes, lowest);
     if (record->search.capped_by)
         return (struct stop){.limit = record->search.capped_by};
     return (struct stop){.limit = LIMIT_STORAGE};

@@ -88,6 +88,9 @@ static const char *introduce_ladder(const struct record *record)
 {
     if (!record->lead->is_rehearsed || !record->workload.built_in)
         return "To measure even steps of load up to the score, run:";
+    if (strstr(record->sizing.ladder_command, "--dataset-per-job"))
+        return "To measure even steps up to the score, on the same small data set (which does not "
+               "conform), run:";
     if (record->score.load < 10)
         return "To rehearse each load up to the score (a conforming run needs ten loads), run:";
     return "To rehearse a submission, in ten or more even steps up to the score, run:";

@@ -4,6 +4,9 @@
 #include "config/base/json.h"
 #include "reports/measure/blame.h"
 
+/* Up to this, the page cache hardly moves the figures. */
+#define SLIGHT_CACHE_SHARE 0.1
+
 static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
 {
     document_headline(section, "Score", "%s%s", record->score.at_least ? "at least " : "",
@@ -78,6 +81,9 @@ static void add_page_cache(xmlNode *section, const struct record *record, const 
     else if (has_warning(&record->warnings, "cached-writes"))
         document_caveat(section, label,
                         "It kept most of the writes, so their figures largely measure memory.");
+    else if (point->cache_share > SLIGHT_CACHE_SHARE)
+        document_caveat(section, label, "It served %s of the reads, and the storage only the rest.",
+                        share.text);
     else if (!isnan(point->cache_share))
         document_field(section, label, "It served %s of the reads, so the storage was measured.",
                        share.text);
@@ -105,8 +111,10 @@ void answer_add_trust(xmlNode *section, const struct record *record, const struc
                  point->dataset_is_small)
             document_caveat(
                 section, "Other caches",
-                "An upper estimate: a cache in a drive or server may hold the small data set (%s).",
-                format_size((double)point->dataset_bytes).text);
+                "The data set was small (%s), so a cache in a drive or server may have helped. %s",
+                format_size((double)point->dataset_bytes).text,
+                record->score.at_least ? "A large one may score lower."
+                                       : "This is an upper estimate.");
     }
     const size_t count = advice_count_warnings(record);
     if (count)

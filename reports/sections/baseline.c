@@ -110,11 +110,11 @@ static void add_answer(xmlNode *section, const struct record *record, struct poi
                            "Not all of this mount's raw limits are known, because some tests "
                            "failed or did not run.");
     else
-        document_paragraph(section, TONE_LEAD, "This mount has the bandwidth for at most %s.",
+        document_paragraph(section, TONE_LEAD, "This mount has the bandwidth for about %s.",
                            load_text((uint64_t)record->ceiling.ai_jobs, "AI_Jobs").text);
-    document_headline(section, "Sequential read", "%s",
+    document_headline(section, "Best sequential read", "%s",
                       format_throughput(best_rate(corners, 100, false)).text);
-    document_headline(section, "Sequential write", "%s",
+    document_headline(section, "Best sequential write", "%s",
                       format_throughput(best_rate(corners, 0, false)).text);
     document_headline(section, "4 KiB random read", "%s IOPS",
                       format_number(best_rate(corners, 100, true), 0).text);

@@ -95,8 +95,12 @@ static struct empty_fields empty_fields(const struct record *record)
     return empty;
 }
 
-static void add_rules(xmlNode *section, const struct check *check)
+static void add_rules(xmlNode *section, const struct check *check, const struct record *record)
 {
+    if (!record->lead->is_rehearsed)
+        document_paragraph(section, TONE_PLAIN,
+                           "This is a measurement for sizing. Only AI_IMAGE has formal results, so "
+                           "it cannot meet the rules below.");
     document_paragraph(
         section, TONE_PLAIN, "%s It is not a SPEC result.",
         check->conforming
@@ -147,7 +151,8 @@ static void add_empty_fields(xmlNode *section, struct empty_fields fields)
     EACH(field, fields) {
         AUTO(strings) cells = {0};
         EACH(cell, field->unknown)
-            strings_addf(&cells, "the %s of item %" PRIu64, cell->attribute, cell->item);
+            strings_addf(&cells, "the attribute '%s' in item %" PRIu64, cell->attribute,
+                         cell->item);
         AUTO_FREE char *list = strings_join(&cells, ", ");
         document_item(section, "%s: <%s>%s%s", field->label, field->element,
                       cells.count ? " lacks " : "", list);
@@ -157,7 +162,7 @@ static void add_empty_fields(xmlNode *section, struct empty_fields fields)
 static char *check_text(const struct check *check, const struct record *record)
 {
     AUTO_TREE xmlNode *root = document_new("check", "aiload check");
-    add_rules(document_section(root, "rules", NULL), check);
+    add_rules(document_section(root, "rules", NULL), check, record);
     add_margins(document_section(root, "margins", "Margins"), record);
     add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),
                      check->empty_fields);

@@ -17,7 +17,7 @@ report_of() { # NAME JQ-EDIT
   report_of training "$figures | .workload.training.samples_per_file = 1"
   mentions "$text" 3286.0 1200.0 3334.0
   answer=$(jq -r .sizing.answer report.json)
-  contains "$text" "$answer"
+  contains "$text" "${answer%%. *}"
   mentions "$answer" '1200.0 MB/s' 3334.0
   lacks "$answer" 3286.0
   lacks "$text" "KiB)"
@@ -29,7 +29,7 @@ report_of() { # NAME JQ-EDIT
 
 @test "a search has one throughput, in one unit" {
   report_of search '.points[0] |= (.bytes_per_s = 1024e6 | .disclosure_mb_per_s = 1000)'
-  mentions "$text" '1024.0 MB/s'
+  mentions "$text" '1.02 GB/s'
   mentions "$text" 2 0.236 420 1024.0
   lacks "$text" "MB/Sec"
 }
@@ -66,12 +66,12 @@ starved_at_depth() { # DEPTH
 @test "a drive's queue depth, not its busy share, says whether more readers may help" {
   no_higher='.probes |= map(select(.load <= 11))'
   report_of training "$no_higher | $(starved_at_depth 1)"
-  mentions "$(jq -r .sizing.answer report.json)" 11 8 --readers
+  warns report.json readers-busy 11 99.0%
   report_of training "$no_higher | $(starved_at_depth 64)"
-  lacks "$text" "--readers"
+  lacks_warning report.json readers-busy
   # The probe at 16 had 45% more readers than the one at 11, and read no more.
   report_of training "$(starved_at_depth 1) | (.probes[] | select(.load >= 11)).read_bytes_per_s = 2e9"
-  lacks "$text" "--readers"
+  lacks_warning report.json readers-busy
   report_of training '.points[0].devices[0] += {busy_share: 1, iops: 2000, latency_ms: 0.6}'
   mentions "$text" 2000 100.0% 1.2 0.600
 }

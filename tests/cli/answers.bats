@@ -71,3 +71,10 @@ axis_top() { # CAPTION HTML-FILE
   aiload report steep.json --format html >steep.html
   [ "$(axis_top 'Latency against load' steep.html)" = 10 ]
 }
+
+@test "a search does not blame the storage for a load whose second try blames aiload" {
+  holds "$GOLDEN/search.json" '.sizing.stopped_by == "storage" and .probes[-1].load == .probes[-2].load'
+  jq ".probes[-1] |= ($(held_back 0.95 1 null))" "$GOLDEN/search.json" >mixed.json
+  aiload report mixed.json --json >report.json
+  holds report.json '.sizing.stopped_by == "unclear" and (.score.at_least | not)'
+}

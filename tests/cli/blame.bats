@@ -125,5 +125,6 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   run taskset -c "$(first_cpu)" "$AILOAD" plan "${SMALL[@]}" m
   mentions "$output" '[limited-cpus]' 1 "$(getconf _NPROCESSORS_ONLN)"
   run taskset -c "$(first_cpu)" "$AILOAD" run "${SMALL[@]}" -s r m
-  warns r limited-cpus 1 '--bind-to none'
+  warns r limited-cpus 1
+  mentions "$output" '--bind-to none'
 }

@@ -151,7 +151,7 @@ static void describe(xmlNode *section, const struct stored_workload *workload)
                    1000 * model->compute_s, model->batch, plural(model->batch),
                    format_size((double)model->sample_bytes).text, model->demand_bytes_per_s / 1e6);
     document_field(section, "Loader",
-                   "%" PRIu64 " readers, a prefetch of %" PRIu64 " batches and %" PRIu64
+                   "%" PRIu64 " readers and %" PRIu64 " batches of prefetch, on %" PRIu64
                    " file%s, for each accelerator",
                    model->readers, model->prefetch, model->files_per_job,
                    plural(model->files_per_job));
