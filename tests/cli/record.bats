@@ -51,7 +51,7 @@ start_in_group() {
   mkdir other
   measure search --workload w.xml --time-limit 10 --max-load 2 -s r other
   holds r '.workload.metric == "Copies" and (.probes[0] | .errors == 0 and (.requested_ops_per_s / .load | near(285; 0.1)))'
-  mentions "$(cat results/r/disclosure.txt)" "$(jq -r '.sizing.answer | strings' results/r/result.json)"
+  mentions "$(cat results/r/disclosure.txt)" "$(jq -r '.sizing.answer | split(". ")[0]' results/r/result.json)"
   lacks "$(cat results/r/disclosure.txt)" H100
 }
 

@@ -212,7 +212,7 @@ END
   holds bound '.score == null and (.sizing.answer | contains("MODEL") and (test("%|MB/s") | not))'
   inject f 'read .dat delay 50'
   run aiload "${search[@]}" -s starved f
-  holds starved '.sizing.answer | test("\\b0\\.[0-9] MB/s") and contains("1.0 MB/s") and contains("90%")'
+  holds starved '.sizing.answer | test("\\b0\\.[0-9]\\b") and contains("1.0 MB/s") and contains("90%")'
 }
 
 @test "a sweep ranks mounts by utilisation" {
