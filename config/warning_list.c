@@ -32,7 +32,10 @@ const char *warning_code(const struct warning_list *list, size_t index)
     return index < list->codes.count ? list->codes.items[index] : UNCODED;
 }
 
-bool has_warning(const struct warning_list *list, const char *code)
+bool has_warning(const struct warning_list *list, const char *codes)
 {
-    return strings_contain(&list->codes, code);
+    EACH(code, list->codes)
+        if (text_is_one_of(*code, codes))
+            return true;
+    return false;
 }

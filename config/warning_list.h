@@ -15,6 +15,7 @@ void add_warning(struct warning_list *list, const char *code, const char *format
 void add_warning_once(struct warning_list *list, const char *code, const char *sentence);
 void warning_list_extend(struct warning_list *list, const struct warning_list *more);
 
-bool has_warning(const struct warning_list *list, const char *code);
+/* With any of the codes, which spaces separate. */
+bool has_warning(const struct warning_list *list, const char *codes);
 /* "uncoded" for a sentence that an older version stored without a code. */
 const char *warning_code(const struct warning_list *list, size_t index);

@@ -3,6 +3,7 @@
 #include "reports/compare/published.h"
 #include "reports/formats/document.h"
 #include "reports/judge/differences.h"
+#include "reports/record/warnings.h"
 
 static size_t count_verdicts(const struct comparison *comparison, enum verdict verdict)
 {
@@ -12,31 +13,63 @@ static size_t count_verdicts(const struct comparison *comparison, enum verdict v
     return count;
 }
 
+static bool any_met_errors(const struct comparison *comparison)
+{
+    EACH(variant, comparison->variants)
+        if (judgement_finding(&variant->judgement, FIGURE_ERRORS))
+            return true;
+    return false;
+}
+
+/* Whether some variant's own sentence holds more than a plain "faster" or "slower". */
+static bool has_reservation(const struct comparison *comparison)
+{
+    EACH_CHALLENGER(variant, comparison) {
+        const struct judgement *judgement = &variant->judgement;
+        if (judgement->opposing || judgement->verdict == VERDICT_UNKNOWN)
+            return true;
+        if (variant->rank == 1 &&
+            judgement_largest_doubt(judgement)->max_loss > SAME_WITHIN_PERCENT)
+            return true;
+    }
+    return false;
+}
+
 void conclusion_add_choice(xmlNode *section, const struct comparison *comparison)
 {
-    if (comparison->variants.count < 2 || published_is_among(comparison))
+    if (published_is_among(comparison))
         return;
     AUTO(strings) first = {0};
     EACH(variant, comparison->variants)
         if (variant->rank == 1)
             strings_add(&first, variant->label);
     AUTO_FREE char *names = strings_join(&first, " and ");
-    const size_t unknown = count_verdicts(comparison, VERDICT_UNKNOWN);
-    const bool any_better = count_verdicts(comparison, VERDICT_BETTER) > 0;
-    if (has_warning(&comparison->warnings, NOT_ALIKE_CODE))
+    if (comparison->variants.count < 2)
+        document_paragraph(
+            section, TONE_LEAD,
+            "All the results are runs of %s, so there is no other variant to compare it with.",
+            names);
+    else if (has_warning(&comparison->warnings, NOT_ALIKE_CODE))
         document_paragraph(
             section, TONE_LEAD,
             "No best variant can be named, because not all were measured in the same way.");
+    else if (any_met_errors(comparison))
+        document_paragraph(section, TONE_LEAD,
+                           "No best variant can be named, because some runs failed or met errors.");
     else if (first.count == 1)
         document_paragraph(section, TONE_LEAD, "The best variant is %s%s.", names,
-                           unknown ? ", of those whose verdict is known" : "");
-    else if (any_better)
-        document_paragraph(section, TONE_LEAD,
-                           "The best variants are %s. No difference between them is shown.", names);
-    else if (unknown)
+                           has_reservation(comparison) ? ", with the reservations below" : "");
+    else if (count_verdicts(comparison, VERDICT_BETTER))
+        document_paragraph(
+            section, TONE_LEAD,
+            "%s share first place: none of them is shown to be the best in every respect.", names);
+    else if (count_verdicts(comparison, VERDICT_UNKNOWN))
         document_paragraph(
             section, TONE_LEAD,
             "No best variant can be named: these measurements do not decide between %s.", names);
+    else if (comparison->metric == FIGURE_SCORE)
+        document_paragraph(section, TONE_LEAD,
+                           "%s reach the same score. Their latencies were not judged.", names);
     else
         document_paragraph(section, TONE_LEAD, "%s perform the same, so choose on other grounds.",
                            names);
@@ -45,31 +78,45 @@ void conclusion_add_choice(xmlNode *section, const struct comparison *comparison
 static void add_confidence(xmlNode *section, const struct comparison *comparison)
 {
     const struct until *until = &comparison->until;
+    const bool of_slices = comparison_is_of_slices(comparison);
     uint64_t min_runs = UINT64_MAX;
-    EACH(variant, comparison->variants)
+    bool has_interval = false;
+    EACH(variant, comparison->variants) {
         min_runs = MIN(min_runs, variant->runs);
-    if (comparison_is_of_slices(comparison) && isnan(until->seconds_needed))
-        document_caveat(section, "How sure",
-                        "Not at all: %" PRIu64 " round%s cannot tell a difference from noise.",
-                        until->rounds, plural(until->rounds));
-    else if (comparison_is_of_slices(comparison) && !until->settled)
-        document_caveat(section, "How sure",
-                        "%g%% confidence in each range, but the test ended after %" PRIu64
-                        " rounds, before it reached \u00b1%g%%.",
-                        100 * CONFIDENCE, until->rounds, until->percent);
-    else if (comparison_is_of_slices(comparison))
-        document_field(section, "How sure",
-                       "%g%% confidence in each range, from %" PRIu64
-                       " rounds in which the variants took turns.",
-                       100 * CONFIDENCE, until->rounds);
-    else if (min_runs < 2)
+        has_interval |= isfinite(variant->headline.contrast.percent_low) != 0;
+    }
+    const struct label samples =
+        of_slices
+            ? label_of("%" PRIu64 " turn%s of each variant", until->rounds, plural(until->rounds))
+            : label_of("%" PRIu64 " or more runs of each variant", min_runs);
+    if (!of_slices && min_runs < 2)
         document_caveat(section, "How sure",
                         "Not very: a variant has only one run, so its noise is not known.");
+    else if (!has_interval)
+        document_caveat(section, "How sure", "There is no confidence interval, from %s.",
+                        samples.text);
+    else if (of_slices && !until->settled)
+        document_caveat(
+            section, "How sure",
+            "Less than was asked: the test ended after %s, before it reached \u00b1%g%%.",
+            samples.text, until->percent);
+    else if (count_verdicts(comparison, VERDICT_UNKNOWN) == comparison->variants.count - 1)
+        document_caveat(section, "How sure", "Not sure enough to choose, from %s.", samples.text);
     else
         document_field(section, "How sure",
-                       "%g%% confidence in each range, from %" PRIu64
-                       " or more runs of each variant.",
-                       100 * CONFIDENCE, min_runs);
+                       "%g%% confident that each true difference lies in its interval, from %s.",
+                       100 * CONFIDENCE, samples.text);
+}
+
+/* The largest part of any variant's reads that the page cache served. */
+static double max_cache_share(const struct comparison *comparison)
+{
+    double share = 0;
+    EACH(variant, comparison->variants)
+        EACH(detail, variant->details)
+            if (text_equal(detail->figure, "cache share"))
+                share = fmax(share, detail->contrast.mean);
+    return share;
 }
 
 void conclusion_add_trust(xmlNode *section, const struct comparison *comparison)
@@ -77,11 +124,17 @@ void conclusion_add_trust(xmlNode *section, const struct comparison *comparison)
     const struct warning_list *warnings = &comparison->warnings;
     if (comparison->variants.count > 1 && published_leaves_a_ranking(comparison))
         add_confidence(section, comparison);
-    if (has_warning(warnings, "memory-file-system") || has_warning(warnings, "cached-reads"))
+    if (has_warning(warnings, MEMORY_SERVED_CODES))
         document_caveat(
             section, "Caches",
-            "Memory served most reads of at least one variant, so this says little of its drives.");
-    else if (has_warning(warnings, "small-data-set") || has_warning(warnings, "shrunken-data-set"))
+            "Memory served most reads or writes of a variant, so this says little of its drives.");
+    else if (max_cache_share(comparison) > SLIGHT_CACHE_SHARE)
+        document_caveat(section, "Caches", "The page cache served up to %s of a variant's reads.",
+                        format_percent(max_cache_share(comparison)).text);
+    else if (has_warning(warnings, MEMORY_MAY_HAVE_SERVED_CODES))
+        document_caveat(section, "Caches",
+                        "Memory may have served a variant, in place of its drives.");
+    else if (has_warning(warnings, "small-data-set shrunken-data-set"))
         document_caveat(
             section, "Caches",
             "The data set was small, so a cache in a drive or server may have held it.");

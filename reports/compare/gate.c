@@ -41,7 +41,8 @@ static bool check_within_limit(const struct compared_variant *variant, const cha
         return true;
     const bool is_outweighed = doubt->min_loss > limit_percent;
     return fail_gate(
-        why, STATUS_UNDECIDED, "it is not known whether %s is within %g%% of %s: %s. %s",
+        why, STATUS_UNDECIDED,
+        "undecided (exit status 4): it is not known whether %s is within %g%% of %s: %s. %s",
         variant->label, limit_percent, reference, doubt->statement,
         is_outweighed ? "It gains in another figure, and measuring more cannot settle that."
                       : text_or(doubt->advice, ""));

@@ -59,9 +59,10 @@ static char *say_unknown(const struct judgement *judgement, const struct matchup
     const struct finding *known = judgement->opposing;
     if (!known && metric && metric->verdict == VERDICT_SAME)
         known = metric;
-    return xasprintf("How %s compares with %s is not yet known: %s%s%s.", matchup->variant->label,
-                     matchup->reference->label, known ? known->statement : "",
-                     known ? ", but " : "", judgement->deciding->statement);
+    return xasprintf("It is not yet known how %s compares with %s: %s%s%s.",
+                     matchup->variant->label, matchup->reference->label,
+                     known ? known->statement : "", known ? ", but " : "",
+                     judgement->deciding->statement);
 }
 
 static char *say_unlike(const struct judgement *judgement, const char *name, const char *other)

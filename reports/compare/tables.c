@@ -135,7 +135,7 @@ void tables_add_traffic(xmlNode *section, const struct comparison *comparison)
         return;
     xmlNode *table =
         document_table(section, "Variant|>Load|>Drive IOPS|>MB/s|>Reads/s|>Writes/s|>Read "
-                                "size|>Write size|>Bytes an op|>Requests an op");
+                                "size|>Write size|>Bytes per op|>Requests per op");
     EACH(variant, comparison->variants) {
         const struct traffic *drives = &variant->drives;
         xmlNode *row = document_named_row(table, variant->label);
@@ -238,7 +238,7 @@ void tables_add_details(xmlNode *section, const struct comparison *comparison)
     AUTO_FREE struct figure_rows rows = figure_rows_of(comparison);
     xmlNode *table = document_table(section, ">Load|Figure|Variant|>Mean");
     add_contrast_columns(table, comparison);
-    document_column(table, false, "Reads as");
+    document_column(table, false, "By itself");
     EACH(figure, rows) {
         if (is_headline(figure))
             continue;
@@ -252,7 +252,7 @@ void tables_add_details(xmlNode *section, const struct comparison *comparison)
     }
     document_paragraph(section, TONE_NOTE,
                        "Among so many figures, a few will read as different by chance. Only the "
-                       "verdict above allows for that.");
+                       "verdict above corrects for that.");
 }
 
 char *tables_details_as_csv(const struct comparison *comparison)

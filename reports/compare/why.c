@@ -142,7 +142,7 @@ static struct label flush_text(double seconds, double bytes)
 {
     if (isnan(bytes))
         return label_of("%.1f ms", 1000 * seconds);
-    return label_of("%.1f ms for %s", 1000 * seconds, format_size(bytes).text);
+    return label_of("%s (flushed in %.1f ms)", format_size(round(bytes)).text, 1000 * seconds);
 }
 
 static void explain_flush(struct compared_variant *variant, const struct group *reference)

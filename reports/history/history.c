@@ -52,6 +52,9 @@ static struct history_entry *add_entry(const struct search *search, const char *
                                            .warnings = record->warnings.sentences.count,
                                            .warning_codes = record->warnings.codes};
     fields_copy(&history_entry_fields, entry, &borrowed);
+    entry->scored = record_load_text(record, record->score.load);
+    entry->breaks_rules = record->kind == KIND_RUN && record->lead->is_rehearsed &&
+                          record->workload.built_in && record->deviations.count;
     entry->path = xstrdup(path);
     entry->kind = xstrdup(record_kinds[record->kind].name);
     entry->status = xstrdup(record_statuses[record->status].name);

@@ -13,6 +13,10 @@ struct history_entry {
     struct tags tags;
     double score, overall_response_time_ms; /* NAN where its kind has none; a score may be 0 */
     bool at_least;
+    /* For the report, and not stored: the score in words, and whether a rehearsal fell short of the
+     * rules. */
+    struct label scored;
+    bool breaks_rules;
     struct named_figures figures; /* those of its kinds of load that are judged, at the score */
     char *kernel, *file_system, *mount_options, *io;
     uint64_t warnings;

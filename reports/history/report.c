@@ -4,6 +4,7 @@
 #include "reports/formats/chart.h"
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
+#include "reports/record/warnings.h"
 
 static size_t number_of(const struct history *history, const struct history_entry *entry)
 {
@@ -173,8 +174,8 @@ static struct label outcome_of(const struct history_entry *entry)
 {
     const struct label time = format_number(entry->overall_response_time_ms, 3);
     if (entry->score > 0)
-        return label_of("%s%.40s at %s ms", entry->at_least ? "at least " : "",
-                        load_text((uint64_t)entry->score, entry->metric).text, time.text);
+        return label_of("%s%.40s at %s ms", entry->at_least ? "at least " : "", entry->scored.text,
+                        time.text);
     if (isnan(entry->overall_response_time_ms))
         return label_of("no score");
     return label_of("a response time of %s ms", time.text);
@@ -194,10 +195,19 @@ static void add_answer(xmlNode *section, const struct history *history)
     EACH(entry, history->results)
         if (entry != newest && is_repeat_of(entry, newest))
             before = entry;
-    document_paragraph(
-        section, TONE_LEAD, "The newest result, No. %zu, is a %s%s%s with %s.",
-        history->results.count, text_equal(newest->kind, "slices") ? "sweep" : newest->kind,
-        newest->workload ? " of " : "", text_or(newest->workload, ""), outcome_of(newest).text);
+    document_paragraph(section, TONE_LEAD, "The newest result, No. %zu (%s%s%s), has %s.",
+                       history->results.count, newest->kind, newest->workload ? " of " : "",
+                       text_or(newest->workload, ""), outcome_of(newest).text);
+    const struct warning_list warnings = {.codes = newest->warning_codes};
+    if (newest->breaks_rules)
+        document_caveat(section, "Conforms", "No, so do not quote it as a formal result.");
+    if (has_warning(&warnings, MEMORY_SERVED_CODES))
+        document_caveat(section, "Caches",
+                        "Memory served most reads or writes, so it says little of the drives.");
+    else if (has_warning(&warnings,
+                         MEMORY_MAY_HAVE_SERVED_CODES " small-data-set shrunken-data-set"))
+        document_caveat(section, "Caches",
+                        "A cache may have served it, so real data may be slower.");
     if (!is_complete(newest))
         document_caveat(section, "Status", "It is not complete (%s).", newest->status);
     AUTO_FREE char *changed = changed_names(newest);

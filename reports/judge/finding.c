@@ -151,8 +151,9 @@ static void advise_on_interval(struct finding *finding, bool of_slices, bool is_
         finding_advise(finding, "Measure again, and alternate the runs of the variants, so that "
                                 "the drift falls on both alike.");
     else
-        finding_advise(finding, "Make more runs of each variant, in turn, while nothing else uses "
-                                "the storage. Four times as many runs halve the interval.");
+        finding_advise(finding,
+                       "Make more runs, alternating between the variants, while nothing else uses "
+                       "the storage. Four times as many runs halve the uncertainty.");
 }
 
 struct finding finding_from_contrast(const struct matchup *matchup, enum figure_kind figure,

@@ -75,7 +75,9 @@ static char *check_io(const struct record *record)
         return xstrdup("the metadata caches were dropped before each point");
     if (record_drops_cache(record))
         return xstrdup("files were evicted from the page cache once read");
-    return text_equal(record->io, "buffered") ? NULL : xstrdup("direct I/O, not buffered");
+    return text_equal(record->io, "buffered")
+               ? NULL
+               : xstrdup("direct I/O, where buffered I/O is required");
 }
 
 static char *check_workload(const struct record *record)

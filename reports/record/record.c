@@ -312,3 +312,12 @@ const struct point *record_first_failure(const struct record *record)
                 first = point;
     return first;
 }
+
+const struct point *record_failure_at_lowest_load(const struct record *record)
+{
+    const struct point *failure = record_first_failure(record);
+    EACH(probe, record->probes)
+        if (failure && probe->load < failure->load)
+            return NULL;
+    return failure;
+}

@@ -201,6 +201,8 @@ struct points record_probes_by_load(const struct record *record);
 
 /* The point or probe that failed at the lowest load above the score; of several, the last. */
 const struct point *record_first_failure(const struct record *record);
+/* Of a result without a score: that failure, unless a lower load had passed a probe. */
+const struct point *record_failure_at_lowest_load(const struct record *record);
 bool record_all_valid(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
 bool record_follows_ladder(const struct record *record);

@@ -241,11 +241,11 @@ static void warn_of_disturbance(struct warning_list *warnings, const struct poin
                     "a suspended machine). The ops in flight counted the pause as latency.",
                     where, point_paused_seconds(point));
     if (point_shared_drives(point))
-        add_warning(
-            warnings, "other-io",
-            "%s, the drives moved at least %.1f MB/s that was not aiload's, beside its own %.1f "
-            "MB/s. Another program, or the stack's own work such as a rebuild, was using them.",
-            where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
+        add_warning(warnings, "other-io",
+                    "%s, the drives moved at least %.1f MB/s that was not aiload's, in addition to "
+                    "aiload's %.1f MB/s. Another program, or background work such as a RAID "
+                    "rebuild, was using them.",
+                    where, point->other_io_bytes_per_s / 1e6, point->bytes_per_s / 1e6);
 }
 
 static bool has_retransmitted(const struct point *point)
@@ -347,7 +347,7 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
         return;
     if (point->dataset_is_small)
         add_warning(warnings, "small-data-set",
-                    "The data set was %s at most, which is less than %d times the %s of memory. "
+                    "The data set reached only %s, which is less than %d times the %s of memory. "
                     "Caches below the file system, in a drive, array, hypervisor or server, may "
                     "have served it, so the storage may be slower on a larger set.",
                     format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,

@@ -3,6 +3,14 @@
 
 #include "reports/record/record.h"
 
+/* For has_warning: the warnings that memory stood in for the storage, and that it may have. */
+#define MEMORY_SERVED_CODES "memory-file-system cached-reads cached-writes"
+#define MEMORY_MAY_HAVE_SERVED_CODES                                                               \
+    "data-set-fits-memory direct-io-unconfirmed eviction-ineffective unsynced-writes "             \
+    "cached-loop-device"
+/* Up to this share of the reads, the page cache hardly moves the figures. */
+#define SLIGHT_CACHE_SHARE 0.1
+
 /* Appends the record's own cautions, then what its points show. */
 void warnings_of(const struct record *record, struct warning_list *warnings);
 

@@ -33,7 +33,8 @@ static const struct {
     {"sut-contradiction",
      "Correct the SUT file, and apply it with aiload report RESULT --sut FILE."},
     {"page-cache-bypassed", "To measure the effect of a page cache setting, use --io buffered."},
-    {"missed-slices", "To compare latencies, give a --load that every variant can hold."},
+    {"missed-slices",
+     "If a variant missed many slices, compare at a lower --load, or on a quieter host."},
     {"cells-pending cell-failed",
      "To run the rest of the sweep, use aiload sweep --execute --resume FOLDER."},
 };

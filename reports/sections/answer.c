@@ -3,9 +3,7 @@
 
 #include "config/base/json.h"
 #include "reports/measure/blame.h"
-
-/* Up to this, the page cache hardly moves the figures. */
-#define SLIGHT_CACHE_SHARE 0.1
+#include "reports/record/warnings.h"
 
 static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
 {
@@ -32,15 +30,13 @@ static void add_conformance(xmlNode *section, const struct record *record)
         document_caveat(section, "Conforms",
                         "No: a search is a guide for sizing, and not a formal result.");
     else if (count)
-        document_caveat(
-            section, "Conforms",
-            "No, so do not quote it as a formal result. It breaks %zu of aiload's rehearsal "
-            "rules, listed below.",
-            count);
+        document_caveat(section, "Conforms",
+                        "No: it breaks %zu of aiload's rules for a formal result, listed below. "
+                        "Share it only as an informal test.",
+                        count);
     else
         document_field(section, "Conforms",
-                       "Yes: it meets all of aiload's rehearsal rules, and can be quoted as an "
-                       "aiload result.");
+                       "Yes: it meets all of aiload's rules for a formal result.");
 }
 
 static void add_stop(xmlNode *section, const struct record *record)
@@ -51,20 +47,21 @@ static void add_stop(xmlNode *section, const struct record *record)
         cause = blame_in_words(blame_why_invalid(failure), failure);
     if (!cause)
         cause = limit_specs[record_statuses[record->status].ending].meaning;
-    document_field(section, "Stopped by", "%c%s.%s", toupper(*cause), cause + 1,
-                   record->score.load && record->score.at_least ? " The storage may carry more."
-                                                                : "");
-    if (failure && record->status != RECORD_COMPLETE)
-        document_caveat(section, "Status", "The test is not complete (%s).",
-                        record_statuses[record->status].name);
+    if (!record->score.load && cause == limit_specs[LIMIT_STORAGE].meaning)
+        cause = "the storage, which could not sustain even the lowest load";
+    const char *sequel = "";
+    if (record->score.load && record->score.at_least)
+        sequel = " The storage may carry more.";
+    else if (record->score.load && !failure)
+        sequel = " No higher load was measured.";
+    document_field(section, "Stopped by", "%c%s.%s", toupper(*cause), cause + 1, sequel);
 }
 
-static bool has_any_warning(const struct record *record, const char *codes)
+/* Only where speed set the score does a cache make that score too high for certain. */
+static bool met_its_limit(const struct record *record)
 {
-    EACH(code, record->warnings.codes)
-        if (text_is_one_of(*code, codes))
-            return true;
-    return false;
+    const struct point *failure = record_first_failure(record);
+    return record->score.load && !record->score.at_least && failure && !point_met_errors(failure);
 }
 
 static void add_page_cache(xmlNode *section, const struct record *record, const struct point *point)
@@ -85,11 +82,9 @@ static void add_page_cache(xmlNode *section, const struct record *record, const 
         document_caveat(section, label, "It served %s of the reads, and the storage only the rest.",
                         share.text);
     else if (!isnan(point->cache_share))
-        document_field(section, label, "It served %s of the reads, so the storage was measured.",
+        document_field(section, label, "Only %s of the reads came from this host's memory.",
                        share.text);
-    else if (has_any_warning(
-                 record,
-                 "data-set-fits-memory direct-io-unconfirmed eviction-ineffective unsynced-writes"))
+    else if (has_warning(&record->warnings, MEMORY_MAY_HAVE_SERVED_CODES))
         document_caveat(section, label,
                         "Its share is not known, so this may measure memory and not the storage.");
     else if (point->read_bytes)
@@ -113,9 +108,16 @@ void answer_add_trust(xmlNode *section, const struct record *record, const struc
                 section, "Other caches",
                 "The data set was small (%s), so a cache in a drive or server may have helped. %s",
                 format_size((double)point->dataset_bytes).text,
-                record->score.at_least ? "A large one may score lower."
-                                       : "This is an upper estimate.");
+                met_its_limit(record) ? "This is an upper estimate."
+                                      : "A full data set may be slower.");
     }
+    if (has_warning(&record->warnings, "other-io paused"))
+        document_caveat(
+            section, "Disturbed",
+            "Other work used the drives, or aiload was paused. An idle system may do better.");
+    if (record->status != RECORD_COMPLETE)
+        document_caveat(section, "Status", "The test is not complete (%s).",
+                        record_statuses[record->status].name);
     const size_t count = advice_count_warnings(record);
     if (count)
         document_caveat(section, "Warnings", "%zu, listed below.", count);
@@ -153,6 +155,9 @@ void answer_describe(xmlNode *root, const struct record *record)
         add_conformance(section, record);
         add_stop(section, record);
         answer_add_trust(section, record, scored ? scored : record_first_failure(record));
+    } else if (!record->published.score) {
+        document_caveat(section, "Conforms",
+                        "Not known: an imported table does not say how it was measured.");
     }
     add_job(section, record);
     document_paragraph(section, TONE_NOTE, "%s",

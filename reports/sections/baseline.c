@@ -113,13 +113,13 @@ static void add_answer(xmlNode *section, const struct record *record, struct poi
         document_paragraph(section, TONE_LEAD, "This mount has the bandwidth for about %s.",
                            load_text((uint64_t)record->ceiling.ai_jobs, "AI_Jobs").text);
     document_headline(section, "Best sequential read", "%s",
-                      format_throughput(best_rate(corners, 100, false)).text);
+                      format_throughput(best_rate(record->tests, 100, false)).text);
     document_headline(section, "Best sequential write", "%s",
-                      format_throughput(best_rate(corners, 0, false)).text);
+                      format_throughput(best_rate(record->tests, 0, false)).text);
     document_headline(section, "4 KiB random read", "%s IOPS",
-                      format_number(best_rate(corners, 100, true), 0).text);
+                      format_number(best_rate(record->tests, 100, true), 0).text);
     document_headline(section, "4 KiB random write", "%s IOPS",
-                      format_number(best_rate(corners, 0, true), 0).text);
+                      format_number(best_rate(record->tests, 0, true), 0).text);
     document_caveat(section, "Not a score",
                     "These are raw limits, and no AI_Job was run. The mount may carry far fewer.");
     answer_add_trust(section, record, corners.items);

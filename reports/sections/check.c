@@ -104,9 +104,9 @@ static void add_rules(xmlNode *section, const struct check *check, const struct 
     document_paragraph(
         section, TONE_PLAIN, "%s It is not a SPEC result.",
         check->conforming
-            ? "The result conforms to the rehearsal rules, so it can be quoted as an aiload result."
-            : "The result does not conform to the rehearsal rules, so do not quote it as a formal "
-              "result.");
+            ? "The result conforms to the rules, so it can be shared as a formal aiload result."
+            : "The result does not conform to the rules for a formal result. Share it only as an "
+              "informal test.");
     document_paragraph(section, TONE_PLAIN,
                        "Its disclosure has %zu warning%s and %zu field%s to fill in.",
                        check->warnings.sentences.count, plural(check->warnings.sentences.count),

@@ -7,7 +7,7 @@ void drives_describe(xmlNode *root, const struct record *record)
     xmlNode *section = document_section(root, "drives", "Drives");
     AUTO(strings) reasons = {0};
     xmlNode *table = document_table(
-        section, ">Load|Drive|>Read MB/s|>Write MB/s|>IOPS|>Busy|>Queue depth|>Time an op (ms)");
+        section, ">Load|Drive|>Read MB/s|>Write MB/s|>IOPS|>Busy|>Queue depth|>Time per op (ms)");
     EACH(point, record->points) {
         EACH(drive, point->devices) {
             xmlNode *row = document_row(table, drive->lags ? TONE_WARNING : TONE_PLAIN);

@@ -62,8 +62,8 @@ char *fit_report_text(const struct fit *fit)
     AUTO_TREE xmlNode *root = document_new("fit", "The program and its workload");
     xmlNode *section = document_section(root, "fit", NULL);
     document_field(section, "Span",
-                   "from %.2f s to %.2f s, of %.2f s; --from and --to choose another", fit->from_s,
-                   fit->to_s, fit->length_s);
+                   "from %.2f s to %.2f s, of %.2f s; to fit another part, give --from and --to",
+                   fit->from_s, fit->to_s, fit->length_s);
     document_field(section, "Lines", "%" PRIu64 " read, %" PRIu64 " not understood%s", fit->lines,
                    fit->strange_lines, fit->strange_lines ? ", such as:" : "");
     EACH(line, fit->strange_examples)

@@ -36,7 +36,7 @@ void performance_cautions(xmlNode *section, const struct record *record)
 
 static void add_deviations(xmlNode *section, const struct record *record)
 {
-    document_paragraph(section, TONE_PLAIN, "Deviations from the rehearsal rules:");
+    document_paragraph(section, TONE_PLAIN, "Deviations from the rules for a formal result:");
     EACH(deviation, record->deviations)
         document_item(section, "%s", *deviation);
 }
@@ -66,7 +66,8 @@ void performance_summary(xmlNode *root, const struct record *record)
         if (kind->add_tables && record->points.count)
             kind->add_tables(section, record);
     performance_cautions(section, record);
-    if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->deviations.count)
+    if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->workload.built_in &&
+        record->deviations.count)
         add_deviations(section, record);
     add_resumptions(section, record);
     sizing_describe_probes(root, record);

@@ -9,7 +9,8 @@ static void describe_consequences(xmlNode *section, const struct sizing *sizing,
                    point->latency_ms.p99);
     document_field(section, "Capacity needed", "%s, for this load with its data set at full size",
                    format_size(sizing->capacity_bytes).text);
-    document_field(section, "Written a day", "%s", format_size(sizing->bytes_written_per_day).text);
+    document_field(section, "Written per day", "%s",
+                   format_size(sizing->bytes_written_per_day).text);
 }
 
 void sizing_describe(xmlNode *section, const struct record *record)
@@ -20,12 +21,12 @@ void sizing_describe(xmlNode *section, const struct record *record)
         return;
     if (sizing->slowed_first.op)
         document_field(section, "Slowed first",
-                       "%s ops, which took %.1f times as long at %s as at their best",
+                       "%s ops, which took %.1f times as long at %s as at a light load",
                        sizing->slowed_first.op, sizing->slowed_first.ratio,
                        record_load_text(record, sizing->slowed_first.load).text);
     if (load)
         describe_consequences(section, sizing, points_at_load(record->points, load));
-    document_field(section, "Data set", "%s a job, with %s I/O",
+    document_field(section, "Data set", "%s per job, with %s I/O",
                    format_size(record->workload.dataset_bytes_per_job).text,
                    or_unknown(record->io));
     document_field(section, "Search", "%zu probe%s, each with %s of warm-up and up to %s measured",

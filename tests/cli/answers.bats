@@ -78,3 +78,16 @@ axis_top() { # CAPTION HTML-FILE
   aiload report mixed.json --json >report.json
   holds report.json '.sizing.stopped_by == "unclear" and (.score.at_least | not)'
 }
+
+@test "a comparison names no best variant that met errors, and tells of a cache that helped one" {
+  three old 1
+  three broken 0.5 '.points[2].errors = 5'
+  lacks "$(opening '*[1]' compare old?.json broken?.json)" broken
+  three cached 0.5 '.points[].cache_share = 0.49'
+  mentions "$(opening "field[@label='Caches']" compare old?.json cached?.json)" 49.0%
+}
+
+@test "a search that ended before it confirmed a load does not open with a higher load that failed" {
+  jq '.points = [] | .status = "interrupted" | del(.sizing)' "$GOLDEN/training.json" >cut.json
+  [[ $(opening '*[1]' report cut.json) != *[0-9]* ]]
+}

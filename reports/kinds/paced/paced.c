@@ -123,7 +123,9 @@ static void add_points_table(xmlNode *section, const struct record *record)
     }
     if (in_published_units)
         document_paragraph(section, TONE_NOTE,
-                           "MB/Sec is KiB/s divided by 1000, as in published tables.");
+                           "MB/Sec is KiB/s divided by 1000, as in published tables, so it is "
+                           "2.3%% lower than true MB/s. The response time at the top is an average "
+                           "over the loads up to the score.");
 }
 
 static void add_probe_cells(xmlNode *row, const struct point *probe)
@@ -140,9 +142,9 @@ static char *conclude(const struct record *record)
     if (score->load)
         return xasprintf("This storage carries %s%s%s.", score->at_least ? "at least " : "",
                          record_load_text(record, score->load).text, of_what);
-    const struct point *failed = record_first_failure(record);
+    const struct point *failed = record_failure_at_lowest_load(record);
     if (!failed)
-        return xstrdup("There is no score yet, because no load was confirmed.");
+        return xstrdup("There is no score, because the test ended before it had confirmed a load.");
     const struct label load = record_load_text(record, failed->load);
     const bool fell_short = failed->ops_per_s < failed->requested_ops_per_s;
     if (blame_why_invalid(failed) == LIMIT_STORAGE && fell_short)

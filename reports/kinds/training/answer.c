@@ -44,9 +44,9 @@ char *training_conclude(const struct record *record)
     if (score->load)
         return xasprintf("This storage feeds %s%s training %s.", score->at_least ? "at least " : "",
                          record_load_text(record, score->load).text, model);
-    const struct point *failed = record_first_failure(record);
+    const struct point *failed = record_failure_at_lowest_load(record);
     if (!failed)
-        return xstrdup("There is no score yet, because no load was confirmed.");
+        return xstrdup("There is no score, because the test ended before it had confirmed a load.");
     const struct label load = record_load_text(record, failed->load);
     if (!is_starved(failed))
         return xasprintf(

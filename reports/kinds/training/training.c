@@ -139,7 +139,8 @@ static void warn(struct warning_list *warnings, const struct record *record)
 
 static void add_headlines(xmlNode *section, const struct point *scored)
 {
-    document_headline(section, "Utilisation", "%.1f%%", scored->parts.training.utilisation);
+    document_headline(section, "Accelerator utilisation", "%.1f%%",
+                      scored->parts.training.utilisation);
 }
 
 static void describe(xmlNode *section, const struct stored_workload *workload)
@@ -156,8 +157,8 @@ static void describe(xmlNode *section, const struct stored_workload *workload)
                    model->readers, model->prefetch, model->files_per_job,
                    plural(model->files_per_job));
     document_field(
-        section, "Fed means",
-        "computing for at least %g%% of the time (the utilisation), and not waiting for data",
+        section, "To count as fed",
+        "an accelerator must compute for %g%% of the time or more, and not wait for data",
         workload->limits.utilisation);
 }
 
