@@ -209,8 +209,10 @@ image() { xmllint --html --xpath "string((//img)[$1]/@src)" page 2>/dev/null; }
     run ! grep -qF "$appendix" short
     mentions "$(cat short)" "$(title_of other-report-notes whole.xml)"
   done
-  aiload report "$FIXTURES/golden/troubled.json" --no-appendix >short
-  aiload report "$FIXTURES/golden/troubled.json" --json | jq -r '.warnings[], .deviations[]' | while read -r line; do
+  # Only a run of the built-in workload lists its deviations.
+  jq '.workload.built_in = true' "$FIXTURES/golden/troubled.json" >rehearsal.json
+  aiload report rehearsal.json --no-appendix >short
+  aiload report rehearsal.json --json | jq -r '.warnings[], .deviations[]' | while read -r line; do
     contains "$(cat short)" "$line"
   done
 }
