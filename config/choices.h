@@ -72,6 +72,9 @@ struct load_options {
     uint64_t readers, prefetch, checkpoint_every_ns;
 };
 
+/* In place of a time: aiload chooses it as it goes. */
+#define TIME_AUTO UINT64_MAX
+
 struct monitor_options {
     char *script, *args;
 };
@@ -80,7 +83,8 @@ struct monitor_options {
 struct run_options {
     struct strings mounts; /* "/path" or "host:/path" */
     struct loads loads;    /* the whole ladder, once settings_finish has run */
-    uint64_t warmup_ns, runtime_ns, seed;
+    uint64_t warmup_ns;    /* may be TIME_AUTO in a run or its plan */
+    uint64_t runtime_ns, seed;
     uint64_t dataset_per_job_bytes; /* 0 for the full size */
     enum io_mode io;
     enum engine_choice engine;

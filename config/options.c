@@ -220,7 +220,7 @@ void option_spell(const struct settings *settings, const struct setting *setting
     strings_addf(words, "--%s", setting->option);
     if (setting->type == VALUE_SIZE && js_count(value, "") % MIB == 0)
         strings_addf(words, "%" PRIu64 "M", js_count(value, "") / MIB);
-    else if (setting->type == VALUE_TIME)
+    else if (setting->type == VALUE_TIME && !js_text(value, ""))
         strings_addf(words, "%.9g", js_number(value, ""));
     else if (setting->type == VALUE_TEXT)
         strings_add(words, *(char *const *)settings_value(settings, setting));

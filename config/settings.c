@@ -71,6 +71,10 @@ static bool parse_bounded(const struct setting *setting, const char *text, uint6
 {
     static bool (*const parsers[])(const char *, uint64_t *, struct error *) = {
         [VALUE_COUNT] = parse_count, [VALUE_SIZE] = parse_size, [VALUE_TIME] = parse_time};
+    if (setting->takes_auto && strcasecmp(text, "auto") == 0) {
+        *value = TIME_AUTO;
+        return true;
+    }
     if (!parsers[setting->type](text, value, error))
         return false;
     if (*value < setting->min)
@@ -216,6 +220,11 @@ bool settings_finish(struct settings *settings, struct error *error)
         if (settings->command == COMMAND_SWEEP && settings->sweep.until_percent > 0)
             assign_known(settings, SETTING(num_runs), "1", FROM_QUICK);
     }
+    if (settings->run.warmup_ns == TIME_AUTO && !(settings->command & (COMMAND_RUN | COMMAND_PLAN)))
+        return refuse(
+            error, "conflicting-options",
+            "--warmup auto (WARMUP_TIME=auto) works only in aiload run, since a search, a sweep "
+            "and a baseline must know their times in advance; give a time, such as --warmup 60");
     if (settings->run.loads.count > 1) {
         if (settings_typed(settings, SETTING(num_runs)) ||
             settings_typed(settings, SETTING(incr_load)))

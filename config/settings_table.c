@@ -62,18 +62,23 @@ const struct setting setting_table[] = {
            .topic = TOPIC_LOAD, .rc_key = "NUM_RUNS", .quick = "3", .initial = "1", .min = 1,
            .max = MAX_POINTS),
     OPTION(
-        "warmup", "TIME", TIME, run.warmup_ns, MEASURING,
-        "How long each load point runs before measuring starts", .topic = TOPIC_LOAD,
+        "warmup", "TIME|auto", TIME, run.warmup_ns, MEASURING,
+        "How long each load point runs before measuring starts. auto goes on until the latency is "
+        "steady, for one to five times --runtime",
+        .topic = TOPIC_LOAD,
         .special = {{.commands = COMMAND_BASELINE,
-                     .text = "How long each test runs before measuring starts (default: 1 s)"},
+                     .text = "How long each test runs before measuring starts (default: 1 s)",
+                     .argument = "TIME"},
                     {.commands = COMMAND_SEARCH,
                      .text = "Warm-up of the load point that confirms the answer (default: 300 s, "
-                             "or less to fit --time-limit)"},
+                             "or less to fit --time-limit)",
+                     .argument = "TIME"},
                     {.commands = COMMAND_SWEEP,
                      .text = "How long each load point or slice runs before measuring starts "
-                             "(default: 300 s, or less to fit --time-limit; 0.2 s with --until)"}},
-        .rc_key = "WARMUP_TIME", .stored_as = "warmup_s", .quick = "2", .initial = "300",
-        .max = NS_PER_S * MAX_PHASE_SECONDS),
+                             "(default: 300 s, or less to fit --time-limit; 0.2 s with --until)",
+                     .argument = "TIME"}},
+        .takes_auto = true, .rc_key = "WARMUP_TIME", .stored_as = "warmup_s", .quick = "2",
+        .initial = "300", .max = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION(
         "runtime", "TIME", TIME, run.runtime_ns, MEASURING, "How long each load point is measured",
         .topic = TOPIC_LOAD,

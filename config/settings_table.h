@@ -86,6 +86,7 @@ struct setting {
     enum value_type type;
     enum topic topic;
     char letter;
+    bool takes_auto; /* the word, for TIME_AUTO */
     bool may_change; /* on --resume, since it says when to stop and not what to measure */
 };
 

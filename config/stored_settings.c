@@ -18,6 +18,8 @@ json_object *setting_to_json(const struct settings *settings, const struct setti
         const uint64_t value = *(const uint64_t *)field;
         if (value < setting->min)
             return NULL;
+        if (setting->takes_auto && value == TIME_AUTO)
+            return js_new_text("auto");
         return setting->type == VALUE_TIME ? js_new_number(seconds_of(value))
                                            : json_object_new_uint64(value);
     }

@@ -24,6 +24,8 @@ struct plan_report {
     uint64_t highest_load, dataset_bytes;
     double memory_bytes, least_threads, most_threads;
     double running_seconds, populating_seconds, expected_seconds;
+    double max_warmup_seconds; /* of a point, if the warm-up is automatic; otherwise NAN */
+    const char *warmup_text;
     struct needs needs;
     struct set_listings sets;
     struct search_facts search; /* Its cap is 0 in the plan of a run. */
@@ -36,6 +38,7 @@ static DEFINE_FIELDS(plan_report, FIELDS(plan_report, kind, fits),
                      WHOLE(plan_report, memory_bytes), WHOLE(plan_report, least_threads),
                      WHOLE(plan_report, most_threads),
                      FIELDS(plan_report, running_seconds, populating_seconds, expected_seconds),
+                     FIELD(plan_report, max_warmup_seconds, .optional = true),
                      NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings));
 
 /* Clients that share a mount see the same sets, so only the first of them lists those. */
@@ -114,6 +117,8 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
                        ? label_of("warm-up, measuring and %s at 1 GB/s", demands.side.noun).text
                        : "warm-up and measuring",
                    format_duration(report->populating_seconds).text);
+    if (report->warmup_text)
+        document_field(section, "Warm-up", "%s", report->warmup_text);
     if (report->most_threads > report->least_threads)
         document_field(
             section, "Threads",
@@ -198,6 +203,7 @@ static bool show_plan(const struct settings *settings, struct error *error)
     AUTO(set_listings) sets = list_sets(plan);
     const struct budget budget = budget_for(plan, &plan->workload, plan_own_jobs(plan, top));
     const double fixed_threads = budget.other_threads + HELPER_THREADS;
+    AUTO_FREE char *warmup_text = ladder_warmup_text(&session);
     struct plan_report report = {
         .kind = "plan",
         .fits = preflight_verdict(needs, IGNORED),
@@ -212,6 +218,8 @@ static bool show_plan(const struct settings *settings, struct error *error)
         .most_threads = budget.max_threads + fixed_threads,
         .running_seconds = settings->search ? limits.max_seconds : ladder_seconds_left(&session),
         .populating_seconds = ceil(preflight_missing_bytes(needs) / ASSUMED_BYTES_PER_S),
+        .max_warmup_seconds = warmup_text ? seconds_of(plan_warmup(plan).max_ns) : NAN,
+        .warmup_text = warmup_text,
         .needs = needs,
         .sets = sets,
         .search = search_limits_facts(&limits),

@@ -30,6 +30,9 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
                 "write the data set",
                 left, plural(left), session->plan.engine,
                 format_duration(ladder_seconds_left(session)).text);
+    AUTO_FREE char *warmup = ladder_warmup_text(session);
+    if (warmup)
+        console_say("%s", warmup);
     const bool good = session_finish(session, ladder_climb(session, error), error);
     return outcome_show(session, good, voice, error);
 }

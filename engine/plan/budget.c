@@ -90,7 +90,7 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
         (double)THREAD_BYTES +
         (double)buffer_footprint(workload_largest_transfer(workload), is_direct);
     const double rings = plan->path_choice.backend->attach ? 1 : 0;
-    const double seconds = seconds_of(plan->options.warmup_ns + plan->options.runtime_ns);
+    const double seconds = seconds_of(plan_warmup(plan).max_ns + plan->options.runtime_ns);
     const double pool_bytes = (double)tally_size(workload->component_count) +
                               seconds * workload->component_count * sizeof(struct second_tally);
     const double fixed_bytes =

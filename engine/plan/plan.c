@@ -318,6 +318,20 @@ bool plan_is_first_on_device(const struct plan *plan, size_t site)
     return true;
 }
 
+/* Five rounds are as long as the window, so the warm-up passes the test that the window will get.
+ */
+struct warmup plan_warmup(const struct plan *plan)
+{
+    const struct run_options *options = &plan->options;
+    if (options->warmup_ns != TIME_AUTO)
+        return (struct warmup){.min_ns = options->warmup_ns, .max_ns = options->warmup_ns};
+    const uint64_t round_ns = divide_up(options->runtime_ns, STEADY_ROUNDS * NS_PER_S) * NS_PER_S;
+    /* The clients agree on the window's start a second before it. */
+    return (struct warmup){.min_ns = STEADY_ROUNDS * round_ns + NS_PER_S,
+                           .max_ns = MAX_SETTLING_ROUNDS * round_ns + NS_PER_S,
+                           .round_ns = round_ns};
+}
+
 double plan_side_seconds(const struct plan *plan, double bytes_per_s)
 {
     const struct side_files side = workload_demands(&plan->workload).side;

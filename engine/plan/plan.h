@@ -41,6 +41,13 @@ bool plan_stays_buffered(const struct plan *plan);
 /* Applies --cache. Call it again after a change to the data set's size or the I/O mode. */
 void plan_choose_eviction(struct plan *plan);
 
+/* How long each point warms up. An automatic warm-up runs in rounds, until those are steady. */
+struct warmup {
+    uint64_t min_ns, max_ns;
+    uint64_t round_ns; /* 0 for a fixed time */
+};
+struct warmup plan_warmup(const struct plan *plan);
+
 /* A modest array manages this. It is for forecasts, which say that it was assumed. */
 #define ASSUMED_BYTES_PER_S 1e9
 /* What writing one point's side files, and reading the last back, add to its time at that rate. */

@@ -27,8 +27,21 @@ double ladder_seconds_left(const struct session *session)
 {
     const struct run_options *options = &session->plan.options;
     return (double)ladder_points_left(session) *
-           (seconds_of(options->warmup_ns + options->runtime_ns) +
+           (seconds_of(plan_warmup(&session->plan).min_ns + options->runtime_ns) +
             ceil(plan_side_seconds(&session->plan, ASSUMED_BYTES_PER_S)));
+}
+
+char *ladder_warmup_text(const struct session *session)
+{
+    const struct warmup warmup = plan_warmup(&session->plan);
+    if (!warmup.round_ns)
+        return NULL;
+    const double most_s =
+        (double)ladder_points_left(session) * seconds_of(warmup.max_ns - warmup.min_ns);
+    return xasprintf(
+        "each point warms up until its latency is steady, for %s to %s; that can add up to %s",
+        format_duration(seconds_of(warmup.min_ns)).text,
+        format_duration(seconds_of(warmup.max_ns)).text, format_duration(most_s).text);
 }
 
 uint32_t ladder_top(const struct session *session)
@@ -41,6 +54,7 @@ bool ladder_climb(struct session *session, struct error *error)
 {
     const struct run_options *options = &session->plan.options;
     const struct workload *workload = &session->plan.workload;
+    const struct warmup warmup = plan_warmup(&session->plan);
     for (size_t left; (left = ladder_points_left(session));) {
         const bool repeats = session->spoiled.count > 0;
         const size_t index = repeats ? session->spoiled.items[0] : session->record->points.count;
@@ -50,14 +64,15 @@ bool ladder_climb(struct session *session, struct error *error)
         const struct label title = label_of("point %zu/%zu, %s%s", index + 1, options->loads.count,
                                             load_text(load, workload->metric).text,
                                             repeats ? ", again after a pause" : "");
-        const struct point_order order = {.workload = workload,
-                                          .load = load,
-                                          .warmup_ns = options->warmup_ns,
-                                          .runtime_ns = options->runtime_ns,
-                                          .title = title.text,
-                                          .seconds_after =
-                                              (double)(left - 1) *
-                                              seconds_of(options->warmup_ns + options->runtime_ns)};
+        const struct point_order order = {
+            .workload = workload,
+            .load = load,
+            .warmup_ns = warmup.min_ns,
+            .settling_round_ns = warmup.round_ns,
+            .max_warmup_ns = warmup.max_ns,
+            .runtime_ns = options->runtime_ns,
+            .title = title.text,
+            .seconds_after = (double)(left - 1) * seconds_of(warmup.min_ns + options->runtime_ns)};
         AUTO(point) point = {0};
         if (!session_measure(session, &order, &point, error))
             return false;

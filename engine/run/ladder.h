@@ -7,6 +7,9 @@
 size_t ladder_points_left(const struct session *session);
 /* Warm-up, measuring and checkpoints for those. */
 double ladder_seconds_left(const struct session *session);
+/* What an automatic warm-up may add to that, in words; NULL for a fixed one. */
+char *ladder_warmup_text(const struct session *session);
+
 uint32_t ladder_top(const struct session *session);
 
 /* Measures them, for a session that has begun. */

@@ -40,7 +40,7 @@ static struct op_forecast forecast_of(const struct testbed *testbed,
     const uint64_t turn = order->slicing ? order->slicing->turn : testbed->points_begun;
     return (struct op_forecast){order->workload, testbed->plan->options.seed ^ random_mix(turn),
                                 order->slicing ? order->slicing->variant : 0,
-                                order->warmup_ns + order->runtime_ns};
+                                MAX(order->warmup_ns, order->max_warmup_ns) + order->runtime_ns};
 }
 
 static struct point_setup setup_of(const struct testbed *testbed, const struct point_order *order,

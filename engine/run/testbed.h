@@ -31,6 +31,8 @@ struct point_order {
     const struct workload *workload; /* the plan's, or other ops on the same files */
     uint32_t load;
     uint64_t warmup_ns, runtime_ns;
+    /* Unless the first is 0, the warm-up goes on in such rounds until they are steady. */
+    uint64_t settling_round_ns, max_warmup_ns;
     bool is_probe;                    /* of a search: it ends early once it is plainly failing */
     const struct baseline_test *test; /* may be NULL */
     struct slicing *slicing;          /* likewise */

@@ -4,6 +4,7 @@
 #include "engine/cluster/merge.h"
 #include "engine/progress/watchdog.h"
 #include "engine/run/monitor.h"
+#include "engine/run/settling.h"
 
 /* Time to schedule every stream and wake the threads before the first op is due. */
 #define LEAD_NS (30 * NS_PER_MS)
@@ -34,6 +35,7 @@ struct window_loop {
     time_t origin_utc; /* of the timeline's seconds */
     struct window_outcome *kept;
     struct watchdog watchdog;
+    struct settling settling; /* valid on the leader only, which has all clients' seconds */
     uint32_t failing_seconds; /* in a row */
     struct error *error;
 };
@@ -130,6 +132,9 @@ static void show_progress(const struct window_loop *loop, const struct second_ta
                                                 runtime_s - measured_s + order->seconds_after};
     if (loop->is_halted) {
         progress.phase = loop->halting->kind->halt_phase;
+    } else if (overdue && !loop->settling.is_over) {
+        progress.phase = "warming up until the latency is steady";
+        progress.fraction_done = NAN;
     } else if (overdue && loop->warming) {
         progress.phase = loop->warming->kind->warming_phase;
         progress.fraction_done = NAN;
@@ -245,13 +250,19 @@ static bool consider_opening(struct window_loop *loop, uint64_t at_ns)
         return true;
     if (!all_ranks_agree(wait_until(loop, at_ns - 3 * NOTICE_NS), loop->error))
         return false;
-    bool is_warm = true;
+    bool is_warm = !cluster_leads() || loop->settling.is_over;
     EACH(load, loop->generator->loads)
         is_warm &= !load->kind->is_warm || load->kind->is_warm(load, clock_now_ns());
     if (all_ranks_any(!is_warm) || all_ranks_now_ns(loop) + NOTICE_NS > at_ns)
         return true;
     window_open(&loop->window, at_ns);
     publish(loop);
+    if (cluster_leads() && loop->order->settling_round_ns && !loop->settling.steadiness.reached)
+        observer_say(loop->testbed->observer,
+                     "%s: the latency was still not steady after %s, so the warm-up ends without "
+                     "that [never-settled]",
+                     loop->order->title,
+                     format_duration(seconds_of(at_ns - loop->window.warmup_ns)).text);
     return true;
 }
 
@@ -299,6 +310,7 @@ static bool follow_window(struct window_loop *loop)
         if (!all_ranks_agree(pass_boundary(loop, to_ns), loop->error) ||
             !all_ranks_agree(take_second(loop, from_ns, to_ns, &sum), loop->error))
             return false;
+        settling_add_second(&loop->settling, &sum);
         show_progress(loop, &sum, from_ns, to_ns);
         watch_for_stalls(loop);
         if (loop->order->is_probe && from_ns >= window->start_ns && to_ns < window->end_ns)
@@ -330,6 +342,8 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
                                .sampler = sampler,
                                .order = order,
                                .kept = kept,
+                               .settling = {.round_s = order->settling_round_ns / NS_PER_S,
+                                            .is_over = !order->settling_round_ns},
                                .error = error};
     EACH(load, generator->loads) {
         if (load->kind->work_in_halt)
@@ -347,7 +361,7 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
     loop.window = window_plan(begin_ns, order->warmup_ns, order->runtime_ns, every_ns);
     loop.origin_utc =
         (time_t)((clock_utc_ns() + lead_ns - (begin_ns - loop.window.origin_ns)) / NS_PER_S);
-    if (!loop.warming)
+    if (!loop.warming && !order->settling_round_ns)
         window_open(&loop.window, begin_ns + order->warmup_ns);
     sampler_follow(sampler, &loop.window);
     generator_begin(generator, &loop.window);

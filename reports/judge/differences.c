@@ -144,7 +144,10 @@ static void add_method_facts(struct tags *facts, const struct record *run)
     copy_fact(facts, "verifying", js_get(run->tree, "settings.verify"));
     if (!isnan(run->workload.dataset_bytes_per_job))
         facts_add(facts, "data set size", format_size(run->workload.dataset_bytes_per_job).text);
-    if (!isnan(run->settings.runtime_s))
+    if (run->settings.warmup_word)
+        facts_addf(facts, "timing", "an automatic warm-up and %g s measured",
+                   run->settings.runtime_s);
+    else if (!isnan(run->settings.runtime_s))
         facts_addf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
                    run->settings.runtime_s);
     if (run->kind == KIND_SEARCH)

@@ -194,10 +194,9 @@ struct point point_from_measurement(const struct measurement *m)
     set_cache_shares(&point, m);
     set_components(&point, m);
     const double wall_s = point_wall_seconds(&point);
-    point.drift =
-        steadiness_drift(m->seconds, wall_s, (uint64_t)workload_streams(m->workload) * m->load);
     point.timeline =
         steadiness_series(m->seconds, wall_s, kind_leading(m->workload->has)->utilisation != NULL);
+    point.steady = steadiness_of_window(&point.timeline, point.latency_ms.max);
     EACH_KIND(kind, m->workload->has)
         if (kind->fill_point)
             kind->fill_point(&point, m);

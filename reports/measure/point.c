@@ -8,12 +8,13 @@
 
 static const char *const group_names[] = {"", "corner", "curve", "grid", "ceiling", NULL};
 
-enum { IS_TEST = 1 };
+enum { IS_TEST = 1, TELLS_STEADINESS = 2 };
 
 static uint32_t traits_of(const void *value)
 {
     const struct point *point = value;
-    return point->test.name ? IS_TEST : 0;
+    return (point->test.name ? IS_TEST : 0U) |
+           (steadiness_is_known(point->steady) ? TELLS_STEADINESS : 0U);
 }
 
 static DEFINE_FIELDS(op_figures, FIELDS(op_figures, count, bytes, ops_per_s),
@@ -81,7 +82,8 @@ DEFINE_FIELDS_BY_TRAITS(
     NESTED(point, transfer_ms, latencies), NESTED(point, fsync_ms, latencies),
     INLINE(point, parts, point_parts), MAP(point, ops, op_figures),
     MAP(point, components, component_figures), LIST(point, rules, rule_outcome),
-    NESTED(point, generator, generator_figures), FIELD(point, drift),
+    NESTED(point, generator, generator_figures),
+    NESTED(point, steady, steadiness, .only = TELLS_STEADINESS, .or_null = true),
     NESTED(point, timeline, series), NESTED(point, histograms, histograms),
     LIST(point, devices, drive), LIST(point, nfs, nfs_traffic, .optional = true),
     LIST(point, clients, client_figures, .optional = true), FIELD(point, monitor_error),
@@ -104,6 +106,11 @@ double point_wall_seconds(const struct point *point)
         if (kind->halted_seconds)
             seconds += kind->halted_seconds(point);
     return seconds;
+}
+
+bool point_is_unsteady(const struct point *point)
+{
+    return steadiness_is_known(point->steady) && !point->steady.reached;
 }
 
 bool point_mostly_cached(const struct point *point)

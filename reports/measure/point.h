@@ -93,7 +93,8 @@ struct point {
     uint64_t op_count, never_issued, errors, read_bytes, write_bytes, dataset_bytes;
     double cache_share, write_cache_share, memory_bytes, dataset_to_memory;
     bool dataset_is_small; /* by MIN_DATASET_TO_MEMORY */
-    char *cache_share_reason, *drift, *monitor_error;
+    char *cache_share_reason, *monitor_error;
+    struct steadiness steady;
     double paused_seconds, paused_after_seconds, other_io_bytes_per_s, io_limit_share;
     struct latencies latency_ms, from_schedule_ms;
     double files_per_s;
@@ -119,6 +120,9 @@ struct label point_name(const struct point *point);
 double point_paused_seconds(const struct point *point);
 /* The length of the window, with its halts. */
 double point_wall_seconds(const struct point *point);
+
+/* Whether the window was long enough to tell, and its latency did not hold steady. */
+bool point_is_unsteady(const struct point *point);
 
 /* Above half, the typical op is one that memory served. */
 #define CACHE_SHARE_LIMIT 0.5

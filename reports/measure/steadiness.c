@@ -1,16 +1,9 @@
 #include "reports/measure/steadiness.h"
 
-#include "reports/measure/statistics.h"
-
 /* Two pixels each in a timeline. */
 #define MAX_SAMPLES 150
-/* Two seconds in each third, so that it has quartiles. */
-#define MIN_SECONDS_FOR_DRIFT 6
-/* A steady system's latency wanders by tens of percent, and a cached op's by more; a paced rate
- * hardly at all. */
-#define LATENCY_DRIFT_RATIO 1.5
-#define LATENCY_DRIFT_MIN_MS 0.1
-#define RATE_DRIFT_RATIO 1.1
+/* With fewer than ten ops in a round, its mean latency is mostly chance. */
+#define MIN_OPS_TO_JUDGE (10 * STEADY_ROUNDS)
 
 DEFINE_FIELDS(series, FIELD(series, step_s), LIST(series, ops_per_s, number),
               LIST(series, mean_ms, number), LIST(series, max_ms, number),
@@ -42,54 +35,72 @@ struct series steadiness_series(const struct second_tally *seconds, double windo
     return series;
 }
 
-/* Quartiles, so that a single stall is not taken for a trend. */
-struct spread {
-    double low, median, high;
-};
+DEFINE_FIELDS(steadiness, FIELDS(steadiness, reached, range_percent, slope_percent));
 
-static double ops_of(const struct second_tally *second)
+static const struct steadiness unknown = {.range_percent = NAN, .slope_percent = NAN};
+
+struct steadiness steadiness_of_rounds(struct numbers rounds)
 {
-    return (double)second->ops;
+    if (rounds.count < STEADY_ROUNDS)
+        return unknown;
+    const double *last = rounds.items + rounds.count - STEADY_ROUNDS;
+    double mean = 0;
+    double low = INFINITY;
+    double high = -INFINITY;
+    double covariance = 0;
+    double variance = 0;
+    for (int i = 0; i < STEADY_ROUNDS; i++) {
+        const double from_middle = i - (STEADY_ROUNDS - 1) / 2.0;
+        mean += last[i] / STEADY_ROUNDS;
+        low = fmin(low, last[i]);
+        high = fmax(high, last[i]);
+        covariance += from_middle * last[i];
+        variance += from_middle * from_middle;
+    }
+    if (!(mean > 0))
+        return unknown;
+    const double range_percent = 100 * (high - low) / mean;
+    const double slope_percent = 100 * covariance / variance * (STEADY_ROUNDS - 1) / mean;
+    return (struct steadiness){.reached = range_percent <= STEADY_RANGE_PERCENT &&
+                                          fabs(slope_percent) <= STEADY_SLOPE_PERCENT,
+                               .range_percent = range_percent,
+                               .slope_percent = slope_percent};
 }
 
-static struct spread spread_of(const struct second_tally *seconds, size_t count,
-                               double (*figure)(const struct second_tally *))
+static bool is_halted(const struct series *timeline, size_t sample)
 {
-    AUTO_FREE double *figures = xcalloc(count, sizeof *figures);
-    for (size_t s = 0; s < count; s++)
-        figures[s] = seconds[s].halted_s > 0 ? NAN : figure(&seconds[s]);
-    const struct numbers values = {figures, count};
-    return (struct spread){statistics_quantile(values, 0.25), statistics_quantile(values, 0.5),
-                           statistics_quantile(values, 0.75)};
+    return sample < timeline->halted_percent.count && timeline->halted_percent.items[sample] > 0;
 }
 
-static bool clearly_above(struct spread a, struct spread b, double ratio, double min_gap)
+struct steadiness steadiness_of_window(const struct series *timeline, double slowest_ms)
 {
-    return a.median > b.median * ratio && a.low - b.high > min_gap;
-}
+    AUTO(counts) samples = {0};
+    for (size_t i = 0; i < MIN(timeline->ops_per_s.count, timeline->mean_ms.count); i++)
+        if (!is_halted(timeline, i))
+            *APPEND(samples) = i;
+    if (samples.count < STEADY_ROUNDS)
+        return unknown;
 
-static bool clearly_apart(struct spread a, struct spread b, double ratio, double min_gap)
-{
-    return clearly_above(a, b, ratio, min_gap) || clearly_above(b, a, ratio, min_gap);
-}
+    double ops[STEADY_ROUNDS] = {0};
+    double sum_ms[STEADY_ROUNDS] = {0};
+    double all_ops = 0;
+    for (size_t i = 0; i < samples.count; i++) {
+        const size_t round = i * STEADY_ROUNDS / samples.count;
+        const double count = timeline->ops_per_s.items[samples.items[i]] * (double)timeline->step_s;
+        if (!(count > 0))
+            continue;
+        ops[round] += count;
+        sum_ms[round] += count * timeline->mean_ms.items[samples.items[i]];
+        all_ops += count;
+    }
+    if (all_ops < MIN_OPS_TO_JUDGE)
+        return unknown;
 
-char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams)
-{
-    const size_t count = (size_t)window_s;
-    if (count < MIN_SECONDS_FOR_DRIFT)
-        return NULL;
-    const size_t third = count / 3;
-    struct spread first = spread_of(seconds, third, second_tally_mean_ms);
-    struct spread last = spread_of(seconds + count - third, third, second_tally_mean_ms);
-    if (clearly_apart(first, last, LATENCY_DRIFT_RATIO, LATENCY_DRIFT_MIN_MS))
-        return xasprintf(
-            "latency went from %.3f ms in the first third of the window to %.3f ms in the last",
-            first.median, last.median);
-    first = spread_of(seconds, third, ops_of);
-    last = spread_of(seconds + count - third, third, ops_of);
-    if (clearly_apart(first, last, RATE_DRIFT_RATIO, (double)streams))
-        return xasprintf(
-            "the rate went from %.0f ops/s in the first third of the window to %.0f in the last",
-            first.median, last.median);
-    return NULL;
+    /* A round without an op was either idle, which says nothing, or spent in one long stall. */
+    const uint64_t shortest_round_s = samples.count / STEADY_ROUNDS * timeline->step_s;
+    const double empty_round_ms = slowest_ms >= 1000 * (double)shortest_round_s ? slowest_ms : NAN;
+    double mean_ms[STEADY_ROUNDS];
+    for (int round = 0; round < STEADY_ROUNDS; round++)
+        mean_ms[round] = ops[round] > 0 ? sum_ms[round] / ops[round] : empty_round_ms;
+    return steadiness_of_rounds((struct numbers){mean_ms, STEADY_ROUNDS});
 }

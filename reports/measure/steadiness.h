@@ -15,6 +15,29 @@ DECLARE_FIELDS(series);
 struct series steadiness_series(const struct second_tally *seconds, double window_s,
                                 bool with_shares);
 
-/* A sentence if the window's last third differs clearly from its first; else NULL. Seconds that a
- * halt touched are left out. */
-char *steadiness_drift(const struct second_tally *seconds, double window_s, uint64_t streams);
+/* The test of a steady state from SNIA's Performance Test Specification. It looks at the last five
+ * rounds of a figure, and gives up after 25. */
+#define STEADY_ROUNDS 5
+#define MAX_SETTLING_ROUNDS 25
+#define STEADY_RANGE_PERCENT 20
+#define STEADY_SLOPE_PERCENT 10
+
+/* Both figures are in percent of the rounds' mean, and NAN where there is too little to tell. */
+struct steadiness {
+    bool reached;
+    double range_percent; /* the highest round less the lowest */
+    double slope_percent; /* how far the fitted line rises from the first round to the last */
+};
+DECLARE_FIELDS(steadiness);
+
+static inline bool steadiness_is_known(struct steadiness steadiness)
+{
+    return !isnan(steadiness.range_percent);
+}
+
+/* Of the last five. A round that is NAN leaves it unknown. */
+struct steadiness steadiness_of_rounds(struct numbers rounds);
+
+/* The rounds are the mean latencies in five equal parts of the window, less its halts. `slowest_ms`
+ * is the latency of the window's slowest op. */
+struct steadiness steadiness_of_window(const struct series *timeline, double slowest_ms);

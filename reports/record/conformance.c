@@ -48,7 +48,10 @@ static char *check_window(const struct record *record)
 
 static char *check_warmup(const struct record *record)
 {
-    const double seconds = record->settings.warmup_s;
+    double seconds = record->settings.warmup_s;
+    if (record->settings.warmup_word)
+        EACH(point, record->points)
+            seconds = fmin(seconds, point->warmup_seconds);
     if (isnan(seconds))
         return xstrdup("the warm-up is unknown");
     return seconds >= MIN_WARMUP_S

@@ -77,7 +77,8 @@ DEFINE_FIELDS(stored_workload, INLINE(stored_workload, parts, workload_parts),
               LIST(stored_workload, components, stored_component));
 static DEFINE_FIELDS(stored_ladder, LIST(stored_ladder, loads, count),
                      FIELDS(stored_ladder, warmup_s, runtime_s, stop_on_invalid, cold_metadata),
-                     FIELDS(stored_ladder, max_latency_ms, max_p99_ms, mounts));
+                     FIELDS(stored_ladder, max_latency_ms, max_p99_ms, mounts),
+                     {"warmup_s", offsetof(struct stored_ladder, warmup_word), .type = FIELD_TEXT});
 
 static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mounts, mount),
                      {"kernel.release", offsetof(struct stored_host, kernel), .type = FIELD_TEXT});
@@ -118,6 +119,10 @@ void record_reload(struct record *record)
     fields_free(&record_fields, record);
     fields_load(&record_fields, record->tree, record);
     record->measured = record->kind != KIND_BASELINE ? record->points : record->tests;
+    /* Version 0.1.0 stored no `steady`, but did store the timeline that it follows from. */
+    EACH(point, record->measured)
+        if (!steadiness_is_known(point->steady))
+            point->steady = steadiness_of_window(&point->timeline, point->latency_ms.max);
 }
 
 struct record *record_adopt(json_object *tree)

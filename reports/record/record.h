@@ -67,6 +67,7 @@ void stored_workload_load(struct stored_workload *workload, json_object *stored)
 struct stored_ladder {
     struct counts loads;
     double warmup_s, runtime_s;
+    char *warmup_word; /* "auto" in place of warmup_s, or NULL */
     double max_latency_ms, max_p99_ms;
     struct strings mounts;
     bool stop_on_invalid, cold_metadata;

@@ -283,8 +283,17 @@ static void warn_of_stragglers(struct warning_list *warnings, const struct recor
                             DRIVE_USUAL(point->devices, drive, bytes_per_s) / 1e6);
 }
 
+/* A pause has a warning of its own. */
+static bool changed_by_itself(const struct point *point)
+{
+    return point_is_unsteady(point) && point_paused_seconds(point) == 0;
+}
+
 static void warn_of_points(struct warning_list *warnings, const struct record *record)
 {
+    warn_where(warnings, record, changed_by_itself, "unsteady",
+               "the latency did not hold steady while it was measured, so a longer test may give "
+               "other figures.");
     EACH(point, record->measured) {
         AUTO_FREE char *where = xasprintf("At %s", record_place(record, point).text);
         warn_of_disturbance(warnings, point, where);
@@ -300,9 +309,6 @@ static void warn_of_points(struct warning_list *warnings, const struct record *r
                         "%s, a first attempt met spoiled files and was discarded, with its %" PRIu64
                         " failed ops.",
                         where, point->populating.discarded_errors);
-        if (point->drift && point_paused_seconds(point) == 0)
-            add_warning(warnings, "drift", "%s, the figures drifted instead of holding steady: %s.",
-                        where, point->drift);
     }
     EACH(probe, record->probes) {
         AUTO_FREE char *where = xasprintf("In the probe at %s", record_place(record, probe).text);

@@ -45,10 +45,11 @@ void curves_add_samples(struct chart *chart, const char *name, const struct poin
 
 static void draw_timeline(xmlNode *section, const struct record *record, const struct point *point)
 {
-    xmlNode *figure = document_figure(section, label_of("%s%s%s", record_place(record, point).text,
-                                                        point->valid ? "" : ", invalid",
-                                                        point->drift ? ", drifting" : "")
-                                                   .text);
+    xmlNode *figure =
+        document_figure(section, label_of("%s%s%s", record_place(record, point).text,
+                                          point->valid ? "" : ", invalid",
+                                          point_is_unsteady(point) ? ", not steady" : "")
+                                     .text);
     if (record->lead->draw_timeline)
         record->lead->draw_timeline(figure, point);
     struct chart rate = {

@@ -242,6 +242,22 @@ static void add_replaced_points(xmlNode *section, const struct record *record)
                    places);
 }
 
+static struct label describe_warmup(const struct record *record)
+{
+    if (!record->settings.warmup_word)
+        return label_of("%s of warm-up", format_duration(record->settings.warmup_s).text);
+    double shortest_s = NAN;
+    double longest_s = NAN;
+    EACH(point, record->points) {
+        shortest_s = fmin(shortest_s, point->warmup_seconds);
+        longest_s = fmax(longest_s, point->warmup_seconds);
+    }
+    if (longest_s > shortest_s)
+        return label_of("an automatic warm-up of %s to %s", format_duration(shortest_s).text,
+                        format_duration(longest_s).text);
+    return label_of("an automatic warm-up of %s", format_duration(shortest_s).text);
+}
+
 void disclosure_describe_test(xmlNode *root, const struct record *record)
 {
     if (!record->settings.mounts.count)
@@ -282,7 +298,6 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
     else
         document_field(section, "NUMA", "not placed: %s",
                        hardware_value(record->tree, "numa.why_not"));
-    document_field(section, "Each point", "%s of warm-up, %s measured",
-                   format_duration(record->settings.warmup_s).text,
+    document_field(section, "Each point", "%s, %s measured", describe_warmup(record).text,
                    format_duration(record->settings.runtime_s).text);
 }

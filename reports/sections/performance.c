@@ -125,7 +125,7 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
     AUTO(strings) reasons = {0};
     xmlNode *table =
         document_table(section, ">Load|>Cache share|>Data set|>Memory|>Data set/memory|>Generator "
-                                "CPU|>Idle lateness (ms)|>Threads|Drift");
+                                "CPU|>Idle lateness (ms)|>Threads");
     EACH(point, record->points) {
         xmlNode *row = point_row(table, point);
         document_percent_cell(row, point->cache_share);
@@ -135,7 +135,6 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
         document_percent_cell(row, point->generator.cpu_share);
         document_number_cell(row, point->generator.idle_lateness_ms, 3);
         document_number_cell(row, point->generator.threads, 0);
-        document_cell(row, point->drift ? "yes" : "none seen");
         if (point->cache_share_reason)
             strings_add_once(&reasons, point->cache_share_reason);
     }
@@ -146,6 +145,28 @@ static void add_cache_and_generator(xmlNode *section, const struct record *recor
     EACH(reason, reasons)
         document_paragraph(section, TONE_NOTE, "The cache share is not known, because %s.",
                            *reason);
+}
+
+static void add_steadiness(xmlNode *section, const struct record *record)
+{
+    xmlNode *table = document_table(section, ">Load|>Warm-up|Steady|>Range|>Slope");
+    EACH(point, record->points) {
+        xmlNode *row = point_row(table, point);
+        document_text_cell(row, format_duration(point->warmup_seconds).text);
+        if (steadiness_is_known(point->steady))
+            document_text_cell(row, point->steady.reached ? "yes" : "no");
+        else
+            document_text_cell(row, "too short to tell");
+        document_percent_cell(row, point->steady.range_percent / 100);
+        document_percent_cell(row, point->steady.slope_percent / 100);
+    }
+    document_paragraph(
+        section, TONE_NOTE,
+        "This is SNIA's test of a steady state, on the mean latency in five equal parts of the "
+        "measurement. "
+        "The range is the highest less the lowest, and may be up to %d%% of their mean. "
+        "The slope is the rise of a line fitted through them, and may be up to %d%% either way.",
+        STEADY_RANGE_PERCENT, STEADY_SLOPE_PERCENT);
 }
 
 void performance_details(xmlNode *root, const struct record *record)
@@ -179,4 +200,5 @@ void performance_details(xmlNode *root, const struct record *record)
     if (!isnan(record->points.items[record->points.count - 1].files_per_s))
         add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);
+    add_steadiness(document_section(root, "steadiness", "Steadiness"), record);
 }

@@ -55,7 +55,7 @@ first_cpu() { awk -F'[-,[:space:]]+' '/Cpus_allowed_list/ { print $2 }' /proc/se
   holds r '.points[0] | .limited_by == "paused" and .paused_seconds > 1.8 and .paused_seconds < 3'
   warns r paused
   lacks_warning r generator-late
-  lacks_warning r drift
+  lacks_warning r unsteady
   jq '.suffix = "unpaused" | .points[0].valid = true' results/r/result.json >unpaused.json
   aiload compare unpaused.json results/r --json >compared.json
   holds compared.json '.variants[1] | .verdict == "unknown"'

@@ -68,10 +68,10 @@ documented() { # PAGE HEADING
   refused unknown-option --lod -- run --lod 3 m
   run ! refused unknown-option --other -- run --lod 3 m
   run ! refused bad-value --lod -- run --lod 3 m
-  echo '{"warnings": ["at 3", "at 4"], "warning_codes": ["paused", "drift"]}' >r.json
-  warns r.json drift 4
-  run ! warns r.json drift 3
-  run ! lacks_warning r.json drift
+  echo '{"warnings": ["at 3", "at 4"], "warning_codes": ["paused", "unsteady"]}' >r.json
+  warns r.json unsteady 4
+  run ! warns r.json unsteady 3
+  run ! lacks_warning r.json unsteady
   echo '{"warnings": []}' >r.json
-  run ! lacks_warning r.json drift
+  run ! lacks_warning r.json unsteady
 }

@@ -5,7 +5,9 @@
  * RULES is read again whenever it changes. Each line is "CALL PATH-PART ACTION VALUE [TIMES]":
  *   delay MS, hang 0 (until interrupted), error ERRNO, short BYTES, corrupt OFFSET,
  *   align BYTES (of direct I/O),
- *   or cap BYTES-PER-SECOND, which all calls that match it share.
+ *   cap BYTES-PER-SECOND, which all calls that match it share,
+ *   swing BYTES-PER-SECOND, a cap that drops to a tenth for half of its busy time, or
+ *   after BYTES, which holds back the rules below it until so many bytes have matched.
  * TIMES is a count of calls, or 1/N for every Nth. */
 #define FUSE_USE_VERSION 31
 #include <dirent.h>
@@ -21,11 +23,14 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#define SWING_S 0.7
+
 struct rule {
     char call[16], part[128], action[16];
     long value, times;
     long one_in, seen;
-    double free_at_s;
+    double free_at_s, busy_s;
+    long passed_bytes;
 };
 
 struct fault {
@@ -89,11 +94,14 @@ static void apply(struct rule *rule, size_t size, struct fault *fault, double *u
         fault->corrupt_offset = rule->value;
     if (!strcmp(rule->action, "align"))
         fault->alignment = rule->value;
-    if (!strcmp(rule->action, "cap")) {
+    const bool swings = !strcmp(rule->action, "swing");
+    if (swings || !strcmp(rule->action, "cap")) {
+        const bool is_low = swings && (long)(rule->busy_s / SWING_S) % 2;
+        const double service_s = (double)size / (double)rule->value * (is_low ? 10 : 1);
+        rule->busy_s += service_s;
         /* A little credit makes up for waking late, so the cap can really be reached. */
         const double earliest_s = *until_s - 0.02;
-        rule->free_at_s = (rule->free_at_s > earliest_s ? rule->free_at_s : earliest_s) +
-                          (double)size / (double)rule->value;
+        rule->free_at_s = (rule->free_at_s > earliest_s ? rule->free_at_s : earliest_s) + service_s;
         *until_s = rule->free_at_s;
     }
     *hang = *hang || !strcmp(rule->action, "hang");
@@ -107,10 +115,15 @@ static struct fault inject(const char *call, const char *path, size_t size)
     bool hang = false;
     pthread_mutex_lock(&lock);
     reload_rules();
-    for (struct rule *rule = rules; rule < rules + rule_count; rule++)
-        if (rule->times && !strcmp(rule->call, call) && path && strstr(path, rule->part) &&
-            (!rule->one_in || ++rule->seen % rule->one_in == 0))
+    for (struct rule *rule = rules; rule < rules + rule_count; rule++) {
+        if (!rule->times || strcmp(rule->call, call) != 0 || !path || !strstr(path, rule->part))
+            continue;
+        rule->passed_bytes += (long)size;
+        if (!strcmp(rule->action, "after") && rule->passed_bytes <= rule->value)
+            break;
+        if (!rule->one_in || ++rule->seen % rule->one_in == 0)
             apply(rule, size, &fault, &until_s, &hang);
+    }
     pthread_mutex_unlock(&lock);
     if (until_s > now_s())
         clock_nanosleep(

@@ -62,7 +62,7 @@ TEST(a_stall_is_one_slow_latency_and_a_hundred_from_schedule)
     assert_int_equal(point.op_count, 1000);
     assert_near(point.latency_ms.max, 1000, 1e-9);
     assert_true(point.valid);
-    assert_null(point.drift);
+    assert_true(point_is_unsteady(&point));
 }
 
 static uint64_t twenty_ms(uint64_t now_ns)
@@ -165,17 +165,26 @@ static uint64_t ever_slower(uint64_t now_ns)
     return NS_PER_MS + (now_ns - simulation.window.warmup_ns) / 20000;
 }
 
-TEST(a_drifting_point_is_flagged)
+/* The latency runs from 1 to 4 ms, so the five parts have 1.3, 1.9, 2.5, 3.1 and 3.7 ms. */
+TEST(a_point_says_whether_it_was_steady)
 {
-    AUTO(point) drifting = one_stream(READERS("C", 1, 100), 0, 60, ever_slower);
+    AUTO(point) slowing = one_stream(READERS("C", 1, 100), 0, 60, ever_slower);
+    assert_true(point_is_unsteady(&slowing));
+    assert_near(slowing.steady.range_percent, 96, 0.5);
+    assert_near(slowing.steady.slope_percent, 96, 0.5);
+
     AUTO(point) steady = one_stream(READERS("C", 1, 100), 0, 60, brisk);
-    assert_contains(drifting.drift, " 1.5");
-    assert_mentions(drifting.drift, "ms");
-    assert_null(steady.drift);
+    assert_true(steady.steady.reached);
+    assert_near(steady.steady.range_percent, 0, 1e-6);
+
+    AUTO(point) too_short = one_stream(READERS("C", 1, 100), 0, 4, ever_slower);
+    AUTO(point) too_few_ops = one_stream(READERS("C", 1, 1), 0, 40, ever_slower);
+    assert_false(steadiness_is_known(too_short.steady));
+    assert_false(steadiness_is_known(too_few_ops.steady));
 }
 
 RUN_TESTS(T(no_drift_over_a_day), T(a_stall_is_one_slow_latency_and_a_hundred_from_schedule),
           T(slow_service_halves_the_rate_and_blames_the_storage), T(a_slow_generator_is_blamed),
           T(an_op_on_the_edge_counts_once), T(one_op_a_second_does_not_fail_by_rounding),
           T(a_stall_in_the_last_seconds_shows), T(a_window_in_which_nothing_completes_is_not_valid),
-          T(a_slow_warm_up_leaves_no_trace), T(a_drifting_point_is_flagged))
+          T(a_slow_warm_up_leaves_no_trace), T(a_point_says_whether_it_was_steady))
