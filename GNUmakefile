@@ -3,6 +3,8 @@
 # make install    honours PREFIX and DESTDIR
 # make mpi        installs an MPI library unless mpicc works, and builds build/aiload-mpi
 # make dist, deb  a source archive, and Debian packages of aiload and aiload-mpi, in build/
+# make portable   an archive in build/ that runs on any x86-64 Linux with glibc 2.28; needs micromamba
+# make rpm        the same build as a package
 # make docs       rewrites docs/reference.md from the settings table
 # tests/rules.mk has the targets for testing, linting and benchmarks.
 
@@ -32,7 +34,7 @@ SCHEMAS := $(sort $(wildcard workloads/*.xsd reports/*.xsd))
 EMBEDDED := $(sort $(wildcard workloads/builtin/*.xml reports/formats/*.css config/package/*.roff config/package/*.md)) $(SCHEMAS)
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: all libraries demo mpi docs install install-mpi uninstall dist deb clean
+.PHONY: all libraries demo mpi docs install install-mpi uninstall dist deb portable-tree portable rpm clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -117,6 +119,22 @@ deb:
 	@umask 022 && $(REMAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb/aiload
 	@umask 022 && $(REMAKE) -s install-mpi PREFIX=/usr DESTDIR=$(BUILD)/deb/aiload-mpi
 	config/package/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
+
+PORTABLE = $(abspath $(BUILD))/portable
+
+portable-tree:
+	@config/setup/packages portable
+	@config/package/build-portable $(PORTABLE)
+
+portable: portable-tree
+	tar -C $(PORTABLE) -czf $(BUILD)/aiload-$(VERSION)-linux-x86_64.tar.gz --sort=name --owner=0 --group=0 \
+	  --transform 's,^tree,aiload-$(VERSION)-linux-x86_64,' tree
+
+rpm: portable-tree
+	@config/setup/packages rpm
+	rpmbuild --quiet -bb config/package/aiload.spec --define 'aiload_version $(VERSION)' --define 'aiload_tree $(PORTABLE)/tree' \
+	  --define '_topdir $(PORTABLE)/rpm' --define '_dbpath $(PORTABLE)/rpm/db' --define '_rpmdir $(abspath $(BUILD))' \
+	  --define '_rpmfilename aiload-$(VERSION)-1.x86_64.rpm'
 
 clean:
 	$(RM) -r $(BUILD)

@@ -22,6 +22,7 @@ enum command {
     COMMAND_RECORD = 1 << 14,
     COMMAND_FIT = 1 << 15,
     COMMAND_HISTORY = 1 << 16,
+    COMMAND_PRECONDITION = 1 << 17,
 };
 
 /* Those that aiload-mpi runs on several clients. */

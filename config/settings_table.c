@@ -36,11 +36,16 @@ const struct setting setting_table[] = {
         .letter = 'r'),
     OPTION(
         NULL, "DIR...", LIST, run.mounts,
-        (MEASURING & ~(uint32_t)COMMAND_SWEEP) | COMMAND_CLEAN | COMMAND_INVENTORY,
+        (MEASURING & ~(uint32_t)COMMAND_SWEEP) | COMMAND_CLEAN | COMMAND_INVENTORY |
+            COMMAND_PRECONDITION,
         "Folders on the storage under test. With several, the jobs are spread over them in turn",
         .topic = TOPIC_OTHER,
         .special = {{.commands = COMMAND_BASELINE,
                      .text = "A folder on the storage under test",
+                     .argument = "DIR"},
+                    {.commands = COMMAND_PRECONDITION,
+                     .text =
+                         "The mount point of a file system that holds nothing but aiload's files",
                      .argument = "DIR"},
                     {.commands = COMMAND_CLEAN, .text = "Folders that earlier runs were given"},
                     {.commands = COMMAND_INVENTORY, .text = "Folders on the storage to describe"}},
@@ -80,11 +85,12 @@ const struct setting setting_table[] = {
         .takes_auto = true, .rc_key = "WARMUP_TIME", .stored_as = "warmup_s", .quick = "2",
         .initial = "300", .max = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION(
-        "runtime", "TIME", TIME, run.runtime_ns, MEASURING, "How long each load point is measured",
-        .topic = TOPIC_LOAD,
+        "runtime", "TIME", TIME, run.runtime_ns, MEASURING | COMMAND_PRECONDITION,
+        "How long each load point is measured", .topic = TOPIC_LOAD,
         .special =
             {{.commands = COMMAND_BASELINE,
               .text = "How long each test is measured (default: 8 s)"},
+             {.commands = COMMAND_PRECONDITION, .text = "The length of each round (default: 60 s)"},
              {.commands = COMMAND_SEARCH,
               .text = "Measuring time of the load point that confirms the answer (default: 300 s, "
                       "or less to fit --time-limit)"},
@@ -191,6 +197,12 @@ const struct setting setting_table[] = {
     OPTION(NULL, NULL, TEXT, run.monitor.args, WORKLOADS,
            "Arguments for PRIME_MON_SCRIPT. Quotes keep spaces, and nothing is expanded",
            .topic = TOPIC_OTHER, .rc_key = "PRIME_MON_ARGS", .stored_as = "monitor_args"),
+    OPTION("client-timeout", "TIME", TIME, client_timeout_ns,
+           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH,
+           "With aiload-mpi, end the work if a client does not answer, or one of its operations "
+           "does not return, for this long",
+           .topic = TOPIC_OTHER, .rc_key = "CLIENT_TIMEOUT", .initial = "30", .min = 5 * NS_PER_S,
+           .max = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("sut", "FILE", TEXT, sut, WORKLOADS | COMMAND_REPORT | COMMAND_CHECK,
            "An XML file that describes the system under test (SUT) for the report. aiload "
            "inventory --template writes one to fill in",
@@ -250,7 +262,7 @@ const struct setting setting_table[] = {
            "as repeats",
            .topic = TOPIC_RESULTS, .stored_as = "label"),
     OPTION(
-        "tag", "KEY=VALUE", LIST, tags, MEASURING | COMMAND_HISTORY,
+        "tag", "KEY=VALUE", LIST, tags, MEASURING | COMMAND_PRECONDITION | COMMAND_HISTORY,
         "Store a note with the result, such as rig=a, for aiload history to filter by. Repeat it "
         "for each note",
         .topic = TOPIC_RESULTS,
@@ -258,17 +270,20 @@ const struct setting setting_table[] = {
                      .text =
                          "List only the results that have this tag. Repeat it to require several"}},
         .stored_as = "tags", .may_change = true),
-    OPTION("results-dir", "DIR", TEXT, results_dir, MEASURING,
+    OPTION("results-dir", "DIR", TEXT, results_dir, MEASURING | COMMAND_PRECONDITION,
            "The folder in which the result's own folder is made", .topic = TOPIC_RESULTS,
            .letter = 'd', .initial = "results"),
-    OPTION("suffix", "NAME", TEXT, suffix, MEASURING,
+    OPTION("suffix", "NAME", TEXT, suffix, MEASURING | COMMAND_PRECONDITION,
            "Name of the result's folder (default: the date and time in UTC)",
            .topic = TOPIC_RESULTS, .letter = 's'),
-    OPTION("resume", "RESULT", TEXT, resume, LADDERS,
+    OPTION("resume", "RESULT", TEXT, resume, LADDERS | COMMAND_PRECONDITION,
            "Continue this run with its stored settings. --load or --num-runs can add higher loads",
            .topic = TOPIC_RESULTS,
            .special = {{.commands = COMMAND_PLAN,
                         .text = "Plan the rest of this run, with its stored settings"},
+                       {.commands = COMMAND_PRECONDITION,
+                        .text = "Go on in this result, on its mount. Without --resume, unfinished "
+                                "work on DIR goes on in a new result"},
                        {.commands = COMMAND_SWEEP,
                         .text = "Continue this sweep with its stored settings. --time-limit, "
                                 "--until and --fail-if-worse may change",
@@ -346,13 +361,15 @@ const struct setting setting_table[] = {
            "device that is not blank is refused",
            .topic = TOPIC_BUILDING),
     OPTION(
-        "execute", NULL, FLAG, execute, BUILDING | COMMAND_TEARDOWN,
+        "execute", NULL, FLAG, execute, BUILDING | COMMAND_TEARDOWN | COMMAND_PRECONDITION,
         "Run the commands. Without it, aiload only prints them and changes nothing",
         .topic = TOPIC_BUILDING,
         .special =
             {{.commands = COMMAND_SWEEP,
+              .text = "Run the sweep. Without it, aiload only prints the plan and changes nothing"},
+             {.commands = COMMAND_PRECONDITION,
               .text =
-                  "Run the sweep. Without it, aiload only prints the plan and changes nothing"}}),
+                  "Fill the mount. Without it, aiload only prints the plan and writes nothing"}}),
     OPTION(
         "metric", NULL, CHOICE, metric, COMPARING,
         "The main figure to compare. Scores and checkpoint times are compared as well. "

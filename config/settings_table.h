@@ -17,7 +17,7 @@ struct settings {
     struct search_bounds bounds;
     struct baseline_options baseline;
     struct sweep_options sweep;
-    uint64_t incr_load, num_runs;
+    uint64_t incr_load, num_runs, client_timeout_ns;
     char *rc_file;
     bool quick, search, ladder;
 
@@ -78,7 +78,7 @@ struct setting {
     const char *initial;   /* the default, as a user would type it */
     const char *quick;     /* what --quick gives it in a run or sweep */
     const char *help;
-    struct special_help special[3];
+    struct special_help special[4];
     const char *const *choices;
     size_t offset;
     uint64_t min, max; /* of a count, size or time; a `max` of 0 is none */

@@ -2,8 +2,8 @@
 # make test-slow    the real-time tests that take long or need a quiet machine
 # make test-asan    both under AddressSanitizer and UBSan; SLOW=no or SLOW=only picks one
 # make test-tsan    the threaded ones under ThreadSanitizer
-# make test-guest   md, NUMA, multipath, NFS, DAX and cgroup v2 in QEMU; SUITES picks some (see tests/guest/boot)
-# make test-ports   builds and runs with the oldest and the newest libraries, and for arm64
+# make test-guest   md, NUMA, multipath, NFS, DAX, cgroup v2 and several hosts in QEMU; SUITES picks some (see tests/guest/boot)
+# make test-ports   builds and runs with the oldest and the newest libraries, for arm64, and as the portable archive and rpm
 # make lint-quick   format, scripts, gcc's warnings as errors and the layout of the source
 # make lint         that, and clang's warnings and static analysis
 # make bench        aiload against fio and PyTorch; SECTIONS picks some (see tests/bench/run)
@@ -67,12 +67,12 @@ test-tsan:
 	  $(MAKE) --no-print-directory test $(TSAN_BUILD) FILTER=^threads: TEST_WRAPPER='setarch -R'
 
 test-guest:
-	@config/setup/packages build guest
-	@$(REMAKE) -s all
+	@config/setup/packages build guest mpi
+	@$(REMAKE) -s all $(BUILD)/aiload-mpi
 	@tests/guest/boot $(BUILD) $(SUITES)
 
 test-ports:
-	@config/setup/packages build test ports
+	@config/setup/packages build test ports portable rpm
 	@$(REMAKE) -s all
 	@BUILD=$(abspath $(BUILD)) bats --tap --timing --filter '$(FILTER)' tests/ports </dev/null | tee $(BUILD)/ports.tap
 	@tests/count $(BUILD)/ports.tap

@@ -17,7 +17,7 @@ static const struct {
     {"Which workloads are there, and how do I emulate my own program?",
      COMMAND_WORKLOADS | COMMAND_RECORD | COMMAND_FIT},
     {"How do I set up the storage, and clean up afterwards?",
-     COMMAND_PROVISION | COMMAND_TEARDOWN | COMMAND_CLEAN},
+     COMMAND_PROVISION | COMMAND_PRECONDITION | COMMAND_TEARDOWN | COMMAND_CLEAN},
 };
 
 static const char *const topic_headings[TOPIC_COUNT] = {
@@ -73,7 +73,7 @@ char *help_overview(void)
         strings_addf(&lines, "\n%s", group->question);
         EACH_COMMAND(command)
             if (group->commands & command->id)
-                strings_addf(&lines, "  %-10s %s", command->name, command->summary);
+                strings_addf(&lines, "  %-12s %s", command->name, command->summary);
     }
     strings_addf(&lines, "\n%s", exit_statuses);
     strings_add(

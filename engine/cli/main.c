@@ -121,9 +121,13 @@ int main(int argc, char **argv)
     spawn_ignore_signal(SIGPIPE);
     spawn_ignore_signal(SIGXFSZ);
     resources_spare_addresses();
-    transport_start();
+    const bool has_threads = transport_start();
     struct error error = {0};
-    if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))
+    if (!has_threads)
+        refuse(&error, "wrong-launcher",
+               "this MPI library cannot be used by a program with threads; build aiload-mpi with "
+               "MPICH or Open MPI");
+    else if (check_same_call(argc, argv, &error) && dispatch(argc, argv, &error))
         error = (struct error){0};
     if (error.status == STATUS_REFUSED && *error.code)
         console_say("%s [%s]", error.message, error.code);

@@ -6,12 +6,17 @@
 #include "engine/cluster/cluster.h"
 #include "reports/output/render.h"
 
-void outcome_say_how_to_continue(const char *command, const char *folder)
+void outcome_say_command(const char *purpose, const char *command, const char *folder)
 {
     AUTO(strings) words = {0};
     strings_add(&words, folder);
     AUTO_FREE char *quoted = strings_as_command(&words);
-    console_say("to continue: %s %s", command, quoted);
+    console_say("%s: %s %s", purpose, command, quoted);
+}
+
+void outcome_say_how_to_continue(const char *command, const char *folder)
+{
+    outcome_say_command("to continue", command, folder);
 }
 
 bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,

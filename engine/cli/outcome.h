@@ -9,3 +9,5 @@ enum outcome_voice { OUTCOME_PRINTED, OUTCOME_SILENT };
 bool outcome_show(const struct session *session, bool good, enum outcome_voice voice,
                   struct error *error);
 void outcome_say_how_to_continue(const char *command, const char *folder);
+/* Quotes the folder, so that the command can be copied. */
+void outcome_say_command(const char *purpose, const char *command, const char *folder);

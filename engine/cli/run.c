@@ -56,6 +56,7 @@ static bool run(const struct settings *settings, struct error *error)
 {
     AUTO_JSON json_object *tree = NULL;
     supervisor_start(STOP_PROMPTLY);
+    supervisor_watch_clients(settings->client_timeout_ns);
     return run_ladder(settings, OUTCOME_PRINTED, &tree, error);
 }
 

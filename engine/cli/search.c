@@ -87,6 +87,7 @@ static bool find_load(struct session *session, struct error *error)
 static bool search(const struct settings *settings, struct error *error)
 {
     supervisor_start(STOP_PROMPTLY);
+    supervisor_watch_clients(settings->client_timeout_ns);
     struct session session;
     bool good = session_plan(&session, settings, NULL, error) && find_load(&session, error);
     /* The ladder needs the data sets' locks, so the session ends first. */

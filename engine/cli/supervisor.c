@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "engine/cli/console.h"
+#include "engine/cluster/liveness.h"
 #include "engine/cluster/transport.h"
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
@@ -54,8 +55,10 @@ static bool should_stop(void)
     return supervisor_signal() != 0;
 }
 
-const struct observer supervised_observer = {
-    .progress = on_progress, .notice = console_notice, .should_stop = should_stop};
+const struct observer supervised_observer = {.progress = on_progress,
+                                             .notice = console_notice,
+                                             .should_stop = should_stop,
+                                             .stuck = liveness_note_stuck};
 
 /* If this thread has not run for long either, the process was paused, and nothing was stuck. */
 static void check_for_silence(struct watchdog *watchdog, uint64_t away_ns)
@@ -81,8 +84,26 @@ static void *abandon(void *unused)
     (void)unused;
     console_say("interrupted during a call that has not returned; the finished points are kept, "
                 "and the next run or clean removes any unfinished file [call-abandoned]");
-    session_abandon();
+    session_abandon(NULL);
     leave_at_once(supervisor_signal());
+}
+
+static void end_for_lost_client(const char *message)
+{
+    AUTO_FREE char *line = xasprintf(
+        "%s. The work ends here, and its finished load points are kept. Once that client works "
+        "again, "
+        "a run can go on with --resume; to wait longer, give --client-timeout [client-lost]",
+        message);
+    console_notice(line);
+    session_abandon(message);
+    monitor_kill();
+    transport_abort(STATUS_FAILED);
+}
+
+void supervisor_watch_clients(uint64_t timeout_ns)
+{
+    liveness_start(timeout_ns, end_for_lost_client);
 }
 
 static void *supervise(void *unused)

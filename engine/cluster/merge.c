@@ -43,6 +43,7 @@ static struct point merge(const struct measurement *own, const struct bytes *tal
     AUTO(strings) hosts = {0};
     struct measurement all = *own;
     all.tally = tally;
+    all.clients = (uint32_t)clients.count;
     all.usage = (struct usage){.throttled_share = NAN, .io_limit_share = NAN};
     for (size_t rank = 0; rank < clients.count; rank++) {
         const struct client_figures *client = &clients.items[rank];

@@ -1,10 +1,12 @@
 /* MPI's default error handler ends the whole job, so no call's result needs checking. */
 #include <mpi.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "config/base/units.h"
 #include "engine/cluster/transport.h"
 #include "engine/io/clock.h"
+#include "engine/io/thread.h"
 
 /* Ranks in step answer within the first. The second keeps their windows within milliseconds. */
 #define SHORTEST_PAUSE_NS (50 * NS_PER_US)
@@ -14,7 +16,24 @@ static int rank;
 static int size = 1;
 static void (*on_waiting)(void);
 
-void transport_start(void)
+/* One thread at a time may be in the library, so no call that is made under this lock blocks. */
+static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
+#define IN_TURN(call)                                                                              \
+    do {                                                                                           \
+        HOLD(&library);                                                                            \
+        call;                                                                                      \
+    } while (0)
+
+/* Each keeps its messages apart from those of the main thread. */
+static MPI_Comm beside, pulses;
+
+enum pulse_tag { PULSE, LAST_PULSE };
+static struct outgoing_pulse {
+    MPI_Request request;
+    struct pulse pulse;
+} * outgoing; /* by rank; NULL once the transport is stopping */
+
+bool transport_start(void)
 {
     /* The library's own threads inherit this mask, so signals go to the supervisor alone. */
     sigset_t stops;
@@ -25,14 +44,42 @@ void transport_start(void)
     sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, &before);
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_dup(MPI_COMM_WORLD, &beside);
+    MPI_Comm_dup(MPI_COMM_WORLD, &pulses);
+    outgoing = xcalloc((size_t)size, sizeof *outgoing);
+    for (int peer = 0; peer < size; peer++)
+        outgoing[peer].request = MPI_REQUEST_NULL;
+    return provided >= MPI_THREAD_SERIALIZED;
 }
 
+static bool is_peer(int other)
+{
+    return (rank == 0) != (other == 0);
+}
+
+/* MPI wants every message received before it ends. */
 void transport_stop(void)
 {
+    HOLD(&library);
+    AUTO_FREE struct outgoing_pulse *sent = outgoing;
+    outgoing = NULL;
+    for (int peer = 0; peer < size; peer++) {
+        if (!is_peer(peer))
+            continue;
+        MPI_Request last;
+        MPI_Isend(NULL, 0, MPI_BYTE, peer, LAST_PULSE, pulses, &last);
+        struct pulse unread;
+        for (MPI_Status status = {.MPI_TAG = PULSE}; status.MPI_TAG == PULSE;)
+            MPI_Recv(&unread, sizeof unread, MPI_BYTE, peer, MPI_ANY_TAG, pulses, &status);
+        MPI_Wait(&last, MPI_STATUS_IGNORE);
+        MPI_Wait(&sent[peer].request, MPI_STATUS_IGNORE);
+    }
+    MPI_Comm_free(&beside);
+    MPI_Comm_free(&pulses);
     MPI_Finalize();
 }
 
@@ -60,16 +107,22 @@ void transport_on_waiting(void (*still_waiting)(void))
     on_waiting = still_waiting;
 }
 
+static bool is_done(MPI_Request *request)
+{
+    int done = 0;
+    IN_TURN(MPI_Test(request, &done, MPI_STATUS_IGNORE));
+    return done;
+}
+
 /* MPI's own waits spin on a core, which the file system under test would then lack. */
-static void idle_until_done(MPI_Request request)
+static void idle_until_done(MPI_Request *request, void (*each_second)(void))
 {
     const uint64_t started_ns = clock_now_ns();
     uint64_t report_ns = started_ns + NS_PER_S;
-    for (int done = 0;
-         MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+    while (!is_done(request)) {
         const uint64_t now_ns = clock_now_ns();
-        if (on_waiting && now_ns >= report_ns) {
-            on_waiting();
+        if (each_second && now_ns >= report_ns) {
+            each_second();
             report_ns = now_ns + NS_PER_S;
         }
         clock_sleep_until(now_ns +
@@ -79,8 +132,7 @@ static void idle_until_done(MPI_Request request)
 
 static void wait_idly(MPI_Request *request)
 {
-    idle_until_done(*request);
-    MPI_Wait(request, MPI_STATUS_IGNORE);
+    idle_until_done(request, on_waiting);
 }
 
 struct bytes *transport_gather(const void *data, size_t data_size)
@@ -88,10 +140,10 @@ struct bytes *transport_gather(const void *data, size_t data_size)
     const int own = (int)data_size;
     AUTO_FREE int *sizes = xcalloc((size_t)size, sizeof *sizes);
     MPI_Request request;
-    MPI_Igather(&own, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
+    IN_TURN(MPI_Igather(&own, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD, &request));
     wait_idly(&request);
     if (rank != 0) {
-        MPI_Isend(data, own, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+        IN_TURN(MPI_Isend(data, own, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request));
         wait_idly(&request);
         return NULL;
     }
@@ -99,7 +151,8 @@ struct bytes *transport_gather(const void *data, size_t data_size)
     parts[0] = (struct bytes){memcpy(xcalloc(data_size + 1, 1), data, data_size), data_size};
     for (int from = 1; from < size; from++) {
         parts[from] = (struct bytes){xcalloc((size_t)sizes[from] + 1, 1), (size_t)sizes[from]};
-        MPI_Irecv(parts[from].data, sizes[from], MPI_BYTE, from, 0, MPI_COMM_WORLD, &request);
+        IN_TURN(
+            MPI_Irecv(parts[from].data, sizes[from], MPI_BYTE, from, 0, MPI_COMM_WORLD, &request));
         wait_idly(&request);
     }
     return parts;
@@ -109,12 +162,55 @@ struct bytes transport_broadcast(const void *data, size_t data_size)
 {
     int length = (int)data_size;
     MPI_Request request;
-    MPI_Ibcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD, &request);
+    IN_TURN(MPI_Ibcast(&length, 1, MPI_INT, 0, MPI_COMM_WORLD, &request));
     wait_idly(&request);
     const struct bytes copy = {xcalloc((size_t)length + 1, 1), (size_t)length};
     if (rank == 0)
         memcpy(copy.data, data, copy.size);
-    MPI_Ibcast(copy.data, length, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    IN_TURN(MPI_Ibcast(copy.data, length, MPI_BYTE, 0, MPI_COMM_WORLD, &request));
     wait_idly(&request);
     return copy;
+}
+
+void transport_max_beside(int64_t *values, size_t count)
+{
+    MPI_Request request;
+    IN_TURN(
+        MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, MPI_INT64_T, MPI_MAX, beside, &request));
+    idle_until_done(&request, NULL);
+}
+
+void transport_send_pulse(uint32_t to, const struct pulse *pulse)
+{
+    HOLD(&library);
+    int has_left = 0;
+    if (outgoing)
+        MPI_Test(&outgoing[to].request, &has_left, MPI_STATUS_IGNORE);
+    if (!has_left)
+        return;
+    outgoing[to].pulse = *pulse;
+    MPI_Isend(&outgoing[to].pulse, (int)strlen(pulse->complaint) + 1, MPI_BYTE, (int)to, PULSE,
+              pulses, &outgoing[to].request);
+}
+
+bool transport_take_pulse(uint32_t *from, struct pulse *pulse)
+{
+    HOLD(&library);
+    int has_come = 0;
+    MPI_Status status;
+    if (outgoing)
+        MPI_Iprobe(MPI_ANY_SOURCE, PULSE, pulses, &has_come, &status);
+    if (!has_come)
+        return false;
+    MPI_Recv(pulse, sizeof *pulse, MPI_BYTE, status.MPI_SOURCE, PULSE, pulses, MPI_STATUS_IGNORE);
+    *from = (uint32_t)status.MPI_SOURCE;
+    return true;
+}
+
+void transport_abort(enum exit_status status)
+{
+    pthread_mutex_lock(&library);
+    if (outgoing)
+        MPI_Abort(MPI_COMM_WORLD, (int)status);
+    _exit((int)status);
 }

@@ -1,7 +1,9 @@
 #include "engine/cluster/transport.h"
+#include <unistd.h>
 
-void transport_start(void)
+bool transport_start(void)
 {
+    return true;
 }
 
 void transport_stop(void)
@@ -38,4 +40,30 @@ struct bytes *transport_gather(const void *data, size_t size)
 void transport_on_waiting(void (*still_waiting)(void))
 {
     (void)still_waiting;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): mpi.c writes to them. */
+void transport_max_beside(int64_t *values, size_t count)
+{
+    (void)values;
+    (void)count;
+}
+
+void transport_send_pulse(uint32_t to, const struct pulse *pulse)
+{
+    (void)to;
+    (void)pulse;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): likewise. */
+bool transport_take_pulse(uint32_t *from, struct pulse *pulse)
+{
+    (void)from;
+    (void)pulse;
+    return false;
+}
+
+void transport_abort(enum exit_status status)
+{
+    _exit((int)status);
 }

@@ -1,10 +1,12 @@
 /* All that aiload asks of MPI. single.c is the same for one process.
- * Every rank must make the same calls in the same order, from its main thread. */
+ * Every rank must make the same calls in the same order, from its main thread, unless a comment
+ * here says otherwise. */
 #pragma once
 
 #include "config/base/files.h"
 
-void transport_start(void);
+/* False if the MPI library cannot be called from several threads in turn. */
+bool transport_start(void);
 void transport_stop(void);
 enum mpi_library { LIBRARY_NONE, LIBRARY_MPICH, LIBRARY_OPEN_MPI }; /* others follow MPICH */
 enum mpi_library transport_library(void);
@@ -19,3 +21,18 @@ struct bytes transport_broadcast(const void *data, size_t size);
 
 /* Called about once a second while this rank waits for the others. */
 void transport_on_waiting(void (*still_waiting)(void));
+
+/* Changes each value to the greatest that any rank has in that place. This is for one other thread,
+ * whose calls have an order of their own. */
+void transport_max_beside(int64_t *values, size_t count);
+
+/* Signs of life, which pass between rank 0 and each other rank. One other thread may send and take
+ * them at any time, and never waits. A pulse is dropped if the last one has not left yet. */
+struct pulse {
+    char complaint[512]; /* why the sender cannot go on; usually empty */
+};
+void transport_send_pulse(uint32_t to, const struct pulse *pulse);
+bool transport_take_pulse(uint32_t *from, struct pulse *pulse);
+
+/* From any thread: has the launcher end every rank. */
+_Noreturn void transport_abort(enum exit_status status);

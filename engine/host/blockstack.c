@@ -139,6 +139,7 @@ static void describe_drive(struct device *node, const char *name)
     node->firmware = block_text(name, nvme ? "device/firmware_rev" : "device/rev");
     node->pcie_link = nvme ? pcie_link(name) : NULL;
     node->write_cache = block_text(name, "queue/write_cache");
+    node->solid_state = block_number(name, "queue/rotational") == 0;
 }
 
 static void describe_mapped(struct device *node, const char *name)

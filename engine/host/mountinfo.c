@@ -8,6 +8,7 @@
 
 #include "config/base/files.h"
 #include "engine/host/blockstack.h"
+#include "engine/host/flash_note.h"
 #include "engine/host/mount_identity.h"
 #include "engine/host/receipt.h"
 #include "engine/host/sysfs.h"
@@ -120,7 +121,20 @@ struct mount mountinfo_describe(const char *folder)
         describe_mount(&found, fs);
     mnt_unref_table(table);
     found.fingerprint = live ? mount_fingerprint(&found, folder) : NULL;
+    flash_note_describe(&found);
     struct mount mount = {0};
     fields_copy(&mount_fields, &mount, &found);
     return mount;
+}
+
+bool mountinfo_shows_whole_file_system(const char *folder)
+{
+    struct stat status;
+    if (stat(folder, &status) < 0)
+        return false;
+    struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
+    struct libmnt_fs *fs = find_mount(table, folder, status.st_dev);
+    const bool is_whole = fs && text_equal(mnt_fs_get_root(fs), "/");
+    mnt_unref_table(table);
+    return is_whole;
 }

@@ -41,6 +41,9 @@ void generator_begin(const struct generator *generator, const struct window *win
 {
     EACH(pool, generator->pools)
         pool_begin(*pool, window);
+    EACH(load, generator->loads)
+        if (load->kind->begin)
+            load->kind->begin(load, window);
 }
 
 void generator_follow(const struct generator *generator, const struct window *window)
@@ -53,6 +56,9 @@ void generator_stop(const struct generator *generator)
 {
     EACH(pool, generator->pools)
         pool_stop(*pool);
+    EACH(load, generator->loads)
+        if (load->kind->stop)
+            load->kind->stop(load);
 }
 
 bool generator_is_done(const struct generator *generator)

@@ -36,6 +36,11 @@ struct load_kind {
     /* Appends the pools for a node's jobs, with their streams. */
     void (*add_streams)(struct load *load, const struct node_share *share, struct pools *pools);
 
+    /* Once the pools have begun on every client; and before they are freed, even if they never
+     * began. */
+    void (*begin)(struct load *load, const struct window *window);
+    void (*stop)(struct load *load);
+
     /* The window opens only once the warm-up is over and this holds. */
     bool (*is_warm)(struct load *load, uint64_t now_ns);
     /* Whether a probe has plainly failed by now, so that it may end early. */

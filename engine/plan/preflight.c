@@ -68,8 +68,9 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
     if (direct.support == DIRECT_NO)
         return refuse(error, "no-direct-io",
                       "the file system of %s does not support direct I/O; %s", folder,
-                      plan->options.command == COMMAND_BASELINE ? "a baseline needs it"
-                                                                : "use --io buffered");
+                      plan->options.command & (COMMAND_BASELINE | COMMAND_PRECONDITION)
+                          ? "this command needs it"
+                          : "use --io buffered");
     direct.alignment_bytes = MAX(direct.alignment_bytes, SECTOR_BYTES);
     if (direct.alignment_bytes > alignment)
         return refuse(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/base/memory.h"
+#include <stdint.h>
 
 /* The phase in which one call writes back all that a file system has cached. */
 #define PHASE_SYNCING "syncing"
@@ -18,6 +19,8 @@ struct observer {
     void (*progress)(const struct progress *progress);
     void (*notice)(const char *line);
     bool (*should_stop)(void); /* may be called from any thread */
+    /* Called again and again for an op that healthy storage would have answered; may be NULL. */
+    void (*stuck)(const char *what, uint64_t since_ns);
 };
 
 PRINTF_LIKE(2) void observer_say(const struct observer *observer, const char *format, ...);

@@ -11,6 +11,8 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
                     enum wait_kind kind, uint64_t since_ns)
 {
     const uint64_t now_ns = clock_now_ns();
+    if (kind == WAIT_BRIEF && observer->stuck && now_ns >= since_ns + PATIENCE_NS)
+        observer->stuck(what, since_ns);
     if (now_ns < since_ns + PATIENCE_NS ||
         (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
         return;

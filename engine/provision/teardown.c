@@ -7,35 +7,7 @@
 #include "engine/host/sysfs.h"
 #include "engine/provision/script.h"
 #include "engine/provision/vet.h"
-#include "engine/store/mount/clean.h"
-
-static bool is_ours(const char *mount_point, const char *name)
-{
-    AUTO_FREE char *path = xasprintf("%s/%s", mount_point, name);
-    AUTO(strings) recovered = {0};
-    if (text_equal(name, "lost+found"))
-        return folder_list_at(AT_FDCWD, path, &recovered) && recovered.count == 0;
-    return text_equal(name, DATA_ROOT_NAME) || text_equal(name, RECEIPT_FILE);
-}
-
-static bool check_only_our_files(const char *mount_point, struct error *error)
-{
-    AUTO(strings) names = {0};
-    AUTO(strings) foreign = {0};
-    if (!folder_list_at(AT_FDCWD, mount_point, &names))
-        return refuse(error, "unreadable", "cannot read %s: %m", mount_point);
-    EACH(name, names)
-        if (!is_ours(mount_point, *name))
-            strings_addf(&foreign, "%s/%s", mount_point, *name);
-    if (!clean_find_foreign(mount_point, &foreign, error))
-        return false;
-    if (foreign.count)
-        return refuse(error, "foreign-files",
-                      "%s holds files that are not aiload's (%s%s); move them away first",
-                      mount_point, foreign.items[0],
-                      foreign.count > 1 ? label_of(" and %zu more", foreign.count - 1).text : "");
-    return true;
-}
+#include "engine/store/mount/ownership.h"
 
 static bool check_device(const char *path, const struct receipt *receipt, struct error *error)
 {
@@ -119,7 +91,7 @@ static bool plan(const char *mount_point, const struct receipt *receipt, struct 
     SCRIPT_ADD(script, "wipefs", "--all", device);
     if (has_volume)
         plan_volume(top, device, &members, script);
-    return check_only_our_files(mount_point, error) && script_check_programs(script, error);
+    return ownership_check_whole_mount(mount_point, error) && script_check_programs(script, error);
 }
 
 static bool carry_out(const struct script *script, const char *mount_point, bool remove_mount_point,

@@ -235,7 +235,10 @@ bool measure_point(struct testbed *testbed, const struct point_order *order, str
 {
     AUTO_FREE struct job_sets jobs = files_own_jobs(testbed, order->load);
     AUTO(observation) seen = {0};
-    if (!observe_whole_files(testbed, order, jobs, &seen, error))
+    const bool observed = order->follows_at_once
+                              ? observe(testbed, order, jobs, &seen, error)
+                              : observe_whole_files(testbed, order, jobs, &seen, error);
+    if (!observed)
         return false;
     sum_up(order, jobs, &seen, point);
     /* The next slice may be another variant's, which reaches the same files and knows nothing of

@@ -6,6 +6,7 @@
 #include "config/stored_settings.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/inventory.h"
+#include "engine/host/mount_identity.h"
 #include "engine/plan/preflight.h"
 #include "engine/run/cautions.h"
 #include "engine/run/measure.h"
@@ -33,10 +34,12 @@ static bool load_stored(struct session *session, const struct settings *settings
     if (!session->record)
         return false;
     if (session->record->kind != KIND_RUN)
-        return refuse(
-            error, "nothing-to-resume",
-            "only a run can be resumed, and %s is of the kind '%s'; start it again instead",
-            settings->resume, record_kinds[session->record->kind].name);
+        return refuse(error, "nothing-to-resume",
+                      "aiload run can resume only a run, and %s is of the kind '%s'; %s",
+                      settings->resume, record_kinds[session->record->kind].name,
+                      session->record->kind == KIND_PRECONDITION
+                          ? "use aiload precondition --execute --resume"
+                          : "start it again instead");
     if (!record_follows_ladder(session->record))
         return refuse(error, "damaged-result",
                       "%s is a damaged result: its load points do not match the loads in its "
@@ -156,6 +159,21 @@ bool session_plan(struct session *session, const struct settings *settings,
     return all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
 
+bool session_take_up(struct session *session, const char *result, struct error *error)
+{
+    if (!result_folder_reopen(&session->output, result, error))
+        return false;
+    session->record = record_load(session->output.path, NULL, error);
+    if (!session->record)
+        return false;
+    const struct mount *mount = session->plan.mounts.items;
+    if (!mount_check_same(session->record->host.mounts.items, mount, error))
+        return false;
+    /* A kill can leave the result one step behind the mount, which is no change of the system. */
+    record_set_preconditioned(session->record, &mount->preconditioned);
+    return true;
+}
+
 static json_object *take_inventory(const struct plan *plan)
 {
     AUTO(strings) folders = {0};
@@ -203,7 +221,7 @@ static struct record *start_record(const struct session *session, enum record_ki
     return record;
 }
 
-static void caution(struct session *session, const char *code, const char *sentence)
+void session_caution(struct session *session, const char *code, const char *sentence)
 {
     record_caution(session->record, code, "%s", sentence);
     strings_addf(&session->plan.notices, "warning: %s [%s]", sentence, code);
@@ -233,7 +251,7 @@ static void note_changes(struct session *session)
                   list);
     if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
         !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
-        caution(session, "changed-on-resume", sentence);
+        session_caution(session, "changed-on-resume", sentence);
 }
 
 static void note_resumption(struct session *session)
@@ -252,7 +270,7 @@ static void note_cautions(struct session *session)
     AUTO(warning_list) cautions = {0};
     all_ranks_gather_cautions(&session->plan, &session->testbed, &cautions);
     for (size_t i = 0; i < cautions.sentences.count; i++)
-        caution(session, warning_code(&cautions, i), cautions.sentences.items[i]);
+        session_caution(session, warning_code(&cautions, i), cautions.sentences.items[i]);
 }
 
 static void keep_settings(struct session *session)
@@ -361,8 +379,8 @@ static void replace_spoiled(struct session *session, const struct point *point)
     memmove(spoiled->items, spoiled->items + 1, spoiled->count * sizeof *spoiled->items);
 }
 
-bool session_measure(struct session *session, const struct point_order *order, struct point *point,
-                     struct error *error)
+bool session_measure_quietly(struct session *session, const struct point_order *order,
+                             struct point *point, struct error *error)
 {
     struct record *record = session->record;
     if (!measure_point(&session->testbed, order, point, error))
@@ -373,8 +391,14 @@ bool session_measure(struct session *session, const struct point_order *order, s
         record_append(record, order->is_probe ? "probes" : record_kinds[record->kind].list,
                       &point_fields, point);
     js_set_count(record->tree, "timeline_bytes", session->testbed.timeline.size_bytes);
-    if (!all_ranks_agree(!cluster_leads() || timeline_sync(&session->testbed.timeline, error),
-                         error) ||
+    return all_ranks_agree(!cluster_leads() || timeline_sync(&session->testbed.timeline, error),
+                           error);
+}
+
+bool session_measure(struct session *session, const struct point_order *order, struct point *point,
+                     struct error *error)
+{
+    if (!session_measure_quietly(session, order, point, error) ||
         !session_save(session, RECORD_RUNNING, error))
         return false;
     announce(session, order->title, point);
@@ -395,13 +419,14 @@ bool session_finish(struct session *session, bool good, struct error *error)
     return false;
 }
 
-void session_abandon(void)
+void session_abandon(const char *cause)
 {
     if (pthread_mutex_timedlock(&saving, &(struct timespec){time(NULL) + 3, 0}) != 0 || !unfinished)
         return;
     AUTO_RECORD struct record *record = record_load(unfinished->path, NULL, IGNORED);
     if (record) {
-        record_update(record, RECORD_INTERRUPTED);
+        js_set_text(record->tree, "error", cause);
+        record_update(record, cause ? RECORD_FAILED : RECORD_INTERRUPTED);
         result_folder_save(unfinished, record, IGNORED);
     }
 }

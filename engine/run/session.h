@@ -20,6 +20,13 @@ struct session {
  * Writes nothing. `own_workload` is as for plan_make. */
 bool session_plan(struct session *session, const struct settings *settings,
                   const struct workload *own_workload, struct error *error);
+/* For work on one mount that keeps its progress there: goes on in this result, and not in a new
+ * one. */
+bool session_take_up(struct session *session, const char *result, struct error *error);
+
+/* Adds a warning to the result that has begun, and to the plan's notices. */
+void session_caution(struct session *session, const char *code, const char *sentence);
+
 /* The settings that would ask for what was planned. All of it is borrowed. */
 struct settings session_settings(const struct session *session);
 /* Checks that `load` fits, locks the data sets, and starts or takes up the result. */
@@ -32,6 +39,10 @@ void session_describe(struct session *session);
  * `spoiled`, the copy replaces the first of those. */
 bool session_measure(struct session *session, const struct point_order *order, struct point *point,
                      struct error *error);
+/* The same, but it neither saves the record nor announces the point. */
+bool session_measure_quietly(struct session *session, const struct point_order *order,
+                             struct point *point, struct error *error);
+
 /* Stores the tags and the SUT file with a result that has nothing left to measure. */
 bool session_amend(struct session *session, struct error *error);
 bool session_save(struct session *session, enum record_status status, struct error *error);
@@ -39,7 +50,7 @@ bool session_save(struct session *session, enum record_status status, struct err
 /* Saves the result as complete or, if `good` is false, as `error` says. Returns the final `good`.
  */
 bool session_finish(struct session *session, bool good, struct error *error);
-/* From another thread, when the session's own is stuck: marks the saved result as interrupted.
- * No session can save afterwards. */
-void session_abandon(void);
+/* From another thread, when the session's own is stuck: marks the saved result as failed for
+ * that cause or, if it is NULL, as interrupted. No session can save afterwards. */
+void session_abandon(const char *cause);
 void session_free(struct session *session);

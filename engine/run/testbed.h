@@ -33,7 +33,9 @@ struct point_order {
     uint64_t warmup_ns, runtime_ns;
     /* Unless the first is 0, the warm-up goes on in such rounds until they are steady. */
     uint64_t settling_round_ns, max_warmup_ns;
-    bool is_probe;                    /* of a search: it ends early once it is plainly failing */
+    bool is_probe; /* of a search: it ends early once it is plainly failing */
+    /* The files are whole, and are only written. Checking them would let the drives rest. */
+    bool follows_at_once;
     const struct baseline_test *test; /* may be NULL */
     struct slicing *slicing;          /* likewise */
     const char *title;

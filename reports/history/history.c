@@ -34,7 +34,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
         return NULL;
     const struct mount *mount =
         record->host.mounts.count ? record->host.mounts.items : &(struct mount){0};
-    const bool has_score = record->kind != KIND_BASELINE;
+    const bool has_score = record_has_score(record);
     struct history_entry *entry = APPEND(search->history->results);
     const struct history_entry borrowed = {.suffix = record->suffix,
                                            .started_utc = record->started_utc,

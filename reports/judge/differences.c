@@ -42,6 +42,8 @@ static void add_storage_facts(struct tags *facts, const struct mount *mount)
         facts_add(facts, "scheduler", drives.items[0].scheduler);
         facts_add(facts, "write cache", drives.items[0].write_cache);
     }
+    facts_add(facts, "preconditioned",
+              preconditioning_holds(&mount->preconditioned) ? "yes" : "no");
     EACH(line, mount->provisioned.commands)
         if (text_starts_with(*line, "mkfs.") && strrchr(*line, ' ')) /* less the device's name */
             facts_addf(facts, "mkfs", "%.*s", (int)(strrchr(*line, ' ') - *line), *line);
@@ -132,7 +134,10 @@ static void add_method_facts(struct tags *facts, const struct record *run)
         *remark = 0;
     facts_add(facts, "path to the kernel", paths);
     if (run->engine)
-        facts_addf(facts, "number of clients", "%zu", MAX(run->clients.count, 1));
+        facts_addf(facts, "number of clients", "%zu%s", MAX(run->clients.count, 1),
+                   has_warning(&run->warnings, "clients-step-apart")
+                       ? ", each with steps of its own"
+                       : "");
     facts_add(facts, IO_MODE, run->io);
     if (text_equal(run->io, "buffered"))
         facts_add(facts, "use of the page cache", record_drops_cache(run) ? "dropped" : "kept");

@@ -32,11 +32,11 @@ bool groups_make(struct groups *groups, struct records records, struct error *er
         AUTO_FREE char *product = record_product(record, NULL);
         const char *name =
             text_or(record->suffix, *product ? product : text_or(record->imported_from, "result"));
-        if (record->kind == KIND_BASELINE)
+        if (!record_has_score(record))
             return refuse(error, "nothing-to-compare",
-                          "result %zu (%s) is a baseline, which has no score or load points to "
+                          "result %zu (%s) is a %s, which has no score or load points to "
                           "compare; give results of run or search",
-                          number, name);
+                          number, name, record_kinds[record->kind].noun);
         struct group *group = group_named(*groups, record->label);
         if (!group || !group->labelled)
             group = add_group(groups, record->label, name, number);

@@ -27,7 +27,7 @@ struct measurement {
     struct usage usage;
     const char *why_no_cache_share;
     bool placed; /* on NUMA nodes */
-    uint32_t load;
+    uint32_t load, clients;
     double warmup_s, window_s;
     struct point_parts parts; /* what the engine's kinds of load found, apart from the tally */
 

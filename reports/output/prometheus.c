@@ -61,7 +61,7 @@ static char *labels_of_every_series(const struct record *record)
     /* An import has no mount to tell it from another import. */
     add_label(&labels, "imported_from", record->imported_from);
     add_label(&labels, "kind", record_kinds[record->kind].name);
-    add_label(&labels, "workload", record->kind == KIND_BASELINE ? NULL : record->workload.name);
+    add_label(&labels, "workload", !record_has_score(record) ? NULL : record->workload.name);
     add_label(&labels, "label", record->label);
     EACH(tag, record->tags)
         add_tag(&labels, &tag_names, tag);
@@ -124,7 +124,7 @@ static void add_result(struct page *page, const struct record *record)
     add_sample(page, "finished_timestamp_seconds", "When it ended.", "", finished_s(record));
     add_sample(page, "warnings", "The warnings in its report.", "",
                (double)record->warnings.sentences.count);
-    if (record->kind == KIND_BASELINE) {
+    if (!record_has_score(record)) {
         add_sample(page, "ceiling_jobs", "The AI_Jobs that a baseline's bandwidth allows.", "",
                    record->ceiling.ai_jobs);
         return;

@@ -10,7 +10,7 @@
 static xmlNode *start_document(const struct record *record, json_object *sut)
 {
     AUTO_FREE char *product = record_product(record, sut);
-    const char *workload = record->kind == KIND_BASELINE ? "" : text_or(record->workload.name, "");
+    const char *workload = !record_has_score(record) ? "" : text_or(record->workload.name, "");
     return document_new("disclosure", "aiload %s%s%s%s%s", workload, *workload ? " " : "",
                         record_kinds[record->kind].noun, *product ? ": " : "", product);
 }
@@ -19,6 +19,10 @@ static void describe_findings(xmlNode *root, const struct record *record)
 {
     if (record->kind == KIND_BASELINE) {
         baseline_describe(root, record);
+        return;
+    }
+    if (record->kind == KIND_PRECONDITION) {
+        rounds_describe(root, record);
         return;
     }
     answer_describe(root, record);
@@ -85,6 +89,10 @@ char *render_disclosure(const struct record *record, enum report_format format, 
     AUTO_TREE xmlNode *root = start_document(record, sut);
     add_figures_as_data(root, record->tree);
     describe_findings(root, record);
+    if (record->kind == KIND_PRECONDITION) {
+        rounds_describe_mount(root, record);
+        return document_render(root, format);
+    }
     if (record->lead->draw_timeline)
         curves_draw_timelines(root, record);
     workload_describe(root, record);

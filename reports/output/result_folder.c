@@ -218,7 +218,7 @@ bool result_folder_save(const struct result_folder *folder, const struct record 
         if (!file_replace(folder->path, file->name, text, error))
             return false;
     }
-    if (record->kind == KIND_BASELINE)
+    if (!record_has_score(record))
         return true;
     if (!save_sfssum(folder, "txt", sfssum_text(record), error))
         return false;

@@ -34,7 +34,7 @@ char *summary_csv(const struct record *record)
         js_set_text(row, "suffix", record->suffix);
         js_set_text(row, "notice", CSV_NOTICE);
     }
-    if (record->kind == KIND_BASELINE)
+    if (!record_has_score(record))
         return csv_of_rows(rows, test_columns);
     AUTO(strings) columns = strings_of(point_columns, " ");
     EACH_IN_ARRAY(spec, figure_specs)

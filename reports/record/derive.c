@@ -55,7 +55,7 @@ void record_update(struct record *record, enum record_status status)
     if (record->kind == KIND_SEARCH) /* a search confirms downwards */
         json_object_array_sort(js_get(record->tree, "points"), compare_loads);
     record_reload(record);
-    if (record->kind != KIND_BASELINE) {
+    if (record_has_score(record)) {
         derive_score(record);
         derive_conformance(record);
     }

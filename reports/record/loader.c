@@ -42,7 +42,7 @@ static bool check_points(json_object *tree, enum record_kind kind, struct error 
             !(js_number(point, "ops_per_s") >= 0))
             return refuse(error, "damaged-result", "point %zu lacks 'valid' or 'ops_per_s'",
                           point_index + 1);
-        if (kind != KIND_BASELINE && js_count(point, "load") <= previous)
+        if (record_kinds[kind].has_score && js_count(point, "load") <= previous)
             return refuse(error, "loads-must-rise",
                           "the load of point %zu is missing or does not rise", point_index + 1);
         previous = js_count(point, "load");

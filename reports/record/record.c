@@ -4,10 +4,14 @@
 #include "config/version.h"
 
 const struct record_kind_spec record_kinds[] = {
-    [KIND_RUN] = {.name = "run", .noun = "result", .list = "points"},
-    [KIND_SEARCH] = {.name = "search", .noun = "search", .list = "points"},
+    [KIND_RUN] = {.name = "run", .noun = "result", .list = "points", .has_score = true},
+    [KIND_SEARCH] = {.name = "search", .noun = "search", .list = "points", .has_score = true},
     [KIND_BASELINE] = {.name = "baseline", .noun = "baseline", .list = "tests"},
-    [KIND_IMPORT] = {.name = "import", .noun = "imported result", .list = "points"},
+    [KIND_IMPORT] = {.name = "import",
+                     .noun = "imported result",
+                     .list = "points",
+                     .has_score = true},
+    [KIND_PRECONDITION] = {.name = "precondition", .noun = "preconditioning", .list = "rounds"},
     {0},
 };
 
@@ -85,21 +89,20 @@ static DEFINE_FIELDS(stored_host, FIELD(stored_host, name), LIST(stored_host, mo
 
 static DEFINE_FIELDS(stored_client, NESTED(stored_client, host, stored_host));
 
-static DEFINE_FIELDS(record, CHOICE(record, kind, record_kinds),
-                     CHOICE(record, status, record_statuses),
-                     FIELDS(record, engine, io, suffix, label, started_utc, finished_utc),
-                     FIELDS(record, error, version, imported_from, deviations, unshared),
-                     INLINE(record, warnings, warning_list),
-                     {"cautions", offsetof(struct record, cautions.sentences), .type = FIELD_TEXTS},
-                     {"caution_codes", offsetof(struct record, cautions.codes),
-                      .type = FIELD_TEXTS},
-                     NESTED(record, score, score), NESTED(record, settings, stored_ladder),
-                     NESTED(record, host, stored_host), LIST(record, clients, stored_client),
-                     LIST(record, points, point), LIST(record, probes, point),
-                     LIST(record, tests, point), NESTED(record, search, search_facts),
-                     NESTED(record, job, job_demand), LIST(record, members, member),
-                     MAP(record, paths, kind_path), MAP(record, tags, tag), MAP(record, tuned, tag),
-                     NESTED(record, ceiling, ceiling), NESTED(record, published, publication));
+static DEFINE_FIELDS(
+    record, CHOICE(record, kind, record_kinds), CHOICE(record, status, record_statuses),
+    FIELDS(record, engine, io, suffix, label, started_utc, finished_utc),
+    FIELDS(record, error, version, imported_from, deviations, unshared),
+    INLINE(record, warnings, warning_list),
+    {"cautions", offsetof(struct record, cautions.sentences), .type = FIELD_TEXTS},
+    {"caution_codes", offsetof(struct record, cautions.codes), .type = FIELD_TEXTS},
+    NESTED(record, score, score), NESTED(record, settings, stored_ladder),
+    NESTED(record, host, stored_host), LIST(record, clients, stored_client),
+    LIST(record, points, point), LIST(record, probes, point), LIST(record, tests, point),
+    LIST(record, rounds, point), NESTED(record, search, search_facts),
+    NESTED(record, job, job_demand), LIST(record, members, member), MAP(record, paths, kind_path),
+    MAP(record, tags, tag), MAP(record, tuned, tag), NESTED(record, ceiling, ceiling),
+    NESTED(record, published, publication));
 
 void stored_workload_load(struct stored_workload *workload, json_object *stored)
 {
@@ -118,7 +121,9 @@ void record_reload(struct record *record)
     record->lead = kind_leading(record->workload.has);
     fields_free(&record_fields, record);
     fields_load(&record_fields, record->tree, record);
-    record->measured = record->kind != KIND_BASELINE ? record->points : record->tests;
+    record->measured = record->points;
+    if (!record_has_score(record))
+        record->measured = record->kind == KIND_BASELINE ? record->tests : record->rounds;
     /* Version 0.1.0 stored no `steady`, but did store the timeline that it follows from. */
     EACH(point, record->measured)
         if (!steadiness_is_known(point->steady))
@@ -148,7 +153,7 @@ struct record *record_new(enum record_kind kind)
     js_set_text(tree, "version", AILOAD_VERSION);
     js_set_text(tree, "notice", EMULATION_NOTICE);
     EACH(key, leading_keys)
-        if (kind != KIND_BASELINE || !text_is_one_of(*key, "score conforming deviations"))
+        if (spec->has_score || !text_is_one_of(*key, "score conforming deviations"))
             js_set(tree, *key, NULL);
     js_set(tree, "cautions", js_new_array());
     js_set(tree, spec->list, js_new_array());
@@ -186,6 +191,13 @@ void record_append(struct record *record, const char *key, const struct field_ta
                    const void *item)
 {
     js_append(js_list(record->tree, key), fields_store(table, item));
+    record_reload(record);
+}
+
+void record_set_preconditioned(struct record *record, const struct preconditioning *done)
+{
+    js_set(js_at(js_get(record->tree, "host.mounts"), 0), "preconditioned",
+           fields_store(&preconditioning_fields, done));
     record_reload(record);
 }
 
@@ -266,7 +278,7 @@ struct label record_load_text(const struct record *record, uint64_t load)
 
 char *record_places(const struct record *record, const char *names)
 {
-    if (record->kind == KIND_BASELINE)
+    if (!record_has_score(record))
         return xstrdup(names);
     const struct label example = record_load_text(record, text_equal(names, "1") ? 1 : 2);
     return xasprintf("%s%s", names, strchr(example.text, ' '));

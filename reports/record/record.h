@@ -16,13 +16,13 @@
     "This is an emulation by aiload, an independent tool. It is not a SPEC result."
 #define AUTO_RECORD __attribute__((cleanup(record_release)))
 
-/* All but a baseline have a score, and a ladder of rising loads. */
-enum record_kind { KIND_RUN, KIND_SEARCH, KIND_BASELINE, KIND_IMPORT };
+enum record_kind { KIND_RUN, KIND_SEARCH, KIND_BASELINE, KIND_IMPORT, KIND_PRECONDITION };
 
 struct record_kind_spec {
     const char *name;
     const char *noun; /* in a report's title */
     const char *list; /* the key of its points */
+    bool has_score;   /* and a ladder of rising loads; the points of other kinds are named tests */
 };
 extern const struct record_kind_spec record_kinds[];
 
@@ -170,8 +170,8 @@ struct record {
     const struct kind_report *lead; /* of its kinds of load */
     struct stored_host host;
     DECLARE_LIST(stored_clients, struct stored_client) clients; /* none in a run on one */
-    struct points points, probes, tests;
-    struct points measured; /* the list that its kind names: the points or the tests */
+    struct points points, probes, tests, rounds;
+    struct points measured; /* the list that its kind names: the points, tests or rounds */
     struct search_facts search;
     struct sizing sizing; /* derived, and never loaded */
     struct ceiling ceiling;
@@ -193,6 +193,14 @@ void record_put(struct record *record, const char *key, const struct field_table
 /* Adds an item to the list at `key`, and starts that list if need be. */
 void record_append(struct record *record, const char *key, const struct field_table *table,
                    const void *item);
+/* For the result of preconditioning, whose one mount changes as it goes. */
+void record_set_preconditioned(struct record *record, const struct preconditioning *done);
+
+static inline bool record_has_score(const struct record *record)
+{
+    return record_kinds[record->kind].has_score;
+}
+
 /* Adds a warning that the points cannot show, unless it is there already. */
 PRINTF_LIKE(3)
 void record_caution(struct record *record, const char *code, const char *format, ...);

@@ -41,14 +41,14 @@ bool warnings_direct_is_unconfirmed(const struct record *record)
 void warn_at(struct warning_list *warnings, const struct record *record,
              const struct strings *names, const char *code, const char *sentence)
 {
-    const bool is_baseline = record->kind == KIND_BASELINE;
+    const bool has_loads = record_has_score(record);
     AUTO_FREE char *list = strings_join(names, ", ");
     AUTO_FREE char *places = record_places(record, list);
     if (names->count > 1 && names->count == record->measured.count)
-        add_warning(warnings, code, "%s, %s", is_baseline ? "In all tests" : "At all loads",
-                    sentence);
+        add_warning(warnings, code, "%s %s, %s", has_loads ? "At all" : "In all",
+                    has_loads ? "loads" : record_kinds[record->kind].list, sentence);
     else if (names->count)
-        add_warning(warnings, code, "%s %s, %s", is_baseline ? "In" : "At", places, sentence);
+        add_warning(warnings, code, "%s %s, %s", has_loads ? "At" : "In", places, sentence);
 }
 
 void warn_where(struct warning_list *warnings, const struct record *record,
@@ -177,7 +177,7 @@ static void warn_of_generator(struct warning_list *warnings, const struct record
                "aiload started ops more than 1 ms late on average, because the test host's CPUs "
                "were busy, "
                "which can also lengthen the latencies.");
-    if (record->kind == KIND_BASELINE)
+    if (!record_has_score(record))
         warn_where(warnings, record, used_up_cpus, "generator-cpu-bound",
                    "aiload used nearly all of the test host's CPUs, so the storage may do more.");
     if (record->kind == KIND_BASELINE)
@@ -291,9 +291,12 @@ static bool changed_by_itself(const struct point *point)
 
 static void warn_of_points(struct warning_list *warnings, const struct record *record)
 {
-    warn_where(warnings, record, changed_by_itself, "unsteady",
-               "the latency did not hold steady while it was measured, so a longer test may give "
-               "other figures.");
+    /* The rounds of preconditioning are meant to change. */
+    if (record->kind != KIND_PRECONDITION)
+        warn_where(
+            warnings, record, changed_by_itself, "unsteady",
+            "the latency did not hold steady while it was measured, so a longer test may give "
+            "other figures.");
     EACH(point, record->measured) {
         AUTO_FREE char *where = xasprintf("At %s", record_place(record, point).text);
         warn_of_disturbance(warnings, point, where);
@@ -360,6 +363,40 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
                     format_size(point->memory_bytes).text);
 }
 
+static void find_unprepared(struct mounts mounts, struct strings *paths)
+{
+    EACH(mount, mounts) {
+        const bool is_flash = mount_is_on_flash(mount) || mount->preconditioned.started_utc;
+        if (is_flash && !preconditioning_holds(&mount->preconditioned))
+            strings_add_once(paths, or_unknown(mount->path));
+    }
+}
+
+struct strings warnings_unprepared_flash(const struct record *record)
+{
+    struct strings paths = {0};
+    find_unprepared(record->host.mounts, &paths);
+    EACH(client, record->clients)
+        find_unprepared(client->host.mounts, &paths);
+    return paths;
+}
+
+/* Garbage collection slows writes, and the reads beside them. Reads alone do not cause it. */
+static void warn_of_flash(struct warning_list *warnings, const struct record *record)
+{
+    bool has_written = false;
+    EACH(point, record->measured)
+        has_written |= point->write_bytes > 0 || point_wall_seconds(point) > point->seconds;
+    AUTO(strings) paths = warnings_unprepared_flash(record);
+    AUTO_FREE char *list = strings_join(&paths, ", ");
+    if (has_written && paths.count && record->kind != KIND_PRECONDITION)
+        add_warning(warnings, "not-preconditioned",
+                    "The flash under %s is not known to be in a steady state. New or trimmed SSDs "
+                    "write several times "
+                    "faster than SSDs in use, so the figures may be too good.",
+                    list);
+}
+
 void warnings_of(const struct record *record, struct warning_list *warnings)
 {
     warning_list_extend(warnings, &record->cautions);
@@ -370,6 +407,7 @@ void warnings_of(const struct record *record, struct warning_list *warnings)
         add_warning(warnings, "missing-points",
                     "The run was complete, but the last points of its ladder are "
                     "missing from the result. The score is that of the points left.");
+    warn_of_flash(warnings, record);
     warn_of_caches(warnings, record);
     warn_of_generator(warnings, record);
     warn_of_kinds(warnings, record);

@@ -23,3 +23,6 @@ void warn_where(struct warning_list *warnings, const struct record *record,
 
 /* Whether direct I/O was asked for, and nothing shows that it reached the storage. */
 bool warnings_direct_is_unconfirmed(const struct record *record);
+
+/* The folders, on any client, that are on flash and have no preconditioning that still holds. */
+struct strings warnings_unprepared_flash(const struct record *record);

@@ -12,6 +12,10 @@ static const struct {
      "To make the writes reach the storage, sync them in the workload, or use --io direct."},
     {"shrunken-data-set small-data-set",
      "To rule out caches in drives and servers, use a data set that is larger than all of them."},
+    {"not-preconditioned", "To bring the flash to a steady state, use aiload precondition on the "
+                           "mount, and then measure again."},
+    {"fstrim-timer", "To keep the drives preconditioned, use systemctl disable --now fstrim.timer "
+                     "until you have measured."},
     {"readers-busy",
      "To see whether the storage can feed more, measure again with more --readers."},
     {"readers-share-files",
@@ -67,6 +71,13 @@ static void add_next_step(const struct record *record, struct strings *advice)
     const enum limit stop = record->score.stopped_by;
     if (record->kind == KIND_BASELINE)
         strings_add(advice, "To find the load that the mount really carries, run aiload search.");
+    if (record->kind == KIND_PRECONDITION && record->status == RECORD_COMPLETE &&
+        record->host.mounts.count && !record->host.mounts.items[0].preconditioned.reached)
+        strings_add(
+            advice,
+            "You may measure now, and the results will say that the speed had not settled. Or stop "
+            "other work on the drives, "
+            "and precondition again with a longer --runtime, which evens out short swings.");
     if (stop == LIMIT_LADDER_END && record->kind == KIND_RUN)
         strings_add(advice,
                     "To find the highest load that the storage carries, run aiload search.");

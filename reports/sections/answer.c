@@ -91,6 +91,22 @@ static void add_page_cache(xmlNode *section, const struct record *record, const 
         document_field(section, label, "Its share of the reads is not known.");
 }
 
+static void add_flash(xmlNode *section, const struct record *record)
+{
+    if (has_warning(&record->warnings, "not-preconditioned")) {
+        document_caveat(
+            section, "Flash",
+            "Not preconditioned to a steady state, so writes may be faster than on drives in use.");
+        return;
+    }
+    size_t prepared = 0;
+    EACH(mount, record->host.mounts)
+        prepared += preconditioning_holds(&mount->preconditioned);
+    if (prepared && prepared == record->host.mounts.count)
+        document_field(section, "Flash", "Preconditioned to a steady state on %.10s.",
+                       record->host.mounts.items[0].preconditioned.finished_utc);
+}
+
 void answer_add_trust(xmlNode *section, const struct record *record, const struct point *point)
 {
     const struct stored_workload *workload = &record->workload;
@@ -111,6 +127,7 @@ void answer_add_trust(xmlNode *section, const struct record *record, const struc
                 met_its_limit(record) ? "This is an upper estimate."
                                       : "A full data set may be slower.");
     }
+    add_flash(section, record);
     if (has_warning(&record->warnings, "other-io paused"))
         document_caveat(
             section, "Disturbed",

@@ -5,6 +5,7 @@
 #include "reports/formats/text.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/conformance.h"
+#include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
 #include "reports/system/autofill.h"
 #include "reports/system/contradictions.h"
@@ -30,6 +31,7 @@ struct empty_field {
 struct check {
     char *kind;
     bool conforming;
+    struct strings unpreconditioned; /* the folders that are on such flash */
     struct conformance rules;
     DECLARE_LIST(margins_by_point, struct point_margins) points;
     DECLARE_LIST(empty_fields, struct empty_field) empty_fields;
@@ -43,8 +45,8 @@ static DEFINE_FIELDS(unknown_cell, FIELDS(unknown_cell, item, attribute));
 static DEFINE_FIELDS(empty_field, FIELDS(empty_field, element, label),
                      LIST(empty_field, unknown, unknown_cell, .optional = true));
 static DEFINE_FIELDS(check, FIELDS(check, kind, conforming), NESTED(check, rules, conformance),
-                     LIST(check, points, point_margins), LIST(check, empty_fields, empty_field),
-                     INLINE(check, warnings, warning_list),
+                     FIELD(check, unpreconditioned), LIST(check, points, point_margins),
+                     LIST(check, empty_fields, empty_field), INLINE(check, warnings, warning_list),
                      NESTED(check, contradictions, contradictions));
 
 /* Whether a value only holds the place of a real one. aiload writes "unknown" for what it cannot
@@ -111,6 +113,12 @@ static void add_rules(xmlNode *section, const struct check *check, const struct 
                        "Its disclosure has %zu warning%s and %zu field%s to fill in.",
                        check->warnings.sentences.count, plural(check->warnings.sentences.count),
                        check->empty_fields.count, plural(check->empty_fields.count));
+    AUTO_FREE char *folders = strings_join(&check->unpreconditioned, ", ");
+    if (check->unpreconditioned.count)
+        document_paragraph(section, TONE_WARNING,
+                           "The flash under %s was not preconditioned to a steady state. No rule "
+                           "below requires that, but a reviewer will ask.",
+                           folders);
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
     EACH(rule, check->rules) {
         xmlNode *row = document_named_row(table, rule->requirement);
@@ -175,6 +183,7 @@ char *check_render(const struct record *record, bool as_json, bool *conforming)
     struct check check = {.kind = xstrdup("check"),
                           .conforming = true,
                           .rules = conformance_judge(record),
+                          .unpreconditioned = warnings_unprepared_flash(record),
                           .empty_fields = empty_fields(record),
                           .contradictions = contradictions_find(record->tree)};
     warning_list_extend(&check.warnings, &record->warnings);

@@ -39,6 +39,14 @@ void performance_cautions(xmlNode *section, const struct record *record);
 void sizing_describe(xmlNode *section, const struct record *record);
 void sizing_describe_probes(xmlNode *root, const struct record *record);
 void baseline_describe(xmlNode *root, const struct record *record);
+#define WHAT_UNDOES_PRECONDITIONING                                                                \
+    "Anything that trims the drives undoes preconditioning: fstrim, a weekly fstrim.timer, the "   \
+    "mount option discard, blkdiscard, or a new mkfs."
+
+/* The result of aiload precondition. */
+void rounds_describe(xmlNode *root, const struct record *record);
+void rounds_describe_mount(xmlNode *root, const struct record *record);
+
 void clients_describe(xmlNode *root, const struct record *record);
 void drives_describe(xmlNode *root, const struct record *record);
 void nfs_describe(xmlNode *root, const struct record *record);

@@ -114,6 +114,9 @@ void hardware_add_mount(xmlNode *section, const struct mount *mount)
                        width_bytes / unit_bytes);
     else if (text_equal(mount->type, "xfs"))
         document_field(section, "XFS stripe", "none");
+    AUTO_FREE char *preconditioned = preconditioning_text(&mount->preconditioned);
+    if (mount->preconditioned.started_utc || mount_is_on_flash(mount))
+        document_field(section, "Preconditioned", "%s", preconditioned);
     if (mount->devices.count)
         add_device_rows(
             document_table(

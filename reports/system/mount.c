@@ -10,7 +10,7 @@ enum { DRIVE = 1 << DEVICE_DRIVE, LOOP = 1 << DEVICE_LOOP, LVM = 1 << DEVICE_LVM
 
 enum { ARRAY = 1 << DEVICE_MD | LVM | 1 << DEVICE_DM, QUEUED = DRIVE | LOOP | ARRAY };
 
-enum { FOUND = 1, XFS = 2, PROVISIONED = 4, NFS = 8 };
+enum { FOUND = 1, XFS = 2, PROVISIONED = 4, NFS = 8, PRECONDITIONED = 16 };
 
 static uint32_t kind_of(const void *device)
 {
@@ -21,7 +21,8 @@ static uint32_t traits_of(const void *value)
 {
     const struct mount *mount = value;
     return (mount->mount_point ? FOUND : 0U) | (text_equal(mount->type, "xfs") ? XFS : 0U) |
-           (mount->provisioned.format ? PROVISIONED : 0U) | (mount->nfs.server ? NFS : 0U);
+           (mount->provisioned.format ? PROVISIONED : 0U) | (mount->nfs.server ? NFS : 0U) |
+           (mount->preconditioned.started_utc ? PRECONDITIONED : 0U);
 }
 
 static DEFINE_FIELDS(io_limits, WHOLE(io_limits, read_iops, .optional = true),
@@ -35,9 +36,10 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELD(device, level, .only = ARRAY), WHOLE(device, chunk_bytes, .only = ARRAY),
     FIELD(device, model, .only = DRIVE), FIELD(device, firmware, .only = DRIVE),
     FIELD(device, pcie_link, .only = DRIVE), FIELD(device, write_cache, .only = DRIVE),
-    FIELD(device, backing_file, .only = LOOP), FIELD(device, direct_io, .only = LOOP),
-    FIELD(device, paths, .optional = true), FIELD(device, scheduler, .only = QUEUED),
-    WHOLE(device, read_ahead_bytes, .only = QUEUED), WHOLE(device, sector_bytes, .only = QUEUED),
+    FIELD(device, solid_state, .only = DRIVE), FIELD(device, backing_file, .only = LOOP),
+    FIELD(device, direct_io, .only = LOOP), FIELD(device, paths, .optional = true),
+    FIELD(device, scheduler, .only = QUEUED), WHOLE(device, read_ahead_bytes, .only = QUEUED),
+    WHOLE(device, sector_bytes, .only = QUEUED),
     NESTED(device, io_limits, io_limits, .optional = true));
 
 DEFINE_LIST_FIELDS(devices, device);
@@ -58,6 +60,7 @@ DEFINE_FIELDS_BY_TRAITS(
     NESTED(mount, xfs, xfs_stripe, .only = XFS), NESTED(mount, nfs, nfs_export, .only = NFS),
     LIST(mount, devices, device, .only = FOUND), WHOLE(mount, read_ahead_bytes, .only = FOUND),
     FIELD(mount, dax, .only = FOUND), NESTED(mount, provisioned, receipt, .only = PROVISIONED),
+    NESTED(mount, preconditioned, preconditioning, .only = PRECONDITIONED, .or_null = true),
     FIELD(mount, fingerprint));
 
 DEFINE_LIST_FIELDS(mounts, mount);
@@ -121,6 +124,21 @@ bool mount_is_in_memory(const struct mount *mount)
         if (text_starts_with(drive->name, "zram") || text_starts_with(drive->name, "ram"))
             return true;
     return text_is_one_of(mount->type, "tmpfs ramfs rootfs devtmpfs");
+}
+
+/* Version 0.1.0 did not store `solid_state`. Persistent memory does not spin either, but has no
+ * garbage to collect. */
+bool mount_is_on_flash(const struct mount *mount)
+{
+    if (mount_is_in_memory(mount))
+        return false;
+    AUTO_FREE struct devices drives = {0};
+    devices_list_drives(mount->devices, &drives);
+    EACH(drive, drives)
+        if (text_starts_with(drive->name, "nvme") ||
+            (drive->solid_state && !text_starts_with(drive->name, "pmem")))
+            return true;
+    return false;
 }
 
 /* A partition has no queue of its own. */

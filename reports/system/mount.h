@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/base/fields.h"
+#include "reports/system/preconditioning.h"
 
 enum device_kind {
     DEVICE_UNKNOWN,
@@ -31,6 +32,7 @@ struct device {
     char *volume, *level;   /* these three of an array or a mapping */
     double chunk_bytes;
     char *model, *firmware, *pcie_link, *write_cache; /* of a drive */
+    bool solid_state;                                 /* likewise */
     char *backing_file;                               /* these two of a loop device */
     bool direct_io;
     struct strings paths; /* of a multipath drive */
@@ -72,6 +74,7 @@ struct mount {
         nfs; /* for programs; reports ask mount_nfs_export, which older results need */
     struct devices devices;
     struct receipt provisioned;
+    struct preconditioning preconditioned;
 };
 DECLARE_LIST(mounts, struct mount);
 DECLARE_FIELDS(mount);
@@ -92,6 +95,9 @@ bool mounts_are_remote(struct mounts mounts);
 const char *mount_device_name(const struct mount *mount);
 /* Whether it keeps its files in memory, by its type or by its devices. */
 bool mount_is_in_memory(const struct mount *mount);
+/* Whether any of its drives is an SSD. */
+bool mount_is_on_flash(const struct mount *mount);
+
 /* The read-ahead in effect: the mount's own, or else its device's. NAN if unknown. */
 double mount_read_ahead_bytes(const struct mount *mount);
 /* Of the device that it is on; 0 if there is none. */

@@ -146,13 +146,16 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
   [ "$status" = 2 ]
 }
 
-@test "ranks share a corpus and a checkpoint, and say that they step apart" {
+@test "ranks share a corpus and a checkpoint" {
   need_mpi
   measure_on_ranks run --workload "$FIXTURES/pipeline.xml" --warmup 0 --runtime 1 --load '2 4' --verify -s r m
   holds r 'all(.points[]; .errors == 0 and .seconds == 1 and .checkpoint.bytes == 5000001 and .checkpoint.restore_seconds > 0
     and .training.accelerators == .load and .training.corpus_files == 80 * .load
     and .training.utilisation == ([.clients[].utilisation | numbers] | min))'
-  warns r clients-step-apart
+  lacks_warning r clients-step-apart
+  jq 'del(.points[].training.clients_step_together)' results/r/result.json >of-0.1.0.json
+  aiload report of-0.1.0.json --json >reread.json
+  warns reread.json clients-step-apart
   [ "$(find m -name '_*')" = "" ]
 }
 
@@ -169,4 +172,78 @@ no_ranks() { [ -z "$(rank_pids)" ]; }
     [ "$(grep -oE 'job-[0-9]+>, "finished"' "trace-$rank" | sort -u | wc -l)" = 2 ]
   done
   holds r '.points[0] | .errors == 0 and .op_count > 0'
+}
+
+# Each sample takes one read, and each step 20 ms.
+write_training() {
+  echo "<workload name='STEPS'><training name='T' batch='1' readers='1' prefetch='2' compute='20ms'>
+    <files directories='1' per-directory='8' size='16K'/></training></workload>" >w.xml
+}
+
+@test "threads: accelerators step together across clients, so one slow client stalls the others" {
+  need_mpi
+  mount_faulty f
+  MEMORY=/dev/shm/${WORK##*/}
+  mkdir "$MEMORY"/{a,b}
+  write_training
+  training=(run --workload w.xml --warmup 0 --runtime 2 --load '2 3' "localhost:$MEMORY/a" "localhost:$MEMORY/b" "localhost:$WORK/f")
+  inject f 'read .dat delay 80'
+  measure_on_ranks "${training[@]}" -s r
+  # At the first load, the slow client has no accelerator.
+  holds r '.points[0] | .training.utilisation > 75 and .clients[2].jobs == 0'
+  holds r '.points[1] | .training.utilisation as $all | .errors == 0 and .training.clients_step_together and ($all | near(25; 0.25))
+    and all(.clients[]; (.utilisation | near($all; 0.02)) and (.ops_per_s | near(12.5; 0.3)))'
+  warns r slow-client 'client 2'
+}
+
+lost_client() { # RANK-PATTERN
+  finish
+  [ "$status" != 0 ]
+  logged '[client-lost]' "client $1" "$(hostname)"
+  await no_ranks
+}
+
+pid_of_rank() {
+  for pid in $(rank_pids); do
+    ! grep -qaxz "PMI_RANK=$1" "/proc/$pid/environ" || echo "$pid"
+  done
+}
+
+@test "a client that falls silent ends the run with its name, and the finished points stay" {
+  need_mpi
+  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" --client-timeout 5 -s r m
+  kill -STOP "$(pid_of_rank 2)"
+  lost_client 2
+  [ "$status" = 1 ]
+  holds r '.status == "failed" and (.error | startswith("client 2 ")) and [.points[].load] == [3]'
+  measure_on_ranks run --resume results/r
+  holds r '.status == "complete" and [.points[].load] == [3, 4, 5]'
+}
+
+@test "a leader that falls silent is named by the others" {
+  need_mpi
+  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" --client-timeout 5 -s r m
+  kill -STOP "$(pid_of_rank 0)"
+  lost_client 0
+  holds r '[.points[].load] == [3]'
+}
+
+@test "a client whose storage hangs ends the run with its name and the op" {
+  need_mpi
+  mount_faulty f
+  start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" --client-timeout 5 -s r f
+  inject f 'read job-1/ hang 0'
+  lost_client 1
+  holds r '.status == "failed" and (.error | test("^client 1 .*job-1/")) and [.points[].load] == [3]'
+}
+
+@test "a pause of all clients together loses none of them" {
+  need_mpi
+  start_ranks run "${SMALL[@]}" --runtime 1 --load "3 4 5" --client-timeout 5 -s r m
+  mapfile -t pids < <(rank_pids)
+  kill -STOP "${pids[@]}"
+  sleep 7
+  kill -CONT "${pids[@]}"
+  finish
+  holds r '.status == "complete" and (.points | length) == 3'
 }

@@ -178,3 +178,57 @@ fetch_arm64() { # ROOT
   measure "${MAIN[@]}" --io direct --verify -s x86 m
   holds x86 '.points[0] | .errors == 0 and .populating.bytes == 0 and .read_bytes > .dataset_bytes'
 }
+
+# Makes the folder "root" with glibc 2.28 and nothing else, not even a shell.
+make_clean_root() {
+  need root mounts debian micromamba
+  MAKEFLAGS='' when_idle make -s -C "$TOP" portable rpm BUILD="$PORTS"
+  mkdir -p root/{lib64,proc,sys,dev,job/m}
+  cp -L "$PORTS"/portable/tools/x86_64-conda-linux-gnu/sysroot/lib64/{ld-linux-x86-64.so.2,libc.so.6,libm.so.6,libpthread.so.0,libdl.so.2,librt.so.1} root/lib64
+  contains "$(chroot root /lib64/libc.so.6)" 'version 2.28'
+}
+
+in_clean_root() {
+  # shellcheck disable=SC2016 # the inner shell expands them
+  unshare -m sh -ec 'mount --bind root root; for tree in proc sys dev; do mount --rbind /$tree root/$tree; done
+    exec env -i unshare --root root --wd /job "$@"' - "$@"
+}
+
+main_job_runs_in_clean_root() { # PROGRAM
+  in_clean_root "$1" "${MAIN[@]}" --io direct --load '1 2' --label München -s r m || [ $? = 3 ]
+  holds root/job/results/r/result.json '.status == "complete" and .label == "München" and all(.points[]; .errors == 0 and .op_count > 500)'
+  ! has_shared_ring || holds root/job/results/r/result.json '.points[0].generator.shared_ring.transfers > 100'
+  for format in text html; do
+    in_clean_root "$1" report results/r --format $format | diff - <(aiload report root/job/results/r --format $format)
+  done
+  in_clean_root "$1" clean m
+  [ -z "$(ls -A root/job/m)" ]
+}
+
+@test "the portable archive runs from any folder with only glibc 2.28, and has each library's licence" {
+  make_clean_root
+  mkdir 'root/any where'
+  tar -xf "$PORTS"/aiload-*-linux-x86_64.tar.gz -C 'root/any where' --strip-components 1
+  ln -s '/any where/bin/aiload' root/link
+  main_job_runs_in_clean_root /link
+  for package in liburing libxml2-16 zstd json-c xxhash libnuma util-linux libiconv; do
+    [ -n "$(find "root/any where/share/doc/aiload/licences/$package" -type f -size +0)" ]
+    grep -q "^$package " 'root/any where/share/doc/aiload/licences/README'
+  done
+  # On this machine, which has libraries of the same names, it takes its own.
+  lacks "$(ldd 'root/any where/bin/aiload' | grep -vE 'lib(c|m|dl|rt|pthread)\.so|ld-linux')" '=> /lib'
+}
+
+@test "the rpm needs only glibc 2.28, installs, runs the main job and uninstalls" {
+  make_clean_root
+  package=$(echo "$PORTS"/aiload-*.rpm)
+  in_root=(rpm --root "$WORK/root" --dbpath /var/lib/rpm)
+  [ "$("${in_root[@]}" -qp --requires "$package" | grep -v ^rpmlib)" = 'libc.so.6(GLIBC_2.28)(64bit)' ]
+  # glibc is there, but not as a package.
+  "${in_root[@]}" -i --nodeps "$package"
+  "${in_root[@]}" -V --nodeps --nouser --nogroup aiload
+  main_job_runs_in_clean_root /usr/bin/aiload
+  [ -s root/usr/share/doc/aiload/licences/README ]
+  "${in_root[@]}" -e aiload
+  [ -z "$(find root/usr -path '*aiload*')" ]
+}

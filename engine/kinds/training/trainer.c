@@ -19,6 +19,7 @@ struct reader {
 struct batch {
     uint32_t delivered; /* for so many accelerators */
     uint64_t ready_ns;
+    uint64_t agreed_ns; /* when this client learnt that it was ready on all the others */
 };
 
 struct trainer {
@@ -33,6 +34,7 @@ struct trainer {
     struct window window;
 
     uint64_t steps_started;
+    uint64_t batches_agreed;          /* as ready on all clients; UINT64_MAX if there is no other */
     uint64_t at_ns;                   /* how far the accelerators' time is accounted for */
     uint64_t left_ns;                 /* of the step under way then */
     uint64_t stalled_ns;              /* before a halt, in the wait for the next step */
@@ -48,6 +50,7 @@ struct trainer *trainer_new(const struct workload *workload, uint32_t accelerato
     trainer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     trainer->workload = workload;
     trainer->seed = seed;
+    trainer->batches_agreed = UINT64_MAX;
     trainer->accelerators = accelerators;
     trainer->readers_each = workload_component_of(workload, LOAD_TRAINING)->instances;
     trainer->sharing_jobs = sharing_jobs;
@@ -123,13 +126,14 @@ static void count_stepping(struct trainer *trainer, uint64_t from_ns, uint64_t t
     }
 }
 
-/* NEVER while its batch is not complete. */
+/* NEVER while its batch is not known to be complete. */
 static uint64_t next_start_ns(const struct trainer *trainer)
 {
     const struct batch *batch = batch_of(trainer, trainer->steps_started);
-    return batch->delivered == trainer->accelerators
-               ? MAX(trainer->at_ns + trainer->left_ns, batch->ready_ns)
-               : NEVER;
+    if (batch->delivered < trainer->accelerators ||
+        trainer->steps_started >= trainer->batches_agreed)
+        return NEVER;
+    return MAX(trainer->at_ns + trainer->left_ns, batch->ready_ns);
 }
 
 static void start_step(struct trainer *trainer, uint64_t start_ns)
@@ -144,6 +148,8 @@ static void start_step(struct trainer *trainer, uint64_t start_ns)
     trainer->at_ns = start_ns;
     trainer->left_ns = training->step.compute_ns;
     trainer->stalled_ns = 0;
+    /* The time that news from other clients took is not the generator's lateness. */
+    const uint64_t release_ns = MAX(start_ns, batch_of(trainer, trainer->steps_started)->agreed_ns);
     *batch_of(trainer, trainer->steps_started) = (struct batch){0};
     const uint64_t allowed = trainer->steps_started++ + training->prefetch;
     struct reader *first =
@@ -151,7 +157,7 @@ static void start_step(struct trainer *trainer, uint64_t start_ns)
     for (struct reader *reader = first; reader < first + trainer->accelerators; reader++) {
         if (reader->batch != allowed)
             continue;
-        proceed(reader, MAX(start_ns, reader->stream->free_ns));
+        proceed(reader, MAX(release_ns, reader->stream->free_ns));
         reader->stream->wake(reader->stream);
     }
 }
@@ -302,6 +308,37 @@ void trainer_add_stepper(struct trainer *trainer, struct stream *stream)
 bool trainer_has_stepper(const struct trainer *trainer)
 {
     return trainer->stepper != NULL;
+}
+
+void trainer_await_others(struct trainer *trainer)
+{
+    trainer->batches_agreed = 0;
+}
+
+void trainer_list_ready(struct trainer *trainer, uint64_t *ready_ns, size_t count)
+{
+    HOLD(&trainer->lock);
+    const uint64_t end = trainer->steps_started + trainer->workload->training.prefetch;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t number = trainer->batches_agreed + i;
+        const struct batch *batch = batch_of(trainer, number);
+        ready_ns[i] =
+            number < end && batch->delivered == trainer->accelerators ? batch->ready_ns : NEVER;
+    }
+}
+
+void trainer_learn_ready(struct trainer *trainer, const uint64_t *ready_ns, size_t count,
+                         uint64_t now_ns)
+{
+    if (ready_ns[0] == NEVER)
+        return;
+    HOLD(&trainer->lock);
+    for (size_t i = 0; i < count && ready_ns[i] != NEVER; i++) {
+        struct batch *batch = batch_of(trainer, trainer->batches_agreed++);
+        batch->ready_ns = ready_ns[i];
+        batch->agreed_ns = now_ns;
+    }
+    keep_up(trainer, now_ns);
 }
 
 bool trainer_has_stepped(struct trainer *trainer, uint64_t now_ns)

@@ -22,7 +22,16 @@ void trainer_add_reader(struct trainer *trainer, struct stream *stream, uint32_t
 void trainer_add_stepper(struct trainer *trainer, struct stream *stream);
 bool trainer_has_stepper(const struct trainer *trainer);
 
-/* These take the lock themselves. */
+/* Before it begins: a step must also wait for the batches of other clients. */
+void trainer_await_others(struct trainer *trainer);
+
+/* The rest take the lock themselves. The first gives the times at which the next batches, after
+ * those that all clients have agreed on, were complete here, or NEVER. The second takes the latest
+ * such times of any client. */
+void trainer_list_ready(struct trainer *trainer, uint64_t *ready_ns, size_t count);
+void trainer_learn_ready(struct trainer *trainer, const uint64_t *ready_ns, size_t count,
+                         uint64_t now_ns);
+
 bool trainer_has_stepped(struct trainer *trainer, uint64_t now_ns);
 /* The time of the window that has gone on steps so far. */
 uint64_t trainer_stepping_ns(struct trainer *trainer, uint64_t now_ns);

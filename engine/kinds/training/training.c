@@ -1,24 +1,52 @@
 /* Accelerators and their readers, as a kind of load. trainer.c has the loop itself. */
 #include "engine/cluster/cluster.h"
+#include "engine/kinds/training/lockstep.h"
 #include "engine/kinds/training/trainer.h"
 #include "engine/load/load_kind.h"
 
-/* A client that has no job gets no trainer. */
+struct training_load {
+    struct trainer *trainer;   /* NULL on a client that has no job */
+    struct lockstep *lockstep; /* NULL if there is no other client, and once the steps are over */
+};
+
+static struct trainer *trainer_of(const struct load *load)
+{
+    return ((struct training_load *)load->state)->trainer;
+}
+
 static bool start(struct load *load, struct error *error)
 {
-    (void)error;
     const struct point_setup *setup = load->setup;
+    struct training_load *own = load->state = xcalloc(1, sizeof *own);
     if (load->jobs.count)
-        load->state = trainer_new(setup->workload, (uint32_t)load->jobs.count,
-                                  setup->seed + setup->walk, (uint32_t)setup->sharing.count);
-    return true;
+        own->trainer = trainer_new(setup->workload, (uint32_t)load->jobs.count,
+                                   setup->seed + setup->walk, (uint32_t)setup->sharing.count);
+    if (!cluster_has_several())
+        return true;
+    own->lockstep = lockstep_new(own->trainer, &setup->workload->training, error);
+    return own->lockstep != NULL;
+}
+
+static void begin(struct load *load, const struct window *window)
+{
+    struct training_load *own = load->state;
+    if (own->lockstep)
+        lockstep_begin(own->lockstep, window->warmup_ns);
+}
+
+static void stop(struct load *load)
+{
+    struct training_load *own = load->state;
+    if (own->lockstep)
+        lockstep_end(own->lockstep);
+    own->lockstep = NULL;
 }
 
 /* Every reader may have a call in flight, so each may have a thread. */
 static void add_streams(struct load *load, const struct node_share *share, struct pools *pools)
 {
     const struct point_setup *setup = load->setup;
-    struct trainer *trainer = load->state;
+    struct trainer *trainer = trainer_of(load);
     const struct component *readers = workload_component_of(setup->workload, LOAD_TRAINING);
     const uint16_t component = (uint16_t)(readers - setup->workload->components);
     const uint64_t count = MAX(share_of(load, share, setup->dedicated_pools), 1);
@@ -53,30 +81,32 @@ static void add_streams(struct load *load, const struct node_share *share, struc
 
 static bool is_warm(struct load *load, uint64_t now_ns)
 {
-    return !load->state || trainer_has_stepped(load->state, now_ns);
+    return !trainer_of(load) || trainer_has_stepped(trainer_of(load), now_ns);
 }
 
 /* Whether the accelerators have waited plainly longer than the whole window allows. */
 static bool is_failing(struct load *load, const struct window *window, uint64_t now_ns)
 {
-    if (!load->state)
+    if (!trainer_of(load))
         return false;
     const double allowed =
         (100 - load->setup->workload->limits.utilisation + CLEAR_SHORTFALL_PERCENT) / 100;
     const double waited_s = seconds_of(now_ns - window->start_ns) -
-                            seconds_of(trainer_stepping_ns(load->state, now_ns));
+                            seconds_of(trainer_stepping_ns(trainer_of(load), now_ns));
     return waited_s > fmax(MIN_FAILING_SECONDS, allowed * seconds_of(window->runtime_ns));
 }
 
-/* The timeline shows the slowest client's steps, second by second. */
+/* A client without accelerators has no steps for the timeline, so it takes the others'. */
 static void fill(struct load *load, const struct window *window, struct window_seconds seconds,
                  struct measurement *measurement)
 {
     (void)measurement;
+    stop(load);
     const uint64_t first = window_second_of(window, window->start_ns);
     AUTO_FREE struct numbers stepping_s = {0};
     for (size_t i = 0; i < seconds.count; i++)
-        *APPEND(stepping_s) = load->state ? trainer_stepping_s(load->state, first + i) : NAN;
+        *APPEND(stepping_s) =
+            trainer_of(load) ? trainer_stepping_s(trainer_of(load), first + i) : NAN;
     all_ranks_min_of_each(stepping_s);
     for (size_t i = 0; i < seconds.count; i++)
         seconds.items[i].stepping_s = stepping_s.items[i];
@@ -84,11 +114,14 @@ static void fill(struct load *load, const struct window *window, struct window_s
 
 static void free_trainer(struct load *load)
 {
-    trainer_free(load->state);
+    trainer_free(trainer_of(load));
+    free(load->state);
 }
 
 const struct load_kind training_kind = {.start = start,
                                         .add_streams = add_streams,
+                                        .begin = begin,
+                                        .stop = stop,
                                         .is_warm = is_warm,
                                         .warming_phase = "waiting for the first batch",
                                         .is_failing = is_failing,

@@ -2,7 +2,8 @@
 
 #include "reports/measure/histogram.h"
 
-/* Accelerators step together only within a client, so these hold the slowest client's share. */
+/* All clients take the same steps. Where their counts differ at a window's edge, these hold the
+ * lowest. */
 struct training_tally {
     uint64_t accelerators; /* 0 without training */
     double stepping_share; /* of the window */
@@ -19,6 +20,7 @@ struct training_figures {
     uint64_t steps, corpus_files;
     double samples_per_s, readers_busy_share;
     struct latencies stall_ms;
+    bool clients_step_together; /* false on one client, and in version 0.1.0 */
 };
 
 struct stored_training {

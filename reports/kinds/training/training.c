@@ -7,7 +7,8 @@
 
 DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),
               NESTED(training_figures, stall_ms, latencies),
-              FIELDS(training_figures, accelerators, readers_busy_share, corpus_files));
+              FIELDS(training_figures, accelerators, readers_busy_share, corpus_files),
+              FIELD(training_figures, clients_step_together, .optional = true));
 DEFINE_FIELDS(stored_training,
               FIELDS(stored_training, accelerator, batch, readers, prefetch, samples_per_file),
               FIELDS(stored_training, sample_bytes, files_per_job, compute_s, demand_bytes_per_s));
@@ -68,6 +69,7 @@ static void fill_point(struct point *point, const struct measurement *m)
         .utilisation = utilisation(m->tally),
         .accelerators = tally->accelerators,
         .steps = tally->steps,
+        .clients_step_together = m->clients > 1,
         .corpus_files = tally->corpus_files,
         .samples_per_s = tally->samples / m->window_s,
         .readers_busy_share = (double)tally->reading_ns / 1e9 / readers / m->window_s,
@@ -118,8 +120,10 @@ static void warn(struct warning_list *warnings, const struct record *record)
     const struct stored_training *model = &record->workload.parts.training;
     AUTO(strings) with_few_steps = {0};
     AUTO(strings) with_few_batches = {0};
+    bool some_stepped_apart = false;
     EACH(point, record->points) {
         const struct training_figures *training = &point->parts.training;
+        some_stepped_apart |= !training->clients_step_together;
         if (training->steps < MIN_STEPS)
             strings_add(&with_few_steps, point_name(point).text);
         else if (training->utilisation < 100 &&
@@ -131,7 +135,7 @@ static void warn(struct warning_list *warnings, const struct record *record)
     warn_at(warnings, record, &with_few_batches, "few-batches",
             "the window held fewer than four batches of each reader, so the utilisation is rough.");
     training_warn_of_readers(warnings, record);
-    if (record->clients.count > 1)
+    if (record->clients.count > 1 && some_stepped_apart)
         add_warning(warnings, "clients-step-apart",
                     "Accelerators stepped together only within each client, and the utilisation is "
                     "the slowest client's. With one step across all clients it could be lower.");
