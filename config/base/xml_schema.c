@@ -79,7 +79,7 @@ static char *explain_unknown(const xmlNode *element, xmlNode *parent_declaration
     AUTO(strings) known = names_in(parent_declaration, "element");
     if (element->parent->type != XML_ELEMENT_NODE)
         return xasprintf("the outermost element is <%s>, but it must be <%s>", element->name,
-                         known.items[0]);
+                         known.count ? known.items[0] : "another");
     if (!known.count)
         return xasprintf("<%s> cannot contain <%s> or any other element; remove it",
                          element->parent->name, element->name);

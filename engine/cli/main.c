@@ -135,6 +135,7 @@ int main(int argc, char **argv)
         console_say("%s", error.message);
     /* A signal may have reached only one client, and all must end alike. */
     const int signal_number = (int)all_ranks_max(supervisor_signal());
-    transport_stop();
-    return (int)error.status + (error.status == STATUS_SIGNAL ? signal_number : 0);
+    const int status = (int)error.status + (error.status == STATUS_SIGNAL ? signal_number : 0);
+    transport_stop(status);
+    return status;
 }

@@ -48,12 +48,15 @@ static void find_cautions(const struct schedule *schedule, struct warning_list *
         add_warning(cautions, "fstrim-timer",
                     "fstrim.timer is enabled on this host, and its next run will undo the "
                     "preconditioning.");
-    if (mount->capacity_bytes < WHOLE_DRIVE_SHARE * schedule->drive_write_bytes)
+    double device_bytes = 0;
+    EACH(device, mount->devices)
+        device_bytes += device->size_bytes;
+    if (device_bytes > 0 && device_bytes < WHOLE_DRIVE_SHARE * schedule->drive_write_bytes)
         add_warning(cautions, "part-of-drives",
                     "The file system takes up only %s of its drives. The rest is not written, and "
                     "if it is empty, it keeps the drives "
                     "faster than full ones would be.",
-                    format_percent(mount->capacity_bytes / schedule->drive_write_bytes).text);
+                    format_percent(device_bytes / schedule->drive_write_bytes).text);
     if (mounts_are_remote((struct mounts){(struct mount[]){*mount}, 1}))
         add_warning(cautions, "remote-drives",
                     "%s is on a server, so aiload cannot see whether the server trims its drives, "

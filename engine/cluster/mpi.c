@@ -12,6 +12,10 @@
 #define SHORTEST_PAUSE_NS (50 * NS_PER_US)
 #define LONGEST_PAUSE_NS (5 * NS_PER_MS)
 
+#define QUIET_NS (100 * NS_PER_MS)
+#define LONGEST_QUIET_NS (2 * NS_PER_S)
+#define FINALIZE_PATIENCE_S 30
+
 static int rank;
 static int size = 1;
 static void (*on_waiting)(void);
@@ -62,9 +66,8 @@ static bool is_peer(int other)
 }
 
 /* MPI wants every message received before it ends. */
-void transport_stop(void)
+static void end_pulses(void)
 {
-    HOLD(&library);
     AUTO_FREE struct outgoing_pulse *sent = outgoing;
     outgoing = NULL;
     for (int peer = 0; peer < size; peer++) {
@@ -78,9 +81,35 @@ void transport_stop(void)
         MPI_Wait(&last, MPI_STATUS_IGNORE);
         MPI_Wait(&sent[peer].request, MPI_STATUS_IGNORE);
     }
+}
+
+static int final_status;
+
+static void give_up_finalizing(int signal_number)
+{
+    (void)signal_number;
+    _exit(final_status);
+}
+
+/* Over TCP, MPICH with UCX hangs in MPI_Finalize if one rank gets there while another is still in
+ * an earlier call. The first then closes its connections, and never answers the second. So all
+ * ranks keep out of the library for a while, which is longer on a slower network. */
+void transport_stop(int exit_status)
+{
+    HOLD(&library);
+    const uint64_t began_ns = clock_now_ns();
+    end_pulses();
     MPI_Comm_free(&beside);
     MPI_Comm_free(&pulses);
+    MPI_Barrier(MPI_COMM_WORLD);
+    const uint64_t took_ns = clock_now_ns() - began_ns;
+    if (size > 1)
+        clock_sleep_until(clock_now_ns() + MIN(QUIET_NS + 2 * took_ns, LONGEST_QUIET_NS));
+    final_status = exit_status;
+    signal(SIGALRM, give_up_finalizing);
+    alarm(FINALIZE_PATIENCE_S);
     MPI_Finalize();
+    alarm(0);
 }
 
 enum mpi_library transport_library(void)

@@ -6,8 +6,9 @@ bool transport_start(void)
     return true;
 }
 
-void transport_stop(void)
+void transport_stop(int exit_status)
 {
+    (void)exit_status;
 }
 
 enum mpi_library transport_library(void)

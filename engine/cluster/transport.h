@@ -7,7 +7,8 @@
 
 /* False if the MPI library cannot be called from several threads in turn. */
 bool transport_start(void);
-void transport_stop(void);
+/* If the library hangs, this ends the process with that status. */
+void transport_stop(int exit_status);
 enum mpi_library { LIBRARY_NONE, LIBRARY_MPICH, LIBRARY_OPEN_MPI }; /* others follow MPICH */
 enum mpi_library transport_library(void);
 uint32_t transport_rank(void);

@@ -94,8 +94,9 @@ static char *check_workload(const struct record *record)
                : xasprintf("only AI_IMAGE can be rehearsed, and this is %s", record->workload.name);
 }
 
-static void add_rule(struct conformance *rules, const char *name, const char *requirement,
-                     char *deviation)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the rule takes over the deviation. */
+static void add_rule(struct conformance *rules, char *deviation, const char *name,
+                     const char *requirement)
 {
     *APPEND(*rules) = (struct conformance_rule){.rule = xstrdup(name),
                                                 .requirement = xstrdup(requirement),
@@ -106,14 +107,14 @@ static void add_rule(struct conformance *rules, const char *name, const char *re
 struct conformance conformance_judge(const struct record *record)
 {
     struct conformance rules = {0};
-    add_rule(&rules, "complete", "A complete run", check_complete(record));
-    add_rule(&rules, "points", "At least 10 valid points", check_point_count(record));
-    add_rule(&rules, "spacing", "Even steps, the first load equal to the step",
-             check_spacing(record));
-    add_rule(&rules, "runtime", "300 s of measuring", check_window(record));
-    add_rule(&rules, "warmup", "At least 300 s of warm-up", check_warmup(record));
-    add_rule(&rules, "dataset", "The full data set", check_dataset(record));
-    add_rule(&rules, "io", "Buffered I/O", check_io(record));
-    add_rule(&rules, "workload", "The built-in workload", check_workload(record));
+    add_rule(&rules, check_complete(record), "complete", "A complete run");
+    add_rule(&rules, check_point_count(record), "points", "At least 10 valid points");
+    add_rule(&rules, check_spacing(record), "spacing",
+             "Even steps, the first load equal to the step");
+    add_rule(&rules, check_window(record), "runtime", "300 s of measuring");
+    add_rule(&rules, check_warmup(record), "warmup", "At least 300 s of warm-up");
+    add_rule(&rules, check_dataset(record), "dataset", "The full data set");
+    add_rule(&rules, check_io(record), "io", "Buffered I/O");
+    add_rule(&rules, check_workload(record), "workload", "The built-in workload");
     return rules;
 }

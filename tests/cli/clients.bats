@@ -183,12 +183,14 @@ write_training() {
 @test "threads: accelerators step together across clients, so one slow client stalls the others" {
   need_mpi
   mount_faulty f
-  MEMORY=/dev/shm/${WORK##*/}
-  mkdir "$MEMORY"/{a,b}
   write_training
-  training=(run --workload w.xml --warmup 0 --runtime 2 --load '2 3' "localhost:$MEMORY/a" "localhost:$MEMORY/b" "localhost:$WORK/f")
   inject f 'read .dat delay 80'
-  measure_on_ranks "${training[@]}" -s r
+  # Each rank finds the folder "own" from its working directory.
+  mkdir slow
+  ln -s "/dev/shm/${WORK##*/}" own
+  ln -s "$WORK/f" slow/own
+  training=("$BUILD/aiload-mpi" run --workload "$WORK/w.xml" --warmup 0 --runtime 2 --load '2 3' -s r own)
+  timeout 120 "$MPIEXEC" -n 2 "${training[@]}" : -n 1 -wdir "$WORK/slow" "${training[@]}" || [ $? = 3 ]
   # At the first load, the slow client has no accelerator.
   holds r '.points[0] | .training.utilisation > 75 and .clients[2].jobs == 0'
   holds r '.points[1] | .training.utilisation as $all | .errors == 0 and .training.clients_step_together and ($all | near(25; 0.25))

@@ -53,7 +53,7 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
   exec 9>x/hidden
   fallocate -l 300M x/hidden
   rm x/hidden
-  refused foreign-files '300 MiB' -- "${BRIEF[@]}" x
+  refused foreign-files '300.0 MiB' -- "${BRIEF[@]}" x
   exec 9>&-
   [ "$(ls -A x)" = lost+found ]
 
@@ -168,7 +168,7 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
     mount -o remount,nodiscard x
     measure run "${SMALL[@]}" --runtime 0.1 -d before x
     device=$(findmnt -no SOURCE x)
-    written() { awk '{ printf "%d\n", 512 * $7 }' "/sys/block/${device#/dev/}/stat"; }
+    written() { awk '{ printf "%.0f\n", 512 * $7 }' "/sys/block/${device#/dev/}/stat"; }
     before=$(written)
     rm -rf results
     strace -f -qq --seccomp-bpf -e trace=open,openat,openat2 -o opened "$AILOAD" "${BRIEF[@]}" --runtime 0.1 -s p x || [ $? = 3 ]

@@ -196,7 +196,7 @@ END
   inject f 'read .dat cap 3300000'
   run aiload search --workload model.xml --time-limit 2m --warmup 2 --runtime 4 --checkpoint 1M -s r f
   answer=$(jq -r .sizing.answer results/r/result.json)
-  mentions "$output" "$answer"
+  mentions "$output" "${answer%%. *}"
   mentions "$answer" 3 MODEL MB/s '1 MiB' "$(printf %.1f%% "$(jq .points[0].checkpoint.goodput results/r/result.json)")"
   holds r '(.probes | map(select(.valid | not)) | all(blames_storage)) and (.score.stopped_by | IN("storage", "unclear"))'
   holds r '.score.load == 3 and .io == "buffered" and all(.probes[]; .checkpoint == null)

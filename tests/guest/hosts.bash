@@ -136,7 +136,9 @@ a_rank_that_is_killed_ends_the_run_by_name() {
   pkill -9 -x --ns "$(</run/hosts/b)" --nslist uts aiload-mpi
   wait $!
   cat log
-  false
+  [ "$(<status)" != 0 ]
+  logged 'RUNNING AT b'
+  holds killed '[.points[].load] == [3]'
 }
 
 run_tests three_hosts_share_one_export three_hosts_train_on_one_corpus_and_share_a_checkpoint each_host_has_a_drive_of_its_own \

@@ -30,13 +30,24 @@ static bool should_retry(int cause, unsigned *retries)
     return true;
 }
 
+/* These files are opened by a bare system call. ThreadSanitizer would take a close that it can see
+ * for a race with the next thread that gets the same number. */
+static void close_quietly(int fd)
+{
+    const int earlier_cause = errno;
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+    errno = earlier_cause;
+}
+
 static int list_folder(int set_fd, const char *path)
 {
     char entries[32768] __attribute__((aligned(8))); /* as much as readdir asks for */
-    AUTO_CLOSE const int fd = io_open_beneath(set_fd, path, O_RDONLY | O_DIRECTORY);
+    const int fd = io_open_beneath(set_fd, path, O_RDONLY | O_DIRECTORY);
     long got = fd < 0 ? -1 : 1;
     while (got > 0)
         got = syscall(SYS_getdents64, fd, entries, sizeof entries);
+    close_quietly(fd);
     return (int)got;
 }
 
@@ -175,7 +186,7 @@ void calls_release(int *fd, struct io_mapping *mapping, bool evicts)
     mapping_end(mapping);
     if (evicts && *fd >= 0)
         posix_fadvise(*fd, 0, 0, POSIX_FADV_DONTNEED);
-    close_indirect(fd);
+    close_quietly(*fd);
     *fd = -1;
 }
 

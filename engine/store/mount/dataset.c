@@ -129,8 +129,10 @@ bool dataset_open(struct dataset *set, const char *mount, const struct workload 
     if (!locate(set, mount, workload, false, error))
         return false;
     if (!set->read_only) {
-        dataset_close(set);
-        if (!locate(set, mount, workload, true, error))
+        struct dataset found = *set;
+        const bool is_made = locate(set, mount, workload, true, error);
+        dataset_close(&found);
+        if (!is_made)
             return false;
     }
 
