@@ -210,16 +210,13 @@ void js_set_textf(json_object *object, const char *key, const char *format, ...)
 
 static const char *syntax_fault(enum json_tokener_error cause)
 {
-    switch (cause) {
-    case json_tokener_success:
+    if (cause == json_tokener_success)
         return "it holds only null";
-    case json_tokener_error_depth:
+    if (cause == json_tokener_error_depth)
         return "its brackets are nested too deeply";
-    case json_tokener_error_parse_utf8_string:
+    if (cause == json_tokener_error_parse_utf8_string)
         return "its text is not UTF-8";
-    default:
-        return "it has a character that does not belong";
-    }
+    return "it has a character that does not belong";
 }
 
 static size_t line_at(const char *text, size_t offset)

@@ -36,6 +36,24 @@ static void add_usage(struct usage *sum, const struct usage *usage, bool first_o
     sum->memory_bytes += usage->memory_bytes;
 }
 
+/* Each host's drives once, however many clients it has. */
+static struct drives drives_of_hosts(struct point_clients clients, bool several_hosts)
+{
+    struct drives drives = {0};
+    AUTO(strings) hosts = {0};
+    EACH(client, clients) {
+        if (strings_contain(&hosts, client->name))
+            continue;
+        strings_add_once(&hosts, client->name);
+        EACH(drive, client->devices) {
+            struct drive *copy = APPEND(drives);
+            fields_copy(&drive_fields, copy, drive);
+            copy->client = several_hosts ? xstrdup(client->name) : NULL;
+        }
+    }
+    return drives;
+}
+
 static struct point merge(const struct measurement *own, const struct bytes *tallies,
                           const struct bytes *usages, struct point_clients clients)
 {
@@ -54,7 +72,7 @@ static struct point merge(const struct measurement *own, const struct bytes *tal
         all.why_no_cache_share = text_or(client->cache_share_reason, all.why_no_cache_share);
     }
     struct point point = point_from_measurement(&all);
-    fields_copy(&drives_fields, &point.devices, &clients.items[0].devices);
+    point.devices = drives_of_hosts(clients, hosts.count > 1);
     if (cluster_has_several())
         fields_copy(&point_clients_fields, &point.clients, &clients);
     return point;

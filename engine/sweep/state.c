@@ -19,7 +19,8 @@ static uint32_t cell_traits(const void *value)
 static uint32_t state_traits(const void *value)
 {
     const struct sweep_state *state = value;
-    return (state->status > SWEEP_RUNNING ? HAS_ENDED : 0U) | (state->cells.count ? 0U : OF_SLICES) |
+    return (state->status > SWEEP_RUNNING ? HAS_ENDED : 0U) |
+           (state->cells.count ? 0U : OF_SLICES) |
            (state->devices.fingerprints.count ? ON_DEVICES : 0U);
 }
 

@@ -262,7 +262,7 @@ void chart_draw(struct chart *chart, xmlNode *figure)
         svg_line(svg, "limit", x.from_px, place(&y, chart->limit), x.to_px,
                  place(&y, chart->limit));
         svg_text(svg, "tick", x.from_px + 4, place(&y, chart->limit) + 12, "start",
-                 label_of("limit, %g", chart->limit).text);
+                 label_of("%s, %g", text_or(chart->limit_name, "limit"), chart->limit).text);
     }
     EACH(event, chart->events)
         svg_line(svg, "limit", place(&x, *event), y.from_px, place(&x, *event), y.to_px);

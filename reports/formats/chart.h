@@ -20,12 +20,13 @@ struct chart_series {
 struct chart {
     const char *x_label; /* may be NULL */
     const char *y_label;
-    bool log_y;            /* otherwise only if the marks need it */
-    bool cuts_peaks;       /* for a series in time; a curve against load would lose its knee */
-    bool is_percent;       /* it ends at 100 */
-    bool dotted;           /* a dot on each mark */
-    double limit;          /* a dashed line at this height; 0 for none */
-    struct numbers events; /* a dashed line at each of these x */
+    bool log_y;             /* otherwise only if the marks need it */
+    bool cuts_peaks;        /* for a series in time; a curve against load would lose its knee */
+    bool is_percent;        /* it ends at 100 */
+    bool dotted;            /* a dot on each mark */
+    double limit;           /* a dashed line at this height; 0 for none */
+    const char *limit_name; /* what that line is, if not "limit" */
+    struct numbers events;  /* a dashed line at each of these x */
     double width, plot_height;
     DECLARE_LIST(chart_lines, struct chart_series) series;
 };

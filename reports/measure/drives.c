@@ -9,7 +9,7 @@
 
 DEFINE_FIELDS(drive, FIELDS(drive, name, array, bytes_per_s, read_bytes_per_s, write_bytes_per_s),
               FIELDS(drive, iops, busy_share, latency_ms, reason, lags),
-              FIELDS(drive, read_iops, write_iops));
+              FIELDS(drive, read_iops, write_iops), FIELD(drive, client, .optional = true));
 
 DEFINE_LIST_FIELDS(drives, drive);
 
@@ -44,6 +44,19 @@ static struct drive figures_of(const struct drive_sample *before, const struct d
     drive.bytes_per_s = drive.read_bytes_per_s + drive.write_bytes_per_s;
     return drive;
 }
+
+struct label drive_label(const struct drive *drive)
+{
+    const char *name = text_or(drive->name, "?");
+    return drive->client ? label_of("%s:%s", drive->client, name) : label_of("%s", name);
+}
+
+bool drives_are_peers(const struct drive *a, const struct drive *b)
+{
+    return a != b && text_equal(a->array, b->array) &&
+           text_equal(text_or(a->client, ""), text_or(b->client, ""));
+}
+
 /* A stripe gives each member the same work, so a slow one shows in its time for each op. */
 static bool lags(struct drives drives, const struct drive *drive, double seconds)
 {

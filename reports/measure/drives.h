@@ -13,6 +13,7 @@ DECLARE_LIST(drive_samples, struct drive_sample);
 
 /* The figures are NAN where `reason` is set. */
 struct drive {
+    char *client; /* its host, if the run had several; or NULL */
     char *name, *array, *reason;
     double bytes_per_s, read_bytes_per_s, write_bytes_per_s, iops, busy_share, latency_ms;
     double read_iops, write_iops;
@@ -33,7 +34,12 @@ double drive_queue_depth(const struct drive *drive);
 /* The highest of those depths, or NAN if none is known. */
 double drives_deepest_queue(struct drives drives);
 
+/* "nvme0n1", or "host:nvme0n1" in a run of several hosts. */
+struct label drive_label(const struct drive *drive);
+
+/* Whether they are two members of one array on one host. */
+bool drives_are_peers(const struct drive *a, const struct drive *b);
+
 /* The median of one figure over the other members of a drive's array. */
 #define DRIVE_USUAL(drives, drive, figure)                                                         \
-    MEDIAN_OF(peer, drives, peer != (drive) && text_equal(peer->array, (drive)->array),            \
-              peer->figure)
+    MEDIAN_OF(peer, drives, drives_are_peers(peer, drive), peer->figure)

@@ -270,13 +270,17 @@ static void warn_of_stragglers(struct warning_list *warnings, const struct recor
                     record_place(record, point).text, client - point->clients.items,
                     or_unknown(client->name), client->latency_ms.mean,
                     client_usual_ms(point, client));
+    /* While flash is preconditioned, whichever drive is collecting garbage holds the whole queue.
+     */
+    if (record->kind == KIND_PRECONDITION)
+        return;
     EACH(point, record->measured)
         EACH(drive, point->devices)
             if (drive->lags)
                 add_warning(warnings, "lagging-drive",
                             "At %s, %s lagged the other members of %s: %s ms an op at %.1f MB/s, "
                             "against their %.3f ms at %.1f MB/s.",
-                            record_place(record, point).text, text_or(drive->name, "?"),
+                            record_place(record, point).text, drive_label(drive).text,
                             text_or(drive->array, "?"), format_number(drive->latency_ms, 3).text,
                             drive->bytes_per_s / 1e6,
                             DRIVE_USUAL(point->devices, drive, latency_ms),

@@ -12,7 +12,7 @@ void drives_describe(xmlNode *root, const struct record *record)
         EACH(drive, point->devices) {
             xmlNode *row = document_row(table, drive->lags ? TONE_WARNING : TONE_PLAIN);
             document_number_cell(row, point->load, 0);
-            document_text_cell(row, drive->name);
+            document_text_cell(row, drive_label(drive).text);
             document_number_cell(row, drive->read_bytes_per_s / 1e6, 1);
             document_number_cell(row, drive->write_bytes_per_s / 1e6, 1);
             document_number_cell(row, drive->iops, 0);
@@ -21,7 +21,7 @@ void drives_describe(xmlNode *root, const struct record *record)
             document_number_cell(row, drive->latency_ms, 3);
             if (drive->reason)
                 strings_add_once(&reasons, label_of("%s has no figures: %s.",
-                                                    text_or(drive->name, "?"), drive->reason)
+                                                    drive_label(drive).text, drive->reason)
                                                .text);
         }
     }

@@ -55,14 +55,10 @@ static void draw_rounds(xmlNode *section, struct points rounds, const struct pre
         chart_series(&chart, "the last five");
         for (size_t i = rounds.count - STEADY_ROUNDS; i < rounds.count; i++)
             chart_mark(&chart, (double)i + 1, rounds.items[i].bytes_per_s / 1e6, false);
-        chart.limit = done->bytes_per_s / 1e6;
+        chart.limit = round(done->bytes_per_s / 1e5) / 10;
+        chart.limit_name = "mean of the last five";
     }
-    chart_draw(
-        &chart,
-        document_figure(section,
-                        chart.limit > 0
-                            ? "Write speed by round; the dashed line is the mean of the last five"
-                            : "Write speed by round"));
+    chart_draw(&chart, document_figure(section, "Write speed by round"));
 }
 
 static void add_rounds(xmlNode *section, struct points rounds, const struct preconditioning *done)

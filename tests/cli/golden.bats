@@ -33,8 +33,8 @@ gives_each_format() { # NAME ARGUMENT...
 }
 
 # Each of these is its own JSON rendering, so loading and saving lose nothing.
-@test "golden: runs, searches, a baseline and an import" {
-  for name in clients troubled search training baseline import; do
+@test "golden: runs, searches, a baseline, an import and a preconditioning" {
+  for name in clients troubled search training baseline import precondition; do
     gives_each_format $name report "$GOLDEN/$name.json"
   done
 }

@@ -22,24 +22,23 @@ new_flash_is_named() {
 }
 
 a_tester_preconditions_the_array() {
-  as_tester aiload precondition /mnt/test | tee /dev/console
+  as_tester aiload precondition /mnt/test
   written=$(counted 7) trimmed=$(counted 14)
-  as_tester aiload precondition --execute --runtime 3 -s flash /mnt/test 2>&1 | tee /dev/console
+  as_tester aiload precondition --execute --runtime 3 -s flash /mnt/test
   holds flash ".host.mounts[0].preconditioned | .reached and (.written_bytes | near($(counted 7) - $written; 0.1))
-    and (.drive_writes | near(($(counted 7) - $written) / 402653184; 0.1))"
+    and (.drive_writes | near(($(counted 7) - $written) / 1342177280; 0.1))"
   [ "$(counted 14)" = "$trimmed" ]
   [ ! -e /mnt/test/aiload-data ]
 }
 
 the_disclosure_says_so() {
   as_tester aiload inventory --template /mnt/test >sut.xml
-  as_tester aiload "${MAIN[@]}" --load 1 --num-runs 2 --warmup auto --sut sut.xml -s rehearsal /mnt/test | tee /dev/console
+  as_tester aiload "${MAIN[@]}" --load 1 --num-runs 2 --warmup auto --sut sut.xml -s rehearsal /mnt/test
   holds rehearsal '.host.mounts[0].preconditioned.reached and all(.points[]; .errors == 0 and .warmup_seconds >= 6)'
   lacks_warning rehearsal not-preconditioned
   [ "$(aiload check results/rehearsal --json | jq -c .unpreconditioned)" = '[]' ]
   aiload report results/rehearsal --sut sut.xml --format html >disclosure.html
   mentions "$(<disclosure.html)" 'drive writes' "$(jq -r '.host.mounts[0].preconditioned.finished_utc[:10]' results/flash/result.json)"
-  grep Precond results/rehearsal/disclosure.txt >/dev/console
 }
 
 a_new_file_system_voids_it() {

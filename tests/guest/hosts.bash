@@ -95,7 +95,8 @@ each_host_has_a_drive_of_its_own() {
   holds local ".points[0] | .errors == 0 and (.read_bytes | near($read_bytes; 0.15)) and ([.clients[].devices[0].name] | unique | length) == 3"
   lacks_warning local other-io
   [ "$(jobs_on a /mnt/local), $(jobs_on b /mnt/local), $(jobs_on c /mnt/local)" = 'job-0 job-3, job-1, job-2' ]
-  says local "${DRIVES[3]#/dev/}"
+  holds local '.points[0] | [.devices[].client] == ["a", "b", "c"]'
+  says local "c:${DRIVES[3]#/dev/}"
   [ "$(ranks clean --json /mnt/local | jq '.removed | length')" = 3 ]
 }
 

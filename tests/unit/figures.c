@@ -188,7 +188,17 @@ TEST(a_lagging_member_is_named)
     assert_mentions(warning_with(&record->warnings, "lagging-drive"), "nvme1|md0|4.000 ms");
 }
 
-RUN_TESTS(T(a_lagging_member_is_named), T(the_formula_gives_the_published_response_times),
+TEST(arrays_of_one_name_on_two_hosts_are_not_one_array)
+{
+    const struct drive first = {.client = "a", .name = "sda", .array = "md0"};
+    const struct drive second = {.client = "a", .name = "sdb", .array = "md0"};
+    const struct drive elsewhere = {.client = "b", .name = "sdb", .array = "md0"};
+    assert_true(drives_are_peers(&first, &second));
+    assert_false(drives_are_peers(&first, &elsewhere));
+}
+
+RUN_TESTS(T(a_lagging_member_is_named), T(arrays_of_one_name_on_two_hosts_are_not_one_array),
+          T(the_formula_gives_the_published_response_times),
           T(the_score_ends_below_the_first_invalid_point),
           T(a_full_ladder_conforms_and_each_departure_is_listed),
           T(percentiles_are_within_one_percent), T(counters_hold_at_great_rates_and_latencies),
