@@ -69,7 +69,7 @@ const struct setting setting_table[] = {
     OPTION(
         "warmup", "TIME|auto", TIME, run.warmup_ns, MEASURING,
         "How long each load point runs before measuring starts. auto goes on until the latency is "
-        "steady, for one to five times --runtime",
+        "steady, for 5 to 25 rounds of a fifth of --runtime, or of 1 s if that is longer",
         .topic = TOPIC_LOAD,
         .special = {{.commands = COMMAND_BASELINE,
                      .text = "How long each test runs before measuring starts (default: 1 s)",
@@ -370,6 +370,10 @@ const struct setting setting_table[] = {
              {.commands = COMMAND_PRECONDITION,
               .text =
                   "Fill the mount. Without it, aiload only prints the plan and writes nothing"}}),
+    OPTION("space-is-mine", NULL, FLAG, space_is_mine, COMMAND_PRECONDITION,
+           "Confirm that nothing else needs the mount's free space, where aiload cannot see that: "
+           "on a file server, FUSE, ZFS or a thin volume",
+           .topic = TOPIC_BUILDING),
     OPTION(
         "metric", NULL, CHOICE, metric, COMPARING,
         "The main figure to compare. Scores and checkpoint times are compared as well. "

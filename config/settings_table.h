@@ -35,7 +35,7 @@ struct settings {
     char *mount;
     enum compare_metric metric;
     double fail_if_worse_percent;
-    bool execute;
+    bool execute, space_is_mine;
 };
 
 enum value_type {

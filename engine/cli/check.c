@@ -8,6 +8,11 @@ static bool check(const struct settings *settings, struct error *error)
         record_load(settings->operands.items[0], settings->sut, error);
     if (!record)
         return false;
+    if (record->kind == KIND_PRECONDITION)
+        return refuse(error, "bad-arguments",
+                      "%s is a preconditioning, to which the rules of a run do not apply; read it "
+                      "with aiload report, and check a later run on that mount",
+                      settings->operands.items[0]);
     bool conforming = false;
     if (!console_emit(check_render(record, settings->json, &conforming), error))
         return false;

@@ -5,13 +5,11 @@
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
 #include "engine/plan/preflight.h"
+#include "engine/precondition/consent.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
 #include "reports/record/loader.h"
 #include "reports/sections/sections.h"
-
-/* Below this share of its drives, a file system leaves them much spare flash. */
-#define WHOLE_DRIVE_SHARE 0.9
 
 /* What --execute would do. The rounds write as fast as the drives can, so their bytes rest on the
  * assumed speed. */
@@ -38,29 +36,19 @@ static DEFINE_FIELDS(forecast, FIELDS(forecast, kind, mount_point, executed, con
 static void find_cautions(const struct schedule *schedule, struct warning_list *cautions)
 {
     const struct mount *mount = &schedule->mount;
-    if (mount_discards(mount))
-        add_warning(
-            cautions, "mount-discards",
-            "%s is mounted with discard, so removing the files at the end would undo the work. "
-            "Mount it with nodiscard first.",
-            mount->path);
     if (mount->devices.count && fstrim_timer_is_enabled())
         add_warning(cautions, "fstrim-timer",
                     "fstrim.timer is enabled on this host, and its next run will undo the "
                     "preconditioning.");
-    double device_bytes = 0;
-    EACH(device, mount->devices)
-        device_bytes += device->size_bytes;
-    if (device_bytes > 0 && device_bytes < WHOLE_DRIVE_SHARE * schedule->drive_write_bytes)
+    if (preconditioning_is_partial(&schedule->note.done))
         add_warning(cautions, "part-of-drives",
                     "The file system takes up only %s of its drives. The rest is not written, and "
                     "if it is empty, it keeps the drives "
                     "faster than full ones would be.",
-                    format_percent(device_bytes / schedule->drive_write_bytes).text);
+                    format_percent(schedule->note.done.drive_share).text);
     if (mounts_are_remote((struct mounts){(struct mount[]){*mount}, 1}))
         add_warning(cautions, "remote-drives",
-                    "%s is on a server, so aiload cannot see whether the server trims its drives, "
-                    "or shares this space with other exports.",
+                    "%s is on a server, so aiload cannot see whether the server trims its drives.",
                     mount->path);
 }
 
@@ -97,12 +85,13 @@ static char *forecast_text(const struct forecast *forecast, const struct schedul
         forecast->mount_point);
     AUTO_FREE char *so_far = preconditioning_text(&schedule->mount.preconditioned);
     document_field(section, "Preconditioned now", "%s", so_far);
-    document_field(section, "Steps 1 and 2",
-                   "Fill %s of the %s with its own files, and overwrite them: %s to write, or %.1f "
-                   "drive writes.",
-                   format_size((double)forecast->filled_bytes).text,
-                   format_size(forecast->capacity_bytes).text,
-                   format_size(forecast->write_bytes).text, forecast->drive_writes);
+    document_field(
+        section, "Steps 1 and 2",
+        "Fill %s of the %s with its own files, and overwrite them: %s%s to write, or %.1f "
+        "drive writes.",
+        format_size((double)forecast->filled_bytes).text,
+        format_size(forecast->capacity_bytes).text, format_size(forecast->write_bytes).text,
+        forecast->continues ? " still" : "", forecast->drive_writes);
     document_field(section, "Step 3",
                    "Write at full speed in %d to %d rounds of %s, until the speed is steady. Then "
                    "remove the files.",
@@ -116,11 +105,14 @@ static char *forecast_text(const struct forecast *forecast, const struct schedul
                    format_duration(ceil(forecast->min_seconds)).text,
                    format_duration(ceil(forecast->max_seconds)).text);
     document_paragraph(section, TONE_NOTE,
-                       "The wear and the time assume %.0f GB/s, which is 1 GB/s for each drive. "
+                       "The wear and the time assume that each drive writes 1 GB/s. "
                        "Slower drives take longer, and faster ones "
                        "write more in step 3. One drive write is the whole capacity of every "
-                       "drive. Compare it with the drives' rated endurance.",
-                       forecast->assumed_bytes_per_s / 1e9);
+                       "drive. Compare it with the drives' rated endurance.");
+    if (schedule->mount.preconditioned.finished_utc)
+        document_paragraph(section, TONE_PLAIN,
+                           "Starting again replaces the record of the last preconditioning, even "
+                           "if the new one is not finished.");
     document_paragraph(section, TONE_PLAIN, WHAT_UNDOES_PRECONDITIONING);
     EACH(sentence, forecast->warnings.sentences)
         document_paragraph(section, TONE_WARNING, "Warning: %s", *sentence);
@@ -147,12 +139,6 @@ static uint32_t load_to_check(const struct schedule *schedule)
 static bool carry_out(struct session *session, struct schedule *schedule,
                       struct warning_list cautions, struct error *error)
 {
-    if (mount_discards(&schedule->mount))
-        return refuse(error, "mount-discards",
-                      "%s is mounted with discard, so removing the files at the end would trim the "
-                      "drives and undo the work; "
-                      "unmount it, and mount it with the option nodiscard",
-                      schedule->mount.path);
     if (!session_begin(session, KIND_PRECONDITION, load_to_check(schedule), &supervised_observer,
                        error))
         return false;
@@ -175,6 +161,25 @@ static bool carry_out(struct session *session, struct schedule *schedule,
     return shown && command_verdict(schedule->note.done.reached, error);
 }
 
+static bool check_mount_suits(const struct schedule *schedule, bool space_is_mine,
+                              struct error *error)
+{
+    if (mount_discards(&schedule->mount))
+        return refuse(error, "mount-discards",
+                      "%s is mounted with discard, so removing the files at the end would trim the "
+                      "drives and undo the work; "
+                      "unmount it, and mount it with the option nodiscard",
+                      schedule->mount.path);
+    /* Work that has begun was confirmed then. */
+    const char *why = consent_why_space_may_be_shared(&schedule->mount);
+    if (!why || space_is_mine || schedule->continues)
+        return true;
+    return refuse(error, "shared-space",
+                  "filling %s could leave others without space, because %s; if nothing else needs "
+                  "its free space, give --space-is-mine",
+                  schedule->mount.path, why);
+}
+
 /* The note on the mount says how far the work has come. The result only names the mount and the
  * length of a round. */
 static bool take_up_result(struct settings *settings, const struct record *record,
@@ -187,7 +192,8 @@ static bool take_up_result(struct settings *settings, const struct record *recor
                       record->path, record_kinds[record->kind].name);
     if (record->host.mounts.items[0].preconditioned.finished_utc)
         return refuse(error, "nothing-to-resume",
-                      "%s is finished; to precondition the mount again, leave out --resume",
+                      "%s is finished; if its files are still on the mount, aiload clean removes "
+                      "them, and to precondition the mount again, leave out --resume",
                       record->path);
     if (!settings->run.mounts.count)
         settings->run.mounts = record->settings.mounts;
@@ -237,6 +243,8 @@ static bool precondition(const struct settings *given, struct error *error)
 
     AUTO(warning_list) cautions = {0};
     find_cautions(&schedule, &cautions);
+    if (!check_mount_suits(&schedule, settings.space_is_mine, error))
+        return false;
     if (settings.execute)
         return carry_out(&session, &schedule, cautions, error);
     return all_ranks_preflight(&session.plan, load_to_check(&schedule), error) &&

@@ -16,6 +16,8 @@
 /* A wrapper such as timeout(1) or sudo passes on a signal that its whole group also got. */
 #define ECHO_NS (20 * NS_PER_MS)
 
+#define SAVING_PATIENCE_S 30
+
 static sigset_t stop_signals;
 static enum stop_policy stop_policy;
 static atomic_int first_signal;
@@ -58,7 +60,8 @@ static bool should_stop(void)
 const struct observer supervised_observer = {.progress = on_progress,
                                              .notice = console_notice,
                                              .should_stop = should_stop,
-                                             .stuck = liveness_note_stuck};
+                                             .stuck = liveness_note_stuck,
+                                             .slow = liveness_try_storage};
 
 /* If this thread has not run for long either, the process was paused, and nothing was stuck. */
 static void check_for_silence(struct watchdog *watchdog, uint64_t away_ns)
@@ -95,6 +98,7 @@ static void end_for_lost_client(const char *message)
         "again, "
         "a run can go on with --resume; to wait longer, give --client-timeout [client-lost]",
         message);
+    alarm(SAVING_PATIENCE_S); /* The results may be on the storage that hangs. */
     console_notice(line);
     session_abandon(message);
     monitor_kill();

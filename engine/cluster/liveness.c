@@ -4,6 +4,7 @@
 #include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include <stdio.h>
+#include <sys/statvfs.h>
 
 #define PULSE_EVERY_NS (250 * NS_PER_MS)
 /* A longer gap between two turns means that this process was paused, perhaps with all the others.
@@ -33,6 +34,47 @@ void liveness_note_stuck(const char *what, uint64_t since_ns)
     stuck.named_ns = clock_now_ns();
 }
 
+static struct {
+    struct strings folders;
+    const char *asked; /* the one that has yet to answer; NULL between trials */
+    uint64_t asked_ns;
+} trial;
+
+void liveness_add_folder(const char *path)
+{
+    HOLD(&lock);
+    strings_add_once(&trial.folders, path);
+}
+
+static const char *begin_asking(size_t index)
+{
+    HOLD(&lock);
+    trial.asked = index < trial.folders.count ? trial.folders.items[index] : NULL;
+    trial.asked_ns = clock_now_ns();
+    return trial.asked;
+}
+
+static void *ask_folders(void *unused)
+{
+    struct statvfs space;
+    const char *folder;
+    for (size_t i = 0; (folder = begin_asking(i)); i++)
+        statvfs(folder, &space);
+    return unused;
+}
+
+void liveness_try_storage(void)
+{
+    HOLD(&lock);
+    pthread_t thread;
+    if (!watch.on_loss || trial.asked || !trial.folders.count ||
+        thread_start(&thread, ask_folders, NULL) != 0)
+        return;
+    pthread_detach(thread);
+    trial.asked = trial.folders.items[0];
+    trial.asked_ns = clock_now_ns();
+}
+
 static struct pulse own_pulse(uint64_t awake_since_ns, uint64_t now_ns)
 {
     HOLD(&lock);
@@ -41,6 +83,10 @@ static struct pulse own_pulse(uint64_t awake_since_ns, uint64_t now_ns)
         now_ns > MAX(stuck.since_ns, awake_since_ns) + watch.timeout_ns)
         snprintf(pulse.complaint, sizeof pulse.complaint, "hangs: %s has not returned for %s",
                  stuck.what, format_duration(seconds_of(watch.timeout_ns)).text);
+    else if (trial.asked && now_ns > MAX(trial.asked_ns, awake_since_ns) + watch.timeout_ns)
+        snprintf(pulse.complaint, sizeof pulse.complaint,
+                 "hangs: its storage at %.300s has not answered for %s", trial.asked,
+                 format_duration(seconds_of(watch.timeout_ns)).text);
     return pulse;
 }
 

@@ -96,6 +96,9 @@ static void give_up_finalizing(int signal_number)
  * ranks keep out of the library for a while, which is longer on a slower network. */
 void transport_stop(int exit_status)
 {
+    final_status = exit_status;
+    signal(SIGALRM, give_up_finalizing);
+    alarm(FINALIZE_PATIENCE_S);
     HOLD(&library);
     const uint64_t began_ns = clock_now_ns();
     end_pulses();
@@ -105,9 +108,6 @@ void transport_stop(int exit_status)
     const uint64_t took_ns = clock_now_ns() - began_ns;
     if (size > 1)
         clock_sleep_until(clock_now_ns() + MIN(QUIET_NS + 2 * took_ns, LONGEST_QUIET_NS));
-    final_status = exit_status;
-    signal(SIGALRM, give_up_finalizing);
-    alarm(FINALIZE_PATIENCE_S);
     MPI_Finalize();
     alarm(0);
 }

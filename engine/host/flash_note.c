@@ -7,7 +7,10 @@
 #include "config/limits.h"
 #include "engine/host/sysfs.h"
 
-DEFINE_FIELDS(flash_note, FIELDS(flash_note, format, fingerprint),
+/* New space has not been written. Some file systems report a capacity that wavers a little. */
+#define GROWN_RATIO 1.1
+
+DEFINE_FIELDS(flash_note, FIELDS(flash_note, format, fingerprint, capacity_bytes),
               INLINE(flash_note, done, preconditioning),
               FIELDS(flash_note, streams, files_per_stream, file_bytes, overwritten_bytes));
 
@@ -36,10 +39,14 @@ bool flash_note_write(const struct mount *mount, const struct flash_note *note, 
     return written;
 }
 
+/* The mount table leaves out an option that ext4's superblock makes the default. */
 bool mount_discards(const struct mount *mount)
 {
     AUTO_FREE char *option = mount_option(mount->options, "discard");
-    return option != NULL;
+    AUTO_FREE char *of_ext4 =
+        sysfs_text("/proc/fs/ext4/%s/options", text_or(mount_device_name(mount), ""));
+    AUTO(strings) options = strings_of(text_or(of_ext4, ""), "\n");
+    return option || strings_contain(&options, "discard");
 }
 
 bool fstrim_timer_is_enabled(void)
@@ -48,11 +55,13 @@ bool fstrim_timer_is_enabled(void)
     return lstat("/etc/systemd/system/timers.target.wants/fstrim.timer", &status) == 0;
 }
 
-/* systemd touches this file each time that the timer fires. */
-static char *what_undid(const struct mount *mount)
+static char *what_undid(const struct mount *mount, const struct flash_note *note)
 {
+    if (note->capacity_bytes && mount->capacity_bytes > GROWN_RATIO * (double)note->capacity_bytes)
+        return xstrdup("the growth of the file system");
     if (mount_discards(mount))
         return xstrdup("the mount option discard");
+    /* systemd touches this file each time that the timer fires. */
     AUTO_FREE char *stamp = sysfs_path("/var/lib/systemd/timers/stamp-fstrim.timer");
     struct stat status;
     if (!mount->devices.count || stat(stamp, &status) < 0)
@@ -70,5 +79,14 @@ void flash_note_describe(struct mount *mount)
         return;
     fields_copy(&preconditioning_fields, &mount->preconditioned, &note.done);
     if (mount->preconditioned.finished_utc && !mount->preconditioned.undone_by)
-        mount->preconditioned.undone_by = what_undid(mount);
+        mount->preconditioned.undone_by = what_undid(mount, &note);
+}
+
+void flash_note_keep_undoing(const struct mount *mount)
+{
+    AUTO(flash_note) note = {0};
+    if (!mount->preconditioned.undone_by || !flash_note_read(mount, &note) || note.done.undone_by)
+        return;
+    note.done.undone_by = xstrdup(mount->preconditioned.undone_by);
+    flash_note_write(mount, &note, IGNORED);
 }

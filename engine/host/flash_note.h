@@ -10,6 +10,7 @@
 struct flash_note {
     uint64_t format;
     char *fingerprint; /* of the file system, so that a copy of the note counts nowhere else */
+    uint64_t capacity_bytes; /* of the file system then */
     struct preconditioning done;
 
     /* What unfinished work goes on from. Each stream has files of its own. */
@@ -25,6 +26,11 @@ bool flash_note_write(const struct mount *mount, const struct flash_note *note,
 
 /* Fills in the mount's `preconditioned`. */
 void flash_note_describe(struct mount *mount);
+
+/* For work that may remove files on the mount: keeps in the note what has undone the
+ * preconditioning, since a later remount would hide that. Without leave to write there, it does
+ * nothing. */
+void flash_note_keep_undoing(const struct mount *mount);
 
 /* Whether the mount hands the blocks of removed files back to the drives. */
 bool mount_discards(const struct mount *mount);

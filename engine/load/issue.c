@@ -1,4 +1,5 @@
 #include "engine/load/issue.h"
+#include "engine/progress/watchdog.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -78,13 +79,26 @@ void issuer_describe(const struct issuer *issuer, const struct stream *stream, c
              path);
 }
 
+bool oldest_op_replace(struct oldest_op *oldest, uint64_t since_ns, enum io_call call)
+{
+    const bool may_be_long =
+        call == IO_FSYNC || call == IO_CLOSE; /* On NFS, a close writes the file back. */
+    const bool is_stuck = !may_be_long && clock_now_ns() >= since_ns + WATCHDOG_PATIENCE_NS;
+    const bool comes_first =
+        is_stuck == oldest->is_stuck ? since_ns < oldest->started_ns : is_stuck;
+    if (oldest->in_flight++ > 0 && !comes_first)
+        return false;
+    oldest->started_ns = since_ns;
+    oldest->may_be_long = may_be_long;
+    oldest->is_stuck = is_stuck;
+    return true;
+}
+
 void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struct issuer *issuer,
                         const struct stream *stream)
 {
-    if (oldest->in_flight++ > 0 && since_ns >= oldest->started_ns)
-        return;
-    oldest->started_ns = since_ns;
-    issuer_describe(issuer, stream, oldest->description, sizeof oldest->description);
+    if (oldest_op_replace(oldest, since_ns, atomic_load(&issuer->call)))
+        issuer_describe(issuer, stream, oldest->description, sizeof oldest->description);
 }
 
 static void mark_touched(const struct issuer *issuer, const struct stream *stream)

@@ -71,8 +71,13 @@ void issuer_describe(const struct issuer *issuer, const struct stream *stream, c
 struct oldest_op {
     uint32_t in_flight;
     uint64_t started_ns;
+    bool may_be_long; /* even on healthy storage */
+    bool is_stuck; /* it should have been brief; that comes before any older op that may be long */
     char description[1024];
 };
+
+/* Counts a call in flight. If it is now the one to watch, the caller must describe it. */
+bool oldest_op_replace(struct oldest_op *oldest, uint64_t since_ns, enum io_call call);
 
 void oldest_op_consider(struct oldest_op *oldest, uint64_t since_ns, const struct issuer *issuer,
                         const struct stream *stream);

@@ -201,6 +201,11 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
                  "some space",
                  side.noun, format_size(demand.side_bytes).text, side.batches,
                  format_size((double)side.bytes).text, side.option);
+    else if (plan->options.command != COMMAND_PRECONDITION &&
+             site->mount->preconditioned.started_utc && !site->mount->preconditioned.finished_utc)
+        add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
+                 "its preconditioning is unfinished; finish that with aiload precondition "
+                 "--execute, or give it up with aiload clean");
     else
         add_need(&place, NEED_SPACE, demand.bytes, free_bytes,
                  "%s (aiload clean removes old data sets)", remedy);

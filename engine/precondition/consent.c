@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "config/base/files.h"
 #include "engine/host/mountinfo.h"
@@ -120,4 +121,28 @@ bool consent_check_mount(const struct mount *mount, double own_bytes, const char
     return check_whole_mount(mount, error) && ownership_check_whole_mount(mount->path, error) &&
            check_nothing_hidden(mount, own_bytes, error) && check_images_fit(mount, error) &&
            check_results_elsewhere(mount, results_dir, error);
+}
+
+static const char *why_device_may_share(const struct device *device)
+{
+    if (device->backing_file && access(device->backing_file, F_OK) < 0)
+        return "it is on an image whose file aiload cannot examine, and which may grow";
+    if (device->volume &&
+        (text_ends_with(device->volume, "-tpool") || text_ends_with(device->volume, "_tdata")))
+        return "it is on a thin volume, whose pool others may use";
+    const char *why = NULL;
+    EACH(member, device->members)
+        why = text_or(why, why_device_may_share(member));
+    return why;
+}
+
+const char *consent_why_space_may_be_shared(const struct mount *mount)
+{
+    if (!mount->devices.count || text_equal(mount->type, "zfs"))
+        return "it has no drive of its own on this host, and may be one folder of a larger file "
+               "system or pool";
+    const char *why = NULL;
+    EACH(device, mount->devices)
+        why = text_or(why, why_device_may_share(device));
+    return why;
 }

@@ -7,3 +7,7 @@
  * files there may take up. */
 bool consent_check_mount(const struct mount *mount, double own_bytes, const char *results_dir,
                          struct error *error);
+
+/* Why aiload cannot tell whether others draw on the mount's free space, as a clause. NULL if it
+ * can. */
+const char *consent_why_space_may_be_shared(const struct mount *mount);

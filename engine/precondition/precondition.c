@@ -89,7 +89,9 @@ static bool measure_round(const struct work *work, struct point *point, struct e
         .test = &test,
         .follows_at_once = true,
         .title = title.text,
-        .seconds_after = time_for_rounds_s(work, STEADY_ROUNDS - MIN(counted + 1, STEADY_ROUNDS))};
+        /* After the first five, nobody knows how many more it takes. */
+        .seconds_after =
+            counted < STEADY_ROUNDS ? time_for_rounds_s(work, STEADY_ROUNDS - counted - 1) : NAN};
     if (!session_measure_quietly(session, &order, point, error))
         return false;
     if (!point->valid)

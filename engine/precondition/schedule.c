@@ -45,6 +45,14 @@ static void count_drives(struct schedule *schedule)
     schedule->drive_write_bytes = bytes > 0 ? bytes : schedule->mount.capacity_bytes;
 }
 
+static double share_of_drives(const struct schedule *schedule)
+{
+    double bytes = 0;
+    EACH(device, schedule->mount.devices)
+        bytes += device->size_bytes;
+    return bytes > 0 ? bytes / schedule->drive_write_bytes : NAN;
+}
+
 /* A file system that copies on write needs free space even to overwrite a file. */
 static double spare_bytes(const struct mount *mount)
 {
@@ -79,7 +87,10 @@ static bool lay_out_files(struct schedule *schedule, struct error *error)
     schedule->note = (struct flash_note){
         .format = FLASH_NOTE_FORMAT,
         .fingerprint = text_clone(mount->fingerprint),
-        .done = {.started_utc = xstrdup(format_utc(time(NULL)).text), .fill_bytes_per_s = NAN},
+        .done = {.started_utc = xstrdup(format_utc(time(NULL)).text),
+                 .drive_share = share_of_drives(schedule),
+                 .fill_bytes_per_s = NAN},
+        .capacity_bytes = (uint64_t)mount->capacity_bytes,
         .streams = streams,
         .files_per_stream = files,
         .file_bytes = stream_bytes / files / PRECONDITION_WRITE_BYTES * PRECONDITION_WRITE_BYTES};

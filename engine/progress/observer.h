@@ -21,6 +21,7 @@ struct observer {
     bool (*should_stop)(void); /* may be called from any thread */
     /* Called again and again for an op that healthy storage would have answered; may be NULL. */
     void (*stuck)(const char *what, uint64_t since_ns);
+    void (*slow)(void); /* likewise, for a call that may be only slow, such as a sync */
 };
 
 PRINTF_LIKE(2) void observer_say(const struct observer *observer, const char *format, ...);

@@ -3,17 +3,17 @@
 #include "config/base/units.h"
 #include "engine/io/clock.h"
 
-/* Longer than a journal commit or a write-back burst holds up a call. */
-#define PATIENCE_NS (5 * NS_PER_S)
 #define LONGEST_SILENCE_NS (60 * NS_PER_S)
 
 void watchdog_check(struct watchdog *watchdog, const struct observer *observer, const char *what,
                     enum wait_kind kind, uint64_t since_ns)
 {
     const uint64_t now_ns = clock_now_ns();
-    if (kind == WAIT_BRIEF && observer->stuck && now_ns >= since_ns + PATIENCE_NS)
+    if (kind == WAIT_BRIEF && observer->stuck && now_ns >= since_ns + WATCHDOG_PATIENCE_NS)
         observer->stuck(what, since_ns);
-    if (now_ns < since_ns + PATIENCE_NS ||
+    if (kind == WAIT_MAY_BE_LONG && observer->slow && now_ns >= since_ns + WATCHDOG_PATIENCE_NS)
+        observer->slow();
+    if (now_ns < since_ns + WATCHDOG_PATIENCE_NS ||
         (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
         return;
     *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};

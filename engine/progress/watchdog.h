@@ -3,7 +3,11 @@
 
 #include <stdint.h>
 
+#include "config/base/units.h"
 #include "engine/progress/observer.h"
+
+/* Longer than a journal commit or a write-back burst holds up a call. */
+#define WATCHDOG_PATIENCE_NS (5 * NS_PER_S)
 
 struct watchdog {
     uint64_t since_ns; /* of the call last reported */

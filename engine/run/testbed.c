@@ -1,6 +1,7 @@
 #include "engine/run/testbed.h"
 
 #include "engine/cluster/cluster.h"
+#include "engine/cluster/liveness.h"
 #include "engine/io/clock.h"
 #include "engine/plan/preflight.h"
 
@@ -10,6 +11,7 @@ static bool open_sets(struct testbed *testbed, uint32_t team, struct error *erro
     for (size_t i = 0; i < plan->site_count; i++) {
         const struct site *site = &plan->sites[i];
         struct dataset *set = &testbed->sets[i];
+        liveness_add_folder(site->path);
         /* Only now is there sure to be a file on which to try direct I/O. */
         if (!plan->store->open_set(set, site, &plan->workload, &plan->path_choice, team, error) ||
             !preflight_check_direct(plan, site->path, set->direct, error))

@@ -70,15 +70,6 @@ static uint64_t halted_ns(const struct window *window, uint64_t from_ns, uint64_
                                       : to_ns - from_ns - window_overlap_ns(window, from_ns, to_ns);
 }
 
-/* An op's description starts with the call that it is in. On NFS, a close writes the file back. */
-static enum wait_kind wait_kind_of(const struct oldest_op *op)
-{
-    if (text_starts_with(op->description, io_call_names[IO_FSYNC]) ||
-        text_starts_with(op->description, io_call_names[IO_CLOSE]))
-        return WAIT_MAY_BE_LONG;
-    return WAIT_BRIEF;
-}
-
 static void watch_for_stalls(struct window_loop *loop)
 {
     struct oldest_op oldest = {0};
@@ -89,7 +80,7 @@ static void watch_for_stalls(struct window_loop *loop)
             load->kind->find_oldest(load, &oldest);
     if (oldest.in_flight)
         watchdog_check(&loop->watchdog, loop->testbed->observer, oldest.description,
-                       wait_kind_of(&oldest), oldest.started_ns);
+                       oldest.may_be_long ? WAIT_MAY_BE_LONG : WAIT_BRIEF, oldest.started_ns);
 }
 
 /* Ops issued inside the window are waited for, however long they take. */
@@ -140,7 +131,7 @@ static void show_progress(const struct window_loop *loop, const struct second_ta
         progress.fraction_done = NAN;
     } else if (!measuring) {
         progress.phase = "warming up";
-        progress.fraction_done = warmed_s / seconds_of(order->warmup_ns);
+        progress.fraction_done = fmin(1, warmed_s / seconds_of(order->warmup_ns));
     }
     loop->testbed->observer->progress(&progress);
 }

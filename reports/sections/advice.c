@@ -22,8 +22,8 @@ static const struct {
      "To give each reader files of its own, give a larger --dataset-per-job."},
     {"few-steps few-batches absent-ops",
      "To bring more steps or ops into each point, give a longer --runtime."},
-    {"unsteady", "To let the figures settle first, give a longer --warmup, or in a run --warmup "
-                 "auto. If they only scatter, give a longer --runtime."},
+    {"unsteady", "To let the figures settle first, warm up for longer. If they still scatter after "
+                 "that, as after --warmup auto, give a longer --runtime."},
     {"paused",
      "Measure again, since a pause spoils a point. In a run, --resume repeats only those points."},
     {"limited-cpus", "To give aiload all the CPUs, look for taskset, a cgroup, or a launcher that "

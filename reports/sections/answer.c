@@ -91,18 +91,33 @@ static void add_page_cache(xmlNode *section, const struct record *record, const 
         document_field(section, label, "Its share of the reads is not known.");
 }
 
+static bool all_are_preconditioned(struct mounts mounts, bool *some_in_part)
+{
+    EACH(mount, mounts) {
+        if (!preconditioning_holds(&mount->preconditioned))
+            return false;
+        *some_in_part |= preconditioning_is_partial(&mount->preconditioned);
+    }
+    return mounts.count > 0;
+}
+
 static void add_flash(xmlNode *section, const struct record *record)
 {
     if (has_warning(&record->warnings, "not-preconditioned")) {
         document_caveat(
             section, "Flash",
-            "Not preconditioned to a steady state, so writes may be faster than on drives in use.");
+            "Not known to be in a steady state, so writes may be faster than on drives in use.");
         return;
     }
-    size_t prepared = 0;
-    EACH(mount, record->host.mounts)
-        prepared += preconditioning_holds(&mount->preconditioned);
-    if (prepared && prepared == record->host.mounts.count)
+    bool is_partial = false;
+    bool is_prepared = all_are_preconditioned(record->host.mounts, &is_partial);
+    EACH(client, record->clients)
+        is_prepared &= all_are_preconditioned(client->host.mounts, &is_partial);
+    if (is_prepared && is_partial)
+        document_caveat(
+            section, "Flash",
+            "Preconditioned, but only on a part of the drives. Full drives may write more slowly.");
+    else if (is_prepared)
         document_field(section, "Flash", "Preconditioned to a steady state on %.10s.",
                        record->host.mounts.items[0].preconditioned.finished_utc);
 }

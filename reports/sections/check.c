@@ -119,6 +119,12 @@ static void add_rules(xmlNode *section, const struct check *check, const struct 
                            "The flash under %s was not preconditioned to a steady state. No rule "
                            "below requires that, but a reviewer will ask.",
                            folders);
+    EACH(mount, record->host.mounts) {
+        AUTO_FREE char *text = preconditioning_text(&mount->preconditioned);
+        if (mount->preconditioned.started_utc)
+            document_paragraph(section, TONE_PLAIN, "Was %s preconditioned? %s",
+                               or_unknown(mount->path), text);
+    }
     xmlNode *table = document_table(section, "Rule|Verdict|Found");
     EACH(rule, check->rules) {
         xmlNode *row = document_named_row(table, rule->requirement);

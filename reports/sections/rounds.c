@@ -2,25 +2,26 @@
 #include "reports/sections/sections.h"
 #include "reports/system/hardware.h"
 
-static void add_conclusion(xmlNode *section, const struct preconditioning *done, const char *path)
+static void add_conclusion(xmlNode *section, const struct preconditioning *done, const char *path,
+                           size_t rounds)
 {
     if (!done->finished_utc)
         document_paragraph(section, TONE_LEAD, "The preconditioning of %s is not finished.", path);
     else if (done->reached)
         document_paragraph(section, TONE_LEAD,
-                           "The drives under %s are in a steady state, after %" PRIu64 " rounds.",
-                           path, done->rounds);
+                           "The drives under %s are in a steady state, after %zu rounds.", path,
+                           rounds);
     else
         document_paragraph(section, TONE_LEAD,
                            "The drives under %s did not reach a steady state: their write speed "
-                           "was still changing after %" PRIu64 " rounds.",
-                           path, done->rounds);
+                           "was still changing after %zu rounds.",
+                           path, rounds);
 }
 
 static void add_answer(xmlNode *section, const struct record *record, const struct mount *mount)
 {
     const struct preconditioning *done = &mount->preconditioned;
-    add_conclusion(section, done, or_unknown(mount->path));
+    add_conclusion(section, done, or_unknown(mount->path), record->rounds.count);
     if (!isnan(done->bytes_per_s))
         document_headline(section, "Write speed in the last five rounds", "%s",
                           format_throughput(done->bytes_per_s).text);

@@ -4,11 +4,19 @@ DEFINE_FIELDS(preconditioning,
               FIELDS(preconditioning, started_utc, finished_utc, filled_bytes, written_bytes,
                      drive_writes, fill_bytes_per_s),
               FIELDS(preconditioning, rounds, round_seconds, bytes_per_s),
-              FIELDS(preconditioning, reached, range_percent, slope_percent, undone_by));
+              FIELDS(preconditioning, reached, range_percent, slope_percent, undone_by),
+              FIELD(preconditioning, drive_share));
+
+#define WHOLE_DRIVE_SHARE 0.9
 
 bool preconditioning_holds(const struct preconditioning *done)
 {
     return done->finished_utc && done->reached && !done->undone_by;
+}
+
+bool preconditioning_is_partial(const struct preconditioning *done)
+{
+    return done->drive_share < WHOLE_DRIVE_SHARE;
 }
 
 char *preconditioning_text(const struct preconditioning *done)
@@ -30,6 +38,11 @@ char *preconditioning_text(const struct preconditioning *done)
             "Partly: %s were written by %.10s, but the write speed had not settled after %" PRIu64
             " rounds.",
             written.text, done->finished_utc, done->rounds);
-    return xasprintf("Yes: %s were written by %.10s, and the write speed was then steady at %s.",
-                     written.text, done->finished_utc, format_throughput(done->bytes_per_s).text);
+    const struct label part = label_of(" The file system takes up only %s of its drives.",
+                                       format_percent(done->drive_share).text);
+    return xasprintf("Yes: %s were written by %.10s, and the write speed was then steady at %s, in "
+                     "rounds of %s.%s",
+                     written.text, done->finished_utc, format_throughput(done->bytes_per_s).text,
+                     format_duration(done->round_seconds).text,
+                     preconditioning_is_partial(done) ? part.text : "");
 }

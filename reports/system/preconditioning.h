@@ -8,6 +8,7 @@ struct preconditioning {
     char *finished_utc; /* NULL while it is unfinished */
     uint64_t filled_bytes, written_bytes;
     double drive_writes;
+    double drive_share;      /* the part of its drives that the file system takes up */
     double fill_bytes_per_s; /* while the free space was first written */
     /* The rounds since it was last started or resumed, and the test of the last five. */
     uint64_t rounds;
@@ -20,6 +21,9 @@ DECLARE_FIELDS(preconditioning);
 
 /* Whether the drives were brought to a steady state, and nothing is known to have undone that. */
 bool preconditioning_holds(const struct preconditioning *done);
+
+/* Whether the file system left much of its drives unwritten, which then serves as spare flash. */
+bool preconditioning_is_partial(const struct preconditioning *done);
 
 /* "Yes: ...", or why not. The caller frees it. */
 char *preconditioning_text(const struct preconditioning *done);

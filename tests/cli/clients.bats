@@ -239,6 +239,31 @@ pid_of_rank() {
   holds r '.status == "failed" and (.error | test("^client 1 .*job-1/")) and [.points[].load] == [3]'
 }
 
+@test "a long sync hides neither a read that hangs nor storage that no longer answers" {
+  need_mpi
+  mount_faulty f
+  for rule in 'read job-1/ hang 0' 'statfs / hang 0'; do
+    rm -rf log results
+    inject f
+    start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" --client-timeout 5 -s r f
+    inject f 'fsync job-1/ hang 0'
+    sleep 0.7
+    inject f 'fsync job-1/ hang 0' "$rule"
+    lost_client 1
+  done
+}
+
+@test "the cost of messages between clients is told apart from the storage's" {
+  need_mpi
+  cat >w.xml <<'END'
+<workload name="W"><training name="T" batch="1" readers="1" prefetch="1" compute="100us"><files directories="1" per-directory="4" size="4K"/></training></workload>
+END
+  measure_on_ranks run --workload w.xml --warmup 0 --runtime 1 --load 3 --cache keep -s r m
+  holds r '.points[0].training | .message_share > 0.1 and .message_share <= 1.001 - .utilisation / 100'
+  warns r slow-messages
+  holds r '.points[0].limited_by != "storage"'
+}
+
 @test "a pause of all clients together loses none of them" {
   need_mpi
   start_ranks run "${SMALL[@]}" --runtime 1 --load "3 4 5" --client-timeout 5 -s r m

@@ -111,8 +111,8 @@ server_inventory() {
   for format in text html csv xml; do
     contains "$(aiload report "$STORED" --format $format)" "$NOTICE"
   done
-  # Sentences are worked out afresh, in today's words.
-  counted='del(.warning_codes) | (.warnings, .deviations) |= length'
+  # Sentences and warnings are worked out afresh, by today's rules.
+  counted='del(.warning_codes, .warnings) | .deviations |= length'
   diff <(aiload report "$STORED" --json | jq -S "$counted") <(jq -S "$counted" "$STORED/result.json")
   aiload report "$STORED" | grep -qE "^ +3 +$(printf %.3f "$(jq .points[2].latency_ms.mean "$STORED/result.json")") "
 }

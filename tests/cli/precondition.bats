@@ -2,7 +2,7 @@
 # Preconditioning, on small file systems of the tests' own.
 load common
 
-BRIEF=(precondition --execute --runtime 0.3)
+BRIEF=(precondition --execute --runtime 0.3 --space-is-mine)
 
 # Mounts "f", of 48 MiB, on which each write takes the time that the rules give it.
 mount_flash() { # RULE...
@@ -68,11 +68,36 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
   refused does-not-fit x.img -- "${BRIEF[@]}" m/x
 }
 
+@test "where it cannot see who else needs the space, it asks first" {
+  mount_flash
+  refused shared-space --space-is-mine -- precondition --execute f
+  mount_image x 64M mkfs.ext4 -q
+  rm x.img
+  refused shared-space image -- precondition --execute x
+  [ -z "$(ls -A f)" ]
+}
+
+@test "discarding that is the superblock's default is refused too" {
+  mount_image x 64M sh -c 'mkfs.ext4 -q "$0" && tune2fs -o discard "$0"'
+  refused mount-discards -- "${BRIEF[@]}" x
+}
+
+@test "a file system that has grown is no longer preconditioned, and one on a part of its drive says so" {
+  mount_image x 64M mkfs.ext4 -q
+  measure "${BRIEF[@]}" --runtime 0.1 -s p x
+  preconditioned p '.drive_share == 1 and .undone_by == null'
+  note=$(jq '.capacity_bytes /= 2' x/.aiload-precondition.json)
+  echo "$note" >x/.aiload-precondition.json
+  aiload inventory x --json >grown.json
+  holds grown.json '.mounts[0].preconditioned.undone_by | test("growth")'
+  jq '.host.mounts[0].preconditioned |= (.drive_share = 0.05 | .reached = true)' results/p/result.json >part.json
+  mentions "$(aiload report part.json)" 5.0%
+}
+
 @test "a mount that discards is refused, and discarding later is disclosed" {
   mount_image x 64M mkfs.ext4 -q
   mount -o remount,discard x
-  aiload precondition x --json >plan.json
-  warns plan.json mount-discards
+  refused mount-discards nodiscard -- precondition x
   refused mount-discards nodiscard -- "${BRIEF[@]}" x
   mount -o remount,nodiscard x
   measure "${BRIEF[@]}" --runtime 0.1 x
@@ -80,6 +105,9 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
   measure run "${SMALL[@]}" -s r x
   preconditioned r '.undone_by | test("discard")'
   warns r not-preconditioned
+  mount -o remount,nodiscard x
+  aiload inventory x --json >later.json
+  holds later.json '.mounts[0].preconditioned.undone_by | test("discard")'
 }
 
 @test "threads: flash that slows down is written until it is steady, and later results say so" {
@@ -100,6 +128,7 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
   preconditioned r ". == $(jq -c .host.mounts[0].preconditioned results/p/result.json)"
   lacks_warning r not-preconditioned
   refused nothing-to-compare -- compare results/r results/p
+  refused bad-arguments results/p -- check results/p
   aiload history results --json >history.json
   holds history.json '[.results[] | [.kind, .score == null]] == [["precondition", true], ["run", false]]'
   aiload clean f
@@ -128,12 +157,13 @@ only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-preco
     kill "-$2" "$PID"
     finish
   }
-  left() { aiload precondition f --json | jq .write_bytes; }
+  left() { aiload precondition f --space-is-mine --json | jq .write_bytes; }
   at_first=$(left)
 
   PAUSE=1.2 stopped_in populating KILL -s p f
   after_filling=$(left)
   [ "$after_filling" -lt "$at_first" ]
+  refused does-not-fit 'aiload precondition' -- run --dataset-per-job 64M f
   PAUSE=0.5 stopped_in overwriting INT --resume results/p
   [ "$status" = 130 ]
   logged 'aiload clean' "$WORK/f"

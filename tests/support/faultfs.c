@@ -262,8 +262,8 @@ static int on_rename(const char *from, const char *to, unsigned flags)
 
 static int on_statfs(const char *path, struct statvfs *status)
 {
-    (void)path;
-    return result_of(fstatvfs(backing_fd, status));
+    const int error = inject("statfs", path, 0).error;
+    return error ? error : result_of(fstatvfs(backing_fd, status));
 }
 
 static void *on_init(struct fuse_conn_info *connection, struct fuse_config *config)

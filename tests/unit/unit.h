@@ -155,8 +155,11 @@ static inline struct point *add_point(struct points *points, uint64_t load, doub
                                       double ops_per_s, bool valid)
 {
     struct point *point = APPEND(*points);
-    *point =
-        (struct point){.load = load, .valid = valid, .ops_per_s = ops_per_s, .latency_ms.mean = ms};
+    *point = (struct point){.load = load,
+                            .valid = valid,
+                            .ops_per_s = ops_per_s,
+                            .latency_ms.mean = ms,
+                            .steady.range_percent = NAN};
     return point;
 }
 

@@ -227,9 +227,8 @@ void checkpointer_find_oldest(const struct checkpointer *all, struct oldest_op *
 {
     EACH(shard, all->shards) {
         const uint64_t since_ns = shard->calling_since_ns;
-        if (!since_ns || (oldest->in_flight++ > 0 && since_ns >= oldest->started_ns))
+        if (!since_ns || !oldest_op_replace(oldest, since_ns, atomic_load(&shard->issuer.call)))
             continue;
-        oldest->started_ns = since_ns;
         snprintf(oldest->description, sizeof oldest->description, "%s of a checkpoint in %.700s/%s",
                  io_call_names[atomic_load(&shard->issuer.call)], shard->job.set->path,
                  layout_job_folder(shard->job.job).text);

@@ -20,6 +20,7 @@ struct batch {
     uint32_t delivered; /* for so many accelerators */
     uint64_t ready_ns;
     uint64_t agreed_ns; /* when this client learnt that it was ready on all the others */
+    uint64_t held_ns;   /* for which its reads could not begin, for want of such news */
 };
 
 struct trainer {
@@ -40,6 +41,7 @@ struct trainer {
     uint64_t stalled_ns;              /* before a halt, in the wait for the next step */
     struct counts stepping_by_second; /* these two within the window */
     struct training_tally tally;
+    uint64_t lost_to_messages_ns;      /* at most, of the stalls */
     uint64_t fetched, fetched_in_halt; /* samples; the second count only if steps follow the halt */
 };
 
@@ -139,25 +141,30 @@ static uint64_t next_start_ns(const struct trainer *trainer)
 static void start_step(struct trainer *trainer, uint64_t start_ns)
 {
     const struct training *training = &trainer->workload->training;
+    struct batch *batch = batch_of(trainer, trainer->steps_started);
     if (start_ns >= trainer->window.start_ns) {
-        histogram_record(&trainer->tally.stalls,
-                         trainer->stalled_ns +
-                             window_overlap_ns(&trainer->window, trainer->at_ns, start_ns));
+        const uint64_t stall_ns =
+            trainer->stalled_ns + window_overlap_ns(&trainer->window, trainer->at_ns, start_ns);
+        histogram_record(&trainer->tally.stalls, stall_ns);
+        trainer->lost_to_messages_ns += MIN(stall_ns, batch->held_ns);
         trainer->tally.steps++;
     }
     trainer->at_ns = start_ns;
     trainer->left_ns = training->step.compute_ns;
     trainer->stalled_ns = 0;
-    /* The time that news from other clients took is not the generator's lateness. */
-    const uint64_t release_ns = MAX(start_ns, batch_of(trainer, trainer->steps_started)->agreed_ns);
-    *batch_of(trainer, trainer->steps_started) = (struct batch){0};
+    /* Waiting for news from other clients is a wait for aiload, but no sign of busy CPUs. */
+    const uint64_t release_ns = MAX(start_ns, batch->agreed_ns);
+    *batch = (struct batch){.held_ns = release_ns - start_ns};
     const uint64_t allowed = trainer->steps_started++ + training->prefetch;
     struct reader *first =
         &trainer->readers[allowed % trainer->readers_each * trainer->accelerators];
     for (struct reader *reader = first; reader < first + trainer->accelerators; reader++) {
         if (reader->batch != allowed)
             continue;
-        proceed(reader, MAX(release_ns, reader->stream->free_ns));
+        const uint64_t could_begin_ns = MAX(start_ns, reader->stream->free_ns);
+        if (start_ns >= trainer->window.start_ns && release_ns > could_begin_ns)
+            reader->stream->waiting_ns += release_ns - could_begin_ns;
+        proceed(reader, MAX(release_ns, could_begin_ns));
         reader->stream->wake(reader->stream);
     }
 }
@@ -279,6 +286,8 @@ static void stepper_settle(struct stream *stream, const struct window *window, s
     trainer->tally.accelerators = trainer->accelerators;
     trainer->tally.stepping_share =
         (double)stepping_ns(trainer) / (double)window_measured_ns(window);
+    trainer->tally.message_share =
+        (double)trainer->lost_to_messages_ns / (double)window_measured_ns(window);
     /* The window's edges may cut off a batch, and the sample that each reader has in flight. */
     trainer->tally.supply_share = ((double)trainer->fetched / trainer->accelerators +
                                    training->batch + trainer->readers_each) /

@@ -1,6 +1,8 @@
 #include "engine/store/mount/clean.h"
 
 #include "config/base/files.h"
+#include "engine/host/flash_note.h"
+#include "engine/host/mountinfo.h"
 #include "engine/io/thread.h"
 #include "engine/store/mount/data_root.h"
 #include "engine/store/mount/dataset.h"
@@ -367,9 +369,13 @@ bool clean_mounts(const struct strings *mounts, const char *only_set, struct cle
     EACH(mount, *mounts)
         if (!check_unlocked(*mount, only_set, error))
             return false;
-    EACH(mount, *mounts)
+    EACH(mount, *mounts) {
         if (!clean_mount(*mount, only_set, outcome, error))
             return false;
+        AUTO_FREE char *path = realpath(*mount, NULL);
+        AUTO(mount) described = mountinfo_describe(text_or(path, *mount));
+        flash_note_keep_undoing(&described);
+    }
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* The store of a mounted file system. */
+#include "engine/host/flash_note.h"
 #include "engine/host/mountinfo.h"
 #include "engine/host/receipt.h"
 #include "engine/io/ring.h"
@@ -135,6 +136,7 @@ static bool open_set(struct dataset *set, const struct site *site, const struct 
 {
     if (!dataset_open(set, site->path, workload, team, error))
         return false;
+    flash_note_keep_undoing(site->mount);
     scratch_clear(set);
     set->direct = direct_io_of(site, set);
     set->capabilities = site->capabilities;

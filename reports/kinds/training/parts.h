@@ -8,6 +8,7 @@ struct training_tally {
     uint64_t accelerators; /* 0 without training */
     double stepping_share; /* of the window */
     double supply_share;   /* the samples fetched, over those that steps without a stall take */
+    double message_share;  /* of the window, that stalls may owe to messages between clients */
     uint64_t steps, corpus_files;
     double samples;          /* of all accelerators, with part of a step counted in part */
     struct histogram stalls; /* before each step */
@@ -19,6 +20,7 @@ struct training_figures {
     uint64_t accelerators; /* 0 in a point that did not train */
     uint64_t steps, corpus_files;
     double samples_per_s, readers_busy_share;
+    double message_share; /* as in the tally; NAN on one client */
     struct latencies stall_ms;
     bool clients_step_together; /* false on one client, and in version 0.1.0 */
 };

@@ -8,7 +8,8 @@
 DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),
               NESTED(training_figures, stall_ms, latencies),
               FIELDS(training_figures, accelerators, readers_busy_share, corpus_files),
-              FIELD(training_figures, clients_step_together, .optional = true));
+              FIELD(training_figures, clients_step_together, .optional = true),
+              FIELD(training_figures, message_share, .optional = true));
 DEFINE_FIELDS(stored_training,
               FIELDS(stored_training, accelerator, batch, readers, prefetch, samples_per_file),
               FIELDS(stored_training, sample_bytes, files_per_job, compute_s, demand_bytes_per_s));
@@ -51,6 +52,7 @@ static void merge_tally(struct tally_parts *sum, const struct tally_parts *part)
     }
     into->accelerators += from->accelerators;
     into->samples += from->samples;
+    into->message_share = fmax(into->message_share, from->message_share);
     into->reading_ns += from->reading_ns;
     histogram_merge(&into->stalls, &from->stalls);
 }
@@ -70,6 +72,7 @@ static void fill_point(struct point *point, const struct measurement *m)
         .accelerators = tally->accelerators,
         .steps = tally->steps,
         .clients_step_together = m->clients > 1,
+        .message_share = m->clients > 1 ? tally->message_share : NAN,
         .corpus_files = tally->corpus_files,
         .samples_per_s = tally->samples / m->window_s,
         .readers_busy_share = (double)tally->reading_ns / 1e9 / readers / m->window_s,
@@ -115,6 +118,19 @@ static double sufficiency(const struct point *point, const struct validity_limit
     return 100 * achieved(point) / limits->utilisation;
 }
 
+#define NOTABLE_MESSAGE_SHARE 0.02
+
+static void warn_of_messages(struct warning_list *warnings, const struct record *record)
+{
+    EACH(point, record->points)
+        if (point->parts.training.message_share > NOTABLE_MESSAGE_SHARE)
+            add_warning(warnings, "slow-messages",
+                        "At %s, reads waited for messages between the clients, which cost up to "
+                        "%.1f points of utilisation. That loss is not the storage's.",
+                        record_place(record, point).text,
+                        100 * point->parts.training.message_share);
+}
+
 static void warn(struct warning_list *warnings, const struct record *record)
 {
     const struct stored_training *model = &record->workload.parts.training;
@@ -135,6 +151,7 @@ static void warn(struct warning_list *warnings, const struct record *record)
     warn_at(warnings, record, &with_few_batches, "few-batches",
             "the window held fewer than four batches of each reader, so the utilisation is rough.");
     training_warn_of_readers(warnings, record);
+    warn_of_messages(warnings, record);
     if (record->clients.count > 1 && some_stepped_apart)
         add_warning(warnings, "clients-step-apart",
                     "Accelerators stepped together only within each client, and the utilisation is "
