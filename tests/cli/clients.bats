@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Three ranks on this machine.
 # shellcheck disable=SC2034 # common.bash reads PID
+# shellcheck disable=SC2016,SC2030,SC2031 # the dollars are for jq; "finish" sets the status
 load common
 
 need_mpi() {

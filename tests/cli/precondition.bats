@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Preconditioning, on small file systems of the tests' own.
+# shellcheck disable=SC2016 # the dollars are for jq and an inner shell
 load common
 
 BRIEF=(precondition --execute --runtime 0.3 --space-is-mine)
@@ -16,7 +17,7 @@ mount_flash() { # RULE...
 }
 
 preconditioned() { holds "$1" ".host.mounts[0].preconditioned | $2"; } # FILE-OR-SUFFIX JQ-CONDITION
-only_the_note_is_left() { [ "$(ls -A "$1" | grep -v lost+found)" = .aiload-precondition.json ]; }
+only_the_note_is_left() { [ "$(ls -A -I lost+found "$1")" = .aiload-precondition.json ]; }
 
 @test "without --execute it says what it would write, and writes nothing" {
   mount_image x 320M mkfs.xfs -q
