@@ -39,7 +39,9 @@ enum compare_metric {
     METRIC_FROM_SCHEDULE,
     METRIC_CPU,
     METRIC_SCORE,
-    METRIC_UTILISATION
+    METRIC_UTILISATION,
+    METRIC_CHECKPOINT_SAVE,
+    METRIC_CHECKPOINT_RESTORE
 };
 enum report_format {
     FORMAT_TEXT,
@@ -70,7 +72,7 @@ extern const char *const path_limit_names[];
 /* Those that change a workload. Each is 0 or NULL when not given. */
 struct load_options {
     char *accelerator, *checkpoint;
-    uint64_t readers, prefetch, checkpoint_every_ns;
+    uint64_t readers, prefetch, step_ns, checkpoint_every_ns;
 };
 
 /* In place of a time: aiload chooses it as it goes. */
@@ -102,6 +104,9 @@ struct run_options {
     struct strings arguments; /* for messages that suggest a command */
     /* What was typed is kept, where aiload would otherwise choose for itself. */
     enum origin warmup_origin, runtime_origin, io_origin, dataset_origin;
+    bool has_no_load;                        /* Nobody gave one, so the workload may choose. */
+    uint64_t time_limit_ns, max_space_bytes; /* 0 when not given */
+    bool types_a_limit;                      /* of those two */
 };
 
 /* Each bound is 0 when not given. */

@@ -19,3 +19,7 @@
 #define MAX_READERS 1024
 #define MAX_PREFETCH 65536
 #define MIN_CHECKPOINT_EVERY_NS (NS_PER_S / 10)
+
+/* Each step of training wakes a thread, and a shorter one would measure that. */
+#define MIN_STEP_NS (100 * NS_PER_US)
+#define MAX_STEP_NS (3600 * NS_PER_S)

@@ -130,12 +130,14 @@ static bool check_kind(const struct settings *settings, struct error *error)
 {
     const uint32_t kind = settings->search ? COMMAND_SEARCH : COMMAND_RUN;
     const bool is_sweep = settings->command == COMMAND_SWEEP;
+    const bool finds_its_load = is_sweep && settings->sweep.until_percent > 0 &&
+                                !settings_chosen(settings, SETTING(run.loads));
     if (settings->command != COMMAND_PLAN && (!is_sweep || settings->resume))
         return true;
     EACH_SETTING(setting)
         if (settings_typed(settings, setting) &&
             (setting->commands & (COMMAND_RUN | COMMAND_SEARCH)) && !(setting->commands & kind) &&
-            !(is_sweep && setting == SETTING(bounds.time_limit_ns)))
+            !(finds_its_load && setting == SETTING(bounds.max_load)))
             return refuse(error, "conflicting-options", "--%s can only be used %s --search",
                           setting->option, settings->search ? "without" : "with");
     return true;

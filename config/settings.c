@@ -251,6 +251,12 @@ struct run_options settings_run_options(const struct settings *settings)
     options.runtime_origin = settings_origin(settings, SETTING(run.runtime_ns));
     options.io_origin = settings_origin(settings, SETTING(run.io));
     options.dataset_origin = settings_origin(settings, SETTING(run.dataset_per_job_bytes));
+    options.has_no_load = !settings_chosen(settings, SETTING(run.loads)) &&
+                          !settings_chosen(settings, SETTING(num_runs));
+    options.types_a_limit = settings_typed(settings, SETTING(bounds.time_limit_ns)) ||
+                            settings_typed(settings, SETTING(bounds.max_space_bytes));
+    options.time_limit_ns = settings->bounds.time_limit_ns;
+    options.max_space_bytes = settings->bounds.max_space_bytes;
     return options;
 }
 

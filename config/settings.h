@@ -47,6 +47,12 @@ static inline bool settings_typed(const struct settings *settings, const struct 
     return settings_origin(settings, setting) == FROM_OPTION;
 }
 
+/* Whether the user named the value, on the command line or in an rc file. */
+static inline bool settings_chosen(const struct settings *settings, const struct setting *setting)
+{
+    return settings_typed(settings, setting) || settings_origin(settings, setting) == FROM_RC_FILE;
+}
+
 /* Makes the value in force count as typed, so that nothing chooses another. */
 static inline void settings_pin(struct settings *settings, const struct setting *setting)
 {

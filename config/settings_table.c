@@ -57,8 +57,12 @@ const struct setting setting_table[] = {
     OPTION("load", "N|LIST", LOADS, run.loads, LADDERS,
            "Number of jobs at the first load point, or a list with the jobs of every point, as in "
            "\"1 2 4\". In a training workload, a job is one accelerator",
-           .topic = TOPIC_LOAD, .rc_key = "LOAD", .stored_as = "loads", .quick = "1",
-           .initial = "1"),
+           .topic = TOPIC_LOAD,
+           .special = {{.commands = COMMAND_SWEEP,
+                        .text = "Number of jobs at the first load point, or a list with the jobs "
+                                "of every point, as in \"1 2 4\" (default: 1; with --until, about "
+                                "two thirds of what the reference carries)"}},
+           .rc_key = "LOAD", .stored_as = "loads", .quick = "1", .initial = "1"),
     OPTION(
         "incr-load", "N", COUNT, incr_load, LADDERS,
         "Jobs to add at each further load point. Needs --num-runs (default: the value of --load)",
@@ -100,7 +104,8 @@ const struct setting setting_table[] = {
         .rc_key = "RUNTIME", .stored_as = "runtime_s", .quick = "8", .initial = "300",
         .min = NS_PER_S / 10, .max = NS_PER_S * MAX_PHASE_SECONDS),
     OPTION("workload", "NAME|FILE", TEXT, run.workload, WORKLOADS,
-           "What each job does: a name that aiload workloads lists, or your own XML file",
+           "What each job does: a name that aiload workloads lists, your own XML file, or a YAML "
+           "file of DLIO or MLPerf Storage",
            .topic = TOPIC_LOAD, .rc_key = "BENCHMARK", .stored_as = "workload",
            .initial = "AI_IMAGE"),
     OPTION("dataset-per-job", "SIZE", SIZE, run.dataset_per_job_bytes, WORKLOADS,
@@ -140,6 +145,11 @@ const struct setting setting_table[] = {
            "The accelerator to emulate, such as a100, h100 or b200. It sets the compute time of a "
            "step (default: the workload's first)",
            .topic = TOPIC_TRAINING, .rc_key = "ACCELERATOR", .stored_as = "accelerator"),
+    OPTION("step-time", "TIME", TIME, run.load.step_ns, WORKLOADS,
+           "The compute time of one step, such as 120ms, for an accelerator that the workload does "
+           "not list. --accelerator may then give it any name",
+           .topic = TOPIC_TRAINING, .rc_key = "STEP_TIME", .stored_as = "step_time_s",
+           .min = MIN_STEP_NS, .max = MAX_STEP_NS),
     OPTION("readers", "N", COUNT, run.load.readers, WORKLOADS,
            "Parallel readers that fetch samples for each accelerator, like a data loader's workers "
            "(default: as in the workload)",
@@ -151,8 +161,8 @@ const struct setting setting_table[] = {
         .topic = TOPIC_TRAINING, .rc_key = "PREFETCH", .stored_as = "prefetch", .min = 1,
         .max = MAX_PREFETCH),
     OPTION("checkpoint", "SIZE|MODEL", TEXT, run.load.checkpoint, WORKLOADS,
-           "Also write checkpoints of this size, or of the size of llama3-8b, llama3-70b or "
-           "llama3-405b",
+           "The size of a checkpoint, or one of the models llama3-8b, llama3-70b, llama3-405b and "
+           "llama3-1t. A training workload then also writes checkpoints",
            .topic = TOPIC_TRAINING, .rc_key = "CHECKPOINT", .stored_as = "checkpoint"),
     OPTION("checkpoint-every", "TIME", TIME, run.load.checkpoint_every_ns, WORKLOADS,
            "Time between checkpoints (default: as in the workload, or 30m)",
@@ -188,7 +198,8 @@ const struct setting setting_table[] = {
                                 "search --quick does"},
                        {.commands = COMMAND_SWEEP,
                         .text = "Take a first look: 256 MiB of files per job, direct I/O, and "
-                                "short points at loads 1, 2 and 3 (only load 1 with --until). With "
+                                "short points at loads 1, 2 and 3 (not with --until, which finds "
+                                "its own load). With "
                                 "--search, the same as --time-limit 5m"}}),
     OPTION(
         NULL, NULL, TEXT, run.monitor.script, WORKLOADS,
@@ -227,18 +238,28 @@ const struct setting setting_table[] = {
            .topic = TOPIC_SEARCH, .stored_as = "max_p99_ms", .min = 1),
     OPTION("max-load", "N", COUNT, bounds.max_load, SEARCHES, "Try no more than this many jobs",
            .topic = TOPIC_SEARCH, .stored_as = "max_load", .min = 1, .max = MAX_JOBS),
-    OPTION("time-limit", "TIME", TIME, bounds.time_limit_ns, SEARCHES,
-           "Finish the search in about this time, by measuring for less time and on a smaller data "
-           "set",
-           .topic = TOPIC_SEARCH,
-           .special = {{.commands = COMMAND_SWEEP,
-                        .text = "Finish the whole sweep in about this time, by measuring for less "
-                                "time and on a smaller data set"}},
-           .rc_key = "TIME_LIMIT", .may_change = true, .stored_as = "time_limit_s",
-           .min = 10 * NS_PER_S, .max = NS_PER_S * MAX_PHASE_SECONDS),
-    OPTION("max-space", "SIZE", SIZE, bounds.max_space_bytes, SEARCHES,
-           "Use no more than this much space for the search's data set", .topic = TOPIC_SEARCH,
-           .stored_as = "max_space_bytes", .min = 1),
+    OPTION(
+        "time-limit", "TIME", TIME, bounds.time_limit_ns, SEARCHES | COMMAND_RUN,
+        "Finish the search in about this time, by measuring for less time and on a smaller data "
+        "set",
+        .topic = TOPIC_SEARCH,
+        .special = {{.commands = COMMAND_SWEEP,
+                     .text = "Finish the whole sweep in about this time, by measuring for less "
+                             "time and on a smaller data set"},
+                    {.commands = COMMAND_RUN,
+                     .text =
+                         "For the workload CHECKPOINT: finish in about this time, by measuring a "
+                         "part of the checkpoint if need be (default: --runtime for each load)"}},
+        .rc_key = "TIME_LIMIT", .may_change = true, .stored_as = "time_limit_s",
+        .min = 10 * NS_PER_S, .max = NS_PER_S * MAX_PHASE_SECONDS),
+    OPTION(
+        "max-space", "SIZE", SIZE, bounds.max_space_bytes, SEARCHES | COMMAND_RUN,
+        "Use no more than this much space for the test's files", .topic = TOPIC_SEARCH,
+        .special =
+            {{.commands = COMMAND_RUN,
+              .text = "For the workload CHECKPOINT: use no more than this much space, by measuring "
+                      "a part of the checkpoint if need be (default: half of the free space)"}},
+        .stored_as = "max_space_bytes", .min = 1),
     OPTION("ladder", NULL, FLAG, ladder, COMMAND_SEARCH,
            "After the search, also run the series of load points (the ladder) that it suggests",
            .topic = TOPIC_SEARCH),
@@ -375,7 +396,7 @@ const struct setting setting_table[] = {
            "on a file server, FUSE, ZFS or a thin volume",
            .topic = TOPIC_BUILDING),
     OPTION(
-        "metric", NULL, CHOICE, metric, COMPARING,
+        "metric", NULL, CHOICE, metric, COMPARING | COMMAND_HISTORY,
         "The main figure to compare. Scores and checkpoint times are compared as well. "
         "from-schedule is latency counted from when an operation was due",
         .topic = TOPIC_COMPARING,
@@ -384,11 +405,21 @@ const struct setting setting_table[] = {
                              "as well. from-schedule is latency counted from when an operation was "
                              "due (default: response-time, or score with --search)"}},
         .stored_as = "metric", .choices = compare_metric_names, .initial = "response-time"),
-    OPTION("fail-if-worse", "PERCENT", DECIMAL, fail_if_worse_percent, COMPARING,
+    OPTION("fail-if-worse", "PERCENT", DECIMAL, fail_if_worse_percent, COMPARING | COMMAND_HISTORY,
            "Pass or fail, for CI. Exit with 0 if every variant is shown to be at most this much "
            "worse than the first, 3 if one is shown to be worse than that, 4 if the measurements "
            "cannot tell, and 2 if they were not made alike",
-           .topic = TOPIC_COMPARING, .stored_as = "fail_if_worse_percent", .may_change = true),
+           .topic = TOPIC_COMPARING,
+           .special = {{.commands = COMMAND_HISTORY,
+                        .text = "Pass or fail, for a nightly job. Exit with 0 if the newest result "
+                                "of each label is shown to be at most this much worse than those "
+                                "before it, 3 if one is shown to be worse than that, 4 if the "
+                                "results cannot tell, and 2 if they were not made alike"}},
+           .stored_as = "fail_if_worse_percent", .may_change = true),
+    OPTION("by", "TAG", TEXT, by, COMMAND_COMPARE,
+           "Treat results with the same value of this tag as repeats of one variant, whatever "
+           "their labels",
+           .topic = TOPIC_COMPARING),
     OPTION(
         "root", "DIR", TEXT, root, FITTING,
         "Count only I/O on files under this folder. Give the path as the program saw it. Required",

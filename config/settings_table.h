@@ -32,7 +32,7 @@ struct settings {
     uint64_t pid, iodepth, from_ns, to_ns, duration_ns;
 
     /* Provisioning and comparing. */
-    char *mount;
+    char *mount, *by;
     enum compare_metric metric;
     double fail_if_worse_percent;
     bool execute, space_is_mine;

@@ -88,3 +88,11 @@ char *tags_text(struct tags tags)
         strings_addf(&parts, "%s=%s", tag->key, text_or(tag->value, ""));
     return strings_join(&parts, ", ");
 }
+
+char *tags_value(struct tags tags, const char *key)
+{
+    EACH(tag, tags)
+        if (text_equal(tag->key, key))
+            return tag->value;
+    return NULL;
+}

@@ -16,5 +16,8 @@ bool tags_check(const struct strings *typed, bool is_filter, struct error *error
 void tags_update(struct tags *tags, const struct strings *typed);
 /* Whether they have each key of the filter, with one of its values. */
 bool tags_match(struct tags tags, const struct strings *filter);
+/* NULL if there is no tag with that key. */
+char *tags_value(struct tags tags, const char *key);
+
 /* "a=1, b=2" */
 char *tags_text(struct tags tags);

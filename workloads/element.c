@@ -19,16 +19,21 @@ bool element_has(const struct element *at, const char *attribute)
 }
 
 /* Names become folder names and words in tables. */
+bool name_is_plain(const char *text)
+{
+    bool plain = isalnum((unsigned char)*text) && strlen(text) < NAME_SIZE;
+    for (const char *c = text; *c; c++)
+        plain = plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
+    return plain;
+}
+
 bool read_name(const struct element *at, const char *attribute, char name[NAME_SIZE])
 {
     AUTO_FREE char *text = xml_attribute(at->node, attribute);
     if (!text)
         return true;
-    bool plain = isalnum((unsigned char)*text) && strlen(text) < NAME_SIZE;
-    for (const char *c = text; *c; c++)
-        plain = plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
     text_copy(name, NAME_SIZE, text);
-    if (plain)
+    if (name_is_plain(text))
         return true;
     return reject(at, attribute,
                   "'%.80s' must be 1 to %d unaccented letters, digits, _ or -, and start "

@@ -17,3 +17,10 @@ struct demands workload_demands(const struct workload *workload)
             kind_specs[kind]->add_demands(workload, &demands);
     return demands;
 }
+
+void workload_fit_to_space(struct workload *workload, double bytes)
+{
+    for (enum load_kind_id kind = 0; kind < LOAD_KIND_COUNT; kind++)
+        if (workload->has[kind] && kind_specs[kind]->fit_to_space)
+            kind_specs[kind]->fit_to_space(workload, bytes);
+}

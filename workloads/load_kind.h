@@ -20,6 +20,11 @@ struct demands {
     uint64_t min_window_ns; /* the shortest that aiload would choose by itself */
     uint64_t min_slice_ns;  /* in which every stream has an op */
     bool stretches_window;  /* so that the ops of a point cannot be foreseen */
+    /* A point is a piece of work, which ends when it is done. It warms up by itself, and fits
+     * itself to --runtime and to the space. No load is too high for it, so there is nothing to
+     * search for. */
+    bool is_a_task;
+    uint32_t usual_load; /* where the user gives none; 0 for the option's default */
 
     /* Files that the load writes during a point, beside its data set. The jobs share the bytes.
      * Only one kind in a workload may have them. */
@@ -44,6 +49,8 @@ struct kind_spec {
     bool (*apply_options)(struct workload *workload, const struct load_options *options,
                           struct error *error);
     void (*add_demands)(const struct workload *workload, struct demands *demands);
+    /* For a task: keeps its side files within this much space. */
+    void (*fit_to_space)(struct workload *workload, double bytes);
     /* Adds its part to the workload as a result keeps it. */
     void (*add_to_result)(const struct workload *workload, json_object *stored);
 };
@@ -54,6 +61,7 @@ extern const struct kind_spec *const kind_specs[LOAD_KIND_COUNT];
 bool workload_apply(struct workload *workload, const struct load_options *options,
                     struct error *error);
 struct demands workload_demands(const struct workload *workload);
+void workload_fit_to_space(struct workload *workload, double bytes);
 
 /* The space that they take, for all jobs together. */
 static inline double side_files_bytes(struct side_files side)

@@ -4,6 +4,8 @@
 #include "config/base/file_kind.h"
 #include "config/base/xml_schema.h"
 #include "config/limits.h"
+#include "workloads/dlio/dlio.h"
+#include "workloads/kinds/training.h"
 #include "workloads/layout.h"
 #include "workloads/load_kind.h"
 
@@ -75,7 +77,9 @@ static bool read_workload(const struct element *at, struct workload *workload)
         text_copy(workload->metric, NAME_SIZE, "Jobs");
     if (workload->component_count)
         return true;
-    return reject(at, "", "the workload has nothing to run; add a <component> or a <training>");
+    return reject(
+        at, "",
+        "the workload has nothing to run; add a <component>, a <training> or a <checkpoint>");
 }
 
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,
@@ -125,6 +129,73 @@ const char *workload_find_built_in(struct workload *workload, const char *name,
     return text;
 }
 
+/* In all but the number of files, which MLPerf Storage's own files leave to its rules. */
+static bool trains_alike(const struct workload *a, const struct workload *b)
+{
+    const struct component *x = workload_component_of(a, LOAD_TRAINING);
+    const struct component *y = workload_component_of(b, LOAD_TRAINING);
+    return x && y && memcmp(a->has, b->has, sizeof a->has) == 0 &&
+           a->limits.utilisation == b->limits.utilisation &&
+           a->training.batch == b->training.batch && a->training.prefetch == b->training.prefetch &&
+           a->training.step.compute_ns == b->training.step.compute_ns &&
+           a->training.samples_per_file == b->training.samples_per_file &&
+           x->instances == y->instances && x->ops[0].size_bytes == y->ops[0].size_bytes &&
+           x->files.max_bytes == y->files.max_bytes &&
+           x->files.deviation_bytes == y->files.deviation_bytes;
+}
+
+/* The XML of a built-in model, with that one of its steps first. */
+static char *with_step_first(const char *source, uint32_t number)
+{
+    AUTO_FREE char *copy = xstrdup(source);
+    AUTO_XML xmlDoc *document = xml_parse(&(struct bytes){copy, strlen(copy)}, "", IGNORED);
+    xmlNode *first = xml_child(xml_child(xmlDocGetRootElement(document), "training"), "step");
+    xmlNode *step = first;
+    for (uint32_t i = 0; i < number; i++)
+        step = xmlNextElementSibling(step);
+    if (step != first)
+        xmlAddPrevSibling(first, step);
+    return xml_format(document);
+}
+
+/* Where the translation is a built-in model, that takes its place, so that the two share their data
+ * set and compare as equals. */
+static void prefer_built_in(struct workload *workload, struct strings *remarks)
+{
+    AUTO(workload) model = {0};
+    AUTO(strings) others = {0};
+    if (!workload_find_built_in(&model, workload->name, &others))
+        return;
+    for (uint32_t number = 0; number < model.training.step_count; number++) {
+        training_take_step(&model.training, number);
+        if (!trains_alike(workload, &model))
+            continue;
+        AUTO_FREE char *xml = with_step_first(model.source, number);
+        workload_free(workload);
+        workload_load_stored(workload, xml, true, IGNORED);
+        strings_addf(remarks,
+                     "it is the built-in %s on %s, whose files hold the samples of 500 steps for "
+                     "each accelerator, whatever dataset.num_files_train says",
+                     model.name, model.training.step.accelerator);
+        return;
+    }
+}
+
+static bool parse_dlio(struct workload *workload, const struct bytes *yaml, const char *path,
+                       struct error *error)
+{
+    AUTO(strings) remarks = {0};
+    AUTO_FREE char *xml = dlio_translate(path, yaml, &remarks, error);
+    if (!xml)
+        return false;
+    if (!workload_parse_text(workload, xml, "as XML", error))
+        return fail_at(error, "%s is beyond aiload's limits", path);
+    prefer_built_in(workload, &remarks);
+    EACH(remark, remarks)
+        strings_addf(&workload->remarks, "%s: %s", path, *remark);
+    return true;
+}
+
 bool workload_load(struct workload *workload, const char *name_or_path, struct error *error)
 {
     AUTO(strings) built_in = {0};
@@ -137,9 +208,11 @@ bool workload_load(struct workload *workload, const char *name_or_path, struct e
             "the workload '%.200s' is neither a file nor built in; the built-in workloads are: %s",
             name_or_path, names);
     }
-    AUTO(bytes) xml = {0};
-    if (file_read(name_or_path, MAX_INPUT_BYTES, &xml, error) &&
-        workload_parse(workload, &xml, name_or_path, error))
+    AUTO(bytes) content = {0};
+    const bool is_read = file_read(name_or_path, MAX_INPUT_BYTES, &content, error);
+    if (is_read && dlio_is_such_a_file(name_or_path, &content))
+        return parse_dlio(workload, &content, name_or_path, error);
+    if (is_read && workload_parse(workload, &content, name_or_path, error))
         return true;
     file_kind_explain(name_or_path, AS_WORKLOAD, error);
     return false;

@@ -4,7 +4,8 @@
 #include "config/base/files.h"
 #include "workloads/workload.h"
 
-/* Takes the name of a built-in workload, in any case, or the path of a file. */
+/* Takes the name of a built-in workload, in any case, or the path of a file in our XML or in DLIO's
+ * YAML. */
 bool workload_load(struct workload *workload, const char *name_or_path, struct error *error);
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,
                     struct error *error);

@@ -144,4 +144,5 @@ void workload_free(struct workload *workload)
 {
     free(workload->source);
     workload->source = NULL;
+    strings_free(&workload->remarks);
 }

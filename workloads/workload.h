@@ -2,6 +2,7 @@
  * with a mix of ops and a set of files. */
 #pragma once
 
+#include "config/base/text.h"
 #include "config/base/units.h"
 #include "workloads/op_kind.h"
 
@@ -73,6 +74,7 @@ struct validity_limits {
 struct step_time {
     char accelerator[NAME_SIZE]; /* "" in a model that gives just one time */
     uint64_t compute_ns;
+    uint32_t batch;
 };
 
 /* How the number of batches that may be ready or begun follows from the number of readers. */
@@ -80,7 +82,7 @@ enum prefetch_rule { PREFETCH_TWICE_READERS, PREFETCH_READERS_PLUS_EXTRA, PREFET
 
 /* One job is one accelerator. RUN_RULES.md describes the loop. */
 struct training {
-    uint32_t batch;
+    uint32_t batch; /* that of the step */
     uint32_t prefetch, samples_per_file;
     enum prefetch_rule prefetch_rule;
     uint32_t extra_prefetch;
@@ -94,6 +96,10 @@ struct checkpointing {
     uint64_t size_bytes; /* of all the shards together */
     uint64_t every_ns;
     uint32_t transfer_bytes, keep;
+    /* Without training, the ranks only save and restore. */
+    bool is_alone;
+    uint32_t repeats;        /* at most */
+    uint64_t max_part_bytes; /* that the space allows */
 };
 
 struct workload {
@@ -102,6 +108,7 @@ struct workload {
     bool built_in;
     bool thread_for_each_stream; /* for streams that may never be idle */
     char *source;                /* the XML */
+    struct strings remarks;      /* on how a file in another format was read */
     struct validity_limits limits;
     uint64_t full_bytes; /* of one job, before any shrinking */
     uint64_t least_bytes;

@@ -24,7 +24,9 @@ static const struct file_kind zstd = {
     .name = "a compressed file", .advice = "Unpack it with `zstd -d`", .suits = ROLE(AS_TRACE)};
 static const struct file_kind html = {.name = "an HTML page", .suits = ROLE(AS_TABLE)};
 static const struct file_kind json = {.name = "a JSON file", .suits = ROLE(AS_RESULT)};
-static const struct file_kind yaml = {.name = "a YAML file", .advice = "aiload reads no YAML"};
+static const struct file_kind yaml = {
+    .name = "a YAML file",
+    .advice = "aiload reads YAML only as a workload of DLIO, given to --workload"};
 static const struct file_kind fio_job = {.name = "a fio job file"};
 static const struct file_kind fio_output = {.name = "the output of fio"};
 static const struct file_kind fio_log = {.name = "a fio I/O log",
@@ -51,8 +53,10 @@ static const struct file_kind sweep = {.name = "an aiload sweep",
 static const struct {
     const char *name, *advice;
 } roles[] = {
-    [AS_WORKLOAD] = {"a workload", "--workload takes an XML file or a built-in name; `aiload "
-                                   "workloads` lists the names"},
+    [AS_WORKLOAD] =
+        {"a workload",
+         "--workload takes an XML file, a YAML file of DLIO or a built-in name; `aiload "
+         "workloads` lists the names"},
     [AS_SUT] = {"a SUT file",
                 "--sut takes the XML file that `aiload inventory --template DIR` writes"},
     [AS_RC] = {"an rc file", "-r takes a text file of KEY=value lines"},

@@ -73,12 +73,29 @@ static bool load(const char *path, struct records *records, struct error *error)
     return record != NULL;
 }
 
-/* Searches end at different loads, where their latencies would differ on the same storage. */
-static bool are_all_searches(struct records records)
+static enum figure_kind usual_metric(struct records records)
 {
-    EACH(record, records)
-        if ((*record)->kind != KIND_SEARCH)
-            return false;
+    enum figure_kind metric = FIGURE_RESPONSE_TIME;
+    EACH(record, records) {
+        if (record != records.items && figure_usual_metric(*record) != metric)
+            return FIGURE_RESPONSE_TIME;
+        metric = figure_usual_metric(*record);
+    }
+    return metric;
+}
+
+static bool label_by_tag(struct records records, const char *key, struct error *error)
+{
+    EACH(record, records) {
+        const char *value = tags_value((*record)->tags, key);
+        AUTO_FREE char *tags = tags_text((*record)->tags);
+        if (!value)
+            return refuse(error, "missing-tag",
+                          "--by %s: %s has no such tag (its tags: %s); leave that result out, or "
+                          "add the tag with aiload run --resume and --tag",
+                          key, or_unknown((*record)->path), *tags ? tags : "none");
+        record_relabel(*record, value);
+    }
     return true;
 }
 
@@ -105,6 +122,10 @@ static bool compare_operands(struct comparison *comparison, const struct setting
 {
     AUTO(strings) paths = without_parts_of_sweeps(&settings->operands);
     AUTO_FREE char *sweep = paths.count == 1 ? stored_sweep_folder(paths.items[0]) : NULL;
+    if (sweep && settings->by)
+        return refuse(error, "conflicting-options",
+                      "--by groups separate results by a tag, but a sweep has its own variants; "
+                      "leave --by out");
     if (sweep) {
         const bool has_metric = settings_given(settings, SETTING(metric));
         return compare_sweep(comparison, sweep, has_metric ? &settings->metric : NULL, error);
@@ -116,11 +137,13 @@ static bool compare_operands(struct comparison *comparison, const struct setting
     EACH(path, paths)
         if (!load(*path, &records, error))
             return false;
+    if (settings->by && !label_by_tag(records, settings->by, error))
+        return false;
     if (settings_given(settings, SETTING(fail_if_worse_percent)))
         warn_if_reference_is_newer(records);
     struct question question = {.metric = figure_of_metric(settings->metric)};
-    if (!settings_given(settings, SETTING(metric)) && are_all_searches(records))
-        question.metric = FIGURE_SCORE;
+    if (!settings_given(settings, SETTING(metric)))
+        question.metric = usual_metric(records);
     return compare_records(comparison, records, question, error);
 }
 
@@ -146,12 +169,14 @@ const struct command_spec compare_command = {
         "variant at least three times, so that aiload can tell a difference from noise.",
     .examples = "  # Compare two mount options, each measured several times\n"
                 "  aiload compare results/noatime-* results/relatime-*\n"
+                "  # Compare the nights on old firmware with those on new firmware\n"
+                "  aiload compare results/nightly-* --by firmware\n"
                 "  # Judge a finished sweep by its 99th-percentile latency\n"
                 "  aiload compare results/sweep --metric p99\n"
                 "  # Write a page that sets your result against an imported one\n"
                 "  aiload compare target.json results/rehearsal --format html >against.html\n"
                 "  # In CI: pass only if the patch is at most 5% worse than main\n"
                 "  aiload compare results/main-* results/patch-* --fail-if-worse 5",
-    .main_options = "metric fail-if-worse format",
+    .main_options = "metric by fail-if-worse format",
     .run = compare,
 };

@@ -4,6 +4,7 @@
 #include "engine/cluster/cluster.h"
 #include "engine/plan/budget.h"
 #include "engine/plan/preflight.h"
+#include "engine/plan/task.h"
 #include "engine/run/cautions.h"
 #include "engine/run/ladder.h"
 #include "engine/sizing/search_limits.h"
@@ -81,6 +82,29 @@ static void add_loads(xmlNode *section, const struct plan_report *report, const 
         document_field(section, "Loads", "%s%s", list, strchr(top.text, ' '));
 }
 
+static void add_amounts(xmlNode *section, const struct plan_report *report,
+                        const struct workload *workload)
+{
+    const struct demands demands = workload_demands(workload);
+    const double top = (double)report->highest_load;
+    const double ops_per_s = top * workload_ops_per_s(workload);
+    document_field(section, "Highest load", "%s, %s%.0f MB/s (10^6 bytes)",
+                   load_text(report->highest_load, workload->metric).text,
+                   ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
+                   top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
+    document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
+                   format_size((double)layout_job_bytes(workload)).text,
+                   format_size((double)report->dataset_bytes).text,
+                   format_size(report->memory_bytes).text);
+    document_field(section, "Expected time", "%s (%s of %s; %s to write the data set at 1 GB/s)",
+                   format_duration(report->expected_seconds).text,
+                   format_duration(report->running_seconds).text,
+                   demands.side.noun
+                       ? label_of("warm-up, measuring and %s at 1 GB/s", demands.side.noun).text
+                       : "warm-up and measuring",
+                   format_duration(report->populating_seconds).text);
+}
+
 static void add_overview(xmlNode *section, const struct plan_report *report,
                          const struct plan *plan)
 {
@@ -100,23 +124,11 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
     EACH_KIND(kind, stored.has)
         if (kind->describe)
             kind->describe(section, &stored);
-    const double top = (double)report->highest_load;
-    const double ops_per_s = top * workload_ops_per_s(workload);
-    document_field(section, "Highest load", "%s, %s%.0f MB/s (10^6 bytes)",
-                   load_text(report->highest_load, workload->metric).text,
-                   ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
-                   top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
-    document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
-                   format_size((double)layout_job_bytes(workload)).text,
-                   format_size((double)report->dataset_bytes).text,
-                   format_size(report->memory_bytes).text);
-    document_field(section, "Expected time", "%s (%s of %s; %s to write the data set at 1 GB/s)",
-                   format_duration(report->expected_seconds).text,
-                   format_duration(report->running_seconds).text,
-                   demands.side.noun
-                       ? label_of("warm-up, measuring and %s at 1 GB/s", demands.side.noun).text
-                       : "warm-up and measuring",
-                   format_duration(report->populating_seconds).text);
+    if (demands.is_a_task)
+        document_field(section, "Expected time", "up to about %s",
+                       format_duration(report->running_seconds).text);
+    else
+        add_amounts(section, report, workload);
     if (report->warmup_text)
         document_field(section, "Warm-up", "%s", report->warmup_text);
     if (report->most_threads > report->least_threads)
@@ -128,7 +140,7 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
         document_field(section, "Threads", "%.0f needed", report->least_threads);
     EACH_KIND(kind, stored.has)
         if (kind->describe_plan)
-            kind->describe_plan(section, &stored, top);
+            kind->describe_plan(section, &stored, (double)report->highest_load);
 }
 
 static struct label format_amount(const struct need *need, double value)
@@ -190,7 +202,8 @@ static char *report_json(const struct plan_report *report, const struct session 
 static bool show_plan(const struct settings *settings, struct error *error)
 {
     AUTO(session) session;
-    if (!session_plan(&session, settings, NULL, error))
+    if (!session_plan(&session, settings, NULL, error) ||
+        (!settings->resume && !task_check_limits_apply(&session.plan, error)))
         return false;
     struct plan *plan = &session.plan;
     struct search_limits limits = {0};

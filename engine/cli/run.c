@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "engine/cli/command.h"
 #include "engine/cli/supervisor.h"
+#include "engine/plan/task.h"
 #include "engine/run/ladder.h"
 
 static bool climb(struct session *session, bool amends, enum outcome_voice voice,
@@ -26,10 +27,11 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
         return false;
     console_flush_notices(&session->plan.notices);
     const size_t left = ladder_points_left(session);
-    console_say("running %zu load point%s with the %s engine; this takes %s, plus the time to "
-                "write the data set",
-                left, plural(left), session->plan.engine,
-                format_duration(ladder_seconds_left(session)).text);
+    const bool is_a_task = workload_demands(&session->plan.workload).is_a_task;
+    console_say("running %zu load point%s with the %s engine; this takes %s%s%s", left,
+                plural(left), session->plan.engine, is_a_task ? "up to about " : "",
+                format_duration(ladder_seconds_left(session)).text,
+                is_a_task ? "" : ", plus the time to write the data set");
     AUTO_FREE char *warmup = ladder_warmup_text(session);
     if (warmup)
         console_say("%s", warmup);
@@ -42,6 +44,8 @@ bool run_ladder(const struct settings *settings, enum outcome_voice voice, json_
 {
     AUTO(session) session;
     if (!session_plan(&session, settings, NULL, error))
+        return false;
+    if (!settings->resume && !task_check_limits_apply(&session.plan, error))
         return false;
     const bool amends = settings->tags.count || settings->sut;
     const bool good = climb(&session, amends, voice, error);

@@ -3,6 +3,7 @@
 #include "engine/cli/compare.h"
 #include "engine/cli/outcome.h"
 #include "engine/cli/supervisor.h"
+#include "engine/sweep/busy_load.h"
 #include "reports/compare/gate.h"
 #include "reports/formats/document.h"
 #include "reports/formats/text.h"
@@ -21,9 +22,15 @@ static void add_method(xmlNode *section, const struct sweep *sweep)
                            "%s", variant->label);
     }
     AUTO_FREE char *loads = ladder_text(run->loads);
-    document_field(section, "Load", "%s",
-                   sweep->settings->search ? "each run searches for its highest valid load"
-                                           : loads);
+    if (busy_load_is_pending(sweep))
+        document_field(section, "Load",
+                       "about two thirds of what the reference carries, which short probes will "
+                       "find, at loads of up to %" PRIu64,
+                       state->load_choice.cap);
+    else
+        document_field(section, "Load", "%s",
+                       sweep->settings->search ? "each run searches for its highest valid load"
+                                               : loads);
     document_field(section, sweep->takes_slices ? "Each slice" : "Each point",
                    "%g s of warm-up, %g s measured", seconds_of(run->warmup_ns),
                    seconds_of(run->runtime_ns));

@@ -16,9 +16,9 @@ static void add_row(xmlNode *table, const struct workload *workload, struct pres
     document_number_cell(row, preset.step_ms, 2);
     document_number_cell(row, preset.limit_percent, 0);
     document_number_cell(row, demands.pooled_streams ? workload_ops_per_s(workload) : NAN, 0);
-    document_number_cell(row, demands.read_bytes_per_s / 1e6, 1);
-    document_number_cell(row, demands.write_bytes_per_s / 1e6, 1);
-    document_size_cell(row, workload->full_bytes);
+    document_number_cell(row, demands.is_a_task ? NAN : demands.read_bytes_per_s / 1e6, 1);
+    document_number_cell(row, demands.is_a_task ? NAN : demands.write_bytes_per_s / 1e6, 1);
+    document_size_cell(row, demands.is_a_task ? NAN : (double)workload->full_bytes);
 }
 
 /* A row for each preset, the default first. */
@@ -62,27 +62,28 @@ static bool workloads(const struct settings *settings, struct error *error)
     if (settings->operands.count == 0)
         return console_emit(list_all(settings->json), error);
     AUTO(workload) workload = {0};
-    AUTO(strings) names = {0};
-    const char *text = workload_find_built_in(&workload, settings->operands.items[0], &names);
-    AUTO_FREE char *list = strings_join(&names, ", ");
-    if (!text)
-        return refuse(error, "unknown-workload",
-                      "'%.80s' is not built in; the built-in workloads are: %s",
-                      settings->operands.items[0], list);
+    AUTO(strings) others = {0};
+    const char *text = workload_find_built_in(&workload, settings->operands.items[0], &others);
+    if (!text && !workload_load(&workload, settings->operands.items[0], error))
+        return false;
+    console_flush_notices(&workload.remarks);
     AUTO_JSON json_object *figures = workload_to_json(&workload);
-    return console_emit(settings->json ? js_format(figures) : xstrdup(text), error);
+    return console_emit(
+        settings->json ? js_format(figures) : xstrdup(text_or(text, workload.source)), error);
 }
 
 const struct command_spec workloads_command = {
     .name = "workloads",
     .id = COMMAND_WORKLOADS,
-    .operands = "[NAME]",
+    .operands = "[NAME|FILE]",
     .max_operands = 1,
-    .summary = "List the built-in workloads, or print one as XML",
+    .summary = "List the built-in workloads, or print one, or a file of DLIO, as XML",
     .details = "The list shows what one job of each workload asks of the storage.",
     .examples = "  # List them\n"
                 "  aiload workloads\n"
                 "  # Copy one, to edit and give to --workload\n"
-                "  aiload workloads RESNET50 >mine.xml",
+                "  aiload workloads RESNET50 >mine.xml\n"
+                "  # See how aiload reads a file of DLIO or MLPerf Storage\n"
+                "  aiload workloads unet3d_h100.yaml",
     .run = workloads,
 };

@@ -23,6 +23,8 @@ bool generator_launch(struct generator *generator, const struct point_setup *set
     *generator = (struct generator){0};
     for (enum load_kind_id id = 0; id < LOAD_KIND_COUNT; id++) {
         const struct load_kind *kind = load_kinds[id];
+        if (kind->row_for)
+            kind = kind->row_for(setup->workload);
         if (!setup->workload->has[id] || (setup->is_probe && kind->skips_probes))
             continue;
         struct load *load = APPEND(generator->loads);

@@ -30,6 +30,8 @@ struct node_share {
 /* Any function may be NULL. The main thread calls them, on every client in the same order, so they
  * may use all_ranks_ functions. */
 struct load_kind {
+    /* The row that takes this one's place for such a workload; NULL if there is no other. */
+    const struct load_kind *(*row_for)(const struct workload *workload);
     bool skips_probes; /* a search leaves it out until it confirms a load */
 
     bool (*start)(struct load *load, struct error *error);
@@ -50,6 +52,12 @@ struct load_kind {
      * again, and return true once their work has ended, well or badly. */
     bool (*work_in_halt)(struct load *load);
     bool (*work_after_window)(struct load *load);
+    /* For a task (workloads/load_kind.h). It is called again and again, from the start of the
+     * warm-up, and returns true once the window may close. */
+    bool (*work)(struct load *load, bool is_measured);
+    struct label (*describe_work)(const struct load *load); /* as the phase of a progress line */
+    /* Adds the ops that it has completed outside its pools since the last call. */
+    void (*take_second)(struct load *load, struct second_tally *components);
     /* What a progress line says while it waits for is_warm, work_in_halt and work_after_window. */
     const char *warming_phase, *halt_phase, *after_phase;
     const char *halt_name; /* in the timeline */

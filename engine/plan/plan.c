@@ -204,7 +204,10 @@ static bool load_workload(struct plan *plan, const struct record *resumed, struc
     if (resumed)
         return workload_load_stored(&plan->workload, resumed->workload.source,
                                     resumed->workload.built_in, error);
-    return workload_load(&plan->workload, plan->options.workload, error);
+    if (!workload_load(&plan->workload, plan->options.workload, error))
+        return false;
+    strings_extend(&plan->notices, &plan->workload.remarks);
+    return true;
 }
 
 static bool shape_workload(struct plan *plan, bool resumes, struct error *error)

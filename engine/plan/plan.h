@@ -13,6 +13,7 @@ struct plan {
     struct strings notices;     /* for the command to show, once the work is sure to start */
     const struct store *store;
     struct workload workload;
+    uint32_t usual_load; /* the ladder points here if the workload chose its load */
     struct path_choice path_choice;
     struct strings unshared; /* each site whose direct I/O shares no ring, and why */
     struct kind_paths paths; /* these two of all clients */

@@ -62,6 +62,7 @@ static struct point_setup setup_of(const struct testbed *testbed, const struct p
                                 .seed = forecast.seed,
                                 .walk = forecast.walk,
                                 .load = order->load,
+                                .runtime_ns = order->runtime_ns,
                                 .verify = plan->options.verify,
                                 .is_direct = plan->options.io == IO_DIRECT,
                                 .is_probe = order->is_probe};

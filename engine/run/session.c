@@ -8,6 +8,7 @@
 #include "engine/host/inventory.h"
 #include "engine/host/mount_identity.h"
 #include "engine/plan/preflight.h"
+#include "engine/plan/task.h"
 #include "engine/run/cautions.h"
 #include "engine/run/measure.h"
 #include "engine/run/monitor.h"
@@ -154,7 +155,7 @@ bool session_plan(struct session *session, const struct settings *settings,
     strings_extend(&session->plan.notices, &session->settings->notices);
     session->plan.options = settings_run_options(session->settings);
     if (!plan_make(&session->plan, own_workload, session->record, error) ||
-        !check_clients_alike(session, error))
+        !all_ranks_fit_task(&session->plan, error) || !check_clients_alike(session, error))
         return false;
     return all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }
@@ -357,11 +358,13 @@ static void announce(const struct session *session, const char *title, const str
 {
     const struct kind_report *lead = kind_leading(session->plan.workload.has);
     AUTO_FREE char *why = reasons_of(point);
-    AUTO_FREE char *line = xasprintf(
-        "%s: %s%.0f ops/s, %s ms, %s%s%s", title, lead->progress ? lead->progress(point).text : "",
-        point->ops_per_s, format_number(point->latency_ms.mean, 3).text,
-        point_mostly_cached(point) ? "mostly from the page cache, " : "",
-        point->valid ? "valid" : "INVALID. ", why);
+    const struct label ops = label_of("%.0f ops/s, %s ms", point->ops_per_s,
+                                      format_number(point->latency_ms.mean, 3).text);
+    AUTO_FREE char *line =
+        xasprintf("%s: %s%s, %s%s%s", title, lead->progress ? lead->progress(point).text : "",
+                  lead->is_a_task ? "" : ops.text,
+                  point_mostly_cached(point) ? "mostly from the page cache, " : "",
+                  point->valid ? "valid" : "INVALID. ", why);
     if (cluster_leads())
         session->testbed.observer->notice(line);
 }

@@ -23,13 +23,17 @@
 /* Likewise for the window's opening and its resuming, which come at calmer moments. */
 #define NOTICE_NS (20 * NS_PER_MS)
 
+/* A task closes its window itself, long before this. */
+#define LONGEST_TASK_NS (NS_PER_S * 365 * 86400)
+
 struct window_loop {
     struct testbed *testbed;
     const struct generator *generator;
     struct sampler *sampler;
     /* The load that halts the window, and one that delays its opening. Each may be NULL. */
     struct load *halting, *warming;
-    bool is_halted;
+    struct load *working; /* a task that is not done yet, or NULL */
+    bool is_task, is_halted;
     const struct point_order *order;
     struct window window;
     time_t origin_utc; /* of the timeline's seconds */
@@ -121,7 +125,13 @@ static void show_progress(const struct window_loop *loop, const struct second_ta
                                 .latency_ms = second_tally_mean_ms(sum),
                                 .seconds_left = fmax(0, seconds_of(order->warmup_ns) - warmed_s) +
                                                 runtime_s - measured_s + order->seconds_after};
-    if (loop->is_halted) {
+    const struct label work =
+        loop->working ? loop->working->kind->describe_work(loop->working) : label_of("finishing");
+    if (loop->is_task) {
+        progress.phase = work.text;
+        progress.fraction_done = progress.ops_per_s = progress.latency_ms = progress.seconds_left =
+            NAN;
+    } else if (loop->is_halted) {
         progress.phase = loop->halting->kind->halt_phase;
     } else if (overdue && !loop->settling.is_over) {
         progress.phase = "warming up until the latency is steady";
@@ -153,6 +163,9 @@ static bool take_second(struct window_loop *loop, uint64_t from_ns, uint64_t to_
     struct second_tally components[MAX_COMPONENTS] = {{0}};
     EACH(pool, loop->generator->pools)
         pool_take_second(*pool, index, components);
+    EACH(load, loop->generator->loads)
+        if (load->kind->take_second)
+            load->kind->take_second(load, components);
     all_ranks_merge_second(components, workload->component_count);
     for (uint32_t c = 0; c < workload->component_count; c++)
         second_tally_merge(sum, &components[c]);
@@ -286,6 +299,29 @@ static bool attend_to_halts(struct window_loop *loop, uint64_t until_ns)
     return true;
 }
 
+/* Keeps a task going through the second that starts at `from_ns`, and closes the window once it is
+ * done. Before the window is open, it leaves time to agree on that. */
+static bool attend_to_task(struct window_loop *loop, uint64_t from_ns, uint64_t to_ns)
+{
+    const bool is_measured = from_ns >= loop->window.start_ns;
+    const uint64_t until_ns = is_measured ? to_ns : to_ns - 4 * NOTICE_NS;
+    while (loop->working) {
+        const bool is_done = loop->working->kind->work(loop->working, is_measured);
+        const uint64_t now_ns = all_ranks_now_ns(loop);
+        if (is_done) {
+            loop->working = NULL;
+            loop->window.end_ns = now_ns + NOTICE_NS;
+            publish(loop);
+        } else if (now_ns >= until_ns) {
+            break;
+        } else if (!all_ranks_agree(wait_until(loop, clock_now_ns() + DRAIN_POLL_NS),
+                                    loop->error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool follow_window(struct window_loop *loop)
 {
     const struct window *window = &loop->window;
@@ -294,7 +330,8 @@ static bool follow_window(struct window_loop *loop)
     for (uint64_t from_ns = window->warmup_ns, to_ns = 0; from_ns < window->end_ns;
          from_ns = to_ns) {
         to_ns = window->origin_ns + (window_second_of(window, from_ns) + 1) * NS_PER_S;
-        if (!consider_opening(loop, to_ns) || !attend_to_halts(loop, to_ns))
+        if (!attend_to_task(loop, from_ns, to_ns) || !consider_opening(loop, to_ns) ||
+            !attend_to_halts(loop, to_ns))
             return false;
         to_ns = MIN(to_ns, window->end_ns);
         struct second_tally sum = {0};
@@ -341,7 +378,10 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
             loop.halting = load;
         if (load->kind->is_warm)
             loop.warming = load;
+        if (load->kind->work)
+            loop.working = load;
     }
+    loop.is_task = loop.working != NULL;
     const uint64_t every_ns = loop.halting ? workload_demands(order->workload).side.every_ns : 0;
     const uint64_t lead_ns =
         LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
@@ -349,7 +389,8 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
     /* Clients start together by counting from the same message, whatever their clocks say. */
     all_ranks_barrier();
     const uint64_t begin_ns = clock_now_ns() + lead_ns;
-    loop.window = window_plan(begin_ns, order->warmup_ns, order->runtime_ns, every_ns);
+    loop.window = window_plan(begin_ns, order->warmup_ns,
+                              loop.is_task ? LONGEST_TASK_NS : order->runtime_ns, every_ns);
     loop.origin_utc =
         (time_t)((clock_utc_ns() + lead_ns - (begin_ns - loop.window.origin_ns)) / NS_PER_S);
     if (!loop.warming && !order->settling_round_ns)

@@ -148,8 +148,8 @@ static enum limit obstacle_at(const struct plan *plan, const struct search_bound
     return LIMIT_NONE;
 }
 
-static void find_cap(struct search_limits *limits, const struct plan *plan,
-                     const struct search_bounds *bounds)
+void search_limits_find_cap(struct search_limits *limits, const struct plan *plan,
+                            const struct search_bounds *bounds)
 {
     AUTO_FREE struct census census = all_ranks_take_census(plan, MAX_JOBS);
     uint32_t too_high = 2;
@@ -184,7 +184,7 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
             error, "does-not-fit", "--max-space is %s, but one job needs %s%s; raise --max-space",
             format_size((double)bounds->max_space_bytes).text, format_size(job_bytes).text,
             side_noun ? label_of(" with its %s", side_noun).text : "");
-    find_cap(limits, plan, bounds);
+    search_limits_find_cap(limits, plan, bounds);
     limits->max_seconds = ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S)) +
                           (2 * floor(log2(limits->cap)) + 3) *
                               seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +

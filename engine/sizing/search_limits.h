@@ -17,5 +17,9 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
 /* That for the data set and the I/O mode alone. */
 bool search_limits_fit_dataset(struct plan *plan, const struct search_bounds *bounds,
                                struct error *error);
+/* That for `cap` and `capped_by` alone. */
+void search_limits_find_cap(struct search_limits *limits, const struct plan *plan,
+                            const struct search_bounds *bounds);
+
 /* As they stand before the first probe. */
 struct search_facts search_limits_facts(const struct search_limits *limits);

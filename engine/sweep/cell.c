@@ -19,6 +19,9 @@ bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct varian
     settings->run.path_limit = sweep->state.path_limit;
     settings->run.mounts = (struct strings){&cell->folder, 1};
     settings->bounds.time_limit_ns = sweep->search_ns;
+    /* A task must fit on the devices, and not only in the folder that stands in for them. */
+    if (!folder && !settings->search && !settings->bounds.max_space_bytes)
+        settings->bounds.max_space_bytes = (uint64_t)(USABLE_SHARE * sweep->room_bytes / 2);
     settings->label = variant->label;
     settings->suffix = suffix;
     if (suffix)

@@ -94,6 +94,12 @@ static bool check_cell(struct sweep *sweep, const struct variant *variant, struc
                       "--metric %s is for a %s workload, and %s has no <%s>; choose another "
                       "--metric or --workload",
                       figure_specs[metric].name, element, plan->workload.name, element);
+    const double max_bytes = (double)settings->bounds.max_space_bytes;
+    if (max_bytes > 0 && (double)layout_job_bytes(&plan->workload) * load > max_bytes)
+        return refuse(error, "does-not-fit",
+                      "the load needs more than the %s of --max-space; raise that, or lower --load "
+                      "or --dataset-per-job",
+                      format_size(max_bytes).text);
     return variant->folder ? all_ranks_preflight(plan, load, error)
                            : check_room(sweep, plan, load, error);
 }

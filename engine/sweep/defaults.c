@@ -16,6 +16,23 @@
 #define CHOOSE(settings, member, value)                                                            \
     ((settings)->member = (value), settings_pin(settings, SETTING(member)))
 
+/* While the load is still to be found, a job's files are sized so that this many jobs would fit. */
+#define MIN_JOBS_OF_ROOM 32
+#define JOBS_OF_ROOM_PER_CPU 8
+/* Of a mount's free space. The probes leave the rest to others. */
+#define PROBES_SPACE_SHARE 0.9
+
+static bool chooses_load(const struct sweep *sweep)
+{
+    return sweep->takes_slices && !settings_chosen(sweep->settings, SETTING(run.loads));
+}
+
+/* Existing mounts all keep their data sets, while file systems that are built take turns. */
+static size_t mounts_at_once(const struct matrix *matrix)
+{
+    return matrix->on_folders ? matrix->families : 1;
+}
+
 /* How often the data set is written. */
 static size_t populatings(const struct matrix *matrix)
 {
@@ -36,8 +53,18 @@ static bool fit_variant(const struct sweep *sweep, const struct variant *variant
     if (variant->folder) /* The other folders may be on the same file system. */
         plan->sites[0].filesystem.free_bytes /= (double)sweep->matrix.families;
     if (!cell.settings.search) {
-        const struct search_bounds share = {.time_limit_ns = limit_ns / populatings(&sweep->matrix),
-                                            .max_load = ladder_top(&cell.session)};
+        const struct search_bounds *given = &sweep->settings->bounds;
+        struct search_bounds share = {.max_space_bytes =
+                                          given->max_space_bytes / mounts_at_once(&sweep->matrix),
+                                      .time_limit_ns = limit_ns / populatings(&sweep->matrix),
+                                      .max_load = ladder_top(&cell.session)};
+        if (chooses_load(sweep)) {
+            share.time_limit_ns /= 4; /* The probes must write their jobs in a part of the time. */
+            share.max_load =
+                given->max_load
+                    ? given->max_load
+                    : MAX(MIN_JOBS_OF_ROOM, JOBS_OF_ROOM_PER_CPU * (uint64_t)plan->resources.cpus);
+        }
         if (!search_limits_fit_dataset(plan, &share, error))
             return false;
     } else if (!search_limits_fit(&(struct search_limits){0}, plan, &cell.settings.bounds, error)) {
@@ -71,6 +98,34 @@ static bool choose_data_set(struct sweep *sweep, struct error *error)
     if (settings->search) {
         CHOOSE(settings, run.warmup_ns, smallest.warmup_ns);
         CHOOSE(settings, run.runtime_ns, smallest.runtime_ns);
+    }
+    return true;
+}
+
+/* Every variant must have room for the load, whichever it turns out to be. */
+static bool cap_load(struct sweep *sweep, struct error *error)
+{
+    struct load_choice *choice = &sweep->state.load_choice;
+    const size_t at_once = mounts_at_once(&sweep->matrix);
+    struct search_bounds bounds = sweep->settings->bounds;
+    bounds.max_space_bytes = divide_up(bounds.max_space_bytes, at_once);
+    EACH(variant, sweep->matrix.variants) {
+        AUTO(cell) cell;
+        if (!cell_plan(&cell, sweep, variant, NULL, error))
+            return false;
+        struct plan *plan = &cell.session.plan;
+        plan->sites[0].filesystem.free_bytes *= PROBES_SPACE_SHARE / (double)at_once;
+        if (bounds.max_space_bytes && bounds.max_space_bytes < layout_job_bytes(&plan->workload))
+            return refuse(
+                error, "does-not-fit",
+                "--max-space is %s, but one job needs %s on each of %zu mount%s; raise --max-space",
+                format_size((double)sweep->settings->bounds.max_space_bytes).text,
+                format_size((double)layout_job_bytes(&plan->workload)).text, at_once,
+                plural(at_once));
+        struct search_limits limits = {0};
+        search_limits_find_cap(&limits, plan, &bounds);
+        if (!choice->cap || limits.cap < choice->cap)
+            *choice = (struct load_choice){.cap = limits.cap, .capped_by = limits.capped_by};
     }
     return true;
 }
@@ -116,6 +171,25 @@ static bool choose_windows(struct sweep *sweep, struct error *error)
     return true;
 }
 
+/* A task chooses its own load and needs no warm-up, and each kind has its own metric. */
+static bool follow_workload(struct sweep *sweep, struct error *error)
+{
+    struct settings *settings = sweep->settings;
+    AUTO(cell) cell;
+    if (!cell_plan(&cell, sweep, sweep->matrix.variants.items, NULL, error))
+        return false;
+    const struct plan *plan = &cell.session.plan;
+    if (!settings_given(settings, SETTING(metric)))
+        settings->metric = kind_leading(plan->workload.has)->metric;
+    if (!workload_demands(&plan->workload).is_a_task)
+        return true;
+    CHOOSE(settings, run.warmup_ns, 0);
+    settings->run.loads.count = plan->options.loads.count;
+    settings->run.loads.items[0] = plan->options.loads.items[0];
+    settings_pin(settings, SETTING(run.loads));
+    return true;
+}
+
 bool defaults_choose(struct sweep *sweep, struct error *error)
 {
     struct settings *settings = sweep->settings;
@@ -137,7 +211,10 @@ bool defaults_choose(struct sweep *sweep, struct error *error)
             CHOOSE(settings, metric, METRIC_SCORE);
         return choose_data_set(sweep, error);
     }
-    if (settings->bounds.time_limit_ns && !choose_data_set(sweep, error))
+    if (!follow_workload(sweep, error))
         return false;
-    return choose_windows(sweep, error);
+    const bool is_limited = settings->bounds.time_limit_ns || settings->bounds.max_space_bytes;
+    if (is_limited && !choose_data_set(sweep, error))
+        return false;
+    return choose_windows(sweep, error) && (!chooses_load(sweep) || cap_load(sweep, error));
 }

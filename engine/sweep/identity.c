@@ -186,6 +186,7 @@ bool identity_establish(struct sweep *sweep, struct error *error)
             return false;
         stored->source = xstrdup(workload.source);
         stored->built_in = workload.built_in;
+        strings_extend(&sweep->notices, &workload.remarks);
         workload_free(&workload);
     }
     if (!sweep->options.devices.count)

@@ -67,8 +67,13 @@ static bool choose_combination(struct variant *variant, struct axes axes, size_t
         const size_t index = number / stride % axis->values.count;
         if (!variant_choose(variant, axis->key, axis->values.items[index], error))
             return false;
-        if (axis->values.count > 1)
-            strings_add(&words, axis->words.items[index]);
+        if (axis->values.count == 1)
+            continue;
+        const char *word = axis->words.items[index];
+        strings_add(&words, word);
+        *APPEND(variant->choices) =
+            (struct tag){xstrdup(text_or(axis->tunable, variant_key_names[axis->key])),
+                         xstrdup(axis->tunable ? strchr(word, '=') + 1 : word)};
     }
     if (!variant_finish(variant, error))
         return false;

@@ -8,7 +8,7 @@ static const char *const status_names[] = {"planned",     "running", "complete",
                                            "interrupted", "failed",  NULL};
 
 /* Which keys are stored. */
-enum trait { HAS_ENDED = 1, OF_SLICES = 2, ON_DEVICES = 4 };
+enum trait { HAS_ENDED = 1, OF_SLICES = 2, ON_DEVICES = 4, CHOOSES_LOAD = 8 };
 
 static uint32_t cell_traits(const void *value)
 {
@@ -20,7 +20,7 @@ static uint32_t state_traits(const void *value)
 {
     const struct sweep_state *state = value;
     return (state->status > SWEEP_RUNNING ? HAS_ENDED : 0U) |
-           (state->cells.count ? 0U : OF_SLICES) |
+           (state->cells.count ? 0U : OF_SLICES) | (state->load_choice.cap ? CHOOSES_LOAD : 0U) |
            (state->devices.fingerprints.count ? ON_DEVICES : 0U);
 }
 
@@ -36,7 +36,9 @@ static const struct field_table stored_cell_fields = {
 static DEFINE_FIELDS(variant_state, FIELD(variant_state, label),
                      FIELD(variant_state, io, .optional = true),
                      FIELD(variant_state, shares_with, .optional = true),
-                     FIELD(variant_state, error, .optional = true));
+                     FIELD(variant_state, error, .optional = true),
+                     MAP(variant_state, choices, tag),
+                     NESTED(variant_state, to_use, settings_to_use));
 static DEFINE_FIELDS(sweep_workload, FIELDS(sweep_workload, source, built_in));
 static DEFINE_FIELDS(sweep_devices, FIELDS(sweep_devices, fingerprints, lasting));
 static DEFINE_FIELDS(build_commands,
@@ -52,6 +54,7 @@ static DEFINE_FIELDS_BY_TRAITS(
     LIST(sweep_state, variants, variant_state, .optional = true),
     LIST(sweep_state, cells, stored_cell), INLINE(sweep_state, warnings, warning_list),
     FIELD(sweep_state, may_lengthen, .only = OF_SLICES),
+    NESTED(sweep_state, load_choice, load_choice, .only = CHOOSES_LOAD),
     NESTED(sweep_state, workload, sweep_workload),
     NESTED(sweep_state, devices, sweep_devices, .only = ON_DEVICES),
     LIST(sweep_state, mounts, mount, .optional = true), INLINE(sweep_state, dry_run, dry_run));

@@ -19,6 +19,8 @@ enum sweep_status {
 struct variant_state {
     char *label, *io, *shares_with;
     char *error; /* why a sweep of slices left it out */
+    struct tags choices;
+    struct settings_to_use to_use;
 };
 
 struct build_commands {
@@ -48,6 +50,7 @@ struct sweep_state {
     struct sweep_cells cells;
     struct warning_list warnings;
     bool may_lengthen; /* its slices */
+    struct load_choice load_choice;
 
     /* What the sweep began with. */
     struct sweep_workload {

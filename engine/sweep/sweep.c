@@ -4,6 +4,8 @@
 #include "config/settings.h"
 #include "engine/host/device_identity.h"
 #include "engine/io/clock.h"
+#include "engine/sweep/adoption.h"
+#include "engine/sweep/busy_load.h"
 #include "engine/sweep/cells.h"
 #include "engine/sweep/checks.h"
 #include "engine/sweep/defaults.h"
@@ -139,7 +141,10 @@ bool sweep_plan(struct sweep *sweep, const struct settings *settings,
     if (!defaults_choose(sweep, error))
         return false;
     sweep->run = sweep->settings->run;
-    return checks_pass(sweep, devices, error);
+    if (!checks_pass(sweep, devices, error))
+        return false;
+    adoption_note(sweep);
+    return true;
 }
 
 static bool prepare(struct sweep *sweep, struct error *error)
@@ -181,6 +186,8 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
         return false;
     state->status = SWEEP_RUNNING;
     bool good = sweep_state_save(sweep, error);
+    if (good && busy_load_is_pending(sweep))
+        good = busy_load_choose(sweep, error) && sweep_state_save(sweep, error);
     if (good)
         good = sweep->takes_slices ? slicer_run(sweep, error) : cells_run(sweep, error);
     struct error unmounting;

@@ -112,6 +112,7 @@ void variant_free(struct variant *variant)
     EACH_IN_ARRAY(text, variant->texts)
         free(*text);
     tunings_free(&variant->tunings);
+    tags_free(&variant->choices);
 }
 
 bool variant_tunes_page_cache(const struct variant *variant)

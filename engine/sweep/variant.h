@@ -1,6 +1,7 @@
 /* One of the things that a sweep compares. */
 #pragma once
 
+#include "config/tags.h"
 #include "engine/host/tunable.h"
 #include "engine/provision/recipe.h"
 
@@ -30,6 +31,7 @@ struct variant {
     char *family_key;     /* equal for variants that one file system and data set can serve */
 
     /* matrix_make sets the rest. */
+    struct tags choices;          /* its value on each axis that has several */
     const struct variant *family; /* the first variant with that key */
     bool remounts;                /* its family differs in mount options */
 };

@@ -1,6 +1,7 @@
 #include "reports/compare/compare_sweep.h"
 
 #include "reports/compare/compare.h"
+#include "reports/compare/factors.h"
 
 static bool builds_its_own(const struct stored_sweep *sweep)
 {
@@ -124,6 +125,28 @@ static char *describe_builds(struct comparison *comparison, const struct stored_
                    "of them. Another build may place its files otherwise.");
 }
 
+/* The records and the rounds are those that were compared. A sweep of cells has no rounds. */
+static void add_factors(struct comparison *comparison, const struct stored_sweep *sweep,
+                        struct records records, struct rounds rounds)
+{
+    AUTO(groups) groups = {0};
+    groups_make(&groups, records, IGNORED);
+    if (rounds.count)
+        groups_take_rounds(groups, rounds);
+    AUTO_FREE struct design design = {0};
+    EACH(variant, sweep->variants)
+        *APPEND(design) = (struct variant_choices){variant->label, variant->choices};
+    factors_find(comparison, groups, stored_sweep_question(sweep), design);
+    const struct compared_variant *chosen = factors_choose_variant(comparison, design);
+    EACH(variant, sweep->variants) {
+        if (!chosen || comparison->to_use.variant || !text_equal(variant->label, chosen->label))
+            continue;
+        struct settings_to_use named = variant->to_use;
+        named.variant = variant->label;
+        fields_copy(&settings_to_use_fields, &comparison->to_use, &named);
+    }
+}
+
 static struct strings builds_of_cells(const struct stored_sweep *sweep, const char *label)
 {
     struct strings builds = {0};
@@ -146,6 +169,7 @@ static bool compare_cells(struct comparison *comparison, struct stored_sweep *sw
     if (!stored_sweep_results(sweep, folder, &records, error) ||
         !compare_records(comparison, records, question, error))
         return false;
+    add_factors(comparison, sweep, records, (struct rounds){0});
     AUTO(string_lists) builds = {0};
     EACH(variant, comparison->variants)
         *APPEND(builds) = builds_of_cells(sweep, variant->label);
@@ -188,6 +212,8 @@ static bool compare_slices(struct comparison *comparison, const struct stored_sw
     if (!compare_rounds(comparison, sweep->descriptions, rounds, question,
                         sweep->settings.fail_if_worse_percent, error))
         return false;
+    add_factors(comparison, sweep, sweep->descriptions, rounds);
+    fields_copy(&load_choice_fields, &comparison->load_choice, &sweep->load_choice);
     AUTO(string_lists) builds = {0};
     EACH(number, numbers)
         *APPEND(builds) = builds_of_slices(rounds_to_judge(rounds), *number);

@@ -14,7 +14,9 @@ enum trait {
     OF_SLICES = 1 << 1,
     OF_PAIRED_SLICES = 1 << 2, /* not the reference's */
     OF_SWEEP = 1 << 3,
-    WITH_DRIVES = 1 << 4
+    WITH_DRIVES = 1 << 4,
+    WITH_CHOICE = 1 << 5,
+    WITH_CHOSEN_LOAD = 1 << 6
 };
 
 static uint32_t headline_traits(const void *value)
@@ -38,6 +40,10 @@ static uint32_t comparison_traits(const void *value)
     uint32_t traits = comparison_is_of_slices(comparison) ? OF_SLICES : OF_RUNS;
     if (comparison->method)
         traits |= OF_SWEEP;
+    if (comparison->to_use.variant)
+        traits |= WITH_CHOICE;
+    if (comparison->load_choice.probed)
+        traits |= WITH_CHOSEN_LOAD;
     return traits;
 }
 
@@ -90,6 +96,21 @@ static DEFINE_FIELDS_BY_TRAITS(
 static DEFINE_FIELDS(until, FIELDS(until, percent, settled, reached_percent, rounds),
                      FIELDS(until, slice_s, seconds, seconds_needed, long_slice_s));
 
+static DEFINE_FIELDS(interaction,
+                     FIELDS(interaction, axis, value, against, percent, percent_against));
+
+static DEFINE_FIELDS(factor, FIELDS(factor, axis, value, against, pairs),
+                     FIELDS(factor, percent, percent_low, percent_high),
+                     CHOICE(factor, verdict, verdict_names), FIELD(factor, sentence),
+                     LIST(factor, interactions, interaction));
+
+DEFINE_FIELDS(settings_to_use, FIELD(settings_to_use, variant, .optional = true),
+              FIELDS(settings_to_use, fstab, commands));
+
+DEFINE_FIELDS(load_choice, FIELD(load_choice, cap), CHOICE(load_choice, capped_by, limit_specs),
+              FIELDS(load_choice, probed, carried), CHOICE(load_choice, stopped_by, limit_specs),
+              CHOICE(load_choice, lowered_by, limit_specs));
+
 DEFINE_FIELDS(sweep_cell, FIELDS(sweep_cell, label, repeat),
               CHOICE(sweep_cell, status, cell_status_names), FIELDS(sweep_cell, result, error),
               FIELD(sweep_cell, build, .optional = true), FIELD(sweep_cell, options_in_effect));
@@ -105,6 +126,10 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELD(comparison, method, .only = OF_SWEEP), FIELD(comparison, builds, .only = OF_SWEEP),
     FIELD(comparison, all_valid, .only = OF_SWEEP), FIELD(comparison, all_done, .only = OF_SWEEP),
     FIELD(comparison, missing, .only = OF_SWEEP),
+    LIST(comparison, factors, factor, .only = OF_SWEEP),
+    FIELD(comparison, factor_confidence, .optional = true),
+    NESTED(comparison, to_use, settings_to_use, .only = WITH_CHOICE),
+    NESTED(comparison, load_choice, load_choice, .only = WITH_CHOSEN_LOAD),
     LIST(comparison, cells, sweep_cell, .only = OF_SWEEP));
 
 void comparison_free(struct comparison *comparison)

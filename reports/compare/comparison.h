@@ -6,6 +6,7 @@
 #include "reports/judge/judge.h"
 #include "reports/judge/scores.h"
 #include "reports/judge/slice_findings.h"
+#include "reports/measure/limit.h"
 
 /* The metric, against the reference's. */
 struct headline {
@@ -82,6 +83,41 @@ struct until {
     double slice_s, seconds, seconds_needed, long_slice_s;
 };
 
+/* A factor's effect where another axis has `value`, and where it has its first value. */
+struct interaction {
+    char *axis, *value, *against;
+    double percent, percent_against;
+};
+
+/* One value of an axis, against that axis's first. The percentages are of the metric. */
+struct factor {
+    char *axis, *value, *against;
+    uint64_t pairs; /* of variants, over which it is pooled */
+    double percent, percent_low, percent_high;
+    enum verdict verdict;
+    char *sentence;
+    DECLARE_LIST(interactions, struct interaction) interactions;
+};
+DECLARE_LIST(factors, struct factor);
+
+/* How to take a variant into use. */
+struct settings_to_use {
+    char *variant, *fstab;
+    struct strings commands;
+};
+DECLARE_FIELDS(settings_to_use);
+
+/* How a sweep with --until and without --load came by its load. */
+struct load_choice {
+    uint64_t cap; /* on its probes; 0 if the load was given */
+    enum limit capped_by;
+    char *probed;          /* the label of the variant; NULL until the load is chosen */
+    uint64_t carried;      /* the highest load that it held */
+    enum limit stopped_by; /* what ended the probes */
+    enum limit lowered_by; /* what kept the load below two thirds of that, if anything */
+};
+DECLARE_FIELDS(load_choice);
+
 enum cell_status { CELL_PENDING, CELL_DONE, CELL_FAILED };
 extern const char *const cell_status_names[];
 
@@ -107,6 +143,11 @@ struct comparison {
 
     /* Only of a sweep. */
     char *method, *builds;
+    struct factors factors;
+    uint64_t axes; /* those with several values */
+    double factor_confidence;
+    struct settings_to_use to_use;
+    struct load_choice load_choice;
     bool all_valid, all_done;
     struct sweep_cells cells;
     struct strings missing;    /* the labels of variants that have no result */

@@ -119,11 +119,42 @@ static double max_cache_share(const struct comparison *comparison)
     return share;
 }
 
+static void add_load(xmlNode *section, const struct comparison *comparison)
+{
+    const struct load_choice *choice = &comparison->load_choice;
+    if (!choice->probed || !comparison->shared_loads.count)
+        return;
+    const struct label load =
+        load_text(comparison->shared_loads.items[0], comparison->business_metric);
+    if (!choice->carried)
+        document_caveat(section, "Load",
+                        "%s, the lowest there is. %s did not hold even that in a short probe.",
+                        load.text, choice->probed);
+    else if (choice->lowered_by)
+        document_caveat(section, "Load",
+                        "%s, although %s carries %" PRIu64
+                        ". The time limit left no room to write a larger data set in each round.",
+                        load.text, choice->probed, choice->carried);
+    else if (limit_specs[choice->stopped_by].at_least)
+        document_caveat(section, "Load",
+                        "%s, about two thirds of the %" PRIu64
+                        " that %s held. The storage may carry more, and so be less busy: the "
+                        "probes were stopped by %s.",
+                        load.text, choice->carried, choice->probed,
+                        limit_specs[choice->stopped_by].meaning);
+    else
+        document_field(section, "Load",
+                       "%s. Short probes showed that %s carries about %" PRIu64
+                       ", and aiload compares at about two thirds of that.",
+                       load.text, choice->probed, choice->carried);
+}
+
 void conclusion_add_trust(xmlNode *section, const struct comparison *comparison)
 {
     const struct warning_list *warnings = &comparison->warnings;
     if (comparison->variants.count > 1 && published_leaves_a_ranking(comparison))
         add_confidence(section, comparison);
+    add_load(section, comparison);
     if (has_warning(warnings, MEMORY_SERVED_CODES))
         document_caveat(
             section, "Caches",

@@ -97,3 +97,11 @@ bool gate_passes(const struct comparison *comparison, double limit_percent, stru
                       "label; give the runs of each variant a --label of their own");
     return check_within_limit(doubtful, reference, limit_percent, why);
 }
+
+bool gate_passes_variant(const struct compared_variant *variant, const char *reference,
+                         double limit_percent, struct error *why)
+{
+    return check_like_for_like(variant, reference, why) &&
+           check_not_past_limit(variant, reference, limit_percent, why) &&
+           check_within_limit(variant, reference, limit_percent, why);
+}

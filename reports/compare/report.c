@@ -2,6 +2,7 @@
 
 #include "reports/compare/conclusion.h"
 #include "reports/compare/drawings.h"
+#include "reports/compare/factor_words.h"
 #include "reports/compare/published.h"
 #include "reports/compare/tables.h"
 #include "reports/formats/document.h"
@@ -94,12 +95,20 @@ static void explain_confidence(xmlNode *section, const struct comparison *compar
                            intervals, 100 * comparison->headline_confidence, 100 * CONFIDENCE);
 }
 
-static void add_answers(xmlNode *section, const struct comparison *comparison)
+static void add_sentences(xmlNode *section, const struct comparison *comparison)
 {
-    conclusion_add_choice(section, comparison);
     EACH_CHALLENGER(variant, comparison)
         document_paragraph(section, published_is_among(comparison) ? TONE_LEAD : TONE_PLAIN, "%s",
                            variant->sentence);
+}
+
+static void add_answers(xmlNode *section, const struct comparison *comparison)
+{
+    if (factors_are_shown(comparison))
+        factors_add_answer(section, comparison);
+    conclusion_add_choice(section, comparison);
+    if (!factors_are_shown(comparison))
+        add_sentences(section, comparison);
     conclusion_add_trust(section, comparison);
 }
 
@@ -142,7 +151,11 @@ static xmlNode *start_document(const struct comparison *comparison)
     add_warnings(section, comparison, true);
     document_paragraph(section, TONE_NOTE, EMULATION_NOTICE);
 
+    if (factors_are_shown(comparison))
+        factors_add_table(document_section(root, "factors", "Factors"), comparison);
     section = document_section(root, "summary", "Measurements");
+    if (factors_are_shown(comparison))
+        add_sentences(section, comparison);
     if (published_is_among(comparison))
         published_add_tables(section, comparison);
     if (published_leaves_a_ranking(comparison))
@@ -165,6 +178,7 @@ char *compare_render_summary(const struct comparison *comparison)
 {
     AUTO_TREE xmlNode *root = start_document(comparison);
     add_advice(root, comparison);
+    factors_add_settings_to_use(root, comparison);
     return document_render(root, FORMAT_TEXT);
 }
 
@@ -179,5 +193,6 @@ char *compare_render(const struct comparison *comparison, enum report_format for
         add_advice(root, comparison);
     if (published_leaves_a_ranking(comparison))
         tables_add_details(document_section(root, "details", "Detail"), comparison);
+    factors_add_settings_to_use(root, comparison);
     return document_render(root, format);
 }

@@ -9,12 +9,15 @@
 static DEFINE_FIELDS(sweep_method, FIELDS(sweep_method, until_percent, fail_if_worse_percent),
                      FIELDS(sweep_method, dataset_per_job_bytes, image_bytes, io, engine, devices),
                      CHOICE(sweep_method, metric, compare_metric_names));
-static DEFINE_FIELDS(sweep_variant, FIELDS(sweep_variant, label, io, error));
+static DEFINE_FIELDS(sweep_variant, FIELDS(sweep_variant, label, io, error),
+                     MAP(sweep_variant, choices, tag),
+                     NESTED(sweep_variant, to_use, settings_to_use));
 static DEFINE_FIELDS(stored_sweep, FIELDS(stored_sweep, status, error, path_limit),
                      INLINE(stored_sweep, warnings, warning_list),
                      NESTED(stored_sweep, settings, sweep_method),
                      LIST(stored_sweep, variants, sweep_variant),
-                     LIST(stored_sweep, cells, sweep_cell));
+                     LIST(stored_sweep, cells, sweep_cell),
+                     NESTED(stored_sweep, load_choice, load_choice));
 
 char *stored_sweep_folder(const char *path)
 {

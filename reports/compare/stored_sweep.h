@@ -18,7 +18,9 @@ struct sweep_method {
 
 struct sweep_variant {
     char *label, *io;
-    char *error; /* why a sweep of slices left it out */
+    char *error;         /* why a sweep of slices left it out */
+    struct tags choices; /* its value on each axis; none in a sweep of version 0.1.0 */
+    struct settings_to_use to_use;
 };
 
 struct stored_sweep {
@@ -26,6 +28,7 @@ struct stored_sweep {
     struct sweep_method settings;
     DECLARE_LIST(sweep_variants, struct sweep_variant) variants;
     struct sweep_cells cells;
+    struct load_choice load_choice;
     struct warning_list warnings;
     /* With --until, a record that describes each variant that was not left out, as far as the sweep
      * has come to them. */

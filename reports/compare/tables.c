@@ -4,13 +4,6 @@
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
 
-static struct label signed_percent(double percent)
-{
-    if (fabs(percent) < 0.05)
-        return label_of("0.0%%");
-    return fabs(percent) < 1e5 ? label_of("%+.1f%%", percent) : percent_size(percent);
-}
-
 static void add_contrast_columns(xmlNode *table, const struct comparison *comparison)
 {
     document_column(table, true, "Difference");

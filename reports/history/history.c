@@ -3,7 +3,6 @@
 #include "reports/compare/compare_sweep.h"
 #include "reports/record/loader.h"
 
-static DEFINE_FIELDS(change, FIELDS(change, what, from, to));
 static DEFINE_FIELDS(
     history_entry, FIELDS(history_entry, path, suffix, kind, status, started_utc, label),
     MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
@@ -13,7 +12,16 @@ static DEFINE_FIELDS(
     LIST(history_entry, changes, change));
 static DEFINE_FIELDS(skipped_result, FIELDS(skipped_result, path, reason));
 DEFINE_FIELDS(history, FIELDS(history, kind, notice), LIST(history, results, history_entry),
-              LIST(history, skipped, skipped_result));
+              LIST(history, skipped, skipped_result), LIST(history, verdicts, trend));
+
+void history_free(struct history *history)
+{
+    EACH(entry, history->results)
+        tags_free(&entry->facts);
+    EACH(trend, history->verdicts)
+        trend_free(trend);
+    fields_free(&history_fields, history);
+}
 
 struct search {
     struct history *history;
@@ -60,6 +68,11 @@ static struct history_entry *add_entry(const struct search *search, const char *
     entry->status = xstrdup(record_statuses[record->status].name);
     entry->metric = has_score ? xstrdup(record_metric(record)) : NULL;
     const struct point *top = points_at_load(record->points, record->score.load);
+    entry->is_a_task = record->lead->is_a_task;
+    if (entry->is_a_task) {
+        entry->score = entry->overall_response_time_ms = NAN;
+        entry->scored = top ? record->lead->progress(top) : label_of("no answer");
+    }
     for (enum figure_kind kind = 0; top && kind < MAX_FIGURES; kind++)
         if (figure_specs[kind].is_judged)
             add_named_figure(&entry->figures, kind, figure_in_point(kind, top));
@@ -73,10 +86,15 @@ static void add_result(const struct search *search, const char *path)
 {
     struct error error = {0};
     AUTO_RECORD struct record *record = record_load(path, NULL, &error);
-    if (record)
-        add_entry(search, path, record);
-    else
+    if (!record) {
         skip(search, path, error.message);
+        return;
+    }
+    struct history_entry *entry = add_entry(search, path, record);
+    AUTO_FREE char *sweep_file = xasprintf("%s/../" SWEEP_FILE, path);
+    if (entry)
+        entry->is_in_series = (record->kind == KIND_RUN || record->kind == KIND_SEARCH) &&
+                              access(sweep_file, F_OK) < 0;
 }
 
 /* A sweep in slices has no results of its own, so each variant stands for one. */
@@ -172,34 +190,28 @@ static int compare_entries(const void *a, const void *b)
     return strcmp(text_or(first->label, ""), text_or(second->label, ""));
 }
 
-static const char *value_of(struct tags tags, const char *key)
-{
-    EACH(tag, tags)
-        if (text_equal(tag->key, key))
-            return tag->value;
-    return NULL;
-}
-
-static void add_change(struct history_entry *entry, char *what, const char *from, const char *to)
+static void add_change(struct changes *changes, char *what, const char *from, const char *to)
 {
     if (text_equal(from, to) || (!from && !to))
         free(what);
     else
-        *APPEND(entry->changes) = (struct change){what, text_clone(from), text_clone(to)};
+        *APPEND(*changes) = (struct change){what, text_clone(from), text_clone(to)};
 }
 
 /* A fact that only one of them recorded may or may not have changed. */
-static void find_changes(struct history_entry *entry, const struct history_entry *before)
+static void find_changes(struct changes *changes, const struct history_entry *entry,
+                         const struct history_entry *before)
 {
     EACH(fact, entry->facts)
-        if (value_of(before->facts, fact->key))
-            add_change(entry, xstrdup(fact->key), value_of(before->facts, fact->key), fact->value);
+        if (tags_value(before->facts, fact->key))
+            add_change(changes, xstrdup(fact->key), tags_value(before->facts, fact->key),
+                       fact->value);
     EACH(tag, entry->tags)
-        add_change(entry, xasprintf("tag %s", tag->key), value_of(before->tags, tag->key),
+        add_change(changes, xasprintf("tag %s", tag->key), tags_value(before->tags, tag->key),
                    tag->value);
     EACH(tag, before->tags)
-        if (!value_of(entry->tags, tag->key))
-            add_change(entry, xasprintf("tag %s", tag->key), tag->value, NULL);
+        if (!tags_value(entry->tags, tag->key))
+            add_change(changes, xasprintf("tag %s", tag->key), tag->value, NULL);
 }
 
 bool history_gather(struct history *history, const struct strings *paths,
@@ -222,8 +234,107 @@ bool history_gather(struct history *history, const struct strings *paths,
     if (entries.count)
         qsort(entries.items, entries.count, sizeof *entries.items, compare_entries);
     for (size_t i = 1; i < entries.count; i++)
-        find_changes(&entries.items[i], &entries.items[i - 1]);
-    EACH(entry, entries)
-        tags_free(&entry->facts);
+        find_changes(&entries.items[i].changes, &entries.items[i], &entries.items[i - 1]);
     return true;
+}
+
+/* Of a series, no more than this many are loaded to find those that are like the newest. */
+#define MAX_LOOKED_AT (3 * MAX_EARLIER_RESULTS)
+
+static bool share_label(const struct history_entry *a, const struct history_entry *b)
+{
+    return a->is_in_series && b->is_in_series &&
+           text_equal(text_or(a->label, ""), text_or(b->label, ""));
+}
+
+static bool share_series(const struct history_entry *a, const struct history_entry *b)
+{
+    return share_label(a, b) && text_equal(a->kind, b->kind) &&
+           text_equal(a->workload, b->workload);
+}
+
+/* A job may run several workloads under one label, and each is a series. One that the job has left
+ * out while it ran another twice has ended. Results without a label count only if none has one. */
+static bool is_to_be_judged(struct history_entries entries, const struct history_entry *entry)
+{
+    const struct history_entry *end = entries.items + entries.count;
+    EACH(other, entries)
+        if (!entry->label && other->label && other->is_in_series)
+            return false;
+    for (const struct history_entry *later = entry + 1; later < end; later++) {
+        if (share_series(later, entry))
+            return false;
+        for (const struct history_entry *again = later + 1;
+             share_label(later, entry) && again < end; again++)
+            if (share_series(again, later))
+                return false;
+    }
+    return entry->is_in_series;
+}
+
+static bool load_series(struct history_entries entries, const struct history_entry *newest,
+                        struct records *series, struct error *error)
+{
+    size_t left = 0;
+    EACH(entry, entries)
+        left += share_series(entry, newest);
+    EACH(entry, entries) {
+        if (!share_series(entry, newest) || left-- > MAX_LOOKED_AT)
+            continue;
+        struct record *record = record_load(entry->path, NULL, error);
+        if (!record)
+            return false;
+        *APPEND(*series) = record;
+    }
+    return true;
+}
+
+bool history_judge(struct history *history, const enum compare_metric *metric, struct error *error)
+{
+    for (size_t i = history->results.count; i-- > 0;) {
+        const struct history_entry *newest = &history->results.items[i];
+        AUTO(records) series = {0};
+        if (!is_to_be_judged(history->results, newest))
+            continue;
+        if (!load_series(history->results, newest, &series, error))
+            return false;
+        if (!series.count)
+            continue;
+        const struct record *record = series.items[series.count - 1];
+        struct question question = {.metric = figure_usual_metric(record)};
+        if (metric && figure_applies(figure_of_metric(*metric), record->workload.has))
+            question.metric = figure_of_metric(*metric);
+        struct trend *trend = APPEND(history->verdicts);
+        *trend = trend_of(series, question);
+        EACH(entry, history->results)
+            if (text_equal(entry->path, trend->last_path))
+                find_changes(&trend->changes, newest, entry);
+    }
+    return true;
+}
+
+/* That of its oldest file, since damage makes a file look new. */
+static double written_at(const char *path)
+{
+    AUTO(strings) names = {0};
+    if (!folder_list_at(AT_FDCWD, path, &names))
+        strings_add(&names, "");
+    double oldest_s = INFINITY;
+    EACH(name, names) {
+        AUTO_FREE char *file = xasprintf("%s%s%s", path, **name ? "/" : "", *name);
+        struct stat status;
+        if (stat(file, &status) == 0)
+            oldest_s = fmin(oldest_s,
+                            (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec);
+    }
+    return oldest_s;
+}
+
+const char *history_unread_newest(const struct history *history)
+{
+    EACH(skipped, history->skipped)
+        if (history->verdicts.count &&
+            written_at(skipped->path) > written_at(history->verdicts.items[0].path))
+            return skipped->path;
+    return NULL;
 }

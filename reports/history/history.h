@@ -2,11 +2,8 @@
 #pragma once
 
 #include "config/tags.h"
+#include "reports/history/trend.h"
 #include "reports/measure/figure_specs.h"
-
-struct change {
-    char *what, *from, *to;
-};
 
 struct history_entry {
     char *path, *suffix, *kind, *status, *started_utc, *label, *workload, *metric;
@@ -17,12 +14,14 @@ struct history_entry {
      * rules. */
     struct label scored;
     bool breaks_rules;
+    bool is_a_task;               /* which has no score; `scored` then has its figures */
+    bool is_in_series;            /* it is a run or a search, and no part of a sweep */
     struct named_figures figures; /* those of its kinds of load that are judged, at the score */
     char *kernel, *file_system, *mount_options, *io;
     uint64_t warnings;
     struct strings warning_codes;
-    DECLARE_LIST(changes, struct change) changes; /* from the entry before */
-    struct tags facts;                            /* to find those by; not stored */
+    struct changes changes; /* from the entry before */
+    struct tags facts;      /* to find those by; not stored */
 };
 
 struct skipped_result {
@@ -33,10 +32,19 @@ struct history {
     char *kind, *notice;
     DECLARE_LIST(history_entries, struct history_entry) results;
     DECLARE_LIST(skipped_results, struct skipped_result) skipped;
+    struct trends verdicts; /* the newest series first */
 };
-DECLARE_FIELDS(history);
+extern const struct field_table history_fields;
+void history_free(struct history *history);
 
 /* Each path is a folder to search, or a result. It refuses only one that does not exist. `history`
  * starts zeroed. */
 bool history_gather(struct history *history, const struct strings *paths,
                     const struct strings *tag_filter, struct error *error);
+
+/* Adds the verdicts: on the newest result of each label, by `metric` or, for NULL, by the usual
+ * one. */
+bool history_judge(struct history *history, const enum compare_metric *metric, struct error *error);
+
+/* The path of a skipped result that was written after the newest one that was judged; or NULL. */
+const char *history_unread_newest(const struct history *history);

@@ -5,6 +5,7 @@
 #include "reports/formats/csv.h"
 #include "reports/formats/document.h"
 #include "reports/record/warnings.h"
+#include <ctype.h>
 
 static size_t number_of(const struct history *history, const struct history_entry *entry)
 {
@@ -173,6 +174,8 @@ static void draw_trends(xmlNode *section, const struct history *history)
 static struct label outcome_of(const struct history_entry *entry)
 {
     const struct label time = format_number(entry->overall_response_time_ms, 3);
+    if (entry->is_a_task)
+        return entry->scored;
     if (entry->score > 0)
         return label_of("%s%.40s at %s ms", entry->at_least ? "at least " : "", entry->scored.text,
                         time.text);
@@ -188,6 +191,54 @@ static bool is_repeat_of(const struct history_entry *entry, const struct history
            text_equal(text_or(entry->label, ""), text_or(other->label, ""));
 }
 
+static bool is_judged(const struct trend *trend)
+{
+    return trend->newest.judgement.findings.count > 0;
+}
+
+static void add_verdict(xmlNode *section, const struct trend *trend, bool names_workload)
+{
+    AUTO(strings) changes = {0};
+    EACH(change, trend->changes) {
+        AUTO_FREE char *from = text_equal(change->what, "mount options")
+                                   ? own_options(change->from, change->to)
+                                   : text_clone(change->from);
+        AUTO_FREE char *to = text_equal(change->what, "mount options")
+                                 ? own_options(change->to, change->from)
+                                 : text_clone(change->to);
+        strings_addf(&changes, "%s, from %s to %s", change->what, text_or(from, "none"),
+                     text_or(to, "none"));
+    }
+    AUTO_FREE char *list = strings_join(&changes, "; ");
+    document_paragraph(section, is_judged(trend) ? TONE_LEAD : TONE_PLAIN, "%s%s%c%s",
+                       names_workload ? or_unknown(trend->workload) : "",
+                       names_workload ? ": " : "", toupper(*trend->sentence), trend->sentence + 1);
+    if (is_judged(trend) && changes.count)
+        document_paragraph(section, TONE_PLAIN, "Changed since %s: %s.", trend->last_path, list);
+    else if (verdict_differs(trend->newest.judgement.verdict))
+        document_paragraph(section, TONE_PLAIN, "Nothing that aiload records has changed since %s.",
+                           or_unknown(trend->last_path));
+}
+
+/* Those that have a verdict, or else those that have none. */
+static void add_verdicts(xmlNode *section, struct trends trends, bool judged)
+{
+    bool workloads_differ = false;
+    EACH(trend, trends)
+        workloads_differ |= !text_equal(trend->workload, trends.items[0].workload);
+    EACH(trend, trends)
+        if (is_judged(trend) == judged)
+            add_verdict(section, trend, workloads_differ);
+}
+
+static void add_left_out(xmlNode *section, struct trends trends)
+{
+    EACH(trend, trends)
+        EACH(left_out, trend->left_out)
+            document_paragraph(section, TONE_NOTE, "The verdict leaves out %s, because %s.",
+                               or_unknown(left_out->path), left_out->reason);
+}
+
 static void add_answer(xmlNode *section, const struct history *history)
 {
     const struct history_entry *newest = &history->results.items[history->results.count - 1];
@@ -195,9 +246,14 @@ static void add_answer(xmlNode *section, const struct history *history)
     EACH(entry, history->results)
         if (entry != newest && is_repeat_of(entry, newest))
             before = entry;
-    document_paragraph(section, TONE_LEAD, "The newest result, No. %zu (%s%s%s), has %s.",
-                       history->results.count, newest->kind, newest->workload ? " of " : "",
-                       text_or(newest->workload, ""), outcome_of(newest).text);
+    const struct trend *trend = history->verdicts.items;
+    const bool has_verdict = trend && is_judged(trend) && text_equal(trend->path, newest->path);
+    add_verdicts(section, history->verdicts, true);
+    document_paragraph(section, has_verdict ? TONE_PLAIN : TONE_LEAD,
+                       "The newest result, No. %zu (%s%s%s), has %s.", history->results.count,
+                       newest->kind, newest->workload ? " of " : "", text_or(newest->workload, ""),
+                       outcome_of(newest).text);
+    add_verdicts(section, history->verdicts, false);
     const struct warning_list warnings = {.codes = newest->warning_codes};
     if (newest->breaks_rules)
         document_caveat(section, "Conforms", "No, so do not quote it as a formal result.");
@@ -211,10 +267,16 @@ static void add_answer(xmlNode *section, const struct history *history)
     if (!is_complete(newest))
         document_caveat(section, "Status", "It is not complete (%s).", newest->status);
     AUTO_FREE char *changed = changed_names(newest);
-    if (*changed)
+    if (*changed && !has_verdict)
         document_caveat(section, "Changed", "Since No. %zu: %s.", history->results.count - 1,
                         changed);
-    if (before) {
+    if (has_verdict && !isnan(trend->scatter_percent)) {
+        document_field(section, "How sure",
+                       "%g%% confident. From one result to the next, the %s scatters by %s (one "
+                       "standard deviation).",
+                       100 * CONFIDENCE, figure_specs[trend->metric].noun,
+                       percent_size(trend->scatter_percent).text);
+    } else if (before && !has_verdict) {
         document_field(section, "Before", "No. %zu, the last of the same kind and label, had %s.",
                        number_of(history, before), outcome_of(before).text);
         document_field(section, "How sure",
@@ -258,6 +320,7 @@ char *history_render(const struct history *history, enum report_format format)
         section = document_section(root, "history", "Results");
         draw_trends(section, history);
         add_results(section, history);
+        add_left_out(section, history->verdicts);
     }
     for (size_t i = 0; format != FORMAT_TEXT && i < history->skipped.count; i++)
         document_paragraph(section, TONE_WARNING, "Skipped %s: %s", history->skipped.items[i].path,

@@ -9,10 +9,6 @@ DEFINE_FIELDS(contrast, FIELDS(contrast, mean, deviation, difference, low, high)
               FIELDS(contrast, percent, percent_low, percent_high),
               CHOICE(contrast, verdict, reading_names));
 
-/* Of the rounds at either end. Shared storage stalls in bursts, whatever the variant, and one such
- * slice would outweigh fifty calm ones. slice_findings.c looks at what this leaves out. */
-#define TRIMMED_SHARE 0.2
-
 /* By chance alone, all runs of one side are seldom this many times all runs of the other. */
 #define CHANCE_GAP 1.5
 #define CHANCE_GAP_IN_FEW_RUNS 3
@@ -69,6 +65,26 @@ static struct estimate from_runs(const struct group *reference, struct numbers r
     ratio.high = fmax(ratio.high, ratio.high / exp(drift.between_sides));
     estimate.interval = as_difference(ratio, a.mean);
     estimate.drift_per_run = drift.per_run;
+    return estimate;
+}
+
+/* One run has no spread of its own, so it is taken to scatter as the earlier ones did. */
+static struct estimate from_history(struct numbers earlier, double newest, double confidence)
+{
+    const struct sample sample = statistics_sample(earlier);
+    struct estimate estimate = {.reference = sample.mean,
+                                .variant = newest,
+                                .interval = {NAN, NAN},
+                                .steady_half_width = NAN};
+    if (sample.count >= MIN_SERIES && sample.mean > 0) {
+        const double count = (double)sample.count;
+        const double spread = sqrt(sample.variance * (1 + 1 / count)) / sample.mean;
+        const double factor = exp(statistics_student_t(confidence, count - 1) * spread);
+        const double ratio = newest / sample.mean;
+        estimate.interval =
+            as_difference((struct interval){ratio / factor, ratio * factor}, sample.mean);
+    }
+    estimate.before_drift = estimate.interval;
     return estimate;
 }
 
@@ -138,6 +154,8 @@ struct contrast contrast_of(const struct group *reference, const struct group *v
     if (variant->rounds.count)
         estimate =
             from_rounds(reference_values, values, spec->is_per_op ? TRIMMED_SHARE : 0, confidence);
+    else if (reference->is_history && values.count == 1)
+        estimate = from_history(reference_values, values.items[0], confidence);
     else
         estimate = from_runs(reference, reference_values, variant, values, confidence);
     if (variant == reference) {
@@ -163,6 +181,22 @@ struct contrast contrast_of(const struct group *reference, const struct group *v
                                 .steady_half_width = 100 * estimate.steady_half_width /
                                                      fmax(estimate.reference, estimate.variant)};
     contrast.verdict = reading_of(&contrast, spec->direction);
+    return contrast;
+}
+
+struct contrast contrast_of_ratio(double ratio, struct interval interval, enum figure_kind kind)
+{
+    struct contrast contrast = {.mean = ratio,
+                                .deviation = NAN,
+                                .difference = ratio - 1,
+                                .low = interval.low - 1,
+                                .high = interval.high - 1,
+                                .percent = 100 * (ratio - 1),
+                                .percent_low = 100 * (interval.low - 1),
+                                .percent_high = 100 * (interval.high - 1),
+                                .before_drift = {NAN, NAN},
+                                .steady_half_width = NAN};
+    contrast.verdict = reading_of(&contrast, figure_specs[kind].direction);
     return contrast;
 }
 

@@ -3,6 +3,10 @@
 
 #include "reports/judge/figure.h"
 
+/* Of the rounds at either end. Shared storage stalls in bursts, whatever the variant, and one such
+ * slice would outweigh fifty calm ones. slice_findings.c looks at what this leaves out. */
+#define TRIMMED_SHARE 0.2
+
 /* What the interval says of this one figure. */
 enum reading {
     READS_NOTHING,
@@ -30,9 +34,13 @@ struct contrast {
 };
 DECLARE_FIELDS(contrast);
 
-/* Runs are independent, and get Welch's interval. Rounds are judged in pairs. */
+/* Runs are independent, and get Welch's interval. Rounds are judged in pairs. One run against a
+ * history gets the interval in which the next run of that history would fall. */
 struct contrast contrast_of(const struct group *reference, const struct group *variant,
                             const struct figure *figure, double confidence);
+/* For a ratio that is already known, as if the reference's figure were 1. */
+struct contrast contrast_of_ratio(double ratio, struct interval interval, enum figure_kind kind);
+
 /* For two figures whose difference is known to mean nothing. */
 void contrast_drop_interval(struct contrast *contrast);
 

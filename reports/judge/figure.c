@@ -139,3 +139,9 @@ bool figure_was_measured(const struct group *group, enum figure_kind kind)
                 return true;
     return false;
 }
+
+/* Searches end at different loads, where their latencies would differ on the same storage. */
+enum figure_kind figure_usual_metric(const struct record *run)
+{
+    return run->kind == KIND_SEARCH ? FIGURE_SCORE : figure_of_metric(run->lead->metric);
+}

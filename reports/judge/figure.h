@@ -21,5 +21,8 @@ struct numbers figure_values(const struct group *group, const struct figure *fig
 double figure_mean(const struct group *group, const struct figure *figure);
 /* That of all ops at one load; for a load of 0, as struct figure says. */
 double figure_mean_at(const struct group *group, enum figure_kind kind, uint64_t load);
+/* What a result is compared by, unless the user says otherwise. */
+enum figure_kind figure_usual_metric(const struct record *run);
+
 /* Whether any point or slice of the group has the figure. */
 bool figure_was_measured(const struct group *group, enum figure_kind kind);

@@ -22,6 +22,13 @@ struct label percent_size(double percent)
     return label_of("%.1f%%", size);
 }
 
+struct label signed_percent(double percent)
+{
+    if (fabs(percent) < 0.05)
+        return label_of("0.0%%");
+    return fabs(percent) < 1e5 ? label_of("%+.1f%%", percent) : percent_size(percent);
+}
+
 enum verdict verdict_mirrored(enum verdict verdict)
 {
     if (!verdict_differs(verdict))
@@ -164,6 +171,10 @@ struct finding finding_from_contrast(const struct matchup *matchup, enum figure_
     finding.contrast = contrast;
     read_interval(&finding, is_narrow);
     state_interval(&finding, of_slices ? "slices" : "runs");
-    advise_on_interval(&finding, of_slices, is_narrow);
+    if (matchup->reference->is_history)
+        finding_advise(&finding, "The results scatter too much for so small a limit. Allow more, "
+                                 "measure for longer, or keep other work off the storage.");
+    else
+        advise_on_interval(&finding, of_slices, is_narrow);
     return finding;
 }

@@ -47,6 +47,7 @@ bool interval_is_narrow(struct interval percent);
 enum verdict verdict_mirrored(enum verdict verdict);
 /* A percentage without its sign, to as many digits as mean anything. */
 struct label percent_size(double percent);
+struct label signed_percent(double percent);
 
 static inline bool verdict_differs(enum verdict verdict)
 {

@@ -6,7 +6,9 @@
 
 struct group {
     char *label;
-    bool labelled;        /* by the user, so that more runs can join it */
+    bool labelled;   /* by the user, so that more runs can join it */
+    bool is_history; /* its runs are the earlier ones of a series, and the other side is the newest
+                      */
     struct records runs;  /* borrowed; in a sweep with --until, one that only describes it */
     struct rounds rounds; /* borrowed; empty unless the sweep had --until */
     uint64_t variant;     /* the number that its slices have */

@@ -265,7 +265,9 @@ static struct finding finding_by_means(const struct matchup *matchup, struct con
         finding_advise(&finding, "Give the runs the time, space and load to end on the storage's "
                                  "own limit; for searches, see --time-limit and --max-load.");
 
-    const bool loads_decide = (loss.strength == SHOWN) != (gain.strength == SHOWN);
+    /* One run is often the lowest of a few, so against a history only the interval can tell. */
+    const bool loads_decide = (loss.strength == SHOWN) != (gain.strength == SHOWN) &&
+                              !(matchup->reference->is_history && !isnan(scores.percent_low));
     if (!verdict_differs(finding.verdict) && loads_decide) {
         contrast_drop_interval(&finding.contrast);
         finding.verdict = loss.strength == SHOWN ? VERDICT_WORSE : VERDICT_BETTER;

@@ -1,6 +1,7 @@
 /* A kind of load, as results have it. Nothing outside reports/kinds knows one kind from another. */
 #pragma once
 
+#include "config/choices.h"
 #include "reports/kinds/list.h"
 #include "workloads/workload.h"
 
@@ -52,17 +53,20 @@ struct kind_report {
     bool evicts; /* what it is about to read, whatever --cache says */
 
     /* Only the kind that leads a result is asked for the rest. A kind can lead if it has `margins`,
-     * the rules whose margins `aiload check` shows. It then needs its columns in a table of probes
-     * too. */
+     * the rules whose margins `aiload check` shows. Unless it is a task, it then needs its columns
+     * in a table of probes too. */
     const char *margins, *probe_columns;
     void (*add_probe_cells)(xmlNode *row, const struct point *probe);
     struct label (*unit)(const struct stored_workload *workload); /* of load: "H100 accelerators" */
-    bool is_rehearsed; /* a run is held to the rehearsal rules */
+    enum compare_metric metric; /* by which its runs are compared, unless the user says otherwise */
+    bool is_a_task;             /* as workloads/load_kind.h says; its reports then show no score */
+    bool is_rehearsed;          /* a run is held to the rehearsal rules */
     /* The first sentence of a report, which the caller frees. It must have this one. */
     char *(*conclude)(const struct record *record);
     /* The `answer` of a complete search, once the rest of `sizing` and the score are known. */
     void (*answer)(struct strings *sentences, struct sizing *sizing, const struct record *record);
-    struct label (*progress)(const struct point *point); /* starts a finished point's line */
+    struct label (*progress)(const struct point *point); /* starts a finished point's line; for a
+                                                            task, is all its figures */
     /* Of one client, in percent. With this, a timeline keeps the shares of steps and halts. */
     double (*utilisation)(const struct tally *tally);
     /* With this, timelines are findings, and stand before the appendix. */

@@ -126,7 +126,7 @@ void record_reload(struct record *record)
         record->measured = record->kind == KIND_BASELINE ? record->tests : record->rounds;
     /* Version 0.1.0 stored no `steady`, but did store the timeline that it follows from. */
     EACH(point, record->measured)
-        if (!steadiness_is_known(point->steady))
+        if (!steadiness_is_known(point->steady) && !record->lead->is_a_task)
             point->steady = steadiness_of_window(&point->timeline, point->latency_ms.max);
 }
 
@@ -337,4 +337,10 @@ const struct point *record_failure_at_lowest_load(const struct record *record)
         if (failure && probe->load < failure->load)
             return NULL;
     return failure;
+}
+
+void record_relabel(struct record *record, const char *label)
+{
+    js_set_text(record->tree, "label", label);
+    record_reload(record);
 }

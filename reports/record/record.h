@@ -188,6 +188,7 @@ void record_release(struct record *const *record);
 void records_free(struct records *records);
 /* After a change to the tree itself. */
 void record_reload(struct record *record);
+void record_relabel(struct record *record, const char *label);
 void record_put(struct record *record, const char *key, const struct field_table *table,
                 const void *value);
 /* Adds an item to the list at `key`, and starts that list if need be. */

@@ -22,6 +22,8 @@ static const struct {
      "To give each reader files of its own, give a larger --dataset-per-job."},
     {"few-steps few-batches absent-ops",
      "To bring more steps or ops into each point, give a longer --runtime."},
+    {"checkpoint-estimated", "To measure more of the checkpoint, give a longer --time-limit or a "
+                             "larger --max-space, as the warning says."},
     {"unsteady", "To let the figures settle first, warm up for longer. If they still scatter after "
                  "that, as after --warmup auto, give a longer --runtime."},
     {"paused",
@@ -78,7 +80,7 @@ static void add_next_step(const struct record *record, struct strings *advice)
             "You may measure now, and the results will say that the speed had not settled. Or stop "
             "other work on the drives, "
             "and precondition again with a longer --runtime, which evens out short swings.");
-    if (stop == LIMIT_LADDER_END && record->kind == KIND_RUN)
+    if (stop == LIMIT_LADDER_END && record->kind == KIND_RUN && !record->lead->is_a_task)
         strings_add(advice,
                     "To find the highest load that the storage carries, run aiload search.");
     if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->workload.built_in &&

@@ -5,7 +5,7 @@
 #include "reports/measure/blame.h"
 #include "reports/record/warnings.h"
 
-static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
+static void add_score(xmlNode *section, const struct record *record, const struct point *scored)
 {
     document_headline(section, "Score", "%s%s", record->score.at_least ? "at least " : "",
                       record_load_text(record, scored->load).text);
@@ -14,6 +14,12 @@ static void add_headlines(xmlNode *section, const struct record *record, const s
         document_headline(section, "Overall Response Time", "%.*f msec", response_ms < 0.1 ? 3 : 2,
                           response_ms);
     document_headline(section, "Throughput", "%s", format_throughput(scored->bytes_per_s).text);
+}
+
+static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
+{
+    if (!record->lead->is_a_task)
+        add_score(section, record, scored);
     EACH_KIND(kind, record->workload.has)
         if (kind->add_headlines)
             kind->add_headlines(section, scored);
@@ -185,7 +191,8 @@ void answer_describe(xmlNode *root, const struct record *record)
         add_headlines(section, record, scored);
     if (record->kind != KIND_IMPORT) {
         add_conformance(section, record);
-        add_stop(section, record);
+        if (!record->lead->is_a_task)
+            add_stop(section, record);
         answer_add_trust(section, record, scored ? scored : record_first_failure(record));
     } else if (!record->published.score) {
         document_caveat(section, "Conforms",

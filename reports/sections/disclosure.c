@@ -298,6 +298,10 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
     else
         document_field(section, "NUMA", "not placed: %s",
                        hardware_value(record->tree, "numa.why_not"));
-    document_field(section, "Each point", "%s, %s measured", describe_warmup(record).text,
-                   format_duration(record->settings.runtime_s).text);
+    if (record->lead->is_a_task)
+        document_field(section, "Each point", "up to about %s",
+                       format_duration(record->settings.runtime_s).text);
+    else
+        document_field(section, "Each point", "%s, %s measured", describe_warmup(record).text,
+                       format_duration(record->settings.runtime_s).text);
 }

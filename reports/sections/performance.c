@@ -60,7 +60,7 @@ void performance_summary(xmlNode *root, const struct record *record)
     EACH_KIND(kind, record->workload.has)
         if (kind->draw)
             kind->draw(section, record);
-    if (record->points.count && record->kind != KIND_SEARCH)
+    if (record->points.count && record->kind != KIND_SEARCH && !record->lead->is_a_task)
         curves_draw_load(section, record, record->points);
     EACH_KIND(kind, record->workload.has)
         if (kind->add_tables && record->points.count)
@@ -200,5 +200,6 @@ void performance_details(xmlNode *root, const struct record *record)
     if (!isnan(record->points.items[record->points.count - 1].files_per_s))
         add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);
-    add_steadiness(document_section(root, "steadiness", "Steadiness"), record);
+    if (!record->lead->is_a_task)
+        add_steadiness(document_section(root, "steadiness", "Steadiness"), record);
 }

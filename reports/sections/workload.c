@@ -61,7 +61,8 @@ static void add_totals(xmlNode *section, const struct stored_workload *workload)
 void workload_describe(xmlNode *root, const struct record *record)
 {
     const struct stored_workload *workload = &record->workload;
-    if (workload->built_in || record->kind == KIND_BASELINE || !workload->components.count)
+    if (workload->built_in || record->kind == KIND_BASELINE || record->lead->is_a_task ||
+        !workload->components.count)
         return;
     xmlNode *section = document_section(root, "workload", "Custom Workload");
     document_paragraph(section, TONE_PLAIN,

@@ -4,15 +4,6 @@
 # shellcheck disable=SC2016,SC2030,SC2031 # the dollars are for jq; "finish" sets the status
 load common
 
-need_mpi() {
-  need mpich
-  MPIEXEC=$(command -v mpiexec)
-  export UCX_TLS=self,sm
-}
-
-ranks() { timeout 120 "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@"; }
-measure_on_ranks() { ranks "$@" || [ $? = 3 ]; }
-
 start_ranks() {
   "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@" >out 2>log 3>&- &
   PID=$!

@@ -185,3 +185,12 @@ run_with_faults() { # SUFFIX ENGINE RULE...
   inject f "${@:3}"
   finish
 }
+
+need_mpi() {
+  need mpich
+  MPIEXEC=$(command -v mpiexec)
+  export UCX_TLS=self,sm
+}
+
+ranks() { timeout 120 "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" "$@"; }
+measure_on_ranks() { ranks "$@" || [ $? = 3 ]; }

@@ -31,7 +31,7 @@ many_files() {
   need_plain_build
   need_disk
   many_files
-  strace -f -qq -o trace -e trace=openat "$AILOAD" sweep --workload w.xml --warmup 0 --runtime 0.1 --dir a=m --dir b=m --until 1000 --execute
+  strace -f -qq -o trace -e trace=openat "$AILOAD" sweep --workload w.xml --warmup 0 --runtime 0.1 --load 1 --dir a=m --dir b=m --until 1000 --execute
   [ "$(grep -c 'openat(.*"file-[0-9]*.dat"' trace)" -le 4600 ]
   [ "$(data_files | xargs fincore -nb -o PAGES | grep -vcw 0)" = 0 ]
 }

@@ -2,7 +2,7 @@
 # Sweeps with --until or --search. tests/unit/slices.c has their statistics.
 load common
 
-BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1)
+BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 --load 1)
 
 two_mounts() { # RULE-OF-A RULE-OF-B
   mount_faulty a
@@ -92,7 +92,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 @test "a mount that keeps missing the rate loses, although its ops are the quicker" {
   two_mounts 'read .dat delay 10' 'read .dat cap 160000'
   write_workload one.xml 1 50 "<op kind='read' percent='100' size='16K'/>" "overall-rate='60' stream-rate='60'"
-  run aiload sweep --workload one.xml --warmup 0 --runtime 0.3 "${MOUNTS[@]}" --metric cpu --until 50 --time-limit 10 \
+  run aiload sweep --workload one.xml --load 1 --warmup 0 --runtime 0.3 "${MOUNTS[@]}" --metric cpu --until 50 --time-limit 10 \
     --dataset-per-job 8M --execute -s s
   [ "$status" = 3 ]
   warns results/s/comparison.json missed-slices b
@@ -127,7 +127,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 @test "a round is taken again after a pause, although it kept its rate" {
   mkdir n
   write_workload one.xml 1 50 "<op kind='read' percent='100' size='16K'/>" "overall-rate='1' stream-rate='1'"
-  start sweep --workload one.xml --warmup 0 --runtime 1.5 --dir a=m --dir b=n --until 0.1 --execute -s s
+  start sweep --workload one.xml --load 1 --warmup 0 --runtime 1.5 --dir a=m --dir b=n --until 0.1 --execute -s s
   await has_rounds 1
   sleep 0.5
   kill -STOP "$PID"
@@ -143,7 +143,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 # bats test_tags=slow
 @test "slices of training find the mount whose checkpoints are slow" {
   two_mounts 'write _checkpoints delay 2' 'write _checkpoints delay 40'
-  run aiload sweep --workload "$FIXTURES/format-1-additions/training.xml" --warmup 0 --runtime 0.6 "${MOUNTS[@]}" \
+  run aiload sweep --workload "$FIXTURES/format-1-additions/training.xml" --load 1 --warmup 0 --runtime 0.6 "${MOUNTS[@]}" \
     --until 400 --time-limit 20 --fail-if-worse 20 --execute -s s
   [ "$status" = 3 ]
   holds results/s/comparison.json '.variants[1] | .verdict == "worse" and .decided_by == "checkpoint-save"'
@@ -205,7 +205,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
   need_disk
   write_workload one.xml 1 2000 "<op kind='read' percent='100' size='4K'/>" "overall-rate='1' stream-rate='1'"
   mount_image x 320M mkfs.xfs
-  measure sweep --workload one.xml --warmup 0 --runtime 0.5 --repeat 1 --dir x=x --io direct --io buffered --execute -s s
+  measure sweep --workload one.xml --load 1 --warmup 0 --runtime 0.5 --repeat 1 --dir x=x --io direct --io buffered --execute -s s
   holds results/s/comparison.json '[.variants[].label] == ["direct", "buffered"]
     and .variants[0].drives.read_request_bytes < 8192 and .variants[1].drives.read_request_bytes > 16384'
   lacks_warning results/s/comparison.json not-like-for-like

@@ -2,7 +2,7 @@
 # sweep.json is written from structs, and must lose nothing that they do not hold.
 load common
 
-BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 --dir a=m --dir b=n)
+BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 --load 1 --dir a=m --dir b=n)
 
 @test "a resumed sweep keeps a later version's keys, and its variants' descriptions" {
   mkdir n

@@ -1,4 +1,6 @@
-/* <checkpoint>: the accelerators halt now and then, while each saves its shard of their state. */
+/* <checkpoint>: the accelerators halt now and then, while each saves its shard of their state.
+ * Without <training>, the ranks only save and restore. */
+#include "workloads/kinds/checkpoint.h"
 #include "config/base/json.h"
 #include "config/limits.h"
 #include "workloads/kinds/training.h"
@@ -6,16 +8,38 @@
 
 /* Far above real use. */
 #define MAX_KEPT 1000
+#define MAX_REPEATS 1000
 #define MAX_CHECKPOINT_BYTES (1024 * TIB)
 
-static const struct checkpointing usual_checkpoint = {
-    .name = "STATE", .every_ns = 1800 * NS_PER_S, .transfer_bytes = 4 * MIB, .keep = 1};
+/* One for each accelerator of a usual node. */
+#define USUAL_RANKS 8
+/* A smaller part would measure little but the fsync. */
+#define MIN_PART_BYTES MIB
+#define MIN_SLICE_NS (10 * NS_PER_S)
+
+static const struct checkpointing usual_checkpoint = {.name = "STATE",
+                                                      .every_ns = 1800 * NS_PER_S,
+                                                      .transfer_bytes = 4 * MIB,
+                                                      .keep = 1,
+                                                      .repeats = 10};
 
 /* 14 bytes a parameter, as MLPerf Storage counts them. */
 static const struct {
     const char *name;
     double gibibytes;
-} checkpoint_models[] = {{"llama3-8b", 104.70}, {"llama3-70b", 911.21}, {"llama3-405b", 5292}, {0}};
+} checkpoint_models[] = {{"llama3-8b", 104.70},
+                         {"llama3-70b", 911.21},
+                         {"llama3-405b", 5292},
+                         {"llama3-1t", 18e12 / GIB},
+                         {0}};
+
+const char *checkpoint_model_of(double bytes)
+{
+    for (size_t i = 0; checkpoint_models[i].name; i++)
+        if (fabs(bytes / GIB / checkpoint_models[i].gibibytes - 1) < 0.001)
+            return checkpoint_models[i].name;
+    return NULL;
+}
 
 static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct error *error)
 {
@@ -34,16 +58,60 @@ static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct erro
         format_size(MAX_CHECKPOINT_BYTES).text);
 }
 
+/* Each rank gets one small file, on which aiload tries direct I/O and the kernel's counters. The
+ * component also counts the rank's writes and reads. */
+static void add_ranks(struct workload *workload)
+{
+    struct checkpointing *checkpoint = &workload->checkpoint;
+    struct component *ranks = &workload->components[workload->component_count++];
+    *ranks = (struct component){.kind = LOAD_CHECKPOINT,
+                                .instances = 1,
+                                .files = {.count = 1,
+                                          .per_directory = 1,
+                                          .min_bytes = BLOCK_BYTES,
+                                          .max_bytes = BLOCK_BYTES,
+                                          .step_bytes = BLOCK_BYTES},
+                                .ops = {{OP_WRITE, SYNC_CLOSE, checkpoint->transfer_bytes, 1},
+                                        {OP_READ, SYNC_NEVER, checkpoint->transfer_bytes, 1}},
+                                .op_count = 2,
+                                .deck_size = 2,
+                                .reads_whole_files = true};
+    text_copy(ranks->name, NAME_SIZE, checkpoint->name);
+    checkpoint->every_ns = 0;
+    checkpoint->keep = 0;
+    checkpoint->max_part_bytes = UINT64_MAX;
+    if (!*workload->metric)
+        text_copy(workload->metric, NAME_SIZE, "Ranks");
+}
+
+static bool read_schedule(const struct element *at, struct workload *workload)
+{
+    struct checkpointing *checkpoint = &workload->checkpoint;
+    if (!checkpoint->is_alone && element_has(at, "repeats"))
+        return reject(at, "repeats",
+                      "in training, `every` sets the number of checkpoints; remove this attribute");
+    if (!checkpoint->is_alone)
+        return read_time(at, "every", MIN_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
+                         &checkpoint->every_ns) &&
+               read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
+    if (element_has(at, "every") || element_has(at, "keep"))
+        return reject(at, element_has(at, "every") ? "every" : "keep", NEEDS_TRAINING_ELEMENT);
+    add_ranks(workload);
+    return read_count(at, "repeats", 1, MAX_REPEATS, &checkpoint->repeats);
+}
+
 static bool read_checkpoint(const struct element *at, struct workload *workload,
                             struct component *none)
 {
     (void)none;
     struct checkpointing *checkpoint = &workload->checkpoint;
-    if (!xml_child(at->node->parent, "training"))
+    const bool is_alone = !xml_child(at->node->parent, "training");
+    if (is_alone && xml_child(at->node->parent, "component"))
         return reject(at, "", NEEDS_TRAINING_ELEMENT);
     if (workload->has[LOAD_CHECKPOINT])
         return reject(at, "", "a workload has at most one <checkpoint>");
     *checkpoint = usual_checkpoint;
+    checkpoint->is_alone = is_alone;
     AUTO_FREE char *size = xml_attribute(at->node, "size");
     uint64_t transfer_bytes = checkpoint->transfer_bytes;
     if (!read_name(at, "name", checkpoint->name))
@@ -53,9 +121,7 @@ static bool read_checkpoint(const struct element *at, struct workload *workload,
     if (!read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes))
         return false;
     checkpoint->transfer_bytes = (uint32_t)transfer_bytes;
-    return read_time(at, "every", MIN_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
-                     &checkpoint->every_ns) &&
-           read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
+    return read_schedule(at, workload);
 }
 
 static bool apply_options(struct workload *workload, const struct load_options *options,
@@ -63,10 +129,13 @@ static bool apply_options(struct workload *workload, const struct load_options *
 {
     if (!options->checkpoint && !options->checkpoint_every_ns)
         return true;
-    if (!workload->has[LOAD_TRAINING])
+    if (!workload->has[LOAD_TRAINING] && options->checkpoint_every_ns)
         return refuse(error, "no-effect", NEEDS_TRAINING_WORKLOAD,
-                      options->checkpoint ? "--checkpoint (CHECKPOINT)"
-                                          : "--checkpoint-every (CHECKPOINT_EVERY)",
+                      "--checkpoint-every (CHECKPOINT_EVERY)", workload->name);
+    if (!workload->has[LOAD_TRAINING] && !workload->has[LOAD_CHECKPOINT])
+        return refuse(error, "no-effect",
+                      "--checkpoint (CHECKPOINT) has no effect on %s; give --workload CHECKPOINT, "
+                      "or a training workload such as UNET3D",
                       workload->name);
     if (!workload->has[LOAD_CHECKPOINT]) {
         if (!options->checkpoint)
@@ -85,6 +154,14 @@ static bool apply_options(struct workload *workload, const struct load_options *
     return true;
 }
 
+uint64_t checkpoint_largest_part(const struct checkpointing *checkpoint)
+{
+    uint64_t bytes = checkpoint->size_bytes;
+    while (bytes > checkpoint->max_part_bytes && bytes / 2 >= MIN_PART_BYTES)
+        bytes /= 2;
+    return bytes;
+}
+
 /* The oldest checkpoint is removed only once the new one is whole. */
 static void add_demands(const struct workload *workload, struct demands *demands)
 {
@@ -96,19 +173,36 @@ static void add_demands(const struct workload *workload, struct demands *demands
                                         .batches = checkpoint->keep + 1,
                                         .transfer_bytes = checkpoint->transfer_bytes,
                                         .every_ns = checkpoint->every_ns};
+    if (!checkpoint->is_alone)
+        return;
+    demands->side.bytes = checkpoint_largest_part(checkpoint);
+    demands->is_a_task = demands->prefers_buffered = true;
+    demands->usual_load = USUAL_RANKS;
+    demands->min_slice_ns = MIN_SLICE_NS;
+}
+
+static void fit_to_space(struct workload *workload, double bytes)
+{
+    workload->checkpoint.max_part_bytes = (uint64_t)fmax(0, fmin(bytes, MAX_CHECKPOINT_BYTES));
 }
 
 static void add_to_result(const struct workload *workload, json_object *stored)
 {
     json_object *checkpoint = js_set(stored, "checkpoint", js_new_object());
     js_set_count(checkpoint, "size_bytes", workload->checkpoint.size_bytes);
-    js_set_number(checkpoint, "every_s", seconds_of(workload->checkpoint.every_ns));
+    js_set_number(checkpoint, "every_s",
+                  workload->checkpoint.is_alone ? NAN : seconds_of(workload->checkpoint.every_ns));
     js_set_count(checkpoint, "transfer_bytes", workload->checkpoint.transfer_bytes);
     js_set_count(checkpoint, "keep", workload->checkpoint.keep);
+    if (!workload->checkpoint.is_alone)
+        return;
+    js_set_count(checkpoint, "repeats", workload->checkpoint.repeats);
+    js_set_count(checkpoint, "largest_part_bytes", checkpoint_largest_part(&workload->checkpoint));
 }
 
 const struct kind_spec checkpoint_spec = {.element = "checkpoint",
                                           .read = read_checkpoint,
                                           .apply_options = apply_options,
                                           .add_demands = add_demands,
+                                          .fit_to_space = fit_to_space,
                                           .add_to_result = add_to_result};

@@ -10,17 +10,22 @@
 #define MIN_DERIVED_PREFETCH 2
 /* Far above real use. */
 #define MAX_SAMPLES 10000000
-/* Each step wakes a thread, and a shorter one would measure that. */
-#define MIN_COMPUTE_NS (100 * NS_PER_US)
-#define MAX_COMPUTE_NS (3600 * NS_PER_S)
+
+void training_take_step(struct training *training, uint32_t number)
+{
+    training->step = training->steps[number];
+    training->batch = training->step.batch;
+}
 
 static bool read_step(const struct element *at, struct training *training)
 {
     if (training->step_count == MAX_ACCELERATORS)
         return reject(at, "", "a model has at most %d step times", MAX_ACCELERATORS);
     struct step_time *step = &training->steps[training->step_count++];
+    step->batch = training->batch;
     if (!read_name(at, "accelerator", step->accelerator) ||
-        !read_time(at, "compute", MIN_COMPUTE_NS, MAX_COMPUTE_NS, &step->compute_ns))
+        !read_count(at, "batch", 1, MAX_SAMPLES, &step->batch) ||
+        !read_time(at, "compute", MIN_STEP_NS, MAX_STEP_NS, &step->compute_ns))
         return false;
     AUTO_FREE char *compute = xml_attribute(at->node, "compute");
     if (!strpbrk(compute, "smhSMH"))
@@ -42,7 +47,7 @@ static bool read_steps(const struct element *at, struct training *training)
         if (xml_is(child, "step") && !read_step(&step_at, training))
             return false;
     }
-    training->step = training->steps[0];
+    training_take_step(training, 0);
     return true;
 }
 
@@ -139,7 +144,7 @@ static bool choose_accelerator(struct workload *workload, const char *name, stru
     AUTO(strings) known = {0};
     for (const struct step_time *step = training->steps;
          step < training->steps + training->step_count; step++) {
-        training->step = *step;
+        training_take_step(training, (uint32_t)(step - training->steps));
         if (strcasecmp(step->accelerator, name) == 0)
             return true;
         strings_add(&known, step->accelerator);
@@ -150,11 +155,28 @@ static bool choose_accelerator(struct workload *workload, const char *name, stru
                           workload->name, name, list,
                           isdigit((unsigned char)*name)
                               ? ". To set the number of accelerators, use --load"
-                              : "")
+                              : ". For another, add its --step-time")
                  : refuse(error, "no-effect",
                           "--accelerator: %s has one compute time and names no accelerator; leave "
-                          "the option out, or give the model a <step> for each",
+                          "the option out, or add the accelerator's --step-time",
                           workload->name);
+}
+
+/* A listed accelerator brings its batch. Any other has that of the first. */
+static bool set_step_time(struct workload *workload, const struct load_options *options,
+                          struct error *error)
+{
+    struct training *training = &workload->training;
+    const char *name = text_or(options->accelerator, "");
+    if (!name_is_plain(name) && *name)
+        return refuse(error, "bad-value",
+                      "--accelerator: '%.80s' must be 1 to %d unaccented letters, digits, _ or -",
+                      name, NAME_SIZE - 1);
+    if (!choose_accelerator(workload, name, IGNORED))
+        training_take_step(training, 0);
+    text_copy(training->step.accelerator, NAME_SIZE, name);
+    training->step.compute_ns = options->step_ns;
+    return true;
 }
 
 static bool read_limits(const struct element *at, struct workload *workload)
@@ -172,6 +194,8 @@ static bool apply_options(struct workload *workload, const struct load_options *
         const char *given = NULL;
         if (options->accelerator)
             given = "--accelerator (ACCELERATOR)";
+        else if (options->step_ns)
+            given = "--step-time (STEP_TIME)";
         else if (options->readers)
             given = "--readers (READERS)";
         else if (options->prefetch)
@@ -180,7 +204,10 @@ static bool apply_options(struct workload *workload, const struct load_options *
             return true;
         return refuse(error, "no-effect", NEEDS_TRAINING_WORKLOAD, given, workload->name);
     }
-    if (options->accelerator && !choose_accelerator(workload, options->accelerator, error))
+    if (options->step_ns && !set_step_time(workload, options, error))
+        return false;
+    if (!options->step_ns && options->accelerator &&
+        !choose_accelerator(workload, options->accelerator, error))
         return false;
     EACH_COMPONENT(component, workload) {
         if (component->kind == LOAD_TRAINING && options->readers) {

@@ -1,11 +1,11 @@
 /* Checkpoints, as a kind of load. All clients take them together. */
-#include "engine/cluster/cluster.h"
 #include "engine/kinds/checkpoint/checkpointer.h"
 #include "engine/load/load_kind.h"
 
+extern const struct load_kind checkpoint_kind, cycles_kind;
+
 struct checkpoints {
     struct checkpointer *checkpointer;
-    bool is_under_way;
     enum checkpoint_pass closing_pass; /* the next one after the window */
     struct checkpoint_figures figures;
 };
@@ -20,30 +20,12 @@ static bool start(struct load *load, struct error *error)
     return checkpoints->checkpointer != NULL;
 }
 
-/* Starts the pass, unless it is under way. Returns true once it has ended on every client, and then
- * gives the slowest client's outcome. */
-static bool all_ranks_poll_pass(struct load *load, enum checkpoint_pass pass,
-                                struct pass_outcome *outcome)
-{
-    struct checkpoints *checkpoints = load->state;
-    if (!checkpoints->is_under_way) {
-        all_ranks_barrier(); /* so that the clients compete for the storage from the start */
-        checkpointer_start(checkpoints->checkpointer, pass);
-    }
-    checkpoints->is_under_way = all_ranks_any(!checkpointer_is_done(checkpoints->checkpointer));
-    if (checkpoints->is_under_way)
-        return false;
-    const struct pass_outcome own = checkpointer_finish(checkpoints->checkpointer, load->tally);
-    outcome->seconds = all_ranks_any(isnan(own.seconds)) ? NAN : all_ranks_max(own.seconds);
-    outcome->making_share = all_ranks_max(own.making_share);
-    return true;
-}
-
 static bool save(struct load *load)
 {
-    struct checkpoint_figures *figures = &((struct checkpoints *)load->state)->figures;
+    struct checkpoints *checkpoints = load->state;
+    struct checkpoint_figures *figures = &checkpoints->figures;
     struct pass_outcome saved;
-    if (!all_ranks_poll_pass(load, PASS_SAVE, &saved))
+    if (!all_ranks_poll_pass(checkpoints->checkpointer, PASS_SAVE, load->tally, &saved))
         return false;
     const double count = (double)++figures->count;
     figures->seconds += (saved.seconds - figures->seconds) / count;
@@ -60,7 +42,8 @@ static bool restore(struct load *load)
     struct pass_outcome outcome;
     if (isnan(checkpoints->figures.seconds)) /* a save failed */
         return true;
-    if (!all_ranks_poll_pass(load, checkpoints->closing_pass, &outcome))
+    if (!all_ranks_poll_pass(checkpoints->checkpointer, checkpoints->closing_pass, load->tally,
+                             &outcome))
         return false;
     if (checkpoints->closing_pass == PASS_RESTORE)
         checkpoints->figures.restore_seconds = outcome.seconds;
@@ -87,7 +70,13 @@ static void free_checkpoints(struct load *load)
     free(load->state);
 }
 
-const struct load_kind checkpoint_kind = {.skips_probes = true,
+static const struct load_kind *row_for(const struct workload *workload)
+{
+    return workload->checkpoint.is_alone ? &cycles_kind : &checkpoint_kind;
+}
+
+const struct load_kind checkpoint_kind = {.row_for = row_for,
+                                          .skips_probes = true,
                                           .start = start,
                                           .work_in_halt = save,
                                           .halt_phase = "saving a checkpoint",

@@ -1,6 +1,7 @@
 #include "engine/kinds/checkpoint/checkpointer.h"
 
 #include "config/base/files.h"
+#include "engine/cluster/cluster.h"
 #include "engine/io/thread.h"
 
 struct shard {
@@ -25,6 +26,10 @@ struct checkpointer {
     uint64_t started_ns;
     atomic_size_t running;
     atomic_bool stops;
+    bool is_under_way, counts_ops;
+    pthread_mutex_t lock; /* for the rest */
+    struct tally *tally;
+    struct second_tally second;
 };
 
 static uint64_t now_of(const struct shard *shard)
@@ -47,6 +52,21 @@ static bool note_failure(struct shard *shard, const char *what)
     return false;
 }
 
+static void count_op(struct checkpointer *all, const struct io_request *request,
+                     uint64_t latency_ns)
+{
+    HOLD(&all->lock);
+    second_tally_merge(&all->second, &(struct second_tally){1, request->size_bytes, latency_ns,
+                                                            .sum_ns = (double)latency_ns});
+    if (!all->tally)
+        return;
+    struct op_tally *ops =
+        &all->tally->components[0].kinds[request->action == IO_READ ? OP_READ : OP_WRITE];
+    ops->completed++;
+    ops->bytes += request->size_bytes;
+    histogram_record(&ops->latency, latency_ns);
+}
+
 /* On the shard's path, or on its open file. */
 static bool perform(struct shard *shard, struct io_request request)
 {
@@ -62,6 +82,8 @@ static bool perform(struct shard *shard, struct io_request request)
     shard->calling_since_ns = now_of(shard);
     const int cause =
         shard->all->stops ? ECANCELED : setup->backend->perform(shard->issuer.context, &request);
+    if (!cause && request.size_bytes && shard->all->counts_ops)
+        count_op(shard->all, &request, now_of(shard) - shard->calling_since_ns);
     shard->calling_since_ns = 0;
     return !cause || note_failure(shard, io_error_text(cause));
 }
@@ -149,11 +171,13 @@ static void make_pass(struct shard *shard)
                                            .closes = true});
     else if (all->pass == PASS_SAVE)
         save(shard);
+    else if (all->pass == PASS_REMOVE)
+        perform(shard, (struct io_request){.action = IO_UNLINK});
     else
         restore(shard);
 
     name_file(shard, all->saved - keep, true, shard->path);
-    if (all->pass == PASS_SAVE && !shard->failed && all->saved > keep)
+    if (all->pass == PASS_SAVE && !shard->failed && keep && all->saved > keep)
         perform(shard, (struct io_request){.action = IO_UNLINK});
     shard->done_ns = now_of(shard);
 }
@@ -171,20 +195,25 @@ static void *run_shard(void *argument)
     return NULL;
 }
 
+static uint64_t shard_bytes(uint64_t all_bytes, uint32_t load, uint32_t job)
+{
+    return all_bytes / load + (job < all_bytes % load);
+}
+
 struct checkpointer *checkpointer_new(const struct point_setup *setup, struct job_sets jobs,
                                       struct error *error)
 {
     const struct checkpointing *checkpoint = &setup->workload->checkpoint;
-    const uint32_t load = setup->load;
     struct checkpointer *all = xcalloc(1, sizeof *all);
     AUTO_FREE uint32_t *nodes = xcalloc(jobs.count, sizeof *nodes);
     all->setup = setup;
+    all->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     placement_deal(setup->placement, nodes, (uint32_t)jobs.count);
     EACH(job, jobs) {
-        struct shard shard = {
-            all, *job, checkpoint->size_bytes / load + (job->job < checkpoint->size_bytes % load),
-            .node = setup->placement->count ? setup->placement->nodes[nodes[job - jobs.items]]
-                                            : NO_NODE};
+        struct shard shard = {all, *job, shard_bytes(checkpoint->size_bytes, setup->load, job->job),
+                              .node = setup->placement->count
+                                          ? setup->placement->nodes[nodes[job - jobs.items]]
+                                          : NO_NODE};
         if (shard.size_bytes == 0)
             continue;
         if (!issuer_reserve(&shard.issuer, setup, checkpoint->transfer_bytes)) {
@@ -197,7 +226,27 @@ struct checkpointer *checkpointer_new(const struct point_setup *setup, struct jo
     return all;
 }
 
-void checkpointer_start(struct checkpointer *all, enum checkpoint_pass pass)
+void checkpointer_resize(struct checkpointer *all, uint64_t bytes)
+{
+    EACH(shard, all->shards)
+        shard->size_bytes = shard_bytes(bytes, all->setup->load, shard->job.job);
+}
+
+void checkpointer_count_ops(struct checkpointer *all, struct tally *tally)
+{
+    HOLD(&all->lock);
+    all->counts_ops = true;
+    all->tally = tally;
+}
+
+void checkpointer_take_second(struct checkpointer *all, struct second_tally *second)
+{
+    HOLD(&all->lock);
+    second_tally_merge(second, &all->second);
+    all->second = (struct second_tally){0};
+}
+
+static void start_pass(struct checkpointer *all, enum checkpoint_pass pass)
 {
     all->pass = pass;
     all->saved += pass == PASS_SAVE;
@@ -216,11 +265,6 @@ void checkpointer_start(struct checkpointer *all, enum checkpoint_pass pass)
         shard->failed = true;
         all->running--;
     }
-}
-
-bool checkpointer_is_done(const struct checkpointer *all)
-{
-    return all->running == 0;
 }
 
 void checkpointer_find_oldest(const struct checkpointer *all, struct oldest_op *oldest)
@@ -242,7 +286,7 @@ static void join(struct shard *shard)
     shard->has_thread = false;
 }
 
-struct pass_outcome checkpointer_finish(struct checkpointer *all, struct tally *tally)
+static struct pass_outcome finish_pass(struct checkpointer *all, struct tally *tally)
 {
     double slowest_s = 0;
     double all_s = 0;
@@ -258,6 +302,22 @@ struct pass_outcome checkpointer_finish(struct checkpointer *all, struct tally *
         making_s += seconds_of(shard->making_ns);
     }
     return (struct pass_outcome){any_failed ? NAN : slowest_s, all_s > 0 ? making_s / all_s : 0};
+}
+
+bool all_ranks_poll_pass(struct checkpointer *all, enum checkpoint_pass pass, struct tally *tally,
+                         struct pass_outcome *outcome)
+{
+    if (!all->is_under_way) {
+        all_ranks_barrier(); /* so that the clients compete for the storage from the start */
+        start_pass(all, pass);
+    }
+    all->is_under_way = all_ranks_any(all->running > 0);
+    if (all->is_under_way)
+        return false;
+    const struct pass_outcome own = finish_pass(all, tally);
+    outcome->seconds = all_ranks_any(isnan(own.seconds)) ? NAN : all_ranks_max(own.seconds);
+    outcome->making_share = all_ranks_max(own.making_share);
+    return true;
 }
 
 void checkpointer_free(struct checkpointer *all)

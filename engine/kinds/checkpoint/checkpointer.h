@@ -5,9 +5,9 @@
 
 struct checkpointer;
 
-/* The last three are of the latest save. Verifying has its own, since read-ahead would go on during
- * it and shorten the restore. */
-enum checkpoint_pass { PASS_SAVE, PASS_EVICT, PASS_RESTORE, PASS_VERIFY };
+/* All but the first are of the latest save. Verifying has its own, since read-ahead would go on
+ * during it and shorten the restore. */
+enum checkpoint_pass { PASS_SAVE, PASS_EVICT, PASS_RESTORE, PASS_VERIFY, PASS_REMOVE };
 
 struct pass_outcome {
     double seconds;      /* until the last shard was done; NAN if one failed */
@@ -17,11 +17,19 @@ struct pass_outcome {
 /* NULL if there is no memory for the buffers. */
 struct checkpointer *checkpointer_new(const struct point_setup *setup, struct job_sets jobs,
                                       struct error *error);
-void checkpointer_start(struct checkpointer *all, enum checkpoint_pass pass);
-bool checkpointer_is_done(const struct checkpointer *all);
+/* Between passes: the size of the saves to come, of all clients together. */
+void checkpointer_resize(struct checkpointer *all, uint64_t bytes);
+
+/* From now on, its writes and reads are ops of the first component. `tally` may be NULL, for ops
+ * that only the timeline shows. */
+void checkpointer_count_ops(struct checkpointer *all, struct tally *tally);
+void checkpointer_take_second(struct checkpointer *all, struct second_tally *second);
+
+/* Starts the pass on every client, unless it is under way. Returns true once it has ended on all,
+ * and then gives the slowest client's outcome. A failure is counted among the tally's errors. */
+bool all_ranks_poll_pass(struct checkpointer *all, enum checkpoint_pass pass, struct tally *tally,
+                         struct pass_outcome *outcome);
 /* Adds the calls under way to `oldest`. */
 void checkpointer_find_oldest(const struct checkpointer *all, struct oldest_op *oldest);
-/* Once it is. A failure is counted among the tally's errors. */
-struct pass_outcome checkpointer_finish(struct checkpointer *all, struct tally *tally);
 /* Ends a pass that is under way after its current transfers. Takes NULL too. */
 void checkpointer_free(struct checkpointer *all);

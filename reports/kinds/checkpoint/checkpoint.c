@@ -1,4 +1,5 @@
 /* Checkpoints: how long saving stalls the accelerators, and how long restoring takes. */
+#include "reports/kinds/checkpoint/cycles.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
@@ -6,10 +7,26 @@
 /* Above this, a checkpoint's time says as much of the CPU as of the storage. */
 #define MAKING_SHARE_LIMIT 0.25
 
-DEFINE_FIELDS(checkpoint_figures, FIELDS(checkpoint_figures, count, bytes, seconds, max_seconds),
-              FIELDS(checkpoint_figures, restore_seconds, goodput, halted_seconds, making_share));
+enum { OF_CYCLES = 1 };
 
-DEFINE_FIELDS(stored_checkpoint, FIELDS(stored_checkpoint, size_bytes, keep, every_s));
+static uint32_t traits_of(const void *value)
+{
+    return ((const struct checkpoint_figures *)value)->measured_bytes ? OF_CYCLES : 0;
+}
+
+DEFINE_FIELDS_BY_TRAITS(checkpoint_figures, traits_of,
+                        FIELDS(checkpoint_figures, count, bytes, seconds, max_seconds),
+                        FIELDS(checkpoint_figures, restore_seconds, goodput, halted_seconds,
+                               making_share),
+                        FIELDS(checkpoint_figures, save_bytes_per_s, restore_bytes_per_s),
+                        FIELD(checkpoint_figures, measured_bytes, .only = OF_CYCLES),
+                        FIELD(checkpoint_figures, estimated, .only = OF_CYCLES),
+                        FIELD(checkpoint_figures, min_seconds, .only = OF_CYCLES),
+                        FIELD(checkpoint_figures, min_restore_seconds, .only = OF_CYCLES),
+                        FIELD(checkpoint_figures, max_restore_seconds, .only = OF_CYCLES));
+
+DEFINE_FIELDS(stored_checkpoint,
+              FIELDS(stored_checkpoint, size_bytes, keep, every_s, repeats, largest_part_bytes));
 
 static const struct figure_spec figures[] = {
     {KIND_FIGURE(checkpoint.seconds), .name = "checkpoint-save",
@@ -23,6 +40,10 @@ static const struct figure_spec figures[] = {
     {KIND_FIGURE(checkpoint.goodput), .detail = "goodput %", .column = "goodput",
      .gauge = "goodput_ratio", .scale = 0.01, .help = "The utilisation, with checkpoints.",
      .direction = HIGHER_IS_BETTER},
+    {KIND_FIGURE(checkpoint.save_bytes_per_s), .gauge = "checkpoint_save_bytes_per_second",
+     .help = "The speed of saving a checkpoint.", .direction = HIGHER_IS_BETTER},
+    {KIND_FIGURE(checkpoint.restore_bytes_per_s), .gauge = "checkpoint_restore_bytes_per_second",
+     .help = "The speed of reading a checkpoint back.", .direction = HIGHER_IS_BETTER},
     {0},
 };
 
@@ -42,6 +63,10 @@ static void fill_point(struct point *point, const struct measurement *m)
     const double every_s = seconds_of(m->workload->checkpoint.every_ns);
     checkpoint->goodput =
         point->parts.training.utilisation * every_s / (every_s + checkpoint->seconds);
+    if (m->workload->checkpoint.is_alone)
+        cycles_fill_point(point, m);
+    checkpoint->save_bytes_per_s = (double)checkpoint->bytes / checkpoint->seconds;
+    checkpoint->restore_bytes_per_s = (double)checkpoint->bytes / checkpoint->restore_seconds;
 }
 
 static double halted_seconds(const struct point *point)
@@ -54,11 +79,17 @@ static bool was_slow_to_make(const struct point *point)
     return point->parts.checkpoint.making_share > MAKING_SHARE_LIMIT;
 }
 
+static bool is_alone(const struct stored_workload *workload)
+{
+    return workload->parts.checkpoint.repeats > 0;
+}
+
 static void warn(struct warning_list *warnings, const struct record *record)
 {
     warn_where(warnings, record, was_slow_to_make, "checkpoint-cpu-bound",
                "aiload spent over a quarter of a checkpoint's time generating its data, so the "
                "storage could save faster than this.");
+    cycles_warn(warnings, record);
 }
 
 /* The oldest checkpoint is removed only once the new one is whole. */
@@ -79,7 +110,9 @@ static void add_needs(struct sizing *sizing, const struct record *record, const 
 static void add_headlines(xmlNode *section, const struct point *scored)
 {
     const struct checkpoint_figures *checkpoint = &scored->parts.checkpoint;
-    if (checkpoint->count)
+    if (checkpoint->measured_bytes)
+        cycles_add_headlines(section, checkpoint);
+    else if (checkpoint->count)
         document_headline(section, "Checkpoint save", "%s",
                           format_duration(checkpoint->seconds).text);
 }
@@ -87,9 +120,12 @@ static void add_headlines(xmlNode *section, const struct point *scored)
 static void describe(xmlNode *section, const struct stored_workload *workload)
 {
     const struct stored_checkpoint *checkpoint = &workload->parts.checkpoint;
-    document_field(section, "Checkpoint", "%s every %s, keeping %" PRIu64,
-                   format_size((double)checkpoint->size_bytes).text,
-                   format_duration(checkpoint->every_s).text, checkpoint->keep);
+    if (is_alone(workload))
+        cycles_describe(section, checkpoint);
+    else
+        document_field(section, "Checkpoint", "%s every %s, keeping %" PRIu64,
+                       format_size((double)checkpoint->size_bytes).text,
+                       format_duration(checkpoint->every_s).text, checkpoint->keep);
 }
 
 /* What storage of any speed would make of it, which a buyer can hold against a data sheet. */
@@ -98,6 +134,10 @@ static void describe_plan(xmlNode *section, const struct stored_workload *worklo
     static const double rates[] = {1e9, 5e9, 20e9, 50e9};
     const struct stored_checkpoint *checkpoint = &workload->parts.checkpoint;
     const double bytes = (double)checkpoint->size_bytes;
+    if (is_alone(workload)) {
+        cycles_describe_plan(section, checkpoint);
+        return;
+    }
     document_field(section, "Checkpoint space",
                    "%s, for those kept and the one being written; shards of %s at the top",
                    format_size(space_bytes(checkpoint)).text, format_size(bytes / load).text);
@@ -112,6 +152,10 @@ static void describe_plan(xmlNode *section, const struct stored_workload *worklo
 
 static void add_tables(xmlNode *section, const struct record *record)
 {
+    if (is_alone(&record->workload)) {
+        cycles_add_table(section, record);
+        return;
+    }
     xmlNode *table = document_table(section, ">Load|>Checkpoints|>Size|>Save time (s)|>Longest "
                                              "(s)|>Save MB/s|>Restore time (s)|>Goodput");
     EACH(point, record->points) {
@@ -133,6 +177,15 @@ static void add_tables(xmlNode *section, const struct record *record)
                        format_duration(record->workload.parts.checkpoint.every_s).text);
 }
 
+/* In training, that kind states it. */
+static void add_method(struct tags *facts, const struct stored_workload *workload)
+{
+    if (is_alone(workload))
+        facts_add(facts, "checkpoint",
+                  format_size((double)workload->parts.checkpoint.size_bytes).text);
+}
+
+/* It leads only where there is no training. */
 const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
                                               .is_in_workload = is_in_workload,
                                               .fill_point = fill_point,
@@ -144,4 +197,12 @@ const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
                                               .describe_plan = describe_plan,
                                               .add_tables = add_tables,
                                               .add_needs = add_needs,
-                                              .evicts = true};
+                                              .add_method = add_method,
+                                              .achieved = cycles_achieved,
+                                              .draw = cycles_draw,
+                                              .evicts = true,
+                                              .margins = "errors",
+                                              .is_a_task = true,
+                                              .metric = METRIC_CHECKPOINT_SAVE,
+                                              .conclude = cycles_conclude,
+                                              .progress = cycles_progress};

@@ -282,7 +282,7 @@ static bool choose_preset(struct workload *workload, uint32_t number, struct pre
     struct training *training = &workload->training;
     if (number >= training->step_count)
         return false;
-    training->step = training->steps[number];
+    training_take_step(training, number);
     *preset = (struct preset){.accelerator = training->step.accelerator,
                               .step_ms = 1000 * seconds_of(training->step.compute_ns),
                               .limit_percent = workload->limits.utilisation};
