@@ -54,7 +54,7 @@ test-slow:
 
 sanitized-programs:
 	@$(REMAKE) -s test-programs $(BUILD)/asan/aiload-mpi $(ASAN_BUILD)
-	@$(REMAKE) -s test-programs $(BUILD)/tsan/aiload-mpi $(TSAN_BUILD)
+	@$(REMAKE) -s test-programs $(TSAN_BUILD)
 
 test-asan:
 	@SLOW=$(or $(SLOW),too) SANITIZED=1 FEW_TRIALS=1 UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=exitcode=99 \

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "config/base/fields.h"
+#include "config/base/units.h"
 #include "config/choices.h"
 #include "workloads/element.h"
+
+/* A task does not shrink below this, where it would measure little but a sync. */
+#define MIN_TASK_BYTES MIB
 
 /* What a workload asks of the machine and the storage, apart from its data set. */
 struct demands {

@@ -95,6 +95,7 @@ struct checkpointing {
     char name[NAME_SIZE];
     uint64_t size_bytes; /* of all the shards together */
     uint64_t every_ns;
+    uint32_t every_steps; /* if not 0, the interval is the compute time of so many steps */
     uint32_t transfer_bytes, keep;
     /* Without training, the ranks only save and restore. */
     bool is_alone;

@@ -23,10 +23,11 @@ static void add_method(xmlNode *section, const struct sweep *sweep)
     }
     AUTO_FREE char *loads = ladder_text(run->loads);
     if (busy_load_is_pending(sweep))
-        document_field(section, "Load",
-                       "about two thirds of what the reference carries, which short probes will "
-                       "find, at loads of up to %" PRIu64,
-                       state->load_choice.cap);
+        document_field(
+            section, "Load",
+            "about two thirds of what the reference carries. Short probes will find that, with at "
+            "most %" PRIu64 " jobs and %s of files; --max-space lowers this",
+            state->load_choice.cap, format_size((double)state->load_choice.cap_bytes).text);
     else
         document_field(section, "Load", "%s",
                        sweep->settings->search ? "each run searches for its highest valid load"

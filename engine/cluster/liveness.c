@@ -150,6 +150,7 @@ void liveness_start(uint64_t timeout_ns, void (*on_loss)(const char *message))
     watch.on_loss = on_loss;
     watch.heard_ns = xcalloc(transport_size(), sizeof *watch.heard_ns);
     all_ranks_share(cluster_host_name().text, &watch.host_names);
+    transport_outlast_loss(3 * timeout_ns);
     /* A client that cannot start even this thread falls silent, and so ends the run by name. */
     pthread_t thread;
     if (thread_start(&thread, keep_watch, NULL) == 0)

@@ -24,9 +24,25 @@ static void (*on_waiting)(void);
 static pthread_mutex_t library = PTHREAD_MUTEX_INITIALIZER;
 #define IN_TURN(call)                                                                              \
     do {                                                                                           \
-        HOLD(&library);                                                                            \
-        call;                                                                                      \
+        pthread_mutex_lock(&library);                                                              \
+        const int outcome = call;                                                                  \
+        pthread_mutex_unlock(&library);                                                            \
+        check_outcome(outcome);                                                                    \
     } while (0)
+
+static uint64_t loss_patience_ns;
+
+/* A call fails when a rank has gone, and the library's own message would not say which. So the
+ * thread that watches the clients gets time to end the run first. */
+static void check_outcome(int outcome)
+{
+    if (outcome == MPI_SUCCESS)
+        return;
+    clock_sleep_until(clock_now_ns() + loss_patience_ns);
+    HOLD(&library);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_call_errhandler(MPI_COMM_WORLD, outcome);
+}
 
 /* Each keeps its messages apart from those of the main thread. */
 static MPI_Comm beside, pulses;
@@ -136,6 +152,15 @@ void transport_on_waiting(void (*still_waiting)(void))
     on_waiting = still_waiting;
 }
 
+void transport_outlast_loss(uint64_t patience_ns)
+{
+    HOLD(&library);
+    loss_patience_ns = patience_ns;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(beside, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(pulses, MPI_ERRORS_RETURN);
+}
+
 static bool is_done(MPI_Request *request)
 {
     int done = 0;
@@ -218,8 +243,9 @@ void transport_send_pulse(uint32_t to, const struct pulse *pulse)
     if (!has_left)
         return;
     outgoing[to].pulse = *pulse;
-    MPI_Isend(&outgoing[to].pulse, (int)strlen(pulse->complaint) + 1, MPI_BYTE, (int)to, PULSE,
-              pulses, &outgoing[to].request);
+    if (MPI_Isend(&outgoing[to].pulse, (int)strlen(pulse->complaint) + 1, MPI_BYTE, (int)to, PULSE,
+                  pulses, &outgoing[to].request) != MPI_SUCCESS)
+        outgoing[to].request = MPI_REQUEST_NULL;
 }
 
 bool transport_take_pulse(uint32_t *from, struct pulse *pulse)
@@ -229,9 +255,9 @@ bool transport_take_pulse(uint32_t *from, struct pulse *pulse)
     MPI_Status status;
     if (outgoing)
         MPI_Iprobe(MPI_ANY_SOURCE, PULSE, pulses, &has_come, &status);
-    if (!has_come)
+    if (!has_come || MPI_Recv(pulse, sizeof *pulse, MPI_BYTE, status.MPI_SOURCE, PULSE, pulses,
+                              MPI_STATUS_IGNORE) != MPI_SUCCESS)
         return false;
-    MPI_Recv(pulse, sizeof *pulse, MPI_BYTE, status.MPI_SOURCE, PULSE, pulses, MPI_STATUS_IGNORE);
     *from = (uint32_t)status.MPI_SOURCE;
     return true;
 }

@@ -38,6 +38,11 @@ struct bytes *transport_gather(const void *data, size_t size)
     return parts;
 }
 
+void transport_outlast_loss(uint64_t patience_ns)
+{
+    (void)patience_ns;
+}
+
 void transport_on_waiting(void (*still_waiting)(void))
 {
     (void)still_waiting;

@@ -23,6 +23,10 @@ struct bytes transport_broadcast(const void *data, size_t size);
 /* Called about once a second while this rank waits for the others. */
 void transport_on_waiting(void (*still_waiting)(void));
 
+/* From now on, a rank that has gone makes the others wait this long before the library ends them.
+ */
+void transport_outlast_loss(uint64_t patience_ns);
+
 /* Changes each value to the greatest that any rank has in that place. This is for one other thread,
  * whose calls have an order of their own. */
 void transport_max_beside(int64_t *values, size_t count);

@@ -49,6 +49,11 @@ struct warmup {
 };
 struct warmup plan_warmup(const struct plan *plan);
 
+/* Of the free space, for work that chooses its own size: without --max-space, and with it. Others
+ * may need the rest, and a file system slows down as it fills. */
+#define USUAL_SPACE_SHARE 0.5
+#define MAX_SPACE_SHARE 0.9
+
 /* A modest array manages this. It is for forecasts, which say that it was assumed. */
 #define ASSUMED_BYTES_PER_S 1e9
 /* What writing one point's side files, and reading the last back, add to its time at that rate. */

@@ -3,9 +3,6 @@
 #include "engine/cluster/cluster.h"
 #include "workloads/load_kind.h"
 
-/* Of the free space. Others may need the rest, and a file system slows down as it fills. */
-#define USUAL_SPACE_SHARE 0.5
-#define MAX_SPACE_SHARE 0.9
 /* Of a time limit. The rest is for starting and ending each point. */
 #define WORKING_SHARE 0.9
 

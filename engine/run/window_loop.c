@@ -284,7 +284,7 @@ static void resume(struct window_loop *loop, uint64_t at_ns)
 /* Begins, follows and ends the halts that fall before `until_ns`. */
 static bool attend_to_halts(struct window_loop *loop, uint64_t until_ns)
 {
-    while (loop->window.halt_ns < until_ns) {
+    while (loop->halting && loop->window.halt_ns < until_ns) {
         if (!all_ranks_agree(
                 wait_until(loop, MAX(loop->window.halt_ns, clock_now_ns() + DRAIN_POLL_NS)),
                 loop->error))

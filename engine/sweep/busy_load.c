@@ -7,6 +7,7 @@
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
 #include "reports/measure/blame.h"
+#include "workloads/stored.h"
 
 #define BUSY_SHARE (2.0 / 3)
 #define PROBE_NS (2 * NS_PER_S)
@@ -128,15 +129,35 @@ static void set_load(struct sweep *sweep, const struct prober *prober, const cha
                  prober->held, load_text(load, prober->session->plan.workload.metric).text);
 }
 
+/* The probes' further jobs would leave this mount fuller than the others. A set that was there
+ * before them may serve other runs, and so stays. */
+static bool remove_probed_set(const struct plan *plan, struct set_listings before,
+                              struct error *error)
+{
+    const struct label name = layout_set_name(&plan->workload);
+    EACH(set, before)
+        if (text_equal(set->name, name.text))
+            return true;
+    AUTO(clean_outcome) outcome = {0};
+    return plan->store->clean(&plan->options.mounts, name.text, &outcome, error);
+}
+
 static bool probe_variant(struct sweep *sweep, const struct variant *variant, struct error *error)
 {
     if (!variant_begin_turn(sweep, variant, error))
         return false;
     AUTO(cell) cell;
+    const struct plan *plan = &cell.session.plan;
+    if (!cell_plan(&cell, sweep, variant, NULL, error))
+        return false;
+    AUTO(set_listings) before = {0};
+    plan->store->list_sets(cell.folder, &before, IGNORED);
     struct prober prober = {.sweep = sweep, .session = &cell.session};
-    if (!cell_plan(&cell, sweep, variant, NULL, error) ||
-        !testbed_open(&cell.session.testbed, &cell.session.plan, sweep->observer, error) ||
+    if (!testbed_open(&cell.session.testbed, plan, sweep->observer, error) ||
         !find_what_it_carries(&prober, error))
+        return false;
+    testbed_close(&cell.session.testbed);
+    if (variant->folder && !remove_probed_set(plan, before, error))
         return false;
     set_load(sweep, &prober, variant->label);
     return true;

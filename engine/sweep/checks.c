@@ -42,6 +42,25 @@ static bool check_room(const struct sweep *sweep, const struct plan *plan, uint3
                   sweep->options.image_bytes ? "image" : "devices");
 }
 
+static bool check_max_space(const struct sweep *sweep, const struct plan *plan, uint32_t load,
+                            struct error *error)
+{
+    const struct workload *workload = &plan->workload;
+    const struct demands demands = workload_demands(workload);
+    const double max_bytes = (double)sweep->settings->bounds.max_space_bytes;
+    const double needed_bytes =
+        (double)(layout_job_bytes(workload) * matrix_mounts_at_once(&sweep->matrix) +
+                 layout_scratch_bytes(workload)) *
+            load +
+        side_files_bytes(demands.side);
+    if (max_bytes == 0 || needed_bytes <= max_bytes || demands.is_a_task) /* which fits itself */
+        return true;
+    return refuse(error, "does-not-fit",
+                  "the sweep needs %s of files in all, but --max-space is %s; raise that, or lower "
+                  "--load or --dataset-per-job",
+                  format_size(needed_bytes).text, format_size(max_bytes).text);
+}
+
 /* The state keeps what the cells will use, so that those after a --resume are like them. */
 static void note_cell(struct sweep *sweep, const struct variant *variant,
                       const struct run_options *options, double seconds)
@@ -94,12 +113,8 @@ static bool check_cell(struct sweep *sweep, const struct variant *variant, struc
                       "--metric %s is for a %s workload, and %s has no <%s>; choose another "
                       "--metric or --workload",
                       figure_specs[metric].name, element, plan->workload.name, element);
-    const double max_bytes = (double)settings->bounds.max_space_bytes;
-    if (max_bytes > 0 && (double)layout_job_bytes(&plan->workload) * load > max_bytes)
-        return refuse(error, "does-not-fit",
-                      "the load needs more than the %s of --max-space; raise that, or lower --load "
-                      "or --dataset-per-job",
-                      format_size(max_bytes).text);
+    if (!settings->search && !check_max_space(sweep, plan, load, error))
+        return false;
     return variant->folder ? all_ranks_preflight(plan, load, error)
                            : check_room(sweep, plan, load, error);
 }

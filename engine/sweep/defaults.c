@@ -19,18 +19,10 @@
 /* While the load is still to be found, a job's files are sized so that this many jobs would fit. */
 #define MIN_JOBS_OF_ROOM 32
 #define JOBS_OF_ROOM_PER_CPU 8
-/* Of a mount's free space. The probes leave the rest to others. */
-#define PROBES_SPACE_SHARE 0.9
 
 static bool chooses_load(const struct sweep *sweep)
 {
     return sweep->takes_slices && !settings_chosen(sweep->settings, SETTING(run.loads));
-}
-
-/* Existing mounts all keep their data sets, while file systems that are built take turns. */
-static size_t mounts_at_once(const struct matrix *matrix)
-{
-    return matrix->on_folders ? matrix->families : 1;
 }
 
 /* How often the data set is written. */
@@ -54,8 +46,8 @@ static bool fit_variant(const struct sweep *sweep, const struct variant *variant
         plan->sites[0].filesystem.free_bytes /= (double)sweep->matrix.families;
     if (!cell.settings.search) {
         const struct search_bounds *given = &sweep->settings->bounds;
-        struct search_bounds share = {.max_space_bytes =
-                                          given->max_space_bytes / mounts_at_once(&sweep->matrix),
+        struct search_bounds share = {.max_space_bytes = given->max_space_bytes /
+                                                         matrix_mounts_at_once(&sweep->matrix),
                                       .time_limit_ns = limit_ns / populatings(&sweep->matrix),
                                       .max_load = ladder_top(&cell.session)};
         if (chooses_load(sweep)) {
@@ -106,7 +98,7 @@ static bool choose_data_set(struct sweep *sweep, struct error *error)
 static bool cap_load(struct sweep *sweep, struct error *error)
 {
     struct load_choice *choice = &sweep->state.load_choice;
-    const size_t at_once = mounts_at_once(&sweep->matrix);
+    const size_t at_once = matrix_mounts_at_once(&sweep->matrix);
     struct search_bounds bounds = sweep->settings->bounds;
     bounds.max_space_bytes = divide_up(bounds.max_space_bytes, at_once);
     EACH(variant, sweep->matrix.variants) {
@@ -114,18 +106,15 @@ static bool cap_load(struct sweep *sweep, struct error *error)
         if (!cell_plan(&cell, sweep, variant, NULL, error))
             return false;
         struct plan *plan = &cell.session.plan;
-        plan->sites[0].filesystem.free_bytes *= PROBES_SPACE_SHARE / (double)at_once;
-        if (bounds.max_space_bytes && bounds.max_space_bytes < layout_job_bytes(&plan->workload))
-            return refuse(
-                error, "does-not-fit",
-                "--max-space is %s, but one job needs %s on each of %zu mount%s; raise --max-space",
-                format_size((double)sweep->settings->bounds.max_space_bytes).text,
-                format_size((double)layout_job_bytes(&plan->workload)).text, at_once,
-                plural(at_once));
+        plan->sites[0].filesystem.free_bytes *=
+            (bounds.max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE) / (double)at_once;
         struct search_limits limits = {0};
         search_limits_find_cap(&limits, plan, &bounds);
         if (!choice->cap || limits.cap < choice->cap)
-            *choice = (struct load_choice){.cap = limits.cap, .capped_by = limits.capped_by};
+            *choice =
+                (struct load_choice){.cap = limits.cap,
+                                     .capped_by = limits.capped_by,
+                                     .cap_bytes = limits.cap * layout_job_bytes(&plan->workload)};
     }
     return true;
 }
@@ -183,6 +172,7 @@ static bool follow_workload(struct sweep *sweep, struct error *error)
         settings->metric = kind_leading(plan->workload.has)->metric;
     if (!workload_demands(&plan->workload).is_a_task)
         return true;
+    sweep->state.task_needs_size = true;
     CHOOSE(settings, run.warmup_ns, 0);
     settings->run.loads.count = plan->options.loads.count;
     settings->run.loads.items[0] = plan->options.loads.items[0];

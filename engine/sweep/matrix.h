@@ -17,6 +17,12 @@ struct matrix {
 bool matrix_make(struct matrix *matrix, const struct sweep_options *options, struct error *error);
 void matrix_free(struct matrix *matrix);
 
+/* Existing mounts all keep their data sets, while file systems that are built take turns. */
+static inline size_t matrix_mounts_at_once(const struct matrix *matrix)
+{
+    return matrix->on_folders ? matrix->families : 1;
+}
+
 /* Each repeat runs every variant once, and starts further along, so that drift favours none. */
 const struct variant *matrix_variant_of(const struct matrix *matrix, size_t cell);
 /* The variants' numbers, shuffled by `key`, with those of a family side by side. */

@@ -51,6 +51,7 @@ struct sweep_state {
     struct warning_list warnings;
     bool may_lengthen; /* its slices */
     struct load_choice load_choice;
+    bool task_needs_size;
 
     /* What the sweep began with. */
     struct sweep_workload {

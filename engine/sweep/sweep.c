@@ -11,6 +11,7 @@
 #include "engine/sweep/defaults.h"
 #include "engine/sweep/identity.h"
 #include "engine/sweep/slicer.h"
+#include "engine/sweep/task_size.h"
 #include "engine/sweep/variant_mount.h"
 #include "engine/tuning/leftovers.h"
 #include "reports/compare/compare_sweep.h"
@@ -186,6 +187,8 @@ bool sweep_execute(struct sweep *sweep, struct error *error)
         return false;
     state->status = SWEEP_RUNNING;
     bool good = sweep_state_save(sweep, error);
+    if (good && state->task_needs_size)
+        good = task_size_choose(sweep, error) && sweep_state_save(sweep, error);
     if (good && busy_load_is_pending(sweep))
         good = busy_load_choose(sweep, error) && sweep_state_save(sweep, error);
     if (good)

@@ -107,8 +107,9 @@ static DEFINE_FIELDS(factor, FIELDS(factor, axis, value, against, pairs),
 DEFINE_FIELDS(settings_to_use, FIELD(settings_to_use, variant, .optional = true),
               FIELDS(settings_to_use, fstab, commands));
 
-DEFINE_FIELDS(load_choice, FIELD(load_choice, cap), CHOICE(load_choice, capped_by, limit_specs),
-              FIELDS(load_choice, probed, carried), CHOICE(load_choice, stopped_by, limit_specs),
+DEFINE_FIELDS(load_choice, FIELDS(load_choice, cap, cap_bytes),
+              CHOICE(load_choice, capped_by, limit_specs), FIELDS(load_choice, probed, carried),
+              CHOICE(load_choice, stopped_by, limit_specs),
               CHOICE(load_choice, lowered_by, limit_specs));
 
 DEFINE_FIELDS(sweep_cell, FIELDS(sweep_cell, label, repeat),

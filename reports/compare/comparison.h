@@ -109,7 +109,8 @@ DECLARE_FIELDS(settings_to_use);
 
 /* How a sweep with --until and without --load came by its load. */
 struct load_choice {
-    uint64_t cap; /* on its probes; 0 if the load was given */
+    uint64_t cap;       /* on its probes; 0 if the load was given */
+    uint64_t cap_bytes; /* of the files at that load */
     enum limit capped_by;
     char *probed;          /* the label of the variant; NULL until the load is chosen */
     uint64_t carried;      /* the highest load that it held */

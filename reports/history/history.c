@@ -16,8 +16,10 @@ DEFINE_FIELDS(history, FIELDS(history, kind, notice), LIST(history, results, his
 
 void history_free(struct history *history)
 {
-    EACH(entry, history->results)
+    EACH(entry, history->results) {
         tags_free(&entry->facts);
+        free(entry->method);
+    }
     EACH(trend, history->verdicts)
         trend_free(trend);
     fields_free(&history_fields, history);
@@ -77,6 +79,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
         if (figure_specs[kind].is_judged)
             add_named_figure(&entry->figures, kind, figure_in_point(kind, top));
     entry->facts = differences_facts(record);
+    entry->method = differences_method_text(record);
     facts_add(&entry->facts, "host", record->host.name);
     facts_add(&entry->facts, "mount point", mount->mount_point);
     return entry;
@@ -253,22 +256,41 @@ static bool share_series(const struct history_entry *a, const struct history_ent
            text_equal(a->workload, b->workload);
 }
 
-/* A job may run several workloads under one label, and each is a series. One that the job has left
- * out while it ran another twice has ended. Results without a label count only if none has one. */
-static bool is_to_be_judged(struct history_entries entries, const struct history_entry *entry)
+static bool share_method(const struct history_entry *a, const struct history_entry *b)
 {
-    const struct history_entry *end = entries.items + entries.count;
-    EACH(other, entries)
-        if (!entry->label && other->label && other->is_in_series)
-            return false;
-    for (const struct history_entry *later = entry + 1; later < end; later++) {
-        if (share_series(later, entry))
-            return false;
-        for (const struct history_entry *again = later + 1;
-             share_label(later, entry) && again < end; again++)
-            if (share_series(again, later))
-                return false;
+    return share_series(a, b) && text_equal(a->method, b->method);
+}
+
+/* Whether, since this newest of its kind, some other test has run over twice as often as it ever
+ * did between two of them. */
+static bool is_overdue(struct history_entries entries, const struct history_entry *newest)
+{
+    for (const struct history_entry *other = entries.items + entries.count - 1; other > newest;
+         other--) {
+        size_t since = 0;
+        size_t most_between = 1;
+        bool has_begun = false;
+        EACH(entry, entries) {
+            if (share_method(entry, newest)) {
+                most_between = has_begun ? MAX(most_between, since) : most_between;
+                has_begun = true;
+                since = 0;
+            }
+            since += share_method(entry, other);
+        }
+        if (since > 2 * most_between)
+            return true;
     }
+    return false;
+}
+
+static bool is_newest(struct history_entries entries, const struct history_entry *entry,
+                      bool (*share)(const struct history_entry *, const struct history_entry *))
+{
+    for (const struct history_entry *later = entry + 1; later < entries.items + entries.count;
+         later++)
+        if (share(later, entry))
+            return false;
     return entry->is_in_series;
 }
 
@@ -277,9 +299,9 @@ static bool load_series(struct history_entries entries, const struct history_ent
 {
     size_t left = 0;
     EACH(entry, entries)
-        left += share_series(entry, newest);
+        left += share_series(entry, newest) && entry <= newest;
     EACH(entry, entries) {
-        if (!share_series(entry, newest) || left-- > MAX_LOOKED_AT)
+        if (entry > newest || !share_series(entry, newest) || left-- > MAX_LOOKED_AT)
             continue;
         struct record *record = record_load(entry->path, NULL, error);
         if (!record)
@@ -289,28 +311,53 @@ static bool load_series(struct history_entries entries, const struct history_ent
     return true;
 }
 
+/* A job may run several tests under one label, and each is judged until the job has dropped it. A
+ * label's newest is always judged, unless it was a trial that can have no verdict. */
+static bool add_verdict(struct history *history, const struct history_entry *newest,
+                        const enum compare_metric *metric, struct error *error)
+{
+    const bool has_ended = is_overdue(history->results, newest);
+    AUTO(records) series = {0};
+    if (has_ended && !is_newest(history->results, newest, share_label))
+        return true;
+    if (!load_series(history->results, newest, &series, error))
+        return false;
+    if (!series.count)
+        return true;
+    const struct record *record = series.items[series.count - 1];
+    struct question question = {.metric = figure_usual_metric(record)};
+    if (metric && figure_applies(figure_of_metric(*metric), record->workload.has))
+        question.metric = figure_of_metric(*metric);
+    struct trend trend = trend_of(series, question);
+    trend.has_ended = has_ended;
+    if (!trend_is_judged(&trend) &&
+        (has_ended || !is_newest(history->results, newest, share_series) ||
+         (!newest->label && history->verdicts.count && history->verdicts.items[0].label))) {
+        trend_free(&trend);
+        return true;
+    }
+    EACH(entry, history->results)
+        if (text_equal(entry->path, trend.last_path))
+            find_changes(&trend.changes, newest, entry);
+    *APPEND(history->verdicts) = trend;
+    return true;
+}
+
 bool history_judge(struct history *history, const enum compare_metric *metric, struct error *error)
 {
     for (size_t i = history->results.count; i-- > 0;) {
-        const struct history_entry *newest = &history->results.items[i];
-        AUTO(records) series = {0};
-        if (!is_to_be_judged(history->results, newest))
-            continue;
-        if (!load_series(history->results, newest, &series, error))
+        const struct history_entry *entry = &history->results.items[i];
+        if (is_newest(history->results, entry, share_method) &&
+            !add_verdict(history, entry, metric, error))
             return false;
-        if (!series.count)
-            continue;
-        const struct record *record = series.items[series.count - 1];
-        struct question question = {.metric = figure_usual_metric(record)};
-        if (metric && figure_applies(figure_of_metric(*metric), record->workload.has))
-            question.metric = figure_of_metric(*metric);
-        struct trend *trend = APPEND(history->verdicts);
-        *trend = trend_of(series, question);
-        EACH(entry, history->results)
-            if (text_equal(entry->path, trend->last_path))
-                find_changes(&trend->changes, newest, entry);
     }
-    return true;
+    EACH(trend, history->verdicts)
+        if (!metric || trend->metric == figure_of_metric(*metric))
+            return true;
+    return !metric || !history->verdicts.count ||
+           refuse(error, "wrong-metric",
+                  "--metric %s applies to none of these workloads; choose another --metric",
+                  compare_metric_names[*metric]);
 }
 
 /* That of its oldest file, since damage makes a file look new. */
@@ -333,8 +380,8 @@ static double written_at(const char *path)
 const char *history_unread_newest(const struct history *history)
 {
     EACH(skipped, history->skipped)
-        if (history->verdicts.count &&
-            written_at(skipped->path) > written_at(history->verdicts.items[0].path))
-            return skipped->path;
+        EACH(trend, history->verdicts)
+            if (!trend->has_ended && written_at(skipped->path) > written_at(trend->path))
+                return skipped->path;
     return NULL;
 }

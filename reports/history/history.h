@@ -22,6 +22,7 @@ struct history_entry {
     struct strings warning_codes;
     struct changes changes; /* from the entry before */
     struct tags facts;      /* to find those by; not stored */
+    char *method;           /* equal for results that were measured alike; not stored */
 };
 
 struct skipped_result {
@@ -46,5 +47,6 @@ bool history_gather(struct history *history, const struct strings *paths,
  * one. */
 bool history_judge(struct history *history, const enum compare_metric *metric, struct error *error);
 
-/* The path of a skipped result that was written after the newest one that was judged; or NULL. */
+/* The path of a skipped result that was written after one that was judged as the newest; or NULL.
+ */
 const char *history_unread_newest(const struct history *history);

@@ -191,12 +191,7 @@ static bool is_repeat_of(const struct history_entry *entry, const struct history
            text_equal(text_or(entry->label, ""), text_or(other->label, ""));
 }
 
-static bool is_judged(const struct trend *trend)
-{
-    return trend->newest.judgement.findings.count > 0;
-}
-
-static void add_verdict(xmlNode *section, const struct trend *trend, bool names_workload)
+static void add_verdict(xmlNode *section, const struct trend *trend, bool names_result)
 {
     AUTO(strings) changes = {0};
     EACH(change, trend->changes) {
@@ -210,10 +205,10 @@ static void add_verdict(xmlNode *section, const struct trend *trend, bool names_
                      text_or(to, "none"));
     }
     AUTO_FREE char *list = strings_join(&changes, "; ");
-    document_paragraph(section, is_judged(trend) ? TONE_LEAD : TONE_PLAIN, "%s%s%c%s",
-                       names_workload ? or_unknown(trend->workload) : "",
-                       names_workload ? ": " : "", toupper(*trend->sentence), trend->sentence + 1);
-    if (is_judged(trend) && changes.count)
+    document_paragraph(section, trend_is_judged(trend) ? TONE_LEAD : TONE_PLAIN, "%s%s%c%s",
+                       names_result ? or_unknown(trend->path) : "", names_result ? ": " : "",
+                       toupper(*trend->sentence), trend->sentence + 1);
+    if (trend_is_judged(trend) && changes.count)
         document_paragraph(section, TONE_PLAIN, "Changed since %s: %s.", trend->last_path, list);
     else if (verdict_differs(trend->newest.judgement.verdict))
         document_paragraph(section, TONE_PLAIN, "Nothing that aiload records has changed since %s.",
@@ -223,12 +218,13 @@ static void add_verdict(xmlNode *section, const struct trend *trend, bool names_
 /* Those that have a verdict, or else those that have none. */
 static void add_verdicts(xmlNode *section, struct trends trends, bool judged)
 {
-    bool workloads_differ = false;
+    bool labels_repeat = false;
     EACH(trend, trends)
-        workloads_differ |= !text_equal(trend->workload, trends.items[0].workload);
+        for (const struct trend *other = trends.items; other < trend; other++)
+            labels_repeat |= text_equal(text_or(trend->label, ""), text_or(other->label, ""));
     EACH(trend, trends)
-        if (is_judged(trend) == judged)
-            add_verdict(section, trend, workloads_differ);
+        if (trend_is_judged(trend) == judged)
+            add_verdict(section, trend, labels_repeat);
 }
 
 static void add_left_out(xmlNode *section, struct trends trends)
@@ -247,7 +243,8 @@ static void add_answer(xmlNode *section, const struct history *history)
         if (entry != newest && is_repeat_of(entry, newest))
             before = entry;
     const struct trend *trend = history->verdicts.items;
-    const bool has_verdict = trend && is_judged(trend) && text_equal(trend->path, newest->path);
+    const bool has_verdict =
+        trend && trend_is_judged(trend) && text_equal(trend->path, newest->path);
     add_verdicts(section, history->verdicts, true);
     document_paragraph(section, has_verdict ? TONE_PLAIN : TONE_LEAD,
                        "The newest result, No. %zu (%s%s%s), has %s.", history->results.count,
@@ -264,6 +261,9 @@ static void add_answer(xmlNode *section, const struct history *history)
                          MEMORY_MAY_HAVE_SERVED_CODES " small-data-set shrunken-data-set"))
         document_caveat(section, "Caches",
                         "A cache may have served it, so real data may be slower.");
+    if (has_warning(&warnings, "checkpoint-estimated"))
+        document_caveat(section, "Estimated",
+                        "The times are scaled up from a part of the checkpoint.");
     if (!is_complete(newest))
         document_caveat(section, "Status", "It is not complete (%s).", newest->status);
     AUTO_FREE char *changed = changed_names(newest);

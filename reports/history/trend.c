@@ -120,7 +120,7 @@ void trend_free(struct trend *trend)
 
 static bool passes(const struct trend *trend, double limit_percent, struct error *why)
 {
-    if (trend->newest.judgement.findings.count)
+    if (trend_is_judged(trend))
         return gate_passes_variant(&trend->newest, earlier_text(trend).text, limit_percent, why);
     if (trend->newest.judgement.ground == GROUND_METHOD)
         return refuse(
@@ -155,6 +155,8 @@ bool trends_pass_gate(struct trends trends, double limit_percent, struct error *
         EACH(trend, trends) {
             if (!passes(trend, limit_percent, why) && why->status == *status) {
                 name_changes(trend, why);
+                if (trends.count > 1)
+                    error_prefix(why, "%s", or_unknown(trend->path));
                 return false;
             }
         }

@@ -22,6 +22,7 @@ struct trend {
     double percent, percent_low, percent_high, scatter_percent;
     char *decided_by, *sentence;
     struct changes changes; /* since `last_path` */
+    bool has_ended;         /* others have run much more recently; not stored */
     /* Its label names the newest in a sentence. Without enough earlier results it has no findings.
      */
     struct compared_variant newest;
@@ -32,6 +33,11 @@ extern const struct field_table trend_fields;
 /* `series` is oldest first, and ends with the result to judge. It leaves `changes` empty. */
 struct trend trend_of(struct records series, struct question question);
 void trend_free(struct trend *trend);
+
+static inline bool trend_is_judged(const struct trend *trend)
+{
+    return trend->newest.judgement.findings.count > 0;
+}
 
 /* As gate_passes says. A series that is too short is undecided. */
 bool trends_pass_gate(struct trends trends, double limit_percent, struct error *why);

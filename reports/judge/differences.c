@@ -159,6 +159,13 @@ static void add_method_facts(struct tags *facts, const struct record *run)
         facts_addf(facts, "bound on latency", "mean %s, p99 %s",
                    format_number(run->settings.max_latency_ms, 3).text,
                    format_number(run->settings.max_p99_ms, 3).text);
+    AUTO(strings) sizes = {0};
+    EACH(point, run->points)
+        if (run->lead->is_a_task && point->valid)
+            strings_add_once(&sizes, format_size((double)point->dataset_bytes).text);
+    AUTO_FREE char *parts = strings_join(&sizes, " and ");
+    if (sizes.count)
+        facts_add(facts, "size of the measured part", parts);
     AUTO_FREE char *loads = counts_text(run->settings.loads, " ");
     if (*loads)
         facts_add(facts, LADDER, loads);
@@ -170,6 +177,13 @@ struct tags differences_facts(const struct record *run)
     add_system_facts(&facts, run);
     add_method_facts(&facts, run);
     return facts;
+}
+
+char *differences_method_text(const struct record *run)
+{
+    AUTO(tags) facts = {0};
+    add_method_facts(&facts, run);
+    return tags_text(facts);
 }
 
 /* One fact, with the distinct values that it has in all runs and in those of each group. */

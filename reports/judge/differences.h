@@ -17,6 +17,7 @@ DECLARE_FIELDS(differences);
 
 /* All that a result recorded of its system and its method. The caller frees what these return. */
 struct tags differences_facts(const struct record *run);
+char *differences_method_text(const struct record *run); /* of its method alone */
 struct differences differences_of_systems(struct groups groups, bool io_varies);
 /* The names of what is not like for like, among all runs of the two sides. */
 struct strings differences_in_method(const struct matchup *matchup);

@@ -46,6 +46,8 @@ no_shard_is_left() { [ -z "$(find "$1" -type f -size +8k)" ]; }
   checkpoint more '.estimated == false'
   aiload "${SAVE[@]}" --checkpoint 40M --max-space 12M -s less m
   checkpoint less '.measured_bytes == 10 * 1048576'
+  run -2 aiload compare results/more results/less --fail-if-worse 10
+  mentions "$output" '40 MiB' '10 MiB'
   refused does-not-fit --max-space -- "${SAVE[@]}" --max-space 4K m
 }
 
@@ -89,9 +91,10 @@ no_shard_is_left() { [ -z "$(find "$1" -type f -size +8k)" ]; }
 @test "a sweep and a history judge it by its save time" {
   mount_capped a 40000000 20000000
   mount_capped b 8000000 20000000
-  aiload workloads CHECKPOINT | sed 's/size="llama3-8b"/size="4M" repeats="3"/' >w.xml
-  run -3 aiload sweep --workload w.xml --dir a=a --dir b=b --fail-if-worse 20 --execute -s s
+  aiload workloads CHECKPOINT | sed 's/size="llama3-8b"/size="1G" repeats="2"/' >w.xml
+  run -3 aiload sweep --workload w.xml --runtime 6 --dir a=a --dir b=b --fail-if-worse 20 --execute -s s
   holds results/s/comparison.json '.metric == "checkpoint-save" and .shared_loads == [8] and (.variants[1] | .verdict == "worse" and .decided_by == "checkpoint-save")'
+  [ "$(jq .points[0].checkpoint.measured_bytes results/s/cell-*/result.json | sort -u | wc -l)" = 1 ]
   aiload history results --json >history.json
   holds history.json '.verdicts == [] and all(.results[]; .score == null and .figures["checkpoint-save"] > 0)'
 }

@@ -172,7 +172,8 @@ write_training() {
     <files directories='1' per-directory='8' size='16K'/></training></workload>" >w.xml
 }
 
-@test "threads: accelerators step together across clients, so one slow client stalls the others" {
+# ThreadSanitizer cannot run this: it crashes in the hooks that UCX puts on madvise.
+@test "accelerators step together across clients, so one slow client stalls the others" {
   need_mpi
   mount_faulty f
   write_training

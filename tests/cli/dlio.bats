@@ -61,6 +61,8 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   { mine | sed 's/name: mine/&, model_size_bytes: 1000000/' && printf '%s\n' 'workflow: {checkpoint: True}' 'checkpoint: {steps_between_checkpoints: 250}'; } >both.yaml
   aiload workloads both.yaml --json >both.json
   holds both.json '.checkpoint | .size_bytes == 1000000 and .every_s == 5'
+  aiload plan --workload both.yaml --step-time 4ms --json m >faster.json
+  holds faster.json '.workload.checkpoint.every_s == 1'
 }
 
 @test "a file runs, resumes and sweeps as the XML that it prints, and names the keys that do nothing" {
@@ -102,6 +104,7 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   edited cannot-emulate dataset.compression 's/data_folder: .*/compression: gzip/'
   edited cannot-emulate reader.read_threads 's/read_threads: 2/read_threads: 0/'
   edited cannot-emulate reader.preprocess_time 's/read_threads: 2/preprocess_time: 0.1/'
+  edited cannot-emulate reader.preprocess_time.max 's/read_threads: 2/preprocess_time: {type: uniform, min: 0, max: 1}/'
   edited cannot-emulate train.computation_time '/computation_time/d'
   edited cannot-emulate defaults '1i defaults: [_self_]'
   edited bad-workload dataset.record_length_bytes '/record_length_bytes:/d'

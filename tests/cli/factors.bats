@@ -55,6 +55,7 @@ END
   holds results/s/comparison.json '.load_choice.probed == "a" and .load_choice.carried >= 7 and .load_choice.carried <= 11
     and .shared_loads == [.load_choice.carried * 2 / 3 | round]'
   load=$(jq '.shared_loads[0]' results/s/comparison.json)
+  [ "$(find a -name 'job-*' | wc -l)" = "$load" ]
   mentions "$(grep ^Load results/s/comparison.txt)" "$load"
   measure sweep --execute --resume results/s --until 300
   [ "$(jq '.slices[].point.load' results/s/rounds.jsonl | sort -u)" = "$load" ]
@@ -69,7 +70,7 @@ END
   holds plan.json '.load_choice | .cap == 3 and .probed == null'
   aiload "${sweep[@]}" --load 2 --json >plan.json
   holds plan.json 'has("load_choice") | not'
-  refused does-not-fit --max-space -- "${sweep[@]}" --load 9 --max-space 4M
+  refused does-not-fit --max-space -- "${sweep[@]}" --load 3 --max-space 4M
   start "${sweep[@]}" --max-space 12M --execute -s s
   await logged choosing
   kill -9 "$PID"

@@ -50,7 +50,7 @@ gate_gives() { # STATUS OPTION...
   gate_gives 4
   rm -r nights/c1
   night c1 9 'del(.label)'
-  gate_gives 0
+  gate_gives 4
   night a5 2
   night b5 1
   night d1 1
@@ -59,6 +59,34 @@ gate_gives() { # STATUS OPTION...
   rm -r nights/d1
   night a6 1 '.workload.name = "OTHER"'
   gate_gives 3
+}
+
+@test "every test of a nightly job is judged, and an old trial or a dropped test is not" {
+  night trial1 1
+  for n in 1 2 3 4; do
+    night "job$n" "1 + $n / 500" '.label = "job" | .io = "buffered"'
+    night "first$n" "1 + $n / 500" '.label = "job"'
+    night "second$n" "1 - $n / 500" '.label = "job"'
+  done
+  gate_gives 0
+  night job5 3 '.label = "job" | .io = "buffered"'
+  for n in 5 6; do night "first$n" 1 '.label = "job"'; done
+  gate_gives 3
+  logged nights/job5
+  for n in 7 8 9; do night "first$n" 1 '.label = "job"'; done
+  gate_gives 0
+  refused wrong-metric utilisation -- history nights --metric utilisation
+}
+
+@test "a damaged newest night of one label is not hidden by a later night of another" {
+  for n in 1 2 3 4 5; do
+    night "a$n" "1 + $n / 500"
+    night "b$n" "1 + $n / 500"
+  done
+  gate_gives 0
+  truncate -s 100 nights/a5/result.json
+  touch nights/b5/result.json
+  gate_gives 4
 }
 
 @test "too few nights, another method, errors or an unreadable newest night never pass" {

@@ -203,7 +203,7 @@ only_the_note_is_left() { [ "$(ls -A -I lost+found "$1")" = .aiload-precondition
     before=$(written)
     rm -rf results
     strace -f -qq --seccomp-bpf -e trace=open,openat,openat2 -o opened "$AILOAD" "${BRIEF[@]}" --runtime 0.1 -s p x || [ $? = 3 ]
-    lacks "$(cat opened)" '"/dev/loop'
+    lacks "$(grep -v O_RDONLY opened)" '"/dev/loop'
     preconditioned p ".written_bytes | . > 2 * $(df -B1 --output=size x | tail -n 1) and near($(written) - $before; 0.15)"
     [ "$(data_files x | wc -l)" = 19 ]
     cp x/.aiload-precondition.json note

@@ -114,7 +114,7 @@ one_slow_host_stalls_the_accelerators_of_all() {
 # Starts a ladder as SUFFIX, and waits for its second point. Its status goes to the file "status".
 start_ladder() { # SUFFIX
   rm -f log status
-  { ranks "${RUN[@]}" --warmup 0 --runtime 3 --load '3 4 5' --client-timeout 10 -s "$1" /mnt/local && echo 0 >status || echo $? >status; } >log 2>&1 &
+  { ranks "${RUN[@]}" --warmup 0 --runtime 5 --load '3 4 5 6' --client-timeout 10 -s "$1" /mnt/local && echo 0 >status || echo $? >status; } >log 2>&1 &
   until grep -qs "2/3.*$MEASURING" log || [ -e status ]; do sleep 0.2; done
 }
 
@@ -126,10 +126,10 @@ a_host_that_is_cut_off_ends_the_run_by_name() {
   cat log
   [ "$(<status)" = 1 ]
   logged '[client-lost]' 'client 2' c
-  holds cut '.status == "failed" and (.error | startswith("client 2 (c)")) and [.points[].load] == [3]'
+  holds cut '.status == "failed" and (.error | startswith("client 2 (c)")) and .points[0].load == 3'
   while pgrep -x aiload-mpi; do sleep 1; done
   on_ranks run --resume results/cut
-  holds cut '.status == "complete" and [.points[].load] == [3, 4, 5]'
+  holds cut '.status == "complete" and [.points[].load] == [3, 4, 5, 6]'
 }
 
 a_rank_that_is_killed_ends_the_run_by_name() {
@@ -138,8 +138,9 @@ a_rank_that_is_killed_ends_the_run_by_name() {
   wait $!
   cat log
   [ "$(<status)" != 0 ]
-  logged 'RUNNING AT b'
-  holds killed '[.points[].load] == [3]'
+  # Whichever notices it first names it: the launcher, or rank 0.
+  logged 'RUNNING AT b' || logged '[client-lost]' 'client 1' b
+  holds killed '.status != "complete" and .points[0].load == 3'
 }
 
 run_tests three_hosts_share_one_export three_hosts_train_on_one_corpus_and_share_a_checkpoint each_host_has_a_drive_of_its_own \

@@ -84,10 +84,10 @@ char *dlio_translate(const char *path, const struct bytes *content, struct strin
     AUTO_FREE char *stem = xstrndup(basename(path), strcspn(basename(path), "."));
     AUTO_TREE xmlNode *root = xml_new("workload");
     xml_set(root, "name", workload_name(keys_text(&keys, "model.name model", stem)).text);
-    const double step_s =
-        trains ? model_add_training(root, &keys, accelerator_of(stem).text, remarks) : 0;
+    if (trains)
+        model_add_training(root, &keys, accelerator_of(stem).text, remarks);
     if (checkpoints)
-        model_add_checkpoint(root, &keys, step_s, remarks);
+        model_add_checkpoint(root, &keys, trains, remarks);
     list_unread(&keys, remarks);
     return keys.has_failed ? NULL : xml_format(root->doc);
 }

@@ -54,10 +54,16 @@ static void refuse_what_differs(struct keys *keys, const struct model *model)
     if (keys_find(keys, "dataset.record_dims"))
         keys_refuse(keys, CANNOT, "dataset.record_dims",
                     "give the size of a sample as dataset.record_length_bytes instead");
-    if (keys_number(keys, "reader.preprocess_time reader.preprocess_time.mean", 0) > 0)
-        keys_refuse(keys, CANNOT, "reader.preprocess_time reader.preprocess_time.mean",
-                    "aiload's readers spend no time on preprocessing; remove this key to size the "
-                    "storage alone");
+    EACH(key, *keys)
+        if (text_starts_with(key->name, "reader.preprocess_time") && key->value &&
+            strtod(key->value, NULL) > 0)
+            keys_refuse(keys, CANNOT, key->name,
+                        "aiload's readers spend no time on preprocessing; remove this key to size "
+                        "the storage alone");
+    if (keys_find(keys, "reader.data_loader_classname reader.reader_classname"))
+        keys_refuse(
+            keys, CANNOT, "reader.data_loader_classname reader.reader_classname",
+            "aiload cannot know what that class reads; `aiload record` can trace it instead");
     if (keys_flag(keys, "reader.odirect", false))
         keys_refuse(
             keys, CANNOT, "reader.odirect",
@@ -158,8 +164,8 @@ static double read_step_seconds(struct keys *keys)
     return seconds;
 }
 
-double model_add_training(xmlNode *root, struct keys *keys, const char *accelerator,
-                          struct strings *remarks)
+void model_add_training(xmlNode *root, struct keys *keys, const char *accelerator,
+                        struct strings *remarks)
 {
     AUTO(model) model = read_model(keys, remarks);
     const double step_s = read_step_seconds(keys);
@@ -177,7 +183,6 @@ double model_add_training(xmlNode *root, struct keys *keys, const char *accelera
         xml_set(step, "accelerator", accelerator);
     xml_setf(step, "compute", "%.10gms", round(1e6 * step_s) / 1000);
     add_files(training, keys, &model);
-    return step_s;
 }
 
 static double bytes_of_type(struct keys *keys, const char *name, const char *otherwise)
@@ -223,20 +228,19 @@ static void set_checkpoint_size(xmlNode *checkpoint, struct keys *keys)
     xml_set(checkpoint, "size", text_or(model, label_of("%.0f", bytes).text));
 }
 
-void model_add_checkpoint(xmlNode *root, struct keys *keys, double step_s, struct strings *remarks)
+void model_add_checkpoint(xmlNode *root, struct keys *keys, bool trains, struct strings *remarks)
 {
     const struct key *steps = keys_find(keys, "checkpoint.steps_between_checkpoints");
-    if (step_s > 0 && (!steps || text_starts_with(steps->value, "-"))) {
+    if (trains && (!steps || text_starts_with(steps->value, "-"))) {
         strings_add(remarks, "it checkpoints after whole epochs, which aiload does not count, so "
                              "no checkpoints are written; to add them, give --checkpoint SIZE");
         return;
     }
     xmlNode *checkpoint = xml_add(root, "checkpoint", NULL);
     set_checkpoint_size(checkpoint, keys);
-    if (step_s > 0) {
-        const double every_s =
-            step_s * (double)keys_count(keys, "checkpoint.steps_between_checkpoints", 1);
-        xml_setf(checkpoint, "every", "%.0fms", 1000 * every_s);
+    if (trains) {
+        xml_setf(checkpoint, "every-steps", "%" PRIu64,
+                 keys_count(keys, "checkpoint.steps_between_checkpoints", 1));
     } else if (keys_find(keys, "checkpoint.num_checkpoints_write") &&
                keys_number(keys, "checkpoint.num_checkpoints_write", 0) > 0) {
         xml_setf(checkpoint, "repeats", "%" PRIu64,

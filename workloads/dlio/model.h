@@ -4,9 +4,8 @@
 #include "config/base/xml.h"
 #include "workloads/dlio/keys.h"
 
-/* Adds <limits> and <training>, and returns the seconds of a step. `accelerator` may be "". */
-double model_add_training(xmlNode *root, struct keys *keys, const char *accelerator,
-                          struct strings *remarks);
+/* Adds <limits> and <training>. `accelerator` may be "". */
+void model_add_training(xmlNode *root, struct keys *keys, const char *accelerator,
+                        struct strings *remarks);
 
-/* `step_s` is 0 in a file that does not train. */
-void model_add_checkpoint(xmlNode *root, struct keys *keys, double step_s, struct strings *remarks);
+void model_add_checkpoint(xmlNode *root, struct keys *keys, bool trains, struct strings *remarks);

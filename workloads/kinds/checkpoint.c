@@ -13,8 +13,6 @@
 
 /* One for each accelerator of a usual node. */
 #define USUAL_RANKS 8
-/* A smaller part would measure little but the fsync. */
-#define MIN_PART_BYTES MIB
 #define MIN_SLICE_NS (10 * NS_PER_S)
 
 static const struct checkpointing usual_checkpoint = {.name = "STATE",
@@ -90,8 +88,11 @@ static bool read_schedule(const struct element *at, struct workload *workload)
     if (!checkpoint->is_alone && element_has(at, "repeats"))
         return reject(at, "repeats",
                       "in training, `every` sets the number of checkpoints; remove this attribute");
+    if (element_has(at, "every-steps") && (checkpoint->is_alone || element_has(at, "every")))
+        return reject(at, "every-steps", "this needs a <training>, and stands in place of `every`");
     if (!checkpoint->is_alone)
-        return read_time(at, "every", MIN_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
+        return read_count(at, "every-steps", 1, UINT32_MAX, &checkpoint->every_steps) &&
+               read_time(at, "every", MIN_CHECKPOINT_EVERY_NS, MAX_PHASE_SECONDS * NS_PER_S,
                          &checkpoint->every_ns) &&
                read_count(at, "keep", 1, MAX_KEPT, &checkpoint->keep);
     if (element_has(at, "every") || element_has(at, "keep"))
@@ -146,8 +147,10 @@ static bool apply_options(struct workload *workload, const struct load_options *
         workload->checkpoint = usual_checkpoint;
         workload->has[LOAD_CHECKPOINT] = true;
     }
-    if (options->checkpoint_every_ns)
+    if (options->checkpoint_every_ns) {
         workload->checkpoint.every_ns = options->checkpoint_every_ns;
+        workload->checkpoint.every_steps = 0;
+    }
     if (options->checkpoint &&
         !parse_checkpoint_size(options->checkpoint, &workload->checkpoint.size_bytes, error))
         return fail_at(error, "--checkpoint");
@@ -157,9 +160,18 @@ static bool apply_options(struct workload *workload, const struct load_options *
 uint64_t checkpoint_largest_part(const struct checkpointing *checkpoint)
 {
     uint64_t bytes = checkpoint->size_bytes;
-    while (bytes > checkpoint->max_part_bytes && bytes / 2 >= MIN_PART_BYTES)
+    while (bytes > checkpoint->max_part_bytes && bytes / 2 >= MIN_TASK_BYTES)
         bytes /= 2;
     return bytes;
+}
+
+static uint64_t interval_ns(const struct workload *workload)
+{
+    const double of_steps_ns =
+        (double)workload->checkpoint.every_steps * (double)workload->training.step.compute_ns;
+    if (of_steps_ns == 0)
+        return workload->checkpoint.every_ns;
+    return MAX(MIN_CHECKPOINT_EVERY_NS, (uint64_t)fmin(of_steps_ns, MAX_PHASE_SECONDS * NS_PER_S));
 }
 
 /* The oldest checkpoint is removed only once the new one is whole. */
@@ -172,7 +184,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
                                         .bytes = checkpoint->size_bytes,
                                         .batches = checkpoint->keep + 1,
                                         .transfer_bytes = checkpoint->transfer_bytes,
-                                        .every_ns = checkpoint->every_ns};
+                                        .every_ns = interval_ns(workload)};
     if (!checkpoint->is_alone)
         return;
     demands->side.bytes = checkpoint_largest_part(checkpoint);
@@ -191,7 +203,7 @@ static void add_to_result(const struct workload *workload, json_object *stored)
     json_object *checkpoint = js_set(stored, "checkpoint", js_new_object());
     js_set_count(checkpoint, "size_bytes", workload->checkpoint.size_bytes);
     js_set_number(checkpoint, "every_s",
-                  workload->checkpoint.is_alone ? NAN : seconds_of(workload->checkpoint.every_ns));
+                  workload->checkpoint.is_alone ? NAN : seconds_of(interval_ns(workload)));
     js_set_count(checkpoint, "transfer_bytes", workload->checkpoint.transfer_bytes);
     js_set_count(checkpoint, "keep", workload->checkpoint.keep);
     if (!workload->checkpoint.is_alone)

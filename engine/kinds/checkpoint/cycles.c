@@ -4,6 +4,7 @@
 #include "engine/kinds/checkpoint/checkpointer.h"
 #include "engine/load/load_kind.h"
 #include "workloads/kinds/checkpoint.h"
+#include "workloads/load_kind.h"
 
 /* The part is chosen so that the time holds the trials and this many cycles, with one to spare. */
 #define WANTED_CYCLES 3
@@ -37,7 +38,7 @@ static bool start(struct load *load, struct error *error)
     struct cycles *cycles = load->state = xcalloc(1, sizeof *cycles);
     cycles->largest_bytes = checkpoint_largest_part(&setup->workload->checkpoint);
     cycles->figures.min_seconds = cycles->figures.min_restore_seconds = INFINITY;
-    while (part_bytes(cycles) / 2 >= FIRST_TRIAL_BYTES * setup->load)
+    while (part_bytes(cycles) / 2 >= MAX(MIN_TASK_BYTES, FIRST_TRIAL_BYTES * setup->load))
         cycles->max_halvings = ++cycles->halvings;
     cycles->checkpointer = checkpointer_new(setup, load->jobs, error);
     if (!cycles->checkpointer)

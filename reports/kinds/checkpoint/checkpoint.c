@@ -3,6 +3,7 @@
 #include "reports/measure/figure_specs.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
+#include "workloads/load_kind.h"
 
 /* Above this, a checkpoint's time says as much of the CPU as of the storage. */
 #define MAKING_SHARE_LIMIT 0.25
@@ -60,7 +61,7 @@ static bool is_in_workload(const struct workload_parts *parts)
 static void fill_point(struct point *point, const struct measurement *m)
 {
     struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
-    const double every_s = seconds_of(m->workload->checkpoint.every_ns);
+    const double every_s = seconds_of(workload_demands(m->workload).side.every_ns);
     checkpoint->goodput =
         point->parts.training.utilisation * every_s / (every_s + checkpoint->seconds);
     if (m->workload->checkpoint.is_alone)
