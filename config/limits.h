@@ -23,3 +23,6 @@
 /* Each step of training wakes a thread, and a shorter one would measure that. */
 #define MIN_STEP_NS (100 * NS_PER_US)
 #define MAX_STEP_NS (3600 * NS_PER_S)
+
+/* Of a name in a workload, with its final NUL. */
+#define NAME_SIZE 33

@@ -5,7 +5,6 @@
 #include "config/base/xml_schema.h"
 #include "config/limits.h"
 #include "workloads/dlio/dlio.h"
-#include "workloads/kinds/training.h"
 #include "workloads/layout.h"
 #include "workloads/load_kind.h"
 

@@ -4,6 +4,7 @@
 
 #include "config/base/text.h"
 #include "config/base/units.h"
+#include "config/limits.h"
 #include "workloads/op_kind.h"
 
 #define MAX_COMPONENTS 32
@@ -13,7 +14,6 @@
 #define MAX_FILE_BYTES TIB
 #define MAX_TRANSFER_BYTES (256 * MIB)
 #define MAX_JOB_BYTES (100 * TIB)
-#define NAME_SIZE 33
 #define FITTED_METRIC "Copies" /* a job is then one copy of a recorded program */
 /* For reading files whole: large enough that the calls cost little beside the copying. */
 #define DEFAULT_TRANSFER_BYTES (1024u * 1024u)
@@ -90,6 +90,13 @@ struct training {
     struct step_time steps[MAX_ACCELERATORS];
     uint32_t step_count;
 };
+
+/* Makes that one of its steps the chosen one. */
+static inline void training_take_step(struct training *training, uint32_t number)
+{
+    training->step = training->steps[number];
+    training->batch = training->step.batch;
+}
 
 struct checkpointing {
     char name[NAME_SIZE];

@@ -1,7 +1,6 @@
 #include "engine/sweep/busy_load.h"
 
 #include "config/limits.h"
-#include "config/settings.h"
 #include "engine/io/clock.h"
 #include "engine/run/measure.h"
 #include "engine/sweep/cell.h"
@@ -40,7 +39,7 @@ static double seconds_to_write(const struct prober *prober, double jobs)
 static bool has_time_for(const struct prober *prober, uint32_t load)
 {
     const struct run_options *options = &prober->session->plan.options;
-    const double limit_s = seconds_of(prober->sweep->settings->bounds.time_limit_ns);
+    const double limit_s = sweep_time_limit_s(prober->sweep);
     const double needed_s = seconds_of(options->warmup_ns + probe_ns(options)) +
                             seconds_to_write(prober, fmax(0, (double)load - prober->populated));
     return sweep_seconds_left(prober->sweep) - needed_s >= (1 - PROBING_SHARE) * limit_s;
@@ -123,8 +122,7 @@ static void set_load(struct sweep *sweep, const struct prober *prober, const cha
     choice->carried = prober->held;
     choice->stopped_by = prober->stopped_by;
     choice->lowered_by = load < busy ? LIMIT_TIME : LIMIT_NONE;
-    sweep->settings->run.loads.items[0] = load;
-    sweep->run.loads = sweep->settings->run.loads;
+    sweep_set_load(sweep, load);
     observer_say(sweep->observer, "%s held a load of %u, so the variants are compared at %s", label,
                  prober->held, load_text(load, prober->session->plan.workload.metric).text);
 }

@@ -106,8 +106,9 @@ static bool cap_load(struct sweep *sweep, struct error *error)
         if (!cell_plan(&cell, sweep, variant, NULL, error))
             return false;
         struct plan *plan = &cell.session.plan;
-        plan->sites[0].filesystem.free_bytes *=
-            (bounds.max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE) / (double)at_once;
+        if (variant->folder) /* Nobody else needs the space on the sweep's own devices. */
+            plan->sites[0].filesystem.free_bytes *=
+                (bounds.max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE) / (double)at_once;
         struct search_limits limits = {0};
         search_limits_find_cap(&limits, plan, &bounds);
         if (!choice->cap || limits.cap < choice->cap)

@@ -186,3 +186,20 @@ double sweep_seconds_left(const struct sweep *sweep)
         return INFINITY;
     return seconds_of(limit_ns) - seconds_of(clock_now_ns() - sweep->started_ns);
 }
+
+double sweep_time_limit_s(const struct sweep *sweep)
+{
+    return seconds_of(sweep->settings->bounds.time_limit_ns);
+}
+
+void sweep_set_load(struct sweep *sweep, uint32_t load)
+{
+    sweep->settings->run.loads.items[0] = load;
+    sweep->run.loads = sweep->settings->run.loads;
+}
+
+void sweep_set_max_space(struct sweep *sweep, uint64_t bytes)
+{
+    sweep->settings->bounds.max_space_bytes = bytes;
+    settings_pin(sweep->settings, SETTING(bounds.max_space_bytes));
+}

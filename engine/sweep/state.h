@@ -111,3 +111,9 @@ void sweep_free(struct sweep *sweep);
 size_t sweep_cells_left(const struct sweep *sweep);
 /* Of its time limit; INFINITY without one. */
 double sweep_seconds_left(const struct sweep *sweep);
+/* 0 without one. */
+double sweep_time_limit_s(const struct sweep *sweep);
+
+/* For what a sweep chooses once it can measure. Its cells follow these, also after --resume. */
+void sweep_set_load(struct sweep *sweep, uint32_t load);
+void sweep_set_max_space(struct sweep *sweep, uint64_t bytes);

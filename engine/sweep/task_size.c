@@ -1,6 +1,5 @@
 #include "engine/sweep/task_size.h"
 
-#include "config/settings.h"
 #include "engine/run/measure.h"
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
@@ -45,9 +44,7 @@ bool task_size_choose(struct sweep *sweep, struct error *error)
             return fail_interrupted(error);
     }
     sweep->state.task_needs_size = false;
-    if (bytes == UINT64_MAX)
-        return true;
-    sweep->settings->bounds.max_space_bytes = bytes;
-    settings_pin(sweep->settings, SETTING(bounds.max_space_bytes));
+    if (bytes != UINT64_MAX)
+        sweep_set_max_space(sweep, bytes);
     return true;
 }

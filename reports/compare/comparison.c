@@ -128,7 +128,7 @@ DEFINE_FIELDS_BY_TRAITS(
     FIELD(comparison, all_valid, .only = OF_SWEEP), FIELD(comparison, all_done, .only = OF_SWEEP),
     FIELD(comparison, missing, .only = OF_SWEEP),
     LIST(comparison, factors, factor, .only = OF_SWEEP),
-    FIELD(comparison, factor_confidence, .optional = true),
+    FIELD(comparison, factor_confidence, .only = OF_SWEEP),
     NESTED(comparison, to_use, settings_to_use, .only = WITH_CHOICE),
     NESTED(comparison, load_choice, load_choice, .only = WITH_CHOSEN_LOAD),
     LIST(comparison, cells, sweep_cell, .only = OF_SWEEP));

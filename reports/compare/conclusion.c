@@ -59,6 +59,9 @@ void conclusion_add_choice(xmlNode *section, const struct comparison *comparison
     else if (first.count == 1)
         document_paragraph(section, TONE_LEAD, "The best variant is %s%s.", names,
                            has_reservation(comparison) ? ", with the reservations below" : "");
+    else if (comparison->axes > 1 && comparison->to_use.variant)
+        document_paragraph(section, TONE_LEAD, "Use %s: no other variant is shown to be better.",
+                           comparison->to_use.variant);
     else if (count_verdicts(comparison, VERDICT_BETTER))
         document_paragraph(
             section, TONE_LEAD,

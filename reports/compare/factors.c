@@ -222,7 +222,8 @@ static struct factor factor_of(const struct grid *grid, const struct tag *choice
 void factors_find(struct comparison *comparison, struct groups groups, struct question question,
                   struct design design)
 {
-    if (!design.count)
+    comparison->factor_confidence = NAN;
+    if (!design.count || !design.items[0].choices.count)
         return;
     AUTO_FREE struct tags others = {0};
     EACH(variant, design)

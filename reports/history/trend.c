@@ -17,7 +17,7 @@ DEFINE_FIELDS(trend, FIELDS(trend, label, workload, path), CHOICE(trend, metric,
 
 static struct label earlier_text(const struct trend *trend)
 {
-    return label_of("the %" PRIu64 " before it", trend->earlier);
+    return label_of("the %" PRIu64 " results before it", trend->earlier);
 }
 
 /* Puts the like-for-like runs in `earlier`. Returns how the newest of the others differs. */

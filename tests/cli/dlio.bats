@@ -116,6 +116,7 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   edited bad-workload metric.au 's/au: 0.5/au: 50/'
   edited bad-workload readers 's/read_threads: 2/read_threads: 999999/'
   edited bad-yaml w.yaml:12 's/^  batch_size/\tbatch_size/'
+  edited bad-yaml w.yaml:17 's/au: /au:\xc2\xa0/'
   edited too-large w.yaml '1i loop: &a {again: *a}'
   edited bad-workload DLIO 's/dataset\|reader/other&/'
   head -c 900000 /dev/zero | tr '\0' '[' >deep.yaml

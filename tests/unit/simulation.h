@@ -129,10 +129,10 @@ struct director {
 
 static inline struct pass_outcome make_pass(struct director *director, enum checkpoint_pass pass)
 {
-    checkpointer_start(director->checkpointer, pass);
-    while (!checkpointer_is_done(director->checkpointer))
+    struct pass_outcome outcome;
+    while (!all_ranks_poll_pass(director->checkpointer, pass, director->tally, &outcome))
         virtual_wait(NULL, simulation.now_ns + NS_PER_MS);
-    return checkpointer_finish(director->checkpointer, director->tally);
+    return outcome;
 }
 
 /* Stands in for the main thread. It opens the window at the time given, and sees to the

@@ -1,7 +1,8 @@
 #include "workloads/dlio/dlio.h"
 
+#include "config/base/units.h"
+#include "config/limits.h"
 #include "workloads/dlio/model.h"
-#include "workloads/workload.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

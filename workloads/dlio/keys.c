@@ -24,6 +24,12 @@ static bool is_null(const yaml_node_t *node)
 
 static bool add_key(struct keys *keys, const char *name, const yaml_node_t *value, size_t line)
 {
+    if (value->type == YAML_SCALAR_NODE &&
+        strstr((const char *)value->data.scalar.value, ":\u00a0"))
+        return refuse(keys->error, "bad-yaml",
+                      "%s:%zu: a colon is followed by a no-break space, as text from a web page "
+                      "can be; type a plain space there",
+                      keys->file, value->start_mark.line + 1);
     EACH(other, *keys)
         if (text_equal(other->name, name))
             return refuse(keys->error, "bad-workload",

@@ -2,7 +2,7 @@
 
 #include "config/base/units.h"
 #include "config/limits.h"
-#include "workloads/kinds/checkpoint.h"
+#include "workloads/models/checkpoint_sizes.h"
 
 #include <math.h>
 

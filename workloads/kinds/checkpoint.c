@@ -5,6 +5,7 @@
 #include "config/limits.h"
 #include "workloads/kinds/training.h"
 #include "workloads/load_kind.h"
+#include "workloads/models/checkpoint_sizes.h"
 
 /* Far above real use. */
 #define MAX_KEPT 1000
@@ -20,24 +21,6 @@ static const struct checkpointing usual_checkpoint = {.name = "STATE",
                                                       .transfer_bytes = 4 * MIB,
                                                       .keep = 1,
                                                       .repeats = 10};
-
-/* 14 bytes a parameter, as MLPerf Storage counts them. */
-static const struct {
-    const char *name;
-    double gibibytes;
-} checkpoint_models[] = {{"llama3-8b", 104.70},
-                         {"llama3-70b", 911.21},
-                         {"llama3-405b", 5292},
-                         {"llama3-1t", 18e12 / GIB},
-                         {0}};
-
-const char *checkpoint_model_of(double bytes)
-{
-    for (size_t i = 0; checkpoint_models[i].name; i++)
-        if (fabs(bytes / GIB / checkpoint_models[i].gibibytes - 1) < 0.001)
-            return checkpoint_models[i].name;
-    return NULL;
-}
 
 static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct error *error)
 {

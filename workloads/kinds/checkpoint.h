@@ -3,9 +3,6 @@
 
 #include "workloads/workload.h"
 
-/* The name of the model whose checkpoint has about that size; NULL if there is none. */
-const char *checkpoint_model_of(double bytes);
-
 /* For one that stands alone: the whole, or a half, a quarter and so on, as the space allows. So
  * the part seldom changes from run to run. */
 uint64_t checkpoint_largest_part(const struct checkpointing *checkpoint);

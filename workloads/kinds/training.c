@@ -11,12 +11,6 @@
 /* Far above real use. */
 #define MAX_SAMPLES 10000000
 
-void training_take_step(struct training *training, uint32_t number)
-{
-    training->step = training->steps[number];
-    training->batch = training->step.batch;
-}
-
 static bool read_step(const struct element *at, struct training *training)
 {
     if (training->step_count == MAX_ACCELERATORS)

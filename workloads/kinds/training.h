@@ -1,6 +1,5 @@
 /* What others need to know of training: the steps that a window needs, and two messages. */
 #pragma once
-#include "workloads/workload.h"
 
 /* With fewer in a window, one step more or less moves the utilisation by over five points. */
 #define MIN_STEPS 20
@@ -14,6 +13,3 @@
 #define NEEDS_TRAINING_WORKLOAD                                                                    \
     "%s is for a training workload, and %s has no <training>; aiload workloads lists those that "  \
     "do"
-
-/* Makes that one of its steps the chosen one. */
-void training_take_step(struct training *training, uint32_t number);

@@ -4,7 +4,7 @@
 #include "reports/measure/measurement.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
-#include "workloads/kinds/checkpoint.h"
+#include "workloads/models/checkpoint_sizes.h"
 
 void cycles_fill_point(struct point *point, const struct measurement *measurement)
 {
