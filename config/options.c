@@ -28,6 +28,11 @@ static bool refuse_option(const struct option *longs, const char *command, const
             error, "unknown-option",
             "--strict has been removed; leave it out. In compare and sweep, --fail-if-worse "
             "PERCENT is now always strict: it exits with 4 when the measurements cannot tell");
+    EACH_SETTING(setting)
+        if (text_starts_with(name, "--") && text_equal(setting->option, name + 2))
+            return refuse(error, "unknown-option",
+                          "%s is an option of other commands, but not of %s; see aiload %s --help",
+                          name, command, command);
     if (strlen(name) <= 2)
         return refuse(error, "unknown-option", "unknown option %s; see aiload %s --help", name,
                       command);
@@ -181,26 +186,31 @@ const struct special_help *option_special_help(const struct setting *setting, en
     return NULL;
 }
 
+static char *join_choices(const struct setting *setting, const char *separator)
+{
+    AUTO(strings) choices = {0};
+    for (const char *const *choice = setting->choices; *choice; choice++)
+        strings_add(&choices, *choice);
+    return strings_join(&choices, separator);
+}
+
 char *option_synopsis(const struct setting *setting, const struct special_help *special)
 {
     AUTO(strings) words = {0};
-    AUTO(strings) choices = {0};
     if (setting->letter)
         strings_addf(&words, "-%c,", setting->letter);
     if (setting->option)
         strings_addf(&words, "--%s", setting->option);
-    for (const char *const *choice = setting->choices; choice && *choice; choice++)
-        strings_add(&choices, *choice);
     if (special && special->argument)
         strings_add(&words, special->argument);
     else if (setting->argument)
         strings_add(&words, setting->argument);
-    else if (choices.count)
-        strings_take(&words, strings_join(&choices, "|"));
+    else if (setting->choices)
+        strings_take(&words, join_choices(setting, "|"));
     return strings_join(&words, " ");
 }
 
-char *option_explanation(const struct setting *setting, const struct special_help *special)
+static char *meaning_of(const struct setting *setting, const struct special_help *special)
 {
     if (special)
         return xstrdup(special->text);
@@ -208,6 +218,16 @@ char *option_explanation(const struct setting *setting, const struct special_hel
         return xstrdup(setting->help);
     return xasprintf("%s (default: %s%s)", setting->help, setting->initial,
                      setting->type == VALUE_TIME ? " s" : "");
+}
+
+/* An option whose choices are too many for its synopsis names its argument there instead. */
+char *option_explanation(const struct setting *setting, const struct special_help *special)
+{
+    AUTO_FREE char *meaning = meaning_of(setting, special);
+    if (!setting->argument || !setting->choices)
+        return xstrdup(meaning);
+    AUTO_FREE char *choices = join_choices(setting, ", ");
+    return xasprintf("%s. %s is one of %s", meaning, setting->argument, choices);
 }
 
 void option_spell(const struct settings *settings, const struct setting *setting,

@@ -396,7 +396,7 @@ const struct setting setting_table[] = {
            "on a file server, FUSE, ZFS or a thin volume",
            .topic = TOPIC_BUILDING),
     OPTION(
-        "metric", NULL, CHOICE, metric, COMPARING | COMMAND_HISTORY,
+        "metric", "FIGURE", CHOICE, metric, COMPARING | COMMAND_HISTORY,
         "The main figure to compare. Scores and checkpoint times are compared as well. "
         "from-schedule is latency counted from when an operation was due",
         .topic = TOPIC_COMPARING,

@@ -205,7 +205,7 @@ bool text_stored_as(const char *text, const char *stored)
     return text_equal(printable, stored);
 }
 
-static size_t edit_distance(const char *a, const char *b)
+size_t text_distance(const char *a, const char *b)
 {
     enum { MAX_LENGTH = 64 };
     size_t row[MAX_LENGTH + 1] = {0};
@@ -229,7 +229,7 @@ const char *text_nearest(const char *word, const struct strings *candidates)
     size_t min_distance = SIZE_MAX;
     EACH(candidate, *candidates) {
         const bool cut_short = strlen(word) > 2 && !strncasecmp(*candidate, word, strlen(word));
-        const size_t distance = cut_short ? 1 : edit_distance(word, *candidate);
+        const size_t distance = cut_short ? 1 : text_distance(word, *candidate);
         if (distance < min_distance) {
             min_distance = distance;
             nearest = *candidate;

@@ -54,6 +54,8 @@ char *take_from_libxml(void *text);
 /* Whether `stored`, which has been through text_printable, came from `text`. */
 bool text_stored_as(const char *text, const char *stored);
 
+/* How many letters must be added, removed or replaced to make one the other, ignoring case. */
+size_t text_distance(const char *a, const char *b);
 /* The candidate fewest edits away from `word`, ignoring case; NULL if there is none. */
 const char *text_nearest(const char *word, const struct strings *candidates);
 

@@ -10,7 +10,7 @@ struct unit {
 static const struct unit size_units[] = {{"b", 1},          {"k kib kb", KIB}, {"m mib mb", MIB},
                                          {"g gib gb", GIB}, {"t tib tb", TIB}, {NULL, 0}};
 static const struct unit time_units[] = {{"s sec", NS_PER_S},    {"m min", 60 * NS_PER_S},
-                                         {"h", 3600 * NS_PER_S}, {"ms", NS_PER_MS},
+                                         {"h", 3600 * NS_PER_S}, {"ms msec", NS_PER_MS},
                                          {"us", NS_PER_US},      {NULL, 0}};
 
 bool parse_count(const char *text, uint64_t *count, struct error *error)
@@ -90,7 +90,7 @@ bool parse_size(const char *text, uint64_t *bytes, struct error *error)
 
 bool parse_time(const char *text, uint64_t *ns, struct error *error)
 {
-    return parse_quantity(text, time_units, "a time such as 30, 30s, 5m or 1h", ns, error);
+    return parse_quantity(text, time_units, "a time such as 120ms, 30s, 5m or 1h", ns, error);
 }
 
 bool parse_choice(const char *text, struct choices choices, unsigned *index, struct error *error)

@@ -90,10 +90,11 @@ static bool label_by_tag(struct records records, const char *key, struct error *
         const char *value = tags_value((*record)->tags, key);
         AUTO_FREE char *tags = tags_text((*record)->tags);
         if (!value)
-            return refuse(error, "missing-tag",
-                          "--by %s: %s has no such tag (its tags: %s); leave that result out, or "
-                          "add the tag with aiload run --resume and --tag",
-                          key, or_unknown((*record)->path), *tags ? tags : "none");
+            return refuse(
+                error, "missing-tag",
+                "--by %s: %s has no tag of that name (its tags: %s); give the name before the =, "
+                "or leave that result out, or add the tag with aiload run --resume and --tag",
+                key, or_unknown((*record)->path), *tags ? tags : "none");
         record_relabel(*record, value);
     }
     return true;
@@ -132,7 +133,8 @@ static bool compare_operands(struct comparison *comparison, const struct setting
     }
     if (paths.count < 2)
         return refuse(error, "bad-arguments",
-                      "too few arguments; give two results or more, or a sweep's folder");
+                      "too few arguments; give a sweep's folder, or two results or more (for all "
+                      "in a folder, FOLDER/*/)");
     AUTO(records) records = {0};
     EACH(path, paths)
         if (!load(*path, &records, error))

@@ -55,7 +55,8 @@ static DEFINE_FIELDS_BY_TRAITS(
     LIST(sweep_state, cells, stored_cell), INLINE(sweep_state, warnings, warning_list),
     FIELD(sweep_state, may_lengthen, .only = OF_SLICES),
     NESTED(sweep_state, load_choice, load_choice, .only = CHOOSES_LOAD),
-    FIELD(sweep_state, task_needs_size), NESTED(sweep_state, workload, sweep_workload),
+    FIELD(sweep_state, task_needs_size, .optional = true),
+    NESTED(sweep_state, workload, sweep_workload),
     NESTED(sweep_state, devices, sweep_devices, .only = ON_DEVICES),
     LIST(sweep_state, mounts, mount, .optional = true), INLINE(sweep_state, dry_run, dry_run));
 

@@ -156,7 +156,9 @@ bool variant_destroy_file_system(struct sweep *sweep, struct error *error)
     AUTO(strings) commands = {0};
     sweep->mount.family = NULL;
     if (!variant_tear_down(sweep, true, &commands, error))
-        return fail(error, "cannot tear the file system down, so the sweep stops: %s",
+        return fail(error,
+                    "cannot tear the file system down, so the sweep stops: %s. Once the cause is "
+                    "gone, --resume goes on from here",
                     error->message);
     return true;
 }

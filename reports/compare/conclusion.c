@@ -43,7 +43,7 @@ void conclusion_add_choice(xmlNode *section, const struct comparison *comparison
     EACH(variant, comparison->variants)
         if (variant->rank == 1)
             strings_add(&first, variant->label);
-    AUTO_FREE char *names = strings_join(&first, " and ");
+    AUTO_FREE char *names = strings_join(&first, first.count > 2 ? "; " : " and ");
     if (comparison->variants.count < 2)
         document_paragraph(
             section, TONE_LEAD,

@@ -103,7 +103,8 @@ static void add_lead(xmlNode *section, struct factors factors)
         document_paragraph(section, TONE_LEAD,
                            "None of the factors that were varied makes a difference.");
     else
-        document_paragraph(section, TONE_LEAD, "No factor is shown to make a difference.");
+        document_paragraph(section, TONE_LEAD,
+                           "These measurements do not yet show which factor matters, if any.");
 }
 
 void factors_add_answer(xmlNode *section, const struct comparison *comparison)

@@ -58,7 +58,8 @@ static void advise_on_slices(const struct comparison *comparison, struct strings
     else if (!until->settled)
         strings_addf(advice,
                      "The widest interval is \u00b1%s so far. Reaching \u00b1%g%% would take about "
-                     "%s more, so use --resume with a --time-limit above that.",
+                     "%s more, and longer if the noise comes in waves. Use --resume with a "
+                     "--time-limit above that.",
                      percent_size(until->reached_percent).text, until->percent, needed.text);
     else if (!isnan(until->long_slice_s))
         strings_addf(advice,

@@ -1,6 +1,7 @@
 #include "reports/compare/why.h"
 
 #include "reports/compare/profile.h"
+#include "reports/measure/blame.h"
 
 /* Where noise is unknown, a smaller change is not worth a line. */
 #define NOTABLE_PERCENT 10
@@ -126,6 +127,16 @@ static bool traffic_is_alike(const struct overlap *overlap, uint64_t load)
     return true;
 }
 
+/* The drives' traffic then says little about the variant. */
+static bool shared_its_drives(const struct group *group)
+{
+    EACH(run, group->runs)
+        EACH(point, (*run)->points)
+            if (point_shared_drives(point))
+                return true;
+    return false;
+}
+
 static void explain_stops(struct strings *why, const struct group *group)
 {
     AUTO(strings) limits = {0};
@@ -200,7 +211,8 @@ void why_explain(struct compared_variant *variant, const struct matchup *matchup
         AUTO_FREE struct movers movers = movers_at(overlap, load, matchup->confidence);
         explain_ops(&variant->why, movers);
     }
-    if (!traffic_is_alike(overlap, load))
+    if (!traffic_is_alike(overlap, load) && !shared_its_drives(&overlap->reference) &&
+        !shared_its_drives(&overlap->variant))
         explain_traffic(&variant->why, reference_traffic, variant->drives);
     explain_flush(variant, matchup->reference);
     explain_stalls(variant, matchup->reference);

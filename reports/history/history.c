@@ -313,6 +313,32 @@ static bool load_series(struct history_entries entries, const struct history_ent
 
 /* A job may run several tests under one label, and each is judged until the job has dropped it. A
  * label's newest is always judged, unless it was a trial that can have no verdict. */
+static bool is_left_out(const struct trend *trend, const char *path)
+{
+    EACH(left_out, trend->left_out)
+        if (text_equal(left_out->path, path))
+            return true;
+    return false;
+}
+
+/* A change of two nights ago still sets the newest apart from most of those before it. */
+static void find_last_change(struct trend *trend, struct history_entries entries,
+                             const struct history_entry *newest, struct records series)
+{
+    uint64_t seen = 0;
+    for (size_t i = series.count - 1; i-- > 0 && seen < trend->earlier && !trend->changes.count;) {
+        const char *path = series.items[i]->path;
+        if (is_left_out(trend, path))
+            continue;
+        seen++;
+        free(trend->last_path);
+        trend->last_path = text_clone(path);
+        EACH(entry, entries)
+            if (text_equal(entry->path, path))
+                find_changes(&trend->changes, newest, entry);
+    }
+}
+
 static bool add_verdict(struct history *history, const struct history_entry *newest,
                         const enum compare_metric *metric, struct error *error)
 {
@@ -336,9 +362,7 @@ static bool add_verdict(struct history *history, const struct history_entry *new
         trend_free(&trend);
         return true;
     }
-    EACH(entry, history->results)
-        if (text_equal(entry->path, trend.last_path))
-            find_changes(&trend.changes, newest, entry);
+    find_last_change(&trend, history->results, newest, series);
     *APPEND(history->verdicts) = trend;
     return true;
 }

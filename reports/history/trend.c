@@ -95,7 +95,6 @@ struct trend trend_of(struct records series, struct question question)
     }
     usual_keep(earlier, question, &trend.left_out);
     trend.earlier = earlier->runs.count;
-    trend.last_path = trend.earlier ? text_clone(owned[trend.earlier - 1]->path) : NULL;
     struct label name = earlier_text(&trend);
     earlier->label = name.text;
     if (trend.earlier >= MIN_SERIES) {

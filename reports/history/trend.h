@@ -17,7 +17,7 @@ struct trend {
     char *label, *workload, *path; /* of the newest */
     enum figure_kind metric;
     uint64_t earlier; /* the results that it was judged against */
-    char *last_path;  /* the newest of those */
+    char *last_path;  /* the newest of those that was set up otherwise, or else the oldest */
     struct left_outs left_out;
     double percent, percent_low, percent_high, scatter_percent;
     char *decided_by, *sentence;

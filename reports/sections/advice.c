@@ -22,8 +22,8 @@ static const struct {
      "To give each reader files of its own, give a larger --dataset-per-job."},
     {"few-steps few-batches absent-ops",
      "To bring more steps or ops into each point, give a longer --runtime."},
-    {"checkpoint-estimated", "To measure more of the checkpoint, give a longer --time-limit or a "
-                             "larger --max-space, as the warning says."},
+    {"checkpoint-estimated", "To measure more of the checkpoint, give a larger --max-space if "
+                             "space decided the part, or a longer --time-limit if time did."},
     {"unsteady", "To let the figures settle first, warm up for longer. If they still scatter after "
                  "that, as after --warmup auto, give a longer --runtime."},
     {"paused",

@@ -16,7 +16,7 @@ in_source() { # PERL
   find "$TOP"/{config,workloads,reports,engine} -name '*.[ch]' -exec perl -0777 -ne "$1" {} +
 }
 
-refusal_codes() { codes_given_to refuse | sort -u; }
+refusal_codes() { codes_given_to '(?:keys_)?refuse' | sort -u; }
 
 # These end the text of a message.
 notice_codes() {

@@ -88,6 +88,7 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   mine | sed 's/pytorch/"PyTorch"/; s/batch_size/Batch_Size/; s/65536/65_536.0/; s/npz/NPZ # numpy/' >typed.yaml
   { echo workload: && mine | sed 's/^/    /'; } >hydra.yaml
   mine >no-suffix
+  [ "$(figures mine.yaml .training.batch)" = 2 ]
   for file in windows.yaml wide.yml old.yaml typed.yaml hydra.yaml no-suffix <(mine); do
     diff <(figures "$file" .) <(figures mine.yaml .)
   done
@@ -113,6 +114,10 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   edited bad-workload reader.batch_size 's/batch_size: 2/batch_size: [1, 2]/'
   edited bad-workload train.computation_time 's/0.02/0,02/'
   edited bad-workload reader.batch_size 's/read_threads/batch_size/'
+  edited bad-workload reader.batchsize 's/batch_size/batchsize/'
+  edited bad-workload readers.data_loader 's/^reader:/readers:/'
+  edited bad-workload w.yaml:13 's/^  read_threads/read_threads/'
+  edited bad-workload record_lenght_bytes 's/length_bytes:/lenght_bytes:/'
   edited bad-workload metric.au 's/au: 0.5/au: 50/'
   edited bad-workload readers 's/read_threads: 2/read_threads: 999999/'
   edited bad-yaml w.yaml:12 's/^  batch_size/\tbatch_size/'
@@ -121,6 +126,15 @@ llama() { # LAYERS HIDDEN FEED-FORWARD HEADS
   edited bad-workload DLIO 's/dataset\|reader/other&/'
   head -c 900000 /dev/zero | tr '\0' '[' >deep.yaml
   refused too-large deep.yaml -- workloads deep.yaml
+}
+
+@test "a default that stands in for a missing value is named" {
+  mine | sed 's/batch_size: 2/batch_size:/; /num_files_train/d' >w.yaml
+  aiload workloads w.yaml >w.xml 2>log
+  logged 'reader.batch_size is 1' 'dataset.num_files_train is 8'
+  mine >w.yaml
+  aiload workloads w.yaml >w.xml 2>log
+  lacks "$(cat log)" defaults
 }
 
 @test "--step-time stands for an accelerator that is not listed" {

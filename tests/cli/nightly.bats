@@ -36,6 +36,10 @@ gate_gives() { # STATUS OPTION...
   holds history.json '.verdicts[0] | .verdict == "worse" and (.percent | near(30; 0.02)) and .changes == [{what: "tag firmware", from: "2.1", to: "2.2"}]'
   mentions "$(aiload history nights | head -n 8)" 2.1 2.2
   gate_gives 0 --metric p99
+  night nightly7b 1.3 '.label = "nightly" | .tags.firmware = "2.2"'
+  gate_gives 3
+  logged firmware nights/nightly6
+  rm -r nights/nightly7b
   night nightly8 1
   gate_gives 0
   night nightly9 1 "$(fails_at 3)"
@@ -116,4 +120,15 @@ gate_gives() { # STATUS OPTION...
   aiload compare old?.json new?.json --by firmware --json >by.json
   holds by.json '[.variants[] | [.label, .runs, .verdict]] == [["2.1", 3, "reference"], ["2.2", 3, "worse"]]'
   refused missing-tag rig old1.json firmware=2.1 -- compare old?.json new?.json --by rig
+}
+
+@test "the drives' traffic is not laid at a variant's door when another program used them" {
+  moved() { echo ".points[] |= (.other_io_bytes_per_s = $2 | .devices = [{name: \"sda\", read_iops: 1000, write_iops: 0, read_bytes_per_s: $1, write_bytes_per_s: 0}])"; }
+  three old 1 "$(moved 3e8 0)"
+  three new 1 "$(moved 9e8 0)"
+  aiload compare old?.json new?.json --json >own.json
+  holds own.json '.variants[1].why | length == 1'
+  three new 1 "$(moved 9e8 6e8)"
+  aiload compare old?.json new?.json --json >shared.json
+  holds shared.json '.variants[1].why == [] and (.warning_codes | index("other-io"))'
 }

@@ -24,11 +24,15 @@ load common
 @test "an rc file's keys that a command does not use are named" {
   printf '%s\n' LOAD=3 TIME_LIMIT=1m >rc
   aiload plan -r rc "${SMALL[@]}" m 2>log
-  logged rc TIME_LIMIT
+  logged TIME_LIMIT ignored
   lacks "$(cat log)" LOAD
   aiload plan --search -r rc "${SMALL[@]}" m 2>log
   logged rc LOAD
   lacks "$(cat log)" TIME_LIMIT
+  echo UNTIL=5 >rc
+  aiload plan -r rc "${SMALL[@]}" m 2>log
+  logged rc UNTIL
+  refused unknown-option --step-time 'other commands' -- workloads --step-time 1s
   echo PRIME_MON_ARGS=hello >rc
   refused missing-option PRIME_MON_ARGS PRIME_MON_SCRIPT -- plan -r rc "${SMALL[@]}" m
 }

@@ -2,7 +2,8 @@
 # Sweeps with --until or --search. tests/unit/slices.c has their statistics.
 load common
 
-BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 --load 1)
+ANY_LOAD=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1)
+BRIEF=("${ANY_LOAD[@]}" --load 1)
 
 two_mounts() { # RULE-OF-A RULE-OF-B
   mount_faulty a
@@ -239,7 +240,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 
 @test "the gate passes no search that met no limit, and no sweep that lacks a variant" {
   mkdir n
-  run aiload sweep --search "${BRIEF[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --execute -s s
+  run aiload sweep --search "${ANY_LOAD[@]}" --max-load 1 --repeat 2 --dir a=m --dir b=n --fail-if-worse 5% --execute -s s
   [ "$status" = 4 ]
   mentions "$(jq -r '.variants[1].why[]' results/s/comparison.json)" b max-load
   measure sweep "${BRIEF[@]}" --repeat 2 --dir a=m --dir b=n --dir third=m --execute -s t
@@ -252,7 +253,7 @@ orders() { jq -r '[.slices[].variant] | join("")' "results/$1/rounds.jsonl"; }
 
 @test "what slices cannot do is refused" {
   mkdir n
-  sweep=(sweep "${BRIEF[@]}" --dir a=m --dir b=n)
+  sweep=(sweep "${ANY_LOAD[@]}" --dir a=m --dir b=n)
   refused conflicting-options --until --load -- "${sweep[@]}" --until 3 --load '1 2'
   refused conflicting-options --until --repeat -- "${sweep[@]}" --until 3 --repeat 2
   refused conflicting-options --until --search -- "${sweep[@]}" --until 3 --search

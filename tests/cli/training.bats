@@ -170,7 +170,7 @@ write_model() { # FILE [ELEMENTS]
   refused unknown-accelerator 8 --load -- run --workload RESNET50 --accelerator 8 m
   refused not-a-choice llama2 llama3-8b llama3-70b -- run --workload RESNET50 --checkpoint llama2 m
   refused bad-value 8B llama3-8b -- run --workload RESNET50 --checkpoint 8B m
-  refused no-effect --checkpoint AI_IMAGE '<training>' -- run --checkpoint 1G m
+  refused no-effect --checkpoint AI_IMAGE '--workload CHECKPOINT' -- run --checkpoint 1G m
   refused missing-option --checkpoint-every '--checkpoint SIZE' -- run --workload RESNET50 --checkpoint-every 1m m
   while IFS='|' read -ra row; do
     write_model model.xml

@@ -22,7 +22,7 @@ RESULT=$FIXTURES/format-1
   printf '# DLIO\nmodel: unet3d\n\nworkflow:\n  train: True\n' >config
   echo '<!DOCTYPE html><html><body><br></body></html>' >page
   gzip -c "$FIXTURES/reader.xml" >packed
-  refused bad-xml config YAML DLIO -- plan --workload config m
+  refused bad-workload config record_length_bytes -- plan --workload config m
   refused bad-rc-line config YAML -- plan -r config m
   refused bad-json page HTML -- report page
   refused bad-xml packed compressed -- plan --workload packed m

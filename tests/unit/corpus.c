@@ -161,7 +161,7 @@ TEST(a_contradiction_gets_its_place_and_the_choices)
          "w.xml:3|<training>"},
         {GOOD "<checkpoint size='1G'/><checkpoint size='1G'/>", "w.xml:3|<checkpoint>"},
         {GOOD "<checkpoint size='1G' keep='0'/>", "<checkpoint>|keep|0"},
-        {"<checkpoint size='1G'/>", "<checkpoint>|<training>"},
+        {"<checkpoint size='1G' keep='2'/>", "<checkpoint>|keep|<training>"},
         {"<limits utilisation='9'/>", "<limits>|utilisation|<training>"},
         {"<component name='C' instances='1' ops-per-second='1'><files directories='1' "
          "per-directory='1' size='1M' shared-by='node'/><op kind='list' "

@@ -65,9 +65,9 @@ TEST(paced_components_lead_only_where_no_other_kind_can)
 {
     bool has[LOAD_KIND_COUNT] = {0};
     assert_ptr_equal(kind_leading(has), kind_reports[LOAD_PACED]);
-    has[LOAD_PACED] = has[LOAD_CHECKPOINT] = true;
-    assert_ptr_equal(kind_leading(has), kind_reports[LOAD_PACED]);
-    has[LOAD_TRAINING] = true;
+    has[LOAD_CHECKPOINT] = true;
+    assert_ptr_equal(kind_leading(has), kind_reports[LOAD_CHECKPOINT]);
+    has[LOAD_PACED] = has[LOAD_TRAINING] = true;
     assert_ptr_equal(kind_leading(has), kind_reports[LOAD_TRAINING]);
 }
 

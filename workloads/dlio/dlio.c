@@ -89,6 +89,7 @@ char *dlio_translate(const char *path, const struct bytes *content, struct strin
         model_add_training(root, &keys, accelerator_of(stem).text, remarks);
     if (checkpoints)
         model_add_checkpoint(root, &keys, trains, remarks);
+    keys_refuse_misspelt(&keys);
     list_unread(&keys, remarks);
     return keys.has_failed ? NULL : xml_format(root->doc);
 }

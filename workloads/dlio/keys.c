@@ -9,6 +9,8 @@
 #define MAX_DEPTH 8
 #define MAX_NODES 5000
 #define MAX_COUNT 1e12
+/* No two keys of DLIO that have a section are as close as this. */
+#define MAX_SLIPS 2
 
 struct walk {
     struct keys *keys;
@@ -135,6 +137,7 @@ void keys_free(struct keys *keys)
         free(key->value);
     }
     free(keys->items);
+    strings_free(&keys->missed);
 }
 
 struct key *keys_find(const struct keys *keys, const char *names)
@@ -165,8 +168,11 @@ void keys_refuse(struct keys *keys, const char *code, const char *names, const c
 const char *keys_text(struct keys *keys, const char *names, const char *otherwise)
 {
     struct key *key = keys_find(keys, names);
-    if (!key)
+    if (!key) {
+        AUTO(strings) spellings = strings_of(names, " ");
+        strings_extend(&keys->missed, &spellings);
         return otherwise;
+    }
     key->was_read = true;
     if (key->value && !strstr(key->value, "${"))
         return key->value;
@@ -195,7 +201,8 @@ double keys_number(struct keys *keys, const char *names, double otherwise)
     if (end > digits && !*end && value >= 0 && isfinite(value))
         return value;
     keys_refuse(keys, "bad-workload", names,
-                "it must be a number of 0 or more, with a decimal point and no unit");
+                "it must be a plain number such as 250000 or 0.05, with no comma and no unit; "
+                "sizes are in bytes, and times in seconds");
     return otherwise;
 }
 
@@ -206,4 +213,34 @@ uint64_t keys_count(struct keys *keys, const char *names, uint64_t otherwise)
         return (uint64_t)value;
     keys_refuse(keys, "bad-workload", names, "it must be a whole number from 1 to %.0f", MAX_COUNT);
     return MAX(otherwise, 1);
+}
+
+static const char *last_part(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+/* A name of one word, such as "format" or "name", can stand in several sections. */
+static bool is_slip_for(const char *name, const char *missed)
+{
+    if (strchr(missed, '.') && text_distance(name, missed) <= MAX_SLIPS)
+        return true;
+    return strchr(last_part(missed), '_') && text_equal(last_part(name), last_part(missed));
+}
+
+void keys_refuse_misspelt(struct keys *keys)
+{
+    EACH(key, *keys) {
+        EACH(missed, keys->missed) {
+            if (key->was_read || text_equal(key->name, *missed) || !is_slip_for(key->name, *missed))
+                continue;
+            keys->has_failed = true;
+            refuse(keys->error, "bad-workload",
+                   "%s:%zu: %s would have no effect, and %s is missing; check the spelling and the "
+                   "indentation",
+                   keys->file, key->line, key->name, *missed);
+            return;
+        }
+    }
 }

@@ -16,6 +16,7 @@ struct key {
 struct keys {
     struct key *items;
     size_t count;
+    struct strings missed; /* the names that were asked for, and are absent */
     const char *file;
     struct error *error;
     bool has_failed;
@@ -34,6 +35,10 @@ const char *keys_text(struct keys *keys, const char *names, const char *otherwis
 bool keys_flag(struct keys *keys, const char *names, bool otherwise);
 double keys_number(struct keys *keys, const char *names, double otherwise);    /* 0 or more */
 uint64_t keys_count(struct keys *keys, const char *names, uint64_t otherwise); /* 1 or more */
+
+/* Call it when all is read. A key that was not read, and is nearly one that was missed, would
+ * otherwise leave a default in its place. This refusal replaces any earlier one. */
+void keys_refuse_misspelt(struct keys *keys);
 
 /* Refuses the file with that key's name, value and line, unless it is refused already. */
 PRINTF_LIKE(4)

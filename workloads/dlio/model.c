@@ -38,7 +38,7 @@ static void refuse_what_differs(struct keys *keys, const struct model *model)
         keys_refuse(keys, CANNOT, "reader.data_loader framework",
                     "aiload emulates only the loaders pytorch and tensorflow");
     if (!text_is_one_of(model->format,
-                        "tfrecord npz npy jpeg png indexed_binary mmap_indexed_binary"))
+                        "tfrecord npz npy jpeg jpg png indexed_binary mmap_indexed_binary"))
         keys_refuse(keys, CANNOT, "dataset.format",
                     "aiload reads files whole and in order, which suits tfrecord, npz, npy, jpeg "
                     "and png; `aiload record` can trace your real loader instead");
@@ -70,6 +70,23 @@ static void refuse_what_differs(struct keys *keys, const struct model *model)
             "the I/O mode is no part of a workload here; remove this key, and give --io direct");
 }
 
+static void name_defaults(const struct keys *keys, const struct model *model,
+                          struct strings *remarks)
+{
+    AUTO(strings) taken = {0};
+    if (!keys_find(keys, "dataset.format"))
+        strings_addf(&taken, "dataset.format is %s", model->format);
+    if (!keys_find(keys, "dataset.num_files_train"))
+        strings_addf(&taken, "dataset.num_files_train is %" PRIu64, model->files);
+    if (!keys_find(keys, "reader.batch_size"))
+        strings_addf(&taken, "reader.batch_size is %" PRIu64, model->batch);
+    if (!keys_find(keys, "reader.read_threads"))
+        strings_addf(&taken, "reader.read_threads is %" PRIu64, model->threads);
+    AUTO_FREE char *list = strings_join(&taken, ", ");
+    if (taken.count)
+        strings_addf(remarks, "some keys have no value, so DLIO's defaults hold: %s", list);
+}
+
 static struct model read_model(struct keys *keys, struct strings *remarks)
 {
     if (keys_number(keys, "reader.read_threads", 1) == 0)
@@ -88,6 +105,7 @@ static struct model read_model(struct keys *keys, struct strings *remarks)
     if (model.sample_bytes < 1)
         keys_refuse(keys, "bad-workload", LENGTH, "aiload needs the size of a sample, in bytes");
     refuse_what_differs(keys, &model);
+    name_defaults(keys, &model, remarks);
     if (model.samples_per_file > 1 && strstr(model.format, "indexed_binary")) {
         strings_add(remarks, "each large sample of the indexed files gets a file of its own");
         model.files =
@@ -104,7 +122,7 @@ static struct model read_model(struct keys *keys, struct strings *remarks)
 static void set_loader(xmlNode *training, struct keys *keys, const struct model *model)
 {
     const uint64_t ahead = (uint64_t)fmin(keys_number(keys, "reader.prefetch_size", 2), UINT32_MAX);
-    const bool is_image = text_is_one_of(model->format, "jpeg png");
+    const bool is_image = text_is_one_of(model->format, "jpeg jpg png");
     if (text_equal(model->loader, "tensorflow")) {
         const bool opens_early =
             model->samples_per_file == 1 && text_equal(model->format, "tfrecord");

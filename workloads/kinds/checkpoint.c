@@ -33,10 +33,10 @@ static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct erro
         return false;
     if (*bytes >= BLOCK_BYTES && *bytes <= MAX_CHECKPOINT_BYTES)
         return true;
-    return refuse(
-        error, "bad-value",
-        "%.80s is outside 4 KiB to %s; give a size such as 2G, or a model such as llama3-8b", text,
-        format_size(MAX_CHECKPOINT_BYTES).text);
+    return refuse(error, "bad-value",
+                  "%.80s is a size of %s, which is outside 4 KiB to %s; give a size such as 2G, or "
+                  "a model such as llama3-8b or llama3-70b",
+                  text, format_size((double)*bytes).text, format_size(MAX_CHECKPOINT_BYTES).text);
 }
 
 /* Each rank gets one small file, on which aiload tries direct I/O and the kernel's counters. The

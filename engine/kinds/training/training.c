@@ -123,7 +123,7 @@ const struct load_kind training_kind = {.start = start,
                                         .begin = begin,
                                         .stop = stop,
                                         .is_warm = is_warm,
-                                        .warming_phase = "waiting for the first batch",
+                                        .warming_phase = "reading the first batch",
                                         .is_failing = is_failing,
                                         .fill = fill,
                                         .free = free_trainer};

@@ -48,11 +48,11 @@ void cycles_warn(struct warning_list *warnings, const struct record *record)
         if (!checkpoint->estimated)
             continue;
         AUTO_FREE char *sentence =
-            xasprintf("The times are estimates: the %s allowed for only %s of the %s. A whole "
+            xasprintf("The times are estimates: the %s allowed for only 1/%.0f of the %s. A whole "
                       "checkpoint can be slower, "
                       "if it outgrows a write cache in the drives or the server.",
                       checkpoint->measured_bytes < largest_bytes ? "time" : "space",
-                      format_size((double)checkpoint->measured_bytes).text,
+                      (double)checkpoint->bytes / (double)checkpoint->measured_bytes,
                       format_size((double)checkpoint->bytes).text);
         add_warning_once(warnings, "checkpoint-estimated", sentence);
     }
@@ -105,8 +105,8 @@ void cycles_add_headlines(xmlNode *section, const struct checkpoint_figures *che
         document_caveat(section, "Spread", "It is not known, from a single save and restore.");
     else
         document_field(section, "Spread",
-                       "In %" PRIu64
-                       " cycles, the save took from %s to %s, and the restore from %s to %s.",
+                       "In %" PRIu64 " cycles, the save took from %s to %s, and the restore from "
+                       "%s to %s. Plan with the slowest.",
                        checkpoint->count, time_text(checkpoint->min_seconds).text,
                        time_text(checkpoint->max_seconds).text,
                        time_text(checkpoint->min_restore_seconds).text,
