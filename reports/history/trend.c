@@ -83,7 +83,6 @@ struct trend trend_of(struct records series, struct question question)
     struct group sides[] = {{.is_history = true}, {.label = trend.newest.label, .runs = {&run, 1}}};
     struct group *earlier = &sides[0];
     AUTO(strings) unlike = gather_alike(earlier, series, &sides[1], question, &trend.left_out);
-    AUTO_FREE struct record **owned = earlier->runs.items;
     if (!earlier->runs.count && unlike.count) {
         AUTO_FREE char *list = strings_join(&unlike, ", ");
         trend.newest.judgement.ground = GROUND_METHOD;
@@ -106,6 +105,7 @@ struct trend trend_of(struct records series, struct question question)
                                    "that were measured in the same way, and it has %" PRIu64 ".",
                                    trend.newest.label, MIN_SERIES, trend.earlier);
     }
+    free(earlier->runs.items);
     return trend;
 }
 
