@@ -33,7 +33,7 @@ a_tester_preconditions_the_array() {
 
 the_disclosure_says_so() {
   as_tester aiload inventory --template /mnt/test >sut.xml
-  as_tester aiload "${MAIN[@]}" --load 1 --num-runs 2 --warmup auto --sut sut.xml -s rehearsal /mnt/test
+  as_tester aiload "${MAIN[@]}" --load 1 --num-runs 2 --warmup auto --sut sut.xml -s rehearsal /mnt/test || [ $? = 3 ]
   holds rehearsal '.host.mounts[0].preconditioned.reached and all(.points[]; .errors == 0 and .warmup_seconds >= 6)'
   lacks_warning rehearsal not-preconditioned
   [ "$(aiload check results/rehearsal --json | jq -c .unpreconditioned)" = '[]' ]

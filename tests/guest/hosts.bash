@@ -115,7 +115,8 @@ one_slow_host_stalls_the_accelerators_of_all() {
 start_ladder() { # SUFFIX
   rm -f log status
   { ranks "${RUN[@]}" --warmup 0 --runtime 5 --load '3 4 5 6' --client-timeout 10 -s "$1" /mnt/local && echo 0 >status || echo $? >status; } >log 2>&1 &
-  until grep -qs "2/3.*$MEASURING" log || [ -e status ]; do sleep 0.2; done
+  until grep -qs "point 2/.*$MEASURING" log || [ -e status ]; do sleep 0.2; done
+  [ ! -e status ]
 }
 
 a_host_that_is_cut_off_ends_the_run_by_name() {
