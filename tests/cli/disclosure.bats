@@ -114,6 +114,7 @@ server_inventory() {
   # Sentences and warnings are worked out afresh, by today's rules.
   counted='del(.warning_codes, .warnings) | .deviations |= length'
   diff <(aiload report "$STORED" --json | jq -S "$counted") <(jq -S "$counted" "$STORED/result.json")
+  [ "$(aiload report "$STORED" --json | jq -c '[.warning_codes, (.warnings | length)]')" = '[["not-preconditioned","unsteady"],2]' ]
   aiload report "$STORED" | grep -qE "^ +3 +$(printf %.3f "$(jq .points[2].latency_ms.mean "$STORED/result.json")") "
 }
 

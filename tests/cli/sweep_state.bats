@@ -18,7 +18,7 @@ BRIEF=(--workload "$FIXTURES/lenient.xml" --warmup 0 --runtime 0.1 --load 1 --di
   aiload sweep "${BRIEF[@]}" --repeat 1 --json >plan.json
   holds plan.json 'keys == ["cells", "changes", "expected_seconds", "format", "kind", "mounts", "path_limit", "settings",
     "status", "sut_file", "variants", "warning_codes", "warnings", "workload"]'
-  holds plan.json '.cells[0] == {"label": "a", "repeat": 1, "status": "pending"} and (.variants[0] | keys) == ["choices", "label", "to_use"]'
+  holds plan.json '.cells[0] == {"label": "a", "repeat": 1, "status": "pending"} and (.variants[0] | keys == ["choices", "label", "to_use"] and .label == "a")'
   measure sweep "${BRIEF[@]}" --repeat 1 --execute -s s
   holds results/s/sweep.json 'has("error") and .cells[0] == {"label": "a", "repeat": 1, "status": "done", "result": "cell-1", "error": null}'
 }
