@@ -1,6 +1,7 @@
 #include "config/settings.h"
 #include "engine/cli/command.h"
 #include "reports/history/report.h"
+#include "reports/history/series.h"
 
 static bool gate(const struct history *history, double limit_percent, struct error *error)
 {

@@ -43,10 +43,6 @@ void history_free(struct history *history);
 bool history_gather(struct history *history, const struct strings *paths,
                     const struct strings *tag_filter, struct error *error);
 
-/* Adds the verdicts: on the newest result of each label, by `metric` or, for NULL, by the usual
- * one. */
-bool history_judge(struct history *history, const enum compare_metric *metric, struct error *error);
-
-/* The path of a skipped result that was written after one that was judged as the newest; or NULL.
- */
-const char *history_unread_newest(const struct history *history);
+/* Appends how the entry's system, method and tags differ from those of the one before. */
+void history_find_changes(struct changes *changes, const struct history_entry *entry,
+                          const struct history_entry *before);

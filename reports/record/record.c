@@ -339,6 +339,12 @@ const struct point *record_failure_at_lowest_load(const struct record *record)
     return failure;
 }
 
+bool record_breaks_rules(const struct record *record)
+{
+    return record->kind == KIND_RUN && record->lead->is_rehearsed && record->workload.built_in &&
+           record->deviations.count;
+}
+
 void record_relabel(struct record *record, const char *label)
 {
     js_set_text(record->tree, "label", label);

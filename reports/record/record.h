@@ -214,6 +214,8 @@ const struct point *record_first_failure(const struct record *record);
 /* Of a result without a score: that failure, unless a lower load had passed a probe. */
 const struct point *record_failure_at_lowest_load(const struct record *record);
 bool record_all_valid(const struct record *record);
+/* Whether it is a run that the rehearsal rules apply to, and departs from them. */
+bool record_breaks_rules(const struct record *record);
 /* Whether a run's points are the first loads of its ladder, so that the rest can follow them. */
 bool record_follows_ladder(const struct record *record);
 /* Whether a run that ended by itself has fewer points than it must have measured. */
