@@ -142,8 +142,7 @@ static bool carry_out(struct session *session, struct schedule *schedule,
     if (!session_begin(session, KIND_PRECONDITION, load_to_check(schedule), &supervised_observer,
                        error))
         return false;
-    for (size_t i = 0; i < cautions.codes.count; i++)
-        session_caution(session, cautions.codes.items[i], cautions.sentences.items[i]);
+    session_add_cautions(session, &cautions);
     console_flush_notices(&session->plan.notices);
     const struct forecast forecast = forecast_of(schedule, session->plan.options.runtime_ns);
     console_say("%s %s: %s to write (%.1f drive writes), and then %d to %d rounds of %s",

@@ -97,11 +97,6 @@ static void lose(uint32_t rank, const char *complaint)
     watch.on_loss(message);
 }
 
-static bool is_peer(uint32_t rank)
-{
-    return cluster_leads() != (rank == 0);
-}
-
 static void take_turn(uint64_t awake_since_ns, uint64_t now_ns)
 {
     struct pulse pulse;
@@ -114,7 +109,7 @@ static void take_turn(uint64_t awake_since_ns, uint64_t now_ns)
     if (cluster_leads() && *pulse.complaint)
         lose(0, pulse.complaint);
     for (uint32_t rank = 0; rank < transport_size(); rank++) {
-        if (!is_peer(rank))
+        if (!transport_pulses_with(rank))
             continue;
         transport_send_pulse(rank, &pulse);
         /* The leader has the first word, since only it can store the cause. */

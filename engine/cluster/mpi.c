@@ -1,4 +1,4 @@
-/* MPI's default error handler ends the whole job, so no call's result needs checking. */
+/* The transport over MPI. A call that fails ends the whole job; see check_outcome for when. */
 #include <mpi.h>
 #include <signal.h>
 #include <unistd.h>
@@ -76,18 +76,13 @@ bool transport_start(void)
     return provided >= MPI_THREAD_SERIALIZED;
 }
 
-static bool is_peer(int other)
-{
-    return (rank == 0) != (other == 0);
-}
-
 /* MPI wants every message received before it ends. */
 static void end_pulses(void)
 {
     AUTO_FREE struct outgoing_pulse *sent = outgoing;
     outgoing = NULL;
     for (int peer = 0; peer < size; peer++) {
-        if (!is_peer(peer))
+        if (!transport_pulses_with((uint32_t)peer))
             continue;
         MPI_Request last;
         MPI_Isend(NULL, 0, MPI_BYTE, peer, LAST_PULSE, pulses, &last);

@@ -36,6 +36,12 @@ void transport_max_beside(int64_t *values, size_t count);
 struct pulse {
     char complaint[512]; /* why the sender cannot go on; usually empty */
 };
+
+static inline bool transport_pulses_with(uint32_t other)
+{
+    return (transport_rank() == 0) != (other == 0);
+}
+
 void transport_send_pulse(uint32_t to, const struct pulse *pulse);
 bool transport_take_pulse(uint32_t *from, struct pulse *pulse);
 

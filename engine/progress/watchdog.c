@@ -9,12 +9,13 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
                     enum wait_kind kind, uint64_t since_ns)
 {
     const uint64_t now_ns = clock_now_ns();
-    if (kind == WAIT_BRIEF && observer->stuck && now_ns >= since_ns + WATCHDOG_PATIENCE_NS)
+    if (now_ns < since_ns + WATCHDOG_PATIENCE_NS)
+        return;
+    if (kind == WAIT_BRIEF && observer->stuck)
         observer->stuck(what, since_ns);
-    if (kind == WAIT_MAY_BE_LONG && observer->slow && now_ns >= since_ns + WATCHDOG_PATIENCE_NS)
+    if (kind == WAIT_MAY_BE_LONG && observer->slow)
         observer->slow();
-    if (now_ns < since_ns + WATCHDOG_PATIENCE_NS ||
-        (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns))
+    if (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns)
         return;
     *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
     const double waited_s = seconds_of(now_ns - since_ns);

@@ -222,7 +222,7 @@ static struct record *start_record(const struct session *session, enum record_ki
     return record;
 }
 
-void session_caution(struct session *session, const char *code, const char *sentence)
+static void caution(struct session *session, const char *code, const char *sentence)
 {
     record_caution(session->record, code, "%s", sentence);
     strings_addf(&session->plan.notices, "warning: %s [%s]", sentence, code);
@@ -252,7 +252,7 @@ static void note_changes(struct session *session)
                   list);
     if (!js_covers(js_get(is, "mounts"), js_get(was, "mounts")) ||
         !js_covers(js_get(is, "kernel"), js_get(was, "kernel")))
-        session_caution(session, "changed-on-resume", sentence);
+        caution(session, "changed-on-resume", sentence);
 }
 
 static void note_resumption(struct session *session)
@@ -266,12 +266,17 @@ static void note_resumption(struct session *session)
     js_set(tree, "finished_utc", NULL);
 }
 
+void session_add_cautions(struct session *session, const struct warning_list *cautions)
+{
+    for (size_t i = 0; i < cautions->sentences.count; i++)
+        caution(session, warning_code(cautions, i), cautions->sentences.items[i]);
+}
+
 static void note_cautions(struct session *session)
 {
     AUTO(warning_list) cautions = {0};
     all_ranks_gather_cautions(&session->plan, &session->testbed, &cautions);
-    for (size_t i = 0; i < cautions.sentences.count; i++)
-        session_caution(session, warning_code(&cautions, i), cautions.sentences.items[i]);
+    session_add_cautions(session, &cautions);
 }
 
 static void keep_settings(struct session *session)

@@ -24,8 +24,8 @@ bool session_plan(struct session *session, const struct settings *settings,
  * one. */
 bool session_take_up(struct session *session, const char *result, struct error *error);
 
-/* Adds a warning to the result that has begun, and to the plan's notices. */
-void session_caution(struct session *session, const char *code, const char *sentence);
+/* Adds the warnings to the result that has begun, and to the plan's notices. */
+void session_add_cautions(struct session *session, const struct warning_list *cautions);
 
 /* The settings that would ask for what was planned. All of it is borrowed. */
 struct settings session_settings(const struct session *session);

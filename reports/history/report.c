@@ -77,10 +77,14 @@ static char *own_options(const char *options, const char *others)
     return own.count ? strings_join(&own, ",") : NULL;
 }
 
+static char *side_text(const struct change *change, const char *own, const char *other)
+{
+    return text_equal(change->what, "mount options") ? own_options(own, other) : text_clone(own);
+}
+
 static void add_side(xmlNode *row, const struct change *change, const char *own, const char *other)
 {
-    AUTO_FREE char *text =
-        text_equal(change->what, "mount options") ? own_options(own, other) : text_clone(own);
+    AUTO_FREE char *text = side_text(change, own, other);
     document_text_cell(row, text_or(text, "-"));
 }
 
@@ -195,12 +199,8 @@ static void add_verdict(xmlNode *section, const struct trend *trend, bool names_
 {
     AUTO(strings) changes = {0};
     EACH(change, trend->changes) {
-        AUTO_FREE char *from = text_equal(change->what, "mount options")
-                                   ? own_options(change->from, change->to)
-                                   : text_clone(change->from);
-        AUTO_FREE char *to = text_equal(change->what, "mount options")
-                                 ? own_options(change->to, change->from)
-                                 : text_clone(change->to);
+        AUTO_FREE char *from = side_text(change, change->from, change->to);
+        AUTO_FREE char *to = side_text(change, change->to, change->from);
         strings_addf(&changes, "%s, from %s to %s", change->what, text_or(from, "none"),
                      text_or(to, "none"));
     }

@@ -83,8 +83,7 @@ static void add_next_step(const struct record *record, struct strings *advice)
     if (stop == LIMIT_LADDER_END && record->kind == KIND_RUN && !record->lead->is_a_task)
         strings_add(advice,
                     "To find the highest load that the storage carries, run aiload search.");
-    if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->workload.built_in &&
-        record->deviations.count)
+    if (record_breaks_rules(record))
         strings_add(advice,
                     "For a result that conforms, run ten or more even loads with the default "
                     "times, data set and "

@@ -66,8 +66,7 @@ void performance_summary(xmlNode *root, const struct record *record)
         if (kind->add_tables && record->points.count)
             kind->add_tables(section, record);
     performance_cautions(section, record);
-    if (record->kind == KIND_RUN && record->lead->is_rehearsed && record->workload.built_in &&
-        record->deviations.count)
+    if (record_breaks_rules(record))
         add_deviations(section, record);
     add_resumptions(section, record);
     sizing_describe_probes(root, record);

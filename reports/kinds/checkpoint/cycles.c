@@ -65,6 +65,13 @@ static struct label checkpoint_name(uint64_t bytes)
     return model ? label_of("%s (%s)", model, size.text) : size;
 }
 
+static struct label save_and_restore_text(const struct checkpoint_figures *checkpoint)
+{
+    const char *about = checkpoint->estimated ? "about " : "";
+    return label_of("%s%s to save and %s%s to restore", about, time_text(checkpoint->seconds).text,
+                    about, time_text(checkpoint->restore_seconds).text);
+}
+
 char *cycles_conclude(const struct record *record)
 {
     const struct point *point = points_at_load(record->points, record->score.load);
@@ -73,22 +80,16 @@ char *cycles_conclude(const struct record *record)
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
     const struct label estimate = label_of(" That is an estimate, from a part of %s.",
                                            format_size((double)checkpoint->measured_bytes).text);
-    const char *about = checkpoint->estimated ? "about " : "";
     return xasprintf(
-        "With %s, a checkpoint of %s takes %s%s to save and %s%s to restore.%s",
-        record_load_text(record, point->load).text, checkpoint_name(checkpoint->bytes).text, about,
-        time_text(checkpoint->seconds).text, about, time_text(checkpoint->restore_seconds).text,
+        "With %s, a checkpoint of %s takes %s.%s", record_load_text(record, point->load).text,
+        checkpoint_name(checkpoint->bytes).text, save_and_restore_text(checkpoint).text,
         checkpoint->estimated ? estimate.text : "");
 }
 
 struct label cycles_progress(const struct point *point)
 {
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
-    if (!checkpoint->count)
-        return label_of("no checkpoint");
-    const char *about = checkpoint->estimated ? "about " : "";
-    return label_of("%s%s to save and %s%s to restore", about, time_text(checkpoint->seconds).text,
-                    about, time_text(checkpoint->restore_seconds).text);
+    return checkpoint->count ? save_and_restore_text(checkpoint) : label_of("no checkpoint");
 }
 
 void cycles_add_headlines(xmlNode *section, const struct checkpoint_figures *checkpoint)
@@ -155,14 +156,15 @@ static void add_way(xmlNode *table, const struct point *point, const char *way, 
 {
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
     const double gigabytes = (double)checkpoint->bytes / 1e9;
+    const int decimals = mean_s < 10 ? 3 : 1;
     xmlNode *row = point_row(table, point);
     document_text_cell(row, way);
     document_number_cell(row, checkpoint->count, 0);
     document_size_cell(row, checkpoint->measured_bytes);
     document_cell(row, "%s%s", checkpoint->estimated ? "~" : "",
-                  format_number(mean_s, mean_s < 10 ? 3 : 1).text);
-    document_cell(row, "%s to %s", format_number(range.low, mean_s < 10 ? 3 : 1).text,
-                  format_number(range.high, mean_s < 10 ? 3 : 1).text);
+                  format_number(mean_s, decimals).text);
+    document_cell(row, "%s to %s", format_number(range.low, decimals).text,
+                  format_number(range.high, decimals).text);
     document_number_cell(row, gigabytes / mean_s, 3);
     document_cell(row, "%s to %s", format_number(gigabytes / range.high, 3).text,
                   format_number(gigabytes / range.low, 3).text);
