@@ -7,7 +7,7 @@ STORED=$FIXTURES/format-1/result.json
 # Prints job 0's first reads at each point, a line a point.
 first_reads() { # ARGUMENT...
   rm -f trace
-  strace -f -qq -z -y -s 0 -o trace -e trace=pread64,write "$AILOAD" run "$@" >/dev/null 2>&1 || [ $? = 3 ]
+  strace -f -qq -e signal=none -z -y -s 0 -o trace -e trace=pread64,write "$AILOAD" run "$@" >/dev/null 2>&1 || [ $? = 3 ]
   awk '/pread64.*job-0.*, 8192, [0-9]+/ && n++ < 12 { match($0, /file-[0-9]+/); file = substr($0, RSTART, RLENGTH)
       match($0, /8192, [0-9]+/); printf "%s:%s ", file, substr($0, RSTART + 6, RLENGTH - 6) }
     /write.*result.json/ && n { print ""; n = 0 }' trace

@@ -87,7 +87,8 @@ write_model() { # FILE [ELEMENTS]
 @test "a shard is written, synced, renamed and its folder synced, and only the last is kept" {
   need_plain_build
   write_model model.xml "<checkpoint size='3M' transfer='1M' every='0.6s'/>"
-  strace -f -y -s0 -o trace -e trace=pwrite64,pread64,fsync,renameat,renameat2,unlinkat -e status=successful \
+  # strace cuts a call's line in two to report a thread's end or a signal, so it reports neither.
+  strace -f -qq -e signal=none -y -s0 -o trace -e trace=pwrite64,pread64,fsync,renameat,renameat2,unlinkat -e status=successful \
     "$AILOAD" run --workload model.xml --engine posix --warmup 0 --runtime 1.5 -s r m || [ $? = 3 ]
   calls=$(grep -E '_checkpoints[/>].*= [0-9]' trace | sed -E 's/^[0-9]+ +//; s/^renameat2?.*/rename/; s/^fsync.*_checkpoints>.*/folder/; s/\(.*//' | xargs)
   save='pwrite64 pwrite64 pwrite64 fsync rename folder'
