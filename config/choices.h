@@ -26,7 +26,8 @@ enum command {
 };
 
 /* Those that aiload-mpi runs on several clients. */
-#define CLUSTER_COMMANDS (COMMAND_RUN | COMMAND_SEARCH | COMMAND_PLAN | COMMAND_CLEAN)
+#define CLUSTER_COMMANDS                                                                           \
+    (COMMAND_RUN | COMMAND_SEARCH | COMMAND_PLAN | COMMAND_BASELINE | COMMAND_CLEAN)
 
 enum io_mode { IO_BUFFERED, IO_DIRECT };
 enum engine_choice { ENGINE_AUTO, ENGINE_IO_URING, ENGINE_POSIX };
@@ -40,6 +41,7 @@ enum compare_metric {
     METRIC_CPU,
     METRIC_SCORE,
     METRIC_UTILISATION,
+    METRIC_SAMPLE_TIME,
     METRIC_CHECKPOINT_SAVE,
     METRIC_CHECKPOINT_RESTORE
 };
@@ -82,9 +84,16 @@ struct monitor_options {
     char *script, *args;
 };
 
+/* How a bucket is reached. Its keys are never among the settings. */
+struct store_options {
+    struct strings endpoints;
+    char *ca_file;
+    bool sse;
+};
+
 /* What is measured, where and how. */
 struct run_options {
-    struct strings mounts; /* "/path" or "host:/path" */
+    struct strings mounts; /* "/path", "s3://bucket/prefix", or either after "host:" */
     struct loads loads;    /* the whole ladder, once settings_finish has run */
     uint64_t warmup_ns;    /* may be TIME_AUTO in a run or its plan */
     uint64_t runtime_ns, seed;
@@ -97,6 +106,7 @@ struct run_options {
     bool auto_keeps_shrunken; /* in work resumed from a version whose --cache auto did */
     struct load_options load;
     struct monitor_options monitor;
+    struct store_options store;
     enum path_limit path_limit; /* a sweep's choice, which has no option */
 
     /* settings_run_options fills in the rest. */

@@ -19,10 +19,18 @@ static struct label address_in(const char *text, size_t length)
     return address;
 }
 
+bool mount_path_is_bucket(const char *path)
+{
+    return strncasecmp(path, BUCKET_SCHEME, strlen(BUCKET_SCHEME)) == 0;
+}
+
 static size_t host_name_length(const char *text)
 {
     size_t length = strcspn(text, "/ \t,;");
-    if (length && text[length] == '/')
+    const char *bucket = strcasestr(text, ":" BUCKET_SCHEME);
+    if (bucket && bucket < text + length)
+        length = (size_t)(bucket - text);
+    else if (length && text[length] == '/')
         length--; /* the colon before a path */
     if (*address_in(text, length).text)
         return length;
@@ -36,12 +44,14 @@ static size_t host_name_length(const char *text)
 static size_t host_prefix_length(const char *entry)
 {
     const size_t length = host_name_length(entry);
-    return length && text_starts_with(entry + length, ":/") ? length + 1 : 0;
+    if (!length || entry[length] != ':' || mount_path_is_bucket(entry))
+        return 0;
+    return entry[length + 1] == '/' || mount_path_is_bucket(entry + length + 1) ? length + 1 : 0;
 }
 
 char *mount_entry_normalise(const char *entry)
 {
-    char *resolved = realpath(entry, NULL);
+    char *resolved = mount_path_is_bucket(entry) ? NULL : realpath(entry, NULL);
     return resolved ? resolved : xstrdup(entry);
 }
 
@@ -87,7 +97,7 @@ bool host_names_match(const char *name, const char *machine)
 static bool starts_entry(const char *text)
 {
     return *text == '/' || *text == '"' || *text == '\'' || text_starts_with(text, "./") ||
-           text_starts_with(text, "../") || host_prefix_length(text);
+           text_starts_with(text, "../") || mount_path_is_bucket(text) || host_prefix_length(text);
 }
 
 /* Paths may hold spaces and commas, so a separator counts only where another entry starts. */

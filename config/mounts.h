@@ -4,6 +4,11 @@
 
 #include "config/base/error.h"
 
+#define BUCKET_SCHEME "s3://"
+
+/* A bucket can stand wherever a path can. Its scheme may be in any case. */
+bool mount_path_is_bucket(const char *path);
+
 /* Resolves a folder that exists here, so that a stored entry means the same from any folder. */
 char *mount_entry_normalise(const char *entry);
 const char *mount_entry_path(const char *entry);

@@ -21,6 +21,7 @@ static const char *const format_names[] = {"text", "html",       "csv", "xml",
 #define SEARCHES (COMMAND_SEARCH | COMMAND_PLAN | COMMAND_SWEEP)
 #define WORKLOADS (LADDERS | COMMAND_SEARCH)
 #define MEASURING (WORKLOADS | COMMAND_BASELINE)
+#define REACHING (MEASURING | COMMAND_CLEAN | COMMAND_INVENTORY)
 #define BUILDING (COMMAND_PROVISION | COMMAND_SWEEP)
 #define FITTING (COMMAND_RECORD | COMMAND_FIT)
 #define COMPARING (COMMAND_COMPARE | COMMAND_SWEEP)
@@ -38,17 +39,18 @@ const struct setting setting_table[] = {
         NULL, "DIR...", LIST, run.mounts,
         (MEASURING & ~(uint32_t)COMMAND_SWEEP) | COMMAND_CLEAN | COMMAND_INVENTORY |
             COMMAND_PRECONDITION,
-        "Folders on the storage under test. With several, the jobs are spread over them in turn",
+        "Folders on the storage under test, or buckets as s3://BUCKET/PREFIX. With several, the "
+        "jobs are spread over them in turn",
         .topic = TOPIC_OTHER,
-        .special = {{.commands = COMMAND_BASELINE,
-                     .text = "A folder on the storage under test",
-                     .argument = "DIR"},
-                    {.commands = COMMAND_PRECONDITION,
-                     .text =
-                         "The mount point of a file system that holds nothing but aiload's files",
-                     .argument = "DIR"},
-                    {.commands = COMMAND_CLEAN, .text = "Folders that earlier runs were given"},
-                    {.commands = COMMAND_INVENTORY, .text = "Folders on the storage to describe"}},
+        .special =
+            {{.commands = COMMAND_BASELINE,
+              .text = "A folder on the storage under test, or a bucket as s3://BUCKET/PREFIX",
+              .argument = "DIR"},
+             {.commands = COMMAND_PRECONDITION,
+              .text = "The mount point of a file system that holds nothing but aiload's files",
+              .argument = "DIR"},
+             {.commands = COMMAND_CLEAN, .text = "Folders or buckets that earlier runs were given"},
+             {.commands = COMMAND_INVENTORY, .text = "Folders on the storage to describe"}},
         .rc_key = "CLIENT_MOUNTPOINTS", .stored_as = "mounts"),
     OPTION(
         NULL, "DEVICE...", LIST, sweep.devices, COMMAND_SWEEP,
@@ -184,6 +186,22 @@ const struct setting setting_table[] = {
     OPTION("verify", NULL, FLAG, run.verify, WORKLOADS,
            "Check the contents of every block that is read", .topic = TOPIC_IO, .rc_key = "VERIFY",
            .stored_as = "verify"),
+    OPTION("endpoint", "URL", LIST, run.store.endpoints, REACHING,
+           "The address of the bucket's server, such as https://s3.example.com:9000. Repeat it, or "
+           "separate addresses by commas, to use several in turn (default: AWS_ENDPOINT_URL)",
+           .topic = TOPIC_BUCKETS, .rc_key = "ENDPOINT", .stored_as = "endpoints"),
+    OPTION("ca-file", "FILE", TEXT, run.store.ca_file, REACHING,
+           "A PEM file of the authorities that may have signed the server's certificate (default: "
+           "AWS_CA_BUNDLE, or else the system's)",
+           .topic = TOPIC_BUCKETS, .rc_key = "CA_FILE", .stored_as = "ca_file", .may_change = true),
+    OPTION("sse", NULL, FLAG, run.store.sse, MEASURING | COMMAND_CLEAN,
+           "Ask the server to encrypt each object (SSE-S3). Encrypted objects are a data set of "
+           "their own",
+           .topic = TOPIC_BUCKETS,
+           .special = {{.commands = COMMAND_CLEAN,
+                        .text = "Ask the server to encrypt the small object that marks the prefix "
+                                "as in use, for a bucket that takes no other"}},
+           .rc_key = "SSE", .stored_as = "sse"),
     OPTION("stop-on-invalid", NULL, FLAG, run.stop_on_invalid, LADDERS,
            "Stop at the first invalid load point, such as one where the storage does not keep up",
            .topic = TOPIC_LOAD, .rc_key = "STOP_ON_INVALID", .stored_as = "stop_on_invalid"),
@@ -209,7 +227,7 @@ const struct setting setting_table[] = {
            "Arguments for PRIME_MON_SCRIPT. Quotes keep spaces, and nothing is expanded",
            .topic = TOPIC_OTHER, .rc_key = "PRIME_MON_ARGS", .stored_as = "monitor_args"),
     OPTION("client-timeout", "TIME", TIME, client_timeout_ns,
-           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH,
+           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH | COMMAND_BASELINE,
            "With aiload-mpi, end the work if a client does not answer, or one of its operations "
            "does not return, for this long",
            .topic = TOPIC_OTHER, .rc_key = "CLIENT_TIMEOUT", .initial = "30", .min = 5 * NS_PER_S,
@@ -273,12 +291,15 @@ const struct setting setting_table[] = {
            "Also read each drive under the mount by itself, to find a slow one. Usually needs root",
            .topic = TOPIC_LOAD, .stored_as = "members"),
     OPTION("streams", "N", COUNT, baseline.streams, COMMAND_BASELINE,
-           "Total queue depth (default: 4 per CPU, at least 16 and at most 256)",
+           "Total queue depth (default: 4 per CPU, at least 16 and at most 256; on a bucket, 20 "
+           "requests at once from each client)",
            .topic = TOPIC_LOAD, .stored_as = "streams", .min = 1, .max = 4096),
     OPTION("size", "SIZE", SIZE, baseline.size_bytes, COMMAND_BASELINE,
-           "Total size of the test files (default: 64 MiB per stream, and at least 2.5 GiB)",
+           "Total size of the test files (default: 64 MiB per stream, and at least 2.5 GiB). On a "
+           "bucket, the size of each client's large objects, and the PUT tests take as much again",
            .topic = TOPIC_LOAD, .stored_as = "size_bytes", .min = 1),
-    OPTION("label", "NAME", TEXT, label, COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH,
+    OPTION("label", "NAME", TEXT, label,
+           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH | COMMAND_BASELINE,
            "Name the configuration under test. aiload compare treats results with the same label "
            "as repeats",
            .topic = TOPIC_RESULTS, .stored_as = "label"),
@@ -355,7 +376,7 @@ const struct setting setting_table[] = {
            "The folder for the file of --image", .topic = TOPIC_BUILDING, .stored_as = "image_dir",
            .initial = "."),
     OPTION("dir", "LABEL=DIR", LIST, sweep.dirs, COMMAND_SWEEP,
-           "Use an existing mount as one variant, and format nothing. Repeat it for each mount",
+           "Use an existing mount or bucket as one variant, and format nothing. Repeat it for each",
            .topic = TOPIC_COMPARING, .stored_as = "dirs"),
     OPTION("queue", "KEY=VALUE", LIST, sweep.queues, COMMAND_SWEEP,
            "A block queue setting to try, such as read_ahead_kb=1024 or scheduler=none. Repeat it "

@@ -280,6 +280,15 @@ bool layout_is_scratch_file(const char *name)
            layout_is_numbered(name, "", ".ckpt", UINT32_MAX, &number);
 }
 
+uint64_t layout_file_index(const struct workload *workload, struct stream_id stream, uint32_t file)
+{
+    const struct component *own = &workload->components[stream.component];
+    uint64_t index = (uint64_t)stream.instance * own->files.count + file;
+    for (const struct component *earlier = workload->components; earlier < own; earlier++)
+        index += (uint64_t)component_sets(earlier) * earlier->files.count;
+    return index;
+}
+
 uint64_t layout_file_identity(struct stream_id stream, uint32_t file)
 {
     const uint64_t owner =

@@ -58,5 +58,8 @@ bool layout_is_job_folder(const char *name, uint64_t *job);
 bool layout_is_scratch_folder(const char *name);
 bool layout_is_scratch_file(const char *name);
 
+/* Its number among all the files of its job. */
+uint64_t layout_file_index(const struct workload *workload, struct stream_id stream, uint32_t file);
+
 /* What each block of that file carries to say whose it is. */
 uint64_t layout_file_identity(struct stream_id stream, uint32_t file);

@@ -38,6 +38,7 @@ struct demands {
         uint32_t batches;          /* that exist at once */
         uint32_t transfer_bytes;   /* of the thread that each job has for them */
         uint64_t every_ns;         /* the window halts at this interval, while a batch is written */
+        uint32_t rounds;           /* without halts: at most so many are written and read back */
     } side;
 };
 
@@ -71,4 +72,10 @@ void workload_fit_to_space(struct workload *workload, double bytes);
 static inline double side_files_bytes(struct side_files side)
 {
     return (double)side.bytes * side.batches;
+}
+
+/* How many batches a point writes. */
+static inline uint64_t side_files_writes(struct side_files side, uint64_t runtime_ns)
+{
+    return side.every_ns ? MAX((runtime_ns - 1) / side.every_ns, 1u) : side.rounds;
 }

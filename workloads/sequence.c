@@ -146,6 +146,14 @@ static void place_in_scratch(struct op_sequence *sequence, const struct op_spec 
                              struct op *op)
 {
     const uint32_t live = sequence->next_scratch - sequence->oldest_scratch;
+    const uint32_t overwrites_after = sequence->component->overwrites_after;
+    if (op->kind == OP_CREATE && overwrites_after) {
+        op->file = live < overwrites_after
+                       ? sequence->next_scratch++
+                       : sequence->oldest_scratch + sequence->overwritten++ % live;
+        op->closes = true;
+        return;
+    }
     if (op->kind == OP_CREATE) {
         op->chore = live == sequence->component->files.count ? CHORE_REMOVE : CHORE_NONE;
         op->other_file = op->chore ? sequence->oldest_scratch++ : 0;

@@ -35,6 +35,7 @@ struct op_sequence {
     uint16_t instance;
     uint32_t peers;                        /* the jobs whose files it draws on */
     uint32_t oldest_scratch, next_scratch; /* the numbers between them exist */
+    uint32_t overwritten;
 
     uint64_t random, walk;
     struct cursor cursors[TRANSFER_KIND_COUNT];

@@ -59,6 +59,11 @@ struct component {
     /* Where fewer streams run than the layout has, each with one file: the layout's number. The
      * streams then deal all those files among them. Otherwise 0. */
     uint32_t dealt_files;
+    /* These two are for the baseline of a bucket, and otherwise 0. A stream that has so many
+     * scratch files writes over them in turn, and removes none to make room. */
+    uint32_t overwrites_after;
+    /* The warm-up creates so many scratch files, and the window lasts until they are unlinked. */
+    uint32_t stock_files;
     bool reads_whole_files; /* as a data loader does: in order, after an fstat */
     bool drops_cache;
 };

@@ -14,7 +14,7 @@ enum exit_status {
 
 struct error {
     enum exit_status status;
-    char code[32]; /* of a refusal; otherwise empty */
+    char code[32]; /* of a refusal, or of a failure that a caller acts on; otherwise empty */
     char message[2048];
 };
 

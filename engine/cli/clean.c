@@ -1,4 +1,5 @@
 #include "engine/cli/command.h"
+#include "engine/cli/supervisor.h"
 #include "engine/cluster/cluster.h"
 #include "engine/host/receipt.h"
 #include "engine/plan/plan.h"
@@ -14,6 +15,22 @@ static char *describe(const struct clean_outcome *outcome)
     EACH(path, outcome->left)
         strings_addf(&lines, "Not removed, because aiload did not make it: %s", *path);
     return strings_as_lines(&lines);
+}
+
+static bool clean_each_store(const struct settings *settings, const struct strings *folders,
+                             struct clean_outcome *outcome, struct error *error)
+{
+    for (const struct store *const *store = stores; *store; store++) {
+        AUTO(strings) own = {0};
+        EACH(folder, *folders)
+            if (store_for(*folder) == *store)
+                strings_add(&own, *folder);
+        const struct clean_order order = {own, settings->set, &settings->run.store,
+                                          &supervised_observer};
+        if (own.count && !(*store)->clean(&order, outcome, error))
+            return false;
+    }
+    return true;
 }
 
 static bool clean(const struct settings *settings, struct error *error)
@@ -34,7 +51,7 @@ static bool clean(const struct settings *settings, struct error *error)
     for (uint32_t turn = 0; turn < transport_size(); turn++) {
         bool good = true;
         if (turn == transport_rank() && folders.count)
-            good = store_for(folders.items[0])->clean(&folders, settings->set, &outcome, error);
+            good = clean_each_store(settings, &folders, &outcome, error);
         if (!all_ranks_agree(good, error))
             return false;
     }
@@ -60,7 +77,7 @@ const struct command_spec clean_command = {
     .name = "clean",
     .id = COMMAND_CLEAN,
     .operands = "DIR...",
-    .summary = "Remove aiload's test files (its data sets) from a folder",
+    .summary = "Remove aiload's test files (its data sets) from a folder or a bucket",
     .details = "Results, and files that aiload did not make, are left alone.",
     .examples = "  # Remove all data sets\n"
                 "  aiload clean /mnt/test\n"

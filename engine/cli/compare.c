@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "engine/cli/command.h"
+#include "reports/compare/baselines.h"
 #include "reports/compare/compare.h"
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
@@ -81,6 +82,9 @@ static enum figure_kind usual_metric(struct records records)
             return FIGURE_RESPONSE_TIME;
         metric = figure_usual_metric(*record);
     }
+    EACH(record, records)
+        if (figure_needs_like_ops(metric) && records_have_unlike_ops(records.items[0], *record))
+            return figure_of_metric(records.items[0]->lead->metric_across_stores);
     return metric;
 }
 
@@ -118,19 +122,57 @@ static void warn_if_reference_is_newer(struct records records)
                     reference->label, oldest->label);
 }
 
-static bool compare_operands(struct comparison *comparison, const struct settings *settings,
-                             struct error *error)
+static bool conclude(const struct settings *settings, const struct comparison *comparison,
+                     struct error *error)
 {
-    AUTO(strings) paths = without_parts_of_sweeps(&settings->operands);
-    AUTO_FREE char *sweep = paths.count == 1 ? stored_sweep_folder(paths.items[0]) : NULL;
-    if (sweep && settings->by)
+    return comparison_show(settings, comparison, error) &&
+           comparison_gate(settings, comparison, error);
+}
+
+static bool compare_one_sweep(const struct settings *settings, const char *folder,
+                              struct error *error)
+{
+    if (settings->by)
         return refuse(error, "conflicting-options",
                       "--by groups separate results by a tag, but a sweep has its own variants; "
                       "leave --by out");
-    if (sweep) {
-        const bool has_metric = settings_given(settings, SETTING(metric));
-        return compare_sweep(comparison, sweep, has_metric ? &settings->metric : NULL, error);
-    }
+    AUTO(comparison) comparison = {0};
+    const bool has_metric = settings_given(settings, SETTING(metric));
+    return compare_sweep(&comparison, folder, has_metric ? &settings->metric : NULL, error) &&
+           conclude(settings, &comparison, error);
+}
+
+static bool compare_baselines(const struct settings *settings, struct records records,
+                              struct error *error)
+{
+    if (settings_given(settings, SETTING(fail_if_worse_percent)) ||
+        settings_given(settings, SETTING(metric)))
+        return refuse(error, "no-effect",
+                      "baselines are laid side by side without a verdict, so --fail-if-worse and "
+                      "--metric do not apply; leave them out, or compare results of run or search");
+    char *text = baselines_compare(records, settings->format, error);
+    return text && console_emit(text, error);
+}
+
+static bool compare_results(const struct settings *settings, struct records records,
+                            struct error *error)
+{
+    if (settings_given(settings, SETTING(fail_if_worse_percent)))
+        warn_if_reference_is_newer(records);
+    struct question question = {.metric = figure_of_metric(settings->metric)};
+    if (!settings_given(settings, SETTING(metric)))
+        question.metric = usual_metric(records);
+    AUTO(comparison) comparison = {0};
+    return compare_records(&comparison, records, question, error) &&
+           conclude(settings, &comparison, error);
+}
+
+static bool compare(const struct settings *settings, struct error *error)
+{
+    AUTO(strings) paths = without_parts_of_sweeps(&settings->operands);
+    AUTO_FREE char *sweep = paths.count == 1 ? stored_sweep_folder(paths.items[0]) : NULL;
+    if (sweep)
+        return compare_one_sweep(settings, sweep, error);
     if (paths.count < 2)
         return refuse(error, "bad-arguments",
                       "too few arguments; give a sweep's folder, or two results or more (for all "
@@ -141,22 +183,9 @@ static bool compare_operands(struct comparison *comparison, const struct setting
             return false;
     if (settings->by && !label_by_tag(records, settings->by, error))
         return false;
-    if (settings_given(settings, SETTING(fail_if_worse_percent)))
-        warn_if_reference_is_newer(records);
-    struct question question = {.metric = figure_of_metric(settings->metric)};
-    if (!settings_given(settings, SETTING(metric)))
-        question.metric = usual_metric(records);
-    return compare_records(comparison, records, question, error);
-}
-
-static bool compare(const struct settings *settings, struct error *error)
-{
-    AUTO(comparison) comparison = {0};
-    if (!compare_operands(&comparison, settings, error))
-        return false;
-    if (!comparison_show(settings, &comparison, error))
-        return false;
-    return comparison_gate(settings, &comparison, error);
+    if (records_are_baselines(records))
+        return compare_baselines(settings, records, error);
+    return compare_results(settings, records, error);
 }
 
 const struct command_spec compare_command = {
@@ -168,7 +197,8 @@ const struct command_spec compare_command = {
     .summary = "Compare stored results with the first, and say how sure each difference is",
     .details =
         "Results that were run with the same --label count as repeats of one variant. Measure each "
-        "variant at least three times, so that aiload can tell a difference from noise.",
+        "variant at least three times, so that aiload can tell a difference from noise. Baselines "
+        "are laid side by side, without a verdict.",
     .examples = "  # Compare two mount options, each measured several times\n"
                 "  aiload compare results/noatime-* results/relatime-*\n"
                 "  # Compare the nights on old firmware with those on new firmware\n"

@@ -25,6 +25,7 @@ static const char *const topic_headings[TOPIC_COUNT] = {
     [TOPIC_TRAINING] = "Training workloads",
     [TOPIC_SEARCH] = "Searching for the highest load",
     [TOPIC_IO] = "How I/O is done",
+    [TOPIC_BUCKETS] = "Buckets (s3://BUCKET/PREFIX in place of DIR)",
     [TOPIC_BUILDING] = "Building the file system",
     [TOPIC_COMPARING] = "What to compare, and how",
     [TOPIC_RESULTS] = "Results",

@@ -23,7 +23,8 @@ static bool inventory(const struct settings *settings, struct error *error)
     } else if (!plan_local_folders(settings_run_options(settings), &folders, error)) {
         return false;
     }
-    AUTO_JSON json_object *host = inventory_take(&folders);
+    AUTO(mounts) mounts = store_describe_all(&folders, &settings->run.store);
+    AUTO_JSON json_object *host = inventory_take(mounts);
     AUTO_JSON json_object *filled = autofill_from_host(host);
     if (settings->template)
         return console_emit(sut_template(filled), error);

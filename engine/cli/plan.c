@@ -21,7 +21,8 @@ struct plan_report {
     const char *engine;
     struct kind_paths paths;
     struct strings unshared;
-    enum io_mode io;
+    const char *io;           /* NULL on a bucket */
+    struct requests requests; /* all 0 unless the store counts them */
     uint64_t highest_load, dataset_bytes;
     double memory_bytes, least_threads, most_threads;
     double running_seconds, populating_seconds, expected_seconds;
@@ -34,7 +35,7 @@ struct plan_report {
 
 static DEFINE_FIELDS(plan_report, FIELDS(plan_report, kind, fits),
                      ROW(plan_report, engine, FIELD_TEXT), MAP(plan_report, paths, kind_path),
-                     FIELD(plan_report, unshared), CHOICE(plan_report, io, io_mode_names),
+                     FIELD(plan_report, unshared), ROW(plan_report, io, FIELD_TEXT),
                      FIELDS(plan_report, highest_load, dataset_bytes),
                      WHOLE(plan_report, memory_bytes), WHOLE(plan_report, least_threads),
                      WHOLE(plan_report, most_threads),
@@ -56,7 +57,7 @@ static struct set_listings list_sets(const struct plan *plan)
         strings_extend(&listed, &places.items[rank]);
     for (size_t i = 0; i < plan->site_count; i++)
         if (!strings_contain(&listed, places.items[transport_rank()].items[i]))
-            plan->store->list_sets(plan->sites[i].path, &sets, IGNORED);
+            plan->store->list_sets(plan->sites[i].path, &plan->options.store, &sets, IGNORED);
     all_ranks_join(&set_listings_fields, &sets);
     return sets;
 }
@@ -110,8 +111,8 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
 {
     const struct workload *workload = &plan->workload;
     const struct demands demands = workload_demands(workload);
-    document_field(section, "Workload", "%s, %s I/O, %s engine", workload->name,
-                   io_mode_names[report->io], report->engine);
+    document_field(section, "Workload", "%s, %s%s engine", workload->name,
+                   report->io ? label_of("%s I/O, ", report->io).text : "", report->engine);
     AUTO_FREE char *paths = paths_text(report->paths);
     document_field(section, "Paths", "%s", paths);
     EACH(reason, report->unshared)
@@ -129,6 +130,12 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
                        format_duration(report->running_seconds).text);
     else
         add_amounts(section, report, workload);
+    AUTO_FREE char *requests = requests_text(&report->requests);
+    if (requests_total(&report->requests))
+        document_field(section, "Requests", "about %s, %s", requests,
+                       report->search.cap
+                           ? "for each job that the search confirms; its probes add more"
+                           : "if the storage keeps up; clouds charge for them");
     if (report->warmup_text)
         document_field(section, "Warm-up", "%s", report->warmup_text);
     if (report->most_threads > report->least_threads)
@@ -146,7 +153,7 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
 static struct label format_amount(const struct need *need, double value)
 {
     if (!isfinite(value))
-        return label_of("no limit");
+        return label_of(need->resource == NEED_SPACE ? "not known" : "no limit");
     return resource_specs[need->resource].in_bytes ? format_size(value) : format_number(value, 0);
 }
 
@@ -194,9 +201,48 @@ static char *report_json(const struct plan_report *report, const struct session 
     AUTO_JSON json_object *json = fields_store(&plan_report_fields, report);
     js_set(json, "settings", settings_to_json(&settings));
     js_set(json, "workload", workload_to_json(&session->plan.workload));
+    if (requests_total(&report->requests))
+        js_set(json, "requests", fields_store(&requests_fields, &report->requests));
     if (report->search.cap)
         js_set(json, "search", fields_store(&search_facts_fields, &report->search));
     return js_format(json);
+}
+
+/* How high a search will go is not known, so its estimate is for one job. */
+static struct requests estimate_requests(const struct session *session, bool is_search,
+                                         struct needs needs)
+{
+    const struct plan *plan = &session->plan;
+    struct requests sum = {0};
+    if (!plan->store->estimate_requests)
+        return sum;
+    const double job_bytes = (double)layout_job_bytes(&plan->workload);
+    const struct loads loads = is_search ? (struct loads){&(uint32_t){1}, 1} : plan->options.loads;
+    double missing_jobs =
+        is_search || job_bytes == 0 ? 1 : preflight_missing_bytes(needs) / job_bytes;
+    for (size_t i = session->record ? session->record->points.count : 0; i < loads.count; i++) {
+        const struct usage_forecast forecast = {.workload = &plan->workload,
+                                                .jobs = loads.items[i],
+                                                .missing_jobs = missing_jobs,
+                                                .warmup_ns = plan_warmup(plan).max_ns,
+                                                .runtime_ns = plan->options.runtime_ns};
+        const struct requests of_point = plan->store->estimate_requests(&forecast);
+        requests_add(&sum, &of_point);
+        missing_jobs = 0;
+    }
+    return sum;
+}
+
+static void show_cautions(struct plan *plan)
+{
+    AUTO(warning_list) cautions = {0};
+    all_ranks_gather_cautions(plan, NULL, &cautions);
+    console_flush_notices(&plan->notices);
+    for (size_t i = 0; i < cautions.codes.count; i++)
+        console_say("warning: %s [%s]", cautions.sentences.items[i], cautions.codes.items[i]);
+    AUTO(strings) advice = {0};
+    advice_for_warnings(&cautions, &advice);
+    console_flush_notices(&advice);
 }
 
 static bool show_plan(const struct settings *settings, struct error *error)
@@ -223,7 +269,8 @@ static bool show_plan(const struct settings *settings, struct error *error)
         .engine = plan->engine,
         .paths = plan->paths,
         .unshared = plan->unshared,
-        .io = plan->options.io,
+        .io = plan_io_name(plan),
+        .requests = estimate_requests(&session, settings->search, needs),
         .highest_load = top,
         .dataset_bytes = layout_job_bytes(&plan->workload) * top,
         .memory_bytes = plan->resources.memory_bytes,
@@ -241,14 +288,7 @@ static bool show_plan(const struct settings *settings, struct error *error)
     if (limits.time_limit_ns)
         report.expected_seconds = fmin(report.expected_seconds, seconds_of(limits.time_limit_ns));
 
-    AUTO(warning_list) cautions = {0};
-    all_ranks_gather_cautions(plan, NULL, &cautions);
-    console_flush_notices(&plan->notices);
-    for (size_t i = 0; i < cautions.codes.count; i++)
-        console_say("warning: %s [%s]", cautions.sentences.items[i], cautions.codes.items[i]);
-    AUTO(strings) advice = {0};
-    advice_for_warnings(&cautions, &advice);
-    console_flush_notices(&advice);
+    show_cautions(plan);
     if (!console_emit(settings->json ? report_json(&report, &session) : report_text(&report, plan),
                       error))
         return false;

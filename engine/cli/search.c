@@ -62,14 +62,19 @@ static bool find_load(struct session *session, struct error *error)
         return false;
     console_flush_notices(&session->plan.notices);
     console_say(
-        "searching up to %s, with %s of files per job and %s I/O; this takes up to about %s%s",
+        "searching up to %s, with %s of files per job%s; this takes up to about %s%s",
         load_text(limits.cap, session->plan.workload.metric).text,
         format_size((double)layout_job_bytes(&session->plan.workload)).text,
-        io_mode_names[session->plan.options.io],
+        plan_io_name(&session->plan) ? label_of(" and %s I/O", plan_io_name(&session->plan)).text
+                                     : "",
         format_duration(settings->bounds.time_limit_ns ? seconds_of(settings->bounds.time_limit_ns)
                                                        : limits.max_seconds)
             .text,
         settings->bounds.time_limit_ns ? "" : ", plus the time to write the data set");
+    if (mounts_are_buckets(session->plan.mounts) && !settings->bounds.max_space_bytes)
+        console_say(
+            "a bucket does not say how much room it has, so the search writes the files of up "
+            "to twice as many jobs as the server carries; --max-space sets a limit");
     bool good = search_run(session, &limits, error);
     struct error misfit;
     const uint32_t load = (uint32_t)session->record->score.load;

@@ -3,7 +3,6 @@
 #include "config/base/json.h"
 #include "engine/host/cpu_model.h"
 #include "engine/host/dimms.h"
-#include "engine/host/mountinfo.h"
 #include "engine/host/sysfs.h"
 
 /* Frees the text. */
@@ -134,7 +133,7 @@ static json_object *describe_vulnerabilities(void)
     return vulnerabilities;
 }
 
-json_object *inventory_take(const struct strings *folders)
+json_object *inventory_take(struct mounts mounts)
 {
     AUTO_FREE char *release = sysfs_text("/etc/os-release");
     AUTO_FREE char *memory_info = sysfs_text("/proc/meminfo");
@@ -153,10 +152,6 @@ json_object *inventory_take(const struct strings *folders)
     js_set(host, "kernel", describe_kernel());
     js_set(host, "vm", describe_vm());
     js_set(host, "vulnerabilities", describe_vulnerabilities());
-    json_object *mounts = js_set(host, "mounts", js_new_array());
-    EACH(folder, *folders) {
-        AUTO(mount) mount = mountinfo_describe(*folder);
-        js_append(mounts, fields_store(&mount_fields, &mount));
-    }
+    js_set(host, "mounts", fields_store(&mounts_fields, &mounts));
     return host;
 }

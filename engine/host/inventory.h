@@ -1,6 +1,6 @@
 /* What a host says about itself. What it does not say is null, and no serial number is read. */
 #pragma once
 
-#include "config/base/fields.h"
+#include "reports/system/mount.h"
 
-json_object *inventory_take(const struct strings *folders);
+json_object *inventory_take(struct mounts mounts);

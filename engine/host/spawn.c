@@ -40,7 +40,14 @@ static void prepare_attributes(posix_spawnattr_t *attributes)
                                              POSIX_SPAWN_SETPGROUP);
 }
 
-static bool is_replaced(const char *inherited, const struct strings *variables)
+static struct strings withheld; /* each as "NAME=" */
+
+void spawn_withhold(const char *name)
+{
+    strings_add_once(&withheld, label_of("%s=", name).text);
+}
+
+static bool is_among(const char *inherited, const struct strings *variables)
 {
     EACH(variable, *variables)
         if (strncmp(inherited, *variable, strcspn(*variable, "=") + 1) == 0)
@@ -58,7 +65,7 @@ bool spawn_start(const struct strings *words, const struct strings *variables, i
     AUTO(strings) environment = {0};
     strings_extend(&environment, variables);
     for (char **inherited = environ; *inherited; inherited++)
-        if (!is_replaced(*inherited, variables))
+        if (!is_among(*inherited, variables) && !is_among(*inherited, &withheld))
             strings_add(&environment, *inherited);
     posix_spawnattr_t attributes;
     prepare_attributes(&attributes);

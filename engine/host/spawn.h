@@ -14,6 +14,9 @@ char *spawn_find(const char *program);
 bool spawn_start(const struct strings *words, const struct strings *variables, int output_fd,
                  pid_t *pid, struct error *error);
 
+/* Keeps a variable out of the environment that spawn_start gives from now on. */
+void spawn_withhold(const char *name);
+
 /* Ignores the signal, in aiload alone. */
 void spawn_ignore_signal(int number);
 /* Starts it as if aiload's own parent had: with the same streams, process group and treatment of

@@ -1,10 +1,13 @@
-/* How requests reach a store. Each thread performs one request at a time and waits for it. */
+/* How ops reach a store. Either each thread performs one request at a time and waits for it, or the
+ * backend has an exchanger and nothing else. */
 #pragma once
 
+#include "engine/io/exchange.h"
 #include "engine/io/request.h"
 
 struct backend {
     const char *name;
+    const struct exchanger *exchanger;
     /* Per-thread state; both may be NULL. If attach returns NULL, perform must still work. */
     void *(*attach)(void);
     void (*detach)(void *context);

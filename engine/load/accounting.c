@@ -27,15 +27,18 @@ static struct second_tally *second_at(struct accounting *accounting, uint64_t se
 }
 
 static void count_second(struct accounting *accounting, const struct window *window,
-                         const struct stream *stream, const struct op_timing *timing)
+                         const struct stream *stream, uint64_t size_bytes,
+                         const struct op_timing *timing)
 {
+    if (timing->completed_ns >= window->end_ns)
+        return;
     /* An op credited after its second was taken goes into the next, so that none is lost. */
     const uint64_t second =
         MAX(window_second_of(window, timing->completed_ns), accounting->seconds_taken);
     const uint64_t latency_ns = op_latency_ns(timing);
     second_tally_merge(
         &second_at(accounting, second)[stream->id.component],
-        &(struct second_tally){1, stream->op.size_bytes, latency_ns, .sum_ns = (double)latency_ns});
+        &(struct second_tally){1, size_bytes, latency_ns, .sum_ns = (double)latency_ns});
 }
 
 void accounting_credit(struct accounting *accounting, const struct window *window,
@@ -44,9 +47,17 @@ void accounting_credit(struct accounting *accounting, const struct window *windo
     struct tally *tally = accounting->tally;
     if (timing->failed && tally->errors++ == 0)
         text_copy(tally->first_error, sizeof tally->first_error, failure);
-    if (!timing->failed && timing->completed_ns < window->end_ns)
-        count_second(accounting, window, stream, timing);
+    if (!timing->failed && !timing->is_counted)
+        count_second(accounting, window, stream, stream->op.size_bytes, timing);
     stream_complete(stream, window, timing, tally);
+}
+
+void accounting_credit_part(struct accounting *accounting, const struct window *window,
+                            struct stream *stream, uint64_t size_bytes,
+                            const struct op_timing *timing)
+{
+    count_second(accounting, window, stream, size_bytes, timing);
+    stream_count_part(stream, window, size_bytes, timing, accounting->tally);
 }
 
 void accounting_take_second(struct accounting *accounting, uint64_t second,

@@ -15,6 +15,10 @@ void accounting_open(struct accounting *accounting, const struct window *window)
 /* Counts the stream's op and moves it on. `failure` describes the op if it failed. */
 void accounting_credit(struct accounting *accounting, const struct window *window,
                        struct stream *stream, const struct op_timing *timing, const char *failure);
+/* Counts so much of the stream's op as an op of its own. */
+void accounting_credit_part(struct accounting *accounting, const struct window *window,
+                            struct stream *stream, uint64_t size_bytes,
+                            const struct op_timing *timing);
 /* Adds one second of each component to `components`. Seconds are taken once, in order. */
 void accounting_take_second(struct accounting *accounting, uint64_t second,
                             struct second_tally *components);

@@ -48,23 +48,23 @@ struct owner {
     const struct dataset *set;
 };
 
-static struct owner owner_of(const struct issuer *issuer, const struct stream *stream)
+static struct owner owner_of(const struct point_setup *setup, const struct stream *stream)
 {
     const struct op *op = &stream->op;
     const struct job_set job =
         stream->component->files.sharing == SHARED_BY_ALL && !op_kinds[op->kind].is_scratch
-            ? issuer->setup->sharing.items[op->peer]
+            ? setup->sharing.items[op->peer]
             : (struct job_set){stream->id.job, stream->set};
     return (struct owner){{job.job, stream->id.component, op->owner}, job.set};
 }
 
-static void path_of(const struct issuer *issuer, const struct op *op, struct stream_id owner,
+static void path_of(const struct point_setup *setup, const struct op *op, struct stream_id owner,
                     char path[LAYOUT_PATH_SIZE])
 {
     if (op_kinds[op->kind].is_scratch)
         layout_scratch_path(owner, op->file, false, path);
     else
-        layout_file_path(issuer->setup->workload, owner, op->file, path);
+        layout_file_path(setup->workload, owner, op->file, path);
     if (op->kind == OP_LIST)
         *strrchr(path, '/') = 0;
 }
@@ -72,9 +72,9 @@ static void path_of(const struct issuer *issuer, const struct op *op, struct str
 void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
                      size_t size)
 {
-    const struct owner owner = owner_of(issuer, stream);
+    const struct owner owner = owner_of(issuer->setup, stream);
     char path[LAYOUT_PATH_SIZE];
-    path_of(issuer, &stream->op, owner.id, path);
+    path_of(issuer->setup, &stream->op, owner.id, path);
     snprintf(text, size, "%s of %s/%s", io_call_names[atomic_load(&issuer->call)], owner.set->path,
              path);
 }
@@ -105,7 +105,7 @@ static void mark_touched(const struct issuer *issuer, const struct stream *strea
 {
     if (!op_kinds[stream->op.kind].is_scratch)
         footprints_mark(issuer->setup->footprints, issuer->setup->workload,
-                        owner_of(issuer, stream).id, stream->op.file);
+                        owner_of(issuer->setup, stream).id, stream->op.file);
 }
 
 void issuer_note_failure(struct issuer *issuer, const struct stream *stream, const char *what)
@@ -115,12 +115,11 @@ void issuer_note_failure(struct issuer *issuer, const struct stream *stream, con
     stpcpy(stpcpy(strchr(issuer->failure, 0), ": "), what);
 }
 
-static struct payload_place place_of(const struct issuer *issuer, const struct stream *stream,
+static struct payload_place place_of(const struct point_setup *setup, const struct stream *stream,
                                      uint64_t offset_bytes)
 {
-    return (struct payload_place){
-        layout_file_identity(owner_of(issuer, stream).id, stream->op.file), offset_bytes,
-        stream->component->files.compress_percent};
+    return (struct payload_place){layout_file_identity(owner_of(setup, stream).id, stream->op.file),
+                                  offset_bytes, stream->component->files.compress_percent};
 }
 
 static void plan_eviction(const struct stream *stream, struct io_request *request)
@@ -172,7 +171,8 @@ static void prepare_piece(struct issuer *issuer, const struct stream *stream, ui
     request->buffer = issuer->buffer.data + lead_bytes;
     buffer_prepare(&issuer->buffer, request->size_bytes);
     if (request->action == IO_WRITE)
-        payload_fill(&issuer->payload, place_of(issuer, stream, request->offset_bytes - lead_bytes),
+        payload_fill(&issuer->payload,
+                     place_of(issuer->setup, stream, request->offset_bytes - lead_bytes),
                      issuer->buffer.data, lead_bytes + request->size_bytes);
 }
 
@@ -193,14 +193,20 @@ static void prepare_transfer(struct issuer *issuer, struct stream *stream,
     prepare_piece(issuer, stream, 0, request);
 }
 
+static void path_of_chore(const struct stream *stream, char path[LAYOUT_PATH_SIZE])
+{
+    const struct op *op = &stream->op;
+    layout_scratch_path(stream->id, op->chore == CHORE_MAKE ? op->file : op->other_file, false,
+                        path);
+}
+
 /* Makes the file that the op needs, or removes one to make room. */
 static int do_chore(struct issuer *issuer, const struct stream *stream)
 {
     const struct op *op = &stream->op;
     char path[LAYOUT_PATH_SIZE];
     int fd = -1;
-    layout_scratch_path(stream->id, op->chore == CHORE_MAKE ? op->file : op->other_file, false,
-                        path);
+    path_of_chore(stream, path);
     const struct io_request request = {
         op->chore == CHORE_MAKE ? IO_OPEN : IO_UNLINK,
         stream->set,
@@ -218,7 +224,7 @@ static bool verify(struct issuer *issuer, const struct stream *stream,
 {
     uint64_t offset_bytes = 0;
     if (!issuer->setup->verify || request->action != IO_READ ||
-        payload_verify(place_of(issuer, stream, request->offset_bytes), request->buffer,
+        payload_verify(place_of(issuer->setup, stream, request->offset_bytes), request->buffer,
                        request->size_bytes, &offset_bytes))
         return true;
     atomic_store(&issuer->call, IO_READ);
@@ -230,7 +236,7 @@ static bool verify(struct issuer *issuer, const struct stream *stream,
 void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt *attempt)
 {
     const struct op *op = &stream->op;
-    const struct owner owner = owner_of(issuer, stream);
+    const struct owner owner = owner_of(issuer->setup, stream);
     struct io_request *request = &attempt->request;
     attempt->timing = (struct op_timing){.parts.now_ns = issuer->setup->clock->now_ns};
     *request = (struct io_request){op_kinds[op->kind].call, owner.set,
@@ -239,7 +245,7 @@ void issuer_prepare(struct issuer *issuer, struct stream *stream, struct attempt
     if (op_transfers(op->kind))
         prepare_transfer(issuer, stream, owner.set, request);
     if (!request->fd || *request->fd < 0)
-        path_of(issuer, op, owner.id, attempt->path);
+        path_of(issuer->setup, op, owner.id, attempt->path);
     if (request->fd && *request->fd < 0)
         mark_touched(issuer, stream);
     if (op->kind == OP_RENAME)
@@ -290,4 +296,30 @@ bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
     if (cause)
         issuer_note_failure(issuer, stream, io_error_text(cause));
     return true;
+}
+
+struct exchange issuer_exchange_of(const struct point_setup *setup, const struct stream *stream,
+                                   char path[LAYOUT_PATH_SIZE])
+{
+    const struct op *op = &stream->op;
+    if (op->chore) {
+        path_of_chore(stream, path);
+        return (struct exchange){op->chore == CHORE_MAKE ? IO_WRITE : IO_UNLINK, stream->set,
+                                 .path = path};
+    }
+    const struct file_set *files = &stream->component->files;
+    const struct owner owner = owner_of(setup, stream);
+    const uint32_t first_in_folder = op->file - op->file % files->per_directory;
+    path_of(setup, op, owner.id, path);
+    return (struct exchange){
+        .action = op_kinds[op->kind].call,
+        .set = owner.set,
+        .path = path,
+        .place = place_of(setup, stream, op->offset_bytes),
+        .size_bytes = op->size_bytes,
+        .file_bytes = op->file_bytes,
+        .entries =
+            op->kind == OP_LIST ? MIN(files->per_directory, files->count - first_in_folder) : 0,
+        .in_parts = op->kind == OP_READ_FILE || stream->component->reads_whole_files,
+        .verifies = setup->verify};
 }

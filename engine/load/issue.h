@@ -64,6 +64,11 @@ bool issuer_prepare_next(struct issuer *issuer, const struct stream *stream,
                          struct attempt *attempt);
 void issuer_note_failure(struct issuer *issuer, const struct stream *stream, const char *what);
 
+/* The stream's op, or the chore that comes before it, for an exchanger. The caller adds its owner
+ * and its callbacks. */
+struct exchange issuer_exchange_of(const struct point_setup *setup, const struct stream *stream,
+                                   char path[LAYOUT_PATH_SIZE]);
+
 /* "read of /mnt/.../file-3.dat", for the call that the issuer is in or failed in. */
 void issuer_describe(const struct issuer *issuer, const struct stream *stream, char *text,
                      size_t size);

@@ -15,7 +15,7 @@ struct pool *pool_new(const struct pool_spec *spec)
     pool->lock = spec->lock ? spec->lock : &pool->own_lock;
     pool->streams = xcalloc(spec->stream_count, sizeof *pool->streams);
     pool->queue = queue_new(spec->stream_count);
-    pool->window.end_ns = NEVER;
+    pool->window.start_ns = pool->window.end_ns = NEVER;
     pool->accounting.tally = tally_new(spec->setup->workload->component_count);
     for (size_t c = 0; c < MAX_COMPONENTS; c++)
         for (size_t op = 0; op < MAX_OPS_IN_MIX; op++)
@@ -36,18 +36,29 @@ struct stream *pool_add_stream(struct pool *pool, struct stream_id id, const str
     return stream;
 }
 
-bool pool_launch(struct pool *pool, struct error *error)
+/* Returns 0 or an errno value. */
+static int start_threads(struct pool *pool)
 {
-    pthread_mutex_lock(pool->lock);
+    HOLD(pool->lock);
     const struct point_setup *setup = pool->spec.setup;
+    const struct lane_home home = {
+        setup,         pool->lock,         &pool->window,  &pool->accounting,
+        pool->streams, pool->stream_count, pool->spec.node};
+    if (setup->backend->exchanger) {
+        pool->loop = event_loop_start(&home);
+        return pool->loop ? 0 : errno;
+    }
     if (setup->has_lanes)
-        pool->lane =
-            lane_start(&(struct lane_home){setup, pool->lock, &pool->window, &pool->accounting,
-                                           pool->streams, pool->stream_count, pool->spec.node});
+        pool->lane = lane_start(&home);
     int cause = setup->has_lanes && !pool->lane ? EAGAIN : 0;
     while (!cause && pool->running < MIN(pool->spec.max_threads, FIRST_THREADS))
         cause = worker_add(pool);
-    pthread_mutex_unlock(pool->lock);
+    return cause;
+}
+
+bool pool_launch(struct pool *pool, struct error *error)
+{
+    const int cause = start_threads(pool);
     if (cause)
         return fail(error, "cannot start a worker thread: %s; " THREAD_REMEDY, strerror(cause));
     return true;
@@ -59,6 +70,8 @@ static void ring_all(const struct pool *pool)
         sem_post(&worker->sleeper.bell);
     if (pool->lane)
         lane_follow(pool->lane);
+    if (pool->loop)
+        event_loop_follow(pool->loop);
 }
 
 static void follow(struct pool *pool, const struct window *window)
@@ -96,6 +109,8 @@ void pool_stop(struct pool *pool)
     pool->window.end_ns = MIN(pool->window.end_ns, pool->spec.setup->clock->now_ns());
     pool->begun = true;
     ring_all(pool);
+    if (pool->loop)
+        event_loop_abandon(pool->loop);
 }
 
 void pool_take_second(struct pool *pool, uint64_t second, struct second_tally *components)
@@ -112,11 +127,15 @@ void pool_find_oldest(struct pool *pool, struct oldest_op *oldest)
             oldest_op_consider(oldest, worker->serving_since_ns, &worker->issuer, worker->serving);
     if (pool->lane)
         lane_find_oldest(pool->lane, oldest);
+    if (pool->loop)
+        event_loop_find_oldest(pool->loop, oldest);
 }
 
 bool pool_is_done(struct pool *pool)
 {
     HOLD(pool->lock);
+    if (pool->loop)
+        return event_loop_is_done(pool->loop);
     return pool->running == 0 && (!pool->lane || lane_is_done(pool->lane));
 }
 
@@ -141,7 +160,9 @@ void pool_free(struct pool *pool)
 {
     if (pool->lane)
         lane_free(pool->lane);
-    for (uint32_t i = 0; i < pool->stream_count; i++)
+    if (pool->loop)
+        event_loop_free(pool->loop);
+    for (uint32_t i = 0; pool->spec.setup->backend->release && i < pool->stream_count; i++)
         for (int kind = 0; kind < TRANSFER_KIND_COUNT; kind++)
             pool->spec.setup->backend->release(&pool->streams[i].fds[kind],
                                                &pool->streams[i].mapping,

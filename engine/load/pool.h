@@ -3,7 +3,8 @@
  * A thread performs one op at a time and times it itself, so no stream's work can enter another's
  * latency. Threads belong to the pool, not to a stream: there are as many as there are ops in
  * flight, plus a few on watch (idle_list.h). Transfers that do not block need none: they go to the
- * pool's lane (lane.h). Pools share nothing, unless their kind of load gives them one lock. */
+ * pool's lane (lane.h). On a bucket, one event loop serves them all (event_loop.h). Pools share
+ * nothing, unless their kind of load gives them one lock. */
 #pragma once
 
 #include "engine/load/pool_spec.h"
@@ -19,7 +20,8 @@ bool pool_launch(struct pool *pool, struct error *error);
 void pool_begin(struct pool *pool, const struct window *window);
 /* After each change to the window. */
 void pool_follow(struct pool *pool, const struct window *window);
-/* Ends the window now unless it has ended, and wakes every thread. Ops in flight go on. */
+/* Ends the window now unless it has ended, and wakes every thread. Ops in flight go on, unless an
+ * event loop has them. */
 void pool_stop(struct pool *pool);
 
 /* Adds one second of each component to `components`. Seconds are taken once, in order. */

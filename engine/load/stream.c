@@ -23,30 +23,40 @@ static void count_parts(const struct op *op, const struct op_timing *timing, str
                                                 parts->fsync_ns - parts->close_ns);
 }
 
-static void count_op(struct stream *stream, const struct window *window,
-                     const struct op_timing *timing, struct tally *tally)
+/* An op can be a straggler from the warm-up or a halt, which was taken just before they ended. */
+static bool is_timed(const struct stream *stream, const struct window *window,
+                     const struct op_timing *timing)
+{
+    return window_measures(window, timing->issued_ns) &&
+           (!stream->source->has_schedule || window_measures(window, stream->due_ns));
+}
+
+void stream_count_part(struct stream *stream, const struct window *window, uint64_t size_bytes,
+                       const struct op_timing *timing, struct tally *tally)
 {
     struct op_tally *kind = &tally->components[stream->id.component].kinds[stream->op.kind];
     if (window_measures(window, timing->completed_ns)) {
         stream->completed++;
         kind->completed++;
-        kind->bytes += stream->op.size_bytes;
+        kind->bytes += size_bytes;
         tally->files_opened += timing->parts.opened;
     }
-    /* An op can be a straggler from the warm-up or a halt, which was taken just before they ended.
-     */
-    if (!window_measures(window, timing->issued_ns) ||
-        (stream->source->has_schedule && !window_measures(window, stream->due_ns)))
+    if (!is_timed(stream, window, timing))
         return;
     histogram_record(&kind->latency, op_latency_ns(timing));
     count_parts(&stream->op, timing, tally);
     if (stream->source->has_schedule)
         histogram_record(&kind->from_schedule,
                          timing->issued_ns - stream->due_ns + op_latency_ns(timing));
-    if (stream->free_ns < stream->due_ns) {
-        tally->idle_ops++;
-        tally->idle_lateness_ns += timing->issued_ns - stream->due_ns;
-    }
+}
+
+static void count_lateness(const struct stream *stream, const struct window *window,
+                           const struct op_timing *timing, struct tally *tally)
+{
+    if (stream->free_ns >= stream->due_ns || !is_timed(stream, window, timing))
+        return;
+    tally->idle_ops++;
+    tally->idle_lateness_ns += timing->issued_ns - stream->due_ns;
 }
 
 /* Evicting and verifying hold the stream up, but they are the generator's doing. */
@@ -56,8 +66,10 @@ void stream_complete(struct stream *stream, const struct window *window,
     const uint64_t done_ns = timing->issued_ns + op_latency_ns(timing);
     stream->waiting_ns += window_overlap_ns(window, ready_ns(stream), timing->issued_ns);
     stream->in_storage_ns += window_overlap_ns(window, timing->issued_ns, done_ns);
+    if (!timing->failed && !timing->is_counted)
+        stream_count_part(stream, window, stream->op.size_bytes, timing, tally);
     if (!timing->failed)
-        count_op(stream, window, timing, tally);
+        count_lateness(stream, window, timing, tally);
     stream->free_ns = done_ns;
     stream->needs_thread = false;
     stream->last_issued_ns = timing->issued_ns;

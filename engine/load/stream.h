@@ -60,6 +60,7 @@ struct op_timing {
     uint64_t issued_ns, completed_ns;
     struct io_times parts;
     bool failed;
+    bool is_counted; /* already, part by part */
 };
 
 static inline uint64_t op_latency_ns(const struct op_timing *timing)
@@ -83,6 +84,9 @@ static inline bool stream_is_ready(struct stream *stream, const struct window *w
     return !stream->source->is_ready || stream->source->is_ready(stream, window, now_ns);
 }
 
+/* Counts so much of the op in flight as an op of its own. */
+void stream_count_part(struct stream *stream, const struct window *window, uint64_t size_bytes,
+                       const struct op_timing *timing, struct tally *tally);
 /* Counts the op in flight and moves on to the next. */
 void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally);

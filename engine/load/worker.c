@@ -102,6 +102,10 @@ bool workers_enqueue(struct pool *pool, struct stream *stream)
     if (stream->is_queued || stream->due_ns == NEVER)
         return false;
     stream->is_queued = true;
+    if (pool->loop) {
+        event_loop_take(pool->loop, stream);
+        return false;
+    }
     if (pool->lane && lane_takes(pool->lane, stream))
         return false;
     queue_push(&pool->queue, (uint32_t)(stream - pool->streams), stream->due_ns,

@@ -1,6 +1,7 @@
 /* The threads of a pool, and the state that they share. Only pool.c uses this. */
 #pragma once
 
+#include "engine/load/event_loop.h"
 #include "engine/load/idle_list.h"
 #include "engine/load/lane.h"
 #include "engine/load/pool_spec.h"
@@ -32,8 +33,9 @@ struct pool {
     struct queue queue;
     struct idle_list idle_list;
     struct worker *workers;
-    struct worker *retired; /* the last to end early; the next one joins it */
-    struct lane *lane;      /* may be NULL */
+    struct worker *retired;  /* the last to end early; the next one joins it */
+    struct lane *lane;       /* may be NULL */
+    struct event_loop *loop; /* NULL, or in place of the workers and the lane */
     uint32_t running;
     const struct worker *quick_worker;
     uint32_t cost_ns[MAX_COMPONENTS][MAX_OPS_IN_MIX]; /* a moving average of each op's duration */

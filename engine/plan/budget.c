@@ -12,6 +12,11 @@
 #define STREAMS_PER_THREAD 16
 /* One serving, and the watches behind it. */
 #define THREADS_PER_POOL 4
+/* With TLS, one stream from a fast server can take half a CPU. */
+#define STREAMS_PER_LOOP 2
+#define DESCRIPTORS_PER_LOOP 8
+/* Idle connections stay open, to each of several endpoints. */
+#define CONNECTIONS_PER_REQUEST 2
 /* Allowances: the stack that a thread touches with its ring, and the program with its libraries. */
 #define THREAD_BYTES (96 * KIB)
 #define BASE_BYTES (24 * MIB)
@@ -75,8 +80,50 @@ static struct budget count_pools(const struct plan *plan, const struct workload 
     return budget;
 }
 
+static double requests_at_once(const struct exchanger *exchanger, const struct workload *workload)
+{
+    double requests = workload_demands(workload).side.bytes ? exchanger->parts_at_once : 0;
+    EACH_COMPONENT(component, workload) {
+        const uint64_t ranges =
+            divide_up(file_set_largest(&component->files), exchanger->range_bytes);
+        const bool in_parts =
+            component->reads_whole_files || component_uses(component, OP_READ_FILE);
+        requests +=
+            component->instances * (in_parts ? fmin((double)ranges, exchanger->parts_at_once) : 1);
+    }
+    return requests;
+}
+
+/* Each pool is one event loop. */
+static struct budget budget_of_exchanges(const struct plan *plan, const struct workload *workload,
+                                         uint32_t jobs)
+{
+    const struct exchanger *exchanger = plan->path_choice.backend->exchanger;
+    const struct demands demands = workload_demands(workload);
+    const double cpus = ceil(plan->resources.cpus);
+    const double requests = requests_at_once(exchanger, workload) * jobs;
+    struct budget budget = {
+        .pools =
+            (uint32_t)fmin(cpus, ceil((double)demands.pooled_streams * jobs / STREAMS_PER_LOOP)),
+        .dedicated_pools =
+            (uint32_t)fmin(cpus, ceil((double)demands.dedicated_streams * jobs / STREAMS_PER_LOOP)),
+        .populating_threads = (uint32_t)fmin(cpus, populating_threads(&plan->resources))};
+    /* One more renews the lease on the prefix. */
+    budget.other_threads =
+        budget.pools + budget.dedicated_pools + (demands.side.bytes ? jobs : 0) + 1;
+    budget.descriptors = SPARE_DESCRIPTORS + DESCRIPTORS_PER_LOOP * budget.other_threads +
+                         CONNECTIONS_PER_REQUEST * requests;
+    budget.memory_bytes =
+        BASE_BYTES + requests * exchanger->request_memory_bytes +
+        budget.other_threads * (double)(THREAD_BYTES + tally_size(workload->component_count));
+    budget.address_bytes = budget.memory_bytes + budget.other_threads * THREAD_STACK_BYTES;
+    return budget;
+}
+
 struct budget budget_for(const struct plan *plan, const struct workload *workload, uint32_t jobs)
 {
+    if (plan->path_choice.backend->exchanger)
+        return budget_of_exchanges(plan, workload, jobs);
     const struct resources *resources = &plan->resources;
     const struct demands demands = workload_demands(workload);
     const double streams = (double)demands.pooled_streams * jobs;

@@ -39,7 +39,12 @@ static bool refuse_remote(const struct run_options *options, const char *host,
     AUTO_FREE char *launch = launch_command(&hosts);
     AUTO_FREE char *alternative = launch_alternative(&hosts);
     AUTO_FREE char *arguments = strings_as_command(&options->arguments);
-    if (!(options->command & CLUSTER_COMMANDS))
+    if (text_is_one_of(host, "http https s3a gs az"))
+        return refuse(error, "bad-bucket",
+                      "aiload cannot measure an address that starts with %s://; give a bucket as "
+                      "s3://BUCKET/PREFIX, and its server's address as --endpoint",
+                      host);
+    if (!(options->command & CLUSTER_COMMANDS) || options->command == COMMAND_BASELINE)
         return refuse(error, "other-host", "%s is another host; run this command on that host",
                       host);
     return refuse(error, "other-host",

@@ -8,7 +8,8 @@
 
 static char *resolve(const char *entry, struct error *error)
 {
-    return store_for(entry)->resolve(mount_entry_path(entry), error);
+    const char *location = mount_entry_path(entry);
+    return store_for(location)->resolve(location, error);
 }
 
 bool plan_local_folders(struct run_options options, struct strings *folders, struct error *error)
@@ -54,6 +55,7 @@ static bool add_entry(struct plan *plan, size_t entry, struct error *error)
         return true;
     struct site *site = &plan->sites[plan->site_count++];
     site->path = xstrdup(folder);
+    site->options = &plan->options.store;
     if (!plan->store->survey(site, &plan->mounts.items[plan->mounts.count], error))
         return false;
     site->mount = &plan->mounts.items[plan->mounts.count++];
@@ -117,6 +119,11 @@ const struct site *plan_site_holding(const struct plan *plan, uint32_t job)
     return NULL;
 }
 
+const char *plan_io_name(const struct plan *plan)
+{
+    return plan->path_choice.backend->exchanger ? NULL : io_mode_names[plan->options.io];
+}
+
 bool plan_stays_buffered(const struct plan *plan)
 {
     return plan->options.cache == CACHE_DROP || workload_demands(&plan->workload).prefers_buffered;
@@ -130,7 +137,9 @@ void plan_choose_eviction(struct plan *plan)
     const bool evicts_all =
         is_shrunken && options->io == IO_BUFFERED && !options->auto_keeps_shrunken;
     EACH_COMPONENT(component, &plan->workload) {
-        if (options->cache == CACHE_AUTO)
+        if (!plan_io_name(plan))
+            component->drops_cache = false;
+        else if (options->cache == CACHE_AUTO)
             component->drops_cache = component->files.is_corpus || evicts_all;
         else
             component->drops_cache = options->cache == CACHE_DROP;
@@ -244,12 +253,28 @@ static bool check_same_mounts(const struct plan *plan, const struct record *resu
     return true;
 }
 
+static bool choose_store(struct plan *plan, struct error *error)
+{
+    const struct strings entries = plan->options.mounts;
+    plan->store = store_for(mount_entry_path(entries.items[0]));
+    EACH(entry, entries)
+        if (store_for(mount_entry_path(*entry)) != plan->store)
+            return refuse(error, "mixed-stores",
+                          "%s and %s are a folder and a bucket, and one run measures one kind; to "
+                          "compare them, use aiload sweep with a --dir for each",
+                          entries.items[0], *entry);
+    return true;
+}
+
 static bool plan_own_part(struct plan *plan, const struct record *resumed, struct error *error)
 {
     const struct run_options *options = &plan->options;
-    plan->store = store_for(options->mounts.items[0]);
-    if (!load_workload(plan, resumed, error) || !shape_workload(plan, resumed != NULL, error) ||
-        !find_sites(plan, error))
+    if (!choose_store(plan, error) || !load_workload(plan, resumed, error) ||
+        !shape_workload(plan, resumed != NULL, error))
+        return false;
+    if (plan->store->check_workload && !plan->store->check_workload(&plan->workload, error))
+        return false;
+    if (!find_sites(plan, error))
         return false;
     if (resumed && !check_same_mounts(plan, resumed, error))
         return false;
@@ -340,7 +365,7 @@ double plan_side_seconds(const struct plan *plan, double bytes_per_s)
     const struct side_files side = workload_demands(&plan->workload).side;
     if (!side.every_ns)
         return 0;
-    const uint64_t halts = MAX((plan->options.runtime_ns - 1) / side.every_ns, 1);
+    const uint64_t halts = side_files_writes(side, plan->options.runtime_ns);
     return (double)(halts + 1) * (double)side.bytes / bytes_per_s;
 }
 

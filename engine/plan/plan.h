@@ -37,6 +37,8 @@ bool plan_make(struct plan *plan, const struct workload *own_workload, const str
 /* The paths follow from the I/O mode, so this is the one way to change it. */
 void all_ranks_set_io(struct plan *plan, enum io_mode io);
 
+/* The I/O mode; NULL on a store that has no page cache to use or bypass. */
+const char *plan_io_name(const struct plan *plan);
 /* Whether direct I/O is a choice that only the user may make, given the workload and --cache. */
 bool plan_stays_buffered(const struct plan *plan);
 /* Applies --cache. Call it again after a change to the data set's size or the I/O mode. */

@@ -63,7 +63,7 @@ bool preflight_check_direct(const struct plan *plan, const char *folder, struct 
                             struct error *error)
 {
     const uint32_t alignment = workload_alignment(&plan->workload);
-    if (plan->options.io != IO_DIRECT)
+    if (plan->options.io != IO_DIRECT || !plan_io_name(plan))
         return true;
     if (direct.support == DIRECT_NO)
         return refuse(error, "no-direct-io",

@@ -155,8 +155,9 @@ static bool give_space_back(const struct work *work, struct error *error)
     strings_add(&folders, work->schedule->mount.path);
     observer_phase(observer, "giving the space back", "removing the files");
     testbed_close(&session->testbed);
-    return session->plan.store->clean(&folders, layout_set_name(&session->plan.workload).text,
-                                      &outcome, error);
+    const struct label name = layout_set_name(&session->plan.workload);
+    const struct clean_order order = {folders, .only_set = name.text};
+    return session->plan.store->clean(&order, &outcome, error);
 }
 
 bool precondition_run(struct session *session, struct schedule *schedule, struct error *error)

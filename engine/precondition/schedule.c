@@ -148,7 +148,7 @@ bool schedule_make(struct schedule *schedule, const char *folder, const char *re
     count_drives(schedule);
 
     AUTO(set_listings) sets = {0};
-    store_for(path)->list_sets(path, &sets, IGNORED);
+    store_for(path)->list_sets(path, NULL, &sets, IGNORED);
     const struct set_listing *unfinished = NULL;
     if (schedule->mount.preconditioned.started_utc &&
         flash_note_read(&schedule->mount, &schedule->note))

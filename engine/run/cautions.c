@@ -7,7 +7,7 @@ static void add_for_plan(const struct plan *plan, struct warning_list *own)
     EACH_COMPONENT(component, &plan->workload) {
         const uint32_t files = component->files.count;
         if (component->files.is_corpus && files < component->instances &&
-            plan->options.io == IO_BUFFERED)
+            text_equal(plan_io_name(plan), "buffered"))
             add_warning(
                 own, "readers-share-files",
                 "A job has %u file%s for its %u readers, so readers will read the same file at "
@@ -39,7 +39,8 @@ static void add_for_forecast(const struct plan *plan, struct warning_list *own)
                         limits);
     }
     for (const struct site *site = plan->sites; site < plan->sites + plan->site_count; site++)
-        if (plan->options.io == IO_DIRECT && workload_alignment(&plan->workload) < BLOCK_BYTES &&
+        if (text_equal(plan_io_name(plan), "direct") &&
+            workload_alignment(&plan->workload) < BLOCK_BYTES &&
             !site->filesystem.direct.alignment_bytes && !mount_sector_bytes(site->mount))
             add_warning(own, "unknown-alignment",
                         "%s does not say what alignment direct I/O needs, and may refuse "

@@ -180,7 +180,7 @@ static bool observe(struct testbed *testbed, const struct point_order *order, st
     const bool good = run_and_audit(testbed, order, jobs, seen, error);
     if (workload_demands(order->workload).side.bytes || layout_scratch_files(order->workload))
         EACH(job, jobs)
-            testbed->plan->store->clear_scratch(job->set, job->job);
+            testbed->plan->store->clear_scratch(job->set, job->job, testbed->observer);
     return good;
 }
 
@@ -231,17 +231,46 @@ static bool observe_whole_files(struct testbed *testbed, const struct point_orde
            observe(testbed, order, jobs, seen, error);
 }
 
+static struct bucket_traffic traffic_so_far(const struct store *store)
+{
+    return store->count_traffic ? store->count_traffic() : (struct bucket_traffic){0};
+}
+
+static uint64_t all_ranks_since(uint64_t before, uint64_t now)
+{
+    return (uint64_t)all_ranks_sum((double)(now - before));
+}
+
+static struct bucket_traffic all_ranks_traffic_since(const struct store *store,
+                                                     struct bucket_traffic before)
+{
+    struct bucket_traffic sum = traffic_so_far(store);
+    if (!store->count_traffic)
+        return sum;
+    struct requests *requests = &sum.requests;
+    for (enum request_kind kind = 0; kind < REQUEST_KIND_COUNT; kind++)
+        requests->of_kind[kind] =
+            all_ranks_since(before.requests.of_kind[kind], requests->of_kind[kind]);
+    requests->retries = all_ranks_since(before.requests.retries, requests->retries);
+    requests->throttled = all_ranks_since(before.requests.throttled, requests->throttled);
+    sum.read_bytes = all_ranks_since(before.read_bytes, sum.read_bytes);
+    sum.write_bytes = all_ranks_since(before.write_bytes, sum.write_bytes);
+    return sum;
+}
+
 bool measure_point(struct testbed *testbed, const struct point_order *order, struct point *point,
                    struct error *error)
 {
     AUTO_FREE struct job_sets jobs = files_own_jobs(testbed, order->load);
     AUTO(observation) seen = {0};
+    const struct bucket_traffic before = traffic_so_far(testbed->plan->store);
     const bool observed = order->follows_at_once
                               ? observe(testbed, order, jobs, &seen, error)
                               : observe_whole_files(testbed, order, jobs, &seen, error);
     if (!observed)
         return false;
     sum_up(order, jobs, &seen, point);
+    point->all_requests = all_ranks_traffic_since(testbed->plan->store, before);
     /* The next slice may be another variant's, which reaches the same files and knows nothing of
      * this one. */
     return !order->slicing || point->errors ||

@@ -180,7 +180,8 @@ static json_object *take_inventory(const struct plan *plan)
     AUTO(strings) folders = {0};
     for (size_t i = 0; i < plan->site_count; i++)
         strings_add(&folders, plan->sites[i].path);
-    return inventory_take(&folders);
+    AUTO(mounts) mounts = store_describe_all(&folders, &plan->options.store);
+    return inventory_take(mounts);
 }
 
 static void describe_client(json_object *client, const struct plan *plan)
@@ -211,7 +212,7 @@ static struct record *start_record(const struct session *session, enum record_ki
     js_set_text(record->tree, "engine", plan->engine);
     js_set(record->tree, "paths", fields_store(&kind_paths_fields, &plan->paths));
     js_set(record->tree, "unshared", js_new_strings(&plan->unshared));
-    js_set_text(record->tree, "io", io_mode_names[plan->options.io]);
+    js_set_text(record->tree, "io", plan_io_name(plan));
     js_set_text(record->tree, "suffix", suffix);
     js_set_text(record->tree, "label", session->settings->label);
     js_set_text(record->tree, "started_utc", format_utc(time(NULL)).text);

@@ -1,6 +1,9 @@
 #include "engine/sizing/baseline.h"
 
+#include "config/mounts.h"
+#include "engine/cluster/cluster.h"
 #include "engine/sizing/members.h"
+#include "engine/sizing/object_tests.h"
 #include "workloads/loader.h"
 
 /* Of the grid. */
@@ -57,6 +60,12 @@ bool baseline_prepare(struct run_options *options, struct baseline_options *base
         options->runtime_ns = 8 * NS_PER_S;
     options->io = IO_DIRECT;
     options->numa = "off";
+    if (mount_path_is_bucket(mount_entry_path(options->mounts.items[0])))
+        return object_tests_prepare(baseline, notices, workload, error);
+    if (cluster_has_several())
+        return refuse(error, "wrong-launcher",
+                      "the baseline of a mount works on one host only; run it with aiload, not "
+                      "with mpiexec and aiload-mpi");
     if (!baseline->streams)
         baseline->streams = (uint64_t)fmin(fmax(16, 4 * resources_survey().cpus), 256);
     uint64_t files = 0;
@@ -226,6 +235,8 @@ static bool run_job_sizes(struct session *session, uint64_t streams, struct erro
 bool baseline_run(struct session *session, const struct baseline_options *baseline,
                   struct error *error)
 {
+    if (mounts_are_buckets(session->plan.mounts))
+        return object_tests_run(session, error);
     if (!note_what_a_job_needs(session->record, error))
         return false;
     EACH_IN_ARRAY(corner, corners) {

@@ -89,6 +89,24 @@ static void learn(struct search *search, const struct point *point)
     }
 }
 
+/* A store that does not say how much room it has can fill up, and the loads that had room then
+ * decide. Returns false for any other failure. */
+static bool make_do_with_room(struct search *search, const struct error *error)
+{
+    struct bisect *bisect = &search->bisect;
+    if (!text_equal(error->code, STORE_FULL_CODE) || bisect->move != BISECT_PROBE ||
+        !bisect->passed)
+        return false;
+    if (cluster_leads())
+        observer_say(search->session->testbed.observer, "the search goes no higher: %s",
+                     error->message);
+    search->facts.cap = bisect->cap = bisect->passed;
+    search->facts.capped_by = LIMIT_CAPACITY;
+    record_put(search->session->record, "search", &search_facts_fields, &search->facts);
+    bisect_stop_probing(bisect);
+    return true;
+}
+
 /* NULL if the search found no load. */
 static char *suggest_ladder(const struct search *search)
 {
@@ -136,9 +154,10 @@ bool search_run(struct session *session, const struct search_limits *limits, str
     record_put(session->record, "search", &search_facts_fields, &search.facts);
     while (search.bisect.move != BISECT_DONE) {
         AUTO(point) point = {0};
-        if (!attempt(&search, &point, error))
+        if (attempt(&search, &point, error))
+            learn(&search, &point);
+        else if (!make_do_with_room(&search, error))
             return false;
-        learn(&search, &point);
     }
     conclude(&search);
     return true;

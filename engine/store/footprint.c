@@ -31,10 +31,7 @@ void footprints_mark(struct footprints footprints, const struct workload *worklo
                      struct stream_id owner, uint32_t file)
 {
     footprint *bits = footprints_of(footprints, owner.job);
-    const struct component *own = &workload->components[owner.component];
-    uint64_t index = (uint64_t)owner.instance * own->files.count + file;
-    for (const struct component *earlier = workload->components; earlier < own; earlier++)
-        index += (uint64_t)component_sets(earlier) * earlier->files.count;
+    const uint64_t index = layout_file_index(workload, owner, file);
     if (!footprint_covers(bits, index))
         atomic_fetch_or_explicit(&bits[index / 64], UINT64_C(1) << index % 64,
                                  memory_order_relaxed);

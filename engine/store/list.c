@@ -1,5 +1,5 @@
 #include "engine/store/store.h"
 
-extern const struct store mount_store;
+extern const struct store bucket_store, mount_store;
 
-const struct store *const stores[] = {&mount_store};
+const struct store *const stores[] = {&bucket_store, &mount_store, NULL};

@@ -15,7 +15,16 @@ DEFINE_FIELDS(clean_outcome, LIST(clean_outcome, removed, removed_set), FIELD(cl
 const struct store *store_for(const char *location)
 {
     const struct store *const *store = stores;
-    while (!text_starts_with(location, (*store)->scheme))
+    while (strncasecmp(location, (*store)->scheme, strlen((*store)->scheme)) != 0)
         store++;
     return *store;
+}
+
+struct mounts store_describe_all(const struct strings *locations,
+                                 const struct store_options *options)
+{
+    struct mounts mounts = {0};
+    EACH(location, *locations)
+        *APPEND(mounts) = store_describe(*location, options);
+    return mounts;
 }

@@ -1,5 +1,5 @@
 /* A store: what aiload does to the storage under test, as one table of functions. A mounted file
- * system is one. */
+ * system is one, and a bucket another. */
 #pragma once
 
 #include "config/choices.h"
@@ -23,6 +23,7 @@ struct site {
     char *path;
     struct filesystem filesystem;
     const struct mount *mount;
+    const struct store_options *options;
     enum io_mode io;
     struct capabilities capabilities;
     uint64_t folder_id;
@@ -38,7 +39,8 @@ struct dataset {
     bool unguarded;          /* it could not be locked */
     struct direct_io direct; /* where the site has direct I/O */
     struct capabilities capabilities;
-    int open_flags; /* for each op that opens a file */
+    int open_flags;       /* for each op that opens a file */
+    uint32_t range_bytes; /* if a loader fetches files in ranges of this size, and not by reads */
 };
 
 struct job_set {
@@ -87,6 +89,13 @@ struct set_listing {
 DECLARE_LIST(set_listings, struct set_listing);
 DECLARE_FIELDS(set_listings);
 
+struct clean_order {
+    struct strings locations;
+    const char *only_set; /* NULL for all of them */
+    const struct store_options *options;
+    const struct observer *observer;
+};
+
 struct removed_set {
     char *mount, *name;
     uint64_t files, bytes;
@@ -98,14 +107,25 @@ struct clean_outcome {
 };
 DECLARE_FIELDS(clean_outcome);
 
-/* No member may be NULL. */
+/* A failure to populate has this code where the store said that it is full. */
+#define STORE_FULL_CODE "store-full"
+
+/* One point, for an estimate of its requests. */
+struct usage_forecast {
+    const struct workload *workload;
+    uint32_t jobs;
+    double missing_jobs; /* whose files are to be written first */
+    uint64_t warmup_ns, runtime_ns;
+};
+
+/* Only the last three members may be NULL. */
 struct store {
-    const char *scheme; /* with which its locations start */
+    const char *scheme; /* with which its locations start, in any case */
 
     /* The one name for a location. The caller frees it. */
     char *(*resolve)(const char *location, struct error *error);
     /* What the location is on now, by which a sweep knows it again. */
-    struct mount (*describe)(const char *location);
+    struct mount (*describe)(const char *location, const struct store_options *options);
     /* Fills in the site's file system, and describes it. Writes nothing. */
     bool (*survey)(struct site *site, struct mount *description, struct error *error);
     /* The caller has set `choice->limit`. Adds a notice if `auto` cannot have what it prefers. */
@@ -139,7 +159,7 @@ struct store {
     /* For the files that a point makes and removes again. */
     bool (*prepare_scratch)(const struct dataset *set, const struct workload *workload,
                             uint32_t job, struct error *error);
-    void (*clear_scratch)(const struct dataset *set, uint32_t job);
+    void (*clear_scratch)(const struct dataset *set, uint32_t job, const struct observer *observer);
     uint64_t (*leftover_bytes)(const struct dataset *set); /* that open_set would remove */
 
     /* NULL if the kernel's counters show which reads reach the storage. The caller frees it. */
@@ -148,18 +168,30 @@ struct store {
     /* Makes all that was written durable. */
     bool (*flush)(const struct dataset *set, struct error *error);
 
-    bool (*list_sets)(const char *location, struct set_listings *sets, struct error *error);
-    /* Removes nothing if any set is in use. `only_set` may be NULL for all of them. */
-    bool (*clean)(const struct strings *locations, const char *only_set,
-                  struct clean_outcome *outcome, struct error *error);
+    bool (*list_sets)(const char *location, const struct store_options *options,
+                      struct set_listings *sets, struct error *error);
+    /* Removes nothing if any set is in use. */
+    bool (*clean)(const struct clean_order *order, struct clean_outcome *outcome,
+                  struct error *error);
+
+    /* Refuses a workload that needs what the store lacks, before the store is reached. */
+    bool (*check_workload)(const struct workload *workload, struct error *error);
+    /* For a store that charges by the request: all that this process has sent it so far, and what a
+     * point would send. */
+    struct bucket_traffic (*count_traffic)(void);
+    struct requests (*estimate_requests)(const struct usage_forecast *forecast);
 };
 
-/* Ends in the one that takes any location. */
+/* The last takes any location, and NULL follows it. */
 extern const struct store *const stores[];
 
 const struct store *store_for(const char *location);
 
-static inline struct mount store_describe(const char *location)
+static inline struct mount store_describe(const char *location, const struct store_options *options)
 {
-    return store_for(location)->describe(location);
+    return store_for(location)->describe(location, options);
 }
+
+/* Each of the locations, as an inventory has them. */
+struct mounts store_describe_all(const struct strings *locations,
+                                 const struct store_options *options);

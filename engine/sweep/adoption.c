@@ -66,7 +66,8 @@ static struct settings_to_use settings_of(const struct sweep *sweep, size_t numb
         number < sweep->state.mounts.count ? &sweep->state.mounts.items[number] : NULL;
     if (!variant->folder)
         add_building(&use, sweep, variant);
-    else if (mount && mount->source && mount->mount_point && mount->type && mount->options)
+    else if (mount && !mount->bucket.name && mount->source && mount->mount_point && mount->type &&
+             mount->options)
         use.fstab = fstab_line(mount->source, mount->mount_point, mount->type, mount->options);
     if (variant->tunings.count)
         strings_add(&use.commands, "# These last until a reboot. To keep them, use /etc/sysctl.d, "

@@ -6,7 +6,6 @@
 #include "engine/sweep/cell.h"
 #include "engine/sweep/variant_mount.h"
 #include "reports/measure/blame.h"
-#include "workloads/stored.h"
 
 #define BUSY_SHARE (2.0 / 3)
 #define PROBE_NS (2 * NS_PER_S)
@@ -129,15 +128,16 @@ static void set_load(struct sweep *sweep, const struct prober *prober, const cha
 
 /* The probes' further jobs would leave this mount fuller than the others. A set that was there
  * before them may serve other runs, and so stays. */
-static bool remove_probed_set(const struct plan *plan, struct set_listings before,
-                              struct error *error)
+static bool remove_probed_set(const struct sweep *sweep, const struct plan *plan, const char *name,
+                              struct set_listings before, struct error *error)
 {
-    const struct label name = layout_set_name(&plan->workload);
     EACH(set, before)
-        if (text_equal(set->name, name.text))
+        if (text_equal(set->name, name))
             return true;
     AUTO(clean_outcome) outcome = {0};
-    return plan->store->clean(&plan->options.mounts, name.text, &outcome, error);
+    const struct clean_order order = {plan->options.mounts, name, &plan->options.store,
+                                      sweep->observer};
+    return plan->store->clean(&order, &outcome, error);
 }
 
 static bool probe_variant(struct sweep *sweep, const struct variant *variant, struct error *error)
@@ -149,13 +149,14 @@ static bool probe_variant(struct sweep *sweep, const struct variant *variant, st
     if (!cell_plan(&cell, sweep, variant, NULL, error))
         return false;
     AUTO(set_listings) before = {0};
-    plan->store->list_sets(cell.folder, &before, IGNORED);
+    plan->store->list_sets(cell.folder, &plan->options.store, &before, IGNORED);
     struct prober prober = {.sweep = sweep, .session = &cell.session};
     if (!testbed_open(&cell.session.testbed, plan, sweep->observer, error) ||
         !find_what_it_carries(&prober, error))
         return false;
+    AUTO_FREE char *name = xstrdup(basename(cell.session.testbed.sets[0].path));
     testbed_close(&cell.session.testbed);
-    if (variant->folder && !remove_probed_set(plan, before, error))
+    if (variant->folder && !remove_probed_set(sweep, plan, name, before, error))
         return false;
     set_load(sweep, &prober, variant->label);
     return true;

@@ -159,7 +159,7 @@ static void warn_of_twins(struct sweep *sweep, size_t index)
 static struct mount mount_to_be(const struct sweep *sweep, const struct variant *variant)
 {
     if (variant->folder)
-        return store_describe(variant->folder);
+        return store_describe(variant->folder, &sweep->run.store);
     struct mount mount = {.type = xstrdup(variant->recipe.fs), .read_ahead_bytes = NAN};
     if (!sweep->options.image_bytes) {
         mount.devices = identity_stack(sweep);

@@ -161,6 +161,32 @@ static bool choose_windows(struct sweep *sweep, struct error *error)
     return true;
 }
 
+static bool spans_stores(const struct matrix *matrix)
+{
+    EACH(variant, matrix->variants)
+        if (variant->folder &&
+            store_for(variant->folder) != store_for(matrix->variants.items[0].folder))
+            return true;
+    return false;
+}
+
+static bool choose_metric(struct sweep *sweep, const struct workload *workload, struct error *error)
+{
+    struct settings *settings = sweep->settings;
+    const struct kind_report *lead = kind_leading(workload->has);
+    const bool has_unlike_ops = lead->metric_across_stores && spans_stores(&sweep->matrix);
+    if (!settings_given(settings, SETTING(metric)))
+        settings->metric = has_unlike_ops ? lead->metric_across_stores : lead->metric;
+    if (has_unlike_ops && figure_needs_like_ops(figure_of_metric(settings->metric)))
+        return refuse(
+            error, "wrong-metric",
+            "--metric %s is about single ops, and %s makes larger ones on a bucket than on "
+            "a mount; leave --metric out, to compare by %s",
+            compare_metric_names[settings->metric], workload->name,
+            compare_metric_names[lead->metric_across_stores]);
+    return true;
+}
+
 /* A task chooses its own load and needs no warm-up, and each kind has its own metric. */
 static bool follow_workload(struct sweep *sweep, struct error *error)
 {
@@ -169,8 +195,8 @@ static bool follow_workload(struct sweep *sweep, struct error *error)
     if (!cell_plan(&cell, sweep, sweep->matrix.variants.items, NULL, error))
         return false;
     const struct plan *plan = &cell.session.plan;
-    if (!settings_given(settings, SETTING(metric)))
-        settings->metric = kind_leading(plan->workload.has)->metric;
+    if (!choose_metric(sweep, &plan->workload, error))
+        return false;
     if (!workload_demands(&plan->workload).is_a_task)
         return true;
     sweep->state.task_needs_size = true;

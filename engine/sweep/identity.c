@@ -52,7 +52,7 @@ static bool check_folder(const struct sweep *sweep, size_t index, const char *fo
     if (earlier)
         was = earlier->host.mounts.items;
     struct mount *now = APPEND(*seen);
-    *now = store_describe(folder);
+    *now = store_describe(folder, &sweep->run.store);
     if (!mount_check_same(was, now, error))
         return false;
     /* Cells say what they ran with, but slices are described only once. */
@@ -92,9 +92,9 @@ static bool establish_mounts(struct sweep *sweep, struct error *error)
     return true;
 }
 
-static void add_stack(struct devices *stack, const char *folder)
+static void add_stack(const struct sweep *sweep, struct devices *stack, const char *folder)
 {
-    AUTO(mount) mount = store_describe(folder);
+    AUTO(mount) mount = store_describe(folder, &sweep->run.store);
     fields_copy(&devices_fields, stack, &mount.devices);
 }
 
@@ -103,9 +103,9 @@ struct devices identity_stack(const struct sweep *sweep)
     struct devices stack = {0};
     EACH(variant, sweep->matrix.variants)
         if (variant->folder)
-            add_stack(&stack, variant->folder);
+            add_stack(sweep, &stack, variant->folder);
     if (sweep->options.image_bytes)
-        add_stack(&stack, sweep->options.image_dir);
+        add_stack(sweep, &stack, sweep->options.image_dir);
     EACH(path, sweep->options.devices) {
         AUTO_FREE char *name = device_name_at(*path);
         if (!name)

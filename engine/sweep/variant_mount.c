@@ -115,7 +115,7 @@ bool variant_begin_turn(struct sweep *sweep, const struct variant *variant, stru
         return false;
     sweep->mount.folder = xstrdup(folder);
     sweep->mount.options = variant->recipe.mount_options;
-    AUTO(mount) mount = store_describe(folder);
+    AUTO(mount) mount = store_describe(folder, &sweep->run.store);
     if (!retune_apply(sweep->output.path, variant->tunings, mount.devices, &sweep->mount.locks,
                       error))
         return false;
@@ -139,7 +139,7 @@ bool variant_end_turn(struct sweep *sweep, const struct variant *variant, struct
     if (!folder || !variant->remounts)
         return true;
     /* XFS, for one, answers a sync from its log, and writes the inodes only when it unmounts. */
-    AUTO(mount) mount = store_describe(folder);
+    AUTO(mount) mount = store_describe(folder, &sweep->run.store);
     const struct mounts counted = {&mount, 1};
     const double before_bytes = drives_written_bytes(counted);
     double seconds = 0;

@@ -87,6 +87,9 @@ static void compare_groups(struct comparison *comparison, struct groups groups,
 static bool make_groups(struct groups *groups, struct records records, struct question question,
                         struct error *error)
 {
+    if (records_are_baselines(records))
+        return refuse(error, "damaged-sweep",
+                      "the sweep is damaged, since it holds baselines; start a new sweep");
     if (!groups_make(groups, records, error))
         return false;
     const struct figure_spec *spec = &figure_specs[question.metric];

@@ -41,7 +41,8 @@ static struct curve curve_of(struct group group)
 static void add_detail(struct details *details, const struct matchup *matchup, const char *name,
                        struct figure figure)
 {
-    if (isnan(figure_mean(matchup->variant, &figure)))
+    if (isnan(figure_mean(matchup->variant, &figure)) ||
+        (matchup_has_unlike_ops(matchup) && figure_needs_like_ops(figure.kind)))
         return;
     *APPEND(*details) = (struct detail){
         .contrast = contrast_of(matchup->reference, matchup->variant, &figure, matchup->confidence),

@@ -28,8 +28,7 @@ static void add_remarks_on_run(struct warning_list *remarks, const struct record
                          run->warnings.sentences.items[i]);
 }
 
-/* A remark that several variants share is said once. */
-static void add_shared_remarks(struct warning_list *warnings, struct groups groups)
+void remarks_add_of_runs(struct warning_list *warnings, struct groups groups)
 {
     AUTO(string_lists) by_group = {0};
     AUTO(warning_list) all = {0};
@@ -117,7 +116,7 @@ static void warn_of_misses(struct warning_list *warnings, const struct group *gr
 void remarks_add(struct warning_list *warnings, struct groups groups, struct question question)
 {
     differences_warn_of_methods(groups, question.io_varies, warnings);
-    add_shared_remarks(warnings, groups);
+    remarks_add_of_runs(warnings, groups);
     for (size_t i = 1; i < groups.count; i++) {
         const struct matchup matchup = matchup_of(groups, i, question);
         AUTO(overlap) overlap = overlap_of(&matchup, question.metric);

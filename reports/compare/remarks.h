@@ -4,3 +4,5 @@
 #include "reports/judge/matchup.h"
 
 void remarks_add(struct warning_list *warnings, struct groups groups, struct question question);
+/* Only the runs' own warnings. One that several variants share is said once. */
+void remarks_add_of_runs(struct warning_list *warnings, struct groups groups);

@@ -154,6 +154,19 @@ void tables_add_flushes(xmlNode *section, const struct comparison *comparison)
     }
 }
 
+void tables_list_differences(xmlNode *section, const struct strings *labels,
+                             struct differences differences)
+{
+    xmlNode *table = document_table(section, "Setting|Variant|Value");
+    EACH(difference, differences) {
+        for (size_t i = 0; i < labels->count; i++) {
+            xmlNode *row = document_named_row(table, i ? "" : difference->what);
+            document_text_cell(row, labels->items[i]);
+            document_text_cell(row, difference->values.items[i]);
+        }
+    }
+}
+
 void tables_add_differences(xmlNode *section, const struct comparison *comparison)
 {
     const struct compared_variants variants = comparison->variants;
@@ -173,14 +186,10 @@ void tables_add_differences(xmlNode *section, const struct comparison *compariso
                                known < variants.count ? "others" : "runs");
         return;
     }
-    xmlNode *table = document_table(section, "Setting|Variant|Value");
-    EACH(difference, comparison->differences) {
-        for (size_t i = 0; i < variants.count; i++) {
-            xmlNode *row = document_named_row(table, i ? "" : difference->what);
-            document_text_cell(row, variants.items[i].label);
-            document_text_cell(row, difference->values.items[i]);
-        }
-    }
+    AUTO(strings) labels = {0};
+    EACH(variant, variants)
+        strings_add(&labels, variant->label);
+    tables_list_differences(section, &labels, comparison->differences);
 }
 
 /* One figure of one variant. It borrows from the comparison. */

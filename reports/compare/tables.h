@@ -10,6 +10,9 @@ void tables_add_ranking(xmlNode *section, const struct comparison *comparison);
 void tables_add_findings(xmlNode *section, const struct comparison *comparison);
 void tables_add_traffic(xmlNode *section, const struct comparison *comparison);
 void tables_add_flushes(xmlNode *section, const struct comparison *comparison);
+/* Each difference has a value for each label. */
+void tables_list_differences(xmlNode *section, const struct strings *labels,
+                             struct differences differences);
 void tables_add_differences(xmlNode *section, const struct comparison *comparison);
 /* Every figure of every variant, those that belong together side by side. */
 void tables_add_details(xmlNode *section, const struct comparison *comparison);

@@ -207,7 +207,7 @@ void why_explain(struct compared_variant *variant, const struct matchup *matchup
     explain_stops(&variant->why, matchup->reference);
     explain_stops(&variant->why, matchup->variant);
     /* At unlike loads, latencies would differ on the same storage. */
-    if (load && matchup->question.metric != FIGURE_CPU) {
+    if (load && matchup->question.metric != FIGURE_CPU && !matchup_has_unlike_ops(matchup)) {
         AUTO_FREE struct movers movers = movers_at(overlap, load, matchup->confidence);
         explain_ops(&variant->why, movers);
     }

@@ -18,11 +18,27 @@ static void copy_fact(struct tags *facts, const char *name, json_object *value)
         facts_add(facts, name, hardware_value(value, ""));
 }
 
+static void add_bucket_facts(struct tags *facts, const struct mount *mount)
+{
+    const struct bucket_facts *bucket = &mount->bucket;
+    facts_add(facts, "bucket", bucket->name);
+    facts_add(facts, "endpoints", mount->source);
+    facts_add(facts, "server", bucket->server);
+    facts_add(facts, "TLS", bucket->tls ? "yes" : "no");
+    facts_add(facts, "encryption", bucket->encryption);
+    facts_add(facts, "versioning", bucket->versioning);
+    facts_add(facts, "proxy", text_or(bucket->proxy, "none"));
+}
+
 static void add_storage_facts(struct tags *facts, const struct mount *mount)
 {
     AUTO_FREE struct devices drives = {0};
     devices_list_drives(mount->devices, &drives);
     facts_add(facts, "file system", mount->type);
+    if (mount->bucket.name) {
+        add_bucket_facts(facts, mount);
+        return;
+    }
     facts_add(facts, "mount options", mount->options);
     facts_add(facts, "export", mount_is_nfs(mount) ? mount->source : NULL);
     if (text_equal(mount->type, "xfs"))
@@ -69,7 +85,7 @@ static void add_other_mounts(struct tags *facts, const struct record *run)
     AUTO_FREE char *others =
         kinds.count > 1 ? strings_join(&(struct strings){kinds.items + 1, kinds.count - 1}, "; ")
                         : xstrdup("like the first");
-    if (kinds.count)
+    if (kinds.count && !record_is_of_bucket(run))
         facts_add(facts, "other mounts", others);
 }
 
@@ -127,8 +143,9 @@ static void add_method_facts(struct tags *facts, const struct record *run)
     facts_add(facts, "workload", run->workload.name);
     if (source)
         facts_addf(facts, "workload's definition", "%08x", XXH32(source, strlen(source), 0));
-    facts_add(facts, "engine", run->engine);
-    AUTO_FREE char *paths = record_paths_text(run);
+    /* A bucket has only one way in, so that is part of the system and no choice of method. */
+    facts_add(facts, "engine", record_is_of_bucket(run) ? NULL : run->engine);
+    AUTO_FREE char *paths = record_is_of_bucket(run) ? NULL : record_paths_text(run);
     char *remark = paths ? strstr(paths, " (") : NULL;
     if (remark) /* on how the paths fared, which is an outcome and no part of the method */
         *remark = 0;
@@ -155,6 +172,8 @@ static void add_method_facts(struct tags *facts, const struct record *run)
     else if (!isnan(run->settings.runtime_s))
         facts_addf(facts, "timing", "%g s of warm-up and %g s measured", run->settings.warmup_s,
                    run->settings.runtime_s);
+    if (run->tests.count)
+        facts_addf(facts, "queue depth", "%" PRIu64, run->tests.items[0].test.streams);
     if (run->kind == KIND_SEARCH)
         facts_addf(facts, "bound on latency", "mean %s, p99 %s",
                    format_number(run->settings.max_latency_ms, 3).text,
@@ -280,6 +299,8 @@ struct strings differences_in_method(const struct matchup *matchup)
     EACH(difference, differences)
         if (!is_meant(difference, matchup->question.io_varies))
             strings_add(&names, difference->what);
+    if (matchup_has_unlike_ops(matchup) && figure_needs_like_ops(matchup->question.metric))
+        strings_add(&names, "size of an op");
     return names;
 }
 

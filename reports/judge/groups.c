@@ -27,15 +27,16 @@ static struct group *add_group(struct groups *groups, const char *label, const c
 
 bool groups_make(struct groups *groups, struct records records, struct error *error)
 {
+    const bool are_baselines = records_are_baselines(records);
     for (size_t number = 1; number <= records.count; number++) {
         struct record *record = records.items[number - 1];
         AUTO_FREE char *product = record_product(record, NULL);
         const char *name =
             text_or(record->suffix, *product ? product : text_or(record->imported_from, "result"));
-        if (!record_has_score(record))
+        if (!record_has_score(record) && !are_baselines)
             return refuse(error, "nothing-to-compare",
                           "result %zu (%s) is a %s, which has no score or load points to "
-                          "compare; give results of run or search",
+                          "compare; give results of run or search, or only baselines",
                           number, name, record_kinds[record->kind].noun);
         struct group *group = group_named(*groups, record->label);
         if (!group || !group->labelled)

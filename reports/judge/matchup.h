@@ -21,6 +21,13 @@ struct matchup {
     double confidence; /* of each interval */
 };
 
+static inline bool matchup_has_unlike_ops(const struct matchup *matchup)
+{
+    return matchup->reference->runs.count && matchup->variant->runs.count &&
+           records_have_unlike_ops(matchup->reference->runs.items[0],
+                                   matchup->variant->runs.items[0]);
+}
+
 /* The figures that get an interval and a say in the verdict. The metric is the first. */
 struct judged_figures {
     enum figure_kind items[MAX_FIGURES];

@@ -68,7 +68,7 @@ static bool pause_covers_bound(const struct point *point, const struct rule_outc
 static bool cpus_were_used_up(const struct generator_figures *generator)
 {
     return generator->cpu_share >= CPU_BOUND_SHARE ||
-           generator->shared_ring.cpu_share >= CPU_BOUND_SHARE ||
+           generator_busiest_thread_share(generator) >= CPU_BOUND_SHARE ||
            generator->throttled_share >= BOUND_THROTTLED_SHARE ||
            (generator->host_cpu_share >= CPU_BOUND_SHARE &&
             generator->idle_lateness_ms > LATE_GENERATOR_MS);
@@ -111,6 +111,9 @@ enum limit blame_weigh(const struct point *point)
         return LIMIT_IO;
     if (pause_covers(point, 2) || point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
         return LIMIT_UNCLEAR;
+    /* Replies that wait for a full event loop would look like the server's latency. */
+    if (generator->event_loop_cpu_share >= CPU_BOUND_SHARE)
+        return LIMIT_GENERATOR;
     if (generator->waiting_share > 0.5 || share.low >= CLEAR_MAJORITY ||
         (share.low > 1 - CLEAR_MAJORITY && cpus_were_used_up(generator)))
         return LIMIT_GENERATOR;
@@ -144,7 +147,7 @@ enum generator_cause blame_generator_cause(const struct point *point)
     if (generator->throttled_share >= BOUND_THROTTLED_SHARE)
         return CAUSE_CPU_QUOTA;
     /* Free CPUs help neither a thread that has a whole one, nor a pool that may not grow. */
-    if (generator->shared_ring.cpu_share >= CPU_BOUND_SHARE || generator->out_of_threads)
+    if (generator_busiest_thread_share(generator) >= CPU_BOUND_SHARE || generator->out_of_threads)
         return CAUSE_GENERATOR;
     if (cpus_were_contended(generator) && blame_other_cpu_share(point) >= CROWDING_CPU_SHARE)
         return CAUSE_OTHER_PROGRAMS;

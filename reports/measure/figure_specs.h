@@ -67,6 +67,12 @@ extern struct figure_spec figure_specs[MAX_FIGURES];
 #define KIND_FIGURE(member) .key = #member, .offset = offsetof(struct point, parts.member)
 
 enum figure_kind figure_of_metric(enum compare_metric metric);
+/* Whether it is about single ops of any kind, and so says nothing where those differ in size. */
+static inline bool figure_needs_like_ops(enum figure_kind kind)
+{
+    return kind < FIRST_FIGURE_OF_KINDS && figure_specs[kind].is_per_op;
+}
+
 /* Whether a workload with these kinds of load has the figure. */
 bool figure_applies(enum figure_kind kind, const bool *has);
 /* NAN where the point does not hold it. */

@@ -59,8 +59,10 @@ struct kind_report {
     void (*add_probe_cells)(xmlNode *row, const struct point *probe);
     struct label (*unit)(const struct stored_workload *workload); /* of load: "H100 accelerators" */
     enum compare_metric metric; /* by which its runs are compared, unless the user says otherwise */
-    bool is_a_task;             /* as workloads/load_kind.h says; its reports then show no score */
-    bool is_rehearsed;          /* a run is held to the rehearsal rules */
+    /* Takes its place between a mount and a bucket, where the kind's ops differ in size. */
+    enum compare_metric metric_across_stores;
+    bool is_a_task;    /* as workloads/load_kind.h says; its reports then show no score */
+    bool is_rehearsed; /* a run is held to the rehearsal rules */
     /* The first sentence of a report, which the caller frees. It must have this one. */
     char *(*conclude)(const struct record *record);
     /* The `answer` of a complete search, once the rest of `sizing` and the score are known. */

@@ -72,6 +72,7 @@ static struct generator_figures generator_evidence(const struct measurement *m)
         .threads = tally->threads,
         .threads_in_place =
             m->placed ? (double)(tally->threads - MIN(tally->threads, tally->threads_astray)) : NAN,
+        .event_loop_cpu_share = tally->event_loop_cpu_share > 0 ? tally->event_loop_cpu_share : NAN,
         .out_of_threads = tally->threads_denied > 0,
         .ringless_transfers = tally->ringless_transfers,
         .shared_ring = {.transfers = tally->shared_ring_transfers,
@@ -186,6 +187,8 @@ struct point point_from_measurement(const struct measurement *m)
         .open_ms = histogram_summary(&m->tally->opens),
         .transfer_ms = histogram_summary(&m->tally->transfers),
         .fsync_ms = histogram_summary(&m->tally->fsyncs),
+        .first_byte_ms = histogram_summary(&m->tally->first_bytes),
+        .requests = m->tally->requests,
         .ops = by_kind(m, TALLY_ALL),
         .generator = generator_evidence(m),
         .parts = m->parts,

@@ -8,7 +8,8 @@ enum op_path {
     PATH_CALL,        /* a plain system call */
     PATH_OWN_RING,    /* its thread's ring, at a depth of one */
     PATH_SHARED_RING, /* in batches with other streams' transfers */
-    PATH_MAPPING
+    PATH_MAPPING,
+    PATH_REQUEST /* not to the kernel's file systems at all, but to a server over HTTP */
 };
 
 extern const char *const op_path_names[];
@@ -17,6 +18,7 @@ extern const char *const op_path_names[];
 struct capabilities {
     bool own_ring_reads, own_ring_writes;
     bool shares_ring;
+    bool sends_requests; /* and nothing else, as to a bucket */
 };
 
 /* Those that --engine io_uring gives each thread. A ring hands a buffered write to a kernel worker

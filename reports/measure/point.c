@@ -6,14 +6,15 @@
 #define SLOW_RATIO 2
 #define SLOW_MIN_MS 0.1
 
-static const char *const group_names[] = {"", "corner", "curve", "grid", "ceiling", NULL};
+static const char *const group_names[] = {"",        "corner",  "curve", "grid",
+                                          "ceiling", "objects", NULL};
 
-enum { IS_TEST = 1, TELLS_STEADINESS = 2 };
+enum { IS_TEST = 1, TELLS_STEADINESS = 2, ON_BUCKET = 4 };
 
 static uint32_t traits_of(const void *value)
 {
     const struct point *point = value;
-    return (point->test.name ? IS_TEST : 0U) |
+    return (point->test.name ? IS_TEST : 0U) | (point_is_on_bucket(point) ? ON_BUCKET : 0U) |
            (steadiness_is_known(point->steady) ? TELLS_STEADINESS : 0U);
 }
 
@@ -43,6 +44,7 @@ static DEFINE_FIELDS_BY_TRAITS(
     FIELDS(generator_figures, behind_share, cpu_wait_share, on_cpu_share, throttled_share, threads),
     WHOLE(generator_figures, threads_in_place),
     FIELDS(generator_figures, out_of_threads, ringless_transfers, huge_page_share),
+    FIELD(generator_figures, event_loop_cpu_share, .optional = true),
     NESTED(generator_figures, shared_ring, shared_ring_figures, .only = SHARED_A_RING));
 
 static DEFINE_FIELDS(client_figures, FIELDS(client_figures, name, jobs),
@@ -80,6 +82,9 @@ DEFINE_FIELDS_BY_TRAITS(
     NESTED(point, latency_ms, latencies), NESTED(point, from_schedule_ms, latencies),
     FIELD(point, files_per_s), NESTED(point, open_ms, latencies),
     NESTED(point, transfer_ms, latencies), NESTED(point, fsync_ms, latencies),
+    NESTED(point, first_byte_ms, latencies, .only = ON_BUCKET),
+    NESTED(point, requests, requests, .only = ON_BUCKET),
+    NESTED(point, all_requests, bucket_traffic, .only = ON_BUCKET),
     INLINE(point, parts, point_parts), MAP(point, ops, op_figures),
     MAP(point, components, component_figures), LIST(point, rules, rule_outcome),
     NESTED(point, generator, generator_figures),
@@ -111,6 +116,16 @@ double point_wall_seconds(const struct point *point)
 bool point_is_unsteady(const struct point *point)
 {
     return steadiness_is_known(point->steady) && !point->steady.reached;
+}
+
+bool point_is_on_bucket(const struct point *point)
+{
+    return requests_total(&point->requests) || requests_total(&point->all_requests.requests);
+}
+
+double generator_busiest_thread_share(const struct generator_figures *generator)
+{
+    return fmax(generator->shared_ring.cpu_share, generator->event_loop_cpu_share);
 }
 
 bool point_mostly_cached(const struct point *point)

@@ -4,6 +4,7 @@
 
 #include "reports/measure/drives.h"
 #include "reports/measure/nfs.h"
+#include "reports/measure/requests.h"
 #include "reports/measure/rules.h"
 #include "reports/measure/steadiness.h"
 
@@ -38,6 +39,7 @@ struct generator_figures {
     double huge_page_share; /* granted, of those that the I/O buffers asked for; NAN if none did */
     uint64_t threads, ringless_transfers;
     struct shared_ring_figures shared_ring;
+    double event_loop_cpu_share; /* of one CPU, by the busiest loop; NAN except on a bucket */
     bool out_of_threads;
 };
 
@@ -64,7 +66,7 @@ struct populating {
     double seconds;
 };
 
-enum test_group { GROUP_NONE, GROUP_CORNER, GROUP_CURVE, GROUP_GRID, GROUP_CEILING };
+enum test_group { GROUP_NONE, GROUP_CORNER, GROUP_CURVE, GROUP_GRID, GROUP_CEILING, GROUP_OBJECTS };
 
 /* What a baseline's point ran. */
 struct baseline_test {
@@ -99,6 +101,10 @@ struct point {
     struct latencies latency_ms, from_schedule_ms;
     double files_per_s;
     struct latencies open_ms, transfer_ms, fsync_ms;
+    /* These three on a bucket. The last has the populating and the warm-up too. */
+    struct latencies first_byte_ms;
+    struct requests requests;
+    struct bucket_traffic all_requests;
     struct point_parts parts;
     struct ops_by_kind ops;
     DECLARE_LIST(point_components, struct component_figures) components;
@@ -123,6 +129,10 @@ double point_wall_seconds(const struct point *point);
 
 /* Whether the window was long enough to tell, and its latency did not hold steady. */
 bool point_is_unsteady(const struct point *point);
+
+bool point_is_on_bucket(const struct point *point);
+/* Of one CPU, by the busiest thread that keeps many ops in flight; NAN or 0 without one. */
+double generator_busiest_thread_share(const struct generator_figures *generator);
 
 /* Above half, the typical op is one that memory served. */
 #define CACHE_SHARE_LIMIT 0.5

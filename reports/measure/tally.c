@@ -39,6 +39,9 @@ void tally_merge(struct tally *into, const struct tally *from)
     histogram_merge(&into->opens, &from->opens);
     histogram_merge(&into->transfers, &from->transfers);
     histogram_merge(&into->fsyncs, &from->fsyncs);
+    histogram_merge(&into->first_bytes, &from->first_bytes);
+    requests_add(&into->requests, &from->requests);
+    into->event_loop_cpu_share = fmax(into->event_loop_cpu_share, from->event_loop_cpu_share);
     into->files_opened += from->files_opened;
     into->never_issued += from->never_issued;
     into->errors += from->errors;

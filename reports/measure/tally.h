@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/kinds/list.h"
+#include "reports/measure/requests.h"
 #include "workloads/layout.h"
 
 struct op_tally {
@@ -46,6 +47,11 @@ struct tally {
     uint128_t shared_ring_added_ns; /* to those, at the most */
     uint64_t shared_ring_depth;     /* the sum of each ring's most transfers in flight */
     double shared_ring_cpu_share;   /* of one CPU, by the busiest ring's thread */
+
+    /* On a bucket: */
+    struct requests requests;
+    struct histogram first_bytes;
+    double event_loop_cpu_share; /* of one CPU, by the busiest loop */
 
     struct component_tally components[];
 };

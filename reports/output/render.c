@@ -17,16 +17,17 @@ static xmlNode *start_document(const struct record *record, json_object *sut)
 
 static void describe_findings(xmlNode *root, const struct record *record)
 {
-    if (record->kind == KIND_BASELINE) {
+    if (record->kind == KIND_BASELINE && record_is_of_bucket(record)) {
+        bucket_describe_baseline(root, record);
+    } else if (record->kind == KIND_BASELINE) {
         baseline_describe(root, record);
-        return;
-    }
-    if (record->kind == KIND_PRECONDITION) {
+    } else if (record->kind == KIND_PRECONDITION) {
         rounds_describe(root, record);
-        return;
+    } else {
+        answer_describe(root, record);
+        performance_summary(root, record);
     }
-    answer_describe(root, record);
-    performance_summary(root, record);
+    bucket_describe_requests(root, record);
 }
 
 char *render_summary(const struct record *record)

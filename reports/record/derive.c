@@ -61,7 +61,7 @@ void record_update(struct record *record, enum record_status status)
     }
     warning_list_free(&record->warnings);
     warnings_of(record, &record->warnings);
-    if (record->kind == KIND_BASELINE)
+    if (record->kind == KIND_BASELINE && !record_is_of_bucket(record))
         ceiling_derive(record);
     js_set(record->tree, "warnings", js_new_strings(&record->warnings.sentences));
     js_set(record->tree, "warning_codes", js_new_strings(&record->warnings.codes));

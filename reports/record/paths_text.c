@@ -3,6 +3,8 @@
 char *paths_text(struct kind_paths paths)
 {
     AUTO(strings) parts = {0};
+    if (paths.count && text_equal(paths.items[0].path, op_path_names[PATH_REQUEST]))
+        return xstrdup("requests to the server, over connections that stay open");
     EACH(item, paths)
         if (item->path && !text_equal(item->path, op_path_names[PATH_CALL]))
             strings_addf(&parts, "%s via %s", item->kind, item->path);

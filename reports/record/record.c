@@ -226,6 +226,14 @@ struct points record_probes_by_load(const struct record *record)
     return probes;
 }
 
+bool records_are_baselines(struct records records)
+{
+    EACH(record, records)
+        if ((*record)->kind != KIND_BASELINE)
+            return false;
+    return records.count > 0;
+}
+
 bool record_all_valid(const struct record *record)
 {
     return score_valid_prefix(record->measured) == record->measured.count;

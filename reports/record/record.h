@@ -213,6 +213,7 @@ struct points record_probes_by_load(const struct record *record);
 const struct point *record_first_failure(const struct record *record);
 /* Of a result without a score: that failure, unless a lower load had passed a probe. */
 const struct point *record_failure_at_lowest_load(const struct record *record);
+bool records_are_baselines(struct records records);
 bool record_all_valid(const struct record *record);
 /* Whether it is a run that the rehearsal rules apply to, and departs from them. */
 bool record_breaks_rules(const struct record *record);
@@ -220,6 +221,18 @@ bool record_breaks_rules(const struct record *record);
 bool record_follows_ladder(const struct record *record);
 /* Whether a run that ended by itself has fewer points than it must have measured. */
 bool record_lacks_points(const struct record *record);
+static inline bool record_is_of_bucket(const struct record *record)
+{
+    return mounts_are_buckets(record->host.mounts);
+}
+
+/* Whether the same work took ops of other sizes in the two, as a loader's does on a bucket. */
+static inline bool records_have_unlike_ops(const struct record *a, const struct record *b)
+{
+    return a->lead->metric_across_stores && a->host.mounts.count && b->host.mounts.count &&
+           record_is_of_bucket(a) != record_is_of_bucket(b);
+}
+
 /* Whether any component evicts what it has read. */
 bool record_drops_cache(const struct record *record);
 

@@ -81,6 +81,12 @@ static void warn_of_mount(struct warning_list *warnings, const struct mount *mou
                     "A cgroup limits aiload's I/O on %s to %s, so the figures may measure that "
                     "limit and not the storage.",
                     path, limits);
+    if (mount->bucket.proxy)
+        add_warning(
+            warnings, "proxy",
+            "Requests to %s went through the proxy %s, so the figures may measure the proxy "
+            "or its cache, and not the server.",
+            path, mount->bucket.proxy);
     if (cached_loop)
         add_warning(warnings, "cached-loop-device",
                     "%s is on a loop device without direct I/O, so its backing file is cached in "
@@ -139,7 +145,7 @@ static bool started_late(const struct point *point)
 
 static bool used_up_cpus(const struct point *point)
 {
-    return fmax(point->generator.cpu_share, point->generator.shared_ring.cpu_share) >=
+    return fmax(point->generator.cpu_share, generator_busiest_thread_share(&point->generator)) >=
            CPU_BOUND_SHARE;
 }
 
@@ -256,12 +262,38 @@ static bool has_retransmitted(const struct point *point)
     return false;
 }
 
+static bool was_throttled(const struct point *point)
+{
+    return point->requests.throttled > 0;
+}
+
+static bool had_other_retries(const struct point *point)
+{
+    return point->requests.retries > point->requests.throttled;
+}
+
+static void warn_of_retries(struct warning_list *warnings, const struct record *record)
+{
+    warn_where(warnings, record, was_throttled, "throttled",
+               "the server asked aiload to slow down, so the latencies include pauses before "
+               "requests were sent again.");
+    const struct point *failure = record_first_failure(record);
+    if (failure && was_throttled(failure) && !has_warning(warnings, "throttled"))
+        add_warning(warnings, "throttled",
+                    "In the probe at %s, the server asked aiload to slow down.",
+                    record_place(record, failure).text);
+    warn_where(warnings, record, had_other_retries, "requests-retried",
+               "some requests met a server error or a broken connection and were sent again, so "
+               "the latencies include the failed tries.");
+}
+
 static void warn_of_stragglers(struct warning_list *warnings, const struct record *record)
 {
     warn_where(warnings, record, has_retransmitted, "nfs-retransmissions",
                "the NFS client had to send requests again, so the latencies include waits for a "
                "server that did not answer or a connection that broke.");
-    EACH(point, record->points)
+    warn_of_retries(warnings, record);
+    EACH(point, record->measured)
         EACH(client, point->clients)
             if (client_is_slow(point, client))
                 add_warning(
@@ -361,10 +393,13 @@ static void warn_of_dataset_size(struct warning_list *warnings, const struct rec
     if (point->dataset_is_small)
         add_warning(warnings, "small-data-set",
                     "The data set reached only %s, which is less than %d times the %s of memory. "
-                    "Caches below the file system, in a drive, array, hypervisor or server, may "
+                    "%s may "
                     "have served it, so the storage may be slower on a larger set.",
                     format_size((double)point->dataset_bytes).text, MIN_DATASET_TO_MEMORY,
-                    format_size(point->memory_bytes).text);
+                    format_size(point->memory_bytes).text,
+                    record_is_of_bucket(record)
+                        ? "The server's caches"
+                        : "Caches below the file system, in a drive, array, hypervisor or server,");
 }
 
 static void find_unprepared(struct mounts mounts, struct strings *paths)

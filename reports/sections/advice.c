@@ -36,6 +36,8 @@ static const struct {
      "To see which limit on threads was met, run aiload plan with the same options."},
     {"too-few-rings", "To allow more rings, raise ulimit -l, ulimit -u or the cgroup's pids.max."},
     {"shared-ring-delay", "To time each transfer on a thread of its own, use --engine posix."},
+    {"proxy", "To measure the server without the proxy, add its host to no_proxy."},
+    {"requests-retried", "To see why requests failed, read the server's log."},
     {"monitor-failed", "To see why the monitor failed, read its log in the result folder."},
     {"sut-contradiction",
      "Correct the SUT file, and apply it with aiload report RESULT --sut FILE."},
@@ -72,7 +74,11 @@ static void add_next_step(const struct record *record, struct strings *advice)
 {
     const enum limit stop = record->score.stopped_by;
     if (record->kind == KIND_BASELINE)
-        strings_add(advice, "To find the load that the mount really carries, run aiload search.");
+        strings_add(advice,
+                    record_is_of_bucket(record)
+                        ? "To find how many accelerators the bucket feeds, run aiload search "
+                          "--workload RETINANET."
+                        : "To find the load that the mount really carries, run aiload search.");
     if (record->kind == KIND_PRECONDITION && record->status == RECORD_COMPLETE &&
         record->host.mounts.count && !record->host.mounts.items[0].preconditioned.reached)
         strings_add(

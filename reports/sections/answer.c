@@ -128,21 +128,45 @@ static void add_flash(xmlNode *section, const struct record *record)
                        record->host.mounts.items[0].preconditioned.finished_utc);
 }
 
+static void add_bucket(xmlNode *section, const struct record *record)
+{
+    const struct mount *mount = record->host.mounts.items;
+    const struct bucket_facts *bucket = &mount->bucket;
+    const size_t endpoints = bucket->endpoints.count;
+    document_field(section, "Bucket", "%s at %s%s (%s).", or_unknown(mount->path),
+                   endpoints ? bucket->endpoints.items[0] : "an unknown address",
+                   endpoints > 1 ? label_of(" and %zu more", endpoints - 1).text : "",
+                   bucket_setup_name(bucket));
+    if (bucket->proxy)
+        document_caveat(section, "Proxy", "Requests went through %s, so the figures include it.",
+                        bucket->proxy);
+    else if (bucket->is_local)
+        document_caveat(section, "Server",
+                        "It shared this host's CPUs with aiload, and no network was measured.");
+    if (has_warning(&record->warnings, "throttled"))
+        document_caveat(section, "Throttled",
+                        "The server asked aiload to slow down, so this may measure a limit that "
+                        "was set on it.");
+}
+
 void answer_add_trust(xmlNode *section, const struct record *record, const struct point *point)
 {
     const struct stored_workload *workload = &record->workload;
+    if (record_is_of_bucket(record))
+        add_bucket(section, record);
     if (has_warning(&record->warnings, "memory-file-system")) {
         document_caveat(section, "Caches",
                         "The file system is in memory, so this measures no drive.");
     } else if (point) {
-        add_page_cache(section, record, point);
+        if (!record_is_of_bucket(record))
+            add_page_cache(section, record, point);
         if (has_warning(&record->warnings, "cached-loop-device"))
             document_caveat(section, "Other caches",
                             "An upper estimate: the loop device's file is cached in memory.");
         else if (workload->dataset_bytes_per_job < workload->full_dataset_bytes_per_job ||
                  point->dataset_is_small)
             document_caveat(
-                section, "Other caches",
+                section, record_is_of_bucket(record) ? "Caches" : "Other caches",
                 "The data set was small (%s), so a cache in a drive or server may have helped. %s",
                 format_size((double)point->dataset_bytes).text,
                 met_its_limit(record) ? "This is an upper estimate."

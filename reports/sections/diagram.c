@@ -73,6 +73,17 @@ static double draw_server(xmlNode *svg, double y, const struct mount *mount)
                      hardware_nfs_transport(&export).text);
 }
 
+static double draw_bucket(xmlNode *svg, double y, const struct mount *mount)
+{
+    const struct bucket_facts *bucket = &mount->bucket;
+    if (bucket->proxy) {
+        y = draw_wide(svg, "layer", y, "proxy", bucket->proxy);
+        draw_arrow(svg, y);
+    }
+    return draw_wide(svg, "drive", y, text_or(bucket->server, "S3 server"),
+                     or_unknown(mount->source));
+}
+
 void diagram_draw_stack(xmlNode *figure, const struct mount *mount)
 {
     xmlNode *svg =
@@ -81,7 +92,11 @@ void diagram_draw_stack(xmlNode *figure, const struct mount *mount)
         xasprintf("%s on %s", or_unknown(mount->type), or_unknown(mount->mount_point));
     double y = draw_wide(svg, "generator", 1, "aiload", or_unknown(mount->path));
     draw_arrow(svg, y);
-    y = draw_wide(svg, "layer", y, title, or_unknown(mount->options));
-    y = mount_is_nfs(mount) ? draw_server(svg, y, mount) : draw_devices(svg, y, mount->devices);
+    if (mount->bucket.name) {
+        y = draw_bucket(svg, y, mount);
+    } else {
+        y = draw_wide(svg, "layer", y, title, or_unknown(mount->options));
+        y = mount_is_nfs(mount) ? draw_server(svg, y, mount) : draw_devices(svg, y, mount->devices);
+    }
     xml_setf(svg, "viewBox", "0 0 %d %.0f", CHART_WIDTH, y - LAYER_GAP + 2);
 }

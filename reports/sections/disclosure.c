@@ -271,13 +271,14 @@ void disclosure_describe_test(xmlNode *root, const struct record *record)
     document_field(section, "Workload", "%s, %s a job, seed %s", or_unknown(record->workload.name),
                    format_size(record->workload.dataset_bytes_per_job).text,
                    hardware_value(record->tree, "settings.seed"));
-    document_field(section, "Mounts", "%s", mounts);
+    document_field(section, record_is_of_bucket(record) ? "Buckets" : "Mounts", "%s", mounts);
     add_replaced_points(section, record);
     AUTO_FREE char *tags = tags_text(record->tags);
     if (*tags)
         document_field(section, "Tags", "%s", tags);
-    document_field(section, "Engine", "%s, %s I/O%s%s", or_unknown(record->engine),
-                   or_unknown(record->io),
+    document_field(section, "Engine", "%s, %s%s%s", or_unknown(record->engine),
+                   record_is_of_bucket(record) ? "HTTP/1.1"
+                                               : label_of("%s I/O", or_unknown(record->io)).text,
                    warnings_direct_is_unconfirmed(record) ? " (asked for, but not confirmed)" : "",
                    js_flag(record->tree, "settings.verify") ? ", every block verified" : "");
     if (record->paths.count)

@@ -196,7 +196,8 @@ void performance_details(xmlNode *root, const struct record *record)
     EACH(point, record->points)
         EACH(component, point->components)
             add_latency_row(table, point, &component->all, is_paced);
-    if (!isnan(record->points.items[record->points.count - 1].files_per_s))
+    if (!isnan(record->points.items[record->points.count - 1].files_per_s) &&
+        !record_is_of_bucket(record))
         add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);
     if (!record->lead->is_a_task)

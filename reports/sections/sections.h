@@ -39,6 +39,8 @@ void performance_cautions(xmlNode *section, const struct record *record);
 void sizing_describe(xmlNode *section, const struct record *record);
 void sizing_describe_probes(xmlNode *root, const struct record *record);
 void baseline_describe(xmlNode *root, const struct record *record);
+void bucket_describe_baseline(xmlNode *root, const struct record *record);
+void bucket_describe_requests(xmlNode *root, const struct record *record);
 #define WHAT_UNDOES_PRECONDITIONING                                                                \
     "Anything that trims the drives undoes preconditioning: fstrim, a weekly fstrim.timer, the "   \
     "mount option discard, blkdiscard, or a new mkfs."

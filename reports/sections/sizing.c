@@ -26,9 +26,10 @@ void sizing_describe(xmlNode *section, const struct record *record)
                        record_load_text(record, sizing->slowed_first.load).text);
     if (load)
         describe_consequences(section, sizing, points_at_load(record->points, load));
-    document_field(section, "Data set", "%s per job, with %s I/O",
-                   format_size(record->workload.dataset_bytes_per_job).text,
-                   or_unknown(record->io));
+    document_field(
+        section, "Data set", "%s per job%s",
+        format_size(record->workload.dataset_bytes_per_job).text,
+        record_is_of_bucket(record) ? "" : label_of(", with %s I/O", or_unknown(record->io)).text);
     document_field(section, "Search", "%zu probe%s, each with %s of warm-up and up to %s measured",
                    record->probes.count, plural(record->probes.count),
                    format_duration(record->search.probe_warmup_s).text,

@@ -227,8 +227,31 @@ static void fill_mount_tuning(json_object *sut, const struct mount *mount)
         ADD_ITEM(sut, "software-tuning", "I/O scheduler", *scheduler, mount->mount_point);
 }
 
+static void fill_bucket(json_object *sut, const struct mount *mount)
+{
+    const struct bucket_facts *bucket = &mount->bucket;
+    AUTO_FREE char *server = xasprintf("At %s", or_unknown(mount->source));
+    AUTO_FREE char *storage = xasprintf("S3 bucket %s", bucket->name);
+    if (!has_row(sut, "bill-of-materials", server)) {
+        ADD_ITEM(sut, "bill-of-materials", "1", "S3 server", "unknown", or_unknown(bucket->server),
+                 server);
+        ADD_ITEM(sut, "transports", bucket->tls ? "S3 over HTTPS" : "S3 over HTTP", "unknown",
+                 server);
+    }
+    if (!has_row(sut, "storage", storage))
+        ADD_ITEM(sut, "storage", "unknown", "unknown", "1", storage);
+    add_note(sut, "dataflow",
+             "The load generator gets and puts objects under %s, with no file system or cache on "
+             "the client.",
+             or_unknown(mount->path));
+}
+
 static void fill_mount(json_object *sut, const struct mount *mount, struct devices *listed_drives)
 {
+    if (mount->bucket.name) {
+        fill_bucket(sut, mount);
+        return;
+    }
     if (mount->mount_point && !has_row(sut, "software-tuning", mount->mount_point)) {
         fill_mount_tuning(sut, mount);
         if (mount_is_nfs(mount))

@@ -90,8 +90,25 @@ static void add_export(xmlNode *section, const struct mount *mount)
     document_field(section, "Transport", "%s", hardware_nfs_transport(&export).text);
 }
 
+static void add_bucket(xmlNode *section, const struct mount *mount)
+{
+    const struct bucket_facts *bucket = &mount->bucket;
+    document_field(section, "Bucket", "%s", or_unknown(mount->path));
+    document_field(section, "Endpoints", "%s", or_unknown(mount->source));
+    document_field(section, "Server", "%s", or_unknown(bucket->server));
+    document_field(section, "Region", "%s", or_unknown(bucket->region));
+    document_field(section, "TLS", "%s", bucket->tls ? "yes, with the certificate verified" : "no");
+    document_field(section, "Encryption at rest", "%s", or_unknown(bucket->encryption));
+    document_field(section, "Versioning", "%s", or_unknown(bucket->versioning));
+    document_field(section, "Proxy", "%s", text_or(bucket->proxy, "none"));
+}
+
 void hardware_add_mount(xmlNode *section, const struct mount *mount)
 {
+    if (mount->bucket.name) {
+        add_bucket(section, mount);
+        return;
+    }
     document_field(section, "Folder", "%s", or_unknown(mount->path));
     document_field(section, "File system", "%s from %s on %s", or_unknown(mount->type),
                    or_unknown(mount->source), or_unknown(mount->mount_point));

@@ -10,7 +10,7 @@ enum { DRIVE = 1 << DEVICE_DRIVE, LOOP = 1 << DEVICE_LOOP, LVM = 1 << DEVICE_LVM
 
 enum { ARRAY = 1 << DEVICE_MD | LVM | 1 << DEVICE_DM, QUEUED = DRIVE | LOOP | ARRAY };
 
-enum { FOUND = 1, XFS = 2, PROVISIONED = 4, NFS = 8, PRECONDITIONED = 16 };
+enum { FOUND = 1, XFS = 2, PROVISIONED = 4, NFS = 8, PRECONDITIONED = 16, BUCKET = 32 };
 
 static uint32_t kind_of(const void *device)
 {
@@ -22,6 +22,7 @@ static uint32_t traits_of(const void *value)
     const struct mount *mount = value;
     return (mount->mount_point ? FOUND : 0U) | (text_equal(mount->type, "xfs") ? XFS : 0U) |
            (mount->provisioned.format ? PROVISIONED : 0U) | (mount->nfs.server ? NFS : 0U) |
+           (mount->bucket.name ? BUCKET : 0U) |
            (mount->preconditioned.started_utc ? PRECONDITIONED : 0U);
 }
 
@@ -53,11 +54,16 @@ static DEFINE_FIELDS(xfs_stripe, FIELDS(xfs_stripe, stripe_unit_bytes, stripe_wi
 
 DEFINE_FIELDS(nfs_export, FIELDS(nfs_export, server, path, version, transport, nconnect));
 
+DEFINE_FIELDS(bucket_facts,
+              FIELDS(bucket_facts, name, endpoints, region, server, proxy, versioning),
+              FIELDS(bucket_facts, encryption, tls, is_local));
+
 DEFINE_FIELDS_BY_TRAITS(
     mount, traits_of, FIELD(mount, path), WHOLE(mount, capacity_bytes),
     FIELD(mount, mount_point, .only = FOUND), FIELD(mount, source, .only = FOUND),
     FIELD(mount, type, .only = FOUND), FIELD(mount, options, .only = FOUND),
     NESTED(mount, xfs, xfs_stripe, .only = XFS), NESTED(mount, nfs, nfs_export, .only = NFS),
+    NESTED(mount, bucket, bucket_facts, .only = BUCKET),
     LIST(mount, devices, device, .only = FOUND), WHOLE(mount, read_ahead_bytes, .only = FOUND),
     FIELD(mount, dax, .only = FOUND), NESTED(mount, provisioned, receipt, .only = PROVISIONED),
     NESTED(mount, preconditioned, preconditioning, .only = PRECONDITIONED, .or_null = true),
@@ -86,6 +92,14 @@ char *mount_option(const char *options, const char *name)
                : NULL;
 }
 
+const char *bucket_setup_name(const struct bucket_facts *bucket)
+{
+    const bool is_encrypted = bucket->encryption && !text_equal(bucket->encryption, "none");
+    if (bucket->tls)
+        return is_encrypted ? "TLS and encrypted" : "TLS";
+    return is_encrypted ? "encrypted" : "plain";
+}
+
 bool mount_is_nfs(const struct mount *mount)
 {
     return mount->mount_point && text_is_one_of(mount->type, "nfs nfs4");
@@ -105,7 +119,7 @@ struct nfs_export mount_nfs_export(const struct mount *mount)
 bool mounts_are_remote(struct mounts mounts)
 {
     EACH(mount, mounts)
-        if (!text_is_one_of(mount->type, "nfs nfs4 cifs smb3 lustre beegfs ceph wekafs 9p "
+        if (!text_is_one_of(mount->type, "s3 nfs nfs4 cifs smb3 lustre beegfs ceph wekafs 9p "
                                          "fuse.glusterfs fuse.sshfs fuse.s3fs fuse.gcsfuse"))
             return false;
     return mounts.count > 0;

@@ -63,6 +63,20 @@ struct nfs_export {
 };
 DECLARE_FIELDS(nfs_export);
 
+/* How a bucket was reached, and what its server said. No key is among these. */
+struct bucket_facts {
+    char *name; /* NULL for a file system */
+    struct strings endpoints;
+    char *region, *server, *proxy;
+    char *versioning; /* "enabled", "suspended" or "off"; NULL if the server did not say */
+    char *encryption; /* "requested", "bucket default" or "none"; NULL before any write */
+    bool tls;
+    bool is_local; /* an endpoint is this host's loopback address */
+};
+
+DECLARE_FIELDS(bucket_facts);
+
+/* A bucket is described as one too, with the type "s3". */
 struct mount {
     char *path; /* the folder that was asked about */
     char *mount_point, *source, *type, *options, *fingerprint;
@@ -72,6 +86,7 @@ struct mount {
     struct xfs_stripe xfs;
     struct nfs_export
         nfs; /* for programs; reports ask mount_nfs_export, which older results need */
+    struct bucket_facts bucket;
     struct devices devices;
     struct receipt provisioned;
     struct preconditioning preconditioned;
@@ -86,6 +101,15 @@ void devices_list_drives(struct devices stack, struct devices *drives);
 
 /* The value of an option in a list such as a mount has: "" for a flag, NULL if it is absent. */
 char *mount_option(const char *options, const char *name);
+/* Whether the first of them is one. A run does not mix buckets with folders. */
+static inline bool mounts_are_buckets(struct mounts mounts)
+{
+    return mounts.count && mounts.items[0].bucket.name;
+}
+
+/* "plain", "encrypted", "TLS" or "TLS and encrypted" */
+const char *bucket_setup_name(const struct bucket_facts *bucket);
+
 bool mount_is_nfs(const struct mount *mount);
 struct nfs_export mount_nfs_export(const struct mount *mount);
 /* Whether there are mounts, and other machines serve them all. */

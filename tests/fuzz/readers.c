@@ -63,7 +63,7 @@ static void check_fetches(const struct workload *workload)
     struct fetcher fetcher = {workload, .places = 1};
     for (int i = 0; readers && i < 200; i++) {
         uint32_t samples = 0;
-        const struct op op = fetcher_next(&fetcher, &samples);
+        const struct op op = fetcher_next(&fetcher, 1, &samples);
         require(op.size_bytes > 0 && op.file < readers->files.count &&
                 op.offset_bytes + op.size_bytes <= file_set_size(&readers->files, op.file));
         require(op.file_bytes <= file_set_largest(&readers->files) &&

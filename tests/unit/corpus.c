@@ -61,7 +61,7 @@ static void check_epochs(const char *files)
         struct fetcher fetcher = {&workload, 7, number / 3, 2, .reader = number % 3};
         for (uint32_t i = 0; i < 16; i++) {
             uint32_t samples = 0;
-            const struct op op = fetcher_next(&fetcher, &samples);
+            const struct op op = fetcher_next(&fetcher, 1, &samples);
             assert_int_equal(samples, workload.training.samples_per_file);
             assert_int_equal(order[i / 8][op.peer * 24 + op.file], 0);
             order[i / 8][op.peer * 24 + op.file] = 1 + number * 8 + i % 8;

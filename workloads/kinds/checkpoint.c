@@ -171,6 +171,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
     if (!checkpoint->is_alone)
         return;
     demands->side.bytes = checkpoint_largest_part(checkpoint);
+    demands->side.rounds = checkpoint->repeats;
     demands->is_a_task = demands->prefers_buffered = true;
     demands->usual_load = USUAL_RANKS;
     demands->min_slice_ns = MIN_SLICE_NS;

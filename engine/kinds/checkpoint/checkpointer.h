@@ -1,13 +1,7 @@
 /* Saving and restoring the shards of one client's accelerators, each on a thread of its own. */
 #pragma once
 
-#include "engine/load/issue.h"
-
-struct checkpointer;
-
-/* All but the first are of the latest save. Verifying has its own, since read-ahead would go on
- * during it and shorten the restore. */
-enum checkpoint_pass { PASS_SAVE, PASS_EVICT, PASS_RESTORE, PASS_VERIFY, PASS_REMOVE };
+#include "engine/kinds/checkpoint/shard.h"
 
 struct pass_outcome {
     double seconds;      /* until the last shard was done; NAN if one failed */

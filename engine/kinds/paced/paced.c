@@ -150,4 +150,10 @@ static void add_streams(struct load *load, const struct node_share *share, struc
     }
 }
 
-const struct load_kind paced_kind = {.add_streams = add_streams};
+static const struct load_kind *row_for(const struct workload *workload)
+{
+    extern const struct load_kind paced_kind, stock_kind;
+    return workload->components[0].stock_files ? &stock_kind : &paced_kind;
+}
+
+const struct load_kind paced_kind = {.row_for = row_for, .add_streams = add_streams};

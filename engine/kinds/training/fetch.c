@@ -31,13 +31,32 @@ static uint32_t samples_before(const struct fetcher *fetcher, const struct op *o
                       op->file_bytes);
 }
 
-struct op fetcher_next(struct fetcher *fetcher, uint32_t *samples)
+/* All the ranges that hold the wanted samples are asked for at once. */
+static uint64_t bytes_of_ranges(const struct fetcher *fetcher, const struct op *op, uint32_t wanted)
+{
+    const uint32_t per_file = fetcher->workload->training.samples_per_file;
+    const uint32_t last = MIN(per_file, samples_before(fetcher, op, op->offset_bytes) + wanted);
+    const uint64_t end_bytes =
+        (uint64_t)(((uint128_t)op->file_bytes * last + per_file - 1) / per_file);
+    return divide_up(end_bytes - op->offset_bytes, fetcher->range_bytes) * fetcher->range_bytes;
+}
+
+double fetcher_overshoot(const struct fetcher *fetcher)
+{
+    const struct component *readers = workload_component_of(fetcher->workload, LOAD_TRAINING);
+    const double share_of_file = fetcher->range_bytes / file_set_mean_bytes(&readers->files);
+    return fmax(1, fmin(1, share_of_file) * fetcher->workload->training.samples_per_file);
+}
+
+struct op fetcher_next(struct fetcher *fetcher, uint32_t wanted, uint32_t *samples)
 {
     const struct component *readers = workload_component_of(fetcher->workload, LOAD_TRAINING);
     struct op op = fetcher->last.closes || !fetcher->files_begun ? begin_file(fetcher, readers)
                                                                  : fetcher->last;
     op.offset_bytes += op.size_bytes;
-    op.size_bytes = MIN(readers->ops[0].size_bytes, op.file_bytes - op.offset_bytes);
+    op.size_bytes =
+        fetcher->range_bytes ? bytes_of_ranges(fetcher, &op, wanted) : readers->ops[0].size_bytes;
+    op.size_bytes = MIN(op.size_bytes, op.file_bytes - op.offset_bytes);
     op.closes = op.offset_bytes + op.size_bytes == op.file_bytes;
     *samples = samples_before(fetcher, &op, op.offset_bytes + op.size_bytes) -
                samples_before(fetcher, &op, op.offset_bytes);

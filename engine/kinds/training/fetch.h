@@ -10,9 +10,13 @@ struct fetcher {
     uint32_t place, places; /* of its job among those */
     uint32_t reader;
 
+    uint32_t range_bytes; /* of a store that reads several ranges at once; otherwise 0 */
     uint64_t files_begun;
     struct op last;
 };
 
-/* Sets `*samples` to the number whose last byte the read brings. */
-struct op fetcher_next(struct fetcher *fetcher, uint32_t *samples);
+/* For a reader that lacks `wanted` samples. Sets `*samples` to the number whose last byte the read
+ * brings. */
+struct op fetcher_next(struct fetcher *fetcher, uint32_t wanted, uint32_t *samples);
+/* The most samples that a reader can have begun, beyond those that it wanted. */
+double fetcher_overshoot(const struct fetcher *fetcher);

@@ -94,7 +94,9 @@ static void proceed(struct reader *reader, uint64_t time_ns)
     for (; reader->batch < trainer->steps_started + training->prefetch;
          reader->batch += trainer->readers_each) {
         if (reader->samples < training->batch) {
-            reader->stream->op = fetcher_next(&reader->fetcher, &reader->samples_coming);
+            reader->stream->op =
+                fetcher_next(&reader->fetcher, (uint32_t)(training->batch - reader->samples),
+                             &reader->samples_coming);
             reader->stream->due_ns = time_ns;
             return;
         }
@@ -240,11 +242,12 @@ void trainer_add_reader(struct trainer *trainer, struct stream *stream, uint32_t
     const uint32_t number = stream->id.instance;
     struct reader *reader =
         &trainer->readers[number * trainer->accelerators + trainer->added[number]++];
-    *reader = (struct reader){
-        trainer,
-        stream,
-        {trainer->workload, trainer->seed, place, trainer->sharing_jobs, .reader = number},
-        .batch = number};
+    *reader = (struct reader){trainer,
+                              stream,
+                              {trainer->workload, trainer->seed, place, trainer->sharing_jobs,
+                               .reader = number,
+                               .range_bytes = stream->set ? stream->set->range_bytes : 0},
+                              .batch = number};
     stream->source = &source;
     stream->state = reader;
 }
@@ -288,11 +291,11 @@ static void stepper_settle(struct stream *stream, const struct window *window, s
         (double)stepping_ns(trainer) / (double)window_measured_ns(window);
     trainer->tally.message_share =
         (double)trainer->lost_to_messages_ns / (double)window_measured_ns(window);
-    /* The window's edges may cut off a batch, and the sample that each reader has in flight. */
-    trainer->tally.supply_share = ((double)trainer->fetched / trainer->accelerators +
-                                   training->batch + trainer->readers_each) /
-                                  training->batch * (double)training->step.compute_ns /
-                                  (double)window_measured_ns(window);
+    /* The window's edges may cut off a batch, and the samples that each reader has in flight. */
+    const double in_flight = trainer->readers_each * fetcher_overshoot(&trainer->readers->fetcher);
+    trainer->tally.supply_share =
+        ((double)trainer->fetched / trainer->accelerators + training->batch + in_flight) /
+        training->batch * (double)training->step.compute_ns / (double)window_measured_ns(window);
     trainer->tally.samples = (double)stepping_ns(trainer) / (double)training->step.compute_ns *
                              training->batch * trainer->accelerators;
     trainer->tally.corpus_files =

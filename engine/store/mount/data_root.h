@@ -1,9 +1,7 @@
 /* DIR/aiload-data: the only place that aiload writes on a mount. No link is followed within it. */
 #pragma once
 
-#include "workloads/layout.h"
-
-#define DATA_ROOT_MARKER ".aiload"
+#include "engine/store/manifest.h"
 
 /* Sets *fd to -1 if there is none and `create` is false. Refuses a folder that is not ours. */
 bool data_root_open(const char *mount, bool create, int *fd, struct error *error);

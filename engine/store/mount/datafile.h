@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/io/buffer.h"
-#include "engine/store/mount/manifest.h"
+#include "engine/store/mount/ledger.h"
 #include "workloads/payload.h"
 
 struct datafile {

@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "engine/store/mount/manifest.h"
+#include "engine/store/mount/ledger.h"
 
 #define LOCK_FILE "lock"
 

@@ -22,6 +22,12 @@ static char *resolve(const char *location, struct error *error)
     return folder;
 }
 
+static struct mount describe(const char *location, const struct store_options *options)
+{
+    (void)options;
+    return mountinfo_describe(location);
+}
+
 static bool survey(struct site *site, struct mount *description, struct error *error)
 {
     if (!receipt_check_mounted(site->path, error) ||
@@ -186,10 +192,29 @@ static bool flush(const struct dataset *set, struct error *error)
     return true;
 }
 
+static void clear_scratch(const struct dataset *set, uint32_t job, const struct observer *observer)
+{
+    (void)observer;
+    scratch_clear_job(set, job);
+}
+
+static bool list_sets(const char *location, const struct store_options *options,
+                      struct set_listings *sets, struct error *error)
+{
+    (void)options;
+    return dataset_list(location, sets, error);
+}
+
+static bool clean(const struct clean_order *order, struct clean_outcome *outcome,
+                  struct error *error)
+{
+    return clean_mounts(&order->locations, order->only_set, outcome, error);
+}
+
 const struct store mount_store = {
     .scheme = "",
     .resolve = resolve,
-    .describe = mountinfo_describe,
+    .describe = describe,
     .survey = survey,
     .choose_backend = choose_backend,
     .choose_paths = choose_paths,
@@ -201,10 +226,10 @@ const struct store mount_store = {
     .sees_shared_files = dataset_has_shared_files,
     .populate = populate,
     .prepare_scratch = scratch_prepare,
-    .clear_scratch = scratch_clear_job,
+    .clear_scratch = clear_scratch,
     .leftover_bytes = scratch_leftover_bytes,
     .why_no_cache_share = why_no_cache_share,
     .flush = flush,
-    .list_sets = dataset_list,
-    .clean = clean_mounts,
+    .list_sets = list_sets,
+    .clean = clean,
 };

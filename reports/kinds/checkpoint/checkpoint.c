@@ -205,5 +205,6 @@ const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
                                               .margins = "errors",
                                               .is_a_task = true,
                                               .metric = METRIC_CHECKPOINT_SAVE,
+                                              .metric_across_stores = METRIC_CHECKPOINT_SAVE,
                                               .conclude = cycles_conclude,
                                               .progress = cycles_progress};

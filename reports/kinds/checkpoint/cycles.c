@@ -187,7 +187,11 @@ void cycles_add_table(xmlNode *section, const struct record *record)
     document_paragraph(
         section, TONE_NOTE,
         "The seconds are for the whole checkpoint, and ~ marks an estimate from the part that was "
-        "measured. A save lasts until the last rank has synced its file. "
-        "Each restore starts with the files evicted from this host's page cache. A GB is 10^9 "
-        "bytes. This is not an MLPerf result.");
+        "measured. %s A GB is 10^9 bytes. This is not an MLPerf result.",
+        record_is_of_bucket(record)
+            ? "A save lasts until the last rank has completed its multipart upload. A restore "
+              "reads what "
+              "was just written, which the server may still have in its cache."
+            : "A save lasts until the last rank has synced its file. Each restore starts with the "
+              "files evicted from this host's page cache.");
 }

@@ -20,6 +20,7 @@ struct training_figures {
     uint64_t accelerators; /* 0 in a point that did not train */
     uint64_t steps, corpus_files;
     double samples_per_s, readers_busy_share;
+    double sample_ms;     /* that a reader spent on each sample, in however many ops */
     double message_share; /* as in the tally; NAN on one client */
     struct latencies stall_ms;
     bool clients_step_together; /* false on one client, and in version 0.1.0 */

@@ -8,6 +8,7 @@
 DEFINE_FIELDS(training_figures, FIELDS(training_figures, utilisation, steps, samples_per_s),
               NESTED(training_figures, stall_ms, latencies),
               FIELDS(training_figures, accelerators, readers_busy_share, corpus_files),
+              FIELD(training_figures, sample_ms, .optional = true),
               FIELD(training_figures, clients_step_together, .optional = true),
               FIELD(training_figures, message_share, .optional = true));
 DEFINE_FIELDS(stored_training,
@@ -23,6 +24,8 @@ static const struct figure_spec figures[] = {
      .is_judged = true, .is_achieved_rate = true},
     {KIND_FIGURE(training.samples_per_s), .column = "samples_per_s", .gauge = "samples_per_second",
      .help = "Samples that were trained on."},
+    {KIND_FIGURE(training.sample_ms), .name = "sample-time",
+     .heading = "Time to read a sample (ms)", .noun = "time to read a sample", .is_per_op = true},
     {KIND_FIGURE(training.stall_ms.mean), .column = "stall_mean_ms"},
     {0},
 };
@@ -65,8 +68,11 @@ static double utilisation(const struct tally *tally)
 static void fill_point(struct point *point, const struct measurement *m)
 {
     const struct training_tally *tally = &m->tally->parts.training;
-    const double readers =
-        (double)tally->accelerators * workload_component_of(m->workload, LOAD_TRAINING)->instances;
+    const struct component *loader = workload_component_of(m->workload, LOAD_TRAINING);
+    const double readers = (double)tally->accelerators * loader->instances;
+    const double samples_read =
+        (double)m->tally->components[loader - m->workload->components].kinds[OP_READ].bytes /
+        file_set_mean_bytes(&loader->files) * m->workload->training.samples_per_file;
     point->parts.training = (struct training_figures){
         .utilisation = utilisation(m->tally),
         .accelerators = tally->accelerators,
@@ -75,6 +81,7 @@ static void fill_point(struct point *point, const struct measurement *m)
         .message_share = m->clients > 1 ? tally->message_share : NAN,
         .corpus_files = tally->corpus_files,
         .samples_per_s = tally->samples / m->window_s,
+        .sample_ms = samples_read > 0 ? (double)tally->reading_ns / NS_PER_MS / samples_read : NAN,
         .readers_busy_share = (double)tally->reading_ns / 1e9 / readers / m->window_s,
         .stall_ms = histogram_summary(&tally->stalls)};
 }
@@ -302,6 +309,7 @@ const struct kind_report training_report = {.is_in_point = is_in_point,
                                             .draw = draw,
                                             .add_tables = add_tables,
                                             .add_method = add_method,
+                                            .metric_across_stores = METRIC_SAMPLE_TIME,
                                             .margins =
                                                 "overall-rate stream-rate balance utilisation",
                                             .probe_columns = ">Utilisation (%)|>Read MB/s",
