@@ -4,9 +4,10 @@
 # make test-tsan    the threaded ones under ThreadSanitizer
 # make test-guest   md, NUMA, multipath, NFS, DAX, cgroup v2 and several hosts in QEMU; SUITES picks some (see tests/guest/boot)
 # make test-ports   builds and runs with the oldest and the newest libraries, for arm64, and as the portable archive and rpm
+# make test-servers the main job on real S3 servers, MinIO and Garage; needs micromamba
 # make lint-quick   format, scripts, gcc's warnings as errors and the layout of the source
 # make lint         that, and clang's warnings and static analysis
-# make bench        aiload against fio and PyTorch; SECTIONS picks some (see tests/bench/run)
+# make bench        aiload against fio, PyTorch and s5cmd; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -22,7 +23,7 @@ GCC_BUILD ?= $(BUILD)/gcc
 ASAN_BUILD = BUILD=$(BUILD)/asan CFLAGS='-O1 -g' EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 TSAN_BUILD = BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' EXTRA_FLAGS=-fsanitize=thread
 
-.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-ports
+.PHONY: test test-slow test-programs test-asan test-tsan test-guest test-ports test-servers
 .PHONY: sanitized-programs lint lint-quick lint-clang tidy format fuzz bench
 
 $(BUILD)/tests/%.o: BASE_FLAGS += $(TEST_FLAGS)
@@ -76,6 +77,12 @@ test-ports:
 	@$(REMAKE) -s all
 	@BUILD=$(abspath $(BUILD)) bats --tap --timing --filter '$(FILTER)' tests/ports </dev/null | tee $(BUILD)/ports.tap
 	@tests/count $(BUILD)/ports.tap
+
+test-servers:
+	@config/setup/packages build test mpi
+	@$(REMAKE) -s all $(BUILD)/aiload-mpi
+	@BUILD=$(abspath $(BUILD)) BATS_TEST_TIMEOUT=900 bats --tap --timing --filter '$(FILTER)' tests/servers </dev/null | tee $(BUILD)/servers.tap
+	@tests/count $(BUILD)/servers.tap
 
 lint: lint-quick
 	@$(MAKE) --no-print-directory lint-clang

@@ -66,6 +66,7 @@ struct component {
     uint32_t stock_files;
     bool reads_whole_files; /* as a data loader does: in order, after an fstat */
     bool drops_cache;
+    bool only_counts; /* No stream issues its ops, which stand for those on the side files. */
 };
 
 /* In percent, and percentage points for the balance. */

@@ -23,7 +23,7 @@ static enum stop_policy stop_policy;
 static atomic_int first_signal;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct label last_activity = {"looking at the mount"};
+static struct label last_activity = {"looking at the storage"};
 static uint64_t last_heard_ns;
 
 int supervisor_signal(void)

@@ -58,6 +58,14 @@ static char *tuning_command(const struct tunable_change *change)
     return xasprintf("%s | %s", echo, tee);
 }
 
+/* A bucket is not mounted, and the root file system has its line already. */
+static bool is_worth_a_line(const struct mount *mount)
+{
+    if (!mount->source || !mount->mount_point || !mount->type || !mount->options)
+        return false;
+    return !mount->bucket.name && !text_equal(mount->mount_point, "/");
+}
+
 static struct settings_to_use settings_of(const struct sweep *sweep, size_t number)
 {
     const struct variant *variant = &sweep->matrix.variants.items[number];
@@ -66,8 +74,7 @@ static struct settings_to_use settings_of(const struct sweep *sweep, size_t numb
         number < sweep->state.mounts.count ? &sweep->state.mounts.items[number] : NULL;
     if (!variant->folder)
         add_building(&use, sweep, variant);
-    else if (mount && !mount->bucket.name && mount->source && mount->mount_point && mount->type &&
-             mount->options)
+    else if (mount && is_worth_a_line(mount))
         use.fstab = fstab_line(mount->source, mount->mount_point, mount->type, mount->options);
     if (variant->tunings.count)
         strings_add(&use.commands, "# These last until a reboot. To keep them, use /etc/sysctl.d, "

@@ -43,17 +43,21 @@ static char *describe_evidence(const struct point *point)
                      format_percent(generator->throttled_share).text);
     if (!isnan(generator->idle_lateness_ms))
         strings_addf(&parts, "idle streams started %.3f ms late", generator->idle_lateness_ms);
+    const char *calls = isnan(generator->event_loop_cpu_share) ? "system calls" : "requests";
+    if (!isnan(generator->event_loop_cpu_share))
+        strings_addf(&parts, "its busiest thread used %s of a CPU",
+                     format_percent(generator->event_loop_cpu_share).text);
     if (!isnan(generator->waiting_share))
         strings_addf(&parts,
-                     "the streams that fell behind spent %s of their time in system calls and %s "
+                     "the streams that fell behind spent %s of their time in %s and %s "
                      "waiting for aiload",
-                     format_percent(1 - generator->waiting_share).text,
+                     format_percent(1 - generator->waiting_share).text, calls,
                      format_percent(generator->waiting_share).text);
     if (!isnan(generator->on_cpu_share))
         strings_addf(&parts,
-                     "of the time in system calls, at most %s was CPU time or a wait for a CPU "
+                     "of the time in %s, at most %s was CPU time or a wait for a CPU "
                      "(the wait alone was %s)",
-                     format_percent(generator->on_cpu_share).text,
+                     calls, format_percent(generator->on_cpu_share).text,
                      format_percent(generator->cpu_wait_share).text);
     return strings_join(&parts, "; ");
 }

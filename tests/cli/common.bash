@@ -22,7 +22,7 @@ setup() {
 
 teardown() {
   cd / || return
-  for pid in ${PID:-} ${BUSY:-}; do kill -9 "$pid" 2>/dev/null || true; done
+  for pid in ${PID:-} ${BUSY:-} ${SERVERS:-}; do kill -9 "$pid" 2>/dev/null || true; done
   [ -z "${CGROUP:-}" ] || rmdir "$CGROUP"
   findmnt -rno TARGET | grep "^$WORK/" | sort -r | while read -r mount; do
     umount -l "$mount" 2>/dev/null || fusermount3 -uz "$mount"

@@ -56,7 +56,8 @@ static void add_ranks(struct workload *workload)
                                         {OP_READ, SYNC_NEVER, checkpoint->transfer_bytes, 1}},
                                 .op_count = 2,
                                 .deck_size = 2,
-                                .reads_whole_files = true};
+                                .reads_whole_files = true,
+                                .only_counts = true};
     text_copy(ranks->name, NAME_SIZE, checkpoint->name);
     checkpoint->every_ns = 0;
     checkpoint->keep = 0;

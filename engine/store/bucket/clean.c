@@ -52,7 +52,8 @@ static bool is_file_or_scratch(const char *key, const void *set)
     return is_file(key, set) || keys_is_scratch(set, key);
 }
 
-/* The manifest goes last, since it is what shows the rest to be aiload's. */
+/* The manifest goes last, since it is what shows the rest to be aiload's. If old versions stay, so
+ * does the manifest, and a clean with other keys can finish the work. */
 static bool remove_set(struct place *place, const struct object_set *set,
                        const struct observer *observer, struct clean_outcome *outcome,
                        struct error *error)
@@ -64,7 +65,10 @@ static bool remove_set(struct place *place, const struct object_set *set,
     /* The notes have led to every upload, unless someone removed them. Keys that may not list
      * uploads are no reason to leave the objects. */
     removal_abort_uploads(&files, IGNORED);
-    if (!removal_run(&files, error) ||
+    if (!removal_run(&files, error))
+        return false;
+    const bool is_gone = !files.staying_versions && !files.may_keep_versions;
+    if (is_gone &&
         !removal_of_key(place->bucket, keys_request(set, REQUEST_DELETE, MANIFEST_FILE).key, error))
         return false;
     place->staying_versions += files.staying_versions;
@@ -94,14 +98,19 @@ static bool remove_sets(struct place *place, const struct clean_order *order,
     return true;
 }
 
+static bool is_marker_or_lease(const char *key, const void *unused)
+{
+    (void)unused;
+    return text_equal(key, DATA_ROOT_MARKER) || lease_is_key(key);
+}
+
 /* The marker stays while anything else does. `left` is NULL if other sets are meant to stay. */
 static bool remove_marker(const struct bucket *bucket, struct strings *left, struct error *error)
 {
     AUTO(listing) listing = listing_of(bucket, LIST_OBJECTS, "%s", "");
     uint64_t count = 0;
     for (const struct listed *item; count <= MAX_NAMED && (item = listing_next(&listing, error));) {
-        if (!*item->key || text_ends_with(item->key, "/") ||
-            text_equal(item->key, DATA_ROOT_MARKER) || lease_is_key(item->key))
+        if (!*item->key || text_ends_with(item->key, "/") || is_marker_or_lease(item->key, NULL))
             continue;
         if (left)
             strings_addf(left, "%s/" DATA_ROOT_NAME "/%s", bucket->location,
@@ -110,25 +119,28 @@ static bool remove_marker(const struct bucket *bucket, struct strings *left, str
     }
     if (listing.has_failed)
         return false;
-    return count || removal_of_key(bucket, DATA_ROOT_MARKER, error);
+    if (count)
+        return true;
+    if (text_equal(bucket->facts.versioning, "off"))
+        return removal_of_key(bucket, DATA_ROOT_MARKER, error);
+    /* Keys that could not delete versions may have left those of their leases. */
+    return removal_run(&(struct removal){bucket, "", .is_ours = is_marker_or_lease}, error);
 }
 
 static void warn_of_versions(const struct place *place, struct strings *warnings)
 {
     const char *location = place->bucket->location;
-    if (place->staying_versions)
-        strings_addf(
-            warnings,
-            "%" PRIu64 " old versions (%s) stay under %s/" DATA_ROOT_NAME ", and still cost "
-            "money, because the server would not delete them; remove them with keys that "
-            "may delete versions, or with a lifecycle rule [versions-stay]",
-            place->staying_versions, format_size((double)place->staying_bytes).text, location);
-    else if (place->may_keep_versions)
+    const struct label what =
+        place->may_keep_versions
+            ? label_of("the old versions of all that was removed")
+            : label_of("%" PRIu64 " old versions (%s)", place->staying_versions,
+                       format_size((double)place->staying_bytes).text);
+    if (place->staying_versions || place->may_keep_versions)
         strings_addf(warnings,
-                     "these keys may not list versions, so if the bucket keeps them, all that was "
-                     "removed under %s/" DATA_ROOT_NAME " stays as old versions and still costs "
-                     "money; look with other keys, or set a lifecycle rule [versions-stay]",
-                     location);
+                     "%s stay under %s/" DATA_ROOT_NAME " and still cost money, because the server "
+                     "would only hide the objects; clean again with keys that may list and delete "
+                     "versions, or set a lifecycle rule [versions-stay]",
+                     what.text, location);
 }
 
 bool bucket_clean(const struct clean_order *order, struct clean_outcome *outcome,
@@ -141,8 +153,10 @@ bool bucket_clean(const struct clean_order *order, struct clean_outcome *outcome
     EACH(place, places) {
         if (!place->lease)
             continue;
-        if (!remove_sets(place, order, outcome, error) ||
-            !remove_marker(place->bucket, order->only_set ? NULL : &outcome->left, error))
+        bool is_clean = remove_sets(place, order, outcome, error);
+        if (is_clean && !place->staying_versions && !place->may_keep_versions)
+            is_clean = remove_marker(place->bucket, order->only_set ? NULL : &outcome->left, error);
+        if (!is_clean)
             return diagnosis_fails(error, "cannot clean %s, so some of its objects stay",
                                    place->bucket->location);
         warn_of_versions(place, &outcome->warnings);

@@ -74,8 +74,6 @@ struct requests estimate_requests(const struct usage_forecast *forecast)
     struct estimate sum = {0};
     EACH_COMPONENT(component, workload) {
         const struct file_set *files = &component->files;
-        if (!files->count)
-            continue;
         add_populating(&sum, component, forecast->missing_jobs);
         if (component->reads_whole_files)
             sum.of_kind[REQUEST_GET] += job_seconds * demands.unpaced_bytes_per_s /

@@ -23,6 +23,7 @@ struct object_set {
     char *name;
     struct manifest manifest;
     struct lease *lease; /* NULL unless it is open */
+    bool is_untidy;      /* Its scratch files could not be removed. */
 };
 
 /* Encrypted objects read at another speed, so they are a set of their own. */

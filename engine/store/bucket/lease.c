@@ -143,7 +143,7 @@ static bool check_one_store(const struct lease *lease, struct error *error)
     return true;
 }
 
-/* It is the first write, and so also shows whether objects are encrypted. */
+/* It is the first write, and so also shows whether objects are encrypted and versioned. */
 static bool write_first(struct bucket *bucket, const struct lease *lease, bool *is_written,
                         struct error *error)
 {
@@ -154,6 +154,8 @@ static bool write_first(struct bucket *bucket, const struct lease *lease, bool *
     *is_written = request.reply.status / 100 == 2;
     if (!is_good)
         return diagnose(&request, error);
+    if (!bucket->facts.versioning) /* The keys may not ask for it. */
+        bucket->facts.versioning = xstrdup(request.reply.has_version ? "enabled" : "off");
     const char *unasked = request.reply.is_encrypted ? "bucket default" : "none";
     if (!bucket->facts.encryption)
         bucket->facts.encryption = xstrdup(bucket->encrypts ? "requested" : unasked);

@@ -241,11 +241,10 @@ static bool upload_missing(struct team *team)
         pthread_join(uploaders[i].thread, NULL);
 
     /* The parts of uploads that were cut off take space, and cost money. */
-    bool is_reachable = true;
-    for (size_t i = 0; is_reachable && i < order->jobs.count && i <= team->next.job; i++)
+    for (size_t i = 0; i < order->jobs.count && i <= team->next.job; i++)
         if (team->found[i])
-            is_reachable = removal_of_scratch(order->jobs.items[i].set->handle,
-                                              order->jobs.items[i].job, order->observer, IGNORED);
+            removal_tidy(order->jobs.items[i].set->handle, order->jobs.items[i].job,
+                         order->observer);
     if (!team->has_failed && order->observer->should_stop())
         return fail_interrupted(team->error);
     return !team->has_failed;

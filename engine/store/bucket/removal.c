@@ -69,10 +69,10 @@ static void send_batch(struct pass *pass)
     const struct removal *removal = pass->removal;
     wait_for_batches(pass, BATCHES_AT_ONCE - 1);
     struct request *request = xcalloc(1, sizeof *request);
-    *request = (struct request){removal->bucket,        REQUEST_DELETE,
-                                .posts = true,          .text = xml_format(pass->batch->doc),
-                                .needs_md5 = true,      .may_take_minutes = true,
-                                .on_end = on_batch_end, .owner = pass};
+    *request = (struct request){removal->bucket,   REQUEST_DELETE,           .posts = true,
+                                .needs_md5 = true, .may_take_minutes = true, .on_end = on_batch_end,
+                                .owner = pass};
+    request_set_document(request, pass->batch);
     request_add_parameter(request, "delete", "");
     xml_release_tree(&pass->batch);
     pass->batch = NULL;
@@ -221,4 +221,16 @@ bool removal_of_scratch(const struct object_set *set, uint32_t job, const struct
         return true;
     return removal_run(
         &(struct removal){set->bucket, prefix, is_scratch, set, .observer = observer}, error);
+}
+
+void removal_tidy(struct object_set *set, uint32_t job, const struct observer *observer)
+{
+    struct error error;
+    if (set->is_untidy || removal_of_scratch(set, job, observer, &error))
+        return;
+    set->is_untidy = true;
+    observer_say(observer,
+                 "warning: scratch objects or unfinished uploads may stay under %s, until the next "
+                 "run or aiload clean: %s [scratch-stays]",
+                 set->bucket->location, error.message);
 }

@@ -29,3 +29,6 @@ bool removal_abort_uploads(const struct removal *removal, struct error *error);
  * name. The observer may be NULL. */
 bool removal_of_scratch(const struct object_set *set, uint32_t job, const struct observer *observer,
                         struct error *error);
+/* The same, for work that goes on either way. A failure is said once, and then no more is tried for
+ * that set, since a server that is down would take seconds for each job. */
+void removal_tidy(struct object_set *set, uint32_t job, const struct observer *observer);

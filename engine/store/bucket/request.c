@@ -27,6 +27,15 @@ void request_add_parameter(struct request *request, const char *name, const char
         xasprintf("%s%s%s=%s", text_or(earlier, ""), earlier ? "&" : "", name, encoded);
 }
 
+/* Without indentation, which Garage refuses. */
+void request_set_document(struct request *request, const xmlNode *root)
+{
+    xmlChar *text = NULL;
+    int size = 0;
+    xmlDocDumpMemoryEnc(root->doc, &text, &size, "UTF-8");
+    request->text = take_from_libxml(text);
+}
+
 bool request_succeeded(const struct request *request)
 {
     const struct reply *reply = &request->reply;

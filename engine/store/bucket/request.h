@@ -29,7 +29,7 @@ struct reply {
     char *code, *message; /* of an <Error>; the second is also libcurl's own account */
     char *etag, *region, *server;
     time_t date; /* 0 if the server gave none */
-    bool is_encrypted;
+    bool is_encrypted, has_version;
     long port; /* to which the connection went */
 };
 
@@ -66,6 +66,8 @@ struct request request_of(const struct bucket *bucket, enum request_kind kind,
                           const char *key_format, ...);
 /* Appends "NAME=VALUE" to its query, unless the value is NULL. Names must come in order. */
 void request_add_parameter(struct request *request, const char *name, const char *value);
+/* Makes the document of that root its body. */
+void request_set_document(struct request *request, const xmlNode *root);
 bool request_succeeded(const struct request *request);
 void request_free(struct request *request);
 

@@ -35,7 +35,7 @@ static bool check_workload(const struct workload *workload, struct error *error)
     AUTO(strings) lacking = {0};
     EACH_COMPONENT(component, workload)
         EACH_OP(op, component)
-            if (component->instances && what_it_needs(op->kind))
+            if (!component->only_counts && what_it_needs(op->kind))
                 strings_add_once(&lacking, label_of("'%s', which %s", op_kinds[op->kind].name,
                                                     what_it_needs(op->kind))
                                                .text);
@@ -81,10 +81,9 @@ static bool prepare_scratch(const struct dataset *set, const struct workload *wo
     return true;
 }
 
-/* What this misses, the next run or clean removes. */
 static void clear_scratch(const struct dataset *set, uint32_t job, const struct observer *observer)
 {
-    removal_of_scratch(set->handle, job, observer, IGNORED);
+    removal_tidy(set->handle, job, observer);
 }
 
 /* They matter only beside the free space. */

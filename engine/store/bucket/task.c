@@ -204,7 +204,7 @@ static void complete_upload(struct task *task)
     }
     struct request request = request_for(task, REQUEST_PUT);
     request.posts = request.may_take_minutes = true;
-    request.text = xml_format(root->doc);
+    request_set_document(&request, root);
     request_add_parameter(&request, "uploadId", task->upload_id);
     send_request(task, request, check_completed);
 }
