@@ -12,7 +12,7 @@ forget_aws() {
   export HOME=$WORK AWS_EC2_METADATA_DISABLED=true
 }
 
-# Sets PORT and SECOND_PORT, and points aiload at the first.
+# Sets S3_PORT and SECOND_PORT, and points aiload at the first.
 serve() { # [NAME [CERTIFICATE KEY]]
   local name=${1:-s}
   : >"$name.rules"
@@ -20,9 +20,9 @@ serve() { # [NAME [CERTIFICATE KEY]]
   /usr/bin/python3 "$TOP/tests/support/s3server.py" "$WORK/$name" "${@:2}" 3>&- &
   SERVERS+=" $!"
   await test -e "$name.port"
-  read -r PORT SECOND_PORT <"$name.port"
+  read -r S3_PORT SECOND_PORT <"$name.port"
   forget_aws
-  export AWS_ACCESS_KEY_ID=$KEY_ID AWS_SECRET_ACCESS_KEY=$SECRET AWS_ENDPOINT_URL=http${2:+s}://127.0.0.1:$PORT
+  export AWS_ACCESS_KEY_ID=$KEY_ID AWS_SECRET_ACCESS_KEY=$SECRET AWS_ENDPOINT_URL=http${2:+s}://127.0.0.1:$S3_PORT
 }
 
 # Makes certificate.pem and key.pem, for 127.0.0.1 or another address.
@@ -33,11 +33,11 @@ make_certificate() { # [ADDRESS]
 
 # As another user of the bucket would: put, delete, or start an upload.
 as_other() { # ACTION KEY [CONTENT]
-  curl -fsS -o /dev/null --data-binary "${3:-theirs}" "http://127.0.0.1:$PORT/_/$1?key=$(jq -rn --arg key "$2" '$key | @uri')"
+  curl -fsS -o /dev/null --data-binary "${3:-theirs}" "http://127.0.0.1:$S3_PORT/_/$1?key=$(jq -rn --arg key "$2" '$key | @uri')"
 }
 
 # Every version of every object, and the unfinished uploads.
-state() { curl -fsS "http://127.0.0.1:$PORT/_/state"; }
+state() { curl -fsS "http://127.0.0.1:$S3_PORT/_/state"; }
 bucket_holds() { state >state.json && holds state.json "$1"; }
 is_empty() { bucket_holds '.objects == [] and .uploads == []'; }
 

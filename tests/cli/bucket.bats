@@ -66,7 +66,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   other=$AWS_ENDPOINT_URL
   serve
   write_reads
-  measure "${RUN[@]}" --endpoint "http://127.0.0.1:$PORT" --endpoint "HTTP://127.0.0.1:$SECOND_PORT/" -s r $B
+  measure "${RUN[@]}" --endpoint "http://127.0.0.1:$S3_PORT" --endpoint "HTTP://127.0.0.1:$SECOND_PORT/" -s r $B
   log_holds "map(select(.method == \"GET\" and $IS_FILE)) | group_by(.to) | map(length) | length == 2 and max - min <= 2"
   aiload clean $B
   refused bad-endpoint "$other" -- "${RUN[@]}" --endpoint "$AWS_ENDPOINT_URL $other" $B
@@ -142,7 +142,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 }
 
 @test "compare lays baselines side by side, with the setup of each" {
-  tar -xf "$FIXTURES/bucket-baselines.tar.zst"
+  tar -xf "$FIXTURES/bucket-results.tar.zst"
   aiload compare plain sse tls both --json >table.json
   holds table.json '.setups == ["plain", "encrypted", "TLS", "TLS and encrypted"] and (.tests | length) == 48'
   ratio=$(jq -s 'map(.tests[0].bytes_per_s) | 100 * (.[1] / .[0] - 1)' plain/result.json tls/result.json)

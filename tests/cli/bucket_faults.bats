@@ -46,14 +46,14 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   inject s 'GET list-type delay:60000'
   run timeout 30 "$AILOAD" "${RUN[@]}" $B
   [ "$status" = 2 ]
-  mentions "$output" '[server-unreachable]' "$PORT"
-  refused_soon server-unreachable http:// -- "${RUN[@]}" --endpoint "https://127.0.0.1:$PORT" $B
+  mentions "$output" '[server-unreachable]' "$S3_PORT"
+  refused_soon server-unreachable http:// -- "${RUN[@]}" --endpoint "https://127.0.0.1:$S3_PORT" $B
   # shellcheck disable=SC2086 # a number after a blank
   kill -9 $SERVERS
   down=$AWS_ENDPOINT_URL
   serve t
   refused_soon server-unreachable "$down" 'Connection refused' -- "${RUN[@]}" --endpoint "$AWS_ENDPOINT_URL,$down" $B
-  for endpoint in "127.0.0.1:$PORT" "ftp://127.0.0.1:$PORT" "$AWS_ENDPOINT_URL/bench" "$AWS_ENDPOINT_URL,https://127.0.0.1:$PORT" http://; do
+  for endpoint in "127.0.0.1:$S3_PORT" "ftp://127.0.0.1:$S3_PORT" "$AWS_ENDPOINT_URL/bench" "$AWS_ENDPOINT_URL,https://127.0.0.1:$S3_PORT" http://; do
     refused bad-endpoint --endpoint -- "${RUN[@]}" --endpoint "$endpoint" $B
   done
 }
@@ -68,7 +68,7 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   finish
   [ "$status" = 1 ]
   holds r '.status == "failed" and (.points[0] | .valid == false and .errors > 0)'
-  mentions "$(first_error r)" "$PORT" 'Connection refused'
+  mentions "$(first_error r)" "$S3_PORT" 'Connection refused'
 }
 
 @test "certificates are verified, and --ca-file names a private authority" {
@@ -83,7 +83,7 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   refused_soon bad-certificate -- "${RUN[@]}" --ca-file other.pem $B
   refused bad-certificate w.xml PEM -- "${RUN[@]}" --ca-file w.xml $B
   refused unreadable absent.pem -- "${RUN[@]}" --ca-file absent.pem $B
-  refused_soon server-unreachable https:// -- "${RUN[@]}" --endpoint "http://127.0.0.1:$PORT" $B
+  refused_soon server-unreachable https:// -- "${RUN[@]}" --endpoint "http://127.0.0.1:$S3_PORT" $B
   [ ! -s s.log ]
   measure "${RUN[@]}" --ca-file certificate.pem --verify -s r $B
   holds r '.host.mounts[0].bucket.tls and (.points[0] | .errors == 0 and .op_count > 10)'

@@ -87,7 +87,7 @@ start_hearing() {
   for next in "${CHECKPOINTS[*]}" clean; do
     inject s 'PUT partNumber delay:3000' 'set exact-upload-prefix'
     start "${CHECKPOINTS[@]}" $B
-    await sh -c "curl -s http://127.0.0.1:$PORT/_/state | grep -q 'ckpt\"'"
+    await sh -c "curl -s http://127.0.0.1:$S3_PORT/_/state | grep -q 'ckpt\"'"
     kill -9 "$PID"
     finish
     inject s 'set exact-upload-prefix'
@@ -104,8 +104,8 @@ start_hearing() {
   write_training w.xml 3 65M
   inject s 'PUT file-2.dat?partNumber=9 delay:20000' 'set exact-upload-prefix'
   start_hearing "${RUN[@]}" $B
-  await sh -c "[ \$(curl -s http://127.0.0.1:$PORT/_/state | jq '[.objects[] | select(.size > 60e6)] | length') = 2 ]"
-  await sh -c "curl -s http://127.0.0.1:$PORT/_/state | jq -e '.uploads | length == 1'"
+  await sh -c "[ \$(curl -s http://127.0.0.1:$S3_PORT/_/state | jq '[.objects[] | select(.size > 60e6)] | length') = 2 ]"
+  await sh -c "curl -s http://127.0.0.1:$S3_PORT/_/state | jq -e '.uploads | length == 1'"
   kill -INT "$PID"
   finish
   [ "$status" = 130 ]
@@ -193,7 +193,7 @@ start_hearing() {
   inject s
   aiload "${RUN[@]}" $B >>said 2>&1 || true
   AWS_SESSION_TOKEN='' AWS_SECRET_ACCESS_KEY=wrong aiload "${RUN[@]}" $B >>said 2>&1 || true
-  refused bad-endpoint -- "${RUN[@]}" --endpoint "http://$KEY_ID:$SECRET@127.0.0.1:$PORT" $B
+  refused bad-endpoint -- "${RUN[@]}" --endpoint "http://$KEY_ID:$SECRET@127.0.0.1:$S3_PORT" $B
   echo "$output" >>said
   zstd -dq results/r/timeline.csv.zst
   run ! grep -rE "$KEY_ID|for.the.tests|token-ab|ab\.ab\.ab|[0-9a-f]{64}" said results

@@ -39,6 +39,18 @@ gives_each_format() { # NAME ARGUMENT...
   done
 }
 
+@test "golden: a search and baselines of a bucket, and their comparison" {
+  tar -xf "$FIXTURES/bucket-results.tar.zst"
+  for name in search plain; do
+    aiload report $name --json | jq -S . | diff <(jq -S . $name/result.json) -
+    gives bucket-$name.txt report $name
+  done
+  gives bucket-plain.html report plain --format html
+  for format in text html; do
+    gives "baselines.${format/text/txt}" compare plain sse tls both --format $format
+  done
+}
+
 @test "golden: importing" {
   gives import.json import "$FIXTURES/published/supermicro-75.txt"
 }

@@ -2,6 +2,7 @@
 # Builds for other machines, and runs what was built. What they download stays in BUILD/ports.
 # shellcheck disable=SC2030,SC2031 # each test sets PORT for the helpers that it calls
 load ../cli/common
+load ../cli/bucket
 
 PORTS=$BUILD/ports
 MAIN=(run --dataset-per-job 64M --warmup 0 --runtime 2)
@@ -44,6 +45,19 @@ renders_as_this_build_does() { # COMMAND...
   aiload compare scaled-*.json | diff - rendered
 }
 
+# The command runs aiload in a folder that has the files of FOLDER.
+uses_a_bucket() { # FOLDER COMMAND...
+  make_certificate
+  serve s certificate.pem key.pem
+  write_training w.xml 2 9M
+  [ "$1" = . ] || cp certificate.pem w.xml "$1"
+  inject s 'GET .dat 503 5' 'PUT partNumber reset 2'
+  "${@:2}" run --workload w.xml --checkpoint 9M "${BRIEF[@]}" --verify --ca-file certificate.pem -s bucket $B || [ $? = 3 ]
+  holds "$1/results/bucket/result.json" '.points[0] | .errors == 0 and .checkpoint.count == 1 and .all_requests.throttled > 0'
+  "${@:2}" clean --ca-file certificate.pem $B
+  curl -fsS --cacert certificate.pem "https://127.0.0.1:$S3_PORT/_/state" | jq -e '.objects == [] and .uploads == []'
+}
+
 # Its mounts end with it.
 in_debian_11() {
   # shellcheck disable=SC2016 # the inner shell expands them
@@ -74,6 +88,7 @@ in_debian_11() {
   holds old '.points[0] | .errors == 0 and .op_count > 1000 and .generator.shared_ring.transfers > 300'
   in_debian_11 source/build/aiload "${MAIN[@]}" --io buffered --verify -s verified m || [ $? = 3 ]
   holds verified '.points[0] | .errors == 0 and .read_bytes > 0'
+  uses_a_bucket . in_debian_11 source/build/aiload
 }
 
 # Installs packages of conda-forge, and of no other channel, in the folder CONDA.
@@ -87,15 +102,17 @@ fetch_from_conda_forge() { # PACKAGE...
 # Offers this machine's other libraries in PORT. No header of its glibc or kernel may come with them.
 borrow_libraries() {
   mkdir -p "$PORT"/{include,lib}
-  ln -sf /usr/include/{zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,yaml.h,cmocka.h} "$PORT/include"
-  ln -sf /usr/lib/x86_64-linux-gnu/lib{zstd,numa,smartcols,mount,blkid,xxhash,yaml,cmocka}.so "$PORT/lib"
+  ln -sf /usr/include/{zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,yaml.h,cmocka.h,x86_64-linux-gnu/curl} "$PORT/include"
+  mkdir -p "$PORT/include/openssl"
+  ln -sf /usr/include/{,x86_64-linux-gnu/}openssl/* "$PORT/include/openssl"
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{zstd,numa,smartcols,mount,blkid,xxhash,yaml,curl,crypto,cmocka}.so "$PORT/lib"
 }
 
 build_and_test_with_conda() { # FOLDER-OF-SHARED-LIBRARIES MAKE-ARGUMENT...
   build_and_test env CC="$CONDA/bin/x86_64-conda-linux-gnu-gcc" PKG_CONFIG=true \
     CPPFLAGS="$(printf -- '-isystem %s ' "$PORT"/include{,/libsmartcols,/libmount,/blkid})" \
     LDFLAGS="-L$1 -L$PORT/lib -Wl,-rpath,$1,--allow-shlib-undefined" \
-    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lyaml -lm -pthread' "${@:2}"
+    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lyaml -lcurl -lcrypto -lm -pthread' "${@:2}"
   ! has_shared_ring || lacks "$(cat units)" SKIPPED
 }
 
@@ -157,7 +174,7 @@ fetch_arm64() { # ROOT
   local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
     -o Dir::State="$WORK/apt" -o Dir::State::status="$WORK/apt/status" -o Dir::Cache="$WORK/apt")
   "${apt[@]}" update || true # another publisher's archive may lack arm64
-  "${apt[@]}" install -y --download-only --no-install-recommends lib{uring,xml2,zstd,numa,json-c,smartcols,mount,blkid,xxhash,yaml,cmocka}-dev
+  "${apt[@]}" install -y --download-only --no-install-recommends lib{uring,xml2,zstd,numa,json-c,smartcols,mount,blkid,xxhash,yaml,curl4-openssl,ssl,cmocka}-dev
   for package in apt/archives/*.deb; do dpkg-deb -x "$package" "$1"; done
   find "$1" -lname '/*' | while read -r link; do ln -snf "$1$(readlink "$link")" "$link"; done
   touch "$1/ready"
@@ -191,7 +208,7 @@ make_clean_root() {
 in_clean_root() {
   # shellcheck disable=SC2016 # the inner shell expands them
   unshare -m sh -ec 'mount --bind root root; for tree in proc sys dev; do mount --rbind /$tree root/$tree; done
-    exec env -i unshare --root root --wd /job "$@"' - "$@"
+    exec env -i $(env | grep -E "^AWS_(ENDPOINT|ACCESS|SECRET)") unshare --root root --wd /job "$@"' - "$@"
 }
 
 main_job_runs_in_clean_root() { # PROGRAM
@@ -211,7 +228,8 @@ main_job_runs_in_clean_root() { # PROGRAM
   tar -xf "$PORTS"/aiload-*-linux-x86_64.tar.gz -C 'root/any where' --strip-components 1
   ln -s '/any where/bin/aiload' root/link
   main_job_runs_in_clean_root /link
-  for package in liburing libxml2-16 zstd json-c xxhash yaml libnuma util-linux libiconv; do
+  uses_a_bucket root/job in_clean_root /link
+  for package in liburing libxml2-16 zstd json-c xxhash yaml libnuma util-linux libiconv libcurl openssl; do
     [ -n "$(find "root/any where/share/doc/aiload/licences/$package" -type f -size +0)" ]
     grep -q "^$package " 'root/any where/share/doc/aiload/licences/README'
   done
