@@ -12,24 +12,24 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 
 @test "an op that a bucket lacks is refused by name, before any request" {
   serve
-  refused op-not-on-bucket AI_IMAGE "'write'" -- run --quick $B
+  refused op-not-on-bucket AI_IMAGE "'write'" -- run --quick "$B"
   for op in write random-write append mmap-read; do
     write_objects w.xml 1 "<op kind='stat' percent='50'/><op kind='$op' percent='50' size='4K'/>"
-    refused op-not-on-bucket "'$op'" -- "${RUN[@]}" $B
+    refused op-not-on-bucket "'$op'" -- "${RUN[@]}" "$B"
   done
   write_objects w.xml 1 "<op kind='rename' percent='100'/>"
-  refused op-not-on-bucket "'rename'" -- search --workload w.xml $B
-  refused no-effect --grid -- baseline --grid $B
+  refused op-not-on-bucket "'rename'" -- search --workload w.xml "$B"
+  refused no-effect --grid -- baseline --grid "$B"
   [ ! -s s.log ]
 }
 
 @test "threads: each paced op is one request, and the counts and bytes are the server's" {
   serve
   write_objects w.xml 50 "$EVERY_OP"
-  aiload plan --workload w.xml --warmup 0 --runtime 2 --load 2 --json $B >plan.json
+  aiload plan --workload w.xml --warmup 0 --runtime 2 --load 2 --json "$B" >plan.json
   holds plan.json '.io == null and .requests == {get: 160, put: 104, head: 80, list: 40, delete: 80, retries: 0, throttled: 0}'
   : >s.log
-  measure run --workload w.xml --warmup 0 --runtime 2 --load 2 --verify -s r $B
+  measure run --workload w.xml --warmup 0 --runtime 2 --load 2 --verify -s r "$B"
   holds r '.engine == "libcurl" and .io == null and (.points[0] | .errors == 0 and .op_count > 100 and .first_byte_ms.mean > 0
     and .requests.get == .ops.read.count + .ops["random-read"].count + .ops["read-file"].count
     and .requests.head == .ops.stat.count and .requests.list == .ops.list.count
@@ -48,7 +48,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   write_objects w.xml 4 "<op kind='stat' percent='100'/>"
   sed -i "s/instances='2'/instances='40'/" w.xml
   inject s 'HEAD .dat delay:200'
-  taskset -c 0 "$AILOAD" run --workload w.xml --warmup 0 --runtime 3 -s r $B || [ $? = 3 ]
+  taskset -c 0 "$AILOAD" run --workload w.xml --warmup 0 --runtime 3 -s r "$B" || [ $? = 3 ]
   # One at a time, they would come to 15.
   holds r '.points[0] | .generator.threads == 1 and .op_count > 150 and .latency_ms.mean >= 200'
   log_holds 'map(select(.method == "HEAD") | .from) | unique | length <= 40'
@@ -57,7 +57,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 @test "a thread's share of a CPU is that of the window, and not of the warm-up too" {
   serve
   write_objects w.xml 100 "<op kind='stat' percent='100'/>"
-  measure run --workload w.xml --warmup 5 --runtime 1 -s r $B
+  measure run --workload w.xml --warmup 5 --runtime 1 -s r "$B"
   holds r '.points[0] | .generator.event_loop_cpu_share > 0 and .generator.event_loop_cpu_share < 2 * .cpu_seconds'
 }
 
@@ -66,10 +66,10 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   other=$AWS_ENDPOINT_URL
   serve
   write_reads
-  measure "${RUN[@]}" --endpoint "http://127.0.0.1:$S3_PORT" --endpoint "HTTP://127.0.0.1:$SECOND_PORT/" -s r $B
+  measure "${RUN[@]}" --endpoint "http://127.0.0.1:$S3_PORT" --endpoint "HTTP://127.0.0.1:$SECOND_PORT/" -s r "$B"
   log_holds "map(select(.method == \"GET\" and $IS_FILE)) | group_by(.to) | map(length) | length == 2 and max - min <= 2"
-  aiload clean $B
-  refused bad-endpoint "$other" -- "${RUN[@]}" --endpoint "$AWS_ENDPOINT_URL $other" $B
+  aiload clean "$B"
+  refused bad-endpoint "$other" -- "${RUN[@]}" --endpoint "$AWS_ENDPOINT_URL $other" "$B"
   is_empty
   run ! grep -q PUT other.log
   refused resume-differs -- run --resume results/r --num-runs 2 --endpoint "$other"
@@ -80,14 +80,14 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 @test "threads: a loader fetches a small file with one GET, and a large one with ranges of 8 MiB at once" {
   serve
   write_training w.xml 8 100001 "deviation='20000'"
-  measure "${RUN[@]}" --verify -s small $B
+  measure "${RUN[@]}" --verify -s small "$B"
   log_holds "map(select(.method == \"GET\" and $IS_FILE)) | length > 4 and all(.[]; .range == null)"
   holds small '.points[0] | .errors == 0 and .requests.get == .op_count and .files_per_s == .ops_per_s and .training.sample_ms > 0'
 
   write_training w.xml 2 20000001 '' 1
   inject s 'GET .dat delay:1000'
   : >s.log
-  measure run --workload w.xml --warmup 0 --runtime 4 --verify -s large $B
+  measure run --workload w.xml --warmup 0 --runtime 4 --verify -s large "$B"
   log_holds "map(select(.method == \"GET\" and $IS_FILE) | .range) | unique == [\"bytes=0-8388607\", \"bytes=16777216-20000000\", \"bytes=8388608-16777215\"]"
   # One range after another, a sample would take 3 s.
   holds large '.points[0] | .errors == 0 and .requests.get == .op_count and .training.sample_ms < 2900 and .latency_ms.mean >= 1000'
@@ -97,15 +97,15 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   serve
   write_training w.xml 2 1M "samples-per-file='60'" 12
   sed -i "s/compute='200ms' readers='2'/compute='1s' readers='1' prefetch='1'/" w.xml
-  measure run --workload w.xml --warmup 0 --runtime 1 --verify -s r $B
+  measure run --workload w.xml --warmup 0 --runtime 1 --verify -s r "$B"
   holds r '.points[0] | .errors == 0 and .all_requests.get >= 3 and .all_requests.get <= 6'
 }
 
 @test "threads: a checkpoint's shard is a multipart upload, and only the last is kept" {
   serve
   write_training w.xml 4 10001
-  aiload plan --workload w.xml --checkpoint 34M --checkpoint-every 0.6s --load 2 --warmup 0 --runtime 1.5 --json $B >plan.json
-  measure run --workload w.xml --checkpoint 34M --checkpoint-every 0.6s --load 2 --warmup 0 --runtime 1.5 --verify --sse -s r $B
+  aiload plan --workload w.xml --checkpoint 34M --checkpoint-every 0.6s --load 2 --warmup 0 --runtime 1.5 --json "$B" >plan.json
+  measure run --workload w.xml --checkpoint 34M --checkpoint-every 0.6s --load 2 --warmup 0 --runtime 1.5 --verify --sse -s r "$B"
   holds r '.points[0] | .errors == 0 and .checkpoint.count == 2 and .checkpoint.restore_seconds > 0 and .requests.put == 24
     and .all_requests.write_bytes == 2 * 34 * 1048576 + .populating.bytes'
   holds plan.json '.requests.put == 24 + 8'
@@ -117,7 +117,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 @test "threads: a baseline has WARP's tests at two sizes, writes a bounded amount, and leaves only its set" {
   serve
   inject s 'GET .dat delay:30'
-  measure "${BASELINE[@]}" -s r $B
+  measure "${BASELINE[@]}" -s r "$B"
   holds r '[.tests[].name] == (["GET", "STAT", "LIST", "PUT", "mix", "DELETE"] | map("10 MiB " + ., "64 KiB " + .))
     and all(.tests[]; .errors == 0 and .streams == 2) and (has("ceiling") | not)'
   holds r 'def test_of(name): .tests[] | select(.name == "64 KiB " + name);
@@ -136,7 +136,7 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 @test "DELETE is timed until its stock is gone, without the time that the stock took" {
   serve
   inject s 'DELETE .tmp delay:100'
-  measure baseline --size 10M --streams 2 --warmup 0 --runtime 1.2 -s r $B
+  measure baseline --size 10M --streams 2 --warmup 0 --runtime 1.2 -s r "$B"
   # 16 objects, two at a time.
   holds r '.tests[-1] | .op_count <= 16 and .op_count >= 4 and .seconds >= .op_count / 20 and (.ops_per_s * .latency_ms.mean / 1000 | . > 1.5 and . <= 2.01)'
 }
@@ -181,11 +181,11 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   holds by-op.json '.variants[1] | .verdict == "unknown" and .decided_by == "method"'
 
   measure "${RUN[@]}" -s file m
-  measure "${RUN[@]}" -s bucket $B
+  measure "${RUN[@]}" -s bucket "$B"
   aiload compare results/file results/bucket --json >runs.json
   holds runs.json '.metric == "sample-time"'
   aiload history results >/dev/null
-  aiload clean m $B
+  aiload clean m "$B"
   is_empty
   [ -z "$(ls -A m)" ]
 }
@@ -194,11 +194,11 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   need_mpi
   serve
   write_training w.xml 4 10001
-  measure_on_ranks "${RUN[@]}" --load 3 --checkpoint 3M --verify -s r $B
+  measure_on_ranks "${RUN[@]}" --load 3 --checkpoint 3M --verify -s r "$B"
   holds r ".points[0] | .errors == 0 and .training.corpus_files == 12 and .checkpoint.count == 1 and (.clients | length) == 3
     and .all_requests.get == $(requests_where '.method == "GET" and (.key | test("job-"))')"
-  measure_on_ranks "${BASELINE[@]}" --size 10M --runtime 0.2 -s b $B
+  measure_on_ranks "${BASELINE[@]}" --size 10M --runtime 0.2 -s b "$B"
   holds b '(.tests | length) == 12 and all(.tests[]; .errors == 0 and .streams == 6 and (.clients | length) == 3)'
-  ranks clean $B
+  ranks clean "$B"
   is_empty
 }

@@ -19,40 +19,40 @@ start_hearing() {
   as_other upload try/their-upload
   state >before
   write_objects w.xml 40 "<op kind='read-file' percent='40'/><op kind='create' percent='40' size='5000'/><op kind='unlink' percent='20'/>"
-  measure "${RUN[@]}" --load 2 -s r $B
-  measure "${CHECKPOINTS[@]}" $B
+  measure "${RUN[@]}" --load 2 -s r "$B"
+  measure "${CHECKPOINTS[@]}" "$B"
   bucket_holds '(.objects | map(select(.key | test("^try/aiload-data/OBJECTS.*dat$"))) | length) == 24
     and any(.objects[]; .key == "try/aiload-data/.aiload") and all(.objects[]; .key | test("scratch|lease") | not)'
   # A server that lists more than was asked for must not widen what is removed.
   inject s 'set ignore-prefix'
-  aiload clean --json $B/ >cleaned
+  aiload clean --json "$B"/ >cleaned
   holds cleaned '(.removed | length) == 2 and .left == [] and (.removed[] | select(.name | test("OBJECTS")) | .files == 24 and .bytes == 983040)'
   state | diff before -
   log_holds 'all(.[]; .method == "GET" or (.key | startswith("try/aiload-data/")) or (.key == "" and .method == "POST" and .query == {delete: ""}))'
 
   : >s.log
-  aiload clean $B
-  aiload plan --workload w.xml $B
+  aiload clean "$B"
+  aiload plan --workload w.xml "$B"
   log_holds 'length > 0 and all(.[]; .method == "GET")'
 }
 
 @test "objects of others inside aiload-data stay and are named, and a foreign aiload-data is refused" {
   serve
   write_reads
-  measure "${RUN[@]}" $B
+  measure "${RUN[@]}" "$B"
   set=$(state | jq -r 'first(.objects[].key | select(test("manifest"))) | sub("/manifest.json"; "")')
   foreign=("$set/notes" "$set/job-0/C-0/dir-0/file-7.dat" "$set/job-0/C-0/dir-2/file-12.dat" "$set/job-0/C-0/dir-0/file-01.dat"
     "$set/job-0/C-0//dir-0/file-1.dat" "$set/scratch/job-0/mine.tmp" "$set/scratch/notes.upload" 'try/aiload-data/a b+c&<d>'$'\x01')
   for key in "${foreign[@]}"; do as_other put "$key"; done
   as_other upload "$set/job-0/theirs"
-  measure "${RUN[@]}" $B
-  aiload clean --json $B >cleaned
+  measure "${RUN[@]}" "$B"
+  aiload clean --json "$B" >cleaned
   holds cleaned '.removed[0].files == 12 and (.left | length) == 8 and any(.left[]; contains("/a b+c&<d>"))'
   bucket_holds '(.objects | length) == 9 and (.uploads | length) == 1'
 
   # Without its manifest, nothing in a set can be shown to be aiload's.
   state >before
-  refused unusable-set manifest.json -- "${RUN[@]}" $B
+  refused unusable-set manifest.json -- "${RUN[@]}" "$B"
   as_other put other/aiload-data/photos/1.jpg
   refused foreign-files s3://bench/other/aiload-data -- "${RUN[@]}" s3://bench/other
   refused foreign-files -- clean s3://bench/other
@@ -75,7 +75,7 @@ start_hearing() {
     lacks "$output" secret
   done
   refused bad-bucket https -- "${RUN[@]}" https://example.invalid/bench
-  refused mixed-stores sweep -- "${RUN[@]}" m $B
+  refused mixed-stores sweep -- "${RUN[@]}" m "$B"
   [ ! -s s.log ]
 }
 
@@ -86,7 +86,7 @@ start_hearing() {
   state >before
   for next in "${CHECKPOINTS[*]}" clean; do
     inject s 'PUT partNumber delay:3000' 'set exact-upload-prefix'
-    start "${CHECKPOINTS[@]}" $B
+    start "${CHECKPOINTS[@]}" "$B"
     await sh -c "curl -s http://127.0.0.1:$S3_PORT/_/state | grep -q 'ckpt\"'"
     kill -9 "$PID"
     finish
@@ -103,7 +103,7 @@ start_hearing() {
   serve
   write_training w.xml 3 65M
   inject s 'PUT file-2.dat?partNumber=9 delay:20000' 'set exact-upload-prefix'
-  start_hearing "${RUN[@]}" $B
+  start_hearing "${RUN[@]}" "$B"
   await sh -c "[ \$(curl -s http://127.0.0.1:$S3_PORT/_/state | jq '[.objects[] | select(.size > 60e6)] | length') = 2 ]"
   await sh -c "curl -s http://127.0.0.1:$S3_PORT/_/state | jq -e '.uploads | length == 1'"
   kill -INT "$PID"
@@ -111,7 +111,7 @@ start_hearing() {
   [ "$status" = 130 ]
   bucket_holds '.uploads == [] and all(.objects[]; .key | test("scratch|lease") | not)'
   inject s
-  measure "${RUN[@]}" --verify -s r $B
+  measure "${RUN[@]}" --verify -s r "$B"
   holds r '.points[0] | .populating.bytes == 65 * 1048576 and .errors == 0 and .read_bytes > 0'
 }
 
@@ -123,51 +123,51 @@ start_hearing() {
   as_other delete try/theirs
   state >before
   write_objects w.xml 20 "<op kind='create' percent='50' size='5000'/><op kind='unlink' percent='50'/>"
-  measure "${RUN[@]}" -s r $B
+  measure "${RUN[@]}" -s r "$B"
   holds r '.host.mounts[0].bucket.versioning == "enabled" and .points[0].requests.delete > 0'
   bucket_holds 'all(.objects[]; .key | test("scratch|lease") | not)'
-  aiload clean $B
+  aiload clean "$B"
   state | diff before -
 
-  measure "${RUN[@]}" $B
+  measure "${RUN[@]}" "$B"
   inject s 'set versioning' 'POST delete deny-versions'
-  run aiload clean $B
+  run aiload clean "$B"
   [ "$status" = 0 ]
   mentions "$output" '[versions-stay]' 12 '480 KiB'
   inject s 'set versioning'
-  measure "${RUN[@]}" $B
+  measure "${RUN[@]}" "$B"
   inject s 'set versioning' 'GET versions 403' 'GET versioning 403'
-  run aiload clean $B
+  run aiload clean "$B"
   mentions "$output" '[versions-stay]'
 
   # Later, with keys that may, clean also finds what those two only hid.
   inject s 'set versioning'
-  aiload clean $B
+  aiload clean "$B"
   state | diff before -
   # Keys that may not ask about versions still leave nothing where there are none.
   serve plain
   inject plain 'GET versions 403' 'GET versioning 403'
-  measure "${RUN[@]}" $B
-  lacks "$(aiload clean $B 2>&1)" '[versions-stay]'
+  measure "${RUN[@]}" "$B"
+  lacks "$(aiload clean "$B" 2>&1)" '[versions-stay]'
   is_empty
 }
 
 @test "keys that the server would not delete fail clean by name, and the manifest stays for the next" {
   serve
   write_reads
-  measure "${RUN[@]}" $B
+  measure "${RUN[@]}" "$B"
   inject s 'POST delete deny-keys'
-  run aiload clean $B
+  run aiload clean "$B"
   [ "$status" = 1 ]
   mentions "$output" file-0.dat AccessDenied
   inject s
-  aiload clean $B
+  aiload clean "$B"
   is_empty
   inject s 'POST delete deny-keys'
-  run aiload "${CHECKPOINTS[@]}" --checkpoint 2M $B
+  run aiload "${CHECKPOINTS[@]}" --checkpoint 2M "$B"
   lacks "$output" '[scratch-stays]'
   write_objects w.xml 20 "<op kind='create' percent='100' size='5000'/>"
-  run aiload "${RUN[@]}" $B
+  run aiload "${RUN[@]}" "$B"
   mentions "$output" '[scratch-stays]' AccessDenied
 }
 
@@ -181,19 +181,19 @@ start_hearing() {
   echo "PRIME_MON_SCRIPT=$PWD/monitor" >rc
   write_reads
   inject s "set token $token" 'GET file-1.dat echo:0' 'GET file-2.dat echo:130'
-  run aiload "${RUN[@]}" -r rc -s r $B
+  run aiload "${RUN[@]}" -r rc -s r "$B"
   [ "$status" = 3 ]
   echo "$output" >said
   mentions "$output" Echo '(withheld)'
   grep -q AWS_ENDPOINT_URL results/r/monitor-1.log
   for from in 0 100 130; do
     inject s "set token $token" "GET list-type echo:$from"
-    aiload "${RUN[@]}" $B >>said 2>&1 || true
+    aiload "${RUN[@]}" "$B" >>said 2>&1 || true
   done
   inject s
-  aiload "${RUN[@]}" $B >>said 2>&1 || true
-  AWS_SESSION_TOKEN='' AWS_SECRET_ACCESS_KEY=wrong aiload "${RUN[@]}" $B >>said 2>&1 || true
-  refused bad-endpoint -- "${RUN[@]}" --endpoint "http://$KEY_ID:$SECRET@127.0.0.1:$S3_PORT" $B
+  aiload "${RUN[@]}" "$B" >>said 2>&1 || true
+  AWS_SESSION_TOKEN='' AWS_SECRET_ACCESS_KEY=wrong aiload "${RUN[@]}" "$B" >>said 2>&1 || true
+  refused bad-endpoint -- "${RUN[@]}" --endpoint "http://$KEY_ID:$SECRET@127.0.0.1:$S3_PORT" "$B"
   echo "$output" >>said
   zstd -dq results/r/timeline.csv.zst
   run ! grep -rE "$KEY_ID|for.the.tests|token-ab|ab\.ab\.ab|[0-9a-f]{64}" said results
@@ -202,22 +202,22 @@ start_hearing() {
 @test "threads: a second run or a clean is refused while the prefix is in use, but not one on another prefix" {
   serve
   write_reads
-  start run --workload w.xml --warmup 0 --runtime 100 $B
+  start run --workload w.xml --warmup 0 --runtime 100 "$B"
   await logged "$MEASURING"
-  refused in-use "$PID" -- "${RUN[@]}" $B
-  refused in-use -- "${CHECKPOINTS[@]}" $B
-  refused in-use -- clean $B
+  refused in-use "$PID" -- "${RUN[@]}" "$B"
+  refused in-use -- "${CHECKPOINTS[@]}" "$B"
+  refused in-use -- clean "$B"
   measure "${RUN[@]}" s3://bench/try2
   bucket_holds '(.objects | map(select(.key | test("lease"))) | length) == 1'
   await sh -c "[ \$(grep -c '\"PUT\".*lease-[0-9]*-.*-$PID\"' s.log) -ge 2 ]"
   # A stopped process keeps its claim, however old that is.
   kill -STOP "$PID"
   inject s 'set age 100'
-  refused in-use -- clean $B
+  refused in-use -- clean "$B"
   inject s
   kill -9 "$PID"
   finish
-  measure "${RUN[@]}" $B
+  measure "${RUN[@]}" "$B"
   bucket_holds 'all(.objects[]; .key | test("lease") | not)'
 }
 
@@ -226,10 +226,10 @@ start_hearing() {
   write_reads
   as_other put try/aiload-data/.lease-5-0000abcd-1
   inject s 'set age 30'
-  refused in-use 'another host' -- "${RUN[@]}" $B
+  refused in-use 'another host' -- "${RUN[@]}" "$B"
   inject s 'set age 70'
-  measure "${RUN[@]}" $B
-  aiload clean $B
+  measure "${RUN[@]}" "$B"
+  aiload clean "$B"
   is_empty
 }
 
@@ -239,7 +239,7 @@ start_hearing() {
   inject s 'PUT lease delay:500'
   pids=()
   for name in a b c; do
-    aiload run --workload w.xml --warmup 0 --runtime 5 -s $name $B >$name.out 2>&1 3>&- &
+    aiload run --workload w.xml --warmup 0 --runtime 5 -s $name "$B" >$name.out 2>&1 3>&- &
     pids+=($!)
   done
   for pid in "${pids[@]}"; do wait "$pid" || true; done
@@ -252,14 +252,14 @@ start_hearing() {
   serve
   write_reads
   inject s "GET list-type redirect:$elsewhere"
-  refused redirected 307 -- "${RUN[@]}" $B
+  refused redirected 307 -- "${RUN[@]}" "$B"
   inject s "GET .dat redirect:$elsewhere"
-  run aiload "${RUN[@]}" -s r $B
+  run aiload "${RUN[@]}" -s r "$B"
   [ "$status" = 3 ]
   holds r '.points[0] | .errors > 0 and .op_count == 0'
   unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
-  AWS_EC2_METADATA_SERVICE_ENDPOINT=$elsewhere AWS_CONTAINER_CREDENTIALS_FULL_URI=$elsewhere refused no-keys AWS_ACCESS_KEY_ID -- "${RUN[@]}" $B
+  AWS_EC2_METADATA_SERVICE_ENDPOINT=$elsewhere AWS_CONTAINER_CREDENTIALS_FULL_URI=$elsewhere refused no-keys AWS_ACCESS_KEY_ID -- "${RUN[@]}" "$B"
   [ ! -s elsewhere.log ]
   unset AWS_ENDPOINT_URL
-  refused no-endpoint --endpoint -- "${RUN[@]}" $B
+  refused no-endpoint --endpoint -- "${RUN[@]}" "$B"
 }

@@ -52,9 +52,9 @@ uses_a_bucket() { # FOLDER COMMAND...
   write_training w.xml 2 9M
   [ "$1" = . ] || cp certificate.pem w.xml "$1"
   inject s 'GET .dat 503 5' 'PUT partNumber reset 2'
-  "${@:2}" run --workload w.xml --checkpoint 9M "${BRIEF[@]}" --verify --ca-file certificate.pem -s bucket $B || [ $? = 3 ]
+  "${@:2}" run --workload w.xml --checkpoint 9M "${BRIEF[@]}" --verify --ca-file certificate.pem -s bucket "$B" || [ $? = 3 ]
   holds "$1/results/bucket/result.json" '.points[0] | .errors == 0 and .checkpoint.count == 1 and .all_requests.throttled > 0'
-  "${@:2}" clean --ca-file certificate.pem $B
+  "${@:2}" clean --ca-file certificate.pem "$B"
   curl -fsS --cacert certificate.pem "https://127.0.0.1:$S3_PORT/_/state" | jq -e '.objects == [] and .uploads == []'
 }
 

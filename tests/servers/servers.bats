@@ -36,7 +36,7 @@ uploads_in() { # minio|garage
 main_job() { # minio|garage
   add_objects_of_others
   listed >before
-  measure search --workload RETINANET --step-time 200ms --dataset-per-job 16M --max-load 2 --warmup 1 --runtime 4 --verify -s search $B
+  measure search --workload RETINANET --step-time 200ms --dataset-per-job 16M --max-load 2 --warmup 1 --runtime 4 --verify -s search "$B"
   holds search '.status == "complete" and .score.load >= 1 and all(.points[], .probes[]; .errors == 0 and .requests.get == .op_count)'
   measure sweep --workload RETINANET --step-time 200ms --dataset-per-job 16M --load 1 --runtime 0.5 --until 50 --time-limit 10 \
     --dir file=m --dir "bucket=$B" --execute -s sweep
@@ -44,11 +44,11 @@ main_job() { # minio|garage
   write_training large.xml 2 70M '' 1
   measure run --workload large.xml --checkpoint 20M --warmup 0 --runtime 2 --verify -s large 's3://bench/try/a b+ü&'
   holds large '.points[0] | .errors == 0 and .read_bytes > 0 and .checkpoint.count == 1'
-  measure baseline --size 20M --streams 4 --warmup 0 --runtime 0.5 -s baseline $B
+  measure baseline --size 20M --streams 4 --warmup 0 --runtime 0.5 -s baseline "$B"
   holds baseline '(.tests | length) == 12 and all(.tests[]; .errors == 0)'
   lacks "$(listed)" scratch
 
-  start run --workload CHECKPOINT --checkpoint 400M --load 2 $B
+  start run --workload CHECKPOINT --checkpoint 400M --load 2 "$B"
   for _ in $(seq 200); do
     kill -STOP "$PID"
     sleep 0.1
@@ -59,23 +59,23 @@ main_job() { # minio|garage
   kill -9 "$PID"
   finish
   [ "$(uploads_in "$1")" -gt 1 ]
-  aiload clean $B 's3://bench/try/a b+ü&'
+  aiload clean "$B" 's3://bench/try/a b+ü&'
   listed | diff before -
   [ "$(uploads_in "$1")" = 1 ]
 }
 
 names_each_cause() {
   write_reads
-  AWS_ACCESS_KEY_ID=GK0123456789abcdef01234567 refused bad-keys AWS_ACCESS_KEY_ID -- plan --workload w.xml $B
+  AWS_ACCESS_KEY_ID=GK0123456789abcdef01234567 refused bad-keys AWS_ACCESS_KEY_ID -- plan --workload w.xml "$B"
   lacks "$output" GK0123
-  AWS_SECRET_ACCESS_KEY=other refused bad-keys AWS_SECRET_ACCESS_KEY -- plan --workload w.xml $B
+  AWS_SECRET_ACCESS_KEY=other refused bad-keys AWS_SECRET_ACCESS_KEY -- plan --workload w.xml "$B"
   refused no-such-bucket absent -- plan --workload w.xml s3://absent
 }
 
 run_counted() {
   write_objects w.xml 100 "<op kind='random-read' percent='30' size='16K'/><op kind='read-file' percent='20'/>
     <op kind='stat' percent='20'/><op kind='create' percent='20' size='50000'/><op kind='unlink' percent='10'/>" 200K
-  measure run --workload w.xml --warmup 1 --runtime 2 --load 2 -s r $B
+  measure run --workload w.xml --warmup 1 --runtime 2 --load 2 -s r "$B"
   holds r '.points[0] | .errors == 0 and .op_count > 100'
 }
 
@@ -90,8 +90,8 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
 @test "Garage: the same" {
   start_server garage
   names_each_cause
-  AWS_REGION=us-east-1 refused wrong-region garage -- plan --workload w.xml $B
-  refused no-encryption -- run --workload w.xml --sse $B
+  AWS_REGION=us-east-1 refused wrong-region garage -- plan --workload w.xml "$B"
+  refused no-encryption -- run --workload w.xml --sse "$B"
   main_job garage
 }
 
@@ -122,25 +122,25 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
   for _ in 1 2; do echo theirs | s5 pipe s3://bench/try/notes; done
   listed --all-versions >before
   [ "$(wc -l <before)" = 2 ]
-  measure baseline --size 10M --streams 2 --warmup 0 --runtime 0.3 -s r $B
+  measure baseline --size 10M --streams 2 --warmup 0 --runtime 0.3 -s r "$B"
   holds r '.host.mounts[0].bucket.versioning == "enabled" and all(.tests[]; .errors == 0)'
-  aiload clean $B
+  aiload clean "$B"
   listed --all-versions | diff before -
 }
 
 @test "MinIO: TLS and encryption, alone and together, are told apart in one table" {
   baseline=(baseline --size 10M --streams 2 --warmup 0 --runtime 0.2)
   start_server minio
-  measure "${baseline[@]}" -s plain $B
-  measure "${baseline[@]}" --sse -s sse $B
+  measure "${baseline[@]}" -s plain "$B"
+  measure "${baseline[@]}" --sse -s sse "$B"
   start_minio "$WORK/secure" tls
-  refused bad-certificate -- "${baseline[@]}" $B
+  refused bad-certificate -- "${baseline[@]}" "$B"
   export AWS_CA_BUNDLE=$WORK/secure/certs/public.crt
-  measure "${baseline[@]}" -s tls $B
-  measure "${baseline[@]}" --sse -s both $B
+  measure "${baseline[@]}" -s tls "$B"
+  measure "${baseline[@]}" --sse -s both "$B"
   aiload compare results/{plain,sse,tls,both} --json >table.json
   holds table.json '.setups == ["plain", "encrypted", "TLS", "TLS and encrypted"] and all(.tests[]; .runs == 1)'
-  measure run --workload CHECKPOINT --checkpoint 30M --load 2 --runtime 5 --sse --verify -s checkpoints $B
+  measure run --workload CHECKPOINT --checkpoint 30M --load 2 --runtime 5 --sse --verify -s checkpoints "$B"
   holds checkpoints '.points[0] | .errors == 0 and .checkpoint.count > 0'
 }
 
@@ -149,7 +149,7 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
   for size in 80M 900M; do
     write_training w.xml 1 $size '' 1
     sed -i "s/readers='2'/readers='1' prefetch='1'/" w.xml
-    /usr/bin/time -qo peak-$size -f %M "$AILOAD" run --workload w.xml --warmup 0 --runtime 1 --verify $B || [ $? = 3 ]
+    /usr/bin/time -qo peak-$size -f %M "$AILOAD" run --workload w.xml --warmup 0 --runtime 1 --verify "$B" || [ $? = 3 ]
   done
   [ $(($(cat peak-900M) - $(cat peak-80M))) -lt $((8 * 1024)) ]
 }
@@ -157,8 +157,8 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
 @test "MinIO: several clients run one baseline" {
   need_mpi
   start_server minio
-  measure_on_ranks baseline --size 10M --streams 2 --warmup 0 --runtime 0.3 -s r $B
+  measure_on_ranks baseline --size 10M --streams 2 --warmup 0 --runtime 0.3 -s r "$B"
   holds r 'all(.tests[]; .errors == 0 and (.clients | length) == 3)'
-  ranks clean $B
+  ranks clean "$B"
   [ -z "$(listed)" ]
 }
