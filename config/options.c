@@ -11,6 +11,20 @@
 
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
+/* The arguments of record are those of another program. */
+#define BUCKET_OPERAND_COMMANDS (CLUSTER_COMMANDS | COMMAND_INVENTORY | COMMAND_RECORD)
+
+/* What users of MinIO's WARP type. */
+static const struct {
+    const char *names, *instead;
+} foreign_options[] = {
+    {"--access-key --secret-key", "no option takes a key, since other users can read a command "
+                                  "line; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"},
+    {"--concurrent", "aiload baseline calls that --streams"},
+    {"--obj.size", "a baseline's objects have 10 MiB and 64 KiB; for another size, write a "
+                   "workload file"},
+    {"--host --bucket", "give the server as --endpoint, and the bucket as s3://BUCKET/PREFIX"}};
+
 static bool refuse_option(const struct option *longs, const char *command, const char *typed,
                           struct error *error)
 {
@@ -28,6 +42,9 @@ static bool refuse_option(const struct option *longs, const char *command, const
             error, "unknown-option",
             "--strict has been removed; leave it out. In compare and sweep, --fail-if-worse "
             "PERCENT is now always strict: it exits with 4 when the measurements cannot tell");
+    EACH_IN_ARRAY(foreign, foreign_options)
+        if (text_is_one_of(name, foreign->names) && strings_contain(&known, "--endpoint"))
+            return refuse(error, "unknown-option", "there is no %s: %s", name, foreign->instead);
     EACH_SETTING(setting)
         if (text_starts_with(name, "--") && text_equal(setting->option, name + 2))
             return refuse(error, "unknown-option",
@@ -117,6 +134,12 @@ static bool read_arguments(struct settings *settings, int argc, char **argv, str
 static bool assign_operands(struct settings *settings, struct error *error)
 {
     EACH(operand, settings->operands) {
+        if (mount_path_is_bucket(*operand) && !(settings->command & BUCKET_OPERAND_COMMANDS))
+            return refuse(error, "bad-bucket", "this command takes no s3:// argument; %s",
+                          settings->command == COMMAND_SWEEP
+                              ? "name a bucket as --dir LABEL=s3://BUCKET/PREFIX"
+                              : "run, search, baseline, plan, inventory and clean do, and results "
+                                "are always in a local folder, by default results/");
         if (settings->command == COMMAND_SWEEP) {
             settings_assign(settings, SETTING(sweep.devices), *operand, FROM_OPTION, error);
         } else if (SETTING(run.mounts)->commands & settings->command) {

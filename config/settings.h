@@ -58,3 +58,8 @@ static inline void settings_pin(struct settings *settings, const struct setting 
 {
     settings->origins[setting - setting_table] = FROM_OPTION;
 }
+
+static inline void settings_unpin(struct settings *settings, const struct setting *setting)
+{
+    settings->origins[setting - setting_table] = FROM_DEFAULT;
+}

@@ -44,6 +44,10 @@ static bool refuse_remote(const struct run_options *options, const char *host,
                       "aiload cannot measure an address that starts with %s://; give a bucket as "
                       "s3://BUCKET/PREFIX, and its server's address as --endpoint",
                       host);
+    if (strcasecmp(host, "s3") == 0)
+        return refuse(error, "other-host",
+                      "no client is running on a host named s3; for a bucket, write two slashes, "
+                      "as in s3://BUCKET/PREFIX");
     if (!(options->command & CLUSTER_COMMANDS) || options->command == COMMAND_BASELINE)
         return refuse(error, "other-host", "%s is another host; run this command on that host",
                       host);

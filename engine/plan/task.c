@@ -75,6 +75,7 @@ bool task_check_limits_apply(struct plan *plan, struct error *error)
     return refuse(
         error, "no-effect",
         "--time-limit and --max-space do not apply to a run of %s; set its time with --warmup and "
-        "--runtime, and its space with --dataset-per-job, or use search",
-        plan->workload.name);
+        "--runtime, and its space with --dataset-per-job, or %s",
+        plan->workload.name,
+        plan->options.command == COMMAND_PLAN ? "add --search to plan a search" : "use search");
 }

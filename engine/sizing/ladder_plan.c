@@ -42,9 +42,11 @@ bool ladder_plan_settings(const struct settings *given, const struct run_options
     settings_copy(ladder, given);
     ladder->command = COMMAND_RUN;
     ladder->quick = false;
-    ladder->bounds.time_limit_ns = 0;
     strings_free(&ladder->notices); /* The search has shown them. */
     keep_shrunken_set(searched, ladder);
+    ladder->bounds.time_limit_ns = ladder->bounds.max_space_bytes = 0;
+    settings_unpin(ladder, SETTING(bounds.time_limit_ns));
+    settings_unpin(ladder, SETTING(bounds.max_space_bytes));
     const struct ladder_steps steps = ladder_plan_steps(load);
     return loads_make_ladder(&ladder->run.loads, steps.step, steps.step, steps.points, error);
 }

@@ -234,9 +234,9 @@ static void update_live_line(const struct slicer *slicer)
     if (isnan(half_width))
         live.remark = label_of("round %zu", slicer->rounds.count);
     else
-        live.remark = label_of("round %zu, %.24s %+.1f%% +/-%s", slicer->rounds.count,
-                               forecast->widest_variant->label, forecast->headline.percent,
-                               percent_size(half_width).text);
+        live.remark = label_of("round %zu, %.24s %+.1f%% to %+.1f%%", slicer->rounds.count,
+                               forecast->widest_variant->label, forecast->headline.percent_low,
+                               forecast->headline.percent_high);
 }
 
 static bool fail_damaged(const struct sweep *sweep, struct error *error)

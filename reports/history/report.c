@@ -50,8 +50,11 @@ static void add_row(xmlNode *table, size_t number, const struct history_entry *e
     document_number_cell(row, entry->overall_response_time_ms, 3);
     document_number_cell(row, entry->warnings, 0);
     document_text_cell(row, entry->kernel);
-    document_cell(row, "%s I/O on %s, %s", or_unknown(entry->io), or_unknown(entry->file_system),
-                  or_unknown(entry->mount_options));
+    if (text_equal(entry->file_system, "s3"))
+        document_cell(row, "a bucket, %s", or_unknown(entry->mount_options));
+    else
+        document_cell(row, "%s I/O on %s, %s", or_unknown(entry->io),
+                      or_unknown(entry->file_system), or_unknown(entry->mount_options));
 }
 
 static void add_results(xmlNode *section, const struct history *history)

@@ -84,7 +84,7 @@ bool result_folder_check(const char *results_dir, const char *suffix, struct err
     if (suffix && is_taken(results_dir, suffix))
         return refuse(error, "would-overwrite",
                       "a result named %s exists in %s and is never overwritten; choose another "
-                      "--suffix, or continue it with --resume",
+                      "--suffix. A run or a sweep can also be continued, with --resume",
                       suffix, results_dir);
     return check_writable(results_dir, error);
 }

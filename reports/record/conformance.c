@@ -72,6 +72,8 @@ static char *check_dataset(const struct record *record)
 
 static char *check_io(const struct record *record)
 {
+    if (record_is_of_bucket(record))
+        return xstrdup("a bucket, where a file system is required");
     if (!record->io)
         return xstrdup("the I/O mode is unknown");
     if (record->settings.cold_metadata)

@@ -77,7 +77,7 @@ static void add_next_step(const struct record *record, struct strings *advice)
         strings_add(advice,
                     record_is_of_bucket(record)
                         ? "To find how many accelerators the bucket feeds, run aiload search "
-                          "--workload RETINANET."
+                          "--workload RETINANET --time-limit 5m on it."
                         : "To find the load that the mount really carries, run aiload search.");
     if (record->kind == KIND_PRECONDITION && record->status == RECORD_COMPLETE &&
         record->host.mounts.count && !record->host.mounts.items[0].preconditioned.reached)

@@ -38,7 +38,7 @@ void bucket_describe_requests(xmlNode *root, const struct record *record)
     document_column(table, true, "Throttled");
     if (has_loads) {
         document_column(table, true, "First byte (ms)");
-        document_column(table, true, "Its p99 (ms)");
+        document_column(table, true, "First byte p99");
     }
     EACH(point, record->measured) {
         add_request_row(table, point_name(point).text, &point->requests,
@@ -49,12 +49,14 @@ void bucket_describe_requests(xmlNode *root, const struct record *record)
         }
     }
     AUTO_FREE char *total = requests_text(&all.requests);
-    document_paragraph(
-        section, TONE_NOTE,
-        "The table has the requests that were measured, each once however often it "
-        "was tried. With the data set, the warm-up and any probes, the test sent %s; "
-        "it read %s and wrote %s. Clouds charge for these.",
-        total, format_size((double)all.read_bytes).text, format_size((double)all.write_bytes).text);
+    document_paragraph(section, TONE_NOTE,
+                       "%sWith the data set, the warm-up and any probes, the test sent %s; "
+                       "it read %s and wrote %s. Clouds charge for these.",
+                       record->measured.count ? "The table has the requests that were measured, "
+                                                "each once however often it was tried. "
+                                              : "",
+                       total, format_size((double)all.read_bytes).text,
+                       format_size((double)all.write_bytes).text);
 }
 
 static struct label rate_text(const struct point *test, bool of_bytes)
@@ -133,7 +135,7 @@ static void add_tests(xmlNode *section, const struct stored_files *objects, stru
         "On %.0f objects of %s for each client, so that a LIST returns %.0f:", objects->count,
         format_size(objects->max_bytes).text, fmin(objects->count, OBJECTS_PER_FOLDER));
     xmlNode *table = document_table(section, "Test|>Requests/s|>MB/s|>Mean (ms)|>p99 (ms)|>First "
-                                             "byte (ms)|>Its p99 (ms)|>Generator CPU");
+                                             "byte (ms)|>First byte p99|>Generator CPU");
     EACH(test, tests) {
         if ((double)test->test.block_bytes != objects->max_bytes)
             continue;

@@ -177,7 +177,8 @@ static char *check_text(const struct check *check, const struct record *record)
 {
     AUTO_TREE xmlNode *root = document_new("check", "aiload check");
     add_rules(document_section(root, "rules", NULL), check, record);
-    add_margins(document_section(root, "margins", "Margins"), record);
+    if (record->points.count)
+        add_margins(document_section(root, "margins", "Margins"), record);
     add_empty_fields(document_section(root, "empty", "Empty disclosure fields"),
                      check->empty_fields);
     advice_describe(root, record);

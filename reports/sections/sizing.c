@@ -34,9 +34,10 @@ void sizing_describe(xmlNode *section, const struct record *record)
                    record->probes.count, plural(record->probes.count),
                    format_duration(record->search.probe_warmup_s).text,
                    format_duration(record->search.probe_runtime_s).text);
-    document_field(section, "Confirmation", "%s of warm-up and %s measured",
-                   format_duration(record->settings.warmup_s).text,
-                   format_duration(record->settings.runtime_s).text);
+    if (record->points.count)
+        document_field(section, "Confirmation", "%s of warm-up and %s measured",
+                       format_duration(record->settings.warmup_s).text,
+                       format_duration(record->settings.runtime_s).text);
 }
 
 void sizing_describe_probes(xmlNode *root, const struct record *record)

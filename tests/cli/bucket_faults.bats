@@ -24,6 +24,11 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   AWS_SESSION_TOKEN=old refused_soon bad-keys AWS_SESSION_TOKEN -- clean "$B"
   AWS_ACCESS_KEY_ID=$'key\r\nX: y' refused bad-keys -- "${RUN[@]}" "$B"
   AWS_SECRET_ACCESS_KEY='' refused no-keys -- "${RUN[@]}" "$B"
+  refused other-host s3://BUCKET/PREFIX -- plan --workload w.xml s3:/bench/try
+  refused unknown-option AWS_ACCESS_KEY_ID -- baseline --access-key "$KEY_ID" "$B"
+  for command in check history precondition; do refused bad-bucket results/ -- $command "$B"; done
+  refused bad-bucket --dir -- sweep "$B"
+  refused no-effect --search -- plan --workload w.xml --time-limit 1m "$B"
   refused_soon no-such-bucket bunch -- plan --workload w.xml s3://bunch/try
   inject s 'set region eu-west-2'
   refused_soon wrong-region AWS_REGION=eu-west-2 -- search --workload w.xml "$B"
@@ -102,7 +107,7 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   printf '[profile lab]\nregion = north\nendpoint_url = %s\n[profile lab2]\nregion = south\n' "$endpoint" >.aws/config
   AWS_PROFILE=lab aiload plan --workload w.xml "$B"
   AWS_PROFILE=lub refused no-keys lub -- plan --workload w.xml "$B"
-  refused no-keys '[default]' -- plan --workload w.xml --endpoint "$endpoint" "$B"
+  refused no-keys default -- plan --workload w.xml --endpoint "$endpoint" "$B"
   AWS_PROFILE=lab AWS_ACCESS_KEY_ID=other AWS_SECRET_ACCESS_KEY=x refused bad-keys -- plan --workload w.xml "$B"
   mv .aws/credentials moved
   printf 'CLIENT_MOUNTPOINTS=%s, localhost:%s2\nENDPOINT=%s\n' "$B" "$B" "http://127.0.0.1:$SECOND_PORT" >rc

@@ -9,7 +9,7 @@ codes_given_to() { # NAME-PATTERN
   in_source 'while (/\b(?:'"$1"')(\((?:"(?:\\.|[^"\\])*"|\x27\\?.\x27|[^()"]|(?1))*\))/g) {
     my $arguments = substr $1, 1, -1;
     $arguments =~ s/("(?:\\.|[^"\\])*")|(\((?:(?1)|[^()"]|(?2))*\))/$1/g;
-    print "$1\n" if $arguments =~ /,\s*"([a-z][a-z-]*)",/ }'
+    print "$1\n" if $arguments =~ /,\s*"([a-z][a-z0-9-]*)",/ }'
 }
 
 in_source() { # PERL
@@ -32,7 +32,7 @@ warning_codes() {
 
 # The codes in the first column of the tables under a heading.
 documented() { # PAGE HEADING
-  sed -n "/^## $2\$/,/^## /p" "$TOP/docs/$1" | grep -o '^| `[^|]*' | grep -oE '[a-z][a-z-]*' | sort -u
+  sed -n "/^## $2\$/,/^## /p" "$TOP/docs/$1" | grep -o '^| `[^|]*' | grep -oE '[a-z][a-z0-9-]*' | sort -u
 }
 
 @test "the manual has the code of every refusal, and no other" {

@@ -116,7 +116,8 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 @test "under ulimit -v or -d, a run that plan passes completes, and a refusal names the limit" {
   need_plain_build
   options=(--dataset-per-job 64M --load 3 --warmup 0 --runtime 1 m)
-  for limit in -v:60000 -v:120000 -v:300000 -d:20000 -d:100000; do
+  # Below about 65,000, the loader cannot map the libraries.
+  for limit in -v:80000 -v:140000 -v:300000 -d:20000 -d:100000; do
     limited() { (ulimit "${limit%:*}" "${limit#*:}" && exec "$AILOAD" "$@"); }
     run limited plan "${options[@]}"
     if [ "$status" = 2 ]; then

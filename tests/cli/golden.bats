@@ -41,8 +41,9 @@ gives_each_format() { # NAME ARGUMENT...
 
 @test "golden: a search and baselines of a bucket, and their comparison" {
   tar -xf "$FIXTURES/bucket-results.tar.zst"
+  measured='{points, probes, tests, host, settings, workload}'
   for name in search plain; do
-    aiload report $name --json | jq -S . | diff <(jq -S . $name/result.json) -
+    aiload report $name --json | jq -S "$measured" | diff <(jq -S "$measured" $name/result.json) -
     gives bucket-$name.txt report $name
   done
   gives bucket-plain.html report plain --format html

@@ -51,13 +51,13 @@ END
 
 @test "CI adds up its steps, fails if one in the background does, and stops after a failed quick check" {
   run_ci nothing
-  [ "$status ${lines[-1]}" = '0 14 passed, 0 failed, 7 skipped' ]
+  [ "$status ${lines[-1]}" = '0 16 passed, 0 failed, 8 skipped' ]
   grep -qx test made
   grep -qxF 'test-slow FILTER=^/|^a..plain..one' made
   run_ci lint-clang
-  [ "$status ${lines[-1]}" = '1 14 passed, 1 failed, 7 skipped' ]
+  [ "$status ${lines[-1]}" = '1 16 passed, 1 failed, 8 skipped' ]
   run_ci test-guest
-  [ "$status ${lines[-1]}" = '1 12 passed, 1 failed, 6 skipped' ]
+  [ "$status ${lines[-1]}" = '1 14 passed, 1 failed, 7 skipped' ]
   run_ci lint-quick
   [ "$status ${lines[-1]}" = '1 0 passed, 1 failed, 0 skipped' ]
   [ "$(cat made)" = lint-quick ]

@@ -38,6 +38,14 @@ READER=(--workload "$FIXTURES/lenient.xml" --warmup 0)
 # With limits that no busy machine can miss.
 write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="100"/>' 'overall-rate="1" stream-rate="0"'; }
 
+@test "the ladder of a search with limits on time and space can be run" {
+  write_easy_workload
+  aiload search --workload easy.xml --warmup 0 --runtime 0.5 --max-load 2 --time-limit 1m --max-space 1G --ladder -s r m
+  holds r-ladder '.status == "complete"'
+  PATH=$BUILD:$PATH sh -c "$(jq -r .sizing.ladder_command results/r/result.json) -s by-hand"
+  holds by-hand '[.points[].load] == [1, 2]'
+}
+
 @test "a search's ladder keeps its monitor, label and other options" {
   write_easy_workload
   printf '#!/bin/sh\necho "$@" >>"%s/calls"\n' "$WORK" >monitor

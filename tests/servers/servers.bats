@@ -95,14 +95,14 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
   main_job garage
 }
 
-# Outside its points, a run reads the manifest twice and writes it, the marker and a lease.
+# Outside its points, a run reads the manifest twice and writes it, the marker and a lease, which it renews every 10 s.
 @test "MinIO: its counts of requests and bytes are aiload's" {
   start_server minio
   run_counted
   curl -fsS "$AWS_ENDPOINT_URL/minio/metrics/v3/api/requests" >metrics
   of() { sum_of "minio_api_requests_total.*name=.$1.,"; }
   holds r ".points[0].all_requests | .head == $(of HeadObject) and ($(of GetObject) - .get | . >= 0 and . <= 4)
-    and ($(of PutObject) - .put | . >= 3 and . <= 5) and ($(of DeleteObject) + $(of DeleteMultipleObjects) - .delete == 1)
+    and ($(of PutObject) - .put | . >= 3 and . <= 7) and ($(of DeleteObject) + $(of DeleteMultipleObjects) - .delete == 1)
     and (.read_bytes | near($(sum_of minio_api_requests_traffic_sent_bytes); 0.01))
     and (.write_bytes | near($(sum_of minio_api_requests_traffic_received_bytes); 0.01))"
 }
@@ -113,7 +113,7 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
   curl -fsS "http://$METRICS/metrics" >metrics
   of() { sum_of "api_s3_request_counter.api_endpoint=.$1.}"; }
   holds r ".points[0].all_requests | .head == $(of HeadObject) and ($(of GetObject) - .get | . >= 0 and . <= 4)
-    and ($(of PutObject) - .put | . >= 4 and . <= 6)"
+    and ($(of PutObject) - .put | . >= 4 and . <= 8)"
 }
 
 @test "MinIO: a versioned bucket keeps no version of aiload's, and all those of others" {

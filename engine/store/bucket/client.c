@@ -111,7 +111,7 @@ static void count_try(const struct wire *wire, const struct requests *ended)
 {
     const struct request *request = wire->request;
     HOLD(&all.lock);
-    if (ended)
+    if (ended && !request->is_uncounted)
         requests_add(&all.traffic.requests, ended);
     if (request->data_bytes && request->kind == REQUEST_GET)
         all.traffic.read_bytes += wire->moved_bytes;

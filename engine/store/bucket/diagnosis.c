@@ -149,6 +149,11 @@ static bool check_setup(const struct request *request, const char *said, struct 
                       "%s sends requests to another address (%s), and aiload follows no redirect; "
                       "give the address that serves %s as --endpoint",
                       url, said, facts->name);
+    if (text_equal(reply->code, "InvalidBucketName"))
+        return refuse(error, "bad-bucket",
+                      "%s does not take %s as a bucket's name; most servers allow only lower-case "
+                      "letters, digits, dots and dashes",
+                      url, facts->name);
     if (text_equal(reply->code, "NoSuchBucket"))
         return refuse(error, "no-such-bucket",
                       "%s has no bucket named %s, and aiload never creates one; check the name, or "

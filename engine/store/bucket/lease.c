@@ -61,7 +61,7 @@ static struct request renewal_of(const struct lease *lease)
 {
     struct request request = request_of(lease->bucket, REQUEST_PUT, "%s", lease->key.text);
     request.text = xstrdup("aiload is using this prefix.\n");
-    request.starts_object = true;
+    request.starts_object = request.is_uncounted = true;
     return request;
 }
 

@@ -50,17 +50,22 @@ static void on_batch_end(struct request *request)
     free(request);
 }
 
-/* Removing a few objects passes without a word. */
+/* Once a second, so that removing a few objects passes without a word. */
+static void show_progress(const struct removal *removal, uint64_t *speaks_ns)
+{
+    if (clock_now_ns() < *speaks_ns)
+        return;
+    *speaks_ns = clock_now_ns() + NS_PER_S;
+    if (removal->observer)
+        observer_phase(removal->observer, removal->bucket->location, "removing objects");
+}
+
 static void wait_for_batches(struct pass *pass, uint32_t left)
 {
-    const struct removal *removal = pass->removal;
+    show_progress(pass->removal, &pass->speaks_ns);
     while (pass->batches_under_way > left) {
-        client_attend(removal->bucket->client, pass->speaks_ns);
-        if (clock_now_ns() < pass->speaks_ns)
-            continue;
-        pass->speaks_ns = clock_now_ns() + NS_PER_S;
-        if (removal->observer)
-            observer_phase(removal->observer, removal->bucket->location, "removing objects");
+        client_attend(pass->removal->bucket->client, pass->speaks_ns);
+        show_progress(pass->removal, &pass->speaks_ns);
     }
 }
 
@@ -211,16 +216,19 @@ bool removal_of_scratch(const struct object_set *set, uint32_t job, const struct
                                              : xasprintf("%s/" SCRATCH_FOLDER "%s/", set->name,
                                                          layout_job_folder(job).text);
     AUTO(listing) listing = listing_of(set->bucket, LIST_OBJECTS, "%s", prefix);
+    struct removal removal = {set->bucket, prefix, is_scratch, set, .observer = observer};
+    uint64_t speaks_ns = clock_now_ns() + NS_PER_S;
     bool has_any = false;
-    for (const struct listed *item; (item = listing_next(&listing, error)); has_any = true)
+    for (const struct listed *item; (item = listing_next(&listing, error)); has_any = true) {
+        show_progress(&removal, &speaks_ns);
         if (!abort_noted_upload(set, item->key, error))
             return false;
+    }
     if (listing.has_failed)
         return false;
     if (!has_any && text_equal(set->bucket->facts.versioning, "off"))
         return true;
-    return removal_run(
-        &(struct removal){set->bucket, prefix, is_scratch, set, .observer = observer}, error);
+    return removal_run(&removal, error);
 }
 
 void removal_tidy(struct object_set *set, uint32_t job, const struct observer *observer)

@@ -52,6 +52,7 @@ struct request {
     /* A first request must name a wrong address within seconds, and so is hardly tried again. */
     bool is_impatient;
     bool may_take_minutes;
+    bool is_uncounted; /* It comes by the clock, and so belongs to no point. */
     bool keeps_to_endpoint;
     const struct endpoint *endpoint; /* of its last try */
 

@@ -43,7 +43,7 @@ static bool check_workload(const struct workload *workload, struct error *error)
         return true;
     AUTO_FREE char *list = strings_join(&lacking, ", or ");
     return refuse(error, "op-not-on-bucket",
-                  "%s cannot run on a bucket, because a bucket has no op like %s; give another "
+                  "%s cannot run on a bucket, because a bucket cannot do the op %s; give another "
                   "--workload, such as RETINANET, UNET3D or CHECKPOINT, or use aiload baseline",
                   workload->name, list);
 }

@@ -48,6 +48,10 @@ char *training_conclude(const struct record *record)
     if (!failed)
         return xstrdup("There is no score, because the test ended before it had confirmed a load.");
     const struct label load = record_load_text(record, failed->load);
+    if (point_met_errors(failed))
+        return xasprintf("There is no score, because ops failed or read wrong data at the lowest "
+                         "load, %s training %s.",
+                         load.text, model);
     if (!is_starved(failed))
         return xasprintf(
             "There is no score, because the lowest load, %s training %s, was not valid.", load.text,
@@ -133,11 +137,12 @@ void training_warn_of_readers(struct warning_list *warnings, const struct record
         return;
     const double depth = drives_deepest_queue(failed->devices);
     const struct label drives = isnan(depth)
-                                    ? label_of("no drive could be watched")
+                                    ? label_of("aiload could not see how busy the drives were")
                                     : label_of("no drive's mean queue depth was above %.1f", depth);
-    add_warning(warnings, "readers-busy",
-                "At %s, the loader's readers were busy for %s of the time while %s. The storage "
-                "may not be saturated, so a loader with more readers may feed more accelerators.",
-                record_load_text(record, failed->load).text,
-                format_percent(failed->parts.training.readers_busy_share).text, drives.text);
+    add_warning(
+        warnings, "readers-busy",
+        "At %s, the loader's readers were busy for %s of the time, and %s. The storage "
+        "was too slow for these readers, but a loader with more of them may get more from it.",
+        record_load_text(record, failed->load).text,
+        format_percent(failed->parts.training.readers_busy_share).text, drives.text);
 }
