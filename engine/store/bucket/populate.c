@@ -146,7 +146,8 @@ static void on_end(struct exchange *exchange, const struct error *failure)
     *team->error = *failure;
     diagnosis_fails(team->error, "cannot write the data set at %s/%s", exchange->set->path,
                     upload->path);
-    team->has_failed = team->stops = true;
+    team->has_failed = true;
+    team->stops = true;
 }
 
 static void start_upload(struct uploader *uploader, struct file_cursor at)
