@@ -41,5 +41,9 @@ static inline void libcurl_count_sends(CURL *handle, unsigned *sends)
 /* 7.62 merged these two codes. */
 static inline bool libcurl_blames_certificate(CURLcode code)
 {
-    return code == CURLE_PEER_FAILED_VERIFICATION || code == (CURLcode)60;
+#if LIBCURL_VERSION_NUM < 0x073e00
+    if (code == CURLE_SSL_CACERT)
+        return true;
+#endif
+    return code == CURLE_PEER_FAILED_VERIFICATION;
 }

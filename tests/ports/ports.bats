@@ -201,7 +201,7 @@ make_clean_root() {
   need root mounts debian micromamba
   MAKEFLAGS='' when_idle make -s -C "$TOP" portable rpm BUILD="$PORTS"
   mkdir -p root/{lib64,proc,sys,dev,job/m}
-  cp -L "$PORTS"/portable/tools/x86_64-conda-linux-gnu/sysroot/lib64/{ld-linux-x86-64.so.2,libc.so.6,libm.so.6,libpthread.so.0,libdl.so.2,librt.so.1} root/lib64
+  cp -L "$PORTS"/portable/tools/x86_64-conda-linux-gnu/sysroot/lib64/{ld-linux-x86-64.so.2,libc.so.6,libm.so.6,libpthread.so.0,libdl.so.2,librt.so.1,libresolv.so.2} root/lib64
   contains "$(chroot root /lib64/libc.so.6)" 'version 2.28'
 }
 
@@ -234,7 +234,7 @@ main_job_runs_in_clean_root() { # PROGRAM
     grep -q "^$package " 'root/any where/share/doc/aiload/licences/README'
   done
   # On this machine, which has libraries of the same names, it takes its own.
-  lacks "$(ldd 'root/any where/bin/aiload' | grep -vE 'lib(c|m|dl|rt|pthread)\.so|ld-linux')" '=> /lib'
+  lacks "$(ldd 'root/any where/bin/aiload' | grep -vE 'lib(c|m|dl|rt|pthread|resolv)\.so|ld-linux')" '=> /lib'
 }
 
 @test "the rpm needs only glibc 2.28, installs, runs the main job and uninstalls" {

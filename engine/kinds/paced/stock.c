@@ -64,7 +64,7 @@ static void add_streams(struct load *load, const struct node_share *share, struc
 {
     const struct job_set job = share->jobs.items[0];
     const uint32_t streams = load->setup->workload->components[0].instances;
-    const uint32_t count = load->setup->pools;
+    const uint32_t count = MAX(load->setup->pools, 1u);
     for (uint32_t i = 0; i < count; i++)
         *APPEND(*pools) =
             pool_new(&(struct pool_spec){.setup = load->setup,

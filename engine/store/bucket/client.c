@@ -107,12 +107,12 @@ struct client *client_new(void)
 }
 
 /* Adds what a try has moved, and the request itself if that was its last. */
-static void count_try(const struct wire *wire, const struct requests *ended)
+static void count_try(const struct wire *wire, bool is_last)
 {
     const struct request *request = wire->request;
     HOLD(&all.lock);
-    if (ended && !request->is_uncounted)
-        requests_add(&all.traffic.requests, ended);
+    if (is_last && !request->is_uncounted)
+        requests_add(&all.traffic.requests, &request->report.counted);
     if (request->data_bytes && request->kind == REQUEST_GET)
         all.traffic.read_bytes += wire->moved_bytes;
     else if (request->data_bytes)
@@ -126,7 +126,7 @@ void client_free(struct client *client)
     for (struct slot *slot; (slot = client->newest); free(slot)) {
         client->newest = slot->older;
         if (slot->is_in_multi) {
-            count_try(&slot->wire, &slot->wire.request->report.counted);
+            count_try(&slot->wire, true);
             curl_multi_remove_handle(client->multi, slot->wire.handle);
         }
         wire_free(&slot->wire);
@@ -251,12 +251,12 @@ static void end_try(struct client *client, struct slot *slot, CURLcode result)
     report->counted.retries += wire->sends > 1 ? wire->sends - 1 : 0;
     report->counted.throttled += is_throttled(&request->reply);
     if (should_retry(slot, request)) {
-        count_try(wire, NULL);
+        count_try(wire, false);
         report->counted.retries++;
         pause_slot(client, slot);
         return;
     }
-    count_try(wire, &report->counted);
+    count_try(wire, true);
     if (request_succeeded(request)) {
         report->data_bytes = request->data_bytes;
         if (request->kind == REQUEST_GET || request->kind == REQUEST_LIST)
