@@ -15,7 +15,7 @@ MPICC ?= $(shell config/setup/find-mpicc)
 PKG_CONFIG ?= pkg-config
 VERSION := $(shell cut -d'"' -sf2 config/version.h)
 
-LIBRARIES := liburing libxml-2.0 libzstd json-c smartcols mount blkid libxxhash yaml-0.1 libcurl libcrypto
+LIBRARIES := liburing libxml-2.0 libzstd json-c smartcols mount blkid libxxhash yaml-0.1 libcurl libcrypto zlib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef -Wno-format-nonliteral
 includes_of = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null))

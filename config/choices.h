@@ -43,7 +43,9 @@ enum compare_metric {
     METRIC_UTILISATION,
     METRIC_SAMPLE_TIME,
     METRIC_CHECKPOINT_SAVE,
-    METRIC_CHECKPOINT_RESTORE
+    METRIC_CHECKPOINT_RESTORE,
+    METRIC_MODEL_LOAD,
+    METRIC_KV_RESTORE
 };
 enum report_format {
     FORMAT_TEXT,
@@ -75,6 +77,10 @@ extern const char *const path_limit_names[];
 struct load_options {
     char *accelerator, *checkpoint;
     uint64_t readers, prefetch, step_ns, checkpoint_every_ns;
+    char *model, *trace;
+    uint64_t max_load_time_ns, kv_capacity_bytes, from_ns, trace_block_tokens;
+    char *trace_time_unit;
+    bool is_for_search; /* which is no option */
 };
 
 /* In place of a time: aiload chooses it as it goes. */
@@ -103,6 +109,7 @@ struct run_options {
     enum cache_policy cache;
     char *workload, *numa;
     bool verify, stop_on_invalid, cold_metadata;
+    bool keeps_runtime;       /* even where the load needs longer, since the user typed it */
     bool auto_keeps_shrunken; /* in work resumed from a version whose --cache auto did */
     struct load_options load;
     struct monitor_options monitor;

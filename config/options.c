@@ -182,6 +182,12 @@ bool options_parse(struct settings *settings, int argc, char **argv, struct erro
         return false;
     if (settings->rc_file && !rc_load(settings, settings->rc_file, error))
         return false;
+    /* So that --resume finds it from any folder. */
+    char *trace = settings->run.load.trace ? realpath(settings->run.load.trace, NULL) : NULL;
+    if (trace) {
+        free(settings->run.load.trace);
+        settings->run.load.trace = trace;
+    }
     if (!check_kind(settings, error))
         return false;
     if (settings->sweep.io_modes.count == 1)

@@ -209,6 +209,8 @@ static bool extends_load(const struct settings *settings, const struct setting *
 
 bool settings_finish(struct settings *settings, struct error *error)
 {
+    if (!settings->resume)
+        settings->run.keeps_runtime = settings_typed(settings, SETTING(run.runtime_ns));
     if (settings->search && settings->command == COMMAND_PLAN)
         settings->command = COMMAND_SEARCH;
     if (settings->quick && (settings->search || settings->command == COMMAND_SEARCH)) {
@@ -246,6 +248,7 @@ struct run_options settings_run_options(const struct settings *settings)
 {
     struct run_options options = settings->run;
     options.command = settings->command;
+    options.load.is_for_search = settings->command == COMMAND_SEARCH;
     options.arguments = settings->arguments;
     options.warmup_origin = settings_origin(settings, SETTING(run.warmup_ns));
     options.runtime_origin = settings_origin(settings, SETTING(run.runtime_ns));

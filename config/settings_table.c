@@ -58,7 +58,8 @@ const struct setting setting_table[] = {
         .topic = TOPIC_BUILDING, .stored_as = "devices"),
     OPTION("load", "N|LIST", LOADS, run.loads, LADDERS,
            "Number of jobs at the first load point, or a list with the jobs of every point, as in "
-           "\"1 2 4\". In a training workload, a job is one accelerator",
+           "\"1 2 4\". In a training workload, a job is one accelerator. For a KV cache, the load "
+           "is requests a minute",
            .topic = TOPIC_LOAD,
            .special = {{.commands = COMMAND_SWEEP,
                         .text = "Number of jobs at the first load point, or a list with the jobs "
@@ -137,6 +138,9 @@ const struct setting setting_table[] = {
            "workloads and for a data set that was made smaller",
            .topic = TOPIC_IO, .rc_key = "CACHE", .stored_as = "cache", .choices = cache_names,
            .initial = "auto"),
+    OPTION(NULL, NULL, FLAG, run.keeps_runtime, WORKLOADS,
+           "Whether a KV cache's points keep --runtime, where they need longer",
+           .stored_as = "keeps_runtime"),
     OPTION(NULL, NULL, FLAG, run.auto_keeps_shrunken, WORKLOADS,
            "Whether --cache auto keeps a shrunken set's pages", .stored_as = "auto_keeps_shrunken"),
     OPTION(
@@ -153,7 +157,8 @@ const struct setting setting_table[] = {
            .topic = TOPIC_TRAINING, .rc_key = "STEP_TIME", .stored_as = "step_time_s",
            .min = MIN_STEP_NS, .max = MAX_STEP_NS),
     OPTION("readers", "N", COUNT, run.load.readers, WORKLOADS,
-           "Parallel readers that fetch samples for each accelerator, like a data loader's workers "
+           "Parallel readers that fetch samples for each accelerator, like a data loader's "
+           "workers, or that load a model for each server "
            "(default: as in the workload)",
            .topic = TOPIC_TRAINING, .rc_key = "READERS", .stored_as = "readers", .min = 1,
            .max = MAX_READERS),
@@ -170,6 +175,36 @@ const struct setting setting_table[] = {
            "Time between checkpoints (default: as in the workload, or 30m)",
            .topic = TOPIC_TRAINING, .rc_key = "CHECKPOINT_EVERY", .stored_as = "checkpoint_every_s",
            .min = MIN_CHECKPOINT_EVERY_NS, .max = NS_PER_S * MAX_PHASE_SECONDS),
+    OPTION(
+        "model", "NAME|SIZE", TEXT, run.load.model, WORKLOADS,
+        "The model to load, to cache for or to checkpoint: llama3-8b, llama3-70b or llama3-405b. "
+        "A KV cache also knows qwen3-32b, gpt-oss-120b and deepseek-v3. The others also take "
+        "llama3-1t, or a size (default: as in the workload)",
+        .topic = TOPIC_INFERENCE, .rc_key = "MODEL", .stored_as = "model"),
+    OPTION("max-load-time", "TIME", TIME, run.load.max_load_time_ns, WORKLOADS,
+           "The time within which all servers must have loaded the model, for a point to be valid "
+           "(default: 60 s in a search, and otherwise none)",
+           .topic = TOPIC_INFERENCE, .rc_key = "MAX_LOAD_TIME", .stored_as = "max_load_time_s",
+           .min = NS_PER_MS, .max = NS_PER_S * MAX_PHASE_SECONDS),
+    OPTION("kv-capacity", "SIZE", SIZE, run.load.kv_capacity_bytes, WORKLOADS,
+           "The size of the KV cache to emulate, which decides what hits. The test's own files may "
+           "be far smaller (default: as in the workload)",
+           .topic = TOPIC_INFERENCE, .rc_key = "KV_CAPACITY", .stored_as = "kv_capacity_bytes",
+           .min = 1),
+    OPTION("trace", "FILE", TEXT, run.load.trace, WORKLOADS,
+           "Replay these requests against the KV cache: a JSON object on each line, plain, gzip or "
+           "zstd. The load is then the percent of the trace's own speed",
+           .topic = TOPIC_INFERENCE, .rc_key = "TRACE", .stored_as = "trace"),
+    OPTION("from", "TIME", TIME, run.load.from_ns, WORKLOADS,
+           "Start this far into --trace, with the cache as the earlier requests left it",
+           .topic = TOPIC_INFERENCE, .rc_key = "TRACE_FROM", .stored_as = "trace_from_s"),
+    OPTION("trace-block-tokens", "N", COUNT, run.load.trace_block_tokens, WORKLOADS,
+           "The tokens that each of the hash_ids in --trace stands for (default: 512)",
+           .topic = TOPIC_INFERENCE, .rc_key = "TRACE_BLOCK_TOKENS",
+           .stored_as = "trace_block_tokens", .min = 1, .max = 65536),
+    OPTION("trace-time-unit", "ms|s", TEXT, run.load.trace_time_unit, WORKLOADS,
+           "The unit of the timestamps in --trace (default: ms, if they are whole numbers)",
+           .topic = TOPIC_INFERENCE, .rc_key = "TRACE_TIME_UNIT", .stored_as = "trace_time_unit"),
     OPTION("engine", NULL, CHOICE, run.engine, MEASURING,
            "How I/O is submitted. posix uses only system calls such as pread. auto adds a shared "
            "io_uring for direct reads and small direct writes on a local drive. io_uring also "
@@ -261,23 +296,22 @@ const struct setting setting_table[] = {
         "Finish the search in about this time, by measuring for less time and on a smaller data "
         "set",
         .topic = TOPIC_SEARCH,
-        .special = {{.commands = COMMAND_SWEEP,
-                     .text = "Finish the whole sweep in about this time, by measuring for less "
-                             "time and on a smaller data set"},
-                    {.commands = COMMAND_RUN,
-                     .text =
-                         "For the workload CHECKPOINT: finish in about this time, by measuring a "
-                         "part of the checkpoint if need be (default: --runtime for each load)"}},
+        .special =
+            {{.commands = COMMAND_SWEEP,
+              .text = "Finish the whole sweep in about this time, by measuring for less "
+                      "time and on a smaller data set"},
+             {.commands = COMMAND_RUN,
+              .text = "For checkpoints, model loading and a KV cache: finish in about this time, "
+                      "by measuring less data if need be (default: --runtime for each load)"}},
         .rc_key = "TIME_LIMIT", .may_change = true, .stored_as = "time_limit_s",
         .min = 10 * NS_PER_S, .max = NS_PER_S * MAX_PHASE_SECONDS),
-    OPTION(
-        "max-space", "SIZE", SIZE, bounds.max_space_bytes, SEARCHES | COMMAND_RUN,
-        "Use no more than this much space for the test's files", .topic = TOPIC_SEARCH,
-        .special =
-            {{.commands = COMMAND_RUN,
-              .text = "For the workload CHECKPOINT: use no more than this much space, by measuring "
-                      "a part of the checkpoint if need be (default: half of the free space)"}},
-        .stored_as = "max_space_bytes", .min = 1),
+    OPTION("max-space", "SIZE", SIZE, bounds.max_space_bytes, SEARCHES | COMMAND_RUN,
+           "Use no more than this much space for the test's files", .topic = TOPIC_SEARCH,
+           .special = {{.commands = COMMAND_RUN,
+                        .text = "For checkpoints, model loading and a KV cache: use no more than "
+                                "this much space, by measuring less data if need be (default: half "
+                                "of the free space; for a KV cache, at most 16 GiB)"}},
+           .stored_as = "max_space_bytes", .min = 1),
     OPTION("ladder", NULL, FLAG, ladder, COMMAND_SEARCH,
            "After the search, also run the series of load points (the ladder) that it suggests",
            .topic = TOPIC_SEARCH),

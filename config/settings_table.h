@@ -3,7 +3,7 @@
 
 #include "config/choices.h"
 
-#define MAX_SETTINGS 96
+#define MAX_SETTINGS 128
 
 /* Only parsing writes to these. A command that makes choices of its own does so in a copy. */
 struct settings {
@@ -54,6 +54,7 @@ enum value_type {
 enum topic {
     TOPIC_LOAD,
     TOPIC_TRAINING,
+    TOPIC_INFERENCE,
     TOPIC_SEARCH,
     TOPIC_IO,
     TOPIC_BUCKETS,

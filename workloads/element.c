@@ -18,6 +18,14 @@ bool element_has(const struct element *at, const char *attribute)
     return xmlHasProp(at->node, BAD_CAST attribute) != NULL;
 }
 
+bool element_stands_alone(const struct element *at)
+{
+    if (xmlChildElementCount(at->node->parent) == 1)
+        return true;
+    return reject(
+        at, "", "this must be the workload's only element; put the others in a file of their own");
+}
+
 /* Names become folder names and words in tables. */
 bool name_is_plain(const char *text)
 {

@@ -18,6 +18,8 @@ bool element_locate(const struct element *at, const char *attribute);
     (refuse((at)->error, "bad-workload", __VA_ARGS__), element_locate(at, attribute), false)
 
 bool element_has(const struct element *at, const char *attribute);
+/* Refuses an element that has others beside it. */
+bool element_stands_alone(const struct element *at);
 bool name_is_plain(const char *text); /* as read_name requires */
 bool read_name(const struct element *at, const char *attribute, char name[NAME_SIZE]);
 bool read_count(const struct element *at, const char *attribute, uint32_t min, uint32_t max,

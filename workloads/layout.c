@@ -152,13 +152,18 @@ static bool grow_corpus(struct workload *workload, uint64_t bytes, struct error 
     return true;
 }
 
+static uint64_t scratch_count(const struct component *component)
+{
+    return component->scratch_files ? component->scratch_files : component->files.count;
+}
+
 uint64_t layout_scratch_bytes(const struct workload *workload)
 {
     uint64_t bytes = 0;
     EACH_COMPONENT(component, workload) {
         const uint64_t created = component_largest_op(component, OP_CREATE);
         bytes += component->instances *
-                 (created * component->files.count +
+                 (created * scratch_count(component) +
                   (component_uses(component, OP_APPEND) ? component->files.max_bytes : 0));
     }
     return bytes;
@@ -169,7 +174,7 @@ uint64_t layout_scratch_files(const struct workload *workload)
     uint64_t files = 0;
     EACH_COMPONENT(component, workload)
         if (component_has_scratch(component))
-            files += component->instances * ((uint64_t)component->files.count + 2);
+            files += component->instances * (scratch_count(component) + 2);
     return files;
 }
 
@@ -249,6 +254,27 @@ void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final
              layout_scratch_folder(stream).text, number, is_final ? "ckpt" : "tmp");
 }
 
+/* Neighbouring slots get folders far apart, as hashes would. */
+void layout_chunk_path(struct chunk_name name, bool is_final, char path[LAYOUT_PATH_SIZE])
+{
+    const uint32_t folders = random_shuffled(0, 1 << 20, name.slot % (1 << 20));
+    const struct label within = name.is_hashed
+                                    ? label_of("%03x/%02x_g0/", folders >> 8, folders & 0xff)
+                                    : (struct label){""};
+    snprintf(path, LAYOUT_PATH_SIZE, "job-0/_scratch-0-0/%.10s%05x%016" PRIx64 ".%s", within.text,
+             folders, random_mix(name.serial), is_final ? "bin" : "tmp");
+}
+
+static bool is_hex_then(const char *name, size_t digits, const char *rest)
+{
+    return strspn(name, "0123456789abcdef") == digits && text_equal(name + digits, rest);
+}
+
+bool layout_is_chunk_folder(const char *name, uint32_t depth)
+{
+    return depth == 0 ? is_hex_then(name, 3, "") : depth == 1 && is_hex_then(name, 2, "_g0");
+}
+
 bool layout_is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,
                         uint64_t *number)
 {
@@ -277,7 +303,8 @@ bool layout_is_scratch_file(const char *name)
 {
     uint64_t number = 0;
     return layout_is_numbered(name, "", ".tmp", UINT32_MAX, &number) ||
-           layout_is_numbered(name, "", ".ckpt", UINT32_MAX, &number);
+           layout_is_numbered(name, "", ".ckpt", UINT32_MAX, &number) ||
+           is_hex_then(name, 21, ".bin") || is_hex_then(name, 21, ".tmp");
 }
 
 uint64_t layout_file_index(const struct workload *workload, struct stream_id stream, uint32_t file)

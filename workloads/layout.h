@@ -50,6 +50,17 @@ struct label layout_scratch_folder(struct stream_id stream);
 void layout_scratch_path(struct stream_id stream, uint32_t number, bool is_final,
                          char path[LAYOUT_PATH_SIZE]);
 
+/* The file of a KV cache's chunk, in the scratch folder of the one job. The files that take a slot
+ * in turn have the same folders, so those cannot grow in number. */
+struct chunk_name {
+    uint32_t slot;
+    uint64_t serial;
+    bool is_hashed; /* "3f2/a0_g0/3f2a0....bin", and otherwise without the folders */
+};
+void layout_chunk_path(struct chunk_name name, bool is_final, char path[LAYOUT_PATH_SIZE]);
+/* Within a scratch folder, and so many folders below that. */
+bool layout_is_chunk_folder(const char *name, uint32_t depth);
+
 /* Whether `name` is prefix + number + suffix, exactly as the layout spells it, and below `bound`.
  */
 bool layout_is_numbered(const char *name, const char *prefix, const char *suffix, uint64_t bound,

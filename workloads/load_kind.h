@@ -14,10 +14,13 @@ struct demands {
     /* Of each job. */
     uint32_t pooled_streams;    /* which share a few threads */
     uint32_t dedicated_streams; /* which need a thread each */
+    uint32_t helper_threads;    /* which need no buffer */
     double read_bytes_per_s, write_bytes_per_s;
     double unpaced_bytes_per_s; /* the part of those that no schedule sets */
     bool writes;
     bool prefers_buffered; /* only the user may choose direct I/O for it, not --quick or a search */
+    bool prefers_direct;   /* it is the default */
+    const char *why_not_on_bucket; /* words that follow "it", if its ops do not show that */
 
     /* Of a window. Each is 0 where the load sets no such bound. */
     uint64_t step_ns;       /* a shorter window can judge nothing */
@@ -25,10 +28,18 @@ struct demands {
     uint64_t min_slice_ns;  /* in which every stream has an op */
     bool stretches_window;  /* so that the ops of a point cannot be foreseen */
     /* A point is a piece of work, which ends when it is done. It warms up by itself, and fits
-     * itself to --runtime and to the space. No load is too high for it, so there is nothing to
-     * search for. */
+     * itself to --runtime and to the space. */
     bool is_a_task;
-    uint32_t usual_load; /* where the user gives none; 0 for the option's default */
+    bool has_no_highest_load; /* so that there is nothing to search for */
+    /* The load is a rate, such as requests a minute, and there is one job whatever it is. */
+    bool load_is_a_rate;
+    /* Unless the user sizes its data set, that is as large as the time and the space allow. */
+    bool sizes_its_set;
+
+    /* Where the user gives none; each is 0 for the option's default, or for no bound. */
+    uint32_t usual_load, first_probe_load;
+    uint64_t usual_runtime_ns, usual_space_bytes;
+    uint64_t usual_warmup_ns; /* where the load is a rate; 0 is none */
 
     /* Files that the load writes during a point, beside its data set. The jobs share the bytes.
      * Only one kind in a workload may have them. */
@@ -40,6 +51,11 @@ struct demands {
         uint64_t every_ns;         /* the window halts at this interval, while a batch is written */
         uint32_t rounds;           /* without halts: at most so many are written and read back */
     } side;
+};
+
+/* How long a point must be measured to be judged, and how long it can be. */
+struct window_bounds {
+    uint64_t min_ns, max_ns;
 };
 
 /* All but `element` and `read` may be NULL. */
@@ -56,6 +72,11 @@ struct kind_spec {
     void (*add_demands)(const struct workload *workload, struct demands *demands);
     /* For a task: keeps its side files within this much space. */
     void (*fit_to_space)(struct workload *workload, double bytes);
+    /* Takes the place of layout_resize, and may be called again. */
+    bool (*resize)(struct workload *workload, uint64_t bytes, struct error *error);
+    /* For a load that is a rate. */
+    struct window_bounds (*window_at)(const struct workload *workload, uint32_t load,
+                                      uint64_t warmup_ns);
     /* Adds its part to the workload as a result keeps it. */
     void (*add_to_result)(const struct workload *workload, json_object *stored);
 };
@@ -67,6 +88,11 @@ bool workload_apply(struct workload *workload, const struct load_options *option
                     struct error *error);
 struct demands workload_demands(const struct workload *workload);
 void workload_fit_to_space(struct workload *workload, double bytes);
+/* For --dataset-per-job. */
+bool workload_resize(struct workload *workload, uint64_t bytes, struct error *error);
+uint32_t workload_jobs(const struct workload *workload, uint32_t load);
+struct window_bounds workload_window_at(const struct workload *workload, uint32_t load,
+                                        uint64_t warmup_ns);
 
 /* The space that they take, for all jobs together. */
 static inline double side_files_bytes(struct side_files side)

@@ -76,9 +76,9 @@ static bool read_workload(const struct element *at, struct workload *workload)
         text_copy(workload->metric, NAME_SIZE, "Jobs");
     if (workload->component_count)
         return true;
-    return reject(
-        at, "",
-        "the workload has nothing to run; add a <component>, a <training> or a <checkpoint>");
+    return reject(at, "",
+                  "the workload has nothing to run; add a <component>, a <training>, a "
+                  "<checkpoint>, a <model-load> or a <kv-cache>");
 }
 
 bool workload_parse(struct workload *workload, const struct bytes *xml, const char *name,

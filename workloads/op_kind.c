@@ -3,7 +3,7 @@
 const char *const io_call_names[] = {
     [IO_OPEN] = "open",    [IO_READ] = "read",     [IO_WRITE] = "write",   [IO_FSYNC] = "fsync",
     [IO_CLOSE] = "close",  [IO_STAT] = "stat",     [IO_ACCESS] = "access", [IO_FSTAT] = "fstat",
-    [IO_LIST] = "listing", [IO_RENAME] = "rename", [IO_UNLINK] = "unlink"};
+    [IO_LIST] = "listing", [IO_RENAME] = "rename", [IO_UNLINK] = "unlink", [IO_MKDIR] = "mkdir"};
 
 const struct op_kind_spec op_kinds[OP_KIND_COUNT + 1] = {
     [OP_READ] = {"read", .call = IO_READ},

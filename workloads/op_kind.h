@@ -15,7 +15,8 @@ enum io_call {
     IO_FSTAT,
     IO_LIST,
     IO_RENAME,
-    IO_UNLINK
+    IO_UNLINK,
+    IO_MKDIR
 };
 
 extern const char *const io_call_names[];

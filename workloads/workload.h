@@ -21,7 +21,14 @@
 #define SECTOR_BYTES 512u
 
 /* Each has a row in the lists of workloads/kinds, reports/kinds and engine/kinds. */
-enum load_kind_id { LOAD_PACED, LOAD_TRAINING, LOAD_CHECKPOINT, LOAD_KIND_COUNT };
+enum load_kind_id {
+    LOAD_PACED,
+    LOAD_TRAINING,
+    LOAD_CHECKPOINT,
+    LOAD_MODEL_LOAD,
+    LOAD_KV_CACHE,
+    LOAD_KIND_COUNT
+};
 
 enum sync_policy { SYNC_NEVER, SYNC_CLOSE, SYNC_EACH };
 
@@ -66,7 +73,11 @@ struct component {
     uint32_t stock_files;
     bool reads_whole_files; /* as a data loader does: in order, after an fstat */
     bool drops_cache;
-    bool only_counts; /* No stream issues its ops, which stand for those on the side files. */
+    bool is_always_cold; /* whatever --cache says */
+    /* No stream issues its ops. They stand for the calls that its kind makes on threads of its own.
+     */
+    bool only_counts;
+    uint32_t scratch_files; /* the most that it has at once, if not as many as its set has */
 };
 
 /* In percent, and percentage points for the balance. */
@@ -116,6 +127,39 @@ struct checkpointing {
     uint64_t max_part_bytes; /* that the space allows */
 };
 
+/* How many read at once, and how much each reads at a time. */
+struct read_pattern {
+    uint32_t readers, transfer_bytes;
+};
+
+/* One job is one server, whose component has the shards. */
+struct model_loading {
+    uint64_t size_bytes, shard_bytes;
+    bool maps;
+    struct read_pattern of_files, of_objects;
+    uint64_t within_ns; /* that a valid point's loads may take; 0 for any time */
+};
+
+/* The one job is one server. Its component has the files that exist before a point. */
+struct kv_caching {
+    uint64_t bytes_per_token, capacity_bytes;
+    uint32_t chunk_tokens;
+    uint32_t readers, writers, threads; /* that read at once; that write at once; in all */
+    bool restores_in_turn, has_hashed_folders, looks_up, is_direct, renames;
+    const struct request_trace *trace; /* NULL for made-up requests */
+    uint64_t from_ns;
+};
+
+static inline uint64_t kv_chunk_bytes(const struct kv_caching *cache)
+{
+    return cache->bytes_per_token * cache->chunk_tokens;
+}
+
+static inline uint64_t kv_capacity_chunks(const struct kv_caching *cache)
+{
+    return cache->capacity_bytes / kv_chunk_bytes(cache);
+}
+
 struct workload {
     char name[NAME_SIZE];
     char metric[NAME_SIZE];
@@ -131,6 +175,8 @@ struct workload {
     bool has[LOAD_KIND_COUNT];
     struct training training;
     struct checkpointing checkpoint;
+    struct model_loading model_load;
+    struct kv_caching kv_cache;
 };
 
 #define EACH_COMPONENT(item, of)                                                                   \

@@ -48,6 +48,14 @@
     ((list).items = xgrow((list).items, (list).count, sizeof(__typeof__(*(list).items))),          \
      &(list).items[(list).count++])
 
+/* For a list of millions, which must grow in no other way: its array doubles. The new item is not
+ * zeroed. */
+#define PUSH(list)                                                                                 \
+    ((list).items = (list).count & ((list).count - 1)                                              \
+                        ? (list).items                                                             \
+                        : xreallocarray((list).items, 2 * (list).count + 1, sizeof *(list).items), \
+     &(list).items[(list).count++])
+
 /* Inside a variadic function: declares `text`, made from `format` and what follows it. */
 #define FORMATTED(text, format)                                                                    \
     va_list arguments;                                                                             \

@@ -169,11 +169,19 @@ struct label format_throughput(double bytes_per_s)
     return isnan(gigabytes) ? label_of("-") : label_of("%.*f GB/s", (int)decimals, gigabytes);
 }
 
+struct label format_seconds(double seconds)
+{
+    return seconds < 100 ? label_of("%.3g s", seconds) : format_duration(round(seconds));
+}
+
 struct label load_text(uint64_t load, const char *metric)
 {
     struct label unit = label_of("%s", metric);
-    if (text_is_one_of(metric, "Jobs Accelerators Copies"))
+    if (text_is_one_of(metric, "Jobs Accelerators Copies Servers") ||
+        text_equal(metric, REQUESTS_METRIC) || text_equal(metric, TRACE_METRIC))
         unit.text[0] = (char)tolower(unit.text[0]);
+    if (load == 1 && text_equal(metric, REQUESTS_METRIC))
+        return label_of("1 request a minute");
     const int length = (int)strlen(unit.text);
     if (load == 1 && text_ends_with(unit.text, "ies"))
         return label_of("1 %.*sy", length - 3, unit.text);

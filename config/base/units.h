@@ -48,7 +48,10 @@ struct label format_percent(double fraction);
 struct label format_size(double bytes);
 struct label format_throughput(double bytes_per_s); /* in GB/s, of 10^9 bytes */
 struct label format_duration(double seconds);
+struct label format_seconds(double seconds); /* to three digits, for a time that is the answer */
 struct label format_utc(time_t time);
+#define REQUESTS_METRIC "Requests a minute"
+#define TRACE_METRIC "Percent of the trace's speed"
 /* "1 AI_Job", "3 accelerators". `metric` is a workload's unit of load, in the plural. */
 struct label load_text(uint64_t load, const char *metric);
 

@@ -23,6 +23,7 @@ static const struct {
 static const char *const topic_headings[TOPIC_COUNT] = {
     [TOPIC_LOAD] = "Load and duration",
     [TOPIC_TRAINING] = "Training workloads",
+    [TOPIC_INFERENCE] = "Inference workloads",
     [TOPIC_SEARCH] = "Searching for the highest load",
     [TOPIC_IO] = "How I/O is done",
     [TOPIC_BUCKETS] = "Buckets (s3://BUCKET/PREFIX in place of DIR)",

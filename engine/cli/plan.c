@@ -24,12 +24,14 @@ struct plan_report {
     const char *io;           /* NULL on a bucket */
     struct requests requests; /* all 0 unless the store counts them */
     uint64_t highest_load, dataset_bytes;
+    uint32_t forecast_load; /* for which the kinds of load say what they need */
     double memory_bytes, least_threads, most_threads;
     double running_seconds, populating_seconds, expected_seconds;
     double max_warmup_seconds; /* of a point, if the warm-up is automatic; otherwise NAN */
     const char *warmup_text;
     struct needs needs;
     struct set_listings sets;
+    struct plan_parts parts;
     struct search_facts search; /* Its cap is 0 in the plan of a run. */
 };
 
@@ -41,7 +43,8 @@ static DEFINE_FIELDS(plan_report, FIELDS(plan_report, kind, fits),
                      WHOLE(plan_report, most_threads),
                      FIELDS(plan_report, running_seconds, populating_seconds, expected_seconds),
                      FIELD(plan_report, max_warmup_seconds, .optional = true),
-                     NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings));
+                     NESTED(plan_report, needs, needs), NESTED(plan_report, sets, set_listings),
+                     INLINE(plan_report, parts, plan_parts));
 
 /* Clients that share a mount see the same sets, so only the first of them lists those. */
 static struct set_listings list_sets(const struct plan *plan)
@@ -89,14 +92,16 @@ static void add_amounts(xmlNode *section, const struct plan_report *report,
     const struct demands demands = workload_demands(workload);
     const double top = (double)report->highest_load;
     const double ops_per_s = top * workload_ops_per_s(workload);
-    document_field(section, "Highest load", "%s, %s%.0f MB/s (10^6 bytes)",
-                   load_text(report->highest_load, workload->metric).text,
-                   ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
-                   top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
-    document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
-                   format_size((double)layout_job_bytes(workload)).text,
-                   format_size((double)report->dataset_bytes).text,
-                   format_size(report->memory_bytes).text);
+    if (!demands.sizes_its_set)
+        document_field(section, "Highest load", "%s, %s%.0f MB/s (10^6 bytes)",
+                       load_text(report->highest_load, workload->metric).text,
+                       ops_per_s > 0 ? label_of("%.0f ops/s, ", ops_per_s).text : "",
+                       top * (demands.read_bytes_per_s + demands.write_bytes_per_s) / 1e6);
+    if (!demands.load_is_a_rate)
+        document_field(section, "Data set", "%s per job, %s in all; the memory is %s",
+                       format_size((double)layout_job_bytes(workload)).text,
+                       format_size((double)report->dataset_bytes).text,
+                       format_size(report->memory_bytes).text);
     document_field(section, "Expected time", "%s (%s of %s; %s to write the data set at 1 GB/s)",
                    format_duration(report->expected_seconds).text,
                    format_duration(report->running_seconds).text,
@@ -119,13 +124,11 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
         document_field(section, "No shared ring", "%s", *reason);
     add_loads(section, report, plan);
     /* Each kind of load describes itself from the form that a result would keep. */
-    AUTO_JSON json_object *tree = workload_to_json(workload);
-    AUTO(stored_workload) stored = {0};
-    stored_workload_load(&stored, tree);
+    AUTO(stored_workload) stored = stored_workload_of(workload);
     EACH_KIND(kind, stored.has)
         if (kind->describe)
             kind->describe(section, &stored);
-    if (demands.is_a_task)
+    if (demands.is_a_task && !demands.sizes_its_set)
         document_field(section, "Expected time", "up to about %s",
                        format_duration(report->running_seconds).text);
     else
@@ -147,7 +150,7 @@ static void add_overview(xmlNode *section, const struct plan_report *report,
         document_field(section, "Threads", "%.0f needed", report->least_threads);
     EACH_KIND(kind, stored.has)
         if (kind->describe_plan)
-            kind->describe_plan(section, &stored, (double)report->highest_load);
+            kind->describe_plan(section, &stored, &report->parts, (double)report->forecast_load);
 }
 
 static struct label format_amount(const struct need *need, double value)
@@ -233,6 +236,15 @@ static struct requests estimate_requests(const struct session *session, bool is_
     return sum;
 }
 
+static struct plan_parts forecast_parts(const struct workload *workload, uint32_t load)
+{
+    struct plan_parts parts = {0};
+    EACH_KIND(kind, workload->has)
+        if (kind->forecast)
+            kind->forecast(&parts, workload, load);
+    return parts;
+}
+
 static void show_cautions(struct plan *plan)
 {
     AUTO(warning_list) cautions = {0};
@@ -263,7 +275,12 @@ static bool show_plan(const struct settings *settings, struct error *error)
     const struct budget budget = budget_for(plan, &plan->workload, plan_own_jobs(plan, top));
     const double fixed_threads = budget.other_threads + HELPER_THREADS;
     AUTO_FREE char *warmup_text = ladder_warmup_text(&session);
+    const uint32_t first_probe = workload_demands(&plan->workload).first_probe_load;
+    const uint32_t forecast_load = settings->search && first_probe ? MIN(first_probe, top) : top;
+    AUTO(plan_parts) parts = forecast_parts(&plan->workload, forecast_load);
     struct plan_report report = {
+        .parts = parts,
+        .forecast_load = forecast_load,
         .kind = "plan",
         .fits = preflight_verdict(needs, IGNORED),
         .engine = plan->engine,
@@ -272,7 +289,7 @@ static bool show_plan(const struct settings *settings, struct error *error)
         .io = plan_io_name(plan),
         .requests = estimate_requests(&session, settings->search, needs),
         .highest_load = top,
-        .dataset_bytes = layout_job_bytes(&plan->workload) * top,
+        .dataset_bytes = layout_job_bytes(&plan->workload) * workload_jobs(&plan->workload, top),
         .memory_bytes = plan->resources.memory_bytes,
         .least_threads = budget.min_threads + fixed_threads,
         .most_threads = budget.max_threads + fixed_threads,

@@ -27,11 +27,12 @@ static bool climb(struct session *session, bool amends, enum outcome_voice voice
         return false;
     console_flush_notices(&session->plan.notices);
     const size_t left = ladder_points_left(session);
-    const bool is_a_task = workload_demands(&session->plan.workload).is_a_task;
-    console_say("running %zu load point%s with the %s engine; this takes %s%s%s", left,
-                plural(left), session->plan.engine, is_a_task ? "up to about " : "",
-                format_duration(ladder_seconds_left(session)).text,
-                is_a_task ? "" : ", plus the time to write the data set");
+    const struct demands demands = workload_demands(&session->plan.workload);
+    console_say(
+        "running %zu load point%s with the %s engine; this takes %s%s%s", left, plural(left),
+        session->plan.engine, demands.is_a_task ? "up to about " : "",
+        format_duration(ladder_seconds_left(session)).text,
+        demands.is_a_task && !demands.sizes_its_set ? "" : ", plus the time to write the data set");
     AUTO_FREE char *warmup = ladder_warmup_text(session);
     if (warmup)
         console_say("%s", warmup);

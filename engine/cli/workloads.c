@@ -10,15 +10,17 @@
 static void add_row(xmlNode *table, const struct workload *workload, struct preset preset)
 {
     const struct demands demands = workload_demands(workload);
+    const bool has_rates = !demands.is_a_task && !demands.load_is_a_rate;
     xmlNode *row = document_named_row(table, workload->name);
     document_text_cell(row, workload->metric);
     document_text_cell(row, preset.accelerator);
     document_number_cell(row, preset.step_ms, 2);
     document_number_cell(row, preset.limit_percent, 0);
     document_number_cell(row, demands.pooled_streams ? workload_ops_per_s(workload) : NAN, 0);
-    document_number_cell(row, demands.is_a_task ? NAN : demands.read_bytes_per_s / 1e6, 1);
-    document_number_cell(row, demands.is_a_task ? NAN : demands.write_bytes_per_s / 1e6, 1);
-    document_size_cell(row, demands.is_a_task ? NAN : (double)workload->full_bytes);
+    document_number_cell(row, has_rates ? demands.read_bytes_per_s / 1e6 : NAN, 1);
+    document_number_cell(row, has_rates ? demands.write_bytes_per_s / 1e6 : NAN, 1);
+    document_size_cell(
+        row, demands.side.rounds || demands.load_is_a_rate ? NAN : (double)workload->full_bytes);
 }
 
 /* A row for each preset, the default first. */

@@ -34,7 +34,8 @@ struct io_request {
     struct io_mapping *mapping; /* to read through; it lasts as long as *fd */
     bool stats;                 /* after opening */
     bool syncs, closes;
-    bool evicts; /* from `evict_from_bytes`, for `evict_bytes` or, if that is 0, to the end */
+    bool writes_back; /* waits until its dirty pages are written, but syncs nothing */
+    bool evicts;      /* from `evict_from_bytes`, for `evict_bytes` or, if that is 0, to the end */
     uint64_t evict_from_bytes, evict_bytes;
     bool plainly; /* as a plain call, whatever the back end */
     bool at_once; /* an open fails where the path is not in memory, and nothing is retried */

@@ -52,6 +52,9 @@ void generator_follow(const struct generator *generator, const struct window *wi
 {
     EACH(pool, generator->pools)
         pool_follow(*pool, window);
+    EACH(load, generator->loads)
+        if (load->kind->follow)
+            load->kind->follow(load, window);
 }
 
 void generator_stop(const struct generator *generator)

@@ -22,8 +22,8 @@ struct point_setup {
     struct footprints footprints;
     uint64_t seed, walk; /* as for sequence_start and sequence_vary_walk */
     uint32_t load;       /* the jobs of all clients */
-    uint64_t runtime_ns; /* for a task to fit itself to */
-    bool verify, is_direct, is_probe;
+    uint64_t warmup_ns, max_warmup_ns, runtime_ns; /* for a kind to fit itself to */
+    bool verify, is_direct, is_probe, is_slice;
 };
 
 struct issuer {

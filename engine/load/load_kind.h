@@ -42,6 +42,7 @@ struct load_kind {
      * began. */
     void (*begin)(struct load *load, const struct window *window);
     void (*stop)(struct load *load);
+    void (*follow)(struct load *load, const struct window *window); /* after each change to it */
 
     /* The window opens only once the warm-up is over and this holds. */
     bool (*is_warm)(struct load *load, uint64_t now_ns);

@@ -109,8 +109,8 @@ static struct budget budget_of_exchanges(const struct plan *plan, const struct w
             (uint32_t)fmin(cpus, ceil((double)demands.dedicated_streams * jobs / STREAMS_PER_LOOP)),
         .populating_threads = (uint32_t)fmin(cpus, populating_threads(&plan->resources))};
     /* One more renews the lease on the prefix. */
-    budget.other_threads =
-        budget.pools + budget.dedicated_pools + (demands.side.bytes ? jobs : 0) + 1;
+    budget.other_threads = budget.pools + budget.dedicated_pools + (demands.side.bytes ? jobs : 0) +
+                           (demands.is_a_task ? demands.dedicated_streams * jobs : 0) + 1;
     budget.descriptors = SPARE_DESCRIPTORS + DESCRIPTORS_PER_LOOP * budget.other_threads +
                          CONNECTIONS_PER_REQUEST * requests;
     budget.memory_bytes =
@@ -131,7 +131,7 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
     const double side_threads = demands.side.bytes ? jobs : 0;
     struct budget budget =
         count_pools(plan, workload, streams, dedicated, workload_ops_per_s(workload) * jobs);
-    const double own_threads = dedicated + side_threads + (dedicated > 0);
+    const double own_threads = dedicated + side_threads + (dedicated > 0) + demands.helper_threads;
     const bool is_direct = plan->options.io == IO_DIRECT;
     const double thread_bytes =
         (double)THREAD_BYTES +
@@ -147,10 +147,10 @@ struct budget budget_for(const struct plan *plan, const struct workload *workloa
             (double)(THREAD_BYTES + buffer_footprint(demands.side.transfer_bytes, is_direct));
     const double set_descriptors =
         resources->descriptors >= AMPLE_DESCRIPTORS ? 2 + MAX_FOLDER_COPIES : 2;
-    const double fixed_descriptors = SPARE_DESCRIPTORS +
-                                     set_descriptors * (double)plan->site_count +
-                                     (double)workload_open_files(workload) * jobs + side_threads +
-                                     rings * own_threads + 2.0 * budget.lanes;
+    const double fixed_descriptors =
+        SPARE_DESCRIPTORS + set_descriptors * (double)plan->site_count +
+        (double)workload_open_files(workload) * jobs + side_threads +
+        (demands.load_is_a_rate ? own_threads : 0) + rings * own_threads + 2.0 * budget.lanes;
 
     budget.other_threads = own_threads + budget.lanes;
     budget.populating_threads = populating_threads(resources);

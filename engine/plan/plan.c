@@ -93,8 +93,9 @@ bool plan_runs_job(const struct plan *plan, uint32_t job)
 
 uint32_t plan_own_jobs(const struct plan *plan, uint32_t load)
 {
+    const uint32_t jobs = workload_jobs(&plan->workload, load);
     uint32_t count = 0;
-    for (uint32_t job = 0; job < load; job++)
+    for (uint32_t job = 0; job < jobs; job++)
         count += plan_runs_job(plan, job);
     return count;
 }
@@ -139,6 +140,8 @@ void plan_choose_eviction(struct plan *plan)
     EACH_COMPONENT(component, &plan->workload) {
         if (!plan_io_name(plan))
             component->drops_cache = false;
+        else if (component->is_always_cold)
+            component->drops_cache = true;
         else if (options->cache == CACHE_AUTO)
             component->drops_cache = component->files.is_corpus || evicts_all;
         else
@@ -146,13 +149,17 @@ void plan_choose_eviction(struct plan *plan)
     }
 }
 
-/* --quick is for a first look, so it gives way to what the workload needs. */
-static void adapt_quick(struct plan *plan)
+/* The defaults and --quick give way to what the workload needs. */
+static void adapt_defaults(struct plan *plan)
 {
     struct run_options *options = &plan->options;
     const struct workload *workload = &plan->workload;
     if (options->io_origin == FROM_QUICK && plan_stays_buffered(plan))
         options->io = IO_BUFFERED;
+    if (options->io_origin == FROM_DEFAULT && workload_demands(workload).prefers_direct)
+        options->io = IO_DIRECT;
+    if (options->dataset_origin == FROM_QUICK && workload_demands(workload).usual_space_bytes)
+        options->dataset_per_job_bytes = workload_demands(workload).usual_space_bytes / 8;
     if (options->dataset_origin == FROM_QUICK && workload_has_corpus(workload))
         options->dataset_per_job_bytes =
             MIN(MAX(options->dataset_per_job_bytes, layout_min_apt_bytes(workload)),
@@ -225,11 +232,11 @@ static bool shape_workload(struct plan *plan, bool resumes, struct error *error)
     struct workload *workload = &plan->workload;
     if (!workload_apply(workload, &options->load, error))
         return false;
-    adapt_quick(plan);
+    adapt_defaults(plan);
     if (!fit_window_to_step(plan, resumes, error) || !check_suits(options, workload, error))
         return false;
     if (options->dataset_per_job_bytes > workload->full_bytes && !workload_has_corpus(workload) &&
-        options->dataset_origin != FROM_QUICK)
+        options->dataset_origin != FROM_QUICK && !workload_demands(workload).load_is_a_rate)
         strings_addf(&plan->notices,
                      "--dataset-per-job cannot make this workload's data set larger; using its "
                      "full %s per job",
@@ -238,7 +245,7 @@ static bool shape_workload(struct plan *plan, bool resumes, struct error *error)
         return false;
     if (!options->dataset_per_job_bytes)
         return true;
-    return layout_resize(workload, options->dataset_per_job_bytes, error);
+    return workload_resize(workload, options->dataset_per_job_bytes, error);
 }
 
 static bool check_same_mounts(const struct plan *plan, const struct record *resumed,
@@ -251,6 +258,23 @@ static bool check_same_mounts(const struct plan *plan, const struct record *resu
         if (!mount_check_same(&stored.items[i], plan->sites[i].mount, error))
             return false;
     return true;
+}
+
+static bool check_same_input(const struct plan *plan, const struct record *resumed,
+                             struct error *error)
+{
+    if (!resumed->lead->input_text)
+        return true;
+    AUTO(stored_workload) now = stored_workload_of(&plan->workload);
+    const struct label was = resumed->lead->input_text(&resumed->workload);
+    const struct label is = resumed->lead->input_text(&now);
+    if (text_equal(was.text, is.text))
+        return true;
+    return refuse(
+        error, "resume-differs",
+        "the run's requests were %s, but would now be %s; put the file back as it was, or "
+        "start a new run",
+        was.text, is.text);
 }
 
 static bool choose_store(struct plan *plan, struct error *error)
@@ -276,7 +300,8 @@ static bool plan_own_part(struct plan *plan, const struct record *resumed, struc
         return false;
     if (!find_sites(plan, error))
         return false;
-    if (resumed && !check_same_mounts(plan, resumed, error))
+    if (resumed &&
+        (!check_same_mounts(plan, resumed, error) || !check_same_input(plan, resumed, error)))
         return false;
     if (!placement_choose(&plan->placement, options->numa, &plan->notices, error))
         return false;
@@ -298,6 +323,11 @@ void all_ranks_set_io(struct plan *plan, enum io_mode io)
     for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
         site->io = io;
         const char *why_unshared = plan->store->choose_paths(site, choice);
+        /* A kind's own threads wait for each call, and so share no ring. */
+        if (plan->workload.components[0].only_counts) {
+            site->capabilities.shares_ring = false;
+            why_unshared = NULL;
+        }
         paths_list(&plan->workload, site->capabilities, &pairs);
         if (why_unshared)
             strings_addf(&plan->unshared, "%s, since %s", site->path, why_unshared);
@@ -336,6 +366,20 @@ bool plan_make(struct plan *plan, const struct workload *own_workload, const str
     plan_choose_eviction(plan);
     all_ranks_set_io(plan, plan->options.io);
     return !resumed || check_same_engine(plan, resumed, error);
+}
+
+double plan_free_bytes(const struct plan *plan, const struct site *site)
+{
+    const struct filesystem *filesystem = &site->filesystem;
+    return filesystem->in_memory ? fmin(filesystem->free_bytes, plan->resources.free_memory_bytes)
+                                 : filesystem->free_bytes;
+}
+
+uint64_t plan_runtime_at(const struct plan *plan, uint32_t load, uint64_t warmup_ns,
+                         uint64_t wanted_ns, bool may_lengthen)
+{
+    const struct window_bounds bounds = workload_window_at(&plan->workload, load, warmup_ns);
+    return MIN(MAX(wanted_ns, may_lengthen ? bounds.min_ns : 0), MAX(bounds.max_ns, NS_PER_S));
 }
 
 bool plan_is_first_on_device(const struct plan *plan, size_t site)

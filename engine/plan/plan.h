@@ -61,6 +61,17 @@ struct warmup plan_warmup(const struct plan *plan);
 /* What writing one point's side files, and reading the last back, add to its time at that rate. */
 double plan_side_seconds(const struct plan *plan, double bytes_per_s);
 
+/* Memory, and not the mount's nominal size, bounds a file system that lives there. */
+double plan_free_bytes(const struct plan *plan, const struct site *site);
+/* How long a point at that load is measured, where `wanted_ns` would do for any other workload. */
+uint64_t plan_runtime_at(const struct plan *plan, uint32_t load, uint64_t warmup_ns,
+                         uint64_t wanted_ns, bool may_lengthen);
+/* A run keeps a --runtime that was typed, even where that is too short. */
+static inline bool plan_may_lengthen(const struct plan *plan)
+{
+    return plan->options.command == COMMAND_SEARCH || !plan->options.keeps_runtime;
+}
+
 /* Sites can share a file system, whose space must be counted once. */
 bool plan_is_first_on_device(const struct plan *plan, size_t site);
 void plan_free(struct plan *plan);

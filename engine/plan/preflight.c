@@ -88,13 +88,6 @@ static bool check_site(const struct plan *plan, const struct site *site, struct 
            preflight_check_direct(plan, site->path, set->direct, error);
 }
 
-/* Memory, not the mount's nominal size, bounds a file system that lives there. */
-static double free_bytes_of(const struct plan *plan, const struct filesystem *filesystem)
-{
-    return filesystem->in_memory ? fmin(filesystem->free_bytes, plan->resources.free_memory_bytes)
-                                 : filesystem->free_bytes;
-}
-
 static void add_job(struct demand *demand, const struct workload *workload, uint32_t side_batches,
                     const struct dataset *set, struct holdings held)
 {
@@ -118,8 +111,9 @@ static struct demand demand_on(const struct plan *plan, const struct dataset *se
                                double free_bytes)
 {
     const struct side_files side = workload_demands(&plan->workload).side;
+    const uint32_t jobs = workload_jobs(&plan->workload, load);
     struct demand demand = {0};
-    for (uint32_t job = 0; job < load; job++) {
+    for (uint32_t job = 0; job < jobs; job++) {
         const struct site *holder = plan_site_holding(plan, job);
         if (holder && holder->filesystem_id == site->filesystem_id)
             add_job(&demand, &plan->workload, side.batches, &sets[holder - plan->sites],
@@ -156,7 +150,7 @@ static char *suggest_fit(const struct plan *plan, const struct demand *demand,
     AUTO(strings) ways = {0};
     if (plan->options.command == COMMAND_BASELINE)
         return xasprintf("use --size %" PRIu64 "M, or free some space", mebibytes);
-    if (plan->options.command == COMMAND_SEARCH)
+    if (plan->options.command == COMMAND_SEARCH || workload_demands(&plan->workload).load_is_a_rate)
         return xstrdup(
             "use --max-space or --dataset-per-job for a smaller data set, or free some space");
     if (mebibytes * MIB >= layout_min_bytes(&plan->workload))
@@ -175,7 +169,7 @@ static void add_storage_needs(struct needs *needs, const struct plan *plan,
                               const struct site *site, uint32_t load)
 {
     const struct filesystem *filesystem = &site->filesystem;
-    const double room_bytes = free_bytes_of(plan, filesystem) + leftover_bytes(plan, sets, site);
+    const double room_bytes = plan_free_bytes(plan, site) + leftover_bytes(plan, sets, site);
     const struct demand demand = demand_on(plan, sets, census, site, load, room_bytes);
     const double free_bytes = demand.is_shut_out ? 0 : room_bytes;
     /* A set of another size is a new set, so nothing that exists counts towards it. */

@@ -5,15 +5,16 @@
 
 /* Of a time limit. The rest is for starting and ending each point. */
 #define WORKING_SHARE 0.9
+/* Likewise, where a data set is written first. It gets so many bytes for each second of the limit,
+ * which storage that writes 150 MB/s manages in the rest. */
+#define WORKING_SHARE_WITH_SET 0.6
+#define SET_BYTES_PER_SECOND 50e6
 
 /* The jobs share the side files equally, so at some load one file system has the largest share. */
 static double room_for_side_files(const struct plan *plan, const struct site *site)
 {
-    const struct filesystem *filesystem = &site->filesystem;
     const struct loads loads = plan->options.loads;
-    const double free_bytes = filesystem->in_memory
-                                  ? fmin(filesystem->free_bytes, plan->resources.free_memory_bytes)
-                                  : filesystem->free_bytes;
+    const double free_bytes = plan_free_bytes(plan, site);
     const double share = plan->options.max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE;
     double room_bytes = INFINITY;
     double jobs_here = 0;
@@ -26,44 +27,170 @@ static double room_for_side_files(const struct plan *plan, const struct site *si
     return room_bytes;
 }
 
-bool all_ranks_fit_task(struct plan *plan, struct error *error)
+/* The workload's largest set there is likely to be the one that is chosen again. If its space did
+ * not count as free, each run would choose a smaller size than the last. */
+static double bytes_of_earlier_set(const struct plan *plan, const struct site *site)
+{
+    AUTO(set_listings) sets = {0};
+    plan->store->list_sets(site->path, &plan->options.store, &sets, IGNORED);
+    double bytes = 0;
+    EACH(set, sets)
+        if (text_equal(set->workload, plan->workload.name))
+            bytes = fmax(bytes, (double)set->holdings.bytes);
+    return bytes;
+}
+
+static double room_for_a_job(const struct plan *plan, const struct site *site, uint32_t jobs,
+                             double share)
+{
+    double jobs_here = 0;
+    for (uint32_t job = 0; job < jobs; job++) {
+        const struct site *holder = plan_site_holding(plan, job);
+        jobs_here += holder && holder->filesystem_id == site->filesystem_id;
+    }
+    return share * (plan_free_bytes(plan, site) + bytes_of_earlier_set(plan, site)) / jobs_here;
+}
+
+/* So that the next run is likely to find its set there already. */
+static double round_down_to_power_of_two(double bytes)
+{
+    return isfinite(bytes) ? exp2(floor(log2(fmax(bytes, 1)))) : INFINITY;
+}
+
+bool all_ranks_size_set(struct plan *plan, uint32_t top_load, uint64_t time_limit_ns,
+                        uint64_t max_space_bytes, struct error *error)
 {
     struct run_options *options = &plan->options;
-    const struct demands demands = workload_demands(&plan->workload);
-    if (!demands.is_a_task)
+    struct workload *workload = &plan->workload;
+    const struct demands demands = workload_demands(workload);
+    const uint32_t jobs = workload_jobs(workload, top_load);
+    const double share = max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE;
+    double bytes =
+        time_limit_ns ? SET_BYTES_PER_SECOND * seconds_of(time_limit_ns) / jobs : INFINITY;
+    for (size_t i = 0; i < plan->site_count; i++)
+        bytes = fmin(bytes, room_for_a_job(plan, &plan->sites[i], jobs, share));
+    bytes = all_ranks_min(bytes);
+    if (demands.usual_space_bytes || bytes < (double)workload->full_bytes)
+        bytes = round_down_to_power_of_two(bytes);
+    if (max_space_bytes)
+        bytes = fmin(bytes, (double)max_space_bytes / jobs);
+    if (demands.usual_space_bytes && !(max_space_bytes && options->types_a_limit))
+        bytes = fmin(bytes, (double)demands.usual_space_bytes);
+    if (!demands.usual_space_bytes && bytes >= (double)workload->full_bytes)
         return true;
-    if (options->command == COMMAND_SEARCH)
+    if (!demands.usual_space_bytes && bytes < (double)layout_min_bytes(workload))
+        return refuse(error, "does-not-fit",
+                      "%s needs at least %s for each job, but there is room for only %s; free some "
+                      "space, raise --max-space, or lower --load",
+                      workload->name, format_size((double)layout_min_bytes(workload)).text,
+                      format_size(bytes).text);
+    options->dataset_per_job_bytes = (uint64_t)bytes;
+    const bool is_resized = workload_resize(workload, options->dataset_per_job_bytes, error);
+    plan_choose_eviction(plan);
+    return is_resized;
+}
+
+static bool check_max_space(const struct plan *plan, double needed_bytes, struct error *error)
+{
+    const uint64_t max_bytes = plan->options.max_space_bytes;
+    if (!max_bytes || needed_bytes <= (double)max_bytes)
+        return true;
+    return refuse(
+        error, "does-not-fit", "--max-space is %s, but %s needs at least %s; raise --max-space",
+        format_size((double)max_bytes).text, plan->workload.name, format_size(needed_bytes).text);
+}
+
+static bool fit_side_files(struct plan *plan, struct error *error)
+{
+    const uint64_t max_bytes = plan->options.max_space_bytes;
+    double room_bytes = max_bytes ? (double)max_bytes : INFINITY;
+    for (size_t i = 0; i < plan->site_count; i++)
+        room_bytes = fmin(room_bytes, room_for_side_files(plan, &plan->sites[i]));
+    workload_fit_to_space(&plan->workload, all_ranks_min(room_bytes));
+    return check_max_space(plan, side_files_bytes(workload_demands(&plan->workload).side), error);
+}
+
+/* A search sizes the data set of a job by itself, since it does not know its load. */
+static bool fit_set(struct plan *plan, bool resumes, struct error *error)
+{
+    const struct run_options *options = &plan->options;
+    const struct workload *workload = &plan->workload;
+    const uint32_t top = options->loads.items[options->loads.count - 1];
+    if (options->command == COMMAND_SEARCH || resumes)
+        return true;
+    if (options->dataset_origin == FROM_DEFAULT)
+        return all_ranks_size_set(plan, top, options->time_limit_ns, options->max_space_bytes,
+                                  error);
+    const uint64_t job_bytes = layout_job_bytes(workload) + layout_scratch_bytes(workload);
+    return check_max_space(plan, (double)job_bytes * workload_jobs(workload, top), error);
+}
+
+static void choose_load_and_times(struct plan *plan, struct demands demands)
+{
+    struct run_options *options = &plan->options;
+    plan->usual_load = demands.usual_load;
+    if (options->has_no_load && demands.usual_load)
+        options->loads = (struct loads){&plan->usual_load, 1};
+    if (demands.is_a_task)
+        options->warmup_ns = 0;
+    else if (options->warmup_origin == FROM_DEFAULT)
+        options->warmup_ns = demands.usual_warmup_ns;
+    if (demands.usual_runtime_ns && options->runtime_origin == FROM_DEFAULT)
+        options->runtime_ns = demands.usual_runtime_ns;
+    if (!options->time_limit_ns || options->command == COMMAND_SEARCH)
+        return;
+    const double share = demands.sizes_its_set ? WORKING_SHARE_WITH_SET : WORKING_SHARE;
+    const uint64_t point_ns =
+        (uint64_t)(share * (double)options->time_limit_ns) / options->loads.count;
+    if (options->warmup_origin == FROM_DEFAULT)
+        options->warmup_ns = MIN(options->warmup_ns, point_ns / 5);
+    const uint64_t left_ns = point_ns - MIN(point_ns, plan_warmup(plan).min_ns);
+    options->runtime_ns =
+        MAX(NS_PER_S,
+            options->runtime_origin == FROM_OPTION ? MIN(options->runtime_ns, left_ns) : left_ns);
+}
+
+/* At the highest load, a trace is over soonest. */
+static bool check_has_window(const struct plan *plan, struct error *error)
+{
+    const struct run_options *options = &plan->options;
+    const uint32_t top =
+        options->command == COMMAND_SEARCH ? 1 : options->loads.items[options->loads.count - 1];
+    if (workload_window_at(&plan->workload, top, plan_warmup(plan).min_ns).max_ns)
+        return true;
+    return refuse(error, "window-too-short",
+                  "at %s, the requests end before the warm-up of %s does, so nothing would be "
+                  "measured; give a shorter --warmup",
+                  load_text(top, plan->workload.metric).text,
+                  format_duration(seconds_of(plan_warmup(plan).min_ns)).text);
+}
+
+bool all_ranks_fit_task(struct plan *plan, bool resumes, struct error *error)
+{
+    const struct demands demands = workload_demands(&plan->workload);
+    if (!demands.is_a_task && !demands.sizes_its_set)
+        return true;
+    if (plan->options.command == COMMAND_SEARCH && demands.has_no_highest_load)
         return refuse(
             error, "no-effect",
             "%s measures how long its work takes, so it has no highest load to search for; use "
             "aiload run, with several loads if you want, as in --load \"1 2 4 8\"",
             plan->workload.name);
-    plan->usual_load = demands.usual_load;
-    if (options->has_no_load && demands.usual_load)
-        options->loads = (struct loads){&plan->usual_load, 1};
-    options->warmup_ns = 0;
-    const uint64_t share_ns =
-        (uint64_t)(WORKING_SHARE * (double)options->time_limit_ns) / options->loads.count;
-    if (options->time_limit_ns)
-        options->runtime_ns = MAX(NS_PER_S, options->runtime_origin == FROM_OPTION
-                                                ? MIN(options->runtime_ns, share_ns)
-                                                : share_ns);
-    double room_bytes = options->max_space_bytes ? (double)options->max_space_bytes : INFINITY;
-    for (size_t i = 0; i < plan->site_count; i++)
-        room_bytes = fmin(room_bytes, room_for_side_files(plan, &plan->sites[i]));
-    workload_fit_to_space(&plan->workload, all_ranks_min(room_bytes));
-    const double needed_bytes = side_files_bytes(workload_demands(&plan->workload).side);
-    if (options->max_space_bytes && needed_bytes > (double)options->max_space_bytes)
-        return refuse(error, "does-not-fit",
-                      "--max-space is %s, but %s needs at least %s; raise --max-space",
-                      format_size((double)options->max_space_bytes).text, plan->workload.name,
-                      format_size(needed_bytes).text);
-    return true;
+    if (demands.load_is_a_rate && (cluster_has_several() || plan->options.mounts.count > 1))
+        return refuse(error, "conflicting-options",
+                      "%s emulates one server with one cache; give it one folder, on one host",
+                      plan->workload.name);
+    if (!resumes || !demands.sizes_its_set)
+        choose_load_and_times(plan, demands);
+    if (demands.sizes_its_set)
+        return check_has_window(plan, error) && fit_set(plan, resumes, error);
+    return fit_side_files(plan, error);
 }
 
 bool task_check_limits_apply(struct plan *plan, struct error *error)
 {
-    if (workload_demands(&plan->workload).is_a_task || plan->options.command == COMMAND_SEARCH)
+    const struct demands demands = workload_demands(&plan->workload);
+    if (demands.is_a_task || demands.sizes_its_set || plan->options.command == COMMAND_SEARCH)
         return true;
     if (!plan->options.types_a_limit) {
         if (plan->options.time_limit_ns)

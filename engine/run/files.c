@@ -6,7 +6,8 @@
 struct job_sets files_own_jobs(const struct testbed *testbed, uint32_t load)
 {
     struct job_sets jobs = {0};
-    for (uint32_t job = 0; job < load; job++)
+    const uint32_t count = workload_jobs(&testbed->plan->workload, load);
+    for (uint32_t job = 0; job < count; job++)
         if (plan_runs_job(testbed->plan, job))
             *APPEND(jobs) = (struct job_set){job, &testbed->sets[plan_site_of(testbed->plan, job)]};
     return jobs;

@@ -26,9 +26,17 @@ size_t ladder_points_left(const struct session *session)
 double ladder_seconds_left(const struct session *session)
 {
     const struct run_options *options = &session->plan.options;
-    return (double)ladder_points_left(session) *
-           (seconds_of(plan_warmup(&session->plan).min_ns + options->runtime_ns) +
-            ceil(plan_side_seconds(&session->plan, ASSUMED_BYTES_PER_S)));
+    const struct plan *plan = &session->plan;
+    const uint64_t warmup_ns = plan_warmup(plan).min_ns;
+    double seconds = 0;
+    for (size_t left = MIN(ladder_points_left(session), options->loads.count); left; left--) {
+        const uint32_t load = options->loads.items[options->loads.count - left];
+        seconds +=
+            seconds_of(warmup_ns + plan_runtime_at(plan, load, warmup_ns, options->runtime_ns,
+                                                   plan_may_lengthen(plan))) +
+            ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S));
+    }
+    return seconds;
 }
 
 char *ladder_warmup_text(const struct session *session)

@@ -155,7 +155,8 @@ bool session_plan(struct session *session, const struct settings *settings,
     strings_extend(&session->plan.notices, &session->settings->notices);
     session->plan.options = settings_run_options(session->settings);
     if (!plan_make(&session->plan, own_workload, session->record, error) ||
-        !all_ranks_fit_task(&session->plan, error) || !check_clients_alike(session, error))
+        !all_ranks_fit_task(&session->plan, settings->resume != NULL, error) ||
+        !check_clients_alike(session, error))
         return false;
     return all_ranks_agree(!cluster_leads() || check_leaders_part(session, error), error);
 }

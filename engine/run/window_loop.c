@@ -383,8 +383,9 @@ bool window_loop_run(struct testbed *testbed, const struct generator *generator,
     }
     loop.is_task = loop.working != NULL;
     const uint64_t every_ns = loop.halting ? workload_demands(order->workload).side.every_ns : 0;
-    const uint64_t lead_ns =
-        LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM * workload_streams(order->workload) * order->load;
+    const uint64_t lead_ns = LEAD_NS + (uint64_t)LEAD_NS_PER_STREAM *
+                                           workload_streams(order->workload) *
+                                           workload_jobs(order->workload, order->load);
 
     /* Clients start together by counting from the same message, whatever their clocks say. */
     all_ranks_barrier();

@@ -6,10 +6,19 @@
 
 /* A load that passed a probe and failed to confirm is usually just over the edge. */
 #define FIRST_STEP_DOWN 0.03
+#define RATE_RESOLUTION 0.1
+/* Of the rate that a failed probe suggests, since a queue needs room to spare. */
+#define RATE_MARGIN 0.8
 
 struct bisect bisect_new(uint32_t cap)
 {
     return (struct bisect){.move = BISECT_PROBE, .load = 1, .cap = cap};
+}
+
+struct bisect bisect_new_of_rate(uint32_t cap, uint32_t first)
+{
+    return (struct bisect){
+        .move = BISECT_PROBE, .load = MIN(first, cap), .cap = cap, .is_of_rate = true};
 }
 
 void bisect_stop_probing(struct bisect *bisect)
@@ -50,12 +59,31 @@ static void learn_from_probe(struct bisect *bisect, bool valid)
     }
 }
 
+static void learn_from_rate(struct bisect *bisect, bool valid, double achieved)
+{
+    if (valid)
+        bisect->passed = bisect->load;
+    else
+        bisect->failed = bisect->load;
+    const double close_enough = fmax(1, RATE_RESOLUTION * bisect->passed);
+    if (bisect->passed == bisect->cap ||
+        (bisect->failed && bisect->failed - bisect->passed <= close_enough))
+        bisect_stop_probing(bisect);
+    else if (!bisect->passed)
+        bisect->load = (uint32_t)fmax(1, bisect->load * RATE_MARGIN * fmax(0.1, fmin(1, achieved)));
+    else if (bisect->failed)
+        bisect->load = (uint32_t)ceil(sqrt((double)bisect->passed * (bisect->failed - 1)));
+    else
+        bisect->load = MIN(2 * bisect->passed, bisect->cap);
+}
+
 /* Confirming is slow, so each step is twice the last, and at least as large as the shortfall. */
 static void step_down(struct bisect *bisect, double achieved)
 {
     const double growth = exp2(bisect->setbacks++);
+    const double first_step = bisect->is_of_rate ? 1 - RATE_MARGIN : FIRST_STEP_DOWN;
     const double step =
-        fmax(ceil(growth / 2), bisect->load * fmax(FIRST_STEP_DOWN * growth, 1 - achieved));
+        fmax(ceil(growth / 2), bisect->load * fmax(first_step * growth, 1 - achieved));
     bisect->failed = bisect->load;
     bisect->load -= (uint32_t)fmin(step, ceil(bisect->load / 2.0));
     if (bisect->load == 0)
@@ -64,7 +92,9 @@ static void step_down(struct bisect *bisect, double achieved)
 
 void bisect_learn(struct bisect *bisect, bool valid, double achieved)
 {
-    if (bisect->move == BISECT_PROBE)
+    if (bisect->move == BISECT_PROBE && bisect->is_of_rate)
+        learn_from_rate(bisect, valid, achieved);
+    else if (bisect->move == BISECT_PROBE)
         learn_from_probe(bisect, valid);
     else if (valid)
         bisect->move = BISECT_DONE;

@@ -14,9 +14,13 @@ struct bisect {
     uint32_t failed_before; /* the one above that, or 0 */
     bool retried;
     uint32_t cap, probes, setbacks;
+    bool is_of_rate;
 };
 
 struct bisect bisect_new(uint32_t cap);
+/* A rate has no natural unit, and a low one needs a long probe. So this starts at `first`, goes
+ * down as far as a failure suggests, and is content with an answer to within a tenth. */
+struct bisect bisect_new_of_rate(uint32_t cap, uint32_t first);
 /* `achieved` is the part of the requested ops that the attempt completed. */
 void bisect_learn(struct bisect *bisect, bool valid, double achieved);
 /* Goes on to confirm the best probe so far. */

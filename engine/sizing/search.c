@@ -10,6 +10,8 @@
 
 /* Time kept for confirming, in points: one, and half a chance at a second. */
 #define CONFIRMATIONS_KEPT 1.5
+/* Of the time limit, in order to confirm a rate after all. */
+#define MAX_OVERRUN 1.5
 
 struct search {
     struct session *session;
@@ -17,17 +19,26 @@ struct search {
     struct bisect bisect;
     struct search_facts facts;
     uint64_t started_ns;
-    uint32_t populated_load;
+    uint32_t populated_jobs;
     double written_bytes, writing_s;
     double overrun_s; /* by which the last attempt's warm-up waited for a first batch */
 };
+
+static double point_seconds(const struct plan *plan, uint32_t load, uint64_t warmup_ns,
+                            uint64_t runtime_ns)
+{
+    return seconds_of(warmup_ns + plan_runtime_at(plan, load, warmup_ns, runtime_ns, true));
+}
 
 static bool time_is_short(const struct search *search)
 {
     const struct run_options *options = &search->session->plan.options;
     const uint64_t limit_ns = search->limits->time_limit_ns;
-    const double new_bytes = fmax(0, (double)search->bisect.load - search->populated_load) *
-                             (double)layout_job_bytes(&search->session->plan.workload);
+    const struct plan *plan = &search->session->plan;
+    const struct bisect *bisect = &search->bisect;
+    const double new_bytes =
+        fmax(0, (double)workload_jobs(&plan->workload, bisect->load) - search->populated_jobs) *
+        (double)layout_job_bytes(&search->session->plan.workload);
     const double populating_s =
         search->written_bytes > 0 ? new_bytes * search->writing_s / search->written_bytes : 0;
     const double write_rate =
@@ -36,10 +47,12 @@ static bool time_is_short(const struct search *search)
     const double extra_s =
         (1 + CONFIRMATIONS_KEPT) * 2 * search->overrun_s +
         CONFIRMATIONS_KEPT * plan_side_seconds(&search->session->plan, write_rate);
-    const double needed_s =
-        extra_s + populating_s +
-        seconds_of(search->limits->probe_warmup_ns + search->limits->probe_runtime_ns) +
-        CONFIRMATIONS_KEPT * seconds_of(options->warmup_ns + options->runtime_ns);
+    const double needed_s = extra_s + populating_s +
+                            point_seconds(plan, bisect->load, search->limits->probe_warmup_ns,
+                                          search->limits->probe_runtime_ns) +
+                            (bisect->passed ? CONFIRMATIONS_KEPT : 1) *
+                                point_seconds(plan, bisect->passed ? bisect->passed : bisect->load,
+                                              options->warmup_ns, options->runtime_ns);
     return limit_ns &&
            seconds_of(clock_now_ns() - search->started_ns) + needed_s > seconds_of(limit_ns);
 }
@@ -73,20 +86,55 @@ static double achieved(const struct search *search, const struct point *point)
     return share;
 }
 
+/* Where no rate has passed, the lowest that there is still time to confirm gets its chance. */
+static void run_out_of_time(struct search *search)
+{
+    struct bisect *bisect = &search->bisect;
+    search->facts.out_of_time = true;
+    record_put(search->session->record, "search", &search_facts_fields, &search->facts);
+    if (bisect->passed) {
+        bisect_stop_probing(bisect);
+        return;
+    }
+    const struct plan *plan = &search->session->plan;
+    const double left_s =
+        seconds_of(search->limits->time_limit_ns) - seconds_of(clock_now_ns() - search->started_ns);
+    while (bisect->load < bisect->failed &&
+           point_seconds(plan, bisect->load, plan->options.warmup_ns, plan->options.runtime_ns) >
+               left_s)
+        bisect->load += 1 + bisect->load / 10;
+    bisect->move = bisect->load < bisect->failed ? BISECT_CONFIRM : BISECT_DONE;
+    bisect->load = bisect->move == BISECT_DONE ? 0 : bisect->load;
+}
+
+/* A lower rate takes longer to confirm, without bound. */
+static bool confirming_would_overrun(const struct search *search)
+{
+    const struct plan *plan = &search->session->plan;
+    const double limit_s = seconds_of(search->limits->time_limit_ns);
+    return limit_s > 0 && search->bisect.is_of_rate && search->bisect.setbacks &&
+           seconds_of(clock_now_ns() - search->started_ns) +
+                   point_seconds(plan, search->bisect.load, plan->options.warmup_ns,
+                                 plan->options.runtime_ns) >
+               MAX_OVERRUN * limit_s;
+}
+
 static void learn(struct search *search, const struct point *point)
 {
-    search->populated_load = MAX(search->populated_load, search->bisect.load);
+    search->populated_jobs =
+        MAX(search->populated_jobs,
+            workload_jobs(&search->session->plan.workload, search->bisect.load));
     search->overrun_s =
         fmax(0, point->warmup_seconds - seconds_of(search->limits->probe_warmup_ns));
     search->written_bytes += (double)point->populating.bytes;
     search->writing_s += point->populating.bytes ? point->populating.seconds : 0;
     bisect_learn(&search->bisect, point->valid, achieved(search, point));
-    if (search->bisect.move == BISECT_PROBE && search->bisect.passed &&
-        all_ranks_any(time_is_short(search))) {
-        search->facts.out_of_time = true;
-        record_put(search->session->record, "search", &search_facts_fields, &search->facts);
-        bisect_stop_probing(&search->bisect);
-    }
+    if (search->bisect.move == BISECT_PROBE &&
+        (search->bisect.passed || search->bisect.is_of_rate) &&
+        all_ranks_any(time_is_short(search)))
+        run_out_of_time(search);
+    if (search->bisect.move == BISECT_CONFIRM && confirming_would_overrun(search))
+        search->bisect = (struct bisect){.move = BISECT_DONE};
 }
 
 /* A store that does not say how much room it has can fill up, and the loads that had room then
@@ -146,11 +194,14 @@ static void conclude(struct search *search)
 
 bool search_run(struct session *session, const struct search_limits *limits, struct error *error)
 {
-    struct search search = {.session = session,
-                            .limits = limits,
-                            .bisect = bisect_new(limits->cap),
-                            .facts = search_limits_facts(limits),
-                            .started_ns = clock_now_ns()};
+    const struct demands demands = workload_demands(&session->plan.workload);
+    struct search search = {
+        .session = session,
+        .limits = limits,
+        .bisect = demands.load_is_a_rate ? bisect_new_of_rate(limits->cap, demands.first_probe_load)
+                                         : bisect_new(limits->cap),
+        .facts = search_limits_facts(limits),
+        .started_ns = clock_now_ns()};
     record_put(session->record, "search", &search_facts_fields, &search.facts);
     while (search.bisect.move != BISECT_DONE) {
         AUTO(point) point = {0};

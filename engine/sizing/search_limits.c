@@ -3,6 +3,7 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
+#include "engine/plan/task.h"
 
 /* Shares of a time limit: some 18 probes, two confirmations, and the rest for populating. */
 #define PROBE_SHARE 0.02
@@ -17,6 +18,8 @@
 #define MIN_JOBS_OF_ROOM 128
 #define JOBS_OF_ROOM_PER_CPU 16
 #define JOB_BYTES_PER_S 1e8
+/* A trace that is over sooner could pass on what its queues hold. */
+#define MIN_TRACE_WINDOW_NS (5 * NS_PER_S)
 #define MAX_WEIGHT 16 /* so that there is room for eight of any accelerator */
 
 static uint64_t whole_seconds_ns(double seconds, double min, double max)
@@ -108,13 +111,18 @@ bool search_limits_fit_dataset(struct plan *plan, const struct search_bounds *bo
     const double room_bytes = set_reserve_aside(plan);
     const struct run_options *options = &plan->options;
     struct workload *workload = &plan->workload;
-    if ((bounds->time_limit_ns || bounds->max_space_bytes) &&
+    const struct demands demands = workload_demands(workload);
+    if (demands.load_is_a_rate || (demands.sizes_its_set && options->command != COMMAND_SEARCH))
+        return options->dataset_origin != FROM_DEFAULT ||
+               all_ranks_size_set(plan, (uint32_t)bounds->max_load, bounds->time_limit_ns,
+                                  bounds->max_space_bytes, error);
+    if ((bounds->time_limit_ns || bounds->max_space_bytes || demands.sizes_its_set) &&
         options->dataset_origin == FROM_DEFAULT) {
         const double bytes = bytes_for_a_job(plan, bounds, room_bytes);
         if (bytes < (double)workload->full_bytes)
             plan->options.dataset_per_job_bytes = MAX((uint64_t)bytes, layout_min_bytes(workload));
         if (plan->options.dataset_per_job_bytes &&
-            !layout_resize(workload, plan->options.dataset_per_job_bytes, error))
+            !workload_resize(workload, plan->options.dataset_per_job_bytes, error))
             return false;
     }
     if (layout_job_bytes(workload) < workload->full_bytes && options->io_origin == FROM_DEFAULT &&
@@ -126,7 +134,8 @@ bool search_limits_fit_dataset(struct plan *plan, const struct search_bounds *bo
 
 static double space_for(const struct workload *workload, uint32_t load)
 {
-    return (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
+    return (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) *
+               workload_jobs(workload, load) +
            side_files_bytes(workload_demands(workload).side);
 }
 
@@ -135,6 +144,9 @@ static enum limit obstacle_at(const struct plan *plan, const struct search_bound
 {
     if (load > (bounds->max_load ? bounds->max_load : MAX_JOBS))
         return LIMIT_MAX_LOAD;
+    if (workload_window_at(&plan->workload, load, plan->options.warmup_ns).max_ns <
+        MIN_TRACE_WINDOW_NS)
+        return LIMIT_TRACE_END;
     if (bounds->max_space_bytes &&
         space_for(&plan->workload, load) > (double)bounds->max_space_bytes)
         return LIMIT_CAPACITY;

@@ -39,8 +39,12 @@ static bool has_time_for(const struct prober *prober, uint32_t load)
 {
     const struct run_options *options = &prober->session->plan.options;
     const double limit_s = sweep_time_limit_s(prober->sweep);
-    const double needed_s = seconds_of(options->warmup_ns + probe_ns(options)) +
-                            seconds_to_write(prober, fmax(0, (double)load - prober->populated));
+    const struct plan *plan = &prober->session->plan;
+    const double needed_s =
+        seconds_of(options->warmup_ns +
+                   plan_runtime_at(plan, load, options->warmup_ns, probe_ns(options), true)) +
+        seconds_to_write(prober,
+                         fmax(0, (double)workload_jobs(&plan->workload, load) - prober->populated));
     return sweep_seconds_left(prober->sweep) - needed_s >= (1 - PROBING_SHARE) * limit_s;
 }
 
@@ -60,7 +64,7 @@ static bool probe(struct prober *prober, uint32_t load, enum limit *cause, struc
     AUTO(point) point = {0};
     if (!measure_point(&prober->session->testbed, &order, &point, error))
         return false;
-    prober->populated = MAX(prober->populated, load);
+    prober->populated = MAX(prober->populated, workload_jobs(&plan->workload, load));
     prober->written_bytes += (double)point.populating.bytes;
     prober->writing_s += point.populating.bytes ? point.populating.seconds : 0;
     *cause = point.valid ? LIMIT_NONE : blame_why_invalid(&point);
@@ -70,8 +74,10 @@ static bool probe(struct prober *prober, uint32_t load, enum limit *cause, struc
 /* 0 once the answer is close enough. */
 static uint32_t next_load(const struct prober *prober, uint32_t cap)
 {
+    const uint32_t first =
+        MAX(1u, workload_demands(&prober->session->plan.workload).first_probe_load);
     if (!prober->failed)
-        return prober->held == cap ? 0 : MIN(MAX(1, 2 * prober->held), cap);
+        return prober->held == cap ? 0 : MIN(prober->held ? 2 * prober->held : first, cap);
     if (prober->failed <= fmax(prober->held + 1, CLOSE_ENOUGH * prober->held))
         return 0;
     return (prober->held + prober->failed) / 2;
@@ -107,7 +113,8 @@ static double affordable_load(const struct prober *prober)
 {
     const struct matrix *matrix = &prober->sweep->matrix;
     const double job_s = seconds_to_write(prober, (double)(matrix->families * MIN_LONG_ROUNDS));
-    if (!matrix->rebuilds || job_s == 0)
+    if (!matrix->rebuilds || job_s == 0 ||
+        workload_demands(&prober->session->plan.workload).load_is_a_rate)
         return INFINITY;
     return floor(REWRITING_SHARE * sweep_seconds_left(prober->sweep) / job_s);
 }

@@ -31,7 +31,8 @@ static bool check_room(const struct sweep *sweep, const struct plan *plan, uint3
 {
     const struct workload *workload = &plan->workload;
     const double needed_bytes =
-        (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) * load +
+        (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) *
+            workload_jobs(workload, load) +
         side_files_bytes(workload_demands(workload).side);
     if (needed_bytes <= 0.95 * sweep->room_bytes)
         return true;
@@ -51,9 +52,9 @@ static bool check_max_space(const struct sweep *sweep, const struct plan *plan, 
     const double needed_bytes =
         (double)(layout_job_bytes(workload) * matrix_mounts_at_once(&sweep->matrix) +
                  layout_scratch_bytes(workload)) *
-            load +
+            workload_jobs(workload, load) +
         side_files_bytes(demands.side);
-    if (max_bytes == 0 || needed_bytes <= max_bytes || demands.is_a_task) /* which fits itself */
+    if (max_bytes == 0 || needed_bytes <= max_bytes || demands.side.rounds) /* which fits itself */
         return true;
     return refuse(error, "does-not-fit",
                   "the sweep needs %s of files in all, but --max-space is %s; raise that, or lower "

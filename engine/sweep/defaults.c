@@ -188,7 +188,7 @@ static bool choose_metric(struct sweep *sweep, const struct workload *workload, 
 }
 
 /* A task chooses its own load and needs no warm-up, and each kind has its own metric. */
-static bool follow_workload(struct sweep *sweep, struct error *error)
+static bool follow_workload(struct sweep *sweep, bool *sizes_its_set, struct error *error)
 {
     struct settings *settings = sweep->settings;
     AUTO(cell) cell;
@@ -197,10 +197,17 @@ static bool follow_workload(struct sweep *sweep, struct error *error)
     const struct plan *plan = &cell.session.plan;
     if (!choose_metric(sweep, &plan->workload, error))
         return false;
-    if (!workload_demands(&plan->workload).is_a_task)
+    const struct demands demands = workload_demands(&plan->workload);
+    *sizes_its_set = demands.sizes_its_set;
+    if (!demands.is_a_task && (!demands.load_is_a_rate || chooses_load(sweep)))
         return true;
-    sweep->state.task_needs_size = true;
-    CHOOSE(settings, run.warmup_ns, 0);
+    sweep->state.task_needs_size = !demands.sizes_its_set;
+    if (demands.is_a_task)
+        CHOOSE(settings, run.warmup_ns, 0);
+    if (settings_origin(settings, SETTING(run.warmup_ns)) == FROM_DEFAULT)
+        settings->run.warmup_ns = plan->options.warmup_ns;
+    if (settings_origin(settings, SETTING(run.runtime_ns)) == FROM_DEFAULT)
+        settings->run.runtime_ns = plan->options.runtime_ns;
     settings->run.loads.count = plan->options.loads.count;
     settings->run.loads.items[0] = plan->options.loads.items[0];
     settings_pin(settings, SETTING(run.loads));
@@ -228,10 +235,11 @@ bool defaults_choose(struct sweep *sweep, struct error *error)
             CHOOSE(settings, metric, METRIC_SCORE);
         return choose_data_set(sweep, error);
     }
-    if (!follow_workload(sweep, error))
+    bool sizes_its_set = false;
+    if (!follow_workload(sweep, &sizes_its_set, error))
         return false;
     const bool is_limited = settings->bounds.time_limit_ns || settings->bounds.max_space_bytes;
-    if (is_limited && !choose_data_set(sweep, error))
+    if ((is_limited || sizes_its_set) && !choose_data_set(sweep, error))
         return false;
     return choose_windows(sweep, error) && (!chooses_load(sweep) || cap_load(sweep, error));
 }

@@ -69,7 +69,7 @@ static struct history_entry *add_entry(const struct search *search, const char *
     entry->status = xstrdup(record_statuses[record->status].name);
     entry->metric = has_score ? xstrdup(record_metric(record)) : NULL;
     const struct point *top = points_at_load(record->points, record->score.load);
-    entry->is_a_task = record->lead->is_a_task;
+    entry->is_a_task = record_is_of_task(record);
     if (entry->is_a_task) {
         entry->score = entry->overall_response_time_ms = NAN;
         entry->scored = top ? record->lead->progress(top) : label_of("no answer");

@@ -180,7 +180,7 @@ static void add_method_facts(struct tags *facts, const struct record *run)
                    format_number(run->settings.max_p99_ms, 3).text);
     AUTO(strings) sizes = {0};
     EACH(point, run->points)
-        if (run->lead->is_a_task && point->valid)
+        if (record_is_of_task(run) && point->valid)
             strings_add_once(&sizes, format_size((double)point->dataset_bytes).text);
     AUTO_FREE char *parts = strings_join(&sizes, " and ");
     if (sizes.count)

@@ -18,7 +18,8 @@
 static bool fell_short(const struct point *point)
 {
     EACH(rule, point->failed_rules)
-        if (rule_spec_of(rule)->subject == OF_RATE || rule_spec_of(rule)->subject == OF_SPREAD)
+        if (rule_spec_of(rule)->subject == OF_RATE || rule_spec_of(rule)->subject == OF_SPREAD ||
+            rule_spec_of(rule)->subject == OF_WAIT)
             return true;
     return false;
 }
@@ -45,7 +46,8 @@ static bool pause_covers(const struct point *point, double times)
     EACH(rule, point->failed_rules) {
         const enum rule_subject subject = rule_spec_of(rule)->subject;
         if ((subject == OF_RATE && rule->observed < rule->limit * (1 - part)) ||
-            (subject == OF_SPREAD && rule->observed > rule->limit + 100 * part))
+            (subject == OF_SPREAD && rule->observed > rule->limit + 100 * part) ||
+            (subject == OF_WAIT && rule->observed > rule->limit + part * point->seconds))
             return false;
     }
     return point->paused_seconds > 0;
@@ -128,7 +130,8 @@ enum limit blame_why_invalid(const struct point *point)
     if (point->limited_by)
         return point->limited_by;
     EACH(rule, point->failed_rules)
-        if (rule_spec_of(rule)->subject == OF_LATENCY && !pause_covers_bound(point, rule))
+        if (rule_spec_of(rule)->subject == OF_SAMPLES ||
+            (rule_spec_of(rule)->subject == OF_LATENCY && !pause_covers_bound(point, rule)))
             return rule_spec_of(rule)->blames;
     return point->failed_rules.count ? LIMIT_PAUSED : LIMIT_STORAGE;
 }

@@ -31,6 +31,10 @@ struct drives drives_between(struct drive_samples before, struct drive_samples a
 /* The mean number of requests in flight, which is their rate times their latency. NAN if the
  * kernel counted nothing. */
 double drive_queue_depth(const struct drive *drive);
+/* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
+ * the sizes that loaders read. A drive's busy share is no such sign: one request makes it 100%. */
+#define DEEP_QUEUE 32
+
 /* The highest of those depths, or NAN if none is known. */
 double drives_deepest_queue(struct drives drives);
 

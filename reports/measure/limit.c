@@ -39,5 +39,11 @@ const struct limit_spec limit_specs[] = {
                            .meaning = "an interruption of the test",
                            .at_least = true},
     [LIMIT_FAILED] = {.name = "failed", .meaning = "a failure of the test"},
+    [LIMIT_TOO_FEW] = {.name = "too-few",
+                       .meaning = "a window with too few requests to judge",
+                       .at_least = true},
+    [LIMIT_TRACE_END] = {.name = "trace-end",
+                         .meaning = "the trace, which is too short to judge a higher speed",
+                         .at_least = true},
     {0},
 };

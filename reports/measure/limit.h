@@ -20,7 +20,9 @@ enum limit {
     LIMIT_LADDER_END,
     LIMIT_RUNNING,
     LIMIT_INTERRUPTED,
-    LIMIT_FAILED
+    LIMIT_FAILED,
+    LIMIT_TOO_FEW,
+    LIMIT_TRACE_END
 };
 
 struct limit_spec {

@@ -44,7 +44,9 @@ struct kind_report {
     void (*warn)(struct warning_list *warnings, const struct record *record);
     void (*add_headlines)(xmlNode *section, const struct point *scored);
     void (*describe)(xmlNode *section, const struct stored_workload *workload);
-    void (*describe_plan)(xmlNode *section, const struct stored_workload *workload, double load);
+    void (*forecast)(struct plan_parts *parts, const struct workload *workload, uint32_t load);
+    void (*describe_plan)(xmlNode *section, const struct stored_workload *workload,
+                          const struct plan_parts *parts, double load);
     void (*draw)(xmlNode *section, const struct record *record);
     void (*add_tables)(xmlNode *section, const struct record *record); /* it has points */
     void (*add_needs)(struct sizing *sizing, const struct record *record,
@@ -61,10 +63,16 @@ struct kind_report {
     enum compare_metric metric; /* by which its runs are compared, unless the user says otherwise */
     /* Takes its place between a mount and a bucket, where the kind's ops differ in size. */
     enum compare_metric metric_across_stores;
-    bool is_a_task;    /* as workloads/load_kind.h says; its reports then show no score */
+    bool is_a_task; /* as workloads/load_kind.h says; its reports then show no score */
+    /* Its mix of ops changes from second to second, so their mean latency says nothing of it. */
+    bool has_own_mix;
     bool is_rehearsed; /* a run is held to the rehearsal rules */
     /* The first sentence of a report, which the caller frees. It must have this one. */
     char *(*conclude)(const struct record *record);
+    void (*add_findings)(xmlNode *section, const struct record *record); /* below the headlines */
+    void (*advise)(struct strings *advice, const struct record *record);
+    /* Of what it reads apart from the workload file, which must be the same after --resume. */
+    struct label (*input_text)(const struct stored_workload *workload);
     /* The `answer` of a complete search, once the rest of `sizing` and the score are known. */
     void (*answer)(struct strings *sentences, struct sizing *sizing, const struct record *record);
     struct label (*progress)(const struct point *point); /* starts a finished point's line; for a

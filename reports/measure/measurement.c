@@ -2,6 +2,7 @@
 
 #include "reports/measure/blame.h"
 #include "reports/measure/load_kind.h"
+#include "workloads/load_kind.h"
 
 /* Generous, so that nobody else is blamed for our own I/O: three mirrors, a journal commit for
  * each write, and an inode written for each op. */
@@ -116,7 +117,7 @@ static void set_cache_shares(struct point *point, const struct measurement *m)
     if (isnan(fetched))
         point->cache_share_reason =
             text_clone(point->read_bytes > 0 ? m->why_no_cache_share : "nothing was read");
-    point->dataset_bytes = layout_job_bytes(m->workload) * m->load;
+    point->dataset_bytes = layout_job_bytes(m->workload) * workload_jobs(m->workload, m->load);
     point->memory_bytes = usage->memory_bytes;
     point->dataset_to_memory = (double)point->dataset_bytes / usage->memory_bytes;
     point->dataset_is_small = point->dataset_to_memory < MIN_DATASET_TO_MEMORY;

@@ -77,9 +77,10 @@ static void apply(const struct rule_spec *spec, const struct measurement *m,
         if (!spec->observe(&outcome, m))
             continue;
         const double excess = outcome.observed - outcome.limit;
+        const bool is_a_minimum = spec->subject == OF_RATE || spec->subject == OF_SAMPLES;
         outcome.rule = xstrdup(spec->name);
         /* Rounded, so that exactly 95% is not failed by the last bit of a division. */
-        outcome.margin = round(1e9 * (spec->subject == OF_RATE ? excess : -excess)) / 1e9 + 0.0;
+        outcome.margin = round(1e9 * (is_a_minimum ? excess : -excess)) / 1e9 + 0.0;
         outcome.met = outcome.margin >= 0;
         *APPEND(*outcomes) = outcome;
     }

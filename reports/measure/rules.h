@@ -4,13 +4,16 @@
 #include "reports/measure/counted.h"
 #include "reports/measure/limit.h"
 
-/* What a rule observes. A rate must reach its limit, and the others must not pass theirs. */
+/* What a rule observes. A rate and a number of samples must reach their limit, and the others must
+ * not pass theirs. */
 enum rule_subject {
     OF_NOTHING,
     OF_RATE,     /* percent of what was asked for */
     OF_SPREAD,   /* percentage points between rates */
     OF_FAILURES, /* a count */
     OF_LATENCY,  /* milliseconds */
+    OF_WAIT,     /* seconds, of work that has fallen behind */
+    OF_SAMPLES,  /* a count of what the other rules judge */
 };
 
 struct rule_outcome {

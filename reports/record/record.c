@@ -2,6 +2,7 @@
 
 #include "config/base/json.h"
 #include "config/version.h"
+#include "workloads/stored.h"
 
 const struct record_kind_spec record_kinds[] = {
     [KIND_RUN] = {.name = "run", .noun = "result", .list = "points", .has_score = true},
@@ -114,6 +115,14 @@ void stored_workload_load(struct stored_workload *workload, json_object *stored)
         workload->has[DEFAULT_KIND] = true;
 }
 
+struct stored_workload stored_workload_of(const struct workload *workload)
+{
+    AUTO_JSON json_object *tree = workload_to_json(workload);
+    struct stored_workload stored = {0};
+    stored_workload_load(&stored, tree);
+    return stored;
+}
+
 void record_reload(struct record *record)
 {
     stored_workload_free(&record->workload);
@@ -126,7 +135,8 @@ void record_reload(struct record *record)
         record->measured = record->kind == KIND_BASELINE ? record->tests : record->rounds;
     /* Version 0.1.0 stored no `steady`, but did store the timeline that it follows from. */
     EACH(point, record->measured)
-        if (!steadiness_is_known(point->steady) && !record->lead->is_a_task)
+        if (!steadiness_is_known(point->steady) && !record->lead->is_a_task &&
+            !record->lead->has_own_mix)
             point->steady = steadiness_of_window(&point->timeline, point->latency_ms.max);
 }
 

@@ -63,6 +63,8 @@ struct stored_workload {
 DECLARE_FIELDS(stored_workload);
 /* Fills a zeroed one, from what workload_to_json made. */
 void stored_workload_load(struct stored_workload *workload, json_object *stored);
+/* As a result would keep it. */
+struct stored_workload stored_workload_of(const struct workload *workload);
 
 struct stored_ladder {
     struct counts loads;
@@ -196,6 +198,12 @@ void record_append(struct record *record, const char *key, const struct field_ta
                    const void *item);
 /* For the result of preconditioning, whose one mount changes as it goes. */
 void record_set_preconditioned(struct record *record, const struct preconditioning *done);
+
+/* Its answer is the time that its work takes, and not a load. */
+static inline bool record_is_of_task(const struct record *record)
+{
+    return record->lead->is_a_task && record->kind != KIND_SEARCH;
+}
 
 static inline bool record_has_score(const struct record *record)
 {

@@ -24,6 +24,10 @@ static const struct {
      "To bring more steps or ops into each point, give a longer --runtime."},
     {"checkpoint-estimated", "To measure more of the checkpoint, give a larger --max-space if "
                              "space decided the part, or a longer --time-limit if time did."},
+    {"model-load-estimated", "To measure the whole model, give it enough free space, and leave out "
+                             "--time-limit, --max-space and --dataset-per-job."},
+    {"few-restores", "To judge more restores, give a longer --runtime or --time-limit."},
+    {"few-kv-files", "To give the KV cache room for more files, raise --max-space."},
     {"unsteady", "To let the figures settle first, warm up for longer. If they still scatter after "
                  "that, as after --warmup auto, give a longer --runtime."},
     {"paused",
@@ -119,6 +123,8 @@ static const char *introduce_ladder(const struct record *record)
 void advice_describe(xmlNode *root, const struct record *record)
 {
     AUTO(strings) advice = {0};
+    if (record->lead->advise)
+        record->lead->advise(&advice, record);
     add_next_step(record, &advice);
     advice_for_warnings(&record->warnings, &advice);
     if (record->sizing.ladder_command)

@@ -18,7 +18,7 @@ static void add_score(xmlNode *section, const struct record *record, const struc
 
 static void add_headlines(xmlNode *section, const struct record *record, const struct point *scored)
 {
-    if (!record->lead->is_a_task)
+    if (!record_is_of_task(record))
         add_score(section, record, scored);
     EACH_KIND(kind, record->workload.has)
         if (kind->add_headlines)
@@ -213,9 +213,11 @@ void answer_describe(xmlNode *root, const struct record *record)
                        text_or(conclusion, "There is no score, because no load was measured."));
     if (scored)
         add_headlines(section, record, scored);
+    if (record->lead->add_findings)
+        record->lead->add_findings(section, record);
     if (record->kind != KIND_IMPORT) {
         add_conformance(section, record);
-        if (!record->lead->is_a_task)
+        if (!record_is_of_task(record))
             add_stop(section, record);
         answer_add_trust(section, record, scored ? scored : record_first_failure(record));
     } else if (!record->published.score) {

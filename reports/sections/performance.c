@@ -60,7 +60,8 @@ void performance_summary(xmlNode *root, const struct record *record)
     EACH_KIND(kind, record->workload.has)
         if (kind->draw)
             kind->draw(section, record);
-    if (record->points.count && record->kind != KIND_SEARCH && !record->lead->is_a_task)
+    if (record->points.count && record->kind != KIND_SEARCH && !record->lead->is_a_task &&
+        !record->lead->has_own_mix)
         curves_draw_load(section, record, record->points);
     EACH_KIND(kind, record->workload.has)
         if (kind->add_tables && record->points.count)
@@ -200,6 +201,6 @@ void performance_details(xmlNode *root, const struct record *record)
         !record_is_of_bucket(record))
         add_calls(document_section(root, "calls", "Open, Transfer and fsync"), record);
     add_cache_and_generator(document_section(root, "generator", "Cache and Generator"), record);
-    if (!record->lead->is_a_task)
+    if (!record->lead->is_a_task && !record->lead->has_own_mix)
         add_steadiness(document_section(root, "steadiness", "Steadiness"), record);
 }

@@ -20,6 +20,12 @@ static char *describe_figures(const struct rule_outcome *rule)
     case OF_LATENCY:
         return xasprintf("%.3f ms, %.3f ms above the bound of %g ms", rule->observed, gap,
                          rule->limit);
+    case OF_WAIT:
+        return xasprintf("%s %.1f s, where %g s is allowed", spec->wording, rule->observed,
+                         rule->limit);
+    case OF_SAMPLES:
+        return xasprintf("it takes %g %s to judge a point, and it had %g", rule->limit, spec->brief,
+                         rule->observed);
     default:
         return xstrdup("not met");
     }

@@ -19,25 +19,35 @@ void sizing_describe(xmlNode *section, const struct record *record)
     const uint64_t load = record->score.load;
     if (!sizing->cause)
         return;
-    if (sizing->slowed_first.op)
+    if (sizing->slowed_first.op && !record->lead->has_own_mix)
         document_field(section, "Slowed first",
                        "%s ops, which took %.1f times as long at %s as at a light load",
                        sizing->slowed_first.op, sizing->slowed_first.ratio,
                        record_load_text(record, sizing->slowed_first.load).text);
-    if (load)
+    if (load && !record->lead->has_own_mix)
         describe_consequences(section, sizing, points_at_load(record->points, load));
-    document_field(
-        section, "Data set", "%s per job%s",
-        format_size(record->workload.dataset_bytes_per_job).text,
-        record_is_of_bucket(record) ? "" : label_of(", with %s I/O", or_unknown(record->io)).text);
+    if (!record->lead->has_own_mix)
+        document_field(section, "Data set", "%s per job%s",
+                       format_size(record->workload.dataset_bytes_per_job).text,
+                       record_is_of_bucket(record)
+                           ? ""
+                           : label_of(", with %s I/O", or_unknown(record->io)).text);
+    /* A load that is a rate lengthens its windows where it must. */
+    double probe_s = record->search.probe_runtime_s;
+    double confirming_s = record->settings.runtime_s;
+    if (record->lead->has_own_mix) {
+        EACH(probe, record->probes)
+            probe_s = fmax(probe_s, probe->seconds);
+        confirming_s = record->points.count ? record->points.items[0].seconds : 0;
+    }
     document_field(section, "Search", "%zu probe%s, each with %s of warm-up and up to %s measured",
                    record->probes.count, plural(record->probes.count),
                    format_duration(record->search.probe_warmup_s).text,
-                   format_duration(record->search.probe_runtime_s).text);
+                   format_duration(probe_s).text);
     if (record->points.count)
         document_field(section, "Confirmation", "%s of warm-up and %s measured",
                        format_duration(record->settings.warmup_s).text,
-                       format_duration(record->settings.runtime_s).text);
+                       format_duration(confirming_s).text);
 }
 
 void sizing_describe_probes(xmlNode *root, const struct record *record)
@@ -46,7 +56,8 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
         return;
     xmlNode *section = document_section(root, "probes", "Probes");
     AUTO_FREE struct points by_load = record_probes_by_load(record);
-    curves_draw_load(section, record, by_load);
+    if (!record->lead->is_a_task && !record->lead->has_own_mix)
+        curves_draw_load(section, record, by_load);
     AUTO_FREE char *columns =
         xasprintf(">Load|>Seconds|%s|>Mean (ms)|>p99 (ms)|Verdict", record->lead->probe_columns);
     xmlNode *table = document_table(section, columns);

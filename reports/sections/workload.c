@@ -62,7 +62,7 @@ void workload_describe(xmlNode *root, const struct record *record)
 {
     const struct stored_workload *workload = &record->workload;
     if (workload->built_in || record->kind == KIND_BASELINE || record->lead->is_a_task ||
-        !workload->components.count)
+        record->lead->has_own_mix || !workload->components.count)
         return;
     xmlNode *section = document_section(root, "workload", "Custom Workload");
     document_paragraph(section, TONE_PLAIN,

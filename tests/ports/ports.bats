@@ -102,17 +102,17 @@ fetch_from_conda_forge() { # PACKAGE...
 # Offers this machine's other libraries in PORT. No header of its glibc or kernel may come with them.
 borrow_libraries() {
   mkdir -p "$PORT"/{include,lib}
-  ln -sf /usr/include/{zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,yaml.h,cmocka.h,x86_64-linux-gnu/curl} "$PORT/include"
+  ln -sf /usr/include/{zstd{,_errors}.h,numa{,if}.h,libsmartcols,libmount,blkid,xxhash.h,yaml.h,zlib.h,zconf.h,cmocka.h,x86_64-linux-gnu/curl} "$PORT/include"
   mkdir -p "$PORT/include/openssl"
   ln -sf /usr/include/{,x86_64-linux-gnu/}openssl/* "$PORT/include/openssl"
-  ln -sf /usr/lib/x86_64-linux-gnu/lib{zstd,numa,smartcols,mount,blkid,xxhash,yaml,curl,crypto,cmocka}.so "$PORT/lib"
+  ln -sf /usr/lib/x86_64-linux-gnu/lib{zstd,numa,smartcols,mount,blkid,xxhash,yaml,curl,crypto,z,cmocka}.so "$PORT/lib"
 }
 
 build_and_test_with_conda() { # FOLDER-OF-SHARED-LIBRARIES MAKE-ARGUMENT...
   build_and_test env CC="$CONDA/bin/x86_64-conda-linux-gnu-gcc" PKG_CONFIG=true \
     CPPFLAGS="$(printf -- '-isystem %s ' "$PORT"/include{,/libsmartcols,/libmount,/blkid})" \
     LDFLAGS="-L$1 -L$PORT/lib -Wl,-rpath,$1,--allow-shlib-undefined" \
-    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lyaml -lcurl -lcrypto -lm -pthread' "${@:2}"
+    LIBS='-luring -lxml2 -lzstd -lnuma -ljson-c -lsmartcols -lmount -lblkid -lxxhash -lyaml -lcurl -lcrypto -lz -lm -pthread' "${@:2}"
   ! has_shared_ring || lacks "$(cat units)" SKIPPED
 }
 
@@ -174,7 +174,7 @@ fetch_arm64() { # ROOT
   local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
     -o Dir::State="$WORK/apt" -o Dir::State::status="$WORK/apt/status" -o Dir::Cache="$WORK/apt")
   "${apt[@]}" update || true # another publisher's archive may lack arm64
-  "${apt[@]}" install -y --download-only --no-install-recommends lib{uring,xml2,zstd,numa,json-c,smartcols,mount,blkid,xxhash,yaml,curl4-openssl,ssl,cmocka}-dev
+  "${apt[@]}" install -y --download-only --no-install-recommends lib{uring,xml2,zstd,numa,json-c,smartcols,mount,blkid,xxhash,yaml,curl4-openssl,ssl,cmocka}-dev zlib1g-dev
   for package in apt/archives/*.deb; do dpkg-deb -x "$package" "$1"; done
   find "$1" -lname '/*' | while read -r link; do ln -snf "$1$(readlink "$link")" "$link"; done
   touch "$1/ready"

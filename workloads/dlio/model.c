@@ -2,7 +2,7 @@
 
 #include "config/base/units.h"
 #include "config/limits.h"
-#include "workloads/models/checkpoint_sizes.h"
+#include "workloads/models/models.h"
 
 #include <math.h>
 
@@ -242,7 +242,7 @@ static void set_checkpoint_size(xmlNode *checkpoint, struct keys *keys)
     if (bytes < 1)
         keys_refuse(keys, "bad-workload", MODEL_SIZE,
                     "aiload needs the size of a checkpoint, or the keys of model.transformer");
-    const char *model = is_transformer ? checkpoint_model_of(bytes) : NULL;
+    const char *model = is_transformer ? model_of_size(MODEL_CHECKPOINT, bytes) : NULL;
     xml_set(checkpoint, "size", text_or(model, label_of("%.0f", bytes).text));
 }
 

@@ -5,12 +5,11 @@
 #include "config/limits.h"
 #include "workloads/kinds/training.h"
 #include "workloads/load_kind.h"
-#include "workloads/models/checkpoint_sizes.h"
+#include "workloads/models/models.h"
 
 /* Far above real use. */
 #define MAX_KEPT 1000
 #define MAX_REPEATS 1000
-#define MAX_CHECKPOINT_BYTES (1024 * TIB)
 
 /* One for each accelerator of a usual node. */
 #define USUAL_RANKS 8
@@ -21,23 +20,6 @@ static const struct checkpointing usual_checkpoint = {.name = "STATE",
                                                       .transfer_bytes = 4 * MIB,
                                                       .keep = 1,
                                                       .repeats = 10};
-
-static bool parse_checkpoint_size(const char *text, uint64_t *bytes, struct error *error)
-{
-    unsigned model = 0;
-    if (parse_choice(text, CHOICES(checkpoint_models), &model, error))
-        *bytes = (uint64_t)(checkpoint_models[model].gibibytes * GIB);
-    else if (!isdigit((unsigned char)*text))
-        return refuse(error, "not-a-choice", "%s, nor a size such as 2G", error->message);
-    else if (!parse_size(text, bytes, error))
-        return false;
-    if (*bytes >= BLOCK_BYTES && *bytes <= MAX_CHECKPOINT_BYTES)
-        return true;
-    return refuse(error, "bad-value",
-                  "%.80s is a size of %s, which is outside 4 KiB to %s; give a size such as 2G, or "
-                  "a model such as llama3-8b or llama3-70b",
-                  text, format_size((double)*bytes).text, format_size(MAX_CHECKPOINT_BYTES).text);
-}
 
 /* Each rank gets one small file, on which aiload tries direct I/O and the kernel's counters. The
  * component also counts the rank's writes and reads. */
@@ -101,7 +83,7 @@ static bool read_checkpoint(const struct element *at, struct workload *workload,
     uint64_t transfer_bytes = checkpoint->transfer_bytes;
     if (!read_name(at, "name", checkpoint->name))
         return false;
-    if (!parse_checkpoint_size(size, &checkpoint->size_bytes, at->error))
+    if (!model_parse_size(size, MODEL_CHECKPOINT, &checkpoint->size_bytes, at->error))
         return element_locate(at, "size");
     if (!read_size(at, "transfer", BLOCK_BYTES, MAX_TRANSFER_BYTES, &transfer_bytes))
         return false;
@@ -112,7 +94,18 @@ static bool read_checkpoint(const struct element *at, struct workload *workload,
 static bool apply_options(struct workload *workload, const struct load_options *options,
                           struct error *error)
 {
-    if (!options->checkpoint && !options->checkpoint_every_ns)
+    const bool takes_model = workload->has[LOAD_TRAINING] || workload->has[LOAD_CHECKPOINT];
+    const char *size = text_or(options->checkpoint, takes_model ? options->model : NULL);
+    if (options->model && !takes_model && !workload->has[LOAD_MODEL_LOAD] &&
+        !workload->has[LOAD_KV_CACHE])
+        return refuse(error, "no-effect",
+                      "--model (MODEL) has no effect on %s; give a --workload such as LOAD_MMAP, "
+                      "KV_LMCACHE or CHECKPOINT",
+                      workload->name);
+    if (options->checkpoint && options->model && takes_model)
+        return refuse(error, "conflicting-options",
+                      "--checkpoint and --model both give the size of a checkpoint; give one");
+    if (!size && !options->checkpoint_every_ns)
         return true;
     if (!workload->has[LOAD_TRAINING] && options->checkpoint_every_ns)
         return refuse(error, "no-effect", NEEDS_TRAINING_WORKLOAD,
@@ -123,7 +116,7 @@ static bool apply_options(struct workload *workload, const struct load_options *
                       "or a training workload such as UNET3D",
                       workload->name);
     if (!workload->has[LOAD_CHECKPOINT]) {
-        if (!options->checkpoint)
+        if (!size)
             return refuse(
                 error, "missing-option",
                 "--checkpoint-every needs --checkpoint SIZE, since %s has no <checkpoint>",
@@ -135,9 +128,8 @@ static bool apply_options(struct workload *workload, const struct load_options *
         workload->checkpoint.every_ns = options->checkpoint_every_ns;
         workload->checkpoint.every_steps = 0;
     }
-    if (options->checkpoint &&
-        !parse_checkpoint_size(options->checkpoint, &workload->checkpoint.size_bytes, error))
-        return fail_at(error, "--checkpoint");
+    if (size && !model_parse_size(size, MODEL_CHECKPOINT, &workload->checkpoint.size_bytes, error))
+        return fail_at(error, options->checkpoint ? "--checkpoint" : "--model");
     return true;
 }
 
@@ -175,6 +167,7 @@ static void add_demands(const struct workload *workload, struct demands *demands
     demands->side.rounds = checkpoint->repeats;
     demands->is_a_task = demands->prefers_buffered = true;
     demands->usual_load = USUAL_RANKS;
+    demands->has_no_highest_load = true;
     demands->min_slice_ns = MIN_SLICE_NS;
 }
 

@@ -190,7 +190,7 @@ static bool apply_options(struct workload *workload, const struct load_options *
             given = "--accelerator (ACCELERATOR)";
         else if (options->step_ns)
             given = "--step-time (STEP_TIME)";
-        else if (options->readers)
+        else if (options->readers && !workload->has[LOAD_MODEL_LOAD])
             given = "--readers (READERS)";
         else if (options->prefetch)
             given = "--prefetch (PREFETCH)";

@@ -11,8 +11,27 @@
 #define MAGIC_BYTES 4
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static ssize_t read_bytes(const struct lines *lines, char *bytes, size_t size)
+void lines_allow_gzip(struct lines *lines)
 {
+    lines->gzip = must_have(gzdopen(lines->fd, "r"));
+}
+
+/* zlib passes on what is not of gzip as it is. */
+static ssize_t read_through_gzip(struct lines *lines, char *bytes, size_t size)
+{
+    const int got = gzread(lines->gzip, bytes, (unsigned)size);
+    int code = Z_OK;
+    gzerror(lines->gzip, &code);
+    if (code == Z_ERRNO)
+        return -1;
+    lines->is_in_frame |= code != Z_OK;
+    return MAX(got, 0);
+}
+
+static ssize_t read_bytes(struct lines *lines, char *bytes, size_t size)
+{
+    if (lines->gzip)
+        return read_through_gzip(lines, bytes, size);
     struct pollfd fds[] = {{lines->fd, POLLIN, 0}, {lines->stop_fd, POLLIN, 0}};
     if (lines->stop_fd >= 0 && TEMP_FAILURE_RETRY(poll(fds, 2, -1)) > 0 && fds[1].revents)
         return 0;
@@ -88,9 +107,10 @@ static bool fill(struct lines *lines, struct error *error)
 {
     make_room(lines);
     if (lines->end > MAX_TRACE_LINE_BYTES)
-        return refuse(error, "too-large",
-                      "%s has a line of over %s; trace with strace -s 0, which leaves the data out",
-                      lines->name, format_size(MAX_TRACE_LINE_BYTES).text);
+        return refuse(error, "too-large", "%s has a line of over %s%s", lines->name,
+                      format_size(MAX_TRACE_LINE_BYTES).text,
+                      lines->gzip ? "; a trace of requests has one on each line"
+                                  : "; trace with strace -s 0, which leaves the data out");
     ssize_t got;
     if (!lines->has_begun)
         got = read_first(lines);
@@ -103,7 +123,7 @@ static bool fill(struct lines *lines, struct error *error)
     if (got == 0 && !lines->has_begun && lines->is_damaged)
         return refuse(error, "unreadable",
                       "cannot unpack %s: its zstd data is damaged, or needs a dictionary; check it "
-                      "with zstd -t, or unpack it with zstd -d and fit the result",
+                      "with zstd -t, or unpack it with zstd -d and give the result",
                       lines->name);
     lines->has_begun = true;
     lines->end += (size_t)got;
@@ -139,7 +159,10 @@ char *lines_next(struct lines *lines, struct error *error)
 
 void lines_free(struct lines *lines)
 {
-    close(lines->fd);
+    if (lines->gzip)
+        gzclose(lines->gzip);
+    else
+        close(lines->fd);
     ZSTD_freeDStream(lines->zstd);
     free(lines->packed_bytes);
     free(lines->text);

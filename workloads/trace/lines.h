@@ -1,6 +1,7 @@
-/* The lines of a log of any length, plain or zstd, from a file or a pipe. */
+/* The lines of a log of any length, plain or compressed, from a file or a pipe. */
 #pragma once
 
+#include <zlib.h>
 #include <zstd.h>
 
 #include "config/base/error.h"
@@ -21,7 +22,11 @@ struct lines {
     ZSTD_DStream *zstd; /* NULL for a plain log */
     ZSTD_inBuffer packed;
     char *packed_bytes;
+    gzFile gzip;
 };
+
+/* Before the first line, and only without a `stop_fd`: the file may then be of gzip too. */
+void lines_allow_gzip(struct lines *lines);
 
 /* The next line that is not empty, without its end; it lasts until the next call. NULL at the end,
  * or with the error's status set. */

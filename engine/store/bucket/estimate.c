@@ -7,6 +7,8 @@
 #define KEYS_PER_PAGE 1000
 /* The note of an upload, its start and its completion. */
 #define PUTS_AROUND_PARTS 3
+/* A task reads as fast as it can, which is taken to be this. */
+#define TASK_BYTES_PER_S 1e9
 /* Enough to average over the sizes of a set's files. */
 #define MAX_SAMPLED_FILES 1000
 
@@ -75,7 +77,10 @@ struct requests estimate_requests(const struct usage_forecast *forecast)
     EACH_COMPONENT(component, workload) {
         const struct file_set *files = &component->files;
         add_populating(&sum, component, forecast->missing_jobs);
-        if (component->reads_whole_files)
+        if (demands.is_a_task && demands.sizes_its_set)
+            sum.of_kind[REQUEST_GET] +=
+                seconds_of(forecast->runtime_ns) * TASK_BYTES_PER_S / PART_BYTES;
+        else if (component->reads_whole_files)
             sum.of_kind[REQUEST_GET] += job_seconds * demands.unpaced_bytes_per_s /
                                         file_set_mean_bytes(files) * gets_of_a_file(files);
         else

@@ -9,6 +9,7 @@
 #include "engine/store/bucket/populate.h"
 #include "engine/store/bucket/removal.h"
 #include "engine/store/bucket/task.h"
+#include "workloads/load_kind.h"
 
 static const struct backend bucket_backend = {.name = "libcurl", .exchanger = &bucket_exchanger};
 
@@ -32,6 +33,12 @@ static const char *what_it_needs(enum op_kind kind)
 
 static bool check_workload(const struct workload *workload, struct error *error)
 {
+    const char *why_not = workload_demands(workload).why_not_on_bucket;
+    if (why_not)
+        return refuse(error, "op-not-on-bucket",
+                      "%s cannot run on a bucket, because it %s; give another --workload, such as "
+                      "LOAD_STREAM, or a folder",
+                      workload->name, why_not);
     AUTO(strings) lacking = {0};
     EACH_COMPONENT(component, workload)
         EACH_OP(op, component)

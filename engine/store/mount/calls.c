@@ -64,6 +64,10 @@ static int call_once(const struct io_request *request, enum io_call call)
     case IO_FSTAT:
         return fstat(*request->fd, &status);
     case IO_FSYNC:
+        if (request->writes_back)
+            return sync_file_range(*request->fd, 0, 0,
+                                   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
+                                       SYNC_FILE_RANGE_WAIT_AFTER);
         return fsync(*request->fd);
     case IO_STAT:
         return fstatat(set_fd, path, &status, AT_SYMLINK_NOFOLLOW);
@@ -75,6 +79,8 @@ static int call_once(const struct io_request *request, enum io_call call)
         return renameat(set_fd, path, set_fd, request->new_path);
     case IO_UNLINK:
         return unlinkat(set_fd, path, 0);
+    case IO_MKDIR:
+        return mkdirat(set_fd, path, 0777);
     default:
         abort();
     }
@@ -171,7 +177,7 @@ int calls_perform(const struct io_request *request, transfer_function *transfer,
         return cause;
     if (!cause)
         cause = move_data(request, transfer, context);
-    if (!cause && request->syncs)
+    if (!cause && (request->syncs || request->writes_back))
         cause = sync_file(request);
     /* Pages that are mapped would survive the eviction. */
     if (request->mapping && (cause || request->closes))

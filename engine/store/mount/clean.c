@@ -25,6 +25,7 @@ struct place {
     const char *path;
     const struct set_component *component;
     uint64_t job, instance, directory;
+    uint32_t scratch_depth; /* of folders below a scratch folder */
 };
 
 /* Removing a file waits for the journal or a server, so more threads than CPUs help. */
@@ -72,8 +73,14 @@ static uint64_t files_per_directory(const struct place *place)
     return MAX(place->component->per_directory, 1);
 }
 
-static bool is_our_folder(const struct doomed_set *doomed, const char *name, struct place *inside)
+static bool is_our_folder(const struct doomed_set *doomed, const struct place *place,
+                          const char *name, struct place *inside)
 {
+    if (place->level == IN_SCRATCH) {
+        inside->level = IN_SCRATCH;
+        inside->scratch_depth = place->scratch_depth + 1;
+        return layout_is_chunk_folder(name, place->scratch_depth);
+    }
     if (inside->level == IN_JOB)
         return layout_is_job_folder(name, &inside->job);
     if (inside->level == IN_STREAM && layout_is_scratch_folder(name)) {
@@ -174,7 +181,7 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
 {
     AUTO_FREE char *path = xasprintf("%s/%s", place->path, name);
     struct place inside = {
-        MIN(place->level + 1, TOO_DEEP), path, place->component, place->job, place->instance, 0};
+        MIN(place->level + 1, TOO_DEEP), path, place->component, place->job, place->instance, 0, 0};
     struct stat status;
     const bool has_our_name = is_our_file(fd, place, name);
     if (has_our_name && fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0) {
@@ -189,7 +196,7 @@ static bool remove_entry(struct cleaning *cleaning, struct doomed_set *doomed, i
             return true;
         return fail(cleaning->error, "cannot remove %s: %m", path);
     }
-    const bool is_ours = is_our_folder(doomed, name, &inside);
+    const bool is_ours = is_our_folder(doomed, place, name, &inside);
     AUTO_CLOSE const int folder_fd = is_ours ? data_root_open_folder(fd, name, false) : -1;
     /* A link or a mount under one of our names is somebody else's, and is left alone. */
     if (is_ours && folder_fd < 0 && errno != ELOOP && errno != EXDEV && errno != ENOENT)

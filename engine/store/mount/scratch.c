@@ -4,15 +4,17 @@
 #include "workloads/load_kind.h"
 
 /* Each of these returns the bytes that it found. */
-static uint64_t visit_folder(int job_fd, const char *name, bool removes)
+static uint64_t visit_folder(int parent_fd, const char *name, uint32_t depth, bool removes)
 {
-    AUTO_CLOSE const int fd = data_root_open_folder(job_fd, name, false);
+    AUTO_CLOSE const int fd = data_root_open_folder(parent_fd, name, false);
     AUTO(strings) files = {0};
     uint64_t bytes = 0;
     if (fd < 0 || !folder_list_at(fd, ".", &files))
         return 0;
     EACH(file, files) {
         struct stat status;
+        if (layout_is_chunk_folder(*file, depth))
+            bytes += visit_folder(fd, *file, depth + 1, removes);
         if (!layout_is_scratch_file(*file) ||
             fstatat(fd, *file, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
             continue;
@@ -21,7 +23,7 @@ static uint64_t visit_folder(int job_fd, const char *name, bool removes)
             unlinkat(fd, *file, 0);
     }
     if (removes)
-        unlinkat(job_fd, name, AT_REMOVEDIR);
+        unlinkat(parent_fd, name, AT_REMOVEDIR);
     return bytes;
 }
 
@@ -36,7 +38,7 @@ static uint64_t visit_job(const struct dataset *set, const char *name, bool remo
     uint64_t bytes = 0;
     EACH(folder, folders)
         if (layout_is_scratch_folder(*folder))
-            bytes += visit_folder(fd, *folder, removes);
+            bytes += visit_folder(fd, *folder, 0, removes);
     return bytes;
 }
 
@@ -78,7 +80,7 @@ static bool make_folder(const struct dataset *set, struct stream_id stream, stru
         return fail(error, "cannot use %s/%s/%s: %s", set->path, job.text, name.text,
                     data_root_error_text(errno));
     EACH(file, files)
-        if (layout_is_scratch_file(*file))
+        if (layout_is_scratch_file(*file) || layout_is_chunk_folder(*file, 0))
             return fail(error,
                         "%s/%s/%s/%s is in the way, and aiload cannot remove it; move it away",
                         set->path, job.text, name.text, *file);

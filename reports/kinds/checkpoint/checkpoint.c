@@ -130,8 +130,10 @@ static void describe(xmlNode *section, const struct stored_workload *workload)
 }
 
 /* What storage of any speed would make of it, which a buyer can hold against a data sheet. */
-static void describe_plan(xmlNode *section, const struct stored_workload *workload, double load)
+static void describe_plan(xmlNode *section, const struct stored_workload *workload,
+                          const struct plan_parts *parts, double load)
 {
+    (void)parts;
     static const double rates[] = {1e9, 5e9, 20e9, 50e9};
     const struct stored_checkpoint *checkpoint = &workload->parts.checkpoint;
     const double bytes = (double)checkpoint->size_bytes;

@@ -4,7 +4,7 @@
 #include "reports/measure/measurement.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
-#include "workloads/models/checkpoint_sizes.h"
+#include "workloads/models/models.h"
 
 void cycles_fill_point(struct point *point, const struct measurement *measurement)
 {
@@ -34,12 +34,6 @@ double cycles_achieved(const struct point *point)
     return point->parts.checkpoint.measured_bytes ? 1 : NAN;
 }
 
-/* To three digits, as few other durations need. */
-static struct label time_text(double seconds)
-{
-    return seconds < 100 ? label_of("%.3g s", seconds) : format_duration(round(seconds));
-}
-
 void cycles_warn(struct warning_list *warnings, const struct record *record)
 {
     const uint64_t largest_bytes = record->workload.parts.checkpoint.largest_part_bytes;
@@ -58,18 +52,12 @@ void cycles_warn(struct warning_list *warnings, const struct record *record)
     }
 }
 
-static struct label checkpoint_name(uint64_t bytes)
-{
-    const char *model = checkpoint_model_of((double)bytes);
-    const struct label size = format_size((double)bytes);
-    return model ? label_of("%s (%s)", model, size.text) : size;
-}
-
 static struct label save_and_restore_text(const struct checkpoint_figures *checkpoint)
 {
     const char *about = checkpoint->estimated ? "about " : "";
-    return label_of("%s%s to save and %s%s to restore", about, time_text(checkpoint->seconds).text,
-                    about, time_text(checkpoint->restore_seconds).text);
+    return label_of("%s%s to save and %s%s to restore", about,
+                    format_seconds(checkpoint->seconds).text, about,
+                    format_seconds(checkpoint->restore_seconds).text);
 }
 
 char *cycles_conclude(const struct record *record)
@@ -82,8 +70,8 @@ char *cycles_conclude(const struct record *record)
                                            format_size((double)checkpoint->measured_bytes).text);
     return xasprintf(
         "With %s, a checkpoint of %s takes %s.%s", record_load_text(record, point->load).text,
-        checkpoint_name(checkpoint->bytes).text, save_and_restore_text(checkpoint).text,
-        checkpoint->estimated ? estimate.text : "");
+        model_size_text(MODEL_CHECKPOINT, checkpoint->bytes).text,
+        save_and_restore_text(checkpoint).text, checkpoint->estimated ? estimate.text : "");
 }
 
 struct label cycles_progress(const struct point *point)
@@ -95,11 +83,11 @@ struct label cycles_progress(const struct point *point)
 void cycles_add_headlines(xmlNode *section, const struct checkpoint_figures *checkpoint)
 {
     document_headline(section, checkpoint->estimated ? "Save time, estimated" : "Save time", "%s",
-                      time_text(checkpoint->seconds).text);
+                      format_seconds(checkpoint->seconds).text);
     document_headline(section, "Save speed", "%s",
                       format_throughput(checkpoint->save_bytes_per_s).text);
     document_headline(section, checkpoint->estimated ? "Restore time, estimated" : "Restore time",
-                      "%s", time_text(checkpoint->restore_seconds).text);
+                      "%s", format_seconds(checkpoint->restore_seconds).text);
     document_headline(section, "Restore speed", "%s",
                       format_throughput(checkpoint->restore_bytes_per_s).text);
     if (checkpoint->count < 2)
@@ -108,10 +96,10 @@ void cycles_add_headlines(xmlNode *section, const struct checkpoint_figures *che
         document_field(section, "Spread",
                        "In %" PRIu64 " cycles, the save took from %s to %s, and the restore from "
                        "%s to %s. Plan with the slowest.",
-                       checkpoint->count, time_text(checkpoint->min_seconds).text,
-                       time_text(checkpoint->max_seconds).text,
-                       time_text(checkpoint->min_restore_seconds).text,
-                       time_text(checkpoint->max_restore_seconds).text);
+                       checkpoint->count, format_seconds(checkpoint->min_seconds).text,
+                       format_seconds(checkpoint->max_seconds).text,
+                       format_seconds(checkpoint->min_restore_seconds).text,
+                       format_seconds(checkpoint->max_restore_seconds).text);
 }
 
 void cycles_describe(xmlNode *section, const struct stored_checkpoint *checkpoint)
@@ -119,8 +107,8 @@ void cycles_describe(xmlNode *section, const struct stored_checkpoint *checkpoin
     document_field(section, "Checkpoint",
                    "%s, shared equally among the ranks; saved and restored up to %" PRIu64
                    " time%s",
-                   checkpoint_name(checkpoint->size_bytes).text, checkpoint->repeats,
-                   plural(checkpoint->repeats));
+                   model_size_text(MODEL_CHECKPOINT, checkpoint->size_bytes).text,
+                   checkpoint->repeats, plural(checkpoint->repeats));
 }
 
 void cycles_describe_plan(xmlNode *section, const struct stored_checkpoint *checkpoint)

@@ -6,9 +6,6 @@
 
 /* Batches come in order, so even starved readers spend some time waiting for the slowest. */
 #define BUSY_READERS_SHARE 0.75
-/* This many requests fill a SATA drive's queue, and bring an NVMe drive to its full bandwidth at
- * the sizes that loaders read. A drive's busy share is no such sign: one request makes it 100%. */
-#define DEEP_QUEUE 32
 
 static bool is_starved(const struct point *point)
 {

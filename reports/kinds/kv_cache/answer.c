@@ -1,0 +1,136 @@
+#include "reports/kinds/kv_cache/answer.h"
+
+#include "reports/measure/blame.h"
+#include "workloads/models/models.h"
+
+/* What the deadline of a long restore allows. */
+#define TOKENS_PER_S_IN_TIME 10240
+
+struct label kv_model_text(const struct stored_kv_cache *cache)
+{
+    const char *name = model_with_kv_bytes(cache->bytes_per_token);
+    return name ? label_of("%s", name)
+                : label_of("%s a token", format_size((double)cache->bytes_per_token).text);
+}
+
+static struct label rate_text(const struct record *record, const struct point *point)
+{
+    const double per_minute = point->parts.kv_cache.requests_per_minute;
+    if (!record->workload.parts.kv_cache.trace_requests || isnan(per_minute))
+        return record_load_text(record, point->load);
+    return label_of("%.*f requests a minute (%" PRIu64 "%% of the trace's speed)", per_minute < 10,
+                    per_minute, point->load);
+}
+
+static char *explain_failure(const struct record *record, const struct point *failed)
+{
+    const struct kv_cache_figures *figures = &failed->parts.kv_cache;
+    if (point_met_errors(failed))
+        return xstrdup("ops failed or read wrong data");
+    if (rules_find(failed->failed_rules, "write-backlog"))
+        return xasprintf("the storage took %.0f MB/s of writes, and fell behind",
+                         failed->write_bytes_per_s / 1e6);
+    if (rules_find(failed->failed_rules, "restore"))
+        return xasprintf(
+            "only %.1f%% of the restores ended in time, and a long one needs reads of %s",
+            figures->in_time_percent,
+            format_throughput((double)record->workload.parts.kv_cache.bytes_per_token *
+                              TOKENS_PER_S_IN_TIME)
+                .text);
+    if (rules_find(failed->failed_rules, "restore-count"))
+        return xasprintf("%" PRIu64 " restore%s too few to judge", figures->restores,
+                         figures->restores == 1 ? " is" : "s are");
+    return xstrdup("the latency was above the tester's limit");
+}
+
+char *kv_conclude(const struct record *record)
+{
+    const struct stored_kv_cache *cache = &record->workload.parts.kv_cache;
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    if (scored)
+        return xasprintf("This storage serves %s%s from a KV cache of %s for %s.",
+                         record->score.at_least ? "at least " : "", rate_text(record, scored).text,
+                         format_size((double)cache->capacity_bytes).text,
+                         kv_model_text(cache).text);
+    const struct point *failed = record_failure_at_lowest_load(record);
+    if (!failed)
+        return xstrdup("There is no score, because the test ended before it had confirmed a load.");
+    AUTO_FREE char *why = explain_failure(record, failed);
+    return xasprintf(
+        "There is no score. The lowest load that was tried, %s for %s, was not valid: %s.",
+        rate_text(record, failed).text, kv_model_text(cache).text, why);
+}
+
+static struct label ms_text(double ms)
+{
+    return ms < 999.5 ? label_of("%.3g ms", ms) : format_seconds(ms / 1000);
+}
+
+void kv_add_headlines(xmlNode *section, const struct point *scored)
+{
+    document_headline(section, "Hit ratio", "%.1f%%", scored->parts.kv_cache.hit_percent);
+    document_headline(section, "Mean restore", "%s",
+                      ms_text(scored->parts.kv_cache.restore_ms.mean).text);
+}
+
+static char *wear_text(const struct record *record, const struct kv_cache_figures *figures)
+{
+    const struct mount *mount = record->host.mounts.items;
+    const struct label written = format_size(figures->written_bytes_per_day);
+    if (!mount || !(mount->capacity_bytes > 0) || mount_is_in_memory(mount))
+        return xasprintf("%s written a day.", written.text);
+    const double writes = figures->written_bytes_per_day / mount->capacity_bytes;
+    return xasprintf(
+        "%s written a day, which is %.*f drive writes a day (DWPD) of this mount's %s.",
+        written.text, writes < 10 ? 2 : 0, writes, format_size(mount->capacity_bytes).text);
+}
+
+void kv_add_findings(xmlNode *section, const struct record *record)
+{
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    if (!scored)
+        return;
+    const struct kv_cache_figures *figures = &scored->parts.kv_cache;
+    AUTO_FREE char *wear = wear_text(record, figures);
+    document_field(section, "Restores",
+                   "Half of the %" PRIu64 " ended within %s, and the slowest took %s.",
+                   figures->restores, ms_text(figures->restore_ms.p50).text,
+                   ms_text(figures->restore_ms.max).text);
+    document_field(section, "Traffic", "%.0f MB/s of reads and %.0f MB/s of writes.",
+                   scored->read_bytes_per_s / 1e6, scored->write_bytes_per_s / 1e6);
+    document_field(section, "Wear", "%s", wear);
+    document_field(section, "Break-even",
+                   "%.0f tokens a second. A server that computes prompts faster than that gains "
+                   "nothing from this storage.",
+                   figures->break_even_tokens_per_s);
+    document_caveat(section, "Not emulated",
+                    "Tiers in GPU and host memory, which would take some of the hits.");
+}
+
+void kv_answer(struct strings *sentences, struct sizing *sizing, const struct record *record)
+{
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    strings_take(sentences, kv_conclude(record));
+    strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
+    if (!scored)
+        return;
+    const struct kv_cache_figures *figures = &scored->parts.kv_cache;
+    AUTO_FREE char *wear = wear_text(record, figures);
+    strings_addf(sentences, "The hit ratio is %.1f%%, and a restore takes %s on average.",
+                 figures->hit_percent, ms_text(figures->restore_ms.mean).text);
+    strings_addf(sentences, "That means %s", wear);
+    strings_addf(sentences, "The break-even speed is %.0f tokens a second.",
+                 figures->break_even_tokens_per_s);
+}
+
+void kv_advise(struct strings *advice, const struct record *record)
+{
+    EACH(point, record->points)
+        if (rules_find(point->failed_rules, "restore-count"))
+            strings_add_once(
+                advice,
+                "To bring more restores into a point, give a longer --runtime or a higher --load.");
+    if (record->kind == KIND_SEARCH && record->score.load)
+        strings_add(advice, "To see what another capacity would hit, give aiload plan this "
+                            "--workload and the score as --load.");
+}

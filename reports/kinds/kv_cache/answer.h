@@ -1,0 +1,12 @@
+/* How many requests a KV cache serves, in a buyer's words. */
+#pragma once
+
+#include "reports/sections/sections.h"
+
+char *kv_conclude(const struct record *record);
+void kv_answer(struct strings *sentences, struct sizing *sizing, const struct record *record);
+void kv_add_headlines(xmlNode *section, const struct point *scored);
+void kv_add_findings(xmlNode *section, const struct record *record);
+void kv_advise(struct strings *advice, const struct record *record);
+/* "llama3-8b", or "96 KiB a token". */
+struct label kv_model_text(const struct stored_kv_cache *cache);

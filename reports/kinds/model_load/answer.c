@@ -1,0 +1,98 @@
+#include "reports/kinds/model_load/answer.h"
+
+#include "reports/measure/blame.h"
+#include "workloads/models/models.h"
+
+static struct label time_text(const struct model_load_figures *loads, double seconds)
+{
+    return label_of("%s%s", loads->estimated ? "about " : "", format_seconds(seconds).text);
+}
+
+static char *conclude_search(const struct record *record, const char *name)
+{
+    const struct label within = format_seconds(record->workload.parts.model_load.within_s);
+    const struct point *failed = record_failure_at_lowest_load(record);
+    if (record->score.load)
+        return xasprintf("This storage lets %s%s load %s within %s, all at once.",
+                         record->score.at_least ? "at least " : "",
+                         record_load_text(record, record->score.load).text, name, within.text);
+    if (!failed || point_met_errors(failed))
+        return NULL;
+    return xasprintf(
+        "Not even one server loads %s within %s: it takes %s.", name, within.text,
+        time_text(&failed->parts.model_load, failed->parts.model_load.all_seconds).text);
+}
+
+/* A point that took too long has its answer all the same. */
+static char *conclude_run(const struct record *record, const char *name)
+{
+    const struct point *first = NULL;
+    const struct point *last = NULL;
+    EACH(point, record->points) {
+        if (!point->parts.model_load.count || point_met_errors(point))
+            break;
+        first = first ? first : point;
+        last = point;
+    }
+    if (!first)
+        return NULL;
+    const struct model_load_figures *few = &first->parts.model_load;
+    const struct model_load_figures *many = &last->parts.model_load;
+    const struct label servers =
+        first->load == 1 ? label_of("One server loads")
+                         : label_of("With %" PRIu64 " servers at once, each loads", first->load);
+    const struct label more = label_of(" With %" PRIu64 " at once, each takes %s.", last->load,
+                                       time_text(many, many->seconds).text);
+    return xasprintf("%s %s in %s, from a cold cache.%s", servers.text, name,
+                     time_text(few, few->seconds).text, last == first ? "" : more.text);
+}
+
+char *model_load_conclude(const struct record *record)
+{
+    const struct stored_model_load *model = &record->workload.parts.model_load;
+    const struct label name = model_size_text(MODEL_WEIGHTS, model->size_bytes);
+    AUTO_FREE char *answer = record->kind == KIND_SEARCH ? conclude_search(record, name.text)
+                                                         : conclude_run(record, name.text);
+    if (!answer)
+        return xstrdup("There is no answer, because loading failed or was not finished.");
+    if (model->measured_bytes == model->size_bytes)
+        return xstrdup(answer);
+    return xasprintf("%s That is an estimate, from a part of %s.", answer,
+                     format_size((double)model->measured_bytes).text);
+}
+
+void model_load_answer(struct strings *sentences, struct sizing *sizing,
+                       const struct record *record)
+{
+    strings_take(sentences, model_load_conclude(record));
+    strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
+}
+
+struct label model_load_progress(const struct point *point)
+{
+    const struct model_load_figures *loads = &point->parts.model_load;
+    if (!loads->count)
+        return label_of("no load");
+    return label_of("%s to load%s", time_text(loads, loads->seconds).text,
+                    loads->estimated ? " (an estimate)" : "");
+}
+
+void model_load_add_headlines(xmlNode *section, const struct point *scored)
+{
+    const struct model_load_figures *loads = &scored->parts.model_load;
+    const struct label servers = label_of(", %" PRIu64 " at once", scored->load);
+    document_headline(section,
+                      label_of("Load time%s%s", scored->load > 1 ? servers.text : "",
+                               loads->estimated ? ", estimated" : "")
+                          .text,
+                      "%s", format_seconds(loads->seconds).text);
+    document_headline(section, scored->load > 1 ? "Speed of each server" : "Load speed", "%s",
+                      format_throughput(loads->bytes_per_s).text);
+    if (loads->count < 2)
+        document_caveat(section, "Spread", "It is not known, from a single load.");
+    else
+        document_field(section, "Spread",
+                       "In %" PRIu64 " loads, from %s to %s. Plan with the slowest.", loads->count,
+                       time_text(loads, loads->min_seconds).text,
+                       time_text(loads, loads->max_seconds).text);
+}

@@ -1,0 +1,157 @@
+#include "reports/kinds/model_load/remedy.h"
+
+#include "reports/measure/blame.h"
+
+/* More read-ahead seldom gains anything. */
+#define AMPLE_READ_AHEAD_BYTES (8 * MIB)
+
+enum pace {
+    PACE_MEMORY,
+    PACE_IO_LIMIT,
+    PACE_CPUS,
+    PACE_DRIVES,
+    PACE_COPYING,
+    PACE_FAULTS,
+    PACE_READERS
+};
+
+/* The fewest servers show best what one of them could gain. */
+static const struct point *first_with_loads(const struct record *record)
+{
+    EACH(point, record->points)
+        if (point->parts.model_load.count && !point_met_errors(point))
+            return point;
+    return NULL;
+}
+
+/* Of the first mount. NAN if it is not known. */
+static double read_ahead_bytes(const struct record *record)
+{
+    const struct mount *mount = record->host.mounts.items;
+    if (!mount)
+        return NAN;
+    if (!isnan(mount->read_ahead_bytes))
+        return mount->read_ahead_bytes;
+    const struct device *device = mount->devices.items;
+    while (device && isnan(device->read_ahead_bytes))
+        device = device->members.items;
+    return device ? device->read_ahead_bytes : NAN;
+}
+
+static bool maps(const struct record *record)
+{
+    return text_equal(record->workload.parts.model_load.method, "mmap");
+}
+
+static uint64_t readers_of(const struct record *record)
+{
+    const struct stored_model_load *model = &record->workload.parts.model_load;
+    return record_is_of_bucket(record) ? model->bucket_readers : model->readers;
+}
+
+/* Of the readers' time. */
+static double cpu_share(const struct record *record, const struct point *point)
+{
+    return point->cpu_seconds / point->seconds / (double)(point->load * readers_of(record));
+}
+
+static double host_cpu_share(const struct point *point)
+{
+    return fmax(point->generator.cpu_share, point->generator.host_cpu_share);
+}
+
+static enum pace pace_of(const struct record *record, const struct point *point)
+{
+    if (point_mostly_cached(point) || has_warning(&record->warnings, "memory-file-system"))
+        return PACE_MEMORY;
+    if (point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
+        return PACE_IO_LIMIT;
+    if (host_cpu_share(point) >= CPU_BOUND_SHARE)
+        return PACE_CPUS;
+    if (cpu_share(record, point) >= CPU_BOUND_SHARE)
+        return PACE_COPYING;
+    if (drives_deepest_queue(point->devices) >= DEEP_QUEUE)
+        return PACE_DRIVES;
+    return maps(record) ? PACE_FAULTS : PACE_READERS;
+}
+
+static struct label queue_text(const struct point *point)
+{
+    const double depth = drives_deepest_queue(point->devices);
+    return isnan(depth) ? label_of("aiload could not see how busy the drives were")
+                        : label_of("the busiest drive's mean queue depth was %.1f", depth);
+}
+
+static char *explain_faults(const struct record *record, const struct point *point)
+{
+    const double ahead_bytes = read_ahead_bytes(record);
+    return xasprintf("Parallel reads%s may load faster. The loader waited for one page fault after "
+                     "another: the read-ahead is %s, and %s.",
+                     ahead_bytes >= AMPLE_READ_AHEAD_BYTES ? "" : " or a larger read-ahead",
+                     isnan(ahead_bytes) ? "not known" : format_size(ahead_bytes).text,
+                     queue_text(point).text);
+}
+
+static char *explain(const struct record *record, const struct point *point)
+{
+    switch (pace_of(record, point)) {
+    case PACE_MEMORY:
+        return xstrdup("Not known. Memory served the reads, so this says nothing of any drive.");
+    case PACE_IO_LIMIT:
+        return xasprintf("A higher I/O limit for aiload's cgroup. The loads used %s of it, and no "
+                         "other way of loading can pass it.",
+                         format_percent(fmin(1, point->io_limit_share)).text);
+    case PACE_CPUS:
+        return xasprintf("A larger host may load faster, since this one's CPUs were %s busy.",
+                         format_percent(host_cpu_share(point)).text);
+    case PACE_COPYING:
+        return xasprintf("More threads may load faster, but faster storage would gain little. The "
+                         "loader was on a CPU for %s of the time.",
+                         format_percent(fmin(1, cpu_share(record, point))).text);
+    case PACE_DRIVES:
+        return xasprintf(
+            "Only more or faster drives would gain much, since the loader kept them busy: %s.",
+            queue_text(point).text);
+    case PACE_FAULTS:
+        return explain_faults(record, point);
+    default:
+        return xasprintf("More readers may load faster. The %" PRIu64
+                         " reader%s waited for the storage, and %s.",
+                         readers_of(record), plural(readers_of(record)), queue_text(point).text);
+    }
+}
+
+void remedy_add_findings(xmlNode *section, const struct record *record)
+{
+    const struct point *point = first_with_loads(record);
+    AUTO_FREE char *text = point ? explain(record, point) : NULL;
+    if (text)
+        document_field(section, "What would help", "%s", text);
+}
+
+void remedy_advise(struct strings *advice, const struct record *record)
+{
+    const struct point *point = first_with_loads(record);
+    if (!point)
+        return;
+    const enum pace pace = pace_of(record, point);
+    const double ahead_bytes = read_ahead_bytes(record);
+    if (maps(record) && pace != PACE_MEMORY && pace != PACE_IO_LIMIT)
+        strings_add(advice, "To see what parallel reads would gain, run the same command with "
+                            "--workload LOAD_STREAM.");
+    if (pace == PACE_FAULTS && ahead_bytes < AMPLE_READ_AHEAD_BYTES &&
+        record->host.mounts.items->devices.count)
+        strings_addf(
+            advice,
+            "To see what more read-ahead would gain, run this as root: aiload sweep --workload "
+            "LOAD_MMAP --dir here=DIR --queue read_ahead_kb=%.0f --queue read_ahead_kb=16384 "
+            "--until 10 --time-limit 5m --execute",
+            ahead_bytes / KIB);
+    if (!maps(record) && (pace == PACE_READERS || pace == PACE_COPYING))
+        strings_addf(advice, "To see what more readers would gain, add --readers %" PRIu64 ".",
+                     MIN(4 * readers_of(record), (uint64_t)MAX_READERS));
+    if (record->kind == KIND_RUN && record->points.count == 1 && point->load == 1)
+        strings_add(
+            advice,
+            "To see how several servers that load at once slow each other, add --load \"1 2 4\".");
+}
