@@ -19,11 +19,15 @@ static const struct file_kind binary = {.name = "a binary file", .suits = ROLE(A
 static const struct file_kind image = {.name = "an image", .suits = ROLE(AS_DIAGRAM)};
 static const struct file_kind pdf = {.name = "a PDF document"};
 static const struct file_kind zip = {.name = "a ZIP archive or an office document"};
+static const struct file_kind gzip = {
+    .name = "a compressed file", .advice = "Unpack it first", .suits = ROLE(AS_REQUESTS)};
 static const struct file_kind packed = {.name = "a compressed file", .advice = "Unpack it first"};
-static const struct file_kind zstd = {
-    .name = "a compressed file", .advice = "Unpack it with `zstd -d`", .suits = ROLE(AS_TRACE)};
+static const struct file_kind zstd = {.name = "a compressed file",
+                                      .advice = "Unpack it with `zstd -d`",
+                                      .suits = ROLE(AS_TRACE) | ROLE(AS_REQUESTS)};
 static const struct file_kind html = {.name = "an HTML page", .suits = ROLE(AS_TABLE)};
-static const struct file_kind json = {.name = "a JSON file", .suits = ROLE(AS_RESULT)};
+static const struct file_kind json = {.name = "a JSON file",
+                                      .suits = ROLE(AS_RESULT) | ROLE(AS_REQUESTS)};
 static const struct file_kind yaml = {
     .name = "a YAML file",
     .advice = "aiload reads YAML only as a workload of DLIO, given to --workload"};
@@ -66,6 +70,9 @@ static const struct {
                   "import takes an sfssum file, or the text of a published table"},
     [AS_TRACE] = {"a trace", "fit takes logs of strace or of fio's --write_iolog, as plain text "
                              "or compressed with zstd"},
+    [AS_REQUESTS] =
+        {"a trace of requests",
+         "--trace takes a JSON object on each line, as plain text or compressed with gzip or zstd"},
     [AS_DIAGRAM] = {"a diagram", "A diagram is a PNG, JPEG or SVG image"},
 };
 
@@ -82,8 +89,9 @@ static const struct {
     const char *pattern;
     int flags;
 } signs[] = {
+    {&gzip, "^\x1f\x8b", 0},
     {&packed,
-     "^(\x1f\x8b|\xfd"
+     "^(\xfd"
      "7zXZ|BZh[1-9]1AY)",
      0},
     {&zstd, "^(\\(\xb5/\xfd|P\\*M\x18)", 0},

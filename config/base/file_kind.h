@@ -4,7 +4,16 @@
 
 #include "config/base/error.h"
 
-enum file_role { AS_WORKLOAD, AS_SUT, AS_RC, AS_RESULT, AS_TABLE, AS_TRACE, AS_DIAGRAM };
+enum file_role {
+    AS_WORKLOAD,
+    AS_SUT,
+    AS_RC,
+    AS_RESULT,
+    AS_TABLE,
+    AS_TRACE,
+    AS_REQUESTS,
+    AS_DIAGRAM
+};
 
 /* If `path` is clearly of a kind that the role does not take, rewords the reader's refusal, keeps
  * its code, and returns true. */

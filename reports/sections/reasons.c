@@ -21,8 +21,8 @@ static char *describe_figures(const struct rule_outcome *rule)
         return xasprintf("%.3f ms, %.3f ms above the bound of %g ms", rule->observed, gap,
                          rule->limit);
     case OF_WAIT:
-        return xasprintf("%s %.1f s, where %g s is allowed", spec->wording, rule->observed,
-                         rule->limit);
+        return xasprintf("%s %s, where %g s is allowed", spec->wording,
+                         format_seconds(rule->observed).text, rule->limit);
     case OF_SAMPLES:
         return xasprintf("it takes %g %s to judge a point, and it had %g", rule->limit, spec->brief,
                          rule->observed);

@@ -13,6 +13,7 @@
 #include "reports/record/loader.h"
 #include "reports/sections/fit.h"
 #include "reports/system/sut.h"
+#include "workloads/inference/request_line.h"
 #include "workloads/loader.h"
 #include "workloads/stored.h"
 #include "workloads/trace/logs.h"
@@ -44,6 +45,8 @@ static void check_ops(const struct workload *workload)
 {
     for (uint32_t c = 0; c < workload->component_count; c++) {
         const struct file_set *files = &workload->components[c].files;
+        if (workload->components[c].only_counts)
+            continue;
         struct op_sequence sequence;
         sequence_start(&sequence, workload, (struct stream_id){.component = (uint16_t)c}, 1, 1);
         for (int i = 0; i < 200; i++) {
@@ -157,10 +160,27 @@ static bool try_trace(const struct bytes *input, struct error *error)
     return true;
 }
 
+static bool try_requests(const struct bytes *input, struct error *error)
+{
+    AUTO_FREE char *text = xstrndup(input->data, input->size);
+    AUTO(prompts) prompts = prompts_new();
+    AUTO(prefix_tree) tree = {.prompts = &prompts, .block_tokens = 3, .chunk_tokens = 2};
+    struct request_line request = {0};
+    bool good = true;
+    for (char *rest = text, *line; good && (line = text_next_line(&rest));) {
+        good = !*line || request_line_read(&request, line, error);
+        const uint32_t chunks = good ? (uint32_t)request.ids.count * 3 / 2 : 0;
+        require(prompts_chunks_up_to(&prompts, prefix_tree_add(&tree, request.ids.items, chunks)) ==
+                chunks);
+    }
+    free(request.ids.items);
+    return good;
+}
+
 bool reader_try(enum reader reader, const struct bytes *input)
 {
     static bool (*const readers[READER_COUNT])(const struct bytes *, struct error *) = {
-        try_rc, try_workload, try_result, try_sut, try_table, try_trace};
+        try_rc, try_workload, try_result, try_sut, try_table, try_trace, try_requests};
     struct error error = {0};
     if (readers[reader](input, &error))
         return true;

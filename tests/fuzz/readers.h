@@ -11,6 +11,7 @@ enum reader {
     READER_SUT,
     READER_TABLE,
     READER_TRACE,
+    READER_REQUESTS,
     READER_COUNT
 };
 

@@ -1,5 +1,6 @@
 #include "workloads/inference/request_trace.h"
 
+#include "config/base/file_kind.h"
 #include "config/base/files.h"
 #include "workloads/inference/request_line.h"
 #include "workloads/random.h"
@@ -151,6 +152,7 @@ const struct request_trace *request_trace_load(const struct request_trace_order 
     struct request_trace *trace = xcalloc(1, sizeof *trace);
     trace->prompts = prompts_new();
     if (!read_trace(trace, order, error)) {
+        file_kind_explain(order->path, AS_REQUESTS, error);
         prompts_free(&trace->prompts);
         free(trace);
         return NULL;

@@ -47,8 +47,7 @@ struct hit_forecast {
     uint64_t requests, chunks_read, chunks_written;
     double hit_percent;
     DECLARE_LIST(
-        hit_curve,
-        struct hit_point {
+        hit_curve, struct hit_point {
             uint64_t capacity_bytes;
             double hit_percent;
         })

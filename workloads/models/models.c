@@ -6,10 +6,11 @@
 #define WEIGHT_BYTES_PER_PARAMETER 2
 
 /* RUN_RULES.md gives the source of each figure. */
-const struct language_model models[] = {{"llama3-8b", 104.70, 131072}, {"llama3-70b", 911.21, 327680},
-                               {"llama3-405b", 5292, 516096}, {"llama3-1t", 18e12 / GIB, 0},
-                               {"qwen3-32b", 0, 262144},      {"gpt-oss-120b", 0, 73728},
-                               {"deepseek-v3", 0, 70272},     {0}};
+const struct language_model models[] = {
+    {"llama3-8b", 104.70, 131072}, {"llama3-70b", 911.21, 327680},
+    {"llama3-405b", 5292, 516096}, {"llama3-1t", 18e12 / GIB, 0},
+    {"qwen3-32b", 0, 262144},      {"gpt-oss-120b", 0, 73728},
+    {"deepseek-v3", 0, 70272},     {0}};
 
 static double bytes_of(const struct language_model *model, enum model_part part)
 {

@@ -91,7 +91,12 @@ void kv_add_findings(xmlNode *section, const struct record *record)
     if (!scored)
         return;
     const struct kv_cache_figures *figures = &scored->parts.kv_cache;
+    const struct point *failed = record_first_failure(record);
     AUTO_FREE char *wear = wear_text(record, figures);
+    AUTO_FREE char *why = failed ? explain_failure(record, failed) : NULL;
+    if (failed)
+        document_field(section, "Next load tried", "%s was not valid: %s.",
+                       rate_text(record, failed).text, why);
     document_field(section, "Restores",
                    "Half of the %" PRIu64 " ended within %s, and the slowest took %s.",
                    figures->restores, ms_text(figures->restore_ms.p50).text,

@@ -14,7 +14,8 @@
 #define LATE_SUFFICIENCY 0.8
 
 DEFINE_FIELDS(kv_cache_figures,
-              FIELDS(kv_cache_figures, requests, requests_per_minute, hit_percent, chunk_bytes),
+              FIELDS(kv_cache_figures, requests, requests_per_minute, hit_percent, chunk_bytes,
+                     asked_bytes_per_s),
               FIELDS(kv_cache_figures, chunks_read, chunks_written, chunks_from_memory,
                      chunks_borrowed),
               FIELDS(kv_cache_figures, restores, late_restores, in_time_percent),
@@ -90,6 +91,9 @@ static void fill_point(struct point *point, const struct measurement *m)
         .chunks_from_memory = tally->chunks_from_memory,
         .chunks_borrowed = tally->chunks_borrowed,
         .requests_per_minute = traffic_requests_per_minute(cache, m->load),
+        .asked_bytes_per_s =
+            (double)(tally->chunks_hit - tally->chunks_from_memory + tally->chunks_to_write) *
+            kv_file_bytes(cache) / m->window_s,
         .hit_percent = 100 * (double)tally->chunks_hit * tokens / (double)tally->prompt_tokens,
         .in_time_percent = in_time_percent(tally),
         .restore_ms = histogram_summary(&tally->restores),
@@ -163,13 +167,15 @@ static double achieved(const struct point *point)
     return fmin(1, fmin(cache->in_time_percent / 100, 1 / cache->write_share));
 }
 
-/* A few late restores say little of how far the load is too high. */
+/* Reads come first, so in an overload the writes alone would make it seem worse than it is. A few
+ * late restores say little of how far the load is too high. */
 static double sufficiency(const struct point *point, const struct validity_limits *limits)
 {
     (void)limits;
+    const struct kv_cache_figures *cache = &point->parts.kv_cache;
     if (!is_in_point(&point->parts))
         return NAN;
-    return fmin(1 / point->parts.kv_cache.write_share,
+    return fmin(fmax(1 / cache->write_share, point->bytes_per_s / cache->asked_bytes_per_s),
                 rules_find(point->failed_rules, "restore") ? LATE_SUFFICIENCY : 1);
 }
 

@@ -36,6 +36,7 @@ struct kv_cache_figures {
     uint64_t requests, restores, late_restores;
     uint64_t chunks_read, chunks_written, chunks_from_memory, chunks_borrowed;
     double requests_per_minute; /* in the long run */
+    double asked_bytes_per_s;   /* to read and to write, by the window's requests */
     double hit_percent, in_time_percent;
     struct latencies restore_ms;
     double longest_write_wait_s, write_share;
