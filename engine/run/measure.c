@@ -65,7 +65,7 @@ static struct point_setup setup_of(const struct testbed *testbed, const struct p
                                 .warmup_ns = order->warmup_ns,
                                 .max_warmup_ns = order->max_warmup_ns,
                                 .runtime_ns = order->runtime_ns,
-                                .is_slice = order->slicing != NULL,
+                                .is_slice = order->slicing && !order->is_probe,
                                 .verify = plan->options.verify,
                                 .is_direct = plan->options.io == IO_DIRECT,
                                 .is_probe = order->is_probe};
@@ -268,7 +268,7 @@ bool measure_point(struct testbed *testbed, const struct point_order *given, str
     const struct point_order *order = &fitted;
     fitted.runtime_ns =
         plan_runtime_at(testbed->plan, given->load, given->warmup_ns, given->runtime_ns,
-                        given->slicing || plan_may_lengthen(testbed->plan));
+                        given->slicing ? given->is_probe : plan_may_lengthen(testbed->plan));
     AUTO_FREE struct job_sets jobs = files_own_jobs(testbed, order->load);
     AUTO(observation) seen = {0};
     const struct bucket_traffic before = traffic_so_far(testbed->plan->store);

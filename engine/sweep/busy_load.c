@@ -129,6 +129,7 @@ static void set_load(struct sweep *sweep, const struct prober *prober, const cha
     choice->stopped_by = prober->stopped_by;
     choice->lowered_by = load < busy ? LIMIT_TIME : LIMIT_NONE;
     sweep_set_load(sweep, load);
+    sweep_fit_slices(sweep, &prober->session->plan.workload);
     observer_say(sweep->observer, "%s held a load of %u, so the variants are compared at %s", label,
                  prober->held, load_text(load, prober->session->plan.workload.metric).text);
 }

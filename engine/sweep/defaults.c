@@ -142,6 +142,8 @@ static bool choose_windows(struct sweep *sweep, struct error *error)
         if (chooses_runtime)
             CHOOSE(settings, run.runtime_ns,
                    MAX(SLICE_NS, MAX(demands.min_window_ns, demands.min_slice_ns)));
+        if (!chooses_load(sweep))
+            sweep_fit_slices(sweep, &cell.session.plan.workload);
     } else if (limit_s > 0) {
         const uint64_t point_s = (uint64_t)(WINDOWS_SHARE * limit_s) / windows;
         if (chooses_warmup)

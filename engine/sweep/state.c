@@ -3,6 +3,7 @@
 #include "config/base/json.h"
 #include "config/stored_settings.h"
 #include "engine/io/clock.h"
+#include "workloads/load_kind.h"
 
 static const char *const status_names[] = {"planned",     "running", "complete", "out of time",
                                            "interrupted", "failed",  NULL};
@@ -196,7 +197,18 @@ double sweep_time_limit_s(const struct sweep *sweep)
 void sweep_set_load(struct sweep *sweep, uint32_t load)
 {
     sweep->settings->run.loads.items[0] = load;
+    settings_pin(sweep->settings, SETTING(run.loads));
     sweep->run.loads = sweep->settings->run.loads;
+}
+
+void sweep_fit_slices(struct sweep *sweep, const struct workload *workload)
+{
+    struct run_options *run = &sweep->settings->run;
+    const struct window_bounds bounds =
+        workload_window_at(workload, run->loads.items[0], run->warmup_ns);
+    const uint64_t least_ns = divide_up(bounds.min_ns, MIN_SERIES * NS_PER_S) * NS_PER_S;
+    run->runtime_ns = MIN(MAX(run->runtime_ns, least_ns), MAX(bounds.max_ns, NS_PER_S));
+    sweep->run.runtime_ns = run->runtime_ns;
 }
 
 void sweep_set_max_space(struct sweep *sweep, uint64_t bytes)

@@ -116,4 +116,6 @@ double sweep_time_limit_s(const struct sweep *sweep);
 
 /* For what a sweep chooses once it can measure. Its cells follow these, also after --resume. */
 void sweep_set_load(struct sweep *sweep, uint32_t load);
+/* Where the load sets the length of a window, the fewest slices together must come to one. */
+void sweep_fit_slices(struct sweep *sweep, const struct workload *workload);
 void sweep_set_max_space(struct sweep *sweep, uint64_t bytes);

@@ -158,9 +158,9 @@ void conclusion_add_trust(xmlNode *section, const struct comparison *comparison)
     if (comparison->variants.count > 1 && published_leaves_a_ranking(comparison))
         add_confidence(section, comparison);
     add_load(section, comparison);
-    if (has_warning(warnings, "checkpoint-estimated"))
+    if (has_warning(warnings, ESTIMATED_CODES))
         document_caveat(section, "Estimated",
-                        "The times are scaled up from a part of the checkpoint.");
+                        "The times are scaled up from a part of the data, and so are estimates.");
     if (has_warning(warnings, MEMORY_SERVED_CODES))
         document_caveat(
             section, "Caches",

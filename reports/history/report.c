@@ -264,9 +264,9 @@ static void add_answer(xmlNode *section, const struct history *history)
                          MEMORY_MAY_HAVE_SERVED_CODES " small-data-set shrunken-data-set"))
         document_caveat(section, "Caches",
                         "A cache may have served it, so real data may be slower.");
-    if (has_warning(&warnings, "checkpoint-estimated"))
+    if (has_warning(&warnings, ESTIMATED_CODES))
         document_caveat(section, "Estimated",
-                        "The times are scaled up from a part of the checkpoint.");
+                        "The times are scaled up from a part of the data, and so are estimates.");
     if (!is_complete(newest))
         document_caveat(section, "Status", "It is not complete (%s).", newest->status);
     AUTO_FREE char *changed = changed_names(newest);

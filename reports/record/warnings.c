@@ -336,7 +336,8 @@ static void warn_of_points(struct warning_list *warnings, const struct record *r
     EACH(point, record->measured) {
         AUTO_FREE char *where = xasprintf("At %s", record_place(record, point).text);
         warn_of_disturbance(warnings, point, where);
-        warn_of_absent_ops(warnings, point, where);
+        if (!record->lead->has_own_mix)
+            warn_of_absent_ops(warnings, point, where);
         if (point->populating.rebuilt_files && point > record->measured.items && point[-1].valid)
             add_warning(warnings, "files-rebuilt",
                         "%s, %" PRIu64

@@ -3,7 +3,9 @@
 
 #include "reports/record/record.h"
 
-/* For has_warning: the warnings that memory stood in for the storage, and that it may have. */
+/* For has_warning: the warnings that times were scaled up from a part. */
+#define ESTIMATED_CODES "checkpoint-estimated model-load-estimated"
+/* Likewise, that memory stood in for the storage, and that it may have. */
 #define MEMORY_SERVED_CODES "memory-file-system cached-reads cached-writes"
 #define MEMORY_MAY_HAVE_SERVED_CODES                                                               \
     "data-set-fits-memory direct-io-unconfirmed eviction-ineffective unsynced-writes "             \

@@ -25,7 +25,7 @@ write_trace() { # FILE [MS-BETWEEN-REQUESTS]
     request "$gap" 1536 '1, 2, 5'
     request $((2 * gap)) 1100 '6, 7, 8'
     request $((3 * gap)) 1600 '1, 2, 3, 9'
-    request $((4 * gap)) 1064 '6, 7'
+    request $((4 * gap)) 1064 '6, 7, 10'
   } >"$1"
 }
 
@@ -189,6 +189,16 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   write_cache w.xml 1G
   run -3 aiload sweep --workload w.xml --load 900 --max-space 16M --until 50 --time-limit 90 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
   holds results/s/comparison.json '.metric == "kv-restore" and (.variants[1] | .verdict == "worse" and .headline.percent > 50)'
+  holds results/s/rounds.jsonl '.slice_s == 1'
+}
+
+@test "a sweep without a load takes its slices at the load that it chose, each long enough for ten restores" {
+  mount_faulty a
+  mount_faulty b
+  write_cache w.xml 1G
+  measure sweep --workload w.xml --max-load 300 --max-space 16M --until 1000 --time-limit 3m --dir a=a --dir b=b --execute -s s
+  holds results/s/sweep.json '.load_choice.carried == 300'
+  holds results/s/rounds.jsonl '.slice_s == 3 and all(.slices[]; .load == 200 and .valid and (.kv_cache.requests | near(10; 0.15)))'
 }
 
 @test "--verify finds a wrong chunk, and a failed write leaves no file" {

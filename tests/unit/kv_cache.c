@@ -170,9 +170,8 @@ static void rig_take_tasks(struct rig *rig)
             continue;
         const enum kv_call call =
             (rig->tasks[i] = server_next_task(&rig->server, rig->now_ns)).call;
-        rig->ends_ns[i] = rig->now_ns + NS_PER_MS * (call == KV_WRITE  ? rig->write_ms
-                                                     : call == KV_READ ? 10
-                                                                       : 1);
+        const uint64_t other_ms = call == KV_READ ? 10 : 1;
+        rig->ends_ns[i] = rig->now_ns + NS_PER_MS * (call == KV_WRITE ? rig->write_ms : other_ms);
         rig->files += call == KV_WRITE;
         rig->most_files = MAX(rig->most_files, rig->files);
     }

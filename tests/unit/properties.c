@@ -51,6 +51,8 @@ TEST(damaged_workloads)
 {
     damage(READER_WORKLOAD, "workloads/builtin/ai_image.xml", 2000);
     damage(READER_WORKLOAD, "tests/fixtures/pipeline.xml", 2000);
+    damage(READER_WORKLOAD, "workloads/builtin/load_stream.xml", 1000);
+    damage(READER_WORKLOAD, "workloads/builtin/kv_vllm.xml", 1000);
 }
 
 TEST(damaged_results)
@@ -73,6 +75,7 @@ TEST(damaged_traces)
     damage(READER_TRACE, "tests/fixtures/loader.strace", 1000);
     damage(READER_TRACE, "tests/fixtures/database.iolog", 1000);
     damage(READER_TRACE, "tests/fixtures/queue.strace", 1000);
+    damage(READER_REQUESTS, "tests/fixtures/requests.jsonl", 3000);
 }
 
 RUN_TESTS(T(damaged_traces), T(damaged_sut_files), T(damaged_tables), T(damaged_rc_files),

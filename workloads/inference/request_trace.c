@@ -152,7 +152,8 @@ const struct request_trace *request_trace_load(const struct request_trace_order 
     struct request_trace *trace = xcalloc(1, sizeof *trace);
     trace->prompts = prompts_new();
     if (!read_trace(trace, order, error)) {
-        file_kind_explain(order->path, AS_REQUESTS, error);
+        if (text_equal(error->code, "bad-trace"))
+            file_kind_explain(order->path, AS_REQUESTS, error);
         prompts_free(&trace->prompts);
         free(trace);
         return NULL;

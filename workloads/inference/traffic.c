@@ -51,9 +51,34 @@ static struct sums add_request(struct sums sums, struct lru *lru, const struct p
                          sums.tokens + prompt->tokens};
 }
 
-static double relative_gap(uint64_t in_window, uint64_t in_all, double share)
+/* Of the requests from `first` on. */
+static struct sums replay(const struct prompts *prompts, size_t first, uint64_t capacity_chunks)
 {
-    return in_all ? fabs((double)in_window / (share * (double)in_all) - 1) : 0;
+    AUTO(lru) lru = lru_new(prompts, capacity_chunks);
+    struct sums sums = {0};
+    for (size_t i = 0; i < prompts->list.count; i++)
+        sums = add_request(i == first ? (struct sums){0} : sums, &lru, &prompts->list.items[i]);
+    return sums;
+}
+
+/* Chunks, of a mean request. */
+struct means {
+    double read, written;
+};
+
+/* The same for every seed, and as a plan gives them. */
+static struct means long_run_means(const struct kv_caching *cache, uint32_t load)
+{
+    AUTO(prompts) prompts = make_up(cache, load, FORECAST_SEED, 0);
+    const size_t first = prompts_first_at(&prompts, settling_ns(load));
+    const struct sums sums = replay(&prompts, first, kv_capacity_chunks(cache));
+    const double requests = (double)(prompts.list.count - first);
+    return (struct means){(double)sums.read / requests, (double)sums.written / requests};
+}
+
+static double relative_gap(uint64_t found, double expected)
+{
+    return expected > 0 ? fabs((double)found / expected - 1) : 0;
 }
 
 /* Requests differ a hundredfold, so a short window could ask for half of its load, or twice that.
@@ -66,21 +91,19 @@ static uint64_t typical_start_ns(const struct prompts *prompts, const struct tra
     for (size_t i = 0; i < count; i++)
         before[i + 1] = add_request(before[i], &lru, &prompts->list.items[i]);
 
+    const struct means means = long_run_means(order->cache, order->load);
+    const double requests = order->load * seconds_of(order->runtime_ns) / 60;
     const uint64_t from_ns = settling_ns(order->load) + order->warmup_ns;
-    const uint64_t end_ns = prompts->list.items[count - 1].at_ns;
-    const size_t first = prompts_first_at(prompts, from_ns);
-    const double share = (double)order->runtime_ns / (double)(end_ns - from_ns);
     const uint64_t last_ns = from_ns + ns_of_requests(SAMPLE_REQUESTS, order->load);
     uint64_t best_ns = from_ns;
     double best_gap = INFINITY;
     for (uint64_t at_ns = from_ns; at_ns < last_ns; at_ns += ns_of_requests(1, order->load)) {
         const size_t a = prompts_first_at(prompts, at_ns);
         const size_t b = prompts_first_at(prompts, at_ns + order->runtime_ns);
-        const double gap = relative_gap(b - a, count - first, share) +
-                           relative_gap(before[b].read - before[a].read,
-                                        before[count].read - before[first].read, share) +
-                           relative_gap(before[b].written - before[a].written,
-                                        before[count].written - before[first].written, share);
+        const double gap =
+            relative_gap(b - a, requests) +
+            relative_gap(before[b].read - before[a].read, requests * means.read) +
+            relative_gap(before[b].written - before[a].written, requests * means.written);
         if (gap < best_gap) {
             best_gap = gap;
             best_ns = at_ns;
@@ -159,16 +182,6 @@ double traffic_requests_per_minute(const struct kv_caching *cache, uint32_t load
         return load;
     const double minutes = seconds_of(request_trace_ns(cache->trace)) / 60;
     return minutes > 0 ? (double)cache->trace->prompts.list.count / minutes * load / 100 : NAN;
-}
-
-/* Of the requests from `first` on. */
-static struct sums replay(const struct prompts *prompts, size_t first, uint64_t capacity_chunks)
-{
-    AUTO(lru) lru = lru_new(prompts, capacity_chunks);
-    struct sums sums = {0};
-    for (size_t i = 0; i < prompts->list.count; i++)
-        sums = add_request(i == first ? (struct sums){0} : sums, &lru, &prompts->list.items[i]);
-    return sums;
 }
 
 static double hit_percent(const struct kv_caching *cache, struct sums sums)

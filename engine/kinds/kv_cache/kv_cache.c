@@ -239,7 +239,8 @@ static void fill(struct load *load, const struct window *window, struct window_s
     const struct serving *all = load->state;
     end_threads(load);
     load->tally->parts.kv_cache = all->outcome;
-    load->tally->parts.kv_cache.is_brief = load->setup->is_probe || load->setup->is_slice;
+    load->tally->parts.kv_cache.is_probe = load->setup->is_probe;
+    load->tally->parts.kv_cache.is_slice = load->setup->is_slice;
     load->tally->idle_ops = all->arrivals;
     load->tally->idle_lateness_ns = all->lateness_ns;
 }

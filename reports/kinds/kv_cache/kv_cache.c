@@ -103,7 +103,7 @@ static void fill_point(struct point *point, const struct measurement *m)
             (double)tally->chunks_written * kv_file_bytes(cache) / m->window_s * SECONDS_PER_DAY,
         .break_even_tokens_per_s =
             (double)tally->chunks_read * tokens / ((double)tally->restores.sum_ns / 1e9)};
-    if (!tally->is_brief)
+    if (!tally->is_probe && !tally->is_slice)
         point->parts.kv_cache.curve = hits_forecast(m->workload, m->load).curve;
     point->dataset_bytes = tally->most_files * kv_file_bytes(cache);
     point->dataset_to_memory = (double)point->dataset_bytes / point->memory_bytes;
@@ -131,13 +131,16 @@ static bool write_backlog(struct rule_outcome *outcome, const struct measurement
     return true;
 }
 
-/* A probe that has failed otherwise may have been cut short for that. */
+/* Slices are judged together. A probe that has failed otherwise may have been cut short for that.
+ */
 static bool enough_restores(struct rule_outcome *outcome, const struct measurement *m)
 {
     const struct kv_tally *tally = &m->tally->parts.kv_cache;
     outcome->observed = (double)tally->restores.count;
     outcome->limit = MIN_RESTORES;
-    return !tally->is_brief || outcome->observed >= outcome->limit ||
+    if (tally->is_slice)
+        return false;
+    return !tally->is_probe || outcome->observed >= outcome->limit ||
            (!tally->late_restores && kv_write_share(tally, m->window_s) < 1.1);
 }
 

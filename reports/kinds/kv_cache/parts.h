@@ -14,7 +14,7 @@ struct kv_tally {
      * write, and the longest that one waited. */
     uint64_t chunks_drained, writing_ns, longest_wait_ns;
     uint64_t most_files;
-    bool is_brief; /* a probe or a slice, which needs no curve */
+    bool is_probe, is_slice;
 };
 
 /* The share of the time that the storage needs for the window's writes. Above 1, the backlog grows.
