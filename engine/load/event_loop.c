@@ -68,6 +68,10 @@ static void on_request(struct exchange *exchange, const struct request_report *r
     flight->heard_ns = report->completed_ns;
     if (window_measures(home->window, report->completed_ns))
         requests_add(&home->accounting->tally->requests, &report->counted);
+    else if (window_overlap_ns(home->window, report->issued_ns, report->completed_ns))
+        requests_add(&home->accounting->tally->requests,
+                     &(struct requests){.retries = report->counted.retries,
+                                        .throttled = report->counted.throttled});
     if (report->first_byte_ns && window_measures(home->window, report->issued_ns))
         histogram_record(&home->accounting->tally->first_bytes,
                          report->first_byte_ns - report->issued_ns);
@@ -75,6 +79,22 @@ static void on_request(struct exchange *exchange, const struct request_report *r
         accounting_credit_part(
             home->accounting, home->window, flight->stream, report->data_bytes,
             &(struct op_timing){.issued_ns = report->issued_ns, report->completed_ns});
+}
+
+/* Streams that go as fast as they can move in waves. On a slow link a window holds few of those, so
+ * an op that crosses its edge counts for the part of its time that lies inside. */
+static void credit_edges(const struct flight *flight, const struct op_timing *timing)
+{
+    const struct lane_home *home = &flight->loop->home;
+    const struct stream *stream = flight->stream;
+    const double share =
+        (double)window_overlap_ns(home->window, timing->issued_ns, timing->completed_ns) /
+            (double)MAX(op_latency_ns(timing), (uint64_t)1) -
+        window_measures(home->window, timing->completed_ns);
+    struct op_tally *kind =
+        &home->accounting->tally->components[stream->id.component].kinds[stream->op.kind];
+    kind->edge_ops += share;
+    kind->edge_bytes += share * (double)stream->op.size_bytes;
 }
 
 static void credit(const struct flight *flight, const struct error *failure)
@@ -93,6 +113,8 @@ static void credit(const struct flight *flight, const struct error *failure)
         home->accounting->tally->files_opened += flight->stream->op.closes;
         loop->carried_ns += (double)op_latency_ns(&timing);
     }
+    if (!failure && !timing.is_counted && !flight->stream->component->ops_per_ks)
+        credit_edges(flight, &timing);
     accounting_credit(home->accounting, home->window, flight->stream, &timing, described);
 }
 
@@ -103,10 +125,12 @@ static void on_end(struct exchange *exchange, const struct error *failure)
     struct event_loop *loop = flight->loop;
     struct stream *stream = flight->stream;
     HOLD(loop->home.lock);
-    if (flight->is_chore && !failure)
+    if (flight->is_chore && !failure) {
         stream->op.chore = CHORE_NONE;
-    else if (flight->issued_ns < loop->home.window->end_ns)
+        stream->chore_ns = flight->heard_ns - flight->issued_ns;
+    } else if (flight->issued_ns < loop->home.window->end_ns) {
         credit(flight, failure);
+    }
     flight->stream = NULL;
     loop->in_flight--;
     stream->wake(stream);

@@ -285,9 +285,11 @@ bool issuer_issue(struct issuer *issuer, struct stream *stream, uint64_t end_ns,
 {
     struct op_timing *timing = &attempt->timing;
     issuer_prepare(issuer, stream, attempt);
+    const uint64_t chore_began_ns = stream->op.chore ? issuer->setup->clock->now_ns() : 0;
     int cause = stream->op.chore ? do_chore(issuer, stream) : 0;
 
     timing->completed_ns = timing->issued_ns = issuer->setup->clock->now_ns();
+    stream->chore_ns = stream->op.chore ? timing->issued_ns - chore_began_ns : 0;
     if (timing->issued_ns >= end_ns)
         return false;
     timing->failed = cause != 0;

@@ -56,7 +56,7 @@ static void count_lateness(const struct stream *stream, const struct window *win
     if (stream->free_ns >= stream->due_ns || !is_timed(stream, window, timing))
         return;
     tally->idle_ops++;
-    tally->idle_lateness_ns += timing->issued_ns - stream->due_ns;
+    tally->idle_lateness_ns += timing->issued_ns - stream->chore_ns - stream->due_ns;
 }
 
 /* Evicting and verifying hold the stream up, but they are the generator's doing. */
@@ -64,12 +64,14 @@ void stream_complete(struct stream *stream, const struct window *window,
                      const struct op_timing *timing, struct tally *tally)
 {
     const uint64_t done_ns = timing->issued_ns + op_latency_ns(timing);
-    stream->waiting_ns += window_overlap_ns(window, ready_ns(stream), timing->issued_ns);
-    stream->in_storage_ns += window_overlap_ns(window, timing->issued_ns, done_ns);
+    const uint64_t began_ns = timing->issued_ns - stream->chore_ns;
+    stream->waiting_ns += window_overlap_ns(window, ready_ns(stream), began_ns);
+    stream->in_storage_ns += window_overlap_ns(window, began_ns, done_ns);
     if (!timing->failed && !timing->is_counted)
         stream_count_part(stream, window, stream->op.size_bytes, timing, tally);
     if (!timing->failed)
         count_lateness(stream, window, timing, tally);
+    stream->chore_ns = 0;
     stream->free_ns = done_ns;
     stream->needs_thread = false;
     stream->last_issued_ns = timing->issued_ns;

@@ -48,6 +48,7 @@ struct stream {
     /* Within the window: */
     uint64_t completed, in_storage_ns;
     uint64_t waiting_ns; /* ready to issue, but not yet served by the generator */
+    uint64_t chore_ns;   /* that the storage took just before the op, which is in no latency */
 
     /* Of a stream with a mix of ops: */
     struct op_sequence sequence;

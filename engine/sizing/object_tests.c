@@ -9,6 +9,8 @@
 #define USUAL_STREAMS 20
 #define SMALL_OBJECT_BYTES (64 * KIB)
 #define USUAL_LARGE_OBJECTS 256
+/* With fewer, a stream of the mix often has no object of its own to delete. */
+#define OBJECTS_FOR_EACH_STREAM 8
 #define SMALL_FOR_EACH_LARGE 8
 #define MAX_SMALL_OBJECTS 10000
 #define MAX_KINDS_IN_TEST 4
@@ -48,13 +50,19 @@ bool object_tests_prepare(struct baseline_options *baseline, struct strings *not
         return refuse(error, "no-effect",
                       "--curve, --grid and --members are for a mount, and do not apply to a "
                       "bucket; leave them out");
-    const uint64_t large =
-        baseline->size_bytes ? baseline->size_bytes / LARGE_OBJECT_BYTES : USUAL_LARGE_OBJECTS;
+    if (!baseline->streams)
+        baseline->streams = USUAL_STREAMS;
+    const uint64_t enough = OBJECTS_FOR_EACH_STREAM * baseline->streams;
+    const uint64_t large = baseline->size_bytes ? baseline->size_bytes / LARGE_OBJECT_BYTES
+                                                : MAX(enough, (uint64_t)USUAL_LARGE_OBJECTS);
     if (large == 0)
         return refuse(error, "bad-value",
                       "--size must be at least 10 MiB on a bucket, for one large object");
-    if (!baseline->streams)
-        baseline->streams = USUAL_STREAMS;
+    if (large < enough)
+        strings_addf(notices,
+                     "with this --size, the 10 MiB mix will often have to delete an empty object; "
+                     "give %s or more for a true mix",
+                     format_size((double)(enough * LARGE_OBJECT_BYTES)).text);
     AUTO_FREE char *of_large = component_text("LARGE", large, LARGE_OBJECT_BYTES);
     AUTO_FREE char *of_small =
         component_text("SMALL", MIN(SMALL_FOR_EACH_LARGE * large, (uint64_t)MAX_SMALL_OBJECTS),

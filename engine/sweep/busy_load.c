@@ -149,14 +149,15 @@ static bool probe_variant(struct sweep *sweep, const struct variant *variant, st
     if (!cell_plan(&cell, sweep, variant, NULL, error))
         return false;
     AUTO(set_listings) before = {0};
-    plan->store->list_sets(cell.folder, &plan->options.store, &before, IGNORED);
+    const bool is_listed =
+        plan->store->list_sets(cell.folder, &plan->options.store, &before, IGNORED);
     struct prober prober = {.sweep = sweep, .session = &cell.session};
     if (!testbed_open(&cell.session.testbed, plan, sweep->observer, error) ||
         !find_what_it_carries(&prober, error))
         return false;
     AUTO_FREE char *name = xstrdup(basename(cell.session.testbed.sets[0].path));
     testbed_close(&cell.session.testbed);
-    if (variant->folder && !remove_probed_set(sweep, plan, name, before, error))
+    if (variant->folder && is_listed && !remove_probed_set(sweep, plan, name, before, error))
         return false;
     set_load(sweep, &prober, variant->label);
     return true;

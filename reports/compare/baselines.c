@@ -114,16 +114,29 @@ static struct label change_text(double percent)
 }
 
 /* Of a bucket, GET and PUT on the large objects; of a mount, the sequential corners. */
-static struct strings headline_tests(const struct record *first)
+static void add_headline_tests(struct strings *names, const struct record *run)
 {
-    struct strings names = {0};
-    EACH(test, first->tests) {
-        const bool of_objects = test == object_test_at_end(first, "GET", true) ||
-                                test == object_test_at_end(first, "PUT", true);
+    EACH(test, run->tests) {
+        const bool of_objects = test == object_test_at_end(run, "GET", true) ||
+                                test == object_test_at_end(run, "PUT", true);
         if (of_objects || (test->test.group == GROUP_CORNER && !test->test.random))
-            strings_add_once(&names, or_unknown(test->test.name));
+            strings_add_once(names, or_unknown(test->test.name));
     }
-    return names;
+}
+
+static void warn_of_failed_tests(struct warning_list *warnings, const struct group *group)
+{
+    AUTO(strings) failed = {0};
+    EACH(run, group->runs)
+        EACH(test, (*run)->tests)
+            if (!test->valid)
+                strings_add_once(&failed, or_unknown(test->test.name));
+    AUTO_FREE char *list = strings_join(&failed, ", ");
+    if (failed.count)
+        add_warning(
+            warnings, "failed-tests",
+            "%s: These tests failed in at least one run, which their figures leave out: %s.",
+            group->label, list);
 }
 
 static void add_headline_table(xmlNode *section, const struct baseline_table *table,
@@ -148,10 +161,18 @@ static void add_headline_table(xmlNode *section, const struct baseline_table *ta
 
 static void add_answer(xmlNode *section, const struct baseline_table *table, struct groups groups)
 {
-    AUTO(strings) tests = headline_tests(groups.items[0].runs.items[0]);
-    size_t fewest_runs = SIZE_MAX;
+    AUTO(strings) chosen = {0};
     EACH(group, groups)
-        fewest_runs = MIN(fewest_runs, group->runs.count);
+        EACH(run, group->runs)
+            add_headline_tests(&chosen, *run);
+    AUTO(strings) tests = {0}; /* in the table's order */
+    size_t fewest_runs = chosen.count ? SIZE_MAX : 0;
+    EACH(row, table->tests) {
+        if (!strings_contain(&chosen, row->test))
+            continue;
+        strings_add_once(&tests, row->test);
+        fewest_runs = MIN(fewest_runs, row->runs);
+    }
     document_paragraph(
         section, TONE_LEAD,
         "The peak throughput of each variant, and its change from %s:", table->variants.items[0]);
@@ -161,7 +182,9 @@ static void add_answer(xmlNode *section, const struct baseline_table *table, str
                         "Not at all: the variants were not measured in the same way.");
     else if (fewest_runs < 2)
         document_caveat(section, "How sure",
-                        "Not very: a variant has only one run, so any change may be noise.");
+                        "Not very: a variant has %s, so any change may be noise.",
+                        has_warning(&table->warnings, "failed-tests") ? "fewer than two valid runs"
+                                                                      : "only one run");
     else
         document_field(section, "How sure",
                        "These are means of %zu or more runs. Where two ranges below overlap, the "
@@ -245,6 +268,7 @@ char *baselines_compare(struct records records, enum report_format format, struc
                                   .differences = differences_of_systems(groups, false)};
     EACH(group, groups) {
         strings_add(&table.variants, group->label);
+        warn_of_failed_tests(&table.warnings, group);
         if (record_is_of_bucket(records.items[0]))
             strings_take(&table.setups, setup_of(group));
     }

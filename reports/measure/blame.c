@@ -52,13 +52,16 @@ static bool pause_covers(const struct point *point, double times)
 }
 
 /* A pause lengthens only the ops in flight, of which each thread has at most one, and each shared
- * ring its depth. */
+ * ring its depth. A bucket's threads have as many as the rate and the usual latency give. */
 static bool pause_covers_bound(const struct point *point, const struct rule_outcome *rule)
 {
     const double paused_ms = 1000 * (point->paused_seconds + point->paused_after_seconds);
-    const double part_of_ops =
-        (double)(point->generator.threads + point->generator.shared_ring.depth) /
-        (double)point->op_count;
+    const double in_flight =
+        isnan(point->generator.event_loop_cpu_share)
+            ? (double)(point->generator.threads + point->generator.shared_ring.depth)
+            : fmax((double)point->generator.threads,
+                   point->ops_per_s * point->latency_ms.p50 / 1000);
+    const double part_of_ops = in_flight / (double)point->op_count;
     const double excess_ms = rule->observed - rule->limit;
     if (rule_spec_of(rule)->blames == LIMIT_MAX_P99)
         return part_of_ops >= 0.01 && paused_ms >= excess_ms;

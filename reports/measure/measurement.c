@@ -16,7 +16,7 @@ static struct op_figures figures_of(const struct measurement *m, const char *nam
     return (struct op_figures){.name = text_clone(name),
                                .count = sum->completed,
                                .bytes = sum->bytes,
-                               .ops_per_s = (double)sum->completed / m->window_s,
+                               .ops_per_s = op_tally_ops_per_s(sum, m->window_s),
                                .latency_ms = histogram_summary(&sum->latency),
                                .from_schedule_ms = histogram_summary(&sum->from_schedule)};
 }
@@ -151,14 +151,14 @@ static void set_traffic(struct point *point, const struct measurement *m)
         AUTO_FREE struct op_tally *sum = tally_sum(m->tally, TALLY_ALL, (int)kind);
         if (op_writes(kind)) {
             point->write_bytes += sum->bytes;
+            point->write_bytes_per_s += op_tally_bytes_per_s(sum, m->window_s);
             write_ops += sum->completed;
         } else {
             point->read_bytes += sum->bytes;
+            point->read_bytes_per_s += op_tally_bytes_per_s(sum, m->window_s);
         }
     }
     point->disclosure_mb_per_s = disclosure_mb_per_s(point->bytes_per_s);
-    point->read_bytes_per_s = (double)point->read_bytes / m->window_s;
-    point->write_bytes_per_s = (double)point->write_bytes / m->window_s;
     point->other_io_bytes_per_s = other_io_bytes(point, m, write_ops) / m->usage.seconds;
 }
 
@@ -172,8 +172,8 @@ struct point point_from_measurement(const struct measurement *m)
         .seconds = m->window_s,
         .requested_ops_per_s = requested_ops_per_s(m, m->load),
         .op_count = all->completed,
-        .ops_per_s = (double)all->completed / m->window_s,
-        .bytes_per_s = (double)all->bytes / m->window_s,
+        .ops_per_s = op_tally_ops_per_s(all, m->window_s),
+        .bytes_per_s = op_tally_bytes_per_s(all, m->window_s),
         .never_issued = m->tally->never_issued,
         .errors = m->tally->errors,
         .paused_seconds = m->usage.paused_seconds,
@@ -214,7 +214,8 @@ void client_add_figures(struct client_figures *client, const struct measurement 
     client->utilisation = lead->utilisation ? lead->utilisation(m->tally) : NAN;
     client->op_count = all.count;
     client->ops_per_s = all.ops_per_s;
-    client->bytes_per_s = (double)all.bytes / m->window_s;
+    AUTO_FREE struct op_tally *sum = tally_sum(m->tally, TALLY_ALL, TALLY_ALL);
+    client->bytes_per_s = op_tally_bytes_per_s(sum, m->window_s);
     client->errors = m->tally->errors;
     client->cpu_seconds = m->usage.cpu_seconds;
     client->cpu_share = m->usage.busiest_cpu_share;

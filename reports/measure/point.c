@@ -120,7 +120,8 @@ bool point_is_unsteady(const struct point *point)
 
 bool point_is_on_bucket(const struct point *point)
 {
-    return requests_total(&point->requests) || requests_total(&point->all_requests.requests);
+    return requests_total(&point->requests) || point->requests.retries ||
+           requests_total(&point->all_requests.requests);
 }
 
 double generator_busiest_thread_share(const struct generator_figures *generator)

@@ -19,6 +19,8 @@ static void op_tally_merge(struct op_tally *into, const struct op_tally *from)
 {
     into->completed += from->completed;
     into->bytes += from->bytes;
+    into->edge_ops += from->edge_ops;
+    into->edge_bytes += from->edge_bytes;
     histogram_merge(&into->latency, &from->latency);
     histogram_merge(&into->from_schedule, &from->from_schedule);
 }

@@ -8,8 +8,19 @@
 struct op_tally {
     uint64_t completed; /* without error, inside the window */
     uint64_t bytes;
+    double edge_ops, edge_bytes; /* by which ops across the window's edges correct the rates */
     struct histogram latency, from_schedule;
 };
+
+static inline double op_tally_ops_per_s(const struct op_tally *tally, double seconds)
+{
+    return ((double)tally->completed + tally->edge_ops) / seconds;
+}
+
+static inline double op_tally_bytes_per_s(const struct op_tally *tally, double seconds)
+{
+    return ((double)tally->bytes + tally->edge_bytes) / seconds;
+}
 
 struct component_tally {
     uint64_t due;

@@ -185,7 +185,8 @@ static void warn_of_generator(struct warning_list *warnings, const struct record
                "which can also lengthen the latencies.");
     if (!record_has_score(record))
         warn_where(warnings, record, used_up_cpus, "generator-cpu-bound",
-                   "aiload used nearly all of the test host's CPUs, so the storage may do more.");
+                   "aiload used nearly all of the test host's CPUs, or one of its threads used a "
+                   "whole CPU, so the storage may do more.");
     if (record->kind == KIND_BASELINE)
         warn_where(warnings, record, lacked_huge_pages, "huge-pages-refused",
                    "the kernel refused huge pages for some or all of the I/O buffers, so the "

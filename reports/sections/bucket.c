@@ -101,7 +101,10 @@ static void add_test_row(xmlNode *table, const char *name, const struct point *t
                          const struct op_figures *op)
 {
     xmlNode *row = document_row(table, test->valid ? TONE_PLAIN : TONE_WARNING);
-    const double bytes_per_s = op ? (double)op->bytes / test->seconds : test->bytes_per_s;
+    const double bytes_per_s =
+        op ? op->ops_per_s * (double)op->bytes / (double)op->count : test->bytes_per_s;
+    const double cpu_share =
+        fmax(test->generator.cpu_share, generator_busiest_thread_share(&test->generator));
     const struct latencies latency_ms = op ? op->latency_ms : test->latency_ms;
     const bool has_first_byte = !op || text_equal(op->name, op_kinds[OP_READ].name);
     document_text_cell(row, name);
@@ -111,7 +114,7 @@ static void add_test_row(xmlNode *table, const char *name, const struct point *t
     document_number_cell(row, latency_ms.p99, 2);
     document_number_cell(row, has_first_byte ? test->first_byte_ms.mean : NAN, 2);
     document_number_cell(row, has_first_byte ? test->first_byte_ms.p99 : NAN, 2);
-    document_percent_cell(row, op ? NAN : test->generator.cpu_share);
+    document_percent_cell(row, op ? NAN : cpu_share);
 }
 
 static void add_mix_rows(xmlNode *table, const struct point *test)

@@ -133,6 +133,20 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   xmllint --noout --schema "$TOP/reports/disclosure.xsd" results/r/disclosure.xml
 }
 
+@test "on a slow link, a baseline's rate does not depend on where the window cuts its requests" {
+  serve
+  inject s 'GET LARGE-0/dir-0/file delay:1500'
+  measure baseline --size 20M --streams 2 --warmup 1 --runtime 1 -s r "$B"
+  holds r '.tests[0] | (.ops_per_s * .latency_ms.mean / 1000 | near(2; 0.25)) and (.bytes_per_s / .ops_per_s | near(10485760; 0.001))'
+}
+
+@test "a checkpoint's measured requests leave out the trials, and its thread's CPU time is recorded" {
+  serve
+  aiload run --workload CHECKPOINT --checkpoint 16M --load 1 --runtime 60 -s r "$B"
+  holds r '.points[0] | .requests.get == .ops.read.count and .all_requests.get > .requests.get
+    and .first_byte_ms.mean > 0 and .checkpoint.making_share > 0.001'
+}
+
 @test "DELETE is timed until its stock is gone, without the time that the stock took" {
   serve
   inject s 'DELETE .tmp delay:100'
@@ -156,6 +170,12 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
   jq '.label = "<b>" | .tests[0] += {ops_per_s: 25, streams: 64} | .tests[1].valid = false' plain/result.json >b.json
   aiload compare a1.json a2.json b.json --json >table.json
   holds table.json '(.tests[0] | [.runs, .ops_per_s, .lowest_ops_per_s, .highest_ops_per_s] == [2, 20, 10, 30]) and .tests[1].percent == 25 and .tests[3].ops_per_s == null'
+  warns table.json failed-tests '<b>' '64 KiB GET'
+  jq '.tests[0].valid = false' a1.json >failed.json
+  for run in 1 2; do jq '.label = "c" | .tests[1].ops_per_s += 1' a$run.json >c$run.json; done
+  aiload compare failed.json a2.json c1.json c2.json | head -n 12 >top
+  mentions "$(<top)" Variant '10 MiB GET'
+  mentions "$(<top)" 'How sure' 'Not very'
   warns table.json not-like-for-like 64
   lacks "$(aiload compare a1.json b.json --format html)" '<b>'
   refused no-effect -- compare plain sse --fail-if-worse 5

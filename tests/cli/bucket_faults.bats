@@ -269,3 +269,28 @@ first_error() { jq -r '.points[0].failed_rules[] | select(.rule == "errors") | .
   measure search --workload w.xml --warmup 0 --runtime 2 -s s "$B"
   holds s '.status == "complete" and .score.load == 2 and .score.at_least and .score.stopped_by == "capacity"'
 }
+
+@test "the time for making an object to delete is the server's, and not the generator's" {
+  serve
+  write_objects w.xml 20 "<op kind='unlink' percent='100'/>"
+  inject s 'PUT scratch delay:150'
+  run -3 aiload run --workload w.xml --warmup 0 --runtime 3 -s r "$B"
+  holds r '.points[0].generator.waiting_share < 0.3'
+}
+
+@test "throttling counts although its requests end after the window" {
+  serve
+  write_reads
+  measure run --workload w.xml "${BRIEF[@]}" "$B"
+  inject s 'GET .dat 503:SlowDown'
+  run -3 aiload run --workload w.xml "${BRIEF[@]}" -s r "$B"
+  holds r '.points[0].requests | .get == 0 and .throttled == 20 and .retries == 18'
+}
+
+@test "a listing that never moves on fails its op" {
+  serve
+  write_objects w.xml 5 "<op kind='list' percent='100'/>"
+  inject s 'set page 2' 'GET /dir- ignore-token'
+  run -3 aiload run --workload w.xml "${BRIEF[@]}" -s r "$B"
+  holds r '.points[0].failed_rules | any(.rule == "errors" and (.detail | test("never ends")))'
+}

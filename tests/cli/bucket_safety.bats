@@ -115,6 +115,62 @@ start_hearing() {
   holds r '.points[0] | .populating.bytes == 65 * 1048576 and .errors == 0 and .read_bytes > 0'
 }
 
+@test "Ctrl-C while an upload is being started leaves none" {
+  serve
+  inject s 'POST uploads delay:1500' 'set exact-upload-prefix'
+  start_hearing "${CHECKPOINTS[@]}" "$B"
+  await grep -q 'PUT.*ckpt.upload' s.log
+  sleep 0.2
+  kill -INT "$PID"
+  finish
+  await grep -q 'POST.*uploads' s.log
+  aiload clean "$B"
+  is_empty
+}
+
+@test "clean counts a killed run's checkpoint, and without the right to abort uploads still removes the files" {
+  serve
+  write_training w.xml 4 40K
+  inject s 'PUT 2.ckpt?partNumber delay:20000'
+  sed -i 's,</workload>,<checkpoint size="1M" every="1s" keep="2"/>&,' w.xml
+  start run --workload w.xml --warmup 0 --runtime 30 "$B"
+  await sh -c "curl -s http://127.0.0.1:$S3_PORT/_/state | grep -q '2.ckpt\"'"
+  kill -9 "$PID"
+  finish
+  inject s 'GET uploads 403:AccessDenied'
+  run -1 aiload clean "$B"
+  mentions "$output" s3:ListBucketMultipartUploads
+  bucket_holds 'all(.objects[]; .key | endswith(".dat") | not)'
+  inject s
+  aiload clean --json "$B" >cleaned
+  holds cleaned '.removed[0].bytes == 1048576'
+  is_empty
+}
+
+@test "threads: in a versioned bucket, old versions are removed while the point runs" {
+  serve
+  inject s 'set versioning' 'set quota 90000000'
+  aiload "${CHECKPOINTS[@]}" --runtime 20 -s saves "$B"
+  holds saves '.points[0] | .errors == 0 and .write_bytes > 90e6'
+  aiload clean "$B"
+  measure baseline --size 20M --streams 1 --warmup 0 --runtime 1.5 -s puts "$B"
+  holds puts 'all(.tests[]; .errors == 0) and ([.tests[].write_bytes] | max > 90e6)'
+  aiload clean "$B"
+  is_empty
+}
+
+@test "versions that cannot be listed, or whose set other tools deleted, are said to stay" {
+  serve
+  write_reads
+  inject s 'set versioning'
+  measure "${RUN[@]}" "$B"
+  inject s 'set versioning' 'GET versions 501'
+  mentions "$(aiload clean "$B" 2>&1)" '[versions-stay]'
+  inject s 'set versioning'
+  for key in $(state | jq -r '[.objects[].key] | unique[]'); do as_other delete "$key"; done
+  mentions "$(aiload clean "$B" 2>&1)" '[versions-stay]' 'other tools'
+}
+
 @test "in a versioned bucket, its own versions are removed, or it says what stays" {
   serve
   inject s 'set versioning' 'set page 5'
@@ -210,9 +266,10 @@ start_hearing() {
   measure "${RUN[@]}" s3://bench/try2
   bucket_holds '(.objects | map(select(.key | test("lease"))) | length) == 1'
   await sh -c "[ \$(grep -c '\"PUT\".*lease-[0-9]*-.*-$PID\"' s.log) -ge 2 ]"
-  # A stopped process keeps its claim, however old that is.
-  kill -STOP "$PID"
+  # A process of this host keeps its claim, however old that is.
   inject s 'set age 100'
+  refused in-use -- clean "$B"
+  kill -STOP "$PID"
   refused in-use -- clean "$B"
   inject s
   kill -9 "$PID"
@@ -229,6 +286,23 @@ start_hearing() {
   refused in-use 'another host' -- "${RUN[@]}" "$B"
   inject s 'set age 70'
   measure "${RUN[@]}" "$B"
+  aiload clean "$B"
+  is_empty
+}
+
+@test "threads: a run whose claim another host has taken over ends, and what it wrote since can be cleaned" {
+  serve
+  write_training w.xml 20000 4K
+  inject s 'PUT .dat delay:1000'
+  start "${RUN[@]}" "$B"
+  await grep -q 'PUT.*\.dat' s.log
+  inject s 'PUT .dat delay:1000' 'PUT lease 403'
+  for key in $(state | jq -r '.objects[].key | select(endswith(".dat") | not)'); do as_other delete "$key"; done
+  finish
+  [ "$status" = 1 ]
+  logged 'taken over'
+  inject s
+  sleep 1.5 # for the PUTs that it gave up on
   aiload clean "$B"
   is_empty
 }

@@ -238,9 +238,12 @@ pid_of_rank() {
   for rule in 'read job-1/ hang 0' 'statfs / hang 0'; do
     rm -rf log results
     inject f
-    start_ranks run "${SMALL[@]}" --runtime 2 --load "3 4 5" --client-timeout 5 -s r f
+    # The window must outlast both steps, or no read would be left to hang.
+    "$MPIEXEC" -n 3 "$BUILD/aiload-mpi" run "${SMALL[@]}" --runtime 100 --load 3 --client-timeout 5 -s r f >out 2>log 3>&- &
+    PID=$!
+    await logged "$MEASURING"
     inject f 'fsync job-1/ hang 0'
-    sleep 0.7
+    sleep 1.5
     inject f 'fsync job-1/ hang 0' "$rule"
     lost_client 1
   done

@@ -141,6 +141,6 @@ write_easy_workload() { write_workload easy.xml 1 50 '<op kind="stat" percent="1
 
 @test "a baseline runs every test, and gives a ceiling" {
   need_disk
-  aiload baseline --size 160M --warmup 0 --runtime 0.1 -s b m
+  aiload baseline --size 160M --warmup 0 --runtime 1 -s b m
   holds b '(.tests | length) == 10 and .ceiling.read_bytes_per_s > 0 and .ceiling.write_bytes_per_s > 0'
 }

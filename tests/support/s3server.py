@@ -103,7 +103,8 @@ def newest(key: str) -> Version | None:
     return versions[-1] if versions and versions[-1].data is not None else None
 
 
-def store(key: str, data: bytes | None, is_encrypted: bool = False) -> None:
+def store(key: str, data: bytes | None, is_encrypted: bool = False) -> dict[str, str]:
+    """Returns the headers that name the new version."""
     if data and len(data) > 1000 and setting("quota"):
         used = sum(len(each.data or b"") for versions in objects.values() for each in versions)
         if used + len(data) > int(setting("quota")):
@@ -115,6 +116,7 @@ def store(key: str, data: bytes | None, is_encrypted: bool = False) -> None:
         objects.pop(key, None)
     else:
         objects[key] = [version]
+    return {"x-amz-version-id": str(version.number)} if setting("versioning") else {}
 
 
 def remove_version(key: str, number: str) -> None:
@@ -197,7 +199,8 @@ class Handler(BaseHTTPRequestHandler):
         return [key for key in keys if key.startswith(prefix)]
 
     def listing(self, root: str, entries: list[tuple[str, str]], parameter: str, tag: str) -> Reply:
-        page, after = one_page(entries, bytes.fromhex(self.query.get(parameter, "")).decode())
+        token = "" if self.fault == "ignore-token" else self.query.get(parameter, "")
+        page, after = one_page(entries, bytes.fromhex(token).decode())
         marks = tags(EncodingType="url", IsTruncated=str(bool(after)).lower())
         return Reply(body=document(root, marks + tags(**{tag: after.encode().hex()}) + page))
 
@@ -275,9 +278,10 @@ class Handler(BaseHTTPRequestHandler):
                 raise Refusal(400, "InvalidPart")
         if any(len(part) < 5 << 20 for part in parts[:-1]):
             raise Refusal(400, "EntityTooSmall")
-        store(upload.key, b"".join(parts), upload.is_encrypted)
+        headers = store(upload.key, b"".join(parts), upload.is_encrypted)
         del uploads[self.query["uploadId"]]
-        return Reply(body=b"  \n" + document("CompleteMultipartUploadResult", tags(Key=upload.key)))
+        result = document("CompleteMultipartUploadResult", tags(Key=upload.key))
+        return Reply(200, b"  \n" + result, headers)
 
     def on_upload(self) -> Reply:
         upload = uploads.get(self.query["uploadId"])
@@ -312,15 +316,14 @@ class Handler(BaseHTTPRequestHandler):
             return self.on_upload()
         if self.command in ("GET", "HEAD"):
             return self.read()
+        if "versionId" in self.query:
+            remove_version(self.key, self.query["versionId"])
+            return Reply(204, headers={"x-amz-version-id": self.query["versionId"]})
         if self.command == "DELETE":
-            store(self.key, None)
-            return Reply(204)
+            return Reply(204, headers=store(self.key, None))
         headers = {ENCRYPTION: "AES256"} if self.encrypts() else {}
-        if setting("versioning"):
-            headers["x-amz-version-id"] = "1"
         if self.command == "PUT":
-            store(self.key, self.body, self.encrypts())
-            return Reply(headers=headers)
+            return Reply(headers=headers | store(self.key, self.body, self.encrypts()))
         name = f"id/{next(numbers)}+="
         uploads[name] = Upload(self.key, self.encrypts())
         return Reply(200, document("InitiateMultipartUploadResult", tags(UploadId=name)), headers)

@@ -119,6 +119,7 @@ static bool poll_cycle(const struct load *load)
         cycles->making_share = outcome.making_share;
     } else if (cycles->pass == PASS_RESTORE) {
         cycles->restore_s = outcome.seconds;
+        cycles->making_share = fmax(cycles->making_share, outcome.making_share);
     }
     /* Verifying reads the file again, which would count as a read from the cache. */
     checkpointer_count_ops(cycles->checkpointer, cycles->is_counting && cycles->pass != PASS_RESTORE
@@ -140,6 +141,7 @@ static bool work(struct load *load, bool is_measured)
         return false;
     if (is_measured && !cycles->is_counting) {
         cycles->is_counting = true;
+        load->tally->requests = (struct requests){0}; /* those of the trials */
         cycles->cycle_began_ns = load->setup->clock->now_ns();
         checkpointer_count_ops(cycles->checkpointer, load->tally);
     }

@@ -1,5 +1,6 @@
 /* A shard as an object: it is uploaded in parts, and read back in ranges. An upload appears whole
  * or not at all, so it needs no other name, and no cache on this host holds it. */
+#include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include "engine/kinds/checkpoint/shard.h"
 
@@ -19,6 +20,9 @@ static void on_request(struct exchange *exchange, const struct request_report *r
                    report->completed_ns - report->issued_ns);
     HOLD(&shard->all->lock);
     requests_add(&shard->all->requests, &report->counted);
+    if (report->first_byte_ns && shard->all->tally)
+        histogram_record(&shard->all->tally->first_bytes,
+                         report->first_byte_ns - report->issued_ns);
 }
 
 static void on_end(struct exchange *exchange, const struct error *failure)
@@ -65,6 +69,8 @@ static void make_pass(struct shard *shard)
     if (shard_outdated(shard))
         perform(shard, IO_UNLINK, shard_outdated(shard));
     shard->done_ns = shard_now_ns(shard);
+    /* The thread is new, and does all the work on the data of its parts. */
+    shard->making_ns = (uint64_t)clock_thread_cpu_ns();
 }
 
 /* The connections then last from pass to pass. */

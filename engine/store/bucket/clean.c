@@ -60,10 +60,13 @@ static bool remove_set(struct place *place, const struct object_set *set,
 {
     AUTO_FREE char *prefix = xasprintf("%s/", set->name);
     struct removal files = {place->bucket, prefix, is_file_or_scratch, set, .observer = observer};
-    if (!removal_of_scratch(set, ALL_JOBS, observer, error))
+    /* Keys that may not abort uploads are no reason to leave the files, but the notes must stay. */
+    if (!removal_abort_noted_uploads(set, observer, error)) {
+        files.is_ours = is_file;
+        removal_run(&files, IGNORED);
         return false;
-    /* The notes have led to every upload, unless someone removed them. Keys that may not list
-     * uploads are no reason to leave the objects. */
+    }
+    /* The notes have led to every upload, unless someone removed them. */
     removal_abort_uploads(&files, IGNORED);
     if (!removal_run(&files, error))
         return false;
@@ -143,6 +146,27 @@ static void warn_of_versions(const struct place *place, struct strings *warnings
                      what.text, location);
 }
 
+/* Without its manifest, a set that other tools have deleted cannot be shown to be aiload's. */
+static void warn_of_hidden_sets(const struct bucket *bucket, struct strings *warnings)
+{
+    if (text_equal(bucket->facts.versioning, "off"))
+        return;
+    AUTO(listing) listing = listing_of(bucket, LIST_VERSIONS, "%s", "");
+    uint64_t count = 0;
+    double bytes = 0;
+    for (const struct listed *item; (item = listing_next(&listing, IGNORED));) {
+        AUTO_FREE char *set_name = keys_set_of(item->key);
+        count += set_name && !item->is_delete_marker;
+        bytes += set_name ? (double)item->size_bytes : 0;
+    }
+    if (count)
+        strings_addf(warnings,
+                     "%" PRIu64 " old versions (%s) stay under %s/" DATA_ROOT_NAME
+                     " and still cost money, because other tools deleted their data set; remove "
+                     "them with those tools, or set a lifecycle rule [versions-stay]",
+                     count, format_size(bytes).text, bucket->location);
+}
+
 bool bucket_clean(const struct clean_order *order, struct clean_outcome *outcome,
                   struct error *error)
 {
@@ -161,5 +185,8 @@ bool bucket_clean(const struct clean_order *order, struct clean_outcome *outcome
                                    place->bucket->location);
         warn_of_versions(place, &outcome->warnings);
     }
+    if (!order->only_set && !outcome->left.count && !outcome->warnings.count)
+        EACH(place, places)
+            warn_of_hidden_sets(place->bucket, &outcome->warnings);
     return true;
 }

@@ -166,6 +166,7 @@ static bool check_keys(const struct request *request, const char *said, struct e
 {
     const struct reply *reply = &request->reply;
     const char *url = request->endpoint->url;
+    const char *query = text_or(request->query, "");
     /* Garage says AccessDenied for all of them, and the cause only in words. */
     const char *words = text_equal(reply->code, "AccessDenied") ? text_or(reply->message, "") : "";
     if (text_equal(reply->code, "InvalidAccessKeyId") || strcasestr(words, "no such key"))
@@ -186,6 +187,12 @@ static bool check_keys(const struct request *request, const char *said, struct e
             "%s says that the session token has expired or is not valid; get new keys and "
             "a new AWS_SESSION_TOKEN",
             url);
+    if (reply->status == 403 && request->kind != REQUEST_PUT &&
+        (strstr(query, "uploads=") || strstr(query, "uploadId=")))
+        return refuse(error, "access-denied",
+                      "%s would not list or abort an unfinished upload (%s); the keys need "
+                      "s3:ListBucketMultipartUploads and s3:AbortMultipartUpload",
+                      url, said);
     if (reply->status == 403 || reply->status == 401)
         return refuse(
             error, "access-denied",

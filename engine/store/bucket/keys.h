@@ -9,6 +9,7 @@
 #pragma once
 
 #include "engine/store/bucket/request.h"
+#include "engine/store/bucket/versions.h"
 #include "engine/store/manifest.h"
 
 #define LEASE_PREFIX ".lease-"
@@ -23,7 +24,9 @@ struct object_set {
     char *name;
     struct manifest manifest;
     struct lease *lease; /* NULL unless it is open */
-    bool is_untidy;      /* Its scratch files could not be removed. */
+    char *manifest_text; /* likewise */
+    struct versions versions;
+    bool is_untidy; /* Its scratch files could not be removed. */
 };
 
 /* Encrypted objects read at another speed, so they are a set of their own. */

@@ -26,7 +26,8 @@ struct lease {
     struct label key;
     struct client *client; /* its thread's */
     pthread_t thread;
-    atomic_bool ends;
+    atomic_bool ends, is_lost;
+    time_t renewed; /* when the last renewal that succeeded was sent */
 };
 
 static struct label key_of(struct holder holder)
@@ -65,6 +66,20 @@ static struct request renewal_of(const struct lease *lease)
     return request;
 }
 
+/* Whoever finds a lease lapsed removes it, so after a missed renewal its object tells. Returns
+ * false if the lease is lost, or the server does not say. The wall clock counts a suspended host's
+ * time too. */
+static bool is_still_held(struct lease *lease)
+{
+    if (lease->is_lost || difftime(time(NULL), lease->renewed) < 1.5 * seconds_of(RENEW_EVERY_NS))
+        return !lease->is_lost;
+    AUTO(request) request = request_of(lease->bucket, REQUEST_HEAD, "%s", lease->key.text);
+    request.is_uncounted = true;
+    const bool is_there = client_perform(lease->client, &request);
+    lease->is_lost = request.reply.status == 404;
+    return is_there;
+}
+
 /* A renewal that fails is left to the next. One that is under way is waited for, or it could land
  * after the lease has been removed. */
 static void *keep_renewing(void *argument)
@@ -76,14 +91,16 @@ static void *keep_renewing(void *argument)
         if (clock_now_ns() < due_ns)
             continue;
         AUTO(request) renewal = renewal_of(lease);
-        client_perform(lease->client, &renewal);
+        const time_t now = time(NULL);
+        if (is_still_held(lease) && client_perform(lease->client, &renewal))
+            lease->renewed = now;
         due_ns = clock_now_ns() + RENEW_EVERY_NS;
     }
     return NULL;
 }
 
-/* On this machine a process can be asked for, so a killed one need not be waited out, and a stopped
- * one keeps its lease. */
+/* On this machine a process can be asked for, so a killed one need not be waited out, and one that
+ * is alive keeps its lease. Another program may have got a killed one's number. */
 static bool has_lapsed(struct holder other, struct holder own, double age_s)
 {
     if (other.machine != own.machine)
@@ -92,7 +109,8 @@ static bool has_lapsed(struct holder other, struct holder own, double age_s)
     if (other.pid == own.pid || (kill(other.pid, 0) < 0 && errno == ESRCH) ||
         strstr(text_or(status, ""), "State:\tZ"))
         return true;
-    return age_s > LAPSE_SECONDS && !strstr(text_or(status, ""), "State:\tT");
+    return age_s > LAPSE_SECONDS && !strstr(text_or(status, ""), "State:\tT") &&
+           !text_starts_with(status, "Name:\taiload");
 }
 
 static bool check_alone(const struct lease *lease, struct holder own, struct error *error)
@@ -155,7 +173,7 @@ static bool write_first(struct bucket *bucket, const struct lease *lease, bool *
     if (!is_good)
         return diagnose(&request, error);
     if (!bucket->facts.versioning) /* The keys may not ask for it. */
-        bucket->facts.versioning = xstrdup(request.reply.has_version ? "enabled" : "off");
+        bucket->facts.versioning = xstrdup(request.reply.version ? "enabled" : "off");
     const char *unasked = request.reply.is_encrypted ? "bucket default" : "none";
     if (!bucket->facts.encryption)
         bucket->facts.encryption = xstrdup(bucket->encrypts ? "requested" : unasked);
@@ -177,7 +195,7 @@ struct lease *lease_take(struct bucket *bucket, uint32_t team, struct error *err
 {
     const struct holder own = {team, this_machine(), getpid()};
     struct lease *lease = xcalloc(1, sizeof *lease);
-    *lease = (struct lease){.bucket = bucket, .key = key_of(own)};
+    *lease = (struct lease){.bucket = bucket, .key = key_of(own), .renewed = time(NULL)};
     bool is_written = false;
     if (write_first(bucket, lease, &is_written, error) && check_one_store(lease, error) &&
         check_alone(lease, own, error) && start_renewing(lease, error))
@@ -191,14 +209,21 @@ struct lease *lease_take(struct bucket *bucket, uint32_t team, struct error *err
     return NULL;
 }
 
-void lease_give_up(struct lease *lease)
+bool lease_is_lost(const struct lease *lease)
+{
+    return lease && lease->is_lost;
+}
+
+bool lease_give_up(struct lease *lease)
 {
     if (!lease)
-        return;
+        return true;
     lease->ends = true;
     client_wake(lease->client);
     pthread_join(lease->thread, NULL);
+    const bool was_kept = is_still_held(lease) || !lease->is_lost;
     client_free(lease->client);
     removal_of_key(lease->bucket, lease->key.text, IGNORED);
     free(lease);
+    return was_kept;
 }

@@ -11,8 +11,10 @@ struct lease;
 /* Those with the same `team` number share the prefix; 0 shares it with nobody. Leases that killed
  * processes left are removed. */
 struct lease *lease_take(struct bucket *bucket, uint32_t team, struct error *error);
-/* It takes NULL too. */
-void lease_give_up(struct lease *lease);
+/* Whether another process has found it lapsed, and so may be using the prefix. Both of these take
+ * NULL too, and the second returns false if the lease was lost. */
+bool lease_is_lost(const struct lease *lease);
+bool lease_give_up(struct lease *lease);
 
 /* For a key below the bucket's root. */
 bool lease_is_key(const char *key);

@@ -76,8 +76,9 @@ enum manifest_state object_set_read_manifest(struct object_set *set, struct erro
 
 void object_set_free(struct object_set *set)
 {
-    lease_give_up(set->lease);
     manifest_free(&set->manifest);
+    versions_free(&set->versions);
+    free(set->manifest_text);
     free(set->name);
 }
 
@@ -142,6 +143,13 @@ static bool put_text(struct request request, char *text, struct error *error)
     return is_put;
 }
 
+static bool put_marker_and_manifest(const struct object_set *set, struct error *error)
+{
+    return put_text(request_of(set->bucket, REQUEST_PUT, DATA_ROOT_MARKER), xstrdup(""), error) &&
+           put_text(keys_request(set, REQUEST_PUT, MANIFEST_FILE), xstrdup(set->manifest_text),
+                    error);
+}
+
 bool object_set_open(struct dataset *set, const struct site *site, const struct workload *workload,
                      const struct path_choice *choice, uint32_t team, struct error *error)
 {
@@ -153,22 +161,24 @@ bool object_set_open(struct dataset *set, const struct site *site, const struct 
     objects->lease = lease_take(objects->bucket, team, error);
     if (!objects->lease || !check_manifest(set, workload, error))
         return false;
-    if (set->exists && has_marker)
-        return removal_of_scratch(objects, ALL_JOBS, NULL, error);
-    return put_text(request_of(objects->bucket, REQUEST_PUT, DATA_ROOT_MARKER), xstrdup(""),
-                    error) &&
-           put_text(keys_request(objects, REQUEST_PUT, MANIFEST_FILE), manifest_text(workload),
-                    error) &&
-           check_manifest(set, workload, error) &&
-           removal_of_scratch(objects, ALL_JOBS, NULL, error);
+    objects->manifest_text = manifest_text(workload);
+    if (!(set->exists && has_marker) &&
+        !(put_marker_and_manifest(objects, error) && check_manifest(set, workload, error)))
+        return false;
+    return removal_of_scratch(objects, ALL_JOBS, NULL, error);
 }
 
+/* A clean that took the prefix over has removed the manifest, without which no later one could
+ * remove what was written since. */
 void object_set_close(struct dataset *set)
 {
     if (!set->path)
         return;
-    object_set_free(set->handle);
-    free(set->handle);
+    struct object_set *objects = set->handle;
+    if (!lease_give_up(objects->lease) && objects->manifest_text)
+        put_marker_and_manifest(objects, IGNORED);
+    object_set_free(objects);
+    free(objects);
     free(set->path);
     *set = (struct dataset){0};
 }
@@ -241,7 +251,10 @@ bool object_set_list_all(const char *location, const struct store_options *optio
         return false;
     EACH(name, names) {
         AUTO(object_set) set = {.bucket = bucket, .name = xstrdup(*name)};
-        if (object_set_read_manifest(&set, IGNORED) != MANIFEST_GOOD)
+        const enum manifest_state state = object_set_read_manifest(&set, error);
+        if (state == MANIFEST_CLOSED)
+            return false;
+        if (state != MANIFEST_GOOD)
             continue;
         struct holdings holdings = {0};
         AUTO(counts) jobs = jobs_of(&set);

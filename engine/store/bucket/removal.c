@@ -159,7 +159,7 @@ bool removal_run(struct removal *removal, struct error *error)
     /* Keys that may not delete versions can still hide the objects. */
     if (make_passes(removal, LIST_OBJECTS, error).has_failed)
         return false;
-    removal->may_keep_versions = status == 403;
+    removal->may_keep_versions = status != 200;
     return status != 200 || count_staying(removal, error);
 }
 
@@ -209,22 +209,36 @@ static bool abort_noted_upload(const struct object_set *set, const char *note, s
         &(struct removal){set->bucket, upload.key, is_that_key, .context = upload.key}, error);
 }
 
+static bool abort_noted_uploads(const struct removal *scratch, const struct object_set *set,
+                                bool *has_any, struct error *error)
+{
+    AUTO(listing) listing = listing_of(set->bucket, LIST_OBJECTS, "%s", scratch->prefix);
+    uint64_t speaks_ns = clock_now_ns() + NS_PER_S;
+    for (const struct listed *item; (item = listing_next(&listing, error)); *has_any = true) {
+        show_progress(scratch, &speaks_ns);
+        if (!abort_noted_upload(set, item->key, error))
+            return false;
+    }
+    return !listing.has_failed;
+}
+
+bool removal_abort_noted_uploads(const struct object_set *set, const struct observer *observer,
+                                 struct error *error)
+{
+    AUTO_FREE char *prefix = xasprintf("%s/" SCRATCH_FOLDER, set->name);
+    const struct removal scratch = {set->bucket, prefix, .observer = observer};
+    return abort_noted_uploads(&scratch, set, &(bool){false}, error);
+}
+
 bool removal_of_scratch(const struct object_set *set, uint32_t job, const struct observer *observer,
                         struct error *error)
 {
     AUTO_FREE char *prefix = job == ALL_JOBS ? xasprintf("%s/" SCRATCH_FOLDER, set->name)
                                              : xasprintf("%s/" SCRATCH_FOLDER "%s/", set->name,
                                                          layout_job_folder(job).text);
-    AUTO(listing) listing = listing_of(set->bucket, LIST_OBJECTS, "%s", prefix);
     struct removal removal = {set->bucket, prefix, is_scratch, set, .observer = observer};
-    uint64_t speaks_ns = clock_now_ns() + NS_PER_S;
     bool has_any = false;
-    for (const struct listed *item; (item = listing_next(&listing, error)); has_any = true) {
-        show_progress(&removal, &speaks_ns);
-        if (!abort_noted_upload(set, item->key, error))
-            return false;
-    }
-    if (listing.has_failed)
+    if (!abort_noted_uploads(&removal, set, &has_any, error))
         return false;
     if (!has_any && text_equal(set->bucket->facts.versioning, "off"))
         return true;

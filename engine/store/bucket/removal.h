@@ -24,6 +24,9 @@ bool removal_of_key(const struct bucket *bucket, const char *key, struct error *
 
 /* Aborts the unfinished uploads under the prefix that `is_ours` accepts. */
 bool removal_abort_uploads(const struct removal *removal, struct error *error);
+/* Aborts those that the set's notes name. */
+bool removal_abort_noted_uploads(const struct object_set *set, const struct observer *observer,
+                                 struct error *error);
 #define ALL_JOBS UINT32_MAX
 /* Removes what points and populating leave of a job: the scratch files, and the uploads that notes
  * name. The observer may be NULL. */

@@ -75,5 +75,6 @@ void reply_free(struct reply *reply)
     free(reply->etag);
     free(reply->region);
     free(reply->server);
+    free(reply->version);
     *reply = (struct reply){0};
 }

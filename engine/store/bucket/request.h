@@ -27,9 +27,9 @@ struct reply {
     uint64_t fault_bytes; /* the size that the object has, or the offset of the wrong block */
     struct bytes body;    /* unless it is test data */
     char *code, *message; /* of an <Error>; the second is also libcurl's own account */
-    char *etag, *region, *server;
+    char *etag, *region, *server, *version;
     time_t date; /* 0 if the server gave none */
-    bool is_encrypted, has_version;
+    bool is_encrypted;
     long port; /* to which the connection went */
 };
 

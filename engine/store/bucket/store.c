@@ -5,6 +5,7 @@
 #include "engine/store/bucket/client.h"
 #include "engine/store/bucket/contact.h"
 #include "engine/store/bucket/estimate.h"
+#include "engine/store/bucket/lease.h"
 #include "engine/store/bucket/object_set.h"
 #include "engine/store/bucket/populate.h"
 #include "engine/store/bucket/removal.h"
@@ -83,7 +84,9 @@ static bool prepare_scratch(const struct dataset *set, const struct workload *wo
 
 static void clear_scratch(const struct dataset *set, uint32_t job, const struct observer *observer)
 {
-    removal_tidy(set->handle, job, observer);
+    struct object_set *objects = set->handle;
+    if (!lease_is_lost(objects->lease)) /* They may be another run's by now. */
+        removal_tidy(objects, job, observer);
 }
 
 /* They matter only beside the free space. */

@@ -2,9 +2,11 @@
 
 #include <sys/queue.h>
 
+#include "engine/io/clock.h"
 #include "engine/store/bucket/client.h"
 #include "engine/store/bucket/diagnosis.h"
 #include "engine/store/bucket/keys.h"
+#include "engine/store/bucket/lease.h"
 #include "engine/store/bucket/listing.h"
 #include "engine/store/bucket/wire.h"
 #include "engine/store/store.h"
@@ -13,6 +15,8 @@
 #define MAX_PARTS 10000 /* the protocol's limit */
 /* For TLS, beside libcurl's two buffers. */
 #define CONNECTION_BYTES (128 * KIB)
+/* How long closing waits for the uploads that are being started. */
+#define CLOSING_NS (3 * NS_PER_S)
 
 struct task;
 /* What follows a request that has succeeded. If it sends no other, the task is over. */
@@ -26,8 +30,8 @@ struct step {
 };
 
 struct task {
-    struct exchange *exchange;
-    const struct object_set *set;
+    struct exchange *exchange; /* NULL if nobody waits for it */
+    struct object_set *set;
     struct context *context;
     LIST_ENTRY(task) link;
     LIST_HEAD(, step) steps; /* under way */
@@ -36,6 +40,7 @@ struct task {
     uint64_t part_bytes, begun_bytes;
     uint32_t parts_under_way;
     uint64_t entries; /* that a listing has found */
+    char *token;      /* of its last page */
     char *upload_id;
     struct strings etags; /* by part */
     bool may_have_twin;   /* The start of its upload was sent more than once. */
@@ -72,6 +77,7 @@ static void task_free(struct task *task)
         step_free(step);
     }
     free(task->failure);
+    free(task->token);
     free(task->upload_id);
     strings_free(&task->etags);
     free(task);
@@ -85,22 +91,57 @@ static bool may_be_completed(const struct request *request)
            text_equal(request->reply.code, "NoSuchUpload");
 }
 
+static void send_request(struct task *task, struct request request, sequel_function *sequel);
+
+/* That is no part of the op, and what fails here is removed when the point ends. */
+static void remove_old_version(const struct task *task, const struct request *ended)
+{
+    const bool deletes = ended->kind == REQUEST_DELETE;
+    if (!ended->reply.version || !(deletes || ended->kind == REQUEST_PUT) ||
+        !keys_is_scratch(task->set, ended->key))
+        return;
+    AUTO_FREE char *version =
+        versions_replace(&task->set->versions, ended->key, deletes ? NULL : ended->reply.version);
+    if (!version)
+        return;
+    struct task *removal = xcalloc(1, sizeof *removal);
+    *removal = (struct task){.set = task->set, .context = task->context};
+    LIST_INSERT_HEAD(&task->context->tasks, removal, link);
+    struct request request = request_of(task->set->bucket, REQUEST_DELETE, "%s", ended->key);
+    request_add_parameter(&request, "versionId", version);
+    send_request(removal, request, NULL);
+}
+
+static void follow_request(struct task *task, const struct step *step)
+{
+    const struct request *request = &step->request;
+    task->exchange->on_request(task->exchange, &request->report);
+    if (request_succeeded(request))
+        remove_old_version(task, request);
+    if (lease_is_lost(task->set->lease))
+        fail(failure_of(task, IGNORED),
+             "another aiload has taken over the prefix, since this one could not renew its claim "
+             "for a minute; run this again once the other has ended");
+    else if (!request_succeeded(request) && !may_be_completed(request))
+        diagnose(request, failure_of(task, IGNORED));
+    else if (step->sequel && !task->failure)
+        step->sequel(task, request);
+}
+
 static void on_request_end(struct request *request)
 {
     struct step *step = request->owner;
     struct task *task = step->task;
     struct exchange *exchange = task->exchange;
     LIST_REMOVE(step, link);
-    exchange->on_request(exchange, &request->report);
-    if (!request_succeeded(request) && !may_be_completed(request))
-        diagnose(request, failure_of(task, IGNORED));
-    else if (step->sequel && !task->failure)
-        step->sequel(task, request);
+    if (exchange)
+        follow_request(task, step);
     step_free(step);
     if (!LIST_EMPTY(&task->steps))
         return;
     LIST_REMOVE(task, link);
-    exchange->on_end(exchange, task->failure);
+    if (exchange)
+        exchange->on_end(exchange, task->failure);
     task_free(task);
 }
 
@@ -152,21 +193,22 @@ static void list_on(struct task *task, const struct request *ended)
 {
     const struct exchange *exchange = task->exchange;
     const struct bucket *bucket = task->set->bucket;
-    AUTO_FREE char *token = NULL;
     if (ended) {
+        AUTO_FREE char *last_token = task->token;
         for (const char *at = text_or(ended->reply.body.data, ""); (at = strstr(at, "<Key>")); at++)
             task->entries++;
-        if (!listing_read_token(&ended->reply, &token))
-            fail(failure_of(task, IGNORED), "the server's listing is malformed");
-        else if (!token && task->entries < exchange->entries)
+        if (!listing_read_token(&ended->reply, &task->token) ||
+            (task->token && text_equal(task->token, last_token)))
+            fail(failure_of(task, IGNORED), "the server's listing is malformed, or never ends");
+        else if (!task->token && task->entries < exchange->entries)
             fail(failure_of(task, IGNORED),
                  "the server listed %" PRIu64 " of its %" PRIu64 " objects", task->entries,
                  exchange->entries);
-        if (!token)
+        if (!task->token || task->failure)
             return;
     }
     AUTO_FREE char *prefix = xasprintf("%s%s/", bucket->root, request_for(task, REQUEST_LIST).key);
-    send_request(task, listing_request(bucket, prefix, true, token), list_on);
+    send_request(task, listing_request(bucket, prefix, true, task->token), list_on);
 }
 
 /* An upload goes through the next six functions from the last to the first. */
@@ -292,9 +334,26 @@ static void *open_context(void)
     return context;
 }
 
+static bool is_starting_upload(const struct context *context)
+{
+    for (const struct task *task = LIST_FIRST(&context->tasks); task;
+         task = LIST_NEXT(task, link)) {
+        const struct step *step = LIST_FIRST(&task->steps);
+        if (step->request.posts && step->request.starts_object)
+            return true;
+    }
+    return false;
+}
+
+/* An upload that the server started only after the tidying up would stay for ever. */
 static void close_context(void *argument)
 {
     struct context *context = argument;
+    for (struct task *task = LIST_FIRST(&context->tasks); task; task = LIST_NEXT(task, link))
+        task->exchange = NULL;
+    const uint64_t deadline_ns = clock_now_ns() + CLOSING_NS;
+    while (is_starting_upload(context) && clock_now_ns() < deadline_ns)
+        client_attend(context->client, deadline_ns);
     client_free(context->client);
     for (struct task *task = LIST_FIRST(&context->tasks), *next; task; task = next) {
         next = LIST_NEXT(task, link);

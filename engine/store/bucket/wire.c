@@ -178,8 +178,8 @@ static void read_rare_header(struct reply *reply, const char *line, size_t size)
         reply->date = MAX(curl_getdate(date, NULL), 0);
     } else if (value_of(line, size, ENCRYPTION_HEADER)) {
         reply->is_encrypted = true;
-    } else if (value_of(line, size, "x-amz-version-id")) {
-        reply->has_version = true;
+    } else if ((value = value_of(line, size, "x-amz-version-id"))) {
+        keep_value(&reply->version, value);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Checkpoints: how long saving stalls the accelerators, and how long restoring takes. */
 #include "reports/kinds/checkpoint/cycles.h"
+#include "reports/measure/blame.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/warnings.h"
 #include "reports/sections/sections.h"
@@ -80,6 +81,12 @@ static bool was_slow_to_make(const struct point *point)
     return point->parts.checkpoint.making_share > MAKING_SHARE_LIMIT;
 }
 
+/* On a bucket, the parts flow while their data is made, so only a whole CPU holds them up. */
+static bool used_up_its_cpu(const struct point *point)
+{
+    return point->parts.checkpoint.making_share >= CPU_BOUND_SHARE;
+}
+
 static bool is_alone(const struct stored_workload *workload)
 {
     return workload->parts.checkpoint.repeats > 0;
@@ -87,9 +94,14 @@ static bool is_alone(const struct stored_workload *workload)
 
 static void warn(struct warning_list *warnings, const struct record *record)
 {
-    warn_where(warnings, record, was_slow_to_make, "checkpoint-cpu-bound",
-               "aiload spent over a quarter of a checkpoint's time generating its data, so the "
-               "storage could save faster than this.");
+    if (record_is_of_bucket(record))
+        warn_where(warnings, record, used_up_its_cpu, "checkpoint-cpu-bound",
+                   "each rank's thread used nearly a whole CPU on a checkpoint's data, so the "
+                   "bucket may be faster than this with more ranks.");
+    else
+        warn_where(warnings, record, was_slow_to_make, "checkpoint-cpu-bound",
+                   "aiload spent over a quarter of a checkpoint's time generating its data, so the "
+                   "storage could save faster than this.");
     cycles_warn(warnings, record);
 }
 
