@@ -7,7 +7,7 @@
 # make test-servers the main job on real S3 servers, MinIO and Garage; needs micromamba
 # make lint-quick   format, scripts, gcc's warnings as errors and the layout of the source
 # make lint         that, and clang's warnings and static analysis
-# make bench        aiload against fio, PyTorch and s5cmd; SECTIONS picks some (see tests/bench/run)
+# make bench        aiload against fio, PyTorch, s5cmd and safetensors; SECTIONS picks some (see tests/bench/run)
 # make fuzz         libFuzzer on the readers of users' files, for FUZZ_SECONDS
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))

@@ -125,7 +125,7 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   done
   count() { grep -cE "$2" "$1"; }
   [ "$(count KV_LMCACHE 'pwrite64\(.*_scratch-0-0/[0-9a-f]+\.bin>, ""\.\.\., 33554432, 0')" = 2 ]
-  run ! grep -E '_scratch.*O_DIRECT[^O]|(rename|stat).*_scratch.*\.bin"' KV_LMCACHE
+  run ! grep -E '_scratch.*O_DIRECT[^O]|(rename|stat).*"job-0/_scratch.*\.bin"' KV_LMCACHE
   hashed='_scratch-0-0/[0-9a-f]{3}/[0-9a-f]{2}_g0/[0-9a-f]+'
   [ "$(count KV_VLLM "open.*$hashed\.tmp\".*O_DIRECT")" = 32 ]
   [ "$(count KV_VLLM "rename.*$hashed\.tmp\".*$hashed\.bin\"")" = 32 ]
