@@ -80,7 +80,7 @@ struct load_options {
     char *model, *trace;
     uint64_t max_load_time_ns, kv_capacity_bytes, from_ns, trace_block_tokens;
     char *trace_time_unit;
-    bool is_for_search; /* which is no option */
+    bool is_for_search, is_for_slices; /* which are no options */
 };
 
 /* In place of a time: aiload chooses it as it goes. */

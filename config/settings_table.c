@@ -182,7 +182,8 @@ const struct setting setting_table[] = {
         "llama3-1t, or a size (default: as in the workload)",
         .topic = TOPIC_INFERENCE, .rc_key = "MODEL", .stored_as = "model"),
     OPTION("max-load-time", "TIME", TIME, run.load.max_load_time_ns, WORKLOADS,
-           "The time within which all servers must have loaded the model, for a point to be valid "
+           "The time within which all servers must have loaded the model on average, for a point "
+           "to be valid "
            "(default: 60 s in a search, and otherwise none)",
            .topic = TOPIC_INFERENCE, .rc_key = "MAX_LOAD_TIME", .stored_as = "max_load_time_s",
            .min = NS_PER_MS, .max = NS_PER_S * MAX_PHASE_SECONDS),

@@ -20,19 +20,22 @@ struct demands {
     bool writes;
     bool prefers_buffered; /* only the user may choose direct I/O for it, not --quick or a search */
     bool prefers_direct;   /* it is the default */
+    bool shares_no_ring;   /* Its own threads wait for each call. */
     const char *why_not_on_bucket; /* words that follow "it", if its ops do not show that */
 
     /* Of a window. Each is 0 where the load sets no such bound. */
-    uint64_t step_ns;       /* a shorter window can judge nothing */
-    uint64_t min_window_ns; /* the shortest that aiload would choose by itself */
-    uint64_t min_slice_ns;  /* in which every stream has an op */
-    bool stretches_window;  /* so that the ops of a point cannot be foreseen */
+    uint64_t step_ns;            /* a shorter window can judge nothing */
+    uint64_t min_window_ns;      /* the shortest that aiload would choose by itself */
+    uint64_t min_slice_ns;       /* in which every stream has an op */
+    uint64_t min_job_read_bytes; /* that each job reads in it, however long that takes */
+    bool stretches_window;       /* so that the ops of a point cannot be foreseen */
     /* A point is a piece of work, which ends when it is done. It warms up by itself, and fits
      * itself to --runtime and to the space. */
     bool is_a_task;
     bool has_no_highest_load; /* so that there is nothing to search for */
     /* The load is a rate, such as requests a minute, and there is one job whatever it is. */
     bool load_is_a_rate;
+    bool can_run_out; /* of requests, and the sooner the higher that rate is */
     /* Unless the user sizes its data set, that is as large as the time and the space allow. */
     bool sizes_its_set;
 

@@ -148,6 +148,7 @@ struct kv_caching {
     bool restores_in_turn, has_hashed_folders, looks_up, is_direct, renames;
     const struct request_trace *trace; /* NULL for made-up requests */
     uint64_t from_ns;
+    bool starts_empty;
 };
 
 static inline uint64_t kv_chunk_bytes(const struct kv_caching *cache)

@@ -20,9 +20,9 @@ struct point_setup {
     double lane_bytes;       /* of buffers, for each */
     struct job_sets sharing; /* every job whose files this client can reach, in order */
     struct footprints footprints;
-    uint64_t seed, walk; /* as for sequence_start and sequence_vary_walk */
-    uint32_t load;       /* the jobs of all clients */
-    uint64_t warmup_ns, max_warmup_ns, runtime_ns; /* for a kind to fit itself to */
+    uint64_t seed, walk;            /* as for sequence_start and sequence_vary_walk */
+    uint32_t load;                  /* the jobs of all clients */
+    uint64_t warmup_ns, runtime_ns; /* for a kind to fit itself to */
     bool verify, is_direct, is_probe, is_slice;
 };
 

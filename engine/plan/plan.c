@@ -323,8 +323,7 @@ void all_ranks_set_io(struct plan *plan, enum io_mode io)
     for (struct site *site = plan->sites; site < plan->sites + plan->site_count; site++) {
         site->io = io;
         const char *why_unshared = plan->store->choose_paths(site, choice);
-        /* A kind's own threads wait for each call, and so share no ring. */
-        if (plan->workload.components[0].only_counts) {
+        if (workload_demands(&plan->workload).shares_no_ring) {
             site->capabilities.shares_ring = false;
             why_unshared = NULL;
         }

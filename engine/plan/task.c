@@ -2,6 +2,7 @@
 
 #include "engine/cluster/cluster.h"
 #include "workloads/load_kind.h"
+#include "workloads/stored.h"
 
 /* Of a time limit. The rest is for starting and ending each point. */
 #define WORKING_SHARE 0.9
@@ -9,6 +10,8 @@
  * which storage that writes 150 MB/s manages in the rest. */
 #define WORKING_SHARE_WITH_SET 0.6
 #define SET_BYTES_PER_SECOND 50e6
+/* How often such storage can read that set in the working share. */
+#define PASSES_IN_TIME 1.8
 
 /* The jobs share the side files equally, so at some load one file system has the largest share. */
 static double room_for_side_files(const struct plan *plan, const struct site *site)
@@ -27,65 +30,81 @@ static double room_for_side_files(const struct plan *plan, const struct site *si
     return room_bytes;
 }
 
-/* The workload's largest set there is likely to be the one that is chosen again. If its space did
- * not count as free, each run would choose a smaller size than the last. */
-static double bytes_of_earlier_set(const struct plan *plan, const struct site *site)
+struct set_bounds {
+    uint32_t jobs;
+    uint64_t time_limit_ns, max_space_bytes;
+};
+
+/* For one job, where that has so much room. A power of two makes it likely that the next run finds
+ * its set there already. */
+static double bytes_within(const struct plan *plan, struct set_bounds bounds, double room_bytes)
 {
-    AUTO(set_listings) sets = {0};
-    plan->store->list_sets(site->path, &plan->options.store, &sets, IGNORED);
-    double bytes = 0;
-    EACH(set, sets)
-        if (text_equal(set->workload, plan->workload.name))
-            bytes = fmax(bytes, (double)set->holdings.bytes);
+    const uint64_t usual_bytes = workload_demands(&plan->workload).usual_space_bytes;
+    double bytes = room_bytes;
+    if (bounds.time_limit_ns)
+        bytes = fmin(bytes, SET_BYTES_PER_SECOND * seconds_of(bounds.time_limit_ns) / bounds.jobs);
+    if (isfinite(bytes) && (usual_bytes || bytes < (double)plan->workload.full_bytes))
+        bytes = exp2(floor(log2(fmax(bytes, 1))));
+    if (bounds.max_space_bytes)
+        bytes = fmin(bytes, (double)bounds.max_space_bytes / bounds.jobs);
+    if (usual_bytes && !(bounds.max_space_bytes && plan->options.types_a_limit))
+        bytes = fmin(bytes, (double)usual_bytes);
     return bytes;
 }
 
-static double room_for_a_job(const struct plan *plan, const struct site *site, uint32_t jobs,
-                             double share)
+static bool would_use(const struct plan *plan, double bytes, const struct set_listing *set)
+{
+    struct workload workload = plan->workload;
+    return workload_resize(&workload, (uint64_t)fmin(bytes, 0x1p62), IGNORED) &&
+           text_equal(layout_set_name(&workload).text, set->name);
+}
+
+/* The space of an earlier set counts as free if that very set is then chosen again. Otherwise each
+ * run would choose a smaller size than the last. */
+static double bytes_on_site(const struct plan *plan, const struct site *site,
+                            struct set_bounds bounds)
 {
     double jobs_here = 0;
-    for (uint32_t job = 0; job < jobs; job++) {
+    for (uint32_t job = 0; job < bounds.jobs; job++) {
         const struct site *holder = plan_site_holding(plan, job);
         jobs_here += holder && holder->filesystem_id == site->filesystem_id;
     }
-    return share * (plan_free_bytes(plan, site) + bytes_of_earlier_set(plan, site)) / jobs_here;
-}
-
-/* So that the next run is likely to find its set there already. */
-static double round_down_to_power_of_two(double bytes)
-{
-    return isfinite(bytes) ? exp2(floor(log2(fmax(bytes, 1)))) : INFINITY;
+    const double share = (bounds.max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE) / jobs_here;
+    const double free_bytes = plan_free_bytes(plan, site);
+    double bytes = bytes_within(plan, bounds, share * free_bytes);
+    AUTO(set_listings) sets = {0};
+    plan->store->list_sets(site->path, &plan->options.store, &sets, IGNORED);
+    EACH(set, sets) {
+        const double with_it =
+            bytes_within(plan, bounds, share * (free_bytes + (double)set->holdings.bytes));
+        if (with_it > bytes && would_use(plan, with_it, set))
+            bytes = with_it;
+    }
+    return bytes;
 }
 
 bool all_ranks_size_set(struct plan *plan, uint32_t top_load, uint64_t time_limit_ns,
                         uint64_t max_space_bytes, struct error *error)
 {
-    struct run_options *options = &plan->options;
     struct workload *workload = &plan->workload;
-    const struct demands demands = workload_demands(workload);
-    const uint32_t jobs = workload_jobs(workload, top_load);
-    const double share = max_space_bytes ? MAX_SPACE_SHARE : USUAL_SPACE_SHARE;
-    double bytes =
-        time_limit_ns ? SET_BYTES_PER_SECOND * seconds_of(time_limit_ns) / jobs : INFINITY;
+    const bool has_full_size = !workload_demands(workload).usual_space_bytes;
+    const struct set_bounds bounds = {workload_jobs(workload, top_load), time_limit_ns,
+                                      max_space_bytes};
+    double bytes = bytes_within(plan, bounds, INFINITY);
     for (size_t i = 0; i < plan->site_count; i++)
-        bytes = fmin(bytes, room_for_a_job(plan, &plan->sites[i], jobs, share));
+        bytes = fmin(bytes, bytes_on_site(plan, &plan->sites[i], bounds));
     bytes = all_ranks_min(bytes);
-    if (demands.usual_space_bytes || bytes < (double)workload->full_bytes)
-        bytes = round_down_to_power_of_two(bytes);
-    if (max_space_bytes)
-        bytes = fmin(bytes, (double)max_space_bytes / jobs);
-    if (demands.usual_space_bytes && !(max_space_bytes && options->types_a_limit))
-        bytes = fmin(bytes, (double)demands.usual_space_bytes);
-    if (!demands.usual_space_bytes && bytes >= (double)workload->full_bytes)
-        return true;
-    if (!demands.usual_space_bytes && bytes < (double)layout_min_bytes(workload))
+    const bool is_whole = has_full_size && bytes >= (double)workload->full_bytes;
+    if (has_full_size && !is_whole && bytes < (double)layout_min_bytes(workload))
         return refuse(error, "does-not-fit",
                       "%s needs at least %s for each job, but there is room for only %s; free some "
                       "space, raise --max-space, or lower --load",
                       workload->name, format_size((double)layout_min_bytes(workload)).text,
                       format_size(bytes).text);
-    options->dataset_per_job_bytes = (uint64_t)bytes;
-    const bool is_resized = workload_resize(workload, options->dataset_per_job_bytes, error);
+    /* A sweep sizes a set again, once it knows the room on its devices. */
+    plan->options.dataset_per_job_bytes = is_whole ? 0 : (uint64_t)bytes;
+    const bool is_resized =
+        workload_resize(workload, is_whole ? workload->full_bytes : (uint64_t)bytes, error);
     plan_choose_eviction(plan);
     return is_resized;
 }
@@ -110,19 +129,37 @@ static bool fit_side_files(struct plan *plan, struct error *error)
     return check_max_space(plan, side_files_bytes(workload_demands(&plan->workload).side), error);
 }
 
+/* Each point of a task reads its jobs' files at least once, so a long ladder needs a smaller set.
+ */
+static uint64_t time_to_size_by(const struct plan *plan)
+{
+    const struct loads loads = plan->options.loads;
+    double passes = 0;
+    EACH(load, loads)
+        passes += (double)*load / loads.items[loads.count - 1];
+    if (!workload_demands(&plan->workload).is_a_task || passes <= PASSES_IN_TIME)
+        return plan->options.time_limit_ns;
+    return (uint64_t)((double)plan->options.time_limit_ns * PASSES_IN_TIME / passes);
+}
+
 /* A search sizes the data set of a job by itself, since it does not know its load. */
 static bool fit_set(struct plan *plan, bool resumes, struct error *error)
 {
     const struct run_options *options = &plan->options;
     const struct workload *workload = &plan->workload;
     const uint32_t top = options->loads.items[options->loads.count - 1];
-    if (options->command == COMMAND_SEARCH || resumes)
+    if (options->command == COMMAND_SEARCH)
         return true;
-    if (options->dataset_origin == FROM_DEFAULT)
-        return all_ranks_size_set(plan, top, options->time_limit_ns, options->max_space_bytes,
+    const double needed_bytes =
+        (double)(layout_job_bytes(workload) + layout_scratch_bytes(workload)) *
+        workload_jobs(workload, top);
+    const bool quick_is_too_large = options->dataset_origin == FROM_QUICK &&
+                                    options->max_space_bytes &&
+                                    needed_bytes > (double)options->max_space_bytes;
+    if ((options->dataset_origin == FROM_DEFAULT || quick_is_too_large) && !resumes)
+        return all_ranks_size_set(plan, top, time_to_size_by(plan), options->max_space_bytes,
                                   error);
-    const uint64_t job_bytes = layout_job_bytes(workload) + layout_scratch_bytes(workload);
-    return check_max_space(plan, (double)job_bytes * workload_jobs(workload, top), error);
+    return check_max_space(plan, needed_bytes, error);
 }
 
 static void choose_load_and_times(struct plan *plan, struct demands demands)
@@ -145,9 +182,9 @@ static void choose_load_and_times(struct plan *plan, struct demands demands)
     if (options->warmup_origin == FROM_DEFAULT)
         options->warmup_ns = MIN(options->warmup_ns, point_ns / 5);
     const uint64_t left_ns = point_ns - MIN(point_ns, plan_warmup(plan).min_ns);
+    const bool fills_the_time = options->runtime_origin != FROM_OPTION && !demands.sizes_its_set;
     options->runtime_ns =
-        MAX(NS_PER_S,
-            options->runtime_origin == FROM_OPTION ? MIN(options->runtime_ns, left_ns) : left_ns);
+        MAX(NS_PER_S, fills_the_time ? left_ns : MIN(options->runtime_ns, left_ns));
 }
 
 /* At the highest load, a trace is over soonest. */
@@ -165,6 +202,26 @@ static bool check_has_window(const struct plan *plan, struct error *error)
                   format_duration(seconds_of(plan_warmup(plan).min_ns)).text);
 }
 
+/* A low rate needs long windows. Searches and sweeps check their own. */
+static bool check_time_limit(const struct plan *plan, struct error *error)
+{
+    const struct run_options *options = &plan->options;
+    if (!options->time_limit_ns || options->command == COMMAND_SEARCH ||
+        options->load.is_for_slices)
+        return true;
+    uint64_t needed_ns = 0;
+    EACH(load, options->loads)
+        needed_ns += options->warmup_ns +
+                     plan_runtime_at(plan, *load, options->warmup_ns, 0, plan_may_lengthen(plan));
+    if (needed_ns <= options->time_limit_ns)
+        return true;
+    return refuse(error, "time-limit-too-short",
+                  "--time-limit is %s, but at so low a load the points need %s to hold enough "
+                  "requests; raise it, or --load",
+                  format_duration(seconds_of(options->time_limit_ns)).text,
+                  format_duration(seconds_of(needed_ns)).text);
+}
+
 bool all_ranks_fit_task(struct plan *plan, bool resumes, struct error *error)
 {
     const struct demands demands = workload_demands(&plan->workload);
@@ -180,10 +237,16 @@ bool all_ranks_fit_task(struct plan *plan, bool resumes, struct error *error)
         return refuse(error, "conflicting-options",
                       "%s emulates one server with one cache; give it one folder, on one host",
                       plan->workload.name);
+    if (demands.load_is_a_rate && plan->options.warmup_ns == TIME_AUTO)
+        return refuse(error, "no-effect",
+                      "--warmup auto does not suit %s, whose requests differ too much for its "
+                      "latency to settle; give a time, or leave it out",
+                      plan->workload.name);
     if (!resumes || !demands.sizes_its_set)
         choose_load_and_times(plan, demands);
     if (demands.sizes_its_set)
-        return check_has_window(plan, error) && fit_set(plan, resumes, error);
+        return check_has_window(plan, error) && (resumes || check_time_limit(plan, error)) &&
+               fit_set(plan, resumes, error);
     return fit_side_files(plan, error);
 }
 

@@ -31,10 +31,13 @@ double ladder_seconds_left(const struct session *session)
     double seconds = 0;
     for (size_t left = MIN(ladder_points_left(session), options->loads.count); left; left--) {
         const uint32_t load = options->loads.items[options->loads.count - left];
-        seconds +=
-            seconds_of(warmup_ns + plan_runtime_at(plan, load, warmup_ns, options->runtime_ns,
-                                                   plan_may_lengthen(plan))) +
-            ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S));
+        const double read_bytes =
+            (double)workload_demands(&plan->workload).min_job_read_bytes * load;
+        const uint64_t runtime_ns =
+            plan_runtime_at(plan, load, warmup_ns, options->runtime_ns, plan_may_lengthen(plan));
+        seconds += seconds_of(warmup_ns) +
+                   fmax(seconds_of(runtime_ns), floor(read_bytes / ASSUMED_BYTES_PER_S)) +
+                   ceil(plan_side_seconds(plan, ASSUMED_BYTES_PER_S));
     }
     return seconds;
 }

@@ -63,7 +63,6 @@ static struct point_setup setup_of(const struct testbed *testbed, const struct p
                                 .walk = forecast.walk,
                                 .load = order->load,
                                 .warmup_ns = order->warmup_ns,
-                                .max_warmup_ns = order->max_warmup_ns,
                                 .runtime_ns = order->runtime_ns,
                                 .is_slice = order->slicing && !order->is_probe,
                                 .verify = plan->options.verify,

@@ -21,7 +21,7 @@ struct search {
     uint64_t started_ns;
     uint32_t populated_jobs;
     double written_bytes, writing_s;
-    double overrun_s; /* by which the last attempt's warm-up waited for a first batch */
+    double overrun_s; /* by which the last attempt waited for a first batch, or for its work */
 };
 
 static double point_seconds(const struct plan *plan, uint32_t load, uint64_t warmup_ns,
@@ -126,6 +126,9 @@ static void learn(struct search *search, const struct point *point)
             workload_jobs(&search->session->plan.workload, search->bisect.load));
     search->overrun_s =
         fmax(0, point->warmup_seconds - seconds_of(search->limits->probe_warmup_ns));
+    if (workload_demands(&search->session->plan.workload).min_job_read_bytes)
+        search->overrun_s =
+            fmax(0, point_wall_seconds(point) - seconds_of(search->limits->probe_runtime_ns));
     search->written_bytes += (double)point->populating.bytes;
     search->writing_s += point->populating.bytes ? point->populating.seconds : 0;
     bisect_learn(&search->bisect, point->valid, achieved(search, point));
@@ -183,10 +186,11 @@ static void conclude(struct search *search)
     const uint64_t elapsed_ns = clock_now_ns() - search->started_ns;
     search->facts.seconds = seconds_of(elapsed_ns);
     if (limit_ns && elapsed_ns > limit_ns)
-        record_caution(record, "over-time-limit",
-                       "The search took %s, more than its limit of %s, in order to confirm a load.",
-                       format_duration(seconds_of(elapsed_ns)).text,
-                       format_duration(seconds_of(limit_ns)).text);
+        record_caution(
+            record, "over-time-limit",
+            "The search took %s, more than its limit of %s, in order to reach an answer.",
+            format_duration(seconds_of(elapsed_ns)).text,
+            format_duration(seconds_of(limit_ns)).text);
     AUTO_FREE char *command = suggest_ladder(search);
     search->facts.ladder_command = command;
     record_put(record, "search", &search_facts_fields, &search->facts);

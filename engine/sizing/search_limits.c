@@ -20,6 +20,8 @@
 #define JOB_BYTES_PER_S 1e8
 /* A trace that is over sooner could pass on what its queues hold. */
 #define MIN_TRACE_WINDOW_NS (5 * NS_PER_S)
+/* Where even a probe that fails must read all of its files. */
+#define MAX_TASK_WEIGHT 4
 #define MAX_WEIGHT 16 /* so that there is room for eight of any accelerator */
 
 static uint64_t whole_seconds_ns(double seconds, double min, double max)
@@ -83,8 +85,9 @@ static double set_reserve_aside(struct plan *plan)
 static double bytes_for_a_job(const struct plan *plan, const struct search_bounds *bounds,
                               double room_bytes)
 {
-    const double weight =
-        fmax(1, workload_demands(&plan->workload).unpaced_bytes_per_s / JOB_BYTES_PER_S);
+    const struct demands demands = workload_demands(&plan->workload);
+    const double weight = fmax(1, demands.unpaced_bytes_per_s / JOB_BYTES_PER_S);
+    const double time_weight = demands.min_job_read_bytes ? fmin(weight, MAX_TASK_WEIGHT) : weight;
     const double jobs =
         bounds->max_load
             ? (double)bounds->max_load
@@ -92,9 +95,9 @@ static double bytes_for_a_job(const struct plan *plan, const struct search_bound
                   fmin(weight, MAX_WEIGHT);
     const double space_bytes =
         fmin(room_bytes, bounds->max_space_bytes ? (double)bounds->max_space_bytes : INFINITY) -
-        side_files_bytes(workload_demands(&plan->workload).side);
+        side_files_bytes(demands.side);
     const double bytes = all_ranks_min(
-        fmin(space_bytes / jobs, bounds->time_limit_ns ? weight * BYTES_PER_JOB_AND_SECOND *
+        fmin(space_bytes / jobs, bounds->time_limit_ns ? time_weight * BYTES_PER_JOB_AND_SECOND *
                                                              seconds_of(bounds->time_limit_ns)
                                                        : INFINITY));
     const double apt_bytes =
@@ -144,8 +147,9 @@ static enum limit obstacle_at(const struct plan *plan, const struct search_bound
 {
     if (load > (bounds->max_load ? bounds->max_load : MAX_JOBS))
         return LIMIT_MAX_LOAD;
-    if (workload_window_at(&plan->workload, load, plan->options.warmup_ns).max_ns <
-        MIN_TRACE_WINDOW_NS)
+    if (workload_demands(&plan->workload).can_run_out &&
+        workload_window_at(&plan->workload, load, plan->options.warmup_ns).max_ns <
+            MIN_TRACE_WINDOW_NS)
         return LIMIT_TRACE_END;
     if (bounds->max_space_bytes &&
         space_for(&plan->workload, load) > (double)bounds->max_space_bytes)
@@ -180,6 +184,19 @@ void search_limits_find_cap(struct search_limits *limits, const struct plan *pla
     limits->capped_by = (enum limit)all_ranks_min(obstacle ? obstacle : LIMIT_CAPACITY);
 }
 
+/* Where the load is a rate, a low one needs long windows. */
+static double seconds_of_first_answer(const struct search_limits *limits, const struct plan *plan)
+{
+    const struct run_options *options = &plan->options;
+    const uint32_t load =
+        MAX(1u, MIN(limits->cap, workload_demands(&plan->workload).first_probe_load));
+    return seconds_of(
+        limits->probe_warmup_ns +
+        plan_runtime_at(plan, load, limits->probe_warmup_ns, limits->probe_runtime_ns, true) +
+        options->warmup_ns +
+        plan_runtime_at(plan, load, options->warmup_ns, options->runtime_ns, true));
+}
+
 bool search_limits_fit(struct search_limits *limits, struct plan *plan,
                        const struct search_bounds *bounds, struct error *error)
 {
@@ -201,8 +218,14 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
                           (2 * floor(log2(limits->cap)) + 3) *
                               seconds_of(limits->probe_warmup_ns + limits->probe_runtime_ns) +
                           seconds_of(plan->options.warmup_ns + plan->options.runtime_ns);
-    if (bounds->time_limit_ns)
-        limits->max_seconds = fmin(limits->max_seconds, seconds_of(bounds->time_limit_ns));
+    const double least_s = seconds_of_first_answer(limits, plan);
+    const double limit_s = bounds->time_limit_ns ? seconds_of(bounds->time_limit_ns) : INFINITY;
+    limits->max_seconds = fmin(fmax(limits->max_seconds, least_s), limit_s);
+    if (least_s > limit_s)
+        return refuse(error, "time-limit-too-short",
+                      "--time-limit is %s, but at so low a load one probe and the confirming point "
+                      "take %s; raise it, or --max-load",
+                      format_duration(limit_s).text, format_duration(least_s).text);
     return true;
 }
 

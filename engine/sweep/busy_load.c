@@ -48,6 +48,23 @@ static bool has_time_for(const struct prober *prober, uint32_t load)
     return sweep_seconds_left(prober->sweep) - needed_s >= (1 - PROBING_SHARE) * limit_s;
 }
 
+/* The lower a rate is, the longer its probe and its slices take. */
+static bool check_can_compare_at(const struct prober *prober, uint32_t load, struct error *error)
+{
+    const struct plan *plan = &prober->session->plan;
+    const double window_s =
+        seconds_of(workload_window_at(&plan->workload, load, plan->options.warmup_ns).min_ns);
+    const double needed_s =
+        window_s * (1 + (double)prober->sweep->matrix.variants.count / BUSY_SHARE);
+    if (needed_s <= fmax(0, sweep_seconds_left(prober->sweep)))
+        return true;
+    return refuse(
+        error, "time-limit-too-short",
+        "no load above %s has held, and comparing at so low a load would take another %s; "
+        "raise --time-limit",
+        load_text(load, plan->workload.metric).text, format_duration(ceil(needed_s)).text);
+}
+
 /* `cause` gets LIMIT_NONE if the load held. */
 static bool probe(struct prober *prober, uint32_t load, enum limit *cause, struct error *error)
 {
@@ -93,7 +110,8 @@ static bool find_what_it_carries(struct prober *prober, struct error *error)
             return true;
         }
         enum limit cause = LIMIT_NONE;
-        if (!probe(prober, load, &cause, error))
+        if ((!prober->held && !check_can_compare_at(prober, load, error)) ||
+            !probe(prober, load, &cause, error))
             return false;
         /* One hiccup at a low load would make the whole comparison idle. */
         if (cause && !prober->failed && !probe(prober, load, &cause, error))
@@ -183,6 +201,10 @@ bool busy_load_choose(struct sweep *sweep, struct error *error)
             return false;
         if (failure.status == STATUS_SIGNAL)
             return fail_interrupted(error);
+        if (!is_chosen && text_equal(failure.code, "time-limit-too-short")) {
+            *error = failure;
+            return false;
+        }
         if (!is_chosen && variant + 2 >= variants.items + variants.count)
             return fail(error, "%s: %s", variant->label, failure.message);
         /* The probes have aged its file system, which would be unfair to it or to the others. */

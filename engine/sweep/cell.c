@@ -30,6 +30,7 @@ bool cell_plan(struct cell *cell, const struct sweep *sweep, const struct varian
         settings->run.io = variant->io;
         settings_pin(settings, SETTING(run.io));
     }
+    settings->run.load.is_for_slices = sweep->takes_slices;
     if (sweep->takes_slices)
         settings->run.monitor.script = NULL;
 

@@ -1,6 +1,7 @@
 #include "reports/history/history.h"
 
 #include "reports/compare/compare_sweep.h"
+#include "reports/measure/blame.h"
 #include "reports/record/loader.h"
 
 static DEFINE_FIELDS(
@@ -72,6 +73,9 @@ static struct history_entry *add_entry(const struct search *search, const char *
     entry->is_a_task = record_is_of_task(record);
     if (entry->is_a_task) {
         entry->score = entry->overall_response_time_ms = NAN;
+        /* A point that took too long has its answer all the same. */
+        if (!top && record->points.count && !point_met_errors(record->points.items))
+            top = record->points.items;
         entry->scored = top ? record->lead->progress(top) : label_of("no answer");
     }
     for (enum figure_kind kind = 0; top && kind < MAX_FIGURES; kind++)

@@ -107,7 +107,7 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   write_cache w.xml 16K
   write_trace t.jsonl 4000
   measure run --workload w.xml --trace t.jsonl --from 10 --load 200 --verify -s r m
-  cache r '[.requests, .chunks_read, .chunks_written, .chunks_borrowed] == [2, 3, 2, 3] and .requests_per_minute == 37.5'
+  cache r '[.requests, .chunks_read, .chunks_written, .chunks_borrowed] == [2, 3, 2, 3] and .requests_per_minute == 30 and [.played_from_s, .played_to_s] == [10, 18]'
   holds r '.points[0] | .seconds == 4 and .errors == 0'
   refused bad-value --from -- run --workload w.xml --trace t.jsonl --from 17 m
   refused window-too-short --warmup -- run --workload w.xml --trace t.jsonl --warmup 20 m
@@ -116,11 +116,11 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
 
 @test "the built-in caches make the calls of their programs, and neither syncs" {
   need_strace
-  need_disk
+  mount_image x 700M mkfs.ext4 -q
   { request 0 512 1 && request 3000 512 1; } >t.jsonl
   for workload in KV_LMCACHE KV_VLLM; do
-    measure run --workload $workload --trace t.jsonl --max-space 256M --load 1000 m
-    strace -f -qq -e signal=none -y -s 0 -o $workload "$AILOAD" run --workload $workload --trace t.jsonl --max-space 256M m || [ $? = 3 ]
+    measure run --workload $workload --trace t.jsonl --max-space 256M --load 1000 x
+    strace -f -qq -e signal=none -y -s 0 -o $workload "$AILOAD" run --workload $workload --trace t.jsonl --max-space 256M x || [ $? = 3 ]
     run ! grep -E 'f(data)?sync\(.*_scratch' $workload
   done
   count() { grep -cE "$2" "$1"; }
@@ -181,13 +181,74 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   holds r '.score | .load == 175 and .at_least and .stopped_by == "trace-end"'
 }
 
+# A quiet stretch in which one prompt comes again and again, and then new prompts ten times as often.
+write_uneven_trace() { # FILE
+  {
+    for i in {0..59}; do request $((100 * i)) 512 0; done
+    for i in {1..3000}; do request $((6000 + 10 * i)) 1024 "0, $i"; done
+  } >"$1"
+}
+
+@test "a quiet stretch of a trace is called one, with its own rate and the way to the busiest" {
+  make_memory_folder
+  write_cache w.xml 1G
+  write_uneven_trace t.jsonl
+  run -0 aiload run --workload w.xml --trace t.jsonl --runtime 4 --max-space 8M -s r "$MEMORY"
+  mentions "$output" 'serves at least 600 requests a minute' 'quiet stretch'
+  mentions "$output" '--from 6.'
+  warns r quiet-stretch
+  aiload run --workload w.xml --trace t.jsonl --from 6 --runtime 2 --max-space 8M -s busy "$MEMORY"
+  lacks_warning busy quiet-stretch
+}
+
+@test "each round of slices plays another stretch of a trace, the same for every variant" {
+  mount_faulty fast
+  mount_faulty slow
+  inject slow 'write .bin cap 40000'
+  write_cache w.xml 1G
+  write_uneven_trace t.jsonl
+  run aiload sweep --workload w.xml --trace t.jsonl --load 50 --max-space 8M --until 1000 --time-limit 40 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
+  [ "$status" = 3 ]
+  jq -se 'all(.[]; .slices | map(.point.kv_cache.requests) | unique | length == 1) and any(.[].slices[].point; .kv_cache.chunks_written > 10)' results/s/rounds.jsonl
+}
+
+@test "a load too low for the time limit is refused at once, and a window grows where few requests restore" {
+  write_cache w.xml 1G
+  refused time-limit-too-short --max-load -- search --workload w.xml --max-load 5 --time-limit 20 m
+  refused time-limit-too-short --load -- run --workload w.xml --load 2 --time-limit 20 m
+  make_memory_folder
+  refused time-limit-too-short -- sweep --workload w.xml --max-load 6 --max-space 2M --time-limit 30 --until 15 --dir a=m --dir "b=$MEMORY" --execute
+  refused no-effect '--warmup auto' -- run --workload w.xml --warmup auto m
+  aiload plan --workload KV_LMCACHE --quick --max-space 1G m
+  sed -i "s/'512'/'1024'/" w.xml
+  aiload plan --workload w.xml --kv-capacity 8M --load 1200 --time-limit 1h --warmup 0 --quick --json m >plan.json
+  holds plan.json '.running_seconds > 20'
+}
+
+@test "ids stay apart however many there are" {
+  write_cache w.xml 1T
+  awk 'BEGIN { for (i = 0; i < 300000; i++) printf "{\"timestamp\":%d,\"input_length\":512,\"hash_ids\":[%d]}\n", i, i }' >t.jsonl
+  [ "$(forecast --trace t.jsonl)" = '[0,300000,0]' ]
+}
+
+@test "on overlayfs too, a chunk is not read from the pages that its write left" {
+  mount_image x 300M mkfs.ext4 -q
+  mkdir x/{lower,upper,work} o
+  mount -t overlay -o lowerdir=x/lower,upperdir=x/upper,workdir=x/work none o
+  write_cache w.xml 1G '' 128
+  write_trace t.jsonl 500
+  measure run --workload w.xml --trace t.jsonl --max-space 4M -s r o
+  umount o
+  holds r '.points[0] | .read_bytes > 0 and .cache_share < 0.2'
+}
+
 @test "a sweep judges by the restore time" {
   mount_faulty fast
   mount_faulty slow
   inject fast 'read .dat delay 1' 'read .bin delay 1'
   inject slow 'read .dat delay 15' 'read .bin delay 15'
   write_cache w.xml 1G
-  run -3 aiload sweep --workload w.xml --load 900 --max-space 16M --until 50 --time-limit 90 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
+  run -3 aiload sweep --workload w.xml --load 900 --max-space 16M --until 50 --time-limit 25 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
   holds results/s/comparison.json '.metric == "kv-restore" and (.variants[1] | .verdict == "worse" and .headline.percent > 50)'
   holds results/s/rounds.jsonl '.slice_s == 1'
 }
@@ -196,9 +257,14 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   mount_faulty a
   mount_faulty b
   write_cache w.xml 1G
-  measure sweep --workload w.xml --max-load 300 --max-space 16M --until 1000 --time-limit 3m --dir a=a --dir b=b --execute -s s
+  start sweep --workload w.xml --max-load 300 --max-space 16M --until 5 --time-limit 10m --dir a=a --dir b=b --execute -s s
+  await logged '300 requests a minute'
+  await logged 'compared at 200'
+  await test -s results/s/rounds.jsonl
+  kill "$PID"
+  finish
   holds results/s/sweep.json '.load_choice.carried == 300'
-  holds results/s/rounds.jsonl '.slice_s == 3 and all(.slices[]; .load == 200 and .valid and (.kv_cache.requests | near(10; 0.15)))'
+  holds results/s/rounds.jsonl '.slice_s == 3 and all(.slices[].point; .load == 200 and .valid and (.kv_cache.requests | near(10; 0.15)))'
 }
 
 @test "--verify finds a wrong chunk, and a failed write leaves no file" {

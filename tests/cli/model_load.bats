@@ -56,6 +56,11 @@ write_model() { # FILE ATTRIBUTES
   done
   holds second '.points[0].populating.bytes == 0'
   warns second memory-file-system
+  contains "$(aiload report results/second | head -n 4)" "from this host's memory"
+  # Each of these is another set, and takes at most half of what is then free.
+  for loads in '1 2' '1 2 4' '1 2 4 8'; do aiload run --workload LOAD_MMAP --runtime 0.1 --load "$loads" m; done
+  [ "$(df --output=pcent m | tail -n 1 | tr -d ' %')" -le 94 ]
+  aiload clean m
   aiload run --workload LOAD_MMAP --runtime 0.2 --load '1 4' --max-space 12M -s less m
   loads less '.measured_bytes == 3 * 1048576'
   refused does-not-fit --max-space -- run --workload LOAD_MMAP --max-space 4K m
@@ -115,10 +120,31 @@ END
   holds none '.score == null and .workload.model_load.within_s == 60 and (.sizing.answer | test("estimate"))'
 }
 
+@test "the remedy and the answer name what really held a load back" {
+  mount_capped f 20000000
+  run -3 aiload run --workload LOAD_MMAP --model 6M --max-load-time 0.1 --runtime 1 --verify -s r f
+  mentions "$output" 'limit of 0.1' missed
+  mentions "$output" 'What would help' 'page fault'
+  holds r '.points[0] | .model_load.cpu_share < 0.5 and .model_load.between_seconds > 0.5 * .seconds and .model_load.reading_share > 0.5'
+  lacks "$(aiload history results)" 'no answer'
+  run -3 aiload search --workload LOAD_STREAM --model 6M --max-latency 0.001 --runtime 0.5 f
+  lacks "$output" 'Not even one'
+}
+
+@test "a plan allows for whole loads, and a time limit shrinks the part but never lengthens a point" {
+  planned() { measure plan --workload LOAD_STREAM --model llama3-405b --json "$@" m >plan.json 2>/dev/null || true; }
+  planned --dataset-per-job 200G --load '1 2'
+  holds plan.json '.running_seconds | near(3 * 214.7; 0.05)'
+  planned --time-limit 1h --max-space 1G
+  holds plan.json '.running_seconds == 60'
+  planned --time-limit 11 --load '1 2 3 4 5 6 7 8'
+  holds plan.json '.workload.model_load.measured_bytes * 36 / 150e6 < 0.6 * 11'
+}
+
 @test "a sweep, compare and history judge by the load time" {
   mount_capped fast 40000000
   mount_capped slow 10000000
-  run -3 aiload sweep --workload LOAD_STREAM --model 2M --until 30 --time-limit 1m --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
+  run -3 aiload sweep --workload LOAD_STREAM --model 2M --until 15 --time-limit 15 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
   holds results/s/comparison.json '.metric == "model-load" and (.variants[1] | .verdict == "worse" and .headline.percent > 100)'
   for night in 1 2 3 4 5; do
     [ $night != 5 ] || inject fast 'read .dat cap 5000000'
@@ -133,8 +159,9 @@ END
   await grep -q 'point 2/2.*load [0-9]' log
   kill -9 "$PID"
   finish
-  aiload run --resume results/r --load '1 2 3'
-  holds r '.status == "complete" and [.points[].model_load.measured_bytes] == [12582912, 12582912, 12582912]'
+  refused does-not-fit '36 MiB' -- run --resume results/r --load '1 2 3' --max-space 24M
+  aiload run --resume results/r
+  holds r '.status == "complete" and [.points[].model_load.measured_bytes] == [12582912, 12582912]'
   aiload clean m
   [ -z "$(ls -A m)" ]
 }

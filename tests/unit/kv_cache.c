@@ -144,6 +144,7 @@ struct rig {
     struct kv_task tasks[MAX_THREADS];
     uint64_t ends_ns[MAX_THREADS];
     uint64_t now_ns, write_ms, files, most_files, removals;
+    bool fails_removals;
 };
 
 static void rig_free(struct rig *rig)
@@ -183,9 +184,10 @@ static void rig_run_until(struct rig *rig, uint64_t ms)
         for (uint32_t i = 0; i < MAX_THREADS; i++) {
             if (!rig->tasks[i].call || rig->ends_ns[i] > rig->now_ns)
                 continue;
-            rig->files -= rig->tasks[i].call == KV_REMOVE;
+            const bool fails = rig->fails_removals && rig->tasks[i].call == KV_REMOVE;
+            rig->files -= rig->tasks[i].call == KV_REMOVE && !fails;
             rig->removals += rig->tasks[i].call == KV_REMOVE;
-            server_end_task(&rig->server, rig->tasks[i], true, rig->now_ns);
+            server_end_task(&rig->server, rig->tasks[i], !fails, rig->now_ns);
             rig->tasks[i] = (struct kv_task){0};
         }
         rig_take_tasks(rig);
@@ -262,6 +264,10 @@ TEST(files_stay_within_the_space_and_the_capacity)
     assert_int_equal(tally.chunks_written, 1000);
     assert_int_equal(tally.chunks_read, 5);
     assert_int_equal(tally.chunks_borrowed, 5);
+
+    AUTO(rig) stuck = {.prompts = prompts_new(), .write_ms = 5, .fails_removals = true};
+    stream_prompts(&stuck, "capacity='1G'", 40);
+    assert_int_equal(stuck.most_files, 20);
 
     AUTO(rig) small = {.prompts = prompts_new(), .write_ms = 5};
     const struct kv_tally of_small = stream_prompts(&small, "capacity='240K'", 1000);

@@ -52,16 +52,21 @@ static const char *read_number(const char *at, double *value)
     return is_quoted ? skip_sign(end, '"') : skip_blanks(end);
 }
 
-/* An id may be a number of any length, or a text. Only whether two are equal matters, and only
- * among those that follow the same prefix, so 32 bits of a hash will do. */
+/* An id may be a number of any length, or a text. Only whether two are equal matters. Numbers
+ * below 2^32, as the published traces have, stay exact. Others are hashed, which gives a false hit
+ * to about one in 10,000 of a million different prompts. */
 static const char *read_id(const char *at, uint32_t *id)
 {
     const bool is_quoted = *at == '"';
     const char *start = at += is_quoted;
     uint64_t hash = 0;
-    for (; is_quoted ? *at && *at != '"' : (*at >= '0' && *at <= '9') || *at == '-'; at++)
+    uint64_t number = 0;
+    for (; is_quoted ? *at && *at != '"' : (*at >= '0' && *at <= '9') || *at == '-'; at++) {
         hash = (hash + (unsigned char)*at) * GOLDEN_RATIO_64;
-    *id = (uint32_t)(random_mix(hash) >> 32);
+        const bool is_small = number <= UINT32_MAX && *at >= '0' && *at <= '9';
+        number = is_small ? 10 * number + (uint64_t)(*at - '0') : UINT64_MAX;
+    }
+    *id = (uint32_t)(number <= UINT32_MAX ? number : random_mix(hash) >> 32);
     if (at == start)
         return NULL;
     return is_quoted ? skip_sign(at, '"') : skip_blanks(at);

@@ -2,6 +2,7 @@
 
 #include "workloads/inference/conversations.h"
 #include "workloads/inference/request_trace.h"
+#include "workloads/random.h"
 
 /* Made-up requests first run for so long, by when all but a few conversations have ended once. At a
  * very high load, they stop sooner. */
@@ -11,9 +12,8 @@
 #define SAMPLE_REQUESTS 30000
 /* Some restores will be served from memory, and made-up requests scatter around their mean. */
 #define WANTED_RESTORES (MIN_RESTORES * 3 / 2)
-/* Of those whose chunks are longer than the prompt that all share, and so hit only on a later turn.
- */
-#define LEAST_RESTORING_SHARE 0.25
+/* Below this, a window is not lengthened further, and its point has too few restores. */
+#define LEAST_RESTORING_SHARE 0.01
 #define FORECAST_SEED 2020
 #define CURVE_POINTS 10
 
@@ -39,7 +39,7 @@ static struct prompts make_up(const struct kv_caching *cache, uint32_t load, uin
 
 /* Sums over the requests before one. */
 struct sums {
-    uint64_t read, written, tokens;
+    uint64_t read, written, tokens, restores;
 };
 
 static struct sums add_request(struct sums sums, struct lru *lru, const struct prompt *prompt)
@@ -48,7 +48,7 @@ static struct sums add_request(struct sums sums, struct lru *lru, const struct p
     return (struct sums){sums.read + hits,
                          sums.written + prompts_chunks_up_to(lru->prompts, prompt->last_stretch) -
                              hits,
-                         sums.tokens + prompt->tokens};
+                         sums.tokens + prompt->tokens, sums.restores + (hits > 0)};
 }
 
 /* Of the requests from `first` on. */
@@ -61,9 +61,9 @@ static struct sums replay(const struct prompts *prompts, size_t first, uint64_t 
     return sums;
 }
 
-/* Chunks, of a mean request. */
+/* Of a mean request: its chunks, and whether it restores. */
 struct means {
-    double read, written;
+    double read, written, restores;
 };
 
 /* The same for every seed, and as a plan gives them. */
@@ -73,7 +73,8 @@ static struct means long_run_means(const struct kv_caching *cache, uint32_t load
     const size_t first = prompts_first_at(&prompts, settling_ns(load));
     const struct sums sums = replay(&prompts, first, kv_capacity_chunks(cache));
     const double requests = (double)(prompts.list.count - first);
-    return (struct means){(double)sums.read / requests, (double)sums.written / requests};
+    return (struct means){(double)sums.read / requests, (double)sums.written / requests,
+                          (double)sums.restores / requests};
 }
 
 static double relative_gap(uint64_t found, double expected)
@@ -102,6 +103,7 @@ static uint64_t typical_start_ns(const struct prompts *prompts, const struct tra
         const size_t b = prompts_first_at(prompts, at_ns + order->runtime_ns);
         const double gap =
             relative_gap(b - a, requests) +
+            relative_gap(before[b].restores - before[a].restores, requests * means.restores) +
             relative_gap(before[b].read - before[a].read, requests * means.read) +
             relative_gap(before[b].written - before[a].written, requests * means.written);
         if (gap < best_gap) {
@@ -112,14 +114,30 @@ static uint64_t typical_start_ns(const struct prompts *prompts, const struct tra
     return best_ns;
 }
 
+/* That of a request from --from on, so that busy stretches are played more often. */
+static uint64_t any_start_ns(const struct traffic_order *order)
+{
+    const struct kv_caching *cache = order->cache;
+    const struct prompts *prompts = &cache->trace->prompts;
+    const uint64_t span_ns =
+        (uint64_t)((double)(order->warmup_ns + order->runtime_ns) * order->load / 100);
+    const uint64_t end_ns = request_trace_ns(cache->trace);
+    const size_t first = prompts_first_at(prompts, cache->from_ns);
+    const size_t end = prompts_first_at(prompts, end_ns - MIN(end_ns, span_ns));
+    uint64_t random = order->seed;
+    return end > first ? prompts->list.items[first + random_below(&random, end - first)].at_ns
+                       : cache->from_ns;
+}
+
 bool traffic_make(struct traffic *traffic, const struct traffic_order *order, struct error *error)
 {
     const struct kv_caching *cache = order->cache;
-    const uint64_t span_ns = MAX(order->warmup_ns, order->max_warmup_ns) + order->runtime_ns;
+    const uint64_t span_ns = order->warmup_ns + order->runtime_ns;
     if (cache->trace) {
-        *traffic = (struct traffic){.prompts = &cache->trace->prompts,
-                                    .origin_ns = cache->from_ns,
-                                    .speed = order->load / 100.0};
+        *traffic =
+            (struct traffic){.prompts = &cache->trace->prompts,
+                             .origin_ns = order->is_slice ? any_start_ns(order) : cache->from_ns,
+                             .speed = order->load / 100.0};
     } else if (order->load * seconds_of(span_ns) / 60 > MAX_TRACE_REQUESTS) {
         return refuse(error, "too-large",
                       "%u requests a minute for %s are more than the limit of %d in a point; give "
@@ -161,14 +179,31 @@ static struct restores find_restores(const struct kv_caching *cache, uint64_t fr
 
 uint64_t traffic_min_window_ns(const struct kv_caching *cache, uint32_t load, uint64_t warmup_ns)
 {
-    const bool all_restore = cache->chunk_tokens <= SHARED_PROMPT_TOKENS;
-    uint64_t ns = ns_of_requests(WANTED_RESTORES / (all_restore ? 1 : LEAST_RESTORING_SHARE), load);
+    uint64_t ns = ns_of_requests(WANTED_RESTORES, load);
     if (cache->trace) {
         const uint64_t from_ns = cache->from_ns + (uint64_t)((double)warmup_ns * load / 100);
         const struct restores found = find_restores(cache, from_ns, WANTED_RESTORES);
         ns = (uint64_t)((double)(found.last_ns - from_ns) * 100 / load) + 1;
+    } else if (cache->chunk_tokens > SHARED_PROMPT_TOKENS) { /* Only later turns hit. */
+        ns = (uint64_t)((double)ns /
+                        fmax(LEAST_RESTORING_SHARE, long_run_means(cache, load).restores));
     }
     return divide_up(ns, NS_PER_S) * NS_PER_S;
+}
+
+uint64_t traffic_busiest_start_ns(const struct prompts *prompts, uint64_t span_ns)
+{
+    const struct prompt *items = prompts->list.items;
+    uint64_t tokens = 0;
+    uint64_t most = 0;
+    size_t best = 0;
+    for (size_t first = 0, end = 0; first < prompts->list.count; tokens -= items[first++].tokens) {
+        while (end < prompts->list.count && items[end].at_ns <= items[first].at_ns + span_ns)
+            tokens += items[end++].tokens;
+        best = tokens > most ? first : best;
+        most = MAX(most, tokens);
+    }
+    return items[best].at_ns;
 }
 
 uint64_t traffic_count_restores(const struct kv_caching *cache)

@@ -21,7 +21,8 @@ struct traffic_order {
     const struct kv_caching *cache;
     uint32_t load;
     uint64_t seed;
-    uint64_t warmup_ns, max_warmup_ns, runtime_ns;
+    uint64_t warmup_ns, runtime_ns;
+    bool is_slice; /* It plays the stretch of a trace that the seed picks. */
 };
 
 /* `traffic` then points into itself. */
@@ -37,6 +38,8 @@ static inline uint64_t traffic_arrival_ns(const struct traffic *traffic, size_t 
 
 /* The shortest window that has enough restores, or all that a trace has left. */
 uint64_t traffic_min_window_ns(const struct kv_caching *cache, uint32_t load, uint64_t warmup_ns);
+/* That of the stretch of this length whose prompts have the most tokens. */
+uint64_t traffic_busiest_start_ns(const struct prompts *prompts, uint64_t span_ns);
 /* In a trace, from --from on. */
 uint64_t traffic_count_restores(const struct kv_caching *cache);
 /* The long-run mean, of a trace too. NAN for a trace whose requests all come at once. */

@@ -32,7 +32,7 @@ static void lay_out_files(struct workload *workload, uint64_t files)
     struct component *chunks = &workload->components[0];
     const uint32_t bytes = kv_file_bytes(cache);
     const uint64_t capacity = MIN(kv_capacity_chunks(cache), (uint64_t)MAX_FILES_OF_SET);
-    const uint32_t stock = cache->trace && !cache->from_ns ? 1 : (uint32_t)MIN(files / 2, capacity);
+    const uint32_t stock = cache->starts_empty ? 1 : (uint32_t)MIN(files / 2, capacity);
     chunks->scratch_files = (uint32_t)MIN(files - stock, capacity + 2 * (uint64_t)cache->threads);
     chunks->files = (struct file_set){
         .count = stock,
@@ -155,6 +155,7 @@ static bool load_trace(struct workload *workload, const struct load_options *opt
     if (!cache->trace)
         return false;
     cache->from_ns = options->from_ns;
+    cache->starts_empty = !options->from_ns && !options->is_for_slices;
     text_copy(workload->metric, NAME_SIZE, TRACE_METRIC);
     if (cache->from_ns <= request_trace_ns(cache->trace))
         return true;
@@ -194,7 +195,7 @@ static bool apply_options(struct workload *workload, const struct load_options *
     if (options->trace && !load_trace(workload, options, error))
         return false;
     return check_chunks(workload, error) &&
-           (!options->is_for_search || check_searchable(cache, error));
+           (!(options->is_for_search || options->is_for_slices) || check_searchable(cache, error));
 }
 
 static void add_demands(const struct workload *workload, struct demands *demands)
@@ -202,11 +203,12 @@ static void add_demands(const struct workload *workload, struct demands *demands
     const struct kv_caching *cache = &workload->kv_cache;
     demands->dedicated_streams = cache->threads;
     demands->helper_threads = KV_FLUSHERS + 1;
-    demands->writes = demands->stretches_window = true;
+    demands->writes = demands->shares_no_ring = demands->stretches_window = true;
     demands->load_is_a_rate = demands->sizes_its_set = true;
     demands->prefers_direct = cache->is_direct;
     demands->prefers_buffered = !cache->is_direct;
     demands->why_not_on_bucket = "emulates a server that keeps its cache in a file system";
+    demands->can_run_out = cache->trace != NULL;
     demands->usual_load = cache->trace ? 100 : USUAL_REQUESTS_PER_MINUTE;
     demands->first_probe_load = cache->trace ? 100 : FIRST_PROBE_REQUESTS_PER_MINUTE;
     demands->usual_space_bytes = USUAL_SPACE_BYTES;

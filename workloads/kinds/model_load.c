@@ -117,7 +117,8 @@ static void add_demands(const struct workload *workload, struct demands *demands
     const struct model_loading *model = &workload->model_load;
     demands->dedicated_streams = MAX(model->of_files.readers, model->of_objects.readers);
     demands->is_a_task = demands->sizes_its_set = true;
-    demands->prefers_buffered = demands->stretches_window = true;
+    demands->prefers_buffered = demands->shares_no_ring = demands->stretches_window = true;
+    demands->min_job_read_bytes = model_load_measured_bytes(workload);
     demands->usual_runtime_ns = USUAL_RUNTIME_NS;
     if (model->within_ns)
         demands->unpaced_bytes_per_s = (double)model->size_bytes / seconds_of(model->within_ns);

@@ -112,15 +112,20 @@ static bool write_chunk(struct caller *caller, struct chunk_file file)
     name_chunk(caller, file.chunk, true, final_path);
     name_chunk(caller, file.chunk, !cache->renames, caller->path);
     const int flags = O_WRONLY | O_CREAT | O_EXCL | caller->job.set->open_flags;
-    if (perform_op(caller, OP_CREATE,
-                   (struct io_request){
-                       .open_flags = flags, .size_bytes = kv_file_bytes(cache), .closes = true}) &&
-        (!cache->renames ||
-         perform_op(caller, OP_RENAME, (struct io_request){.new_path = final_path})))
-        return true;
-    /* What was written of it would otherwise take space beyond the limit. */
-    caller_try(caller, (struct io_request){.action = IO_UNLINK});
-    return false;
+    return perform_op(caller, OP_CREATE,
+                      (struct io_request){.open_flags = flags,
+                                          .size_bytes = kv_file_bytes(cache),
+                                          .closes = true}) &&
+           (!cache->renames ||
+            perform_op(caller, OP_RENAME, (struct io_request){.new_path = final_path}));
+}
+
+/* What a failed write left is no op, and has not got its final name. */
+static bool remove_remains(struct caller *caller, const struct chunk *chunk)
+{
+    name_chunk(caller, chunk, !cache_of(caller)->renames, caller->path);
+    const int cause = caller_try(caller, (struct io_request){.action = IO_UNLINK});
+    return !cause || cause == ENOENT;
 }
 
 bool chunk_calls_make(struct caller *caller, struct kv_task task)
@@ -129,6 +134,8 @@ bool chunk_calls_make(struct caller *caller, struct kv_task task)
         return read_chunk(caller, task.file);
     if (task.call == KV_WRITE)
         return write_chunk(caller, task.file);
+    if (task.file.chunk->may_lack_file)
+        return remove_remains(caller, task.file.chunk);
     name_chunk(caller, task.file.chunk, true, caller->path);
     if (task.call == KV_REMOVE)
         return perform_op(caller, OP_UNLINK, (struct io_request){0});

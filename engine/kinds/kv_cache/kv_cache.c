@@ -141,8 +141,8 @@ static bool start(struct load *load, struct error *error)
     all->begin_ns = NEVER;
     sem_init(&all->bell, 0, 0);
     const struct traffic_order order = {
-        &setup->workload->kv_cache, setup->load,          setup->seed,
-        setup->warmup_ns,           setup->max_warmup_ns, setup->runtime_ns};
+        &setup->workload->kv_cache, setup->load,       setup->seed,
+        setup->warmup_ns,           setup->runtime_ns, setup->is_slice};
     if (!traffic_make(&all->traffic, &order, error))
         return false;
     all->next = all->traffic.first;

@@ -214,7 +214,7 @@ void server_end_task(struct server *server, struct kv_task task, bool succeeded,
             task.restore->is_measured && succeeded && task.file.is_borrowed;
         end_restore_if_done(server, task.restore, now_ns);
     } else if (task.call == KV_REMOVE) {
-        shelf_end_removal(&server->shelf, chunk);
+        shelf_end_removal(&server->shelf, chunk, succeeded);
     } else if (task.call == KV_WRITE && succeeded && server->is_buffered) {
         TAILQ_INSERT_TAIL(&server->unflushed, chunk, link);
     } else {

@@ -139,12 +139,10 @@ static void give_slot_back(struct shelf *shelf, struct chunk *chunk)
     free(chunk);
 }
 
-void shelf_end_write(struct shelf *shelf, struct chunk *chunk, bool has_file)
+void shelf_end_write(struct shelf *shelf, struct chunk *chunk, bool is_whole)
 {
-    if (!has_file) {
-        forget(shelf, chunk);
-        give_slot_back(shelf, chunk);
-    } else if (chunk->is_dropped) {
+    chunk->may_lack_file = !is_whole;
+    if (!is_whole || chunk->is_dropped) {
         doom(shelf, chunk);
     } else {
         chunk->state = CHUNK_STORED;
@@ -170,8 +168,9 @@ struct chunk *shelf_begin_removal(struct shelf *shelf)
     return chunk;
 }
 
-void shelf_end_removal(struct shelf *shelf, struct chunk *chunk)
+void shelf_end_removal(struct shelf *shelf, struct chunk *chunk, bool is_gone)
 {
     shelf->doomed_count--;
-    give_slot_back(shelf, chunk);
+    if (is_gone)
+        give_slot_back(shelf, chunk);
 }

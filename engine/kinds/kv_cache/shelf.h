@@ -20,6 +20,7 @@ struct chunk {
     bool is_measured; /* Its request arrived within the window. */
     uint32_t slot;    /* these two once it is being written */
     uint64_t serial;
+    bool may_lack_file; /* Its write failed. */
     bool is_first_in_slot;
     uint32_t readers;
     uint64_t due_ns;
@@ -65,10 +66,11 @@ void shelf_end_read(struct shelf *shelf, struct chunk_file file);
 
 /* The oldest that is waiting, now with a slot. NULL if there is none, or no slot for it. */
 struct chunk *shelf_begin_write(struct shelf *shelf);
-void shelf_end_write(struct shelf *shelf, struct chunk *chunk, bool has_file);
+void shelf_end_write(struct shelf *shelf, struct chunk *chunk, bool is_whole);
 /* Gives up the oldest that is waiting. */
 void shelf_skip_write(struct shelf *shelf);
 
 /* One that was dropped, or the oldest if a write needs its slot. NULL if none need go. */
 struct chunk *shelf_begin_removal(struct shelf *shelf);
-void shelf_end_removal(struct shelf *shelf, struct chunk *chunk);
+/* A file that stays keeps its slot for good, so that the files stay within their space. */
+void shelf_end_removal(struct shelf *shelf, struct chunk *chunk, bool is_gone);

@@ -1,6 +1,7 @@
 /* Model loading, as a task: all servers evict their shards, load them together, and start again for
  * as long as the time holds a whole load. */
 #include "engine/cluster/cluster.h"
+#include "engine/io/clock.h"
 #include "engine/io/thread.h"
 #include "engine/kinds/model_load/reader.h"
 #include "engine/load/load_kind.h"
@@ -10,6 +11,7 @@ struct seat {
     struct loading *all;
     int node;
     uint64_t done_ns; /* with its last pass */
+    double cpu_ns;    /* that this took */
 };
 
 struct loading {
@@ -43,8 +45,10 @@ static void *run_seat(void *argument)
         const enum load_pass pass = all->pass;
         made = all->passes;
         pthread_mutex_unlock(&all->lock);
+        const double cpu_before_ns = clock_thread_cpu_ns();
         reader_make_pass(&seat->reader, pass);
         seat->done_ns = all->book.setup->clock->now_ns();
+        seat->cpu_ns = clock_thread_cpu_ns() - cpu_before_ns;
         pthread_mutex_lock(&all->lock);
         all->running--;
     }
@@ -124,6 +128,10 @@ static void all_ranks_count_round(struct loading *all)
         fastest_s = fmin(fastest_s, seconds);
         slowest_s = fmax(slowest_s, seconds);
     }
+    double cpu_s = 0;
+    EACH(seat, all->seats)
+        cpu_s += seat->cpu_ns / 1e9 / all->readers;
+    tally->cpu_s += all_ranks_sum(cpu_s);
     fastest_s = all_ranks_min(fastest_s);
     slowest_s = all_ranks_max(slowest_s);
     tally->sum_s += all_ranks_sum(sum_s);
@@ -157,6 +165,8 @@ static bool work(struct load *load, bool is_measured)
         return true;
     if (all->pass == PASS_LOAD)
         all_ranks_count_round(all);
+    if (all->pass != PASS_EVICT)
+        all->tally.reading_s += seconds_of(load->setup->clock->now_ns() - all->pass_began_ns);
     const bool ends_cycle = all->pass == (load->setup->verify ? PASS_VERIFY : PASS_LOAD);
     pthread_mutex_lock(&all->lock);
     all->pass = ends_cycle ? PASS_EVICT : all->pass + 1;
@@ -205,8 +215,10 @@ static void fill(struct load *load, const struct window *window, struct window_s
     const struct loading *all = load->state;
     end_threads(load);
     load->tally->parts.model_load = all->tally;
-    if (all->tally.rounds && !all_ranks_have_failed(all))
-        measurement->window_s = all->tally.rounds_s;
+    if (!all->tally.rounds || all_ranks_have_failed(all))
+        return;
+    measurement->parts.model_load.between_seconds = measurement->window_s - all->tally.rounds_s;
+    measurement->window_s = all->tally.rounds_s;
 }
 
 static void free_loading(struct load *load)

@@ -77,9 +77,10 @@ struct requests estimate_requests(const struct usage_forecast *forecast)
     EACH_COMPONENT(component, workload) {
         const struct file_set *files = &component->files;
         add_populating(&sum, component, forecast->missing_jobs);
-        if (demands.is_a_task && demands.sizes_its_set)
-            sum.of_kind[REQUEST_GET] +=
-                seconds_of(forecast->runtime_ns) * TASK_BYTES_PER_S / PART_BYTES;
+        if (demands.min_job_read_bytes)
+            sum.of_kind[REQUEST_GET] += fmax(seconds_of(forecast->runtime_ns) * TASK_BYTES_PER_S,
+                                             (double)demands.min_job_read_bytes * forecast->jobs) /
+                                        PART_BYTES;
         else if (component->reads_whole_files)
             sum.of_kind[REQUEST_GET] += job_seconds * demands.unpaced_bytes_per_s /
                                         file_set_mean_bytes(files) * gets_of_a_file(files);

@@ -1,6 +1,8 @@
 #include "engine/store/mount/calls.h"
 
+#include <linux/magic.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 
 #include "config/base/files.h"
 #include "engine/io/clock.h"
@@ -51,6 +53,22 @@ static int list_folder(int set_fd, const char *path)
     return (int)got;
 }
 
+/* Older kernel headers lack it. */
+#define XFS_MAGIC 0x58465342
+
+/* Waits until the file's data has left the page cache. Only some file systems do that without a
+ * sync: overlayfs and ZFS ignore the request, and NFS keeps the pages until it commits them. */
+static int write_back(int fd)
+{
+    struct statfs filesystem;
+    if (fstatfs(fd, &filesystem) < 0)
+        return -1;
+    if (filesystem.f_type != EXT4_SUPER_MAGIC && filesystem.f_type != XFS_MAGIC)
+        return fdatasync(fd);
+    return sync_file_range(
+        fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+}
+
 static int call_once(const struct io_request *request, enum io_call call)
 {
     const int set_fd = dataset_fd_of_cpu(request->set);
@@ -64,11 +82,7 @@ static int call_once(const struct io_request *request, enum io_call call)
     case IO_FSTAT:
         return fstat(*request->fd, &status);
     case IO_FSYNC:
-        if (request->writes_back)
-            return sync_file_range(*request->fd, 0, 0,
-                                   SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
-                                       SYNC_FILE_RANGE_WAIT_AFTER);
-        return fsync(*request->fd);
+        return request->writes_back ? write_back(*request->fd) : fsync(*request->fd);
     case IO_STAT:
         return fstatat(set_fd, path, &status, AT_SYMLINK_NOFOLLOW);
     case IO_ACCESS:

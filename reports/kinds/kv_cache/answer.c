@@ -6,6 +6,16 @@
 /* What the deadline of a long restore allows. */
 #define TOKENS_PER_S_IN_TIME 10240
 
+/* Of what the whole trace asks on average. */
+#define QUIET_SHARE 0.75
+
+bool kv_played_quiet_stretch(const struct point *point)
+{
+    const struct kv_cache_figures *figures = &point->parts.kv_cache;
+    return point->valid && figures->played_to_s > 0 &&
+           figures->asked_bytes_per_s < QUIET_SHARE * figures->usual_bytes_per_s;
+}
+
 struct label kv_model_text(const struct stored_kv_cache *cache)
 {
     const char *name = model_with_kv_bytes(cache->bytes_per_token);
@@ -29,7 +39,7 @@ static char *explain_failure(const struct record *record, const struct point *fa
         return xstrdup("ops failed or read wrong data");
     if (rules_find(failed->failed_rules, "write-backlog"))
         return xasprintf("the storage took %.0f MB/s of writes, and fell behind",
-                         failed->write_bytes_per_s / 1e6);
+                         fmax(0, figures->drain_bytes_per_s) / 1e6);
     if (rules_find(failed->failed_rules, "restore"))
         return xasprintf(
             "only %.1f%% of the restores ended in time, and a long one needs reads of %s",
@@ -48,10 +58,12 @@ char *kv_conclude(const struct record *record)
     const struct stored_kv_cache *cache = &record->workload.parts.kv_cache;
     const struct point *scored = points_at_load(record->points, record->score.load);
     if (scored)
-        return xasprintf("This storage serves %s%s from a KV cache of %s for %s.",
+        return xasprintf("This storage serves %s%s from a KV cache of %s for %s.%s",
                          record->score.at_least ? "at least " : "", rate_text(record, scored).text,
-                         format_size((double)cache->capacity_bytes).text,
-                         kv_model_text(cache).text);
+                         format_size((double)cache->capacity_bytes).text, kv_model_text(cache).text,
+                         kv_played_quiet_stretch(scored)
+                             ? " That was a quiet stretch of the trace, so the rest may need more."
+                             : "");
     const struct point *failed = record_failure_at_lowest_load(record);
     if (!failed)
         return xstrdup("There is no score, because the test ended before it had confirmed a load.");
@@ -97,6 +109,13 @@ void kv_add_findings(xmlNode *section, const struct record *record)
     if (failed)
         document_field(section, "Next load tried", "%s was not valid: %s.",
                        rate_text(record, failed).text, why);
+    if (figures->played_to_s > 0)
+        document_field(section, "Played",
+                       "Seconds %.0f to %.0f of the trace's %.0f. Its busiest "
+                       "stretch of that length starts at second %.0f.",
+                       figures->played_from_s,
+                       fmin(figures->played_to_s, record->workload.parts.kv_cache.trace_s),
+                       record->workload.parts.kv_cache.trace_s, floor(figures->busiest_from_s));
     document_field(section, "Restores",
                    "Half of the %" PRIu64 " ended within %s, and the slowest took %s.",
                    figures->restores, ms_text(figures->restore_ms.p50).text,
@@ -135,6 +154,12 @@ void kv_advise(struct strings *advice, const struct record *record)
             strings_add_once(
                 advice,
                 "To bring more restores into a point, give a longer --runtime or a higher --load.");
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    const struct kv_cache_figures *figures = scored ? &scored->parts.kv_cache : NULL;
+    if (figures && fabs(figures->busiest_from_s - figures->played_from_s) >
+                       (figures->played_to_s - figures->played_from_s) / 2)
+        strings_addf(advice, "To play the busiest stretch of the trace, add --from %.0f.",
+                     floor(figures->busiest_from_s));
     if (record->kind == KIND_SEARCH && record->score.load)
         strings_add(advice, "To see what another capacity would hit, give aiload plan this "
                             "--workload and the score as --load.");

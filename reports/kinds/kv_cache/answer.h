@@ -10,3 +10,4 @@ void kv_add_findings(xmlNode *section, const struct record *record);
 void kv_advise(struct strings *advice, const struct record *record);
 /* "llama3-8b", or "96 KiB a token". */
 struct label kv_model_text(const struct stored_kv_cache *cache);
+bool kv_played_quiet_stretch(const struct point *point);

@@ -4,6 +4,7 @@
 #include "reports/kinds/kv_cache/hits.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/warnings.h"
+#include "workloads/inference/request_trace.h"
 #include "workloads/inference/traffic.h"
 
 /* A backlog that grows is followed for so long, to see whether it would reach the limit. */
@@ -16,6 +17,8 @@
 DEFINE_FIELDS(kv_cache_figures,
               FIELDS(kv_cache_figures, requests, requests_per_minute, hit_percent, chunk_bytes,
                      asked_bytes_per_s),
+              FIELDS(kv_cache_figures, usual_bytes_per_s, drain_bytes_per_s, played_from_s,
+                     played_to_s, busiest_from_s),
               FIELDS(kv_cache_figures, chunks_read, chunks_written, chunks_from_memory,
                      chunks_borrowed),
               FIELDS(kv_cache_figures, restores, late_restores, in_time_percent),
@@ -76,6 +79,22 @@ static double in_time_percent(const struct kv_tally *tally)
     return 100 - 100 * (double)tally->late_restores / (double)tally->restores.count;
 }
 
+/* Probes and slices are many, and need none of this. */
+static void add_long_run(struct kv_cache_figures *own, const struct measurement *m)
+{
+    const struct kv_caching *cache = &m->workload->kv_cache;
+    const struct kv_forecast forecast = hits_forecast(m->workload, m->load);
+    own->curve = forecast.curve;
+    own->usual_bytes_per_s = forecast.read_bytes_per_s + forecast.write_bytes_per_s;
+    if (!cache->trace)
+        return;
+    const double span_s = m->window_s * m->load / 100;
+    own->played_from_s = seconds_of(cache->from_ns) + m->warmup_s * m->load / 100;
+    own->played_to_s = own->played_from_s + span_s;
+    own->busiest_from_s =
+        seconds_of(traffic_busiest_start_ns(&cache->trace->prompts, (uint64_t)(span_s * NS_PER_S)));
+}
+
 static void fill_point(struct point *point, const struct measurement *m)
 {
     const struct kv_caching *cache = &m->workload->kv_cache;
@@ -90,7 +109,13 @@ static void fill_point(struct point *point, const struct measurement *m)
         .chunks_written = tally->chunks_written,
         .chunks_from_memory = tally->chunks_from_memory,
         .chunks_borrowed = tally->chunks_borrowed,
-        .requests_per_minute = traffic_requests_per_minute(cache, m->load),
+        .requests_per_minute = cache->trace ? 60 * (double)tally->requests / m->window_s : m->load,
+        .usual_bytes_per_s = NAN,
+        .played_from_s = NAN,
+        .played_to_s = NAN,
+        .busiest_from_s = NAN,
+        .drain_bytes_per_s =
+            (double)tally->chunks_drained * kv_file_bytes(cache) / seconds_of(tally->writing_ns),
         .asked_bytes_per_s =
             (double)(tally->chunks_hit - tally->chunks_from_memory + tally->chunks_to_write) *
             kv_file_bytes(cache) / m->window_s,
@@ -104,7 +129,7 @@ static void fill_point(struct point *point, const struct measurement *m)
         .break_even_tokens_per_s =
             (double)tally->chunks_read * tokens / ((double)tally->restores.sum_ns / 1e9)};
     if (!tally->is_probe && !tally->is_slice)
-        point->parts.kv_cache.curve = hits_forecast(m->workload, m->load).curve;
+        add_long_run(&point->parts.kv_cache, m);
     point->dataset_bytes = tally->most_files * kv_file_bytes(cache);
     point->dataset_to_memory = (double)point->dataset_bytes / point->memory_bytes;
     point->dataset_is_small = point->dataset_to_memory < MIN_DATASET_TO_MEMORY;
@@ -193,6 +218,9 @@ static void warn(struct warning_list *warnings, const struct record *record)
     warn_where(warnings, record, has_few_restores, "few-restores",
                "the window held fewer than 100 restores. The rare longest prompts may not have "
                "been among them, so the figures are rough, and the load may be too high.");
+    warn_where(warnings, record, kv_played_quiet_stretch, "quiet-stretch",
+               "the window played a stretch of the trace that asks much less of the storage than "
+               "the trace does on average, so the whole trace may fail at that speed.");
     if (cache->files_written < 2 * cache->writers)
         add_warning(warnings, "few-kv-files",
                     "There was room for only %" PRIu64 " written chunks at once, so the %" PRIu64

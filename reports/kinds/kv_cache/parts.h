@@ -35,8 +35,13 @@ struct kv_cache_figures {
     uint64_t chunk_bytes; /* 0 in a point of another kind */
     uint64_t requests, restores, late_restores;
     uint64_t chunks_read, chunks_written, chunks_from_memory, chunks_borrowed;
-    double requests_per_minute; /* in the long run */
+    double requests_per_minute; /* of a trace, those of the window */
     double asked_bytes_per_s;   /* to read and to write, by the window's requests */
+    double usual_bytes_per_s;   /* likewise, in the long run; NAN in a probe or a slice */
+    double drain_bytes_per_s;   /* at which the storage took writes, while there were some */
+    /* With a trace, in its own time: what the window played, and where the busiest stretch of that
+     * length starts. */
+    double played_from_s, played_to_s, busiest_from_s;
     double hit_percent, in_time_percent;
     struct latencies restore_ms;
     double longest_write_wait_s, write_share;

@@ -8,16 +8,35 @@ static struct label time_text(const struct model_load_figures *loads, double sec
     return label_of("%s%s", loads->estimated ? "about " : "", format_seconds(seconds).text);
 }
 
+bool model_load_came_from_memory(const struct record *record, const struct point *point)
+{
+    return point_mostly_cached(point) || has_warning(&record->warnings, "memory-file-system");
+}
+
+/* aiload can empty only this host's page cache, and not even that on every file system. */
+static const char *cache_text(const struct record *record, const struct point *point)
+{
+    if (model_load_came_from_memory(record, point))
+        return ", from this host's memory";
+    if (record_is_of_bucket(record) || has_warning(&record->warnings, "eviction-ineffective"))
+        return "";
+    return ", from a cold cache";
+}
+
 static char *conclude_search(const struct record *record, const char *name)
 {
     const struct label within = format_seconds(record->workload.parts.model_load.within_s);
     const struct point *failed = record_failure_at_lowest_load(record);
     if (record->score.load)
-        return xasprintf("This storage lets %s%s load %s within %s, all at once.",
+        return xasprintf("This storage lets %s%s load %s at once, within %s on average.",
                          record->score.at_least ? "at least " : "",
                          record_load_text(record, record->score.load).text, name, within.text);
     if (!failed || point_met_errors(failed))
         return NULL;
+    if (!rules_find(failed->failed_rules, "load-time"))
+        return xasprintf(
+            "One server loads %s in %s, but breaks the tester's limit on latency.", name,
+            time_text(&failed->parts.model_load, failed->parts.model_load.seconds).text);
     return xasprintf(
         "Not even one server loads %s within %s: it takes %s.", name, within.text,
         time_text(&failed->parts.model_load, failed->parts.model_load.all_seconds).text);
@@ -28,11 +47,14 @@ static char *conclude_run(const struct record *record, const char *name)
 {
     const struct point *first = NULL;
     const struct point *last = NULL;
+    const struct point *late = NULL;
     EACH(point, record->points) {
         if (!point->parts.model_load.count || point_met_errors(point))
             break;
         first = first ? first : point;
         last = point;
+        if (!late && rules_find(point->failed_rules, "load-time"))
+            late = point;
     }
     if (!first)
         return NULL;
@@ -43,8 +65,13 @@ static char *conclude_run(const struct record *record, const char *name)
                          : label_of("With %" PRIu64 " servers at once, each loads", first->load);
     const struct label more = label_of(" With %" PRIu64 " at once, each takes %s.", last->load,
                                        time_text(many, many->seconds).text);
-    return xasprintf("%s %s in %s, from a cold cache.%s", servers.text, name,
-                     time_text(few, few->seconds).text, last == first ? "" : more.text);
+    const struct label miss =
+        late ? label_of(" The limit of %s is missed with %s.",
+                        format_seconds(record->workload.parts.model_load.within_s).text,
+                        record_load_text(record, late->load).text)
+             : (struct label){""};
+    return xasprintf("%s %s in %s%s.%s%s", servers.text, name, time_text(few, few->seconds).text,
+                     cache_text(record, first), last == first ? "" : more.text, miss.text);
 }
 
 char *model_load_conclude(const struct record *record)
@@ -73,7 +100,8 @@ struct label model_load_progress(const struct point *point)
     const struct model_load_figures *loads = &point->parts.model_load;
     if (!loads->count)
         return label_of("no load");
-    return label_of("%s to load%s", time_text(loads, loads->seconds).text,
+    return label_of("%s to load%s%s", time_text(loads, loads->seconds).text,
+                    point->load > 1 ? label_of(" %" PRIu64 " at once", point->load).text : "",
                     loads->estimated ? " (an estimate)" : "");
 }
 

@@ -8,3 +8,4 @@ void model_load_answer(struct strings *sentences, struct sizing *sizing,
                        const struct record *record);
 void model_load_add_headlines(xmlNode *section, const struct point *scored);
 struct label model_load_progress(const struct point *point);
+bool model_load_came_from_memory(const struct record *record, const struct point *point);

@@ -9,7 +9,8 @@
 DEFINE_FIELDS(model_load_figures,
               FIELDS(model_load_figures, count, rounds, bytes, measured_bytes, estimated),
               FIELDS(model_load_figures, seconds, min_seconds, max_seconds, all_seconds),
-              FIELDS(model_load_figures, bytes_per_s, measured_share),
+              FIELDS(model_load_figures, bytes_per_s, measured_share, between_seconds,
+                     reading_share, cpu_share),
               LIST(model_load_figures, round_seconds, number));
 DEFINE_FIELDS(stored_model_load,
               FIELDS(stored_model_load, size_bytes, measured_bytes, shards, method),
@@ -74,12 +75,20 @@ static void fill_point(struct point *point, const struct measurement *m)
                                          .min_seconds = scale * tally->min_s,
                                          .max_seconds = scale * tally->max_s,
                                          .all_seconds = all_seconds(m)};
+    loads->between_seconds = m->parts.model_load.between_seconds;
+    loads->reading_share = fmin(1, tally->reading_s / (m->window_s + loads->between_seconds));
+    loads->cpu_share = fmin(1, tally->cpu_s / tally->sum_s);
     loads->seconds = scale * tally->sum_s / (double)loads->count;
     loads->bytes_per_s = (double)loads->bytes / loads->seconds;
     for (size_t i = 0; i < MIN(tally->rounds, COUNT_OF(tally->first_rounds_s)); i++)
         *APPEND(loads->round_seconds) = scale * tally->first_rounds_s[i];
     /* Each load starts cold, so the latency is not meant to be steady. */
     point->steady.range_percent = NAN;
+}
+
+static double halted_seconds(const struct point *point)
+{
+    return fmax(0, point->parts.model_load.between_seconds);
 }
 
 static bool in_time(struct rule_outcome *outcome, const struct measurement *m)
@@ -252,6 +261,7 @@ const struct kind_report model_load_report = {.is_in_point = is_in_point,
                                               .is_in_workload = is_in_workload,
                                               .merge_tally = merge_tally,
                                               .fill_point = fill_point,
+                                              .halted_seconds = halted_seconds,
                                               .rules = rules,
                                               .figures = figures,
                                               .achieved = achieved,

@@ -8,6 +8,8 @@ struct model_load_tally {
     uint64_t rounds;
     double sum_s, min_s, max_s; /* of each server's loads */
     double rounds_s;            /* of the slowest in each round */
+    double cpu_s;               /* the part of `sum_s` in which a mean reader was on a CPU */
+    double reading_s;           /* loading or verifying */
     double first_rounds_s[100];
 };
 
@@ -20,6 +22,9 @@ struct model_load_figures {
     double all_seconds;           /* until the last server has loaded */
     double bytes_per_s;           /* of one server */
     double measured_share;        /* of the model */
+    double between_seconds;       /* of the window, outside the loads */
+    double reading_share;         /* of the whole window, in which it loaded or verified */
+    double cpu_share;             /* of the loads' time, in which a mean reader was on a CPU */
     struct numbers round_seconds; /* of the first rounds */
 };
 

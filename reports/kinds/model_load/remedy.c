@@ -1,9 +1,12 @@
 #include "reports/kinds/model_load/remedy.h"
 
+#include "reports/kinds/model_load/answer.h"
 #include "reports/measure/blame.h"
 
 /* More read-ahead seldom gains anything. */
 #define AMPLE_READ_AHEAD_BYTES (8 * MIB)
+/* Of the readers' time, that they waited for a CPU which other programs had. */
+#define HELD_UP_SHARE 0.25
 
 enum pace {
     PACE_MEMORY,
@@ -49,35 +52,42 @@ static uint64_t readers_of(const struct record *record)
     return record_is_of_bucket(record) ? model->bucket_readers : model->readers;
 }
 
-/* Of the readers' time. */
-static double cpu_share(const struct record *record, const struct point *point)
-{
-    return point->cpu_seconds / point->seconds / (double)(point->load * readers_of(record));
-}
-
 static double host_cpu_share(const struct point *point)
 {
     return fmax(point->generator.cpu_share, point->generator.host_cpu_share);
 }
 
+/* The kernel's counters cover the evictions too, in which the storage rests. */
+static double queue_depth(const struct point *point)
+{
+    return drives_deepest_queue(point->devices) / point->parts.model_load.reading_share;
+}
+
+static double io_limit_share(const struct point *point)
+{
+    return fmin(1, fmax(0, point->io_limit_share) / point->parts.model_load.reading_share);
+}
+
 static enum pace pace_of(const struct record *record, const struct point *point)
 {
-    if (point_mostly_cached(point) || has_warning(&record->warnings, "memory-file-system"))
+    if (model_load_came_from_memory(record, point))
         return PACE_MEMORY;
-    if (point->io_limit_share >= NEAR_IO_LIMIT_SHARE)
+    if (io_limit_share(point) >= NEAR_IO_LIMIT_SHARE)
         return PACE_IO_LIMIT;
-    if (host_cpu_share(point) >= CPU_BOUND_SHARE)
+    if (point->generator.cpu_share >= CPU_BOUND_SHARE ||
+        (host_cpu_share(point) >= CPU_BOUND_SHARE &&
+         point->generator.cpu_wait_share >= HELD_UP_SHARE))
         return PACE_CPUS;
-    if (cpu_share(record, point) >= CPU_BOUND_SHARE)
+    if (point->parts.model_load.cpu_share >= CPU_BOUND_SHARE)
         return PACE_COPYING;
-    if (drives_deepest_queue(point->devices) >= DEEP_QUEUE)
+    if (queue_depth(point) >= DEEP_QUEUE)
         return PACE_DRIVES;
     return maps(record) ? PACE_FAULTS : PACE_READERS;
 }
 
 static struct label queue_text(const struct point *point)
 {
-    const double depth = drives_deepest_queue(point->devices);
+    const double depth = queue_depth(point);
     return isnan(depth) ? label_of("aiload could not see how busy the drives were")
                         : label_of("the busiest drive's mean queue depth was %.1f", depth);
 }
@@ -100,14 +110,14 @@ static char *explain(const struct record *record, const struct point *point)
     case PACE_IO_LIMIT:
         return xasprintf("A higher I/O limit for aiload's cgroup. The loads used %s of it, and no "
                          "other way of loading can pass it.",
-                         format_percent(fmin(1, point->io_limit_share)).text);
+                         format_percent(io_limit_share(point)).text);
     case PACE_CPUS:
         return xasprintf("A larger host may load faster, since this one's CPUs were %s busy.",
                          format_percent(host_cpu_share(point)).text);
     case PACE_COPYING:
         return xasprintf("More threads may load faster, but faster storage would gain little. The "
                          "loader was on a CPU for %s of the time.",
-                         format_percent(fmin(1, cpu_share(record, point))).text);
+                         format_percent(point->parts.model_load.cpu_share).text);
     case PACE_DRIVES:
         return xasprintf(
             "Only more or faster drives would gain much, since the loader kept them busy: %s.",
