@@ -5,6 +5,9 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+/* The smallest page. */
+#define PIECE_BYTES ((size_t)4096)
+
 static _Thread_local sigjmp_buf *volatile way_out;
 
 /* Any other fault is met again on returning, and then takes its usual course. */
@@ -30,7 +33,9 @@ static int copy_guarded(void *buffer, const void *mapped, size_t size_bytes)
         return EIO;
     }
     way_out = &here;
-    memcpy(buffer, mapped, size_bytes);
+    /* A larger memcpy may run backwards, and its page faults would then defeat the read-ahead. */
+    for (size_t at = 0; at < size_bytes; at += PIECE_BYTES)
+        memcpy((char *)buffer + at, (const char *)mapped + at, MIN(size_bytes - at, PIECE_BYTES));
     way_out = NULL;
     return 0;
 }
