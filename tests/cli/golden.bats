@@ -52,6 +52,16 @@ gives_each_format() { # NAME ARGUMENT...
   done
 }
 
+@test "golden: loading a model, and a KV cache" {
+  tar -xf "$FIXTURES/inference-results.tar.zst"
+  measured='{points, probes, host, settings, workload}'
+  for name in mmap stream kv trace; do
+    aiload report $name --json | jq -S "$measured" | diff <(jq -S "$measured" $name/result.json) -
+    gives inference-$name.txt report $name
+  done
+  for name in stream kv; do gives inference-$name.html report $name --format html; done
+}
+
 @test "golden: importing" {
   gives import.json import "$FIXTURES/published/supermicro-75.txt"
 }

@@ -7,12 +7,14 @@
 #define AMPLE_READ_AHEAD_BYTES (8 * MIB)
 /* Of the readers' time, that they waited for a CPU which other programs had. */
 #define HELD_UP_SHARE 0.25
+#define SLIGHT_GAIN 1.1
 
 enum pace {
     PACE_MEMORY,
     PACE_IO_LIMIT,
     PACE_CPUS,
     PACE_DRIVES,
+    PACE_STORAGE,
     PACE_COPYING,
     PACE_FAULTS,
     PACE_READERS
@@ -68,6 +70,16 @@ static double io_limit_share(const struct point *point)
     return fmin(1, fmax(0, point->io_limit_share) / point->parts.model_load.reading_share);
 }
 
+/* More servers are more readers, so a ladder shows what those would gain. */
+static bool more_servers_gained_nothing(const struct record *record, const struct point *point)
+{
+    double best_bytes_per_s = NAN;
+    EACH(other, record->points)
+        if (other->load >= 2 * point->load && !point_met_errors(other))
+            best_bytes_per_s = fmax(best_bytes_per_s, other->read_bytes_per_s);
+    return best_bytes_per_s < SLIGHT_GAIN * point->read_bytes_per_s;
+}
+
 static enum pace pace_of(const struct record *record, const struct point *point)
 {
     if (model_load_came_from_memory(record, point))
@@ -78,6 +90,8 @@ static enum pace pace_of(const struct record *record, const struct point *point)
         (host_cpu_share(point) >= CPU_BOUND_SHARE &&
          point->generator.cpu_wait_share >= HELD_UP_SHARE))
         return PACE_CPUS;
+    if (more_servers_gained_nothing(record, point))
+        return PACE_STORAGE;
     if (point->parts.model_load.cpu_share >= CPU_BOUND_SHARE)
         return PACE_COPYING;
     if (queue_depth(point) >= DEEP_QUEUE)
@@ -114,6 +128,9 @@ static char *explain(const struct record *record, const struct point *point)
     case PACE_CPUS:
         return xasprintf("A larger host may load faster, since this one's CPUs were %s busy.",
                          format_percent(host_cpu_share(point)).text);
+    case PACE_STORAGE:
+        return xstrdup("Only faster storage or a larger host would gain much, since more servers "
+                       "at once read no more in all.");
     case PACE_COPYING:
         return xasprintf("More threads may load faster, but faster storage would gain little. The "
                          "loader was on a CPU for %s of the time.",
