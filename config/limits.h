@@ -26,3 +26,4 @@
 
 /* Of a name in a workload, with its final NUL. */
 #define NAME_SIZE 33
+#define MAX_JOB_BYTES (100 * TIB)

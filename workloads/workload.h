@@ -13,7 +13,6 @@
 /* Far above real use, and low enough that a job's bytes cannot overflow. */
 #define MAX_FILE_BYTES TIB
 #define MAX_TRANSFER_BYTES (256 * MIB)
-#define MAX_JOB_BYTES (100 * TIB)
 #define FITTED_METRIC "Copies" /* a job is then one copy of a recorded program */
 /* For reading files whole: large enough that the calls cost little beside the copying. */
 #define DEFAULT_TRANSFER_BYTES (1024u * 1024u)

@@ -23,7 +23,7 @@ LOADING_SECONDS = 6
 
 def label(path: Path) -> None:
     size = path.stat().st_size - HEADER_BYTES
-    tensors = {}
+    tensors: dict[str, object] = {}
     for start in range(0, size, TENSOR_BYTES):
         end = min(start + TENSOR_BYTES, size)
         tensors[f"layer.{len(tensors):03}"] = {

@@ -51,7 +51,8 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   write_trace t.jsonl
   gzip -k t.jsonl && zstd -q t.jsonl
   { printf '\xef\xbb\xbf\n  \n' && tac t.jsonl | sed 's/^{/{"user": {"a": "}]"}, /; s/$/\r\n/'; } >odd.jsonl
-  for file in t.jsonl.gz t.jsonl.zst odd.jsonl; do [ "$(forecast --trace $file)" = '[5,8,3657]' ]; done
+  { echo '# Our requests' && echo '[' && sed 's/$/,/' t.jsonl && echo ']'; } >array.json
+  for file in t.jsonl.gz t.jsonl.zst odd.jsonl array.json; do [ "$(forecast --trace $file)" = '[5,8,3657]' ]; done
   [ "$(forecast --trace /dev/stdin <t.jsonl.gz)" = '[5,8,3657]' ]
   jq -c '.timestamp = .timestamp / 1000 + 1e9 + 0.5 | .input_length as $n | .hash_ids = ([.hash_ids[] * 100 + range(32)] | sort | .[:$n / 16 | floor])' t.jsonl >small.jsonl
   refused bad-trace 'line 1' --trace-block-tokens -- plan --workload w.xml --trace small.jsonl m

@@ -44,7 +44,7 @@ write_model() { # FILE ATTRIBUTES
   cp -r results/r results/again && sed -i 's/"suffix": *"r"/"suffix": "again"/' results/again/result.json
   contains "$(aiload compare results/r results/again | head -n 12)" estimate
   aiload report results/r --format prometheus | grep -E '^aiload_point_model_load_measured_ratio.* 6\.0[0-9]*e-05$'
-  head -n 1 results/r/summary.csv | grep model_load_seconds,.*model_load_measured_share
+  head -n 1 results/r/summary.csv | grep 'model_load_seconds,.*model_load_measured_share'
 }
 
 @test "the model is shrunk to the space, and the next run finds the same part" {

@@ -46,6 +46,8 @@ main_job() { # minio|garage
   holds large '.points[0] | .errors == 0 and .read_bytes > 0 and .checkpoint.count == 1'
   measure baseline --size 20M --streams 4 --warmup 0 --runtime 0.5 -s baseline "$B"
   holds baseline '(.tests | length) == 12 and all(.tests[]; .errors == 0)'
+  aiload run --workload LOAD_STREAM --model 50M --runtime 0.5 --verify -s model "$B"
+  holds model '.points[0] | .errors == 0 and .model_load.count > 0 and .requests.get == 7 * .model_load.count'
   lacks "$(listed)" scratch
 
   start run --workload CHECKPOINT --checkpoint 400M --load 2 "$B"

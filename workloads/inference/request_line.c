@@ -112,8 +112,16 @@ static bool refuse_form(const char *line, struct error *error)
     AUTO_FREE char *start = xstrndup(line, 40);
     return refuse(error, "bad-trace",
                   "this line, which starts with '%s', is not one whole JSON object; a trace has "
-                  "an object on each line, with timestamp, input_length and hash_ids",
+                  "an object on each line, with timestamp, input_length and hash_ids, and "
+                  "`jq -c '.[]'` makes that of a JSON array",
                   start);
+}
+
+bool request_line_is_aside(const char *line)
+{
+    const char *at = skip_blanks(line);
+    return *at == '#' || text_starts_with(at, "```") ||
+           ((*at == '[' || *at == ']') && !*skip_blanks(at + 1));
 }
 
 bool request_line_read(struct request_line *request, const char *line, struct error *error)
@@ -134,7 +142,7 @@ bool request_line_read(struct request_line *request, const char *line, struct er
         has_more = at && *at == ',';
     }
     at = skip_sign(at, '}');
-    if (!at || *at)
+    if (!at || *skip_blanks(at + (*at == ',')))
         return refuse_form(line, error);
     for (enum key key = 0; key < KEY_OTHER; key++)
         if (!has[key])

@@ -9,5 +9,7 @@ struct request_line {
     struct block_ids ids; /* Its array serves line after line, and the caller frees it. */
 };
 
+/* A comment, a fence of Markdown, or a bracket around the lines. */
+bool request_line_is_aside(const char *line);
 /* The error says what is wrong, but not where. */
 bool request_line_read(struct request_line *request, const char *line, struct error *error);

@@ -68,6 +68,8 @@ static bool add_request(struct trace_reading *reading, const char *line, struct 
     struct request_line *request = &reading->request;
     struct prompts *prompts = reading->tree.prompts;
     uint64_t at_ns = 0;
+    if (request_line_is_aside(line))
+        return true;
     if (prompts->list.count == MAX_TRACE_REQUESTS)
         return refuse(error, "too-large",
                       "the trace has more requests than the limit of %d; give a part of it",

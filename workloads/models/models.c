@@ -1,6 +1,10 @@
 #include "workloads/models/models.h"
 
-#include "workloads/workload.h"
+#include <ctype.h>
+#include <math.h>
+
+#include "config/base/words.h"
+#include "config/limits.h"
 
 #define CHECKPOINT_BYTES_PER_PARAMETER 14
 #define WEIGHT_BYTES_PER_PARAMETER 2
@@ -36,7 +40,7 @@ bool model_parse_size(const char *text, enum model_part part, uint64_t *bytes, s
     } else if (!parse_size(text, bytes, error)) {
         return false;
     }
-    if (*bytes >= BLOCK_BYTES && *bytes <= max_bytes)
+    if (*bytes >= 4 * KIB && *bytes <= max_bytes)
         return true;
     return refuse(error, "bad-value",
                   "%.80s is a size of %s, which is outside 4 KiB to %s; give a size such as 2G, or "
