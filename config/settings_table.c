@@ -59,7 +59,7 @@ const struct setting setting_table[] = {
     OPTION("load", "N|LIST", LOADS, run.loads, LADDERS,
            "Number of jobs at the first load point, or a list with the jobs of every point, as in "
            "\"1 2 4\". In a training workload, a job is one accelerator. For a KV cache, the load "
-           "is requests a minute",
+           "is requests a minute, and 60 by default",
            .topic = TOPIC_LOAD,
            .special = {{.commands = COMMAND_SWEEP,
                         .text = "Number of jobs at the first load point, or a list with the jobs "
@@ -203,9 +203,10 @@ const struct setting setting_table[] = {
            "The tokens that each of the hash_ids in --trace stands for (default: 512)",
            .topic = TOPIC_INFERENCE, .rc_key = "TRACE_BLOCK_TOKENS",
            .stored_as = "trace_block_tokens", .min = 1, .max = 65536),
-    OPTION("trace-time-unit", "ms|s", TEXT, run.load.trace_time_unit, WORKLOADS,
-           "The unit of the timestamps in --trace (default: ms, if they are whole numbers)",
-           .topic = TOPIC_INFERENCE, .rc_key = "TRACE_TIME_UNIT", .stored_as = "trace_time_unit"),
+    OPTION(
+        "trace-time-unit", "ms|s|us", TEXT, run.load.trace_time_unit, WORKLOADS,
+        "The unit of the timestamps in --trace (default: ms, unless they look like another unit)",
+        .topic = TOPIC_INFERENCE, .rc_key = "TRACE_TIME_UNIT", .stored_as = "trace_time_unit"),
     OPTION("engine", NULL, CHOICE, run.engine, MEASURING,
            "How I/O is submitted. posix uses only system calls such as pread. auto adds a shared "
            "io_uring for direct reads and small direct writes on a local drive. io_uring also "

@@ -113,7 +113,7 @@ static void add_main_options(struct strings *lines, const struct command_spec *c
             add_option(&section, setting, command->id);
     EACH(name, names)
         EACH_SETTING(setting)
-            if (text_equal(setting->option, *name))
+            if (text_equal(setting->option, *name) && (setting->commands & command->id))
                 add_option(&section, setting, command->id);
     if (section.count)
         strings_add(lines, "\nMain options:");

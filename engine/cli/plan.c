@@ -73,7 +73,7 @@ static void add_loads(xmlNode *section, const struct plan_report *report, const 
     if (report->search.cap)
         document_field(section, "Search",
                        "up to %s (capped by %s); probes of %g s + %g s, confirmed for %g s + "
-                       "%g s; the figures below are for the cap",
+                       "%g s; the space and other resources below are for the cap",
                        top.text, limit_specs[report->search.capped_by].name,
                        report->search.probe_warmup_s, report->search.probe_runtime_s,
                        seconds_of(options->warmup_ns), seconds_of(options->runtime_ns));

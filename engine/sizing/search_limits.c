@@ -222,10 +222,14 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
     const double limit_s = bounds->time_limit_ns ? seconds_of(bounds->time_limit_ns) : INFINITY;
     limits->max_seconds = fmin(fmax(limits->max_seconds, least_s), limit_s);
     if (least_s > limit_s)
-        return refuse(error, "time-limit-too-short",
-                      "--time-limit is %s, but at so low a load one probe and the confirming point "
-                      "take %s; raise it, or --max-load",
-                      format_duration(limit_s).text, format_duration(least_s).text);
+        return refuse(
+            error, "time-limit-too-short",
+            "--time-limit is %s, but one probe and the confirming point take %s to hold enough "
+            "requests; raise it, or %s",
+            format_duration(limit_s).text, format_duration(least_s).text,
+            workload_demands(&plan->workload).can_run_out
+                ? "start at a busier stretch with --from, which aiload plan shows"
+                : "--max-load");
     return true;
 }
 

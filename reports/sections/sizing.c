@@ -58,15 +58,17 @@ void sizing_describe_probes(xmlNode *root, const struct record *record)
     AUTO_FREE struct points by_load = record_probes_by_load(record);
     if (!record->lead->is_a_task && !record->lead->has_own_mix)
         curves_draw_load(section, record, by_load);
-    AUTO_FREE char *columns =
-        xasprintf(">Load|>Seconds|%s|>Mean (ms)|>p99 (ms)|Verdict", record->lead->probe_columns);
+    AUTO_FREE char *columns = xasprintf(">Load|>Seconds|%s%s|Verdict", record->lead->probe_columns,
+                                        record->lead->has_own_mix ? "" : "|>Mean (ms)|>p99 (ms)");
     xmlNode *table = document_table(section, columns);
     EACH(probe, record->probes) {
         xmlNode *row = point_row(table, probe);
         document_number_cell(row, probe->seconds, 1);
         record->lead->add_probe_cells(row, probe);
-        document_number_cell(row, probe->latency_ms.mean, 3);
-        document_number_cell(row, probe->latency_ms.p99, 3);
+        if (!record->lead->has_own_mix) {
+            document_number_cell(row, probe->latency_ms.mean, 3);
+            document_number_cell(row, probe->latency_ms.p99, 3);
+        }
         document_cell(row, "%s%s", probe->valid ? "passed" : "failed; limit: ",
                       probe->valid ? "" : limit_specs[blame_why_invalid(probe)].name);
     }

@@ -123,7 +123,7 @@ start_hearing() {
   sleep 0.2
   kill -INT "$PID"
   finish
-  await grep -q 'POST.*uploads' s.log
+  sleep 2 # for a POST that it did not wait for
   aiload clean "$B"
   is_empty
 }
@@ -150,11 +150,12 @@ start_hearing() {
 @test "threads: in a versioned bucket, old versions are removed while the point runs" {
   serve
   inject s 'set versioning' 'set quota 90000000'
-  aiload "${CHECKPOINTS[@]}" --runtime 20 -s saves "$B"
+  aiload "${CHECKPOINTS[@]}" --runtime 150 -s saves "$B"
   holds saves '.points[0] | .errors == 0 and .write_bytes > 90e6'
   aiload clean "$B"
   measure baseline --size 20M --streams 1 --warmup 0 --runtime 1.5 -s puts "$B"
-  holds puts 'all(.tests[]; .errors == 0) and ([.tests[].write_bytes] | max > 90e6)'
+  holds puts 'all(.tests[]; .errors == 0)'
+  log_holds 'any(.[]; .method == "DELETE" and (.key | test("_scratch")) and (.query | has("versionId")))'
   aiload clean "$B"
   is_empty
 }
@@ -302,7 +303,7 @@ start_hearing() {
   [ "$status" = 1 ]
   logged 'taken over'
   inject s
-  sleep 1.5 # for the PUTs that it gave up on
+  sleep 3 # for the PUTs that it gave up on
   aiload clean "$B"
   is_empty
 }

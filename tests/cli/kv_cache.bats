@@ -56,6 +56,12 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
   [ "$(forecast --trace /dev/stdin <t.jsonl.gz)" = '[5,8,3657]' ]
   jq -c '.timestamp = .timestamp / 1000 + 1e9 + 0.5 | .input_length as $n | .hash_ids = ([.hash_ids[] * 100 + range(32)] | sort | .[:$n / 16 | floor])' t.jsonl >small.jsonl
   refused bad-trace 'line 1' --trace-block-tokens -- plan --workload w.xml --trace small.jsonl m
+  jq -c '.timestamp = .timestamp / 1000 + 1760000000' t.jsonl >unix.jsonl
+  for i in {1..30}; do request "$i" 512 1; done >seconds.jsonl
+  for file in unix.jsonl seconds.jsonl; do
+    refused bad-trace --trace-time-unit -- plan --workload w.xml --trace $file m
+    aiload plan --workload w.xml --trace $file --trace-time-unit s m
+  done
   refused bad-trace 'line 1' --trace-time-unit -- plan --workload w.xml --trace small.jsonl --trace-block-tokens 16 m
   aiload plan --workload w.xml --trace small.jsonl --trace-block-tokens 16 --trace-time-unit s --json m >plan.json
   holds plan.json '.workload.kv_cache.trace_s == 4 and .kv_cache.chunks_read == 5'
@@ -194,11 +200,11 @@ write_uneven_trace() { # FILE
   make_memory_folder
   write_cache w.xml 1G
   write_uneven_trace t.jsonl
-  run -0 aiload run --workload w.xml --trace t.jsonl --runtime 4 --max-space 8M -s r "$MEMORY"
+  run -0 aiload run --workload w.xml --trace t.jsonl --trace-time-unit ms --runtime 4 --max-space 8M -s r "$MEMORY"
   mentions "$output" 'serves at least 600 requests a minute' 'quiet stretch'
   mentions "$output" '--from 6.'
   warns r quiet-stretch
-  aiload run --workload w.xml --trace t.jsonl --from 6 --runtime 2 --max-space 8M -s busy "$MEMORY"
+  aiload run --workload w.xml --trace t.jsonl --trace-time-unit ms --from 6 --runtime 2 --max-space 8M -s busy "$MEMORY"
   lacks_warning busy quiet-stretch
 }
 
@@ -208,7 +214,7 @@ write_uneven_trace() { # FILE
   inject slow 'write .bin cap 40000'
   write_cache w.xml 1G
   write_uneven_trace t.jsonl
-  run aiload sweep --workload w.xml --trace t.jsonl --load 50 --max-space 8M --until 1000 --time-limit 40 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
+  run aiload sweep --workload w.xml --trace t.jsonl --trace-time-unit ms --load 50 --max-space 8M --until 1000 --time-limit 40 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
   [ "$status" = 3 ]
   jq -se 'all(.[]; .slices | map(.point.kv_cache.requests) | unique | length == 1) and any(.[].slices[].point; .kv_cache.chunks_written > 10)' results/s/rounds.jsonl
 }
@@ -229,7 +235,7 @@ write_uneven_trace() { # FILE
 @test "ids stay apart however many there are" {
   write_cache w.xml 1T
   awk 'BEGIN { for (i = 0; i < 300000; i++) printf "{\"timestamp\":%d,\"input_length\":512,\"hash_ids\":[%d]}\n", i, i }' >t.jsonl
-  [ "$(forecast --trace t.jsonl)" = '[0,300000,0]' ]
+  [ "$(forecast --trace t.jsonl --trace-time-unit ms)" = '[0,300000,0]' ]
 }
 
 @test "on overlayfs too, a chunk is not read from the pages that its write left" {
@@ -247,11 +253,11 @@ write_uneven_trace() { # FILE
   mount_faulty fast
   mount_faulty slow
   inject fast 'read .dat delay 1' 'read .bin delay 1'
-  inject slow 'read .dat delay 15' 'read .bin delay 15'
+  inject slow 'read .dat delay 30' 'read .bin delay 30'
   write_cache w.xml 1G
-  run -3 aiload sweep --workload w.xml --load 900 --max-space 16M --until 50 --time-limit 25 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
+  run -3 aiload sweep --workload w.xml --load 450 --max-space 16M --until 50 --time-limit 40 --dir a=fast --dir b=slow --fail-if-worse 20 --execute -s s
   holds results/s/comparison.json '.metric == "kv-restore" and (.variants[1] | .verdict == "worse" and .headline.percent > 50)'
-  holds results/s/rounds.jsonl '.slice_s == 1'
+  holds results/s/rounds.jsonl '.slice_s == 2'
 }
 
 @test "a sweep without a load takes its slices at the load that it chose, each long enough for ten restores" {

@@ -54,6 +54,8 @@ TEST(a_figure_is_stored_under_its_key)
         if (kind >= FIRST_FIGURE_OF_KINDS)
             assert_true(isnan(figure_in_point(kind, &point)));
         memset(&point.parts, 1, sizeof point.parts); /* so that it has every kind */
+        point.parts.model_load.round_seconds = (struct numbers){0};
+        point.parts.kv_cache.curve = (struct kv_curve){0};
         *(double *)((char *)&point + spec->offset) = 12.5;
         AUTO_JSON json_object *stored = fields_store(&point_fields, &point);
         assert_near(js_number(stored, spec->key), 12.5, 0);

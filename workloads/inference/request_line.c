@@ -136,8 +136,9 @@ bool request_line_read(struct request_line *request, const char *line, struct er
         at = read_value(value, key, request);
         if (!at && key != KEY_OTHER)
             return refuse(error, "bad-trace", "%s is not %s", key_names[key],
-                          key == KEY_HASH_IDS ? "a whole list of ids, such as [0, 1, 2]"
-                                              : "a number");
+                          key == KEY_HASH_IDS    ? "a whole list of ids, such as [0, 1, 2]"
+                          : key == KEY_TIMESTAMP ? "a number, such as the milliseconds since 1970"
+                                                 : "a number");
         has[key] = true;
         has_more = at && *at == ',';
     }

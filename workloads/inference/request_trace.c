@@ -10,6 +10,10 @@
 #define MAX_SPAN_DAYS 400
 #define MAX_SPAN_NS (NS_PER_S * 86400 * MAX_SPAN_DAYS)
 
+/* Read as milliseconds, seconds would look like a faster service than this. */
+#define MAX_LIKELY_PER_MINUTE 3000
+#define MIN_REQUESTS_TO_TELL 20
+
 struct trace_reading {
     const struct request_trace_order *order;
     struct prefix_tree tree;
@@ -48,6 +52,12 @@ static bool find_time(struct trace_reading *reading, uint64_t *at_ns, struct err
         return refuse(error, "bad-trace",
                       "the timestamp %.15g has a fraction, so it may count seconds and not "
                       "milliseconds; give --trace-time-unit s or ms",
+                      timestamp);
+    const bool is_unix_time = (timestamp >= 1e9 && timestamp < 4e9) || timestamp >= 1e15;
+    if (!reading->order->unit_ns && !reading->tree.prompts->list.count && is_unix_time)
+        return refuse(error, "bad-trace",
+                      "the timestamp %.0f looks like a Unix time that does not count "
+                      "milliseconds; give --trace-time-unit s, ms or us",
                       timestamp);
     if (!reading->tree.prompts->list.count)
         reading->first_timestamp = timestamp;
@@ -102,6 +112,30 @@ static bool open_trace(struct lines *lines, struct error *error)
     return true;
 }
 
+static void start_at_zero(struct request_trace *trace)
+{
+    prompts_sort(&trace->prompts);
+    const uint64_t first_ns = trace->prompts.list.items[0].at_ns;
+    EACH(prompt, trace->prompts.list) {
+        prompt->at_ns -= first_ns;
+        trace->digest += random_mix(prompt->at_ns + prompt->tokens);
+    }
+}
+
+static bool check_pace(const struct request_trace *trace, const struct request_trace_order *order,
+                       struct error *error)
+{
+    const size_t count = trace->prompts.list.count;
+    const double seconds = seconds_of(request_trace_ns(trace));
+    if (order->unit_ns || count < MIN_REQUESTS_TO_TELL || seconds == 0 ||
+        60 * (double)count / seconds <= MAX_LIKELY_PER_MINUTE)
+        return true;
+    return refuse(error, "bad-trace",
+                  "%s has %zu requests in only %s, so its timestamps may count seconds and not "
+                  "milliseconds; give --trace-time-unit s or ms",
+                  order->path, count, format_seconds(seconds).text);
+}
+
 static bool read_trace(struct request_trace *trace, const struct request_trace_order *order,
                        struct error *error)
 {
@@ -124,17 +158,8 @@ static bool read_trace(struct request_trace *trace, const struct request_trace_o
     if (!trace->prompts.list.count)
         return refuse(error, "bad-trace", "%s holds no request", order->path);
     trace->digest = reading.digest;
-    return true;
-}
-
-static void start_at_zero(struct request_trace *trace)
-{
-    prompts_sort(&trace->prompts);
-    const uint64_t first_ns = trace->prompts.list.items[0].at_ns;
-    EACH(prompt, trace->prompts.list) {
-        prompt->at_ns -= first_ns;
-        trace->digest += random_mix(prompt->at_ns + prompt->tokens);
-    }
+    start_at_zero(trace);
+    return check_pace(trace, order, error);
 }
 
 static DECLARE_LIST(
@@ -160,7 +185,6 @@ const struct request_trace *request_trace_load(const struct request_trace_order 
         free(trace);
         return NULL;
     }
-    start_at_zero(trace);
     *APPEND(kept) = (struct kept_trace){xstrdup(key), trace};
     return trace;
 }

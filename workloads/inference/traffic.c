@@ -11,7 +11,7 @@
 /* Enough to know a mean to about 1%. */
 #define SAMPLE_REQUESTS 30000
 /* Some restores will be served from memory, and made-up requests scatter around their mean. */
-#define WANTED_RESTORES (MIN_RESTORES * 3 / 2)
+#define WANTED_RESTORES (MIN_RESTORES + 10)
 /* Below this, a window is not lengthened further, and its point has too few restores. */
 #define LEAST_RESTORING_SHARE 0.01
 #define FORECAST_SEED 2020

@@ -77,10 +77,11 @@ static bool check_chunks(struct workload *workload, struct error *error)
                       "chunk-tokens in the workload",
                       cache->chunk_tokens, chunk.text, format_size(MAX_TRANSFER_BYTES).text);
     if (!kv_capacity_chunks(cache) || cache->capacity_bytes > MAX_CAPACITY_BYTES)
-        return refuse(error, "bad-value",
-                      "a capacity of %s is outside one chunk (%s) to %s; give one such as 2T",
-                      format_size((double)cache->capacity_bytes).text, chunk.text,
-                      format_size(MAX_CAPACITY_BYTES).text);
+        return refuse(
+            error, "bad-value",
+            "a capacity of %s is outside one chunk (%s) to %s; give one such as --kv-capacity 2T",
+            format_size((double)cache->capacity_bytes).text, chunk.text,
+            format_size(MAX_CAPACITY_BYTES).text);
     lay_out_files(workload, MAX(USUAL_SPACE_BYTES / kv_file_bytes(cache), (uint64_t)MIN_FILES));
     return true;
 }
@@ -140,8 +141,8 @@ static const char *given_about_trace(const struct load_options *options)
 static bool load_trace(struct workload *workload, const struct load_options *options,
                        struct error *error)
 {
-    static const char *const unit_names[] = {"ms", "s", NULL};
-    static const uint64_t units_ns[] = {NS_PER_MS, NS_PER_S};
+    static const char *const unit_names[] = {"ms", "s", "us", NULL};
+    static const uint64_t units_ns[] = {NS_PER_MS, NS_PER_S, 1000};
     struct kv_caching *cache = &workload->kv_cache;
     unsigned unit = 0;
     if (options->trace_time_unit &&

@@ -32,8 +32,8 @@ bool model_parse_size(const char *text, enum model_part part, uint64_t *bytes, s
         *bytes = (uint64_t)bytes_of(&models[index], part);
         if (!*bytes)
             return refuse(error, "bad-value",
-                          "aiload knows only the KV cache of %s, whose files come in several "
-                          "sizes; give the size of yours in place of the name, such as 65G",
+                          "the weights of %s come in several sizes; give the size of yours in "
+                          "place of the name, such as 65G",
                           models[index].name);
     } else if (!isdigit((unsigned char)*text)) {
         return refuse(error, "not-a-choice", "%s, nor a size such as 2G", error->message);

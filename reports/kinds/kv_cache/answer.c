@@ -16,6 +16,11 @@ bool kv_played_quiet_stretch(const struct point *point)
            figures->asked_bytes_per_s < QUIET_SHARE * figures->usual_bytes_per_s;
 }
 
+double kv_mb_per_s(const struct point *point, uint64_t chunks)
+{
+    return (double)(chunks * point->parts.kv_cache.chunk_bytes) / point->seconds / 1e6;
+}
+
 struct label kv_model_text(const struct stored_kv_cache *cache)
 {
     const char *name = model_with_kv_bytes(cache->bytes_per_token);
@@ -28,8 +33,9 @@ static struct label rate_text(const struct record *record, const struct point *p
     const double per_minute = point->parts.kv_cache.requests_per_minute;
     if (!record->workload.parts.kv_cache.trace_requests || isnan(per_minute))
         return record_load_text(record, point->load);
-    return label_of("%.*f requests a minute (%" PRIu64 "%% of the trace's speed)", per_minute < 10,
-                    per_minute, point->load);
+    return label_of("%.*f requests a minute (a stretch of the trace, at %" PRIu64
+                    "%% of its speed)",
+                    per_minute < 10, per_minute, point->load);
 }
 
 static char *explain_failure(const struct record *record, const struct point *failed)
@@ -42,7 +48,7 @@ static char *explain_failure(const struct record *record, const struct point *fa
                          fmax(0, figures->drain_bytes_per_s) / 1e6);
     if (rules_find(failed->failed_rules, "restore"))
         return xasprintf(
-            "only %.1f%% of the restores ended in time, and a long one needs reads of %s",
+            "only %.1f%% of the restores ended in time, and a long restore needs reads of %s",
             figures->in_time_percent,
             format_throughput((double)record->workload.parts.kv_cache.bytes_per_token *
                               TOKENS_PER_S_IN_TIME)
@@ -85,16 +91,24 @@ void kv_add_headlines(xmlNode *section, const struct point *scored)
                       ms_text(scored->parts.kv_cache.restore_ms.mean).text);
 }
 
+/* A mount that is smaller than the cache stands in for larger drives. */
 static char *wear_text(const struct record *record, const struct kv_cache_figures *figures)
 {
     const struct mount *mount = record->host.mounts.items;
     const struct label written = format_size(figures->written_bytes_per_day);
     if (!mount || !(mount->capacity_bytes > 0) || mount_is_in_memory(mount))
-        return xasprintf("%s written a day.", written.text);
-    const double writes = figures->written_bytes_per_day / mount->capacity_bytes;
+        return xasprintf("%s written a day at this rate.", written.text);
+    const double cache_bytes = (double)record->workload.parts.kv_cache.capacity_bytes;
+    const double writes = figures->written_bytes_per_day / fmax(cache_bytes, mount->capacity_bytes);
+    const struct label size = format_size(mount->capacity_bytes);
+    const struct label drives =
+        cache_bytes > mount->capacity_bytes
+            ? label_of("the %s that the cache needs. This mount has only %s",
+                       format_size(cache_bytes).text, size.text)
+            : label_of("this mount's %s", size.text);
     return xasprintf(
-        "%s written a day, which is %.*f drive writes a day (DWPD) of this mount's %s.",
-        written.text, writes < 10 ? 2 : 0, writes, format_size(mount->capacity_bytes).text);
+        "%s written a day at this rate, which is %.*f drive writes a day (DWPD) of %s.",
+        written.text, writes < 10 ? 2 : 0, writes, drives.text);
 }
 
 void kv_add_findings(xmlNode *section, const struct record *record)
@@ -121,7 +135,8 @@ void kv_add_findings(xmlNode *section, const struct record *record)
                    figures->restores, ms_text(figures->restore_ms.p50).text,
                    ms_text(figures->restore_ms.max).text);
     document_field(section, "Traffic", "%.0f MB/s of reads and %.0f MB/s of writes.",
-                   scored->read_bytes_per_s / 1e6, scored->write_bytes_per_s / 1e6);
+                   kv_mb_per_s(scored, figures->chunks_read),
+                   kv_mb_per_s(scored, figures->chunks_written));
     document_field(section, "Wear", "%s", wear);
     document_field(section, "Break-even",
                    "%.0f tokens a second. A server that computes prompts faster than that gains "
@@ -161,6 +176,6 @@ void kv_advise(struct strings *advice, const struct record *record)
         strings_addf(advice, "To play the busiest stretch of the trace, add --from %.0f.",
                      floor(figures->busiest_from_s));
     if (record->kind == KIND_SEARCH && record->score.load)
-        strings_add(advice, "To see what another capacity would hit, give aiload plan this "
-                            "--workload and the score as --load.");
+        strings_add(advice, "To see what another capacity would hit, give aiload plan the same "
+                            "--workload, --model and --trace, and the score as --load.");
 }

@@ -11,3 +11,5 @@ void kv_advise(struct strings *advice, const struct record *record);
 /* "llama3-8b", or "96 KiB a token". */
 struct label kv_model_text(const struct stored_kv_cache *cache);
 bool kv_played_quiet_stretch(const struct point *point);
+/* For so many chunks of the window's requests. */
+double kv_mb_per_s(const struct point *point, uint64_t chunks);

@@ -1,5 +1,6 @@
 #include "reports/kinds/kv_cache/hits.h"
 
+#include "workloads/inference/request_trace.h"
 #include "workloads/inference/traffic.h"
 #include "workloads/kinds/kv_cache.h"
 
@@ -8,7 +9,8 @@
 DEFINE_FIELDS(kv_curve_point, FIELDS(kv_curve_point, capacity_bytes, hit_percent));
 DEFINE_FIELDS(kv_forecast, FIELDS(kv_forecast, requests, chunks_read, chunks_written),
               FIELDS(kv_forecast, requests_per_minute, hit_percent),
-              FIELDS(kv_forecast, read_bytes_per_s, write_bytes_per_s, written_bytes_per_day),
+              FIELDS(kv_forecast, read_bytes_per_s, write_bytes_per_s, written_bytes_per_day,
+                     busiest_from_s),
               LIST(kv_forecast, curve, kv_curve_point));
 
 struct kv_forecast hits_forecast(const struct workload *workload, uint32_t load)
@@ -25,6 +27,9 @@ struct kv_forecast hits_forecast(const struct workload *workload, uint32_t load)
                                    .read_bytes_per_s = scale * (double)hits.chunks_read,
                                    .write_bytes_per_s = scale * (double)hits.chunks_written};
     forecast.written_bytes_per_day = forecast.write_bytes_per_s * SECONDS_PER_DAY;
+    forecast.busiest_from_s =
+        cache->trace ? seconds_of(traffic_busiest_start_ns(&cache->trace->prompts, 60 * NS_PER_S))
+                     : NAN;
     EACH(point, hits.curve)
         *APPEND(forecast.curve) =
             (struct kv_curve_point){point->capacity_bytes, point->hit_percent};
@@ -46,6 +51,9 @@ void hits_describe_plan(xmlNode *section, const struct stored_workload *workload
     if (cache->trace_requests)
         document_field(section, "Chunks", "%" PRIu64 " read and %" PRIu64 " written",
                        forecast->chunks_read, forecast->chunks_written);
+    if (cache->trace_requests)
+        document_field(section, "Busiest minute", "starts at second %.0f",
+                       floor(forecast->busiest_from_s));
     if (!isnan(forecast->requests_per_minute))
         document_field(
             section, "Storage needed",

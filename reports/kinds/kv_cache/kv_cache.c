@@ -233,7 +233,7 @@ static struct label source_text(const struct stored_kv_cache *cache)
     if (!cache->trace_requests)
         return label_of(
             "made-up conversations, fitted to the Mooncake trace of a real chat service");
-    return label_of("a trace of %" PRIu64 " in %s, %s", cache->trace_requests,
+    return label_of("a trace of %" PRIu64 " requests in %s, %s", cache->trace_requests,
                     format_duration(cache->trace_s).text,
                     cache->trace_from_s > 0
                         ? label_of("from %s on", format_duration(cache->trace_from_s).text).text
@@ -255,7 +255,7 @@ static void describe(xmlNode *section, const struct stored_workload *workload)
             .text);
     document_field(section, "To be valid",
                    "99%% of at least %d restores end within 2 s, plus 0.1 s for each 1,024 tokens; "
-                   "and no chunk waits 30 s to be written",
+                   "and no chunk waits 30 s to be written, nor would after an hour of this load",
                    MIN_RESTORES);
 }
 
@@ -353,8 +353,8 @@ static void add_tables(xmlNode *section, const struct record *record)
     EACH(point, record->points) {
         const struct kv_cache_figures *cache = &point->parts.kv_cache;
         xmlNode *row = point_row(table, point);
-        document_number_cell(row, point->read_bytes_per_s / 1e6, 1);
-        document_number_cell(row, point->write_bytes_per_s / 1e6, 1);
+        document_number_cell(row, kv_mb_per_s(point, cache->chunks_read), 1);
+        document_number_cell(row, kv_mb_per_s(point, cache->chunks_written), 1);
         document_number_cell(row, cache->chunks_read, 0);
         document_number_cell(row, cache->chunks_from_memory, 0);
         document_number_cell(row, cache->chunks_written, 0);
@@ -365,14 +365,15 @@ static void add_tables(xmlNode *section, const struct record *record)
         section, TONE_NOTE,
         "A restore reads the part of a prompt that the cache holds, and is timed from the "
         "request's arrival. The hit ratio is the share of the prompts' tokens that the cache "
-        "held. A chunk that is still to be written comes from memory. A MB is 10^6 bytes.");
+        "held. A chunk that is still to be written comes from memory. The MB/s are those of the "
+        "window's requests, some of which end after it. A MB is 10^6 bytes.");
 }
 
 static void add_probe_cells(xmlNode *row, const struct point *probe)
 {
     document_percent_cell(row, probe->parts.kv_cache.in_time_percent / 100);
-    document_number_cell(row, probe->read_bytes_per_s / 1e6, 0);
-    document_number_cell(row, probe->write_bytes_per_s / 1e6, 0);
+    document_number_cell(row, probe->parts.kv_cache.restore_ms.mean, 1);
+    document_percent_cell(row, probe->parts.kv_cache.write_share);
 }
 
 static struct label progress(const struct point *point)
@@ -383,33 +384,33 @@ static struct label progress(const struct point *point)
                     point->bytes_per_s / 1e6);
 }
 
-const struct kind_report kv_cache_report = {.is_in_point = is_in_point,
-                                            .is_in_workload = is_in_workload,
-                                            .merge_tally = merge_tally,
-                                            .fill_point = fill_point,
-                                            .rules = rules,
-                                            .figures = figures,
-                                            .achieved = achieved,
-                                            .sufficiency = sufficiency,
-                                            .warn = warn,
-                                            .add_headlines = kv_add_headlines,
-                                            .add_findings = kv_add_findings,
-                                            .advise = kv_advise,
-                                            .describe = describe,
-                                            .forecast = forecast,
-                                            .describe_plan = hits_describe_plan,
-                                            .draw = draw,
-                                            .add_tables = add_tables,
-                                            .add_needs = add_needs,
-                                            .add_method = add_method,
-                                            .input_text = input_text,
-                                            .evicts = true,
-                                            .margins = "restore write-backlog restore-count",
-                                            .probe_columns =
-                                                ">Restores in time|>Read MB/s|>Write MB/s",
-                                            .add_probe_cells = add_probe_cells,
-                                            .has_own_mix = true,
-                                            .metric = METRIC_KV_RESTORE,
-                                            .conclude = kv_conclude,
-                                            .answer = kv_answer,
-                                            .progress = progress};
+const struct kind_report kv_cache_report = {
+    .is_in_point = is_in_point,
+    .is_in_workload = is_in_workload,
+    .merge_tally = merge_tally,
+    .fill_point = fill_point,
+    .rules = rules,
+    .figures = figures,
+    .achieved = achieved,
+    .sufficiency = sufficiency,
+    .warn = warn,
+    .add_headlines = kv_add_headlines,
+    .add_findings = kv_add_findings,
+    .advise = kv_advise,
+    .describe = describe,
+    .forecast = forecast,
+    .describe_plan = hits_describe_plan,
+    .draw = draw,
+    .add_tables = add_tables,
+    .add_needs = add_needs,
+    .add_method = add_method,
+    .input_text = input_text,
+    .evicts = true,
+    .margins = "restore write-backlog restore-count",
+    .probe_columns = ">Restores in time|>Mean restore (ms)|>Time needed for writes",
+    .add_probe_cells = add_probe_cells,
+    .has_own_mix = true,
+    .metric = METRIC_KV_RESTORE,
+    .conclude = kv_conclude,
+    .answer = kv_answer,
+    .progress = progress};

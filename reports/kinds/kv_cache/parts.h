@@ -64,5 +64,6 @@ struct kv_forecast {
     uint64_t chunks_read, chunks_written;
     double requests_per_minute, hit_percent;
     double read_bytes_per_s, write_bytes_per_s, written_bytes_per_day;
+    double busiest_from_s; /* the start of a trace's busiest minute; otherwise NAN */
     struct kv_curve curve;
 };

@@ -119,8 +119,10 @@ void model_load_add_headlines(xmlNode *section, const struct point *scored)
     if (loads->count < 2)
         document_caveat(section, "Spread", "It is not known, from a single load.");
     else
-        document_field(
-            section, "Spread", "In %" PRIu64 " loads%s, from %s to %s. Plan with the slowest.",
-            loads->count, scored->load > 1 ? servers.text : "",
-            time_text(loads, loads->min_seconds).text, time_text(loads, loads->max_seconds).text);
+        document_field(section, "Spread", "In %" PRIu64 " loads%s, from %s to %s. %s", loads->count,
+                       scored->load > 1 ? servers.text : "",
+                       time_text(loads, loads->min_seconds).text,
+                       time_text(loads, loads->max_seconds).text,
+                       loads->estimated ? "Whole loads would scatter less than these parts."
+                                        : "Plan with the slowest.");
 }

@@ -170,7 +170,8 @@ void remedy_advise(struct strings *advice, const struct record *record)
         record->host.mounts.items->devices.count)
         strings_addf(
             advice,
-            "To see what more read-ahead would gain, run this as root: aiload sweep --workload "
+            "To see what more read-ahead would gain, run this as root, with your folder as DIR and "
+            "the same --model and --max-space: aiload sweep --workload "
             "LOAD_MMAP --dir here=DIR --queue read_ahead_kb=%.0f --queue read_ahead_kb=16384 "
             "--until 10 --time-limit 5m --execute",
             ahead_bytes / KIB);
