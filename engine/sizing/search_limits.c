@@ -3,7 +3,7 @@
 #include "config/limits.h"
 #include "engine/cluster/cluster.h"
 #include "engine/plan/preflight.h"
-#include "engine/plan/task.h"
+#include "engine/plan/set_size.h"
 
 /* Shares of a time limit: some 18 probes, two confirmations, and the rest for populating. */
 #define PROBE_SHARE 0.02
