@@ -188,12 +188,15 @@ EVERY_OP="<op kind='read' percent='20' size='8K'/><op kind='random-read' percent
 
 @test "a folder and a bucket are compared by the time to read a sample, since their ops differ" {
   serve
-  write_training w.xml 8 100K
-  inject s 'GET .dat delay:40'
-  sweep=(sweep --workload w.xml --load 1 --runtime 0.5 --dir file=m --dir "bucket=$B")
+  write_training w.xml 8 8K
+  # A delay steadies the folder's time, which on a shared disk can vary a hundredfold.
+  mount_faulty f
+  inject f 'read .dat delay 5'
+  inject s 'GET .dat delay:120'
+  sweep=(sweep --workload w.xml --load 1 --runtime 1 --dir file=f --dir "bucket=$B")
   refused wrong-metric sample-time -- "${sweep[@]}" --until 50 --metric p99
-  measure "${sweep[@]}" --until 90 --time-limit 15 --execute -s s
-  holds results/s/comparison.json '.metric == "sample-time" and (.variants[1] | .verdict == "worse" and .headline.mean >= 20
+  measure "${sweep[@]}" --until 90 --time-limit 25 --execute -s s
+  holds results/s/comparison.json '.metric == "sample-time" and (.variants[1] | .verdict == "worse" and .headline.mean >= 60
     and all(.details[]; .figure | test("mean ms|p99 ms") | not))'
   lacks_warning results/s/comparison.json not-like-for-like
   holds results/s/sweep.json '.variants[1].to_use.fstab == null'
