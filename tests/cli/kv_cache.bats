@@ -124,7 +124,7 @@ no_chunk_is_left() { [ -z "$(find "$1" -path '*_scratch*')" ]; }
 @test "the built-in caches make the calls of their programs, and neither syncs" {
   need_strace
   mount_image x 700M mkfs.ext4 -q
-  { request 0 512 1 && request 3000 512 1; } >t.jsonl
+  { request 0 512 1 && request 7000 512 1; } >t.jsonl
   for workload in KV_LMCACHE KV_VLLM; do
     measure run --workload $workload --trace t.jsonl --max-space 256M --load 1000 x
     strace -f -qq -e signal=none -y -s 0 -o $workload "$AILOAD" run --workload $workload --trace t.jsonl --max-space 256M x || [ $? = 3 ]
@@ -243,7 +243,7 @@ write_uneven_trace() { # FILE
   mkdir x/{lower,upper,work} o
   mount -t overlay -o lowerdir=x/lower,upperdir=x/upper,workdir=x/work none o
   write_cache w.xml 1G '' 128
-  write_trace t.jsonl 500
+  write_trace t.jsonl 1500
   measure run --workload w.xml --trace t.jsonl --max-space 4M -s r o
   umount o
   holds r '.points[0] | .read_bytes > 0 and .cache_share < 0.2'

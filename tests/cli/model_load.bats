@@ -74,7 +74,7 @@ write_model() { # FILE ATTRIBUTES
   for options in 'LOAD_MMAP --cache keep' LOAD_STREAM 'LOAD_STREAM --io direct'; do
     before=$(read_so_far)
     # shellcheck disable=SC2086 # several words
-    aiload run --workload $options --model 33333333 --runtime 1.5 --verify -s "${options// /}" x
+    aiload run --workload $options --model 33333333 --runtime 4 --verify -s "${options// /}" x
     holds "${options// /}" ".points[0] | .cache_share < 0.05 and .read_bytes == .model_load.count * 33333333 and .read_bytes <= $(read_so_far) - $before"
   done
   holds LOAD_STREAM '.points[0].model_load.count > 1'
