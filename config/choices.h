@@ -23,6 +23,7 @@ enum command {
     COMMAND_FIT = 1 << 15,
     COMMAND_HISTORY = 1 << 16,
     COMMAND_PRECONDITION = 1 << 17,
+    COMMAND_DATASHEET = 1 << 18,
 };
 
 /* Those that aiload-mpi runs on several clients. */
@@ -130,6 +131,7 @@ struct run_options {
 struct search_bounds {
     double max_latency_ms, max_p99_ms;
     uint64_t max_load, time_limit_ns, max_space_bytes;
+    uint32_t first_load; /* where something else suggests the answer; it has no option */
 };
 
 /* Which variants a sweep compares, and on what. provision takes those for one file system. */

@@ -12,7 +12,8 @@
 enum { LONG_OPTION_BASE = 256, OPERAND = 1 };
 
 /* The arguments of record are those of another program. */
-#define BUCKET_OPERAND_COMMANDS (CLUSTER_COMMANDS | COMMAND_INVENTORY | COMMAND_RECORD)
+#define BUCKET_OPERAND_COMMANDS                                                                    \
+    (CLUSTER_COMMANDS | COMMAND_DATASHEET | COMMAND_INVENTORY | COMMAND_RECORD)
 
 /* What users of MinIO's WARP type. */
 static const struct {
@@ -135,11 +136,12 @@ static bool assign_operands(struct settings *settings, struct error *error)
 {
     EACH(operand, settings->operands) {
         if (mount_path_is_bucket(*operand) && !(settings->command & BUCKET_OPERAND_COMMANDS))
-            return refuse(error, "bad-bucket", "this command takes no s3:// argument; %s",
-                          settings->command == COMMAND_SWEEP
-                              ? "name a bucket as --dir LABEL=s3://BUCKET/PREFIX"
-                              : "run, search, baseline, plan, inventory and clean do, and results "
-                                "are always in a local folder, by default results/");
+            return refuse(
+                error, "bad-bucket", "this command takes no s3:// argument; %s",
+                settings->command == COMMAND_SWEEP
+                    ? "name a bucket as --dir LABEL=s3://BUCKET/PREFIX"
+                    : "datasheet, run, search, baseline, plan, inventory and clean do, and results "
+                      "are always in a local folder, by default results/");
         if (settings->command == COMMAND_SWEEP) {
             settings_assign(settings, SETTING(sweep.devices), *operand, FROM_OPTION, error);
         } else if (SETTING(run.mounts)->commands & settings->command) {

@@ -21,7 +21,8 @@ static const char *const format_names[] = {"text", "html",       "csv", "xml",
 #define SEARCHES (COMMAND_SEARCH | COMMAND_PLAN | COMMAND_SWEEP)
 #define WORKLOADS (LADDERS | COMMAND_SEARCH)
 #define MEASURING (WORKLOADS | COMMAND_BASELINE)
-#define REACHING (MEASURING | COMMAND_CLEAN | COMMAND_INVENTORY)
+#define STORING (MEASURING | COMMAND_PRECONDITION | COMMAND_DATASHEET)
+#define REACHING (MEASURING | COMMAND_CLEAN | COMMAND_INVENTORY | COMMAND_DATASHEET)
 #define BUILDING (COMMAND_PROVISION | COMMAND_SWEEP)
 #define FITTING (COMMAND_RECORD | COMMAND_FIT)
 #define COMPARING (COMMAND_COMPARE | COMMAND_SWEEP)
@@ -38,12 +39,12 @@ const struct setting setting_table[] = {
     OPTION(
         NULL, "DIR...", LIST, run.mounts,
         (MEASURING & ~(uint32_t)COMMAND_SWEEP) | COMMAND_CLEAN | COMMAND_INVENTORY |
-            COMMAND_PRECONDITION,
+            COMMAND_PRECONDITION | COMMAND_DATASHEET,
         "Folders on the storage under test, or buckets as s3://BUCKET/PREFIX. With several, the "
         "jobs are spread over them in turn",
         .topic = TOPIC_OTHER,
         .special =
-            {{.commands = COMMAND_BASELINE,
+            {{.commands = COMMAND_BASELINE | COMMAND_DATASHEET,
               .text = "A folder on the storage under test, or a bucket as s3://BUCKET/PREFIX",
               .argument = "DIR"},
              {.commands = COMMAND_PRECONDITION,
@@ -231,7 +232,7 @@ const struct setting setting_table[] = {
            "A PEM file of the authorities that may have signed the server's certificate (default: "
            "AWS_CA_BUNDLE, or else the system's)",
            .topic = TOPIC_BUCKETS, .rc_key = "CA_FILE", .stored_as = "ca_file", .may_change = true),
-    OPTION("sse", NULL, FLAG, run.store.sse, MEASURING | COMMAND_CLEAN,
+    OPTION("sse", NULL, FLAG, run.store.sse, MEASURING | COMMAND_CLEAN | COMMAND_DATASHEET,
            "Ask the server to encrypt each object (SSE-S3). Encrypted objects are a data set of "
            "their own",
            .topic = TOPIC_BUCKETS,
@@ -294,7 +295,8 @@ const struct setting setting_table[] = {
     OPTION("max-load", "N", COUNT, bounds.max_load, SEARCHES, "Try no more than this many jobs",
            .topic = TOPIC_SEARCH, .stored_as = "max_load", .min = 1, .max = MAX_JOBS),
     OPTION(
-        "time-limit", "TIME", TIME, bounds.time_limit_ns, SEARCHES | COMMAND_RUN,
+        "time-limit", "TIME", TIME, bounds.time_limit_ns,
+        SEARCHES | COMMAND_RUN | COMMAND_DATASHEET,
         "Finish the search in about this time, by measuring for less time and on a smaller data "
         "set",
         .topic = TOPIC_SEARCH,
@@ -304,16 +306,25 @@ const struct setting setting_table[] = {
                       "time and on a smaller data set"},
              {.commands = COMMAND_RUN,
               .text = "For checkpoints, model loading and a KV cache: finish in about this time, "
-                      "by measuring less data if need be (default: --runtime for each load)"}},
+                      "by measuring less data if need be (default: --runtime for each load)"},
+             {.commands = COMMAND_DATASHEET,
+              .text = "Finish all parts in this time, or at most a tenth later. More time measures "
+                      "more data, for longer. With --resume, it is the time for the parts that are "
+                      "left (default: 15m)"}},
         .rc_key = "TIME_LIMIT", .may_change = true, .stored_as = "time_limit_s",
         .min = 10 * NS_PER_S, .max = NS_PER_S * MAX_PHASE_SECONDS),
-    OPTION("max-space", "SIZE", SIZE, bounds.max_space_bytes, SEARCHES | COMMAND_RUN,
-           "Use no more than this much space for the test's files", .topic = TOPIC_SEARCH,
-           .special = {{.commands = COMMAND_RUN,
-                        .text = "For checkpoints, model loading and a KV cache: use no more than "
-                                "this much space, by measuring less data if need be (default: half "
-                                "of the free space; for a KV cache, at most 16 GiB)"}},
-           .stored_as = "max_space_bytes", .min = 1),
+    OPTION(
+        "max-space", "SIZE", SIZE, bounds.max_space_bytes,
+        SEARCHES | COMMAND_RUN | COMMAND_DATASHEET,
+        "Use no more than this much space for the test's files", .topic = TOPIC_SEARCH,
+        .special = {{.commands = COMMAND_RUN,
+                     .text = "For checkpoints, model loading and a KV cache: use no more than "
+                             "this much space, by measuring less data if need be (default: half "
+                             "of the free space; for a KV cache, at most 16 GiB)"},
+                    {.commands = COMMAND_DATASHEET,
+                     .text = "Use no more than this much space at any time (default: half of the "
+                             "free space; on a bucket, what the time allows)"}},
+        .stored_as = "max_space_bytes", .min = 1),
     OPTION("ladder", NULL, FLAG, ladder, COMMAND_SEARCH,
            "After the search, also run the series of load points (the ladder) that it suggests",
            .topic = TOPIC_SEARCH),
@@ -335,12 +346,15 @@ const struct setting setting_table[] = {
            "bucket, the size of each client's large objects, and the PUT tests take as much again",
            .topic = TOPIC_LOAD, .stored_as = "size_bytes", .min = 1),
     OPTION("label", "NAME", TEXT, label,
-           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH | COMMAND_BASELINE,
+           COMMAND_RUN | COMMAND_PLAN | COMMAND_SEARCH | COMMAND_BASELINE | COMMAND_DATASHEET,
            "Name the configuration under test. aiload compare treats results with the same label "
            "as repeats",
-           .topic = TOPIC_RESULTS, .stored_as = "label"),
+           .topic = TOPIC_RESULTS,
+           .special = {{.commands = COMMAND_DATASHEET,
+                        .text = "Name the system, for the page's title and for aiload compare"}},
+           .stored_as = "label"),
     OPTION(
-        "tag", "KEY=VALUE", LIST, tags, MEASURING | COMMAND_PRECONDITION | COMMAND_HISTORY,
+        "tag", "KEY=VALUE", LIST, tags, STORING | COMMAND_HISTORY,
         "Store a note with the result, such as rig=a, for aiload history to filter by. Repeat it "
         "for each note",
         .topic = TOPIC_RESULTS,
@@ -348,13 +362,13 @@ const struct setting setting_table[] = {
                      .text =
                          "List only the results that have this tag. Repeat it to require several"}},
         .stored_as = "tags", .may_change = true),
-    OPTION("results-dir", "DIR", TEXT, results_dir, MEASURING | COMMAND_PRECONDITION,
+    OPTION("results-dir", "DIR", TEXT, results_dir, STORING,
            "The folder in which the result's own folder is made", .topic = TOPIC_RESULTS,
            .letter = 'd', .initial = "results"),
-    OPTION("suffix", "NAME", TEXT, suffix, MEASURING | COMMAND_PRECONDITION,
+    OPTION("suffix", "NAME", TEXT, suffix, STORING,
            "Name of the result's folder (default: the date and time in UTC)",
            .topic = TOPIC_RESULTS, .letter = 's'),
-    OPTION("resume", "RESULT", TEXT, resume, LADDERS | COMMAND_PRECONDITION,
+    OPTION("resume", "RESULT", TEXT, resume, LADDERS | COMMAND_PRECONDITION | COMMAND_DATASHEET,
            "Continue this run with its stored settings. --load or --num-runs can add higher loads",
            .topic = TOPIC_RESULTS,
            .special = {{.commands = COMMAND_PLAN,
@@ -365,7 +379,11 @@ const struct setting setting_table[] = {
                        {.commands = COMMAND_SWEEP,
                         .text = "Continue this sweep with its stored settings. --time-limit, "
                                 "--until and --fail-if-worse may change",
-                        .argument = "SWEEP"}}),
+                        .argument = "SWEEP"},
+                       {.commands = COMMAND_DATASHEET,
+                        .text = "Measure the parts that this datasheet lacks. --time-limit and "
+                                "--max-space may change",
+                        .argument = "DATASHEET"}}),
     OPTION("template", NULL, FLAG, template, COMMAND_INVENTORY,
            "Print a file for --sut, filled in with what aiload found, for you to complete",
            .topic = TOPIC_OTHER),

@@ -206,5 +206,6 @@ bool settings_resume(struct settings *settings, const struct settings *given, js
     /* Settings without this key are from a version that never evicted a set for being shrunken. */
     if (!js_get(stored, SETTING(run.auto_keeps_shrunken)->stored_as))
         settings->run.auto_keeps_shrunken = true;
-    return resume_ladder(settings, given, stored, error);
+    return !is_stored(settings, SETTING(run.loads)) ||
+           resume_ladder(settings, given, stored, error);
 }

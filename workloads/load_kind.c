@@ -40,6 +40,15 @@ uint32_t workload_jobs(const struct workload *workload, uint32_t load)
     return workload_demands(workload).load_is_a_rate ? 1 : load;
 }
 
+struct byte_rates workload_rates_at(const struct workload *workload, uint32_t load)
+{
+    for (enum load_kind_id kind = 0; kind < LOAD_KIND_COUNT; kind++)
+        if (workload->has[kind] && kind_specs[kind]->rates_at)
+            return kind_specs[kind]->rates_at(workload, load);
+    const struct demands demands = workload_demands(workload);
+    return (struct byte_rates){load * demands.read_bytes_per_s, load * demands.write_bytes_per_s};
+}
+
 struct window_bounds workload_window_at(const struct workload *workload, uint32_t load,
                                         uint64_t warmup_ns)
 {

@@ -61,6 +61,11 @@ struct window_bounds {
     uint64_t min_ns, max_ns;
 };
 
+/* What a load reads and writes in the long run. */
+struct byte_rates {
+    double read_bytes_per_s, write_bytes_per_s;
+};
+
 /* All but `element` and `read` may be NULL. */
 struct kind_spec {
     const char *element;
@@ -77,7 +82,8 @@ struct kind_spec {
     void (*fit_to_space)(struct workload *workload, double bytes);
     /* Takes the place of layout_resize, and may be called again. */
     bool (*resize)(struct workload *workload, uint64_t bytes, struct error *error);
-    /* For a load that is a rate. */
+    /* These two for a load that is a rate. */
+    struct byte_rates (*rates_at)(const struct workload *workload, uint32_t load);
     struct window_bounds (*window_at)(const struct workload *workload, uint32_t load,
                                       uint64_t warmup_ns);
     /* Adds its part to the workload as a result keeps it. */
@@ -94,6 +100,7 @@ void workload_fit_to_space(struct workload *workload, double bytes);
 /* For --dataset-per-job. */
 bool workload_resize(struct workload *workload, uint64_t bytes, struct error *error);
 uint32_t workload_jobs(const struct workload *workload, uint32_t load);
+struct byte_rates workload_rates_at(const struct workload *workload, uint32_t load);
 struct window_bounds workload_window_at(const struct workload *workload, uint32_t load,
                                         uint64_t warmup_ns);
 

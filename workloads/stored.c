@@ -105,8 +105,16 @@ static struct label name_ending(json_object *parameters)
 struct label layout_set_name(const struct workload *workload)
 {
     AUTO_JSON json_object *parameters = layout_parameters(workload);
-    return label_of("%s-%" PRIu64 "%s", workload->name, divide_up(layout_job_bytes(workload), MIB),
+    return label_of("%s%s-%" PRIu64 "%s", workload->has_temporary_set ? TEMPORARY_SET_PREFIX : "",
+                    workload->name, divide_up(layout_job_bytes(workload), MIB),
                     name_ending(parameters).text);
+}
+
+bool layout_set_is_chosen(const char *name, const char *choice)
+{
+    if (text_equal(choice, ALL_TEMPORARY_SETS))
+        return text_starts_with(name, TEMPORARY_SET_PREFIX);
+    return !choice || text_equal(name, choice);
 }
 
 bool layout_is_set_name(const char *name)

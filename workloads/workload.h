@@ -165,6 +165,7 @@ struct workload {
     char metric[NAME_SIZE];
     bool built_in;
     bool thread_for_each_stream; /* for streams that may never be idle */
+    bool has_temporary_set;      /* which no other run shares, so that it can be removed */
     char *source;                /* the XML */
     struct strings remarks;      /* on how a file in another format was read */
     struct validity_limits limits;

@@ -54,6 +54,10 @@ static const struct file_kind result = {
 static const struct file_kind sweep = {.name = "an aiload sweep",
                                        .advice = "`aiload report` shows a sweep from its folder"};
 
+static const struct file_kind datasheet = {
+    .name = "an aiload datasheet",
+    .advice = "`aiload report` shows it, and each folder in it is a result"};
+
 static const struct {
     const char *name, *advice;
 } roles[] = {
@@ -105,6 +109,7 @@ static const struct {
     {&html, ROOT_ELEMENT "(html|!doctype html)[[:space:]>]", REG_ICASE},
     {&fio_output, "^" SPACE "[{]" SPACE "\"fio version\"", 0},
     {&sweep, "^" SPACE "[{][^{]*\"kind\": *\"sweep\"", 0},
+    {&datasheet, "^" SPACE "[{][^{]*\"kind\": *\"datasheet\"", 0},
     {&result, "^" SPACE "[{][^{]*\"kind\": *\"(run|search|baseline|import)\"", 0},
     {&json, "^" SPACE "[{]" SPACE "[\"}]", 0},
     {&fio_log, FIRST_LINE "fio version [0-9]+ iolog", 0},
@@ -135,6 +140,8 @@ static const struct file_kind *kind_of_folder(int fd)
         return &result;
     if (faccessat(fd, "sweep.json", F_OK, 0) == 0)
         return &sweep;
+    if (faccessat(fd, "datasheet.json", F_OK, 0) == 0)
+        return &datasheet;
     return errno == ENOENT ? &folder : NULL;
 }
 

@@ -137,6 +137,15 @@ struct label format_size(double bytes)
     return label_of("%.*f %s", bytes == floor(bytes) ? 0 : 1, bytes, names[unit]);
 }
 
+struct label format_size_option(uint64_t bytes)
+{
+    static const char *const units[] = {"", "K", "M", "G", "T"};
+    size_t unit = 0;
+    for (; bytes && bytes % KIB == 0 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= KIB;
+    return label_of("%" PRIu64 "%s", bytes, units[unit]);
+}
+
 struct label format_duration(double seconds)
 {
     if (!isfinite(seconds))

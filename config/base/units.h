@@ -46,6 +46,7 @@ PRINTF_LIKE(1) struct label label_of(const char *format, ...);
 struct label format_number(double value, int decimals);
 struct label format_percent(double fraction);
 struct label format_size(double bytes);
+struct label format_size_option(uint64_t bytes);    /* exactly, as an option takes it: "20G" */
 struct label format_throughput(double bytes_per_s); /* in GB/s, of 10^9 bytes */
 struct label format_duration(double seconds);
 struct label format_seconds(double seconds); /* to three digits, for a time that is the answer */

@@ -20,7 +20,7 @@ struct command_spec {
 extern const struct command_spec run_command, plan_command, report_command, check_command,
     import_command, inventory_command, provision_command, teardown_command, search_command,
     baseline_command, compare_command, sweep_command, clean_command, workloads_command,
-    record_command, fit_command, history_command, precondition_command;
+    record_command, fit_command, history_command, precondition_command, datasheet_command;
 /* In the order of the help. NULL ends it. */
 extern const struct command_spec *const command_table[];
 #define EACH_COMMAND(command)                                                                      \

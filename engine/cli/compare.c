@@ -8,6 +8,7 @@
 #include "reports/compare/compare_sweep.h"
 #include "reports/compare/gate.h"
 #include "reports/compare/report.h"
+#include "reports/datasheet/side_by_side.h"
 #include "reports/record/loader.h"
 
 bool comparison_show(const struct settings *settings, const struct comparison *comparison,
@@ -142,14 +143,60 @@ static bool compare_one_sweep(const struct settings *settings, const char *folde
            conclude(settings, &comparison, error);
 }
 
+static bool check_wants_no_verdict(const struct settings *settings, const char *what,
+                                   struct error *error)
+{
+    if (!settings_given(settings, SETTING(fail_if_worse_percent)) &&
+        !settings_given(settings, SETTING(metric)))
+        return true;
+    return refuse(error, "no-effect",
+                  "%s are laid side by side without a verdict, so --fail-if-worse and "
+                  "--metric do not apply; leave them out, or compare results of run or search",
+                  what);
+}
+
+static bool names_a_datasheet(const struct strings *paths)
+{
+    EACH(path, *paths) {
+        AUTO_FREE char *folder = datasheet_folder(*path);
+        if (folder)
+            return true;
+    }
+    return false;
+}
+
+static bool compare_datasheets(const struct settings *settings, const struct strings *paths,
+                               struct error *error)
+{
+    if (!check_wants_no_verdict(settings, "datasheets", error))
+        return false;
+    if (settings->by)
+        return refuse(
+            error, "no-effect",
+            "each datasheet gets a column of its own, so --by does not apply; leave it out");
+    AUTO(datasheets) sheets = {0};
+    EACH(path, *paths) {
+        AUTO_FREE char *folder = datasheet_folder(*path);
+        if (!folder && access(*path, F_OK) < 0)
+            return refuse(error, "unreadable", "cannot read %s: %m", *path);
+        if (!folder)
+            return refuse(
+                error, "nothing-to-compare",
+                "%s is not a datasheet, and a datasheet can be compared only with others; "
+                "to compare one of its parts, name that result in its "
+                "folder " DATASHEET_PARTS_FOLDER,
+                *path);
+        if (!datasheet_load(APPEND(sheets), folder, error))
+            return false;
+    }
+    return console_emit(side_by_side_render(sheets, settings->format), error);
+}
+
 static bool compare_baselines(const struct settings *settings, struct records records,
                               struct error *error)
 {
-    if (settings_given(settings, SETTING(fail_if_worse_percent)) ||
-        settings_given(settings, SETTING(metric)))
-        return refuse(error, "no-effect",
-                      "baselines are laid side by side without a verdict, so --fail-if-worse and "
-                      "--metric do not apply; leave them out, or compare results of run or search");
+    if (!check_wants_no_verdict(settings, "baselines", error))
+        return false;
     char *text = baselines_compare(records, settings->format, error);
     return text && console_emit(text, error);
 }
@@ -177,6 +224,8 @@ static bool compare(const struct settings *settings, struct error *error)
         return refuse(error, "bad-arguments",
                       "too few arguments; give a sweep's folder, or two results or more (for all "
                       "in a folder, FOLDER/*/)");
+    if (names_a_datasheet(&paths))
+        return compare_datasheets(settings, &paths, error);
     AUTO(records) records = {0};
     EACH(path, paths)
         if (!load(*path, &records, error))
@@ -198,11 +247,14 @@ const struct command_spec compare_command = {
     .details =
         "Results that were run with the same --label count as repeats of one variant. Measure each "
         "variant at least three times, so that aiload can tell a difference from noise. Baselines "
+        "and datasheets "
         "are laid side by side, without a verdict.",
     .examples = "  # Compare two mount options, each measured several times\n"
                 "  aiload compare results/noatime-* results/relatime-*\n"
                 "  # Compare the nights on old firmware with those on new firmware\n"
                 "  aiload compare results/nightly-* --by firmware\n"
+                "  # Lay the datasheets of two servers side by side\n"
+                "  aiload compare results/server-a results/server-b\n"
                 "  # Judge a finished sweep by its 99th-percentile latency\n"
                 "  aiload compare results/sweep --metric p99\n"
                 "  # Write a page that sets your result against an imported one\n"

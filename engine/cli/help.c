@@ -9,7 +9,7 @@ static const struct {
     uint32_t commands;
 } questions[] = {
     {"How much load can this storage carry?",
-     COMMAND_SEARCH | COMMAND_RUN | COMMAND_PLAN | COMMAND_BASELINE},
+     COMMAND_DATASHEET | COMMAND_SEARCH | COMMAND_RUN | COMMAND_PLAN | COMMAND_BASELINE},
     {"Which configuration is better, and did anything get worse?",
      COMMAND_SWEEP | COMMAND_COMPARE | COMMAND_HISTORY},
     {"What does a result say, and can I hand it to a customer?",
@@ -69,9 +69,10 @@ char *help_overview(void)
         "can carry. Its results are not SPEC results.\n\n"
         "Usage: aiload COMMAND [options] ...\n\n"
         "Start here:\n"
+        "  aiload datasheet /mnt/test         get all the answers on one page, in 15 minutes\n"
         "  aiload run --quick /mnt/test       take a first look, in under a minute\n"
         "  aiload search --quick /mnt/test    find the highest load, in about five minutes\n"
-        "  aiload clean /mnt/test             remove the test files");
+        "  aiload clean /mnt/test             remove the test files that run and search keep");
     EACH_IN_ARRAY(group, questions) {
         strings_addf(&lines, "\n%s", group->question);
         EACH_COMMAND(command)

@@ -1,21 +1,40 @@
 #include "reports/compare/report.h"
 #include "engine/cli/command.h"
 #include "reports/compare/compare_sweep.h"
+#include "reports/datasheet/page.h"
 #include "reports/output/render.h"
 #include "reports/record/loader.h"
 #include "reports/system/sut.h"
 
+/* NULL if there is none. */
+static const char *option_only_for_disclosure(const struct settings *settings)
+{
+    if (settings->sut)
+        return "--sut";
+    if (settings->diagrams.count)
+        return "--diagram";
+    if (settings->no_appendix)
+        return "--no-appendix";
+    return settings->format == FORMAT_PROMETHEUS ? "--format prometheus" : NULL;
+}
+
+static bool report_datasheet(const struct settings *settings, const char *folder,
+                             struct error *error)
+{
+    const char *option = option_only_for_disclosure(settings);
+    if (option)
+        return refuse(error, "no-effect",
+                      "%s is for a disclosure, and %s is a datasheet; name one of the results in "
+                      "its folder " DATASHEET_PARTS_FOLDER,
+                      option, folder);
+    AUTO(datasheet) sheet = {0};
+    return datasheet_load(&sheet, folder, error) &&
+           console_emit(datasheet_render(&sheet, settings->format, folder), error);
+}
+
 static bool report_sweep(const struct settings *settings, const char *folder, struct error *error)
 {
-    const char *option = NULL;
-    if (settings->sut)
-        option = "--sut";
-    else if (settings->diagrams.count)
-        option = "--diagram";
-    else if (settings->no_appendix)
-        option = "--no-appendix";
-    else if (settings->format == FORMAT_PROMETHEUS)
-        option = "--format prometheus";
+    const char *option = option_only_for_disclosure(settings);
     if (option)
         return refuse(error, "no-effect",
                       "%s is for a disclosure, and %s is a sweep; name one of its cells", option,
@@ -52,6 +71,9 @@ static bool report(const struct settings *settings, struct error *error)
     AUTO_FREE char *sweep = stored_sweep_folder(settings->operands.items[0]);
     if (sweep)
         return report_sweep(settings, sweep, error);
+    AUTO_FREE char *sheet = datasheet_folder(settings->operands.items[0]);
+    if (sheet)
+        return report_datasheet(settings, sheet, error);
     if (!check_format_suits(settings, error))
         return false;
     AUTO_RECORD struct record *record =
@@ -78,8 +100,9 @@ const struct command_spec report_command = {
     .operands = "RESULT",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Show a stored result or sweep as text, HTML, CSV or another format",
-    .details = "RESULT is a result's folder or its result.json, or a sweep's folder. The report "
+    .summary = "Show a stored result, sweep or datasheet as text, HTML, CSV or another format",
+    .details = "RESULT is a result's folder or its result.json, or the folder of a sweep or a "
+               "datasheet. The report "
                "goes to standard output.",
     .examples = "  # Read a result in the terminal\n"
                 "  aiload report results/rehearsal\n"

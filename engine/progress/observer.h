@@ -18,6 +18,7 @@ struct progress {
 struct observer {
     void (*progress)(const struct progress *progress);
     void (*notice)(const char *line);
+    bool skips_points;         /* It wants no notice for each finished point. */
     bool (*should_stop)(void); /* may be called from any thread */
     /* Called again and again for an op that healthy storage would have answered; may be NULL. */
     void (*stuck)(const char *what, uint64_t since_ns);

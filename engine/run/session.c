@@ -372,7 +372,7 @@ static void announce(const struct session *session, const char *title, const str
                   lead->is_a_task ? "" : ops.text,
                   point_mostly_cached(point) ? "mostly from the page cache, " : "",
                   point->valid ? "valid" : "INVALID. ", why);
-    if (cluster_leads())
+    if (cluster_leads() && !session->testbed.observer->skips_points)
         session->testbed.observer->notice(line);
 }
 

@@ -6,6 +6,8 @@
 
 /* A load that passed a probe and failed to confirm is usually just over the edge. */
 #define FIRST_STEP_DOWN 0.03
+/* From a guess that passed. Each later step is twice the last, until the load doubles. */
+#define FIRST_STEP_UP 0.25
 #define RATE_RESOLUTION 0.1
 /* Of the rate that a failed probe suggests, since a queue needs room to spare. */
 #define RATE_MARGIN 0.8
@@ -13,6 +15,12 @@
 struct bisect bisect_new(uint32_t cap)
 {
     return (struct bisect){.move = BISECT_PROBE, .load = 1, .cap = cap};
+}
+
+struct bisect bisect_new_near(uint32_t cap, uint32_t guess)
+{
+    return (struct bisect){
+        .move = BISECT_PROBE, .load = MIN(guess, cap), .cap = cap, .guess = MIN(guess, cap)};
 }
 
 struct bisect bisect_new_of_rate(uint32_t cap, uint32_t first)
@@ -30,10 +38,16 @@ void bisect_stop_probing(struct bisect *bisect)
 /* Steady storage never needs this many. Noisy storage could keep a search reopening its bounds. */
 static double max_probes(const struct bisect *bisect)
 {
-    return 2 * log2(bisect->passed + 1) + 3.5;
+    return 2 * log2(MAX(bisect->passed, bisect->guess) + 1) + 3.5;
 }
 
-static void learn_from_probe(struct bisect *bisect, bool valid)
+static uint32_t step_up(const struct bisect *bisect)
+{
+    const double step = bisect->guess ? fmin(1, FIRST_STEP_UP * exp2(bisect->probes - 1)) : 1;
+    return (uint32_t)fmin(bisect->cap, ceil(bisect->passed * (1 + step)));
+}
+
+static void learn_from_probe(struct bisect *bisect, bool valid, double achieved)
 {
     if (valid && bisect->load == bisect->failed)
         bisect->failed = bisect->failed_before;
@@ -52,10 +66,12 @@ static void learn_from_probe(struct bisect *bisect, bool valid)
         bisect->load = bisect->failed;
     } else if (closed || spent || bisect->passed == bisect->cap) {
         bisect_stop_probing(bisect);
+    } else if (!bisect->passed) { /* The guess was too high. */
+        bisect->load = (uint32_t)fmax(1, bisect->load * RATE_MARGIN * fmax(0.1, fmin(1, achieved)));
     } else if (bisect->failed) {
         bisect->load = bisect->passed + (bisect->failed - bisect->passed) / 2;
     } else {
-        bisect->load = MIN(2 * bisect->passed, bisect->cap);
+        bisect->load = step_up(bisect);
     }
 }
 
@@ -95,7 +111,7 @@ void bisect_learn(struct bisect *bisect, bool valid, double achieved)
     if (bisect->move == BISECT_PROBE && bisect->is_of_rate)
         learn_from_rate(bisect, valid, achieved);
     else if (bisect->move == BISECT_PROBE)
-        learn_from_probe(bisect, valid);
+        learn_from_probe(bisect, valid, achieved);
     else if (valid)
         bisect->move = BISECT_DONE;
     else

@@ -196,16 +196,21 @@ static void conclude(struct search *search)
     record_put(record, "search", &search_facts_fields, &search->facts);
 }
 
+static struct bisect start_bisecting(const struct plan *plan, const struct search_limits *limits)
+{
+    if (workload_demands(&plan->workload).load_is_a_rate)
+        return bisect_new_of_rate(limits->cap, limits->first_load);
+    return limits->first_load ? bisect_new_near(limits->cap, limits->first_load)
+                              : bisect_new(limits->cap);
+}
+
 bool search_run(struct session *session, const struct search_limits *limits, struct error *error)
 {
-    const struct demands demands = workload_demands(&session->plan.workload);
-    struct search search = {
-        .session = session,
-        .limits = limits,
-        .bisect = demands.load_is_a_rate ? bisect_new_of_rate(limits->cap, demands.first_probe_load)
-                                         : bisect_new(limits->cap),
-        .facts = search_limits_facts(limits),
-        .started_ns = clock_now_ns()};
+    struct search search = {.session = session,
+                            .limits = limits,
+                            .bisect = start_bisecting(&session->plan, limits),
+                            .facts = search_limits_facts(limits),
+                            .started_ns = clock_now_ns()};
     record_put(session->record, "search", &search_facts_fields, &search.facts);
     while (search.bisect.move != BISECT_DONE) {
         AUTO(point) point = {0};

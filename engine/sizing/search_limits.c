@@ -188,8 +188,7 @@ void search_limits_find_cap(struct search_limits *limits, const struct plan *pla
 static double seconds_of_first_answer(const struct search_limits *limits, const struct plan *plan)
 {
     const struct run_options *options = &plan->options;
-    const uint32_t load =
-        MAX(1u, MIN(limits->cap, workload_demands(&plan->workload).first_probe_load));
+    const uint32_t load = MAX(1u, MIN(limits->cap, limits->first_load));
     return seconds_of(
         limits->probe_warmup_ns +
         plan_runtime_at(plan, load, limits->probe_warmup_ns, limits->probe_runtime_ns, true) +
@@ -201,6 +200,8 @@ bool search_limits_fit(struct search_limits *limits, struct plan *plan,
                        const struct search_bounds *bounds, struct error *error)
 {
     limits->time_limit_ns = bounds->time_limit_ns;
+    limits->first_load = bounds->first_load ? bounds->first_load
+                                            : workload_demands(&plan->workload).first_probe_load;
     plan->workload.limits.max_latency_ms = bounds->max_latency_ms;
     plan->workload.limits.max_p99_ms = bounds->max_p99_ms;
     if (!fit_windows(limits, plan, bounds, error) ||

@@ -7,6 +7,7 @@ struct search_limits {
     uint64_t probe_warmup_ns, probe_runtime_ns;
     uint64_t time_limit_ns; /* 0 for none */
     uint32_t cap;
+    uint32_t first_load;  /* of a probe; 0 to double from 1 */
     enum limit capped_by; /* --max-load, capacity or the generator */
     double max_seconds;   /* of warm-up and measuring, if one confirmation is enough */
 };

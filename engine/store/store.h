@@ -91,7 +91,7 @@ DECLARE_FIELDS(set_listings);
 
 struct clean_order {
     struct strings locations;
-    const char *only_set; /* NULL for all of them */
+    const char *only_set; /* as for layout_set_is_chosen */
     const struct store_options *options;
     const struct observer *observer;
 };

@@ -1,5 +1,7 @@
 #include "reports/formats/document.h"
 
+#include <libxml/uri.h>
+
 #include "reports/formats/html.h"
 #include "reports/formats/text.h"
 
@@ -38,6 +40,13 @@ void document_field(xmlNode *section, const char *label, const char *format, ...
 {
     FORMATTED(text, format);
     xml_set(xml_add(section, "field", text), "label", label);
+}
+
+void document_link(xmlNode *section, const char *label, const char *text, const char *path)
+{
+    AUTO_FREE char *escaped = take_from_libxml(xmlURIEscapeStr(BAD_CAST path, BAD_CAST "/"));
+    document_field(section, label, "%s", text);
+    xml_set(xmlLastElementChild(section), "href", escaped);
 }
 
 void document_caveat(xmlNode *section, const char *label, const char *format, ...)

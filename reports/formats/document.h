@@ -18,6 +18,8 @@ xmlNode *document_section(xmlNode *root, const char *id, const char *title);
 
 PRINTF_LIKE(3) void document_headline(xmlNode *section, const char *label, const char *format, ...);
 PRINTF_LIKE(3) void document_field(xmlNode *section, const char *label, const char *format, ...);
+/* A field whose text HTML makes a link to a file. `path` is relative to the page, or absolute. */
+void document_link(xmlNode *section, const char *label, const char *text, const char *path);
 /* A field that limits how far a figure can be trusted. */
 PRINTF_LIKE(3) void document_caveat(xmlNode *section, const char *label, const char *format, ...);
 PRINTF_LIKE(3) void document_paragraph(xmlNode *section, enum tone tone, const char *format, ...);

@@ -89,7 +89,11 @@ static void add_pair(xmlNode *list, const xmlNode *source)
     xmlNode *pair = xml_add(list, "div", NULL);
     copy_tone(pair, source);
     add_attribute_as(pair, "dt", source, "label");
-    add_copy(pair, "dd", source);
+    AUTO_FREE char *target = xml_attribute(source, "href");
+    if (target)
+        xml_set(add_copy(xml_add(pair, "dd", NULL), "a", source), "href", target);
+    else
+        add_copy(pair, "dd", source);
 }
 
 static void add_figure(xmlNode *figures, xmlNode *source)
@@ -140,6 +144,8 @@ static void add_head(xmlNode *html, const xmlNode *root)
     xml_set(viewport, "content", "width=device-width, initial-scale=1");
     add_attribute_as(head, "title", root, "title");
     xml_add(head, "style", embedded_text("reports/formats/page.css"));
+    if (xml_is(root, "datasheet"))
+        xml_add(head, "style", embedded_text("reports/formats/datasheet.css"));
 }
 
 char *document_to_html(xmlNode *root)

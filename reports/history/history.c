@@ -1,6 +1,7 @@
 #include "reports/history/history.h"
 
 #include "reports/compare/compare_sweep.h"
+#include "reports/datasheet/datasheet.h"
 #include "reports/measure/blame.h"
 #include "reports/record/loader.h"
 
@@ -9,6 +10,7 @@ static DEFINE_FIELDS(
     MAP(history_entry, tags, tag), FIELDS(history_entry, workload, metric),
     WHOLE(history_entry, score), FIELDS(history_entry, at_least, overall_response_time_ms),
     NESTED(history_entry, figures, named_figures, .optional = true),
+    ROW(history_entry, answers, FIELD_MAP, &tag_fields, .optional = true),
     FIELDS(history_entry, kernel, file_system, mount_options, io, warnings, warning_codes),
     LIST(history_entry, changes, change));
 static DEFINE_FIELDS(skipped_result, FIELDS(skipped_result, path, reason));
@@ -140,6 +142,43 @@ static void add_sweep(const struct search *search, const char *folder)
         add_slices(search, folder, &sweep);
 }
 
+/* Its parts are sized anew each time, so they form no series, and it stands for them all. */
+static void add_datasheet(const struct search *search, const char *folder)
+{
+    struct error error = {0};
+    AUTO(datasheet) sheet = {0};
+    if (!datasheet_load(&sheet, folder, &error)) {
+        skip(search, folder, error.message);
+        return;
+    }
+    if (!tags_match(sheet.tags, search->tag_filter))
+        return;
+    struct history_entry *entry = APPEND(search->history->results);
+    const struct history_entry borrowed = {.suffix = sheet.suffix,
+                                           .kind = sheet.kind,
+                                           .started_utc = sheet.started_utc,
+                                           .label = sheet.label,
+                                           .tags = sheet.tags,
+                                           .score = NAN,
+                                           .overall_response_time_ms = NAN,
+                                           .kernel = sheet.kernel,
+                                           .file_system = sheet.mount.type,
+                                           .mount_options = sheet.mount.options,
+                                           .warnings = sheet.cautions.count};
+    fields_copy(&history_entry_fields, entry, &borrowed);
+    entry->path = xstrdup(folder);
+    entry->status = xstrdup(record_statuses[sheet.status].name);
+    EACH(section, sheet.sections)
+        EACH(figure, section->brief.figures)
+            if (figure->is_headline)
+                facts_add(&entry->answers, figure->label, datasheet_figure_text(figure).text);
+    EACH(fact, sheet.system)
+        facts_add(&entry->facts, fact->key, fact->value);
+    entry->is_a_task = true;
+    entry->scored = label_of("the answers that are listed under Datasheets");
+    entry->method = xstrdup(sheet.kind);
+}
+
 static bool is_new(struct search *search, const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);
@@ -162,6 +201,11 @@ static void search_folder(struct search *search, const char *folder, bool descen
     AUTO(strings) names = {0};
     if (!folder_list_at(AT_FDCWD, folder, &names)) {
         skip(search, folder, strerror(errno));
+        return;
+    }
+    if (strings_contain(&names, DATASHEET_FILE)) {
+        if (is_new(search, folder))
+            add_datasheet(search, folder);
         return;
     }
     const bool is_sweep = strings_contain(&names, SWEEP_FILE);
@@ -230,8 +274,9 @@ bool history_gather(struct history *history, const struct strings *paths,
     struct search search = {.history = history, .tag_filter = tag_filter};
     EACH(path, *paths) {
         /* A shell's star also gives the sfssum files that lie beside results. */
-        if (is_folder(*path))
-            search_folder(&search, *path, true);
+        AUTO_FREE char *sheet = datasheet_folder(*path);
+        if (sheet || is_folder(*path))
+            search_folder(&search, text_or(sheet, *path), true);
         else if (!text_starts_with(basename(*path), "sfssum_") && is_new(&search, *path))
             add_result(&search, *path);
     }

@@ -17,6 +17,7 @@ struct history_entry {
     bool is_a_task;               /* which has no score; `scored` then has its figures */
     bool is_in_series;            /* it is a run or a search, and no part of a sweep */
     struct named_figures figures; /* those of its kinds of load that are judged, at the score */
+    struct tags answers;          /* of a datasheet: its headlines in words, by their labels */
     char *kernel, *file_system, *mount_options, *io;
     uint64_t warnings;
     struct strings warning_codes;

@@ -52,6 +52,9 @@ static void add_row(xmlNode *table, size_t number, const struct history_entry *e
     document_text_cell(row, entry->kernel);
     if (text_equal(entry->file_system, "s3"))
         document_cell(row, "a bucket, %s", or_unknown(entry->mount_options));
+    else if (text_equal(entry->kind, "datasheet"))
+        document_cell(row, "%s, %s", or_unknown(entry->file_system),
+                      or_unknown(entry->mount_options));
     else
         document_cell(row, "%s I/O on %s, %s", or_unknown(entry->io),
                       or_unknown(entry->file_system), or_unknown(entry->mount_options));
@@ -66,6 +69,29 @@ static void add_results(xmlNode *section, const struct history *history)
     document_paragraph(section, TONE_NOTE,
                        "A score with + means at least that. A * marks a change from the result "
                        "before.");
+}
+
+static void add_datasheets(xmlNode *root, const struct history *history)
+{
+    AUTO(strings) labels = {0};
+    EACH(entry, history->results)
+        EACH(answer, entry->answers)
+            strings_add_once(&labels, answer->key);
+    if (!labels.count)
+        return;
+    xmlNode *table =
+        document_table(document_section(root, "datasheets", "Datasheets"), ">No.|Name");
+    EACH(label, labels)
+        document_column(table, true, "%s", *label);
+    EACH(entry, history->results) {
+        if (!entry->answers.count)
+            continue;
+        xmlNode *row = document_row(table, is_complete(entry) ? TONE_PLAIN : TONE_WARNING);
+        document_number_cell(row, number_of(history, entry), 0);
+        document_text_cell(row, text_or(entry->label, entry->suffix));
+        EACH(label, labels)
+            document_text_cell(row, text_or(tags_value(entry->answers, *label), "-"));
+    }
 }
 
 /* Of a long list of options, only those that the other lacks. */
@@ -328,6 +354,7 @@ char *history_render(const struct history *history, enum report_format format)
     for (size_t i = 0; format != FORMAT_TEXT && i < history->skipped.count; i++)
         document_paragraph(section, TONE_WARNING, "Skipped %s: %s", history->skipped.items[i].path,
                            history->skipped.items[i].reason);
+    add_datasheets(root, history);
     if (history->results.count > 1)
         add_changes(document_section(root, "changes", "What Changed"), history);
     return document_render(root, format);

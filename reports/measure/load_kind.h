@@ -6,11 +6,14 @@
 #include "workloads/workload.h"
 
 typedef struct _xmlNode xmlNode;
+struct brief;
+struct brief_context;
 struct measurement;
 struct point;
 struct record;
 struct sizing;
 struct stored_workload;
+struct suggestions;
 struct tags;
 struct tally;
 struct warning_list;
@@ -71,6 +74,12 @@ struct kind_report {
     char *(*conclude)(const struct record *record);
     void (*add_findings)(xmlNode *section, const struct record *record); /* below the headlines */
     void (*advise)(struct strings *advice, const struct record *record);
+    /* These two for a datasheet. The first adds figures and a chart to a brief that has the
+     * conclusion; for a task, it also says what limited that, and what the times rest on. */
+    void (*abridge)(struct brief *brief, const struct record *record,
+                    const struct brief_context *context);
+    void (*suggest)(struct suggestions *suggestions, const struct record *record,
+                    const struct brief_context *context);
     /* Of what it reads apart from the workload file, which must be the same after --resume. */
     struct label (*input_text)(const struct stored_workload *workload);
     /* The `answer` of a complete search, once the rest of `sizing` and the score are known. */

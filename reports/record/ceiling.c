@@ -14,6 +14,16 @@ static double best_bandwidth(const struct record *record, uint64_t read_percent)
     return best;
 }
 
+double ceiling_best_rate(struct points tests, uint64_t read_percent, bool of_small_ops)
+{
+    double best = NAN;
+    EACH(test, tests)
+        if (test->valid && test->test.read_percent == read_percent &&
+            test->test.random == of_small_ops)
+            best = fmax(best, of_small_ops ? test->ops_per_s : test->bytes_per_s);
+    return best;
+}
+
 static double bandwidth_at(const struct record *record, const struct job_transfer *transfer)
 {
     EACH(test, record->tests)

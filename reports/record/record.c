@@ -336,6 +336,19 @@ char *counts_text(struct counts counts, const char *separator)
     return strings_join(&texts, separator);
 }
 
+struct points record_attempts_by_load(const struct record *record)
+{
+    struct record both = {0};
+    EACH(probe, record->probes)
+        if (!points_at_load(record->points, probe->load))
+            *APPEND(both.probes) = *probe;
+    EACH(point, record->points)
+        *APPEND(both.probes) = *point;
+    const struct points sorted = record_probes_by_load(&both);
+    free(both.probes.items);
+    return sorted;
+}
+
 const struct point *record_first_failure(const struct record *record)
 {
     const struct point *first = NULL;

@@ -216,6 +216,8 @@ void record_caution(struct record *record, const char *code, const char *format,
 
 /* They are borrowed: only the list's array is new. */
 struct points record_probes_by_load(const struct record *record);
+/* Likewise, with the points too, each in place of the probes at its load. */
+struct points record_attempts_by_load(const struct record *record);
 
 /* The point or probe that failed at the lowest load above the score; of several, the last. */
 const struct point *record_first_failure(const struct record *record);

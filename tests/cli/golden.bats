@@ -62,6 +62,17 @@ gives_each_format() { # NAME ARGUMENT...
   for name in stream kv; do gives inference-$name.html report $name --format html; done
 }
 
+@test "golden: datasheets, their comparison and their history" {
+  tar -xf "$FIXTURES/datasheets.tar.zst" --no-same-owner
+  for name in fast bucket; do
+    aiload report $name --json | jq -S 'del(.sections[].result)' | diff <(jq -S 'del(.sections[].result)' $name/datasheet.json) -
+    gives datasheet-$name.txt report $name
+  done
+  gives datasheet-fast.html report fast --format html
+  for format in text csv; do gives "datasheets.${format/text/txt}" compare fast bucket --format $format; done
+  gives datasheets-history.txt history fast bucket
+}
+
 @test "golden: importing" {
   gives import.json import "$FIXTURES/published/supermicro-75.txt"
 }

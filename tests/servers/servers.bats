@@ -89,7 +89,16 @@ sum_of() { awk -v wanted="$1" '$0 ~ "^" wanted { sum += $NF } END { printf "%d",
   main_job minio
 }
 
-@test "Garage: the same" {
+@test "MinIO: a datasheet answers all that a bucket can, and leaves the bucket as it was" {
+  start_server minio
+  add_objects_of_others
+  listed >before
+  aiload datasheet --time-limit 50 --max-space 500M -s d "$B"
+  holds results/d/datasheet.json '[.sections[] | select(.result) | .name] | contains(["raw-limits", "checkpoint", "model-load"])'
+  listed | diff before -
+}
+
+@test "Garage: a search, a sweep, large files, checkpoints and a baseline run, and clean leaves the bucket as it was" {
   start_server garage
   names_each_cause
   AWS_REGION=us-east-1 refused wrong-region garage -- plan --workload w.xml "$B"

@@ -14,12 +14,11 @@ struct trace {
     uint32_t answer, probes, confirmations, last_confirmed;
 };
 
-static struct trace search(struct storage storage, uint32_t cap)
+static struct trace search_from(struct storage storage, struct bisect bisect)
 {
     struct trace trace = {0};
-    struct bisect bisect = bisect_new(cap);
     while (bisect.move != BISECT_DONE) {
-        assert_in_range(bisect.load, 1, cap);
+        assert_in_range(bisect.load, 1, bisect.cap);
         const bool probing = bisect.move == BISECT_PROBE;
         const double luck =
             1 + storage.noise * ((double)random_below(&storage.random, 2001) / 1000 - 1);
@@ -35,6 +34,11 @@ static struct trace search(struct storage storage, uint32_t cap)
     return trace;
 }
 
+static struct trace search(struct storage storage, uint32_t cap)
+{
+    return search_from(storage, bisect_new(cap));
+}
+
 static double budget(double limit)
 {
     return 2 * log2(limit + 1) + 4;
@@ -46,6 +50,21 @@ TEST(every_limit_is_found_within_the_budget)
         const struct trace trace = search((struct storage){limit, limit, 0, 0}, MAX_JOBS);
         assert_int_equal(trace.answer, limit);
         assert_true(trace.probes + trace.confirmations <= budget(limit));
+    }
+}
+
+TEST(no_guess_changes_the_answer_and_a_good_one_saves_probes)
+{
+    static const double errors[] = {0.01, 0.3, 0.85, 1, 1.2, 3, 100};
+    for (uint32_t limit = 0; limit <= 600; limit++) {
+        const struct storage storage = {limit, limit, 0, 0};
+        EACH_IN_ARRAY(error, errors) {
+            const uint32_t guess = (uint32_t)fmax(1, *error * MAX(limit, 1u));
+            const struct trace trace = search_from(storage, bisect_new_near(MAX_JOBS, guess));
+            assert_int_equal(trace.answer, limit);
+            if (*error == 0.85 && limit >= 8)
+                assert_true(trace.probes < search(storage, MAX_JOBS).probes);
+        }
     }
 }
 
@@ -84,6 +103,8 @@ TEST(the_cap_is_tried_and_never_passed)
         assert_int_equal(search((struct storage){5000, 5000, 0, 0}, cap).answer, cap);
 }
 
-RUN_TESTS(T(every_limit_is_found_within_the_budget), T(noisy_storage_gets_an_answer_that_was_valid),
+RUN_TESTS(T(every_limit_is_found_within_the_budget),
+          T(no_guess_changes_the_answer_and_a_good_one_saves_probes),
+          T(noisy_storage_gets_an_answer_that_was_valid),
           T(a_load_that_only_short_probes_sustain_is_stepped_down),
           T(one_hiccup_does_not_decide_the_answer), T(the_cap_is_tried_and_never_passed))

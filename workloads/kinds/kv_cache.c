@@ -216,6 +216,17 @@ static void add_demands(const struct workload *workload, struct demands *demands
     demands->usual_warmup_ns = cache->trace ? 0 : USUAL_WARMUP_NS;
 }
 
+static struct byte_rates rates_at(const struct workload *workload, uint32_t load)
+{
+    const struct kv_caching *cache = &workload->kv_cache;
+    const struct hit_forecast hits = traffic_forecast(cache, load);
+    const double scale = traffic_requests_per_minute(cache, load) / 60 * kv_file_bytes(cache) /
+                         (double)hits.requests;
+    free(hits.curve.items);
+    return (struct byte_rates){scale * (double)hits.chunks_read,
+                               scale * (double)hits.chunks_written};
+}
+
 /* A trace's window ends with the second in which its last request comes. */
 static struct window_bounds window_at(const struct workload *workload, uint32_t load,
                                       uint64_t warmup_ns)
@@ -258,5 +269,6 @@ const struct kind_spec kv_cache_spec = {.element = "kv-cache",
                                         .apply_options = apply_options,
                                         .add_demands = add_demands,
                                         .resize = resize,
+                                        .rates_at = rates_at,
                                         .window_at = window_at,
                                         .add_to_result = add_to_result};

@@ -6,6 +6,7 @@
 #include "engine/store/bucket/listing.h"
 #include "engine/store/bucket/object_set.h"
 #include "engine/store/bucket/removal.h"
+#include "workloads/stored.h"
 
 /* Of the objects that are left, so that a large foreign tree does not flood the terminal. */
 #define MAX_NAMED 20
@@ -89,7 +90,7 @@ static bool remove_sets(struct place *place, const struct clean_order *order,
     if (!object_set_list_names(place->bucket, &names, error))
         return false;
     EACH(name, names) {
-        if (order->only_set && !text_equal(*name, order->only_set))
+        if (!layout_set_is_chosen(*name, order->only_set))
             continue;
         AUTO(object_set) set = {.bucket = place->bucket, .name = xstrdup(*name)};
         const enum manifest_state state = object_set_read_manifest(&set, error);

@@ -305,7 +305,7 @@ static bool doom_mount(struct cleaning *cleaning, const char *mount, const char 
     if (root_fd >= 0 && !folder_list_at(root_fd, ".", &names))
         return fail(cleaning->error, "cannot read %s/" DATA_ROOT_NAME ": %m", mount);
     EACH(name, names)
-        if (!text_equal(*name, DATA_ROOT_MARKER) && (!only_set || text_equal(*name, only_set)) &&
+        if (!text_equal(*name, DATA_ROOT_MARKER) && layout_set_is_chosen(*name, only_set) &&
             !doom_set(cleaning, mount, root_fd, *name))
             return false;
     return true;

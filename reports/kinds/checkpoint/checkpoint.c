@@ -1,4 +1,5 @@
 /* Checkpoints: how long saving stalls the accelerators, and how long restoring takes. */
+#include "reports/kinds/checkpoint/brief.h"
 #include "reports/kinds/checkpoint/cycles.h"
 #include "reports/measure/blame.h"
 #include "reports/measure/figure_specs.h"
@@ -221,4 +222,6 @@ const struct kind_report checkpoint_report = {.is_in_point = is_in_point,
                                               .metric = METRIC_CHECKPOINT_SAVE,
                                               .metric_across_stores = METRIC_CHECKPOINT_SAVE,
                                               .conclude = cycles_conclude,
+                                              .abridge = checkpoint_abridge,
+                                              .suggest = checkpoint_suggest,
                                               .progress = cycles_progress};

@@ -1,6 +1,7 @@
 #include "reports/kinds/kv_cache/answer.h"
 
 #include "reports/measure/blame.h"
+#include "reports/sections/brief.h"
 #include "workloads/models/models.h"
 
 /* What the deadline of a long restore allows. */
@@ -160,6 +161,36 @@ void kv_answer(struct strings *sentences, struct sizing *sizing, const struct re
     strings_addf(sentences, "That means %s", wear);
     strings_addf(sentences, "The break-even speed is %.0f tokens a second.",
                  figures->break_even_tokens_per_s);
+}
+
+static double mean_restore_seconds(const struct point *point)
+{
+    return point->parts.kv_cache.restore_ms.mean / 1000;
+}
+
+void kv_abridge(struct brief *brief, const struct record *record,
+                const struct brief_context *context)
+{
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    const struct point *failed = record_first_failure(record);
+    if (!scored) {
+        const double asked = failed ? failed->parts.kv_cache.asked_bytes_per_s : NAN;
+        brief_add_speed(brief, "Asked by the lowest load tried", asked, false);
+        brief_add_speed(brief, "Raw read limit", context->raw_read_bytes_per_s, true);
+        brief_add_speed(brief, "Raw write limit", context->raw_write_bytes_per_s, true);
+        return;
+    }
+    const struct kv_cache_figures *figures = &scored->parts.kv_cache;
+    const struct label restore = ms_text(figures->restore_ms.mean);
+    AUTO_FREE char *why = failed ? explain_failure(record, failed) : NULL;
+    brief_append(&brief->answer, "A restore takes %s on average, and the cache writes %s a day.",
+                 restore.text, format_size(figures->written_bytes_per_day).text);
+    if (why)
+        brief_append(&brief->limited_by, "At %s, %s.", rate_text(record, failed).text, why);
+    brief_add_figure(brief, "restore_ms", "KV restore time at that load", figures->restore_ms.mean,
+                     restore.text)
+        ->lower_is_better = true;
+    brief_plot(brief, record, "Mean restore (s)", mean_restore_seconds);
 }
 
 void kv_advise(struct strings *advice, const struct record *record)

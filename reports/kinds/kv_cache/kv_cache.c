@@ -288,23 +288,9 @@ static void add_needs(struct sizing *sizing, const struct record *record, const 
     sizing->bytes_written_per_day = point->parts.kv_cache.written_bytes_per_day;
 }
 
-/* The probes of a search and its points, in one line by their load. The caller frees the array. */
-static struct points attempts_by_load(const struct record *record)
-{
-    struct record both = {0};
-    EACH(probe, record->probes)
-        if (!points_at_load(record->points, probe->load))
-            *APPEND(both.probes) = *probe;
-    EACH(point, record->points)
-        *APPEND(both.probes) = *point;
-    const struct points sorted = record_probes_by_load(&both);
-    free(both.probes.items);
-    return sorted;
-}
-
 static void draw(xmlNode *section, const struct record *record)
 {
-    AUTO_FREE struct points points = attempts_by_load(record);
+    AUTO_FREE struct points points = record_attempts_by_load(record);
     const struct point *scored = points_at_load(record->points, record->score.load);
     if (record->points.count)
         hits_draw(section, record, scored ? scored : record->points.items);
@@ -412,5 +398,6 @@ const struct kind_report kv_cache_report = {
     .has_own_mix = true,
     .metric = METRIC_KV_RESTORE,
     .conclude = kv_conclude,
+    .abridge = kv_abridge,
     .answer = kv_answer,
     .progress = progress};

@@ -4,6 +4,7 @@
 #include "reports/kinds/model_load/remedy.h"
 #include "reports/measure/figure_specs.h"
 #include "reports/record/warnings.h"
+#include "reports/sections/brief.h"
 #include "workloads/models/models.h"
 
 DEFINE_FIELDS(model_load_figures,
@@ -257,6 +258,29 @@ static void add_probe_cells(xmlNode *row, const struct point *probe)
     document_number_cell(row, probe->read_bytes_per_s / 1e6, 0);
 }
 
+static void abridge(struct brief *brief, const struct record *record,
+                    const struct brief_context *context)
+{
+    const struct point *point = points_at_load(record->points, record->score.load);
+    if (!point)
+        return;
+    const struct model_load_figures *loads = &point->parts.model_load;
+    struct brief_figure *figure = brief_add_figure(
+        brief, "load_seconds", "Model load", loads->seconds, format_seconds(loads->seconds).text);
+    figure->estimated = loads->estimated;
+    figure->lower_is_better = figure->is_headline = true;
+    remedy_say_limit(brief, record, context);
+    if (loads->count < 2)
+        brief_append(&brief->trust,
+                     "There was time for only one load, so the spread is not known.");
+    else
+        brief_append(&brief->trust, "In %" PRIu64 " loads, the time went from %s to %s.",
+                     loads->count, format_seconds(loads->min_seconds).text,
+                     format_seconds(loads->max_seconds).text);
+    brief_add_speed(brief, "Loading", loads->bytes_per_s, false);
+    brief_add_speed(brief, "Raw read limit", context->raw_read_bytes_per_s, true);
+}
+
 const struct kind_report model_load_report = {.is_in_point = is_in_point,
                                               .is_in_workload = is_in_workload,
                                               .merge_tally = merge_tally,
@@ -282,5 +306,7 @@ const struct kind_report model_load_report = {.is_in_point = is_in_point,
                                               .metric = METRIC_MODEL_LOAD,
                                               .metric_across_stores = METRIC_MODEL_LOAD,
                                               .conclude = model_load_conclude,
+                                              .abridge = abridge,
+                                              .suggest = remedy_suggest,
                                               .answer = model_load_answer,
                                               .progress = model_load_progress};

@@ -1,7 +1,9 @@
 #include "reports/kinds/model_load/remedy.h"
 
+#include "config/base/words.h"
 #include "reports/kinds/model_load/answer.h"
 #include "reports/measure/blame.h"
+#include "reports/sections/brief.h"
 
 /* More read-ahead seldom gains anything. */
 #define AMPLE_READ_AHEAD_BYTES (8 * MIB)
@@ -182,4 +184,62 @@ void remedy_advise(struct strings *advice, const struct record *record)
         strings_add(
             advice,
             "To see how several servers that load at once slow each other, add --load \"1 2 4\".");
+}
+
+static const char *const pace_names[] = {
+    [PACE_MEMORY] = "Not the storage, since memory served the reads.",
+    [PACE_IO_LIMIT] = "A cgroup's I/O limit.",
+    [PACE_CPUS] = "The test host's CPUs.",
+    [PACE_DRIVES] = "The drives, which the loader kept busy.",
+    [PACE_STORAGE] = "The storage.",
+    [PACE_COPYING] = "The loader's own work on a CPU.",
+    [PACE_FAULTS] = "The loader, which waits for one page fault after another.",
+    [PACE_READERS] = "The loader's few readers, which wait for each request."};
+
+void remedy_say_limit(struct brief *brief, const struct record *record,
+                      const struct brief_context *context)
+{
+    const struct point *point = first_with_loads(record);
+    if (!point)
+        return;
+    const enum pace pace = pace_of(record, point);
+    const double share = point->parts.model_load.bytes_per_s / context->raw_read_bytes_per_s;
+    const bool is_at_raw_limit =
+        share >= NEAR_RAW_LIMIT_SHARE && pace != PACE_MEMORY && pace != PACE_IO_LIMIT;
+    brief_append(&brief->limited_by, "%s",
+                 is_at_raw_limit ? "The raw throughput." : pace_names[pace]);
+    if (!isnan(share))
+        brief_append(&brief->limited_by, "Loading reached %.0f%% of the raw read limit.",
+                     100 * share);
+}
+
+/* The fastest load counts, so that one slow load is no evidence. */
+void remedy_suggest(struct suggestions *suggestions, const struct record *record,
+                    const struct brief_context *context)
+{
+    const struct point *point = first_with_loads(record);
+    const double ahead_bytes = read_ahead_bytes(record);
+    if (!point || pace_of(record, point) != PACE_FAULTS ||
+        !(ahead_bytes < AMPLE_READ_AHEAD_BYTES) || !record->host.mounts.items->devices.count)
+        return;
+    const struct model_load_figures *loads = &point->parts.model_load;
+    const double best_bytes_per_s = (double)loads->bytes / loads->min_seconds;
+    if (!(best_bytes_per_s < FAR_FROM_RAW_LIMIT_SHARE * context->raw_read_bytes_per_s))
+        return;
+    struct suggestion *suggestion = APPEND(*suggestions);
+    *suggestion = (struct suggestion){
+        .code = xstrdup("low-read-ahead"),
+        .change = xstrdup("Models may load faster with more read-ahead."),
+        .evidence = xasprintf(
+            "The read-ahead is %s. The fastest load reached %s, where the raw "
+            "limit is %s, and %s.",
+            format_size(ahead_bytes).text, format_throughput(best_bytes_per_s).text,
+            format_throughput(context->raw_read_bytes_per_s).text, queue_text(point).text),
+        .test = xstrdup("As root, this tries 16 MiB, and then puts the setting back:")};
+    AUTO(strings) variants = {0};
+    AUTO_FREE char *folder = suggestion_own_folder(record);
+    WORDS_ADD(&variants, "--dir", folder, "--queue",
+              label_of("read_ahead_kb=%.0f", ahead_bytes / KIB).text, "--queue",
+              "read_ahead_kb=16384");
+    suggestion_add_sweep(suggestion, or_unknown(record->workload.name), context, &variants);
 }

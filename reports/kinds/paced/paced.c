@@ -2,6 +2,7 @@
 #include "reports/sections/sections.h"
 
 #include "reports/measure/blame.h"
+#include "reports/sections/brief.h"
 
 static double achieved_share(uint64_t credited, uint64_t due)
 {
@@ -164,6 +165,27 @@ static void answer(struct strings *sentences, struct sizing *sizing, const struc
     strings_addf(sentences, "The search was stopped by %s.", sizing->cause);
 }
 
+static double mean_latency_ms(const struct point *point)
+{
+    return point->latency_ms.mean;
+}
+
+static void abridge(struct brief *brief, const struct record *record,
+                    const struct brief_context *context)
+{
+    (void)context;
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    brief_plot(brief, record, "Response time (ms)", mean_latency_ms);
+    if (!scored)
+        return;
+    const double ms = scored->latency_ms.mean;
+    const struct label time = label_of("%.*f ms", ms < 0.1 ? 3 : 2, ms);
+    brief_append(&brief->answer, "At that load, the mean response time is %s.", time.text);
+    struct brief_figure *figure =
+        brief_add_figure(brief, "response_time_ms", "Response time at that load", ms, time.text);
+    figure->lower_is_better = figure->is_headline = true;
+}
+
 const struct kind_report paced_report = {.fill_point = fill_point,
                                          .rules = rules,
                                          .achieved = achieved,
@@ -173,5 +195,6 @@ const struct kind_report paced_report = {.fill_point = fill_point,
                                          .probe_columns = ">Ops/s|>Requested",
                                          .add_probe_cells = add_probe_cells,
                                          .conclude = conclude,
+                                         .abridge = abridge,
                                          .is_rehearsed = true,
                                          .answer = answer};

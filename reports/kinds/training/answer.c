@@ -3,6 +3,7 @@
 #include "reports/kinds/training/answer.h"
 
 #include "reports/measure/blame.h"
+#include "reports/sections/brief.h"
 
 /* Batches come in order, so even starved readers spend some time waiting for the slowest. */
 #define BUSY_READERS_SHARE 0.75
@@ -124,6 +125,37 @@ void training_answer(struct strings *sentences, struct sizing *sizing, const str
     else if (failed && rules_find(failed->failed_rules, "utilisation"))
         strings_addf(sentences, "The utilisation was %.1f%%, where %g%% is needed.",
                      failed->parts.training.utilisation, record->workload.limits.utilisation);
+}
+
+static double utilisation_of(const struct point *point)
+{
+    return point->parts.training.utilisation;
+}
+
+void training_abridge(struct brief *brief, const struct record *record,
+                      const struct brief_context *context)
+{
+    const struct point *scored = points_at_load(record->points, record->score.load);
+    const struct point *point = scored ? scored : record_failure_at_lowest_load(record);
+    if (!point)
+        return;
+    const struct label speed = format_throughput(point->read_bytes_per_s);
+    brief_add_figure(brief, "read_bytes_per_s",
+                     label_of("Reads of %s", or_unknown(record->workload.name)).text,
+                     point->read_bytes_per_s, speed.text)
+        ->at_least = record->score.at_least && scored;
+    if (has_warning(&record->warnings, "readers-busy"))
+        brief_append(&brief->limited_by, "A loader with more readers may get more.");
+    if (scored) {
+        brief_append(&brief->answer, "That takes %s of reads.", speed.text);
+        brief_plot(brief, record, "Utilisation (%)", utilisation_of);
+        brief->chart.limit = record->workload.limits.utilisation;
+        return;
+    }
+    brief_add_speed(brief, "Delivered", point->read_bytes_per_s, false);
+    brief_add_speed(brief, "Raw read limit", context->raw_read_bytes_per_s, true);
+    brief_add_speed(brief, "Needed",
+                    (double)point->load * record->workload.parts.training.demand_bytes_per_s, true);
 }
 
 void training_warn_of_readers(struct warning_list *warnings, const struct record *record)
