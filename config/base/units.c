@@ -186,7 +186,7 @@ struct label format_seconds(double seconds)
 struct label load_text(uint64_t load, const char *metric)
 {
     struct label unit = label_of("%s", metric);
-    if (text_is_one_of(metric, "Jobs Accelerators Copies Servers") ||
+    if (text_is_one_of(metric, "Jobs Accelerators Copies Servers Ranks") ||
         text_equal(metric, REQUESTS_METRIC) || text_equal(metric, TRACE_METRIC))
         unit.text[0] = (char)tolower(unit.text[0]);
     if (load == 1 && text_equal(metric, REQUESTS_METRIC))

@@ -18,8 +18,9 @@ static void say_what_next(const struct datasheet *sheet)
     if (lacks_parts(sheet, SECTION_PENDING))
         outcome_say_how_to_continue("aiload datasheet --resume", sheet->folder);
     else if (lacks_parts(sheet, SECTION_DID_NOT_FIT))
-        outcome_say_command("to measure what did not fit, give more time or a larger --max-space",
-                            "aiload datasheet --time-limit 15m --resume", sheet->folder);
+        outcome_say_command(
+            "to measure what did not fit, add a longer --time-limit or a larger --max-space to",
+            "aiload datasheet --resume", sheet->folder);
     else if (lacks_parts(sheet, SECTION_FAILED))
         outcome_say_command("to try the failed parts again", "aiload datasheet --resume",
                             sheet->folder);

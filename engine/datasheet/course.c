@@ -1,6 +1,7 @@
 #include "engine/datasheet/course.h"
 
 #include "config/base/files.h"
+#include "config/base/words.h"
 #include "engine/datasheet/part_run.h"
 #include "engine/datasheet/timekeeper.h"
 #include "engine/io/clock.h"
@@ -35,26 +36,46 @@ static bool met_errors(const struct record *record)
     return false;
 }
 
-/* A search has its answer once the lowest load has failed, even if it was then stopped. */
+/* 0 if there is none. A load that passed its probe may have failed to confirm. */
+static uint64_t highest_passed_probe(const struct record *record)
+{
+    const struct point *failed = record_first_failure(record);
+    uint64_t passed = 0;
+    EACH(probe, record->probes)
+        if (probe->valid && (!failed || probe->load < failed->load))
+            passed = MAX(passed, probe->load);
+    return passed;
+}
+
+/* A search starts at a guess, so a failure is an answer only at a load of 1. A rate has no such
+ * floor, and its answer says which was the lowest that it tried. */
 static bool has_answer(const struct record *record)
 {
-    if (record->kind == KIND_SEARCH)
-        return record->score.load || record_failure_at_lowest_load(record);
-    return record->status == RECORD_COMPLETE;
+    const bool is_complete = record->status == RECORD_COMPLETE;
+    if (record->kind != KIND_SEARCH || record->score.load)
+        return is_complete;
+    const struct point *failed = record_failure_at_lowest_load(record);
+    bool has_passed = false;
+    EACH(probe, record->probes)
+        has_passed |= probe->valid;
+    return failed && (failed->load == 1 || record->lead->has_own_mix) &&
+           (is_complete || !has_passed);
 }
 
 static void skip_for_time(struct datasheet_section *section, const struct part_order *order,
                           const struct record *record)
 {
-    uint64_t passed = 0;
-    for (size_t i = 0; record && i < record->probes.count; i++)
-        passed = MAX(passed, record->probes.items[i].valid ? record->probes.items[i].load : 0);
-    section_skip(section, SECTION_DID_NOT_FIT, "Its share of the time, %s, was too short.%s",
-                 format_duration(round(order->time.seconds)).text,
-                 passed ? label_of(" A short probe passed at %s, but was not confirmed.",
-                                   record_load_text(record, passed).text)
-                              .text
-                        : "");
+    const bool is_search = record && record->kind == KIND_SEARCH;
+    const uint64_t passed = is_search ? highest_passed_probe(record) : 0;
+    const struct point *failed = is_search ? record_first_failure(record) : NULL;
+    section_skip(section, SECTION_DID_NOT_FIT, "This part's share of the time, %s, was too short.",
+                 format_duration(round(order->time.seconds)).text);
+    if (passed)
+        brief_append(&section->skipped, "A short probe passed at %s, but was not confirmed.",
+                     record_load_text(record, passed).text);
+    if (failed)
+        brief_append(&section->skipped, "The test at %s was not valid.",
+                     record_load_text(record, failed->load).text);
 }
 
 /* For a part that has no answer. `error` is NULL if it ended by itself. */
@@ -63,19 +84,18 @@ static void explain(struct datasheet_section *section, const struct part_order *
 {
     if (record && met_errors(record))
         section_skip(section, SECTION_FAILED,
-                     "Operations failed, or read wrong data. " DATASHEET_PARTS_FOLDER
-                     "/%s has the errors.",
+                     "Some operations failed. " DATASHEET_PARTS_FOLDER "/%s has the errors.",
                      or_unknown(record->suffix));
     else if (!error || error->status == STATUS_SIGNAL ||
              text_equal(error->code, "time-limit-too-short"))
         skip_for_time(section, order, record);
     else if (text_equal(error->code, "no-direct-io"))
         section_skip(section, SECTION_NOT_APPLICABLE,
-                     "It needs direct I/O, which this file system does not have.");
+                     "This part needs direct I/O, which this file system does not have.");
     else if (text_is_one_of(error->code, "does-not-fit " STORE_FULL_CODE))
-        section_skip(section, SECTION_DID_NOT_FIT, "It did not fit: %s.", error->message);
+        section_skip(section, SECTION_DID_NOT_FIT, "This part did not fit: %s.", error->message);
     else
-        section_skip(section, SECTION_FAILED, "It failed: %s.", error->message);
+        section_skip(section, SECTION_FAILED, "This part failed: %s.", error->message);
 }
 
 static void measure(struct sitting *sitting, struct part_order *order, struct label name)
@@ -105,42 +125,46 @@ static void measure(struct sitting *sitting, struct part_order *order, struct la
         sitting->records.items[order->id] = record;
         return;
     }
+    sitting->is_crawling |= was_cut;
     if (good || !sitting->observer->should_stop())
         explain(section, order, record, good ? NULL : &error);
     record_release(&record);
 }
 
-static void attempt(struct sitting *sitting, enum part_id id, struct label name)
+/* Returns the seconds after which the part was to be stopped; 0 if it was not started. */
+static double attempt(struct sitting *sitting, enum part_id id, struct label name)
 {
     struct datasheet_section *section = &sitting->sheet.sections.items[id];
     bool is_due[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++)
         is_due[i] = section_is_due(&sitting->sheet.sections.items[i]);
-    struct part_order order = {.id = id,
-                               .workload = section->workload,
-                               .time = part_allowance(id, is_due, seconds_left(sitting))};
+    const double left_s = fmax(0, seconds_left(sitting) - sitting->tail_s);
+    struct part_order order = {
+        .id = id, .workload = section->workload, .time = part_allowance(id, is_due, left_s)};
     struct error error = {0};
-    if (!sitting_find_space(sitting, &order.space_bytes, &error)) {
+    if (order.time.seconds > 0 && !sitting_find_space(sitting, &order.space_bytes, &error)) {
         explain(section, &order, NULL, &error);
-        return;
+        return 0;
     }
-    const bool fits =
-        part_narrow(&order, speeds_of(sitting->records), &sitting->sheet.mount, &error);
+    const bool fits = part_narrow(&order, speeds_of(sitting->records, sitting->is_crawling),
+                                  &sitting->sheet.mount, &error);
     section->raw_load = order.raw_load;
     free(section->unit);
     section->unit = *order.unit.text ? xstrdup(order.unit.text) : NULL;
     if (!(order.time.seconds > 0)) {
-        section_skip(section, SECTION_DID_NOT_FIT, "It needs at least %s, and only %s were left.",
-                     format_duration(parts[id].least_s).text,
-                     format_duration(floor(seconds_left(sitting))).text);
-    } else if (!fits) {
-        section_skip(section, SECTION_DID_NOT_FIT, "%s", error.message);
-    } else {
-        observer_say(sitting->observer, "%s: starting, with %s for this part; %s left in all",
-                     name.text, format_duration(round(order.time.seconds)).text,
-                     format_duration(ceil(seconds_left(sitting))).text);
-        measure(sitting, &order, name);
+        section_skip(section, SECTION_DID_NOT_FIT, "This part needs at least %s, and had only %s.",
+                     format_duration(parts[id].least_s).text, format_duration(floor(left_s)).text);
+        return 0;
     }
+    if (!fits) {
+        section_skip(section, SECTION_DID_NOT_FIT, "%s", error.message);
+        return 0;
+    }
+    observer_say(sitting->observer, "%s: starting, with %s for this part; %s left in all",
+                 name.text, format_duration(round(order.time.seconds)).text,
+                 format_duration(ceil(seconds_left(sitting))).text);
+    measure(sitting, &order, name);
+    return order.time.max_seconds;
 }
 
 static bool fail_if_any_part_did(const struct datasheet *sheet, struct error *error)
@@ -160,30 +184,51 @@ static bool fail_if_any_part_did(const struct datasheet *sheet, struct error *er
            fail(error, "no part fitted the time and the space; the page says why");
 }
 
+/* Where the files cannot be removed, more parts would pass the limit on space. */
+static bool stop_for_data(struct sitting *sitting, struct error *error)
+{
+    AUTO(strings) words = {0};
+    WORDS_ADD(&words, "aiload", "clean", "--set", ALL_TEMPORARY_SETS,
+              or_unknown(sitting->sheet.mount.path));
+    AUTO_FREE char *command = strings_as_command(&words);
+    sitting->sheet.error = xstrdup(error->message);
+    sitting_save(sitting, RECORD_FAILED, IGNORED);
+    return fail(error,
+                "the datasheet ends here, since its test files stay behind: %s. Once that is "
+                "mended, --resume removes them, and so does %s",
+                sitting->sheet.error, command);
+}
+
+static bool take_turn(struct sitting *sitting, enum part_id id, struct label name,
+                      struct error *error)
+{
+    struct datasheet_section *section = &sitting->sheet.sections.items[id];
+    const uint64_t began_ns = clock_now_ns();
+    const double allowed_s = attempt(sitting, id, name);
+    section->seconds = seconds_of(clock_now_ns() - began_ns);
+    /* The answer is stored first, since removing the files can take long. */
+    const bool is_saved = sitting_save(sitting, RECORD_RUNNING, error);
+    if (!section_is_due(section))
+        observer_say(sitting->observer, "%s: %s%s%s", name.text, section->brief.answer,
+                     section->skipped ? " " : "", text_or(section->skipped, ""));
+    if (allowed_s > 0 && !sitting_remove_data(sitting, error))
+        return stop_for_data(sitting, error);
+    sitting->tail_s = fmax(sitting->tail_s, seconds_of(clock_now_ns() - began_ns) -
+                                                fmin(section->seconds, allowed_s));
+    return is_saved;
+}
+
 bool course_run(struct sitting *sitting, struct error *error)
 {
-    const struct observer *observer = sitting->observer;
     size_t due = 0;
     size_t number = 0;
-    bool is_clean = true;
-    struct error cleaning;
     EACH(section, sitting->sheet.sections)
         due += section_is_due(section);
     EACH_IN_ARRAY(turn, part_turns) {
-        struct datasheet_section *section = &sitting->sheet.sections.items[*turn];
-        if (!section_is_due(section) || observer->should_stop())
-            continue;
-        const struct label name = label_of("[%zu/%zu] %s", ++number, due, section->name);
-        const uint64_t began_ns = clock_now_ns();
-        attempt(sitting, *turn, name);
-        section->seconds = seconds_of(clock_now_ns() - began_ns);
-        /* The answer is stored first, since removing the files can take long. */
-        const bool is_saved = sitting_save(sitting, RECORD_RUNNING, error);
-        if (!section_is_due(section))
-            observer_say(observer, "%s: %s%s%s", name.text, section->brief.answer,
-                         section->skipped ? " " : "", text_or(section->skipped, ""));
-        is_clean = sitting_remove_data(sitting, &cleaning);
-        if (!is_saved)
+        const struct datasheet_section *section = &sitting->sheet.sections.items[*turn];
+        if (section_is_due(section) && !sitting->observer->should_stop() &&
+            !take_turn(sitting, *turn, label_of("[%zu/%zu] %s", ++number, due, section->name),
+                       error))
             return false;
     }
     bool is_unfinished = false;
@@ -191,10 +236,5 @@ bool course_run(struct sitting *sitting, struct error *error)
         is_unfinished |= section_is_due(section);
     if (!sitting_save(sitting, is_unfinished ? RECORD_INTERRUPTED : RECORD_COMPLETE, error))
         return false;
-    if (!is_clean)
-        return fail(error,
-                    "some test files stay behind: %s. To remove only those, give aiload clean "
-                    "--set '" ALL_TEMPORARY_SETS "'",
-                    cleaning.message);
     return is_unfinished ? fail_interrupted(error) : fail_if_any_part_did(&sitting->sheet, error);
 }

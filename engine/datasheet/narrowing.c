@@ -7,6 +7,7 @@
 #include "workloads/loader.h"
 
 #define MODEST_BYTES_PER_S 50e6
+#define CRAWLING_BYTES_PER_S 1e6
 /* Writing less than this says more of a start-up than of a speed. */
 #define MIN_TELLING_BYTES (32 * MIB)
 
@@ -66,7 +67,7 @@ static double fill_speed_of(const struct record *record)
     return bytes >= MIN_TELLING_BYTES && seconds > 0 ? bytes / seconds : NAN;
 }
 
-struct speeds speeds_of(struct records records)
+struct speeds speeds_of(struct records records, bool is_crawling)
 {
     struct speeds speeds = {NAN, NAN, NAN, NAN, false};
     EACH(record, records) {
@@ -83,8 +84,9 @@ struct speeds speeds_of(struct records records)
             speeds.write = fmax(speeds.write, (*record)->points.items[i].write_bytes_per_s);
         }
     }
-    speeds.read = speeds.read > 0 ? speeds.read : MODEST_BYTES_PER_S;
-    speeds.write = speeds.write > 0 ? speeds.write : MODEST_BYTES_PER_S;
+    const double assumed = is_crawling ? CRAWLING_BYTES_PER_S : MODEST_BYTES_PER_S;
+    speeds.read = speeds.read > 0 ? speeds.read : assumed;
+    speeds.write = speeds.write > 0 ? speeds.write : assumed;
     speeds.fill = fmin(speeds.fill, speeds.write);
     return speeds;
 }
@@ -101,15 +103,15 @@ static bool choose_size(struct part_order *order, double bytes, double least_byt
     order->dataset_bytes = MIB * (uint64_t)fmax(floor(bytes / MIB), ceil(least_bytes / MIB));
     const double needed_bytes = copies * (double)order->dataset_bytes;
     if (needed_bytes > space_of(order))
-        return refuse(error, "does-not-fit", "It needs %s of space, and had only %s.",
+        return refuse(error, "does-not-fit", "This part needs %s of space, and had only %s.",
                       format_size(needed_bytes).text, format_size(space_of(order)).text);
     if (least_bytes / fill_bytes_per_s > MAX_FILL_SHARE * order->time.max_seconds)
-        return refuse(
-            error, "does-not-fit",
-            "Writing its %s of files would take about %s, and its share of the time was %s.",
-            format_size(least_bytes).text,
-            format_duration(ceil(least_bytes / fill_bytes_per_s)).text,
-            format_duration(round(order->time.seconds)).text);
+        return refuse(error, "does-not-fit",
+                      "Writing this part's %s of files would take about %s, and its share of the "
+                      "time was %s.",
+                      format_size(least_bytes).text,
+                      format_duration(ceil(least_bytes / fill_bytes_per_s)).text,
+                      format_duration(round(order->time.seconds)).text);
     return true;
 }
 
@@ -134,7 +136,7 @@ static bool narrow_baseline(struct part_order *order, struct speeds speeds,
     const double test_s = (1 - FILL_SHARE) * order->time.seconds / tests - TEST_OVERHEAD_S;
     order->reads_each_drive = drives > 0;
     order->warmup_s = fmax(0.2, fmin(1, round(10 * test_s / 4) / 10));
-    order->runtime_s = fmax(0.3, fmin(8, floor(10 * (test_s - order->warmup_s)) / 10));
+    order->runtime_s = fmax(0.7, fmin(8, floor(10 * (test_s - order->warmup_s)) / 10));
     /* Whole files of whole blocks, or whole objects, for any usual number of streams. */
     const double grain_bytes = is_bucket ? 10 * MIB : MIN_BASELINE_BYTES / 5;
     const double bytes =

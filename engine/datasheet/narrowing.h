@@ -12,8 +12,9 @@ struct speeds {
     double fill;       /* of writing a data set: the slowest that was seen */
     bool are_raw;      /* The first two are from a baseline. */
 };
-/* A place in `records` may be NULL. */
-struct speeds speeds_of(struct records records);
+/* A place in `records` may be NULL. If a part had to be stopped, what is still not known is assumed
+ * to be very slow. */
+struct speeds speeds_of(struct records records, bool is_crawling);
 
 struct part_order {
     enum part_id id;

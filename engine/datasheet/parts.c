@@ -15,7 +15,7 @@ const struct part parts[PART_COUNT] = {
                          .command_name = "baseline",
                          .command = COMMAND_BASELINE,
                          .weight = 10,
-                         .least_s = 9},
+                         .least_s = 13},
     [PART_AI_JOBS] = {.name = "ai-jobs",
                       .title = "Image Pipelines (AI_Jobs)",
                       .command_name = "search",

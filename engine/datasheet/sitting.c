@@ -71,12 +71,18 @@ bool sitting_remove_data(const struct sitting *sitting, struct error *error)
         return false;
     const struct clean_order order = {locations, ALL_TEMPORARY_SETS, &sitting->settings.run.store,
                                       timekeeper_for_cleaning()};
-    const bool good = store_for(locations.items[0])->clean(&order, &outcome, error);
+    if (!store_for(locations.items[0])->clean(&order, &outcome, error))
+        return false;
+    if (outcome.keeps_versions)
+        return fail(error, "%s", outcome.warnings.items[outcome.warnings.count - 1]);
+    if (outcome.left.count)
+        return fail(error,
+                    "aiload cannot show that %s is its own, so it was not removed; look at it, and "
+                    "remove it yourself",
+                    outcome.left.items[0]);
     EACH(warning, outcome.warnings)
         observer_say(sitting->observer, "warning: %s", *warning);
-    EACH(path, outcome.left)
-        observer_say(sitting->observer, "not removed, because aiload did not make it: %s", *path);
-    return good;
+    return true;
 }
 
 static bool check_location(const struct sitting *sitting, const struct plan *plan,
@@ -132,7 +138,15 @@ static bool reopen(struct sitting *sitting, const struct settings *given, struct
                       "%s has other parts than this aiload measures; start a new datasheet",
                       folder);
     sitting->earlier_s = fmax(0, sitting->sheet.seconds);
-    return settings_resume(&sitting->settings, given, sitting->sheet.settings, false, error);
+    /* Each part is sized anew, so unlike a run, a datasheet can go on in another space. */
+    struct settings asked = *given;
+    settings_unpin(&asked, SETTING(bounds.max_space_bytes));
+    if (!settings_resume(&sitting->settings, &asked, sitting->sheet.settings, false, error))
+        return false;
+    if (given->bounds.max_space_bytes)
+        sitting->settings.bounds.max_space_bytes = given->bounds.max_space_bytes;
+    datasheet_set_settings(&sitting->sheet, settings_to_json(&sitting->settings));
+    return true;
 }
 
 /* Every part without a sound result is due again, since the time, the space or the fault may have
@@ -223,6 +237,8 @@ bool sitting_open(struct sitting *sitting, const struct settings *given,
     if (!given->resume && !start_sheet(sitting, plan.mounts.items, error))
         return false;
     tags_update(&sitting->sheet.tags, &given->tags);
+    free(sitting->sheet.error);
+    sitting->sheet.error = NULL;
     take_stock(sitting);
     sitting->end_ns = sitting->began_ns + (uint64_t)(seconds_allowed(sitting, given) * 1e9);
     timekeeper_start(observer, sitting->end_ns);
@@ -236,7 +252,7 @@ bool sitting_save(struct sitting *sitting, enum record_status status, struct err
     sheet->seconds = sitting->earlier_s + seconds_of(clock_now_ns() - sitting->began_ns);
     free(sheet->finished_utc);
     sheet->finished_utc = status == RECORD_RUNNING ? NULL : xstrdup(format_utc(time(NULL)).text);
-    summary_derive(sheet, sitting->records, sitting->settings.bounds.max_space_bytes);
+    summary_derive(sheet, sitting->records, sitting->settings.bounds);
     return datasheet_save(sheet, error);
 }
 

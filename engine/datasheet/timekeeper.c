@@ -10,6 +10,7 @@ static struct {
     struct label name;
     uint64_t end_ns;
     _Atomic uint64_t cut_ns;
+    atomic_bool has_said_stopping;
 } keeper;
 
 /* The rates are left out, so that the time left stays within a terminal's width. The point takes
@@ -27,7 +28,12 @@ static void show_progress(const struct progress *progress)
 
 static bool part_should_stop(void)
 {
-    return keeper.outer->should_stop() || clock_now_ns() >= keeper.cut_ns;
+    const bool is_interrupted = keeper.outer->should_stop();
+    /* Without a word, the wait would invite a second Ctrl-C. */
+    if (is_interrupted && !atomic_exchange(&keeper.has_said_stopping, true))
+        keeper.outer->notice("stopping, once the I/O in flight has ended and the test files are "
+                             "removed; a second Ctrl-C would leave them behind");
+    return is_interrupted || clock_now_ns() >= keeper.cut_ns;
 }
 
 static bool never(void)

@@ -17,7 +17,12 @@ void watchdog_check(struct watchdog *watchdog, const struct observer *observer, 
         observer->slow();
     if (watchdog->since_ns == since_ns && now_ns < watchdog->next_ns)
         return;
-    *watchdog = (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS)};
+    /* Slow storage has one long sync after another, and a line for each would bury all else. */
+    if (kind == WAIT_MAY_BE_LONG && watchdog->since_ns != since_ns && watchdog->said_ns &&
+        now_ns < watchdog->said_ns + LONGEST_SILENCE_NS)
+        return;
+    *watchdog =
+        (struct watchdog){since_ns, now_ns + MIN(now_ns - since_ns, LONGEST_SILENCE_NS), now_ns};
     const double waited_s = seconds_of(now_ns - since_ns);
     const char *remedy = "wait, or press Ctrl-C to stop and keep the finished load points";
     if (kind == WAIT_BRIEF)

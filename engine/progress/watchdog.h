@@ -11,7 +11,7 @@
 
 struct watchdog {
     uint64_t since_ns; /* of the call last reported */
-    uint64_t next_ns;
+    uint64_t next_ns, said_ns;
 };
 
 enum wait_kind {

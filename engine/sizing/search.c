@@ -90,7 +90,9 @@ static double achieved(const struct search *search, const struct point *point)
 static void run_out_of_time(struct search *search)
 {
     struct bisect *bisect = &search->bisect;
-    search->facts.out_of_time = true;
+    /* If the next load has failed, only its second try is lost, and the time did not end the
+     * search. */
+    search->facts.out_of_time = !bisect->passed || bisect->failed != bisect->passed + 1;
     record_put(search->session->record, "search", &search_facts_fields, &search->facts);
     if (bisect->passed) {
         bisect_stop_probing(bisect);

@@ -104,6 +104,7 @@ struct clean_outcome {
     DECLARE_LIST(removed_sets, struct removed_set) removed;
     struct strings left; /* paths that are not ours */
     struct strings warnings;
+    bool keeps_versions; /* Old versions of what was removed are known to stay. It is not stored. */
 };
 DECLARE_FIELDS(clean_outcome);
 

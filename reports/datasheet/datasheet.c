@@ -17,7 +17,7 @@ static DEFINE_FIELDS(datasheet_section, FIELDS(datasheet_section, name, title, w
 static DEFINE_FIELDS(datasheet_caution, FIELDS(datasheet_caution, label, text));
 static DEFINE_FIELDS(datasheet, FIELDS(datasheet, format, kind, notice, version, kernel),
                      CHOICE(datasheet, status, record_statuses),
-                     FIELDS(datasheet, suffix, label, started_utc, finished_utc, seconds),
+                     FIELDS(datasheet, suffix, label, started_utc, finished_utc, seconds, error),
                      MAP(datasheet, tags, tag), MAP(datasheet, system, tag),
                      LIST(datasheet, cautions, datasheet_caution),
                      LIST(datasheet, sections, datasheet_section),
@@ -32,6 +32,12 @@ struct datasheet datasheet_new(const char *folder, json_object *settings)
                               .started_utc = xstrdup(format_utc(time(NULL)).text),
                               .settings = settings,
                               .folder = xstrdup(folder)};
+}
+
+void datasheet_set_settings(struct datasheet *sheet, json_object *settings)
+{
+    json_object_put(sheet->settings);
+    sheet->settings = settings;
 }
 
 void datasheet_free(struct datasheet *sheet)

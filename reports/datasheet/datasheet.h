@@ -41,6 +41,7 @@ struct datasheet {
     char *suffix, *label, *started_utc, *finished_utc;
     struct tags tags;
     double seconds; /* of all sittings */
+    char *error;    /* why test files stay behind, if they do */
     struct mount mount;
     char *kernel;
     struct tags system; /* in words, under their labels */
@@ -55,6 +56,7 @@ DECLARE_LIST(datasheets, struct datasheet);
 
 /* Starts one without sections, and takes over `settings`. */
 struct datasheet datasheet_new(const char *folder, json_object *settings);
+void datasheet_set_settings(struct datasheet *sheet, json_object *settings); /* likewise */
 void datasheet_free(struct datasheet *sheet);
 void datasheets_free(struct datasheets *sheets);
 /* Forgets what was derived from the results for the sheet as a whole. */

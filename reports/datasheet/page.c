@@ -41,6 +41,8 @@ static void add_opening(xmlNode *root, const struct datasheet *sheet)
         EACH(figure, section->brief.figures)
             if (figure->is_headline)
                 document_headline(opening, figure->label, "%s", datasheet_figure_text(figure).text);
+    if (sheet->error)
+        document_caveat(opening, "Files left", "Test files stay on the storage: %s.", sheet->error);
     add_gaps(opening, sheet);
     EACH(caution, sheet->cautions)
         document_caveat(opening, or_unknown(caution->label), "%s", text_or(caution->text, ""));
@@ -99,6 +101,10 @@ static void add_suggestions(xmlNode *root, const struct datasheet *sheet)
     if (!sheet->suggestions.count)
         document_paragraph(section, TONE_PLAIN,
                            "Nothing in these measurements points to a change.");
+    if (!datasheet_figure(sheet, "raw-limits", "read_bytes_per_s"))
+        document_paragraph(
+            section, TONE_PLAIN,
+            "Without the raw limits, aiload could not look for all that it knows of.");
     EACH(suggestion, sheet->suggestions) {
         document_paragraph(section, TONE_LEAD, "%s", or_unknown(suggestion->change));
         document_field(section, "Evidence", "%s", or_unknown(suggestion->evidence));

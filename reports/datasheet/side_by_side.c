@@ -77,7 +77,9 @@ static double percent_above(const struct datasheet *sheet, const struct datashee
     const struct brief_figure *first = figure_like(reference, section, model);
     if (sheet == reference || !own || !first || own->at_least || first->at_least ||
         !(first->value > 0) ||
-        (model->lower_is_better && !have_equal_loads(sheet, reference, section)))
+        (model->is_at_load && !have_equal_loads(sheet, reference, section)) ||
+        datasheet_section(sheet, section)->brief.is_doubtful ||
+        datasheet_section(reference, section)->brief.is_doubtful)
         return NAN;
     return 100 * (own->value / first->value - 1);
 }
@@ -241,8 +243,8 @@ char *side_by_side_render(struct datasheets sheets, enum report_format format)
         document_caveat(section, "Warnings", "%zu, listed below.",
                         comparison.warnings.sentences.count);
     document_paragraph(section, TONE_NOTE,
-                       "No change is given for a figure that is only a lower bound, or for times "
-                       "at different loads. %s",
+                       "No change is given for a figure that is only a lower bound, that depends "
+                       "on a load which differs, or that a warning puts in doubt. %s",
                        EMULATION_NOTICE);
     add_systems(document_section(root, "systems", "The Systems"), sheets, &comparison.datasheets);
     section = document_section(root, "warnings", "Warnings");

@@ -8,21 +8,23 @@
 /* What holds for the whole system is said once, among the sheet's cautions. */
 static const struct {
     const char *codes, *sentence;
+    bool may_spoil; /* The others make an answer only less exact. */
 } doubts[] = {
     {"cached-reads cached-writes",
-     "The page cache served much of the I/O, so this largely measures memory."},
-    {"other-io", "Other work used the drives, so an idle system may do better."},
-    {"paused", "aiload was paused, so the storage may do better."},
-    {"throttled", "The server asked aiload to slow down."},
-    {"requests-retried nfs-retransmissions", "Some requests had to be sent again."},
-    {"unsteady", "The latency was not steady, so a longer test may differ."},
-    {"few-steps few-batches few-restores", "It rests on few samples, so a longer test may differ."},
-    {"few-kv-files", "The space held few files, which were written again and again."},
+     "The page cache served much of the I/O, so this largely measures memory.", true},
+    {"other-io", "Other work used the drives, so an idle system may do better.", true},
+    {"paused", "aiload was paused, so the storage may do better.", true},
+    {"throttled", "The server asked aiload to slow down.", true},
+    {"requests-retried nfs-retransmissions", "Some requests had to be sent again.", true},
+    {"unsteady", "The latency was not steady, so a longer test may differ.", false},
+    {"few-steps few-batches few-restores", "It rests on few samples, so a longer test may differ.",
+     false},
+    {"few-kv-files", "The space held few files, which were written again and again.", false},
 };
 
-struct brief_context summary_context(struct records records, uint64_t max_space_bytes)
+static struct brief_context context_of(struct records records, struct search_bounds bounds)
 {
-    struct brief_context context = {NAN, NAN, max_space_bytes};
+    struct brief_context context = {NAN, NAN, bounds.time_limit_ns, bounds.max_space_bytes};
     EACH(record, records) {
         if (!*record || (*record)->kind != KIND_BASELINE)
             continue;
@@ -62,6 +64,7 @@ static void say_stop(struct brief *brief, const struct record *record,
     const enum limit limit =
         record->score.load || !failed ? record->score.stopped_by : blame_why_invalid(failed);
     const char *cause = limit == LIMIT_STORAGE ? "the storage" : blame_in_words(limit, failed);
+    cause = *cause ? cause : "not known";
     brief_append(&brief->limited_by, "%c%s.", toupper(*cause), cause + 1);
     if (!failed || record->lead->has_own_mix)
         return;
@@ -90,7 +93,7 @@ static void add_doubts(struct brief *brief, const struct record *record, const s
         if (!has_warning(&record->warnings, doubt->codes))
             continue;
         brief_append(&brief->trust, "%s", doubt->sentence);
-        brief->is_doubtful = true;
+        brief->is_doubtful |= doubt->may_spoil;
     }
     if (point && point->cache_share > SLIGHT_CACHE_SHARE &&
         !has_warning(&record->warnings, "cached-reads")) {
@@ -131,13 +134,14 @@ static void add_bound(struct datasheet_section *section)
                      "The raw throughput is only %.0f%% of what is needed for %s.",
                      100 * section->raw_load, load_text(1, or_unknown(section->unit)).text);
     else
-        brief_append(&section->brief.answer, "The raw throughput allows about %s at most.",
+        brief_append(&section->brief.answer,
+                     "The raw throughput is enough for about %s, in theory.",
                      load_text((uint64_t)section->raw_load, or_unknown(section->unit)).text);
 }
 
-void summary_derive(struct datasheet *sheet, struct records records, uint64_t max_space_bytes)
+void summary_derive(struct datasheet *sheet, struct records records, struct search_bounds bounds)
 {
-    const struct brief_context context = summary_context(records, max_space_bytes);
+    const struct brief_context context = context_of(records, bounds);
     AUTO_FREE struct records measured = {0};
     datasheet_clear_findings(sheet);
     for (size_t i = 0; i < sheet->sections.count; i++) {

@@ -3,7 +3,6 @@
 
 #include "reports/datasheet/datasheet.h"
 
-/* `records` has a place for each section, which is NULL unless that was measured. */
-struct brief_context summary_context(struct records records, uint64_t max_space_bytes);
-/* Derives each section's brief, and the sheet's system, cautions and suggestions. */
-void summary_derive(struct datasheet *sheet, struct records records, uint64_t max_space_bytes);
+/* Derives each section's brief, and the sheet's system, cautions and suggestions. `records` has a
+ * place for each section, which is NULL unless that was measured. */
+void summary_derive(struct datasheet *sheet, struct records records, struct search_bounds bounds);

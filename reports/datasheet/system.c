@@ -153,7 +153,8 @@ static void suggest_other_drive(struct datasheet *sheet, const struct record *re
 }
 
 /* A sweep alternates its variants, and nothing can make the same drives fresh and worn in turn. */
-static void suggest_preconditioning(struct datasheet *sheet, const struct mount *mount)
+static void suggest_preconditioning(struct datasheet *sheet, const struct mount *mount,
+                                    const struct brief_context *context)
 {
     AUTO_FREE char *state = preconditioning_text(&mount->preconditioned);
     AUTO_FREE char *again = xasprintf("%s-steady", sheet->folder);
@@ -170,8 +171,13 @@ static void suggest_preconditioning(struct datasheet *sheet, const struct mount 
                         "others then show the change:")};
     add_command(suggestion, (const char *const[]){"aiload", "precondition",
                                                   or_unknown(mount->mount_point), NULL});
-    add_command(suggestion, (const char *const[]){"aiload", "datasheet", "-d", dirname(results),
-                                                  "-s", name, or_unknown(mount->path), NULL});
+    AUTO(strings) words = {0};
+    WORDS_ADD(&words, "aiload", "datasheet", "-d", dirname(results), "-s", name, "--time-limit",
+              label_of("%.0f", seconds_of(context->time_limit_ns)).text);
+    if (context->max_space_bytes)
+        WORDS_ADD(&words, "--max-space", format_size_option(context->max_space_bytes).text);
+    strings_add(&words, or_unknown(mount->path));
+    strings_take(&suggestion->commands, strings_as_command(&words));
     add_command(suggestion, (const char *const[]){"aiload", "compare", sheet->folder, again, NULL});
 }
 
@@ -184,5 +190,5 @@ void system_add_suggestions(struct datasheet *sheet, struct records records,
     if (slow)
         suggest_other_drive(sheet, records.items[0], slow, context);
     if (find_warning(records, "not-preconditioned"))
-        suggest_preconditioning(sheet, &sheet->mount);
+        suggest_preconditioning(sheet, &sheet->mount, context);
 }

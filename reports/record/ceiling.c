@@ -14,13 +14,13 @@ static double best_bandwidth(const struct record *record, uint64_t read_percent)
     return best;
 }
 
-double ceiling_best_rate(struct points tests, uint64_t read_percent, bool of_small_ops)
+const struct point *ceiling_best_test(struct points tests, uint64_t read_percent, bool random)
 {
-    double best = NAN;
+    const struct point *best = NULL;
     EACH(test, tests)
-        if (test->valid && test->test.read_percent == read_percent &&
-            test->test.random == of_small_ops)
-            best = fmax(best, of_small_ops ? test->ops_per_s : test->bytes_per_s);
+        if (test->valid && test->test.read_percent == read_percent && test->test.random == random &&
+            (!best || test->bytes_per_s > best->bytes_per_s))
+            best = test;
     return best;
 }
 

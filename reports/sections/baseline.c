@@ -92,6 +92,15 @@ static void add_members(xmlNode *section, struct members members)
     }
 }
 
+/* In sequential bytes or, if `of_small_ops`, in random ops. */
+static double best_rate(struct points tests, uint64_t read_percent, bool of_small_ops)
+{
+    const struct point *best = ceiling_best_test(tests, read_percent, of_small_ops);
+    if (!best)
+        return NAN;
+    return of_small_ops ? best->ops_per_s : best->bytes_per_s;
+}
+
 static void add_answer(xmlNode *section, const struct record *record, struct points corners)
 {
     if (isnan(record->ceiling.ai_jobs))
@@ -102,13 +111,13 @@ static void add_answer(xmlNode *section, const struct record *record, struct poi
         document_paragraph(section, TONE_LEAD, "This mount has the bandwidth for about %s.",
                            load_text((uint64_t)record->ceiling.ai_jobs, "AI_Jobs").text);
     document_headline(section, "Best sequential read", "%s",
-                      format_throughput(ceiling_best_rate(record->tests, 100, false)).text);
+                      format_throughput(best_rate(record->tests, 100, false)).text);
     document_headline(section, "Best sequential write", "%s",
-                      format_throughput(ceiling_best_rate(record->tests, 0, false)).text);
+                      format_throughput(best_rate(record->tests, 0, false)).text);
     document_headline(section, "4 KiB random read", "%s IOPS",
-                      format_number(ceiling_best_rate(record->tests, 100, true), 0).text);
+                      format_number(best_rate(record->tests, 100, true), 0).text);
     document_headline(section, "4 KiB random write", "%s IOPS",
-                      format_number(ceiling_best_rate(record->tests, 0, true), 0).text);
+                      format_number(best_rate(record->tests, 0, true), 0).text);
     document_caveat(section, "Not a score",
                     "These are raw limits, and no AI_Job was run. The mount may carry far fewer.");
     answer_add_trust(section, record, corners.items);

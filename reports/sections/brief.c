@@ -3,7 +3,8 @@
 #include "config/base/words.h"
 
 static DEFINE_FIELDS(brief_figure, FIELDS(brief_figure, name, label, text, value),
-                     FIELDS(brief_figure, at_least, estimated, lower_is_better, is_headline));
+                     FIELDS(brief_figure, at_least, estimated, lower_is_better, is_at_load,
+                            is_headline));
 static DEFINE_FIELDS(brief_mark, FIELDS(brief_mark, load, value, valid));
 static DEFINE_FIELDS(brief_chart, FIELDS(brief_chart, caption, load_label, value_label, limit),
                      LIST(brief_chart, gauges, gauge), LIST(brief_chart, marks, brief_mark));
@@ -46,6 +47,12 @@ void brief_append(char **text, const char *format, ...)
     FORMATTED(sentence, format);
     AUTO_FREE char *before = *text;
     *text = xasprintf("%s%s%s", text_or(before, ""), before ? " " : "", sentence);
+}
+
+void brief_doubt_busy_host(struct brief *brief)
+{
+    brief_append(&brief->trust, "The test host's CPUs were busy, so the storage may be faster.");
+    brief->is_doubtful = true;
 }
 
 void suggestion_add_sweep(struct suggestion *suggestion, const char *workload,

@@ -15,6 +15,7 @@ struct brief_figure {
     char *text;
     double value;
     bool at_least, estimated, lower_is_better;
+    bool is_at_load; /* It depends on the load that was found. */
     bool is_headline;
 };
 
@@ -52,7 +53,8 @@ DECLARE_FIELDS(suggestion);
 /* What the other parts of a datasheet add to one result. */
 struct brief_context {
     double raw_read_bytes_per_s, raw_write_bytes_per_s; /* NAN without a baseline */
-    uint64_t max_space_bytes;                           /* 0 unless the user set a limit */
+    uint64_t time_limit_ns;
+    uint64_t max_space_bytes; /* 0 unless the user set a limit */
 };
 
 /* Copies `name`, `label` and `text`. The flags are the caller's to set, until the next call. */
@@ -63,6 +65,8 @@ void brief_add_speed(struct brief *brief, const char *name, double bytes_per_s, 
 /* Charts a figure of each load that a search tried. */
 void brief_plot(struct brief *brief, const struct record *record, const char *label,
                 double (*value)(const struct point *point));
+/* For a task that full CPUs may have held back. */
+void brief_doubt_busy_host(struct brief *brief);
 /* Adds a sentence to one of a brief's texts, which may be NULL. */
 PRINTF_LIKE(2) void brief_append(char **text, const char *format, ...);
 

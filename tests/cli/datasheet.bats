@@ -74,17 +74,16 @@ start_small() {
   cp results/d/parts/checkpoint/result.json first.json
 
   refused resume-differs -- datasheet --resume results/d m
-  (cd m && aiload datasheet --resume ../results/d --time-limit 10)
-  sheet_holds '.status == "complete" and (part("model-load") | .status == "measured" and (.result | endswith("/model-load-2")))'
+  (cd m && aiload datasheet --resume ../results/d --time-limit 10 --max-space 65M)
+  sheet_holds '.status == "complete" and .settings.max_space_bytes == 65 * 1048576 and (part("model-load") | .status == "measured" and (.result | endswith("/model-load-2")))'
   cmp first.json results/d/parts/checkpoint/result.json
   [ ! -e results/d/parts/checkpoint-2 ]
   [ -z "$(ls -A f)" ]
 }
 
 @test "the files of a killed sheet go with the next one, and a second sheet does not take those of a running one" {
-  start_small 'read LOAD_MMAP hang 0'
+  start_small 'read WEIGHTS hang 0'
   await test -e results/d/parts/model-load/result.json
-  await logged 'point 1/1' model-load
   await sh -c 'find f -name "*.dat" | grep -q LOAD_MMAP'
   refused in-use -- datasheet "${SHORT[@]}" -s second f
   [ ! -e results/second ]
@@ -112,6 +111,22 @@ start_small() {
   finish
   sheet_holds '.seconds < 45 and part("model-load").status == "did-not-fit" and part("checkpoint").status == "measured"'
   [ -z "$(ls -A f)" ]
+}
+
+@test "on storage that crawls, it starts nothing that it could not stop in time" {
+  mount_faulty f
+  inject f 'write . cap 200000' 'read . cap 400000'
+  run aiload datasheet "${SHORT[@]}" -s d f
+  sheet_holds '.seconds < 45 and part("raw-limits").status == "did-not-fit"'
+  [ ! -e results/d/parts/raw-limits ]
+}
+
+@test "it ends, and says so, where its data would pile up" {
+  serve
+  inject s 'set versioning' 'POST delete deny-versions' 'DELETE versionId 403'
+  run -1 aiload datasheet --time-limit 30 --max-space 16M -s d "$B"
+  mentions "$output" '[versions-stay]' 'aiload clean --set'
+  sheet_holds '.status == "failed" and (.error | contains("old versions")) and part("model-load").status == "pending"'
 }
 
 @test "what would fail every part is refused before anything is written" {
@@ -185,12 +200,12 @@ derived_from() { # PART JQ-EDIT...
   tar -xf "$FIXTURES/datasheets.tar.zst" --no-same-owner
   mkdir half
   jq '.label = "half" | (.sections[].figures[] | .value, .at_least) |= if type == "number" then . / 2 else false end
-    | .sections[2].figures[0].at_least = true' fast/datasheet.json >half/datasheet.json
+    | .sections[2].figures[0].at_least = true | .sections[5].is_doubtful = true' fast/datasheet.json >half/datasheet.json
   aiload compare fast half/datasheet.json --json >c.json
   row='def row($section; $figure): first(.figures[] | select(.section == $section and .figure == $figure and .datasheet == "half")) // error;'
   holds c.json "$row"' .kind == "datasheet-comparison" and (row("raw-limits"; "read_bytes_per_s").percent + 50 | fabs) < 0.1
     and (row("checkpoint"; "save_seconds") | .lower_is_better and (.percent + 50 | fabs) < 0.1)
-    and row("ai-jobs"; "response_time_ms").percent == null and row("training-large-files"; "load").percent == null'
+    and row("ai-jobs"; "response_time_ms").percent == null and row("model-load"; "load_seconds").percent == null and row("training-large-files"; "load").percent == null'
   aiload compare fast bucket --json >c.json
   warns c.json not-like-for-like LOAD_STREAM LOAD_MMAP
   warns c.json part-missing
@@ -206,6 +221,16 @@ derived_from() { # PART JQ-EDIT...
   refused damaged-result -- compare fast half
   aiload history . --json >h.json
   holds h.json '[.skipped[].path] == ["./half"]'
+}
+
+# bats test_tags=slow
+@test "a search that is stopped after a guess that was too high gives no answer" {
+  need_plain_build
+  mount_faulty f
+  inject f 'read RETINANET delay 400' 'read . cap 600000000' 'write . cap 600000000'
+  aiload datasheet --time-limit 60 --max-space 400M -s d f
+  holds results/d/parts/training-small-files/result.json '.probes[0].load > 1'
+  sheet_holds 'part("training-small-files") | .status == "did-not-fit" or figure("load") == 0'
 }
 
 # bats test_tags=slow

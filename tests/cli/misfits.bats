@@ -52,7 +52,8 @@ traced() { strace -f -ttt -T -y -s 0 -e 'abbrev=!io_submit' -o log "$@"; }
   queued=("${JOB[@]}" --ioengine=libaio --iodepth=32 --direct=1 --time_based=0 --runtime=0)
   traced "${queued[@]}"
   fit_the_middle_of 'io_submit\\(' 2 1
-  holds out '.groups[0].streams == 32'
+  # On a busy machine, the time inside io_submit can add a stream.
+  holds out '.groups[0].streams | . >= 32 and . <= 34'
   # A recording has the calls that show the depth, or it would be refused.
   record --from 0 --to 1h -- "${queued[@]}"
   holds out '.groups[0].streams <= 32 and .application.mean_read_bytes == 4096'

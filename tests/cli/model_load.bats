@@ -122,7 +122,7 @@ END
 
 @test "the remedy and the answer name what really held a load back" {
   mount_capped f 20000000
-  run -3 aiload run --workload LOAD_MMAP --model 6M --max-load-time 0.1 --runtime 1 --verify -s r f
+  run -3 promptly "$AILOAD" run --workload LOAD_MMAP --model 6M --max-load-time 0.1 --runtime 1 --verify -s r f
   mentions "$output" 'limit of 0.1' missed
   mentions "$output" 'What would help' 'page fault'
   holds r '.points[0] | .model_load.cpu_share < 0.5 and .model_load.between_seconds > 0.5 * .seconds and .model_load.reading_share > 0.5'

@@ -185,6 +185,8 @@ bool bucket_clean(const struct clean_order *order, struct clean_outcome *outcome
             return diagnosis_fails(error, "cannot clean %s, so some of its objects stay",
                                    place->bucket->location);
         warn_of_versions(place, &outcome->warnings);
+        outcome->keeps_versions |= place->staying_versions ||
+                                   (place->may_keep_versions && place->bucket->facts.versioning);
     }
     if (!order->only_set && !outcome->left.count && !outcome->warnings.count)
         EACH(place, places)

@@ -12,10 +12,16 @@ static void add_time(struct brief *brief, const char *name, const char *label, d
     figure->lower_is_better = figure->is_headline = true;
 }
 
-static bool lacked_cpus(const struct record *record, const struct point *point)
+static bool used_up_cpus(const struct record *record, const struct point *point)
 {
     return has_warning(&record->warnings, "checkpoint-cpu-bound") ||
-           fmax(point->generator.cpu_share, point->generator.host_cpu_share) >= CPU_BOUND_SHARE;
+           point->generator.cpu_share >= CPU_BOUND_SHARE;
+}
+
+/* Perhaps by other programs, which shows only that they can have mattered. */
+static bool had_busy_cpus(const struct record *record, const struct point *point)
+{
+    return used_up_cpus(record, point) || point->generator.host_cpu_share >= CPU_BOUND_SHARE;
 }
 
 static void say_limit(struct brief *brief, const struct record *record, const struct point *point,
@@ -27,7 +33,7 @@ static void say_limit(struct brief *brief, const struct record *record, const st
     const char *cause = "Not known.";
     if (save >= NEAR_RAW_LIMIT_SHARE && restore >= NEAR_RAW_LIMIT_SHARE)
         cause = "The raw throughput.";
-    else if (lacked_cpus(record, point))
+    else if (used_up_cpus(record, point))
         cause = "At least in part, the test host's CPUs.";
     else if (save >= NEAR_RAW_LIMIT_SHARE)
         cause = "For the save, the raw throughput.";
@@ -61,6 +67,9 @@ void checkpoint_abridge(struct brief *brief, const struct record *record,
                  format_seconds(checkpoint->max_seconds).text,
                  format_seconds(checkpoint->min_restore_seconds).text,
                  format_seconds(checkpoint->max_restore_seconds).text);
+    if (had_busy_cpus(record, point) &&
+        !(checkpoint->save_bytes_per_s >= NEAR_RAW_LIMIT_SHARE * context->raw_write_bytes_per_s))
+        brief_doubt_busy_host(brief);
     brief_add_speed(brief, "Save", checkpoint->save_bytes_per_s, false);
     brief_add_speed(brief, "Raw write limit", context->raw_write_bytes_per_s, true);
     brief_add_speed(brief, "Restore", checkpoint->restore_bytes_per_s, false);
@@ -72,7 +81,7 @@ void checkpoint_suggest(struct suggestions *suggestions, const struct record *re
                         const struct brief_context *context)
 {
     const struct point *point = points_at_load(record->points, record->score.load);
-    if (!point || !text_equal(record->io, "buffered") || lacked_cpus(record, point))
+    if (!point || !text_equal(record->io, "buffered") || had_busy_cpus(record, point))
         return;
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
     const double best_bytes_per_s = (double)checkpoint->bytes / checkpoint->min_seconds;

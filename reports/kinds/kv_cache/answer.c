@@ -187,9 +187,10 @@ void kv_abridge(struct brief *brief, const struct record *record,
                  restore.text, format_size(figures->written_bytes_per_day).text);
     if (why)
         brief_append(&brief->limited_by, "At %s, %s.", rate_text(record, failed).text, why);
-    brief_add_figure(brief, "restore_ms", "KV restore time at that load", figures->restore_ms.mean,
-                     restore.text)
-        ->lower_is_better = true;
+    struct brief_figure *figure =
+        brief_add_figure(brief, "restore_ms", "KV restore time at that load",
+                         figures->restore_ms.mean, restore.text);
+    figure->lower_is_better = figure->is_at_load = true;
     brief_plot(brief, record, "Mean restore (s)", mean_restore_seconds);
 }
 

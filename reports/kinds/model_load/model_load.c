@@ -269,7 +269,6 @@ static void abridge(struct brief *brief, const struct record *record,
         brief, "load_seconds", "Model load", loads->seconds, format_seconds(loads->seconds).text);
     figure->estimated = loads->estimated;
     figure->lower_is_better = figure->is_headline = true;
-    remedy_say_limit(brief, record, context);
     if (loads->count < 2)
         brief_append(&brief->trust,
                      "There was time for only one load, so the spread is not known.");
@@ -277,6 +276,7 @@ static void abridge(struct brief *brief, const struct record *record,
         brief_append(&brief->trust, "In %" PRIu64 " loads, the time went from %s to %s.",
                      loads->count, format_seconds(loads->min_seconds).text,
                      format_seconds(loads->max_seconds).text);
+    remedy_say_limit(brief, record, context);
     brief_add_speed(brief, "Loading", loads->bytes_per_s, false);
     brief_add_speed(brief, "Raw read limit", context->raw_read_bytes_per_s, true);
 }

@@ -206,8 +206,13 @@ void remedy_say_limit(struct brief *brief, const struct record *record,
     const double share = point->parts.model_load.bytes_per_s / context->raw_read_bytes_per_s;
     const bool is_at_raw_limit =
         share >= NEAR_RAW_LIMIT_SHARE && pace != PACE_MEMORY && pace != PACE_IO_LIMIT;
-    brief_append(&brief->limited_by, "%s",
-                 is_at_raw_limit ? "The raw throughput." : pace_names[pace]);
+    const char *cause = is_at_raw_limit ? "The raw throughput." : pace_names[pace];
+    if (!is_at_raw_limit && pace == PACE_CPUS) {
+        brief_doubt_busy_host(brief);
+        /* That other programs filled the CPUs does not show that they set the pace. */
+        cause = point->generator.cpu_share >= CPU_BOUND_SHARE ? cause : "Not known.";
+    }
+    brief_append(&brief->limited_by, "%s", cause);
     if (!isnan(share))
         brief_append(&brief->limited_by, "Loading reached %.0f%% of the raw read limit.",
                      100 * share);

@@ -176,6 +176,10 @@ static void abridge(struct brief *brief, const struct record *record,
     (void)context;
     const struct point *scored = points_at_load(record->points, record->score.load);
     brief_plot(brief, record, "Response time (ms)", mean_latency_ms);
+    const struct point *failed = record_failure_at_lowest_load(record);
+    if (!scored && failed && blame_why_invalid(failed) != LIMIT_STORAGE)
+        brief_append(&brief->answer, "It did %.0f of the %.0f ops a second that are needed.",
+                     failed->ops_per_s, failed->requested_ops_per_s);
     if (!scored)
         return;
     const double ms = scored->latency_ms.mean;
@@ -183,7 +187,7 @@ static void abridge(struct brief *brief, const struct record *record,
     brief_append(&brief->answer, "At that load, the mean response time is %s.", time.text);
     struct brief_figure *figure =
         brief_add_figure(brief, "response_time_ms", "Response time at that load", ms, time.text);
-    figure->lower_is_better = figure->is_headline = true;
+    figure->lower_is_better = figure->is_at_load = figure->is_headline = true;
 }
 
 const struct kind_report paced_report = {.fill_point = fill_point,

@@ -143,8 +143,10 @@ void training_abridge(struct brief *brief, const struct record *record,
     brief_add_figure(brief, "read_bytes_per_s",
                      label_of("Reads of %s", or_unknown(record->workload.name)).text,
                      point->read_bytes_per_s, speed.text)
-        ->at_least = record->score.at_least && scored;
-    if (has_warning(&record->warnings, "readers-busy"))
+        ->is_at_load = true;
+    const struct point *failed = record_first_failure(record);
+    if (failed && has_warning(&record->warnings, "readers-busy") &&
+        failed->read_bytes_per_s < NEAR_RAW_LIMIT_SHARE * context->raw_read_bytes_per_s)
         brief_append(&brief->limited_by, "A loader with more readers may get more.");
     if (scored) {
         brief_append(&brief->answer, "That takes %s of reads.", speed.text);
