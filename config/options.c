@@ -43,6 +43,13 @@ static bool refuse_option(const struct option *longs, const char *command, const
             error, "unknown-option",
             "--strict has been removed; leave it out. In compare and sweep, --fail-if-worse "
             "PERCENT is now always strict: it exits with 4 when the measurements cannot tell");
+    if (text_equal(command, "datasheet") &&
+        text_is_one_of(name, "--quick --model --accelerator --workload"))
+        return refuse(
+            error, "unknown-option",
+            "datasheet has no %s: its parts are fixed, so that two datasheets can be compared. For "
+            "less time, give --time-limit; for another model, use aiload search or run",
+            name);
     EACH_IN_ARRAY(foreign, foreign_options)
         if (text_is_one_of(name, foreign->names) && strings_contain(&known, "--endpoint"))
             return refuse(error, "unknown-option", "there is no %s: %s", name, foreign->instead);

@@ -56,7 +56,8 @@ static const struct file_kind sweep = {.name = "an aiload sweep",
 
 static const struct file_kind datasheet = {
     .name = "an aiload datasheet",
-    .advice = "`aiload report` shows it, and each folder in it is a result"};
+    .advice = "`aiload report` shows it, `aiload datasheet --resume` finishes it, and its folder "
+              "parts holds its results"};
 
 static const struct {
     const char *name, *advice;

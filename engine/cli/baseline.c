@@ -43,7 +43,7 @@ const struct command_spec baseline_command = {
     .operands = "DIR",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Measure the peak throughput and IOPS of a mount or a bucket, in about two minutes",
+    .summary = "Measure the peak throughput and IOPS of a mount or a bucket, in about 90 s",
     .details = "On a mount, these are simple sequential and random tests with direct I/O, like "
                "those of fio. On a bucket, they are GET, PUT, STAT, LIST, DELETE and a mix, like "
                "those of WARP. They show the "

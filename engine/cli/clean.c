@@ -8,8 +8,8 @@ static char *describe(const struct clean_outcome *outcome)
 {
     AUTO(strings) lines = {0};
     EACH(set, outcome->removed)
-        strings_addf(&lines, "Removed %s from %s: %" PRIu64 " files, %s", set->name, set->mount,
-                     set->files, format_size((double)set->bytes).text);
+        strings_addf(&lines, "Removed %s from %s: %" PRIu64 " file%s, %s", set->name, set->mount,
+                     set->files, plural(set->files), format_size((double)set->bytes).text);
     if (lines.count == 0)
         strings_add(&lines, "There is no data set to remove.");
     EACH(path, outcome->left)

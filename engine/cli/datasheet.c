@@ -56,12 +56,12 @@ const struct command_spec datasheet_command = {
     .examples =
         "  # Measure a new server's storage\n"
         "  aiload datasheet /mnt/test\n"
-        "  # Take less time and space, and name the system for aiload compare\n"
-        "  aiload datasheet --time-limit 5m --max-space 20G --label server-a /mnt/test\n"
+        "  # Take less time and space, and store the result in results/server-a\n"
+        "  aiload datasheet --time-limit 5m --max-space 20G -s server-a /mnt/test\n"
         "  # Measure a bucket, with the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY\n"
         "  aiload datasheet --endpoint http://127.0.0.1:9000 s3://bench/try\n"
         "  # Finish one that was stopped\n"
         "  aiload datasheet --resume results/NAME",
-    .main_options = "time-limit max-space label resume",
+    .main_options = "time-limit max-space suffix resume",
     .run = datasheet,
 };

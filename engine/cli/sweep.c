@@ -25,8 +25,8 @@ static void add_method(xmlNode *section, const struct sweep *sweep)
     if (busy_load_is_pending(sweep))
         document_field(
             section, "Load",
-            "about two thirds of what the reference carries. Short probes will find that, with at "
-            "most %" PRIu64 " jobs and %s of files; --max-space lowers this",
+            "about two thirds of what the reference carries. Short probes will find that, with a "
+            "load of at most %" PRIu64 " and %s of files; --max-space lowers this",
             state->load_choice.cap, format_size((double)state->load_choice.cap_bytes).text);
     else
         document_field(section, "Load", "%s",

@@ -9,6 +9,8 @@
 #include "reports/measure/blame.h"
 #include "workloads/stored.h"
 
+#define LOW_RATE_SHARE 0.5
+
 static double seconds_left(const struct sitting *sitting)
 {
     return seconds_of(sitting->end_ns - MIN(sitting->end_ns, clock_now_ns()));
@@ -48,18 +50,22 @@ static uint64_t highest_passed_probe(const struct record *record)
 }
 
 /* A search starts at a guess, so a failure is an answer only at a load of 1. A rate has no such
- * floor, and its answer says which was the lowest that it tried. */
-static bool has_answer(const struct record *record)
+ * floor, so it must be well within what the raw throughput allows. */
+static bool has_answer(const struct record *record, const struct part_order *order)
 {
     const bool is_complete = record->status == RECORD_COMPLETE;
     if (record->kind != KIND_SEARCH || record->score.load)
         return is_complete;
     const struct point *failed = record_failure_at_lowest_load(record);
+    if (!failed)
+        return false;
     bool has_passed = false;
     EACH(probe, record->probes)
         has_passed |= probe->valid;
-    return failed && (failed->load == 1 || record->lead->has_own_mix) &&
-           (is_complete || !has_passed);
+    const bool is_low_rate = record->lead->has_own_mix &&
+                             (double)failed->load <= LOW_RATE_SHARE * order->raw_load &&
+                             !limit_specs[blame_why_invalid(failed)].at_least;
+    return (failed->load == 1 || is_low_rate) && (is_complete || !has_passed);
 }
 
 static void skip_for_time(struct datasheet_section *section, const struct part_order *order,
@@ -117,7 +123,7 @@ static void measure(struct sitting *sitting, struct part_order *order, struct la
     }
     const bool was_cut =
         !good && error.status == STATUS_SIGNAL && !sitting->observer->should_stop();
-    if ((good || was_cut) && record && has_answer(record) && !met_errors(record)) {
+    if ((good || was_cut) && record && has_answer(record, order) && !met_errors(record)) {
         free(section->skipped);
         section->skipped = NULL;
         section->result = xasprintf("%s/%s", folder, suffix.text);

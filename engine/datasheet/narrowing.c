@@ -191,6 +191,11 @@ static bool narrow_rate(struct part_order *order, const struct workload *workloa
     while (order->first_load < MAX_JOBS &&
            seconds_of(workload_window_at(workload, order->first_load, 0).min_ns) > most_window_s)
         order->first_load = MIN((uint32_t)MAX_JOBS, order->first_load + 1 + order->first_load / 5);
+    if (order->first_load > order->raw_load)
+        return refuse(
+            error, "does-not-fit",
+            "So low a rate takes long to judge, and this part's share of the time was %s.",
+            format_duration(round(order->time.seconds)).text);
     const double usual_bytes = (double)workload_demands(workload).usual_space_bytes;
     const double bytes =
         fmin(fmin(space_of(order), usual_bytes), FILL_SHARE * order->time.seconds * speeds.fill);

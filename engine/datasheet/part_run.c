@@ -22,8 +22,6 @@ char *part_full_command(const struct part *part, const char *workload, const str
     AUTO(strings) words = {0};
     strings_add(&words, "aiload");
     start_words(&words, part, workload, given);
-    if (workload && given->bounds.max_space_bytes)
-        WORDS_ADD(&words, "--max-space", format_size_option(given->bounds.max_space_bytes).text);
     strings_extend(&words, &given->run.mounts);
     return strings_as_command(&words);
 }

@@ -165,9 +165,9 @@ static void take_stock(struct sitting *sitting)
         if (!is_possible)
             section_skip(section, SECTION_NOT_APPLICABLE, "%s", parts[i].why_not_on_bucket);
         else if (!record)
-            section_skip(section, SECTION_PENDING,
-                         "The datasheet has not reached the end of this part. aiload datasheet "
-                         "--resume goes on with it.");
+            section_skip(
+                section, SECTION_PENDING,
+                "The datasheet was stopped before this part had ended, or is still running.");
         free(section->command);
         section->command = is_possible
                                ? part_full_command(&parts[i], section->workload, &sitting->settings)

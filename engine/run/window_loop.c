@@ -257,8 +257,11 @@ static bool consider_opening(struct window_loop *loop, uint64_t at_ns)
     bool is_warm = !cluster_leads() || loop->settling.is_over;
     EACH(load, loop->generator->loads)
         is_warm &= !load->kind->is_warm || load->kind->is_warm(load, clock_now_ns());
-    if (all_ranks_any(!is_warm) || all_ranks_now_ns(loop) + NOTICE_NS > at_ns)
+    if (all_ranks_any(!is_warm))
         return true;
+    /* Slow messages would miss the end of every second, so a later one then has to do. */
+    const uint64_t ready_ns = all_ranks_now_ns(loop) + NOTICE_NS;
+    at_ns += divide_up(ready_ns - MIN(ready_ns, at_ns), NS_PER_S) * NS_PER_S;
     window_open(&loop->window, at_ns);
     publish(loop);
     if (cluster_leads() && loop->order->settling_round_ns && !loop->settling.steadiness.reached)

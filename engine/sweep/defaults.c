@@ -112,10 +112,10 @@ static bool cap_load(struct sweep *sweep, struct error *error)
         struct search_limits limits = {0};
         search_limits_find_cap(&limits, plan, &bounds);
         if (!choice->cap || limits.cap < choice->cap)
-            *choice =
-                (struct load_choice){.cap = limits.cap,
-                                     .capped_by = limits.capped_by,
-                                     .cap_bytes = limits.cap * layout_job_bytes(&plan->workload)};
+            *choice = (struct load_choice){.cap = limits.cap,
+                                           .capped_by = limits.capped_by,
+                                           .cap_bytes = workload_jobs(&plan->workload, limits.cap) *
+                                                        layout_job_bytes(&plan->workload)};
     }
     return true;
 }

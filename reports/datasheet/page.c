@@ -37,6 +37,8 @@ static void add_opening(xmlNode *root, const struct datasheet *sheet)
 {
     xmlNode *opening = document_section(root, "answer", NULL);
     AUTO_FREE char *tags = tags_text(sheet->tags);
+    document_paragraph(opening, TONE_LEAD,
+                       "A first estimate of what this storage can do for AI work:");
     EACH(section, sheet->sections)
         EACH(figure, section->brief.figures)
             if (figure->is_headline)
@@ -63,6 +65,7 @@ static void draw(xmlNode *section, const struct brief_chart *stored)
         chart.width = SMALL_CHART_WIDTH;
         chart.plot_height = SMALL_PLOT_HEIGHT;
         chart.limit = stored->limit;
+        chart.limit_name = "needed";
         chart.is_percent = stored->limit > 0;
         chart_series(&chart, "");
         EACH(mark, stored->marks)
@@ -100,7 +103,7 @@ static void add_suggestions(xmlNode *root, const struct datasheet *sheet)
     xmlNode *section = document_section(root, "suggestions", "Worth Changing");
     if (!sheet->suggestions.count)
         document_paragraph(section, TONE_PLAIN,
-                           "Nothing in these measurements points to a change.");
+                           "Nothing in these measurements points to a change of the storage.");
     if (!datasheet_figure(sheet, "raw-limits", "read_bytes_per_s"))
         document_paragraph(
             section, TONE_PLAIN,
@@ -127,9 +130,12 @@ char *datasheet_render(const struct datasheet *sheet, enum report_format format,
     EACH(section, sheet->sections)
         add_part(root, section, link_base);
     add_suggestions(root, sheet);
-    document_paragraph(document_section(root, "notice", NULL), TONE_NOTE,
-                       "%sA GB is 10^9 bytes. %s It is not an MLPerf result either.",
-                       sheet->mount.bucket.name ? "" : AI_JOB_MEANING " ", EMULATION_NOTICE);
+    document_paragraph(
+        document_section(root, "notice", NULL), TONE_NOTE,
+        "%sA command at full length can take half an hour and most of the free space, and leaves "
+        "its files until aiload clean; --time-limit and --max-space bound it. A GB is 10^9 bytes. "
+        "%s It is not an MLPerf result either.",
+        sheet->mount.bucket.name ? "" : AI_JOB_MEANING " ", EMULATION_NOTICE);
     return document_render(root, format);
 }
 

@@ -13,6 +13,7 @@ struct compared_figure {
     double value;
     double percent; /* by which it is above the first sheet's; NAN where that would mislead */
     bool at_least, estimated, lower_is_better;
+    bool overlaps; /* Its repeats reach into those of the first sheet. */
 };
 
 struct sheet_comparison {
@@ -24,7 +25,8 @@ struct sheet_comparison {
 
 static DEFINE_FIELDS(compared_figure,
                      FIELDS(compared_figure, section, figure, label, datasheet, text, value),
-                     FIELDS(compared_figure, percent, at_least, estimated, lower_is_better));
+                     FIELDS(compared_figure, percent, at_least, estimated, lower_is_better,
+                            overlaps));
 static DEFINE_FIELDS(sheet_comparison, FIELDS(sheet_comparison, kind, notice, datasheets),
                      LIST(sheet_comparison, figures, compared_figure),
                      INLINE(sheet_comparison, warnings, warning_list));
@@ -89,17 +91,20 @@ static void add_rows(struct sheet_comparison *comparison, const struct datasheet
 {
     for (size_t i = 0; i < comparison->datasheets.count; i++) {
         const struct brief_figure *figure = figure_like(&sheets[i], section, model);
-        *APPEND(comparison->figures) =
-            (struct compared_figure){.section = xstrdup(section),
-                                     .figure = xstrdup(model->name),
-                                     .label = xstrdup(model->label),
-                                     .datasheet = xstrdup(comparison->datasheets.items[i]),
-                                     .text = xstrdup(datasheet_figure_text(figure).text),
-                                     .value = figure ? figure->value : NAN,
-                                     .percent = percent_above(&sheets[i], sheets, section, model),
-                                     .at_least = figure && figure->at_least,
-                                     .estimated = figure && figure->estimated,
-                                     .lower_is_better = model->lower_is_better};
+        const struct brief_figure *first = figure_like(sheets, section, model);
+        *APPEND(comparison->figures) = (struct compared_figure){
+            .section = xstrdup(section),
+            .figure = xstrdup(model->name),
+            .label = xstrdup(model->label),
+            .datasheet = xstrdup(comparison->datasheets.items[i]),
+            .text = xstrdup(datasheet_figure_text(figure).text),
+            .value = figure ? figure->value : NAN,
+            .percent = percent_above(&sheets[i], sheets, section, model),
+            .at_least = figure && figure->at_least,
+            .estimated = figure && figure->estimated,
+            .overlaps = i && figure && first && figure->lowest <= first->highest &&
+                        first->lowest <= figure->highest,
+            .lower_is_better = model->lower_is_better};
     }
 }
 
@@ -189,7 +194,8 @@ static void add_figures(xmlNode *section, const struct sheet_comparison *compari
         }
         document_text_cell(row, figure->text);
         if (!is_first)
-            document_cell(row, isnan(figure->percent) ? "-" : "%+.0f%%", figure->percent);
+            document_cell(row, isnan(figure->percent) ? "-" : "%+.0f%%%s", figure->percent,
+                          figure->overlaps ? " *" : "");
     }
 }
 
@@ -237,8 +243,9 @@ char *side_by_side_render(struct datasheets sheets, enum report_format format)
         "The answers of each datasheet, and their change from %s:", comparison.datasheets.items[0]);
     add_figures(section, &comparison);
     document_caveat(section, "How sure",
-                    "Each figure was measured once, in a short test, so a small change may be "
-                    "noise. aiload sweep can tell.");
+                    "Not very. Each datasheet was measured once, in short tests, so even a change "
+                    "of tens of percent may be noise. A * marks one within the scatter of its own "
+                    "repeats. aiload sweep can tell a real change.");
     if (comparison.warnings.sentences.count)
         document_caveat(section, "Warnings", "%zu, listed below.",
                         comparison.warnings.sentences.count);

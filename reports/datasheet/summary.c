@@ -37,8 +37,8 @@ static struct brief_context context_of(struct records records, struct search_bou
 static struct label load_label(const struct record *record)
 {
     if (record->lead->unit)
-        return label_of("%s, %s", record->lead->unit(&record->workload).text,
-                        or_unknown(record->workload.name));
+        return label_of("%s: %s", or_unknown(record->workload.name),
+                        record->lead->unit(&record->workload).text);
     return label_of("%s", text_equal(record_metric(record), REQUESTS_METRIC)
                               ? "KV cache requests a minute"
                               : record_metric(record));
@@ -66,13 +66,17 @@ static void say_stop(struct brief *brief, const struct record *record,
     const char *cause = limit == LIMIT_STORAGE ? "the storage" : blame_in_words(limit, failed);
     cause = *cause ? cause : "not known";
     brief_append(&brief->limited_by, "%c%s.", toupper(*cause), cause + 1);
-    if (!failed || record->lead->has_own_mix)
+    if (!failed)
         return;
+    const struct label load = record_load_text(record, failed->load);
+    const enum limit met = blame_why_invalid(failed);
     const double share = failed->read_bytes_per_s / context->raw_read_bytes_per_s;
-    if (!isnan(share))
-        brief_append(&brief->limited_by,
-                     "It fell behind at %s, where its reads reached %.0f%% of the raw limit.",
-                     record_load_text(record, failed->load).text, 100 * share);
+    if (met != limit)
+        brief_append(&brief->limited_by, "The test at %s was held back by %s.", load.text,
+                     met == LIMIT_STORAGE ? "the storage" : blame_in_words(met, failed));
+    if (!isnan(share) && !record->lead->has_own_mix)
+        brief_append(&brief->limited_by, "At %s, the reads reached %.0f%% of the raw limit%s.",
+                     load.text, 100 * share, met == limit ? ", and fell behind" : "");
 }
 
 static void abridge_search(struct brief *brief, const struct record *record,
@@ -82,7 +86,7 @@ static void abridge_search(struct brief *brief, const struct record *record,
     say_stop(brief, record, context);
     if (point)
         brief_append(&brief->trust, "%s for %s, on %s of data.",
-                     point->valid ? "Confirmed" : "Tried",
+                     point->valid ? "Measured at that load" : "Tried",
                      format_duration(round(point->seconds)).text,
                      format_size((double)point->dataset_bytes).text);
 }
@@ -123,12 +127,14 @@ static void abridge(struct datasheet_section *section, const struct record *reco
     add_doubts(brief, record, point);
 }
 
-/* Where nothing was confirmed, the raw limits still bound the answer. */
+/* Where the search did not find the limit, the raw throughput suggests it. */
 static void add_bound(struct datasheet_section *section)
 {
     const struct brief_figure *load = section->brief.figures.items;
-    if (isnan(section->raw_load) || (load && !isnan(load->value)))
+    if (isnan(section->raw_load) || (load && !isnan(load->value) && !load->at_least))
         return;
+    if (load && load->value > section->raw_load)
+        return; /* The baseline understated the storage. */
     if (section->raw_load < 1)
         brief_append(&section->brief.answer,
                      "The raw throughput is only %.0f%% of what is needed for %s.",

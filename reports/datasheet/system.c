@@ -4,6 +4,7 @@
 
 #include "config/base/json.h"
 #include "config/base/words.h"
+#include "reports/measure/blame.h"
 #include "reports/record/warnings.h"
 #include "reports/system/hardware.h"
 
@@ -110,12 +111,34 @@ static void add_cache_cautions(struct datasheet *sheet, struct records records)
                     "aiload could not see whether this host's memory served some of the I/O.");
 }
 
+static bool host_held_back(const struct record *record)
+{
+    const struct point *failed = record_first_failure(record);
+    if (record->kind == KIND_SEARCH)
+        return failed && blame_why_invalid(failed) == LIMIT_GENERATOR;
+    return record->points.count &&
+           record->points.items->generator.host_cpu_share >= CPU_BOUND_SHARE;
+}
+
+static void add_host_caution(struct datasheet *sheet, struct records records)
+{
+    size_t count = 0;
+    EACH(record, records)
+        count += host_held_back(*record);
+    AUTO_FREE char *text = xasprintf("Its CPUs were full in %zu of the parts, so the storage may "
+                                     "do more. Stop other programs, or use a larger host.",
+                                     count);
+    if (count)
+        add_caution(sheet, "Test host", text);
+}
+
 void system_add_cautions(struct datasheet *sheet, struct records records)
 {
     static const struct {
         const char *label, *codes;
     } repeated[] = {{"I/O limit", "io-limit"}, {"Proxy", "proxy"}, {"CPUs", "limited-cpus"}};
     add_cache_cautions(sheet, records);
+    add_host_caution(sheet, records);
     EACH_IN_ARRAY(warning, repeated)
         if (find_warning(records, warning->codes))
             add_caution(sheet, warning->label, find_warning(records, warning->codes));

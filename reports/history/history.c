@@ -175,7 +175,7 @@ static void add_datasheet(const struct search *search, const char *folder)
     EACH(fact, sheet.system)
         facts_add(&entry->facts, fact->key, fact->value);
     entry->is_a_task = true;
-    entry->scored = label_of("the answers that are listed under Datasheets");
+    entry->scored = label_of("its answers in the table \"Datasheets\" below");
     entry->method = xstrdup(sheet.kind);
 }
 

@@ -147,9 +147,9 @@ bool trends_pass_gate(struct trends trends, double limit_percent, struct error *
 {
     static const enum exit_status by_weight[] = {STATUS_INVALID, STATUS_REFUSED, STATUS_UNDECIDED};
     if (!trends.count)
-        return refuse(
-            why, "nothing-to-compare",
-            "--fail-if-worse found no run or search to judge; check the folder, and any --tag");
+        return refuse(why, "nothing-to-compare",
+                      "--fail-if-worse found no run or search to judge; check the folder, and any "
+                      "--tag. It does not judge datasheets or sweeps");
     EACH_IN_ARRAY(status, by_weight) {
         EACH(trend, trends) {
             if (!passes(trend, limit_percent, why) && why->status == *status) {

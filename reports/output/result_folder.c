@@ -82,10 +82,11 @@ bool result_folder_check(const char *results_dir, const char *suffix, struct err
             "--suffix: '%.80s' must be a plain folder name, without / and of at most %d bytes",
             suffix, MAX_SUFFIX_BYTES);
     if (suffix && is_taken(results_dir, suffix))
-        return refuse(error, "would-overwrite",
-                      "a result named %s exists in %s and is never overwritten; choose another "
-                      "--suffix. A run or a sweep can also be continued, with --resume",
-                      suffix, results_dir);
+        return refuse(
+            error, "would-overwrite",
+            "a result named %s exists in %s and is never overwritten; choose another "
+            "--suffix. A run, a sweep or a datasheet can also be continued, with --resume",
+            suffix, results_dir);
     return check_writable(results_dir, error);
 }
 

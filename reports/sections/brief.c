@@ -2,7 +2,7 @@
 
 #include "config/base/words.h"
 
-static DEFINE_FIELDS(brief_figure, FIELDS(brief_figure, name, label, text, value),
+static DEFINE_FIELDS(brief_figure, FIELDS(brief_figure, name, label, text, value, lowest, highest),
                      FIELDS(brief_figure, at_least, estimated, lower_is_better, is_at_load,
                             is_headline));
 static DEFINE_FIELDS(brief_mark, FIELDS(brief_mark, load, value, valid));
@@ -16,8 +16,12 @@ struct brief_figure *brief_add_figure(struct brief *brief, const char *name, con
                                       double value, const char *text)
 {
     struct brief_figure *figure = APPEND(brief->figures);
-    *figure = (struct brief_figure){
-        .name = xstrdup(name), .label = xstrdup(label), .text = xstrdup(text), .value = value};
+    *figure = (struct brief_figure){.name = xstrdup(name),
+                                    .label = xstrdup(label),
+                                    .text = xstrdup(text),
+                                    .value = value,
+                                    .lowest = NAN,
+                                    .highest = NAN};
     return figure;
 }
 

@@ -14,6 +14,7 @@ struct brief_figure {
     char *label; /* for people */
     char *text;
     double value;
+    double lowest, highest; /* of its repeats; NAN without any */
     bool at_least, estimated, lower_is_better;
     bool is_at_load; /* It depends on the load that was found. */
     bool is_headline;

@@ -45,7 +45,7 @@ start_small() {
   sheet_holds '.status == "complete" and .seconds < 45 and .tags == {rig: "a"}
     and [.sections[].name] == ["raw-limits", "ai-jobs", "training-large-files", "training-small-files", "checkpoint", "model-load", "kv-cache"]
     and all(.sections[]; (.answer | length) > 0 and (.result == null) != (.skipped == null) and (.command | startswith("aiload ")))
-    and (part("checkpoint") | .status == "measured" and (.command | contains("--max-space 200M")))
+    and (part("checkpoint") | .status == "measured" and .command == "aiload run --workload CHECKPOINT \(.result | split("/results/")[0])/f")
     and part("kv-cache").status == "did-not-fit" and part("training-large-files").status == "did-not-fit"'
   for result in $(jq -r '.sections[].result // empty' $SHEET); do
     holds "$result/result.json" '.status == "complete" and .tags == {rig: "a"}'
@@ -247,6 +247,6 @@ derived_from() { # PART JQ-EDIT...
     and (part("training-large-files").raw_load | near(400 / 3177))
     and (part("checkpoint") | (112.4e9 / figure("save_seconds") | near(200e6)) and (112.4e9 / figure("restore_seconds") | near(400e6)))
     and (part("model-load") | 16.06e9 / figure("load_seconds") | near(400e6))
-    and (part("kv-cache") | .raw_load < 20 and all(.figures[]; .value == null))'
+    and (part("kv-cache") | (.raw_load | near(11.5)) and all(.figures[]; .value == null))'
   [ -z "$(ls -A f)" ]
 }

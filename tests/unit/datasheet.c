@@ -78,7 +78,8 @@ TEST(no_part_plans_more_than_its_space_or_than_it_can_write_in_its_time)
                 struct error error;
                 if (!narrow(&order, id, *speed, 100, *space, &error)) {
                     assert_string_equal(error.code, "does-not-fit");
-                    assert_true(*speed < 400e6 || *space < 3 * GIB);
+                    assert_true(*speed < 400e6 || *space < 3 * GIB ||
+                                (id == PART_KV_CACHE && *speed < 5e9));
                     continue;
                 }
                 const double jobs = id == PART_KV_CACHE ? 1 : MAX(order.first_load, 1u);
@@ -88,7 +89,7 @@ TEST(no_part_plans_more_than_its_space_or_than_it_can_write_in_its_time)
             }
         }
     }
-    assert_true(fitted > 80);
+    assert_true(fitted > 70);
 }
 
 RUN_TESTS(T(the_parts_keep_to_the_limit_however_they_overrun),

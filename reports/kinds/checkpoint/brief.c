@@ -2,14 +2,20 @@
 
 #include "config/base/words.h"
 #include "reports/measure/blame.h"
+#include "reports/measure/statistics.h"
 
-static void add_time(struct brief *brief, const char *name, const char *label, double seconds,
-                     bool estimated)
+static void add_time(struct brief *brief, const char *way,
+                     const struct checkpoint_figures *checkpoint, double seconds,
+                     struct interval range)
 {
-    struct brief_figure *figure =
-        brief_add_figure(brief, name, label, seconds, format_seconds(seconds).text);
-    figure->estimated = estimated;
+    struct brief_figure *figure = brief_add_figure(
+        brief, label_of("%s_seconds", way).text,
+        label_of("Checkpoint %s (%s)", way, format_size((double)checkpoint->bytes).text).text,
+        seconds, format_seconds(seconds).text);
+    figure->estimated = checkpoint->estimated;
     figure->lower_is_better = figure->is_headline = true;
+    figure->lowest = range.low;
+    figure->highest = range.high;
 }
 
 static bool used_up_cpus(const struct record *record, const struct point *point)
@@ -40,7 +46,7 @@ static void say_limit(struct brief *brief, const struct record *record, const st
     else if (restore >= NEAR_RAW_LIMIT_SHARE)
         cause = "For the restore, the raw throughput.";
     else if (!isnan(save + restore))
-        cause = "Something other than the raw throughput.";
+        cause = "Not known, but not the raw throughput.";
     brief_append(&brief->limited_by, "%s", cause);
     if (!isnan(save + restore))
         brief_append(&brief->limited_by,
@@ -56,13 +62,14 @@ void checkpoint_abridge(struct brief *brief, const struct record *record,
     if (!point)
         return;
     const struct checkpoint_figures *checkpoint = &point->parts.checkpoint;
-    add_time(brief, "save_seconds", "Checkpoint save", checkpoint->seconds, checkpoint->estimated);
-    add_time(brief, "restore_seconds", "Checkpoint restore", checkpoint->restore_seconds,
-             checkpoint->estimated);
+    add_time(brief, "save", checkpoint, checkpoint->seconds,
+             (struct interval){checkpoint->min_seconds, checkpoint->max_seconds});
+    add_time(brief, "restore", checkpoint, checkpoint->restore_seconds,
+             (struct interval){checkpoint->min_restore_seconds, checkpoint->max_restore_seconds});
     say_limit(brief, record, point, context);
     brief_append(&brief->trust,
                  "In %" PRIu64
-                 " cycles, the save took from %s to %s, and the restore from %s to %s.",
+                 " cycles, a save took between %s and %s, and a restore between %s and %s.",
                  checkpoint->count, format_seconds(checkpoint->min_seconds).text,
                  format_seconds(checkpoint->max_seconds).text,
                  format_seconds(checkpoint->min_restore_seconds).text,

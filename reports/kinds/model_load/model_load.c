@@ -265,15 +265,19 @@ static void abridge(struct brief *brief, const struct record *record,
     if (!point)
         return;
     const struct model_load_figures *loads = &point->parts.model_load;
-    struct brief_figure *figure = brief_add_figure(
-        brief, "load_seconds", "Model load", loads->seconds, format_seconds(loads->seconds).text);
+    struct brief_figure *figure =
+        brief_add_figure(brief, "load_seconds",
+                         label_of("Model load (%s)", format_size((double)loads->bytes).text).text,
+                         loads->seconds, format_seconds(loads->seconds).text);
     figure->estimated = loads->estimated;
+    figure->lowest = loads->min_seconds;
+    figure->highest = loads->max_seconds;
     figure->lower_is_better = figure->is_headline = true;
     if (loads->count < 2)
         brief_append(&brief->trust,
                      "There was time for only one load, so the spread is not known.");
     else
-        brief_append(&brief->trust, "In %" PRIu64 " loads, the time went from %s to %s.",
+        brief_append(&brief->trust, "In %" PRIu64 " loads, each took between %s and %s.",
                      loads->count, format_seconds(loads->min_seconds).text,
                      format_seconds(loads->max_seconds).text);
     remedy_say_limit(brief, record, context);
