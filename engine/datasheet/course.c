@@ -194,8 +194,8 @@ static bool fail_if_any_part_did(const struct datasheet *sheet, struct error *er
 static bool stop_for_data(struct sitting *sitting, struct error *error)
 {
     AUTO(strings) words = {0};
-    WORDS_ADD(&words, "aiload", "clean", "--set", ALL_TEMPORARY_SETS,
-              or_unknown(sitting->sheet.mount.path));
+    const char *sets = ALL_TEMPORARY_SETS;
+    WORDS_ADD(&words, "aiload", "clean", "--set", sets, or_unknown(sitting->sheet.mount.path));
     AUTO_FREE char *command = strings_as_command(&words);
     sitting->sheet.error = xstrdup(error->message);
     sitting_save(sitting, RECORD_FAILED, IGNORED);

@@ -185,8 +185,10 @@ static void add_figures(xmlNode *section, const struct sheet_comparison *compari
             document_column(table, true, "Change");
     }
     xmlNode *row = NULL;
+    size_t column = 0;
     EACH(figure, comparison->figures) {
-        const bool is_first = (size_t)(figure - comparison->figures.items) % count == 0;
+        const bool is_first = column == 0;
+        column = column + 1 < count ? column + 1 : 0;
         if (is_first) {
             row = document_row(table, TONE_PLAIN);
             document_cell(row, "%s%s", figure->label,
@@ -234,7 +236,7 @@ char *side_by_side_render(struct datasheets sheets, enum report_format format)
     if (format == FORMAT_CSV)
         return side_by_side_csv(sheets.items, sheets.count);
     AUTO(sheet_comparison) comparison = compare_sheets(sheets.items, sheets.count);
-    if (format == FORMAT_JSON)
+    if (format == FORMAT_JSON || !comparison.datasheets.count)
         return fields_format(&sheet_comparison_fields, &comparison);
     AUTO_TREE xmlNode *root = document_new("comparison", "aiload comparison of datasheets");
     xmlNode *section = document_section(root, "answer", NULL);

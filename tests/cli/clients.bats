@@ -249,6 +249,15 @@ pid_of_rank() {
   done
 }
 
+@test "training gets past its warm-up, however slow the clients' messages are" {
+  need_mpi
+  need_plain_build
+  echo '<workload name="W"><training name="T" batch="1" readers="1" compute="50ms"><files directories="1" per-directory="4" size="4K"/></training></workload>' >w.xml
+  run timeout 90 "$MPIEXEC" -n 2 env QUIRKS=slow-network LD_PRELOAD="$BUILD/tests/support/quirks.so" \
+    "$BUILD/aiload-mpi" run --workload w.xml --warmup 0 --runtime 1 --load 2 -s r m
+  holds r '.status == "complete" and .points[0].training.steps > 0'
+}
+
 @test "the cost of messages between clients is told apart from the storage's" {
   need_mpi
   cat >w.xml <<'END'

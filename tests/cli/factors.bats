@@ -68,6 +68,8 @@ END
   sweep=(sweep --workload w.xml --io buffered --dataset-per-job 1M --warmup 0 --runtime 0.2 --dir "a=$MEMORY/a" --dir "b=$MEMORY/b" --until 400)
   aiload "${sweep[@]}" --max-load 3 --json >plan.json
   holds plan.json '.load_choice | .cap == 3 and .probed == null'
+  aiload sweep --workload KV_VLLM --max-space 1G --dir a=m --dir "b=$MEMORY/b" --until 10 --time-limit 20m --json >plan.json
+  holds plan.json '.load_choice | .cap > 100 and .cap_bytes <= 1073741824'
   aiload "${sweep[@]}" --load 2 --json >plan.json
   holds plan.json 'has("load_choice") | not'
   refused does-not-fit --max-space -- "${sweep[@]}" --load 3 --max-space 4M

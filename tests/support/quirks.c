@@ -8,6 +8,10 @@
  * It also stands in for an older kernel, with any engine.
  *
  *   QUIRKS=linux-5.10   an io_uring cannot wait with a timeout of its own
+ *
+ * And for a slow network between the clients of aiload-mpi.
+ *
+ *   QUIRKS=slow-network   each gathering of values takes 30 ms
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,6 +19,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,4 +96,20 @@ int open(const char *file, int oflag, ...)
     const int fd = openat(AT_FDCWD, file, oflag, va_arg(arguments, mode_t));
     va_end(arguments);
     return fd >= 0 && strcmp(file, "/proc/self/io") == 0 ? corrected_counters(fd) : fd;
+}
+
+/* Each argument is at most a word wide, whichever MPI library defines its type. */
+typedef int gather_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                        uintptr_t, uintptr_t);
+gather_call MPI_Igather;
+
+int MPI_Igather(uintptr_t sent, uintptr_t sent_count, uintptr_t sent_type, uintptr_t received,
+                uintptr_t received_count, uintptr_t received_type, uintptr_t root, uintptr_t group,
+                uintptr_t request)
+{
+    gather_call *real = dlsym(RTLD_NEXT, "MPI_Igather");
+    if (behaves_as("slow-network"))
+        usleep(30000);
+    return real(sent, sent_count, sent_type, received, received_count, received_type, root, group,
+                request);
 }
