@@ -49,7 +49,8 @@ static void learn_from_baseline(struct speeds *speeds, const struct record *base
     speeds->write = raw_write_bytes_per_s(baseline);
     speeds->are_raw = true;
     EACH(test, baseline->tests)
-        if (test->test.block_bytes == 64 * KIB && test->test.read_percent == 100)
+        if (test->test.group == GROUP_CORNER && test->test.block_bytes == 64 * KIB &&
+            test->test.read_percent == 100)
             speeds->small_read = test->bytes_per_s;
 }
 

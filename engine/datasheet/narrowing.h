@@ -8,7 +8,7 @@
 /* In bytes a second. What has not been measured yet is assumed to be modest. */
 struct speeds {
     double read, write;
-    double small_read; /* in blocks of 64 KiB; NAN if not known */
+    double small_read; /* of a mount, in blocks of 64 KiB; NAN if not known */
     double fill;       /* of writing a data set: the slowest that was seen */
     bool are_raw;      /* The first two are from a baseline. */
 };

@@ -192,7 +192,7 @@ static void add_figures(xmlNode *section, const struct sheet_comparison *compari
         if (is_first) {
             row = document_row(table, TONE_PLAIN);
             document_cell(row, "%s%s", figure->label,
-                          figure->lower_is_better ? " (lower is better)" : "");
+                          figure->lower_is_better ? "; lower is better" : "");
         }
         document_text_cell(row, figure->text);
         if (!is_first)
