@@ -2,14 +2,11 @@
 
 #include "config/base/files.h"
 #include "config/base/words.h"
+#include "engine/datasheet/ending.h"
 #include "engine/datasheet/part_run.h"
 #include "engine/datasheet/timekeeper.h"
 #include "engine/io/clock.h"
-#include "engine/store/store.h"
-#include "reports/measure/blame.h"
 #include "workloads/stored.h"
-
-#define LOW_RATE_SHARE 0.5
 
 static double seconds_left(const struct sitting *sitting)
 {
@@ -26,82 +23,6 @@ static struct label free_suffix(const char *results_dir, const char *name)
          attempt++)
         suffix = label_of("%s-%u", name, attempt);
     return suffix;
-}
-
-static bool met_errors(const struct record *record)
-{
-    const struct points lists[] = {record->probes, record->measured};
-    EACH_IN_ARRAY(list, lists)
-        EACH(point, *list)
-            if (point_met_errors(point))
-                return true;
-    return false;
-}
-
-/* 0 if there is none. A load that passed its probe may have failed to confirm. */
-static uint64_t highest_passed_probe(const struct record *record)
-{
-    const struct point *failed = record_first_failure(record);
-    uint64_t passed = 0;
-    EACH(probe, record->probes)
-        if (probe->valid && (!failed || probe->load < failed->load))
-            passed = MAX(passed, probe->load);
-    return passed;
-}
-
-/* A search starts at a guess, so a failure is an answer only at a load of 1. A rate has no such
- * floor, so it must be well within what the raw throughput allows. */
-static bool has_answer(const struct record *record, const struct part_order *order)
-{
-    const bool is_complete = record->status == RECORD_COMPLETE;
-    if (record->kind != KIND_SEARCH || record->score.load)
-        return is_complete;
-    const struct point *failed = record_failure_at_lowest_load(record);
-    if (!failed)
-        return false;
-    bool has_passed = false;
-    EACH(probe, record->probes)
-        has_passed |= probe->valid;
-    const bool is_low_rate = record->lead->has_own_mix &&
-                             (double)failed->load <= LOW_RATE_SHARE * order->raw_load &&
-                             !limit_specs[blame_why_invalid(failed)].at_least;
-    return (failed->load == 1 || is_low_rate) && (is_complete || !has_passed);
-}
-
-static void skip_for_time(struct datasheet_section *section, const struct part_order *order,
-                          const struct record *record)
-{
-    const bool is_search = record && record->kind == KIND_SEARCH;
-    const uint64_t passed = is_search ? highest_passed_probe(record) : 0;
-    const struct point *failed = is_search ? record_first_failure(record) : NULL;
-    section_skip(section, SECTION_DID_NOT_FIT, "This part's share of the time, %s, was too short.",
-                 format_duration(round(order->time.seconds)).text);
-    if (passed)
-        brief_append(&section->skipped, "A short probe passed at %s, but was not confirmed.",
-                     record_load_text(record, passed).text);
-    if (failed)
-        brief_append(&section->skipped, "The test at %s was not valid.",
-                     record_load_text(record, failed->load).text);
-}
-
-/* For a part that has no answer. `error` is NULL if it ended by itself. */
-static void explain(struct datasheet_section *section, const struct part_order *order,
-                    const struct record *record, const struct error *error)
-{
-    if (record && met_errors(record))
-        section_skip(section, SECTION_FAILED,
-                     "Some operations failed. " DATASHEET_PARTS_FOLDER "/%s has the errors.",
-                     or_unknown(record->suffix));
-    else if (!error || error->status == STATUS_SIGNAL ||
-             text_equal(error->code, "time-limit-too-short"))
-        skip_for_time(section, order, record);
-    else if (text_equal(error->code, "no-direct-io"))
-        section_skip(section, SECTION_NOT_APPLICABLE,
-                     "This part needs direct I/O, which this file system does not have.");
-    else if (text_is_one_of(error->code, "does-not-fit " STORE_FULL_CODE))
-        section_skip(section, SECTION_DID_NOT_FIT, "This part did not fit: %s.", error->message);
-    else
-        section_skip(section, SECTION_FAILED, "This part failed: %s.", error->message);
 }
 
 static void measure(struct sitting *sitting, struct part_order *order, struct label name)
@@ -123,7 +44,7 @@ static void measure(struct sitting *sitting, struct part_order *order, struct la
     }
     const bool was_cut =
         !good && error.status == STATUS_SIGNAL && !sitting->observer->should_stop();
-    if ((good || was_cut) && record && has_answer(record, order) && !met_errors(record)) {
+    if ((good || was_cut) && record && ending_has_answer(record, order)) {
         free(section->skipped);
         section->skipped = NULL;
         section->result = xasprintf("%s/%s", folder, suffix.text);
@@ -133,7 +54,7 @@ static void measure(struct sitting *sitting, struct part_order *order, struct la
     }
     sitting->is_crawling |= was_cut;
     if (good || !sitting->observer->should_stop())
-        explain(section, order, record, good ? NULL : &error);
+        ending_explain(section, order, record, good ? NULL : &error);
     record_release(&record);
 }
 
@@ -149,7 +70,7 @@ static double attempt(struct sitting *sitting, enum part_id id, struct label nam
         .id = id, .workload = section->workload, .time = part_allowance(id, is_due, left_s)};
     struct error error = {0};
     if (order.time.seconds > 0 && !sitting_find_space(sitting, &order.space_bytes, &error)) {
-        explain(section, &order, NULL, &error);
+        ending_explain(section, &order, NULL, &error);
         return 0;
     }
     const bool fits = part_narrow(&order, speeds_of(sitting->records, sitting->is_crawling),

@@ -181,14 +181,14 @@ static void suggest_preconditioning(struct datasheet *sheet, const struct mount 
 {
     AUTO_FREE char *state = preconditioning_text(&mount->preconditioned);
     AUTO_FREE char *again = xasprintf("%s-steady", sheet->folder);
-    AUTO_FREE char *name = xasprintf("%s-steady", or_unknown(sheet->suffix));
+    AUTO_FREE char *name = xstrdup(strrchr(again, '/') ? strrchr(again, '/') + 1 : again);
     AUTO_FREE char *results = xstrdup(sheet->folder);
     struct suggestion *suggestion = APPEND(sheet->suggestions);
     *suggestion = (struct suggestion){
         .code = xstrdup("not-preconditioned"),
         .change = xstrdup("Precondition the flash, and measure again. New or trimmed SSDs write "
                           "faster than SSDs in use."),
-        .evidence = xasprintf("The drives are SSDs. Preconditioned: %s", state),
+        .evidence = xasprintf("The drives are SSDs. Were they preconditioned? %s", state),
         .test = xstrdup("A sweep cannot test this, since it cannot make drives fresh again. "
                         "The first command prints a plan; add --execute to carry it out. The "
                         "others then show the change:")};
@@ -212,6 +212,7 @@ void system_add_suggestions(struct datasheet *sheet, struct records records,
         text_or(find_warning(records, "slow-drive"), find_warning(records, "lagging-drive"));
     if (slow)
         suggest_other_drive(sheet, records.items[0], slow, context);
-    if (find_warning(records, "not-preconditioned"))
+    /* aiload precondition refuses the root file system. */
+    if (find_warning(records, "not-preconditioned") && !text_equal(sheet->mount.mount_point, "/"))
         suggest_preconditioning(sheet, &sheet->mount, context);
 }

@@ -161,7 +161,7 @@ derived_from() { # PART JQ-EDIT...
   mkdir results
   tar -xf "$FIXTURES/datasheets.tar.zst" -C results --no-same-owner fast
   mv results/fast results/d
-  aiload inventory --json m >inventory.json
+  aiload inventory --json f >inventory.json
   jq --slurpfile host inventory.json '.mount = $host[0].mounts[0] | .settings.mounts = [.mount.path]' $SHEET >edited && mv edited $SHEET
   for ((i = 1; i < $#; i += 2)); do
     jq "${*:i+1:1}" "results/d/parts/${!i}/result.json" >edited
@@ -171,6 +171,7 @@ derived_from() { # PART JQ-EDIT...
 }
 
 @test "it suggests a change only on evidence, and each sweep that it names is accepted" {
+  mount_faulty f
   idle='.points[].generator += {cpu_share: 0.2, host_cpu_share: 0.2} | .points[].checkpoint?.making_share = 0'
   saves_at() { echo "$idle"' | .points[].checkpoint |= (.min_seconds = .bytes / '"$1"')'; }
   loads_at() { echo '.points[] |= (.generator += {cpu_share: 0.2, host_cpu_share: 0.2} | .devices = [] | .model_load |= (.cpu_share = 0.2 | .min_seconds = .bytes / '"$1"'))'; }
@@ -221,16 +222,6 @@ derived_from() { # PART JQ-EDIT...
   refused damaged-result -- compare fast half
   aiload history . --json >h.json
   holds h.json '[.skipped[].path] == ["./half"]'
-}
-
-# bats test_tags=slow
-@test "a search that is stopped after a guess that was too high gives no answer" {
-  need_plain_build
-  mount_faulty f
-  inject f 'read RETINANET delay 400' 'read . cap 600000000' 'write . cap 600000000'
-  aiload datasheet --time-limit 60 --max-space 400M -s d f
-  holds results/d/parts/training-small-files/result.json '.probes[0].load > 1'
-  sheet_holds 'part("training-small-files") | .status == "did-not-fit" or figure("load") == 0'
 }
 
 # bats test_tags=slow

@@ -1,7 +1,7 @@
 /* How a datasheet shares its time and sizes its parts, without any clock or storage. */
 #include "tests/unit/unit.h"
 
-#include "engine/datasheet/narrowing.h"
+#include "engine/datasheet/ending.h"
 
 /* Plays a sheet in which each part takes `use` times its plan, or is stopped. */
 static double play(double limit_s, double use, size_t *started)
@@ -92,7 +92,30 @@ TEST(no_part_plans_more_than_its_space_or_than_it_can_write_in_its_time)
     assert_true(fitted > 70);
 }
 
-RUN_TESTS(T(the_parts_keep_to_the_limit_however_they_overrun),
+/* A search that was stopped after these two probes. A negative load is one that failed. */
+static bool answers(int first, int second, bool is_of_rate, double raw_load)
+{
+    struct point probes[] = {{.load = (uint64_t)abs(first), .valid = first > 0},
+                             {.load = (uint64_t)abs(second), .valid = second > 0}};
+    const struct record record = {.kind = KIND_SEARCH,
+                                  .status = RECORD_INTERRUPTED,
+                                  .lead = &(struct kind_report){.has_own_mix = is_of_rate},
+                                  .probes = {probes, COUNT_OF(probes)}};
+    return ending_has_answer(&record, &(struct part_order){.raw_load = raw_load});
+}
+
+TEST(a_guess_that_failed_is_no_answer)
+{
+    assert_false(answers(-40, -20, false, 50));
+    assert_false(answers(-40, 20, false, 50));
+    assert_false(answers(-1, 1, false, 50));
+    assert_true(answers(-2, -1, false, 50));
+    assert_false(answers(-300, -233, true, 223));
+    assert_false(answers(-30, -5, true, NAN));
+    assert_true(answers(-8, -5, true, 11));
+}
+
+RUN_TESTS(T(a_guess_that_failed_is_no_answer), T(the_parts_keep_to_the_limit_however_they_overrun),
           T(the_usual_limit_is_used_and_holds_every_part),
           T(a_search_starts_just_below_what_the_raw_limits_allow),
           T(no_part_plans_more_than_its_space_or_than_it_can_write_in_its_time))
