@@ -6,6 +6,8 @@
 #define OVERHEAD_SHARE 0.06
 /* A part may take so many times its share to reach an answer, at the cost of later parts. */
 #define MAX_OVERRUN 1.6
+/* A small share would otherwise be lost to one hiccup. */
+#define MIN_OVERRUN_S 10
 /* The baseline is worth more than that, since every later part is sized by it. */
 #define MAX_BASELINE_OVERRUN 2.5
 
@@ -91,5 +93,6 @@ struct allowance part_allowance(enum part_id id, const bool is_due[PART_COUNT], 
     }
     const double share_s = own->least_s + spare_s * own->weight / weights;
     const double overrun = own->command == COMMAND_BASELINE ? MAX_BASELINE_OVERRUN : MAX_OVERRUN;
-    return (struct allowance){(1 - OVERHEAD_SHARE) * share_s, fmin(overrun * share_s, left_s)};
+    return (struct allowance){(1 - OVERHEAD_SHARE) * share_s,
+                              fmin(fmax(overrun * share_s, share_s + MIN_OVERRUN_S), left_s)};
 }

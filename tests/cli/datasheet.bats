@@ -107,7 +107,7 @@ start_small() {
 }
 
 @test "a part that is far too slow is stopped, and the sheet keeps to its time" {
-  start_small 'read LOAD_MMAP delay 700'
+  start_small 'read LOAD_MMAP delay 1500'
   finish
   sheet_holds '.seconds < 45 and part("model-load").status == "did-not-fit" and part("checkpoint").status == "measured"'
   [ -z "$(ls -A f)" ]
