@@ -19,8 +19,8 @@ struct bisect bisect_new(uint32_t cap)
 
 struct bisect bisect_new_near(uint32_t cap, uint32_t guess)
 {
-    return (struct bisect){
-        .move = BISECT_PROBE, .load = MIN(guess, cap), .cap = cap, .guess = MIN(guess, cap)};
+    const uint32_t first = MIN(guess, cap);
+    return (struct bisect){.move = BISECT_PROBE, .load = first, .cap = cap, .guess = first};
 }
 
 struct bisect bisect_new_of_rate(uint32_t cap, uint32_t first)

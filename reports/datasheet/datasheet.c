@@ -56,7 +56,8 @@ void datasheets_free(struct datasheets *sheets)
 
 void datasheet_clear_findings(struct datasheet *sheet)
 {
-    AUTO(datasheet) old = {.cautions = sheet->cautions, .suggestions = sheet->suggestions};
+    datasheet_free(
+        &(struct datasheet){.cautions = sheet->cautions, .suggestions = sheet->suggestions});
     sheet->cautions = (struct datasheet_cautions){0};
     sheet->suggestions = (struct suggestions){0};
 }
