@@ -4,24 +4,16 @@
 #include "engine/datasheet/course.h"
 #include "reports/datasheet/page.h"
 
-static bool lacks_parts(const struct datasheet *sheet, enum section_status status)
-{
-    EACH(section, sheet->sections)
-        if (section->status == status)
-            return true;
-    return false;
-}
-
 static void say_what_next(const struct datasheet *sheet)
 {
     console_say("the page is %s/datasheet.html", sheet->folder);
-    if (lacks_parts(sheet, SECTION_PENDING))
+    if (datasheet_count_sections(sheet, SECTION_PENDING))
         outcome_say_how_to_continue("aiload datasheet --resume", sheet->folder);
-    else if (lacks_parts(sheet, SECTION_DID_NOT_FIT))
+    else if (datasheet_count_sections(sheet, SECTION_DID_NOT_FIT))
         outcome_say_command(
             "to measure what did not fit, add a longer --time-limit or a larger --max-space to",
             "aiload datasheet --resume", sheet->folder);
-    else if (lacks_parts(sheet, SECTION_FAILED))
+    else if (datasheet_count_sections(sheet, SECTION_FAILED))
         outcome_say_command("to try the failed parts again", "aiload datasheet --resume",
                             sheet->folder);
 }
@@ -33,7 +25,7 @@ static bool datasheet(const struct settings *settings, struct error *error)
     if (!sitting_open(&sitting, settings, &supervised_observer, error))
         return false;
     const struct datasheet *sheet = &sitting.sheet;
-    if (!lacks_parts(sheet, SECTION_PENDING))
+    if (!datasheet_count_sections(sheet, SECTION_PENDING))
         console_say("nothing to resume: the datasheet is complete");
     const bool good = course_run(&sitting, error);
     const bool is_shown = console_emit(

@@ -8,11 +8,6 @@
 #include "engine/io/clock.h"
 #include "workloads/stored.h"
 
-static double seconds_left(const struct sitting *sitting)
-{
-    return seconds_of(sitting->end_ns - MIN(sitting->end_ns, clock_now_ns()));
-}
-
 /* A result is never overwritten, so a part that is measured again gets a number. */
 static struct label free_suffix(const char *results_dir, const char *name)
 {
@@ -65,7 +60,7 @@ static double attempt(struct sitting *sitting, enum part_id id, struct label nam
     bool is_due[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++)
         is_due[i] = section_is_due(&sitting->sheet.sections.items[i]);
-    const double left_s = fmax(0, seconds_left(sitting) - sitting->tail_s);
+    const double left_s = fmax(0, timekeeper_seconds_left() - sitting->tail_s);
     struct part_order order = {
         .id = id, .workload = section->workload, .time = part_allowance(id, is_due, left_s)};
     struct error error = {0};
@@ -89,7 +84,7 @@ static double attempt(struct sitting *sitting, enum part_id id, struct label nam
     }
     observer_say(sitting->observer, "%s: starting, with %s for this part; %s left in all",
                  name.text, format_duration(round(order.time.seconds)).text,
-                 format_duration(ceil(seconds_left(sitting))).text);
+                 format_duration(ceil(timekeeper_seconds_left())).text);
     measure(sitting, &order, name);
     return order.time.max_seconds;
 }
@@ -97,17 +92,14 @@ static double attempt(struct sitting *sitting, enum part_id id, struct label nam
 static bool fail_if_any_part_did(const struct datasheet *sheet, struct error *error)
 {
     AUTO(strings) names = {0};
-    bool has_any_answer = false;
-    EACH(section, sheet->sections) {
-        has_any_answer |= section->status == SECTION_MEASURED;
+    EACH(section, sheet->sections)
         if (section->status == SECTION_FAILED)
             strings_add(&names, section->name);
-    }
     AUTO_FREE char *list = strings_join(&names, ", ");
     if (names.count)
         return fail(error, "%zu part%s failed (%s); the page says why", names.count,
                     plural(names.count), list);
-    return has_any_answer ||
+    return datasheet_count_sections(sheet, SECTION_MEASURED) ||
            fail(error, "no part fitted the time and the space; the page says why");
 }
 
@@ -147,10 +139,8 @@ static bool take_turn(struct sitting *sitting, enum part_id id, struct label nam
 
 bool course_run(struct sitting *sitting, struct error *error)
 {
-    size_t due = 0;
+    const size_t due = datasheet_count_sections(&sitting->sheet, SECTION_PENDING);
     size_t number = 0;
-    EACH(section, sitting->sheet.sections)
-        due += section_is_due(section);
     EACH_IN_ARRAY(turn, part_turns) {
         const struct datasheet_section *section = &sitting->sheet.sections.items[*turn];
         if (section_is_due(section) && !sitting->observer->should_stop() &&
@@ -158,9 +148,7 @@ bool course_run(struct sitting *sitting, struct error *error)
                        error))
             return false;
     }
-    bool is_unfinished = false;
-    EACH(section, sitting->sheet.sections)
-        is_unfinished |= section_is_due(section);
+    const bool is_unfinished = datasheet_count_sections(&sitting->sheet, SECTION_PENDING) > 0;
     if (!sitting_save(sitting, is_unfinished ? RECORD_INTERRUPTED : RECORD_COMPLETE, error))
         return false;
     return is_unfinished ? fail_interrupted(error) : fail_if_any_part_did(&sitting->sheet, error);

@@ -3,6 +3,6 @@
 
 #include "engine/datasheet/sitting.h"
 
-/* Saves the sheet after each part. Fails if it is interrupted, if a part has failed, or if data
- * stays behind; the other parts have been measured by then. */
+/* Saves the sheet after each part. Fails at once if it is interrupted or data stays behind, and at
+ * the end if a part has failed. */
 bool course_run(struct sitting *sitting, struct error *error);

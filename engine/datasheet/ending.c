@@ -8,12 +8,7 @@
 
 static bool met_errors(const struct record *record)
 {
-    const struct points lists[] = {record->probes, record->measured};
-    EACH_IN_ARRAY(list, lists)
-        EACH(point, *list)
-            if (point_met_errors(point))
-                return true;
-    return false;
+    return score_any_failed(record->probes) || score_any_failed(record->measured);
 }
 
 /* 0 if there is none. A load that passed its probe may have failed to confirm. */

@@ -175,7 +175,7 @@ static void take_stock(struct sitting *sitting)
     }
 }
 
-/* A resumed sheet gives the parts that are left their share of the first limit. */
+/* A resumed sheet gives the parts that are left their share of the stored limit. */
 static double seconds_allowed(const struct sitting *sitting, const struct settings *given)
 {
     const double limit_s = seconds_of(sitting->settings.bounds.time_limit_ns);
@@ -240,8 +240,8 @@ bool sitting_open(struct sitting *sitting, const struct settings *given,
     free(sitting->sheet.error);
     sitting->sheet.error = NULL;
     take_stock(sitting);
-    sitting->end_ns = sitting->began_ns + (uint64_t)(seconds_allowed(sitting, given) * 1e9);
-    timekeeper_start(observer, sitting->end_ns);
+    timekeeper_start(observer,
+                     sitting->began_ns + (uint64_t)(seconds_allowed(sitting, given) * 1e9));
     return sitting_save(sitting, RECORD_RUNNING, error);
 }
 

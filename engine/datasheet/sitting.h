@@ -13,7 +13,7 @@ struct sitting {
     struct datasheet sheet;
     struct records records; /* for each section; NULL unless it was measured */
     const struct observer *observer;
-    uint64_t began_ns, end_ns;
+    uint64_t began_ns;
     double earlier_s; /* of the sittings before */
     double tail_s;    /* the longest that a part took to stop and to remove its files */
     bool is_crawling; /* A part had to be stopped. */

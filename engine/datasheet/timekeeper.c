@@ -13,11 +13,16 @@ static struct {
     atomic_bool has_said_stopping;
 } keeper;
 
+double timekeeper_seconds_left(void)
+{
+    return seconds_of(keeper.end_ns - MIN(keeper.end_ns, clock_now_ns()));
+}
+
 /* The rates are left out, so that the time left stays within a terminal's width. The point takes
  * the phase's place, so that a log gets one line for each. */
 static void show_progress(const struct progress *progress)
 {
-    const double left_s = seconds_of(keeper.end_ns - MIN(keeper.end_ns, clock_now_ns()));
+    const double left_s = timekeeper_seconds_left();
     const struct label remark =
         isnan(progress->fraction_done)
             ? label_of("%s", progress->phase)

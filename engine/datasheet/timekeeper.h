@@ -7,6 +7,7 @@
 
 /* `outer` is the command's observer. The times are on the clock of clock_now_ns. */
 void timekeeper_start(const struct observer *outer, uint64_t end_ns);
+double timekeeper_seconds_left(void); /* of the whole sheet */
 /* For measuring: stops at `cut_ns`, or when `outer` says so. `name` starts each line of progress.
  */
 const struct observer *timekeeper_for_part(struct label name, uint64_t cut_ns);

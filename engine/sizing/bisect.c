@@ -41,6 +41,12 @@ static double max_probes(const struct bisect *bisect)
     return 2 * log2(MAX(bisect->passed, bisect->guess) + 1) + 3.5;
 }
 
+/* Where no load has passed yet. */
+static uint32_t load_below_failure(const struct bisect *bisect, double achieved)
+{
+    return (uint32_t)fmax(1, bisect->load * RATE_MARGIN * fmax(0.1, fmin(1, achieved)));
+}
+
 static uint32_t step_up(const struct bisect *bisect)
 {
     const double step = bisect->guess ? fmin(1, FIRST_STEP_UP * exp2(bisect->probes - 1)) : 1;
@@ -67,7 +73,7 @@ static void learn_from_probe(struct bisect *bisect, bool valid, double achieved)
     } else if (closed || spent || bisect->passed == bisect->cap) {
         bisect_stop_probing(bisect);
     } else if (!bisect->passed) { /* The guess was too high. */
-        bisect->load = (uint32_t)fmax(1, bisect->load * RATE_MARGIN * fmax(0.1, fmin(1, achieved)));
+        bisect->load = load_below_failure(bisect, achieved);
     } else if (bisect->failed) {
         bisect->load = bisect->passed + (bisect->failed - bisect->passed) / 2;
     } else {
@@ -86,7 +92,7 @@ static void learn_from_rate(struct bisect *bisect, bool valid, double achieved)
         (bisect->failed && bisect->failed - bisect->passed <= close_enough))
         bisect_stop_probing(bisect);
     else if (!bisect->passed)
-        bisect->load = (uint32_t)fmax(1, bisect->load * RATE_MARGIN * fmax(0.1, fmin(1, achieved)));
+        bisect->load = load_below_failure(bisect, achieved);
     else if (bisect->failed)
         bisect->load = (uint32_t)ceil(sqrt((double)bisect->passed * (bisect->failed - 1)));
     else

@@ -132,6 +132,22 @@ const char *datasheet_name(const struct datasheet *sheet)
     return text_or(sheet->label, or_unknown(sheet->suffix));
 }
 
+size_t datasheet_count_sections(const struct datasheet *sheet, enum section_status status)
+{
+    size_t count = 0;
+    EACH(section, sheet->sections)
+        count += section->status == status;
+    return count;
+}
+
+double datasheet_largest_data_bytes(const struct datasheet *sheet)
+{
+    double bytes = NAN;
+    EACH(section, sheet->sections)
+        bytes = fmax(bytes, section->dataset_bytes);
+    return bytes;
+}
+
 struct datasheet_section *datasheet_section(const struct datasheet *sheet, const char *name)
 {
     EACH(section, sheet->sections)

@@ -70,6 +70,9 @@ char *datasheet_to_json(const struct datasheet *sheet);
 
 /* The label, or else the folder's name. */
 const char *datasheet_name(const struct datasheet *sheet);
+size_t datasheet_count_sections(const struct datasheet *sheet, enum section_status status);
+/* Of any of its parts; NAN if none was measured. */
+double datasheet_largest_data_bytes(const struct datasheet *sheet);
 /* These give NULL if there is none. */
 struct datasheet_section *datasheet_section(const struct datasheet *sheet, const char *name);
 const struct brief_figure *datasheet_figure(const struct datasheet *sheet, const char *section,

@@ -1,5 +1,6 @@
 #include "reports/datasheet/raw_limits.h"
 
+#include "reports/datasheet/datasheet.h"
 #include "reports/measure/blame.h"
 #include "reports/record/ceiling.h"
 #include "reports/record/object_tests.h"
@@ -52,8 +53,7 @@ static bool met_io_limit(const struct point *test)
 
 static bool used_up_cpus(const struct point *test)
 {
-    return test && fmax(test->generator.cpu_share,
-                        generator_busiest_thread_share(&test->generator)) >= CPU_BOUND_SHARE;
+    return test && point_used_up_cpus(test);
 }
 
 static bool had_busy_host(const struct point *test)
@@ -86,7 +86,7 @@ static struct label add_rate(struct brief *brief, const struct record *baseline,
     figure->at_least = met_io_limit(test) || used_up_cpus(test);
     *APPEND(brief->chart.gauges) =
         (struct gauge){xstrdup(name), xstrdup(text.text), test ? test->bytes_per_s : NAN, false};
-    return label_of("%s%s", figure->at_least ? "at least " : "", text.text);
+    return datasheet_figure_text(figure);
 }
 
 static void say_limit(struct brief *brief, const struct record *baseline)

@@ -136,18 +136,10 @@ static void warn_of_section(struct warning_list *warnings, const char *name,
                     section->title, section->workload, first->workload);
 }
 
-static double largest_data_bytes(const struct datasheet *sheet)
-{
-    double bytes = NAN;
-    EACH(section, sheet->sections)
-        bytes = fmax(bytes, section->dataset_bytes);
-    return bytes;
-}
-
 static void warn_of_sheet(struct warning_list *warnings, const char *name,
                           const struct datasheet *sheet, const struct datasheet *first)
 {
-    const double ratio = largest_data_bytes(sheet) / largest_data_bytes(first);
+    const double ratio = datasheet_largest_data_bytes(sheet) / datasheet_largest_data_bytes(first);
     EACH(section, sheet->sections)
         warn_of_section(warnings, name, section, datasheet_section(first, section->name));
     EACH(caution, sheet->cautions)
@@ -158,8 +150,8 @@ static void warn_of_sheet(struct warning_list *warnings, const char *name,
         add_warning(warnings, "not-like-for-like",
                     "%s used up to %s of data, and the first datasheet %s. A cache helps the "
                     "smaller set more.",
-                    name, format_size(largest_data_bytes(sheet)).text,
-                    format_size(largest_data_bytes(first)).text);
+                    name, format_size(datasheet_largest_data_bytes(sheet)).text,
+                    format_size(datasheet_largest_data_bytes(first)).text);
 }
 
 static struct sheet_comparison compare_sheets(const struct datasheet *sheets, size_t count)

@@ -15,7 +15,7 @@ static struct label drive_text(const struct device *drive)
                     model ? model : hardware_kind(drive).text);
 }
 
-/* "8 x 3.84 TB MODEL, under md raid0, 512 KiB chunk; read-ahead 4 MiB" */
+/* "8 x 3.84 TB MODEL; md raid0, 512 KiB chunk; read-ahead 4 MiB" */
 static void describe_drives(struct tags *facts, const struct mount *mount)
 {
     AUTO_FREE struct devices drives = {0};
@@ -90,14 +90,11 @@ static void add_caution(struct datasheet *sheet, const char *label, const char *
 
 static void add_cache_cautions(struct datasheet *sheet, struct records records)
 {
-    double largest_bytes = 0;
-    EACH(section, sheet->sections)
-        largest_bytes = fmax(largest_bytes, section->dataset_bytes);
     AUTO_FREE char *small =
         xasprintf("The tests were short, and none used more than %s of data. A cache in a drive or "
                   "server may "
                   "have helped, so repeat a part at full length before you buy on it.",
-                  format_size(largest_bytes).text);
+                  format_size(datasheet_largest_data_bytes(sheet)).text);
     if (find_warning(records, "memory-file-system")) {
         add_caution(sheet, "Caches", "The file system is in memory, so this measures no drive.");
         return;

@@ -273,8 +273,8 @@ bool history_gather(struct history *history, const struct strings *paths,
             return refuse(error, "unreadable", "cannot read %s: %m", *path);
     struct search search = {.history = history, .tag_filter = tag_filter};
     EACH(path, *paths) {
-        /* A shell's star also gives the sfssum files that lie beside results. */
         AUTO_FREE char *sheet = datasheet_folder(*path);
+        /* A shell's star also gives the sfssum files that lie beside results. */
         if (sheet || is_folder(*path))
             search_folder(&search, text_or(sheet, *path), true);
         else if (!text_starts_with(basename(*path), "sfssum_") && is_new(&search, *path))

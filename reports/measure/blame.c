@@ -32,6 +32,12 @@ bool point_met_errors(const struct point *point)
     return point->errors > 0;
 }
 
+bool point_used_up_cpus(const struct point *point)
+{
+    return fmax(point->generator.cpu_share, generator_busiest_thread_share(&point->generator)) >=
+           CPU_BOUND_SHARE;
+}
+
 bool point_shared_drives(const struct point *point)
 {
     const double other = point->other_io_bytes_per_s;

@@ -24,6 +24,8 @@ enum generator_cause blame_generator_cause(const struct point *point);
 /* The share of the allowed CPUs that other programs and the kernel's own threads used. */
 double blame_other_cpu_share(const struct point *point);
 
+/* Whether aiload used nearly all of the CPUs, or one of its threads a whole one. */
+bool point_used_up_cpus(const struct point *point);
 /* Whether enough of the drives' traffic was not ours to matter. */
 bool point_shared_drives(const struct point *point);
 /* The words that follow "stopped by". `failure` is the point that met the limit, or NULL. */

@@ -143,12 +143,6 @@ static bool started_late(const struct point *point)
            point_paused_seconds(point) == 0;
 }
 
-static bool used_up_cpus(const struct point *point)
-{
-    return fmax(point->generator.cpu_share, generator_busiest_thread_share(&point->generator)) >=
-           CPU_BOUND_SHARE;
-}
-
 static bool lacked_huge_pages(const struct point *point)
 {
     return point->generator.huge_page_share < 1;
@@ -184,7 +178,7 @@ static void warn_of_generator(struct warning_list *warnings, const struct record
                "were busy, "
                "which can also lengthen the latencies.");
     if (!record_has_score(record))
-        warn_where(warnings, record, used_up_cpus, "generator-cpu-bound",
+        warn_where(warnings, record, point_used_up_cpus, "generator-cpu-bound",
                    "aiload used nearly all of the test host's CPUs, or one of its threads used a "
                    "whole CPU, so the storage may do more.");
     if (record->kind == KIND_BASELINE)

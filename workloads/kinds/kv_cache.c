@@ -216,15 +216,21 @@ static void add_demands(const struct workload *workload, struct demands *demands
     demands->usual_warmup_ns = cache->trace ? 0 : USUAL_WARMUP_NS;
 }
 
+struct byte_rates kv_rates_of(const struct kv_caching *cache, uint32_t load,
+                              const struct hit_forecast *hits)
+{
+    const double scale = traffic_requests_per_minute(cache, load) / 60 * kv_file_bytes(cache) /
+                         (double)hits->requests;
+    return (struct byte_rates){scale * (double)hits->chunks_read,
+                               scale * (double)hits->chunks_written};
+}
+
 static struct byte_rates rates_at(const struct workload *workload, uint32_t load)
 {
-    const struct kv_caching *cache = &workload->kv_cache;
-    const struct hit_forecast hits = traffic_forecast(cache, load);
-    const double scale = traffic_requests_per_minute(cache, load) / 60 * kv_file_bytes(cache) /
-                         (double)hits.requests;
+    const struct hit_forecast hits = traffic_forecast(&workload->kv_cache, load);
+    const struct byte_rates rates = kv_rates_of(&workload->kv_cache, load, &hits);
     free(hits.curve.items);
-    return (struct byte_rates){scale * (double)hits.chunks_read,
-                               scale * (double)hits.chunks_written};
+    return rates;
 }
 
 /* A trace's window ends with the second in which its last request comes. */

@@ -1,6 +1,8 @@
 /* What makes a point of a KV cache valid. RUN_RULES.md gives the sources. */
 #pragma once
 
+#include "workloads/inference/traffic.h"
+#include "workloads/load_kind.h"
 #include "workloads/workload.h"
 
 #define RESTORES_IN_TIME_PERCENT 99
@@ -19,3 +21,7 @@ static inline uint32_t kv_file_bytes(const struct kv_caching *cache)
 
 /* The threads that stand in for the kernel's write-back, where writes are buffered. */
 #define KV_FLUSHERS 16
+
+/* What the forecast for that load reads and writes each second. */
+struct byte_rates kv_rates_of(const struct kv_caching *cache, uint32_t load,
+                              const struct hit_forecast *hits);

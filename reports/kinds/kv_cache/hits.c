@@ -18,14 +18,14 @@ struct kv_forecast hits_forecast(const struct workload *workload, uint32_t load)
     const struct kv_caching *cache = &workload->kv_cache;
     const struct hit_forecast hits = traffic_forecast(cache, load);
     const double per_minute = traffic_requests_per_minute(cache, load);
-    const double scale = per_minute / 60 * kv_file_bytes(cache) / (double)hits.requests;
+    const struct byte_rates rates = kv_rates_of(cache, load, &hits);
     struct kv_forecast forecast = {.requests = hits.requests,
                                    .chunks_read = hits.chunks_read,
                                    .chunks_written = hits.chunks_written,
                                    .requests_per_minute = per_minute,
                                    .hit_percent = hits.hit_percent,
-                                   .read_bytes_per_s = scale * (double)hits.chunks_read,
-                                   .write_bytes_per_s = scale * (double)hits.chunks_written};
+                                   .read_bytes_per_s = rates.read_bytes_per_s,
+                                   .write_bytes_per_s = rates.write_bytes_per_s};
     forecast.written_bytes_per_day = forecast.write_bytes_per_s * SECONDS_PER_DAY;
     forecast.busiest_from_s =
         cache->trace ? seconds_of(traffic_busiest_start_ns(&cache->trace->prompts, 60 * NS_PER_S))

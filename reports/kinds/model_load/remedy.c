@@ -150,6 +150,14 @@ static char *explain(const struct record *record, const struct point *point)
     }
 }
 
+/* A sweep can set the read-ahead only of a block device. */
+static bool may_gain_from_read_ahead(const struct record *record, const struct point *point)
+{
+    return pace_of(record, point) == PACE_FAULTS &&
+           read_ahead_bytes(record) < AMPLE_READ_AHEAD_BYTES &&
+           record->host.mounts.items->devices.count;
+}
+
 void remedy_add_findings(xmlNode *section, const struct record *record)
 {
     const struct point *point = first_with_loads(record);
@@ -168,8 +176,7 @@ void remedy_advise(struct strings *advice, const struct record *record)
     if (maps(record) && pace != PACE_MEMORY && pace != PACE_IO_LIMIT)
         strings_add(advice, "To see what parallel reads would gain, run the same command with "
                             "--workload LOAD_STREAM.");
-    if (pace == PACE_FAULTS && ahead_bytes < AMPLE_READ_AHEAD_BYTES &&
-        record->host.mounts.items->devices.count)
+    if (may_gain_from_read_ahead(record, point))
         strings_addf(
             advice,
             "To see what more read-ahead would gain, run this as root, with your folder as DIR and "
@@ -224,8 +231,7 @@ void remedy_suggest(struct suggestions *suggestions, const struct record *record
 {
     const struct point *point = first_with_loads(record);
     const double ahead_bytes = read_ahead_bytes(record);
-    if (!point || pace_of(record, point) != PACE_FAULTS ||
-        !(ahead_bytes < AMPLE_READ_AHEAD_BYTES) || !record->host.mounts.items->devices.count)
+    if (!point || !may_gain_from_read_ahead(record, point))
         return;
     const struct model_load_figures *loads = &point->parts.model_load;
     const double best_bytes_per_s = (double)loads->bytes / loads->min_seconds;
